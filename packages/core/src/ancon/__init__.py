@@ -1,0 +1,113 @@
+"""Ancon's core: entities, transforms, the frame loop, input, assets and plugins."""
+
+from pyglm.glm import mat4, quat, vec2, vec3, vec4
+
+from ancon._app import App
+from ancon._assets.assets import Asset, Assets
+from ancon._assets.files import AssetFile
+from ancon._cli import Commands
+from ancon._errors import (
+    AnconError,
+    ArgumentError,
+    AssetError,
+    AssetNotFoundError,
+    ComponentError,
+    DeadEntityError,
+    FrozenError,
+    NotFoundError,
+    PluginError,
+    StateError,
+    suggest,
+)
+from ancon._input.controls import GamepadAxis, GamepadButton, Key, MouseButton
+from ancon._input.gamepad import Gamepad
+from ancon._input.input import Input
+from ancon._loop.sources import FrameSource
+from ancon._loop.systems import Phase
+from ancon._loop.time import Time
+from ancon._loop.tracing import Tracer
+from ancon._math import check
+from ancon._math.frozen import BACK, DOWN, FORWARD, LEFT, ONE, RIGHT, UP, ZERO, freeze
+from ancon._math.rotations import euler
+from ancon._math.types import AnyArray, ArrayLike, Floats, QuatLike, Rows, Vec2Like, Vec3Like, Vec4Like
+from ancon._plugins.plugin import Plugin, hookimpl, hookspec
+from ancon._services import Service
+from ancon._transforms.batch import TransformBatch
+from ancon._transforms.table import TransformTable
+from ancon._transforms.transform import Transform
+from ancon._world.component import Behaviour, Component, deterministic, disallow_multiple, require
+from ancon._world.coroutines import Coroutine
+from ancon._world.entity import Entity
+from ancon._world.layers import LayerMask, Layers, LayersLike
+from ancon._world.world import World
+
+__all__ = [
+    "BACK",
+    "DOWN",
+    "FORWARD",
+    "LEFT",
+    "ONE",
+    "RIGHT",
+    "UP",
+    "ZERO",
+    "AnconError",
+    "AnyArray",
+    "App",
+    "ArgumentError",
+    "ArrayLike",
+    "Asset",
+    "AssetError",
+    "AssetFile",
+    "AssetNotFoundError",
+    "Assets",
+    "Behaviour",
+    "Commands",
+    "Component",
+    "ComponentError",
+    "Coroutine",
+    "DeadEntityError",
+    "Entity",
+    "Floats",
+    "FrameSource",
+    "FrozenError",
+    "Gamepad",
+    "GamepadAxis",
+    "GamepadButton",
+    "Input",
+    "Key",
+    "LayerMask",
+    "Layers",
+    "LayersLike",
+    "MouseButton",
+    "NotFoundError",
+    "Phase",
+    "Plugin",
+    "PluginError",
+    "QuatLike",
+    "Rows",
+    "Service",
+    "StateError",
+    "Time",
+    "Tracer",
+    "Transform",
+    "TransformBatch",
+    "TransformTable",
+    "Vec2Like",
+    "Vec3Like",
+    "Vec4Like",
+    "World",
+    "check",
+    "deterministic",
+    "disallow_multiple",
+    "euler",
+    "freeze",
+    "hookimpl",
+    "hookspec",
+    "mat4",
+    "quat",
+    "require",
+    "suggest",
+    "vec2",
+    "vec3",
+    "vec4",
+]

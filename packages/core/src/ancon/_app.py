@@ -1,0 +1,313 @@
+"""The app: one world, its plugins and services, and the loop that runs them."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from functools import cached_property, partial
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from ancon._assets.assets import Assets
+from ancon._errors import ArgumentError, StateError
+from ancon._input.input import Input
+from ancon._launch import LAUNCH, Launch, listed_plugins, script_folder
+from ancon._loop.frame import Loop
+from ancon._loop.garbage import PacedCollector
+from ancon._loop.sources import FrameSource, RealTime, Unpaced
+from ancon._loop.systems import Phase
+from ancon._loop.time import Time
+from ancon._loop.tracing import NO_SCOPE, Scope, Tracer
+from ancon._math import check
+from ancon._plugins.host import Host
+from ancon._plugins.loading import Catalogue, resolve
+from ancon._plugins.plugin import Plugin
+from ancon._services import Services
+from ancon._world.world import World
+
+_T = TypeVar("_T")
+_PathLike = str | os.PathLike[str]
+MAX_SIZE = 16384  # Pixels: what every OpenGL 4.5 driver can draw to.
+LONGEST_FRAME = 0.25  # Seconds. In `run()`, a longer stall slows the game down instead of jumping it ahead.
+_CATCH_UP = 0.1  # Seconds of real time that one frame of `run()` will make up for in fixed steps.
+
+
+class App:
+    """A game, server or simulation. Apps share nothing, so many can live in one process.
+
+    Args:
+        title: The window's title.
+        size: The window's, or the offscreen picture's, width and height in pixels.
+        vsync: Whether the window waits for the display between frames.
+        headless: Open no window and no sound device, and let `run()` go as fast as it can.
+        plugins: Names or instances; what they require is added. By default, those under
+            `[tool.ancon] plugins` in the game's pyproject.toml, or else all that are installed.
+        settings: Instances of plugins' settings classes.
+        assets: The folder, or folders, that asset paths start from. By default, the main script's.
+        seed: Seeds `random`.
+    """
+
+    def __init__(
+        self,
+        title: str = "Ancon",
+        *,
+        size: tuple[int, int] = (1280, 720),
+        vsync: bool = True,
+        headless: bool = False,
+        plugins: Iterable[str | Plugin] | None = None,
+        settings: Iterable[object] = (),
+        assets: _PathLike | Iterable[_PathLike] | None = None,
+        seed: int | None = None,
+    ) -> None:
+        launch = LAUNCH.get() or Launch()
+        self._title = check.text(title, "The title")
+        self._size = _check_size(size)
+        self._vsync = check.flag(vsync, "vsync")
+        self._headless = check.flag(headless, "headless") or bool(launch.options.get("headless"))
+        self._seed = check.optional(check.integer)(seed, "The seed", least=0)
+        self._options = MappingProxyType(dict(launch.options))
+        self._closed = self._quitting = self._running = self._in_with = False
+        self._services = Services(self, settings)
+        self._plugins = _choose_plugins(plugins, launch)
+        self._host = Host(self._plugins)
+
+        self.time = Time(self.refuse_if_deterministic)
+        """The game's clock."""
+        self.input = Input()
+        """The frame's keys, mouse, gamepads, actions and axes."""
+        self.assets = Assets(self, _asset_homes(assets))
+        """Finds and loads files."""
+        self.world = World(self)
+        """The entities."""
+        self.stats: dict[str, float] = {}
+        """Counts from the last frame, such as "entities". Plugins add their own as "plugin.name"."""
+        self.tracer: Tracer | None = None
+        """Hears every scope, when a profiler sets it."""
+        self.frame_source: FrameSource = Unpaced(self.time) if self._headless else RealTime(self.time)
+        """Paces `run()`. A window or an XR session puts its own here."""
+        self._loop = Loop(self)
+
+        with ExitStack() as shutdown:
+            shutdown.callback(self.assets._close)
+            for name in self._plugins:
+                self._host.call(name, "ancon_setup", app=self)
+                shutdown.callback(partial(self._host.call, name, "ancon_shutdown", app=self))
+            self._shutdown = shutdown.pop_all()
+
+    def __enter__(self) -> Self:
+        self._in_with = True
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    # How it was made
+
+    @property
+    def title(self) -> str:
+        """The title that it was made with. `Display.title` is the window's own."""
+        return self._title
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The size that it was made with. `Display.size` follows the window."""
+        return self._size
+
+    @property
+    def vsync(self) -> bool:
+        """Whether it was made with vsync. `Display.vsync` changes it."""
+        return self._vsync
+
+    @property
+    def headless(self) -> bool:
+        """Whether it runs without a window and a sound device."""
+        return self._headless
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """The flags of the `ancon` command that started it, by their argparse names; else empty."""
+        return self._options
+
+    @property
+    def plugins(self) -> Mapping[str, Plugin]:
+        """The loaded plugins by name, in order."""
+        return MappingProxyType(self._plugins)
+
+    @property
+    def hooks(self) -> Any:
+        """Calls a hook on every plugin: `app.hooks.name(**arguments)` gives their results, in order."""
+        return self._host.hooks
+
+    @cached_property
+    def random(self) -> "np.random.Generator":
+        """A NumPy generator, seeded by `seed`."""
+        return np.random.default_rng(self._seed)
+
+    # Services
+
+    def __getitem__(self, kind: type[_T]) -> _T:
+        """The service of class `kind`. Raises `NotFoundError` when no plugin provides it."""
+        try:
+            return self._services.provided[kind]  # type: ignore[no-any-return]
+        except KeyError:
+            return self._services.require(kind)
+
+    def get(self, kind: type[_T]) -> _T | None:
+        """The service of class `kind`, or None."""
+        return self._services.get(kind)
+
+    def provide(self, service: object, kind: type | None = None) -> None:
+        """Make `service` what `app[kind]` gives. `kind` is its own class unless given."""
+        self._services.provide(service, kind)
+
+    def settings(self, kind: type[_T]) -> _T:
+        """The instance of `kind` that the app was made with, or else `kind()`."""
+        return self._services.settings(kind)
+
+    # Systems
+
+    def add_system(
+        self,
+        system: Callable[[float], object],
+        phase: Phase,
+        *,
+        name: str,
+        before: str | Iterable[str] = (),
+        after: str | Iterable[str] = (),
+    ) -> None:
+        """Call `system(dt)` in `phase`: last, unless `before` or `after` name other systems.
+
+        Names that no system has are ignored, so a plugin can order itself against an optional one.
+        """
+        self._loop.schedule.add(system, phase, name, before, after)
+
+    def remove_system(self, name: str) -> None:
+        """Stop calling the system named `name`."""
+        self._loop.schedule.remove(name)
+
+    def systems(self, phase: Phase) -> tuple[str, ...]:
+        """The names of the systems in `phase`, in the order in which they run."""
+        return tuple(system.name for system in self._loop.schedule.by_phase[check.instance(phase, "The phase", Phase)])
+
+    @property
+    def phase(self) -> Phase | None:
+        """The phase that is running, or None between frames."""
+        return self._loop.phase
+
+    def scope(self, name: str) -> AbstractContextManager[None]:
+        """Name a block for the profiler: `with app.scope("pathfinding"):`. Nearly free when there is none."""
+        return NO_SCOPE if self.tracer is None else Scope(self.tracer, name)
+
+    def refuse_if_deterministic(self, what: str) -> None:
+        """Raise if a `@deterministic` behaviour is the caller. Guard any value that a replay could not repeat."""
+        reader = self.world._deterministic
+        if reader is not None:
+            raise StateError(
+                f"{type(reader).__name__} is @deterministic, so it may not read {what}. "
+                "Read that in another behaviour and hand it over as input, or drop the decorator."
+            )
+
+    # Running
+
+    def step(self, dt: float = 1 / 60, *, render: bool = True) -> None:
+        """Run one frame of `dt` seconds, with as many fixed steps as that takes. It reads no clock."""
+        self._require_open()
+        self._loop.run_frame(check.number(dt, "dt", least=0), render=render, most_fixed_steps=math.inf)
+
+    def run(self, frames: int | None = None) -> None:
+        """Run until `quit()`, until the window closes, or for `frames` frames.
+
+        The app is then closed, unless it is in a `with` block, which does that itself.
+        """
+        self._require_open()
+        if self._running or self.phase is not None:
+            raise StateError("run() cannot be called from inside a frame. The app is running already.")
+        limits = (check.optional(check.integer)(frames, "frames", least=0), self._options.get("frames"))
+        last_frame = self.time.frame + min((limit for limit in limits if limit is not None), default=math.inf)
+        self._running = True
+        try:
+            with PacedCollector() as collector:
+                while not self._quitting and self.time.frame < last_frame:
+                    self._run_paced_frame()
+                    collector.after_frame()
+        finally:
+            self._running = self._quitting = False
+            if not self._in_with:
+                self.close()
+
+    def _run_paced_frame(self) -> None:
+        time = self.time
+        dt = min(
+            check.number(self.frame_source.wait(), "A frame source's dt", least=0), max(LONGEST_FRAME, time.fixed_delta)
+        )
+        most = math.ceil(max(_CATCH_UP / time.fixed_delta, 1) * max(time.scale, 1))
+        self._loop.run_frame(dt, render=True, most_fixed_steps=most)
+
+    def quit(self) -> None:
+        """End `run()` after this frame."""
+        self._quitting = True
+
+    @property
+    def quitting(self) -> bool:
+        """Whether `quit()` was called or the window was closed: the end condition for a loop of `step` calls."""
+        return self._quitting
+
+    def close(self) -> None:
+        """Destroy every entity, then shut the plugins down in reverse order. Safe to repeat."""
+        if self.phase is not None:
+            raise StateError("An app cannot be closed from inside its own frame. Call app.quit().")
+        if not self._closed:
+            with self._shutdown:
+                try:
+                    self.world.clear()
+                finally:  # What on_destroy spawned goes too, and may spawn no more.
+                    self._closed = True
+                    self.world.clear()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise StateError("This app is closed. Make a new App, or use `with App() as app:` to go on after run().")
+
+    def _shared(self) -> list[object]:
+        """What a copied component should refer to rather than copy."""
+        own = [self.time, self.input, self.assets, self.world.layers, vars(self).get("random")]
+        return [*own, *self._services.provided.values()]
+
+
+def _check_size(size: object) -> tuple[int, int]:
+    width, height = (
+        check.integer(side, "Each side of size", least=1, most=MAX_SIZE)
+        for side in check.array(size, "size", (2,), np.int64).tolist()
+    )
+    return width, height
+
+
+def _choose_plugins(given: Iterable[str | Plugin] | None, launch: Launch) -> dict[str, Plugin]:
+    catalogue = Catalogue()
+    if given is None:
+        listed = listed_plugins(script_folder())
+        given = catalogue.entries if listed is None else listed
+    elif isinstance(given, str) or not isinstance(given, Iterable):
+        raise ArgumentError(f"plugins must be a list. Write plugins=[{given!r}].")
+    return resolve([*given, *launch.plugins], catalogue)
+
+
+def _asset_homes(given: _PathLike | Iterable[_PathLike] | None) -> list[Path]:
+    script = script_folder()
+    if given is None:
+        return [script] if script else []
+    homes = []
+    for folder in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        if not isinstance(folder, str | os.PathLike):
+            raise ArgumentError(f"assets must be a folder's path or a list of them, not {given!r}.")
+        home = ((script or Path()) / folder).resolve()
+        if not home.is_dir():
+            raise ArgumentError(f"The assets folder {home} does not exist. A relative one starts at the main script.")
+        homes.append(home)
+    return homes

@@ -1,0 +1,1 @@
+"""Finding and caching the files of a game."""

@@ -1,0 +1,128 @@
+"""Asset lookup, and the cache of what was loaded."""
+
+import os
+import posixpath
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from ancon._assets.files import AssetFile, find_on_disk
+from ancon._errors import ArgumentError, AssetNotFoundError, suggest
+
+if TYPE_CHECKING:
+    from ancon._app import App
+    from ancon._assets.pak import Pak
+
+_PAK_NAME = "assets.pak"
+
+
+class Asset:
+    """Data that entities share, such as a mesh or a sound. Copying a component does not copy it."""
+
+    __slots__ = ("__weakref__",)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    @classmethod
+    def from_file(cls, file: AssetFile, app: "App", /, *args: Any, **options: Any) -> Self:
+        """Read one. Define this, with any options as keywords, and `app.assets.load` can load the class."""
+        raise ArgumentError(f"A {cls.__name__} cannot be loaded from a file such as {file.path!r}. Make it in code.")
+
+
+_A = TypeVar("_A", bound=Asset)
+
+
+class Assets:
+    """`app.assets`: finds files in `assets.pak`, then `assets/`, then the game's folder.
+
+    The working directory is never searched. Slashes, letter case and Unicode form do not matter,
+    so a path means the same on every system. An absolute path is taken as it is.
+    """
+
+    def __init__(self, app: "App", homes: Sequence[Path]) -> None:
+        self._app = app
+        self._homes = homes
+        self._folders = [folder for home in homes for folder in (home / "assets", home)]
+        self._paks: list[Pak] | None = None
+        self._cache: dict[tuple[object, ...], Any] = {}
+
+    def find(self, path: str | os.PathLike[str]) -> AssetFile:
+        """The file at `path`. Raises `AssetNotFoundError`, which says where it looked."""
+        name = _normalised(path)
+        file = self._search(name)
+        if file is None:
+            raise AssetNotFoundError(self._explain_missing(name))
+        return file
+
+    def exists(self, path: str | os.PathLike[str]) -> bool:
+        """Whether `find` would succeed."""
+        return self._search(_normalised(path)) is not None
+
+    def load(self, path: str | os.PathLike[str] | AssetFile, kind: type[_A], **options: Hashable) -> _A:
+        """The file at `path` as a `kind`, such as `Texture`. It is read once, and then shared."""
+        if not (isinstance(kind, type) and issubclass(kind, Asset)):
+            raise ArgumentError(
+                f"The second argument of load() must be a class of asset, such as Texture, not {kind!r}."
+            )
+        file = path if isinstance(path, AssetFile) else self.find(path)
+        key = (file, kind, frozenset(options.items()))
+        if key not in self._cache:
+            self._cache[key] = kind.from_file(file, self._app, **options)
+        asset: _A = self._cache[key]
+        return asset
+
+    def unload(self, path: str | os.PathLike[str] | None = None) -> None:
+        """Forget what was loaded from `path`, or everything. Each asset goes once nothing uses it."""
+        file = None if path is None else self.find(path)
+        self._cache = {key: asset for key, asset in self._cache.items() if file not in (None, key[0])}
+
+    def _search(self, name: str) -> AssetFile | None:
+        if Path(name).is_absolute():
+            anchor = Path(name).anchor
+            found = find_on_disk(Path(anchor), name[len(anchor) :])
+            return AssetFile(name, found.resolve(), None, None, self) if found else None
+        for pak in self._open_paks():
+            if entry := pak.find(name):
+                return AssetFile(name, None, entry, pak, self)
+        for folder in self._folders:
+            if found := find_on_disk(folder, name):
+                return AssetFile(name, found.resolve(), None, None, self)
+        return None
+
+    def _open_paks(self) -> list["Pak"]:
+        if self._paks is None:
+            paks = []
+            for path in (home / _PAK_NAME for home in self._homes):
+                if path.is_file():
+                    from ancon._assets.pak import Pak  # Games with no pak skip importing zipfile.
+
+                    paks.append(Pak(path))
+            self._paks = paks
+        return self._paks
+
+    def _explain_missing(self, name: str) -> str:
+        if Path(name).is_absolute():
+            return f"There is no file {name!r}. Check the path."
+        if not self._homes:
+            return f"{name!r} cannot be found, as there is no main script to look beside. Give App(assets=folder)."
+        places = [*(home / _PAK_NAME for home in self._homes if (home / _PAK_NAME).is_file()), *self._folders]
+        folder = posixpath.dirname(name)
+        try:
+            near = [posixpath.join(folder, file.name) for root in self._folders for file in (root / folder).glob("*")]
+        except (OSError, ValueError):
+            near = []
+        return f"There is no asset {name!r}. Put it in one of: {', '.join(map(str, places))}.{suggest(name, near)}"
+
+    def _close(self) -> None:
+        self._cache.clear()
+        for pak in self._paks or ():
+            pak.close()
+        self._paks = None
+
+
+def _normalised(path: object) -> str:
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str) or not name:
+        raise ArgumentError(f"An asset's path must be a string or a Path that is not empty, not {path!r}.")
+    return posixpath.normpath(name.replace("\\", "/"))

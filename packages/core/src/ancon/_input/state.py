@@ -1,0 +1,64 @@
+"""What is held, and what changed over one frame or one fixed step."""
+
+from dataclasses import dataclass, field
+
+from pyglm.glm import vec2
+
+HELD = 0.5  # An analogue control counts as down from half its travel.
+
+
+@dataclass(slots=True)
+class Changes:
+    pressed: set[str] = field(default_factory=set)
+    released: set[str] = field(default_factory=set)
+    repeated: set[str] = field(default_factory=set)
+    cursor: vec2 = field(default_factory=vec2)
+    wheel: vec2 = field(default_factory=vec2)
+    text: str = ""
+
+    def absorb(self, later: "Changes") -> None:
+        self.pressed |= later.pressed
+        self.released |= later.released
+        self.repeated |= later.repeated
+        self.cursor += later.cursor
+        self.wheel += later.wheel
+        self.text += later.text
+
+
+class State:
+    """The values of controls, by path."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, float] = {}  # Only those that are not zero.
+        self.hidden: set[str] = set()  # Pressed while a UI had the device: the game sees none of that press.
+        self.frame = Changes()
+        self.unstepped = Changes()  # Since the last fixed step.
+        self.shown = self.frame  # Whichever of the two a reader should see now.
+
+    def set(self, control: str, value: float) -> None:
+        was_down, is_down = abs(self.values.get(control, 0.0)) >= HELD, abs(value) >= HELD
+        if value:
+            self.values[control] = value
+        else:
+            self.values.pop(control, None)
+        if is_down and not was_down:
+            self.frame.pressed.add(control)
+            self.hidden.discard(control)
+        elif was_down and not is_down:
+            self.frame.released.add(control)
+
+    def value(self, control: str) -> float:
+        return 0.0 if control in self.hidden else self.values.get(control, 0.0)
+
+    def down(self, control: str) -> bool:
+        return abs(self.value(control)) >= HELD
+
+    def hide_presses(self, devices: tuple[str, ...]) -> None:
+        """Take this frame's presses on `devices`, and the rest of each earlier one, from the game."""
+        frame = self.frame
+        taken = {control for control in frame.pressed if control.startswith(devices)}
+        self.hidden |= taken
+        frame.pressed -= taken
+        frame.released -= self.hidden
+        frame.repeated = {control for control in frame.repeated - self.hidden if not control.startswith(devices)}
+        self.hidden = {control for control in self.hidden if abs(self.values.get(control, 0.0)) >= HELD}

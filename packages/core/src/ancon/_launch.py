@@ -1,0 +1,46 @@
+"""How an app learns where its game lies, and what the command line asked of it."""
+
+import sys
+from collections.abc import Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ancon._errors import PluginError
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What `ancon run` imposes on the apps of a game that it runs unchanged."""
+
+    options: Mapping[str, Any] = field(default_factory=dict)
+    plugins: tuple[str, ...] = ()  # Those whose flags were given.
+
+
+LAUNCH: ContextVar[Launch | None] = ContextVar("ancon_launch", default=None)
+
+
+def script_folder() -> Path | None:
+    """The folder of the main script, or None at an interactive prompt."""
+    script = getattr(sys.modules.get("__main__"), "__file__", None)
+    return Path(script).resolve().parent if script and Path(script).is_file() else None
+
+
+def listed_plugins(folder: Path | None) -> list[str] | None:
+    """`[tool.ancon] plugins` from the nearest pyproject.toml at or above `folder`, if it has that."""
+    candidates = (parent / "pyproject.toml" for parent in ((folder, *folder.parents) if folder else ()))
+    path = next((candidate for candidate in candidates if candidate.is_file()), None)
+    if path is None:
+        return None
+    import tomllib  # Apps that name their plugins skip this import.
+
+    try:
+        data = path.read_bytes()
+        encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        plugins = tomllib.loads(data.decode(encoding, "replace")).get("tool", {}).get("ancon", {}).get("plugins")
+    except (OSError, AttributeError, tomllib.TOMLDecodeError) as error:
+        raise PluginError(f"The game's plugins cannot be read from {path}: {error}. Correct that file.") from None
+    if plugins is not None and not (isinstance(plugins, list) and all(isinstance(name, str) for name in plugins)):
+        raise PluginError(f'[tool.ancon] plugins in {path} must be a list of names, as ["render-gl"], not {plugins!r}.')
+    return plugins

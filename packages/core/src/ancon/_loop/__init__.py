@@ -1,0 +1,1 @@
+"""The frame: its clock, its phases and what paces it."""

@@ -1,0 +1,39 @@
+"""Keeps Python's garbage collector from stalling frames.
+
+A full collection visits every object: 30 ms at 10,000 entities and half a second at 100,000.
+Python starts one whenever enough objects have been made, which a game that spawns does all the
+time. Freed entities hold no cycles, so a full collection is needed only when memory really grows.
+"""
+
+import gc
+import sys
+from typing import Self
+
+_CHECK_EVERY = 64  # Frames. Counting blocks walks the allocator's pools.
+_GROWTH = 1.5
+_LONGEST_GAP = 36_000  # Frames: ten minutes. A cycle that holds one huge array barely moves the block count.
+
+
+class PacedCollector:
+    """A context in which the collector runs only from `after_frame`."""
+
+    def __enter__(self) -> Self:
+        self._was_enabled = gc.isenabled()
+        self._blocks = sys.getallocatedblocks()
+        self._frames = 0
+        gc.disable()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._was_enabled:
+            gc.enable()
+
+    def after_frame(self) -> None:
+        if not self._was_enabled:  # The game has taken charge of collection.
+            return
+        self._frames += 1
+        if self._frames % _CHECK_EVERY:
+            gc.collect(0 if self._frames % 8 else 1)
+        elif self._frames >= _LONGEST_GAP or sys.getallocatedblocks() > self._blocks * _GROWTH:
+            gc.collect()
+            self._blocks, self._frames = sys.getallocatedblocks(), 0

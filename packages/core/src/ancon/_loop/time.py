@@ -1,0 +1,88 @@
+"""The game's clock."""
+
+import math
+import time
+from collections.abc import Callable
+
+from ancon._math import check
+
+_ROUNDING = 1e-6  # Seconds. Time this near a whole fixed step counts as one, so 1/60 a frame is one step a frame.
+
+
+class Time:
+    """`app.time`. All values are in seconds."""
+
+    __slots__ = (
+        "_delta",
+        "_elapsed",
+        "_fixed_delta",
+        "_frame",
+        "_guard",
+        "_owed",
+        "_scale",
+        "_start",
+        "_unscaled_delta",
+    )
+
+    scale = check.Field(check.number, least=0)
+    """How fast game time runs: 1 at first, and 0 to pause."""
+    fixed_delta = check.Field(check.number, least=1e-5)
+    """The length of a fixed step: 1/60 at first."""
+
+    def __init__(self, guard: Callable[[str], None]) -> None:
+        self.scale = 1.0
+        self.fixed_delta = 1 / 60
+        self._delta = self._unscaled_delta = self._elapsed = 0.0
+        self._owed = 0.0  # Game time that fixed steps have yet to cover.
+        self._frame = 0
+        self._start = time.perf_counter()
+        self._guard = guard
+
+    @property
+    def delta(self) -> float:
+        """Game time from the last frame to this one."""
+        return self._delta
+
+    @property
+    def unscaled_delta(self) -> float:
+        """`delta` before `scale`, for menus and cameras that move in a pause."""
+        return self._unscaled_delta
+
+    @property
+    def elapsed(self) -> float:
+        """The sum of every `delta`, this frame's included."""
+        return self._elapsed
+
+    @property
+    def frame(self) -> int:
+        """How many frames have begun: 1 in the first."""
+        return self._frame
+
+    @property
+    def fixed_alpha(self) -> float:
+        """How far game time has run past the last fixed step, as a fraction of a step: 0 to 1."""
+        return min(max(self._owed / self.fixed_delta, 0.0), 1.0)
+
+    @property
+    def wall(self) -> float:
+        """Real time since the app was made. A `@deterministic` behaviour may not read it."""
+        self._guard("the wall clock")
+        return time.perf_counter() - self._start
+
+    def _begin_frame(self, dt: float) -> None:
+        self._frame += 1
+        self._unscaled_delta = dt
+        self._delta = dt * self.scale
+        self._elapsed += self._delta
+        self._owed += self._delta
+
+    def _take_fixed_step(self) -> bool:
+        if self._owed < self.fixed_delta - _ROUNDING:
+            return False
+        self._owed -= self.fixed_delta
+        if abs(self._owed) < _ROUNDING:
+            self._owed = 0.0
+        return True
+
+    def _forgive_fixed_steps(self) -> None:
+        self._owed = math.fmod(self._owed, self.fixed_delta)

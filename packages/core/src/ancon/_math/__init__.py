@@ -1,0 +1,1 @@
+"""Frozen values, argument checks and rotation maths."""

@@ -1,0 +1,239 @@
+"""Checks for the API's edge, public as `ancon.check`.
+
+Each takes a value and the words that name it in an error, and returns the value in the engine's
+own type or raises `ArgumentError`.
+"""
+
+import math
+import operator
+import reprlib
+from collections.abc import Callable, Collection, Mapping, Set
+from typing import Any, Generic, NoReturn, Self, TypeVar, cast, overload
+
+import numpy as np
+from pyglm import glm
+
+from ancon._errors import ArgumentError, suggest
+from ancon._math.frozen import FrozenVec3, freeze
+from ancon._math.types import AnyArray
+
+__all__ = [
+    "Field",
+    "array",
+    "choice",
+    "direction",
+    "flag",
+    "instance",
+    "integer",
+    "mat4",
+    "number",
+    "optional",
+    "quat",
+    "scale",
+    "text",
+    "vec2",
+    "vec3",
+    "vec4",
+]
+
+_T = TypeVar("_T")
+_FLOAT32_MAX = float(np.finfo(np.float32).max)  # Anything larger is infinite once it is stored.
+UNIT_TOLERANCE = (
+    1e-5  # A squared length this near 1 is left alone, so that a pose read and written back keeps its bits.
+)
+
+
+def _refuse(what: str, expected: str, value: object, advice: str = "") -> NoReturn:
+    raise ArgumentError(f"{what} must be {expected}, not {reprlib.repr(value)}.{advice}") from None
+
+
+def number(
+    value: object, what: str, *, above: float | None = None, least: float | None = None, most: float | None = None
+) -> float:
+    """A finite float that is greater than `above`, and from `least` to `most`."""
+    try:
+        result = math.nan if isinstance(value, str | bytes) else float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not (
+        abs(result) <= _FLOAT32_MAX
+        and (above is None or result > above)
+        and (least is None or result >= least)
+        and (most is None or result <= most)
+    ):
+        _refuse(what, "a finite number" + _limits(above, least, most), value)
+    return result
+
+
+def integer(value: object, what: str, *, least: int | None = None, most: int | None = None) -> int:
+    """A whole number from `least` to `most`."""
+    try:
+        result = operator.index(value)  # type: ignore[arg-type]
+    except TypeError:
+        result = None
+    if result is None or (least is not None and result < least) or (most is not None and result > most):
+        _refuse(what, "a whole number" + _limits(None, least, most), value)
+    return result
+
+
+def _limits(above: float | None, least: float | None, most: float | None) -> str:
+    named = (("above", above), ("of at least", least), ("of at most", most))
+    return " and".join(f" {words} {limit:.10g}" for words, limit in named if limit is not None)
+
+
+def flag(value: object, what: str) -> bool:
+    """True or False. Text and other objects are refused, since `"no"` would count as true."""
+    if not isinstance(value, int | np.bool_ | np.integer):
+        _refuse(what, "True or False", value)
+    return bool(value)
+
+
+def text(value: object, what: str) -> str:
+    """A string."""
+    if not isinstance(value, str):
+        _refuse(what, "a string", value)
+    return value
+
+
+def choice(value: object, what: str, options: Collection[_T]) -> _T:
+    """One of `options`."""
+    for option in options:
+        if isinstance(value, type(option)) and value == option:
+            return option
+    names = [option for option in options if isinstance(option, str)]
+    _refuse(what, "one of " + ", ".join(map(repr, options)), value, suggest(str(value), names))
+
+
+def instance(value: object, what: str, kind: type[_T]) -> _T:
+    """An instance of `kind`."""
+    if not isinstance(value, kind):
+        article = "an" if kind.__name__[0] in "AEIOU" else "a"
+        _refuse(what, f"{article} {kind.__name__}", value)
+    return value
+
+
+def _numbers(value: Any, what: str, count: int, expected: str = "") -> list[float]:
+    try:
+        if len(value) == count and not isinstance(value, str | bytes | Set | Mapping):
+            return [number(item, what) for item in value]
+    except (TypeError, ValueError):
+        pass
+    _refuse(what, expected or f"{count} finite numbers", value)
+
+
+def vec2(value: object, what: str) -> glm.vec2:
+    """A new vector from two finite numbers."""
+    return glm.vec2(*_numbers(value, what, 2))
+
+
+def vec3(value: object, what: str) -> glm.vec3:
+    """A new vector from three finite numbers."""
+    kind = type(value)
+    try:  # glm alone would stretch a number and cut a longer sequence.
+        if kind is glm.vec3 or kind is FrozenVec3:
+            result = +cast("glm.vec3", value)
+        elif kind is tuple:
+            x, y, z = cast("tuple[float, ...]", value)
+            result = glm.vec3(x, y, z)
+        else:
+            return glm.vec3(*_numbers(value, what, 3))
+        if glm.length2(result) < math.inf:
+            return result
+    except (TypeError, ValueError, OverflowError):
+        pass
+    return glm.vec3(*_numbers(value, what, 3))
+
+
+def vec4(value: object, what: str) -> glm.vec4:
+    """A new vector from four finite numbers."""
+    return glm.vec4(*_numbers(value, what, 4))
+
+
+def scale(value: object, what: str) -> glm.vec3:
+    """A new vector from three finite numbers, or from one for all three axes."""
+    return glm.vec3(number(value, what)) if isinstance(value, int | float | np.number) else vec3(value, what)
+
+
+def direction(value: object, what: str) -> glm.vec3:
+    """A new unit vector from three finite numbers that are not all zero."""
+    x, y, z = vec3(value, what).to_tuple()
+    length = math.hypot(x, y, z)
+    if length == 0:
+        _refuse(what, "a direction", value, " Give a vector whose length is not zero.")
+    return glm.vec3(x / length, y / length, z / length)
+
+
+def quat(value: object, what: str) -> glm.quat:
+    """A new unit quaternion from a `quat`, or from four numbers in the order w, x, y, z."""
+    if isinstance(value, glm.quat) and abs(glm.length(value) ** 2 - 1) < UNIT_TOLERANCE:
+        return glm.quat(value)
+    expected = "a quaternion (w, x, y, z) that is finite and not zero, such as euler(yaw=90)"
+    parts = _numbers(value, what, 4, expected)
+    length = math.hypot(*parts)
+    if length == 0:
+        _refuse(what, expected, value)
+    if abs(length * length - 1) >= UNIT_TOLERANCE:
+        parts = [part / length for part in parts]
+    return glm.quat(*parts)
+
+
+def mat4(value: object, what: str) -> glm.mat4:
+    """A new finite matrix from a `mat4`, or from a (4, 4) array indexed by row and then column."""
+    return glm.mat4(*array(value, what, (4, 4)).T.ravel().tolist())
+
+
+def array(value: object, what: str, shape: tuple[int | None, ...], dtype: type = np.float32) -> AnyArray:
+    """A new contiguous array of finite numbers. In `shape`, None stands for any length."""
+    expected = f"an array of shape {str(shape).replace('None', 'n')}"
+    try:
+        source = np.asarray(value)
+    except (TypeError, ValueError):
+        _refuse(what, expected, value)
+    if source.shape == (0,) and shape and not shape[0]:  # An empty list has no second axis to go by.
+        return np.zeros([length or 0 for length in shape], dtype)
+    whole = issubclass(dtype, np.integer)
+    if source.dtype.kind not in ("biu" if whole else "biuf"):
+        _refuse(what, f"{expected} that holds {'whole numbers' if whole else 'numbers'}", value)
+    if source.ndim != len(shape) or any(want not in (None, got) for want, got in zip(shape, source.shape, strict=True)):
+        raise ArgumentError(f"{what} must be {expected}, but its shape is {source.shape}.")
+    with np.errstate(over="ignore"):
+        result: AnyArray = np.array(source, dtype, order="C")
+    good = result == source if whole else np.isfinite(result)
+    if not good.all():
+        at = [int(index) for index in np.argwhere(~good)[0]]
+        raise ArgumentError(f"{what} holds {source[tuple(at)]} at {at}, which is not a finite {result.dtype}.")
+    return result
+
+
+def optional(convert: Callable[..., _T]) -> Callable[..., _T | None]:
+    """The check `convert`, but None passes too."""
+    return lambda value, what, **limits: None if value is None else convert(value, what, **limits)
+
+
+class Field(Generic[_T]):
+    """An attribute that is checked when it is set: `mass = check.Field(check.number, above=0)`.
+
+    The value is frozen, and kept in the attribute or slot of the same name with a leading
+    underscore. After each assignment, the owner's method named `then` is called.
+    """
+
+    def __init__(self, convert: Callable[..., _T], *, then: str | None = None, **limits: object) -> None:
+        self._convert: Callable[..., Any] = convert
+        self._then = then
+        self._limits = limits
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._slot = f"_{name}"
+        self._what = f"{owner.__name__}.{name}"
+
+    @overload
+    def __get__(self, holder: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, holder: object, owner: type) -> _T: ...
+    def __get__(self, holder: object, owner: type) -> Any:
+        return self if holder is None else getattr(holder, self._slot)
+
+    def __set__(self, holder: object, value: object) -> None:
+        setattr(holder, self._slot, freeze(self._convert(value, self._what, **self._limits)))
+        if self._then is not None:
+            getattr(holder, self._then)()

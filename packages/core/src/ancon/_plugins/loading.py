@@ -1,0 +1,95 @@
+"""From names to plugin objects, checked and in order."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ancon._errors import PluginError, suggest
+from ancon._ordering import in_order
+from ancon._plugins.plugin import API_VERSION, Plugin
+
+if TYPE_CHECKING:
+    from importlib_metadata import EntryPoint
+
+GROUP = "ancon.plugins"
+
+
+class Catalogue:
+    """The plugins that are installed. None is imported until it is asked for."""
+
+    @cached_property
+    def entries(self) -> dict[str, list["EntryPoint"]]:
+        from importlib_metadata import entry_points  # An app that names no plugin skips this import.
+
+        found: dict[str, list[EntryPoint]] = {}
+        for entry in entry_points(group=GROUP):
+            found.setdefault(entry.name, []).append(entry)
+        return dict(sorted(found.items()))
+
+    def make(self, name: str, wanted_by: str = "This game") -> Plugin:
+        entries = self.entries.get(name)
+        if not entries:
+            raise PluginError(
+                f"{wanted_by} needs the plugin {name!r}, which is not installed. Install its package, which for "
+                f"Ancon's own is ancon-{name}. Installed: {', '.join(self.entries) or 'none'}."
+                f"{suggest(name, self.entries)}"
+            )
+        entry = entries[0]
+        if rival := next((other for other in entries if other.value != entry.value), None):
+            raise PluginError(f"Both {package(entry)} and {package(rival)} provide the plugin {name!r}. Uninstall one.")
+        try:
+            plugin = entry.load()()
+        except Exception as error:
+            raise PluginError(
+                f"The plugin {name!r} from {package(entry)} cannot be loaded: {error!r}. Reinstall it, or leave it out."
+            ) from error
+        if checked(plugin).name != name:
+            raise PluginError(
+                f"{package(entry)} publishes the plugin {plugin.name!r} as {name!r}. Make the names agree."
+            )
+        return checked(plugin)
+
+
+def package(entry: "EntryPoint") -> str:
+    return f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.value
+
+
+def checked(plugin: object) -> Plugin:
+    if not isinstance(plugin, Plugin):
+        raise PluginError(f"{plugin!r} is not a plugin. Give a plugin's name, or an instance of a subclass of Plugin.")
+    cls = type(plugin).__name__
+    if not isinstance(getattr(plugin, "name", None), str):
+        raise PluginError(f"The plugin class {cls} has no name. Give it one: name = {cls.lower()!r}.")
+    api = getattr(plugin, "api", None)
+    if api is None:
+        raise PluginError(f"The plugin {plugin.name!r} does not say which API it is for. Give it api = {API_VERSION}.")
+    if api != API_VERSION:
+        newer = isinstance(api, int) and api > API_VERSION
+        raise PluginError(
+            f"The plugin {plugin.name!r} was written for plugin API {api!r}, and ancon-core has API {API_VERSION}. "
+            f"Upgrade {'ancon-core' if newer else 'the plugin'}."
+        )
+    for field in ("requires", "after", "messages"):
+        if isinstance(names := getattr(plugin, field), str):
+            raise PluginError(f"{cls}.{field} is a string. Make it a tuple: ({names!r},).")
+    return plugin
+
+
+def resolve(wanted: Iterable[str | Plugin], catalogue: Catalogue) -> dict[str, Plugin]:
+    """The plugins wanted and all that they require, in the order in which to set them up."""
+    wanted = list(wanted)
+    chosen: dict[str, Plugin] = {}
+    for plugin in (checked(item) for item in wanted if not isinstance(item, str)):
+        if chosen.setdefault(plugin.name, plugin) is not plugin:
+            raise PluginError(f"Two of the plugins given are named {plugin.name!r}. Keep one.")
+    for name in wanted:
+        if isinstance(name, str) and name not in chosen:
+            chosen[name] = catalogue.make(name)
+    unchecked = list(chosen.values())
+    for plugin in unchecked:
+        for name in plugin.requires:
+            if name not in chosen:
+                chosen[name] = catalogue.make(name, f"The plugin {plugin.name!r}")
+                unchecked.append(chosen[name])
+    waits_for = {name: [*chosen[name].requires, *chosen[name].after] for name in sorted(chosen)}
+    return {name: chosen[name] for name in in_order(waits_for, "plugins", PluginError)}

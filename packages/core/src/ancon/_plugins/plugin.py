@@ -1,0 +1,66 @@
+"""The base class of plugins, and the hooks that core offers them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
+
+    from ancon._app import App
+    from ancon._cli import Commands
+
+API_VERSION = 1
+hookspec = pluggy.HookspecMarker("ancon")
+hookimpl = pluggy.HookimplMarker("ancon")
+
+
+class Plugin:
+    """Extends an app through methods marked `@hookimpl`. Each app makes its own, with no arguments.
+
+    Publish the class as an entry point in the group `ancon.plugins`, under its `name`.
+    """
+
+    name: str
+    """What users write in `App(plugins=[...])`."""
+    api: int
+    """The version of the plugin API that it was written for: 1."""
+    requires: Sequence[str] = ()
+    """Plugins that are loaded with it, and set up before it."""
+    after: Sequence[str] = ()
+    """Plugins that are set up before it, if they are loaded at all."""
+    hookspecs: Sequence[type] = ()
+    """Classes of `@hookspec` methods that it offers to other plugins. Call them through `app.hooks`."""
+    messages: Sequence[str] = ()
+    """Methods that it calls with `entity.send`, so that a behaviour that misspells one is warned."""
+
+
+class Hooks:
+    """Core's hooks. Each is called for the plugins in their order, unless it says otherwise."""
+
+    @hookspec
+    def ancon_setup(self, app: "App") -> None:
+        """Provide services and add systems. Called once per app. Open no device until it is used.
+
+        If this raises, the plugins before it are shut down, and `App()` raises.
+        """
+
+    @hookspec
+    def ancon_shutdown(self, app: "App") -> None:
+        """Release what the plugin holds. Called once, in reverse order, after every entity is freed.
+
+        It is called only if the plugin's setup returned, and even if another's shutdown raises.
+        """
+
+    @hookspec
+    def ancon_commands(self, commands: "Commands") -> None:
+        """Add subcommands to the `ancon` command. There is no app, and setup has not run."""
+
+    @hookspec
+    def ancon_run_options(self, parser: "ArgumentParser") -> None:
+        """Add flags to `ancon run` and the other commands that make an app.
+
+        Their values reach the plugin in `app.options`. Giving one loads the plugin, even in a game
+        that does not list it.
+        """

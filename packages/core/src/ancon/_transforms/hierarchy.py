@@ -1,0 +1,131 @@
+"""Brings world matrices up to date with the local poses that changed."""
+
+import numpy as np
+from pyglm import glm
+from pyglm.glm import mat4
+
+from ancon._math.types import Floats, Rows
+from ancon._transforms.columns import ROOT, Columns, scatter
+
+_FEW = 50  # Below this many rows, a glm loop beats the fixed cost of NumPy's calls.
+_CHUNK = 8192  # A chunk's temporaries stay in the cache.
+
+
+def local_matrix(columns: Columns, row: int) -> mat4:
+    matrix: mat4 = glm.scale(glm.mat4_cast(columns.rotation[row]), columns.scale[row])
+    matrix[3] = glm.vec4(columns.position[row], 1)
+    return matrix
+
+
+def local_matrices(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
+    """(n, 4, 4) by column. The arithmetic is component-major, so every operand is contiguous."""
+    w, x, y, z = np.ascontiguousarray(rotations.T)
+    x2, y2, z2 = x + x, y + y, z + z
+    xx, yy, zz, xy, xz, yz, wx, wy, wz = x * x2, y * y2, z * z2, x * y2, x * z2, y * z2, w * x2, w * y2, w * z2
+    out = np.empty((4, 4, len(w)), np.float32)
+    out[0, 0], out[0, 1], out[0, 2] = 1 - yy - zz, xy + wz, xz - wy
+    out[1, 0], out[1, 1], out[1, 2] = xy - wz, 1 - xx - zz, yz + wx
+    out[2, 0], out[2, 1], out[2, 2] = xz + wy, yz - wx, 1 - xx - yy
+    out[:3, :3] *= np.ascontiguousarray(scales.T)[:, None]
+    out[3, :3] = positions.T
+    out[:3, 3], out[3, 3] = 0, 1
+    return out.transpose(2, 0, 1)
+
+
+class Hierarchy:
+    """Recomputes the world matrices of dirty rows and of everything below them."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.version = 0
+        self._columns = columns
+        self._shape_version = -1
+        self._nested: Rows = np.zeros(0, np.intp)  # The rows that have a parent.
+        self._ancestors: list[Rows] = []  # Of `_nested`: 1, 2, 4, 8... levels up.
+        self._depths: Rows = np.zeros(0, np.intp)
+
+    def sync(self) -> int:
+        columns = self._columns
+        if columns.dirty.find(1) >= 0:
+            self.version += 1
+            rows = np.flatnonzero(columns.dirty_flags)
+            if len(rows) >= _FEW or not self._sync_few(rows.tolist()):
+                self._sync_many(rows)
+            columns.dirty_flags.fill(False)
+        return self.version
+
+    def _sync_few(self, rows: list[int]) -> bool:
+        """Walk down from each row, touching nothing else. Gives up if the subtrees are large."""
+        columns = self._columns
+        found = set(rows)
+        for row in rows:
+            children = columns.children.get(row, ())
+            if len(rows) + len(children) >= _FEW:
+                return False
+            rows += [child for child in children if child not in found]
+            found.update(children)
+        ordered = [row for row in rows if columns.parent[row] not in found]
+        for row in ordered:
+            columns.world[row] = columns.world[columns.parent[row]] * local_matrix(columns, row)
+            columns.stamps[row] = self.version
+            ordered += columns.children.get(row, ())
+        return True
+
+    def _sync_many(self, rows: Rows) -> None:
+        columns = self._columns
+        if columns.children:
+            rows = self._spread_dirt()
+        for start in range(0, len(rows), _CHUNK):
+            chunk = rows[start : start + _CHUNK]
+            if chunk[-1] - chunk[0] == len(chunk) - 1:  # Neighbours, as things spawned together are.
+                span = slice(chunk[0], chunk[-1] + 1)
+                local = local_matrices(columns.positions[span], columns.rotations[span], columns.scales[span])
+                columns.worlds[span] = local
+            else:
+                poses = (column.take(chunk, 0) for column in (columns.positions, columns.rotations, columns.scales))
+                scatter(columns.worlds, chunk, local_matrices(*poses))
+        columns.stamps[rows] = self.version
+        if columns.children:
+            self._apply_parents(rows[self._depths[rows] > 0])
+
+    def _spread_dirt(self) -> Rows:
+        """Mark every descendant of a dirty row, in log(depth) passes."""
+        if self._shape_version != self._columns.shape_version:
+            self._measure_shape()
+        dirty = self._columns.dirty_flags
+        for ancestors in self._ancestors:
+            dirty[self._nested] |= dirty[ancestors]
+        return np.flatnonzero(dirty)
+
+    def _measure_shape(self) -> None:
+        """Find depths and ancestors by pointer doubling."""
+        up = self._columns.parents.copy()
+        nested = np.flatnonzero(up)
+        depths = (up != ROOT).astype(np.intp)
+        self._ancestors = []
+        while (ancestors := up[nested]).any():
+            self._ancestors.append(ancestors)
+            depths[nested] += depths[ancestors]
+            up[nested] = up[ancestors]
+        self._nested, self._depths, self._shape_version = nested, depths, self._columns.shape_version
+
+    def _apply_parents(self, rows: Rows) -> None:
+        """Turn the local matrices of nested `rows` into world matrices, parents first."""
+        worlds, parents = self._columns.worlds, self._columns.parents
+        depths = self._depths[rows]
+        rows = rows[np.argsort(depths, kind="stable")]
+        sizes = np.bincount(depths)
+        ends = np.cumsum(sizes)
+        done = 0
+        for depth in np.flatnonzero(sizes >= _FEW):
+            start = ends[depth] - sizes[depth]
+            self._apply_one_by_one(rows[done:start])
+            done = ends[depth]
+            level = rows[start:done]
+            # Stored by column, so the product reads child first.
+            scatter(worlds, level, worlds.take(level, 0) @ worlds.take(parents[level], 0))
+        self._apply_one_by_one(rows[done:])
+
+    def _apply_one_by_one(self, rows: Rows) -> None:
+        world, parent = self._columns.world, self._columns.parent
+        for row in rows.tolist():
+            world[row] = world[parent[row]] * world[row]

@@ -1,0 +1,131 @@
+"""Poses by row number: the door for plugins that track changing sets of entities."""
+
+import numpy as np
+
+from ancon._errors import StateError
+from ancon._math import rotations as quaternions
+from ancon._math.types import AnyArray, Floats, Rows
+from ancon._transforms.columns import ROOT, Columns, scatter
+from ancon._transforms.hierarchy import Hierarchy
+
+
+class TransformTable:
+    """Reads and writes many poses at once, by `Entity.row`.
+
+    Nothing is validated here: give rows of entities that have not been freed, finite values and
+    unit quaternions (w, x, y, z). Results are new arrays. Games should use `world.transforms`.
+    """
+
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+        self._hierarchy = Hierarchy(columns)
+
+    def sync(self) -> int:
+        """Bring world matrices up to date. Returns a version, which advances when any changed."""
+        return self._hierarchy.sync()
+
+    def changed(self, rows: Rows, since: int) -> AnyArray:
+        """For each row, whether it or an ancestor was written after the version `since`."""
+        if self.sync() == since:
+            return np.zeros(len(rows), np.bool_)
+        result: AnyArray = self._columns.stamps.take(rows) > since
+        return result
+
+    def parents(self, rows: Rows) -> Rows:
+        """The row of each row's parent: 0, which no entity has, at the top level."""
+        return self._columns.parents.take(rows)
+
+    def world_matrices(self, rows: Rows) -> Floats:
+        """(n, 4, 4), indexed by row and then column. In memory each is by column, as GL takes it."""
+        self.sync()
+        return self._columns.worlds.take(rows, 0).transpose(0, 2, 1)
+
+    def local_poses(self, rows: Rows) -> tuple[Floats, Floats, Floats]:
+        """Positions (n, 3), rotations (n, 4) and scales (n, 3), relative to the parents."""
+        columns = self._columns
+        return columns.positions.take(rows, 0), columns.rotations.take(rows, 0), columns.scales.take(rows, 0)
+
+    def world_poses(self, rows: Rows) -> tuple[Floats, Floats, Floats]:
+        """Positions, rotations and scales, as `Transform.world_position` and its like give them."""
+        positions, rotations, scales = self.local_poses(rows)
+        nested = np.flatnonzero(self.parents(rows))
+        if len(nested):
+            turned = rotations[nested]
+            for among, above in self._ancestors(rows[nested]):
+                turned[among] = quaternions.multiply(
+                    self._columns.rotations[above],
+                    quaternions.mirrored_many(turned[among], self._columns.scales[above]),
+                )
+            quaternions.renormalise(turned)
+            matrices = self.world_matrices(rows[nested])
+            positions[nested], rotations[nested] = matrices[:, :3, 3], turned
+            scales[nested] = _scales_along(matrices, turned)
+        return positions, rotations, scales
+
+    def set_local(
+        self, rows: Rows, positions: Floats | None = None, rotations: Floats | None = None, scales: Floats | None = None
+    ) -> None:
+        """Write the parts that are given, relative to the parents."""
+        columns = self._columns
+        for column, values in (
+            (columns.positions, positions),
+            (columns.rotations, rotations),
+            (columns.scales, scales),
+        ):
+            if values is not None:
+                scatter(column, rows, values)
+        columns.dirty_flags[rows] = True
+
+    def set_world(self, rows: Rows, positions: Floats | None = None, rotations: Floats | None = None) -> None:
+        """Write the parts that are given, in world space. Some rows may be ancestors of others."""
+        if not self.parents(rows).any():
+            self.set_local(rows, positions, rotations)
+            return
+        depths = np.zeros(len(rows), np.intp)
+        for among, above in self._ancestors(rows):
+            depths[among] += 1
+            if not self._columns.scales[above].all():
+                raise StateError("A world pose cannot be set under a scale of zero. Give the ancestors a scale.")
+        for depth in np.unique(depths):
+            level = np.flatnonzero(depths == depth)
+            self.set_local(
+                rows[level],
+                None if positions is None else self._points_to_local(rows[level], positions[level]),
+                None if rotations is None else self._rotations_to_local(rows[level], rotations[level]),
+            )
+
+    def _ancestors(self, rows: Rows) -> list[tuple[Rows, Rows]]:
+        """Going up a level at a time: which of `rows` have an ancestor there, and its row."""
+        levels = []
+        among, above = np.arange(len(rows)), self.parents(rows)
+        while (nested := above != ROOT).any():
+            among, above = among[nested], above[nested]
+            levels.append((among, above))
+            above = self.parents(above)
+        return levels
+
+    def _points_to_local(self, rows: Rows, points: Floats) -> Floats:
+        columns = self._columns
+        for among, above in reversed(self._ancestors(rows)):
+            inverse = quaternions.conjugate(columns.rotations[above])
+            points[among] = _rotated(inverse, points[among] - columns.positions[above]) / columns.scales[above]
+        return points
+
+    def _rotations_to_local(self, rows: Rows, rotations: Floats) -> Floats:
+        columns = self._columns
+        for among, above in reversed(self._ancestors(rows)):
+            unturned = quaternions.multiply(quaternions.conjugate(columns.rotations[above]), rotations[among])
+            rotations[among] = quaternions.mirrored_many(unturned, columns.scales[above])
+        quaternions.renormalise(rotations)
+        return rotations
+
+
+def _rotated(rotations: Floats, vectors: Floats) -> Floats:
+    twice = 2 * np.cross(rotations[:, 1:], vectors)
+    result: Floats = vectors + rotations[:, :1] * twice + np.cross(rotations[:, 1:], twice)
+    return result
+
+
+def _scales_along(matrices: Floats, rotations: Floats) -> Floats:
+    inverse = quaternions.conjugate(rotations)
+    return np.stack([_rotated(inverse, matrices[:, :3, axis])[:, axis] for axis in range(3)], axis=1)

@@ -1,0 +1,1 @@
+"""Entities, their components, and the callbacks of both."""

@@ -1,0 +1,129 @@
+"""Calling into components: one at a time, and a whole phase's worth in attach order."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from itertools import compress, groupby, islice
+from types import MethodType
+from typing import Any
+
+from ancon._loop.tracing import Tracer
+from ancon._world.component import Component
+
+
+def blame(error: BaseException, component: Component, where: str) -> None:
+    """Note on `error` whose code raised it."""
+    error.add_note(f"Raised in {type(component).__name__}.{where} on the entity {component.entity.name!r}.")
+
+
+def guarded(component: Component, function: Callable[..., Any], *args: object) -> Any:
+    """Call `function` on behalf of a `@deterministic` component."""
+    world = component.world
+    outer, world._deterministic = world._deterministic, component
+    try:
+        return function(*args)
+    finally:
+        world._deterministic = outer
+
+
+def call(component: Component, name: str, *args: object) -> Any:
+    """Call one callback, and name it on anything that it raises."""
+    try:
+        if component._deterministic:
+            return guarded(component, getattr(component, name), *args)
+        return getattr(component, name)(*args)
+    except Exception as error:
+        blame(error, component, name)
+        raise
+
+
+def _hole(*_: object) -> None:
+    """Holds the place of a callback that left, until the list is next compacted."""
+
+
+class CallList:
+    """The behaviours that define one per-frame callback and are running.
+
+    The pass is a bare loop over bound methods. Leaving swaps in a no-op, so it takes effect in
+    the middle of a pass and moves nothing.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._orders: list[int] = []  # Ascending.
+        self._calls: list[Callable[..., object]] = []
+        self._holes = 0
+        self._joining: dict[int, Component] = {}  # They wait for the next pass.
+        self._runs: list[tuple[str, int]] | None = None  # Stretches of one class, for a tracer.
+
+    def add(self, behaviour: Component) -> None:
+        self._joining[behaviour._order] = behaviour
+
+    def remove(self, behaviour: Component) -> None:
+        if self._joining.pop(behaviour._order, None) is None:
+            self._calls[bisect_left(self._orders, behaviour._order)] = _hole
+            self._holes += 1
+            self._runs = None
+
+    def run(self, tracer: Tracer | None, dt: float | None) -> None:
+        """Call each, with `dt` if there is one."""
+        if self._joining or self._holes * 4 > len(self._calls):
+            self._tidy()
+        if tracer is None:
+            self._call_each(self._calls, dt)
+            return
+        if self._runs is None:
+            self._runs = self._find_runs()
+        calls = iter(self._calls)
+        for name, count in self._runs:
+            tracer.begin(name)
+            try:
+                self._call_each(islice(calls, count), dt)
+            finally:
+                tracer.end()
+
+    def _find_runs(self) -> list[tuple[str, int]]:
+        owners: list[type] = []
+        for callback in self._calls:  # A hole counts with the class before it.
+            owner = getattr(callback, "__self__", None)
+            owners.append(type(owner) if owner is not None else owners[-1] if owners else Component)
+        return [(f"{cls.__name__}.{self._name}", len(list(group))) for cls, group in groupby(owners)]
+
+    def _call_each(self, calls: Any, dt: float | None) -> None:
+        try:
+            if dt is None:
+                for callback in calls:
+                    callback()
+            else:
+                for callback in calls:
+                    callback(dt)
+        except Exception as error:
+            blame(error, callback.__self__, self._name)
+            raise
+
+    def _tidy(self) -> None:
+        """Let in those that wait, and close the holes once they are a quarter of the list."""
+        orders, calls = self._orders, self._calls
+        if self._holes * 4 > len(calls):
+            kept = [callback is not _hole for callback in calls]
+            orders[:], calls[:] = compress(orders, kept), compress(calls, kept)
+            self._holes = 0
+        for order in sorted(self._joining):
+            callback = self._bind(self._joining[order])
+            at = bisect_left(orders, order)
+            if at < len(orders) and orders[at] == order:
+                calls[at] = callback
+                self._holes -= 1
+            else:
+                orders.insert(at, order)
+                calls.insert(at, callback)
+        self._joining.clear()
+        self._runs = None
+
+    def _bind(self, behaviour: Component) -> Callable[..., object]:
+        """A method whose `__self__` is the behaviour, however the class spells the callback."""
+        method: Callable[..., object] = getattr(behaviour, self._name)
+        if behaviour._deterministic:
+            return MethodType(lambda owner, *args: guarded(owner, method, *args), behaviour)
+        if getattr(method, "__self__", None) is not behaviour:
+            return MethodType(lambda _, *args: method(*args), behaviour)
+        return method

@@ -1,0 +1,213 @@
+"""The base classes that plugins and games extend, and their class decorators."""
+
+from collections.abc import Callable, Generator
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar
+
+from ancon._errors import ArgumentError, StateError
+from ancon._math import check
+
+if TYPE_CHECKING:
+    from ancon._app import App
+    from ancon._transforms.transform import Transform
+    from ancon._world.coroutines import Coroutine
+    from ancon._world.entity import Entity
+    from ancon._world.world import World
+
+# Bits of `Component._stage`: how far it has come, so that each callback has exactly one opposite.
+ATTACHED = 1  # It belongs to an entity.
+SET_UP = 2  # `on_attach` has returned.
+AWAKE = 4
+LIVE = 8  # Between `on_enable` and `on_disable`.
+STARTED = 16
+
+
+class _Unattached:
+    """Stands in for `entity`, `transform`, `world` and `app` until there are real ones."""
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise StateError(
+            "This component is not attached yet, so it has no entity, transform, world or app. "
+            "Pass it to world.spawn() first, or move this code from __init__ to awake()."
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        self._refuse()
+
+    __setattr__ = __getitem__ = _refuse
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return "<unattached>"
+
+
+_UNATTACHED: Any = _Unattached()
+
+
+class Component:
+    """Something that an entity has. Subclasses need no `super().__init__()`.
+
+    On an entity that is being spawned, every `on_attach` runs before any `on_enable`, and plain
+    components go before behaviours. So build in `on_attach`, and join a service in `on_enable`.
+    """
+
+    __slots__ = ("_enabled", "_order", "_stage", "app", "entity", "transform", "world")
+
+    plugin: ClassVar[str | None] = None
+    """The plugin that must be loaded for this component to work."""
+
+    _requires: ClassVar[tuple[type["Component"], ...]] = ()
+    _only_one_of: ClassVar[tuple[type["Component"], ...]] = ()
+    _deterministic: ClassVar[bool] = False
+
+    if TYPE_CHECKING:  # At run time, annotations here would become fields of subclasses' type hints.
+        entity: Entity
+        transform: Transform
+        world: World
+        app: App
+        _enabled: bool
+        _stage: int
+        _order: int  # Counts attachments in its world.
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        if (args or kwargs) and cls.__init__ is object.__init__:
+            raise ArgumentError(f"{cls.__name__}() takes no arguments. Make it a @dataclass, or give it an __init__.")
+        self = object.__new__(cls)
+        try:
+            self.entity = self.transform = self.world = self.app = _UNATTACHED
+        except AttributeError:
+            raise ArgumentError(
+                f"{cls.__name__} cannot be a component, because the engine cannot set its entity, transform, "
+                "world and app. Do not make it frozen, and keep those names free."
+            ) from None
+        self._enabled = True
+        self._stage = 0
+        return self
+
+    @property
+    def attached(self) -> bool:
+        """Whether it is on an entity: from `add` or `spawn` until it is removed or the entity is freed."""
+        return bool(self._stage)
+
+    @property
+    def enabled(self) -> bool:
+        """Its own switch. It runs only while this is on and its entity is active in the hierarchy."""
+        return self._enabled
+
+    @enabled.setter
+    def enabled(self, value: bool) -> None:
+        self._enabled = check.flag(value, "enabled")
+        if self._stage:
+            self.world._lifecycle.refresh([self])
+
+    def on_attach(self) -> None:
+        """Called once it is on its entity, active or not. Raising here undoes the whole spawn."""
+
+    def on_detach(self) -> None:
+        """Called last, when it is removed or its entity is freed."""
+
+    def on_enable(self) -> None:
+        """Called whenever it begins to run."""
+
+    def on_disable(self) -> None:
+        """Called at once when it is disabled or removed, or its entity is deactivated or destroyed."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """An attached component is only referred to. An unattached one is a template, and is copied."""
+        return self if self._stage else copy_component(self, memo)
+
+
+class Behaviour(Component):
+    """A script. Define any of these callbacks; those that you leave out cost nothing."""
+
+    __slots__ = ("_coroutines",)
+
+    if TYPE_CHECKING:
+        _coroutines: dict[Coroutine, None]  # Unset until it starts one.
+
+    def awake(self) -> None:
+        """Called once, when attached to an active entity or when that entity first becomes active."""
+
+    def start(self) -> Generator[float | None, None, object] | None:
+        """Called once, before its first update. If it yields, it runs as a coroutine."""
+
+    def fixed_update(self, dt: float) -> None:
+        """Called before each physics step; `dt` is `time.fixed_delta`."""
+
+    def update(self, dt: float) -> None:
+        """Called once a frame; `dt` is the scaled time since the last, in seconds."""
+
+    def late_update(self, dt: float) -> None:
+        """Called once a frame, after every `update`, coroutine and animation."""
+
+    def render(self) -> None:
+        """Called before the cameras draw: the place to enqueue meshes."""
+
+    def post_render(self) -> None:
+        """Called after every `render`, when the frame's draw list is whole."""
+
+    def on_gui(self) -> None:
+        """Called after the cameras draw: the place for overlays and debug panels."""
+
+    def on_destroy(self) -> None:
+        """Called once, if it woke, when it is removed or its entity is freed. The entity is still readable."""
+
+    def start_coroutine(self, routine: Generator[float | None, None, object]) -> "Coroutine":
+        """Run a generator up to its first `yield` now, and on from there after each wait.
+
+        It yields None to wait a frame, or a number of scaled seconds. It is stopped when this
+        behaviour is removed, or its entity is deactivated or destroyed.
+        """
+        return self.world._coroutines.start(self, routine)
+
+
+_C = TypeVar("_C", bound=Component)
+_ENGINE_SLOTS = {*Component.__slots__, *Behaviour.__slots__} - {"_enabled"}
+_IMMUTABLE = frozenset((type(None), bool, int, float, str, bytes))
+
+
+def copy_component(source: _C, memo: dict[int, Any]) -> _C:
+    """An unattached deep copy. Assets, entities and attached components copy as themselves."""
+    copy = memo[id(source)] = Component.__new__(type(source))
+    attributes, slots = object.__getstate__(source)  # type: ignore[misc]
+    for fields in (slots, attributes or {}):  # type: ignore[has-type]
+        for name, value in fields.items():
+            if name not in _ENGINE_SLOTS:
+                object.__setattr__(copy, name, value if type(value) in _IMMUTABLE else deepcopy(value, memo))
+    return copy
+
+
+def _component_class(value: object, decorator: str) -> None:
+    if not (isinstance(value, type) and issubclass(value, Component)):
+        raise ArgumentError(f"@{decorator} works with subclasses of Component, not with {value!r}.")
+
+
+def disallow_multiple(cls: type[_C]) -> type[_C]:
+    """Class decorator: an entity may have only one of this class, subclasses included."""
+    _component_class(cls, "disallow_multiple")
+    cls._only_one_of = (cls,)
+    return cls
+
+
+def require(*kinds: type[Component]) -> Callable[[type[_C]], type[_C]]:
+    """Class decorator: the entity must have each of `kinds`. They are checked for, never added."""
+    for kind in kinds:
+        _component_class(kind, "require")
+
+    def decorate(cls: type[_C]) -> type[_C]:
+        _component_class(cls, "require")
+        cls._requires = (*vars(cls).get("_requires", ()), *kinds)
+        return cls
+
+    return decorate
+
+
+def deterministic(cls: type[_C]) -> type[_C]:
+    """Class decorator: its callbacks raise if they read the wall clock or a live tracked pose."""
+    _component_class(cls, "deterministic")
+    cls._deterministic = True
+    return cls

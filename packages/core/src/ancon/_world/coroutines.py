@@ -1,0 +1,111 @@
+"""Generators that behaviours run across frames."""
+
+import heapq
+import itertools
+from collections.abc import Generator
+from typing import Self
+
+from ancon._errors import ArgumentError, StateError
+from ancon._loop.time import Time
+from ancon._math import check
+from ancon._world.calls import blame, guarded
+from ancon._world.component import Behaviour
+
+_SLACK = 1e-6  # Sixty frames of 1/60 must end a wait of one second, whatever the rounding.
+
+
+class Coroutine:
+    """A running generator: what `Behaviour.start_coroutine` returns."""
+
+    __slots__ = ("_owner", "_routine")
+
+    def __init__(self, owner: Behaviour, routine: Generator[float | None, None, object]) -> None:
+        self._owner: Behaviour | None = owner
+        self._routine = routine
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    @property
+    def done(self) -> bool:
+        """Whether it has returned, raised or been stopped."""
+        return self._owner is None
+
+    def stop(self) -> None:
+        """End it where it waits. Its `finally` blocks run."""
+        if self._owner is not None:
+            del self._owner._coroutines[self]
+            self._owner = None
+            if not getattr(self._routine, "gi_running", False):  # Else it is closed at its next yield.
+                self._routine.close()
+
+
+class Coroutines:
+    """Resumes each coroutine when its wait is over. A waiting one costs nothing."""
+
+    def __init__(self, time: Time) -> None:
+        self._time = time
+        self._waiting: list[tuple[float, int, int, Coroutine]] = []  # A heap of (due, ticket, frame of the yield).
+        self._tickets = itertools.count()
+        self._sweep_at = 64
+
+    def start(self, owner: Behaviour, routine: Generator[float | None, None, object]) -> Coroutine:
+        if not isinstance(routine, Generator):
+            raise ArgumentError(
+                f"start_coroutine() takes a generator, not {routine!r}. "
+                "Call a method that yields, as in self.start_coroutine(self.blink())."
+            )
+        if not (owner.attached and owner.entity.alive and owner.entity.active_in_hierarchy):
+            raise StateError(
+                f"{type(owner).__name__} cannot start a coroutine, because it was removed or {owner.entity.name!r} "
+                "is inactive or destroyed. Start it from a behaviour that stays active."
+            )
+        coroutine = Coroutine(owner, routine)
+        if not hasattr(owner, "_coroutines"):
+            owner._coroutines = {}
+        owner._coroutines[coroutine] = None
+        with owner.world._lifecycle:
+            self._resume(coroutine)
+        return coroutine
+
+    def run(self, dt: float) -> None:
+        """Resume those that are due, in the order in which they yielded."""
+        due = []
+        while self._waiting and self._waiting[0][0] <= self._time.elapsed + _SLACK:
+            due.append(heapq.heappop(self._waiting))
+        due.sort(key=lambda entry: entry[1], reverse=True)
+        try:
+            while due:
+                entry = due.pop()
+                if entry[2] == self._time.frame:  # Every wait lasts until the next frame at least.
+                    heapq.heappush(self._waiting, entry)
+                else:
+                    self._resume(entry[3])
+        finally:
+            for entry in due:
+                heapq.heappush(self._waiting, entry)
+
+    def _resume(self, coroutine: Coroutine) -> None:
+        owner, routine = coroutine._owner, coroutine._routine
+        if owner is None:
+            return
+        try:
+            wait = guarded(owner, next, routine) if owner._deterministic else next(routine)
+            seconds = 0.0 if wait is None else check.number(wait, "What a coroutine yields, if not None,", least=0)
+        except StopIteration:
+            coroutine.stop()
+        except BaseException as error:
+            blame(error, owner, getattr(routine, "__name__", "coroutine"))
+            coroutine.stop()
+            raise
+        else:
+            if coroutine.done:
+                routine.close()
+            else:
+                self._wait(coroutine, seconds)
+
+    def _wait(self, coroutine: Coroutine, seconds: float) -> None:
+        if len(self._waiting) >= self._sweep_at:  # Stopped ones with long waits would pile up.
+            self._waiting = sorted(entry for entry in self._waiting if not entry[3].done)
+            self._sweep_at = 2 * len(self._waiting) + 64
+        heapq.heappush(self._waiting, (self._time.elapsed + seconds, next(self._tickets), self._time.frame, coroutine))

@@ -1,0 +1,278 @@
+"""A thing in the world: a name, a place in the hierarchy, and components."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from ancon._errors import ArgumentError, DeadEntityError, NotFoundError
+from ancon._math import check
+from ancon._transforms.columns import ROOT
+from ancon._transforms.transform import Transform
+from ancon._world.component import Component
+from ancon._world.roster import UNTAGGED
+
+if TYPE_CHECKING:
+    from ancon._world.world import World
+
+_C = TypeVar("_C", bound=Component)
+_T = TypeVar("_T")
+
+
+class Entity:
+    """Made by `world.spawn`. Hashable, and never reused.
+
+    Once destroyed it is not `alive`, but can be read until it is freed at the end of the phase.
+    After that, everything but `alive`, `name` and `destroy` raises `DeadEntityError`.
+    """
+
+    __slots__ = (
+        "__weakref__",
+        "_active",
+        "_alive",
+        "_components",
+        "_in_hierarchy",
+        "_layer",
+        "_name",
+        "_row",
+        "_serial",
+        "_tag",
+        "_transform",
+        "_world",
+    )
+    _serial: int
+    __iter__ = None  # Python would otherwise iterate by calling __getitem__ with numbers.
+
+    def __init__(self, world: "World", row: int, name: str, tag: str, layer: str, active: bool) -> None:
+        self._world = world
+        self._row = row
+        self._name = name
+        self._tag = tag
+        self._layer = layer
+        self._active = self._in_hierarchy = active
+        self._alive = True
+        self._components: tuple[Component, ...] = ()  # Replaced, never changed, so callbacks cannot upset a loop.
+        self._transform = Transform(self, world._columns, row)
+
+    def __repr__(self) -> str:
+        return f"<Entity {self._name!r}{'' if self._alive else ', destroyed'}>"
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    # Identity
+
+    @property
+    def world(self) -> "World":
+        """The world that it lives in."""
+        return self._world
+
+    @property
+    def transform(self) -> Transform:
+        """Its pose."""
+        return self._transform
+
+    @property
+    def row(self) -> int:
+        """Its row in `world.table`, for plugins. Another entity gets it once this one is freed."""
+        return self._row
+
+    @property
+    def name(self) -> str:
+        """What `world.find` looks for. It need not be unique."""
+        return self._name
+
+    @name.setter
+    def name(self, value: str) -> None:
+        check.text(value, "An entity's name")
+        if self._alive:
+            self._world._roster.names.remove(self._name, self)
+            self._world._roster.names.add(value, self)
+        self._name = value
+
+    @property
+    def tag(self) -> str:
+        """A label for `world.find_all`; `"Untagged"` at first."""
+        return self._tag
+
+    @tag.setter
+    def tag(self, value: str) -> None:
+        check.text(value, "A tag")
+        if self._alive and self._tag != UNTAGGED:
+            self._world._roster.tags.remove(self._tag, self)
+        if self._alive and value != UNTAGGED:
+            self._world._roster.tags.add(value, self)
+        self._tag = value
+
+    @property
+    def layer(self) -> str:
+        """Decides which cameras see it and what it collides with. Changing it sends `on_layer_changed`."""
+        return self._layer
+
+    @layer.setter
+    def layer(self, value: str) -> None:
+        self._world._admit_layer(value, self._name)
+        if value != self._layer:
+            self._layer = value
+            self.send("on_layer_changed")
+
+    # Life
+
+    @property
+    def alive(self) -> bool:
+        """False from the moment that it or an ancestor is destroyed."""
+        return self._alive
+
+    @property
+    def active(self) -> bool:
+        """Its own switch. Turning it off stops every component on it and below it."""
+        return self._active
+
+    @active.setter
+    def active(self, value: bool) -> None:
+        self._active = check.flag(value, "active")
+        self._world._lifecycle.spread_activity(self)
+
+    @property
+    def active_in_hierarchy(self) -> bool:
+        """Whether it and all its ancestors are active."""
+        return self._in_hierarchy
+
+    def destroy(self) -> None:
+        """End it and everything below it. Safe in any callback, and safe to repeat."""
+        if self._alive:
+            self._world._lifecycle.destroy(self)
+
+    # Hierarchy
+
+    @property
+    def parent(self) -> "Entity | None":
+        """The entity above it. Assigning keeps the local pose, as `set_parent` does by default."""
+        return self._world._roster.by_row[self._world._columns.parent[self._row]]
+
+    @parent.setter
+    def parent(self, value: "Entity | None") -> None:
+        self.set_parent(value)
+
+    @property
+    def children(self) -> tuple["Entity", ...]:
+        """The living entities directly below it, in the order in which they were put there."""
+        return tuple(child for child in self._children() if child._alive)
+
+    def set_parent(self, parent: "Entity | None", *, keep_world: bool = False) -> None:
+        """Move it under `parent`, or to the top. Sends `on_parent_changed` to this entity.
+
+        With `keep_world` it stays where it is in the world; without, it keeps its local pose.
+        """
+        world = self._world
+        self._require_alive("given a parent")
+        row = ROOT if parent is None else world._own(parent, f"The parent of {self._name!r}")._row
+        if row == world._columns.parent[self._row]:
+            return
+        if parent is self or (
+            parent is not None and self._row in world._columns.children and self in parent._lineage()
+        ):
+            raise ArgumentError(
+                f"{parent._name!r} cannot be the parent of {self._name!r}, because it is that entity or lies below it. "
+                "Move it out first."
+            )
+        if keep_world:
+            pose = self._transform
+            pose.position, pose.rotation, pose.scale = pose._pose_under(row)
+        world._columns.set_parent(self._row, row)
+        with world._lifecycle:
+            world._lifecycle.spread_activity(self)
+            self.send("on_parent_changed")
+
+    def _children(self) -> list["Entity"]:
+        by_row: list[Any] = self._world._roster.by_row
+        return [by_row[row] for row in self._world._columns.children.get(self._row, ())]
+
+    def _lineage(self) -> Iterator["Entity"]:
+        """Itself, then each ancestor."""
+        entity: Entity | None = self
+        while entity is not None:
+            yield entity
+            entity = entity.parent
+
+    def _subtree(self, include_inactive: bool = True) -> Iterator["Entity"]:
+        """Itself, then its living descendants, depth first."""
+        stack = [self]
+        while stack:
+            entity = stack.pop()
+            yield entity
+            stack += [child for child in reversed(entity.children) if include_inactive or child._active]
+
+    def _require_alive(self, what: str) -> None:
+        if not self._alive:
+            raise DeadEntityError(f"{self._name!r} was destroyed, so it cannot be {what}. Check entity.alive first.")
+
+    # Components
+
+    def add(self, component: _C) -> _C:
+        """Attach `component` and return it. If that fails, the entity is as it was."""
+        self._require_alive("given a component")
+        self._world._lifecycle.add(self, component)
+        return component
+
+    def remove(self, component: Component | type[Component]) -> None:
+        """Detach a component at once: the one given, or the first of the class given."""
+        self._world._lifecycle.remove(self, self[component] if isinstance(component, type) else component)
+
+    def __getitem__(self, kind: type[_T]) -> _T:
+        """The first component of class `kind`. Raises `NotFoundError` when there is none."""
+        found = self.get(kind)
+        if found is None:
+            has = ", ".join(type(component).__name__ for component in self._components) or "no components"
+            raise NotFoundError(
+                f"{self._name!r} has no {kind.__name__}; it has {has}. Add one, or use get(), which gives None."
+            )
+        return found
+
+    def get(self, kind: type[_T]) -> _T | None:
+        """The first component of class `kind`, or None."""
+        _check_class(kind)
+        for component in self._components:
+            if isinstance(component, kind):
+                return component
+        return None
+
+    def get_all(self, kind: type[_T]) -> list[_T]:
+        """Every component of class `kind`, in attach order. `get_all(Component)` gives them all."""
+        _check_class(kind)
+        return [component for component in self._components if isinstance(component, kind)]
+
+    def has(self, kind: type) -> bool:
+        """Whether it has a component of class `kind`."""
+        return self.get(kind) is not None
+
+    def get_in_children(self, kind: type[_T], *, include_inactive: bool = False) -> _T | None:
+        """The first `kind` on itself or below it, depth first."""
+        return next(_search(self._subtree(include_inactive), kind, include_inactive), None)
+
+    def get_all_in_children(self, kind: type[_T], *, include_inactive: bool = False) -> list[_T]:
+        """Every `kind` on itself and below it, depth first."""
+        return list(_search(self._subtree(include_inactive), kind, include_inactive))
+
+    def get_in_parent(self, kind: type[_T], *, include_inactive: bool = False) -> _T | None:
+        """The nearest `kind` on itself or above it."""
+        return next(_search(self._lineage(), kind, include_inactive), None)
+
+    def get_all_in_parent(self, kind: type[_T], *, include_inactive: bool = False) -> list[_T]:
+        """Every `kind` on itself and above it, nearest first."""
+        return list(_search(self._lineage(), kind, include_inactive))
+
+    # Messages
+
+    def send(self, message: str, *args: object) -> None:
+        """Call the method named `message` on each running component that has one, in attach order."""
+        self._world._lifecycle.send(self, message, args)
+
+
+def _check_class(kind: object) -> None:
+    if not isinstance(kind, type):
+        raise ArgumentError(f"Components are looked up by class, as in entity[Camera], not by {kind!r}.")
+
+
+def _search(entities: Iterator[Entity], kind: type[_T], include_inactive: bool) -> Iterator[_T]:
+    for entity in entities:
+        if include_inactive or entity._in_hierarchy:
+            yield from entity.get_all(kind)

@@ -1,0 +1,87 @@
+"""What a world learns about each component class, once."""
+
+import inspect
+import logging
+from collections.abc import Collection
+
+from ancon._errors import ComponentError
+from ancon._world.component import Behaviour, Component
+
+_log = logging.getLogger("ancon")
+
+FRAME_CALLBACKS = ("fixed_update", "update", "late_update", "render", "post_render", "on_gui")
+_CALLBACKS = (
+    *FRAME_CALLBACKS,
+    *("awake", "start", "on_enable", "on_disable", "on_destroy", "on_attach", "on_detach"),
+    *("on_parent_changed", "on_layer_changed"),
+)
+
+
+class Kind:
+    """A component class: its rules, the callbacks that it defines, and its instances in one world."""
+
+    __slots__ = ("frame_callbacks", "instances", "is_behaviour", "only_one_of", "requires", "starts")
+
+    def __init__(self, cls: type[Component], messages: Collection[str]) -> None:
+        self.instances: dict[int, Component] = {}  # By attach order.
+        self.is_behaviour = issubclass(cls, Behaviour)
+        self.requires: list[type[Component]] = _inherited(cls, "_requires")
+        self.only_one_of: list[type[Component]] = _inherited(cls, "_only_one_of")
+        defined = [name for name in (*_CALLBACKS, *messages) if _defines(cls, name)]
+        self.frame_callbacks = tuple(name for name in FRAME_CALLBACKS if name in defined and self.is_behaviour)
+        self.starts = self.is_behaviour and ("start" in defined or bool(self.frame_callbacks))
+        _refuse_shadowed_names(cls)
+        if self.is_behaviour:
+            _refuse_callbacks_that_never_run(cls, defined)
+            _warn_of_near_misses(cls, [name for name in (*_CALLBACKS, *messages) if name not in defined], defined)
+
+
+def _inherited(cls: type, name: str) -> list[type[Component]]:
+    return [kind for base in cls.__mro__ for kind in vars(base).get(name, ())]
+
+
+def _defines(cls: type, name: str) -> bool:
+    return getattr(cls, name, None) not in (None, getattr(Behaviour, name, None))
+
+
+def _refuse_shadowed_names(cls: type[Component]) -> None:
+    fields = getattr(cls, "__dataclass_fields__", ())
+    for name in ("entity", "transform", "world", "app", "enabled", "attached"):
+        if name in fields or not inspect.isdatadescriptor(inspect.getattr_static(cls, name)):
+            raise ComponentError(
+                f"{cls.__name__} defines {name!r}, which hides the attribute that every component has. Rename it."
+            )
+
+
+def _refuse_callbacks_that_never_run(cls: type, defined: list[str]) -> None:
+    for name in defined:
+        method = getattr(cls, name)
+        waits = inspect.iscoroutinefunction(method) or inspect.isasyncgenfunction(method)
+        if waits or (inspect.isgeneratorfunction(method) and name != "start"):
+            raise ComponentError(
+                f"{cls.__name__}.{name} is {'async' if waits else 'a generator'}, so its body would never run. "
+                "Make it a plain method, and hand a generator to self.start_coroutine()."
+            )
+
+
+def _warn_of_near_misses(cls: type, missing: list[str], defined: list[str]) -> None:
+    for name in dir(cls):
+        if name.startswith("_") or name in defined or hasattr(Behaviour, name):
+            continue
+        if inspect.isfunction(inspect.getattr_static(cls, name)):
+            for callback in missing:
+                if _nearly_spells(name, callback):
+                    _log.warning("%s.%s is never called by the engine. Did you mean %s?", cls.__name__, name, callback)
+                    break
+
+
+def _nearly_spells(name: str, callback: str) -> bool:
+    """The same but for case, underscores, a stray "on", swapped letters or one slip of the finger."""
+    typed, meant = name.replace("_", "").lower(), callback.replace("_", "")
+    if typed in (meant, "on" + meant) or sorted(typed) == sorted(meant):
+        return True
+    if len(meant) < len("update") or typed in (meant + "d", meant + "s", meant + "r"):
+        return False  # Too often a word in its own right: wake, stars, updated.
+    while typed and meant and typed[0] == meant[0]:
+        typed, meant = typed[1:], meant[1:]
+    return meant in (typed[1:], meant[:1] + typed[1:], meant[:1] + typed)

@@ -1,0 +1,320 @@
+"""The order of events in the life of entities and components.
+
+Any callback may spawn, destroy, reparent or switch anything. Two habits make that safe. State
+is written for a whole subtree before any callback runs, and `_settle` compares each component
+with that state at the moment of its turn. Rows are freed only once the outermost call returns.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ancon._errors import ArgumentError, ComponentError, PluginError
+from ancon._world.calls import CallList, call
+from ancon._world.component import ATTACHED, AWAKE, LIVE, SET_UP, STARTED, Behaviour, Component
+from ancon._world.entity import Entity
+from ancon._world.freed import mark_freed
+from ancon._world.kinds import FRAME_CALLBACKS, Kind
+
+if TYPE_CHECKING:
+    from ancon._world.world import World
+
+
+class Lifecycle:
+    """Also a context manager: entities destroyed inside it are freed when the outermost one ends."""
+
+    def __init__(self, world: "World") -> None:
+        self.kinds: dict[type[Component], Kind] = {}
+        self.call_lists = {name: CallList(name) for name in FRAME_CALLBACKS}
+        self._world = world
+        self._attachments = 0
+        self._unstarted: dict[int, Component] = {}  # By attach order.
+        self._doomed: deque[Entity] = deque()
+        self._depth = 0
+
+    def __enter__(self) -> None:
+        self._depth += 1
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        try:
+            if self._depth == 1 and self._doomed:
+                _each(self._free, _drain(self._doomed), error)
+        finally:
+            self._depth -= 1
+
+    # Arriving
+
+    def populate(self, entity: Entity, components: Sequence[Component]) -> None:
+        """Give a new entity its components. If that fails, it goes, with all that it spawned."""
+        with self:
+            try:
+                self._attach(entity, components)
+            except BaseException as error:
+                self.undo_spawns(entity._serial, error)
+                raise
+
+    def add(self, entity: Entity, component: Component) -> None:
+        first_serial, before = self._world._roster.spawned + 1, self._attachments
+        with self:
+            try:
+                self._attach(entity, (component,))
+            except BaseException as error:
+                self.undo_spawns(first_serial, error)
+                _each(self._detach, [late for late in entity._components if late._order > before], error)
+                raise
+
+    def undo_spawns(self, first_serial: int, cause: BaseException) -> None:
+        """Destroy each entity from `first_serial` on. Older ones that were moved under them are spared."""
+        newer = []
+        for entity in reversed(self._world._roster.alive):
+            if entity._serial < first_serial:
+                break
+            newer.append(entity)
+        older = [child for entity in newer for child in entity.children if child._serial < first_serial]
+        _each(lambda child: child.set_parent(None), older, cause)
+        _each(Entity.destroy, newer, cause)
+
+    def _attach(self, entity: Entity, components: Sequence[Component]) -> None:
+        plain: list[Component] = []
+        behaviours: list[Component] = []
+        for component in components:
+            (behaviours if self._bind(entity, component).is_behaviour else plain).append(component)
+        ordered = plain + behaviours
+        for component in ordered:
+            if component._stage == ATTACHED and entity._alive:
+                for required in self.kinds[type(component)].requires:
+                    if not entity.has(required):
+                        raise ComponentError(
+                            f"{type(component).__name__} requires {required.__name__}, which {entity._name!r} lacks. "
+                            "Add that first, or pass both to spawn()."
+                        )
+                call(component, "on_attach")
+                if component._stage:
+                    component._stage |= SET_UP
+        for component in ordered:
+            self._settle(component)
+
+    def _bind(self, entity: Entity, component: Component) -> Kind:
+        kind = self.kinds.get(type(component)) or self._learn(component)
+        if component._stage:
+            raise ComponentError(
+                f"This {type(component).__name__} already belongs to {component.entity.name!r}. "
+                "Make a new one for each entity, or use world.spawn_many(), which copies."
+            )
+        for single in kind.only_one_of:
+            if entity.has(single):
+                raise ComponentError(
+                    f"{entity._name!r} can have only one {single.__name__}. Remove the first, or use a child entity."
+                )
+        world = self._world
+        component.entity, component.transform = entity, entity._transform
+        component.world, component.app = world, world._app
+        self._attachments = component._order = self._attachments + 1
+        component._stage = ATTACHED
+        kind.instances[self._attachments] = component
+        entity._components += (component,)
+        return kind
+
+    def _learn(self, component: object) -> Kind:
+        if not isinstance(component, Component):
+            if isinstance(component, type) and issubclass(component, Component):
+                raise ArgumentError(f"{component.__name__} is a class. Give an instance: {component.__name__}().")
+            raise ArgumentError(f"{component!r} is not a component. Its class must extend Behaviour or Component.")
+        cls, plugins = type(component), self._world._app.plugins
+        if cls.plugin is not None and cls.plugin not in plugins:
+            raise PluginError(
+                f"{cls.__name__} needs the plugin {cls.plugin!r}, which this app has not loaded. Install its package "
+                f"(ancon-{cls.plugin}), and name it in App(plugins=...) or [tool.ancon] plugins if you list them."
+            )
+        kind = self.kinds[cls] = Kind(cls, [message for plugin in plugins.values() for message in plugin.messages])
+        return kind
+
+    def start_behaviours(self) -> None:
+        """Start those that wait, and any that they bring into being."""
+        while self._unstarted:
+            for order in sorted(self._unstarted):
+                behaviour = self._unstarted.pop(order, None)
+                if isinstance(behaviour, Behaviour):
+                    behaviour._stage |= STARTED
+                    self._schedule(behaviour)
+                    routine = call(behaviour, "start")
+                    if isinstance(routine, Generator):
+                        behaviour.start_coroutine(routine)
+
+    # Switching on and off
+
+    def spread_activity(self, top: Entity) -> None:
+        """Bring a subtree into line after its root was switched or moved."""
+        components: list[Component] = []
+        stack = [top]
+        while stack:
+            entity = stack.pop()
+            parent = entity.parent
+            active = entity._active and (parent is None or parent._in_hierarchy)
+            if active != entity._in_hierarchy:
+                entity._in_hierarchy = active
+                components += entity._components
+                stack += entity._children()
+        self.refresh(components, on=top._in_hierarchy)
+
+    def refresh(self, components: list[Component], *, on: bool = False) -> None:
+        """Settle each in attach order. Behaviours come on after the components that they use, and go off before."""
+        if len(components) > 1:
+            components.sort(key=lambda component: (isinstance(component, Behaviour) == on, component._order))
+        with self:
+            _each(self._settle, components)
+
+    def _settle(self, component: Component) -> None:
+        """Run whichever of `awake`, `on_enable` and `on_disable` the component is owed."""
+        if not component._stage & SET_UP:
+            return
+        entity = component.entity
+        active = entity._alive and entity._in_hierarchy
+        if active and not component._stage & AWAKE:
+            component._stage |= AWAKE
+            if isinstance(component, Behaviour):
+                call(component, "awake")
+                self._settle(component)  # It may have changed anything.
+                return
+        if not active:
+            self._switch_off(component)
+        elif not component._enabled:
+            self._disable(component)
+        elif not component._stage & LIVE:
+            component._stage |= LIVE
+            self._schedule(component)
+            try:
+                call(component, "on_enable")
+            except BaseException:
+                if component._stage & LIVE:
+                    self._unschedule(component)
+                raise
+
+    def _switch_off(self, component: Component) -> None:
+        coroutines = getattr(component, "_coroutines", None)
+        try:
+            if coroutines:
+                _each(lambda coroutine: coroutine.stop(), list(coroutines))
+        finally:
+            self._disable(component)
+
+    def _disable(self, component: Component) -> None:
+        if component._stage & LIVE:
+            self._unschedule(component)
+            call(component, "on_disable")
+
+    def _schedule(self, component: Component) -> None:
+        kind = self.kinds[type(component)]
+        if component._stage & STARTED:
+            for name in kind.frame_callbacks:
+                self.call_lists[name].add(component)
+        elif kind.starts:
+            self._unstarted[component._order] = component
+
+    def _unschedule(self, component: Component) -> None:
+        component._stage &= ~LIVE
+        if component._stage & STARTED:
+            for name in self.kinds[type(component)].frame_callbacks:
+                self.call_lists[name].remove(component)
+        else:
+            self._unstarted.pop(component._order, None)
+
+    def send(self, entity: Entity, message: str, args: tuple[object, ...]) -> None:
+        with self:
+            for component in entity._components:
+                running = component._stage & LIVE and entity._alive and entity._in_hierarchy
+                if running and hasattr(component, message):
+                    call(component, message, *args)
+
+    # Leaving
+
+    def remove(self, entity: Entity, component: Component) -> None:
+        others = [other for other in entity._components if other is not component]
+        if len(others) == len(entity._components):
+            raise ComponentError(
+                f"That {type(component).__name__} is not on {entity._name!r}, so it cannot be removed."
+            )
+        for other in others if entity._alive else ():
+            for required in self.kinds[type(other)].requires:
+                if isinstance(component, required) and not any(isinstance(kept, required) for kept in others):
+                    raise ComponentError(
+                        f"{type(other).__name__} on {entity._name!r} requires its {required.__name__}. "
+                        f"Remove the {type(other).__name__} first."
+                    )
+        with self:
+            self._detach(component)
+
+    def _detach(self, component: Component) -> None:
+        stage, entity = component._stage, component.entity
+        if not stage or self.kinds[type(component)].instances.pop(component._order, None) is None:
+            return  # Gone, or on its way.
+        component._stage &= ~SET_UP  # Nothing switches it on again.
+        try:
+            try:
+                self._switch_off(component)
+                if stage & AWAKE and isinstance(component, Behaviour):
+                    call(component, "on_destroy")
+            finally:
+                if stage & SET_UP:
+                    call(component, "on_detach")
+        finally:
+            component._stage = 0
+            if entity._alive:
+                entity._components = tuple(other for other in entity._components if other is not component)
+
+    def destroy(self, top: Entity) -> None:
+        subtree = _children_first(top) if top._row in self._world._columns.children else [top]
+        components: list[Component] = []
+        for entity in subtree:
+            if entity._alive:
+                entity._alive = False
+                self._world._roster.unlist(entity)
+                self._doomed.append(entity)
+                components += entity._components
+        self.refresh(components)
+
+    def destroy_all(self, entities: list[Entity]) -> None:
+        with self:
+            _each(Entity.destroy, entities)
+
+    def _free(self, entity: Entity) -> None:
+        components = entity._components
+        if len(components) > 1:  # Behaviours go first, while what they use is still there.
+            components = tuple(sorted(components, key=lambda component: not isinstance(component, Behaviour)))
+        try:
+            _each(self._detach, components)
+        finally:
+            self._world._columns.remove(entity._row)
+            self._world._roster.vacate(entity._row)
+            mark_freed(entity)
+
+
+def _children_first(top: Entity) -> list[Entity]:
+    found, stack = [], [top]
+    while stack:
+        found.append(stack.pop())
+        stack += found[-1]._children()
+    return found[::-1]
+
+
+def _drain(queue: deque[Entity]) -> Generator[Entity, None, None]:
+    while queue:
+        yield queue.popleft()
+
+
+def _each(action: Callable[[Any], object], items: Any, cause: BaseException | None = None) -> None:
+    """Apply `action` to every item even if some raise, and then raise the first error.
+
+    With `cause`, an error that is already on its way up, later ones are only noted on it.
+    """
+    first = cause
+    for item in items:
+        try:
+            action(item)
+        except BaseException as error:
+            if first is None:
+                first = error
+            else:
+                first.add_note(" ".join([f"Then {error!r} was raised too.", *getattr(error, "__notes__", ())]))
+    if first is not cause and first is not None:
+        raise first

@@ -1,0 +1,88 @@
+"""Which entities exist, and how to find them by row, name and tag."""
+
+from array import array
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ancon._math.types import AnyArray, Rows
+
+if TYPE_CHECKING:
+    from ancon._world.entity import Entity
+
+UNTAGGED = "Untagged"
+
+
+class Index:
+    """Entities by a string. Most names are unique, so a lone entity is kept without a set around it."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, Entity | dict[Entity, None]] = {}
+
+    def add(self, key: str, entity: "Entity") -> None:
+        entry = self._entries.setdefault(key, entity)
+        if isinstance(entry, dict):
+            entry[entity] = None
+        elif entry is not entity:
+            self._entries[key] = {entry: None, entity: None}
+
+    def remove(self, key: str, entity: "Entity") -> None:
+        entry = self._entries[key]
+        if isinstance(entry, dict) and len(entry) > 1:
+            del entry[entity]
+        else:
+            del self._entries[key]
+
+    def get(self, key: str) -> Iterable["Entity"]:
+        entry = self._entries.get(key, {})
+        return entry if isinstance(entry, dict) else (entry,)
+
+
+class Roster:
+    """An entity is listed from spawn to destroy, and holds its row until it is freed."""
+
+    def __init__(self) -> None:
+        self.alive: dict[Entity, None] = {}  # In spawn order.
+        self.by_row: list[Entity | None] = [None]
+        self.names = Index()
+        self.tags = Index()  # Leaves out the untagged.
+        self.spawned = 0
+        self.freed = 0
+        self._unnamed = 0
+        self._serials = array("q", [0])  # By row: the occupant's serial number, or 0.
+
+    def next_name(self) -> str:
+        self._unnamed += 1
+        return "Entity" if self._unnamed == 1 else f"Entity ({self._unnamed - 1})"
+
+    def restart_names(self) -> None:
+        self._unnamed = 0
+
+    def enter(self, entity: "Entity") -> None:
+        self.spawned = entity._serial = self.spawned + 1
+        row = entity._row
+        if row == len(self.by_row):
+            self.by_row.append(entity)
+            self._serials.append(self.spawned)
+        else:
+            self.by_row[row] = entity
+            self._serials[row] = self.spawned
+        self.alive[entity] = None
+        self.names.add(entity._name, entity)
+        if entity._tag != UNTAGGED:
+            self.tags.add(entity._tag, entity)
+
+    def unlist(self, entity: "Entity") -> None:
+        del self.alive[entity]
+        self.names.remove(entity._name, entity)
+        if entity._tag != UNTAGGED:
+            self.tags.remove(entity._tag, entity)
+
+    def vacate(self, row: int) -> None:
+        self.by_row[row] = None
+        self._serials[row] = 0
+        self.freed += 1
+
+    def serials_of(self, rows: Rows) -> AnyArray:
+        return np.frombuffer(self._serials, np.int64).take(rows)
