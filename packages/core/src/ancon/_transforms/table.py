@@ -7,6 +7,7 @@ from ancon._math import rotations as quaternions
 from ancon._math.types import AnyArray, Floats, Rows
 from ancon._transforms.columns import ROOT, Columns, scatter
 from ancon._transforms.hierarchy import Hierarchy
+from ancon._world.roster import Roster
 
 
 class TransformTable:
@@ -16,8 +17,9 @@ class TransformTable:
     unit quaternions (w, x, y, z). Results are new arrays. Games should use `world.transforms`.
     """
 
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, columns: Columns, roster: Roster) -> None:
         self._columns = columns
+        self._roster = roster
         self._hierarchy = Hierarchy(columns)
 
     def sync(self) -> int:
@@ -30,6 +32,10 @@ class TransformTable:
             return np.zeros(len(rows), np.bool_)
         result: AnyArray = self._columns.stamps.take(rows) > since
         return result
+
+    def occupants(self, rows: Rows) -> AnyArray:
+        """For each row, a number that changes when its entity is freed. Any row that was ever used may be asked."""
+        return self._roster.serials_of(rows)
 
     def parents(self, rows: Rows) -> Rows:
         """The row of each row's parent: 0, which no entity has, at the top level."""

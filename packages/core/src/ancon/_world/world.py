@@ -36,10 +36,10 @@ class World:
         self.layers = Layers()
         """Layer names and the collision matrix."""
         self._columns = Columns()
-        self.table = TransformTable(self._columns)
+        self._roster = Roster()
+        self.table = TransformTable(self._columns, self._roster)
         """Poses by row number, for plugins."""
         self._app = app
-        self._roster = Roster()
         self._lifecycle = Lifecycle(self)
         self._coroutines = Coroutines(app.time)
         self._deterministic: Component | None = None  # The @deterministic component whose code is running.
