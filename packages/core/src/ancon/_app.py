@@ -93,7 +93,11 @@ class App:
         with ExitStack() as shutdown:
             shutdown.callback(self.assets._close)
             for name in self._plugins:
-                self._host.call(name, "ancon_setup", app=self)
+                try:
+                    self._host.call(name, "ancon_setup", app=self)
+                except BaseException:
+                    self._end_world()
+                    raise
                 shutdown.callback(partial(self._host.call, name, "ancon_shutdown", app=self))
             self._shutdown = shutdown.pop_all()
 
@@ -226,8 +230,8 @@ class App:
         The app is then closed, unless it is in a `with` block, which does that itself.
         """
         self._require_open()
-        if self._running or self.phase is not None:
-            raise StateError("run() cannot be called from inside a frame. The app is running already.")
+        if self._running or self.world._lifecycle.busy:
+            raise StateError("run() cannot be called from inside a frame or a callback. Call it from the main script.")
         limits = (check.optional(check.integer)(frames, "frames", least=0), self._options.get("frames"))
         last_frame = self.time.frame + min((limit for limit in limits if limit is not None), default=math.inf)
         self._running = True
@@ -255,20 +259,23 @@ class App:
 
     @property
     def quitting(self) -> bool:
-        """Whether `quit()` was called or the window was closed: the end condition for a loop of `step` calls."""
-        return self._quitting
+        """Whether `quit()`, the window or `--frames` has ended the game: the condition for a loop of `step` calls."""
+        return self._quitting or self.time.frame >= (self._options.get("frames") or math.inf)
 
     def close(self) -> None:
         """Destroy every entity, then shut the plugins down in reverse order. Safe to repeat."""
-        if self.phase is not None:
-            raise StateError("An app cannot be closed from inside its own frame. Call app.quit().")
+        if self._running or self.world._lifecycle.busy:
+            raise StateError("An app cannot be closed from inside its own frame or callbacks. Call app.quit().")
         if not self._closed:
             with self._shutdown:
-                try:
-                    self.world.clear()
-                finally:  # What on_destroy spawned goes too, and may spawn no more.
-                    self._closed = True
-                    self.world.clear()
+                self._end_world()
+
+    def _end_world(self) -> None:
+        try:
+            self.world.clear()
+        finally:  # What on_destroy spawned goes too, and may spawn no more.
+            self._closed = True
+            self.world.clear()
 
     def _require_open(self) -> None:
         if self._closed:
@@ -276,8 +283,8 @@ class App:
 
     def _shared(self) -> list[object]:
         """What a copied component should refer to rather than copy."""
-        own = [self.time, self.input, self.assets, self.world.layers, vars(self).get("random")]
-        return [*own, *self._services.provided.values()]
+        own = [self.time, self.input, self.assets, self.stats, self.world.layers, self.world.table]
+        return [*own, vars(self).get("random"), *self._plugins.values(), *self._services.provided.values()]
 
 
 def _check_size(size: object) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """The objects that an app shares by class: services and settings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ancon._errors import ArgumentError, NotFoundError, StateError
@@ -26,6 +26,8 @@ class Services:
         self.provided: dict[type, Any] = {}
         self._app = app
         self._settings: dict[type, Any] = {}
+        if isinstance(settings, str | Mapping):
+            raise ArgumentError(f"settings must be a list of instances of plugins' settings classes, not {settings!r}.")
         if not isinstance(settings, Iterable):
             raise ArgumentError(f"settings must be a list. Write settings=[{type(settings).__name__}(...)].")
         for item in settings:
@@ -35,7 +37,9 @@ class Services:
                 raise ArgumentError(f"settings has two of {type(item).__name__}. Merge them into one.")
 
     def provide(self, service: object, kind: type | None) -> None:
-        kind = type(service) if kind is None else kind
+        if isinstance(service, type):
+            raise ArgumentError(f"{service.__name__} is a class. Provide an instance: {service.__name__}().")
+        kind = type(service) if kind is None else check.instance(kind, "The kind of service", type)
         check.instance(service, "The service", kind)
         if kind in self.provided:
             raise StateError(f"This app already has a {kind.__name__}. Load only one of the plugins that provide it.")

@@ -66,15 +66,20 @@ class Assets:
                 f"The second argument of load() must be a class of asset, such as Texture, not {kind!r}."
             )
         file = path if isinstance(path, AssetFile) else self.find(path)
-        key = (file, kind, frozenset(options.items()))
+        try:
+            key = (file, kind, frozenset(options.items()))
+        except TypeError:
+            raise ArgumentError(
+                f"The options of load() must be hashable, not {options}. Use tuples for lists."
+            ) from None
         if key not in self._cache:
             self._cache[key] = kind.from_file(file, self._app, **options)
         asset: _A = self._cache[key]
         return asset
 
-    def unload(self, path: str | os.PathLike[str] | None = None) -> None:
+    def unload(self, path: str | os.PathLike[str] | AssetFile | None = None) -> None:
         """Forget what was loaded from `path`, or everything. Each asset goes once nothing uses it."""
-        file = None if path is None else self.find(path)
+        file = path if path is None or isinstance(path, AssetFile) else self.find(path)
         self._cache = {key: asset for key, asset in self._cache.items() if file not in (None, key[0])}
 
     def _search(self, name: str) -> AssetFile | None:

@@ -1,5 +1,6 @@
 """Reading `assets.pak`: a zip file whose comment gives the format's version."""
 
+import posixpath
 import re
 import zipfile
 import zlib
@@ -27,7 +28,7 @@ class Pak:
                 f"{path} has format {int(version[1])}, and this Ancon reads up to {VERSION}. Upgrade Ancon."
             )
         names = (name for name in self._zip.namelist() if not name.endswith("/"))
-        self._entries = {folded(name.replace("\\", "/")): name for name in names}
+        self._entries = {folded(posixpath.normpath(name.replace("\\", "/"))): name for name in names}
 
     def find(self, path: str) -> str | None:
         return self._entries.get(folded(path))

@@ -95,7 +95,7 @@ class InputFeed:
 
     def _take_snapshot(self) -> None:
         state = self._state
-        state.frame = state.shown = Changes()
+        state.begin_frame()
         self.pointer_captured = self.keyboard_captured = self.gamepad_captured = False
         for button in [button for button in self._grips if button not in state.values]:
             del self._grips[button]
@@ -112,7 +112,7 @@ class InputFeed:
             ("gamepad/", self.gamepad_captured),
         )
         devices = tuple(device for device, taken in captured if taken)
-        if devices or state.hidden:
+        if devices or state.taken:
             state.hide_presses(devices)
         if self.pointer_captured:
             state.frame.wheel = vec2()

@@ -1,7 +1,7 @@
 """One gamepad among several."""
 
 import math
-from typing import Literal
+from typing import Literal, Self
 
 from pyglm.glm import vec2
 
@@ -28,6 +28,9 @@ class Gamepad:
 
     def __repr__(self) -> str:
         return f"<Gamepad {self._index}: {self._name}>"
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     @property
     def index(self) -> int:

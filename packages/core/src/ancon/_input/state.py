@@ -30,10 +30,17 @@ class State:
 
     def __init__(self) -> None:
         self.values: dict[str, float] = {}  # Only those that are not zero.
-        self.hidden: set[str] = set()  # Pressed while a UI had the device: the game sees none of that press.
+        self.taken: set[str] = set()  # Pressed while a UI had the device: the game sees none of that press.
+        self.hidden: set[str] = set()  # `taken`, once the frame is published. Until then the UI reads them.
+        self._seen: set[str] = set()  # What the game saw held in the last frame.
         self.frame = Changes()
         self.unstepped = Changes()  # Since the last fixed step.
         self.shown = self.frame  # Whichever of the two a reader should see now.
+
+    def begin_frame(self) -> None:
+        self._seen = {control for control in self.values if self.down(control)}
+        self.frame = self.shown = Changes()
+        self.hidden = set()
 
     def set(self, control: str, value: float) -> None:
         was_down, is_down = abs(self.values.get(control, 0.0)) >= HELD, abs(value) >= HELD
@@ -43,7 +50,6 @@ class State:
             self.values.pop(control, None)
         if is_down and not was_down:
             self.frame.pressed.add(control)
-            self.hidden.discard(control)
         elif was_down and not is_down:
             self.frame.released.add(control)
 
@@ -56,9 +62,10 @@ class State:
     def hide_presses(self, devices: tuple[str, ...]) -> None:
         """Take this frame's presses on `devices`, and the rest of each earlier one, from the game."""
         frame = self.frame
-        taken = {control for control in frame.pressed if control.startswith(devices)}
-        self.hidden |= taken
-        frame.pressed -= taken
-        frame.released -= self.hidden
-        frame.repeated = {control for control in frame.repeated - self.hidden if not control.startswith(devices)}
-        self.hidden = {control for control in self.hidden if abs(self.values.get(control, 0.0)) >= HELD}
+        captured = {control for control in frame.pressed if control.startswith(devices)}
+        frame.pressed -= captured
+        tapped = {control for control in frame.pressed if not self.down(control)}
+        frame.released &= self._seen | tapped  # The game hears the end of each press that it saw, and of no other.
+        taken = self.taken - frame.pressed | captured
+        frame.repeated = {control for control in frame.repeated - taken if not control.startswith(devices)}
+        self.hidden = self.taken = {control for control in taken if self.down(control)}

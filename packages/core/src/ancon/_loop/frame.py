@@ -33,9 +33,9 @@ class Loop:
             self.schedule.add(run, phase, name, (), [system.name for system in previous[-1:]])
 
     def run_frame(self, dt: float, *, render: bool, most_fixed_steps: float) -> None:
-        if self.phase is not None:
-            raise StateError("A frame cannot be run from inside another. Return from the callback, or use a coroutine.")
         app, time = self._app, self._app.time
+        if self.phase is not None or app.world._lifecycle.busy:
+            raise StateError("A frame cannot be run from inside another, or from a callback. Wait in a coroutine.")
         time._begin_frame(dt)
         try:
             with app.scope("frame"):

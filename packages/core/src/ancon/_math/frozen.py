@@ -16,6 +16,12 @@ _T = TypeVar("_T", bound=vec2 | vec3 | vec4 | quat | mat4 | AnyArray)
 _OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul")
 
 
+def _as_quats(name: str) -> Any:
+    """PyGLM knows a subclass only by its four floats, and so would multiply a frozen quat as a vec4."""
+    operator = getattr(quat, name)
+    return lambda self, other: operator(quat(self), quat(other) if type(other) is FrozenQuat else other)
+
+
 def _frozen_class(base: type) -> type:
     name = base.__name__
 
@@ -40,11 +46,14 @@ def _frozen_class(base: type) -> type:
         "__deepcopy__": lambda self, _: self,
     }
     for operator in _OPERATORS:
-        if hasattr(base, f"__i{operator}__"):
-            members[f"__i{operator}__"] = getattr(base, f"__{operator}__")
+        forward, reflected, in_place = (f"__{prefix}{operator}__" for prefix in ("", "r", "i"))
+        if base is quat and hasattr(base, forward):
+            members |= {forward: _as_quats(forward), reflected: _as_quats(reflected)}
+        if hasattr(base, in_place):
+            members[in_place] = members.get(forward, getattr(base, forward))
     if base is mat4:
         members["__getitem__"] = column
-    return type(f"Frozen{name.title()}", (base,), members)
+    return type(f"Frozen{name.capitalize()}", (base,), members)
 
 
 if TYPE_CHECKING:
@@ -66,6 +75,9 @@ class FrozenArray(np.ndarray[Any, Any]):
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         plain = array.view(np.ndarray)
         return plain[()] if plain.ndim == 0 else plain
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self.copy() if self.flags.writeable else freeze(self.copy())
 
     def __repr__(self) -> str:
         return repr(self.view(np.ndarray))

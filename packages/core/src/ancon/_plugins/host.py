@@ -12,8 +12,16 @@ class Host:
     def __init__(self, plugins: Mapping[str, Plugin], *, partial: bool = False) -> None:
         """With `partial`, hooks that nothing here declares are let be: their plugin may be absent."""
         self._manager = manager = pluggy.PluginManager("ancon")
-        for specs in (Hooks, *(specs for plugin in plugins.values() for specs in plugin.hookspecs)):
-            manager.add_hookspecs(specs)
+        manager.add_hookspecs(Hooks)
+        for name, plugin in plugins.items():
+            for specs in plugin.hookspecs:
+                try:
+                    manager.add_hookspecs(specs)
+                except ValueError as error:
+                    raise PluginError(
+                        f"The plugin {name!r} cannot offer the hooks of {specs.__name__}: {error}. "
+                        "Mark each with @hookspec, and give it a name that no other plugin's hook has."
+                    ) from None
         declared = list(vars(manager.hook))
         for name, plugin in reversed(list(plugins.items())):  # Pluggy calls the last registered first.
             try:

@@ -1,6 +1,6 @@
 """From names to plugin objects, checked and in order."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -69,9 +69,14 @@ def checked(plugin: object) -> Plugin:
             f"The plugin {plugin.name!r} was written for plugin API {api!r}, and ancon-core has API {API_VERSION}. "
             f"Upgrade {'ancon-core' if newer else 'the plugin'}."
         )
-    for field in ("requires", "after", "messages"):
-        if isinstance(names := getattr(plugin, field), str):
-            raise PluginError(f"{cls}.{field} is a string. Make it a tuple: ({names!r},).")
+    for field, kind in (("requires", str), ("after", str), ("messages", str), ("hookspecs", type)):
+        items = getattr(plugin, field)
+        if isinstance(items, kind):
+            raise PluginError(f"{cls}.{field} must be a tuple. Write ({getattr(items, '__name__', repr(items))},).")
+        if not (isinstance(items, Collection) and all(isinstance(item, kind) for item in items)):
+            raise PluginError(
+                f"{cls}.{field} must be a tuple of {'names' if kind is str else 'classes'}, not {items!r}."
+            )
     return plugin
 
 

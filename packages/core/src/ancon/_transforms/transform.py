@@ -153,7 +153,7 @@ class Transform:
                 columns.rotation[row] = turned
                 columns.dirty[row] = 1
                 return
-            except (TypeError, ZeroDivisionError):
+            except (TypeError, ArithmeticError):
                 pass  # The checks below say what is wrong, or convert what glm does not take.
         turn = glm.angleAxis(check.number(degrees, "degrees") * _RADIANS, check.direction(axis, "The axis"))
         if space == "parent":
@@ -179,13 +179,12 @@ class Transform:
         return FrozenVec3(self._inverse(self._row) * check.vec3(point, "The point"))
 
     def _inverse(self, row: int) -> mat4:
-        inverse = glm.inverse(glm.dmat4(_world_matrix(self._columns, row)))
-        if not math.isfinite(glm.determinant(inverse)):
+        if not all(all(self._columns.scale[above]) for above in _lineage(self._columns, row)):
             raise StateError(
                 f"World space cannot be mapped to that of {self._entity.name!r}, because a scale at or above it "
                 "is zero. Use a small scale, or deactivate the entity to hide it."
             )
-        return mat4(inverse)
+        return mat4(glm.inverse(glm.dmat4(_world_matrix(self._columns, row))))
 
     def _pose_under(self, parent: int) -> tuple[vec3, quat, vec3]:
         """The local pose that would keep the world pose under the row `parent`."""
@@ -214,12 +213,17 @@ def _world_rotation(columns: Columns, row: int) -> quat:
     return rotation
 
 
+def _lineage(columns: Columns, row: int) -> list[int]:
+    """The row, then each ancestor."""
+    rows = []
+    while row != ROOT:
+        rows.append(row)
+        row = columns.parent[row]
+    return rows
+
+
 def _rotation_to_local(columns: Columns, parent: int, rotation: quat) -> quat:
-    ancestors = []
-    while parent != ROOT:
-        ancestors.append(parent)
-        parent = columns.parent[parent]
-    for row in reversed(ancestors):
+    for row in reversed(_lineage(columns, parent)):
         rotation = mirrored(glm.conjugate(columns.rotation[row]) * rotation, columns.scale[row])
     return rotation
 

@@ -6,8 +6,9 @@ from itertools import compress, groupby, islice
 from types import MethodType
 from typing import Any
 
+from ancon._errors import ComponentError
 from ancon._loop.tracing import Tracer
-from ancon._world.component import Component
+from ancon._world.component import Behaviour, Component
 
 
 def blame(error: BaseException, component: Component, where: str) -> None:
@@ -27,13 +28,26 @@ def guarded(component: Component, function: Callable[..., Any], *args: object) -
 
 def call(component: Component, name: str, *args: object) -> Any:
     """Call one callback, and name it on anything that it raises."""
+    method = getattr(component, name)
     try:
-        if component._deterministic:
-            return guarded(component, getattr(component, name), *args)
-        return getattr(component, name)(*args)
+        if not callable(method):
+            return _skip_field(component, name)
+        return guarded(component, method, *args) if component._ancon_deterministic else method(*args)
     except Exception as error:
         blame(error, component, name)
         raise
+
+
+def defines(cls: type, name: str) -> bool:
+    """Whether a class has its own callback of this name."""
+    method = getattr(cls, name, None)
+    return callable(method) and method is not getattr(Behaviour, name, None)
+
+
+def _skip_field(component: Component, name: str) -> None:
+    """A field such as `start` or `awake` is welcome, unless it hides a callback that the class defines."""
+    if defines(type(component), name):
+        raise ComponentError(f"The field {name!r} hides {type(component).__name__}.{name}(). Rename the field.")
 
 
 def _hole(*_: object) -> None:
@@ -56,11 +70,11 @@ class CallList:
         self._runs: list[tuple[str, int]] | None = None  # Stretches of one class, for a tracer.
 
     def add(self, behaviour: Component) -> None:
-        self._joining[behaviour._order] = behaviour
+        self._joining[behaviour._ancon_order] = behaviour
 
     def remove(self, behaviour: Component) -> None:
-        if self._joining.pop(behaviour._order, None) is None:
-            self._calls[bisect_left(self._orders, behaviour._order)] = _hole
+        if self._joining.pop(behaviour._ancon_order, None) is None:
+            self._calls[bisect_left(self._orders, behaviour._ancon_order)] = _hole
             self._holes += 1
             self._runs = None
 
@@ -122,7 +136,7 @@ class CallList:
     def _bind(self, behaviour: Component) -> Callable[..., object]:
         """A method whose `__self__` is the behaviour, however the class spells the callback."""
         method: Callable[..., object] = getattr(behaviour, self._name)
-        if behaviour._deterministic:
+        if behaviour._ancon_deterministic:
             return MethodType(lambda owner, *args: guarded(owner, method, *args), behaviour)
         if getattr(method, "__self__", None) is not behaviour:
             return MethodType(lambda _, *args: method(*args), behaviour)

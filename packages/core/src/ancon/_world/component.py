@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from ancon._world.entity import Entity
     from ancon._world.world import World
 
-# Bits of `Component._stage`: how far it has come, so that each callback has exactly one opposite.
+# Bits of `Component._ancon_stage`: how far it has come, so that each callback has exactly one opposite.
 ATTACHED = 1  # It belongs to an entity.
 SET_UP = 2  # `on_attach` has returned.
 AWAKE = 4
 LIVE = 8  # Between `on_enable` and `on_disable`.
 STARTED = 16
+WAKING = 32  # Inside `awake`, which ends before `on_enable` may run.
+LEAVING = 64  # Being detached: nothing switches it on again.
 
 
 class _Unattached:
@@ -55,23 +57,24 @@ class Component:
     components go before behaviours. So build in `on_attach`, and join a service in `on_enable`.
     """
 
-    __slots__ = ("_enabled", "_order", "_stage", "app", "entity", "transform", "world")
+    # The prefix leaves names such as `_stage` and `_order` free for subclasses.
+    __slots__ = ("_ancon_enabled", "_ancon_order", "_ancon_stage", "app", "entity", "transform", "world")
 
     plugin: ClassVar[str | None] = None
     """The plugin that must be loaded for this component to work."""
 
-    _requires: ClassVar[tuple[type["Component"], ...]] = ()
-    _only_one_of: ClassVar[tuple[type["Component"], ...]] = ()
-    _deterministic: ClassVar[bool] = False
+    _ancon_requires: ClassVar[tuple[type["Component"], ...]] = ()
+    _ancon_only_one_of: ClassVar[tuple[type["Component"], ...]] = ()
+    _ancon_deterministic: ClassVar[bool] = False
 
     if TYPE_CHECKING:  # At run time, annotations here would become fields of subclasses' type hints.
         entity: Entity
         transform: Transform
         world: World
         app: App
-        _enabled: bool
-        _stage: int
-        _order: int  # Counts attachments in its world.
+        _ancon_enabled: bool
+        _ancon_stage: int
+        _ancon_order: int  # Counts attachments in its world.
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         if (args or kwargs) and cls.__init__ is object.__init__:
@@ -84,24 +87,24 @@ class Component:
                 f"{cls.__name__} cannot be a component, because the engine cannot set its entity, transform, "
                 "world and app. Do not make it frozen, and keep those names free."
             ) from None
-        self._enabled = True
-        self._stage = 0
+        self._ancon_enabled = True
+        self._ancon_stage = 0
         return self
 
     @property
     def attached(self) -> bool:
         """Whether it is on an entity: from `add` or `spawn` until it is removed or the entity is freed."""
-        return bool(self._stage)
+        return bool(self._ancon_stage)
 
     @property
     def enabled(self) -> bool:
         """Its own switch. It runs only while this is on and its entity is active in the hierarchy."""
-        return self._enabled
+        return self._ancon_enabled
 
     @enabled.setter
     def enabled(self, value: bool) -> None:
-        self._enabled = check.flag(value, "enabled")
-        if self._stage:
+        self._ancon_enabled = check.flag(value, "enabled")
+        if self._ancon_stage:
             self.world._lifecycle.refresh([self])
 
     def on_attach(self) -> None:
@@ -118,16 +121,16 @@ class Component:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """An attached component is only referred to. An unattached one is a template, and is copied."""
-        return self if self._stage else copy_component(self, memo)
+        return self if self._ancon_stage else copy_component(self, memo)
 
 
 class Behaviour(Component):
     """A script. Define any of these callbacks; those that you leave out cost nothing."""
 
-    __slots__ = ("_coroutines",)
+    __slots__ = ("_ancon_coroutines",)
 
     if TYPE_CHECKING:
-        _coroutines: dict[Coroutine, None]  # Unset until it starts one.
+        _ancon_coroutines: dict[Coroutine, None]  # Unset until it starts one.
 
     def awake(self) -> None:
         """Called once, when attached to an active entity or when that entity first becomes active."""
@@ -166,7 +169,7 @@ class Behaviour(Component):
 
 
 _C = TypeVar("_C", bound=Component)
-_ENGINE_SLOTS = {*Component.__slots__, *Behaviour.__slots__} - {"_enabled"}
+_ENGINE_SLOTS = {*Component.__slots__, *Behaviour.__slots__} - {"_ancon_enabled"}
 _IMMUTABLE = frozenset((type(None), bool, int, float, str, bytes))
 
 
@@ -177,7 +180,12 @@ def copy_component(source: _C, memo: dict[int, Any]) -> _C:
     for fields in (slots, attributes or {}):  # type: ignore[has-type]
         for name, value in fields.items():
             if name not in _ENGINE_SLOTS:
-                object.__setattr__(copy, name, value if type(value) in _IMMUTABLE else deepcopy(value, memo))
+                try:
+                    object.__setattr__(copy, name, value if type(value) in _IMMUTABLE else deepcopy(value, memo))
+                except TypeError as error:
+                    raise ArgumentError(
+                        f"{type(source).__name__}.{name} cannot be copied ({error}). Set it in awake() instead."
+                    ) from error
     return copy
 
 
@@ -189,7 +197,7 @@ def _component_class(value: object, decorator: str) -> None:
 def disallow_multiple(cls: type[_C]) -> type[_C]:
     """Class decorator: an entity may have only one of this class, subclasses included."""
     _component_class(cls, "disallow_multiple")
-    cls._only_one_of = (cls,)
+    cls._ancon_only_one_of = (cls,)
     return cls
 
 
@@ -200,7 +208,7 @@ def require(*kinds: type[Component]) -> Callable[[type[_C]], type[_C]]:
 
     def decorate(cls: type[_C]) -> type[_C]:
         _component_class(cls, "require")
-        cls._requires = (*vars(cls).get("_requires", ()), *kinds)
+        cls._ancon_requires = (*vars(cls).get("_ancon_requires", ()), *kinds)
         return cls
 
     return decorate
@@ -209,5 +217,5 @@ def require(*kinds: type[Component]) -> Callable[[type[_C]], type[_C]]:
 def deterministic(cls: type[_C]) -> type[_C]:
     """Class decorator: its callbacks raise if they read the wall clock or a live tracked pose."""
     _component_class(cls, "deterministic")
-    cls._deterministic = True
+    cls._ancon_deterministic = True
     return cls

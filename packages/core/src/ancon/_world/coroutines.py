@@ -9,7 +9,7 @@ from ancon._errors import ArgumentError, StateError
 from ancon._loop.time import Time
 from ancon._math import check
 from ancon._world.calls import blame, guarded
-from ancon._world.component import Behaviour
+from ancon._world.component import LEAVING, Behaviour
 
 _SLACK = 1e-6  # Sixty frames of 1/60 must end a wait of one second, whatever the rounding.
 
@@ -33,11 +33,12 @@ class Coroutine:
 
     def stop(self) -> None:
         """End it where it waits. Its `finally` blocks run."""
-        if self._owner is not None:
-            del self._owner._coroutines[self]
-            self._owner = None
+        owner, self._owner = self._owner, None
+        if owner is not None:
+            del owner._ancon_coroutines[self]
             if not getattr(self._routine, "gi_running", False):  # Else it is closed at its next yield.
-                self._routine.close()
+                with owner.world._lifecycle:
+                    _close(owner, self._routine)
 
 
 class Coroutines:
@@ -55,15 +56,17 @@ class Coroutines:
                 f"start_coroutine() takes a generator, not {routine!r}. "
                 "Call a method that yields, as in self.start_coroutine(self.blink())."
             )
-        if not (owner.attached and owner.entity.alive and owner.entity.active_in_hierarchy):
+        if owner._ancon_stage & LEAVING or not (
+            owner.attached and owner.entity.alive and owner.entity.active_in_hierarchy
+        ):
             raise StateError(
                 f"{type(owner).__name__} cannot start a coroutine, because it was removed or {owner.entity.name!r} "
                 "is inactive or destroyed. Start it from a behaviour that stays active."
             )
         coroutine = Coroutine(owner, routine)
-        if not hasattr(owner, "_coroutines"):
-            owner._coroutines = {}
-        owner._coroutines[coroutine] = None
+        if not hasattr(owner, "_ancon_coroutines"):
+            owner._ancon_coroutines = {}
+        owner._ancon_coroutines[coroutine] = None
         with owner.world._lifecycle:
             self._resume(coroutine)
         return coroutine
@@ -90,17 +93,17 @@ class Coroutines:
         if owner is None:
             return
         try:
-            wait = guarded(owner, next, routine) if owner._deterministic else next(routine)
-            seconds = 0.0 if wait is None else check.number(wait, "What a coroutine yields, if not None,", least=0)
+            wait = guarded(owner, next, routine) if owner._ancon_deterministic else next(routine)
+            seconds = 0.0 if wait is None else _seconds(wait)
         except StopIteration:
             coroutine.stop()
         except BaseException as error:
-            blame(error, owner, getattr(routine, "__name__", "coroutine"))
+            blame(error, owner, _name(routine))
             coroutine.stop()
             raise
         else:
             if coroutine.done:
-                routine.close()
+                _close(owner, routine)
             else:
                 self._wait(coroutine, seconds)
 
@@ -109,3 +112,24 @@ class Coroutines:
             self._waiting = sorted(entry for entry in self._waiting if not entry[3].done)
             self._sweep_at = 2 * len(self._waiting) + 64
         heapq.heappush(self._waiting, (self._time.elapsed + seconds, next(self._tickets), self._time.frame, coroutine))
+
+
+def _seconds(wait: object) -> float:
+    if isinstance(wait, Generator | Coroutine):
+        raise ArgumentError(
+            "A coroutine yields None or seconds, not another coroutine. "
+            "Write `yield from self.other()`, or `while not other.done: yield`."
+        )
+    return check.number(wait, "What a coroutine yields, if not None,", least=0)
+
+
+def _name(routine: object) -> str:
+    return getattr(routine, "__name__", "coroutine")
+
+
+def _close(owner: Behaviour, routine: Generator[float | None, None, object]) -> None:
+    try:
+        routine.close()
+    except Exception as error:
+        blame(error, owner, _name(routine))
+        raise

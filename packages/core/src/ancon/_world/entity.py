@@ -179,8 +179,10 @@ class Entity:
             pose.position, pose.rotation, pose.scale = pose._pose_under(row)
         world._columns.set_parent(self._row, row)
         with world._lifecycle:
-            world._lifecycle.spread_activity(self)
-            self.send("on_parent_changed")
+            try:
+                world._lifecycle.spread_activity(self)
+            finally:  # It has moved, whatever a callback raised.
+                self.send("on_parent_changed")
 
     def _children(self) -> list["Entity"]:
         by_row: list[Any] = self._world._roster.by_row
@@ -264,7 +266,7 @@ class Entity:
 
     def send(self, message: str, *args: object) -> None:
         """Call the method named `message` on each running component that has one, in attach order."""
-        self._world._lifecycle.send(self, message, args)
+        self._world._lifecycle.send(self, check.text(message, "A message's name"), args)
 
 
 def _check_class(kind: object) -> None:

@@ -5,11 +5,13 @@ import logging
 from collections.abc import Collection
 
 from ancon._errors import ComponentError
+from ancon._world.calls import defines
 from ancon._world.component import Behaviour, Component
 
 _log = logging.getLogger("ancon")
 
-FRAME_CALLBACKS = ("fixed_update", "update", "late_update", "render", "post_render", "on_gui")
+_UPDATES = ("fixed_update", "update", "late_update")  # These take dt.
+FRAME_CALLBACKS = (*_UPDATES, "render", "post_render", "on_gui")
 _CALLBACKS = (
     *FRAME_CALLBACKS,
     *("awake", "start", "on_enable", "on_disable", "on_destroy", "on_attach", "on_detach"),
@@ -25,23 +27,21 @@ class Kind:
     def __init__(self, cls: type[Component], messages: Collection[str]) -> None:
         self.instances: dict[int, Component] = {}  # By attach order.
         self.is_behaviour = issubclass(cls, Behaviour)
-        self.requires: list[type[Component]] = _inherited(cls, "_requires")
-        self.only_one_of: list[type[Component]] = _inherited(cls, "_only_one_of")
-        defined = [name for name in (*_CALLBACKS, *messages) if _defines(cls, name)]
+        self.requires: list[type[Component]] = _inherited(cls, "_ancon_requires")
+        self.only_one_of: list[type[Component]] = _inherited(cls, "_ancon_only_one_of")
+        defined = [name for name in (*_CALLBACKS, *messages) if defines(cls, name)]
         self.frame_callbacks = tuple(name for name in FRAME_CALLBACKS if name in defined and self.is_behaviour)
         self.starts = self.is_behaviour and ("start" in defined or bool(self.frame_callbacks))
         _refuse_shadowed_names(cls)
         if self.is_behaviour:
             _refuse_callbacks_that_never_run(cls, defined)
             _warn_of_near_misses(cls, [name for name in (*_CALLBACKS, *messages) if name not in defined], defined)
+        elif update := next((name for name in _UPDATES if name in defined), None):
+            _log.warning("%s.%s is never called by the engine. Extend Behaviour, not Component.", cls.__name__, update)
 
 
 def _inherited(cls: type, name: str) -> list[type[Component]]:
     return [kind for base in cls.__mro__ for kind in vars(base).get(name, ())]
-
-
-def _defines(cls: type, name: str) -> bool:
-    return getattr(cls, name, None) not in (None, getattr(Behaviour, name, None))
 
 
 def _refuse_shadowed_names(cls: type[Component]) -> None:
@@ -62,6 +62,14 @@ def _refuse_callbacks_that_never_run(cls: type, defined: list[str]) -> None:
                 f"{cls.__name__}.{name} is {'async' if waits else 'a generator'}, so its body would never run. "
                 "Make it a plain method, and hand a generator to self.start_coroutine()."
             )
+        if name in _CALLBACKS and inspect.isfunction(inspect.getattr_static(cls, name)):
+            parameters = ("self", "dt") if name in _UPDATES else ("self",)
+            try:
+                inspect.signature(method, follow_wrapped=False).bind(*parameters)
+            except TypeError:
+                raise ComponentError(
+                    f"{cls.__name__}.{name} has the wrong parameters. Write def {name}({', '.join(parameters)})."
+                ) from None
 
 
 def _warn_of_near_misses(cls: type, missing: list[str], defined: list[str]) -> None:

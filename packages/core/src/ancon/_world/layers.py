@@ -43,13 +43,14 @@ class LayerMask:
         mask._inverted = not self._inverted
         return mask
 
-    def __and__(self, other: "LayerMask") -> "LayerMask":
+    def __and__(self, layers: "LayersLike") -> "LayerMask":
+        other = LayerMask.of(layers)
         if self._inverted and other._inverted:
             return ~LayerMask(*self._names, *other._names)
         return LayerMask(*(name for name in self._names | other._names if name in self and name in other))
 
-    def __or__(self, other: "LayerMask") -> "LayerMask":
-        return ~(~self & ~other)
+    def __or__(self, layers: "LayersLike") -> "LayerMask":
+        return ~(~self & ~LayerMask.of(layers))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, LayerMask) and (self._names, self._inverted) == (other._names, other._inverted)

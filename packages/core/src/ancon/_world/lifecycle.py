@@ -7,17 +7,20 @@ with that state at the moment of its turn. Rows are freed only once the outermos
 
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ancon._errors import ArgumentError, ComponentError, PluginError
 from ancon._world.calls import CallList, call
-from ancon._world.component import ATTACHED, AWAKE, LIVE, SET_UP, STARTED, Behaviour, Component
+from ancon._world.component import ATTACHED, AWAKE, LEAVING, LIVE, SET_UP, STARTED, WAKING, Behaviour, Component
 from ancon._world.entity import Entity
 from ancon._world.freed import mark_freed
 from ancon._world.kinds import FRAME_CALLBACKS, Kind
 
 if TYPE_CHECKING:
     from ancon._world.world import World
+
+_MOST_NOTES = 10  # A fault in ten thousand copies of one script should not print ten thousand lines.
 
 
 class Lifecycle:
@@ -42,6 +45,11 @@ class Lifecycle:
         finally:
             self._depth -= 1
 
+    @property
+    def busy(self) -> bool:
+        """Whether a phase or a callback is running."""
+        return self._depth > 0
+
     # Arriving
 
     def populate(self, entity: Entity, components: Sequence[Component]) -> None:
@@ -60,7 +68,7 @@ class Lifecycle:
                 self._attach(entity, (component,))
             except BaseException as error:
                 self.undo_spawns(first_serial, error)
-                _each(self._detach, [late for late in entity._components if late._order > before], error)
+                _each(self._take_off, [late for late in entity._components if late._ancon_order > before], error)
                 raise
 
     def undo_spawns(self, first_serial: int, cause: BaseException) -> None:
@@ -73,6 +81,7 @@ class Lifecycle:
         older = [child for entity in newer for child in entity.children if child._serial < first_serial]
         _each(lambda child: child.set_parent(None), older, cause)
         _each(Entity.destroy, newer, cause)
+        _each(self._detach_all, newer, cause)  # Now, so that the caller can try again with the same components.
 
     def _attach(self, entity: Entity, components: Sequence[Component]) -> None:
         plain: list[Component] = []
@@ -81,7 +90,7 @@ class Lifecycle:
             (behaviours if self._bind(entity, component).is_behaviour else plain).append(component)
         ordered = plain + behaviours
         for component in ordered:
-            if component._stage == ATTACHED and entity._alive:
+            if component._ancon_stage == ATTACHED and component.entity is entity and entity._alive:
                 for required in self.kinds[type(component)].requires:
                     if not entity.has(required):
                         raise ComponentError(
@@ -89,14 +98,14 @@ class Lifecycle:
                             "Add that first, or pass both to spawn()."
                         )
                 call(component, "on_attach")
-                if component._stage:
-                    component._stage |= SET_UP
+                if component._ancon_stage:
+                    component._ancon_stage |= SET_UP
         for component in ordered:
             self._settle(component)
 
     def _bind(self, entity: Entity, component: Component) -> Kind:
         kind = self.kinds.get(type(component)) or self._learn(component)
-        if component._stage:
+        if component._ancon_stage:
             raise ComponentError(
                 f"This {type(component).__name__} already belongs to {component.entity.name!r}. "
                 "Make a new one for each entity, or use world.spawn_many(), which copies."
@@ -109,8 +118,8 @@ class Lifecycle:
         world = self._world
         component.entity, component.transform = entity, entity._transform
         component.world, component.app = world, world._app
-        self._attachments = component._order = self._attachments + 1
-        component._stage = ATTACHED
+        self._attachments = component._ancon_order = self._attachments + 1
+        component._ancon_stage = ATTACHED
         kind.instances[self._attachments] = component
         entity._components += (component,)
         return kind
@@ -135,7 +144,7 @@ class Lifecycle:
             for order in sorted(self._unstarted):
                 behaviour = self._unstarted.pop(order, None)
                 if isinstance(behaviour, Behaviour):
-                    behaviour._stage |= STARTED
+                    behaviour._ancon_stage |= STARTED
                     self._schedule(behaviour)
                     routine = call(behaviour, "start")
                     if isinstance(routine, Generator):
@@ -160,81 +169,84 @@ class Lifecycle:
     def refresh(self, components: list[Component], *, on: bool = False) -> None:
         """Settle each in attach order. Behaviours come on after the components that they use, and go off before."""
         if len(components) > 1:
-            components.sort(key=lambda component: (isinstance(component, Behaviour) == on, component._order))
+            components.sort(key=lambda component: (isinstance(component, Behaviour) == on, component._ancon_order))
         with self:
             _each(self._settle, components)
 
     def _settle(self, component: Component) -> None:
         """Run whichever of `awake`, `on_enable` and `on_disable` the component is owed."""
-        if not component._stage & SET_UP:
+        if component._ancon_stage & (SET_UP | WAKING | LEAVING) != SET_UP:
             return
         entity = component.entity
         active = entity._alive and entity._in_hierarchy
-        if active and not component._stage & AWAKE:
-            component._stage |= AWAKE
+        if active and not component._ancon_stage & AWAKE:
+            component._ancon_stage |= AWAKE
             if isinstance(component, Behaviour):
-                call(component, "awake")
-                self._settle(component)  # It may have changed anything.
+                self._wake(component)
                 return
-        if not active:
-            self._switch_off(component)
-        elif not component._enabled:
+        if not active and getattr(component, "_ancon_coroutines", None):
+            try:
+                _stop_coroutines(component)
+            finally:
+                self._settle(component)  # Their `finally` blocks may have changed anything.
+        elif not (active and component._ancon_enabled):
             self._disable(component)
-        elif not component._stage & LIVE:
-            component._stage |= LIVE
+        elif not component._ancon_stage & LIVE:
+            component._ancon_stage |= LIVE
             self._schedule(component)
             try:
                 call(component, "on_enable")
             except BaseException:
-                if component._stage & LIVE:
+                if component._ancon_stage & LIVE:
                     self._unschedule(component)
                 raise
 
-    def _switch_off(self, component: Component) -> None:
-        coroutines = getattr(component, "_coroutines", None)
+    def _wake(self, behaviour: Behaviour) -> None:
+        behaviour._ancon_stage |= WAKING
         try:
-            if coroutines:
-                _each(lambda coroutine: coroutine.stop(), list(coroutines))
+            call(behaviour, "awake")
         finally:
-            self._disable(component)
+            behaviour._ancon_stage &= ~WAKING
+        self._settle(behaviour)  # It may have changed anything.
 
     def _disable(self, component: Component) -> None:
-        if component._stage & LIVE:
+        if component._ancon_stage & LIVE:
             self._unschedule(component)
             call(component, "on_disable")
 
     def _schedule(self, component: Component) -> None:
         kind = self.kinds[type(component)]
-        if component._stage & STARTED:
+        if component._ancon_stage & STARTED:
             for name in kind.frame_callbacks:
                 self.call_lists[name].add(component)
         elif kind.starts:
-            self._unstarted[component._order] = component
+            self._unstarted[component._ancon_order] = component
 
     def _unschedule(self, component: Component) -> None:
-        component._stage &= ~LIVE
-        if component._stage & STARTED:
+        component._ancon_stage &= ~LIVE
+        if component._ancon_stage & STARTED:
             for name in self.kinds[type(component)].frame_callbacks:
                 self.call_lists[name].remove(component)
         else:
-            self._unstarted.pop(component._order, None)
+            self._unstarted.pop(component._ancon_order, None)
 
     def send(self, entity: Entity, message: str, args: tuple[object, ...]) -> None:
         with self:
             for component in entity._components:
-                running = component._stage & LIVE and entity._alive and entity._in_hierarchy
-                if running and hasattr(component, message):
+                running = component._ancon_stage & LIVE and entity._alive and entity._in_hierarchy
+                if running and component.entity is entity and hasattr(component, message):
                     call(component, message, *args)
 
     # Leaving
 
     def remove(self, entity: Entity, component: Component) -> None:
         others = [other for other in entity._components if other is not component]
-        if len(others) == len(entity._components):
+        if len(others) == len(entity._components) or component.entity is not entity:
             raise ComponentError(
                 f"That {type(component).__name__} is not on {entity._name!r}, so it cannot be removed."
             )
-        for other in others if entity._alive else ():
+        others = [other for other in others if entity._alive and not other._ancon_stage & LEAVING]
+        for other in others:
             for required in self.kinds[type(other)].requires:
                 if isinstance(component, required) and not any(isinstance(kept, required) for kept in others):
                     raise ComponentError(
@@ -242,25 +254,45 @@ class Lifecycle:
                         f"Remove the {type(other).__name__} first."
                     )
         with self:
+            self._take_off(component)
+
+    def _take_off(self, component: Component) -> None:
+        entity = component.entity
+        if component._ancon_stage & LEAVING:
+            return
+        try:
             self._detach(component)
+        finally:
+            entity._components = tuple(other for other in entity._components if other is not component)
+
+    def _detach_all(self, entity: Entity) -> None:
+        """They stay listed on the entity, so that each can read the others as it goes."""
+        components = entity._components
+        if len(components) > 1:  # Behaviours go first, while what they use is still there.
+            components = tuple(sorted(components, key=lambda component: not isinstance(component, Behaviour)))
+        _each(self._detach, (component for component in components if component.entity is entity))
 
     def _detach(self, component: Component) -> None:
-        stage, entity = component._stage, component.entity
-        if not stage or self.kinds[type(component)].instances.pop(component._order, None) is None:
-            return  # Gone, or on its way.
-        component._stage &= ~SET_UP  # Nothing switches it on again.
+        stage = component._ancon_stage
+        if not stage or stage & LEAVING:
+            return
+        component._ancon_stage |= LEAVING
+        del self.kinds[type(component)].instances[component._ancon_order]
+        farewells = []
+        if stage & LIVE:
+            self._unschedule(component)
+            farewells.append("on_disable")
+        if stage & AWAKE and isinstance(component, Behaviour):
+            farewells.append("on_destroy")
+        if stage & SET_UP:
+            farewells.append("on_detach")
         try:
             try:
-                self._switch_off(component)
-                if stage & AWAKE and isinstance(component, Behaviour):
-                    call(component, "on_destroy")
+                _stop_coroutines(component)
             finally:
-                if stage & SET_UP:
-                    call(component, "on_detach")
+                _each(partial(call, component), farewells)
         finally:
-            component._stage = 0
-            if entity._alive:
-                entity._components = tuple(other for other in entity._components if other is not component)
+            component._ancon_stage = 0
 
     def destroy(self, top: Entity) -> None:
         subtree = _children_first(top) if top._row in self._world._columns.children else [top]
@@ -278,15 +310,17 @@ class Lifecycle:
             _each(Entity.destroy, entities)
 
     def _free(self, entity: Entity) -> None:
-        components = entity._components
-        if len(components) > 1:  # Behaviours go first, while what they use is still there.
-            components = tuple(sorted(components, key=lambda component: not isinstance(component, Behaviour)))
         try:
-            _each(self._detach, components)
+            self._detach_all(entity)
         finally:
             self._world._columns.remove(entity._row)
             self._world._roster.vacate(entity._row)
             mark_freed(entity)
+
+
+def _stop_coroutines(component: Component) -> None:
+    if coroutines := getattr(component, "_ancon_coroutines", None):
+        _each(lambda coroutine: coroutine.stop(), list(coroutines))
 
 
 def _children_first(top: Entity) -> list[Entity]:
@@ -314,7 +348,7 @@ def _each(action: Callable[[Any], object], items: Any, cause: BaseException | No
         except BaseException as error:
             if first is None:
                 first = error
-            else:
+            elif error is not first and len(getattr(first, "__notes__", ())) < _MOST_NOTES:
                 first.add_note(" ".join([f"Then {error!r} was raised too.", *getattr(error, "__notes__", ())]))
     if first is not cause and first is not None:
         raise first

@@ -162,7 +162,7 @@ class World:
             for component in known.instances.values()
             if component.entity._alive
         ]
-        return sorted(found, key=attrgetter("_order"))
+        return sorted(found, key=attrgetter("_ancon_order"))
 
     def clear(self) -> None:
         """Destroy every entity, and start default names afresh. Layers stay."""
