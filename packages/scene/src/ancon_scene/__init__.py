@@ -1,0 +1,77 @@
+"""What is seen, as data with no GL: meshes, materials, cameras, lights, and where plugins meet."""
+
+from ancon_scene._assets.material import Material, StandardMaterial, StorageBuffer
+from ancon_scene._assets.mesh import BlendShape, Bounds, Mesh
+from ancon_scene._assets.shader import Shader, SourceLine
+from ancon_scene._assets.skin import Skin
+from ancon_scene._assets.texture import ColorFormat, Cubemap, DepthTexture, RenderTexture, Texture, TextureMap
+from ancon_scene._color import ColorLike, rgba, to_linear, to_srgb
+from ancon_scene._components.camera import Camera
+from ancon_scene._components.fly import FreeFly
+from ancon_scene._components.light import Light
+from ancon_scene._components.post import Bloom, Fxaa, PostEffect, PostStack, PostVolume, Tonemap
+from ancon_scene._components.renderer import MeshRenderer, SkinnedMeshRenderer
+from ancon_scene._components.sky import ReflectionProbe, Skybox
+from ancon_scene._display import Display, GpuInfo
+from ancon_scene._drawing.draw import Draw
+from ancon_scene._drawing.sprites import BitmapFont, Sprite
+from ancon_scene._environment import Environment
+from ancon_scene._errors import DisplayError, ShaderError
+from ancon_scene._hits import Hit, HitQuery, HitTester, HitTesters
+from ancon_scene._tables.looks import Look
+from ancon_scene._tables.renderables import Renderables
+from ancon_scene._tables.scene import LightTable, Scene
+from ancon_scene._view import Ray, View
+
+__all__ = [
+    "BitmapFont",
+    "BlendShape",
+    "Bloom",
+    "Bounds",
+    "Camera",
+    "ColorFormat",
+    "ColorLike",
+    "Cubemap",
+    "DepthTexture",
+    "Display",
+    "DisplayError",
+    "Draw",
+    "Environment",
+    "FreeFly",
+    "Fxaa",
+    "GpuInfo",
+    "Hit",
+    "HitQuery",
+    "HitTester",
+    "HitTesters",
+    "Light",
+    "LightTable",
+    "Look",
+    "Material",
+    "Mesh",
+    "MeshRenderer",
+    "PostEffect",
+    "PostStack",
+    "PostVolume",
+    "Ray",
+    "ReflectionProbe",
+    "RenderTexture",
+    "Renderables",
+    "Scene",
+    "Shader",
+    "ShaderError",
+    "Skin",
+    "SkinnedMeshRenderer",
+    "Skybox",
+    "SourceLine",
+    "Sprite",
+    "StandardMaterial",
+    "StorageBuffer",
+    "Texture",
+    "TextureMap",
+    "Tonemap",
+    "View",
+    "rgba",
+    "to_linear",
+    "to_srgb",
+]

@@ -1,0 +1,1 @@
+"""Shared data: meshes, textures, shaders and materials."""

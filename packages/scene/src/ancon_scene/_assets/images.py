@@ -1,0 +1,82 @@
+"""Image files as arrays."""
+
+import io
+import re
+import warnings
+
+import numpy as np
+
+from ancon import AnyArray, AssetError
+
+MAX_SIDE = 16384  # What every OpenGL 4.5 driver can hold.
+_FORMATS = (
+    "PNG",
+    "JPEG",
+    "WEBP",
+    "BMP",
+    "GIF",
+    "TIFF",
+    "DDS",
+    "TGA",
+)  # Not all of Pillow's: some start other programs.
+
+
+def decode(data: bytes, name: str) -> AnyArray:
+    """(height, width, 3 or 4), top row first: uint8, or linear float32 from a Radiance .hdr."""
+    if data.startswith(b"#?"):
+        return _decode_radiance(data, name)
+    from PIL import Image, UnidentifiedImageError  # Games with no image files skip this import.
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            _check_size(*image.size, name)
+            if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale.
+                grey: AnyArray = (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)
+                return np.dstack((grey, grey, grey))
+            return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+    except AssetError:
+        raise
+    except Exception as error:  # Pillow's decoders raise all kinds.
+        reason = "its format is unknown" if isinstance(error, UnidentifiedImageError) else error
+        raise AssetError(f"The image {name!r} cannot be read: {reason}. Save it again as PNG or JPEG.") from error
+
+
+def _check_size(width: int, height: int, name: str) -> None:
+    if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+        raise AssetError(f"The image {name!r} is {width} x {height}, and each side must be 1 to {MAX_SIDE}. Resize it.")
+
+
+def _decode_radiance(data: bytes, name: str) -> AnyArray:
+    header = re.search(rb"\n([-+])Y +(\d{1,9}) +([-+])X +(\d{1,9}) *\r?\n", data[:65536])
+    if header is None or b"FORMAT=32-bit_rle_xyze" in data[: header.start()]:
+        raise AssetError(f"The image {name!r} has no RGBE header of the usual kind. Save it again as Radiance .hdr.")
+    height, width = int(header[2]), int(header[4])
+    _check_size(width, height, name)
+    at, rows = header.end(), []
+    try:
+        for _ in range(height):
+            row, at = _radiance_row(data, at, width)
+            rows.append(row)
+    except (IndexError, ValueError):
+        raise AssetError(f"The image {name!r} is cut short or damaged at row {len(rows)}. Get it again.") from None
+    rgbe = np.stack(rows)[:: 1 if header[1] == b"-" else -1, :: 1 if header[3] == b"+" else -1]
+    scales = np.ldexp(np.float32(1), rgbe[..., 3:].astype(np.int32) - 136) * (rgbe[..., 3:] > 0)
+    pixels: AnyArray = rgbe[..., :3] * scales
+    return pixels
+
+
+def _radiance_row(data: bytes, at: int, width: int) -> tuple[AnyArray, int]:
+    """One row as (width, 4), and where the next begins."""
+    if data[at : at + 4] != bytes((2, 2, width >> 8, width & 255)):
+        return np.frombuffer(data, np.uint8, width * 4, at).reshape(width, 4), at + width * 4
+    at += 4
+    channels = bytearray()  # Run-length coded, one whole channel after another.
+    while len(channels) < width * 4:
+        count = data[at]
+        if count > 128:
+            channels += data[at + 1 : at + 2] * (count - 128)
+            at += 2
+        else:
+            channels += data[at + 1 : at + 1 + count]
+            at += 1 + count
+    return np.frombuffer(channels, np.uint8).reshape(4, width).T, at

@@ -1,0 +1,115 @@
+"""GLSL, read far enough to follow its includes and know its uniforms."""
+
+import re
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+from typing import NamedTuple, Self
+
+from ancon import App, Asset, AssetFile, AssetNotFoundError, check
+from ancon_scene._errors import ShaderError
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"\s*')
+_UNIFORM = re.compile(r"\buniform\s+(?:(?:lowp|mediump|highp)\s+)?(\w+)\s*(\[[^\]]*\])?\s*([^;{]+);")
+_DECLARATOR = re.compile(r"\s*(\w+)\s*(\[[^\]]*\])?")
+_BUFFER = re.compile(r"\bbuffer\s+(\w+)\s*\{")
+_MAX_INCLUDE_DEPTH = 32
+
+
+class SourceLine(NamedTuple):
+    """A line of GLSL, and where it was written."""
+
+    text: str
+    file: str
+    number: int
+
+
+class Uniform(NamedTuple):
+    """What a shader declares: a GLSL type, or "buffer" for a storage block."""
+
+    type: str
+    is_array: bool
+
+
+class Shader(Asset):
+    """A fragment stage and, optionally, a vertex stage, in GLSL 4.50 with no `#version` line needed.
+
+    Give the text, or load files with `app.assets.load("water.frag", Shader, vertex="water.vert")`.
+    `#include "file"` is relative to the including file, and `#include <ancon/...>` brings in the
+    engine's vertex, surface, sky or post functions. Each file is included once.
+    """
+
+    __slots__ = ("_fragment", "_uniforms", "_vertex", "name")
+
+    def __init__(
+        self, fragment: str | AssetFile, vertex: str | AssetFile | None = None, *, name: str = "Shader"
+    ) -> None:
+        self.name = check.text(name, "A shader's name")
+        self._fragment = _read(fragment, f"{name} (fragment)")
+        self._vertex = None if vertex is None else _read(vertex, f"{name} (vertex)")
+        self._uniforms = dict(_declarations("\n".join(line.text for line in (*self._fragment, *(self._vertex or ())))))
+
+    def __repr__(self) -> str:
+        return f"<Shader {self.name!r}>"
+
+    @classmethod
+    def from_file(cls, file: AssetFile, app: App, /, *, vertex: str | None = None) -> Self:
+        """Read the fragment stage from `file`, and the vertex stage from the asset path `vertex`."""
+        return cls(file, None if vertex is None else app.assets.find(vertex), name=file.path)
+
+    @property
+    def fragment(self) -> tuple[SourceLine, ...]:
+        """The fragment stage, with its own includes in place and comments blanked."""
+        return self._fragment
+
+    @property
+    def vertex(self) -> tuple[SourceLine, ...] | None:
+        """Likewise the vertex stage, or None for the engine's."""
+        return self._vertex
+
+    @property
+    def uniforms(self) -> Mapping[str, Uniform]:
+        """What a `Material` can set, by name."""
+        return MappingProxyType(self._uniforms)
+
+
+def _read(source: str | AssetFile, name: str) -> tuple[SourceLine, ...]:
+    if isinstance(source, AssetFile):
+        return tuple(_lines(source.read_text(), source.path, source, {source}, 0))
+    if not re.search(r"[{#]", check.text(source, "A shader's source")):
+        raise ShaderError(f"Shader() takes GLSL text, not {source!r}. For a file, use app.assets.load(path, Shader).")
+    return tuple(_lines(source.removeprefix("\ufeff").replace("\r\n", "\n"), name, None, set(), 0))
+
+
+def _lines(text: str, name: str, file: AssetFile | None, seen: set[AssetFile], depth: int) -> Iterator[SourceLine]:
+    # Drivers disagree on characters outside ASCII, even in comments, so none reaches them.
+    code = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text).replace("\xa0", " ")
+    for number, line in enumerate(code.split("\n"), 1):
+        where = f"{name}, line {number}"
+        if include := _INCLUDE.fullmatch(line):
+            if file is None:
+                raise ShaderError(f"{where}: text cannot include a file. Load the shader with app.assets.load().")
+            if depth == _MAX_INCLUDE_DEPTH:
+                raise ShaderError(f"{where}: includes may nest only {_MAX_INCLUDE_DEPTH} deep. Flatten them.")
+            try:
+                included = file.sibling(include[1])
+            except AssetNotFoundError as error:
+                raise ShaderError(f"{where}: {error}") from None
+            if included not in seen:
+                seen.add(included)
+                yield from _lines(included.read_text(), included.path, included, seen, depth + 1)
+        elif stray := re.search(r"[^\t\f\v -~]", line):
+            raise ShaderError(f"{where}: GLSL has no character {stray[0]!r}. Retype it, or put it in a comment.")
+        elif not re.match(r"\s*#\s*version\b", line):
+            yield SourceLine(line, name, number)
+
+
+def _declarations(code: str) -> Iterator[tuple[str, Uniform]]:
+    for kind, brackets, declarators in _UNIFORM.findall(code):
+        bare = declarators
+        while (shorter := re.sub(r"\([^()]*\)", "", bare)) != bare:  # Commas in initialisers part nothing.
+            bare = shorter
+        for declarator in filter(None, map(_DECLARATOR.match, bare.split(","))):
+            yield declarator[1], Uniform(kind, bool(brackets or declarator[2]))
+    for name in _BUFFER.findall(code):
+        yield name, Uniform("buffer", is_array=False)

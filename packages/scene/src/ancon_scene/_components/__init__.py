@@ -1,0 +1,1 @@
+"""What entities add to the picture."""

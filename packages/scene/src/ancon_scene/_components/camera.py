@@ -1,0 +1,180 @@
+"""Cameras."""
+
+import math
+from typing import Literal, Self, TypeAlias, TypedDict, Unpack, get_args
+
+from pyglm import glm
+
+from ancon import ArgumentError, LayerMask, LayersLike, Vec2Like, Vec3Like, Vec4Like, check, mat4, vec2, vec3, vec4
+from ancon_scene._assets.texture import RenderTexture
+from ancon_scene._color import ColorLike, rgba
+from ancon_scene._components.listed import Listed
+from ancon_scene._display import Display
+from ancon_scene._view import Ray, View
+
+Clear: TypeAlias = Literal["all", "color", "depth", "none"]
+PostMode: TypeAlias = Literal["auto", "on", "off"]
+
+
+class CameraOptions(TypedDict, total=False):
+    """The keywords of `Camera.perspective` and `Camera.orthographic`: attributes of the same names."""
+
+    priority: int
+    viewport: Vec4Like
+    culling_mask: LayersLike
+    clear: Clear
+    clear_color: ColorLike | None
+    target: RenderTexture | None
+    post: PostMode
+    auto_draw: bool
+
+
+def _viewport(value: object, what: str) -> vec4:
+    rect = check.vec4(value, what)
+    x, y, width, height = rect.to_tuple()
+    if min(x, y) < 0 or min(width, height) <= 0 or max(x + width, y + height) > 1.0001:
+        raise ArgumentError(f"{what} must be (x, y, width, height) as fractions within 0 to 1, not {value!r}.")
+    return rect
+
+
+class Camera(Listed):
+    """Draws what lies down its entity's -Z axis. The entity's scale has no effect on it."""
+
+    __slots__ = (
+        "_adopted",
+        "_auto_draw",
+        "_clear",
+        "_clear_color",
+        "_culling_mask",
+        "_far",
+        "_fov",
+        "_height",
+        "_near",
+        "_post",
+        "_priority",
+        "_target",
+        "_viewport",
+    )
+
+    fov = check.Field(check.number, above=0, most=179)
+    """The vertical field of view in degrees, when `height` is None."""
+    height = check.Field(check.optional(check.number), above=0)
+    """The full height of an orthographic view in metres, or None for perspective."""
+    near = check.Field(check.number)
+    """Metres to the nearest thing drawn."""
+    far = check.Field(check.number)
+    """Metres to the farthest thing drawn."""
+    priority = check.Field(check.integer)
+    """Cameras draw in rising priority, so the highest ends up on top. Those with a `target` go first."""
+    viewport = check.Field(_viewport)
+    """The part of the window or target that it fills: (x, y, width, height) as fractions, from the top left."""
+    culling_mask = check.Field(LayerMask.of)
+    """The layers whose renderers, lights and sky it sees."""
+    clear = check.Field(check.choice, options=get_args(Clear))
+    """What it wipes first. With "depth" it draws over the cameras before it, as for a weapon in hand."""
+    clear_color = check.Field(check.optional(rgba))
+    """Its background, in place of the sky and `Environment.clear_color`."""
+    target = check.Field(check.optional(check.instance), kind=RenderTexture)
+    """The texture that it draws to, or None for the window."""
+    post = check.Field(check.choice, options=get_args(PostMode))
+    """Whether post volumes and tone mapping apply. "auto" means only when it has no `target`."""
+    auto_draw = check.Field(check.flag)
+    """Whether it is drawn every frame. Without that, it serves `Display.draw` and `Display.capture`."""
+
+    def __init__(
+        self,
+        *,
+        fov: float = 60,
+        height: float | None = None,
+        near: float = 0.1,
+        far: float = 1000,
+        **options: Unpack[CameraOptions],
+    ) -> None:
+        self.fov, self.height, self.near, self.far = fov, height, near, far
+        self.priority, self.viewport, self.culling_mask = 0, (0, 0, 1, 1), LayerMask.ALL
+        self.clear, self.clear_color, self.target, self.post, self.auto_draw = "all", None, None, "auto", True
+        self._adopted: tuple[mat4, mat4] | None = None
+        for name, value in options.items():
+            setattr(self, check.choice(name, "A camera's option", CameraOptions.__annotations__), value)
+        self._projection(1.0)
+
+    @classmethod
+    def perspective(
+        cls, fov: float = 60, near: float = 0.1, far: float = 1000, **options: Unpack[CameraOptions]
+    ) -> Self:
+        """A camera that sees `fov` degrees from bottom to top."""
+        return cls(fov=fov, near=near, far=far, **options)
+
+    @classmethod
+    def orthographic(
+        cls, height: float = 10, near: float = 0.1, far: float = 1000, **options: Unpack[CameraOptions]
+    ) -> Self:
+        """A camera with parallel rays that sees `height` metres from bottom to top."""
+        return cls(height=check.number(height, "Camera.height", above=0), near=near, far=far, **options)
+
+    def adopt(self, view: mat4, projection: mat4) -> None:
+        """Use these matrices, which may be off-axis, until `release`. The entity moves to the view's pose."""
+        adopted = View(view, projection)
+        pose = glm.inverse(adopted.matrix)
+        self.transform.world_position = vec3(pose[3])
+        self.transform.world_rotation = glm.quatLookAt(adopted.forward, glm.normalize(vec3(pose[1])))
+        self._adopted = adopted.matrix, adopted.projection
+
+    def release(self) -> None:
+        """Go back to the entity's pose and the camera's own lens."""
+        self._adopted = None
+
+    def view(self, aspect: float | None = None) -> View:
+        """Its matrices and settings as they are now. `aspect`, width over height, is its viewport's unless given."""
+        if self._adopted is not None:
+            matrix, projection = self._adopted
+        else:
+            size = self._rect()[1] if aspect is None else vec2(check.number(aspect, "The aspect", above=0), 1)
+            projection = self._projection(size.x / size.y)
+            matrix = glm.translate(
+                glm.mat4_cast(glm.conjugate(self.transform.world_rotation)), -self.transform.world_position
+            )
+        post = self.post == "on" or (self.post == "auto" and self.target is None)
+        return View(
+            matrix,
+            projection,
+            culling_mask=self.culling_mask,
+            clear=self.clear,
+            clear_color=self.clear_color,
+            post=post,
+        )
+
+    def screen_to_ray(self, point: Vec2Like) -> Ray:
+        """The ray through a point of the window, or of its target, in pixels from the top left: `input.cursor`."""
+        corner, size = self._rect()
+        return self.view().ray((check.vec2(point, "The point") - corner) / size)
+
+    def world_to_screen(self, point: Vec3Like) -> vec3:
+        """Where a world point appears, in pixels from the top left. z is its depth: negative behind the camera."""
+        corner, size = self._rect()
+        seen = self.view().project(point)
+        return vec3(corner.x + seen.x * size.x, corner.y + seen.y * size.y, seen.z)
+
+    def contains(self, point: Vec2Like) -> bool:
+        """Whether a point of the window, or of its target, lies in its viewport."""
+        corner, size = self._rect()
+        x, y = ((check.vec2(point, "The point") - corner) / size).to_tuple()
+        return 0 <= x < 1 and 0 <= y < 1
+
+    def _rect(self) -> tuple[vec2, vec2]:
+        """The viewport's corner and size in pixels."""
+        surface = self.target or self.app.get(Display) or self.app
+        size = vec2(*surface.size)
+        x, y, width, height = self.viewport.to_tuple()
+        return vec2(x, y) * size, vec2(width, height) * size
+
+    def _projection(self, aspect: float) -> mat4:
+        near, far, height = self.near, self.far, self.height
+        if far <= near or (height is None and near <= 0):
+            raise ArgumentError(
+                f"A camera's near is {near:g} and its far is {far:g}. "
+                "Make far the greater and, in perspective, near above 0."
+            )
+        if height is None:
+            return glm.perspective(math.radians(self.fov), aspect, near, far)
+        return glm.ortho(-height * aspect / 2, height * aspect / 2, -height / 2, height / 2, near, far)

@@ -1,0 +1,166 @@
+"""Meshes in the world."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ancon import ArgumentError, ArrayLike, Component, Entity, Floats, check, freeze, vec3, vec4
+from ancon_scene._assets.material import Material
+from ancon_scene._assets.mesh import Bounds, Mesh
+from ancon_scene._assets.skin import Skin
+from ancon_scene._color import ColorLike, rgba
+from ancon_scene._tables.renderables import NO_SLOT, WHITE, Renderables
+
+
+class MeshRenderer(Component):
+    """Draws a mesh at its entity. All that share a mesh and a material are drawn in one call."""
+
+    __slots__ = ("_cast_shadows", "_material", "_mesh", "_receive_shadows", "_slot", "_table", "_tint")
+
+    mesh = check.Field(check.instance, kind=Mesh, then="_changed")
+    """The geometry."""
+    material = check.Field(check.optional(check.instance), kind=Material, then="_changed")
+    """How it looks; with None, plain white."""
+    tint = check.Field(rgba, then="_changed")
+    """An sRGB colour and alpha that multiply the material's, for this object alone and at no cost in draws."""
+    cast_shadows = check.Field(check.flag, then="_changed")
+    """Whether it blocks light. Blended materials never do."""
+    receive_shadows = check.Field(check.flag, then="_changed")
+    """Whether shadows fall on it."""
+
+    def __init__(
+        self,
+        mesh: Mesh,
+        material: Material | None = None,
+        *,
+        tint: ColorLike = WHITE,
+        cast_shadows: bool = True,
+        receive_shadows: bool = True,
+    ) -> None:
+        self._table: Renderables | None = None  # While it runs.
+        self._slot = NO_SLOT
+        # Games make hundreds of these a frame, so values that are plainly right skip their fields' checks.
+        self._mesh: Mesh = mesh
+        self._material: Material | None = material
+        self._tint: vec4 = WHITE
+        self._cast_shadows = self._receive_shadows = True
+        if not (isinstance(mesh, Mesh) and isinstance(material, Material)):
+            self.mesh, self.material = mesh, material
+        if tint is not WHITE:
+            self.tint = tint
+        if cast_shadows is not True or receive_shadows is not True:
+            self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
+
+    @property
+    def world_bounds(self) -> Bounds:
+        """The tightest box around `world_vertices()`."""
+        vertices = self.world_vertices() if len(self._mesh.positions) else np.array([self.transform.world_position])
+        return Bounds(vec3(*vertices.min(axis=0).tolist()), vec3(*vertices.max(axis=0).tolist()))
+
+    def world_vertices(self) -> Floats:
+        """(n, 3): its vertices as they are drawn, in world space, worked out on the CPU."""
+        return _transformed(np.array(self.transform.world_matrix), self._mesh.positions)
+
+    def on_enable(self) -> None:
+        self._table = self.app[Renderables]
+        self._table._touch(self)
+
+    def on_disable(self) -> None:
+        if self._table is not None:
+            self._table._leave(self)
+            self._table = None
+
+    def on_layer_changed(self) -> None:
+        self._changed()
+
+    def _changed(self) -> None:
+        if self._table is not None:
+            self._table._touch(self)
+
+
+class SkinnedMeshRenderer(MeshRenderer):
+    """A mesh that follows bones, blend shapes or both, on the GPU.
+
+    With a `skin`, the bones alone place it, as in glTF. A bone that is destroyed is replaced by
+    the renderer's own entity.
+    """
+
+    __slots__ = ("_blend_weights", "_bones", "_skin")
+    _blend_weights: Floats
+
+    def __init__(
+        self,
+        mesh: Mesh,
+        material: Material | None = None,
+        *,
+        skin: Skin | None = None,
+        bones: Sequence[Entity] = (),
+        blend_weights: ArrayLike | None = None,
+        tint: ColorLike = WHITE,
+        cast_shadows: bool = True,
+        receive_shadows: bool = True,
+    ) -> None:
+        super().__init__(mesh, material, tint=tint, cast_shadows=cast_shadows, receive_shadows=receive_shadows)
+        self._skin = check.optional(check.instance)(skin, "The skin", kind=Skin)
+        self._bones = tuple(check.instance(bone, "Each bone", Entity) for bone in bones)
+        expected = 0 if skin is None else len(skin.inverse_binds)
+        if len(self._bones) != expected:
+            raise ArgumentError(f"{mesh.name!r} was given {len(self._bones)} bones, and its skin has {expected}.")
+        self._check_joints()
+        self.blend_weights = np.zeros(len(mesh.blend_shapes)) if blend_weights is None else blend_weights
+
+    @property
+    def skin(self) -> Skin | None:
+        """How the mesh hangs on `bones`, or None if it only has blend shapes."""
+        return self._skin
+
+    @property
+    def bones(self) -> tuple[Entity, ...]:
+        """The entity that each of the skin's joints follows."""
+        return self._bones
+
+    @property
+    def blend_weights(self) -> Floats:
+        """One weight per blend shape of the mesh; frozen. It is culled as if each were within -1 to 1."""
+        if len(self._blend_weights) != len(self._mesh.blend_shapes):  # The mesh was replaced.
+            self._blend_weights = freeze(np.zeros(len(self._mesh.blend_shapes), np.float32))
+        return self._blend_weights
+
+    @blend_weights.setter
+    def blend_weights(self, values: ArrayLike) -> None:
+        self._blend_weights = freeze(check.array(values, "blend_weights", (len(self._mesh.blend_shapes),)))
+        if self._table is not None:
+            self._table._deformers.reweigh(self)
+
+    def world_vertices(self) -> Floats:
+        """(n, 3): its vertices posed and blended, in world space, worked out on the CPU."""
+        mesh = self._mesh
+        positions = np.array(mesh.positions)
+        for shape, weight in zip(mesh.blend_shapes, self.blend_weights, strict=True):
+            positions += shape.positions * weight
+        self._check_joints()
+        if self._skin is None or mesh.joints is None or mesh.weights is None:
+            return _transformed(np.array(self.transform.world_matrix), positions)
+        palette = self.world.transforms(self._living_bones()).world_matrices @ self._skin.inverse_binds
+        blended = np.einsum("vk,vkij->vij", mesh.weights, palette[:, :3][mesh.joints])
+        result: Floats = np.einsum("vij,vj->vi", blended[:, :, :3], positions) + blended[:, :, 3]
+        return result
+
+    def on_attach(self) -> None:
+        for bone in self._bones:
+            if bone.alive and bone.world is not self.world:
+                raise ArgumentError(f"The bone {bone.name!r} belongs to another app. Use entities of this world.")
+
+    def _living_bones(self) -> list[Entity]:
+        return [bone if bone.alive else self.entity for bone in self._bones]
+
+    def _check_joints(self) -> None:
+        joints = self._mesh.joints
+        if self._skin is not None and (joints is None or joints.max(initial=0) >= len(self._bones)):
+            has = "no joints" if joints is None else f"the joint {joints.max()}"
+            raise ArgumentError(f"The mesh {self._mesh.name!r} has {has}, and its skin has {len(self._bones)} bones.")
+
+
+def _transformed(matrix: Floats, points: Floats) -> Floats:
+    result: Floats = points @ matrix[:3, :3].T + matrix[:3, 3]
+    return result

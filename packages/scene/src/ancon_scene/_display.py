@@ -1,0 +1,175 @@
+"""The window and the renderer, as the rest of the engine sees them."""
+
+import os
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args, overload
+
+from ancon import AnyArray, App, ArgumentError, Floats, Vec4Like, check
+from ancon_scene._assets.images import MAX_SIDE
+from ancon_scene._assets.texture import ColorFormat, RenderTexture
+from ancon_scene._errors import DisplayError
+from ancon_scene._view import View
+
+if TYPE_CHECKING:
+    from ancon_scene._components.camera import Camera
+
+DisplayMode: TypeAlias = Literal["windowed", "borderless", "fullscreen"]
+
+
+class GpuInfo(NamedTuple):
+    """What the driver says of itself."""
+
+    vendor: str
+    renderer: str
+    version: str
+
+
+def _size(value: object, what: str) -> tuple[int, int]:
+    sides = check.array(value, what, (2,), int).tolist()
+    width, height = (check.integer(side, f"Each side of {what}", least=1, most=MAX_SIDE) for side in sides)
+    return width, height
+
+
+class Display:
+    """`app[Display]`, which a renderer provides. Headless, it has no window and draws offscreen.
+
+    Pictures are arrays with the top row first. Changes to the window apply by the next frame.
+    """
+
+    # Not an ABC, since type checkers refuse an abstract class in `app[Display]`.
+    plugin = "render-gl"
+
+    title = check.Field(check.text, then="_configure")
+    """The window's title."""
+    size = check.Field(_size, then="_configure")
+    """The window's width and height, in the pixels of `input.cursor` and overlays. Assign to resize it."""
+    mode = check.Field(check.choice, options=get_args(DisplayMode), then="_configure")
+    """A window, a window with no border that covers the screen, or the screen itself."""
+    vsync = check.Field(check.flag, then="_configure")
+    """Whether `present` waits for the screen."""
+    max_fps = check.Field(check.optional(check.number), above=0)
+    """The most frames a second that `run()` makes in a window, or None."""
+    resolution = check.Field(check.optional(_size))
+    """The pixels that cameras draw, stretched to fill the window; or None for `pixel_size`. Overlays stay sharp."""
+    auto_present = check.Field(check.flag)
+    """Whether each frame draws the cameras and presents. Without that, call `draw` and `present` yourself."""
+
+    def __init__(self, app: App) -> None:
+        self._title, self._size, self._mode, self._vsync = app.title, app.size, "windowed", app.vsync
+        self.max_fps, self.resolution, self.auto_present = None, None, True
+
+    def _configure(self) -> None:
+        """Make the window agree with `title`, `size`, `mode` and `vsync`."""
+        raise NotImplementedError
+
+    @property
+    def pixel_size(self) -> tuple[int, int]:
+        """The window in real pixels, which on some HiDPI screens are more than `size`."""
+        raise NotImplementedError
+
+    @property
+    def scale(self) -> float:
+        """How much the desktop enlarges interfaces, beyond what `pixel_size` already does: 1 on a plain screen."""
+        raise NotImplementedError
+
+    @property
+    def minimized(self) -> bool:
+        """Whether the window is minimised, in which case nothing is drawn."""
+        raise NotImplementedError
+
+    @property
+    def clipboard(self) -> str:
+        """The desktop's clipboard text. Headless, the app has one of its own."""
+        raise NotImplementedError
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        raise NotImplementedError
+
+    @property
+    def gpu(self) -> GpuInfo:
+        """The graphics driver."""
+        raise NotImplementedError
+
+    def screenshot(self) -> AnyArray:
+        """The last frame, overlays and all: uint8 (height, width, 3). If that was not drawn, it is drawn now."""
+        raise NotImplementedError
+
+    def save_screenshot(self, path: str | os.PathLike[str]) -> None:
+        """Write `screenshot()` as an image, whose format the suffix decides. Missing folders are made."""
+        from PIL import Image
+
+        file = Path(path)
+        kind = Image.registered_extensions().get(file.suffix.lower())
+        if kind not in ("PNG", "JPEG", "WEBP", "BMP", "TGA", "TIFF"):
+            raise ArgumentError(f"{str(file)!r} has no suffix of an image. End it in .png or .jpg.")
+        image, draft = Image.fromarray(self.screenshot()), file.with_name(f".{file.name}.{os.getpid()}")
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                image.save(draft, kind)
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise DisplayError(
+                f"The screenshot cannot be written to {file}: {error.strerror}. Choose another place."
+            ) from error
+
+    @overload
+    def capture(
+        self, camera: "Camera | View", size: tuple[int, int] | None = None, *, depth: Literal[False] = False
+    ) -> AnyArray: ...
+    @overload
+    def capture(
+        self, camera: "Camera | View", size: tuple[int, int] | None = None, *, depth: Literal[True]
+    ) -> tuple[AnyArray, Floats]: ...
+    def capture(
+        self, camera: "Camera | View", size: tuple[int, int] | None = None, *, depth: bool = False
+    ) -> AnyArray | tuple[AnyArray, Floats]:
+        """What one camera sees now, with no overlays: uint8 (height, width, 3), at its own size unless given.
+
+        With `depth`, also float32 (height, width): metres along its forward axis, infinite where there is nothing.
+        """
+        color, distances = self._capture(camera, None if size is None else _size(size, "size"), depth)
+        return color if distances is None else (color, distances)
+
+    def _capture(
+        self, camera: "Camera | View", size: tuple[int, int] | None, depth: bool
+    ) -> tuple[AnyArray, Floats | None]:
+        """`capture`, with its size checked."""
+        raise NotImplementedError
+
+    def draw(self, camera: "Camera | View", target: RenderTexture | None = None) -> None:
+        """Draw one camera or view now: into `target`, else into the camera's own target or the window."""
+        raise NotImplementedError
+
+    def draw_views(self, views: list[tuple[View, RenderTexture]]) -> None:
+        """Draw views from nearly one place, such as two eyes, doing the work on lights and shadows once."""
+        raise NotImplementedError
+
+    def blit(self, source: RenderTexture, viewport: Vec4Like = (0, 0, 1, 1)) -> None:
+        """Copy a texture over a part of this frame's window, given as `Camera.viewport` is."""
+        raise NotImplementedError
+
+    def present(self) -> None:
+        """Draw the overlays and show the frame."""
+        raise NotImplementedError
+
+    def read(self, texture: RenderTexture) -> AnyArray:
+        """A target's pixels as they are stored: (height, width, 4), uint8 or float32."""
+        raise NotImplementedError
+
+    def context(self) -> AbstractContextManager[None]:
+        """A block in which this app's OpenGL context is current, for raw GL. The engine resets its own state after."""
+        raise NotImplementedError
+
+    def native_handles(self) -> Mapping[str, int | str]:
+        """For another library to share the context: "api" is "glx", "egl" or "wgl", beside that API's handles."""
+        raise NotImplementedError
+
+    def wrap_texture(self, name: int, size: tuple[int, int], color_format: ColorFormat) -> RenderTexture:
+        """A target around the GL texture `name`, which stays its owner's. It is drawn bottom row first."""
+        raise NotImplementedError

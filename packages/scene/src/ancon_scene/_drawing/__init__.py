@@ -1,0 +1,1 @@
+"""Things drawn for one frame, with no entity."""

@@ -1,0 +1,253 @@
+"""Lines, meshes and overlays that last one frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ancon import (
+    AnyArray,
+    App,
+    ArgumentError,
+    ArrayLike,
+    Floats,
+    QuatLike,
+    Service,
+    Vec2Like,
+    Vec3Like,
+    Vec4Like,
+    check,
+    mat4,
+    quat,
+    vec3,
+)
+from ancon_scene._assets.material import Material
+from ancon_scene._assets.mesh import Mesh
+from ancon_scene._assets.texture import RenderTexture, Texture
+from ancon_scene._color import ColorLike, linear, rgba, to_linear
+from ancon_scene._drawing import wires
+from ancon_scene._drawing.sprites import BitmapFont, Sprite, SpriteBatches
+
+_WHITE = (1, 1, 1)
+
+
+class LineDraw(NamedTuple):
+    """Segments, as (n, 2, 3) ends and (n, 4) linear colours."""
+
+    ends: Floats
+    colors: Floats
+    depth_test: bool
+
+
+class MeshDraw(NamedTuple):
+    """Copies of a mesh, as (n, 4, 4) matrices and (n, 4) or (4,) linear tints."""
+
+    mesh: Mesh
+    material: Material | None
+    matrices: Floats
+    tints: Floats
+    layer: int
+    cast_shadows: bool
+    receive_shadows: bool
+
+
+class OverlayDraw(NamedTuple):
+    """A mesh in window pixels. The fields are the arguments of `Draw.overlay`."""
+
+    mesh: Mesh
+    material: Material
+    clip: tuple[float, float, float, float] | None
+    span: tuple[int, int] | None
+    order: int
+
+
+@dataclass
+class _Lists:
+    frame: int
+    lines: list[LineDraw] = field(default_factory=list)
+    meshes: list[MeshDraw] = field(default_factory=list)
+    overlays: list[OverlayDraw] = field(default_factory=list)
+
+
+class Draw(Service):
+    """`app[Draw]`: draws with no entity, for one frame. Calls between frames count for the next.
+
+    It needs no renderer. Call it before the cameras draw, or for overlays, up to `on_gui`.
+    """
+
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._lists = _Lists(0)
+        self._sprites = SpriteBatches()
+        self._font: BitmapFont | None = None
+
+    # In the world
+
+    def line(self, start: Vec3Like, end: Vec3Like, color: ColorLike = _WHITE, *, depth_test: bool = True) -> None:
+        """One segment. Without `depth_test` it shows through everything."""
+        ends = check.vec3(start, "The start").to_tuple(), check.vec3(end, "The end").to_tuple()
+        self.lines([ends], color, depth_test=depth_test)
+
+    def lines(self, ends: ArrayLike, color: ColorLike | ArrayLike = _WHITE, *, depth_test: bool = True) -> None:
+        """Many segments: (n, 2, 3), with one sRGB colour or an array of n."""
+        segments = check.array(ends, "The ends of the lines", (None, 2, 3))
+        colors = np.broadcast_to(_colors(color, len(segments)), (len(segments), 4))
+        self._open().lines.append(LineDraw(segments, colors, check.flag(depth_test, "depth_test")))
+
+    def box(
+        self,
+        center: Vec3Like,
+        size: Vec3Like | float,
+        color: ColorLike = _WHITE,
+        *,
+        rotation: QuatLike | None = None,
+        depth_test: bool = True,
+    ) -> None:
+        """The edges of a box of full `size`."""
+        turn = quat() if rotation is None else check.quat(rotation, "rotation")
+        ends = wires.placed(wires.BOX, check.vec3(center, "The centre"), turn, check.scale(size, "The size"))
+        self.lines(ends, color, depth_test=depth_test)
+
+    def sphere(self, center: Vec3Like, diameter: float, color: ColorLike = _WHITE, *, depth_test: bool = True) -> None:
+        """Three circles around a sphere."""
+        size = vec3(check.number(diameter, "The diameter", least=0))
+        self.lines(
+            wires.placed(wires.SPHERE, check.vec3(center, "The centre"), quat(), size), color, depth_test=depth_test
+        )
+
+    def mesh(
+        self,
+        mesh: Mesh,
+        material: Material | None,
+        matrix: mat4 | ArrayLike,
+        *,
+        tint: ColorLike | ArrayLike = _WHITE,
+        layer: str = "Default",
+        cast_shadows: bool = True,
+        receive_shadows: bool = True,
+    ) -> None:
+        """A mesh, culled, lit and batched like any other. `matrix` may be (n, 4, 4), and `tint` an array of n."""
+        single = isinstance(matrix, mat4) or (len(matrix) == 4 and np.ndim(matrix[0]) == 1)
+        matrices = check.array(matrix, "The matrix", (4, 4) if single else (None, 4, 4)).reshape(-1, 4, 4)
+        draw = MeshDraw(
+            check.instance(mesh, "The mesh", Mesh),
+            None if material is None else check.instance(material, "The material", Material),
+            matrices,
+            _colors(tint, len(matrices)),
+            self._app.world.layers.index(layer),
+            check.flag(cast_shadows, "cast_shadows"),
+            check.flag(receive_shadows, "receive_shadows"),
+        )
+        if len(matrices):
+            self._open().meshes.append(draw)
+
+    # On the window, in pixels from its top left
+
+    def overlay(
+        self,
+        mesh: Mesh,
+        material: Material,
+        *,
+        clip: Vec4Like | None = None,
+        span: tuple[int, int] | None = None,
+        order: int = 0,
+    ) -> None:
+        """A mesh whose x and y are pixels, over the finished picture: unlit, with no depth, and both sides drawn.
+
+        The GPU keeps the mesh until it is updated, so a UI that has not changed uploads nothing.
+
+        Args:
+            clip: Draw only within this (x, y, width, height).
+            span: Draw only these (first, count) rows of the mesh's indices.
+            order: Higher is on top; ties go by the order of the calls.
+        """
+        rows = len(check.instance(mesh, "The mesh", Mesh).indices)
+        if span is not None:
+            first = check.integer(span[0], "The span's start", least=0, most=rows)
+            span = first, check.integer(span[1], "The span's length", least=0, most=rows - first)
+        rect = None if clip is None else check.vec4(clip, "clip").to_tuple()
+        material = check.instance(material, "The material", Material)
+        self._open().overlays.append(OverlayDraw(mesh, material, rect, span, check.integer(order, "order")))
+
+    def sprite(
+        self,
+        sprite: Sprite | Texture | RenderTexture,
+        position: Vec2Like,
+        size: Vec2Like | None = None,
+        *,
+        color: ColorLike = _WHITE,
+        rotation: float = 0.0,
+        order: int = 0,
+    ) -> None:
+        """A picture with its pivot at `position`, of its own size unless given. `rotation` turns it anticlockwise."""
+        sprite = sprite if isinstance(sprite, Sprite) else Sprite(sprite)
+        self._quads(sprite.texture, *sprite._quad(position, size, rotation), color, order)
+
+    def text(
+        self,
+        text: str,
+        position: Vec2Like,
+        *,
+        font: BitmapFont | None = None,
+        scale: float = 1.0,
+        color: ColorLike = _WHITE,
+        order: int = 0,
+    ) -> None:
+        """Text with its top left at `position`, in a small ASCII font unless given one."""
+        if font is None:
+            font = self._font = self._font or BitmapFont.default()
+        self._quads(
+            font.texture, *check.instance(font, "The font", BitmapFont)._quads(text, position, scale), color, order
+        )
+
+    def _quads(
+        self, texture: Texture | RenderTexture, corners: AnyArray, uvs: AnyArray, color: ColorLike, order: int
+    ) -> None:
+        overlays, tint, order = self._open().overlays, rgba(color), check.integer(order, "order")
+        if not (overlays and overlays[-1].order == order and self._sprites.is_open(overlays[-1].mesh, texture)):
+            overlays.append(OverlayDraw(*self._sprites.open(texture), None, None, order))
+        self._sprites.add(corners, uvs, tint)
+
+    # For renderers
+
+    @property
+    def segments(self) -> Sequence[LineDraw]:
+        """The lines of this frame, or of the last between frames."""
+        return tuple(self._current().lines)
+
+    @property
+    def meshes(self) -> tuple[MeshDraw, ...]:
+        """Likewise the meshes."""
+        return tuple(self._current().meshes)
+
+    @property
+    def overlays(self) -> Sequence[OverlayDraw]:
+        """Likewise the overlays, sprites and text, bottom first."""
+        overlays = self._current().overlays
+        self._sprites.flush()
+        return sorted(overlays, key=lambda overlay: overlay.order)
+
+    def _current(self) -> _Lists:
+        return self._lists_for(self._app.time.frame)
+
+    def _open(self) -> _Lists:
+        return self._lists_for(self._app.time.frame + (self._app.phase is None))
+
+    def _lists_for(self, frame: int) -> _Lists:
+        if self._lists.frame < frame:
+            self._lists = _Lists(frame)
+            self._sprites.restart()
+        return self._lists
+
+
+def _colors(color: object, count: int) -> Floats:
+    """Linear: (4,) from one colour, or (count, 4) from as many."""
+    if not (isinstance(color, list | tuple | np.ndarray) and (not len(color) or hasattr(color[0], "__len__"))):
+        return np.array(linear(rgba(color, "The colour")), np.float32)
+    colors = check.array(color, "The colours", (count, None))
+    if count and (colors.shape[1] not in (3, 4) or colors.min() < 0):
+        raise ArgumentError(
+            f"The colours must be ({count}, 3) or ({count}, 4), from 0 to 1; their shape is {colors.shape}."
+        )
+    return to_linear(np.pad(colors, ((0, 0), (0, 4 - colors.shape[1])), constant_values=1))

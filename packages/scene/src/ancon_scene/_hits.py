@@ -1,0 +1,68 @@
+"""Where rays meet what can be pointed at: UI, meshes and colliders each bring a tester."""
+
+import math
+from typing import NamedTuple
+
+from ancon import App, Entity, LayerMask, LayersLike, Service, Vec2Like, check, vec2, vec3
+from ancon_scene._view import Ray
+
+
+class Hit(NamedTuple):
+    """Where a ray met something, in world space. For an overlay, `point` is (x, y, 0) in window pixels."""
+
+    entity: Entity
+    point: vec3
+    normal: vec3
+    distance: float
+    overlay: bool = False
+
+
+class HitQuery(NamedTuple):
+    """What a tester is asked. `screen` is the window pixel that the ray goes through, if it came from one."""
+
+    ray: Ray
+    max_distance: float
+    layers: LayerMask
+    screen: vec2 | None
+
+
+class HitTester:
+    """Extend this, and add it to `app[HitTesters]`, to make a new kind of thing answer to pointers."""
+
+    def hit(self, query: HitQuery) -> Hit | None:
+        """The nearest hit on an active entity within the query's distance and layers, or None."""
+        return None
+
+
+class HitTesters(Service):
+    """`app[HitTesters]`: asks every tester. An overlay wins, and else the nearest."""
+
+    def __init__(self, app: App) -> None:
+        self._testers: list[HitTester] = []
+
+    def add(self, tester: HitTester) -> None:
+        """Ask `tester` from now on."""
+        self._testers.append(check.instance(tester, "The tester", HitTester))
+
+    def remove(self, tester: HitTester) -> None:
+        """Stop asking `tester`."""
+        self._testers = [other for other in self._testers if other is not tester]
+
+    def cast(
+        self,
+        ray: Ray,
+        max_distance: float = math.inf,
+        *,
+        layers: LayersLike = LayerMask.ALL,
+        screen: Vec2Like | None = None,
+    ) -> Hit | None:
+        """What `ray` meets first."""
+        origin, direction = check.instance(ray, "The ray", Ray)
+        query = HitQuery(
+            Ray(check.vec3(origin, "The ray's origin"), check.direction(direction, "The ray's direction")),
+            max_distance if max_distance == math.inf else check.number(max_distance, "max_distance", least=0),
+            LayerMask.of(layers),
+            None if screen is None else check.vec2(screen, "screen"),
+        )
+        hits = (hit for tester in self._testers if (hit := tester.hit(query)) and hit.entity.alive)
+        return min(hits, key=lambda hit: (not hit.overlay, hit.distance), default=None)

@@ -1,0 +1,1 @@
+"""The running components as arrays, for renderers and pickers."""

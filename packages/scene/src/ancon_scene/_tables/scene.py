@@ -1,0 +1,82 @@
+"""The cameras, lights, skies, probes and volumes that are running."""
+
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+import numpy as np
+
+from ancon import AnyArray, App, Component, Floats, Rows, Service
+
+if TYPE_CHECKING:
+    from ancon_scene._components.camera import Camera
+    from ancon_scene._components.light import Light
+
+_C = TypeVar("_C", bound=Component)
+
+
+class LightTable(NamedTuple):
+    """The running lights, a row each. A new table is made when any of them changes, but not when one moves."""
+
+    lights: tuple["Light", ...]
+    rows: Rows
+    """Their rows in `world.table`."""
+    layers: AnyArray
+    """uint32, with the bit of each one's layer."""
+    colors: Floats
+    """(n, 3): linear, times the intensity."""
+    ranges: Floats
+    cones: Floats
+    """(n, 2): the cosines of half the outer and half the inner angle."""
+    kinds: AnyArray
+    """0 for directional, 1 for point and 2 for spot."""
+    shadows: AnyArray
+
+
+class Scene(Service):
+    """`app[Scene]`: what a renderer or a tool needs to know, without searching the world."""
+
+    def __init__(self, app: App) -> None:
+        self._layers = app.world.layers
+        self._running: dict[type, dict[int, Component]] = {}
+        self._lights: LightTable | None = None
+
+    def running(self, kind: type[_C]) -> list[_C]:
+        """Each `Camera`, `Light`, `Skybox`, `ReflectionProbe` or `PostVolume` that runs, oldest first."""
+        return list(self._running.get(kind, {}).values())  # type: ignore[arg-type]
+
+    @property
+    def cameras(self) -> list["Camera"]:
+        """The running cameras in drawing order: those with a target first, and each lot by rising priority."""
+        from ancon_scene._components.camera import Camera  # Which imports this module.
+
+        return sorted(self.running(Camera), key=lambda camera: (camera.target is None, camera.priority))
+
+    @property
+    def main_camera(self) -> "Camera | None":
+        """The topmost camera that draws a whole picture to the window, if any does."""
+        shown = [camera for camera in self.cameras if camera.target is None and camera.auto_draw]
+        return max(reversed(shown), key=lambda camera: camera.clear in ("all", "color"), default=None)
+
+    @property
+    def lights(self) -> LightTable:
+        """The running lights as arrays."""
+        if self._lights is None:
+            from ancon_scene._components.light import Light  # Which imports this module.
+
+            lights = tuple(self.running(Light))
+            numbers = np.array([light._row() for light in lights], np.float32).reshape(-1, 8)
+            bits = {name: 1 << index for index, name in enumerate(self._layers.names)}
+            self._lights = LightTable(
+                lights,
+                np.array([light.entity.row for light in lights], np.intp),
+                np.array([bits[light.entity.layer] for light in lights], np.uint32),
+                *(numbers[:, :3], numbers[:, 3], numbers[:, 4:6], numbers[:, 6].astype(np.uint8), numbers[:, 7] > 0),
+            )
+        return self._lights
+
+    def _enter(self, component: Component) -> None:
+        for kind in type(component).__mro__:
+            self._running.setdefault(kind, {})[id(component)] = component
+
+    def _leave(self, component: Component) -> None:
+        for kind in type(component).__mro__:
+            del self._running[kind][id(component)]
