@@ -1,0 +1,1 @@
+"""Clips, and playing them on many characters at once."""

@@ -1,0 +1,139 @@
+"""glTF materials and their textures."""
+
+import hashlib
+import math
+from typing import Any
+from weakref import WeakValueDictionary
+
+from ancon import App, AssetError, Service
+from ancon_models._gltf.accessors import Accessors
+from ancon_models._gltf.parts import Part
+from ancon_scene import StandardMaterial, Texture, TextureMap, to_srgb
+
+_WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+_FILTERS = {9728: "nearest", 9729: "linear"}
+_MIN_FILTERS = {**_FILTERS, 9984: "nearest", 9985: "linear", 9986: "nearest", 9987: "linear"}
+_ALPHA_MODES = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
+_MOST_PIXEL_BYTES = 2**32
+
+
+class SharedTextures(Service):
+    """The pieces of a kit each embed the same picture, which is decoded and uploaded once."""
+
+    def __init__(self, app: App) -> None:
+        self.by_content: WeakValueDictionary[object, Texture] = WeakValueDictionary()
+
+
+class Materials:
+    """Reads each material when a primitive first uses it."""
+
+    def __init__(self, accessors: Accessors, app: App) -> None:
+        self._accessors = accessors
+        self._textures = app[SharedTextures].by_content
+        self._made: dict[int | None, StandardMaterial] = {}
+        self._images: dict[int, tuple[bytes, bytes]] = {}
+        self._pixel_bytes = 0
+
+    def of(self, primitive: Part) -> StandardMaterial:
+        index = primitive.link("material", "materials").index if "material" in primitive else None
+        if index not in self._made:
+            # glTF's default is fully metallic, which draws a bare mesh dark. No file asks for that on purpose.
+            made = StandardMaterial() if index is None else self._read(primitive.all("materials")[index])
+            self._made[index] = made
+        return self._made[index]
+
+    def _read(self, material: Part) -> StandardMaterial:
+        strength = material.extension("KHR_materials_emissive_strength")
+        emissive = material.numbers("emissiveFactor", (0, 0, 0)).clip(0)
+        peak = max(float(emissive.max()), 1.0)  # Older exporters put the strength here.
+        options: dict[str, Any] = {
+            **self._surface(material),
+            "emissive": to_srgb(emissive / peak),
+            "emissive_intensity": peak * (strength.number("emissiveStrength", 1.0, least=0) if strength else 1.0),
+            "emissive_map": self._map(material, "emissiveTexture", srgb=True),
+            "normal_map": self._map(material, "normalTexture", srgb=False),
+            "normal_scale": material.child("normalTexture").number("scale", 1.0),
+            "occlusion_map": self._map(material, "occlusionTexture", srgb=False),
+            "occlusion_strength": material.child("occlusionTexture").number("strength", 1.0, least=0, most=1),
+            "alpha_mode": material.option("alphaMode", _ALPHA_MODES, "OPAQUE"),
+            "alpha_cutoff": material.number("alphaCutoff", 0.5, least=0),
+            "double_sided": material.get("doubleSided", bool, False),
+            "unlit": material.extension("KHR_materials_unlit") is not None,
+        }
+        with material.blamed():
+            return StandardMaterial(name=material.name(f"Material {material.index}"), **options)
+
+    def _surface(self, material: Part) -> dict[str, Any]:
+        glossy = material.extension("KHR_materials_pbrSpecularGlossiness")
+        if glossy and "pbrMetallicRoughness" not in material:
+            material.warn("specular-glossiness materials are drawn as non-metals. Export as metallic-roughness.")
+            return {
+                "color": to_srgb(glossy.numbers("diffuseFactor", (1, 1, 1, 1)).clip(0, 1)),
+                "color_map": self._map(glossy, "diffuseTexture", srgb=True),
+                "roughness": 1 - glossy.number("glossinessFactor", 1.0, least=0, most=1),
+            }
+        pbr = material.child("pbrMetallicRoughness")
+        return {
+            "color": to_srgb(pbr.numbers("baseColorFactor", (1, 1, 1, 1)).clip(0, 1)),
+            "color_map": self._map(pbr, "baseColorTexture", srgb=True),
+            "metallic": pbr.number("metallicFactor", 1.0, least=0, most=1),
+            "roughness": pbr.number("roughnessFactor", 1.0, least=0, most=1),
+            "metallic_roughness_map": self._map(pbr, "metallicRoughnessTexture", srgb=False),
+        }
+
+    def _map(self, owner: Part, key: str, *, srgb: bool) -> TextureMap | None:
+        if key not in owner:
+            return None
+        use = owner.child(key)
+        texture = use.link("index", "textures")
+        source = texture.extension("EXT_texture_webp") or texture
+        if "source" not in source:
+            texture.warn(f"{texture.place} has no PNG, JPEG or WebP image, so it is left out.")
+            return None
+        moved = use.extension("KHR_texture_transform") or use.child("extensions").child("KHR_texture_transform")
+        uv_set = moved.integer("texCoord", use.integer("texCoord", 0))
+        if uv_set > 1:
+            use.warn(f"{use.place} uses the UV set {uv_set}, and only 0 and 1 are kept. It is drawn with 0.")
+        sampler = texture.link("sampler", "samplers") if "sampler" in texture else texture.child("sampler")
+        with use.blamed():
+            return TextureMap(
+                self._texture(source.link("source", "images"), sampler, srgb),
+                scale=moved.numbers("scale", (1, 1)),
+                rotation=math.degrees(moved.number("rotation", 0.0)),
+                offset=moved.numbers("offset", (0, 0)),
+                uv_set=uv_set if uv_set <= 1 else 0,
+            )
+
+    def _texture(self, image: Part, sampler: Part, srgb: bool) -> Texture:
+        options = {
+            "srgb": srgb,
+            "wrap": (sampler.option("wrapS", _WRAPS, 10497), sampler.option("wrapT", _WRAPS, 10497)),
+            "filter": sampler.option("magFilter", _FILTERS, 9729),
+            "min_filter": sampler.option("minFilter", _MIN_FILTERS, 9987),
+            "mipmaps": sampler.get("minFilter", int, 9987) not in _FILTERS,
+        }
+        data, digest = self._image(image)
+        key = (digest, *options.values())
+        texture = self._textures.get(key)
+        if texture is None:
+            uri = "" if "bufferView" in image else image.get("uri", str)
+            name = image.name(uri if uri and uri[:5].lower() != "data:" else image.place)
+            try:
+                texture = self._textures[key] = Texture.from_bytes(data, name=name, **options)
+            except AssetError as error:
+                raise AssetError(f"{image.file!r} cannot be read, because of {image.place}. {error}") from None
+            self._pixel_bytes += texture.pixels.nbytes
+            if self._pixel_bytes > _MOST_PIXEL_BYTES:
+                image.fail(f"takes its pictures past {_MOST_PIXEL_BYTES:,} bytes", advice="Make them smaller.")
+        return texture
+
+    def _image(self, image: Part) -> tuple[bytes, bytes]:
+        """Its file, and a digest of that."""
+        if image.index not in self._images:
+            if "bufferView" in image:
+                data = bytes(self._accessors.view(image.link("bufferView", "bufferViews"))[0])
+            else:
+                data = self._accessors.files.read(image)
+            self._accessors.charge(len(data), image)
+            self._images[image.index] = data, hashlib.sha256(data).digest()
+        return self._images[image.index]

@@ -1,0 +1,146 @@
+"""A glTF file as a model."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ancon import App, AssetFile
+from ancon_models._gltf.accessors import Accessors
+from ancon_models._gltf.clips import WXYZ, read_clips
+from ancon_models._gltf.container import SideFiles, open_gltf
+from ancon_models._gltf.materials import Materials
+from ancon_models._gltf.meshes import read_primitive
+from ancon_models._gltf.parts import Part
+from ancon_models._gltf.props import Props
+from ancon_models._gltf.tree import Tree
+from ancon_models._model import Model, ModelNode
+from ancon_models._poses import decompose, is_sheared
+from ancon_scene import Material, Mesh, Skin
+
+_EXTENSIONS = (
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_texture_transform",
+)
+_ENTITY_COST = 2048  # Bytes charged per entity and per renderer that an instance will have.
+_BONE_COST = 64
+_IDENTITY = tuple(np.eye(4).ravel())
+
+
+def read_gltf(data: bytes, file: AssetFile, app: App) -> Model:
+    """Errors name `file`, and side files are found from it."""
+    root, binary = open_gltf(data, file.path)
+    for name in root.get("extensionsRequired", list, []):
+        if name not in _EXTENSIONS:
+            root.fail(f"requires the extension {str(name)[:100]}, which is not supported", advice="Export it without.")
+    warnings = root.child("asset").extras.get("ancon_warnings")  # What `ancon convert` could not carry over.
+    for warning in warnings if isinstance(warnings, list) else ():
+        root.warn(str(warning))
+    accessors = Accessors(binary, SideFiles(file), len(data))
+    with np.errstate(all="ignore"), root.blamed():  # What is not finite is refused where it is used.
+        reader = _Nodes(root, accessors, app)
+        nodes = {part.index: list(reader.read(part)) for part in reader.tree.nodes}
+        clips = read_clips(root, {index: made[0] for index, made in nodes.items()}, accessors)
+        return Model([*(node for made in nodes.values() for node in made), *reader.loose()], clips, name=file.path)
+
+
+class _Nodes:
+    def __init__(self, root: Part, accessors: Accessors, app: App) -> None:
+        self.tree = Tree(root)
+        self._root = root
+        self._accessors = accessors
+        self._materials = Materials(accessors, app)
+        self._props = Props(root)
+        self._meshes: dict[int, list[tuple[Mesh, Material]]] = {}
+        self._skins: dict[int, tuple[Skin, list[str]]] = {}
+
+    def read(self, node: Part) -> Iterator[ModelNode]:
+        """The node, and then any copies of its mesh that it asks for."""
+        tree = self.tree
+        name, shown = tree.names[node.index], node.index in tree.shown
+        parent = tree.names[tree.parents[node.index]] if node.index in tree.parents else None
+        looks = self._looks(node) if shown and "mesh" in node else {}
+        copies = node.extension("EXT_mesh_gpu_instancing") if looks else None
+        cost = _ENTITY_COST * (1 + len(looks.get("parts", ()))) + _BONE_COST * len(looks.get("bones", ()))
+        self._accessors.charge(cost, node)
+        with node.blamed():
+            components = self._props.of(node) if shown else ()
+            yield ModelNode(name, parent=parent, components=components, **_pose(node), **({} if copies else looks))
+            for pose in self._copies(copies.child("attributes"), cost) if copies else ():
+                yield ModelNode(tree.unique.claim(name), parent=name, **pose, **looks)
+
+    def loose(self) -> Iterator[ModelNode]:
+        """A file with no nodes at all is a library of meshes, and each gets one."""
+        for mesh in () if self._root.all("nodes") else self._root.all("meshes"):
+            yield ModelNode(self.tree.unique.claim(mesh.name(f"Mesh {mesh.index}")), parts=self._parts(mesh))
+
+    def _looks(self, node: Part) -> dict[str, Any]:
+        mesh = node.link("mesh", "meshes")
+        parts = self._parts(mesh)
+        shapes = max((len(geometry.blend_shapes) for geometry, _ in parts), default=0)
+        self._accessors.charge(shapes * _BONE_COST, node)
+        weights = (node if "weights" in node else mesh).numbers("weights", (0,) * shapes) if shapes else ()
+        looks: dict[str, Any] = {"parts": parts, "blend_weights": weights}
+        if "skin" in node:
+            looks["skin"], looks["bones"] = self._skin(node.link("skin", "skins"))
+        return looks
+
+    def _parts(self, mesh: Part) -> list[tuple[Mesh, Material]]:
+        if mesh.index not in self._meshes:
+            self._meshes[mesh.index] = [
+                (geometry, self._materials.of(primitive))
+                for primitive in mesh.children("primitives")
+                if (geometry := read_primitive(primitive, mesh, self._accessors)) is not None
+            ]
+        return self._meshes[mesh.index]
+
+    def _skin(self, skin: Part) -> tuple[Skin, list[str]]:
+        if skin.index not in self._skins:
+            bones = [self.tree.names[bone.index] for bone in skin.links("joints", "nodes")]
+            if "inverseBindMatrices" in skin:
+                matrices = self._accessors.floats(skin.link("inverseBindMatrices", "accessors"), (16,))
+                if len(matrices) < len(bones):
+                    skin.fail(f"has {len(bones)} joints, and only {len(matrices)} inverse bind matrices")
+            else:
+                matrices = np.tile(np.array(_IDENTITY, np.float32), (len(bones), 1))
+            with skin.blamed():
+                self._skins[skin.index] = Skin(matrices[: len(bones)].reshape(-1, 4, 4).transpose(0, 2, 1)), bones
+        return self._skins[skin.index]
+
+    def _copies(self, attributes: Part, cost: int) -> Iterator[dict[str, Any]]:
+        columns = {
+            name: self._accessors.floats(attributes.link(key, "accessors"), (width,))
+            for key, name, width in (("TRANSLATION", "position", 3), ("ROTATION", "rotation", 4), ("SCALE", "scale", 3))
+            if key in attributes
+        }
+        counts = {len(column) for column in columns.values()} or {1}
+        if len(counts) > 1:
+            attributes.fail(f"has accessors of different lengths: {sorted(counts)}")
+        self._accessors.charge(max(counts) * cost, attributes)
+        if "rotation" in columns:
+            columns["rotation"] = columns["rotation"][:, WXYZ]
+        for row in range(max(counts)):
+            yield {name: column[row].tolist() for name, column in columns.items()}
+
+
+def _pose(node: Part) -> dict[str, Any]:
+    if "matrix" in node and not np.array_equal(cells := node.numbers("matrix", _IDENTITY), _IDENTITY):
+        matrix = cells.reshape(4, 4).T
+        if is_sheared(matrix):
+            node.warn(f"{node.place} is sheared, which a transform cannot hold. Apply its transform before export.")
+        return dict(zip(("position", "rotation", "scale"), decompose(matrix), strict=True))
+    rotation = node.numbers("rotation", (0, 0, 0, 1))[WXYZ]
+    return {
+        "position": node.numbers("translation", (0, 0, 0)),
+        "rotation": rotation if rotation.any() else (1, 0, 0, 0),
+        "scale": node.numbers("scale", (1, 1, 1)),
+    }

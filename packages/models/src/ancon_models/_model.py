@@ -1,0 +1,140 @@
+"""A model as data: what an importer makes, and what every instance shares."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from types import MappingProxyType
+from typing import Any, Self
+
+from ancon import (
+    App,
+    ArgumentError,
+    Asset,
+    AssetError,
+    AssetFile,
+    Component,
+    PluginError,
+    QuatLike,
+    Vec3Like,
+    check,
+    freeze,
+    suggest,
+)
+from ancon_models._animation.clip import Clip
+from ancon_scene import Material, Mesh, Skin
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ModelNode:
+    """What becomes one entity of each instance. Its pose is relative to the node named `parent`."""
+
+    name: str
+    _: KW_ONLY
+    parent: str | None = None
+    position: Vec3Like = (0, 0, 0)
+    rotation: QuatLike = (1, 0, 0, 0)
+    scale: Vec3Like = (1, 1, 1)
+    parts: Sequence[tuple[Mesh, Material | None]] = ()
+    """Each becomes a renderer."""
+    skin: Skin | None = None
+    bones: Sequence[str] = ()
+    """The node that each joint of `skin` follows."""
+    blend_weights: Sequence[float] = ()
+    """The first weight of each blend shape of its meshes; zeros by default."""
+    components: Sequence[Component] = ()
+    """Unattached components, such as a light, of which each instance gets a copy."""
+
+    def __post_init__(self) -> None:
+        of = f"of the node {check.text(self.name, 'The name of a node')!r}"
+        parts = tuple(
+            (
+                check.instance(mesh, f"Each mesh {of}", Mesh),
+                check.optional(check.instance)(material, f"Each material {of}", kind=Material),
+            )
+            for mesh, material in self.parts
+        )
+        shapes = max((len(mesh.blend_shapes) for mesh, _ in parts), default=0)
+        weights = self.blend_weights if len(self.blend_weights) else [0.0] * shapes
+        joints = 0 if self.skin is None else len(check.instance(self.skin, f"The skin {of}", Skin).inverse_binds)
+        if len(self.bones) != joints:
+            raise ArgumentError(f"The skin {of} has {joints} joints, and {len(self.bones)} bones are named.")
+        for mesh, _ in parts:
+            if joints and mesh.joints is not None and mesh.joints.max(initial=0) >= joints:
+                raise ArgumentError(f"A mesh {of} uses the joint {mesh.joints.max()}, and its skin has only {joints}.")
+        checked = {
+            "position": freeze(check.vec3(self.position, f"The position {of}")),
+            "rotation": freeze(check.quat(self.rotation, f"The rotation {of}")),
+            "scale": freeze(check.scale(self.scale, f"The scale {of}")),
+            "parts": parts,
+            "bones": tuple(self.bones),
+            "blend_weights": tuple(check.array(weights, f"The blend weights {of}", (shapes,)).tolist()),
+            "components": tuple(check.instance(each, f"Each component {of}", Component) for each in self.components),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+
+class Model(Asset):
+    """A tree of nodes, and the clips that move them. `app.assets.load(path, Model)` reads one, once.
+
+    Each node has a name of its own, and comes after its parent.
+    """
+
+    __slots__ = ("_clips", "_name", "_nodes")
+
+    def __init__(self, nodes: Iterable[ModelNode], clips: Iterable[Clip] = (), *, name: str = "Model") -> None:
+        self._name = check.text(name, "A model's name")
+        self._nodes: dict[str, ModelNode] = {}
+        self._clips: dict[str, Clip] = {}
+        for node in nodes:
+            check.instance(node, f"Each node of {name!r}", ModelNode)
+            if node.parent is not None:
+                self._require_node(node.parent, f"The parent of {node.name!r}, which must come before it,")
+            if self._nodes.setdefault(node.name, node) is not node:
+                raise ArgumentError(f"The model {name!r} has two nodes named {node.name!r}. Rename one.")
+        for node in self._nodes.values():
+            for bone in node.bones:
+                self._require_node(bone, f"A bone of {node.name!r}")
+        for clip in clips:
+            if self._clips.setdefault(check.instance(clip, f"Each clip of {name!r}", Clip).name, clip) is not clip:
+                raise ArgumentError(f"The model {name!r} has two clips named {clip.name!r}. Rename one.")
+            for track in clip.tracks:
+                self._require_node(track.node, f"A node that {clip.name!r} moves")
+
+    def __repr__(self) -> str:
+        return f"<Model {self._name!r}: {len(self._nodes)} nodes, {len(self._clips)} clips>"
+
+    @classmethod
+    def from_file(cls, file: AssetFile, app: App, /, *args: Any, **options: Any) -> Self:
+        """Ask each plugin's importer in turn."""
+        if args or options:
+            raise ArgumentError(f"A model is loaded with no options, and {file.path!r} was given {options or args}.")
+        if "models" not in app.plugins:
+            raise PluginError(
+                f"Loading {file.path!r} needs the plugin 'models'. Name it in App(plugins=...) or [tool.ancon] plugins."
+            )
+        model = app.hooks.ancon_import_model(file=file, app=app)
+        if model is None:
+            raise AssetError(
+                f"No importer reads {file.path!r}. Export it as .glb, .gltf, .fbx, .obj or .dae, "
+                "or install a plugin for its format."
+            )
+        return check.instance(model, f"What an importer returns for {file.path!r}", cls)
+
+    @property
+    def name(self) -> str:
+        """Its path, if it was loaded."""
+        return self._name
+
+    @property
+    def nodes(self) -> Mapping[str, ModelNode]:
+        """By name, parents first."""
+        return MappingProxyType(self._nodes)
+
+    @property
+    def clips(self) -> Mapping[str, Clip]:
+        """By name, in the file's order."""
+        return MappingProxyType(self._clips)
+
+    def _require_node(self, name: str, what: str) -> None:
+        if check.text(name, what) not in self._nodes:
+            raise ArgumentError(f"{what} is {name!r}, which is no node of {self._name!r}.{suggest(name, self._nodes)}")

@@ -1,0 +1,82 @@
+import importlib.metadata
+import runpy
+import sys
+
+import pytest
+
+from ancon import App, ArgumentError, Plugin, PluginError, hookimpl
+from ancon_models import Model, ModelInstance, ModelNode
+from ancon_scene import Light, Mesh, MeshRenderer
+
+LAMP = Model(
+    [
+        ModelNode("Post", parts=[(Mesh.cube(), None)], position=(0, 1, 0)),
+        ModelNode("Bulb", parent="Post", position=(0, 2, 0), components=[Light.point()]),
+    ]
+)
+
+
+def test_the_tree_is_there_when_spawn_returns(spawn):
+    (post,) = spawn(LAMP, position=(5, 0, 0), layer="Props").children
+    (bulb,) = post.children
+    assert (bulb.name, bulb.layer, bulb.transform.world_position) == ("Bulb", "Props", (5, 3, 0))
+    assert bulb.has(Light)
+
+
+def test_a_file_is_read_once(gltf, app, spawn):
+    gltf.node(mesh=gltf.mesh())
+    path = gltf.save(name="a.glb")
+    first = spawn(path)
+    path.write_bytes(b"no longer a model")
+    copies = app.world.spawn_many(3, ModelInstance("A.glb"))
+    assert {copy.get_in_children(MeshRenderer).mesh for copy in copies} == {first.get_in_children(MeshRenderer).mesh}
+
+
+def test_removing_it_takes_the_tree_and_leaves_other_children(app, spawn):
+    lamp = spawn(LAMP)
+    own = app.world.spawn(parent=lamp)
+    lamp.remove(ModelInstance)
+    assert lamp.children == (own,)
+    assert app.world.entity_count == 2
+
+
+def test_switches_reach_the_nodes(spawn):
+    lamp = spawn(LAMP)
+    renderer = lamp.get_in_children(MeshRenderer)
+    lamp.layer, lamp[ModelInstance].cast_shadows, lamp[ModelInstance].enabled = "Hidden", False, False
+    assert (renderer.entity.layer, renderer.cast_shadows, renderer.entity.active) == ("Hidden", False, False)
+    lamp[ModelInstance].enabled = True
+    assert renderer.entity.active_in_hierarchy
+
+
+def test_a_model_made_in_code_is_checked():
+    with pytest.raises(ArgumentError, match="Did you mean 'Post'"):
+        Model([ModelNode("Post"), ModelNode("Bulb", parent="Pots")])
+    with pytest.raises(ArgumentError, match="two nodes named 'Post'"):
+        Model([ModelNode("Post"), ModelNode("Post")])
+
+
+def test_a_plugin_adds_a_format(tmp_path):
+    class Names(Plugin):
+        name, api, requires = "names", 1, ("models",)
+
+        @hookimpl
+        def ancon_import_model(self, file):
+            return Model(map(ModelNode, file.read_text().split())) if file.path.endswith(".names") else None
+
+    (tmp_path / "a.names").write_text("one two")
+    with App(headless=True, plugins=[Names()], assets=tmp_path) as app:
+        assert [child.name for child in app.world.spawn(ModelInstance("a.names")).children] == ["one", "two"]
+
+
+def test_it_needs_its_plugin():
+    with App(headless=True, plugins=[]) as app, pytest.raises(PluginError, match="'models'"):
+        app.world.spawn(ModelInstance(LAMP))
+
+
+def test_view_says_what_to_install_without_a_renderer(monkeypatch, capsys):
+    monkeypatch.setattr("ancon_models._cli.entry_points", lambda group: importlib.metadata.EntryPoints())
+    monkeypatch.setattr(sys, "argv", ["ancon", "view", "a.glb"])
+    with pytest.raises(SystemExit, match="1"):
+        runpy.run_module("ancon", run_name="__main__")
+    assert "Install the package ancon-render-gl" in capsys.readouterr().err
