@@ -6,6 +6,7 @@ from copy import deepcopy
 from types import MappingProxyType
 
 from ancon import ArgumentError, Component, Entity, StateError, check, disallow_multiple
+from ancon_models._animation.animator import Animator
 from ancon_models._model import Model, ModelNode
 from ancon_scene import MeshRenderer, SkinnedMeshRenderer
 
@@ -18,7 +19,7 @@ class ModelInstance(Component):
     the entity's layer. Cameras in the file are there, but disabled.
     """
 
-    __slots__ = ("_cast_shadows", "_hidden", "_model", "_nodes", "_path", "_receive_shadows")
+    __slots__ = ("_added", "_cast_shadows", "_hidden", "_model", "_nodes", "_path", "_receive_shadows")
     plugin = "models"
 
     cast_shadows = check.Field(check.flag, then="_shade")
@@ -35,6 +36,7 @@ class ModelInstance(Component):
         self._model = model if isinstance(model, Model) else None
         self._nodes: dict[str, Entity] = {}
         self._hidden: list[Entity] = []
+        self._added: Animator | None = None
         self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
 
     @property
@@ -73,8 +75,17 @@ class ModelInstance(Component):
             if node.parts:
                 self._dress(node)
         self.on_disable()
+        if animator := self.entity.get(Animator):
+            animator._bind(self)
+        elif self.model.clips or any(node.skin or node.blend_weights for node in nodes):
+            self._added = self.entity.add(Animator())
 
     def on_detach(self) -> None:
+        animator, added, self._added = self.entity.get(Animator), self._added, None
+        if animator is not None:
+            animator._unbind()
+            if animator is added and self.entity.alive:
+                self.entity.remove(animator)
         nodes, self._nodes, self._hidden = self._nodes, {}, []
         for entity in nodes.values():
             entity.destroy()

@@ -1,6 +1,7 @@
 """The plugin, and the hook by which importers register."""
 
-from ancon import App, AssetFile, Commands, Plugin, hookimpl, hookspec
+from ancon import App, AssetFile, Commands, Phase, Plugin, hookimpl, hookspec
+from ancon_models._animation.mixer import Mixer
 from ancon_models._model import Model
 
 
@@ -21,6 +22,13 @@ class ModelsPlugin(Plugin):
     name = "models"
     api = 1
     hookspecs = (ModelHooks,)
+    messages = ("on_animation_event", "on_animation_finished")
+
+    @hookimpl
+    def ancon_setup(self, app: App) -> None:
+        mixer = Mixer(app)
+        app.provide(mixer)
+        app.add_system(mixer.update, Phase.UPDATE, name="animation.update", after="behaviours.coroutines")
 
     @hookimpl(trylast=True)
     def ancon_import_model(self, file: AssetFile, app: App) -> Model | None:

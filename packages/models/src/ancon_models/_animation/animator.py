@@ -1,0 +1,373 @@
+"""The component that plays a model's clips."""
+
+import math
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ancon import (
+    UP,
+    ZERO,
+    ArgumentError,
+    Component,
+    ComponentError,
+    Entity,
+    NotFoundError,
+    StateError,
+    check,
+    disallow_multiple,
+    freeze,
+    suggest,
+    vec3,
+    vec4,
+)
+from ancon_models._animation.cast import Cast
+from ancon_models._animation.clip import Clip
+from ancon_models._animation.layer import AnimationLayer
+from ancon_models._animation.mixer import Mixer
+from ancon_models._animation.rig import fits, targets_of
+from ancon_models._animation.root_motion import RootPath
+from ancon_models._animation.shapes import Shapes
+from ancon_models._model import Model
+
+if TYPE_CHECKING:
+    from ancon_models._instance import ModelInstance
+
+_CLIPS_LISTED = 12
+
+
+@disallow_multiple
+class Animator(Component):
+    """Plays the clips of the `ModelInstance` on its entity, which adds one if there is anything to animate.
+
+    Pass your own to `spawn` to start with a clip: `Animator("Idle")`. Poses are written after every
+    `update`, so `late_update` may change them. Between frames, a cut shows at once.
+    """
+
+    __slots__ = (
+        "_apply_root_motion",
+        "_cast",
+        "_clips",
+        "_events",
+        "_first",
+        "_layers",
+        "_live",
+        "_member",
+        "_model",
+        "_nodes",
+        "_paused",
+        "_root_delta",
+        "_root_motion",
+        "_root_turn",
+        "_shapes",
+        "_speed",
+    )
+    _clips: Mapping[str, Clip]
+    plugin = "models"
+
+    speed = check.Field(check.number, then="_pace")
+    """Multiplies the time of every clip. Below 0, they play backwards. Fades keep to the game's time."""
+    paused = check.Field(check.flag, then="_pace")
+    """Whether clips and fades stand still. The pose is held."""
+    apply_root_motion = check.Field(check.flag)
+    """Whether root motion moves the entity. Without that, hand `root_delta` to a character controller."""
+
+    def __init__(
+        self,
+        clip: str | None = None,
+        *,
+        speed: float = 1.0,
+        root_motion: str | None = None,
+        apply_root_motion: bool = True,
+    ) -> None:
+        self._cast: Cast | None = None
+        self._live = False
+        self._layers: list[AnimationLayer] = []
+        self._first = check.optional(check.text)(clip, "The name of an animator's first clip")
+        self._root_motion = check.optional(check.text)(root_motion, "Animator.root_motion")
+        self._forget_stride()
+        self.speed, self.paused, self.apply_root_motion = speed, False, apply_root_motion
+
+    # Clips
+
+    @property
+    def clips(self) -> Mapping[str, Clip]:
+        """What it can play, by name: the model's own, and those added."""
+        self._joined()
+        return MappingProxyType(self._clips)
+
+    def add_clip(self, clip: Clip, name: str | None = None) -> None:
+        """Let it play a clip made in code, or one from another file whose nodes have the same names."""
+        cast, nodes, mixer = self._joined(), self._model.nodes, self.app[Mixer]
+        check.instance(clip, "The clip", Clip)
+        name = clip.name if name is None else check.text(name, "The clip's name")
+        if self._clips.get(name, clip) is not clip:
+            raise ArgumentError(
+                f"{self.entity.name!r} already has a clip {name!r}. Use add_clip(clip, 'Another name')."
+            )
+        targets = targets_of([clip], nodes)
+        if strays := sorted({track.node for track in clip.tracks if not fits(track, nodes)}):
+            lack = f"{self._model.name!r} has no match for {', '.join(map(repr, strays[:_CLIPS_LISTED]))}"
+            if not targets:
+                raise ArgumentError(f"The clip {clip.name!r} would move nothing: {lack}. Use the same skeleton.")
+            mixer.warn_once(self._model, f"{lack}, so added clips play without those tracks.")
+        self._clips = {**self._clips, name: clip}
+        if not targets <= cast.rig.targets:
+            cast.members.give_back(self._member)
+            self._join(mixer.cast(self._model, targets | cast.rig.targets))
+
+    def add_event(self, clip: str, seconds: float, name: str) -> None:
+        """Call `on_animation_event(name)` on the entity's behaviours each time that `clip` passes `seconds`."""
+        length = self._clip(clip).length_seconds
+        seconds = check.number(seconds, f"The time of an event in {clip!r}", least=0, most=length + 1e-6)
+        self._events.setdefault(clip, []).append((min(seconds, length), check.text(name, "An event's name")))
+        for voice in (voice for layer in self._layers for voice in layer._voices if voice.name == clip):
+            voice.find_marks(inclusive=voice["time"] == voice["before"] and not voice.ended)
+
+    # The first layer
+
+    def play(self, name: str, *, loop: bool = True) -> None:
+        """Cut to a clip's start, or to its end if the speed is negative."""
+        self._base.play(name, loop=loop)
+
+    def play_at(
+        self, name: str, *, seconds: float | None = None, ticks: float | None = None, loop: bool = True
+    ) -> None:
+        """Cut to a clip, part of the way in."""
+        self._base.play_at(name, seconds=seconds, ticks=ticks, loop=loop)
+
+    def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True) -> None:
+        """Fade to a clip from whatever shows now. Does nothing if that clip is already playing alone."""
+        self._base.cross_fade(name, seconds, loop=loop)
+
+    def blend(self, weights: Mapping[str, float], *, fade: float = 0.0) -> None:
+        """Loop several clips at once, in step. The weights are scaled to sum to 1, and reached over `fade` seconds."""
+        self._base.blend(weights, fade=fade)
+
+    def stop(self, *, fade: float = 0.0) -> None:
+        """Go back to the rest pose over `fade` seconds, and then leave the nodes alone."""
+        self._base.stop(fade=fade)
+
+    @property
+    def current(self) -> str | None:
+        """The clip last asked for, or the heaviest of a blend; None once stopped."""
+        return self._base.current
+
+    @property
+    def finished(self) -> bool:
+        """Whether `current` plays once and has reached its end, where it holds."""
+        return self._base.finished
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """The share that each clip has in the pose now."""
+        return self._base.weights
+
+    @property
+    def time(self) -> float:
+        """Seconds into `current`. Assigning jumps, and sends none of the events in between."""
+        return self._base.time
+
+    @time.setter
+    def time(self, seconds: float) -> None:
+        self._base.time = seconds
+
+    @property
+    def normalized_time(self) -> float:
+        """`time` as a fraction of the clip, from 0 to 1."""
+        return self._base.normalized_time
+
+    @normalized_time.setter
+    def normalized_time(self, fraction: float) -> None:
+        self._base.normalized_time = fraction
+
+    # Further layers
+
+    @property
+    def layers(self) -> tuple[AnimationLayer, ...]:
+        """The first layer, then each that was added over it."""
+        self._joined()
+        return tuple(self._layers)
+
+    def add_layer(self, mask: str | Iterable[str] | None = None, *, weight: float = 1.0) -> AnimationLayer:
+        """A layer on top, which moves only the nodes in `mask` and those below them."""
+        layer = AnimationLayer(self, len(self.layers))
+        layer.mask, layer.weight = mask, weight
+        self._layers.append(layer)
+        return layer
+
+    # Nodes and blend shapes
+
+    def find_node(self, name: str) -> Entity:
+        """The entity of a bone or any other node. Raises `NotFoundError` when there is none."""
+        self._joined()
+        if check.text(name, "A node's name") not in self._nodes:
+            raise NotFoundError(f"{self._model.name!r} has no node {name!r}.{suggest(name, self._nodes)}")
+        return self._nodes[name]
+
+    @property
+    def blend_shapes(self) -> tuple[str, ...]:
+        """The names of the model's blend shapes. Those that the file does not name are "0", "1" and so on."""
+        self._joined()
+        return tuple(self._shapes.places)
+
+    def blend_shape_weight(self, name: str) -> float:
+        """The weight that a blend shape has now."""
+        self._joined()
+        return self._shapes.weight(check.text(name, "A blend shape's name"))
+
+    def set_blend_shape_weight(self, name: str, weight: float | None) -> None:
+        """Hold every blend shape of that name at `weight`, whatever the clips say. None hands it back to them."""
+        self._joined()
+        self._shapes.hold(check.text(name, "A blend shape's name"), check.optional(check.number)(weight, "The weight"))
+
+    # Root motion
+
+    @property
+    def root_motion(self) -> str | None:
+        """The node, usually the hips, whose travel over the ground goes to the entity instead; or None."""
+        return self._root_motion
+
+    @root_motion.setter
+    def root_motion(self, node: str | None) -> None:
+        if node is not None:
+            self.find_node(node)
+        self._root_motion = node
+        self._forget_stride()
+        if self._cast is not None:
+            self._rebind()
+
+    @property
+    def root_delta(self) -> vec3:
+        """The root motion of the latest frame, in metres along the world's axes."""
+        return self._root_delta
+
+    @property
+    def root_turn(self) -> float:
+        """The degrees that root motion turned to the left in the latest frame."""
+        return self._root_turn
+
+    def _path(self, clip: Clip) -> RootPath:
+        return self.app[Mixer].path(self._model, clip, self._root_motion or "")
+
+    def _forget_stride(self) -> None:
+        self._root_delta, self._root_turn = ZERO, 0.0
+
+    def _stride(self) -> None:
+        step, turn = 0j, 0.0
+        for voice in self._base._voices:
+            if weight := voice["weight"] * voice["gain"]:
+                own_step, own_turn = self._path(voice.clip).between(voice["before"], voice["time"])
+                step, turn = step + own_step * weight, turn + own_turn * weight
+        if step or turn:
+            self._root_delta = freeze(vec3(self.transform.world_matrix * vec4(step.imag, 0, step.real, 0)))
+            self._root_turn = math.degrees(turn)
+            if self.apply_root_motion:
+                self.transform.translate(self.transform.scale * vec3(step.imag, 0, step.real), "self")
+                self.transform.rotate(UP, self._root_turn, "self")
+
+    # Life
+
+    def on_attach(self) -> None:
+        from ancon_models._instance import ModelInstance  # Which imports this module.
+
+        instance = self.entity.get(ModelInstance)
+        if instance is None:
+            raise ComponentError(f"Animator requires ModelInstance, which {self.entity.name!r} lacks. Add that first.")
+        if instance.nodes:  # Otherwise it comes later in the same spawn, and calls `_bind` itself.
+            self._bind(instance)
+
+    def on_detach(self) -> None:
+        self._unbind()
+
+    def on_enable(self) -> None:
+        self._live = True
+        self._pace()
+
+    def on_disable(self) -> None:
+        self._live = False
+        self._pace()
+
+    def _bind(self, instance: "ModelInstance") -> None:
+        if self._cast is None:
+            self._model: Model = instance.model
+            self._nodes, self._clips = instance.nodes, self._model.clips
+            self._events: dict[str, list[tuple[float, str]]] = {}
+            self._shapes = Shapes(self._model, self._nodes)
+            self._layers = [AnimationLayer(self, 0)]
+            self._join(self.app[Mixer].cast(self._model))
+            try:
+                self.root_motion = self._root_motion
+                if self._first is not None:
+                    self.play(self._first)
+            except BaseException:
+                self._unbind()
+                raise
+
+    def _unbind(self) -> None:
+        if self._cast is not None:
+            for layer in self._layers:
+                layer._clear()
+            self._cast.members.give_back(self._member)
+            self._cast, self._layers = None, []
+            del self._model, self._nodes, self._clips, self._shapes
+
+    def _join(self, cast: Cast) -> None:
+        self._cast, self._member = cast, cast.join(self, self._nodes)
+        self._rebind()
+
+    def _rebind(self) -> None:
+        self._pace()
+        for layer in self._layers:
+            layer._rebind()
+        if any(layer._voices for layer in self._layers):
+            self._changed(jumped=False)
+
+    def _pace(self) -> None:
+        if self._cast is not None:
+            walks = self._root_motion is not None
+            self._cast.members.write(
+                self._member, live=self._live, speed=self.speed, running=not self.paused, walks=walks
+            )
+
+    def _changed(self, *, jumped: bool) -> None:
+        cast = self._joined()
+        cast.members.write(self._member, driving=True)
+        if jumped and self.app.phase is None and self.enabled:
+            alone = np.arange(len(cast.members["live"])) == self._member
+            cast.pose(alone, alone)
+
+    def _show_shapes(self) -> None:
+        cast = self._joined()
+        rig, weights = cast.rig, cast.members["shown"][self._member]
+        for node in rig.driven["weights"]:
+            self._shapes.show(node, weights[rig.columns[node, "weights"] - rig.spans["weights"].start])
+
+    # Look-ups
+
+    def _joined(self) -> Cast:
+        if self._cast is None:
+            raise StateError("This Animator has no model. Use it while it is on an entity with a ModelInstance.")
+        return self._cast
+
+    @property
+    def _base(self) -> AnimationLayer:
+        self._joined()
+        return self._layers[0]
+
+    def _clip(self, name: str) -> Clip:
+        self._joined()
+        if check.text(name, "A clip's name") not in self._clips:
+            names = [*map(repr, list(self._clips)[:_CLIPS_LISTED]), *["..."] * (len(self._clips) > _CLIPS_LISTED)]
+            has = ", ".join(names) or "none"
+            raise NotFoundError(f"{self._model.name!r} has no clip {name!r}; it has {has}.{suggest(name, self._clips)}")
+        return self._clips[name]
+
+    def _below(self, tops: Iterable[str]) -> frozenset[str]:
+        found = {top for top in tops if self.find_node(top)}
+        for name, node in self._model.nodes.items():
+            if node.parent in found:
+                found.add(name)
+        return frozenset(found)

@@ -1,0 +1,88 @@
+"""A clip's travel over the ground, taken out of its pose.
+
+A point on the ground is the complex number z + ix, so turning left is a product with e^(i * angle).
+"""
+
+import cmath
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from pyglm import glm
+
+from ancon import AnyArray, mat4, quat
+from ancon_models._animation.clip import Channel, Clip, Track
+from ancon_models._animation.curves import Curves
+from ancon_models._model import ModelNode
+
+_MOST_KNOTS = 2**16
+
+
+class RootPath:
+    """How the node `root` moves in `clip`, and the clip with that removed.
+
+    Only the clip's net turn is taken, spread evenly, so hips that sway do not steer a straight walk.
+    """
+
+    def __init__(self, clip: Clip, root: str, nodes: Mapping[str, ModelNode]) -> None:
+        node, self._length = nodes[root], clip.length_seconds
+        own = {t.channel: t for t in clip.tracks if t.node == root and t.channel in ("position", "rotation")}
+        curves = {channel: Curves([track]) for channel, track in own.items()}
+        knots = [np.linspace(0, self._length, 33), *(curve.knots(_MOST_KNOTS) for curve in curves.values())]
+        self._times = times = np.unique(np.concatenate(knots).clip(0, self._length))
+
+        def sampled(channel: Channel, rest: object) -> AnyArray:
+            return curves[channel].at(times)[:, 0] if channel in curves else np.tile(np.array(rest), (len(times), 1))
+
+        to_model, turn = _rest_frame(node, nodes)
+        places = sampled("position", node.position) @ to_model[:3, :3].T + to_model[:3, 3]
+        self._places = places[:, 2] + 1j * places[:, 0]
+        places[:, ::2] = places[0, ::2]
+        turns = [turn * quat(*row) for row in sampled("rotation", node.rotation).tolist()]
+        twists = [each * glm.conjugate(turns[0]) for each in turns]
+        self._turn = float(np.unwrap([2 * math.atan2(twist.y, twist.w) for twist in twists])[-1])
+        rotations = [
+            tuple(glm.conjugate(turn) * glm.angleAxis(-self._angle(time), glm.vec3(0, 1, 0)) * each)
+            for time, each in zip(times.tolist(), turns, strict=True)
+        ]
+        positions = (places - to_model[:3, 3]) @ np.linalg.pinv(to_model[:3, :3]).T
+        kept = [track for track in clip.tracks if track not in own.values()]
+        made = [Track(root, "position", times, positions), Track(root, "rotation", times, rotations)]
+        self.in_place = Clip(clip.name, [*kept, *(t for t in made if t.channel in own)], length_seconds=self._length)
+
+    def between(self, start: float, end: float) -> tuple[complex, float]:
+        """The step, in the character's space at `start`, and the turn in radians. Times may be laps apart."""
+        if not self._length:
+            return 0j, 0.0
+        lap = math.floor(start / self._length) * self._length
+        start, end = start - lap, end - lap
+        step = (self._offset(end) - self._offset(start)) * cmath.exp(-1j * self._angle(start))
+        return step, self._angle(end - start)
+
+    def _angle(self, seconds: float) -> float:
+        return self._turn * seconds / (self._length or 1)
+
+    def _offset(self, seconds: float) -> complex:
+        """Where the character's origin has got to."""
+        laps, within = divmod(seconds, self._length)
+        spin = cmath.exp(1j * self._turn)
+        first, last = complex(self._places[0]), complex(self._places[-1])
+        place = complex(np.interp(within, self._times, self._places))
+        whole_laps = (last - spin * first) * (laps if abs(spin - 1) < 1e-9 else (spin**laps - 1) / (spin - 1))
+        return whole_laps + spin**laps * (place - cmath.exp(1j * self._angle(within)) * first)
+
+
+def _rest_frame(node: ModelNode, nodes: Mapping[str, ModelNode]) -> tuple[AnyArray, quat]:
+    """The matrix and the rotation from the space of its parent, at rest, to the model's."""
+    matrix, turn = mat4(), quat()
+    while node.parent is not None:
+        node = nodes[node.parent]
+        rotation = quat(*node.rotation)
+        matrix = (
+            glm.translate(glm.vec3(*node.position))
+            * glm.mat4_cast(rotation)
+            * glm.scale(glm.vec3(*node.scale))
+            * matrix
+        )
+        turn = rotation * turn
+    return np.array(matrix, np.float64), turn

@@ -1,0 +1,80 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ancon import App, Behaviour
+from ancon_models import Animator, Clip, Model, ModelInstance, ModelNode
+
+MODEL = Model([ModelNode("Hips")], [Clip(name, [], length_seconds=1) for name in ("Walk", "Run")])
+
+
+class Ear(Behaviour):
+    def awake(self):
+        self.heard = []
+
+    def on_animation_event(self, name):
+        self.heard.append(name)
+
+    def on_animation_finished(self, clip):
+        self.heard.append(f"{clip} finished")
+
+
+def listening(app, **events):
+    entity = app.world.spawn(ModelInstance(MODEL), Ear())
+    for name, seconds in events.items():
+        entity[Animator].add_event("Walk", seconds, name)
+    return entity[Animator], entity[Ear].heard
+
+
+@given(st.lists(st.integers(0, 150), max_size=20), st.sampled_from([1, -1]))
+def test_each_event_comes_once_a_lap_in_order_whatever_the_frames(frames, speed):
+    with App(headless=True, plugins=["models"]) as app:
+        animator, heard = listening(app, early=0.25, late=0.5)
+        animator.speed = speed
+        animator.play("Walk")
+        for sixtieths in frames:
+            app.step(sixtieths / 60)
+    names = {15: "early", 30: "late"}
+    assert heard == [names[at] for tick in range(sum(frames) + 1) if (at := tick * speed % 60) in names]
+
+
+def test_a_clip_that_plays_once_has_events_at_both_ends(app):
+    animator, heard = listening(app, first=0, last=1)
+    animator.play("Walk", loop=False)
+    for _ in range(60):
+        app.step(1 / 60)
+    assert heard == ["first", "last", "Walk finished"]
+    app.step(5)
+    assert len(heard) == 3
+
+
+def test_it_can_be_wound_back_from_its_end_and_finish_again(app):
+    animator, heard = listening(app)
+    animator.play("Walk", loop=False)
+    for speed, seconds, finished in ((1, 2, True), (-1, 0.5, False), (1, 2, True), (-1, 2, True)):
+        animator.speed = speed
+        app.step(seconds)
+        assert animator.finished == finished
+    assert heard == ["Walk finished"] * 3
+
+
+def test_a_jump_and_a_clip_that_is_fading_out_send_nothing(app):
+    animator, heard = listening(app, early=0.25, late=0.75)
+    animator.play("Walk")
+    animator.time = 0.5
+    animator.cross_fade("Run", 1)
+    app.step(0.5)
+    assert heard == []
+
+
+@pytest.mark.parametrize("destroys", [False, True])
+def test_a_handler_may_play_or_destroy(app, destroys):
+    class Next(Behaviour):
+        def on_animation_finished(self, clip):
+            self.entity.destroy() if destroys else self.entity[Animator].cross_fade("Run", 0.1)
+
+    entity = app.world.spawn(ModelInstance(MODEL), Next())
+    entity[Animator].play("Walk", loop=False)
+    app.step(1)
+    app.step(1)
+    assert not entity.alive if destroys else entity[Animator].weights == {"Run": 1}
