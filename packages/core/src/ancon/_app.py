@@ -262,6 +262,11 @@ class App:
         """Whether `quit()`, the window or `--frames` has ended the game: the condition for a loop of `step` calls."""
         return self._quitting or self.time.frame >= (self._options.get("frames") or math.inf)
 
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has emptied the world. It is true while the plugins shut down."""
+        return self._closed
+
     def close(self) -> None:
         """Destroy every entity, then shut the plugins down in reverse order. Safe to repeat."""
         if self._running or self.world._lifecycle.busy:

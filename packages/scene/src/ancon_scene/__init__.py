@@ -2,7 +2,7 @@
 
 from ancon_scene._assets.material import Material, StandardMaterial, StorageBuffer
 from ancon_scene._assets.mesh import BlendShape, Bounds, Mesh
-from ancon_scene._assets.shader import Shader, SourceLine
+from ancon_scene._assets.shader import Shader, SourceLine, Uniform
 from ancon_scene._assets.skin import Skin
 from ancon_scene._assets.texture import ColorFormat, Cubemap, DepthTexture, RenderTexture, Texture, TextureMap
 from ancon_scene._color import ColorLike, rgba, to_linear, to_srgb
@@ -13,7 +13,7 @@ from ancon_scene._components.post import Bloom, Fxaa, PostEffect, PostStack, Pos
 from ancon_scene._components.renderer import MeshRenderer, SkinnedMeshRenderer
 from ancon_scene._components.sky import ReflectionProbe, Skybox
 from ancon_scene._display import Display, GpuInfo
-from ancon_scene._drawing.draw import Draw
+from ancon_scene._drawing.draw import Draw, LineDraw, MeshDraw, OverlayDraw
 from ancon_scene._drawing.sprites import BitmapFont, Sprite
 from ancon_scene._environment import Environment
 from ancon_scene._errors import DisplayError, ShaderError
@@ -46,10 +46,13 @@ __all__ = [
     "HitTesters",
     "Light",
     "LightTable",
+    "LineDraw",
     "Look",
     "Material",
     "Mesh",
+    "MeshDraw",
     "MeshRenderer",
+    "OverlayDraw",
     "PostEffect",
     "PostStack",
     "PostVolume",
@@ -70,6 +73,7 @@ __all__ = [
     "Texture",
     "TextureMap",
     "Tonemap",
+    "Uniform",
     "View",
     "rgba",
     "to_linear",

@@ -41,13 +41,13 @@ class Display:
     # Not an ABC, since type checkers refuse an abstract class in `app[Display]`.
     plugin = "render-gl"
 
-    title = check.Field(check.text, then="_configure")
+    title = check.Field(check.text)
     """The window's title."""
-    size = check.Field(_size, then="_configure")
+    size = check.Field(_size)
     """The window's width and height, in the pixels of `input.cursor` and overlays. Assign to resize it."""
-    mode = check.Field(check.choice, options=get_args(DisplayMode), then="_configure")
+    mode = check.Field(check.choice, options=get_args(DisplayMode))
     """A window, a window with no border that covers the screen, or the screen itself."""
-    vsync = check.Field(check.flag, then="_configure")
+    vsync = check.Field(check.flag)
     """Whether `present` waits for the screen."""
     max_fps = check.Field(check.optional(check.number), above=0)
     """The most frames a second that `run()` makes in a window, or None."""
@@ -57,12 +57,8 @@ class Display:
     """Whether each frame draws the cameras and presents. Without that, call `draw` and `present` yourself."""
 
     def __init__(self, app: App) -> None:
-        self._title, self._size, self._mode, self._vsync = app.title, app.size, "windowed", app.vsync
+        self.title, self.size, self.mode, self.vsync = app.title, app.size, "windowed", app.vsync
         self.max_fps, self.resolution, self.auto_present = None, None, True
-
-    def _configure(self) -> None:
-        """Make the window agree with `title`, `size`, `mode` and `vsync`."""
-        raise NotImplementedError
 
     @property
     def pixel_size(self) -> tuple[int, int]:
@@ -133,13 +129,13 @@ class Display:
 
         With `depth`, also float32 (height, width): metres along its forward axis, infinite where there is nothing.
         """
-        color, distances = self._capture(camera, None if size is None else _size(size, "size"), depth)
+        color, distances = self.draw_capture(camera, None if size is None else _size(size, "size"), depth)
         return color if distances is None else (color, distances)
 
-    def _capture(
+    def draw_capture(
         self, camera: "Camera | View", size: tuple[int, int] | None, depth: bool
     ) -> tuple[AnyArray, Floats | None]:
-        """`capture`, with its size checked."""
+        """What a renderer implements for `capture`, which has checked the size."""
         raise NotImplementedError
 
     def draw(self, camera: "Camera | View", target: RenderTexture | None = None) -> None:

@@ -80,7 +80,6 @@ def cylinder(segments: int) -> Geometry:
 
 def cone(segments: int) -> Geometry:
     outward, upward = np.array((2, 1)) / np.sqrt(5)
-    rings = [
-        (radius, 0.5 - 2 * radius, outward, upward) for radius in (0, 0.03, 0.5)
-    ]  # The middle one smooths the tip.
+    # A face that is much narrower at one end shades in streaks, so the rings halve towards the tip.
+    rings = [(radius, 0.5 - 2 * radius, outward, upward) for radius in (0, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)]
     return _join([_lathe(np.array(rings), segments), _cap(-0.5, segments)])

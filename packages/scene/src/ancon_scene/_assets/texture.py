@@ -134,8 +134,9 @@ class Texture(Sampled):
 
 
 class Cubemap(Sampled):
-    """Six square faces in the order +X, -X, +Y, -Y, +Z, -Z, laid out as OpenGL and skybox tools lay them.
+    """Six square faces in the order +X, -X, +Y, -Y, +Z, -Z, laid out as skybox tools lay them.
 
+    As a sky, the fifth face (the front) lies along the engine's forward, -Z, so that none is mirrored.
     `app.assets.load("sky.png", Cubemap)` reads them from a strip, or from a horizontal cross.
     """
 

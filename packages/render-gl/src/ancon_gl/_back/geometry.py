@@ -1,0 +1,199 @@
+"""Meshes on the GPU. Those with the same attributes share buffers, so one call can draw many different ones."""
+
+from collections.abc import Mapping
+from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
+
+import numpy as np
+
+from ancon import AnyArray
+from ancon_gl._gl.api import Gl
+from ancon_gl._gl.enums import GL
+from ancon_gl._gl.objects import Buffer, Resource, Table
+from ancon_scene import Mesh, to_linear
+
+Layout = tuple[tuple[str, ...], str]  # The attributes' names, and the topology.
+# In the order of their locations in `vertex.glsl`, with their widths.
+_ATTRIBUTES = {
+    "positions": 3,
+    "normals": 3,
+    "uvs": 2,
+    "uvs2": 2,
+    "tangents": 4,
+    "colors": 4,
+    "joints": 4,
+    "weights": 4,
+    "more_joints": 4,
+    "more_weights": 4,
+}
+_MODES = {"triangles": GL.TRIANGLES, "lines": GL.LINES, "points": GL.POINTS}
+_VERTICES, _MATRICES, _EXTRAS = range(3)  # Buffer bindings.
+# For each per-object attribute: its location, width, buffer and offset.
+_INSTANCED = (*((10 + i, 3, _MATRICES, 16 * i) for i in range(4)), (14, 4, _EXTRAS, 0), (15, 3, _EXTRAS, 16))
+_BLEND_SHAPES_UNIT = 18
+
+
+class Placement:
+    """Where one mesh lies in an arena."""
+
+    __slots__ = ("__weakref__", "arena", "first_index", "first_vertex", "indices", "version", "vertices")
+
+    def __init__(self, arena: "Arena", vertices: int, indices: int) -> None:
+        self.arena, self.vertices, self.indices = arena, vertices, indices
+        self.first_vertex = self.first_index = self.version = 0
+
+
+class Arena(Resource):
+    """A vertex array, with the buffers of any number of meshes. It goes with the last of them."""
+
+    def __init__(self, gl: Gl, layout: Layout) -> None:
+        super().__init__(gl, gl.ask(gl.CreateVertexArrays, 1), "DeleteVertexArrays")
+        self.layout, self.mode = layout, _MODES[layout[1]]
+        self.defines = frozenset(
+            f"ANCON_{name.upper()}"
+            for name in layout[0]
+            if name in ("uvs", "uvs2", "tangents", "colors", "more_joints")
+        )
+        self.blend_shapes: Table | None = None
+        self.shared = False
+        self._tenants: WeakSet[Placement] = WeakSet()
+        self._counted = self._stride = 0
+        self._used = self._room = (0, 0)  # Vertices and indices.
+        own = []
+        for name in layout[0]:
+            own.append((list(_ATTRIBUTES).index(name), _ATTRIBUTES[name], _VERTICES, self._stride))
+            self._stride += 4 * _ATTRIBUTES[name]
+        for location, width, binding, offset in (*own, *_INSTANCED):
+            gl.EnableVertexArrayAttrib(self.name, location)
+            gl.VertexArrayAttribFormat(self.name, location, width, GL.FLOAT, False, offset)
+            gl.VertexArrayAttribBinding(self.name, location, binding)
+        gl.VertexArrayBindingDivisor(self.name, _MATRICES, 1)
+        gl.VertexArrayBindingDivisor(self.name, _EXTRAS, 1)
+        self._attach(Buffer(gl), Buffer(gl))
+
+    def bind(self, matrices: Buffer, extras: Buffer) -> None:
+        self.gl.BindVertexArray(self.name)
+        self.gl.BindVertexBuffer(_MATRICES, matrices.name, 0, 64)
+        self.gl.BindVertexBuffer(_EXTRAS, extras.name, 0, 32)
+        if self.blend_shapes is not None:
+            self.blend_shapes.bind(_BLEND_SHAPES_UNIT)
+
+    def fill(self, vertices: AnyArray, indices: AnyArray) -> Placement:
+        """Make this mesh the only one."""
+        self._vertices.write(vertices)
+        self._indices.write(indices)
+        return Placement(self, len(vertices), indices.size)
+
+    def add(self, vertices: AnyArray, indices: AnyArray) -> Placement:
+        """Others may move."""
+        placement = Placement(self, len(vertices), indices.size)
+        if self._used[0] + placement.vertices > self._room[0] or self._used[1] + placement.indices > self._room[1]:
+            self._repack(placement.vertices, placement.indices)
+        self._append(placement)
+        self._vertices.patch(placement.first_vertex * self._stride, vertices)
+        self._indices.patch(placement.first_index * 4, indices)
+        self._tenants.add(placement)
+        self._counted += 1
+        return placement
+
+    def trim(self) -> bool:
+        """Give memory back if most of the meshes have gone. Returns whether the rest moved."""
+        if self._counted == len(self._tenants):
+            return False
+        self._counted = len(self._tenants)
+        sparse = sum(tenant.vertices for tenant in self._tenants) * 4 < self._room[0]
+        if sparse:
+            self._repack(0, 0)
+        return sparse
+
+    def _append(self, placement: Placement) -> None:
+        placement.first_vertex, placement.first_index = self._used
+        self._used = self._used[0] + placement.vertices, self._used[1] + placement.indices
+
+    def _repack(self, more_vertices: int, more_indices: int) -> None:
+        tenants, copy, stride = list(self._tenants), self.gl.CopyNamedBufferSubData, self._stride
+        self._used = (0, 0)
+        self._room = (
+            2 * sum(tenant.vertices for tenant in tenants) + more_vertices,
+            2 * sum(tenant.indices for tenant in tenants) + more_indices,
+        )
+        vertices, indices = Buffer(self.gl, self._room[0] * stride), Buffer(self.gl, self._room[1] * 4)
+        for old in tenants:
+            copy(
+                self._vertices.name,
+                vertices.name,
+                old.first_vertex * stride,
+                self._used[0] * stride,
+                old.vertices * stride,
+            )
+            copy(self._indices.name, indices.name, old.first_index * 4, self._used[1] * 4, old.indices * 4)
+            self._append(old)
+        self._attach(vertices, indices)
+
+    def _attach(self, vertices: Buffer, indices: Buffer) -> None:
+        self._vertices, self._indices = vertices, indices
+        self.gl.VertexArrayVertexBuffer(self.name, _VERTICES, vertices.name, 0, self._stride)
+        self.gl.VertexArrayElementBuffer(self.name, indices.name)
+
+
+class Geometry:
+    def __init__(self, gl: Gl) -> None:
+        self.version = 0  # Advances when a placement may have moved.
+        self._gl = gl
+        self._placements: WeakKeyDictionary[Mesh, Placement] = WeakKeyDictionary()
+        self._shared: WeakValueDictionary[Layout, Arena] = WeakValueDictionary()
+
+    def place(self, mesh: Mesh) -> Placement:
+        """Brought up to date."""
+        old = self._placements.get(mesh)
+        if old is not None and old.version == mesh.version:
+            return old
+        arrays = _arrays(mesh)
+        layout = (tuple(arrays), mesh.topology)
+        vertices, indices = interleaved(arrays), np.ascontiguousarray(mesh.indices)
+        if old is None and indices.size and not mesh.blend_shapes:
+            arena = self._shared.get(layout)
+            if arena is None:
+                arena = self._shared[layout] = Arena(self._gl, layout)
+                arena.shared = True
+            placement = arena.add(vertices, indices)
+            self.version += 1
+        else:  # A mesh that changed once will change again. And blend shapes are found by gl_VertexID.
+            reusable = old is not None and not old.arena.shared and old.arena.layout == layout
+            arena = old.arena if old is not None and reusable else Arena(self._gl, layout)
+            placement = arena.fill(vertices, indices)
+            if mesh.blend_shapes and arena.blend_shapes is None:
+                arena.blend_shapes = Table(self._gl)
+                arena.blend_shapes.write(_blend_shapes(mesh))
+        placement.version = mesh.version
+        self._placements[mesh] = placement
+        return placement
+
+    def trim(self) -> None:
+        for arena in list(self._shared.values()):
+            self.version += arena.trim()
+
+
+def interleaved(arrays: Mapping[str, AnyArray]) -> AnyArray:
+    return np.concatenate(list(arrays.values()), axis=1, dtype=np.float32)
+
+
+def _arrays(mesh: Mesh) -> dict[str, AnyArray]:
+    found = {name: getattr(mesh, name, None) for name in _ATTRIBUTES}
+    if mesh.colors is not None:
+        found["colors"] = to_linear(mesh.colors)
+    if mesh.joints is not None and mesh.weights is not None and mesh.joints.shape[1] > 4:
+        found["joints"], found["more_joints"] = np.hsplit(mesh.joints, 2)
+        found["weights"], found["more_weights"] = np.hsplit(mesh.weights, 2)
+    return {name: array for name, array in found.items() if array is not None}
+
+
+def _blend_shapes(mesh: Mesh) -> AnyArray:
+    """As `vertex.glsl` reads them."""
+    shapes = mesh.blend_shapes
+    texels = np.zeros((1 + len(mesh.positions) * len(shapes) * 2, 4), np.float32)
+    texels[0, 0] = len(shapes)
+    offsets = texels[1:].reshape(len(mesh.positions), len(shapes), 2, 4)
+    for number, shape in enumerate(shapes):
+        offsets[:, number, 0, :3] = shape.positions
+        offsets[:, number, 1, :3] = 0 if shape.normals is None else shape.normals
+    return texels

@@ -1,0 +1,177 @@
+"""Materials, ready to draw with."""
+
+import math
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from ancon_gl._back.programs import Defines, Program
+from ancon_gl._back.textures import Sampled, Textures
+from ancon_gl._front.batching import Queue
+from ancon_gl._gl.api import Gl
+from ancon_gl._gl.enums import GL
+from ancon_gl._gl.objects import Buffer, Image, UniformBlock
+from ancon_gl._gl.raster import State
+from ancon_scene import (
+    Cubemap,
+    DepthTexture,
+    Material,
+    RenderTexture,
+    Shader,
+    ShaderError,
+    StandardMaterial,
+    StorageBuffer,
+    Texture,
+    TextureMap,
+    to_linear,
+)
+
+PARAMETERS = 2  # The binding of the uniform block that belongs to a material, or to a pass.
+# By texture unit, with whether each holds colours.
+_MAPS = {
+    "color_map": True,
+    "metallic_roughness_map": False,
+    "normal_map": False,
+    "occlusion_map": False,
+    "emissive_map": True,
+}
+
+
+class Style(NamedTuple):
+    """All about a material that decides its program, its GL state and its place in the order."""
+
+    shader: Shader | None
+    defines: Defines
+    state: State
+    queue: Queue
+    order: int
+    shapes_its_shadow: bool
+
+
+class Binding:
+    """One material's values on the GPU. It must not refer to the material, which is its weak key."""
+
+    def __init__(self, gl: Gl, textures: Textures, revisions: Iterator[int]) -> None:
+        self.style: Style
+        self.revision = -1  # Changes with the material and with what it samples. No two bindings share one.
+        self.animated = False  # Whether it can look different from frame to frame with no such change.
+        self._gl, self._textures, self._revisions = gl, textures, revisions
+        self._version = -1
+        self._watched: list[tuple[Any, int]] = []  # Assets, and their versions.
+        self._name = ""
+        self._values: dict[str, Any] = {}
+        self._block: UniformBlock | None = None
+        self._units: list[tuple[int, Image]] = []
+
+    def refresh(self, material: Material) -> bool:
+        """Catch up with `material`, and return whether there was anything to do."""
+        if material.version == self._version:
+            for asset, version in self._watched:
+                if asset.version != version:
+                    break
+            else:
+                return False
+        self._name, self._watched, self.animated = material.name, [], False
+        if isinstance(material, StandardMaterial):
+            defines = self._read_standard(material)
+        else:
+            defines = self._read_custom(material)
+        self.style = _style(material, defines)
+        self._version, self.revision = material.version, next(self._revisions)
+        return True
+
+    def bind(self, program: Program) -> None:
+        gl, interface = self._gl, program.interface
+        if self._block is not None:
+            gl.BindBufferBase(GL.UNIFORM_BUFFER, PARAMETERS, self._block.name)
+            for unit, image in self._units:
+                gl.BindTextureUnit(unit, image.name)
+        elif interface is not None:
+            interface.set(self._values, self.revision)
+            for unit, (name, cube) in enumerate(interface.samplers):
+                (self._values.get(name) or self._textures.blank(cube=cube)).bind(unit)
+            for binding, name in enumerate(interface.buffers):
+                if name not in self._values:
+                    raise ShaderError(
+                        f"The material {self._name!r} gives its shader no buffer {name!r}. "
+                        f"Set material[{name!r}] = StorageBuffer(array)."
+                    )
+                gl.BindBufferBase(GL.SHADER_STORAGE_BUFFER, binding, self._values[name].name)
+
+    def _read_standard(self, material: StandardMaterial) -> set[str]:
+        maps: list[TextureMap | None] = [getattr(material, name) for name in _MAPS]
+        color, emissive = to_linear([material.color.to_tuple(), (*material.emissive.to_tuple(), 0)]).tolist()
+        self._block = self._block or UniformBlock(self._gl, PARAMETERS)
+        self._block.fill([
+            *color,
+            *(min(part * material.emissive_intensity, 1e30) for part in emissive[:3]),
+            *(material.alpha_cutoff, material.metallic, material.roughness),
+            *(material.normal_scale, material.occlusion_strength),
+            *(number for each in maps for number in _mapping(each)),
+        ])  # fmt: skip
+        self._units = [
+            (unit, self._sampled(each.texture, srgb))
+            for unit, (each, srgb) in enumerate(zip(maps, _MAPS.values(), strict=True))
+            if each is not None
+        ]
+        defines = {name.upper() for name, each in zip(_MAPS, maps, strict=True) if each is not None}
+        return defines | {"ANCON_UNLIT"} if material.unlit else defines
+
+    def _read_custom(self, material: Material) -> set[str]:
+        shader = material.shader
+        assert shader is not None
+        self._values = {name: self._uploaded(value) for name, value in material.uniforms.items()}
+        self.animated |= any("ancon.time" in line.text for line in (*shader.fragment, *(shader.vertex or ())))
+        return set()
+
+    def _uploaded(self, value: object) -> Image | Buffer | object:
+        if isinstance(value, StorageBuffer):
+            self._watched.append((value, value.version))
+            return self._textures.buffer(value)
+        return (
+            self._sampled(value, None) if isinstance(value, Texture | Cubemap | RenderTexture | DepthTexture) else value
+        )
+
+    def _sampled(self, texture: Sampled, srgb: bool | None) -> Image:
+        asset = texture.target if isinstance(texture, DepthTexture) else texture
+        self._watched.append((asset, asset.version))
+        self.animated |= isinstance(asset, RenderTexture)
+        return self._textures.image(texture, srgb=srgb)
+
+
+def _mapping(each: TextureMap | None) -> tuple[float, ...]:
+    if each is None:
+        return (0.0,) * 8
+    cosine, sine = math.cos(math.radians(each.rotation)), math.sin(math.radians(each.rotation))
+    across, down = each.scale[0], each.scale[1]
+    return cosine * across, sine * down, each.offset[0], each.uv_set, -sine * across, cosine * down, each.offset[1], 0
+
+
+def _style(material: Material, defines: set[str]) -> Style:
+    mode, shader = material.alpha_mode, material.shader
+    blend = mode if mode in ("blend", "additive") else None
+    if mode != "opaque":
+        defines.add(f"ANCON_{mode.upper()}")
+    if material.double_sided:
+        defines.add("ANCON_DOUBLE_SIDED")
+    depth_test = GL.GEQUAL if material.depth_test else None
+    state = State(blend, depth_test, material.depth_test and not blend, not material.double_sided)
+    queue = Queue.ON_TOP if not material.depth_test else Queue.BLENDED if blend else Queue.OPAQUE
+    shapes_its_shadow = mode == "mask" or (shader is not None and shader.vertex is not None)
+    return Style(shader, frozenset(defines), state, queue, material.order, shapes_its_shadow)
+
+
+class Materials:
+    def __init__(self, gl: Gl, textures: Textures) -> None:
+        self._gl, self._textures = gl, textures
+        self._revisions = count()
+        self._bindings: WeakKeyDictionary[Material, Binding] = WeakKeyDictionary()
+
+    def binding(self, material: Material) -> Binding:
+        """Brought up to date."""
+        binding = self._bindings.get(material)
+        if binding is None:
+            binding = self._bindings[material] = Binding(self._gl, self._textures, self._revisions)
+        binding.refresh(material)
+        return binding

@@ -1,0 +1,1 @@
+"""OpenGL itself: functions, constants, and objects that free themselves."""

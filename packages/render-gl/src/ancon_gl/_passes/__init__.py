@@ -1,0 +1,1 @@
+"""The passes of a picture, each from scene data to draws."""

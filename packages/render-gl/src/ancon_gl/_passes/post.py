@@ -1,0 +1,98 @@
+"""From a canvas to its destination: custom effects, bloom, tone mapping and FXAA."""
+
+from collections.abc import Callable
+from functools import partial
+
+from ancon_gl._back.gpu import Gpu
+from ancon_gl._front.frustum import Frustum
+from ancon_gl._gl.enums import GL
+from ancon_gl._gl.objects import Image, Rect, Target
+from ancon_gl._gl.raster import FLAT, State
+from ancon_gl._passes.canvas import Canvas
+from ancon_scene import Bloom, PostEffect, PostStack, PostVolume, Scene
+
+Stage = Callable[[Image], None]  # Makes a program current, with that picture as its input.
+_PICTURE_UNIT, _DEPTH_UNIT = 26, 27
+_OVER, _MIXED = State("premultiplied"), State("blend")
+_DEPTH_ONLY = State(depth_test=GL.ALWAYS, depth_write=True)
+
+
+class Post:
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu = gpu
+
+    def finish(self, canvas: Canvas, frustum: Frustum, destination: Target, rect: Rect) -> None:
+        gpu, picture = self._gpu, canvas.color()
+        *earlier, last = self._stages(canvas, frustum) if frustum.view.post else [self.copy]
+        for number, stage in enumerate(earlier):
+            target = gpu.scratch(("post", number % 2), picture.size)
+            stage(picture)
+            gpu.raster.aim(target)
+            gpu.raster.cover()
+            picture = target.picture
+        last(picture)
+        gpu.raster.aim(destination, rect)
+        gpu.raster.cover(FLAT if frustum.view.clear in ("all", "color") else _OVER)
+        if destination.depth is not None:
+            canvas.depth().bind(0)
+            gpu.programs.built_in("copy_depth.frag").use()
+            gpu.gl.ColorMask(False, False, False, False)
+            gpu.raster.cover(_DEPTH_ONLY)
+            gpu.gl.ColorMask(True, True, True, True)
+
+    def copy(self, picture: Image, *, bottom_up: bool = False) -> None:
+        self._gpu.programs.built_in("copy.frag", frozenset(["BOTTOM_UP"] * bottom_up)).use()
+        picture.bind(0)
+
+    def _stages(self, canvas: Canvas, frustum: Frustum) -> list[Stage]:
+        stack = PostStack.at(frustum.position, self._gpu.app[Scene].running(PostVolume))
+        if stack.custom:
+            canvas.depth().bind(_DEPTH_UNIT)
+        return [
+            *(partial(self._custom, effect, weight) for effect, weight in stack.custom if not effect.after_tonemap),
+            partial(self._tonemap, stack),
+            *(partial(self._custom, effect, weight) for effect, weight in stack.custom if effect.after_tonemap),
+            *([self._fxaa] if stack.fxaa else []),
+        ]
+
+    def _custom(self, effect: PostEffect, weight: float, picture: Image) -> None:
+        gpu, shader = self._gpu, effect.material.shader
+        assert shader is not None
+        program = gpu.programs.custom(shader)
+        gpu.materials.binding(effect.material).bind(program)
+        program.use()
+        gpu.parameters.bind([weight])
+        picture.bind(_PICTURE_UNIT)
+
+    def _tonemap(self, stack: PostStack, picture: Image) -> None:
+        gpu, defines = self._gpu, {stack.tonemap.curve.upper()}
+        if stack.bloom is not None:
+            self._glow(stack.bloom, picture).bind(1)
+            defines.add("BLOOM")
+        gpu.programs.built_in("tonemap.frag", frozenset(defines)).use()
+        gpu.parameters.bind([stack.tonemap.exposure, stack.bloom.intensity if stack.bloom else 0])
+        picture.bind(0)
+
+    def _glow(self, bloom: Bloom, picture: Image) -> Image:
+        gpu, (width, height) = self._gpu, picture.size
+        sizes = [(max(width >> level, 1), max(height >> level, 1)) for level in range(1, bloom.levels + 1)]
+        levels = [gpu.scratch(("bloom", number), size) for number, size in enumerate(sizes)]
+        gpu.parameters.bind([bloom.threshold, bloom.threshold * bloom.soft_knee, bloom.clamp])
+        for level in levels:
+            gpu.programs.built_in("bloom_down.frag", frozenset(["FIRST"] * (level is levels[0]))).use()
+            picture.bind(0)
+            gpu.raster.aim(level)
+            gpu.raster.cover()
+            picture = level.picture
+        gpu.programs.built_in("bloom_up.frag").use()
+        gpu.parameters.bind([bloom.scatter])
+        for level in reversed(levels[:-1]):
+            picture.bind(0)
+            gpu.raster.aim(level)
+            gpu.raster.cover(_MIXED)
+            picture = level.picture
+        return picture
+
+    def _fxaa(self, picture: Image) -> None:
+        self._gpu.programs.built_in("fxaa.frag").use()
+        picture.bind(0)

@@ -1,0 +1,1 @@
+"""Contexts, the window and input devices."""

@@ -1,0 +1,214 @@
+"""The spine of the renderer: from views to finished pictures."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ancon import AnyArray, App, Floats, vec4
+from ancon_gl._back.draw_list import DrawList
+from ancon_gl._back.gpu import Gpu
+from ancon_gl._front.batching import Queue
+from ancon_gl._front.frustum import Frustum
+from ancon_gl._gl.api import Gl
+from ancon_gl._gl.enums import GL
+from ancon_gl._gl.objects import Image, Rect, Size, Table, Target
+from ancon_gl._gl.raster import SOLID
+from ancon_gl._passes.canvas import Canvas
+from ancon_gl._passes.immediate import Immediate
+from ancon_gl._passes.lighting import Light, Lighting
+from ancon_gl._passes.post import Post
+from ancon_gl._passes.probes import Probes
+from ancon_gl._settings import RenderSettings
+from ancon_scene import Draw, Environment, RenderTexture, View, to_linear
+
+Viewport = Sequence[float]
+_PALETTE_UNIT, _WEIGHTS_UNIT = 16, 17
+_DEFAULT_MSAA = 4
+
+
+class Shot(NamedTuple):
+    """A view, the size that it is drawn at, and where the picture goes."""
+
+    view: View
+    size: Size
+    destination: Target
+    rect: Rect
+
+
+class Renderer:
+    """Every method needs the context to be current."""
+
+    def __init__(self, app: App, address_of: Callable[[str], int | None], settings: RenderSettings) -> None:
+        gl = self.gl = Gl(address_of)
+        if settings.debug:
+            gl.watch_errors()
+        gpu = self._gpu = Gpu(app, gl, settings)
+        self.raster, self.textures = gpu.raster, gpu.textures
+        self._app = app
+        self._probes = Probes(gpu, self._draw_probe)
+        self._lighting = Lighting(gpu, self._probes)
+        self._immediate = Immediate(gpu)
+        self._post = Post(gpu)
+        self._palette, self._weights = Table(gl), Table(gl, GL.R32F)
+        self._deformation = -1
+        msaa = (0 if gl.is_software else _DEFAULT_MSAA) if settings.msaa is None else settings.msaa
+        self._samples = min(msaa, gl.integer(GL.MAX_COLOR_TEXTURE_SAMPLES), gl.integer(GL.MAX_DEPTH_TEXTURE_SAMPLES))
+        self._frame = Target(Image(gl, "srgb8", (1, 1)))
+        self._frame_number = -1
+        self._drawn_objects = self._triangles = 0
+        self._backgrounds: dict[tuple[float, ...], list[float]] = {}
+
+    # The window's picture
+
+    def begin_frame(self, size: Size) -> None:
+        if size != self._frame.size:
+            self._gpu.pool.clear()  # While a window is dragged larger, every frame has targets of a new size.
+            self._frame = Target(Image(self.gl, "srgb8", size))
+        self._frame.clear_color(self._background(self._app[Environment].clear_color))
+
+    def draw_to_frame(self, key: object, view: View, viewport: Viewport, resolution: Size | None) -> None:
+        size = _rect(viewport, resolution or self._frame.size)[2:]
+        self._draw(key, [Shot(view, size, self._frame, _rect(viewport, self._frame.size))])
+
+    def blit(self, source: RenderTexture, viewport: Viewport) -> None:
+        target = self.textures.target(source)
+        self._post.copy(target.picture, bottom_up=target.bottom_up)
+        self.raster.aim(self._frame, _rect(viewport, self._frame.size))
+        self.raster.cover()
+
+    def finish_frame(self, size: Size) -> None:
+        if self._frame_number != self._app.time.frame:  # No camera drew, and what was dropped must still go.
+            self._catch_up()
+        if overlays := self._app[Draw].overlays:
+            with self._gpu.timers.timed("overlays"):
+                self._immediate.overlays(overlays, self._frame, size)
+        self._report()
+
+    def copy_to_window(self) -> None:
+        gl, (width, height) = self.gl, self._frame.size
+        gl.Disable(GL.FRAMEBUFFER_SRGB)  # The bytes are encoded already, whatever the window says of itself.
+        gl.BindFramebuffer(GL.FRAMEBUFFER, 0)
+        gl.BlitNamedFramebuffer(
+            self._frame.name, 0, 0, 0, width, height, 0, height, width, 0, GL.COLOR_BUFFER_BIT, GL.NEAREST
+        )
+        gl.Enable(GL.FRAMEBUFFER_SRGB)
+
+    def read_frame(self) -> AnyArray:
+        return self._frame.read(3)
+
+    # Other pictures
+
+    def draw_to_textures(self, key: object, views: Sequence[tuple[View, RenderTexture]], viewport: Viewport) -> None:
+        shots = []
+        for view, texture in views:
+            rect = _rect(viewport, texture.size)
+            shots.append(Shot(view, rect[2:], self.textures.target(texture), rect))
+        self._draw(key, shots)
+        for shot in shots:
+            shot.destination.picture.make_mipmaps()
+
+    def capture(self, key: object, view: View, size: Size, depth: bool) -> tuple[AnyArray, Floats | None]:
+        target = self._gpu.pool.get(("capture", size), lambda: Target(Image(self.gl, "srgb8", size)))
+        target.clear_color(self._background(self._app[Environment].clear_color))
+        self._draw(key, [Shot(view, size, target, (0, 0, *size))])
+        return target.read(3), Frustum(view).metres(self._canvas(size).depth().read(1)[..., 0]) if depth else None
+
+    # One lot of views
+
+    def _draw(self, key: object, shots: Sequence[Shot]) -> None:
+        self._catch_up()
+        self._probes.refresh()
+        self._draw_shots(key, shots, lines=True)
+        self._report()
+
+    def _draw_probe(self, faces: list[tuple[View, Target]]) -> None:
+        self._draw_shots(
+            "probe", [Shot(view, face.size, face, (0, 0, *face.size)) for view, face in faces], lines=False
+        )
+
+    def _catch_up(self) -> None:
+        """Bring the GPU's copy of the scene up to date, and free what has left it."""
+        gpu, app, objects = self._gpu, self._app, self._gpu.objects
+        if self._frame_number != app.time.frame or app.phase is None:
+            gpu.pool.tick()
+        if self._frame_number != app.time.frame:
+            self._frame_number = app.time.frame
+            gpu.draws = gpu.shadow_maps = self._drawn_objects = self._triangles = 0
+            gpu.timers.collect()
+        objects.refresh()
+        gpu.planner.refresh(objects)
+        if objects.deformation_version != self._deformation:
+            self._deformation = objects.deformation_version
+            self._palette.write(objects.palette)
+            self._weights.write(objects.blend_weights)
+        self._palette.bind(_PALETTE_UNIT)
+        self._weights.bind(_WEIGHTS_UNIT)
+        self.gl.empty_trash()
+
+    def _draw_shots(self, key: object, shots: Sequence[Shot], *, lines: bool) -> None:
+        gpu, bits = self._gpu, self._app.world.layers.bits
+        frusta = [Frustum(shot.view) for shot in shots]
+        lists = [gpu.pool.get((key, number), lambda: DrawList(gpu)) for number in range(len(shots))]
+        layers, plan = 0, gpu.planner.plan(shadows=False)
+        for frustum, visible in zip(frusta, lists, strict=True):
+            mask = bits(frustum.view.culling_mask)
+            visible.update(gpu.objects, plan, frustum.planes, mask, frustum.depth_plane)
+            self._drawn_objects += len(visible.slots)
+            self._triangles += visible.triangles
+            layers |= mask
+        light = self._lighting.prepare(key, frusta, [visible.slots for visible in lists], layers)
+        for shot, frustum, visible in zip(shots, frusta, lists, strict=True):
+            canvas = self._canvas(shot.size)
+            with gpu.timers.timed("scene"):
+                self._clear(canvas, shot)
+                self._draw_scene(frustum, shot.size, visible, light, lines=lines)
+            with gpu.timers.timed("post"):
+                self._post.finish(canvas, frustum, shot.destination, shot.rect)
+
+    def _clear(self, canvas: Canvas, shot: Shot) -> None:
+        view, holder = shot.view, (self._frame_number, shot.destination.name, shot.rect)
+        self.raster.aim(canvas.target)
+        self.raster.use(SOLID)
+        if view.clear in ("all", "depth") or canvas.holder != holder:
+            canvas.target.clear_depth()
+        canvas.holder = holder
+        # A camera that keeps the colour draws on nothing, and its picture is laid over what is there.
+        color = self._app[Environment].clear_color if view.clear_color is None else view.clear_color
+        canvas.target.clear_color(self._background(color) if view.clear in ("all", "color") else (0, 0, 0, 0))
+
+    def _draw_scene(self, frustum: Frustum, size: Size, visible: DrawList, light: Light, *, lines: bool) -> None:
+        gpu, view, mirrored = self._gpu, frustum.view, frustum.mirrored
+        segments = self._app[Draw].segments if lines else ()
+        gpu.view.bind(gpu.view_values(frustum, size, light.sun))
+        features = self._lighting.bind(light, frustum)
+        visible.draw(features, Queue.OPAQUE, mirrored=mirrored)
+        if light.sky and light.skybox and view.clear in ("all", "color") and view.clear_color is None:
+            light.sky.draw(light.skybox)
+        self._immediate.lines(segments, depth_test=True)
+        visible.draw(features, Queue.BLENDED, mirrored=mirrored)
+        visible.draw(features, Queue.ON_TOP, mirrored=mirrored)
+        self._immediate.lines(segments, depth_test=False)
+
+    def _canvas(self, size: Size) -> Canvas:
+        return self._gpu.pool.get(("canvas", size), lambda: Canvas(self.gl, size, self._samples))
+
+    def _background(self, color: vec4) -> list[float]:
+        """Linear and premultiplied."""
+        typed = color.to_tuple()
+        if typed not in self._backgrounds:
+            *linear, alpha = to_linear(typed).tolist()
+            recent = list(self._backgrounds.items())[-7:]
+            self._backgrounds = dict([*recent, (typed, [*(part * alpha for part in linear), alpha])])
+        return self._backgrounds[typed]
+
+    def _report(self) -> None:
+        stats = self._app.stats
+        stats["render.draws"], stats["render.shadow_maps"] = self._gpu.draws, self._gpu.shadow_maps
+        stats["render.objects"], stats["render.triangles"] = self._drawn_objects, self._triangles
+        stats["render.gpu_bytes"] = self.gl.allocated
+
+
+def _rect(viewport: Viewport, size: Size) -> Rect:
+    """In whole pixels. Edges are rounded rather than sizes, so that neighbours meet exactly."""
+    x, y, width, height = viewport
+    left, top = round(x * size[0]), round(y * size[1])
+    return left, top, max(round((x + width) * size[0]) - left, 1), max(round((y + height) * size[1]) - top, 1)

@@ -1,0 +1,2 @@
+// A solid shadow caster leaves only its depth.
+void main() {}

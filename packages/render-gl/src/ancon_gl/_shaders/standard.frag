@@ -1,0 +1,63 @@
+// StandardMaterial.
+#include <ancon/surface.glsl>
+
+struct Mapping {
+    vec4 u;  // Its weights for the UV's u and v, its offset, and which UV set.
+    vec4 v;
+};
+
+layout(std140, binding = 2) uniform Standard {
+    vec4 color;
+    vec3 emissive;
+    float alpha_cutoff;
+    float metallic;
+    float roughness;
+    float normal_scale;
+    float occlusion_strength;
+    Mapping mappings[5];
+} material;
+
+layout(binding = 0) uniform sampler2D color_map;
+layout(binding = 1) uniform sampler2D metallic_roughness_map;
+layout(binding = 2) uniform sampler2D normal_map;
+layout(binding = 3) uniform sampler2D occlusion_map;
+layout(binding = 4) uniform sampler2D emissive_map;
+
+vec2 mapped(Surface s, int slot) {
+    Mapping mapping = material.mappings[slot];
+    vec3 uv = vec3(s.uv, 1.0);
+#ifdef ANCON_UVS2
+    uv.xy = mapping.u.w != 0.0 ? s.uv2 : s.uv;
+#endif
+    return vec2(dot(mapping.u.xyz, uv), dot(mapping.v.xyz, uv));
+}
+
+void main() {
+    Surface s = ancon_surface();
+    s.color *= material.color;
+    s.metallic = material.metallic;
+    s.roughness = material.roughness;
+    s.emissive = material.emissive;
+#ifdef COLOR_MAP
+    s.color *= texture(color_map, mapped(s, 0));
+#endif
+#ifdef METALLIC_ROUGHNESS_MAP
+    vec3 factors = texture(metallic_roughness_map, mapped(s, 1)).rgb;
+    s.roughness *= factors.g;
+    s.metallic *= factors.b;
+#endif
+#ifdef NORMAL_MAP
+    vec3 bent = texture(normal_map, mapped(s, 2)).rgb * 2.0 - 1.0;
+    s.normal = ancon_bend(s, vec3(bent.xy * material.normal_scale, bent.z), mapped(s, 2));
+#endif
+#ifdef OCCLUSION_MAP
+    s.occlusion = mix(1.0, texture(occlusion_map, mapped(s, 3)).r, material.occlusion_strength);
+#endif
+#ifdef EMISSIVE_MAP
+    s.emissive *= texture(emissive_map, mapped(s, 4)).rgb;
+#endif
+#ifdef ANCON_MASK
+    s.color.a = step(material.alpha_cutoff, s.color.a);
+#endif
+    ancon_output(ancon_fog(ancon_shade(s)));
+}

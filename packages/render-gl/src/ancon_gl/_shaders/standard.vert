@@ -1,0 +1,5 @@
+#include <ancon/vertex.glsl>
+
+void main() {
+    ancon_emit(ancon_vertex());
+}

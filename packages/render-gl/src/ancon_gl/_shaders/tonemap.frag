@@ -1,0 +1,38 @@
+in vec2 ancon_uv;
+layout(location = 0) out vec4 result;
+layout(binding = 0) uniform sampler2D source;
+layout(binding = 1) uniform sampler2D glow;
+layout(std140, binding = 2) uniform Tonemap {
+    float exposure;
+    float glow_intensity;
+};
+
+// The shoulder of Khronos's PBR Neutral, without its toe, so that darker colours stay exactly as typed.
+vec3 neutral(vec3 color) {
+    const float start = 0.8, room = 1.0 - start;
+    float peak = max(max(max(color.r, color.g), color.b), start);
+    float fitted = 1.0 - room * room / (peak - start + room);
+    return mix(vec3(fitted), color * (fitted / peak), 1.0 / (0.15 * (peak - fitted) + 1.0));
+}
+
+// Stephen Hill's fit of the ACES film look, scaled to keep middle grey near where it was.
+vec3 aces(vec3 color) {
+    const mat3 into = mat3(0.59719, 0.07600, 0.02840, 0.35458, 0.90834, 0.13383, 0.04823, 0.01566, 0.83777);
+    const mat3 back = mat3(1.60475, -0.10208, -0.00327, -0.53108, 1.10813, -0.07276, -0.07367, -0.00605, 1.07602);
+    vec3 v = into * (color / 0.6);
+    return back * ((v * (v + 0.0245786) - 0.000090537) / (v * (0.983729 * v + 0.432951) + 0.238081));
+}
+
+void main() {
+    vec4 color = texture(source, ancon_uv);
+#ifdef BLOOM
+    color.rgb += texture(glow, ancon_uv).rgb * glow_intensity;
+#endif
+    color.rgb = min(color.rgb * exposure, 1e6);
+#if defined(NEUTRAL)
+    color.rgb = neutral(color.rgb);
+#elif defined(ACES)
+    color.rgb = aces(color.rgb);
+#endif
+    result = clamp(color, 0.0, 1.0);
+}
