@@ -33,18 +33,16 @@ class Entity:
         "_layer",
         "_name",
         "_row",
-        "_serial",
         "_tag",
         "_transform",
         "_world",
     )
-    _serial: int
     __iter__ = None  # Python would otherwise iterate by calling __getitem__ with numbers.
 
-    def __init__(self, world: "World", row: int, name: str, tag: str, layer: str, active: bool) -> None:
+    def __init__(self, world: "World", row: int, name: str | int, tag: str, layer: str, active: bool) -> None:
         self._world = world
         self._row = row
-        self._name = name
+        self._name = name  # A default name is kept as its number, which is smaller and needs no index.
         self._tag = tag
         self._layer = layer
         self._active = self._in_hierarchy = active
@@ -53,7 +51,7 @@ class Entity:
         self._transform = Transform(self, world._columns, row)
 
     def __repr__(self) -> str:
-        return f"<Entity {self._name!r}{'' if self._alive else ', destroyed'}>"
+        return f"<Entity {self.name!r}{'' if self._alive else ', destroyed'}>"
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -78,13 +76,15 @@ class Entity:
     @property
     def name(self) -> str:
         """What `world.find` looks for. It need not be unique."""
-        return self._name
+        name = self._name
+        return name if isinstance(name, str) else f"Entity ({name})" if name else "Entity"
 
     @name.setter
     def name(self, value: str) -> None:
         check.text(value, "An entity's name")
         if self._alive:
-            self._world._roster.names.remove(self._name, self)
+            if isinstance(self._name, str):
+                self._world._roster.names.remove(self._name, self)
             self._world._roster.names.add(value, self)
         self._name = value
 
@@ -109,7 +109,7 @@ class Entity:
 
     @layer.setter
     def layer(self, value: str) -> None:
-        self._world._admit_layer(value, self._name)
+        self._world._admit_layer(value, self.name)
         if value != self._layer:
             self._layer = value
             self.send("on_layer_changed")
@@ -164,14 +164,14 @@ class Entity:
         """
         world = self._world
         self._require_alive("given a parent")
-        row = ROOT if parent is None else world._own(parent, f"The parent of {self._name!r}")._row
+        row = ROOT if parent is None else world._own(parent, f"The parent of {self.name!r}")._row
         if row == world._columns.parent[self._row]:
             return
         if parent is self or (
             parent is not None and self._row in world._columns.children and self in parent._lineage()
         ):
             raise ArgumentError(
-                f"{parent._name!r} cannot be the parent of {self._name!r}, because it is that entity or lies below it. "
+                f"{parent.name!r} cannot be the parent of {self.name!r}, because it is that entity or lies below it. "
                 "Move it out first."
             )
         if keep_world:
@@ -205,7 +205,7 @@ class Entity:
 
     def _require_alive(self, what: str) -> None:
         if not self._alive:
-            raise DeadEntityError(f"{self._name!r} was destroyed, so it cannot be {what}. Check entity.alive first.")
+            raise DeadEntityError(f"{self.name!r} was destroyed, so it cannot be {what}. Check entity.alive first.")
 
     # Components
 
@@ -225,7 +225,7 @@ class Entity:
         if found is None:
             has = ", ".join(type(component).__name__ for component in self._components) or "no components"
             raise NotFoundError(
-                f"{self._name!r} has no {kind.__name__}; it has {has}. Add one, or use get(), which gives None."
+                f"{self.name!r} has no {kind.__name__}; it has {has}. Add one, or use get(), which gives None."
             )
         return found
 

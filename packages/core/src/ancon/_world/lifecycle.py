@@ -58,7 +58,7 @@ class Lifecycle:
             try:
                 self._attach(entity, components)
             except BaseException as error:
-                self.undo_spawns(entity._serial, error)
+                self.undo_spawns(self._world._roster.serial(entity), error)
                 raise
 
     def add(self, entity: Entity, component: Component) -> None:
@@ -73,12 +73,9 @@ class Lifecycle:
 
     def undo_spawns(self, first_serial: int, cause: BaseException) -> None:
         """Destroy each entity from `first_serial` on. Older ones that were moved under them are spared."""
-        newer = []
-        for entity in reversed(self._world._roster.alive):
-            if entity._serial < first_serial:
-                break
-            newer.append(entity)
-        older = [child for entity in newer for child in entity.children if child._serial < first_serial]
+        roster = self._world._roster
+        newer = roster.living(first_serial)[::-1]
+        older = [child for entity in newer for child in entity.children if roster.serial(child) < first_serial]
         _each(lambda child: child.set_parent(None), older, cause)
         _each(Entity.destroy, newer, cause)
         _each(self._detach_all, newer, cause)  # Now, so that the caller can try again with the same components.
@@ -94,7 +91,7 @@ class Lifecycle:
                 for required in self.kinds[type(component)].requires:
                     if not entity.has(required):
                         raise ComponentError(
-                            f"{type(component).__name__} requires {required.__name__}, which {entity._name!r} lacks. "
+                            f"{type(component).__name__} requires {required.__name__}, which {entity.name!r} lacks. "
                             "Add that first, or pass both to spawn()."
                         )
                 call(component, "on_attach")
@@ -113,7 +110,7 @@ class Lifecycle:
         for single in kind.only_one_of:
             if entity.has(single):
                 raise ComponentError(
-                    f"{entity._name!r} can have only one {single.__name__}. Remove the first, or use a child entity."
+                    f"{entity.name!r} can have only one {single.__name__}. Remove the first, or use a child entity."
                 )
         world = self._world
         component.entity, component.transform = entity, entity._transform
@@ -242,15 +239,13 @@ class Lifecycle:
     def remove(self, entity: Entity, component: Component) -> None:
         others = [other for other in entity._components if other is not component]
         if len(others) == len(entity._components) or component.entity is not entity:
-            raise ComponentError(
-                f"That {type(component).__name__} is not on {entity._name!r}, so it cannot be removed."
-            )
+            raise ComponentError(f"That {type(component).__name__} is not on {entity.name!r}, so it cannot be removed.")
         others = [other for other in others if entity._alive and not other._ancon_stage & LEAVING]
         for other in others:
             for required in self.kinds[type(other)].requires:
                 if isinstance(component, required) and not any(isinstance(kept, required) for kept in others):
                     raise ComponentError(
-                        f"{type(other).__name__} on {entity._name!r} requires its {required.__name__}. "
+                        f"{type(other).__name__} on {entity.name!r} requires its {required.__name__}. "
                         f"Remove the {type(other).__name__} first."
                     )
         with self:

@@ -1,5 +1,6 @@
 """Which entities exist, and how to find them by row, name and tag."""
 
+import re
 from array import array
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from ancon._world.entity import Entity
 
 UNTAGGED = "Untagged"
+_DEFAULT_NAME = re.compile(r"Entity( \(\d+\))?")
 
 
 class Index:
@@ -43,24 +45,25 @@ class Roster:
     """An entity is listed from spawn to destroy, and holds its row until it is freed."""
 
     def __init__(self) -> None:
-        self.alive: dict[Entity, None] = {}  # In spawn order.
+        self.count = 0  # Of those that are listed.
         self.by_row: list[Entity | None] = [None]
-        self.names = Index()
+        self.names = Index()  # Leaves out default names.
         self.tags = Index()  # Leaves out the untagged.
         self.spawned = 0
         self.freed = 0
         self._unnamed = 0
         self._serials = array("q", [0])  # By row: the occupant's serial number, or 0.
 
-    def next_name(self) -> str:
+    def next_name(self) -> int:
         self._unnamed += 1
-        return "Entity" if self._unnamed == 1 else f"Entity ({self._unnamed - 1})"
+        return self._unnamed - 1
 
     def restart_names(self) -> None:
         self._unnamed = 0
 
     def enter(self, entity: "Entity") -> None:
-        self.spawned = entity._serial = self.spawned + 1
+        self.spawned += 1
+        self.count += 1
         row = entity._row
         if row == len(self.by_row):
             self.by_row.append(entity)
@@ -68,14 +71,15 @@ class Roster:
         else:
             self.by_row[row] = entity
             self._serials[row] = self.spawned
-        self.alive[entity] = None
-        self.names.add(entity._name, entity)
+        if isinstance(entity._name, str):
+            self.names.add(entity._name, entity)
         if entity._tag != UNTAGGED:
             self.tags.add(entity._tag, entity)
 
     def unlist(self, entity: "Entity") -> None:
-        del self.alive[entity]
-        self.names.remove(entity._name, entity)
+        self.count -= 1
+        if isinstance(entity._name, str):
+            self.names.remove(entity._name, entity)
         if entity._tag != UNTAGGED:
             self.tags.remove(entity._tag, entity)
 
@@ -83,6 +87,22 @@ class Roster:
         self.by_row[row] = None
         self._serials[row] = 0
         self.freed += 1
+
+    def living(self, first_serial: int = 1) -> list["Entity"]:
+        """Oldest first."""
+        serials = np.array(self._serials)
+        rows = np.flatnonzero(serials >= first_serial)
+        occupants = map(self.by_row.__getitem__, rows[serials[rows].argsort()].tolist())
+        return [entity for entity in occupants if entity is not None and entity._alive]
+
+    def named(self, name: str) -> Iterable["Entity"]:
+        if _DEFAULT_NAME.fullmatch(name):
+            return [entity for entity in self.living() if entity.name == name]
+        return self.names.get(name)
+
+    def serial(self, entity: "Entity") -> int:
+        """Its place in the order of spawning."""
+        return self._serials[entity._row]
 
     def serials_of(self, rows: Rows) -> AnyArray:
         return np.frombuffer(self._serials, np.int64).take(rows)

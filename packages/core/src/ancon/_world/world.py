@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _ORIGIN, _UNTURNED, _UNSCALED = vec3(0), quat(), vec3(1)
-_BY_AGE = attrgetter("_serial")
 MAX_SPAWN = 10_000_000  # About 8 GB of entities: a larger count is a slip, and would take minutes to fail.
 
 
@@ -55,7 +54,7 @@ class World:
     @property
     def entity_count(self) -> int:
         """How many entities are alive."""
-        return len(self._roster.alive)
+        return self._roster.count
 
     def spawn(
         self,
@@ -146,11 +145,11 @@ class World:
 
     def find(self, name: str | None = None, *, tag: str | None = None, layer: str | None = None) -> Entity | None:
         """The oldest living entity, active or not, that matches all that is given; or None."""
-        return min(self._matching(name, tag, layer), key=_BY_AGE, default=None)
+        return min(self._matching(name, tag, layer), key=self._roster.serial, default=None)
 
     def find_all(self, name: str | None = None, *, tag: str | None = None, layer: str | None = None) -> list[Entity]:
         """Every living entity, active or not, that matches all that is given, oldest first."""
-        return sorted(self._matching(name, tag, layer), key=_BY_AGE)
+        return sorted(self._matching(name, tag, layer), key=self._roster.serial)
 
     def components(self, kind: type[_T]) -> list[_T]:
         """Every component of class `kind` on a living entity, active or not, in attach order."""
@@ -166,15 +165,16 @@ class World:
 
     def clear(self) -> None:
         """Destroy every entity, and start default names afresh. Layers stay."""
-        self._lifecycle.destroy_all(list(self._roster.alive))
+        self._lifecycle.destroy_all(self._roster.living())
         self._roster.restart_names()
 
     def _matching(self, name: str | None, tag: str | None, layer: str | None) -> Iterable[Entity]:
-        found: Iterable[Entity] = self._roster.alive
         if name is not None:
-            found = self._roster.names.get(check.text(name, "The name to find"))
+            found = self._roster.named(check.text(name, "The name to find"))
         elif tag is not None and tag != UNTAGGED:
             found = self._roster.tags.get(check.text(tag, "The tag to find"))
+        else:
+            found = self._roster.living()
         return (entity for entity in found if tag in (None, entity._tag) and layer in (None, entity._layer))
 
     def _create(

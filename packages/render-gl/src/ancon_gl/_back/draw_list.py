@@ -40,25 +40,40 @@ class DrawList:
         if (asked, objects.version, plan) == (self._asked, self._version, self._plan):
             return False
         slots = plan.sorting.drawable(objects, cull(objects, planes, layers, casters=depth_plane is None))
-        others = len(slots) != len(self.slots) or bool((slots != self.slots).any())
-        touched = objects.version != self._version and bool((_rows(objects.stamps, _span(slots)) > self._version).any())
+        others = not _same(slots, self.slots)
+        stamps = _rows(objects.stamps, _span(slots)) if objects.version != self._version else slots[:0]
+        touched = bool(stamps.max(initial=-1) > self._version)
         rearranged = touched and objects.layout_version != self._layout_version
+        order = self._order
         if others or rearranged or plan is not self._plan or self._depth_sorted:
-            self._sort(objects, plan, slots, depth_plane)
+            order = self._sort(objects, plan, slots, depth_plane)
+        if not _same(order, self._order):
+            self._order = order
+            self._matrices.write(_rows(objects.matrices, order))
+            self._extras.write(_rows(objects.extras, order))
         elif touched:
-            self._matrices.write(_rows(objects.matrices, self._order))
+            self._patch(objects, extras_too=rearranged)
         self.slots, self._plan, self._asked = slots, plan, asked
         self._version, self._layout_version = objects.version, objects.layout_version
         return others or touched
 
-    def _sort(self, objects: Renderables, plan: Plan, slots: Rows, depth_plane: Floats | None) -> None:
+    def _sort(self, objects: Renderables, plan: Plan, slots: Rows, depth_plane: Floats | None) -> Rows | slice:
         batches = plan.sorting.batch(objects, slots, depth_plane)
         self.runs, self._depth_sorted = batches.runs, batches.depth_sorted
-        self._order = _span(slots) if batches.slots is slots else batches.slots
-        self._matrices.write(_rows(objects.matrices, self._order))
-        self._extras.write(_rows(objects.extras, self._order))
         self._commands.write(batches.commands)
         self.triangles = int(batches.commands[:, 0].astype(np.int64) @ batches.commands[:, 1]) // 3
+        return _span(slots) if batches.slots is slots else batches.slots
+
+    def _patch(self, objects: Renderables, *, extras_too: bool) -> None:
+        """Upload the stretch that holds every change, or all if that is most of it."""
+        order, changed = self._order, _rows(objects.stamps, self._order) > self._version
+        first, end = int(changed.argmax()), len(changed) - int(changed[::-1].argmax())
+        part = slice(order.start + first, order.start + end) if isinstance(order, slice) else order[first:end]
+        for buffer, column in ((self._matrices, objects.matrices), (self._extras, objects.extras))[: 1 + extras_too]:
+            if (end - first) * 2 < len(changed):
+                buffer.patch(first * column.strides[0], _rows(column, part))
+            else:
+                buffer.write(_rows(column, order))
 
     def draw(self, features: Defines, only: Queue = Queue.OPAQUE, *, mirrored: bool = False) -> None:
         runs = [run for run in self.runs if run.queue == only]
@@ -92,3 +107,9 @@ def _span(slots: Rows) -> Rows | slice:
 
 def _rows(column: AnyArray, where: Rows | slice) -> AnyArray:
     return column[where] if isinstance(where, slice) else column.take(where, 0)
+
+
+def _same(first: Rows | slice, second: Rows | slice) -> bool:
+    if isinstance(first, slice) or isinstance(second, slice):
+        return type(first) is type(second) and first == second
+    return first is second or np.array_equal(first, second)

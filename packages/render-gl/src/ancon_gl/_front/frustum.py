@@ -64,7 +64,7 @@ class Frustum:
             rays = glm.dmat3(glm.scale(pose, glm.dvec3(across, _PARALLEL_SKY, -1)))
         else:
             rays = glm.inverse(glm.dmat3(*clip[0].xyw, *clip[1].xyw, *clip[2].xyw))
-        self._rays = np.array(glm.dmat3x4(rays)).T.ravel().tolist()
+        self._rays = [number for column in rays.to_tuple() for number in (*column, 0)]
 
     def block(self) -> list[float]:
         """The start of the shaders' `AnconView`."""

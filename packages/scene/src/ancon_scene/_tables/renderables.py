@@ -146,7 +146,7 @@ class Renderables(Service):
         self.count = len(self.renderers)
         self.total = self.count + sum(len(draw.matrices) for draw in drawn)
         if self.total > len(self.rows):
-            self._resize(self.total + self.total // 4)
+            self._resize(self.total + self.total // 8 + 64)
         slots = self._write(renderers)
         self._write_drawn(drawn)
         self._looks.keep_only(self.look_numbers[: self.total][self.layers[: self.total] != 0])
