@@ -1,6 +1,10 @@
 """What every package's tests share."""
 
 import os
+import select
+import shutil
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -8,6 +12,7 @@ from hypothesis import HealthCheck, settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+os.environ["ANCON_GL_DEBUG"] = "1"  # Any OpenGL error fails its test, in child processes too.
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +22,32 @@ def data():
     if not folder.is_dir():
         pytest.skip(f"The public test data is not at {folder}. Set ANCON_TEST_DATA to its folder.")
     return folder
+
+
+@pytest.fixture(scope="session")
+def x_display():
+    """The DISPLAY of an X server of our own, with a window manager."""
+    missing = [program for program in ("Xvfb", "openbox", "xdotool") if not shutil.which(program)]
+    if missing:
+        pytest.skip(f"A window cannot be tested without {', '.join(missing)}.")
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "800x600x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            assert select.select([server.stdout], [], [], 60)[0], "Xvfb did not start."
+            display = f":{int(server.stdout.readline())}"
+            quiet = {
+                "env": {**os.environ, "DISPLAY": display},
+                "stdout": subprocess.DEVNULL,
+                "stderr": subprocess.DEVNULL,
+            }
+            with subprocess.Popen(["openbox", "--sm-disable"], **quiet) as manager:
+                try:
+                    deadline = time.monotonic() + 60
+                    while subprocess.run(["xdotool", "get_num_desktops"], check=False, **quiet).returncode:
+                        assert time.monotonic() < deadline, "The window manager did not start."
+                        time.sleep(0.05)
+                    yield display
+                finally:
+                    manager.kill()
+        finally:
+            server.terminate()
