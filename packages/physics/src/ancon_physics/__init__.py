@@ -1,0 +1,34 @@
+"""Rigid bodies, colliders, joints, queries and characters. To write a solver, see `ancon_physics.solver`."""
+
+from ancon_physics._batch import BodyBatch
+from ancon_physics._components.body import RigidBody
+from ancon_physics._components.character import CharacterController
+from ancon_physics._components.collider import Collider
+from ancon_physics._components.joint import Joint
+from ancon_physics._engine.snapshot import PhysicsSnapshot
+from ancon_physics._errors import PhysicsError, UnsupportedError
+from ancon_physics._physics import Physics
+from ancon_physics._plugin import PhysicsPlugin
+from ancon_physics._results import CastHit, CharacterMove, ColliderHit, CollisionFlags, RayHits
+from ancon_physics._settings import PhysicsSettings
+from ancon_physics.solver import Solver
+
+__all__ = [
+    "BodyBatch",
+    "CastHit",
+    "CharacterController",
+    "CharacterMove",
+    "Collider",
+    "ColliderHit",
+    "CollisionFlags",
+    "Joint",
+    "Physics",
+    "PhysicsError",
+    "PhysicsPlugin",
+    "PhysicsSettings",
+    "PhysicsSnapshot",
+    "RayHits",
+    "RigidBody",
+    "Solver",
+    "UnsupportedError",
+]

@@ -1,0 +1,1 @@
+"""What games put on entities."""

@@ -1,0 +1,295 @@
+"""The component that makes an entity physical: what it is. How it moves is in `motion`."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Self, TypedDict, Unpack, get_args
+
+from ancon import ZERO, AnconError, ArgumentError, LayerMask, LayersLike, Vec3Like, check, disallow_multiple, vec3
+from ancon_physics._components.collider import Collider
+from ancon_physics._components.motion import Movable
+from ancon_physics._engine.catalogue import require_feature
+from ancon_physics._engine.dynamics import HEAVIEST, LIGHTEST, weigh
+from ancon_physics._engine.shaping import Source, gather, scaled
+from ancon_physics._engine.simulation import Simulation
+from ancon_physics._errors import Blame, PhysicsError, Setting, amount, recheck
+from ancon_physics.solver import BodySpec, Part
+from ancon_physics.solver._specs import BodyKind
+
+MAX_COLLIDERS = 4096  # Far more than a solver handles well; such a body wants a trimesh.
+_SETTINGS = (
+    *("kind", "colliders", "gravity_scale", "linear_damping", "angular_damping"),
+    *("lock_translation", "lock_rotation", "planar", "ccd", "can_sleep", "collides_with"),
+)
+
+
+class BodyOptions(TypedDict, total=False):
+    friction: float
+    restitution: float
+    collides_with: LayersLike
+    velocity: Vec3Like
+    angular_velocity: Vec3Like
+    mass: float
+    density: float
+    gravity_scale: float
+    linear_damping: float
+    angular_damping: float
+    lock_translation: bool | str
+    lock_rotation: bool | str
+    planar: bool
+    ccd: bool
+    can_sleep: bool
+
+
+def _axes(value: object, what: str) -> str:
+    if isinstance(value, bool):
+        return "xyz" * value
+    if not isinstance(value, str) or not set(value.lower()) <= set("xyz"):
+        raise ArgumentError(f"{what} must be True, False, or axes such as 'xz', not {value!r}.")
+    return "".join(axis for axis in "xyz" if axis in value.lower())
+
+
+def _colliders(value: object, what: str) -> tuple[Collider, ...]:
+    colliders = tuple(value) if isinstance(value, Iterable) else (value,)
+    if len(colliders) > MAX_COLLIDERS:
+        raise ArgumentError(f"A body can have {MAX_COLLIDERS} colliders, not {len(colliders)}. Use a trimesh.")
+    for collider in colliders:
+        _ = check.instance(collider, f"Each of {what}", Collider)._checked
+    return colliders
+
+
+@disallow_multiple
+class RigidBody(Movable):
+    """Make one with `static`, `kinematic` or `dynamic`. Every setting can be changed while it runs.
+
+    `friction` and `restitution`, if given, replace those of its colliders. With neither `mass` nor
+    `density`, a dynamic body weighs 1 kg.
+    """
+
+    __slots__ = (*(f"_{name}" for name in _SETTINGS), "_density", "_mass", "_parts", "_scale", "_sources")
+
+    kind: Setting[BodyKind] = Setting(check.choice, options=get_args(BodyKind), then="_changed")
+    """"static" stays put, "kinematic" goes where the game takes it, and "dynamic" is moved by physics."""
+    colliders = Setting(_colliders, then="_reshape")
+    """Its shapes. Assigning gathers renderers anew, for the colliders that take them."""
+    gravity_scale = Setting(check.number, least=-1e6, most=1e6, then="_changed")
+    """How much of the world's gravity it feels."""
+    linear_damping = Setting(amount, then="_changed")
+    """Per second: its speed falls by a factor of e in `1 / linear_damping` seconds."""
+    angular_damping = Setting(amount, then="_changed")
+    """Likewise its spin."""
+    lock_translation = Setting(_axes, then="_changed")
+    """The world's axes along which physics never moves it: True, False or such as "xz". Read as letters."""
+    lock_rotation = Setting(_axes, then="_changed")
+    """Likewise the axes about which physics never turns it."""
+    planar = Setting(check.flag, then="_changed")
+    """For 2D games: it keeps its Z, and turns only about Z."""
+    ccd = Setting(check.flag, then="_changed")
+    """Whether it is swept along its path, so that it cannot pass through thin things at speed."""
+    can_sleep = Setting(check.flag, then="_changed")
+    """Whether it stops costing time once it has come to rest."""
+    collides_with = Setting(check.optional(LayerMask.of), then="_changed")
+    """If set, the layers that it meets, in place of its layer's row of the collision matrix."""
+
+    def __init__(
+        self,
+        kind: BodyKind,
+        *colliders: Collider,
+        friction: float | None = None,
+        restitution: float | None = None,
+        collides_with: LayersLike | None = None,
+        velocity: Vec3Like = ZERO,
+        angular_velocity: Vec3Like = ZERO,
+        mass: float | None = None,
+        density: float | None = None,
+        gravity_scale: float = 1.0,
+        linear_damping: float = 0.0,
+        angular_damping: float = 0.0,
+        lock_translation: bool | str = False,
+        lock_rotation: bool | str = False,
+        planar: bool = False,
+        ccd: bool = False,
+        can_sleep: bool = True,
+    ) -> None:
+        super().__init__(velocity, angular_velocity)
+        surface: dict[str, Any] = {"friction": friction, "restitution": restitution}
+        if surface := {name: value for name, value in surface.items() if value is not None}:
+            colliders = tuple(replace(one, **surface) if isinstance(one, Collider) else one for one in colliders)
+        self._kind, self._colliders, self._collides_with = kind, colliders, collides_with
+        self._mass, self._density, self._gravity_scale = mass, density, gravity_scale
+        self._linear_damping, self._angular_damping = linear_damping, angular_damping
+        self._lock_translation, self._lock_rotation, self._planar = lock_translation, lock_rotation, planar
+        self._ccd, self._can_sleep = ccd, can_sleep
+        self._sources: tuple[Source, ...] | None = None
+        self._parts: tuple[Part, ...] = ()
+        self._scale = vec3(1)
+
+    @classmethod
+    def static(cls, *colliders: Collider, **options: Unpack[BodyOptions]) -> Self:
+        """A body that physics never moves: floors, walls and trigger volumes."""
+        return cls("static", *colliders, **options)
+
+    @classmethod
+    def kinematic(cls, *colliders: Collider, **options: Unpack[BodyOptions]) -> Self:
+        """A body that the game moves. It pushes and carries dynamic bodies, and nothing stops it."""
+        return cls("kinematic", *colliders, **options)
+
+    @classmethod
+    def dynamic(cls, *colliders: Collider, **options: Unpack[BodyOptions]) -> Self:
+        """A body that falls, collides and answers to forces."""
+        return cls("dynamic", *colliders, **options)
+
+    @property
+    def mass(self) -> float | None:
+        """Kilograms. None if it has a `density` and is not yet a running dynamic body. Setting it clears `density`."""
+        if self._density is None:
+            return 1.0 if self._mass is None else self._mass
+        spec = self._simulation and self._pulled().specs[self._slot]
+        return spec.mass.mass if spec and spec.mass else None
+
+    @mass.setter
+    def mass(self, value: float) -> None:
+        self._set_mass(value, None)
+
+    @property
+    def density(self) -> float | None:
+        """Kilograms a cubic metre, if its mass follows its volume."""
+        return self._density
+
+    @density.setter
+    def density(self, value: float) -> None:
+        self._set_mass(None, value)
+
+    def _set_mass(self, mass: float | None, density: float | None) -> None:
+        before = self._mass, self._density
+        try:
+            with Blame(self):
+                if mass is not None and density is not None:
+                    raise ArgumentError("A body takes a mass or a density, not both. Leave one out.")
+                self._mass = check.optional(check.number)(mass, "The mass", least=LIGHTEST, most=HEAVIEST)
+                self._density = check.optional(amount)(density, "The density", above=0)
+                self._changed()
+        except AnconError:
+            self._mass, self._density = before
+            raise
+
+    def on_attach(self) -> None:
+        self._set_mass(self._mass, self._density)
+        recheck(self, _SETTINGS)
+        self._check_velocities()
+        self._check_together()
+
+    def on_enable(self) -> None:
+        simulation = self.app[Simulation]
+        with Blame(self):
+            self._check_together()
+            self._fit(self._sources, vec3(self.transform.world_scale))
+            heard = simulation.messages.heard_by(self.entity)
+            self._slot = simulation.add(self, self._spec(watched=bool(heard)), self._scale)
+        self._simulation = simulation
+        simulation.messages.listen(self._slot, heard)
+        self._resume()
+        simulation.joints.connect_all(self.entity)
+
+    def on_disable(self) -> None:
+        simulation = self._simulation
+        if simulation is not None:
+            try:
+                self._pause()
+            finally:
+                simulation.remove(self._slot)
+                self._simulation = None
+                simulation.messages.deliver()
+
+    def on_detach(self) -> None:
+        self._sources, self._parts = None, ()
+
+    def on_layer_changed(self) -> None:
+        self._changed()
+
+    def on_parent_changed(self) -> None:
+        if self._simulation is not None:
+            self._simulation.poses.reparented(self._slot)
+
+    def _on_listeners_changed(self) -> None:
+        if self._simulation is not None:
+            self._simulation.messages.listen(self._slot, self._simulation.messages.heard_by(self.entity))
+            self._changed()
+
+    def _changed(self) -> None:
+        simulation = self._simulation
+        if simulation is not None:
+            self._check_together()
+            spec, before = self._spec(watched=self._slot in simulation.messages.heard), simulation.specs[self._slot]
+            velocities = self._velocities()
+            simulation.update(self._slot, spec)
+            if spec.kind == "dynamic" and spec != before:  # It may have new locks, or have been let go in mid-swing.
+                self._set_velocities(*velocities)
+
+    def _reshape(self) -> None:
+        if self._simulation is None:
+            self._sources = None
+        else:
+            self._check_together()
+            self._refit(None, vec3(self.transform.world_scale))
+
+    def _rescale(self, scale: vec3) -> None:
+        with Blame(self):
+            self._refit(self._sources, scale)
+
+    def _refit(self, sources: tuple[Source, ...] | None, scale: vec3) -> None:
+        before = self._sources, self._parts, self._scale
+        try:
+            self._fit(sources, scale)
+            self._changed()
+        except AnconError:
+            self._sources, self._parts, self._scale = before
+            raise
+        self.app[Simulation].joints.connect_all(self.entity)  # Anchors scale too.
+
+    def _fit(self, sources: tuple[Source, ...] | None, scale: vec3) -> None:
+        if sources is None:
+            sources = tuple(gather(collider, self.entity, RigidBody) for collider in self._colliders)
+        elif scale == self._scale:
+            return
+        self._parts = tuple(scaled(source, scale) for source in sources)
+        self._sources, self._scale = sources, scale
+
+    def _check_together(self) -> None:
+        if self._kind != "dynamic":
+            return
+        name, solver = repr(self.entity.name), self.app[Simulation].solver
+        for collider in self._colliders:
+            if collider.shape in ("trimesh", "heightfield"):
+                raise PhysicsError(
+                    f"{name} is dynamic but has a {collider.shape} collider, which has no volume. "
+                    "Use Collider.convex(), or make the body static or kinematic."
+                )
+        if self._ccd:
+            require_feature(solver, "ccd", name)
+            if sum(not one.sensor for one in self._colliders) > 1:
+                require_feature(solver, "compound_ccd", name)
+        if len({(one.friction, one.restitution) for one in self._colliders if not one.sensor}) > 1:
+            require_feature(solver, "mixed_materials", name)
+
+    def _mask(self) -> int:
+        layers = self.world.layers
+        chosen = self._collides_with
+        return layers.collision_bits(self.entity.layer) if chosen is None else layers.bits(chosen)
+
+    def _spec(self, *, watched: bool) -> BodySpec:
+        still, unturned = self.lock_translation + "z" * self.planar, self.lock_rotation + "xy" * self.planar
+        return BodySpec(
+            self._kind,
+            self._parts,
+            weigh(self._parts, self._mass, self._density) if self._kind == "dynamic" else None,
+            1 << self.world.layers.index(self.entity.layer),
+            self._mask(),
+            self._gravity_scale,
+            self._linear_damping,
+            self._angular_damping,
+            vec3("x" not in still, "y" not in still, "z" not in still),
+            vec3("x" not in unturned, "y" not in unturned, "z" not in unturned),
+            self._ccd,
+            self._can_sleep,
+            watched,
+        )

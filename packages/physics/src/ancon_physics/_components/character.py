@@ -1,0 +1,210 @@
+"""A capsule that walks."""
+
+import math
+from typing import NamedTuple
+
+from pyglm import glm
+
+from ancon import (
+    ZERO,
+    ArgumentError,
+    Component,
+    Phase,
+    StateError,
+    Vec3Like,
+    check,
+    disallow_multiple,
+    freeze,
+    quat,
+    vec3,
+)
+from ancon_physics._components.body import RigidBody
+from ancon_physics._components.collider import Collider
+from ancon_physics._engine.shaping import LARGEST, SMALLEST
+from ancon_physics._engine.simulation import Simulation
+from ancon_physics._engine.walking import Gait, Walk
+from ancon_physics._errors import Blame, PhysicsError, Setting, amount, point, recheck, vector
+from ancon_physics._rapier.probe import Found, Probe
+from ancon_physics._results import CastHit, CharacterMove
+from ancon_physics.solver import Capsule
+
+_SETTINGS = ("height", "diameter", "offset", "slope_limit", "step_height", "snap", "push_force")
+
+
+class Footing(NamedTuple):
+    """The body that a character stands on, how that stood when last seen, and the height of their contact."""
+
+    body: RigidBody
+    position: vec3
+    rotation: quat
+    height: float
+
+
+@disallow_multiple
+class CharacterController(Component):
+    """Moves its entity as an upright capsule that slides along walls and climbs slopes and steps.
+
+    It has no gravity or jump of its own: add those to what you give `move`. If the entity has no
+    body it adds a kinematic one of its own shape, through which it fires triggers and stops others.
+    """
+
+    __slots__ = (*(f"_{name}" for name in _SETTINGS), "_footing", "_own", "_running")
+    plugin = "physics"
+
+    height = Setting(check.number, least=SMALLEST, most=LARGEST, then="_resize")
+    """Metres, caps included, before the entity's scale."""
+    diameter = Setting(check.number, least=SMALLEST, most=LARGEST, then="_resize")
+    """Metres, before the entity's scale."""
+    offset = Setting(point, then="_resize")
+    """The capsule's middle. `(0, height / 2, 0)` puts the entity's origin at its feet."""
+    slope_limit = Setting(check.number, least=0, most=89)
+    """Degrees. It cannot walk up anything steeper, and slides down it."""
+    step_height = Setting(amount)
+    """The highest ledge that it walks onto, in metres."""
+    snap = Setting(amount)
+    """How many metres it drops to stay on the ground, down slopes and stairs. 0 turns that off."""
+    push_force = Setting(amount)
+    """The most newtons with which it shoves dynamic bodies."""
+
+    def __init__(
+        self,
+        height: float = 1.8,
+        diameter: float = 0.6,
+        *,
+        offset: Vec3Like = ZERO,
+        slope_limit: float = 50.0,
+        step_height: float = 0.3,
+        snap: float = 0.3,
+        push_force: float = 500.0,
+    ) -> None:
+        self._height, self._diameter, self._offset = height, diameter, offset
+        self._slope_limit, self._step_height, self._snap, self._push_force = slope_limit, step_height, snap, push_force
+        self._footing: Footing | None = None
+        self._own: Collider | None = None  # The collider of the body that it added.
+        self._running = False
+
+    @property
+    def grounded(self) -> bool:
+        """Whether its last move ended on the ground."""
+        return self._footing is not None
+
+    def move(self, motion: Vec3Like) -> CharacterMove:
+        """Go by `motion` metres in world space, as far as things allow. It has arrived when this returns."""
+        with Blame(self):
+            wanted = vector(motion, "The motion", LARGEST)
+        simulation, body = self._body()
+        simulation.pull()
+        simulation.follow_layers()
+        fixed, time = self.app.phase is Phase.FIXED_UPDATE, self.app.time
+        dt = time.fixed_delta if fixed or not time.frame else time.delta
+        self._ride(glide=False)
+        walk = self._walk(simulation, body, [])
+        start, floor = walk.position, self._footing and self._footing.height
+        walk.move(wanted, floor, lambda slot: simulation.specs[slot].kind == "dynamic")
+        delta, ground = walk.position - start, walk.ground
+        if delta != ZERO:
+            simulation.shift(body._slot, delta, glide=fixed)
+        self._footing = ground and Footing(
+            simulation.bodies[ground.body], *simulation.poses.pose(ground.body), ground.point.y
+        )
+        if dt > 0:
+            self._shove(simulation, walk.walls, wanted / dt, dt)
+        hits = tuple(cast_hit(simulation, found) for found in walk.hits)
+        return CharacterMove(ground is not None, walk.flags, freeze(delta), freeze(delta / dt if dt else vec3()), hits)
+
+    def on_attach(self) -> None:
+        recheck(self, _SETTINGS)
+        with Blame(self):
+            capsule = self._capsule()
+        body = self.entity.get(RigidBody)
+        if body is None:
+            self._own = capsule
+        elif body.kind != "kinematic":
+            raise PhysicsError(
+                f"{self.entity.name!r} has a {body.kind} body, which a CharacterController cannot move. "
+                "Make it kinematic, or leave it out."
+            )
+
+    def on_enable(self) -> None:
+        if self._own is not None and not self.entity.has(RigidBody):
+            self.entity.add(RigidBody.kinematic(self._own))
+        self.app[Simulation].characters[self.entity] = self
+        self._running = True
+
+    def on_disable(self) -> None:
+        self.app[Simulation].characters.pop(self.entity, None)
+        self._running, self._footing = False, None
+
+    def _capsule(self) -> Collider:
+        if self.height < self.diameter:
+            raise ArgumentError(
+                f"A character's height, {self.height:g}, must be at least its diameter, {self.diameter:g}."
+            )
+        return Collider.capsule(self.height, self.diameter, offset=self.offset)
+
+    def _resize(self) -> None:
+        if not (self._running or self._own):
+            return
+        capsule, body = self._capsule(), self.entity.get(RigidBody) if self.attached else None
+        if self._own is not None:
+            if body is not None:
+                body.colliders = [capsule if one is self._own else one for one in body.colliders]
+            self._own = capsule
+
+    def _body(self) -> tuple[Simulation, RigidBody]:
+        name = repr(self.entity.name)
+        body = self.entity.get(RigidBody)
+        if not self._running or body is None or body._simulation is None or body.kind != "kinematic":
+            raise StateError(
+                f"{name} cannot move, because it is destroyed or switched off, or has no running kinematic body. "
+                "Check entity.alive and active_in_hierarchy first."
+            )
+        return body._simulation, body
+
+    def _walk(self, simulation: Simulation, body: RigidBody, passed: list[int]) -> Walk:
+        slot, scale = body._slot, glm.abs(body._scale)
+        radius = self.diameter * max(scale.x, scale.z) / 2
+        capsule = Capsule(radius, max(self.height * scale.y / 2 - radius, 0.0))
+        position, rotation = simulation.poses.pose(slot)
+        own = [one._slot for one in self.entity.get_all_in_children(RigidBody) if one._simulation] + passed
+        spec = simulation.specs[slot]
+        return Walk(
+            Gait(capsule, math.radians(self.slope_limit), self.step_height, self.snap),
+            position + rotation * (body._scale * self.offset),
+            lambda more: Probe(simulation.space(), spec.mask, own + more, sensors=False, as_layer=spec.layer),
+        )
+
+    def _ride(self, *, glide: bool) -> None:
+        """Go wherever the ground has gone since it was last seen."""
+        footing = self._footing
+        if footing is None or (glide and footing.body._kind == "static"):
+            return
+        simulation, ground, body = footing.body._simulation, footing.body._slot, self.entity.get(RigidBody)
+        if simulation is None or body is None or body._simulation is None:
+            self._footing = None
+            return
+        position, rotation = simulation.poses.pose(ground)
+        if position == footing.position and rotation == footing.rotation:
+            return
+        walk = self._walk(simulation, body, [ground])
+        start, feet = walk.position, vec3(walk.position.x, footing.height, walk.position.z)
+        carried = position + rotation * (glm.conjugate(footing.rotation) * (feet - footing.position)) - feet
+        if self not in footing.body.entity.get_all_in_children(CharacterController):  # Else it has been taken along.
+            walk.slide(carried)
+            simulation.shift(body._slot, walk.position - start, glide=glide)
+        self._footing = Footing(footing.body, position, rotation, footing.height + carried.y)
+
+    def _shove(self, simulation: Simulation, walls: list[Found], velocity: vec3, dt: float) -> None:
+        """Bring the bodies that it walked into up to its own speed, as far as its strength goes."""
+        for slot, normal in {wall.body: wall.normal for wall in walls}.items():
+            body, mass = simulation.bodies[slot], simulation.specs[slot].mass
+            if mass is not None and (normal.x or normal.z):
+                way = glm.normalize(vec3(-normal.x, 0, -normal.z))
+                lacking = glm.dot(velocity - body.velocity, way)
+                if min(lacking, glm.dot(velocity, way), self.push_force) > 0:
+                    body.apply_impulse(way * min(lacking * mass.mass, self.push_force * dt))
+
+
+def cast_hit(simulation: Simulation, found: Found) -> CastHit:
+    body = simulation.bodies[found.body]
+    return CastHit(body.entity, freeze(found.point), freeze(found.normal), found.distance, body.colliders[found.part])

@@ -1,0 +1,135 @@
+"""The shapes of bodies, as a game describes them."""
+
+from copy import copy
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack, get_args
+
+from ancon import ArgumentError, ArrayLike, Floats, QuatLike, Vec3Like, check, quat, vec3
+from ancon_physics._errors import amount, point
+from ancon_scene import Mesh
+
+ShapeName: TypeAlias = Literal["cube", "sphere", "capsule", "cylinder", "heightfield", "trimesh", "convex", "box"]
+MAX_HEIGHTS = 1025**2  # Two million triangles, which take seconds to build. Larger terrain comes in tiles.
+
+
+class ColliderOptions(TypedDict, total=False):
+    offset: Vec3Like
+    rotation: QuatLike
+    friction: float
+    restitution: float
+    sensor: bool
+
+
+class Checked(NamedTuple):
+    size: vec3
+    heights: Floats | None
+    offset: vec3
+    rotation: quat
+    friction: float
+    restitution: float
+    sensor: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Collider:
+    """A shape and its surface, for a `RigidBody`. Sizes are full sizes in metres, before the entity's scale.
+
+    It never changes, so bodies can share it: `dataclasses.replace` makes a variant. It is checked
+    when its body is attached, so that an error can name the entity.
+    """
+
+    shape: ShapeName
+    size: Vec3Like = (1.0, 1.0, 1.0)
+    _: KW_ONLY
+    mesh: Mesh | None = None
+    heights: ArrayLike | None = None
+    offset: Vec3Like = (0.0, 0.0, 0.0)
+    """From the entity's origin, in its own space."""
+    rotation: QuatLike = (1.0, 0.0, 0.0, 0.0)
+    friction: float = 0.5
+    """0 is ice. Where two surfaces meet, the geometric mean counts."""
+    restitution: float = 0.0
+    """The share of its speed that a bounce keeps, from 0 to 1. Where two surfaces meet, the higher counts."""
+    sensor: bool = False
+    """A sensor blocks nothing, and sends `on_trigger_*` messages."""
+
+    def __post_init__(self) -> None:
+        for name in ("size", "heights", "offset", "rotation"):  # The caller may reuse its arrays.
+            object.__setattr__(self, name, copy(getattr(self, name)))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    @classmethod
+    def cube(cls, x: float = 1.0, y: float = 1.0, z: float = 1.0, **options: Unpack[ColliderOptions]) -> Self:
+        """A box. With no sizes, it fits `Mesh.cube()`."""
+        return cls("cube", (x, y, z), **options)
+
+    @classmethod
+    def sphere(cls, diameter: float = 1.0, **options: Unpack[ColliderOptions]) -> Self:
+        """A ball. An uneven scale makes it an ellipsoid with flat facets."""
+        return cls("sphere", (diameter, diameter, diameter), **options)
+
+    @classmethod
+    def capsule(cls, height: float = 1.0, diameter: float = 0.5, **options: Unpack[ColliderOptions]) -> Self:
+        """A capsule along Y, whose `height` includes its caps. They stay round when Y is scaled."""
+        return cls("capsule", (diameter, height, diameter), **options)
+
+    @classmethod
+    def cylinder(cls, height: float = 1.0, diameter: float = 1.0, **options: Unpack[ColliderOptions]) -> Self:
+        """A cylinder along Y."""
+        return cls("cylinder", (diameter, height, diameter), **options)
+
+    @classmethod
+    def heightfield(cls, heights: ArrayLike, width: float, depth: float, **options: Unpack[ColliderOptions]) -> Self:
+        """Terrain, `width` along X and `depth` along Z about its origin. `heights[z][x]` are in metres."""
+        return cls("heightfield", (width, 1.0, depth), heights=heights, **options)
+
+    @classmethod
+    def trimesh(cls, mesh: Mesh | None = None, **options: Unpack[ColliderOptions]) -> Self:
+        """The triangles of `mesh`, or of the renderers on and below the entity. Hollow, so never dynamic."""
+        return cls("trimesh", mesh=mesh, **options)
+
+    @classmethod
+    def convex(cls, mesh: Mesh | None = None, **options: Unpack[ColliderOptions]) -> Self:
+        """The convex hull of `mesh`, or of the renderers on and below the entity."""
+        return cls("convex", mesh=mesh, **options)
+
+    @classmethod
+    def box(cls, mesh: Mesh | None = None, **options: Unpack[ColliderOptions]) -> Self:
+        """The box, along the entity's axes, around `mesh` or the renderers on and below the entity."""
+        return cls("box", mesh=mesh, **options)
+
+    @cached_property
+    def _checked(self) -> Checked:
+        what = f"a {check.choice(self.shape, 'The shape of a collider', get_args(ShapeName))} collider"
+        sides: Any = (
+            self.size if isinstance(self.size, tuple) and len(self.size) == 3 else check.vec3(self.size, "size")
+        )
+        size = vec3(*(amount(side, f"Each size of {what}", above=0) for side in sides))
+        if self.shape == "capsule" and size.y < size.x:
+            raise ArgumentError(
+                f"A capsule's height includes its caps, so {size.y:g} is too low for a diameter of {size.x:g}. "
+                "Make it taller, or use Collider.sphere()."
+            )
+        check.optional(check.instance)(self.mesh, f"The mesh of {what}", kind=Mesh)
+        return Checked(
+            size,
+            _check_heights(self.heights) if self.shape == "heightfield" else None,
+            point(self.offset, f"The offset of {what}"),
+            check.quat(self.rotation, f"The rotation of {what}"),
+            check.number(self.friction, f"The friction of {what}", least=0, most=100),
+            check.number(self.restitution, f"The restitution of {what}", least=0, most=1),
+            check.flag(self.sensor, f"The sensor flag of {what}"),
+        )
+
+
+def _check_heights(values: object) -> Floats:
+    heights = check.array(values, "The heights of a height field", (None, None))
+    if min(heights.shape) < 2 or heights.size > MAX_HEIGHTS:
+        raise ArgumentError(
+            f"A height field needs at least 2 heights each way, and at most {MAX_HEIGHTS:,} in all, not "
+            f"{heights.shape}. Split larger terrain into tiles."
+        )
+    return heights

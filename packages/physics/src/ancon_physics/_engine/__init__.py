@@ -1,0 +1,1 @@
+"""What is done once, above the solvers: poses, messages, scaling and walking."""

@@ -1,0 +1,160 @@
+"""From colliders to the parts that a solver takes: meshes are gathered, and scale is applied."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from pyglm import glm
+
+from ancon import AnyArray, ArgumentError, Entity, Floats, quat, vec3
+from ancon_physics._components.collider import Collider
+from ancon_physics._errors import FARTHEST
+from ancon_physics._rapier.geometry import hull_of
+from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Part, Shape, Sphere, TriMesh
+from ancon_scene import Mesh, MeshRenderer, SkinnedMeshRenderer
+
+SMALLEST, LARGEST = 1e-4, 1e6  # Metres. Beyond these, moments of inertia leave float32.
+_THINNEST_BOX = 0.01  # Metres: what the box around a flat mesh gets.
+_EVEN = 1e-3  # Scales this near each other leave a round shape round.
+_FACETS = 16  # Around a round shape that is scaled unevenly.
+
+
+class Source(NamedTuple):
+    """A collider with its geometry, if it has any, in the entity's unscaled space."""
+
+    collider: Collider
+    geometry: Hull | TriMesh | None
+
+
+def gather(collider: Collider, entity: Entity, boundary: type) -> Source:
+    """Entities below `entity` that have a `boundary` component keep their renderers to themselves."""
+    checked = collider._checked
+    if checked.heights is not None:
+        return Source(collider, _terrain(checked.heights, checked.size))
+    if collider.shape not in ("trimesh", "convex", "box"):
+        return Source(collider, None)
+    mesh = collider.mesh or _mesh_of_renderers(entity, boundary, collider.shape)
+    if not len(mesh.positions):
+        raise ArgumentError(f"The mesh {mesh.name!r} is empty, so it cannot be a collider. Give it vertices first.")
+    if collider.shape == "convex":
+        return Source(collider, _hull(mesh, mesh.version))
+    if collider.shape == "box":
+        return Source(collider, TriMesh(np.array(mesh.bounds), np.zeros((0, 3), np.uint32)))
+    if mesh.topology != "triangles":
+        raise ArgumentError(f"The mesh {mesh.name!r} is made of {mesh.topology}. A trimesh collider needs triangles.")
+    return Source(collider, _welded(np.asarray(mesh.positions), np.asarray(mesh.indices)))
+
+
+def _mesh_of_renderers(entity: Entity, boundary: type, shape: str) -> Mesh:
+    renderers: list[MeshRenderer] = []
+    below = [entity]
+    for holder in below:
+        renderers += holder.get_all(MeshRenderer)
+        below += [child for child in holder.children if child.active and not child.has(boundary)]
+    renderers = [one for one in renderers if shape != "trimesh" or one.mesh.topology == "triangles"]
+    if not renderers:
+        raise ArgumentError(
+            f"Collider.{shape}() found no MeshRenderer on or below its entity. Add the renderers before the body, "
+            f"or give it a mesh: Collider.{shape}(mesh)."
+        )
+    if len(renderers) == 1 and renderers[0].entity is entity and not isinstance(renderers[0], SkinnedMeshRenderer):
+        own: Mesh = renderers[0].mesh
+        return own
+    inverse = np.linalg.inv(np.array(entity.transform.world_matrix, np.float64))
+    points = np.concatenate([one.world_vertices() for one in renderers]) @ inverse[:3, :3].T + inverse[:3, 3]
+    if shape != "trimesh":
+        return Mesh(points, topology="points", name=entity.name)
+    starts = np.cumsum([0] + [len(one.mesh.positions) for one in renderers[:-1]])
+    indices = [one.mesh.indices + start for one, start in zip(renderers, starts, strict=True)]
+    return Mesh(points, np.concatenate(indices), name=entity.name)
+
+
+@lru_cache(maxsize=16)
+def _hull(mesh: Mesh, _version: int) -> Hull:
+    return hull_of(np.asarray(mesh.positions))
+
+
+def _welded(points: Floats, triangles: AnyArray) -> TriMesh:
+    """Meshes split vertices wherever normals or UVs differ, which would hide their seams from a solver."""
+    keys = np.ascontiguousarray(points + np.float32(0)).view("V12").ravel()  # Adding zero turns -0 into 0.
+    _, kept, renumbered = np.unique(keys, return_index=True, return_inverse=True)
+    points, triangles = points[kept], renumbered[triangles]
+    a, b, c = points.astype(np.float64)[triangles.T]
+    triangles = triangles[np.cross(b - a, c - a).any(axis=1)]
+    if not len(triangles):
+        raise ArgumentError("A trimesh collider has no triangle with any area. Check its mesh's indices.")
+    return TriMesh(points, triangles.astype(np.uint32))
+
+
+def _terrain(heights: Floats, size: vec3) -> TriMesh:
+    """As triangles, because neither Rapier's bindings nor Bullet's smooth the seams of their height fields."""
+    rows, columns = heights.shape
+    x, z = np.meshgrid(np.linspace(-0.5, 0.5, columns) * size.x, np.linspace(-0.5, 0.5, rows) * size.z)
+    corners = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
+    triangles = corners + np.array((0, columns, 1, 1, columns, columns + 1))
+    points = np.stack((x, heights * size.y, z), axis=-1).reshape(-1, 3)
+    return TriMesh(points.astype(np.float32), triangles.reshape(-1, 3).astype(np.uint32))
+
+
+def scaled(source: Source, scale: vec3) -> Part:
+    if isinstance(source.geometry, TriMesh):  # Too large to keep around.
+        return _scale(source, scale)
+    return _scale_remembered(source, vec3(scale))
+
+
+def _scale(source: Source, scale: vec3) -> Part:
+    collider, geometry = source
+    size, _, offset, rotation, *surface = collider._checked
+    if geometry is not None and collider.shape != "box":
+        return Part(_baked(geometry, offset, rotation, scale), vec3(), quat(), *surface)  # type: ignore[arg-type]
+    if geometry is not None:
+        least, most = (vec3(*corner) for corner in geometry.points.tolist())
+        size, offset = glm.max(most - least, vec3(_THINNEST_BOX)), offset + rotation * ((least + most) / 2)
+    stretched = vec3(*(glm.length(scale * (rotation * axis)) for axis in (vec3(1, 0, 0), vec3(0, 1, 0), vec3(0, 0, 1))))
+    shape = _primitive(collider.shape, size, stretched)
+    position = scale * offset
+    if not glm.length(position) <= FARTHEST:
+        raise ArgumentError(f"A collider's offset is {position.to_tuple()} once it is scaled. Bring it nearer.")
+    x, y, z = np.sign(scale.to_tuple()).tolist()  # Every primitive is its own mirror image.
+    mirrored = quat(rotation.w, rotation.x * y * z, rotation.y * x * z, rotation.z * x * y)
+    return Part(shape, position, mirrored, *surface)  # type: ignore[arg-type]
+
+
+_scale_remembered = lru_cache(maxsize=256)(_scale)
+
+
+def _primitive(name: str, size: vec3, stretch: vec3) -> Shape:
+    full = size * stretch
+    _check_extent(min(full.to_tuple()), max(full.to_tuple()))
+    x, y, z = (full / 2).to_tuple()
+    if name in ("cube", "box"):
+        return Box((x, y, z))
+    if abs(x - z) > _EVEN * x or (name == "sphere" and abs(x - y) > _EVEN * x):
+        return hull_of(_round_points(name, size) * np.array(stretch))
+    if name == "cylinder":
+        return Cylinder(x, y)
+    return Sphere(x) if name == "sphere" or y <= x else Capsule(x, y - x)
+
+
+def _round_points(name: str, size: vec3) -> AnyArray:
+    if name == "capsule":
+        return np.asarray(Mesh.capsule(height=size.y, diameter=size.x, segments=_FACETS).positions)
+    mesh = Mesh.sphere(segments=_FACETS) if name == "sphere" else Mesh.cylinder(segments=2 * _FACETS)
+    return np.asarray(mesh.positions * np.array(size))
+
+
+def _baked(geometry: Hull | TriMesh, offset: vec3, rotation: quat, scale: vec3) -> Hull | TriMesh:
+    points = (geometry.points @ np.array(glm.mat3_cast(rotation), np.float64).T + np.array(offset)) * np.array(scale)
+    _check_extent(np.ptp(points, axis=0).max(), np.abs(points).max())
+    if isinstance(geometry, Hull):
+        return hull_of(points)
+    triangles = geometry.triangles[:, ::-1] if scale.x * scale.y * scale.z < 0 else geometry.triangles
+    return TriMesh(points.astype(np.float32), np.ascontiguousarray(triangles))
+
+
+def _check_extent(least: float, most: float) -> None:
+    if not (least >= SMALLEST * 0.999 and most <= LARGEST):
+        raise ArgumentError(
+            f"A collider is {most if most > LARGEST else least:g} m across once it is scaled, and must be from "
+            f"{SMALLEST:g} to {LARGEST:g}. Change its size or the scale; to be rid of it, deactivate the entity."
+        )

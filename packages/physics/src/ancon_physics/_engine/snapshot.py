@@ -1,0 +1,172 @@
+"""Exact rollback. The solver restores its own state, and this the engine's side of it.
+
+A snapshot holds simulation state alone. Settings belong to the components, so any that differ
+from the snapshot's are applied again afterwards.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from ancon import ArgumentError, Entity, Floats, Phase, StateError, check
+from ancon_physics._components.body import RigidBody
+from ancon_physics._components.character import Footing
+from ancon_physics._components.joint import Joint
+from ancon_physics._engine.catalogue import require_feature
+from ancon_physics._engine.messages import Key, Touch
+from ancon_physics._engine.poses import Poses
+from ancon_physics._engine.simulation import Simulation
+from ancon_physics._results import ColliderHit
+from ancon_physics.solver import BodySpec, JointSpec
+
+if TYPE_CHECKING:
+    from ancon_physics._components.character import CharacterController
+
+_PLAIN = ("specs", "vacant", "forces", "targets", "drifts", "speeds")  # Keyed by slot, with values that never change.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PhysicsSnapshot:
+    """What `Physics.snapshot` gives. It can be restored any number of times, in the app that made it."""
+
+    _simulation: Simulation
+    _solver: object
+    _plain: dict[str, Any]
+    _entities: dict[int, Entity]
+    _poses: tuple[Floats, Floats]
+    _joints: dict[tuple[Entity, int], tuple[int, JointSpec]]
+    _vacant_joints: tuple[int, ...]
+    _touches: dict[int, dict[Key, ColliderHit | None]]
+    _footings: dict[Entity, tuple[int, Footing]]
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def take(simulation: Simulation) -> PhysicsSnapshot:
+    _check_moment(simulation)
+    simulation.pull()
+    footings = {entity: character._footing for entity, character in simulation.characters.items()}
+    return PhysicsSnapshot(
+        simulation,
+        simulation.solver.snapshot(),
+        {"gravity": simulation.gravity, **{name: getattr(simulation, name).copy() for name in _PLAIN}},
+        {slot: body.entity for slot, body in simulation.bodies.items()},
+        (simulation.poses.true.copy(), simulation.poses.previous.copy()),
+        {_place_of(joint): known for joint, known in simulation.joints.connected.items()},
+        tuple(simulation.joints.vacant),
+        {
+            slot: {key: touch.hit if touch else None for key, touch in touches.items()}
+            for slot, touches in simulation.messages.touches.items()
+        },
+        {entity: (one.body._slot, one) for entity, one in footings.items() if one and one.body._simulation},
+    )
+
+
+def restore(simulation: Simulation, snapshot: PhysicsSnapshot, stand_ins: Mapping[Entity, Entity]) -> None:
+    _check_moment(simulation)
+    if check.instance(snapshot, "The snapshot", PhysicsSnapshot)._simulation is not simulation:
+        raise ArgumentError("This snapshot was taken in another app. Restore it there.")
+    entities = {slot: stand_ins.get(entity, entity) for slot, entity in snapshot._entities.items()}
+    places = {(stand_ins.get(entity, entity), nth): known for (entity, nth), known in snapshot._joints.items()}
+    joints = {_place_of(joint): joint for joint in simulation.joints.connected}
+    _check_same("body", list(entities.values()), [body.entity for body in simulation.bodies.values()])
+    _check_same(
+        "joint", [entity for entity, _ in places.keys() - joints], [entity for entity, _ in joints.keys() - places]
+    )
+    simulation.pull()
+    simulation.poses.unblend()
+
+    simulation.solver.restore(snapshot._solver)
+    simulation.gravity = snapshot._plain["gravity"]
+    for name in _PLAIN:
+        setattr(simulation, name, snapshot._plain[name].copy())
+    simulation.bodies = {slot: entity[RigidBody] for slot, entity in entities.items()}
+    for slot, body in simulation.bodies.items():
+        body._slot = slot
+    simulation.version += 1
+    _restore_poses(simulation, *snapshot._poses)
+    simulation.rebuild_mirror()
+    simulation.joints.connected = {joints[place]: known for place, known in places.items()}
+    simulation.joints.vacant = list(snapshot._vacant_joints)
+    _restore_touches(simulation, snapshot._touches)
+    footings = {stand_ins.get(entity, entity): footing for entity, footing in snapshot._footings.items()}
+    for entity, character in simulation.characters.items():
+        _restore_footing(simulation, character, footings.get(entity))
+    _apply_settings(simulation)
+
+
+def _restore_poses(simulation: Simulation, true: Floats, previous: Floats) -> None:
+    poses = simulation.poses = Poses(simulation.app.world.table)
+    for slot, body in simulation.bodies.items():
+        poses.add(slot, body.entity, body._scale, dynamic=simulation.specs[slot].kind == "dynamic")
+    poses.edits()  # Nothing that the transforms hold now is news.
+    slots = np.array(list(simulation.bodies), np.intp)
+    poses.true[slots], poses.previous[slots] = true[slots], previous[slots]
+    poses.moving[slots] = (true[slots] != previous[slots]).any(axis=1)
+    poses.show_true(slots[(poses.true[slots] != poses.shown[slots]).any(axis=1)])
+
+
+def _restore_touches(simulation: Simulation, saved: dict[int, dict[Key, ColliderHit | None]]) -> None:
+    messages, bodies = simulation.messages, simulation.bodies
+    messages.touches = {
+        slot: {key: hit and Touch(hit._replace(other=bodies[key[1]].entity), told=True) for key, hit in hits.items()}
+        for slot, hits in saved.items()
+    }
+    for sort in messages.pairs:
+        messages.pairs[sort] = {(a, b) for a, hits in saved.items() for kind, b in hits if kind == sort and a < b}
+    messages.heard.clear()
+    messages.staying.clear()
+    for slot, body in bodies.items():
+        messages.listen(slot, messages.heard_by(body.entity))
+
+
+def _restore_footing(
+    simulation: Simulation, character: "CharacterController", saved: tuple[int, Footing] | None
+) -> None:
+    character._footing = saved and saved[1]._replace(body=simulation.bodies[saved[0]])
+
+
+def _apply_settings(simulation: Simulation) -> None:
+    for slot, body in simulation.bodies.items():
+        if _same_parts(simulation.specs[slot], body):
+            body._parts = simulation.specs[slot].parts
+        body._changed()
+    for joint in list(simulation.joints.connected):
+        simulation.joints.connect(joint)
+
+
+def _same_parts(spec: BodySpec, body: RigidBody) -> bool:
+    """A respawned body has new, but equal, hulls and meshes, which must not pass for a change of shape."""
+
+    def same(first: Any, second: Any) -> bool:
+        meshes = hasattr(first, "points") and type(first) is type(second)
+        return all(map(np.array_equal, vars(first).values(), vars(second).values())) if meshes else first == second
+
+    return len(spec.parts) == len(body._parts) and all(
+        old[1:] == new[1:] and (old.shape is new.shape or same(old.shape, new.shape))
+        for old, new in zip(spec.parts, body._parts, strict=True)
+    )
+
+
+def _place_of(joint: Joint) -> tuple[Entity, int]:
+    return joint.entity, joint.entity.get_all(Joint).index(joint)
+
+
+def _check_moment(simulation: Simulation) -> None:
+    require_feature(simulation.solver, "snapshots", "Rolling back")
+    if simulation.app.phase is Phase.FIXED_UPDATE:
+        raise StateError("Physics cannot be saved or restored in the middle of a fixed step. Do it in update().")
+
+
+def _check_same(what: str, then: list[Entity], now: list[Entity]) -> None:
+    if len(set(then)) < len(then) and what == "body":
+        raise ArgumentError("stand_ins gives two entities of the snapshot the same stand-in. Give each its own.")
+    for these, those, problem, fix in (
+        (then, set(now), "was running in the snapshot, and is not now", "Bring it back, or name its stand-in"),
+        (now, set(then), "is not in the snapshot", "Destroy or deactivate it"),
+    ):
+        for entity in (entity for entity in these if entity not in those):
+            raise StateError(f"The {what} of {entity.name!r} {problem}. {fix}, then restore.")

@@ -1,0 +1,232 @@
+"""One move of an upright capsule: collide and slide, with slopes, steps and a snap to the ground."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pyglm import glm
+
+from ancon import DOWN, UP, quat, vec3
+from ancon_physics._rapier.probe import Found, Probe
+from ancon_physics._results import CollisionFlags
+from ancon_physics.solver import Capsule
+
+GAP = 0.005  # Metres kept from every surface, so that a move along one never meets it, nor its seams.
+_TRIES = 6  # Surfaces to slide along in one pass. A corner of a room takes three.
+_TINY = 1e-6  # Metres.
+_PAST_EDGE = 0.01  # Metres beyond an edge at which the surface behind it is looked at.
+_CEILING = -0.995  # A normal with less Y has no side to speak of, and would give a wall at random.
+_UPRIGHT = quat()
+
+
+class Gait(NamedTuple):
+    capsule: Capsule
+    slope_limit: float  # Radians.
+    step_height: float
+    snap: float
+
+
+class Walk:
+    """`position` is the capsule's middle. `probe(bodies)` asks about all that can block it but `bodies`."""
+
+    def __init__(self, gait: Gait, position: vec3, probe: Callable[[list[int]], Probe]) -> None:
+        self.position = position
+        self.flags = CollisionFlags.NONE
+        self.hits: list[Found] = []
+        self.walls: list[Found] = []
+        self.ground: Found | None = None
+        self._gait = gait
+        self._flattest = math.cos(gait.slope_limit) - 1e-3  # The least Y of the normal of ground.
+        self._probe_without = probe
+        self._passed: list[int] = []
+        self._probe = probe([])
+
+    def move(self, motion: vec3, floor: float | None, yields: Callable[[int], bool]) -> None:
+        """`floor` is the height of the ground that it stands on, if any."""
+        self._come_free(yields)
+        level = vec3(motion.x, 0, motion.z)
+        if motion.y > 0:
+            self.slide(vec3(0, motion.y, 0))
+        self._stride(level, None if motion.y > 0 else floor, yields)
+        if motion.y > 0:
+            return
+        reach = 2 * GAP
+        if floor is not None and self._gait.snap:
+            reach += max(self._gait.snap, glm.length(level) * min(math.tan(self._gait.slope_limit), 2))
+        before = self.position, self.flags, len(self.hits)
+        if reach > -motion.y and not self._descend(reach):
+            self.position, self.flags = before[:2]
+            del self.hits[before[2] :]
+        if self.ground is None and motion.y < 0:
+            self._descend(-motion.y)
+
+    def slide(self, motion: vec3) -> None:
+        """Go as far as surfaces allow, with no regard for slopes or steps."""
+        normals: list[vec3] = []
+        for _ in range(_TRIES):
+            found, share = self._sweep(motion)
+            if found is None:
+                return
+            self._touch(found)
+            self._back_off(found, found.normal)
+            motion = _along(motion * (1 - share), found.normal, normals)
+
+    def _come_free(self, yields: Callable[[int], bool]) -> None:
+        """Leave whatever moved into it. A body that would itself give way is only kept from being entered further."""
+        for _ in range(_TRIES):
+            found = self._cast(DOWN, 0.0)
+            if found is None:
+                return
+            if yields(found.body) and found.normal.y < self._flattest:
+                self._pass(found)
+                self.walls.append(found)
+            elif found.normal.y >= self._flattest:
+                self.position = self.position + UP * ((found.depth + GAP) / found.normal.y)
+            else:
+                self.position = self.position + found.normal * (found.depth + GAP)
+
+    def _pass(self, found: Found) -> None:
+        self._touch(found)
+        self._passed.append(found.body)
+        self._probe = self._probe_without(self._passed)
+
+    def _stride(self, level: vec3, floor: float | None, yields: Callable[[int], bool]) -> None:
+        """Cover `level` over the ground. Slopes within the limit change only the height."""
+        normals: list[vec3] = []
+        for wall in self.walls:
+            if wall.normal.y > -0.5 and glm.dot(level, wall.normal) < 0:
+                level = _along(level, _flattened(wall.normal), normals)
+        slope = vec3(UP)
+        for _ in range(_TRIES):
+            found, share = self._sweep(level + UP * max(-glm.dot(level, slope) / slope.y, 0))
+            if found is None:
+                return
+            level = level * (1 - share)
+            if found.normal.y >= self._flattest:
+                slope = found.normal
+                self._back_off(found, UP / slope.y)
+            elif found.normal.y < -0.5 and yields(found.body):  # It lies on the character's head.
+                self._pass(found)
+            elif found.normal.y < _CEILING:
+                self._touch(found)
+                self._back_off(found, found.normal)
+            elif floor is not None and self._step_up(found, level, floor):
+                return
+            else:
+                self._touch(found)
+                self.flags |= CollisionFlags.SIDES
+                self.walls.append(found)
+                self._back_off(found, _flattened(found.normal))
+                level = _along(level, _flattened(found.normal), normals)
+
+    def _step_up(self, obstacle: Found, level: vec3, floor: float) -> bool:
+        top = self._surface_behind(obstacle, floor + self._gait.step_height + _PAST_EDGE)
+        if top is None or not self._gait.step_height:
+            return False
+        start = self.position
+        self._sweep(UP * (top + 2 * GAP - self._feet()) if top + 2 * GAP > self._feet() else vec3())
+        risen = self.position.y - start.y
+        blocked, share = self._sweep(level)
+        landing = self._cast(DOWN, risen + 2 * GAP)
+        if (blocked is not None and share * glm.length(level) < GAP) or (landing and not self._supports(landing)):
+            self.position = start
+            return False
+        self.position = self.position + DOWN * (risen if landing is None else _drop(landing))
+        return True
+
+    def _descend(self, distance: float) -> bool:
+        """Fall, sliding off whatever is too steep, until there is ground."""
+        motion, normals = DOWN * distance, list[vec3]()
+        for _ in range(_TRIES):
+            start = self.position
+            found, share = self._sweep(motion)
+            if found is None:
+                return False
+            self._touch(found)
+            if self._supports(found):
+                if not normals:
+                    self.position = start + DOWN * _drop(found)
+                break
+            self._back_off(found, found.normal)
+            rest = motion * (1 - share)
+            motion = _along(rest, found.normal, normals)
+            if len(normals) > 1 and -motion.y < 0.1 * -rest.y:  # Wedged between slopes, which bear it like ground.
+                break
+        else:
+            return False
+        self.ground = found
+        self.flags |= CollisionFlags.BELOW
+        return True
+
+    def _supports(self, found: Found) -> bool:
+        """Whether it is gentle ground, or the edge of some that is low enough to stand on."""
+        if found.normal.y >= self._flattest:
+            return True
+        capsule = self._gait.capsule
+        low = capsule.radius * (1 - found.normal.y) <= self._gait.step_height + _PAST_EDGE
+        return low and found.normal.y > 0 and self._surface_behind(found, found.point.y + 3 * _PAST_EDGE) is not None
+
+    def _surface_behind(self, found: Found, ceiling: float) -> float | None:
+        """The height of gentle ground just past what was met, if there is any from there up to `ceiling`."""
+        origin = found.point - _flattened(found.normal) * _PAST_EDGE
+        reach = ceiling - found.point.y + 2 * _PAST_EDGE
+        if ceiling < found.point.y:
+            return None
+        below = self._probe.ray(vec3(origin.x, ceiling, origin.z), DOWN, reach)
+        gentle = below is not None and below.distance > 0 and abs(below.normal.y) >= self._flattest
+        return below.point.y if below is not None and gentle else None
+
+    def _feet(self) -> float:
+        return self.position.y - self._gait.capsule.half_height - self._gait.capsule.radius
+
+    def _cast(self, direction: vec3, reach: float) -> Found | None:
+        return self._probe.cast(self._gait.capsule, self.position, _UPRIGHT, direction, reach)
+
+    def _sweep(self, motion: vec3) -> tuple[Found | None, float]:
+        """Go straight until `GAP` short of a surface. Returns that surface, and the share of the way that was gone."""
+        length = glm.length(motion)
+        if length < _TINY:
+            return None, 1.0
+        direction = motion / length
+        found = self._cast(direction, length + GAP)
+        if found is None:
+            self.position = self.position + motion
+            return None, 1.0
+        closing = max(-glm.dot(direction, found.normal), 0.01)
+        gone = min(max(found.distance - GAP / closing, 0), length)
+        self.position = self.position + direction * gone
+        return found._replace(depth=found.depth + GAP - (found.distance - gone) * closing), gone / length
+
+    def _back_off(self, found: Found, way: vec3) -> None:
+        """Restore the gap to a surface that a sweep gave, if a glancing approach has used most of it up."""
+        if found.depth > GAP / 2:
+            self.position = self.position + way * min(found.depth, GAP)
+
+    def _touch(self, found: Found) -> None:
+        self.hits.append(found)
+        if found.normal.y < -0.5:
+            self.flags |= CollisionFlags.ABOVE
+        elif found.normal.y < self._flattest and not self._supports(found):
+            self.flags |= CollisionFlags.SIDES
+
+
+def _drop(ground: Found) -> float:
+    """How far to go down to rest `GAP` from the ground that a downward cast met."""
+    return ground.distance - GAP / max(ground.normal.y, 0.2)
+
+
+def _flattened(normal: vec3) -> vec3:
+    flat = vec3(normal.x, 0, normal.z)
+    return glm.normalize(flat) if glm.length2(flat) > 1e-8 else vec3()
+
+
+def _along(motion: vec3, normal: vec3, earlier: list[vec3]) -> vec3:
+    """What is left of `motion` along a surface, and along its crease with an earlier one. Adds to `earlier`."""
+    left = motion - normal * min(glm.dot(motion, normal), 0)
+    for other in earlier:
+        if glm.dot(left, other) < -_TINY and glm.dot(normal, other) < 0.999:
+            crease = glm.cross(normal, other)
+            left = crease * (glm.dot(motion, crease) / max(glm.length2(crease), _TINY))
+            break
+    earlier.append(normal)
+    return left

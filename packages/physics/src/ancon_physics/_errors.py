@@ -1,0 +1,75 @@
+"""The errors of physics, and the way in which they come to name an entity."""
+
+from typing import Any, TypeVar, cast
+
+from ancon import AnconError, ArgumentError, Component, check, vec3
+
+_T = TypeVar("_T")
+# Solvers square and multiply their inputs in float32, which these keep finite.
+LARGEST = 1e12
+FARTHEST = 1e9  # Metres.
+
+
+class PhysicsError(AnconError, ValueError):
+    """A body, collider or joint cannot be simulated as it is."""
+
+
+class UnsupportedError(PhysicsError):
+    """The app's solver lacks a feature that another one has."""
+
+
+class Blame:
+    """A context in which a bad argument's error gains the name of the component's entity."""
+
+    __slots__ = ("_component",)
+
+    def __init__(self, component: Component) -> None:
+        self._component = component
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, ArgumentError) and self._component.entity:
+            raise ArgumentError(f"On {self._component.entity.name!r}: {error}") from None
+
+
+class Setting(check.Field[_T]):
+    """A field of a component that names its entity when refused, and keeps its value if `then` raises."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        super().__set_name__(owner, name)
+        self._stored_as = f"_{name}"
+
+    def __set__(self, holder: object, value: object) -> None:
+        before = getattr(holder, self._stored_as)
+        try:
+            with Blame(cast("Component", holder)):
+                super().__set__(holder, value)
+        except AnconError:
+            setattr(holder, self._stored_as, before)
+            raise
+
+
+def recheck(component: Component, names: tuple[str, ...]) -> None:
+    """Check what a constructor stored unseen. It waits until now so that an error can name the entity."""
+    for name in names:
+        setattr(component, name, getattr(component, f"_{name}"))
+
+
+def amount(value: Any, what: str, *, above: float | None = None) -> float:
+    """A number that is not negative, and that a solver can work with."""
+    return check.number(value, what, above=above, least=0 if above is None else None, most=LARGEST)
+
+
+def vector(value: Any, what: str, most: float = LARGEST) -> vec3:
+    """A vector that a solver can work with."""
+    checked = check.vec3(value, what)
+    if max(map(abs, checked.to_tuple())) > most:
+        raise ArgumentError(f"{what} must be within {most:g} on each axis, not {checked.to_tuple()}.")
+    return checked
+
+
+def point(value: Any, what: str) -> vec3:
+    """A position that a solver can work with."""
+    return vector(value, what, FARTHEST)

@@ -1,0 +1,57 @@
+"""The plugin: its systems, and the colliders' answer to pointers."""
+
+from ancon import App, Phase, Plugin, hookimpl
+from ancon_physics._engine.debug import Outlines
+from ancon_physics._engine.messages import MESSAGES
+from ancon_physics._engine.simulation import Simulation
+from ancon_physics._physics import Physics
+from ancon_scene import Hit, HitQuery, HitTester, HitTesters
+
+
+class PhysicsPlugin(Plugin):
+    """Provides `app[Physics]`, and the stages "physics.prepare", ".step", ".interpolate" and ".debug"."""
+
+    name = "physics"
+    api = 1
+    messages = MESSAGES
+
+    @hookimpl
+    def ancon_setup(self, app: App) -> None:
+        simulation = Simulation(app)
+        physics, outlines = Physics(simulation), Outlines(simulation)
+
+        def draw(_dt: float) -> None:
+            if physics.debug:
+                outlines.draw()
+
+        app.provide(simulation)
+        app.provide(physics)
+        app[HitTesters].add(ColliderTester(physics))
+        scripts = "behaviours.fixed_update"
+        app.add_system(simulation.prepare, Phase.FIXED_UPDATE, name="physics.prepare", before=scripts)
+        app.add_system(simulation.step, Phase.FIXED_UPDATE, name="physics.step", after=scripts)
+        app.add_system(
+            simulation.blend,
+            Phase.UPDATE,
+            name="physics.interpolate",
+            before=("interact.pointers", "behaviours.update", "animation.update"),
+        )
+        app.add_system(draw, Phase.LATE_UPDATE, name="physics.debug", after="behaviours.late_update")
+
+    @hookimpl
+    def ancon_shutdown(self, app: App) -> None:
+        app[Simulation].solver.close()
+
+
+class ColliderTester(HitTester):
+    """Pointers hit solid colliders, but not one that they start in, such as the player's own capsule."""
+
+    def __init__(self, physics: Physics) -> None:
+        self._physics = physics
+
+    def hit(self, query: HitQuery) -> Hit | None:
+        hit = self._physics.raycast(*query.ray, query.max_distance, layers=query.layers)
+        if hit is not None and hit.distance == 0:
+            along = self._physics.raycast_all(*query.ray, query.max_distance, layers=query.layers)
+            hit = next((later for later in along if later.distance > 0), None)
+        return hit and Hit(hit.entity, hit.point, hit.normal, hit.distance)

@@ -1,0 +1,1 @@
+"""The default solver, and the collision geometry that every solver shares."""

@@ -1,0 +1,90 @@
+"""Shapes in Rapier's terms, and the hulls and masses that it works out for every solver."""
+
+from functools import lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import rapier3d as rapier
+from pyglm import glm
+
+from ancon import AnyArray, ArgumentError, quat, vec3
+from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Mass, Part, Shape, Sphere
+
+_FLATTEST = 1e-5  # Of a hull's thickness to its length. Below it, float32 cannot tell the faces apart.
+_built: WeakKeyDictionary[Shape, rapier.SharedShape] = WeakKeyDictionary()
+
+
+def isometry(position: vec3, rotation: quat) -> rapier.Isometry3:
+    return rapier.Isometry3(position.to_tuple(), rapier.Rotation3(*rotation.to_tuple()))
+
+
+def vector(value: Any) -> vec3:
+    return vec3(*value.to_tuple())
+
+
+def native(shape: Shape) -> rapier.SharedShape:
+    built = _built.get(shape)
+    if built is None:
+        built = _built[shape] = _build(shape)
+    return built
+
+
+def _build(shape: Shape) -> rapier.SharedShape:
+    match shape:
+        case Sphere():
+            return rapier.SharedShape.ball(shape.radius)
+        case Box():
+            return rapier.SharedShape.cuboid(*shape.half_size)
+        case Capsule():
+            return rapier.SharedShape.capsule_y(shape.half_height, shape.radius)
+        case Cylinder():
+            return rapier.SharedShape.cylinder(shape.half_height, shape.radius)
+        case Hull():
+            return rapier.SharedShape.convex_hull(shape.points)
+    # Without the flag, bodies bump at the seams between triangles.
+    return rapier.SharedShape.trimesh(shape.points, shape.triangles, rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED)
+
+
+def hull_of(points: AnyArray) -> Hull:
+    centred = np.asarray(points, np.float64) - np.mean(points, axis=0)
+    spreads = np.linalg.eigvalsh(centred.T @ centred)
+    polyhedron = None
+    if spreads[0] > spreads[2] * _FLATTEST**2:
+        try:
+            polyhedron = rapier.SharedShape.convex_hull(np.array(points, np.float32)).as_convex_polyhedron()
+        except rapier.RapierError:
+            polyhedron = None
+    if polyhedron is None:
+        raise ArgumentError(
+            "The points of a convex collider lie in one plane, so it has no volume. "
+            "Use Collider.box(), or Collider.trimesh() on a static body."
+        )
+    return Hull(*polyhedron.to_trimesh())
+
+
+@lru_cache(maxsize=256)
+def unit_mass(parts: tuple[Part, ...]) -> Mass:
+    """At a density of 1, so that `mass` is the volume."""
+    # Rapier's sum gives up on the tiny moments of small bodies, so each part is weighed alone.
+    weighed = [
+        native(part.shape).mass_properties(1.0).transform_by(isometry(part.position, part.rotation)) for part in parts
+    ]
+    masses = np.array([one.mass for one in weighed])
+    centers = np.array([one.local_com.to_tuple() for one in weighed])
+    center = masses @ centers / masses.sum()
+    tensor = np.zeros((3, 3))
+    for one, arm in zip(weighed, centers - center, strict=True):
+        axes = one.principal_inertia_local_frame.to_matrix().reshape(3, 3)
+        tensor += axes @ np.diag(one.principal_inertia.to_tuple()) @ axes.T
+        tensor += one.mass * (arm @ arm * np.eye(3) - np.outer(arm, arm))
+    return Mass(float(masses.sum()), vec3(*center.tolist()), *_principal(tensor))
+
+
+def _principal(tensor: AnyArray) -> tuple[vec3, quat]:
+    moments = np.diag(tensor)
+    if np.abs(tensor - np.diag(moments)).max() <= 1e-5 * moments.min():  # Keep the body's own axes if they serve.
+        return vec3(*moments.tolist()), quat()
+    moments, axes = np.linalg.eigh(tensor)
+    axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])
+    return vec3(*moments.tolist()), glm.normalize(glm.quat_cast(glm.mat3(*axes.T.ravel().tolist())))

@@ -1,0 +1,221 @@
+"""Rapier as a `Solver`."""
+
+from collections.abc import Iterable, Set
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import rapier3d as rapier
+from pyglm import glm
+
+from ancon import UP, AnyArray, App, Rows, quat, vec3
+from ancon_physics._rapier.geometry import isometry, vector
+from ancon_physics._rapier.joints import native_joint
+from ancon_physics._rapier.space import Pair, Space
+from ancon_physics._settings import PhysicsSettings
+from ancon_physics.solver import FEATURES, BodySpec, Contact, JointSpec, Motion, Solver
+
+_TOP_SPEED = 10_000.0  # Metres a second. Rapier's own 400 is slower than a rifle's bullet.
+_TOUCHING = 0.005  # Metres: the gap or overlap that Rapier leaves uncorrected.
+_MOTOR_PASSES = 12  # More solver passes for bodies with a motor, which would else lag a fifth behind under load.
+_HEADER = 2  # The float32s that `to_bytes` puts before its numbers.
+_WXYZ = [3, 0, 1, 2]
+_index, _position = attrgetter("index"), attrgetter("position")
+
+
+class RapierSolver(Solver):
+    name = "rapier"
+    features = frozenset(FEATURES)
+
+    def __init__(self, app: App) -> None:
+        settings = app.settings(PhysicsSettings)
+        self.space = Space(simulated=True, threads=settings.threads)
+        parameters = self.space.world.integration_parameters
+        parameters.normalized_max_linear_velocity = _TOP_SPEED
+        parameters.num_solver_iterations = settings.iterations or parameters.num_solver_iterations
+        self._ground = self.space.world.add_body(rapier.RigidBody.fixed())  # What joints to the world hold.
+        self._numbers: Rows = np.zeros(0, np.intp)  # By the index of a handle: a body's number, or -1.
+        self._views: dict[int, rapier.RigidBody] = {}  # Likewise by index.
+        self._joints: dict[int, rapier.ImpulseJointHandle] = {}
+        self._pushed: set[int] = set()
+        self._turning = False  # Whether a kinematic body turns in the next step.
+        self._touching: set[Pair] = set()
+        self._closing: set[Pair] = set()  # Near, but not yet touching.
+
+    @property
+    def raw(self) -> rapier.PhysicsWorld:
+        return self.space.world
+
+    def set_gravity(self, gravity: vec3) -> None:
+        self.space.world.gravity = rapier.Vec3(*gravity.to_tuple())
+        self.space.world.wake_up_all()
+
+    def step(self, dt: float) -> Motion:
+        space, world = self.space, self.space.world
+        world.integration_parameters.dt = dt
+        # Reusing contacts saves time, but would fling riders off a turning platform.
+        world.integration_parameters.contact_recycling, self._turning = not self._turning, False
+        world.step()
+        for body in self._pushed:  # Rapier would go on pushing.
+            space.bodies[body].reset_forces(False)
+            space.bodies[body].reset_torques(False)
+        self._pushed.clear()
+        space.read_events()
+        self._find_touches()
+        lost = world.quarantine.bodies
+        indices = [index for index in map(_index, world.active_bodies() + lost) if index in self._views]
+        poses = _floats(map(_position, map(self._views.__getitem__, indices)), rapier.Isometry3, 7)
+        bodies = self._numbers.take(indices)
+        if lost:
+            poses = np.where(np.isin(indices, [handle.index for handle in lost])[:, None], np.nan, poses)
+        return Motion(bodies, poses[:, 4:], poses[:, _WXYZ])
+
+    def add_body(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
+        self.space.add(body, spec, position, rotation)
+        self._configure(body, spec)
+        self._enlist(body)
+
+    def _enlist(self, body: int) -> None:
+        if self.space.specs[body].kind == "dynamic":
+            index = self.space.handles[body].index
+            if index >= len(self._numbers):
+                self._numbers = np.resize(self._numbers, 2 * index + 16)
+            self._numbers[index], self._views[index] = body, self.space.bodies[body]
+
+    def update_body(self, body: int, spec: BodySpec) -> None:
+        self.space.update(body, spec)
+        self._configure(body, spec)
+
+    def _configure(self, body: int, spec: BodySpec) -> None:
+        if spec.mass is None:
+            return
+        view, (mass, center, inertia, axes) = self.space.bodies[body], spec.mass
+        frame = rapier.Rotation3(*axes.to_tuple())
+        view.set_additional_mass_properties(rapier.MassProperties(center.to_tuple(), mass, inertia.to_tuple(), frame))
+        view.gravity_scale = spec.gravity_scale
+        view.linear_damping, view.angular_damping = spec.linear_damping, spec.angular_damping
+        view.enabled_translations, view.enabled_rotations = _flags(spec.free_translation), _flags(spec.free_rotation)
+        view.ccd_enabled, view.allow_fast_rotation = spec.ccd, not spec.ccd
+        activation = rapier.RigidBodyActivation
+        view.activation = activation.active() if spec.can_sleep else activation.cannot_sleep()
+        view.wake_up()
+
+    def remove_body(self, body: int) -> None:
+        self._views.pop(self.space.handles[body].index, None)
+        self._pushed.discard(body)
+        self.space.remove(body)
+
+    def set_pose(self, body: int, position: vec3, rotation: quat) -> None:
+        self.space.place(body, position, rotation)
+
+    def set_target(self, body: int, position: vec3, rotation: quat) -> None:
+        view, target = self.space.bodies[body], isometry(position, rotation)
+        self._turning |= not view.rotation.bitwise_equal(target.rotation)
+        view.set_next_kinematic_position(target)
+
+    def velocity(self, body: int) -> tuple[vec3, vec3]:
+        view = self.space.bodies[body]
+        return vector(view.linvel), vector(view.angvel)
+
+    def velocities(self, bodies: Rows) -> AnyArray:
+        views = [self.space.bodies[body] for body in bodies.tolist()]
+        return np.hstack([_floats(map(attrgetter(name), views), rapier.Vec3, 3) for name in ("linvel", "angvel")])
+
+    def set_velocity(self, body: int, linear: vec3, angular: vec3) -> None:
+        view = self.space.bodies[body]
+        view.linvel, view.angvel = rapier.Vec3(*linear.to_tuple()), rapier.Vec3(*angular.to_tuple())
+
+    def set_force(self, body: int, force: vec3, torque: vec3) -> None:
+        self.space.bodies[body].add_force(force.to_tuple())
+        self.space.bodies[body].add_torque(torque.to_tuple())
+        self._pushed.add(body)
+
+    def sleeping(self, body: int) -> bool:
+        return self.space.bodies[body].is_sleeping
+
+    def set_sleeping(self, body: int, sleeping: bool) -> None:
+        if sleeping:
+            self.space.bodies[body].sleep()
+        else:
+            self.space.bodies[body].wake_up()
+
+    def touching(self) -> Set[Pair]:
+        return self._touching
+
+    def _find_touches(self) -> None:
+        """Rapier reports pairs that are merely near. They touch once they push, or stay as good as in contact."""
+        near = self.space.near.by_bodies
+        if near.keys() == self._touching and not self._closing:
+            return
+        self._touching &= near.keys()
+        closing, self._closing = self._closing, set()
+        for pair in near.keys() - self._touching:
+            points = [point for manifold, _ in self._manifolds(pair) for point in manifold.points]
+            met = any(point.impulse > 0 or (pair in closing and point.dist < _TOUCHING) for point in points)
+            (self._touching if met else self._closing).add(pair)
+
+    def _manifolds(self, pair: Pair) -> list[tuple[rapier.ContactManifold, float]]:
+        """Each with the sign that turns its normal towards the first body."""
+        found: list[tuple[rapier.ContactManifold, float]] = []
+        for first, second in self.space.near.by_bodies[pair]:
+            if (contacts := self.space.world.narrow_phase.contact_pair(first, second)) is not None:
+                found += [(manifold, -1 if contacts.collider1 == first else 1) for manifold in contacts.manifolds]
+        return found
+
+    def contact(self, body: int, other: int) -> Contact:
+        point, normal, impulse, count = vec3(), vec3(), 0.0, 0
+        for manifold, sign in self._manifolds((body, other)):
+            data, pushed = manifold.data, sum(one.impulse for one in manifold.points)
+            for solved in data.solver_contacts:
+                ends = data.solver_contact_world_points(solved, self.space.world.rigid_bodies)
+                point += (vector(ends[0]) + vector(ends[1])) / 2
+                normal += vector(data.normal) * (sign * (pushed + 1e-9))
+                count += 1
+            impulse += pushed
+        if not count:
+            point = vector(self.space.bodies[body].translation)
+        return Contact(point / max(count, 1), glm.normalize(normal) if glm.length2(normal) > 0 else UP, impulse)
+
+    def add_joint(self, joint: int, spec: JointSpec) -> None:
+        handles = self.space.handles
+        other = self._ground if spec.other is None else handles[spec.other]
+        self._joints[joint] = self.space.world.impulse_joints.insert(other, handles[spec.body], native_joint(spec))
+        self._stiffen(spec)
+
+    def update_joint(self, joint: int, spec: JointSpec) -> None:
+        known = self.space.world.impulse_joints[self._joints[joint]]
+        if known.data.contacts_enabled != spec.contacts_enabled:
+            super().update_joint(joint, spec)
+            return
+        known.data = native_joint(spec)
+        self._stiffen(spec)
+        self.space.world.wake_up(known.body1)
+        self.space.world.wake_up(known.body2)
+
+    def _stiffen(self, spec: JointSpec) -> None:
+        for body in (spec.body, spec.other):
+            if body is not None and spec.motor_speed is not None:
+                self.space.bodies[body].additional_pgs_iterations = _MOTOR_PASSES
+
+    def remove_joint(self, joint: int) -> None:
+        self.space.world.impulse_joints.remove(self._joints.pop(joint))
+
+    def snapshot(self) -> object:
+        return self.space.snapshot(), dict(self._joints), frozenset(self._touching), frozenset(self._closing)
+
+    def restore(self, snapshot: Any) -> None:
+        space, joints, touching, closing = snapshot
+        self.space.restore(space)
+        self._joints, self._touching, self._closing = dict(joints), set(touching), set(closing)
+        self._views.clear()
+        for body in self.space.handles:
+            self._enlist(body)
+
+
+def _floats(values: Iterable[Any], kind: Any, width: int) -> AnyArray:
+    """Rapier has no bulk read, and joining its serialised values is the quickest way round."""
+    return np.frombuffer(b"".join(map(kind.to_bytes, values)), "<f4").reshape(-1, _HEADER + width)[:, _HEADER:]
+
+
+def _flags(free: vec3) -> tuple[bool, bool, bool]:
+    return bool(free.x), bool(free.y), bool(free.z)

@@ -1,0 +1,159 @@
+"""A Rapier world of numbered bodies. It finds what sensors overlap, whichever solver moves them."""
+
+from collections.abc import Set
+from typing import Any, TypeAlias
+
+import rapier3d as rapier
+
+from ancon import quat, vec3
+from ancon_physics._rapier.geometry import isometry, native
+from ancon_physics.solver import BodySpec
+
+Pair: TypeAlias = tuple[int, int]
+Handles: TypeAlias = tuple[rapier.ColliderHandle, rapier.ColliderHandle]
+PART_BITS = 16  # A collider's user data is its body's number, then its place among the body's parts.
+
+_Types = rapier.ActiveCollisionTypes
+_SENSED = _Types.all() - _Types.FIXED_FIXED  # By default, kinematic bodies would pass static sensors unseen.
+_BUILDERS = {
+    "static": rapier.RigidBody.fixed,
+    "kinematic": rapier.RigidBody.kinematic_position_based,
+    "dynamic": rapier.RigidBody.dynamic,
+}
+
+
+class Meetings:
+    """Pairs of bodies, each with the pairs of their colliders that have begun to meet and not ended."""
+
+    def __init__(self) -> None:
+        self.by_bodies: dict[Pair, list[Handles]] = {}
+        self._by_colliders: dict[frozenset[rapier.ColliderHandle], tuple[Pair, Handles]] = {}
+
+    def begin(self, pair: Pair, handles: Handles) -> None:
+        if frozenset(handles) not in self._by_colliders:
+            self._by_colliders[frozenset(handles)] = pair, handles
+            self.by_bodies.setdefault(pair, []).append(handles)
+
+    def end(self, handles: Handles) -> None:
+        if (known := self._by_colliders.pop(frozenset(handles), None)) is not None:
+            pair, handles = known
+            self.by_bodies[pair].remove(handles)
+            if not self.by_bodies[pair]:
+                del self.by_bodies[pair]
+
+    def copy(self) -> "Meetings":
+        copy = Meetings()
+        copy.by_bodies = {pair: list(handles) for pair, handles in self.by_bodies.items()}
+        copy._by_colliders = dict(self._by_colliders)
+        return copy
+
+
+class Space:
+    """Unless it is `simulated`, it only mirrors another solver's bodies, and finds no solid contacts."""
+
+    def __init__(self, *, simulated: bool, threads: int = 1) -> None:
+        self.specs: dict[int, BodySpec] = {}
+        self.handles: dict[int, rapier.RigidBodyHandle] = {}
+        self.bodies: dict[int, rapier.RigidBody] = {}  # Live views.
+        self.sensed = Meetings()
+        self.near = Meetings()
+        self.unseen: set[int] = set()  # Bodies that have changed since queries last caught up.
+        self.ghosts: set[int] = set()  # Bodies with an empty mask, which Rapier's own layer filter would miss.
+        self.removals = 0  # Of colliders, since events were last read.
+        self._simulated = simulated
+        self._threads = threads
+        self._collector = rapier.ChannelEventCollector()
+        self._adopt(rapier.PhysicsWorld())
+
+    def _adopt(self, world: rapier.PhysicsWorld) -> None:
+        self.world = world
+        world.set_num_threads(self._threads)
+        world.event_handler = self._collector  # type: ignore[assignment]  # The stubs leave it out.
+
+    def add(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
+        handle = self.world.add_body(_BUILDERS[spec.kind]().position(isometry(position, rotation)))
+        self.handles[body], self.bodies[body] = handle, self.world.rigid_bodies[handle]
+        self.update(body, spec)
+
+    def update(self, body: int, spec: BodySpec) -> None:
+        before, self.specs[body] = self.specs.get(body), spec
+        (self.ghosts.discard if spec.mask else self.ghosts.add)(body)
+        if before is not None and _worn(before) == _worn(spec):
+            return
+        # Changing a collider in place would leave resting bodies afloat, and its meetings unreported.
+        for collider in self.bodies[body].colliders:
+            self.world.remove_collider(collider)
+            self.removals += 1
+        groups = rapier.InteractionGroups(rapier.Group(spec.layer), rapier.Group(spec.mask))
+        solid = _Types.default_types() if self._simulated else _Types.empty()
+        for index, part in enumerate(spec.parts):
+            builder = rapier.Collider.new(
+                native(part.shape),
+                position=isometry(part.position, part.rotation),
+                density=0.0,
+                friction=part.friction,
+                friction_combine_rule=rapier.CoefficientCombineRule.GEOMETRIC_MEAN,
+                restitution=part.restitution,
+                restitution_combine_rule=rapier.CoefficientCombineRule.MAX,
+                sensor=part.sensor,
+                active_collision_types=_SENSED if part.sensor else solid,
+                active_events=rapier.ActiveEvents.COLLISION_EVENTS if spec.watched else rapier.ActiveEvents.empty(),
+                collision_groups=groups,
+                user_data=body << PART_BITS | index,
+            )
+            self.world.add_collider(builder, self.handles[body])
+        self.unseen.add(body)
+
+    def remove(self, body: int) -> None:
+        self.world.remove_body(self.handles.pop(body))
+        del self.bodies[body], self.specs[body]
+        self.removals += 1
+        self.ghosts.discard(body)
+
+    def place(self, body: int, position: vec3, rotation: quat) -> None:
+        self.bodies[body].position = isometry(position, rotation)
+        self.unseen.add(body)
+
+    def owner(self, collider: rapier.ColliderHandle) -> tuple[int, int]:
+        """The numbers of its body and of its part."""
+        return divmod(self.world.colliders[collider].user_data, 1 << PART_BITS)
+
+    def overlapping(self) -> Set[Pair]:
+        """The pairs of bodies, one of them watched, in which a sensor overlaps the other."""
+        return self.sensed.by_bodies.keys()
+
+    def detect(self) -> None:
+        """Bring a mirror's overlaps up to date."""
+        self.world.detect_collisions()
+        self.read_events()
+
+    def read_events(self) -> None:
+        self.unseen.clear()
+        self.removals = 0
+        for event in self._collector.drain_collision_events():
+            handles = event.collider1, event.collider2
+            if event.started:
+                first, second = (self.owner(handle)[0] for handle in handles)
+                if first > second:
+                    first, second, handles = second, first, (handles[1], handles[0])
+                (self.sensed if event.sensor else self.near).begin((first, second), handles)
+            else:
+                self.sensed.end(handles)
+                self.near.end(handles)
+
+    def snapshot(self) -> object:
+        meetings = self.sensed.copy(), self.near.copy()
+        return self.world.snapshot(), dict(self.specs), dict(self.handles), meetings, set(self.unseen)
+
+    def restore(self, snapshot: Any) -> None:
+        blob, specs, handles, (sensed, near), unseen = snapshot
+        self._adopt(rapier.PhysicsWorld.restore(blob))
+        self.specs, self.handles, self.unseen = dict(specs), dict(handles), set(unseen)
+        self.sensed, self.near = sensed.copy(), near.copy()
+        self.bodies = {body: self.world.rigid_bodies[handle] for body, handle in handles.items()}
+        self.ghosts = {body for body, spec in specs.items() if not spec.mask}
+
+
+def _worn(spec: BodySpec) -> tuple[object, ...]:
+    """What Rapier keeps on colliders rather than on their body."""
+    return spec.parts, spec.layer, spec.mask, spec.watched

@@ -1,0 +1,72 @@
+"""What messages, queries and moves hand to a game."""
+
+from enum import Flag, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+from ancon import AnyArray, Entity, Floats, vec3
+
+if TYPE_CHECKING:
+    from ancon_physics._components.collider import Collider
+
+
+class ColliderHit(NamedTuple):
+    """The argument of `on_collision_*` and `on_trigger_*`. An exit repeats the last point and normal."""
+
+    other: Entity
+    """The entity that was met. In an exit it may be destroyed, but can still be read."""
+    point: vec3
+    """Where they touch, in world space."""
+    normal: vec3
+    """A unit vector away from `other`: up, for a ball that lands on a floor."""
+    impulse: float
+    """Newton-seconds along `normal` in this step. Zero for triggers and exits."""
+    collider: "Collider"
+    """Which of this body's colliders it was."""
+    other_collider: "Collider"
+    """Which of the other body's."""
+
+
+class CastHit(NamedTuple):
+    """Where a ray or a moving shape first met a collider, in world space."""
+
+    entity: Entity
+    point: vec3
+    normal: vec3
+    """A unit vector out of the surface that was met."""
+    distance: float
+    """Metres travelled: 0 for a ray or shape that started inside."""
+    collider: "Collider"
+
+
+class RayHits(NamedTuple):
+    """What many rays met, with a row per ray. A miss has an infinite distance, zeros and None."""
+
+    hit: AnyArray
+    """(n,) booleans."""
+    distances: Floats
+    points: Floats
+    normals: Floats
+    entities: tuple[Entity | None, ...]
+
+
+class CollisionFlags(Flag):
+    """Where a character was touched during a move."""
+
+    NONE = 0
+    SIDES = auto()
+    ABOVE = auto()
+    BELOW = auto()
+
+
+class CharacterMove(NamedTuple):
+    """What came of `CharacterController.move`."""
+
+    grounded: bool
+    """Whether it ended on ground that is within its slope limit."""
+    flags: CollisionFlags
+    delta: vec3
+    """How far it went, in metres, leaving out what a platform carried it."""
+    velocity: vec3
+    """`delta` over the frame's or the fixed step's time."""
+    hits: tuple[CastHit, ...]
+    """What it ran into or stands on, in order."""
