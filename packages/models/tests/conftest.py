@@ -1,4 +1,5 @@
 import base64
+import importlib.metadata
 import io
 import itertools
 import json
@@ -104,3 +105,15 @@ def spawn(app):
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("ANCON_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture(params=["system", "6.0"])
+def assimp(request, monkeypatch):
+    """Each libassimp that is at hand: the system's, and the one in the wheel cmeel-assimp."""
+    if request.param == "6.0":
+        try:
+            files = importlib.metadata.files("cmeel-assimp")
+        except importlib.metadata.PackageNotFoundError:
+            pytest.skip("cmeel-assimp is not installed.")
+        monkeypatch.setenv("ANCON_ASSIMP", str(next(file.locate() for file in files if file.name == "libassimp.so.6")))
+    return request.param

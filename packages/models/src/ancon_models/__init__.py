@@ -5,6 +5,16 @@ from ancon_models._animation.clip import Clip, Track
 from ancon_models._animation.layer import AnimationLayer
 from ancon_models._instance import ModelInstance
 from ancon_models._model import Model, ModelNode
-from ancon_models._plugin import ModelsPlugin
+from ancon_models._plugin import ModelsPlugin, convert_model
 
-__all__ = ["AnimationLayer", "Animator", "Clip", "Model", "ModelInstance", "ModelNode", "ModelsPlugin", "Track"]
+__all__ = [
+    "AnimationLayer",
+    "Animator",
+    "Clip",
+    "Model",
+    "ModelInstance",
+    "ModelNode",
+    "ModelsPlugin",
+    "Track",
+    "convert_model",
+]

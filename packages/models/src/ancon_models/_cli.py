@@ -4,9 +4,10 @@ from argparse import Namespace
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from ancon import App, Commands, PluginError
+from ancon import App, ArgumentError, Commands, PluginError
 from ancon_models._instance import ModelInstance
-from ancon_models._viewer import stage
+from ancon_models._plugin import convert_model
+from ancon_models._viewer import ClipPlayer, stage
 
 
 def add_commands(commands: Commands) -> None:
@@ -14,6 +15,34 @@ def add_commands(commands: Commands) -> None:
     view.add_argument("model", type=Path, help="a .glb, .gltf, .fbx, .obj or .dae file")
     view.add_argument("--yaw", type=float, default=25, metavar="DEGREES", help="look from this far right of +Z")
     view.add_argument("--pitch", type=float, default=15, metavar="DEGREES", help="look from this far above")
+    view.add_argument("--clip", metavar="NAME", help="the clip to play; the first by default")
+    view.add_argument("--time", type=float, metavar="SECONDS", help="pause the clip this far in")
+    convert = commands.add("convert", _convert, summary="Convert an FBX, OBJ or DAE model to a GLB file.")
+    convert.add_argument("model", type=Path, help="a .fbx, .obj or .dae file")
+    convert.add_argument("output", type=Path, nargs="?", help="the .glb to write; by default, beside the model")
+    convert.add_argument("--force", action="store_true", help="replace the output if it exists")
+
+
+def _convert(arguments: Namespace) -> None:
+    from ancon_models._assimp.convert import write_whole
+    from ancon_models._gltf.reader import read_gltf
+
+    with App(headless=True, plugins=[]) as app:
+        file = app.assets.find(arguments.model.absolute())
+        output = arguments.output or arguments.model.with_suffix(".glb")
+        if output.suffix.lower() != ".glb":
+            raise ArgumentError(f"The output, {str(output)!r}, must end in .glb. Give a file's name.")
+        if output.exists() and not arguments.force:
+            raise ArgumentError(f"{output} exists. Give another name, or --force to replace it.")
+        glb = convert_model(file)
+        if glb is None:
+            raise ArgumentError(f"{arguments.model} is not an .fbx, .obj or .dae file. glTF is loaded as it is.")
+        model = read_gltf(glb, file, app)  # Which proves the result, and logs what could not be carried over.
+    try:
+        write_whole(output, glb)
+    except OSError as error:
+        raise ArgumentError(f"{output} cannot be written: {error.strerror}. Choose another place.") from None
+    print(f"Wrote {output}, with {len(model.nodes)} nodes and {len(model.clips)} clips.")
 
 
 def _view(arguments: Namespace) -> None:
@@ -23,6 +52,13 @@ def _view(arguments: Namespace) -> None:
     importers = [entry.name for entry in installed if entry.name != "models" and _imports_models(entry)]
     with App(arguments.model.name, plugins=["models", "render-gl", *importers]) as app:
         model = app.world.spawn(arguments.model.stem, ModelInstance(arguments.model.absolute()))
+        clips = model[ModelInstance].model.clips
+        for clip in clips.values():
+            print(f"{clip.length_seconds:7.2f} s  {clip.name}")
+        if clips:
+            model.add(ClipPlayer(arguments.clip or next(iter(clips)), arguments.time))
+        elif arguments.clip is not None or arguments.time is not None:
+            raise ArgumentError(f"{arguments.model} has no clips. Leave out --clip and --time.")
         stage(model, arguments.yaw, arguments.pitch)
         app.run(1 if app.headless and arguments.frames is None else None)
 

@@ -5,6 +5,18 @@ from ancon_models._animation.mixer import Mixer
 from ancon_models._model import Model
 
 
+def convert_model(file: AssetFile) -> bytes | None:
+    """An FBX, OBJ or DAE file as a GLB with its textures inside; None for any other format.
+
+    A build may store the result under the model's own path, and the game then needs no Assimp.
+    """
+    if not file.path.lower().endswith((".fbx", ".obj", ".dae")):
+        return None
+    from ancon_models._assimp.convert import convert  # Games with only glTF skip importing subprocess.
+
+    return convert(file)
+
+
 class ModelHooks:
     """What the plugin offers to others."""
 
@@ -32,11 +44,12 @@ class ModelsPlugin(Plugin):
 
     @hookimpl(trylast=True)
     def ancon_import_model(self, file: AssetFile, app: App) -> Model | None:
-        if file.path.lower().endswith((".glb", ".gltf", ".vrm")):
-            from ancon_models._gltf.reader import read_gltf  # Games with no model files skip this import.
+        from ancon_models._gltf.reader import read_gltf  # Games with no model files skip this import.
 
+        if file.path.lower().endswith((".glb", ".gltf", ".vrm")):
             return read_gltf(file.read(), file, app)
-        return None
+        glb = convert_model(file)
+        return None if glb is None else read_gltf(glb, file, app)
 
     @hookimpl
     def ancon_commands(self, commands: Commands) -> None:

@@ -28,3 +28,17 @@ def is_sheared(matrix: AnyArray) -> bool:
     basis = np.array(matrix[:3, :3], np.float64)
     lengths = np.linalg.norm(basis, axis=0)
     return bool((np.triu(np.abs(basis.T @ basis), 1) > _SHEAR * np.outer(lengths, lengths)).any())
+
+
+def multiply(first: AnyArray, second: AnyArray) -> AnyArray:
+    """The products of (n, 4) quaternions. Either side may be a single row."""
+    (aw, ax, ay, az), (bw, bx, by, bz) = first.T, second.T
+    w, x = aw * bw - ax * bx - ay * by - az * bz, aw * bx + ax * bw + ay * bz - az * by
+    y, z = aw * by - ax * bz + ay * bw + az * bx, aw * bz + ax * by - ay * bx + az * bw
+    return np.stack((w, x, y, z), axis=1)
+
+
+def matrices(rotations: AnyArray) -> AnyArray:
+    """(n, 3, 3) from (n, 4) unit quaternions."""
+    inverses = rotations * (1, -1, -1, -1)
+    return np.stack([multiply(multiply(rotations, axis[None]), inverses)[:, 1:] for axis in np.eye(4)[1:]], axis=2)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ancon import AnyArray, Behaviour, Entity, MouseButton, euler, vec3
-from ancon_scene import Camera, Light, MeshRenderer, Skybox
+from ancon import AnyArray, Behaviour, Entity, Key, MouseButton, euler, vec3
+from ancon_models._animation.animator import Animator
+from ancon_scene import Camera, Draw, Light, MeshRenderer, Skybox
 
 _FOV = 35.0  # Degrees: a long lens, which distorts little.
 _MARGIN = 1.12
+_POSES_FRAMED = 8
 _DEGREES_PER_PIXEL = 0.3
 _ZOOM_PER_NOTCH = 0.88
 
@@ -49,6 +51,33 @@ class Orbit(Behaviour):
         camera.near, camera.far = self.distance / 50, self.distance + self.radius * 4
 
 
+@dataclass
+class ClipPlayer(Behaviour):
+    """Plays its entity's clips: the arrow keys choose one, and Space pauses."""
+
+    clip: str
+    paused_at: float | None = None
+
+    def awake(self) -> None:
+        self.entity[Animator].play_at(self.clip, seconds=self.paused_at or 0)
+        self.entity[Animator].paused = self.paused_at is not None
+
+    def update(self, dt: float) -> None:
+        animator, controls = self.entity[Animator], self.app.input
+        if step := controls.pressed(Key.RIGHT) - controls.pressed(Key.LEFT):
+            names = list(animator.clips)
+            self.clip, animator.paused = names[(names.index(self.clip) + step) % len(names)], False
+            animator.cross_fade(self.clip, 0.2)
+        if controls.pressed(Key.SPACE):
+            animator.paused = not animator.paused
+
+    def on_gui(self) -> None:
+        if not self.app.headless:
+            names = list(self.entity[Animator].clips)
+            place = f"{names.index(self.clip) + 1} of {len(names)}"
+            self.app[Draw].text(f"{self.clip} ({place})\nLeft, Right: clip   Space: pause", (12, 12))
+
+
 def stage(model: Entity, yaw: float, pitch: float) -> None:
     """Add a sky, a sun and a camera that frames `model`."""
     world, points = model.world, _extent(model)
@@ -66,8 +95,13 @@ def stage(model: Entity, yaw: float, pitch: float) -> None:
 
 
 def _extent(model: Entity) -> AnyArray:
-    """(n, 3): the points that must be in view."""
-    clouds = [renderer.world_vertices() for renderer in model.get_all_in_children(MeshRenderer)]
+    """(n, 3): the points that must be in view, all through the clip if one is running."""
+    renderers, animator = model.get_all_in_children(MeshRenderer), model.get(Animator)
+    clouds = [renderer.world_vertices() for renderer in renderers]
+    if animator is not None and animator.current is not None and not animator.paused:
+        for sample in reversed(range(_POSES_FRAMED)):  # Ending where it began.
+            animator.normalized_time = sample / _POSES_FRAMED
+            clouds += [renderer.world_vertices() for renderer in renderers]
     points = np.concatenate([np.zeros((0, 3)), *clouds])
     points = points[np.isfinite(points).all(axis=1)]
     return points if len(points) else np.zeros((1, 3))

@@ -1,0 +1,95 @@
+"""The process that converts one model. It opens no model files itself, and asks its parent for each."""
+
+import os
+import posixpath
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+
+from ancon import AssetError
+from ancon_models._assimp import messages
+from ancon_models._assimp.export import Exporter
+from ancon_models._assimp.fbx.motion import correct
+from ancon_models._assimp.glb import Glb
+from ancon_models._assimp.library import Assimp, text
+from ancon_models._assimp.looks import Looks
+from ancon_models._assimp.source import Source
+
+_MOST_MEMORY = 8 * 2**30
+_OPTIONS = {"IMPORT_NO_SKELETON_MESHES": 1, "IMPORT_FBX_READ_ANIMATIONS": 0, "IMPORT_FBX_PRESERVE_PIVOTS": 1}
+_BARE_SKIN = re.compile(rb"<skin\s[^>]*>(?=\s*<source)")  # Assimp takes its missing bind shape for zeros.
+
+
+def convert(name: str, data: bytes, read: Callable[[str], bytes | None]) -> bytes:
+    """`name` has no folder, and a suffix in lower case."""
+    warnings: dict[str, None] = {}
+    warn, assimp, own_name = warnings.setdefault, Assimp(), f"model{name[name.rfind('.') :]}"
+    if name.endswith(".obj"):
+        data = _plain_text(data)
+    elif name.endswith(".dae"):
+        data = _BARE_SKIN.sub(rb"\g<0><bind_shape_matrix>1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</bind_shape_matrix>", data)
+        if b"BEZIER" in data:
+            warn("its curved keys are joined by straight lines. Bake the animation before export.")
+
+    def offer(path: str) -> bytes | None:
+        path = posixpath.normpath(path.replace("\\", "/"))
+        if path == own_name:
+            return data
+        if path == "model.mtl":  # Assimp's second guess, which stands for the model's own name.
+            path = f"{name[:-4]}.mtl"
+        found = read(path) or read(posixpath.basename(path))
+        return found and (_plain_text(found) if name.endswith(".obj") else found)
+
+    library = re.search(rb"^[ \t]*mtllib[ \t]+(.*\S)", data, re.MULTILINE) if name.endswith(".obj") else None
+    if library and not (offer(text(library[1])) or offer("model.mtl")):
+        warn(f"its materials, {text(library[1])!r}, are missing. Put that file beside the model.")
+    source = Source(assimp, assimp.load(own_name, offer, _OPTIONS))
+    if name.endswith(".fbx"):
+        correct(source, data, warn)
+    glb = Glb()
+    Exporter(source, glb, Looks(source, glb, name, read, warn), warn).write()
+    if warnings:
+        glb.json["asset"]["extras"] = {"ancon_warnings": list(warnings)}
+    return glb.finish()
+
+
+def _plain_text(data: bytes) -> bytes:
+    """UTF-8 with no mark and plain newlines. Assimp skips a first line with a mark, and a last with no newline."""
+    decoded = data.decode("utf-16", "replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else text(data)
+    return decoded.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode() + b"\n"
+
+
+def main() -> None:
+    inbox, outbox = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must not pass for a message.
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(ValueError, OSError):  # The limit is lower already.
+            resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
+
+    @cache
+    def read(relative: str) -> bytes | None:
+        messages.send(outbox, messages.WANT, relative.encode(errors="replace"))
+        kind, body = messages.receive(inbox)
+        return body if kind == messages.FILE else None
+
+    name, data = (messages.receive(inbox)[1] for _ in range(2))
+    try:
+        with np.errstate(all="ignore"):
+            reply = messages.DONE, convert(name.decode(), data, read)
+    except AssetError as error:
+        reply = messages.REFUSED, str(error).encode(errors="replace")
+    except Exception as error:  # Assimp passes on much that is damaged.
+        reply = messages.REFUSED, f"it is damaged ({error!r:.200}). Export it again.".encode(errors="replace")
+    messages.send(outbox, *reply)
+    os._exit(0)  # Freeing a damaged scene could crash, and the answer is already sent.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,170 @@
+import importlib.util
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ancon import App, AssetError
+from ancon_models import Animator, Model, convert_model
+from ancon_scene import MeshRenderer, to_linear
+
+SAMPLES = Path(__file__).parent / "samples"
+OBJ = """mtllib my tiles.mtl
+v 0 0 0
+v 1 0 0
+v 1 1 0
+v 0 1 0
+vt 0 0
+vt 1 0
+vt 1 1
+vt 0 1
+usemtl Wood
+f 1/1 2/2 3/3 4/4
+usemtl Gläs
+f 1/1 2/2 3/3"""
+MTL = r"""newmtl Wood
+Kd 0.8 0.8 0.8
+map_Kd C:\Users\artist\Maps\Wood.png
+map_Bump -bm 1 bumps.png
+newmtl Gläs
+Kd 0.5 0.25 0
+d 0.5"""
+
+
+@pytest.fixture
+def no_worker(monkeypatch):
+    return lambda: monkeypatch.setattr(subprocess, "Popen", None)
+
+
+@pytest.fixture
+def tiles(gltf):
+    gltf.save(MTL.encode(), "my tiles.mtl")
+    gltf.save(gltf.png((90, 60, 30)), "maps/wood.png")
+    gltf.save(gltf.png((128, 128, 255)), "bumps.png")
+    return gltf.save(OBJ.encode(), "tiles.obj")
+
+
+def check_tiles(model):
+    (wood, grain), (_, glass) = (part for node in model.nodes.values() for part in node.parts)
+    assert (len(wood.positions), len(wood.indices)) == (4, 2)
+    assert wood.uvs == pytest.approx(wood.positions[:, :2] * (1, -1) + (0, 1))  # OBJ counts from the bottom.
+    assert (tuple(grain.color), grain.metallic) == (pytest.approx((1, 1, 1, 1)), 0)
+    assert grain.color_map.texture.pixels[0, 0].tolist() == [90, 60, 30]
+    assert grain.normal_map.texture.pixels[0, 0].tolist() == [128, 128, 255]
+    assert (glass.name, glass.alpha_mode) == ("Gläs", "blend")
+    assert to_linear(glass.color) == pytest.approx((0.5, 0.25, 0, 0.5), abs=1e-5)
+
+
+def test_obj_with_materials_and_a_texture_path_from_windows(app, assimp, tiles):
+    check_tiles(app.assets.load(tiles, Model))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_obj_saved_on_windows_and_read_from_a_pak(gltf, tmp_path, encoding):
+    with zipfile.ZipFile(tmp_path / "assets.pak", "w") as pak:
+        for name, text in (("TILES.OBJ", OBJ), ("My Tiles.mtl", MTL)):
+            pak.writestr(f"props/{name}", text.replace("\n", "\r\n").encode(encoding))
+        pak.writestr("props/textures/wood.png", gltf.png((90, 60, 30)))
+        pak.writestr("props/bumps.png", gltf.png((128, 128, 255)))
+    with App(headless=True, plugins=["models"], assets=tmp_path) as app:
+        check_tiles(app.assets.load("props/TILES.OBJ", Model))
+
+
+def test_dae_comes_in_metres_with_y_up_and_animates(spawn, assimp):
+    flag = spawn(SAMPLES / "flag.dae")
+    renderer, (clip,) = flag.get_in_children(MeshRenderer), flag[Animator].clips.values()
+    assert renderer.world_vertices() == pytest.approx(np.array([(0, 0, 0), (1, 0, 0), (0, 2, 0)]), abs=1e-5)
+    assert tuple(flag[Animator].find_node("Tip").transform.world_scale) == pytest.approx((1, 1, 1))
+    flag[Animator].play_at(clip.name, seconds=1)
+    assert clip.length_seconds == 2
+    assert renderer.world_vertices()[2] == pytest.approx((0.5**0.5, 1 + 0.5**0.5, 0), abs=1e-4)
+
+
+def test_fbx_with_an_animated_pivot_a_step_and_an_embedded_texture(spawn, assimp):
+    door = spawn(SAMPLES / "door.fbx")
+    renderer, clip = door.get_in_children(MeshRenderer), door[Animator].clips["Open"]
+    assert (clip.length_seconds, clip.duration) == (2, 50)
+    assert renderer.material.color_map.texture.pixels[0, 0].tolist() == [0, 200, 0]
+    for ticks, height in ((24.9, 0), (25, 1), (50, 1)):
+        door[Animator].play_at("Open", ticks=ticks)
+        angle = np.radians(90 * ticks / 50)
+        assert renderer.world_vertices()[0] == pytest.approx((1 - np.cos(angle), height, np.sin(angle)), abs=1e-3)
+
+
+def test_the_cache_serves_until_a_side_file_changes(app, gltf, tiles, cache, caplog, no_worker):
+    (tiles.parent / "maps/wood.png").unlink()
+    file = app.assets.find(tiles)
+    app.assets.load(file, Model)
+    assert r"Wood.png' is missing" in caplog.text
+    gltf.save(gltf.png((90, 60, 30)), "wood.png")
+    app.assets.unload()
+    check_tiles(app.assets.load(file, Model))
+    (entry,) = cache.rglob("*.glb")
+    whole = entry.read_bytes()
+    entry.write_bytes(whole[:-9])
+    assert convert_model(file) == whole
+    no_worker()
+    assert convert_model(file) == whole
+
+
+def test_a_build_may_store_the_glb_under_the_models_name(app, tiles, no_worker):
+    tiles.write_bytes(convert_model(app.assets.find(tiles)))
+    no_worker()
+    check_tiles(app.assets.load(tiles, Model))
+
+
+def test_nothing_is_loaded_from_the_working_directory(app, tiles, tmp_path, monkeypatch):
+    for name in (
+        "libassimp.so",
+        "libassimp.so.5",
+        "libassimp.so.6",
+    ):  # Any of them would load, and lack every function.
+        shutil.copy(importlib.util.find_spec("pyglm.glm").origin, tmp_path / name)
+    (tmp_path / "numpy.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LD_LIBRARY_PATH", ".")
+    check_tiles(app.assets.load(tiles, Model))
+
+
+def test_a_damaged_file_is_an_error(app, gltf, spawn):
+    with pytest.raises(AssetError, match=r"door\.fbx.*Export it again"):
+        spawn(gltf.save((SAMPLES / "door.fbx").read_bytes()[:700], "door.fbx"))
+    assert app.world.entity_count == 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("os.abort()", "crashed"),
+        ("time.sleep(60)", "did not finish"),
+        ("ctypes.CDLL = lambda name, real=ctypes.CDLL: real('absent' if 'assimp' in name else name)", "apt install"),
+        ("sys.modules['pyassimp'] = None", r"ancon-models\[assimp\]"),
+    ],
+    ids=["crash", "hang", "no library", "no binding"],
+)
+def test_trouble_in_the_worker_is_a_sentence(spawn, tiles, tmp_path, monkeypatch, fault, words):
+    (tmp_path / "sitecustomize.py").write_text(f"import ctypes, os, sys, time\n{fault}")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    if "sleep" in fault:
+        monkeypatch.setattr("ancon_models._assimp.convert._SECONDS", 0.2)
+    with pytest.raises(AssetError, match=words):
+        spawn(tiles)
+
+
+def test_the_command_writes_a_glb_that_stands_alone(app, tiles, monkeypatch, capsys):
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["ancon", "convert", str(tiles), *words])
+        with pytest.raises(SystemExit) as stopped:
+            runpy.run_module("ancon", run_name="__main__")
+        return stopped.value.code
+
+    assert [run(), run(), run("--force")] == [0, 1, 0]
+    assert "--force to replace it" in capsys.readouterr().err
+    shutil.rmtree(tiles.parent / "maps")
+    check_tiles(app.assets.load("tiles.glb", Model))
