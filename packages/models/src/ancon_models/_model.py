@@ -97,8 +97,8 @@ class Model(Asset):
         for clip in clips:
             if self._clips.setdefault(check.instance(clip, f"Each clip of {name!r}", Clip).name, clip) is not clip:
                 raise ArgumentError(f"The model {name!r} has two clips named {clip.name!r}. Rename one.")
-            for track in clip.tracks:
-                self._require_node(track.node, f"A node that {clip.name!r} moves")
+            for moved in {track.node for track in clip.tracks}:
+                self._require_node(moved, f"A node that {clip.name!r} moves")
 
     def __repr__(self) -> str:
         return f"<Model {self._name!r}: {len(self._nodes)} nodes, {len(self._clips)} clips>"

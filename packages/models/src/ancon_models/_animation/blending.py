@@ -7,39 +7,51 @@ import numpy as np
 from ancon import AnyArray, Floats, Rows
 from ancon_models._animation.rig import Rig
 
+_WHOLE = 1 - 1e-6
+
 
 def blend(rig: Rig, count: int, samples: Floats, owners: Rows, layers: Rows, weights: AnyArray, masks: Rows) -> Floats:
     """A pose for each of `count` characters, from samples that are sorted by layer and then by owner.
 
     What a layer's weights leave over goes to the layer below, and at the bottom to the rest pose.
     """
-    if len(samples) == count and not layers.any() and (weights == 1).all():
-        return samples  # Each plays one clip.
+    if len(layers) and not layers[-1]:
+        if len(samples) == count and (weights == 1).all():
+            return samples  # Each plays one clip.
+        if np.bincount(owners, weights, count).min() > _WHOLE:
+            first, *others = _turns(owners)  # Each has clips for all of its weight, so the rest pose has no part.
+            shares = weights.astype(np.float32)[:, None]
+            poses = samples.take(first, 0)
+            poses *= shares[first]
+            return _add(rig, poses, samples, owners, shares, others)
     poses = np.tile(rig.rest, (count, 1))
     edges = [0, *(np.flatnonzero(np.diff(layers)) + 1).tolist(), len(layers)] if len(layers) else []
     for start, end in pairwise(edges):
-        shares = weights[start:end, None].astype(np.float32)
+        shares, turns = weights[start:end, None].astype(np.float32), _turns(owners[start:end])
         if layers[start]:
             shares = shares * rig.masks[masks[start:end]]
             _normalise(rig, poses)
-        _lay_over(rig, poses, samples[start:end], owners[start:end], shares)
+        left = np.ones((count, shares.shape[1]), np.float32)
+        for turn in turns:
+            left[owners[start:end][turn]] -= shares[turn]
+        poses = _add(rig, poses * np.maximum(left, 0), samples[start:end], owners[start:end], shares, turns)
     return poses
 
 
-def _lay_over(rig: Rig, poses: Floats, samples: Floats, owners: Rows, shares: Floats) -> None:
-    # A turn takes each character's next sample, so that no row is written twice in one assignment.
+def _turns(owners: Rows) -> list[Rows]:
+    """Each character's first sample, then each one's second, and so on, so that no turn writes a row twice."""
     ranks = np.arange(len(owners)) - owners.searchsorted(owners)
-    turns = [np.flatnonzero(ranks == rank) for rank in range(ranks.max() + 1)]
-    left = np.ones((len(poses), shares.shape[1]), np.float32)
+    return [(ranks == rank).nonzero()[0] for rank in range(ranks.max() + 1)]
+
+
+def _add(rig: Rig, poses: Floats, samples: Floats, owners: Rows, shares: Floats, turns: list[Rows]) -> Floats:
     for turn in turns:
-        left[owners[turn]] -= shares[turn]
-    poses *= np.maximum(left, 0)
-    for turn in turns:
-        so_far, added = poses.take(owners[turn], 0), samples.take(turn, 0)
-        rig.align(added, so_far)
+        rows = slice(None) if len(turn) == len(poses) else owners[turn]
+        added = samples.take(turn, 0)
+        rig.align(added, poses[rows])
         added *= shares[turn]
-        so_far += added
-        poses[owners[turn]] = so_far
+        poses[rows] += added
+    return poses
 
 
 def _normalise(rig: Rig, poses: Floats) -> None:

@@ -56,7 +56,7 @@ class Cast:
         """Advance and pose. Returns the messages to send: the entity, the method and its argument."""
         members, voices = self.members, self.voices
         active = members["live"] & members["driving"]
-        for member in np.flatnonzero(members["walks"]).tolist():
+        for member in members["walks"].nonzero()[0].tolist():
             members.owners[member]._forget_stride()
         if not active.any():
             return []

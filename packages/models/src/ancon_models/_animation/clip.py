@@ -38,6 +38,13 @@ class Track:
     def __repr__(self) -> str:
         return f"<Track {self._node!r} {self._channel}: {len(self._times)} {self._interpolation} keys>"
 
+    def _sibling(self, node: str, channel: Channel, values: Floats) -> "Track":
+        """A track with the same times and interpolation. The caller has checked `values`."""
+        track = object.__new__(Track)
+        track._node, track._channel, track._values = node, channel, values
+        track._times, track._interpolation = self._times, self._interpolation
+        return track
+
     @property
     def node(self) -> str:
         """The name of the node that it moves."""
@@ -78,9 +85,10 @@ class Clip(Asset):
         ticks_per_second: float = 1000.0,
     ) -> None:
         self._name = check.text(name, "A clip's name")
-        self._tracks = tuple(check.instance(track, f"Each track of {name!r}", Track) for track in tracks)
+        what = f"Each track of {name!r}"
+        self._tracks = tuple(check.instance(track, what, Track) for track in tracks)
         if length_seconds is None:
-            length_seconds = max([0.0, *(float(track._times[-1]) for track in self._tracks)])
+            length_seconds = max([0.0, *(track._times.item(-1) for track in self._tracks)])
         self._length = check.number(length_seconds, f"The length of {name!r}", least=0)
         self._ticks_per_second = check.number(ticks_per_second, f"The ticks per second of {name!r}", above=0)
 

@@ -21,7 +21,7 @@ class Curves:
         self.times = np.asarray(tracks[0].times, np.float64)
         self._interpolation = tracks[0].interpolation
         self._turns = tracks[0].channel == "rotation"
-        values = np.stack([np.asarray(track.values) for track in tracks], axis=1, dtype=np.float64)
+        values = np.stack([track._values for track in tracks], axis=1, dtype=np.float64)
         if self._interpolation == "cubic":
             self._slopes_in, values, self._slopes_out = values[::3], values[1::3], values[2::3]
         elif self._turns:
@@ -32,7 +32,7 @@ class Curves:
     def of(cls, tracks: Iterable[Track]) -> list["Curves"]:
         alike: dict[object, list[Track]] = {}
         for track in tracks:
-            key = (track.channel, track.interpolation, track.values.shape, track.times.tobytes())
+            key = (track.channel, track.interpolation, track._values.shape, track._times.tobytes())
             alike.setdefault(key, []).append(track)
         return [cls(group) for group in alike.values()]
 

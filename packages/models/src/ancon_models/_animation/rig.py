@@ -27,7 +27,7 @@ def targets_of(clips: Iterable[Clip], nodes: Mapping[str, ModelNode]) -> set[Tar
 
 def fits(track: Track, nodes: Mapping[str, ModelNode]) -> bool:
     node = nodes.get(track.node)
-    return node is not None and (track.channel != "weights" or 0 < len(node.blend_weights) == track.values.shape[1])
+    return node is not None and (track.channel != "weights" or 0 < len(node.blend_weights) == track._values.shape[1])
 
 
 class Rig:

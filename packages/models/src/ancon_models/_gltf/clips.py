@@ -1,6 +1,8 @@
 """glTF animations as clips."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+
+import numpy as np
 
 from ancon import Floats
 from ancon_models._animation.clip import Channel, Clip, Interpolation, Track
@@ -16,43 +18,54 @@ _CHANNELS: dict[str, tuple[Channel, int]] = {
     "weights": ("weights", 1),
 }
 _INTERPOLATIONS: dict[str, Interpolation] = {"LINEAR": "linear", "STEP": "step", "CUBICSPLINE": "cubic"}
-WXYZ = [3, 0, 1, 2]  # glTF stores w last.
+WXYZ = np.array((3, 0, 1, 2))  # glTF stores w last.
 
 
 def read_clips(root: Part, nodes: Mapping[int, ModelNode], accessors: Accessors) -> list[Clip]:
     names, clips = Names(), []
-    timelines: dict[int, Floats] = {}  # Most tracks of a clip share one.
     for animation in root.all("animations"):
-        samplers, tracks = animation.children("samplers"), []
-        for channel in animation.children("channels"):
-            target = channel.child("target")
-            path = target.get("path", str)
-            if path not in _CHANNELS or "node" not in target:
-                target.warn("only the poses and blend shapes of nodes are animated. Other channels are left out.")
-                continue
-            node = nodes.get(target.link("node", "nodes").index)
-            if node is not None and (path != "weights" or node.blend_weights):
-                tracks.append(_track(channel.link("sampler", samplers), node, path, accessors, timelines))
         name = names.claim(animation.name(f"Animation {animation.index}"))
-        with animation.blamed():  # A converted FBX take keeps its frame rate and its length in extras.
-            extras = animation.extras
+        with animation.blamed():
+            tracks = list(_tracks(animation, nodes, accessors))
+            if tracks and not np.isfinite(np.concatenate([track._values for track in tracks], axis=None)).all():
+                animation.fail("holds keys that are not finite numbers")
+            extras = animation.extras  # A converted take keeps its frame rate and its length there.
             rate, length = extras.get("ancon_ticks_per_second", 1000), extras.get("ancon_length_seconds")
             clips.append(Clip(name, tracks, length_seconds=length, ticks_per_second=rate))
     return clips
 
 
-def _track(sampler: Part, node: ModelNode, path: str, accessors: Accessors, timelines: dict[int, Floats]) -> Track:
+def _tracks(animation: Part, nodes: Mapping[int, ModelNode], accessors: Accessors) -> Iterator[Track]:
+    """A character has thousands, so those that share their times are checked only against the first of them."""
+    samplers, firsts = animation.children("samplers"), dict[object, Track]()
+    for link in animation.children("channels"):
+        target = link.child("target")
+        path = target.get("path", str)
+        if path not in _CHANNELS or "node" not in target:
+            target.warn("only the poses and blend shapes of nodes are animated. Other channels are left out.")
+            continue
+        node = nodes.get(target.link("node", "nodes").index)
+        if node is None or (path == "weights" and not node.blend_weights):
+            continue
+        sampler = link.link("sampler", samplers)
+        channel, values = _values(sampler, node, path, accessors)
+        timeline, interpolation = (
+            sampler.link("input", "accessors"),
+            sampler.option("interpolation", _INTERPOLATIONS, "LINEAR"),
+        )
+        if first := firsts.get(key := (timeline, interpolation, len(values))):
+            yield first._sibling(node.name, channel, values)
+        else:
+            firsts[key] = Track(node.name, channel, accessors.floats(timeline, (1,))[:, 0], values, interpolation)
+            yield firsts[key]
+
+
+def _values(sampler: Part, node: ModelNode, path: str, accessors: Accessors) -> tuple[Channel, Floats]:
+    """A new array, so that the file's bytes can be freed."""
     channel, width = _CHANNELS[path]
-    timeline = sampler.link("input", "accessors")
-    if timeline.index not in timelines:
-        timelines[timeline.index] = accessors.floats(timeline, (1,))[:, 0]
     values = accessors.floats(sampler.link("output", "accessors"), (width,))
-    if channel == "rotation":
-        values = values.take(WXYZ, 1)
-    elif channel == "weights":
+    if channel == "weights":
         if len(values) % len(node.blend_weights):
             sampler.fail(f"has {len(values)} weights, for a mesh with {len(node.blend_weights)} blend shapes", "output")
         values = values.reshape(-1, len(node.blend_weights))
-    interpolation = sampler.option("interpolation", _INTERPOLATIONS, "LINEAR")
-    with sampler.blamed():
-        return Track(node.name, channel, timelines[timeline.index], values, interpolation)
+    return channel, values.take(WXYZ, 1) if channel == "rotation" else values.copy()

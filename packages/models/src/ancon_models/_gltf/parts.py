@@ -56,7 +56,9 @@ class Part:
         return value if type(value) is kind else self._coerced(value, kind, key)
 
     def integer(self, key: str, default: int = _REQUIRED, *, least: int = 0, most: int = 2**32) -> int:
-        value = self.get(key, int, default)
+        value = self.fields.get(key, default)
+        if type(value) is not int:
+            value = self.get(key, int, default)
         if not least <= value <= most:
             self.fail(f"is {reprlib.repr(value)}, which is outside {least} to {most}", key)
         return value
@@ -76,7 +78,9 @@ class Part:
             return check.array(self.fields[key] if key in self else default, f"Its {key}", (len(default),))
 
     def option(self, key: str, options: Mapping[Any, _T], default: object = _REQUIRED) -> _T:
-        value = self.get(key, type(next(iter(options))), default)
+        value = self.fields.get(key, default)
+        if type(value) not in (int, str):
+            value = self.get(key, type(next(iter(options))), default)
         if value not in options:
             self.fail(f"is {reprlib.repr(value)}, not one of {', '.join(map(repr, options))}", key)
         return options[value]
@@ -125,6 +129,9 @@ class Part:
 
     def link(self, key: str, among: "str | list[Part]") -> "Part":
         """What the index at `key` points to, in a top-level list or in the one given."""
+        index, parts = self.fields.get(key), self.root._lists.get(among, ()) if isinstance(among, str) else among
+        if type(index) is int and 0 <= index < len(parts):  # The commonest call by far, so it takes a short cut.
+            return parts[index]
         return self._pick(self.get(key, int), among, key)
 
     def links(self, key: str, among: str) -> list["Part"]:
