@@ -38,11 +38,11 @@ class Window(GlfwContext):
 
     @property
     def clipboard(self) -> str:
-        return str((glfw.get_clipboard_string(self._handle) or b"").decode(errors="replace"))
+        return str((glfw.get_clipboard_string(None) or b"").decode(errors="replace"))
 
     @clipboard.setter
     def clipboard(self, text: str) -> None:
-        glfw.set_clipboard_string(self._handle, _printable(text))
+        glfw.set_clipboard_string(None, _printable(text))
 
     def poll(self) -> None:
         self._follow_display()

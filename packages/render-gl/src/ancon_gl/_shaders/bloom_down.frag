@@ -8,18 +8,29 @@ layout(std140, binding = 2) uniform Bloom {
     float ceiling;
 };
 
-vec3 tap(vec2 offset) {
-    vec3 color = texture(source, ancon_uv + offset / vec2(textureSize(source, 0))).rgb;
-#ifdef FIRST
+vec3 excess(vec3 color) {
     float brightness = max(max(color.r, color.g), color.b);
     float eased = clamp(brightness - threshold + knee, 0.0, 2.0 * knee);
-    float excess = max(brightness - threshold, eased * eased / (4.0 * knee + 1e-6));
-    color *= min(excess, ceiling) / max(brightness, 1e-6);
-#endif
-    return color;
+    float above = max(brightness - threshold, eased * eased / (4.0 * knee + 1e-6));
+    return color * (min(above, ceiling) / max(brightness, 1e-6));
 }
 
+// A tent over four by four texels.
 void main() {
-    vec3 corners = tap(vec2(-1.0, -1.0)) + tap(vec2(1.0, -1.0)) + tap(vec2(-1.0, 1.0)) + tap(vec2(1.0, 1.0));
-    result = vec4(tap(vec2(0.0)) * 0.2 + corners * 0.2, 1.0);
+    ivec2 size = textureSize(source, 0);
+    vec3 sum = vec3(0.0);
+#ifdef FIRST
+    // One at a time: filtering first would dim a thin bright line below the threshold.
+    const float weights[4] = float[](0.125, 0.375, 0.375, 0.125);
+    ivec2 corner = ivec2(ancon_uv * size - 0.5) - 1;
+    for (int y = 0; y < 4; y++)
+        for (int x = 0; x < 4; x++) {
+            vec3 color = texelFetch(source, clamp(corner + ivec2(x, y), ivec2(0), size - 1), 0).rgb;
+            sum += excess(color) * weights[x] * weights[y];
+        }
+#else
+    for (int i = 0; i < 4; i++)
+        sum += texture(source, ancon_uv + (vec2(i & 1, i >> 1) * 1.5 - 0.75) / size).rgb / 4.0;
+#endif
+    result = vec4(sum, 1.0);
 }

@@ -22,7 +22,7 @@ float ancon_lamp_shadow(AnconPoint p, vec3 to_lamp, float code) {
         rows[i] = texelFetch(ancon_lamp_shadow_rows, 4 * layer + i);
     float depth = dot(rows[3], vec4(p.position, 1.0));
     float texel = 2.0 * depth / (length(rows[0].xyz) * float(textureSize(ancon_lamp_shadows, 0).x));
-    vec4 place = vec4(p.position + ancon_shadow_lift(p, to_lamp) * texel, 1.0) * rows;
+    vec4 place = vec4(p.position + ancon_shadow_lift(p, to_lamp, -rows[3].xyz) * texel, 1.0) * rows;
     return ancon_soft_shadow(ancon_lamp_shadows, place.xyz / place.w, float(layer));
 }
 #endif

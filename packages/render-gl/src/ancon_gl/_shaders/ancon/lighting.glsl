@@ -70,7 +70,8 @@ float ancon_soft_shadow(sampler2DArrayShadow map, vec3 place, float layer) {
 }
 
 // How far to lift a point, in shadow texels, for all of those taps to clear its own surface.
-vec3 ancon_shadow_lift(AnconPoint p, vec3 to_light) {
-    float facing = clamp(dot(p.flat_normal, to_light), 0.0, 1.0);
+// They lie in a plane across the map's `axis`.
+vec3 ancon_shadow_lift(AnconPoint p, vec3 to_light, vec3 axis) {
+    float facing = clamp(dot(p.flat_normal, axis), 0.0, 1.0);
     return p.flat_normal * (2.2 * sqrt(1.0 - facing * facing)) + to_light * 0.7;
 }

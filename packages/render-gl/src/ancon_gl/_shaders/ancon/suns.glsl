@@ -7,7 +7,8 @@ layout(binding = 19) uniform sampler2DArrayShadow ancon_sun_shadows;
 float ancon_sun_shadow(AnconPoint p) {
     const float border = 0.06;
     vec3 place = ancon_lighting.sun_axes * p.position;
-    vec3 lift = ancon_lighting.sun_axes * ancon_shadow_lift(p, ancon_lighting.suns[0].direction);
+    vec3 to_sun = ancon_lighting.suns[0].direction;
+    vec3 lift = ancon_lighting.sun_axes * ancon_shadow_lift(p, to_sun, to_sun);
     lift *= 2.0 / float(textureSize(ancon_sun_shadows, 0).x);
     // The finest cascade that holds the point decides. Near its edge the next has a share, and past the last is light.
     float lit = 0.0, left = 1.0;
