@@ -202,12 +202,15 @@ class Physics:
         self, shape: Shape, rotation: QuatLike, path: tuple[vec3, vec3, float], filters: Filters
     ) -> CastHit | None:
         origin, direction, reach = path
-        found = self._probe(**filters).cast(shape, origin, _turn(rotation), direction, reach)
+        probe, turn = self._probe(**filters), _turn(rotation)
+        for around in probe.inside(shape, origin, turn)[:1]:
+            return cast_hit(self._simulation, around._replace(normal=-direction))
+        found = probe.cast(shape, origin, turn, direction, reach)
         return found and cast_hit(self._simulation, found)
 
     def _overlap(self, shape: Shape, center: Vec3Like, rotation: QuatLike, filters: Filters) -> list[Entity]:
-        slots = self._probe(**filters).overlap(shape, point(center, "The centre"), _turn(rotation))
-        return [self._simulation.bodies[slot].entity for slot in slots]
+        found = self._probe(**filters).inside(shape, point(center, "The centre"), _turn(rotation))
+        return list(dict.fromkeys(self._simulation.bodies[one.body].entity for one in found))
 
     def _probe(
         self, layers: LayersLike | None = None, ignore: object = None, sensors: bool = False, **unknown: object

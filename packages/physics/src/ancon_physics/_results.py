@@ -32,7 +32,7 @@ class CastHit(NamedTuple):
     entity: Entity
     point: vec3
     normal: vec3
-    """A unit vector out of the surface that was met."""
+    """A unit vector out of the surface that was met; or back the way that it came, if it started inside."""
     distance: float
     """Metres travelled: 0 for a ray or shape that started inside."""
     collider: "Collider"

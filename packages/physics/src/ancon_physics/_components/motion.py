@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from pyglm import glm
 
-from ancon import ZERO, Component, Phase, QuatLike, StateError, Vec3Like, check, freeze, quat, vec3
+from ancon import ZERO, Component, DeadEntityError, Phase, QuatLike, StateError, Vec3Like, check, freeze, quat, vec3
 from ancon_physics._engine.dynamics import kick
 from ancon_physics._errors import LARGEST, Blame, PhysicsError, point, vector
 from ancon_physics.solver._specs import BodyKind
@@ -113,6 +113,7 @@ class Movable(Component):
         """With `given`, a kinematic body's are only those that it was told to keep."""
         simulation, slot = self._simulation, self._slot
         if simulation is None:
+            self._require_entity()
             spin = self._vector(self._angular_velocity, "The angular velocity")
             return self._vector(self._velocity, "The velocity"), glm.radians(spin)
         if simulation.specs[slot].kind == "dynamic":
@@ -165,6 +166,7 @@ class Movable(Component):
     def _strike(self, impulse: vec3, twist: vec3, at: vec3 | None) -> None:
         simulation = self._simulation
         if simulation is None:
+            self._require_entity()
             self._impulses += ((impulse, twist, at),)
             return
         if at is not None:
@@ -176,6 +178,7 @@ class Movable(Component):
 
     def _push(self, force: vec3, torque: vec3) -> None:
         if self._simulation is None:
+            self._require_entity()
             if not self.attached:
                 raise StateError("A force needs a body in the world. Spawn it first, or use apply_impulse().")
             return  # It is switched off, and the step that the force was for passes it by.
@@ -223,6 +226,11 @@ class Movable(Component):
             self._velocity, self._angular_velocity = linear, glm.degrees(angular)
             if self._simulation.poses.blended[self._slot]:
                 self._pulled().reveal(self._slot)
+
+    def _require_entity(self) -> None:
+        """Until a destroyed entity is freed, the scripts that are leaving with it may still use its body."""
+        if self.entity and not self.entity.alive and not self.attached:
+            raise DeadEntityError(f"{self.entity.name!r} was destroyed, and its body too. Check entity.alive first.")
 
     def _pulled(self) -> "Simulation":
         assert self._simulation is not None

@@ -74,7 +74,8 @@ class Walk:
     def _come_free(self, yields: Callable[[int], bool]) -> None:
         """Leave whatever moved into it. A body that would itself give way is only kept from being entered further."""
         for _ in range(_TRIES):
-            found = self._cast(DOWN, 0.0)
+            around = self._probe.inside(self._gait.capsule, self.position, _UPRIGHT)
+            found = max(around, key=lambda one: one.depth, default=None)
             if found is None:
                 return
             if yields(found.body) and found.normal.y < self._flattest:
@@ -96,7 +97,7 @@ class Walk:
         for wall in self.walls:
             if wall.normal.y > -0.5 and glm.dot(level, wall.normal) < 0:
                 level = _along(level, _flattened(wall.normal), normals)
-        slope = vec3(UP)
+        slope, wish = vec3(UP), level
         for _ in range(_TRIES):
             found, share = self._sweep(level + UP * max(-glm.dot(level, slope) / slope.y, 0))
             if found is None:
@@ -118,6 +119,8 @@ class Walk:
                 self.walls.append(found)
                 self._back_off(found, _flattened(found.normal))
                 level = _along(level, _flattened(found.normal), normals)
+                if glm.dot(level, wish) <= 0:  # Else it would shuttle to and fro in a wide corner.
+                    return
 
     def _step_up(self, obstacle: Found, level: vec3, floor: float) -> bool:
         top = self._surface_behind(obstacle, floor + self._gait.step_height + _PAST_EDGE)
@@ -180,7 +183,18 @@ class Walk:
         return self.position.y - self._gait.capsule.half_height - self._gait.capsule.radius
 
     def _cast(self, direction: vec3, reach: float) -> Found | None:
-        return self._probe.cast(self._gait.capsule, self.position, _UPRIGHT, direction, reach)
+        capsule = self._gait.capsule
+        found = self._probe.cast(capsule, self.position, _UPRIGHT, direction, reach)
+        if found is not None and found.depth < -GAP / 10 and glm.dot(direction, found.normal) > -0.01:
+            # Now and then a cast claims a large surface that it only runs along. A slimmer one is not fooled.
+            slimmer = Capsule(capsule.radius * 0.99, capsule.half_height)
+            found = self._probe.cast(slimmer, self.position, _UPRIGHT, direction, reach)
+        if found is None and direction == DOWN:  # Or it misses a vast floor, which a ray never does.
+            below = self._probe.ray(self.position + DOWN * capsule.half_height, DOWN, capsule.radius + reach)
+            if below is not None and below.normal.y >= self._flattest:
+                clear = below.distance - capsule.radius / below.normal.y
+                return below._replace(distance=max(clear, 0), depth=max(-clear, 0) * below.normal.y)
+        return found
 
     def _sweep(self, motion: vec3) -> tuple[Found | None, float]:
         """Go straight until `GAP` short of a surface. Returns that surface, and the share of the way that was gone."""

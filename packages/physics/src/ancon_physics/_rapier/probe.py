@@ -9,10 +9,13 @@ from pyglm import glm
 
 from ancon import AnyArray, Floats, quat, vec3
 from ancon_physics._rapier.geometry import isometry, native, vector
+from ancon_physics._rapier.rounds import Round
 from ancon_physics._rapier.space import PART_BITS, Space
-from ancon_physics.solver import Shape
+from ancon_physics.solver import Capsule, Shape, Sphere
 
 ALL_LAYERS = 0xFFFFFFFF
+_ANY_REACH = 1e-6  # With none at all, Rapier misses even what a ray starts in.
+_GLANCING = 0.2  # The sine of an approach so shallow that a gap says little about the distance.
 _MISS = (np.inf, 0.0, 0.0, 0.0, -1)
 
 
@@ -23,7 +26,7 @@ class Found(NamedTuple):
     normal: vec3
     distance: float
     depth: float = 0.0
-    """How far a shape that started inside must move along `normal` to come out."""
+    """How far a round shape at `distance` must move along `normal` to be just touching. Negative if it is clear."""
 
 
 class Probe:
@@ -57,13 +60,13 @@ class Probe:
 
     def ray(self, origin: vec3, direction: vec3, reach: float) -> Found | None:
         ray = rapier.Ray(origin.to_tuple(), direction.to_tuple())
-        hit = self._pipeline.cast_ray_and_get_normal(ray, reach, True, self._filter)
+        hit = self._pipeline.cast_ray_and_get_normal(ray, reach + _ANY_REACH, True, self._filter)
         return None if hit is None else self._along(origin, direction, *hit)
 
     def ray_all(self, origin: vec3, direction: vec3, reach: float) -> list[Found]:
         hits: list[Any] = []
         ray = rapier.Ray(origin.to_tuple(), direction.to_tuple())
-        self._pipeline.intersect_ray(ray, reach, True, _collect(hits), self._filter)
+        self._pipeline.intersect_ray(ray, reach + _ANY_REACH, True, _collect(hits), self._filter)
         found = (self._along(origin, direction, *hit) for hit in hits)
         return sorted(found, key=lambda one: (one.distance, one.body, one.part))
 
@@ -73,28 +76,46 @@ class Probe:
         rays = map(rapier.Ray, origins.tolist(), directions.tolist())
         rows = [
             _MISS
-            if (hit := cast(ray, reach, True, chosen)) is None
+            if (hit := cast(ray, reach + _ANY_REACH, True, chosen)) is None
             else (hit[1].toi, *hit[1].normal.to_tuple(), colliders[hit[0]].user_data >> PART_BITS)
             for ray in rays
         ]
         return np.array(rows, np.float64).reshape(-1, 5)
 
     def cast(self, shape: Shape, origin: vec3, rotation: quat, direction: vec3, reach: float) -> Found | None:
+        """It may miss what it starts in: ask `inside` first."""
         pose, options = isometry(origin, rotation), rapier.ShapeCastOptions(reach)
         result = self._pipeline.cast_shape(pose, direction.to_tuple(), native(shape), options, self._filter)
         if result is None:
             return None
         handle, hit = result
-        point, normal, distance = vector(hit.witness1), vector(hit.normal1), hit.time_of_impact
-        if not glm.length2(normal) > 0.5:
-            normal = -direction
-        depth = max(glm.dot(point - vector(pose.transform_point(hit.witness2)), normal), 0) if distance == 0 else 0
-        return Found(*self._space.owner(handle), point, normal, distance, depth)
+        point, normal, distance, depth = vector(hit.witness1), vector(hit.normal1), hit.time_of_impact, 0.0
+        if isinstance(shape, Sphere | Capsule):
+            ball = Round(self._pipeline, shape, rotation, handle)
+            exact = ball.near(origin + direction * distance, point)
+            if exact is not None and exact.gap < -shape.radius / 4 and distance > 0:  # It went well past.
+                distance = max(distance - shape.radius, 0)
+                exact = ball.near(origin + direction * distance, point)
+            if exact is not None:
+                gap, point, normal = exact
+                closing = -glm.dot(direction, normal)
+                further = max(gap / closing, -distance) if closing > _GLANCING else 0
+                distance, depth = distance + further, further * closing - gap
+        return Found(
+            *self._space.owner(handle), point, normal if glm.length2(normal) > 0.5 else -direction, distance, depth
+        )
 
-    def overlap(self, shape: Shape, position: vec3, rotation: quat) -> list[int]:
+    def inside(self, shape: Shape, position: vec3, rotation: quat) -> list[Found]:
+        """Each collider that a shape overlaps. Only for round shapes are the way out and its depth known."""
         hits: list[Any] = []
         self._pipeline.intersect_shape(isometry(position, rotation), native(shape), _collect(hits), self._filter)
-        return sorted({self._space.owner(handle)[0] for (handle,) in hits})
+        found = []
+        for (handle,) in hits:
+            if not isinstance(shape, Sphere | Capsule):
+                found.append(Found(*self._space.owner(handle), position, vec3(), 0.0))
+            elif (exact := Round(self._pipeline, shape, rotation, handle).least(position)) and exact.gap < 0:
+                found.append(Found(*self._space.owner(handle), exact.point, exact.normal, 0.0, -exact.gap))
+        return sorted(found, key=lambda one: (one.body, one.part))
 
     def nearest(self, point: vec3, body: int, parts: Collection[int]) -> tuple[int, vec3]:
         """Which of some parts of a body is nearest to `point`, and where."""

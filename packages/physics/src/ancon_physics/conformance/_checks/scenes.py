@@ -48,13 +48,13 @@ class SceneChecks(Checks):
         )
 
     @pytest.mark.parametrize("ground", ["trimesh", "heightfield"])
-    def test_a_crate_slides_over_seams_without_a_bump(self, lab: Lab, ground: str) -> None:
+    def test_a_ball_slides_over_seams_without_a_bump(self, lab: Lab, ground: str) -> None:
         lab.world.spawn(RigidBody.static(_GROUNDS[ground], friction=0))
-        crate = lab.crate((-8, 0.5, 0.3))
+        ball = lab.ball((-8, 0.5, 0.3))
         lab.run(0.3)
-        crate.velocity = (5, 0, 1)
-        assert max(lab.record(3, lambda: abs(crate.position.y - 0.5))) < 0.01
-        assert tuple(crate.velocity) == near((5, 0, 1), 0.1)
+        ball.velocity = (5, 0, 1)
+        assert max(lab.record(3, lambda: abs(ball.position.y - 0.5))) < 0.005
+        assert tuple(ball.velocity) == near((5, 0, 1), 0.1)
 
     def test_a_trimesh_is_solid_from_behind(self, lab: Lab) -> None:
         lab.world.spawn(RigidBody.static(_GROUNDS["trimesh"]), rotation=euler(roll=180))

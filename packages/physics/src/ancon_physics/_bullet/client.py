@@ -1,0 +1,176 @@
+"""A connection to pybullet, and bodies made through it."""
+
+import functools
+import importlib
+import math
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from pyglm import glm
+
+from ancon import PluginError, quat, vec3
+from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Part, Shape, Sphere, TriMesh
+
+TONNES = 1e-3  # To a kilogram. Bullet gets masses in tonnes, as its joints give way at an impulse of 500 units.
+_MOST_TRIANGLES = 40_000  # In one mesh: pybullet's buffer overflows at 131,072 vertices.
+_Z_ONTO_Y = glm.angleAxis(-math.pi / 2, vec3(1, 0, 0))  # Its capsules and cylinders lie along Z.
+_NO_SHAPE = -1
+
+
+class Piece(NamedTuple):
+    """One of Bullet's bodies, and where it is in the frame of ours."""
+
+    id: int
+    position: vec3
+    rotation: quat
+    restitution: float
+
+
+def _import_quietly() -> Any:
+    """Importing pybullet writes a banner to stderr, from C."""
+    if "pybullet" in sys.modules:
+        return importlib.import_module("pybullet")
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)
+        return importlib.import_module("pybullet")
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
+class Client:
+    """pybullet's functions and constants, bound to one world."""
+
+    def __init__(self) -> None:
+        try:
+            self._module = _import_quietly()
+        except ImportError as error:
+            raise PluginError(
+                "The solver 'bullet' needs pybullet. Install ancon-physics[bullet], or use the default, 'rapier'."
+            ) from error
+        self.id: int = self._module.connect(self._module.DIRECT)
+        self._shapes: WeakKeyDictionary[Shape, list[int]] = WeakKeyDictionary()  # Bullet can never free one.
+        self._primitives: dict[Shape, list[int]] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._module, name)
+        bound = functools.partial(value, physicsClientId=self.id) if callable(value) else value
+        setattr(self, name, bound)
+        return bound
+
+    def fixed_pieces(self, parts: list[Part], mass: float) -> list[Piece]:
+        """A body for each part, so that each has its own surface."""
+        pieces: list[Piece] = []
+        for part in parts:
+            rigid = mass > 0 or not isinstance(part.shape, TriMesh)  # Only multibodies have their seams smoothed.
+            bodies = [self._body(mass, shape, part.friction, rigid=rigid) for shape in self._shapes_of(part.shape)]
+            if not (rigid or pieces):
+                pieces.append(Piece(self._body(mass, _NO_SHAPE, 0), vec3(), quat(), 0))  # For joints to hold.
+            pieces += [Piece(body, part.position, _upright(part), part.restitution) for body in bodies]
+        return pieces or [Piece(self._body(mass, _NO_SHAPE, 0), vec3(), quat(), 0)]
+
+    def moving_piece(self, parts: list[Part], mass: float, center: vec3, axes: quat) -> Piece:
+        """One body, whose frame is at the centre of mass and along principal axes, as Bullet needs."""
+        if not parts:
+            return Piece(self._body(mass, _NO_SHAPE, 0), center, axes, 0)
+        first, inverse = parts[0], glm.conjugate(axes)
+        if len(parts) > 1:
+            placed = [
+                part._replace(position=inverse * (part.position - center), rotation=inverse * part.rotation)
+                for part in parts
+            ]
+            body = self._compound(placed, mass)
+            self.changeDynamics(body, -1, lateralFriction=math.sqrt(first.friction))
+            return Piece(body, center, axes, first.restitution)
+        if not isinstance(first.shape, Hull):
+            return self.fixed_pieces(parts, mass)[0]
+        if first.shape not in self._shapes or len(self._shapes[first.shape]) < 2:
+            points = (first.shape.points - np.array(center)) @ np.array(glm.mat3_cast(axes))
+            centred = self.createCollisionShape(self.GEOM_MESH, vertices=points.tolist())
+            self._shapes[first.shape] = [*self._shapes_of(first.shape), centred]
+        return Piece(self._body(mass, self._shapes[first.shape][1], first.friction), center, axes, first.restitution)
+
+    def _body(self, mass: float, shape: int, friction: float, *, rigid: bool = True) -> int:
+        # The default multibodies are slower, damped, and have no continuous collision detection.
+        body: int = self.createMultiBody(mass, shape, useMaximalCoordinates=rigid)
+        self.changeDynamics(body, -1, lateralFriction=math.sqrt(friction))  # Bullet multiplies the two.
+        return body
+
+    def _shapes_of(self, shape: Shape) -> list[int]:
+        known = self._shapes if isinstance(shape, Hull | TriMesh) else self._primitives
+        if shape not in known:
+            known[shape] = self._build(shape)
+        return known[shape][:1] if isinstance(shape, Hull) else known[shape]
+
+    def _build(self, shape: Shape) -> list[int]:
+        create = self.createCollisionShape
+        match shape:
+            case Sphere():
+                return [create(self.GEOM_SPHERE, radius=shape.radius)]
+            case Box():
+                return [create(self.GEOM_BOX, halfExtents=shape.half_size)]
+            case Capsule():
+                return [create(self.GEOM_CAPSULE, radius=shape.radius, height=2 * shape.half_height)]
+            case Cylinder():
+                return [create(self.GEOM_CYLINDER, radius=shape.radius, height=2 * shape.half_height)]
+            case Hull():
+                return [create(self.GEOM_MESH, vertices=shape.points.tolist())]
+        built, flags = [], self.GEOM_FORCE_CONCAVE_TRIMESH | self.GEOM_CONCAVE_INTERNAL_EDGE
+        for start in range(0, len(shape.triangles), _MOST_TRIANGLES):
+            used, indices = np.unique(shape.triangles[start : start + _MOST_TRIANGLES], return_inverse=True)
+            vertices = shape.points[used].tolist()
+            built.append(create(self.GEOM_MESH, vertices=vertices, indices=indices.ravel().tolist(), flags=flags))
+        return built
+
+    def _compound(self, parts: list[Part], mass: float) -> int:
+        """Through a URDF file: pybullet's call for compounds takes no hulls, and only 16 shapes."""
+        with tempfile.TemporaryDirectory() as folder:
+            collisions = []
+            for index, part in enumerate(parts):
+                turn = self._module.getEulerFromQuaternion(xyzw(_upright(part)))
+                origin = f'<origin xyz="{_words(part.position)}" rpy="{_words(turn)}"/>'
+                geometry = _geometry(part.shape, Path(folder, f"{index}.obj"))
+                collisions.append(f"<collision>{origin}<geometry>{geometry}</geometry></collision>")
+            inertial = f'<inertial><mass value="{mass!r}"/><inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/>'
+            file = Path(folder, "body.urdf")
+            file.write_text(f'<robot name="r"><link name="l">{inertial}</inertial>{"".join(collisions)}</link></robot>')
+            flags = self.URDF_USE_IMPLICIT_CYLINDER | self.URDF_IGNORE_VISUAL_SHAPES
+            body: int = self.loadURDF(str(file), useMaximalCoordinates=True, flags=flags)
+        return body
+
+
+def _geometry(shape: Shape, file: Path) -> str:
+    match shape:
+        case Sphere():
+            return f'<sphere radius="{shape.radius!r}"/>'
+        case Box():
+            return f'<box size="{_words(2 * half for half in shape.half_size)}"/>'
+        case Capsule() | Cylinder():
+            return f'<{type(shape).__name__.lower()} radius="{shape.radius!r}" length="{2 * shape.half_height!r}"/>'
+    lines = [f"v {_words(point)}" for point in shape.points.tolist()]
+    file.write_text("\n".join(lines + [f"f {_words(face)}" for face in (shape.triangles + 1).tolist()]) + "\n")
+    return f'<mesh filename="{file.name}"/>'
+
+
+def _words(numbers: Any) -> str:
+    return " ".join(map(repr, numbers))
+
+
+def _upright(part: Part) -> quat:
+    return part.rotation * _Z_ONTO_Y if isinstance(part.shape, Capsule | Cylinder) else part.rotation
+
+
+def xyzw(rotation: quat) -> tuple[float, float, float, float]:
+    return rotation.x, rotation.y, rotation.z, rotation.w
+
+
+def signed(bits: int) -> int:
+    """pybullet takes masks as C ints."""
+    return bits - (bits >> 31 << 32)
