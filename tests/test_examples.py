@@ -1,0 +1,80 @@
+"""Every example runs, and draws its picture in the gallery.
+
+After a change that is meant, run with ANCON_ACCEPT_PICTURES=1, and look at what changed in docs/images.
+"""
+
+import os
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from ancon import App
+from ancon_scene import Display, Scene
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = sorted(ROOT.glob("examples/**/*.py"))
+FRAMES = 30
+pytestmark = pytest.mark.slow
+
+
+def name_of(example):
+    return "-".join(example.relative_to(ROOT / "examples").with_suffix("").parts)
+
+
+def last_picture(example, monkeypatch):
+    """Runs it headless for half a second, drawing only the last frame. None if it shows nothing."""
+    pictures, make = [], App.__init__
+
+    def run(app, frames=None):
+        with app:
+            for frame in range(FRAMES):
+                app.step(render=frame == FRAMES - 1)
+            if app.get(Display) and app[Scene].cameras:
+                pictures.append(Image.fromarray(app[Display].screenshot()))
+
+    monkeypatch.setattr(
+        App, "__init__", lambda app, *title, **options: make(app, *title, **options | {"headless": True})
+    )
+    monkeypatch.setattr(App, "run", run)
+    monkeypatch.syspath_prepend(example.parent)
+    monkeypatch.setattr(sys, "argv", [str(example)])
+    runpy.run_path(str(example), run_name="__main__")
+    return pictures[-1] if pictures else None
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=name_of)
+def test_an_example_draws_its_picture_or_says_what_it_found(example, monkeypatch, capsys):
+    picture, reference = last_picture(example, monkeypatch), ROOT / "docs" / "images" / f"{name_of(example)}.jpg"
+    assert example.relative_to(ROOT).as_posix() in (ROOT / "docs" / "gallery.md").read_text(encoding="utf-8")
+    if picture is None:
+        assert capsys.readouterr().out
+        return
+    assert not capsys.readouterr().err
+    if os.environ.get("ANCON_ACCEPT_PICTURES"):
+        width = 1024 if example.stem == "demo" else 480
+        picture.resize((width, width * picture.height // picture.width), Image.LANCZOS).save(
+            reference, quality=88, subsampling=0
+        )
+    # Blocks, so that JPEG and another driver's edges pass, and a missing shadow or a moved object does not.
+    with Image.open(reference) as accepted:
+        ours, theirs = (np.asarray(image.resize((64, 36), Image.BOX), float) for image in (picture, accepted))
+    assert np.abs(ours - theirs).mean() < 2
+    assert np.abs(ours - theirs).max() < 32
+
+
+@pytest.mark.parametrize("frames", [[], ["--frames", "2"]])
+def test_the_command_saves_a_screenshot_and_prints_nothing(tmp_path, frames):
+    command = [sys.executable, "-m", "ancon", "run", ROOT / "examples/basics/spinner.py", "--headless", *frames]
+    result = subprocess.run(
+        [*command, "--screenshot", "new folder/é.png"], cwd=tmp_path, capture_output=True, check=False
+    )
+    assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
+    with Image.open(tmp_path / "new folder/é.png") as picture:
+        red, green, blue = picture.getpixel((640, 360))
+    assert picture.size == (1280, 720)
+    assert red > 2 * max(green, blue)  # The cube.
