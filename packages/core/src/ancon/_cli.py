@@ -1,5 +1,6 @@
 """The `ancon` command."""
 
+import argparse
 import runpy
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -41,7 +42,12 @@ class Commands:
             parser.add_argument("--frames", type=_frame_count, metavar="N", help="stop after N frames")
             for plugin in self._plugins:
                 known = len(parser._actions)
-                self._host.call(plugin, "ancon_run_options", parser=parser)
+                try:
+                    self._host.call(plugin, "ancon_run_options", parser=parser)
+                except argparse.ArgumentError as error:
+                    raise PluginError(
+                        f"The plugin {plugin!r} cannot add its flags: {error}. Rename that one, or uninstall a plugin."
+                    ) from None
                 self._flag_owners |= {flag.dest: (plugin, flag.default) for flag in parser._actions[known:]}
         return parser
 

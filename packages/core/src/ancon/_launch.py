@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ancon._errors import PluginError
+from ancon._errors import PluginError, suggest
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,15 @@ def listed_plugins(folder: Path | None) -> list[str] | None:
     try:
         data = path.read_bytes()
         encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        plugins = tomllib.loads(data.decode(encoding, "replace")).get("tool", {}).get("ancon", {}).get("plugins")
-    except (OSError, AttributeError, tomllib.TOMLDecodeError) as error:
+        tools = tomllib.loads(data.decode(encoding, "replace")).get("tool")
+    except (OSError, tomllib.TOMLDecodeError) as error:
         raise PluginError(f"The game's plugins cannot be read from {path}: {error}. Correct that file.") from None
+    table = tools.get("ancon", {}) if isinstance(tools, dict) else {}
+    if not isinstance(table, dict):
+        raise PluginError(f"tool.ancon in {path} must be a table. Write [tool.ancon], and plugins = [...] below it.")
+    plugins = table.get("plugins")
+    if plugins is None and (slip := next((key for key in table if suggest(key, ["plugins"])), None)):
+        raise PluginError(f"[tool.ancon] in {path} has {slip!r}, which nothing reads. Did you mean 'plugins'?")
     if plugins is not None and not (isinstance(plugins, list) and all(isinstance(name, str) for name in plugins)):
         raise PluginError(f'[tool.ancon] plugins in {path} must be a list of names, as ["render-gl"], not {plugins!r}.')
     return plugins

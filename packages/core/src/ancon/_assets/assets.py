@@ -1,5 +1,6 @@
 """Asset lookup, and the cache of what was loaded."""
 
+import inspect
 import os
 import posixpath
 from collections.abc import Hashable, Sequence
@@ -73,6 +74,7 @@ class Assets:
                 f"The options of load() must be hashable, not {options}. Use tuples for lists."
             ) from None
         if key not in self._cache:
+            _check_options(kind, options)
             self._cache[key] = kind.from_file(file, self._app, **options)
         asset: _A = self._cache[key]
         return asset
@@ -117,6 +119,7 @@ class Assets:
             near = [posixpath.join(folder, file.name) for root in self._folders for file in (root / folder).glob("*")]
         except (OSError, ValueError):
             near = []
+        near += [path for pak in self._open_paks() for path in pak.paths() if posixpath.dirname(path) == folder]
         return f"There is no asset {name!r}. Put it in one of: {', '.join(map(str, places))}.{suggest(name, near)}"
 
     def _close(self) -> None:
@@ -124,6 +127,17 @@ class Assets:
         for pak in self._paks or ():
             pak.close()
         self._paks = None
+
+
+def _check_options(kind: type[Asset], options: dict[str, Hashable]) -> None:
+    parameters = inspect.signature(kind.from_file).parameters.values()
+    if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
+        known = [parameter.name for parameter in parameters][2:]
+        if unknown := next((name for name in options if name not in known), None):
+            raise ArgumentError(
+                f"A {kind.__name__} has no option {unknown!r}; it has {', '.join(known) or 'none'}."
+                f"{suggest(unknown, known)}"
+            )
 
 
 def _normalised(path: object) -> str:

@@ -169,7 +169,7 @@ def check_control(control: object) -> str:
     """Refuses what would otherwise read as never pressed: "space", or "key/spcae"."""
     if isinstance(control, str):
         device, _, name = control.partition("/")
-        if control in _BUILT_IN or (name and device not in ("key", "mouse", "gamepad")):
+        if control in _BUILT_IN or (name and device.lower() not in ("", "key", "keyboard", "mouse", "gamepad")):
             return control
     hint = suggest(control if "/" in str(control) else f"key/{control}", _BUILT_IN) if isinstance(control, str) else ""
     raise ArgumentError(

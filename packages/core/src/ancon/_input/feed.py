@@ -118,8 +118,8 @@ class InputFeed:
             state.frame.wheel = vec2()
         if self.keyboard_captured:
             state.frame.text = ""
-        if paused:  # A tap in the pause menu must not fire in the first step after it.
-            state.unstepped = Changes()
+        if paused:  # A tap in the pause menu must not fire in the first step after it, but an earlier hold must end.
+            state.unstepped = Changes(released=(state.unstepped.released | state.frame.released) & state.stepped)
         else:
             state.unstepped.absorb(state.frame)
 
@@ -127,7 +127,8 @@ class InputFeed:
         self._state.shown = self._state.unstepped
 
     def _end_fixed_step(self) -> None:
-        self._state.shown, self._state.unstepped = self._state.frame, Changes()
+        state = self._state
+        state.shown, state.unstepped, state.stepped = state.frame, Changes(), state.held()
 
     # Events
 

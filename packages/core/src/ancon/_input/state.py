@@ -1,5 +1,6 @@
 """What is held, and what changed over one frame or one fixed step."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 
 from pyglm.glm import vec2
@@ -32,13 +33,14 @@ class State:
         self.values: dict[str, float] = {}  # Only those that are not zero.
         self.taken: set[str] = set()  # Pressed while a UI had the device: the game sees none of that press.
         self.hidden: set[str] = set()  # `taken`, once the frame is published. Until then the UI reads them.
-        self._seen: set[str] = set()  # What the game saw held in the last frame.
+        self._seen: Set[str] = set()  # What the game saw held in the last frame.
         self.frame = Changes()
         self.unstepped = Changes()  # Since the last fixed step.
+        self.stepped: Set[str] = set()  # What the last fixed step saw held.
         self.shown = self.frame  # Whichever of the two a reader should see now.
 
     def begin_frame(self) -> None:
-        self._seen = {control for control in self.values if self.down(control)}
+        self._seen = self.held()
         self.frame = self.shown = Changes()
         self.hidden = set()
 
@@ -58,6 +60,9 @@ class State:
 
     def down(self, control: str) -> bool:
         return abs(self.value(control)) >= HELD
+
+    def held(self) -> Set[str]:
+        return {control for control in self.values if self.down(control)}
 
     def hide_presses(self, devices: tuple[str, ...]) -> None:
         """Take this frame's presses on `devices`, and the rest of each earlier one, from the game."""

@@ -32,8 +32,9 @@ class PacedCollector:
         if not self._was_enabled:  # The game has taken charge of collection.
             return
         self._frames += 1
-        if self._frames % _CHECK_EVERY:
-            gc.collect(0 if self._frames % 8 else 1)
-        elif self._frames >= _LONGEST_GAP or sys.getallocatedblocks() > self._blocks * _GROWTH:
+        gc.collect(0 if self._frames % 8 else 1)
+        if self._frames >= _LONGEST_GAP or (
+            self._frames % _CHECK_EVERY == 0 and sys.getallocatedblocks() > self._blocks * _GROWTH
+        ):
             gc.collect()
             self._blocks, self._frames = sys.getallocatedblocks(), 0

@@ -1,5 +1,6 @@
 """The phases of a frame, and the named systems that run in each."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import NamedTuple
@@ -52,6 +53,8 @@ class Schedule:
     ) -> None:
         if not callable(run):
             raise ArgumentError(f"A system must be a function that takes dt, not {run!r}.")
+        if inspect.isgeneratorfunction(run) or inspect.iscoroutinefunction(run):
+            raise ArgumentError(f"The system {name!r} yields or is async, so it would never run. Use a plain function.")
         if check.text(name, "A system's name") in self._systems:
             raise ArgumentError(f"There is already a system named {name!r}. Give this one another name.")
         system = System(name, run, check.instance(phase, "The phase", Phase), _names(before), _names(after))

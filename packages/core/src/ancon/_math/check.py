@@ -38,9 +38,7 @@ __all__ = [
 
 _T = TypeVar("_T")
 _FLOAT32_MAX = float(np.finfo(np.float32).max)  # Anything larger is infinite once it is stored.
-UNIT_TOLERANCE = (
-    1e-5  # A squared length this near 1 is left alone, so that a pose read and written back keeps its bits.
-)
+UNIT_TOLERANCE = 1e-5  # A squared length this near 1 is left alone, so a pose that is written back keeps its bits.
 
 
 def _refuse(what: str, expected: str, value: object, advice: str = "") -> NoReturn:
@@ -168,6 +166,8 @@ def quat(value: object, what: str) -> glm.quat:
     if isinstance(value, glm.quat) and abs(glm.length(value) ** 2 - 1) < UNIT_TOLERANCE:
         return glm.quat(value)
     expected = "a quaternion (w, x, y, z) that is finite and not zero, such as euler(yaw=90)"
+    if isinstance(value, glm.vec4):  # Its w comes last. And glm.rotate and glm.mix take a frozen quat for a vec4.
+        _refuse(what, expected, value, " If a glm function made this from a rotation, give it quat(rotation).")
     parts = _numbers(value, what, 4, expected)
     length = math.hypot(*parts)
     if length == 0:
@@ -192,7 +192,7 @@ def array(value: object, what: str, shape: tuple[int | None, ...], dtype: type =
     if source.shape == (0,) and shape and not shape[0]:  # An empty list has no second axis to go by.
         return np.zeros([length or 0 for length in shape], dtype)
     whole = issubclass(dtype, np.integer)
-    if source.dtype.kind not in ("biu" if whole else "biuf"):
+    if source.size and source.dtype.kind not in ("biu" if whole else "biuf"):
         _refuse(what, f"{expected} that holds {'whole numbers' if whole else 'numbers'}", value)
     if source.ndim != len(shape) or any(want not in (None, got) for want, got in zip(shape, source.shape, strict=True)):
         raise ArgumentError(f"{what} must be {expected}, but its shape is {source.shape}.")

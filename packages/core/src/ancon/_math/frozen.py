@@ -41,7 +41,7 @@ def _frozen_class(base: type) -> type:
         "__setitem__": refuse,
         "__repr__": lambda self: repr(base(self)),
         "__str__": lambda self: str(base(self)),
-        "__reduce__": lambda self: (freeze, (base(self),)),
+        "__reduce__": lambda self: (_unpickle, (name, self.to_tuple())),
         "__copy__": lambda self: self,
         "__deepcopy__": lambda self, _: self,
     }
@@ -52,7 +52,7 @@ def _frozen_class(base: type) -> type:
         if hasattr(base, in_place):
             members[in_place] = members.get(forward, getattr(base, forward))
     if base is mat4:
-        members["__getitem__"] = column
+        members |= {"__getitem__": column, "__iter__": lambda self: (self[index] for index in range(4))}
     return type(f"Frozen{name.capitalize()}", (base,), members)
 
 
@@ -102,6 +102,11 @@ def freeze(value: _T) -> _T:
         return cast("_T", view)
     frozen = _FROZEN.get(type(value))
     return value if frozen is None else cast("_T", frozen(value))
+
+
+def _unpickle(name: str, parts: tuple[Any, ...]) -> Any:
+    """PyGLM's own pickles import it by a name that it has deprecated."""
+    return next(frozen(*parts) for base, frozen in _FROZEN.items() if base.__name__ == name)
 
 
 ZERO: vec3 = FrozenVec3(0, 0, 0)

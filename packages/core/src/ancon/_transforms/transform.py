@@ -195,7 +195,7 @@ class Transform:
                 f"{self._entity.name!r} cannot keep its world pose under a parent whose scale is zero. "
                 "Give the parent a scale, or leave keep_world out."
             ) from None
-        rotation = glm.normalize(_rotation_to_local(self._columns, parent, self.world_rotation))
+        rotation = glm.normalize(_rotation_to_local(self._columns, parent, _world_rotation(self._columns, self._row)))
         return vec3(local[3]), rotation, _scale_along(local, rotation)
 
 

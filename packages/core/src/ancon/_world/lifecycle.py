@@ -97,6 +97,8 @@ class Lifecycle:
                 call(component, "on_attach")
                 if component._ancon_stage:
                     component._ancon_stage |= SET_UP
+                else:  # It was removed inside `on_attach`, whose work is still to be undone.
+                    call(component, "on_detach")
         for component in ordered:
             self._settle(component)
 

@@ -169,10 +169,13 @@ class World:
         self._roster.restart_names()
 
     def _matching(self, name: str | None, tag: str | None, layer: str | None) -> Iterable[Entity]:
+        for value, what in ((name, "The name to find"), (tag, "The tag to find"), (layer, "The layer to find")):
+            if value is not None:
+                check.text(value, what)
         if name is not None:
-            found = self._roster.named(check.text(name, "The name to find"))
+            found = self._roster.named(name)
         elif tag is not None and tag != UNTAGGED:
-            found = self._roster.tags.get(check.text(tag, "The tag to find"))
+            found = self._roster.tags.get(tag)
         else:
             found = self._roster.living()
         return (entity for entity in found if tag in (None, entity._tag) and layer in (None, entity._layer))
