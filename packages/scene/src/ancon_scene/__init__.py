@@ -9,6 +9,7 @@ from ancon_scene._color import ColorLike, rgba, to_linear, to_srgb
 from ancon_scene._components.camera import Camera
 from ancon_scene._components.fly import FreeFly
 from ancon_scene._components.light import Light
+from ancon_scene._components.pointer import Pointer, PointerAim, PointerDriver, PointerSample
 from ancon_scene._components.post import Bloom, Fxaa, PostEffect, PostStack, PostVolume, Tonemap
 from ancon_scene._components.renderer import MeshRenderer, SkinnedMeshRenderer
 from ancon_scene._components.sky import ReflectionProbe, Skybox
@@ -53,6 +54,10 @@ __all__ = [
     "MeshDraw",
     "MeshRenderer",
     "OverlayDraw",
+    "Pointer",
+    "PointerAim",
+    "PointerDriver",
+    "PointerSample",
     "PostEffect",
     "PostStack",
     "PostVolume",

@@ -40,7 +40,7 @@ class Scene(Service):
         self._lights: LightTable | None = None
 
     def running(self, kind: type[_C]) -> list[_C]:
-        """Each `Camera`, `Light`, `Skybox`, `ReflectionProbe` or `PostVolume` that runs, oldest first."""
+        """Each `Camera`, `Light`, `Skybox`, `ReflectionProbe`, `PostVolume` or `Pointer` that runs, oldest first."""
         return list(self._running.get(kind, {}).values())  # type: ignore[arg-type]
 
     @property
