@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from ancon import AssetError
+from ancon_models import Animator
 
 
 @pytest.fixture
@@ -101,3 +102,48 @@ def test_a_missing_decoder_names_its_extra(gltf, refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "DracoPy", None)
     gltf.node(mesh=gltf.mesh(extensions={"KHR_draco_mesh_compression": {"bufferView": 0, "attributes": {}}}))
     assert "Install ancon-models[draco]" in refusal()
+
+
+def test_clips_with_no_nodes_to_move_still_play(gltf, app, spawn):  # Found by fuzzing.
+    gltf.add("scenes")
+    gltf.animation(gltf.node(), "scale", [0, 1], [(1, 1, 1)] * 2, name="Idle")
+    animator = spawn(gltf.save())[Animator]
+    animator.cross_fade("Idle")
+    app.step(1)
+    assert animator.weights == {"Idle": 1}
+
+
+def test_a_key_that_is_not_a_number_in_a_later_track(gltf, refusal):
+    gltf.animation(gltf.node(), "scale", [0, 1], [(1, 1, 1)] * 2)
+    (animation,) = gltf.json["animations"]
+    animation["samplers"].append({**animation["samplers"][0], "output": gltf.accessor([(1, 1, float("inf"))] * 2)})
+    animation["channels"].append({"sampler": 1, "target": {"node": 0, "path": "translation"}})
+    assert "animations[0] holds keys that are not finite" in refusal()
+
+
+def places(value):
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from places(value[key])
+
+
+@pytest.mark.parametrize("odd", [None, -1, 2**31, 0.5, float("nan"), "text", [], {}], ids=repr)
+def test_any_field_set_to_anything_loads_or_is_refused_by_name(gltf, app, spawn, odd):
+    skinning = {"JOINTS_0": gltf.accessor([(0, 0, 0, 0)] * 3, "uint8"), "WEIGHTS_0": gltf.accessor([(1, 0, 0, 0)] * 3)}
+    material = gltf.add("materials", emissiveTexture={"index": gltf.texture(sampler=gltf.add("samplers", wrapS=10497))})
+    mesh = gltf.mesh(attributes=skinning, material=material, targets=[{"POSITION": gltf.accessor([(0, 0, 1)] * 3)}])
+    gltf.node(mesh=mesh, skin=gltf.add("skins", joints=[1]), children=[1], rotation=[0, 0, 0, 1], weights=[1])
+    gltf.node(camera=gltf.add("cameras", type="perspective", perspective={"yfov": 1, "znear": 1}))
+    gltf.animation(0, "weights", [0, 1], [0, 1])
+    refusals = []
+    for container, key in list(places(gltf.json)):
+        old, container[key] = container[key], odd
+        path = gltf.save()
+        container[key] = old
+        try:
+            spawn(path).destroy()
+        except AssetError as error:
+            refusals.append(path.name in str(error))
+    assert refusals
+    assert all(refusals)
+    assert app.world.entity_count == 0

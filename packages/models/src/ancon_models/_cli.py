@@ -13,8 +13,8 @@ from ancon_models._viewer import ClipPlayer, stage
 def add_commands(commands: Commands) -> None:
     view = commands.add("view", _view, summary="Show a model. Drag to orbit, and scroll to zoom.", makes_app=True)
     view.add_argument("model", type=Path, help="a .glb, .gltf, .fbx, .obj or .dae file")
-    view.add_argument("--yaw", type=float, default=25, metavar="DEGREES", help="look from this far right of +Z")
-    view.add_argument("--pitch", type=float, default=15, metavar="DEGREES", help="look from this far above")
+    view.add_argument("--yaw", type=float, default=30, metavar="DEGREES", help="look from this far right of +Z")
+    view.add_argument("--pitch", type=float, default=20, metavar="DEGREES", help="look from this far above")
     view.add_argument("--clip", metavar="NAME", help="the clip to play; the first by default")
     view.add_argument("--time", type=float, metavar="SECONDS", help="pause the clip this far in")
     convert = commands.add("convert", _convert, summary="Convert an FBX, OBJ or DAE model to a GLB file.")

@@ -19,7 +19,7 @@ class ModelInstance(Component):
     the entity's layer. Cameras in the file are there, but disabled.
     """
 
-    __slots__ = ("_added", "_cast_shadows", "_hidden", "_model", "_nodes", "_path", "_receive_shadows")
+    __slots__ = ("_added", "_built", "_cast_shadows", "_hidden", "_model", "_nodes", "_path", "_receive_shadows")
     plugin = "models"
 
     cast_shadows = check.Field(check.flag, then="_shade")
@@ -37,6 +37,7 @@ class ModelInstance(Component):
         self._nodes: dict[str, Entity] = {}
         self._hidden: list[Entity] = []
         self._added: Animator | None = None
+        self._built = False
         self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
 
     @property
@@ -70,7 +71,7 @@ class ModelInstance(Component):
                 scale=node.scale,
                 layer=self.entity.layer,
             )
-        self._nodes = entities
+        self._nodes, self._built = entities, True
         for node in nodes:  # Only now are all the bones there.
             if node.parts:
                 self._dress(node)
@@ -86,7 +87,7 @@ class ModelInstance(Component):
             animator._unbind()
             if animator is added and self.entity.alive:
                 self.entity.remove(animator)
-        nodes, self._nodes, self._hidden = self._nodes, {}, []
+        nodes, self._nodes, self._hidden, self._built = self._nodes, {}, [], False
         for entity in nodes.values():
             entity.destroy()
 

@@ -276,7 +276,7 @@ class Animator(Component):
         instance = self.entity.get(ModelInstance)
         if instance is None:
             raise ComponentError(f"Animator requires ModelInstance, which {self.entity.name!r} lacks. Add that first.")
-        if instance.nodes:  # Otherwise it comes later in the same spawn, and calls `_bind` itself.
+        if instance._built:  # Otherwise it comes later in the same spawn, and calls `_bind` itself.
             self._bind(instance)
 
     def on_detach(self) -> None:

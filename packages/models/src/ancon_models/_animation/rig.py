@@ -100,9 +100,9 @@ class Rig:
         return poses
 
     def _tracks(self, clip: Clip) -> list[Track]:
-        return [
-            track for track in clip.tracks if (track.node, track.channel) in self.targets and fits(track, self.nodes)
-        ]
+        """One per channel that it drives. Of two, the later wins."""
+        fitting = {(track.node, track.channel): track for track in clip.tracks if fits(track, self.nodes)}
+        return [track for target, track in fitting.items() if target in self.targets]
 
     def _bake(self, clip: Clip) -> tuple[AnyArray, Floats, Floats]:
         """The time at which each piece starts, the pose there, and how much it changes by the next."""

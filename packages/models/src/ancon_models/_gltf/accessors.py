@@ -29,11 +29,16 @@ class Accessors:
         self._buffers: dict[int, memoryview] = {}
         self._views: dict[int, tuple[memoryview, int]] = {}
 
+    @property
+    def input_size(self) -> int:
+        """The bytes of the file, and of the side files read so far."""
+        return self._file_size + self.files.size
+
     def charge(self, size: int, part: Part) -> None:
         """Count `size` bytes that are about to be made."""
         self._spent += size
         if self._spent > self._allowance:
-            self._allowance = min(_FREE_BYTES + _BYTES_PER_BYTE * (self._file_size + self.files.size), _MOST_BYTES)
+            self._allowance = min(_FREE_BYTES + _BYTES_PER_BYTE * self.input_size, _MOST_BYTES)
             if self._spent > self._allowance:
                 problem = f"takes the model past {self._allowance:,} bytes, the limit for a file of its size"
                 part.fail(problem, advice="If it is not damaged, split it.")

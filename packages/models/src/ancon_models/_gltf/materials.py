@@ -14,7 +14,8 @@ _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _FILTERS = {9728: "nearest", 9729: "linear"}
 _MIN_FILTERS = {**_FILTERS, 9984: "nearest", 9985: "linear", 9986: "nearest", 9987: "linear"}
 _ALPHA_MODES = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
-_MOST_PIXEL_BYTES = 2**32
+_FREE_PIXEL_BYTES = 2**30  # One picture of the largest size, which flat colours can pack into a few kilobytes.
+_PIXEL_BYTES_PER_BYTE = 128
 
 
 class SharedTextures(Service):
@@ -123,8 +124,9 @@ class Materials:
             except AssetError as error:
                 raise AssetError(f"{image.file!r} cannot be read, because of {image.place}. {error}") from None
             self._pixel_bytes += texture.pixels.nbytes
-            if self._pixel_bytes > _MOST_PIXEL_BYTES:
-                image.fail(f"takes its pictures past {_MOST_PIXEL_BYTES:,} bytes", advice="Make them smaller.")
+            limit = _FREE_PIXEL_BYTES + _PIXEL_BYTES_PER_BYTE * self._accessors.input_size
+            if self._pixel_bytes > limit:
+                image.fail(f"takes the model's pictures past {limit:,} bytes", advice="Make them smaller.")
         return texture
 
     def _image(self, image: Part) -> tuple[bytes, bytes]:
