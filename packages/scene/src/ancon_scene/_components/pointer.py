@@ -78,6 +78,8 @@ class Pointer(Listed):
         "_requested",
         "_sample",
     )
+    _frame: int
+    _sample: PointerSample
 
     mode = check.Field(check.choice, options=get_args(CastMode))
     """Whether it is cast every frame, or only while pressed and after `request_cast`. Dwelling always casts."""
@@ -126,9 +128,7 @@ class Pointer(Listed):
         self._forget()
 
     def _forget(self) -> None:
-        self._frame: int = -1
-        self._sample: PointerSample = PointerSample()
-        self._dwelt: float = 0.0
+        self._frame, self._sample, self._dwelt = -1, PointerSample(), 0.0
 
     def _sources(self) -> tuple[PointerDriver | None, Camera | None]:
         """The nearest driver or, failing that, the nearest camera that draws to the window."""
