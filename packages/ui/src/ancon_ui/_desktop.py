@@ -1,0 +1,42 @@
+"""The window and the clipboard, with or without a renderer."""
+
+from functools import cached_property
+
+from ancon import App
+from ancon_scene import Display
+
+
+class Desktop:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._clipboard = ""
+
+    @cached_property
+    def _display(self) -> Display | None:
+        return self._app.get(Display)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """In the pixels of the cursor and of overlays."""
+        return self._display.size if self._display else self._app.size
+
+    @property
+    def density(self) -> float:
+        """Real pixels in one of those."""
+        return (self._display.pixel_size[0] / self._display.size[0] or 1.0) if self._display else 1.0
+
+    @property
+    def scale(self) -> float:
+        """How much the desktop wants interfaces enlarged."""
+        return self._display.scale if self._display else 1.0
+
+    @property
+    def clipboard(self) -> str:
+        return self._display.clipboard if self._display else self._clipboard
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        if self._display:
+            self._display.clipboard = text
+        else:
+            self._clipboard = text

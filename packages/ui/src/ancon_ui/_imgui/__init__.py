@@ -1,0 +1,1 @@
+"""Dear ImGui, fed from `Input` and drawn through `Draw`."""

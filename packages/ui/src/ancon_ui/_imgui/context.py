@@ -1,0 +1,112 @@
+"""One app's ImGui context, through a frame."""
+
+import sys
+from typing import Any
+
+from slimgui import imgui
+
+from ancon import App, Key, Phase, StateError
+from ancon_scene import Draw
+from ancon_ui._desktop import Desktop
+from ancon_ui._imgui.backend import Backend
+from ancon_ui._imgui.feed import Feed
+from ancon_ui._imgui.strings import sendable
+from ancon_ui._imgui.style import dress
+
+_SHORTEST_FRAME = 1e-6  # ImGui refuses a frame of no length.
+_CLIPBOARD_KEYS = (Key.C, Key.X, Key.V, Key.INSERT, Key.DELETE)
+
+
+class GuiContext:
+    """ImGui's frame opens with the input, so that the game never sees a click that a panel took."""
+
+    def __init__(self, app: App, desktop: Desktop) -> None:
+        self.backend = Backend(app[Draw])
+        self._app, self._desktop = app, desktop
+        self._context: imgui.WrappedContext | None = None
+        self._open = self._showing = False
+        self._clipboard = ""
+
+    @staticmethod
+    def current() -> "GuiContext":
+        """The one whose `on_gui` is running. ImGui's own current context says which."""
+        owner: GuiContext | None = getattr(imgui.get_current_context(), "ancon_owner", None)
+        if owner is None or not owner._open or owner._app.phase is not Phase.GUI:
+            raise StateError("gui works only inside a behaviour's on_gui(), in an app that has the plugin 'ui'.")
+        return owner
+
+    def take_input(self, dt: float) -> None:
+        self._enter()
+        if self._open:
+            self._abandon_frame()
+        io, controls = self._io, self._app.input
+        io.display_size = self._desktop.size
+        io.display_framebuffer_scale = (self._desktop.density,) * 2
+        io.delta_time = max(self._app.time.unscaled_delta, _SHORTEST_FRAME)
+        if self._showing:
+            self._feed.send()
+            if any(map(controls.pressed, _CLIPBOARD_KEYS)):
+                self._fetch_clipboard()
+        else:
+            self._feed.rest()
+        imgui.new_frame()
+        self._open = True
+        if self._showing:
+            controls.pointer_captured |= io.want_capture_mouse
+            controls.keyboard_captured |= io.want_capture_keyboard
+            controls.gamepad_captured |= io.nav_active and bool(io.config_flags & imgui.ConfigFlags.NAV_ENABLE_GAMEPAD)
+
+    def begin(self, dt: float) -> None:
+        self._enter()
+
+    def end(self, dt: float) -> None:
+        self._enter()
+        imgui.render()
+        self._open = False
+        self._showing = self.backend.submit(imgui.get_draw_data())
+        if self._showing:
+            self._post_clipboard()
+
+    def close(self) -> None:
+        if self._context is not None:
+            context: Any = self._context
+            self._context, self._open, context.ancon_owner = None, False, None
+            imgui.destroy_context(context)
+
+    def _abandon_frame(self) -> None:
+        """The last frame was not drawn, or raised. ImGui closes what that left open; if it cannot, it starts anew."""
+        try:
+            imgui.end_frame()
+        except RuntimeError:
+            self.close()
+            self._enter()
+
+    def _enter(self) -> None:
+        if self._context is not None:
+            imgui.set_current_context(self._context)
+            return
+        context: Any = imgui.create_context()
+        imgui.set_current_context(context)  # Creating one leaves any older one current on the native side.
+        self._context, context.ancon_owner = context, self
+        io: imgui.IO = context.context.get_io_internal()  # slimgui's wrapper costs a microsecond an attribute.
+        io.ini_filename = io.log_filename = None
+        io.backend_flags |= (
+            imgui.BackendFlags.RENDERER_HAS_TEXTURES
+            | imgui.BackendFlags.RENDERER_HAS_VTX_OFFSET
+            | imgui.BackendFlags.HAS_GAMEPAD
+        )
+        # A missing end() shows in a tooltip, and is no error.
+        io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
+        self._io, self._feed = io, Feed(io, self._app.input)
+        dress(self._desktop.scale)
+
+    # slimgui has no clipboard callbacks, so ImGui's private clipboard is kept in step. On Windows it uses the real one.
+
+    def _fetch_clipboard(self) -> None:
+        if sys.platform != "win32":
+            self._clipboard = sendable(self._desktop.clipboard)
+            imgui.set_clipboard_text(self._clipboard)
+
+    def _post_clipboard(self) -> None:
+        if sys.platform != "win32" and (text := imgui.get_clipboard_text() or "") != self._clipboard:
+            self._clipboard = self._desktop.clipboard = text
