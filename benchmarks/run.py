@@ -46,6 +46,8 @@ ROWS = {
     "level": Row("level", 2_000, ("panda3d",), data=True),
     "level-lamps": Row("level_lamps", 2_000, data=True),
     "crowd": Row("crowd", 200, ("panda3d",), data=True),
+    "crowd-fades": Row("crowd_fades", 200, ("panda3d",), ("crowd", 200), data=True),
+    "crowd-x5": Row("crowd", 1_000, data=True),
     "pile": Row("pile", 1_000, ("panda3d",)),
     "flyby-x10": Row("flyby", 100_000),
     "spin-x10": Row("spin", 100_000),

@@ -158,3 +158,24 @@ def test_a_chain_thousands_deep_adds_up(world):
     assert batch.world_positions[:, 0].tolist() == list(range(1, 3001))
     chain[0].transform.translate((0, 5, 0))
     assert batch.world_positions[-1].tolist() == pytest.approx([3000, 5, 0])
+
+
+def test_a_crowd_of_skeletons_stays_right_as_the_same_rows_move_and_change_parents(world):
+    roots, bones = [world.spawn(position=(x, 0, 0), scale=(1, 2, 1)) for x in range(30)], []
+    for parent in roots:
+        for _ in range(4):
+            bones.append(world.spawn(parent=bones[-1] if len(bones) % 4 else parent, position=(0, 1, 0)))
+    batch = world.transforms(bones)
+    for change in (
+        None,
+        None,
+        lambda: roots[0].transform.translate((0, 5, 0)),
+        None,
+        lambda: bones[2].set_parent(bones[7]),
+    ):
+        if change:
+            change()
+        batch.rotate((1, 2, 3), 20)
+        assert batch.world_matrices == pytest.approx(
+            np.array([bone.transform.world_matrix for bone in bones]), abs=1e-4
+        )

@@ -32,6 +32,31 @@ def local_matrices(positions: Floats, rotations: Floats, scales: Floats) -> Floa
     return out.transpose(2, 0, 1)
 
 
+class _Forest:
+    """Many dirty trees, such as a crowd's skeletons, sorted by depth. They are the same rows frame after frame."""
+
+    def __init__(self, columns: Columns, rows: Rows, depths: Rows) -> None:
+        self.rows = rows
+        self._sorted = rows[np.argsort(depths, kind="stable")]
+        self._ends = np.cumsum(np.unique(depths, return_counts=True)[1]).tolist()
+        parents = columns.parents[self._sorted]
+        self._clean = np.unique(parents[~columns.dirty_flags[parents]])
+        places = np.empty(columns.capacity, np.intp)
+        places[np.concatenate((self._clean, self._sorted))] = np.arange(len(self._clean) + len(rows))
+        self._above = places[parents]
+
+    def sync(self, columns: Columns) -> None:
+        """Stays component-major throughout, where a product takes 20 ns; `@` on (n, 4, 4) takes 88."""
+        poses = (column.take(self._sorted, 0) for column in (columns.positions, columns.rotations, columns.scales))
+        local = local_matrices(*poses).transpose(1, 2, 0)
+        worlds = np.empty((4, 4, len(self._clean) + len(self.rows)), np.float32)
+        worlds[..., : len(self._clean)] = columns.worlds.take(self._clean, 0).transpose(1, 2, 0)
+        moved = worlds[..., len(self._clean) :]
+        for level in map(slice, (0, *self._ends), self._ends):
+            np.einsum("ckn,krn->crn", local[..., level], worlds.take(self._above[level], 2), out=moved[..., level])
+        scatter(columns.worlds, self._sorted, moved.transpose(2, 0, 1))
+
+
 class Hierarchy:
     """Recomputes the world matrices of dirty rows and of everything below them."""
 
@@ -42,6 +67,7 @@ class Hierarchy:
         self._nested: Rows = np.zeros(0, np.intp)  # The rows that have a parent.
         self._ancestors: list[Rows] = []  # Of `_nested`: 1, 2, 4, 8... levels up.
         self._depths: Rows = np.zeros(0, np.intp)
+        self._forest: _Forest | None = None
 
     def sync(self) -> int:
         columns = self._columns
@@ -74,6 +100,10 @@ class Hierarchy:
         columns = self._columns
         if columns.children:
             rows = self._spread_dirt()
+            if forest := self._forest_of(rows):
+                forest.sync(columns)
+                columns.stamps[rows] = self.version
+                return
         for start in range(0, len(rows), _CHUNK):
             chunk = rows[start : start + _CHUNK]
             if chunk[-1] - chunk[0] == len(chunk) - 1:  # Neighbours, as things spawned together are.
@@ -86,6 +116,15 @@ class Hierarchy:
         columns.stamps[rows] = self.version
         if columns.children:
             self._apply_parents(rows[self._depths[rows] > 0])
+
+    def _forest_of(self, rows: Rows) -> _Forest | None:
+        """None if the rows are mostly at the top level, are long thin chains, or would not fit in the cache."""
+        if self._forest is None or not np.array_equal(rows, self._forest.rows):
+            depths = self._depths[rows]
+            broad = _FEW // 4 * (depths.max() - depths.min() + 1) <= len(rows) <= 8 * _CHUNK
+            suits = broad and 2 * np.count_nonzero(depths) >= len(rows)
+            self._forest = _Forest(self._columns, rows, depths) if suits else None
+        return self._forest
 
     def _spread_dirt(self) -> Rows:
         """Mark every descendant of a dirty row, in log(depth) passes."""
@@ -101,7 +140,7 @@ class Hierarchy:
         up = self._columns.parents.copy()
         nested = np.flatnonzero(up)
         depths = (up != ROOT).astype(np.intp)
-        self._ancestors = []
+        self._ancestors, self._forest = [], None
         while (ancestors := up[nested]).any():
             self._ancestors.append(ancestors)
             depths[nested] += depths[ancestors]
