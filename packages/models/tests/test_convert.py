@@ -97,6 +97,23 @@ def test_fbx_with_an_animated_pivot_a_step_and_an_embedded_texture(spawn, assimp
         assert renderer.world_vertices()[0] == pytest.approx((1 - np.cos(angle), height, np.sin(angle)), abs=1e-3)
 
 
+def test_fbx_with_two_materials_a_partial_skin_and_a_shape(spawn, assimp):
+    puppet = spawn(SAMPLES / "puppet.fbx")
+    parts = {
+        each.material.name: each.world_vertices().round(4).tolist() for each in puppet.get_all_in_children(MeshRenderer)
+    }
+    assert parts == {"First": [[5, 0, 2], [6, 0, 0], [5, 1, 0]], "Second": [[5, 1, 0], [6, 0, 0], [1, 3, 0]]}
+    assert puppet[Animator].blend_shapes == ("Poke",)
+
+
+def test_a_take_from_an_fbx_with_no_mesh_plays_on_another(app, gltf, spawn):
+    take = (SAMPLES / "door.fbx").read_text().replace('C: "OO",1,2', "").replace("\n", "\r")
+    animator = spawn(SAMPLES / "puppet.fbx")[Animator]
+    animator.add_clip(app.assets.load(gltf.save(take.encode(), "open.fbx"), Model).clips["Open"])
+    animator.play_at("Open", seconds=2)
+    assert tuple(animator.find_node("Door").transform.position) == pytest.approx((1, 1, 1))
+
+
 def test_the_cache_serves_until_a_side_file_changes(app, gltf, tiles, cache, caplog, no_worker):
     (tiles.parent / "maps/wood.png").unlink()
     file = app.assets.find(tiles)

@@ -49,6 +49,13 @@ def test_switches_reach_the_nodes(spawn):
     assert renderer.entity.active_in_hierarchy
 
 
+def test_disabling_it_while_inactive_still_hides_the_nodes(spawn):
+    lamp = spawn(LAMP, active=False)
+    lamp[ModelInstance].enabled = False
+    lamp.active = True
+    assert lamp.get_in_children(MeshRenderer) is None
+
+
 def test_a_model_made_in_code_is_checked():
     with pytest.raises(ArgumentError, match="Did you mean 'Post'"):
         Model([ModelNode("Post"), ModelNode("Bulb", parent="Pots")])

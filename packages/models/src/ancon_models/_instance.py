@@ -57,6 +57,16 @@ class ModelInstance(Component):
         """The entity made for each node, by the node's name."""
         return MappingProxyType(self._nodes)
 
+    @property
+    def enabled(self) -> bool:
+        """While this is off, the nodes are inactive."""
+        return super().enabled
+
+    @enabled.setter
+    def enabled(self, value: bool) -> None:
+        Component.enabled.__set__(self, value)  # type: ignore[attr-defined]
+        self._reveal()
+
     def on_attach(self) -> None:
         if self._path is not None:
             self._model = self.app.assets.load(self._path, Model)
@@ -75,7 +85,7 @@ class ModelInstance(Component):
         for node in nodes:  # Only now are all the bones there.
             if node.parts:
                 self._dress(node)
-        self.on_disable()
+        self._reveal()
         if animator := self.entity.get(Animator):
             animator._bind(self)
         elif self.model.clips or any(node.skin or node.blend_weights for node in nodes):
@@ -90,19 +100,6 @@ class ModelInstance(Component):
         nodes, self._nodes, self._hidden, self._built = self._nodes, {}, [], False
         for entity in nodes.values():
             entity.destroy()
-
-    def on_enable(self) -> None:
-        hidden, self._hidden = self._hidden, []
-        for entity in hidden:
-            if entity.alive:
-                entity.active = True
-
-    def on_disable(self) -> None:
-        if not self.enabled:  # Otherwise its entity is going inactive, which already covers the nodes.
-            tops = (self._nodes[node.name] for node in self.model.nodes.values() if node.parent is None)
-            self._hidden = [entity for entity in tops if entity.alive and entity.active]
-            for entity in self._hidden:
-                entity.active = False
 
     def on_layer_changed(self) -> None:
         for entity in self._nodes.values():
@@ -126,6 +123,17 @@ class ModelInstance(Component):
             if not (self.cast_shadows and self.receive_shadows):
                 renderer.cast_shadows, renderer.receive_shadows = self.cast_shadows, self.receive_shadows
             self._nodes[node.name].add(renderer)
+
+    def _reveal(self) -> None:
+        if self.enabled:
+            changing, self._hidden = self._hidden, []
+        else:
+            tops = (entity for name, entity in self._nodes.items() if self.model.nodes[name].parent is None)
+            changing = [entity for entity in tops if entity.alive and entity.active]
+            self._hidden += changing
+        for entity in changing:
+            if entity.alive:
+                entity.active = self.enabled
 
     def _shade(self) -> None:
         for entity in self._nodes.values():

@@ -50,6 +50,8 @@ def convert(name: str, data: bytes, read: Callable[[str], bytes | None]) -> byte
     source = Source(assimp, assimp.load(own_name, offer, _OPTIONS))
     if name.endswith(".fbx"):
         correct(source, data, warn)
+    if not source.takes and not any(node.meshes for node in source.nodes):
+        warn("there are no meshes and no clips. Check what was selected for export.")
     glb = Glb()
     Exporter(source, glb, Looks(source, glb, name, read, warn), warn).write()
     if warnings:

@@ -51,6 +51,7 @@ class Document:
             _, source, destination, to = (*connection.values, "")[:4]
             if source in items and destination in items:
                 items[destination].inputs.append((items[source], to))
+        self.items = list(items.values())
         self.takes = [item for item in items.values() if item.kind == "AnimationStack"]
 
     @property

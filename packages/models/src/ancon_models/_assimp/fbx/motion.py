@@ -19,9 +19,11 @@ _ALONG_OWN_AXES, _PLAIN, _NOT_AT_ALL = range(3)  # InheritType: how a node takes
 
 def correct(source: Source, data: bytes, warn: Callable[[str], None]) -> None:
     document = Document(data)
+    if any(item.kind == "Geometry" and item.role.endswith(("Nurbs", "Surface", "Patch")) for item in document.items):
+        warn("its NURBS surfaces are left out. Convert them to polygons before export.")
     stacks = [None, *document.takes]
     builder = _Builder([Take(stack, document.frame_rate, warn) for stack in stacks], document.to_engine)
-    pairs = _paired(source.nodes, document.root)
+    pairs = _paired(source.nodes, document)
     made = {document.root: builder.nodes[0]}
     for _, model, parent in pairs:
         made[model] = builder.add(model, made[parent])
@@ -36,9 +38,10 @@ def correct(source: Source, data: bytes, warn: Callable[[str], None]) -> None:
     ]
 
 
-def _paired(nodes: list[SourceNode], root: Item) -> list[tuple[SourceNode, Item, Item]]:
+def _paired(nodes: list[SourceNode], document: Document) -> list[tuple[SourceNode, Item, Item]]:
     """Each of Assimp's nodes, with its model and that one's parent. Both go depth first in the file's order."""
-    real = [node for node in nodes[1:] if _HELPER not in node.name]
+    root, names = document.root, {item.name for item in document.items if item.kind == "Model"}
+    real = [node for node in nodes[1:] if _HELPER not in node.name or node.name in names]
     found: list[tuple[Item, Item]] = []
     stack = [(child, root) for child in reversed(root.linked("Model"))]
     while stack and len(found) <= len(real):

@@ -18,7 +18,7 @@ _WIDE = 7500  # From this version, offsets take 64 bits.
 _SCALARS = {ord(code): struct.Struct(f"<{kind}") for code, kind in zip("YCIFDLB", "hbifdqb", strict=True)}
 _ARRAYS = {ord(code): kind for code, kind in zip("fdlibc", ("<f4", "<f8", "<i8", "<i4", "u1", "u1"), strict=True)}
 _TOKEN = re.compile(
-    rb';[^\n]*|"(?P<text>[^"]*)"|\*\d+\s*\{\s*(?:a:)?(?P<array>[^}]*)\}|(?P<key>\w+):|(?P<brace>[{}])|(?P<word>[^\s,{}";]+)'
+    rb';[^\r\n]*|"(?P<text>[^"]*)"|\*\d+\s*\{\s*(?:a:)?(?P<array>[^}]*)\}|(?P<key>\w+):|(?P<brace>[{}])|(?P<word>[^\s,{}";]+)'
 )
 
 
