@@ -31,6 +31,21 @@ def rgba(value: object, what: str = "A colour") -> vec4:
     return color
 
 
+def rgba_rows(colors: Floats, what: str) -> Floats:
+    """Check (n, 3) or (n, 4) colours, and give (n, 4)."""
+    if len(colors) and colors.shape[1] not in (3, 4):
+        raise ArgumentError(f"{what} must have 3 or 4 parts each, but their shape is {colors.shape}.")
+    low, high = colors.min(initial=0), colors.max(initial=0)
+    if low < 0 or high > _SLACK:
+        worst = low if low < 0 else high
+        raise ArgumentError(f"{what} must have parts from 0 to 1, not {worst:g}. Divide bytes by 255.")
+    if colors.shape[1] == 4:
+        return colors
+    result = np.ones((len(colors), 4), np.float32)
+    result[:, : colors.shape[1]] = colors[:, :4]
+    return result
+
+
 def rgb(value: object, what: str = "A colour") -> vec3:
     """Check a colour, and drop its alpha."""
     return vec3(rgba(value, what))
@@ -42,9 +57,9 @@ def linear(color: vec3 | vec4) -> tuple[float, ...]:
     return (*(c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in (red, green, blue)), *alpha)
 
 
-def to_linear(colors: ArrayLike | Vec3Like | Vec4Like) -> Floats:
-    """sRGB colours, (..., 3) or (..., 4), as linear light. Alpha is kept."""
-    result: Floats = np.array(colors, np.float32)
+def to_linear(colors: ArrayLike | ColorLike) -> Floats:
+    """sRGB colours, (..., 3) or (..., 4), as linear light. Alpha is kept, and text gives four parts."""
+    result: Floats = np.array(rgba(colors) if isinstance(colors, str) else colors, np.float32)
     c = result[..., :3]
     c[...] = np.where(c <= 0.04045, c / 12.92, ((np.maximum(c, 0) + 0.055) / 1.055) ** 2.4)
     return result

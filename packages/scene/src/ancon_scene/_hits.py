@@ -15,6 +15,8 @@ class Hit(NamedTuple):
     normal: vec3
     distance: float
     overlay: bool = False
+    on_top: bool = False
+    """Whether it is drawn over the rest of the world, as a gizmo is."""
 
 
 class HitQuery(NamedTuple):
@@ -35,7 +37,7 @@ class HitTester:
 
 
 class HitTesters(Service):
-    """`app[HitTesters]`: asks every tester. An overlay wins, and else the nearest."""
+    """`app[HitTesters]`: asks every tester. An overlay wins, then what is on top, and else the nearest."""
 
     def __init__(self, app: App) -> None:
         self._testers: list[HitTester] = []
@@ -65,4 +67,4 @@ class HitTesters(Service):
             None if screen is None else check.vec2(screen, "screen"),
         )
         hits = (hit for tester in self._testers if (hit := tester.hit(query)) and hit.entity.alive)
-        return min(hits, key=lambda hit: (not hit.overlay, hit.distance), default=None)
+        return min(hits, key=lambda hit: (not hit.overlay, not hit.on_top, hit.distance), default=None)

@@ -9,20 +9,12 @@ import numpy as np
 from ancon import AnyArray, AssetError
 
 MAX_SIDE = 16384  # What every OpenGL 4.5 driver can hold.
-_FORMATS = (
-    "PNG",
-    "JPEG",
-    "WEBP",
-    "BMP",
-    "GIF",
-    "TIFF",
-    "DDS",
-    "TGA",
-)  # Not all of Pillow's: some start other programs.
+# Not all of Pillow's: some start other programs.
+_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
 
 
 def decode(data: bytes, name: str) -> AnyArray:
-    """(height, width, 3 or 4), top row first: uint8, or linear float32 from a Radiance .hdr."""
+    """(height, width, 3 or 4), top row first: uint8, or linear float32 from a Radiance .hdr or a float TIFF."""
     if data.startswith(b"#?"):
         return _decode_radiance(data, name)
     from PIL import Image, UnidentifiedImageError  # Games with no image files skip this import.
@@ -30,6 +22,8 @@ def decode(data: bytes, name: str) -> AnyArray:
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             _check_size(*image.size, name)
+            if image.mode == "F":  # Pillow would take floats to run from 0 to 255.
+                return np.dstack((np.nan_to_num(np.asarray(image)),) * 3)
             if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale.
                 grey: AnyArray = (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)
                 return np.dstack((grey, grey, grey))
@@ -68,7 +62,7 @@ def _decode_radiance(data: bytes, name: str) -> AnyArray:
 def _radiance_row(data: bytes, at: int, width: int) -> tuple[AnyArray, int]:
     """One row as (width, 4), and where the next begins."""
     if data[at : at + 4] != bytes((2, 2, width >> 8, width & 255)):
-        return np.frombuffer(data, np.uint8, width * 4, at).reshape(width, 4), at + width * 4
+        return _flat_row(data, at, width)
     at += 4
     channels = bytearray()  # Run-length coded, one whole channel after another.
     while len(channels) < width * 4:
@@ -80,3 +74,22 @@ def _radiance_row(data: bytes, at: int, width: int) -> tuple[AnyArray, int]:
             channels += data[at + 1 : at + 1 + count]
             at += 1 + count
     return np.frombuffer(channels, np.uint8).reshape(4, width).T, at
+
+
+def _flat_row(data: bytes, at: int, width: int) -> tuple[AnyArray, int]:
+    """A row of whole pixels. In older files, (1, 1, 1, n) repeats the one before; a second such counts in 256s."""
+    if len(data) - at >= width * 4:
+        row = np.frombuffer(data, np.uint8, width * 4, at).reshape(width, 4)
+        if not (row[:, :3] == 1).all(axis=1).any():
+            return row, at + width * 4
+    pixels, shift = bytearray(), 0
+    while len(pixels) < width * 4:
+        count = data[at + 3]
+        if data[at : at + 3] == b"\1\1\1":
+            pixels += pixels[-4:] * min(count << shift, width)
+            shift = min(shift + 8, 16)
+        else:
+            pixels += data[at : at + 4]
+            shift = 0
+        at += 4
+    return np.frombuffer(pixels, np.uint8).reshape(width, 4), at

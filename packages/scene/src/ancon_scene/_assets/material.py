@@ -44,11 +44,17 @@ class StorageBuffer(Asset):
 
     def update(self, data: AnyArray) -> None:
         """Replace the array. Its size may change."""
-        dtype = check.instance(data, "A storage buffer's data", np.ndarray).dtype
-        if dtype.hasobject or (dtype.names is None and dtype not in (np.float32, np.int32, np.uint32)):
-            raise ArgumentError(f"A shader would misread {dtype}. Use astype() to give float32, int32 or uint32.")
+        _check_scalars(check.instance(data, "A storage buffer's data", np.ndarray).dtype)
         self._data = freeze(np.array(data, order="C"))
         self._version += 1
+
+
+def _check_scalars(dtype: np.dtype[Any]) -> None:
+    if dtype.names is None and dtype not in (np.float32, np.int32, np.uint32):
+        raise ArgumentError(f"A shader would misread {dtype}. Use astype() to give float32, int32 or uint32.")
+    for name in dtype.names or ():
+        if dtype[name].kind != "V" or dtype[name].base.names or dtype[name].shape:  # Plain "V" bytes are padding.
+            _check_scalars(dtype[name].base)
 
 
 class Material(Asset):

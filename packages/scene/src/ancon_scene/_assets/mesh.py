@@ -8,6 +8,7 @@ import numpy as np
 
 from ancon import AnyArray, ArgumentError, ArrayLike, Asset, Floats, check, freeze, vec3
 from ancon_scene._assets import primitives
+from ancon_scene._color import rgba_rows
 
 Topology: TypeAlias = Literal["triangles", "lines", "points"]
 _CORNERS = {"triangles": 3, "lines": 2, "points": 1}
@@ -107,17 +108,14 @@ class Mesh(Asset):
         what = f"The {name} of the mesh {self.name!r}"
         if name == "indices":
             corners = _CORNERS[self._topology]
-            nested = len(values) and hasattr(values[0], "__len__") if hasattr(values, "__getitem__") else False
-            indices = check.array(values, what, (None, corners) if nested else (None,), np.uint32)
+            indices = check.array(values, what, (None, corners) if _has_rows(values) else (None,), np.uint32)
             if indices.size % corners:
                 raise ArgumentError(f"{what} number {indices.size}, and {self._topology} need a multiple of {corners}.")
             return indices.reshape(-1, corners)
         array = check.array(values, what, (None, _WIDTHS.get(name, 3)), np.uint16 if name == "joints" else np.float32)
-        if name == "colors" and array.shape[1] != 4:
-            array = np.hstack(
-                (check.array(array if len(array) else [], what, (None, 3)), np.ones((len(array), 1), "f4"))
-            )
-        if name in ("colors", "weights") and array.min(initial=0) < 0:
+        if name == "colors":
+            return rgba_rows(array, what)
+        if name == "weights" and array.min(initial=0) < 0:
             raise ArgumentError(f"{what} must not be negative, and one is {array.min()}.")
         return array
 
@@ -278,6 +276,13 @@ def _shape(name: str, *sizes: Any) -> Mesh:
     }
     shape = (builders.get(name) or getattr(primitives, name))(*sizes)
     return _SharedMesh(shape.positions, shape.indices, normals=shape.normals, uvs=shape.uvs, name=name)
+
+
+def _has_rows(values: Any) -> bool:
+    try:
+        return bool(values.ndim > 1) if isinstance(values, np.ndarray) else hasattr(values[0], "__len__")
+    except (TypeError, LookupError):  # Empty, or no sequence, which the array check then reports.
+        return False
 
 
 def _segments(count: int, least: int) -> int:

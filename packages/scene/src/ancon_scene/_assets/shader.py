@@ -10,7 +10,7 @@ from ancon_scene._errors import ShaderError
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"\s*')
-_UNIFORM = re.compile(r"\buniform\s+(?:(?:lowp|mediump|highp)\s+)?(\w+)\s*(\[[^\]]*\])?\s*([^;{]+);")
+_UNIFORM = re.compile(r"\buniform\s+(?:(?:lowp|mediump|highp)\s+)?(\w+)\b\s*(\[[^\]]*\])?\s*(\w[^;]*);")
 _DECLARATOR = re.compile(r"\s*(\w+)\s*(\[[^\]]*\])?")
 _BUFFER = re.compile(r"\bbuffer\s+(\w+)\s*\{")
 _MAX_INCLUDE_DEPTH = 32
@@ -75,7 +75,10 @@ class Shader(Asset):
 
 def _read(source: str | AssetFile, name: str) -> tuple[SourceLine, ...]:
     if isinstance(source, AssetFile):
-        return tuple(_lines(source.read_text(), source.path, source, {source}, 0))
+        lines = tuple(_lines(source.read_text(), source.path, source, {source}, 0))
+        if not any(line.text.strip() for line in lines):
+            raise ShaderError(f"{source.path} holds no code. Write the shader, or save the file again.")
+        return lines
     if not re.search(r"[{#]", check.text(source, "A shader's source")):
         raise ShaderError(f"Shader() takes GLSL text, not {source!r}. For a file, use app.assets.load(path, Shader).")
     return tuple(_lines(source.removeprefix("\ufeff").replace("\r\n", "\n"), name, None, set(), 0))
@@ -107,7 +110,7 @@ def _lines(text: str, name: str, file: AssetFile | None, seen: set[AssetFile], d
 def _declarations(code: str) -> Iterator[tuple[str, Uniform]]:
     for kind, brackets, declarators in _UNIFORM.findall(code):
         bare = declarators
-        while (shorter := re.sub(r"\([^()]*\)", "", bare)) != bare:  # Commas in initialisers part nothing.
+        while (shorter := re.sub(r"\([^()]*\)|\{[^{}]*\}", "", bare)) != bare:  # Commas in initialisers part nothing.
             bare = shorter
         for declarator in filter(None, map(_DECLARATOR.match, bare.split(","))):
             yield declarator[1], Uniform(kind, bool(brackets or declarator[2]))

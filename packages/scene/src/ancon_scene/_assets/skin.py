@@ -3,6 +3,7 @@
 import numpy as np
 
 from ancon import ArgumentError, ArrayLike, Asset, Floats, check, freeze
+from ancon_scene._assets.mesh import Mesh
 
 
 class Skin(Asset):
@@ -21,3 +22,13 @@ class Skin(Asset):
     def inverse_binds(self) -> Floats:
         """(bones, 4, 4); frozen."""
         return self._inverse_binds
+
+
+def check_joints(skin: Skin, mesh: Mesh) -> None:
+    """Raise unless each of the mesh's joints is a bone. On the GPU, any other would be another character's."""
+    joints, bones = mesh.joints, len(skin.inverse_binds)
+    if joints is None or joints.max(initial=0) >= bones:
+        has = "no joints" if joints is None else f"the joint {joints.max()}"
+        raise ArgumentError(
+            f"The mesh {mesh.name!r} has {has}, and its skin has {bones} bones. Use a mesh that was made for that skin."
+        )

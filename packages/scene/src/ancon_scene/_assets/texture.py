@@ -1,5 +1,6 @@
 """Pictures that materials sample, and those that cameras draw."""
 
+import os
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self, TypeAlias, get_args
 
@@ -21,12 +22,16 @@ def _wrap(value: object, what: str) -> tuple[Wrap, Wrap]:
 
 def _pixels(values: object, what: str, leading: tuple[int, ...] = ()) -> AnyArray:
     """(*leading, height, width, 3 or 4), as uint8 or float32."""
+    if isinstance(values, str | bytes | os.PathLike):
+        raise ArgumentError(f"{what} must be an array. For a file, use app.assets.load(path, Texture) or Cubemap.")
     try:
         source = np.asarray(values)
     except ValueError:
         raise ArgumentError(f"{what} must be an array whose rows have one length.") from None
     if source.ndim == len(leading) + 2:
         source = source[..., None]
+    if source.dtype == np.bool_:  # A mask is black and white, not black and nearly black.
+        source = source * np.uint8(255)
     dtype = np.float32 if source.dtype.kind == "f" else np.uint8
     pixels = check.array(source, what, (*leading, None, None, None), dtype)
     height, width, channels = pixels.shape[-3:]

@@ -81,6 +81,13 @@ class Fxaa:
     __slots__ = ()
 
 
+def _custom_material(value: object, what: str) -> Material:
+    material = check.instance(value, what, Material)
+    if material.shader is None:
+        raise ArgumentError(f"{what} must be a Material with a Shader, not a StandardMaterial.")
+    return material
+
+
 class PostEffect:
     """An effect of your own: a material whose shader includes `<ancon/post.glsl>`.
 
@@ -89,15 +96,13 @@ class PostEffect:
 
     __slots__ = ("_after_tonemap", "_material")
 
-    material = check.Field(check.instance, kind=Material)
+    material = check.Field(_custom_material)
     """The shader and its uniforms."""
     after_tonemap = check.Field(check.flag)
     """Whether it runs after tone mapping."""
 
     def __init__(self, material: Material, *, after_tonemap: bool = False) -> None:
         self.material, self.after_tonemap = material, after_tonemap
-        if material.shader is None:
-            raise ArgumentError("A PostEffect needs a Material with a Shader, not a StandardMaterial.")
 
 
 Effect: TypeAlias = Bloom | Tonemap | Fxaa | PostEffect

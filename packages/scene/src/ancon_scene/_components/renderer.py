@@ -7,7 +7,7 @@ import numpy as np
 from ancon import ArgumentError, ArrayLike, Component, Entity, Floats, check, freeze, vec3, vec4
 from ancon_scene._assets.material import Material
 from ancon_scene._assets.mesh import Bounds, Mesh
-from ancon_scene._assets.skin import Skin
+from ancon_scene._assets.skin import Skin, check_joints
 from ancon_scene._color import ColorLike, rgba
 from ancon_scene._tables.renderables import NO_SLOT, WHITE, Renderables
 
@@ -17,8 +17,6 @@ class MeshRenderer(Component):
 
     __slots__ = ("_cast_shadows", "_material", "_mesh", "_receive_shadows", "_slot", "_table", "_tint")
 
-    mesh = check.Field(check.instance, kind=Mesh, then="_changed")
-    """The geometry."""
     material = check.Field(check.optional(check.instance), kind=Material, then="_changed")
     """How it looks; with None, plain white."""
     tint = check.Field(rgba, then="_changed")
@@ -52,6 +50,17 @@ class MeshRenderer(Component):
             self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
 
     @property
+    def mesh(self) -> Mesh:
+        """The geometry."""
+        return self._mesh
+
+    @mesh.setter
+    def mesh(self, value: Mesh) -> None:
+        self._check_fit(check.instance(value, "MeshRenderer.mesh", Mesh))
+        self._mesh = value
+        self._changed()
+
+    @property
     def world_bounds(self) -> Bounds:
         """The tightest box around `world_vertices()`."""
         vertices = self.world_vertices() if len(self._mesh.positions) else np.array([self.transform.world_position])
@@ -77,6 +86,9 @@ class MeshRenderer(Component):
         if self._table is not None:
             self._table._touch(self)
 
+    def _check_fit(self, mesh: Mesh) -> None:
+        """Raise if it could not draw `mesh`."""
+
 
 class SkinnedMeshRenderer(MeshRenderer):
     """A mesh that follows bones, blend shapes or both, on the GPU.
@@ -100,13 +112,13 @@ class SkinnedMeshRenderer(MeshRenderer):
         cast_shadows: bool = True,
         receive_shadows: bool = True,
     ) -> None:
-        super().__init__(mesh, material, tint=tint, cast_shadows=cast_shadows, receive_shadows=receive_shadows)
         self._skin = check.optional(check.instance)(skin, "The skin", kind=Skin)
+        super().__init__(mesh, material, tint=tint, cast_shadows=cast_shadows, receive_shadows=receive_shadows)
         self._bones = tuple(check.instance(bone, "Each bone", Entity) for bone in bones)
         expected = 0 if skin is None else len(skin.inverse_binds)
         if len(self._bones) != expected:
             raise ArgumentError(f"{mesh.name!r} was given {len(self._bones)} bones, and its skin has {expected}.")
-        self._check_joints()
+        self._check_fit(mesh)
         self.blend_weights = np.zeros(len(mesh.blend_shapes)) if blend_weights is None else blend_weights
 
     @property
@@ -138,7 +150,7 @@ class SkinnedMeshRenderer(MeshRenderer):
         positions = np.array(mesh.positions)
         for shape, weight in zip(mesh.blend_shapes, self.blend_weights, strict=True):
             positions += shape.positions * weight
-        self._check_joints()
+        self._check_fit(mesh)
         if self._skin is None or mesh.joints is None or mesh.weights is None:
             return _transformed(np.array(self.transform.world_matrix), positions)
         palette = self.world.transforms(self._living_bones()).world_matrices @ self._skin.inverse_binds
@@ -154,11 +166,9 @@ class SkinnedMeshRenderer(MeshRenderer):
     def _living_bones(self) -> list[Entity]:
         return [bone if bone.alive else self.entity for bone in self._bones]
 
-    def _check_joints(self) -> None:
-        joints = self._mesh.joints
-        if self._skin is not None and (joints is None or joints.max(initial=0) >= len(self._bones)):
-            has = "no joints" if joints is None else f"the joint {joints.max()}"
-            raise ArgumentError(f"The mesh {self._mesh.name!r} has {has}, and its skin has {len(self._bones)} bones.")
+    def _check_fit(self, mesh: Mesh) -> None:
+        if self._skin is not None:
+            check_joints(self._skin, mesh)
 
 
 def _transformed(matrix: Floats, points: Floats) -> Floats:

@@ -25,7 +25,7 @@ from ancon import (
 from ancon_scene._assets.material import Material
 from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.texture import RenderTexture, Texture
-from ancon_scene._color import ColorLike, linear, rgba, to_linear
+from ancon_scene._color import ColorLike, linear, rgba, rgba_rows, to_linear
 from ancon_scene._drawing import wires
 from ancon_scene._drawing.sprites import BitmapFont, Sprite, SpriteBatches
 
@@ -128,8 +128,8 @@ class Draw(Service):
         receive_shadows: bool = True,
     ) -> None:
         """A mesh, culled, lit and batched like any other. `matrix` may be (n, 4, 4), and `tint` an array of n."""
-        single = isinstance(matrix, mat4) or (len(matrix) == 4 and np.ndim(matrix[0]) == 1)
-        matrices = check.array(matrix, "The matrix", (4, 4) if single else (None, 4, 4)).reshape(-1, 4, 4)
+        several = isinstance(matrix, Sequence | np.ndarray) and (not len(matrix) or np.ndim(matrix[0]) == 2)
+        matrices = check.array(matrix, "The matrix", (None, 4, 4) if several else (4, 4)).reshape(-1, 4, 4)
         draw = MeshDraw(
             check.instance(mesh, "The mesh", Mesh),
             None if material is None else check.instance(material, "The material", Material),
@@ -164,6 +164,8 @@ class Draw(Service):
         """
         rows = len(check.instance(mesh, "The mesh", Mesh).indices)
         if span is not None:
+            if not (isinstance(span, tuple | list) and len(span) == 2):
+                raise ArgumentError(f"The span must be (first, count), not {span!r}.")
             first = check.integer(span[0], "The span's start", least=0, most=rows)
             span = first, check.integer(span[1], "The span's length", least=0, most=rows - first)
         rect = None if clip is None else check.vec4(clip, "clip").to_tuple()
@@ -197,9 +199,8 @@ class Draw(Service):
         """Text with its top left at `position`, in a small ASCII font unless given one."""
         if font is None:
             font = self._font = self._font or BitmapFont.default()
-        self._quads(
-            font.texture, *check.instance(font, "The font", BitmapFont)._quads(text, position, scale), color, order
-        )
+        corners, uvs = check.instance(font, "The font", BitmapFont)._quads(text, position, scale)
+        self._quads(font.texture, corners, uvs, color, order)
 
     def _quads(
         self, texture: Texture | RenderTexture, corners: AnyArray, uvs: AnyArray, color: ColorLike, order: int
@@ -245,9 +246,4 @@ def _colors(color: object, count: int) -> Floats:
     """Linear: (4,) from one colour, or (count, 4) from as many."""
     if not (isinstance(color, list | tuple | np.ndarray) and (not len(color) or hasattr(color[0], "__len__"))):
         return np.array(linear(rgba(color, "The colour")), np.float32)
-    colors = check.array(color, "The colours", (count, None))
-    if count and (colors.shape[1] not in (3, 4) or colors.min() < 0):
-        raise ArgumentError(
-            f"The colours must be ({count}, 3) or ({count}, 4), from 0 to 1; their shape is {colors.shape}."
-        )
-    return to_linear(np.pad(colors, ((0, 0), (0, 4 - colors.shape[1])), constant_values=1))
+    return to_linear(rgba_rows(check.array(color, "The colours", (count, None)), "The colours"))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ancon import AnyArray, Entity, Floats, Rows, TransformTable
 from ancon_scene._assets.mesh import Mesh
-from ancon_scene._assets.skin import Skin
+from ancon_scene._assets.skin import Skin, check_joints
 from ancon_scene._tables.boxes import blend_reach, by_component, moved
 
 if TYPE_CHECKING:
@@ -26,13 +26,17 @@ class Crowd:
 
     def regroup(self, table: TransformTable) -> None:
         known, self._rigs = self._rigs, {}
+        worn = []
         for member in self.members.values():
-            if member.bones not in self._rigs:
-                rows = known.get(member.bones)
-                self._rigs[member.bones] = _rows(member) if rows is None else rows
+            bones = member.bones
+            if bones not in self._rigs and bones not in known:
+                bones = tuple(member._living_bones())  # With a bone gone, each renderer has a rig of its own.
+            if bones not in self._rigs:
+                self._rigs[bones] = known[bones] if bones in known else np.array([bone.row for bone in bones], np.intp)
+            worn.append(bones)
         numbers = {bones: number for number, bones in enumerate(self._rigs)}
         self.slots = np.array(list(self.members), np.intp)
-        self.rig_of = np.array([numbers[member.bones] for member in self.members.values()], np.intp)
+        self.rig_of = np.array([numbers[bones] for bones in worn], np.intp)
         self.rows = np.stack(list(self._rigs.values()), axis=1)  # (bones, rigs)
         self._occupants = table.occupants(self.rows.ravel())
         meshes = {member.mesh: member.mesh.version for member in self.members.values()}
@@ -62,18 +66,15 @@ class Crowd:
         return (low + high) / 2, (high - low) / 2
 
 
-def _rows(renderer: "SkinnedMeshRenderer") -> Rows:
-    return np.array([bone.row for bone in renderer._living_bones()], np.intp)
-
-
 def _bone_boxes(skin: Skin, meshes: list[Mesh]) -> tuple[Rows, AnyArray]:
     """The bones that move any vertex, and (6, bones): the box of those vertices in each bone's space."""
     binds = np.asarray(skin.inverse_binds)
     low, high = np.full((2, len(binds), 3), np.array((np.inf, -np.inf))[:, None, None], np.float32)
     for mesh in meshes:
+        check_joints(skin, mesh)  # It may have been updated.
         if mesh.joints is not None and mesh.weights is not None:
             vertices, influences = np.nonzero(mesh.weights)
-            joints = np.minimum(mesh.joints[vertices, influences], len(binds) - 1)
+            joints = mesh.joints[vertices, influences]
             turns = binds[joints, :3, :3]
             places = np.einsum("vij,vj->vi", turns, mesh.positions[vertices]) + binds[joints, :3, 3]
             reach = np.einsum("vij,vj->vi", np.abs(turns), blend_reach(mesh)[vertices])

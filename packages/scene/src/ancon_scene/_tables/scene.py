@@ -52,9 +52,9 @@ class Scene(Service):
 
     @property
     def main_camera(self) -> "Camera | None":
-        """The topmost camera that draws a whole picture to the window, if any does."""
+        """The camera that fills most of the window, and of several the topmost: never a minimap or an overlay."""
         shown = [camera for camera in self.cameras if camera.target is None and camera.auto_draw]
-        return max(reversed(shown), key=lambda camera: camera.clear in ("all", "color"), default=None)
+        return max(reversed(shown), key=_prominence, default=None)
 
     @property
     def lights(self) -> LightTable:
@@ -80,3 +80,7 @@ class Scene(Service):
     def _leave(self, component: Component) -> None:
         for kind in type(component).__mro__:
             del self._running[kind][id(component)]
+
+
+def _prominence(camera: "Camera") -> tuple[bool, float]:
+    return camera.clear in ("all", "color"), round(camera.viewport.z * camera.viewport.w, 3)
