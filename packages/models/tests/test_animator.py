@@ -274,3 +274,35 @@ def test_a_model_is_freed_with_its_last_instance(app, spawn):
     gc.collect()
     gc.collect()
     assert clip() is None
+
+
+ORDERS = [
+    lambda a, name: a.layers[-1].play(name, loop=False),
+    lambda a, name: a.layers[-1].cross_fade(name, 0.3),
+    lambda a, name: a.cross_fade(name, 0.3, loop=False),
+    lambda a, name: a.blend({name: 1, "Left": 2}, fade=0.2),
+    lambda a, name: a.layers[-1].stop(fade=0.2),
+    lambda a, name: a.add_layer("Arm", weight=0.5),
+    lambda a, name: a.add_event(name, 0.25, "event"),
+    lambda a, name: a.add_clip(GROW),
+    lambda a, name: setattr(a, "speed", -a.speed),
+    lambda a, name: setattr(a, "root_motion", None if a.root_motion else "Hips"),
+    lambda a, name: setattr(a, "enabled", not a.enabled),
+]
+GROW = Clip("Grow", [Track("Hand", "scale", [0, 1], [(1, 1, 1), (2, 2, 2)])])
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from(ORDERS), st.sampled_from(list(DOLL.clips))), max_size=25))
+def test_a_character_in_a_crowd_moves_as_it_would_alone(orders):
+    def poses(others):
+        with App(headless=True, plugins=["models"]) as app:
+            crowd = [copy[Animator] for copy in app.world.spawn_many(3 if others else 1, ModelInstance(DOLL))]
+            bones = app.world.transforms(crowd[0].entity[ModelInstance].nodes.values())
+            for who, order, name in orders:
+                if who < len(crowd):
+                    order(crowd[who], name)
+                app.step(0.11)
+                yield bones.world_matrices
+
+    for alone, among in zip(poses(others=False), poses(others=True), strict=True):
+        assert among == pytest.approx(alone, abs=1e-3)

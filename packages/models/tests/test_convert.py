@@ -76,6 +76,40 @@ def test_obj_saved_on_windows_and_read_from_a_pak(gltf, tmp_path, encoding):
         check_tiles(app.assets.load("props/TILES.OBJ", Model))
 
 
+def test_obj_maps_are_packed_as_gltf_has_them(app, gltf, tiles, assimp, caplog):
+    maps = {"map_Kd": (9, 8, 7), "map_d": (100,) * 3, "map_Pr": (50,) * 3, "map_Pm": (200,) * 3, "bump": (128,) * 3}
+    for keyword, color in maps.items():
+        gltf.save(gltf.png(color), f"{keyword}.png")
+    gltf.save("\n".join(["newmtl Wood", *(f"{keyword} {keyword}.png" for keyword in maps)]).encode(), "my tiles.mtl")
+    material = next(node for node in app.assets.load(tiles, Model).nodes.values() if node.parts).parts[0][1]
+    assert (material.color_map.texture.pixels[0, 0].tolist(), material.alpha_mode) == ([9, 8, 7, 100], "blend")
+    assert material.metallic_roughness_map.texture.pixels[0, 0, 1:].tolist() == [50, 200]
+    assert (material.metallic, material.roughness, material.normal_map) == (1, 1, None)
+    assert "height map" in caplog.text
+
+
+def test_fbx_with_estimated_tangents_warns_and_a_tiled_texture_keeps_its_corner(gltf, spawn, caplog):
+    text = (SAMPLES / "door.fbx").read_text().replace("a: 260", "a: 264")
+    tiling = (
+        'Properties70: {\nP: "Scaling", "Vector", "", "A",2,3,1\nP: "Translation", "Vector", "", "A",0.5,0.25,0\n}\n'
+    )
+    door = spawn(gltf.save(text.replace('FileName: "C:', tiling + 'FileName: "C:').encode(), "door.fbx"))
+    laid = door.get_in_children(MeshRenderer).material.color_map
+    assert (laid.offset[0], 1 - (laid.offset[1] + laid.scale[1])) == (0.5, 0.25)  # The bottom left, as FBX counts.
+    assert "automatic tangents" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [('url="#skin"', 'url="#morph"'), ('skin source="#cloth"', 'skin source="#morph"')]
+)
+def test_dae_blend_shapes_warn_and_leave_the_plain_mesh(gltf, spawn, assimp, caplog, old, new):
+    morph = '<controller id="morph"><morph source="#cloth" method="NORMALIZED"><targets/></morph></controller>'
+    text = (SAMPLES / "flag.dae").read_text().replace("</library_controllers>", morph + "</library_controllers>")
+    flag = spawn(gltf.save(text.replace(old, new).encode(), "flag.dae"))
+    assert tuple(flag.get_in_children(MeshRenderer).world_bounds.size) == pytest.approx((1, 2, 0), abs=1e-5)
+    assert "blend shapes are left out" in caplog.text
+
+
 def test_dae_comes_in_metres_with_y_up_and_animates(spawn, assimp):
     flag = spawn(SAMPLES / "flag.dae")
     renderer, (clip,) = flag.get_in_children(MeshRenderer), flag[Animator].clips.values()

@@ -10,7 +10,6 @@ from ancon import AnyArray
 from ancon_models._assimp.library import Assimp, text
 
 _FLOAT, _DOUBLE, _STRING = 1, 2, 3  # The types of a material's properties.
-_RELATIVE = 3  # A mesh whose shapes are offsets, not places.
 
 
 @dataclass(eq=False)
@@ -96,8 +95,8 @@ class Source:
         shapes = [
             SourceShape(
                 text(shape.mName.data),
-                shape.mWeight * (shape.mWeight != 1),  # For DAE, Assimp turns a weight of 0 into 1.
-                _floats(shape.mVertices, shape.mNumVertices, 3) + attributes["POSITION"] * (mesh.mMethod == _RELATIVE),
+                shape.mWeight,
+                _floats(shape.mVertices, shape.mNumVertices, 3),
                 _floats(shape.mNormals, shape.mNumVertices, 3) if shape.mNormals else None,
             )
             for shape in _each(mesh.mAnimMeshes, mesh.mNumAnimMeshes)
@@ -117,13 +116,6 @@ class Source:
                 if node and count:
                     ticks, values = _keys(pointer, count, width, size)
                     take.tracks[node, name] = ticks / rate, values
-        for channel in _each(animation.mMorphMeshChannels, animation.mNumMorphMeshChannels):
-            node, keys = self._named.get(text(channel.mName.data)), channel.mKeys[: channel.mNumKeys]
-            if node and keys and (shapes := max((len(mesh.shapes) for mesh in node.meshes), default=0)):
-                weights = np.zeros((len(keys), shapes))
-                for row, key in zip(weights, keys, strict=True):
-                    row[key.mValues[: key.mNumValuesAndWeights]] = key.mWeights[: key.mNumValuesAndWeights]
-                take.tracks[node, "weights"] = np.array([key.mTime for key in keys]) / rate, weights
         take.length = max([take.length, *(float(times[-1]) for times, _ in take.tracks.values())])
         return take
 

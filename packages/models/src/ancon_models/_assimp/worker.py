@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from ancon import AssetError
-from ancon_models._assimp import messages
+from ancon_models._assimp import collada, messages
 from ancon_models._assimp.export import Exporter
 from ancon_models._assimp.fbx.motion import correct
 from ancon_models._assimp.glb import Glb
@@ -21,7 +21,6 @@ from ancon_models._assimp.source import Source
 
 _MOST_MEMORY = 8 * 2**30
 _OPTIONS = {"IMPORT_NO_SKELETON_MESHES": 1, "IMPORT_FBX_READ_ANIMATIONS": 0, "IMPORT_FBX_PRESERVE_PIVOTS": 1}
-_BARE_SKIN = re.compile(rb"<skin\s[^>]*>(?=\s*<source)")  # Assimp takes its missing bind shape for zeros.
 
 
 def convert(name: str, data: bytes, read: Callable[[str], bytes | None]) -> bytes:
@@ -31,9 +30,7 @@ def convert(name: str, data: bytes, read: Callable[[str], bytes | None]) -> byte
     if name.endswith(".obj"):
         data = _plain_text(data)
     elif name.endswith(".dae"):
-        data = _BARE_SKIN.sub(rb"\g<0><bind_shape_matrix>1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</bind_shape_matrix>", data)
-        if b"BEZIER" in data:
-            warn("its curved keys are joined by straight lines. Bake the animation before export.")
+        data = collada.mended(data, warn)
 
     def offer(path: str) -> bytes | None:
         path = posixpath.normpath(path.replace("\\", "/"))
