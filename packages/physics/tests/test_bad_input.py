@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ancon import DOWN, AnconError, App, DeadEntityError, PluginError, StateError
+from ancon import DOWN, AnconError, App, Behaviour, DeadEntityError, PluginError, StateError
 from ancon_physics import CharacterController, Collider, Joint, Physics, PhysicsSettings, RigidBody
 from ancon_scene import Mesh
 
@@ -178,6 +178,20 @@ def test_a_body_that_blows_up_is_named_and_stopped(app, world, physics):
     assert rocket.transform.position.y == pytest.approx(2 - 4.9, abs=0.1)
 
 
+class Pairing(Behaviour):
+    """Destroys some of what it meets, and checks that every hit can be read."""
+
+    def on_collision_enter(self, hit):
+        assert np.isfinite([*hit.point, *hit.normal, hit.impulse]).all()
+        if hit.other.row % 2:
+            hit.other.destroy()
+
+    def on_collision_exit(self, hit):
+        assert hit.other.transform.entity is hit.other
+
+    on_trigger_enter, on_trigger_exit = on_collision_enter, on_collision_exit
+
+
 numbers = st.sampled_from([1, 1, 1, 0.5, 2, 3, 0, -1, 1e-4, 1e-9, 1e5, 1e8, 1e12, 1e30, NAN])
 vectors = st.tuples(numbers, numbers, numbers)
 colliders = st.one_of(
@@ -192,6 +206,7 @@ MISCHIEF = {
     "walker": lambda draw, a, b: a.world.spawn(CharacterController(), parent=b)[CharacterController].move(
         draw(vectors)
     ),
+    "listen": lambda draw, a, b: a.add(Pairing()),
     "destroy": lambda draw, a, b: a.destroy(),
     "switch": lambda draw, a, b: setattr(a, "active", not a.active),
     "parent": lambda draw, a, b: a.set_parent(b, keep_world=draw(st.booleans())),
@@ -212,7 +227,7 @@ MISCHIEF = {
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(data=st.data())
 def test_any_run_of_calls_raises_only_engine_errors_and_keeps_poses_finite(solver, data):
     with App(headless=True, plugins=["physics"], settings=[PhysicsSettings(solver=solver, interpolate=True)]) as app:

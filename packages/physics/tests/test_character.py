@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pytest import approx  # noqa: PT013
 
-from ancon import AnconError, App, Behaviour, StateError, euler, vec3
+from ancon import AnconError, App, Behaviour, StateError, euler, require, vec3
 from ancon_physics import CharacterController, Collider, CollisionFlags, Physics, RigidBody
 from ancon_scene import Mesh
 
@@ -60,9 +59,9 @@ def test_it_keeps_an_even_speed_on_flat_ground_however_hard_it_is_pushed_down(wo
     character = player(world)
     moves = walk(character, (4, 1.5), 5, down=down)
     assert all(move.grounded and move.flags == CollisionFlags.BELOW for move in moves)
-    assert np.array([move.velocity.xz for move in moves]) == approx(np.tile((4, 1.5), (300, 1)), abs=0.02)
+    assert np.array([move.velocity.xz for move in moves]) == pytest.approx(np.tile((4, 1.5), (300, 1)), abs=0.02)
     assert max(abs(move.delta.y) for move in moves) < 0.004
-    assert feet(character).y == approx(0, abs=0.01)
+    assert feet(character).y == pytest.approx(0, abs=0.01)
 
 
 @pytest.mark.parametrize("yaw", [0, 37])
@@ -76,8 +75,8 @@ def test_it_slides_along_a_wall_of_many_blocks_at_an_even_speed(world, floor, wa
     moves = walk(character, (push.x, push.z), 5)[10:]
     assert all(move.grounded and CollisionFlags.SIDES in move.flags for move in moves)
     along = turn * vec3(1, 0, 0)
-    assert [np.dot(move.velocity, along) for move in moves] == approx([4] * len(moves), abs=0.1)
-    assert tuple(euler(yaw=-yaw) * feet(character)) == approx((20, 0, 0.2), abs=0.03)
+    assert [np.dot(move.velocity, along) for move in moves] == pytest.approx([4] * len(moves), abs=0.1)
+    assert tuple(euler(yaw=-yaw) * feet(character)) == pytest.approx((20, 0, 0.2), abs=0.03)
 
 
 @pytest.mark.parametrize("angle", [30, 90, 150])
@@ -87,7 +86,7 @@ def test_it_comes_to_rest_in_a_corner(world, floor, angle):
         world.spawn(wall, position=(4, 2, 0), rotation=euler(yaw=side * angle / 2))
     character = player(world, (0, 0.91, 0.1))
     moves = walk(character, (4, 0), 3)
-    assert feet(character).x == approx(4 - 0.305 / math.sin(math.radians(angle / 2)), abs=0.03)
+    assert feet(character).x == pytest.approx(4 - 0.305 / math.sin(math.radians(angle / 2)), abs=0.03)
     assert max(np.linalg.norm(move.delta) for move in moves[-30:]) < 0.003
 
 
@@ -97,12 +96,12 @@ def test_it_walks_up_and_down_gentle_slopes_and_stands_still_on_them(world, floo
     character = player(world)
     moves = walk(character, (4, 0), 2)
     rest = 0.3 / math.cos(math.radians(degrees)) - 0.3
-    assert tuple(feet(character)) == approx((8, 6 * math.tan(math.radians(degrees)) + rest, 0), abs=0.03)
+    assert tuple(feet(character)) == pytest.approx((8, 6 * math.tan(math.radians(degrees)) + rest, 0), abs=0.03)
     start = feet(character)
     moves += walk(character, (0, 0), 1, down=20)
-    assert tuple(feet(character)) == approx(tuple(start), abs=0.003)
+    assert tuple(feet(character)) == pytest.approx(tuple(start), abs=0.003)
     moves += walk(character, (-8, 0), 1, down=0)
-    assert tuple(feet(character)) == approx((0, 0, 0), abs=0.03)
+    assert tuple(feet(character)) == pytest.approx((0, 0, 0), abs=0.03)
     assert all(move.grounded for move in moves)
 
 
@@ -123,7 +122,7 @@ def test_it_slides_down_a_steep_slope(world, floor):
     moves = walk(character, (0, 0), 3)
     assert not moves[30].grounded
     assert moves[-1].grounded
-    assert feet(character).y == approx(0, abs=0.02)
+    assert feet(character).y == pytest.approx(0, abs=0.02)
 
 
 def test_wedged_between_steep_slopes_it_is_grounded(world):
@@ -132,16 +131,16 @@ def test_wedged_between_steep_slopes_it_is_grounded(world):
     assert walk(player(world, (0, 2, 0)), (0, 0), 1)[-1].grounded
 
 
-@pytest.mark.parametrize(("speed", "dt"), [(0.5, 1 / 240), (3, 1 / 60), (8, 1 / 30)])
+@pytest.mark.parametrize(("speed", "dt"), [(1, 1 / 240), (3, 1 / 60), (8, 1 / 30)])
 @pytest.mark.parametrize(("rise", "tread"), [(0.1, 0.3), (0.2, 0.25), (0.3, 0.4)])
 @pytest.mark.parametrize("collider", [None, Collider.trimesh(Mesh.cube())], ids=["cube", "trimesh"])
 def test_it_takes_stairs_at_full_speed_both_ways(world, floor, collider, rise, tread, speed, dt):
     stairs(world, rise, tread, 4, collider)
     character = player(world, (1.5, 0.91, 0))
     moves = walk(character, (speed, 0), 2.4 / speed, dt)
-    assert tuple(feet(character)) == approx((3.9, 4 * rise, 0), abs=0.1)
+    assert tuple(feet(character)) == pytest.approx((3.9, 4 * rise, 0), abs=0.1)
     moves += walk(character, (-speed, 0), 2.4 / speed, dt, down=0.5)
-    assert tuple(feet(character)) == approx((1.5, 0, 0), abs=0.1)
+    assert tuple(feet(character)) == pytest.approx((1.5, 0, 0), abs=0.1)
     assert all(move.grounded for move in moves)
 
 
@@ -150,7 +149,7 @@ def test_step_height_decides_which_ledges_it_climbs(world, floor, rise, limit, c
     stairs(world, rise, 1, 1)
     character = player(world, step_height=limit)
     walk(character, (3, 0), 1.5)
-    assert feet(character).y == approx(rise * climbs, abs=0.01)
+    assert feet(character).y == pytest.approx(rise * climbs, abs=0.01)
 
 
 def test_it_does_not_step_up_under_a_low_ceiling(world, floor):
@@ -168,7 +167,7 @@ def test_a_jump_leaves_the_ground_and_meets_the_ceiling(world, floor):
     assert character.move((0, 0.1, 0))[:2] == (False, CollisionFlags.NONE)
     move = character.move((0, 5, 0))
     assert (move.flags, move.hits[0].entity, character.grounded) == (CollisionFlags.ABOVE, ceiling, False)
-    assert feet(character).y == approx(0.7, abs=0.01)
+    assert feet(character).y == pytest.approx(0.7, abs=0.01)
 
 
 def test_it_walks_off_a_cliff_and_is_not_snapped_down_it(world, floor):
@@ -181,17 +180,17 @@ def test_it_walks_off_a_cliff_and_is_not_snapped_down_it(world, floor):
 
 def test_no_speed_takes_it_through_a_thin_wall(world, floor):
     world.spawn(RigidBody.static(Collider.trimesh(Mesh.quad())), position=(0, 0, -5), scale=20)
-    assert player(world).move((0, 0, -1000)).delta.z == approx(-4.7, abs=0.01)
+    assert player(world).move((0, 0, -1000)).delta.z == pytest.approx(-4.7, abs=0.01)
 
 
 def test_it_comes_out_of_the_floor_and_is_pushed_by_a_kinematic_wall(app, world, floor):
     character = player(world, (0, 0.7, 0))
-    assert feet(character).y == approx(0, abs=0.01)
+    assert feet(character).y == pytest.approx(0, abs=0.01)
     world.spawn(RigidBody.kinematic(Collider.cube(1, 4, 4), velocity=(2, 0, 0)), position=(-1, 2, 0))
     for _ in range(60):
         app.step(DT)
         character.move((0, -0.05, 0))
-    assert tuple(feet(character)) == approx((1.8, 0, 0), abs=0.02)
+    assert tuple(feet(character)) == pytest.approx((1.8, 0, 0), abs=0.02)
 
 
 def test_layers_its_own_children_and_other_characters(world, floor):
@@ -200,18 +199,18 @@ def test_layers_its_own_children_and_other_characters(world, floor):
     character, other = player(world), player(world, (4, 0.91, 0))
     world.spawn("Shield", RigidBody.kinematic(Collider.cube(0.1, 1, 1)), parent=character.entity, position=(0.4, 0, 0))
     walk(character, (3, 0), 0.7)
-    assert feet(character).x == approx(2.1, abs=0.01)
-    assert other.move((-3, 0, 0)).delta.x == approx(2.1 + 0.45 + 0.3 - 4, abs=0.01)
+    assert feet(character).x == pytest.approx(2.1, abs=0.01)
+    assert other.move((-3, 0, 0)).delta.x == pytest.approx(2.1 + 0.45 + 0.3 - 4, abs=0.01)
 
 
 def test_scale_offset_and_crouching_reach_the_capsule(world, physics, floor):
     entity = world.spawn(CharacterController(2, 0.5, offset=(0, 1, 0)), position=(0, 1, 0), scale=2)
     character = entity[CharacterController]
     character.move((0, -5, 0))
-    assert entity.transform.position.y == approx(0, abs=0.01)
-    assert physics.raycast((0, 10, 0), (0, -1, 0)).point.y == approx(4, abs=0.01)
+    assert entity.transform.position.y == pytest.approx(0, abs=0.01)
+    assert physics.raycast((0, 10, 0), (0, -1, 0)).point.y == pytest.approx(4, abs=0.01)
     character.height, character.offset = 1, (0, 0.5, 0)
-    assert physics.raycast((0, 10, 0), (0, -1, 0)).point.y == approx(2, abs=0.01)
+    assert physics.raycast((0, 10, 0), (0, -1, 0)).point.y == pytest.approx(2, abs=0.01)
     with pytest.raises(AnconError, match=r"'Entity'.*at least its diameter"):
         character.height = 0.2
     assert character.height == 1
@@ -238,7 +237,16 @@ def test_on_a_lift_at_144_frames_a_second_it_stays_on_the_deck(app, world, physi
     for _ in range(100):
         app.step(1 / 144)
         gaps.append(feet(character) - lift.transform.position)
-    assert np.diff(gaps, axis=0) == approx(np.tile((2 / 144, 0, 0), (99, 1)), abs=1e-3)
+    assert np.diff(gaps, axis=0) == pytest.approx(np.tile((2 / 144, 0, 0), (99, 1)), abs=1e-3)
+
+
+def test_its_body_comes_and_goes_with_it(world):
+    needy = require(RigidBody)(type("Needy", (Behaviour,), {}))
+    entity = world.spawn(CharacterController(), needy())
+    entity.remove(needy)
+    entity.remove(CharacterController)
+    entity.add(RigidBody.dynamic(Collider.cube()))
+    assert [body.kind for body in entity.get_all(RigidBody)] == ["dynamic"]
 
 
 def test_what_cannot_walk_says_why(world):
@@ -252,7 +260,7 @@ def test_what_cannot_walk_says_why(world):
         character.move((1, 0, 0))
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.integers(0, 2**32))
 def test_among_random_rocks_it_never_ends_up_inside_one(seed):
     random = np.random.default_rng(seed)

@@ -56,6 +56,15 @@ def test_a_pickup_that_destroys_itself_is_taken_once(app, world):
     assert story(volume) == ["enter a"]
 
 
+@pytest.mark.parametrize("bullet_first", [True, False])
+def test_a_bullet_that_destroys_itself_still_reaches_its_victim(app, world, bullet_first):
+    victim = None if bullet_first else zone(world)
+    balls(world, "a")[0].add(Volume(lambda self, _: self.entity.destroy()))
+    victim = victim or zone(world)
+    app.step(0.1)
+    assert story(victim) == ["enter a", "exit a"]
+
+
 def test_a_body_destroyed_before_its_enter_is_never_heard_of(app, world):
     volume = zone(world, lambda self, _: self.world.find("b").destroy())
     balls(world, "ab")

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pytest import approx  # noqa: PT013
 
 from ancon import DOWN, RIGHT, AnconError, App, LayerMask, euler
 from ancon_physics import Collider, Physics, RigidBody
@@ -82,8 +81,10 @@ def test_casts_stop_where_their_shapes_touch(physics, floor):
         physics.capsule_cast(start, DOWN, height=3, diameter=1),
         physics.capsule_cast(start, DOWN, height=3, diameter=1, rotation=euler(roll=90)),
     ]
-    assert [hit.distance for hit in hits] == approx([9, 8, 10 - math.sqrt(2), 8.5, 9.5], abs=2e-3)
-    assert np.array([(hit.point.y, *hit.normal) for hit in hits]) == approx(np.tile((0, 0, 1, 0), (5, 1)), abs=2e-3)
+    assert [hit.distance for hit in hits] == pytest.approx([9, 8, 10 - math.sqrt(2), 8.5, 9.5], abs=2e-3)
+    assert np.array([(hit.point.y, *hit.normal) for hit in hits]) == pytest.approx(
+        np.tile((0, 0, 1, 0), (5, 1)), abs=2e-3
+    )
     assert physics.sphere_cast((0, 0.5, 0), DOWN, 0, diameter=2).distance == 0
     assert physics.sphere_cast(start, DOWN, 8.9, diameter=2) is None
 
@@ -118,7 +119,7 @@ def test_a_ray_at_the_middle_of_a_scaled_ball_stops_a_radius_short(center, diame
         app.world.spawn(RigidBody.static(Collider.sphere(diameter)), position=center, scale=scale)
         way = np.subtract(center, (0, 40, 0))
         expected = np.linalg.norm(way) - diameter * scale / 2
-        assert app[Physics].raycast((0, 40, 0), way).distance == approx(expected, abs=0.02)
+        assert app[Physics].raycast((0, 40, 0), way).distance == pytest.approx(expected, abs=0.02)
 
 
 @pytest.mark.parametrize("shape", ["trimesh", "convex", "box"])
@@ -130,18 +131,20 @@ def test_colliders_from_renderers_gather_the_tree_but_not_other_bodies(world, ph
     world.spawn(MeshRenderer(Mesh.cube()), parent=model, position=(2, 9, 0), active=False)
     model.add(RigidBody.static(getattr(Collider, shape)()))
     hits = physics.raycast_many([(50, 30, z) for z in (-4, 4, 0, 5.1)], DOWN)
-    assert hits.distances.tolist() == approx([25, 25, math.inf if shape == "trimesh" else 25, math.inf], abs=1e-3)
+    assert hits.distances.tolist() == pytest.approx(
+        [25, 25, math.inf if shape == "trimesh" else 25, math.inf], abs=1e-3
+    )
 
 
 def test_a_renderer_may_come_after_the_body_in_one_spawn(world, physics):
     world.spawn(RigidBody.static(Collider.box()), MeshRenderer(Mesh.plane()), scale=(10, 1, 10))
-    assert physics.raycast((4.9, 1, 0), DOWN).distance == approx(1, abs=0.01)
+    assert physics.raycast((4.9, 1, 0), DOWN).distance == pytest.approx(1, abs=0.01)
 
 
 def test_a_height_field_runs_along_z_by_row_and_x_by_column(world, physics):
     world.spawn(RigidBody.static(Collider.heightfield([[0, 1, 2], [4, 5, 6]], width=20, depth=4)), scale=(1, 2, 1))
     hits = physics.raycast_many([(x, 50, z) for x, z in ((-9, -1), (5, 1), (0, 2.1))], DOWN)
-    assert hits.points[:, 1].tolist() == approx([2 * 1.1, 2 * 4.5, 0], abs=1e-4)
+    assert hits.points[:, 1].tolist() == pytest.approx([2 * 1.1, 2 * 4.5, 0], abs=1e-4)
     assert hits.normals[0, 1] > 0
 
 

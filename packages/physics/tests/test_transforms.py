@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
-from pytest import approx  # noqa: PT013
 
 from ancon import DOWN, LEFT, UP, AnconError, App, Behaviour, FrozenError, euler, vec3
 from ancon_physics import Collider, Physics, PhysicsSettings, RigidBody
@@ -50,7 +49,7 @@ def test_a_follower_in_late_update_sees_even_motion_at_any_frame_rate(app, world
     for dt in np.random.default_rng(0).uniform(0.001, 0.05, 100) if rate == "uneven" else [1 / rate] * 100:
         app.step(dt)
     times, places = np.array(watch.late[3:]).T
-    assert places == approx(6 * (times - DT), abs=1e-3)
+    assert places == pytest.approx(6 * (times - DT), abs=1e-3)
     shown, true = np.array(watch.fixed).T
     assert np.array_equal(shown, true)
 
@@ -59,8 +58,8 @@ def test_rotation_is_interpolated_too(app, world, physics):
     physics.interpolate = True
     entity = world.spawn(RigidBody.kinematic(angular_velocity=(0, 600, 0)))
     app.step(2.5 * DT)
-    assert tuple(entity.transform.rotation) == approx(tuple(euler(yaw=15)), abs=1e-4)
-    assert tuple(entity[RigidBody].rotation) == approx(tuple(euler(yaw=20)), abs=1e-4)
+    assert tuple(entity.transform.rotation) == pytest.approx(tuple(euler(yaw=15)), abs=1e-4)
+    assert tuple(entity[RigidBody].rotation) == pytest.approx(tuple(euler(yaw=20)), abs=1e-4)
 
 
 def test_interpolation_never_feeds_back_into_the_simulation():
@@ -86,8 +85,8 @@ def test_turning_an_interpolated_body_in_update_does_not_hold_it_back(app, world
     entity.add(Turn())
     for _ in range(144):
         app.step(1 / 144)
-    assert entity[RigidBody].position.x == approx(6, abs=1e-3)
-    assert tuple(entity[RigidBody].rotation) == approx(tuple(euler(yaw=90)), abs=1e-3)
+    assert entity[RigidBody].position.x == pytest.approx(6, abs=1e-3)
+    assert tuple(entity[RigidBody].rotation) == pytest.approx(tuple(euler(yaw=90)), abs=1e-3)
 
 
 @pytest.mark.parametrize("interpolate", [False, True])
@@ -103,7 +102,7 @@ def test_writing_a_transform_or_an_ancestors_teleports_at_once(app, world, physi
     app.step(0.25 * DT)
     assert tuple(entity.transform.world_position) == (0, 5, 7)
     app.step(1)
-    assert tuple(entity[RigidBody].position) == approx((6, 5, 7), abs=1e-3)
+    assert tuple(entity[RigidBody].position) == pytest.approx((6, 5, 7), abs=1e-3)
 
 
 @pytest.mark.parametrize("nested", [False, True])
@@ -115,9 +114,9 @@ def test_in_fixed_update_a_write_is_a_kinematic_target(app, world, physics, nest
     rider = world.spawn(RigidBody.dynamic(Collider.cube()), position=(0, 1, 0))
     for _ in range(200):
         app.step(0.01)
-    assert tuple(deck[RigidBody].velocity) == approx((1, 0, 0), abs=1e-3)
-    assert deck[RigidBody].position.x == approx(2, abs=1e-4)
-    assert rider[RigidBody].position.x == approx(1.9, abs=0.05)
+    assert tuple(deck[RigidBody].velocity) == pytest.approx((1, 0, 0), abs=1e-3)
+    assert deck[RigidBody].position.x == pytest.approx(2, abs=1e-4)
+    assert rider[RigidBody].position.x == pytest.approx(1.9, abs=0.05)
 
 
 @pytest.mark.parametrize("interpolate", [False, True])
@@ -129,10 +128,10 @@ def test_a_moving_body_takes_along_kinematic_children_and_leaves_dynamic_ones(ap
     cargo = world.spawn(RigidBody.dynamic(Collider.cube()), parent=parent, position=(0, -4.5, 0))
     for _ in range(500):
         app.step(0.01)
-        assert tuple(cargo.transform.world_position) == approx((0, 0.5, 0), abs=0.01)
+        assert tuple(cargo.transform.world_position) == pytest.approx((0, 0.5, 0), abs=0.01)
     assert cargo[RigidBody].sleeping
     assert sensor.transform.position == (0, 0, 2)
-    assert tuple(sensor[RigidBody].position) == approx((32, 5, 0), abs=0.01)
+    assert tuple(sensor[RigidBody].position) == pytest.approx((32, 5, 0), abs=0.01)
 
 
 def test_reparenting_takes_effect_at_once(app, world, physics):
@@ -141,7 +140,7 @@ def test_reparenting_takes_effect_at_once(app, world, physics):
     app.step(10.5 * DT)
     entity.set_parent(parent, keep_world=True)
     app.step(0.5 * DT)
-    assert tuple(entity[RigidBody].position) == approx((1.1, 0, 0), abs=1e-4)
+    assert tuple(entity[RigidBody].position) == pytest.approx((1.1, 0, 0), abs=1e-4)
     entity.transform.position = (3, 0, 0)
     entity.set_parent(None)
     assert entity[RigidBody].position == (3, 0, 0)
@@ -154,10 +153,10 @@ def test_a_deactivated_body_is_gone_at_once_and_resumes_where_it_truly_was(app, 
     entity.active = False
     assert physics.overlap_sphere((1, 0, 0), diameter=5) == []
     app.step(1)
-    assert entity.transform.position.x == approx(1, abs=1e-4)
+    assert entity.transform.position.x == pytest.approx(1, abs=1e-4)
     entity.active = True
     app.step(1)
-    assert entity[RigidBody].position.x == approx(7, abs=1e-3)
+    assert entity[RigidBody].position.x == pytest.approx(7, abs=1e-3)
 
 
 def test_an_ancestors_scale_reaches_shape_offset_and_mass(world, physics):
@@ -165,10 +164,10 @@ def test_an_ancestors_scale_reaches_shape_offset_and_mass(world, physics):
     body = RigidBody.dynamic(Collider.cube(offset=(1, 1, 0)), density=10)
     world.spawn(body, parent=world.spawn(parent=parent))
     assert (physics.raycast((2, 10, 0), DOWN).point.y, physics.raycast((10, 3, 0), LEFT).point.x) == (4.5, 3)
-    assert body.mass == approx(60)
+    assert body.mass == pytest.approx(60)
     parent.transform.scale = (-1, 1, 1)
     assert physics.raycast((10, 1, 0), LEFT).point.x == -0.5
-    assert body.mass == approx(10)
+    assert body.mass == pytest.approx(10)
 
 
 @pytest.mark.parametrize(
@@ -184,7 +183,7 @@ def test_an_ancestors_scale_reaches_shape_offset_and_mass(world, physics):
 )
 def test_round_shapes_follow_an_uneven_scale(world, physics, collider, scale, half):
     world.spawn(RigidBody.static(collider), scale=scale)
-    assert 10 - physics.raycast_many(np.eye(3) * 10 + 1e-3, -np.eye(3)).distances == approx(half, abs=0.01)
+    assert 10 - physics.raycast_many(np.eye(3) * 10 + 1e-3, -np.eye(3)).distances == pytest.approx(half, abs=0.01)
 
 
 def test_a_scale_of_zero_is_refused_once_and_the_world_goes_on(app, world):
@@ -195,7 +194,7 @@ def test_a_scale_of_zero_is_refused_once_and_the_world_goes_on(app, world):
     with pytest.raises(AnconError, match=r"'Drifter'.* 0 m across"):
         app.step(DT)
     app.step(1)
-    assert other.transform.position.x == approx(6, abs=1e-3)
+    assert other.transform.position.x == pytest.approx(6, abs=1e-3)
 
 
 def test_what_a_body_hands_out_is_frozen(world):
@@ -214,4 +213,4 @@ def test_a_steady_force_gives_the_same_speed_from_any_callback_at_any_rate(app, 
     entity.add(type("Thrust", (Behaviour,), {callback: lambda self, dt: entity[RigidBody].apply_force((3, 0, 0))})())
     for _ in range(2 * rate):
         app.step(1 / rate)
-    assert entity[RigidBody].velocity.x == approx(6, abs=0.16)
+    assert entity[RigidBody].velocity.x == pytest.approx(6, abs=0.16)

@@ -1,5 +1,6 @@
 """The errors of physics, and the way in which they come to name an entity."""
 
+from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
 from ancon import AnconError, ArgumentError, Component, check, vec3
@@ -51,7 +52,7 @@ class Setting(check.Field[_T]):
             raise
 
 
-def recheck(component: Component, names: tuple[str, ...]) -> None:
+def recheck(component: Component, names: Iterable[str]) -> None:
     """Check what a constructor stored unseen. It waits until now so that an error can name the entity."""
     for name in names:
         setattr(component, name, getattr(component, f"_{name}"))

@@ -5,7 +5,7 @@ import math
 from pyglm import glm
 
 from ancon import ONE, ZERO, quat, vec3
-from ancon_physics._bullet.client import TONNES, Client, Piece, signed, xyzw
+from ancon_physics._bullet.client import TONNES, Client, placed_at, signed, xyzw
 from ancon_physics._engine.dynamics import kick, velocity_between
 from ancon_physics.solver import BodySpec, Box, Cylinder, Hull, Shape, TriMesh
 
@@ -28,14 +28,15 @@ class Body:
         self.solid = bool(solid)
         if spec.mass is None:
             self.mass = 0.0
-            self.pieces = client.fixed_pieces(solid, _IMMOVABLE * (spec.kind == "kinematic"))
+            self.pieces = client.fixed_pieces(solid, _IMMOVABLE * (spec.kind == "kinematic"), (position, rotation))
         else:
             self.mass = spec.mass.mass * TONNES * (_STIFF if spec.free_translation == ZERO else 1)
-            self.pieces = [client.moving_piece(solid, self.mass, spec.mass.center, spec.mass.axes)]
+            self.pieces = [
+                client.moving_piece(solid, self.mass, (spec.mass.center, spec.mass.axes), (position, rotation))
+            ]
         self.id = self.pieces[0].id
         for piece in self.pieces:
             client.setCollisionFilterGroupMask(piece.id, -1, signed(spec.layer), signed(spec.mask * self.solid))
-            client.changeDynamics(piece.id, -1, linearDamping=0, angularDamping=0, restitution=0)
         self.place(position, rotation)
         if spec.kind == "kinematic":
             self.halt()
@@ -61,7 +62,7 @@ class Body:
     def place(self, position: vec3, rotation: quat) -> None:
         """This also stops it."""
         for piece in reversed(self.pieces):
-            self.center, self.turn = _pose_of(piece, position, rotation)
+            self.center, self.turn = placed_at(piece, position, rotation)
             self.client.resetBasePositionAndOrientation(piece.id, self.center.to_tuple(), xyzw(self.turn))
         if self.dynamic:
             self.client.changeDynamics(self.id, -1, mass=self.mass, localInertiaDiagonal=self._inertia())
@@ -114,7 +115,7 @@ class Body:
         """Send a kinematic body to a target. Only a body with mass has its velocity felt by riders."""
         now = self.pose()
         for piece in self.pieces:
-            linear, angular = velocity_between(_pose_of(piece, *now), _pose_of(piece, position, rotation), dt)
+            linear, angular = velocity_between(placed_at(piece, *now), placed_at(piece, position, rotation), dt)
             self.client.changeDynamics(
                 piece.id,
                 -1,
@@ -169,10 +170,6 @@ def give(first: Body, at: vec3, second: Body, other_at: vec3, direction: vec3) -
     """How much a unit of `push_apart` along `direction` changes the speed between the two points."""
     ends = (first, at), (second, other_at)
     return sum(glm.dot(body.velocity_at(point, body.response(direction, point)), direction) for body, point in ends)
-
-
-def _pose_of(piece: Piece, position: vec3, rotation: quat) -> tuple[vec3, quat]:
-    return position + rotation * piece.position, rotation * piece.rotation
 
 
 def _inner_radius(shape: Shape) -> float:

@@ -7,7 +7,7 @@ import os
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,6 +20,8 @@ TONNES = 1e-3  # To a kilogram. Bullet gets masses in tonnes, as its joints give
 _MOST_TRIANGLES = 40_000  # In one mesh: pybullet's buffer overflows at 131,072 vertices.
 _Z_ONTO_Y = glm.angleAxis(-math.pi / 2, vec3(1, 0, 0))  # Its capsules and cylinders lie along Z.
 _NO_SHAPE = -1
+_NOTHING = Part(Sphere(0), vec3(), quat(), 0, 0, False)
+Pose: TypeAlias = tuple[vec3, quat]
 
 
 class Piece(NamedTuple):
@@ -57,6 +59,7 @@ class Client:
             ) from error
         self.id: int = self._module.connect(self._module.DIRECT)
         self._shapes: WeakKeyDictionary[Shape, list[int]] = WeakKeyDictionary()  # Bullet can never free one.
+        self._centred: WeakKeyDictionary[Hull, int] = WeakKeyDictionary()
         self._primitives: dict[Shape, list[int]] = {}
 
     def __getattr__(self, name: str) -> Any:
@@ -65,49 +68,56 @@ class Client:
         setattr(self, name, bound)
         return bound
 
-    def fixed_pieces(self, parts: list[Part], mass: float) -> list[Piece]:
+    def fixed_pieces(self, parts: list[Part], mass: float, pose: Pose) -> list[Piece]:
         """A body for each part, so that each has its own surface."""
         pieces: list[Piece] = []
         for part in parts:
             rigid = mass > 0 or not isinstance(part.shape, TriMesh)  # Only multibodies have their seams smoothed.
-            bodies = [self._body(mass, shape, part.friction, rigid=rigid) for shape in self._shapes_of(part.shape)]
             if not (rigid or pieces):
-                pieces.append(Piece(self._body(mass, _NO_SHAPE, 0), vec3(), quat(), 0))  # For joints to hold.
-            pieces += [Piece(body, part.position, _upright(part), part.restitution) for body in bodies]
-        return pieces or [Piece(self._body(mass, _NO_SHAPE, 0), vec3(), quat(), 0)]
+                pieces.append(self._piece(_NO_SHAPE, _NOTHING, mass, pose))  # For joints to hold.
+            upright = part._replace(rotation=_upright(part))
+            pieces += [self._piece(shape, upright, mass, pose, rigid=rigid) for shape in self._shapes_of(part.shape)]
+        return pieces or [self._piece(_NO_SHAPE, _NOTHING, mass, pose)]
 
-    def moving_piece(self, parts: list[Part], mass: float, center: vec3, axes: quat) -> Piece:
-        """One body, whose frame is at the centre of mass and along principal axes, as Bullet needs."""
-        if not parts:
-            return Piece(self._body(mass, _NO_SHAPE, 0), center, axes, 0)
-        first, inverse = parts[0], glm.conjugate(axes)
+    def moving_piece(self, parts: list[Part], mass: float, frame: Pose, pose: Pose) -> Piece:
+        """One body, whose `frame` is at the centre of mass and along principal axes, as Bullet needs."""
+        center, axes = frame
+        centred, inverse = (
+            (parts[0] if parts else _NOTHING)._replace(position=center, rotation=axes),
+            glm.conjugate(axes),
+        )
         if len(parts) > 1:
             placed = [
                 part._replace(position=inverse * (part.position - center), rotation=inverse * part.rotation)
                 for part in parts
             ]
-            body = self._compound(placed, mass)
-            self.changeDynamics(body, -1, lateralFriction=math.sqrt(first.friction))
-            return Piece(body, center, axes, first.restitution)
-        if not isinstance(first.shape, Hull):
-            return self.fixed_pieces(parts, mass)[0]
-        if first.shape not in self._shapes or len(self._shapes[first.shape]) < 2:
-            points = (first.shape.points - np.array(center)) @ np.array(glm.mat3_cast(axes))
-            centred = self.createCollisionShape(self.GEOM_MESH, vertices=points.tolist())
-            self._shapes[first.shape] = [*self._shapes_of(first.shape), centred]
-        return Piece(self._body(mass, self._shapes[first.shape][1], first.friction), center, axes, first.restitution)
+            return self._surfaced(self._compound(placed, mass, placed_at(centred, *pose)), centred)
+        if not parts:
+            return self._piece(_NO_SHAPE, centred, mass, pose)
+        if not isinstance(hull := centred.shape, Hull):
+            return self.fixed_pieces(parts, mass, pose)[0]
+        if hull not in self._centred:
+            points = (hull.points - np.array(center)) @ np.array(glm.mat3_cast(axes))
+            self._centred[hull] = self.createCollisionShape(self.GEOM_MESH, vertices=points.tolist())
+        return self._piece(self._centred[hull], centred, mass, pose)
 
-    def _body(self, mass: float, shape: int, friction: float, *, rigid: bool = True) -> int:
+    def _piece(self, shape: int, part: Part, mass: float, pose: Pose, *, rigid: bool = True) -> Piece:
         # The default multibodies are slower, damped, and have no continuous collision detection.
-        body: int = self.createMultiBody(mass, shape, useMaximalCoordinates=rigid)
-        self.changeDynamics(body, -1, lateralFriction=math.sqrt(friction))  # Bullet multiplies the two.
-        return body
+        # It is made in place: bodies made at one spot would all be paired with each other.
+        position, rotation = placed_at(part, *pose)
+        body = self.createMultiBody(mass, shape, -1, position.to_tuple(), xyzw(rotation), useMaximalCoordinates=rigid)
+        return self._surfaced(body, part)
+
+    def _surfaced(self, body: int, part: Part) -> Piece:
+        friction = math.sqrt(part.friction)  # Bullet multiplies the two.
+        self.changeDynamics(body, -1, lateralFriction=friction, restitution=0, linearDamping=0, angularDamping=0)
+        return Piece(body, part.position, part.rotation, part.restitution)
 
     def _shapes_of(self, shape: Shape) -> list[int]:
         known = self._shapes if isinstance(shape, Hull | TriMesh) else self._primitives
         if shape not in known:
             known[shape] = self._build(shape)
-        return known[shape][:1] if isinstance(shape, Hull) else known[shape]
+        return known[shape]
 
     def _build(self, shape: Shape) -> list[int]:
         create = self.createCollisionShape
@@ -129,7 +139,7 @@ class Client:
             built.append(create(self.GEOM_MESH, vertices=vertices, indices=indices.ravel().tolist(), flags=flags))
         return built
 
-    def _compound(self, parts: list[Part], mass: float) -> int:
+    def _compound(self, parts: list[Part], mass: float, pose: Pose) -> int:
         """Through a URDF file: pybullet's call for compounds takes no hulls, and only 16 shapes."""
         with tempfile.TemporaryDirectory() as folder:
             collisions = []
@@ -142,7 +152,9 @@ class Client:
             file = Path(folder, "body.urdf")
             file.write_text(f'<robot name="r"><link name="l">{inertial}</inertial>{"".join(collisions)}</link></robot>')
             flags = self.URDF_USE_IMPLICIT_CYLINDER | self.URDF_IGNORE_VISUAL_SHAPES
-            body: int = self.loadURDF(str(file), useMaximalCoordinates=True, flags=flags)
+            body: int = self.loadURDF(
+                str(file), pose[0].to_tuple(), xyzw(pose[1]), useMaximalCoordinates=True, flags=flags
+            )
         return body
 
 
@@ -165,6 +177,11 @@ def _words(numbers: Any) -> str:
 
 def _upright(part: Part) -> quat:
     return part.rotation * _Z_ONTO_Y if isinstance(part.shape, Capsule | Cylinder) else part.rotation
+
+
+def placed_at(piece: Piece | Part, position: vec3, rotation: quat) -> Pose:
+    """Where it is in the world when its body has this pose."""
+    return position + rotation * piece.position, rotation * piece.rotation
 
 
 def xyzw(rotation: quat) -> tuple[float, float, float, float]:

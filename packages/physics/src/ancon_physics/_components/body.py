@@ -20,6 +20,16 @@ _SETTINGS = (
     *("kind", "colliders", "gravity_scale", "linear_damping", "angular_damping"),
     *("lock_translation", "lock_rotation", "planar", "ccd", "can_sleep", "collides_with"),
 )
+_NONE, _ONE = 0.0, 1.0
+_DEFAULTS: dict[str, object] = {  # Games spawn bodies by the hundred, so these skip their checks.
+    **dict.fromkeys(("linear_damping", "angular_damping"), _NONE),
+    **dict.fromkeys(("lock_translation", "lock_rotation"), ""),
+    "gravity_scale": _ONE,
+    "planar": False,
+    "ccd": False,
+    "can_sleep": True,
+    "collides_with": None,
+}
 
 
 class BodyOptions(TypedDict, total=False):
@@ -101,11 +111,11 @@ class RigidBody(Movable):
         angular_velocity: Vec3Like = ZERO,
         mass: float | None = None,
         density: float | None = None,
-        gravity_scale: float = 1.0,
-        linear_damping: float = 0.0,
-        angular_damping: float = 0.0,
-        lock_translation: bool | str = False,
-        lock_rotation: bool | str = False,
+        gravity_scale: float = _ONE,
+        linear_damping: float = _NONE,
+        angular_damping: float = _NONE,
+        lock_translation: bool | str = "",
+        lock_rotation: bool | str = "",
         planar: bool = False,
         ccd: bool = False,
         can_sleep: bool = True,
@@ -174,7 +184,7 @@ class RigidBody(Movable):
 
     def on_attach(self) -> None:
         self._set_mass(self._mass, self._density)
-        recheck(self, _SETTINGS)
+        recheck(self, [name for name in _SETTINGS if getattr(self, f"_{name}") is not _DEFAULTS.get(name, ...)])
         self._check_velocities()
         self._check_together()
 

@@ -1,6 +1,7 @@
 """A capsule that walks."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 from pyglm import glm
@@ -9,6 +10,7 @@ from ancon import (
     ZERO,
     ArgumentError,
     Component,
+    ComponentError,
     Phase,
     StateError,
     Vec3Like,
@@ -119,6 +121,7 @@ class CharacterController(Component):
         body = self.entity.get(RigidBody)
         if body is None:
             self._own = capsule
+            self.entity.add(RigidBody.kinematic(capsule))
         elif body.kind != "kinematic":
             raise PhysicsError(
                 f"{self.entity.name!r} has a {body.kind} body, which a CharacterController cannot move. "
@@ -126,14 +129,18 @@ class CharacterController(Component):
             )
 
     def on_enable(self) -> None:
-        if self._own is not None and not self.entity.has(RigidBody):
-            self.entity.add(RigidBody.kinematic(self._own))
         self.app[Simulation].characters[self.entity] = self
         self._running = True
 
     def on_disable(self) -> None:
         self.app[Simulation].characters.pop(self.entity, None)
         self._running, self._footing = False, None
+
+    def on_detach(self) -> None:
+        body, own, self._own = self.entity.get(RigidBody), self._own, None
+        if self.entity.alive and body is not None and body.colliders == (own,):
+            with suppress(ComponentError):  # Another component requires the body, so it stays.
+                self.entity.remove(body)
 
     def _capsule(self) -> Collider:
         if self.height < self.diameter:
@@ -143,7 +150,7 @@ class CharacterController(Component):
         return Collider.capsule(self.height, self.diameter, offset=self.offset)
 
     def _resize(self) -> None:
-        if not (self._running or self._own):
+        if not (self._running or self._own):  # It is checked when attached.
             return
         capsule, body = self._capsule(), self.entity.get(RigidBody) if self.attached else None
         if self._own is not None:

@@ -33,12 +33,13 @@ Key: TypeAlias = tuple[str, int]  # The sort of touch, and the other body.
 class Touch:
     """One listening body's side of a touch."""
 
-    __slots__ = ("hit", "over", "told")
+    __slots__ = ("after", "hit", "over", "told")
 
     def __init__(self, hit: ColliderHit, told: bool = False) -> None:
         self.hit = hit
         self.told = told  # Its enter was sent, so an exit is owed.
-        self.over = False  # An enter or a stay that is still in the queue is dropped.
+        self.over = False  # An enter or a stay that is still in the queue is dropped...
+        self.after: Touch | None = None  # ...unless this, the other side, was told: a spent bullet still wounds.
 
 
 class Letter(NamedTuple):
@@ -114,8 +115,9 @@ class Messages:
                     self._post(slot, sort, "stay", touch)
         for sort, (first, second) in begun:
             self.pairs[sort].add((first, second))
-            self._begin(sort, first, second)
-            self._begin(sort, second, first)
+            earlier, later = self._begin(sort, first, second), self._begin(sort, second, first)
+            if later is not None:
+                later.after = earlier
         for slot in sorted(self._newcomers):
             for sort, other in [key for key, touch in self.touches.get(slot, {}).items() if touch is None]:
                 self._begin(sort, slot, other)
@@ -147,12 +149,13 @@ class Messages:
             simulation.space().detect()
         return simulation.space().overlapping()
 
-    def _begin(self, sort: str, slot: int, other: int) -> None:
+    def _begin(self, sort: str, slot: int, other: int) -> Touch | None:
         listens = any(sort in message for message in self.heard.get(slot, ()))
         touch = Touch(self._hit(sort, slot, other)) if listens else None
         self.touches.setdefault(slot, {})[sort, other] = touch
         if touch is not None:
             self._post(slot, sort, "enter", touch)
+        return touch
 
     def _end(self, sort: str, pair: Pair) -> None:
         self.pairs[sort].remove(pair)
@@ -203,7 +206,8 @@ class Messages:
 
 
 def _send(to: Entity, sort: str, moment: str, touch: Touch) -> None:
-    if touch.over and moment != "exit":
+    owed = moment == "exit" or (moment == "enter" and touch.after is not None and touch.after.told)
+    if touch.over and not owed:
         return
     if moment == "enter":
         touch.told = True

@@ -76,6 +76,12 @@ class Poses:
         self.shown[slot] = transform.world_position.to_tuple() + transform.world_rotation.to_tuple()
         self.touched[slot], self.rounded[slot] = True, transform.entity.parent is not None
 
+    def note_alone(self) -> None:
+        """Spare `edits` a look at one write that `note_shown` has just covered, unless it took other bodies along."""
+        nested = self._nested_slots()
+        if not (len(nested) and self._table.changed(self.rows[nested], self._seen).any()):
+            self._seen = self._table.sync()
+
     def reparented(self, slot: int) -> None:
         self.touched[slot] = self.rounded[slot] = True
         self._nested = None

@@ -168,7 +168,7 @@ class Simulation:
         self.targets[slot] = was_at if position is None else position, was_turned if rotation is None else rotation
 
     def shift(self, slot: int, delta: vec3, *, glide: bool) -> None:
-        """Move a body and its transform at once. With `glide`, the move is part of this step, and is interpolated."""
+        """Move a body and its transform at once, after a `pull`. With `glide`, the move is interpolated."""
         poses, transform = self.poses, self.bodies[slot].transform
         poses.true[slot, :3] += delta.to_tuple()
         if glide:
@@ -177,6 +177,7 @@ class Simulation:
             poses.previous[slot, :3] += delta.to_tuple()
         transform.world_position += delta
         poses.note_shown(slot, transform)
+        poses.note_alone()
         self._place(slot)
 
     def reveal(self, slot: int) -> None:

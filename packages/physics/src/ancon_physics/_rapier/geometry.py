@@ -72,6 +72,8 @@ def unit_mass(parts: tuple[Part, ...]) -> Mass:
     ]
     masses = np.array([one.mass for one in weighed])
     centers = np.array([one.local_com.to_tuple() for one in weighed])
+    if not (0 < masses.sum() < np.inf and all(0 < min(one.principal_inertia) < np.inf for one in weighed)):
+        raise ArgumentError("A collider is too thin or too small to be weighed. Enlarge it, or use a cube or a sphere.")
     center = masses @ centers / masses.sum()
     tensor = np.zeros((3, 3))
     for one, arm in zip(weighed, centers - center, strict=True):

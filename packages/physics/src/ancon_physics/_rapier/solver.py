@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Set
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import rapier3d as rapier
@@ -21,6 +21,13 @@ _MOTOR_PASSES = 12  # More solver passes for bodies with a motor, which would el
 _HEADER = 2  # The float32s that `to_bytes` puts before its numbers.
 _WXYZ = [3, 0, 1, 2]
 _index, _position = attrgetter("index"), attrgetter("position")
+_STILL = Motion(np.zeros(0, np.intp), np.zeros((0, 3)), np.zeros((0, 4)))
+
+
+class _Awake(NamedTuple):
+    indices: list[int]
+    bodies: Rows
+    views: list[rapier.RigidBody]
 
 
 class RapierSolver(Solver):
@@ -34,8 +41,8 @@ class RapierSolver(Solver):
         parameters.normalized_max_linear_velocity = _TOP_SPEED
         parameters.num_solver_iterations = settings.iterations or parameters.num_solver_iterations
         self._ground = self.space.world.add_body(rapier.RigidBody.fixed())  # What joints to the world hold.
-        self._numbers: Rows = np.zeros(0, np.intp)  # By the index of a handle: a body's number, or -1.
-        self._views: dict[int, rapier.RigidBody] = {}  # Likewise by index.
+        self._dynamic: dict[int, int] = {}  # From the index of a handle to the body's number.
+        self._awake: _Awake | None = None  # Most steps move the same bodies as the last.
         self._joints: dict[int, rapier.ImpulseJointHandle] = {}
         self._pushed: set[int] = set()
         self._turning = False  # Whether a kinematic body turns in the next step.
@@ -63,12 +70,17 @@ class RapierSolver(Solver):
         space.read_events()
         self._find_touches()
         lost = world.quarantine.bodies
-        indices = [index for index in map(_index, world.active_bodies() + lost) if index in self._views]
-        poses = _floats(map(_position, map(self._views.__getitem__, indices)), rapier.Isometry3, 7)
-        bodies = self._numbers.take(indices)
+        indices = list(map(_index, world.active_bodies() + lost))
+        if self._awake is None or indices != self._awake.indices:
+            bodies = [self._dynamic[index] for index in indices if index in self._dynamic]
+            self._awake = _Awake(indices, np.array(bodies, np.intp), [space.bodies[body] for body in bodies])
+        if not self._awake.views:
+            return _STILL
+        poses = _floats(map(_position, self._awake.views), rapier.Isometry3, 7)
         if lost:
-            poses = np.where(np.isin(indices, [handle.index for handle in lost])[:, None], np.nan, poses)
-        return Motion(bodies, poses[:, 4:], poses[:, _WXYZ])
+            blown = np.isin(self._awake.bodies, [self._dynamic.get(handle.index, -1) for handle in lost])
+            poses = np.where(blown[:, None], np.nan, poses)
+        return Motion(self._awake.bodies, poses[:, 4:], poses.take(_WXYZ, 1))
 
     def add_body(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
         self.space.add(body, spec, position, rotation)
@@ -77,10 +89,8 @@ class RapierSolver(Solver):
 
     def _enlist(self, body: int) -> None:
         if self.space.specs[body].kind == "dynamic":
-            index = self.space.handles[body].index
-            if index >= len(self._numbers):
-                self._numbers = np.resize(self._numbers, 2 * index + 16)
-            self._numbers[index], self._views[index] = body, self.space.bodies[body]
+            self._dynamic[self.space.handles[body].index] = body
+        self._awake = None
 
     def update_body(self, body: int, spec: BodySpec) -> None:
         self.space.update(body, spec)
@@ -101,7 +111,8 @@ class RapierSolver(Solver):
         view.wake_up()
 
     def remove_body(self, body: int) -> None:
-        self._views.pop(self.space.handles[body].index, None)
+        self._dynamic.pop(self.space.handles[body].index, None)
+        self._awake = None
         self._pushed.discard(body)
         self.space.remove(body)
 
@@ -207,7 +218,7 @@ class RapierSolver(Solver):
         space, joints, touching, closing = snapshot
         self.space.restore(space)
         self._joints, self._touching, self._closing = dict(joints), set(touching), set(closing)
-        self._views.clear()
+        self._dynamic, self._awake = {}, None
         for body in self.space.handles:
             self._enlist(body)
 

@@ -148,9 +148,10 @@ class MechanicsChecks(Checks):
         lab.run(4)
         assert ball.position.x == near(0.6, 0.01)
 
-    def test_a_body_put_to_sleep_hangs_until_it_is_woken(self, lab: Lab) -> None:
+    @pytest.mark.parametrize("steps", [0, 1])
+    def test_a_body_put_to_sleep_hangs_until_it_is_woken(self, lab: Lab, steps: int) -> None:
         ball = lab.ball((0, 10, 0))
-        lab.run(DT)
+        lab.run(steps * DT)
         ball.sleep()
         lab.run(0.5)
         assert ball.sleeping

@@ -7,7 +7,7 @@ import pytest
 
 from ancon import Behaviour, Entity
 from ancon_physics import Collider, ColliderHit, RigidBody
-from ancon_physics.conformance._checks.lab import DT, Checks, G, Lab, near
+from ancon_physics.conformance._checks.lab import DT, Checks, G, Lab, near, needs
 
 _GOES: dict[str, Callable[[Entity], object]] = {
     "destroyed": Entity.destroy,
@@ -74,6 +74,18 @@ class MessageChecks(Checks):
         lab.run(1.2)
         assert diary.story() == ["hit", "parted"]
         assert diary.hits("hit")[0].impulse == pytest.approx(1.8 * math.sqrt(2 * G * 2), rel=0.15)
+
+    @needs("ccd")
+    def test_a_swept_bullet_reports_its_hit(self, lab: Lab) -> None:
+        wall = lab.block((10.3, 0, 0), (0.05, 10, 10))
+        bullet = lab.dynamic(
+            Collider.sphere(0.1), (0, 0, 0), ccd=True, velocity=(300, 0, 0), restitution=0.5, mass=0.01
+        )
+        diary = bullet.entity.add(Diary())
+        lab.run(0.2)
+        assert diary.story() == ["hit", "parted"]
+        assert diary.hits("hit")[0].other is wall
+        assert diary.hits("hit")[0].impulse == pytest.approx(1.5 * 300 * 0.01, rel=0.1)
 
     def test_a_ball_falls_through_a_sensor(self, lab: Lab) -> None:
         zone = lab.world.spawn(RigidBody.static(Collider.cube(2, 2, 2, sensor=True)))

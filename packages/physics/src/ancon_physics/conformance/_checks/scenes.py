@@ -79,6 +79,16 @@ class SceneChecks(Checks):
         lab.run(0.5)
         assert crate.position.y == near(0.5 - G / 8, 0.15)
 
+    @pytest.mark.parametrize("ground", ["cube", "trimesh"])
+    @pytest.mark.parametrize("kind", ["static", "kinematic"])
+    def test_a_teleported_floor_is_solid_where_it_arrives(self, lab: Lab, kind: str, ground: str) -> None:
+        floor = lab.world.spawn(getattr(RigidBody, kind)(_GROUNDS[ground]), position=(100, 0, 0))
+        ball = lab.ball((0.3, 2, 0.2))
+        lab.run(0.1)
+        floor.transform.position = (0, 0, 0)
+        lab.run(1.2)
+        assert ball.position.y == near(0.5, 0.02)
+
     def test_a_resting_body_that_shrinks_settles_again(self, lab: Lab) -> None:
         lab.floor()
         crate = lab.crate()
