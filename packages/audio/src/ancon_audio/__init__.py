@@ -1,0 +1,12 @@
+"""2D and spatial sound for Ancon."""
+
+from ancon_audio._audio import Audio
+from ancon_audio._clips.clip import AudioClip
+from ancon_audio._listener import AudioListener
+from ancon_audio._mixing.buses import Bus
+from ancon_audio._mixing.sound import Sound
+from ancon_audio._plugin import AudioPlugin
+from ancon_audio._settings import AudioSettings
+from ancon_audio._source import AudioSource
+
+__all__ = ["Audio", "AudioClip", "AudioListener", "AudioPlugin", "AudioSettings", "AudioSource", "Bus", "Sound"]

@@ -1,0 +1,1 @@
+"""Sound as data: clips, and how files become them."""

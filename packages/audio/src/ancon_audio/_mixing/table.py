@@ -1,0 +1,133 @@
+"""Every sound that is playing, as one record each in an array."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ancon import AnyArray
+
+if TYPE_CHECKING:
+    from ancon_audio._mixing.sound import Sound
+
+MAX_VOLUME = 16.0  # 24 dB. Anything more is a slip, such as a percentage, and would hurt.
+MAX_PITCH = 8.0  # Three octaves. OpenAL Soft steps over at most 10 samples at a time.
+VOLUME, ENVELOPE = 0, 1  # A sound's two ramps: the user's volume, and the fades of starting and stopping.
+_ROUNDING = 1e-9  # Seconds that adding up many small steps may fall short by.
+
+MOTION = [
+    ("row", np.intp),  # Of the entity that it follows, or 0 if it stays where it was put.
+    ("position", np.float64, 3),
+    ("tracked", np.bool_),  # Whether it has a `last_position` yet.
+    ("last_position", np.float64, 3),
+    ("last_velocity", np.float64, 3),  # As measured, jumps included.
+    ("velocity", np.float64, 3),  # As believed.
+]
+REACH = [  # The fields of `Reach`.
+    ("spatial", np.bool_),
+    *((name, np.float64) for name in ("min_distance", "max_distance")),
+    ("rolloff", np.uint8),
+    *((name, np.float64) for name in ("cone_inner", "cone_outer", "cone_volume", "doppler")),
+]
+RECORD = np.dtype(
+    [
+        # What the game asked for.
+        *((name, np.float64) for name in ("time", "duration", "peak", "pitch", "pan")),
+        *((name, np.bool_) for name in ("loop", "paused", "stopping")),
+        *((name, np.intp) for name in ("bus", "priority", "serial")),
+        *((name, np.float64, 2) for name in ("level", "ramp_from", "ramp_to", "ramp_seconds", "ramp_left")),
+        ("reach", np.dtype(REACH, align=True)),
+        *MOTION,
+        ("forward", np.float64, 3),
+        # What that comes to at the listener.
+        ("gain", np.float64),
+        ("speed", np.float64),  # Seconds of clip per second: pitch with Doppler, or 0 while it waits.
+        ("direction", np.float64, 3),
+        # How it stands with the voices.
+        ("favoured", np.bool_),  # It has a voice, or has yet to ask for one.
+        ("moved", np.bool_),  # Its voice, if it has one, is playing the wrong thing.
+    ],
+    align=True,
+)
+
+
+class SoundTable:
+    """Dense, so that each pass is over one slice. A sound's slot changes when another ends."""
+
+    def __init__(self) -> None:
+        self.sounds: list[Sound] = []
+        self.stale = False  # Something was set, so `gain`, `speed` and `direction` are out of date.
+        self._storage = np.zeros(16, RECORD)
+        self.records: AnyArray = self._storage[:0]
+        self._started = 0
+        self._ramping = False
+
+    def touch(self) -> None:
+        self.stale = True
+
+    def add(self, sound: "Sound") -> int:
+        """Give `sound` a blank record, and return its slot."""
+        slot = len(self.sounds)
+        if slot == len(self._storage):
+            self._storage = np.concatenate((self._storage, np.zeros(slot, RECORD)))
+        self.sounds.append(sound)
+        self.records = self._storage[: slot + 1]
+        self._started += 1
+        self.records[slot]["serial"] = self._started
+        self.stale = True
+        return slot
+
+    def remove(self, sound: "Sound") -> None:
+        """End `sound`. It keeps a copy of its record, so its handle can still be read."""
+        raw = self._storage.view(np.uint8).reshape(len(self._storage), -1)  # Records copy slowly, field by field.
+        slot, last = sound._slot, self.sounds.pop()
+        sound._remains = raw[slot].copy().view(RECORD)[0]
+        if last is not sound:
+            raw[slot] = raw[last._slot]
+            self.sounds[slot] = last
+            last._slot = slot
+        raw[len(self.sounds)] = 0
+        self.records = self._storage[: len(self.sounds)]
+        self.stale = True
+
+    def ramp(self, record: np.void, which: int, target: float, seconds: float) -> None:
+        """Take one of a record's two levels to `target`."""
+        record["ramp_from"][which], record["ramp_to"][which] = record["level"][which], target
+        record["ramp_seconds"][which] = record["ramp_left"][which] = seconds
+        if seconds:
+            self._ramping = True
+        else:
+            record["level"][which] = target
+        self.stale = True
+
+    def advance(self, seconds: float, fade_seconds: float) -> None:
+        """Let time pass, and end the sounds that run out or have faded away."""
+        records = self.records
+        time, duration = records["time"], records["duration"]
+        time += records["speed"] * seconds
+        over = time >= duration - _ROUNDING
+        if over.any():
+            np.mod(np.maximum(time, duration), duration, out=time, where=over)
+            over &= ~records["loop"]
+            time[over] = duration[over]
+            self._remove_all(over)
+        if self._ramping:
+            self._advance_ramps(fade_seconds)
+
+    def _advance_ramps(self, seconds: float) -> None:
+        records = self.records
+        left = records["ramp_left"]
+        running = (records["speed"] > 0) | records["stopping"]
+        at = np.nonzero((left > 0) & running[:, None])
+        if len(at[0]):
+            left[at] = np.where(left[at] > seconds + _ROUNDING, left[at] - seconds, 0)
+            # Power follows a squared sine, so a fade in and a fade out of equal length sum to a steady loudness.
+            behind = np.sin(np.pi / 2 * left[at] / records["ramp_seconds"][at]) ** 2
+            start, target = records["ramp_from"][at], records["ramp_to"][at]
+            records["level"][at] = np.sqrt(start**2 * behind + target**2 * (1 - behind))
+            self.stale = True
+        self._ramping = bool(left.any())
+        self._remove_all(records["stopping"] & (left[:, ENVELOPE] == 0))
+
+    def _remove_all(self, chosen: AnyArray) -> None:
+        for slot in np.flatnonzero(chosen)[::-1].tolist():
+            self.remove(self.sounds[slot])

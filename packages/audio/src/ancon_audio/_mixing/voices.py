@@ -1,0 +1,76 @@
+"""Sharing a few voices among any number of sounds."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ancon import AnyArray, Rows
+from ancon_audio._mixing.sound import Sound
+from ancon_audio._mixing.table import SoundTable
+
+if TYPE_CHECKING:
+    from ancon_audio._openal.device import Device
+    from ancon_audio._openal.voice import Voice
+
+_INAUDIBLE = 1e-5  # -100 dB.
+_FAVOUR = 1.25  # A waiting sound must be 2 dB louder to take a voice, so that near equals do not trade every frame.
+
+
+class Voices:
+    """Keeps the most audible sounds on a device. Python runs here per voice, and never per sound."""
+
+    def __init__(self, device: "Device", table: SoundTable, limit: int) -> None:
+        self.device = device
+        self._table = table
+        self._limit = limit
+        self._held: dict[Sound, Voice] = {}
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def update(self) -> None:
+        """Hand voices out and take them back, and tell each what its sound now comes to."""
+        records, device = self._table.records, self.device
+        slots = most_audible(records, self._limit)
+        sounds = [self._table.sounds[slot] for slot in slots.tolist()]
+        columns = (records[name][slots].tolist() for name in ("time", "loop", "gain", "pan", "speed", "direction"))
+        chosen = dict(zip(sounds, zip(*columns, strict=True), strict=True))
+        moved = {sound for sound, flag in zip(sounds, records["moved"][slots].tolist(), strict=True) if flag}
+        records["moved"] = records["favoured"] = False
+        records["favoured"][slots] = True
+
+        with device.batch():
+            for sound, voice in list(self._held.items()):
+                wanted = chosen.get(sound)
+                if wanted is None or sound in moved or not voice.set_loop(*wanted[:2]):
+                    device.release(self._held.pop(sound), ring_out=_ran_out(sound))
+            for sound, (time, loop, *mix) in chosen.items():
+                if sound in self._held:
+                    self._held[sound].set(*mix)
+                else:
+                    voice = self._held[sound] = device.voice(
+                        sound.clip, spatial=bool(sound._record["reach"]["spatial"])
+                    )
+                    voice.set(*mix)
+                    voice.start(time, loop)
+
+    def cut(self) -> None:
+        """Drop every voice at once. The next `update` starts them again from wherever their sounds have got to."""
+        self._held.clear()
+        self.device.cut()
+
+
+def most_audible(records: AnyArray, limit: int) -> Rows:
+    """The slots of at most `limit` sounds: by priority, then by loudness, and then the newest."""
+    loudness = records["gain"] * records["peak"]
+    slots = np.flatnonzero((loudness > _INAUDIBLE) & (records["speed"] > 0))
+    if len(slots) <= limit:
+        return slots
+    loudness[records["favoured"]] *= _FAVOUR
+    return slots[np.lexsort((records["serial"][slots], loudness[slots], records["priority"][slots]))[-limit:]]
+
+
+def _ran_out(sound: Sound) -> bool:
+    """Whether it finished by reaching its end, of which the device may have a little left to play."""
+    last = sound._remains
+    return last is not None and bool(last["time"] >= last["duration"] and not last["moved"])

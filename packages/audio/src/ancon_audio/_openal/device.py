@@ -1,0 +1,190 @@
+"""An OpenAL device with its context: real speakers, or a loopback into an array."""
+
+import atexit
+import ctypes
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ancon import Floats
+from ancon_audio._clips.clip import LONG, AudioClip
+from ancon_audio._openal import api
+from ancon_audio._openal.api import al, alc
+from ancon_audio._openal.buffers import BufferCache
+from ancon_audio._openal.library import NoDeviceError
+from ancon_audio._openal.stream import StreamVoice
+from ancon_audio._openal.voice import Voice, WholeVoice
+from ancon_audio._settings import AudioSettings
+from ancon_audio._stderr import quiet
+
+_log = logging.getLogger("ancon.audio")
+_LINGER = 0.2  # Seconds that a released voice lives on, to fade or ring out. Longer than any device's period.
+_FEED_INTERVAL = 0.1  # Seconds.
+
+
+class Device:
+    """Contexts are made current per thread and on every entry, so apps never hear or disturb each other."""
+
+    _ahead: float  # Seconds that streams keep queued.
+
+    def __init__(self, handle: int | None, settings: AudioSettings, attributes: dict[int, int]) -> None:
+        attributes = {
+            **attributes,
+            api.ALC_HRTF_SOFT: settings.hrtf,
+            alc.ALC_MONO_SOURCES: 4 * settings.voices,  # Two to a voice, and as many voices again that linger.
+        }
+        flat = [number for pair in attributes.items() for number in pair]
+        with quiet():
+            context = handle and api.create_context(handle, (ctypes.c_int * (len(flat) + 1))(*flat))
+            if handle and not context:
+                api.close_device(handle)
+        if not handle or not context:
+            raise NoDeviceError("OpenAL found no sound device that it could open. Connect one, or start its driver.")
+        self._handle, self._context = handle, context
+        self._most_lingering = settings.voices
+        self._voices: set[Voice] = set()
+        self._streams: tuple[StreamVoice, ...] = ()  # Replaced whole, since another thread may be going through it.
+        self._lingering: dict[Voice, float] = {}  # With the time at which each goes, soonest first.
+        self._cache = BufferCache()
+        self._time = self._clock()
+        atexit.register(self.close)  # Else OpenAL complains, at exit, of an app that was never closed.
+        api.set_thread_context(context)
+        al.alDistanceModel(al.AL_NONE)  # Distance, cones and Doppler are in the gain and the pitch already.
+        if settings.hrtf and not api.device_int(handle, api.ALC_HRTF_SOFT):
+            _log.warning("HRTF is off, because the sound device is not stereo or OpenAL has no HRTF data for it.")
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Voices are made, changed and released inside this. The changes land on one sample."""
+        api.set_thread_context(self._context)
+        api.defer_updates()
+        try:
+            yield
+        finally:
+            api.process_updates()
+
+    def voice(self, clip: AudioClip, *, spatial: bool) -> Voice:
+        voice: Voice
+        if clip.streamed or clip.duration > LONG:
+            voice = StreamVoice(clip, spatial, self._ahead)
+            self._streams += (voice,)
+        else:
+            voice = WholeVoice(clip, spatial, self._cache)
+        self._voices.add(voice)
+        return voice
+
+    def release(self, voice: Voice, *, ring_out: bool) -> None:
+        """Be done with `voice`. Stopping it would click, so it is muted, which OpenAL smooths, and goes later."""
+        if not ring_out:
+            voice.mute()
+        self._lingering[voice] = self._time + _LINGER
+        if len(self._lingering) > self._most_lingering:
+            self._discard(next(iter(self._lingering)))
+
+    def tick(self) -> float:
+        """Clear away released voices, and return the seconds that the device has played since the last call."""
+        last, self._time = self._time, self._clock()
+        if self._lingering:
+            api.set_thread_context(self._context)
+            for voice in [voice for voice, due in self._lingering.items() if due <= self._time]:
+                self._discard(voice)
+        return max(self._time - last, 0.0)
+
+    def connected(self) -> bool:
+        return bool(api.device_int(self._handle, api.ALC_CONNECTED))
+
+    def render(self, block: Floats) -> None:
+        """Fill a contiguous (frames, 2) with what comes next. Only for a loopback."""
+        self._feed()
+        api.render_samples(self._handle, block.ctypes.data, len(block))
+        self.tick()
+
+    def cut(self) -> None:
+        """Discard every voice."""
+        if self._voices:
+            api.set_thread_context(self._context)
+            for voice in list(self._voices):
+                self._discard(voice)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self.cut()
+        api.set_thread_context(self._context)
+        self._cache.clear()
+        api.set_thread_context(None)
+        api.destroy_context(self._context)
+        api.close_device(self._handle)
+
+    def _clock(self) -> float:
+        return api.device_int(self._handle, api.ALC_DEVICE_CLOCK_SOFT) / 1e9
+
+    def _feed(self) -> None:
+        """Top the streams up, a piece each in turn so that none starves while another fills."""
+        if hungry := list(self._streams):
+            api.set_thread_context(self._context)
+            while hungry:
+                hungry = [stream for stream in hungry if stream.feed()]
+
+    def _discard(self, voice: Voice) -> None:
+        self._voices.remove(voice)
+        self._lingering.pop(voice, None)
+        self._streams = tuple(stream for stream in self._streams if stream is not voice)
+        voice.close()
+
+
+class Loopback(Device):
+    """Plays only when it is asked to `render`, and with no limiter, so that its samples are exact."""
+
+    _ahead = 0.1
+
+    def __init__(self, settings: AudioSettings, rate: int) -> None:
+        with quiet():
+            handle = api.open_loopback(None)
+        attributes = {
+            alc.ALC_FREQUENCY: rate,
+            api.ALC_FORMAT_CHANNELS_SOFT: api.ALC_STEREO_SOFT,
+            api.ALC_FORMAT_TYPE_SOFT: api.ALC_FLOAT_SOFT,
+            api.ALC_OUTPUT_LIMITER_SOFT: False,
+        }
+        super().__init__(handle, settings, attributes)
+
+
+class Speakers(Device):
+    """Plays in real time. A thread feeds its streams, so they go on through a frame of any length."""
+
+    _ahead = 4.0  # For when native code keeps the GIL, and that thread cannot run.
+
+    def __init__(self, settings: AudioSettings) -> None:
+        known = settings.device in device_names() if settings.device else False
+        with quiet():
+            named = api.open_device(settings.device.encode()) if settings.device and known else None
+            handle = named or api.open_device(None)
+        super().__init__(handle, settings, {api.ALC_OUTPUT_LIMITER_SOFT: True})
+        if settings.device and not named:
+            _log.warning("The sound device %r cannot be opened, so the system's default is used.", settings.device)
+        self._closing = threading.Event()
+        self._feeder = threading.Thread(target=self._keep_feeding, name="ancon.audio", daemon=True)
+        self._feeder.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._feeder.join()
+        super().close()
+
+    def _keep_feeding(self) -> None:
+        try:
+            while not self._closing.wait(_FEED_INTERVAL):
+                self._feed()
+        finally:
+            api.set_thread_context(None)
+
+
+def device_names() -> list[str]:
+    with quiet():
+        address = api.get_device_string(None, api.ALC_ALL_DEVICES_SPECIFIER)
+    names = []
+    while address and (name := ctypes.string_at(address)):  # One after another, up to an empty one.
+        names.append(name.decode(errors="replace"))
+        address += len(name) + 1
+    return names
