@@ -1,0 +1,40 @@
+"""The commonest use of a drag."""
+
+from ancon import Behaviour, Vec3Like, check
+from ancon_interact._events import Drag, PointerEvent
+
+
+class Draggable(Behaviour):
+    """Lets a pointer drag its entity about. While one has it, others wait."""
+
+    __slots__ = ("_drag", "_normal")
+    plugin = "interact"
+
+    normal = check.Field(check.optional(check.direction))
+    """Of the plane that it moves in: `UP` slides it along the ground. With None, the plane faces the pointer."""
+
+    def __init__(self, normal: Vec3Like | None = None) -> None:
+        self.normal = normal
+        self._drag: Drag | None = None
+
+    @property
+    def dragging(self) -> bool:
+        """Whether a pointer has it."""
+        return self._drag is not None
+
+    def on_drag_start(self, event: PointerEvent) -> None:
+        if self._drag is None and event.drag is not None:
+            self._drag, event.drag.policy = event.drag, "plane"  # It moves with the point, so contact would run away.
+            if self.normal is not None:
+                event.drag.normal = self.normal
+
+    def on_drag(self, event: PointerEvent) -> None:
+        if event.drag is self._drag:
+            self.transform.world_position += event.delta
+
+    def on_drag_end(self, event: PointerEvent) -> None:
+        if event.drag is self._drag:
+            self._drag = None
+
+    def on_disable(self) -> None:
+        self._drag = None

@@ -1,0 +1,1 @@
+"""Handles that move, turn and scale an entity."""
