@@ -1,5 +1,7 @@
 """Poses by row number: the door for plugins that track changing sets of entities."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ancon._errors import StateError
@@ -8,6 +10,9 @@ from ancon._math.types import AnyArray, Floats, Rows
 from ancon._transforms.columns import ROOT, Columns, scatter
 from ancon._transforms.hierarchy import Hierarchy
 from ancon._world.roster import Roster
+
+if TYPE_CHECKING:
+    from ancon._world.entity import Entity
 
 
 class TransformTable:
@@ -36,6 +41,15 @@ class TransformTable:
     def occupants(self, rows: Rows) -> AnyArray:
         """For each row, a number that changes when its entity is freed. Any row that was ever used may be asked."""
         return self._roster.serials_of(rows)
+
+    def rows(self) -> Rows:
+        """Those of every entity that has not been freed, oldest first."""
+        return self._roster.rows()
+
+    def entity(self, row: int) -> "Entity | None":
+        """The living entity in a row, if there is one."""
+        entity = self._roster.by_row[row]
+        return entity if entity is not None and entity.alive else None
 
     def parents(self, rows: Rows) -> Rows:
         """The row of each row's parent: 0, which no entity has, at the top level."""

@@ -88,11 +88,15 @@ class Roster:
         self._serials[row] = 0
         self.freed += 1
 
-    def living(self, first_serial: int = 1) -> list["Entity"]:
-        """Oldest first."""
+    def rows(self, first_serial: int = 1) -> Rows:
+        """Those that are held, oldest first."""
         serials = np.array(self._serials)
         rows = np.flatnonzero(serials >= first_serial)
-        occupants = map(self.by_row.__getitem__, rows[serials[rows].argsort()].tolist())
+        return rows[serials[rows].argsort(kind="stable")]
+
+    def living(self, first_serial: int = 1) -> list["Entity"]:
+        """Oldest first."""
+        occupants = map(self.by_row.__getitem__, self.rows(first_serial).tolist())
         return [entity for entity in occupants if entity is not None and entity._alive]
 
     def named(self, name: str) -> Iterable["Entity"]:
