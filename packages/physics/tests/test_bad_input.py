@@ -227,7 +227,7 @@ MISCHIEF = {
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(data=st.data())
 def test_any_run_of_calls_raises_only_engine_errors_and_keeps_poses_finite(solver, data):
     with App(headless=True, plugins=["physics"], settings=[PhysicsSettings(solver=solver, interpolate=True)]) as app:

@@ -1,5 +1,6 @@
 """Bodies and their transforms: interpolation, teleports, parents and scale."""
 
+import itertools
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -132,6 +133,28 @@ def test_a_moving_body_takes_along_kinematic_children_and_leaves_dynamic_ones(ap
     assert cargo[RigidBody].sleeping
     assert sensor.transform.position == (0, 0, 2)
     assert tuple(sensor[RigidBody].position) == pytest.approx((32, 5, 0), abs=0.01)
+
+
+@pytest.mark.parametrize("count", [3, 26])
+def test_few_or_many_bodies_nested_in_each_other_each_go_their_own_way(app, world, physics, count):
+    physics.interpolate = True
+    chain = [world.spawn(rotation=euler(10, 20, 30), scale=0.5)]
+    chain += [drifter(world, (n % 3, 0, 0), position=(0, 0, 3 * n), rotation=euler(yaw=n)) for n in range(count)]
+    for parent, child in reversed(list(itertools.pairwise(chain))):
+        child.set_parent(parent, keep_world=True)
+    for _ in range(3):
+        app.step(1.5 * DT)
+    expected = [(number % 3 * 3.5 * DT, 0, 3 * number) for number in range(count)]
+    assert world.transforms(chain[1:]).world_positions == pytest.approx(np.array(expected), abs=2e-3)
+
+
+def test_an_ancestor_that_creeps_still_moves_the_body(app, world):
+    parent = world.spawn(position=(1000, 0, 0))
+    body = world.spawn(RigidBody.static(Collider.cube()), parent=parent)[RigidBody]
+    for _ in range(50):
+        parent.transform.translate((0, 0.002, 0))
+        app.step(DT)
+    assert body.position.y == pytest.approx(0.1, abs=0.0025)
 
 
 def test_reparenting_takes_effect_at_once(app, world, physics):

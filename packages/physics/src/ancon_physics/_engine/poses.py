@@ -13,6 +13,7 @@ from ancon import AnyArray, Entity, Floats, Rows, Transform, TransformTable, qua
 
 _NONE: Rows = np.zeros(0, np.intp)
 _ROUNDING = 1e-5  # Relative. World values of nested entities differ by this with the way they are worked out.
+_FEW = 24  # Up to this many nested bodies, their transforms are quicker than the fixed cost of array passes.
 _COLUMNS: dict[str, tuple[tuple[int, ...], type]] = {
     "rows": ((), np.intp),  # 0, the root that never changes, for a vacant slot.
     "true": ((7,), np.float32),
@@ -24,7 +25,6 @@ _COLUMNS: dict[str, tuple[tuple[int, ...], type]] = {
     "moving": ((), np.bool_),  # It moved in the last step.
     "blended": ((), np.bool_),
     "touched": ((), np.bool_),  # Its `local` is out of date.
-    "rounded": ((), np.bool_),  # Its `shown` is only within rounding of what the table would give.
 }
 
 
@@ -48,10 +48,10 @@ class Poses:
     moving: AnyArray
     blended: AnyArray
     touched: AnyArray
-    rounded: AnyArray
 
     def __init__(self, table: TransformTable) -> None:
         self._table = table
+        self._transforms: dict[int, Transform] = {}
         self._seen = 0  # The table's version when it last held no news.
         self._nested: Rows | None = _NONE  # The slots whose entities have a parent; None until worked out again.
         for name, (shape, kind) in _COLUMNS.items():
@@ -63,18 +63,20 @@ class Poses:
                 column = getattr(self, name)
                 setattr(self, name, np.concatenate((column, np.zeros((len(column) // 2 + 16, *shape), kind))))
         self.rows[slot], self.scales[slot], self.dynamic[slot] = entity.row, scale.to_tuple(), dynamic
+        self._transforms[slot] = entity.transform
         self.note_shown(slot, entity.transform)
         self.true[slot] = self.previous[slot] = self.shown[slot]
         self._nested = None
 
     def remove(self, slot: int) -> None:
         self.rows[slot] = self.dynamic[slot] = self.moving[slot] = self.blended[slot] = False
+        del self._transforms[slot]
         self._nested = None
 
     def note_shown(self, slot: int, transform: Transform) -> None:
         """Take the transform as it stands for our own work, and not for the game's."""
         self.shown[slot] = transform.world_position.to_tuple() + transform.world_rotation.to_tuple()
-        self.touched[slot], self.rounded[slot] = True, transform.entity.parent is not None
+        self.touched[slot] = True
 
     def note_alone(self) -> None:
         """Spare `edits` a look at one write that `note_shown` has just covered, unless it took other bodies along."""
@@ -83,7 +85,7 @@ class Poses:
             self._seen = self._table.sync()
 
     def reparented(self, slot: int) -> None:
-        self.touched[slot] = self.rounded[slot] = True
+        self.touched[slot] = True
         self._nested = None
 
     def pose(self, slot: int) -> tuple[vec3, quat]:
@@ -99,14 +101,14 @@ class Poses:
         if not len(slots):
             return []
         poses, scales = self._read(slots)
-        differs = poses != self.shown[slots]
-        if (rounded := self.rounded[slots]).any():
-            slack = _ROUNDING * (1 + np.abs(poses[rounded, :3]).max(axis=1, keepdims=True) * (1, 1, 1, 0, 0, 0, 0))
-            differs[rounded] = np.abs(poses[rounded] - self.shown[slots[rounded]]) > slack
-        moved, turned = differs[:, :3].any(axis=1), differs[:, 3:].any(axis=1)
+        shown, slack = self.shown[slots], _ROUNDING * (table.parents(self.rows[slots]) != 0)
+        errors = np.abs(poses - shown)
+        moved = errors[:, :3].max(axis=1) > slack / 5 * (1 + np.abs(poses[:, :3]).max(axis=1))
+        turned = errors[:, 3:].max(axis=1) > slack
         resized = (np.abs(scales - self.scales[slots]) > _ROUNDING * np.abs(scales)).any(axis=1)
-        self.shown[slots], self.scales[slots[resized]] = poses, scales[resized]
-        self.touched[slots], self.rounded[slots] = True, False
+        # What is within rounding stays as it was, so that a slow creep adds up to an edit.
+        self.shown[slots[moved], :3], self.shown[slots[turned], 3:] = poses[moved, :3], poses[turned, 3:]
+        self.scales[slots[resized]], self.touched[slots] = scales[resized], True
         edits = []
         for at in (moved | turned | resized).nonzero()[0].tolist():
             position, rotation = split(poses[at].tolist())
@@ -139,7 +141,8 @@ class Poses:
         self.blended[slots] = False
         local, touched = self.local.take(slots, 0), slots[self.touched[slots]]
         self._table.set_local(self.rows[slots], local[:, :3], local[:, 3:])
-        self._write(touched, self.true[touched])
+        if len(touched):
+            self._write(touched, self.true[touched])
         return self._settle(slots, self.true.take(slots, 0))
 
     def begin_step(self) -> None:
@@ -153,27 +156,43 @@ class Poses:
         return self._settle(slots, poses)
 
     def _write(self, slots: Rows, poses: Floats) -> None:
-        if len(self._nested_slots()):  # Nothing can be placed under a scale of zero.
-            placeable = self.scales[slots].all(axis=1)
-            slots, poses = slots[placeable], poses[placeable]
-        self._table.set_world(self.rows.take(slots), poses[:, :3], poses[:, 3:])
+        table, rows = self._table, self.rows.take(slots)
+        nested = table.parents(rows).nonzero()[0] if len(self._nested_slots()) else _NONE
+        if not len(nested):
+            table.set_local(rows, poses[:, :3], poses[:, 3:])
+            return
+        placeable: AnyArray = np.abs(self.scales[slots]).min(axis=1) > 0  # Nothing can be placed under a scale of zero.
+        singly = nested[placeable[nested]] if len(nested) <= _FEW else _NONE
+        placeable[singly] = False
+        table.set_world(rows[placeable], poses[placeable, :3], poses[placeable, 3:])
+        transforms = (self._transforms[slot] for slot in slots[singly].tolist())
+        for transform, pose in sorted(zip(transforms, poses[singly].tolist(), strict=True), key=_depth):
+            transform.world_position, transform.world_rotation = split(pose)
 
     def _settle(self, slots: Rows, poses: Floats) -> Rows:
         """After a write, put back the dynamic bodies that it took along, and return the others."""
         self.shown[slots] = poses
         followers, nested = _NONE, self._nested_slots()
         if len(nested):
-            reached = nested[self._table.changed(self.rows[nested], self._seen)]
-            dragged = np.setdiff1d(reached, slots, assume_unique=True)
-            pinned, followers = dragged[self.dynamic[dragged]], dragged[~self.dynamic[dragged]]
+            taken = self._table.changed(self.rows, self._seen)
+            taken[slots] = False
+            pinned, followers = (taken & self.dynamic).nonzero()[0], (taken & ~self.dynamic).nonzero()[0]
             if len(pinned):
                 self._write(np.concatenate((slots, pinned)), np.concatenate((poses, self.true[pinned])))
-            self.shown[reached], self.scales[reached] = self._read(reached)
+            if len(followers):
+                self.shown[followers] = self._read(followers)[0]
         self._seen = self._table.sync()
         return followers
 
     def _read(self, slots: Rows) -> tuple[Floats, Floats]:
-        positions, rotations, scales = self._table.world_poses(self.rows[slots])
+        rows = self.rows[slots]
+        nested = self._table.parents(rows).nonzero()[0].tolist()
+        few = len(nested) <= _FEW
+        positions, rotations, scales = (self._table.local_poses if few else self._table.world_poses)(rows)
+        for at in nested if few else ():
+            transform = self._transforms[int(slots[at])]
+            positions[at], rotations[at] = transform.world_position.to_tuple(), transform.world_rotation.to_tuple()
+            scales[at] = transform.world_scale.to_tuple()
         return np.concatenate((positions, rotations), axis=1), scales
 
     def _nested_slots(self) -> Rows:
@@ -184,3 +203,10 @@ class Poses:
 
 def split(pose: list[float]) -> tuple[vec3, quat]:
     return vec3(*pose[:3]), quat(*pose[3:])
+
+
+def _depth(item: tuple[Transform, object]) -> int:
+    depth, entity = 0, item[0].entity.parent
+    while entity is not None:
+        depth, entity = depth + 1, entity.parent
+    return depth
