@@ -7,6 +7,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import NamedTuple
 
 import protocol
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 PANDA = ["panda3d==1.10.16", "panda3d-gltf", "panda3d-simplepbr"]
 PEERS = {  # The Python and the packages that each needs.
     "floor": ("3.11", ["glfw", "numpy", "pyglm", "pyopengl"]),
@@ -87,7 +88,10 @@ def milliseconds(engine, scene, count, whole_frame, repeats):
         words = [str(word) for word in command(engine, scene, str(count))]
         for _ in range(repeats * 5 if scene == "start" else repeats):
             start = time.perf_counter()
-            output = subprocess.run(words, env=env, capture_output=True, text=True, check=True, timeout=600).stdout
+            with tempfile.TemporaryDirectory() as folder:  # Godot leaves logs where it runs.
+                output = subprocess.check_output(
+                    words, env=env, cwd=folder, stderr=subprocess.PIPE, text=True, timeout=600
+                )
             lines = [line for line in output.splitlines() if line.startswith('{"ms"')]
             results.append((time.perf_counter() - start) * 1000 if scene == "start" else json.loads(lines[-1])["ms"])
     except (OSError, IndexError, subprocess.SubprocessError) as error:

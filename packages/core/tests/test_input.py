@@ -190,3 +190,16 @@ def test_binding_replaces_and_a_bad_binding_changes_nothing(app, controls):
     assert (controls.actions["Jump"], controls.axis("Vertical")) == ((Key.J,), -1)
     with pytest.raises(NotFoundError, match="Did you mean 'Jump'"):
         controls.action_down("jump")
+
+
+def test_one_control_can_be_captured_until_it_is_let_go(app):
+    def ui(dt):
+        if app.time.frame == 1:
+            app.input.capture("xr/right/trigger")
+
+    app.add_system(ui, Phase.INPUT, name="ui", after="input.snapshot", before="input.publish")
+    for control in ("xr/right/trigger", "xr/left/trigger"):
+        app.input.press(control)
+    for _ in range(2):
+        app.step()
+        assert (app.input.down("xr/right/trigger"), app.input.down("xr/left/trigger")) == (False, True)

@@ -17,6 +17,7 @@ class InputFeed:
     """The methods of `Input` that devices and tests call. What they say lands in the next frame."""
 
     __slots__ = (
+        "_captured",
         "_cursor",
         "_cursor_known",
         "_dead_zone",
@@ -43,6 +44,7 @@ class InputFeed:
         self._grips: dict[str, vec2] = {}  # How far the cursor has gone since each held mouse button went down.
         self._drags: set[str] = set()
         self._focused = True
+        self._captured: set[str] = set()
         self.dead_zone = 0.15
         self.pointer_captured = False
         """A UI sets this, after `input.snapshot` and before `input.publish`, to take the frame's clicks and wheel."""
@@ -91,11 +93,16 @@ class InputFeed:
         """Unplug the pad in slot `index`, which releases all that it holds."""
         self._events.append(partial(self._disconnect, _slot(index)))
 
+    def capture(self, control: str) -> None:
+        """Like `pointer_captured`, but take the frame's press of just one control, such as an XR trigger."""
+        self._captured.add(check_control(control))
+
     # The frame's side
 
     def _take_snapshot(self) -> None:
         state = self._state
         state.begin_frame()
+        self._captured.clear()
         self.pointer_captured = self.keyboard_captured = self.gamepad_captured = False
         for button in [button for button in self._grips if button not in state.values]:
             del self._grips[button]
@@ -112,8 +119,8 @@ class InputFeed:
             ("gamepad/", self.gamepad_captured),
         )
         devices = tuple(device for device, taken in captured if taken)
-        if devices or state.taken:
-            state.hide_presses(devices)
+        if devices or self._captured or state.taken:
+            state.hide_presses(devices, self._captured)
         if self.pointer_captured:
             state.frame.wheel = vec2()
         if self.keyboard_captured:

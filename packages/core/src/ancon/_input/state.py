@@ -64,10 +64,10 @@ class State:
     def held(self) -> Set[str]:
         return {control for control in self.values if self.down(control)}
 
-    def hide_presses(self, devices: tuple[str, ...]) -> None:
-        """Take this frame's presses on `devices`, and the rest of each earlier one, from the game."""
+    def hide_presses(self, devices: tuple[str, ...], controls: Set[str]) -> None:
+        """Take this frame's presses on `devices` and of `controls`, and the rest of each earlier one, from the game."""
         frame = self.frame
-        captured = {control for control in frame.pressed if control.startswith(devices)}
+        captured = {control for control in frame.pressed if control.startswith(devices) or control in controls}
         frame.pressed -= captured
         tapped = {control for control in frame.pressed if not self.down(control)}
         frame.released &= self._seen | tapped  # The game hears the end of each press that it saw, and of no other.
