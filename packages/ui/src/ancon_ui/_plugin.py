@@ -1,12 +1,18 @@
 """Joins the UI to an app."""
 
 from ancon import App, Phase, Plugin, hookimpl
+from ancon_scene import HitTesters
 from ancon_ui._desktop import Desktop
 from ancon_ui._imgui.context import GuiContext
+from ancon_ui._input.events import Events
+from ancon_ui._input.focus import Focus
+from ancon_ui._input.hits import CanvasTester
+from ancon_ui._input.pointers import Pointers
+from ancon_ui._tree.tree import Tree
 
 
 class UiPlugin(Plugin):
-    """Runs Dear ImGui around `on_gui`."""
+    """Runs canvases, and Dear ImGui around `on_gui`. It needs no renderer."""
 
     name = "ui"
     api = 1
@@ -14,13 +20,36 @@ class UiPlugin(Plugin):
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:
-        """Add the stages "ui.input", "ui.gui_begin" and "ui.gui_end"."""
-        gui = self._gui = GuiContext(app, Desktop(app))
-        app.add_system(gui.take_input, Phase.INPUT, name="ui.input", after="input.snapshot", before="input.publish")
-        app.add_system(gui.begin, Phase.GUI, name="ui.gui_begin", before="behaviours.on_gui")
-        app.add_system(gui.end, Phase.GUI, name="ui.gui_end", after="behaviours.on_gui", before="render.present")
+        """Add the stages "ui.input", "ui.events", "ui.layout", "ui.draw", "ui.gui_begin" and "ui.gui_end"."""
+        desktop, events = Desktop(app), Events()
+        gui = self._gui = GuiContext(app, desktop)
+        tree = self._tree = Tree(app, desktop)
+        focus = self._focus = Focus(app, tree)
+        self._pointers = Pointers(app, tree, focus)
+        for service in (tree, focus, events):
+            app.provide(service)
+        app[HitTesters].add(CanvasTester(tree))
+        for name, system, phase, after, before in (
+            ("ui.input", self._take_input, Phase.INPUT, "input.snapshot", "input.publish"),
+            ("ui.events", events.deliver, Phase.INPUT, "input.publish", "behaviours.start"),
+            ("ui.layout", focus.reveal, Phase.LATE_UPDATE, "behaviours.late_update", ()),
+            ("ui.draw", tree.draw, Phase.RENDER, "behaviours.render", "behaviours.post_render"),
+            ("ui.gui_begin", gui.begin, Phase.GUI, (), "behaviours.on_gui"),
+            ("ui.gui_end", gui.end, Phase.GUI, "behaviours.on_gui", "render.present"),
+        ):
+            app.add_system(system, phase, name=name, after=after, before=before)
 
     @hookimpl
     def ancon_shutdown(self, app: App) -> None:
         """Free the ImGui context."""
         self._gui.close()
+
+    def _take_input(self, dt: float) -> None:
+        """From the top down: each takes what it uses, and the game gets the rest."""
+        self._gui.take_input()
+        if self._tree.surfaces:
+            self._tree.lay_out()
+            self._pointers.work()
+            self._focus.work()
+        else:
+            self._pointers.withdraw()

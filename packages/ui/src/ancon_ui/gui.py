@@ -108,8 +108,10 @@ def checkbox(label: str, value: bool, *, key: object = None) -> bool:
 def slider(label: str, value: _Number, low: _Number, high: _Number, *, key: object = None) -> _Number:
     """A number from `low` to `high`: a whole one, if all three are."""
     name, whole = _label(label, key), all(isinstance(part, int | np.integer) for part in (value, low, high))
-    convert, most = (check.integer, _MOST_INT) if whole else (check.number, _MOST_FLOAT)
-    numbers = [convert(part, f"Each number of {label!r}", least=-most, most=most) for part in (value, low, high)]  # type: ignore[operator]
+    what, most = f"Each number of {label!r}", _MOST_INT if whole else _MOST_FLOAT
+    numbers = [
+        (int if whole else float)(check.number(part, what, least=-most, most=most)) for part in (value, low, high)
+    ]
     widget: Any = imgui.slider_int if whole else imgui.slider_float
     changed, result = widget(name, *numbers, flags=imgui.SliderFlags.ALWAYS_CLAMP)
     return result if changed else value  # ImGui's floats have 32 bits, which would round a value nobody touched.

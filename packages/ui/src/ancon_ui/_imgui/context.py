@@ -35,7 +35,7 @@ class GuiContext:
             raise StateError("gui works only inside a behaviour's on_gui(), in an app that has the plugin 'ui'.")
         return owner
 
-    def take_input(self, dt: float) -> None:
+    def take_input(self) -> None:
         self._enter()
         if self._open:
             self._abandon_frame()
@@ -49,7 +49,7 @@ class GuiContext:
                 self._fetch_clipboard()
         else:
             self._feed.rest()
-        imgui.new_frame()
+        imgui.new_frame()  # type: ignore[no-untyped-call]
         self._open = True
         if self._showing:
             controls.pointer_captured |= io.want_capture_mouse

@@ -26,7 +26,7 @@ _PAD = {
 
 def _imgui_key(key: Key) -> imgui.Key:
     names = (key.name, f"{key.name}_ARROW", *(key.name.replace(*pair) for pair in _RENAMED.items()))
-    return next(getattr(imgui.Key, f"KEY_{name}") for name in names if hasattr(imgui.Key, f"KEY_{name}"))
+    return next(imgui.Key[f"KEY_{name}"] for name in names if hasattr(imgui.Key, f"KEY_{name}"))
 
 
 _KEYS: dict[str, imgui.Key] = {key: _imgui_key(key) for key in Key} | {

@@ -1,0 +1,1 @@
+"""Canvases, and what lies on them."""

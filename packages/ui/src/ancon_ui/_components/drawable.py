@@ -1,0 +1,87 @@
+"""The bases of all that an element can have besides its box."""
+
+import math
+
+from ancon import Component, Vec2Like, require, vec2
+from ancon_ui._components.canvas import Canvas
+from ancon_ui._components.rect import RectTransform
+from ancon_ui._paint.painter import Painter
+from ancon_ui._text.typesetter import FontLike
+from ancon_ui._theme import DEFAULT_THEME, Theme
+from ancon_ui._tree.node import Node
+from ancon_ui._tree.tree import Tree
+
+
+@require(RectTransform)
+class Element(Component):
+    """What draws in an entity's box, or lays its children out."""
+
+    __slots__ = ()  # So that a class can extend both this and Behaviour.
+    plugin = "ui"
+
+    def refresh(self) -> None:
+        """Have it measured and painted again before the next picture. Assigning to a built-in field does this."""
+        if self.attached and (node := self._node):
+            node.surface.changed.add(node)
+
+    def on_enable(self) -> None:
+        self.app[Tree].restock(self.entity)
+
+    def on_disable(self) -> None:
+        self.app[Tree].restock(self.entity)
+
+    @property
+    def _node(self) -> Node | None:
+        return self.app[Tree].nodes.get(self.entity)
+
+    def _join(self, node: Node) -> None:
+        raise NotImplementedError
+
+
+class Drawable(Element):
+    """Extend this to draw your own element: define `paint`, and call `refresh` when it should look different.
+
+    Several on one entity draw in the order in which they were attached.
+    """
+
+    __slots__ = ()
+
+    blocks_pointer: bool = False
+    """Whether pointers stop at its box, so that clicks there do not reach the game."""
+
+    @property
+    def theme(self) -> Theme:
+        """Its canvas's."""
+        node = self._node
+        canvas = node.surface.canvas if node else self.entity.get_in_parent(Canvas, include_inactive=True)
+        return canvas.theme if canvas else DEFAULT_THEME
+
+    def paint(self, painter: Painter) -> None:
+        """Draw it. Called only when it is new, resized or refreshed."""
+
+    def measure(self, width: float | None = None) -> Vec2Like:
+        """The size that its content needs, given that `width` or all that it likes. Used where a size is None."""
+        return 0, 0
+
+    def _join(self, node: Node) -> None:
+        node.drawables.append(self)
+
+    def _paint(self, painter: Painter) -> None:
+        try:
+            self.paint(painter)
+        except Exception as error:
+            error.add_note(f"Raised in {type(self).__name__}.paint on the entity {self.entity.name!r}.")
+            raise
+
+    def _text_extent(
+        self,
+        text: str,
+        size: float | None = None,
+        font: FontLike | None = None,
+        width: float | None = None,
+        spacing: float = 1.0,
+    ) -> vec2:
+        theme, setter = self.theme, self.app[Tree].supplies.typesetter
+        size = size or theme.text_size
+        block = setter.block(text, setter.faces(font or theme.font), math.inf if width is None else width / size)
+        return vec2(block.width * size, block.height(spacing) * size)

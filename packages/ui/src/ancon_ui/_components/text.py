@@ -1,0 +1,88 @@
+"""Text on a canvas."""
+
+from typing import get_args
+
+from ancon import check, vec2
+from ancon_scene import ColorLike, rgba
+from ancon_ui._components.drawable import Drawable
+from ancon_ui._paint.painter import MAX_OUTLINE, Align, Painter, VerticalAlign
+from ancon_ui._text.typesetter import FontLike, check_font, check_string
+from ancon_ui._tree.tree import Tree
+from ancon_ui._values import Watched, text_size
+
+
+class Text(Drawable):
+    """Shows a string as it is: there is no markup. Options left as None come from the theme."""
+
+    __slots__ = (
+        "_align",
+        "_color",
+        "_font",
+        "_line_spacing",
+        "_outline",
+        "_outline_color",
+        "_size",
+        "_text",
+        "_vertical_align",
+        "_wrap",
+    )
+
+    text = Watched(check_string)
+    """What it says."""
+    size = Watched(check.optional(text_size))
+    """The font's em in canvas units; for a bitmap font, a cell's height."""
+    color = Watched(check.optional(rgba))
+    """sRGB and alpha."""
+    font = Watched(check.optional(check_font))
+    """A font or its path; or a list of them, tried in turn for each character. The default font is tried last."""
+    align = Watched(check.choice, options=get_args(Align))
+    """Across its box. "auto" is left, or right for a paragraph that runs right to left."""
+    vertical_align = Watched(check.choice, options=get_args(VerticalAlign))
+    """Down its box."""
+    wrap = Watched(check.flag)
+    """Whether lines break at the box's width."""
+    line_spacing = Watched(check.number, above=0, most=100)
+    """Multiplies the font's distance between lines."""
+    outline = Watched(check.number, least=0, most=MAX_OUTLINE)
+    """The width of a rim around the letters, as a part of `size`: try 0.06."""
+    outline_color = Watched(rgba)
+    """The rim's."""
+
+    def __init__(
+        self,
+        text: str = "",
+        *,
+        size: float | None = None,
+        color: ColorLike | None = None,
+        font: FontLike | None = None,
+        align: Align = "auto",
+        vertical_align: VerticalAlign = "top",
+        wrap: bool = True,
+        line_spacing: float = 1.0,
+        outline: float = 0.0,
+        outline_color: ColorLike = (0, 0, 0),
+    ) -> None:
+        self.text, self.size, self.color, self.font = text, size, color, font
+        self.align, self.vertical_align, self.wrap, self.line_spacing = align, vertical_align, wrap, line_spacing
+        self.outline, self.outline_color = outline, outline_color
+
+    def on_attach(self) -> None:
+        self.app[Tree].supplies.typesetter.preload(self.font)
+
+    def measure(self, width: float | None = None) -> vec2:
+        """The size of its lines, wrapped at `width` if that is given. An outline lies outside this."""
+        return self._text_extent(self.text, self.size, self.font, width if self.wrap else None, self.line_spacing)
+
+    def paint(self, painter: Painter) -> None:
+        painter.text(
+            self.text,
+            size=self.size,
+            color=self.color,
+            font=self.font,
+            align=self.align,
+            vertical_align=self.vertical_align,
+            wrap=self.wrap,
+            line_spacing=self.line_spacing,
+            outline=self.outline,
+            outline_color=self.outline_color,
+        )

@@ -1,0 +1,1 @@
+"""From pointers, keys and gamepads to widgets."""

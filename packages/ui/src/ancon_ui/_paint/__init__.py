@@ -1,0 +1,1 @@
+"""From what an element paints to meshes and materials."""

@@ -1,0 +1,85 @@
+// Every kind of quad in one shader, so that a canvas is one draw. PICTURES and IN_WORLD are defined ahead of this.
+in vec4 ui_places;
+in vec2 ui_uv;
+flat in vec4 ui_shape;
+flat in vec4 ui_clip;
+flat in vec4 ui_color;
+layout(location = 0) out vec4 result;
+
+const int BOX = 0, LINE = 1, GLYPH = 2, PICTURE = 3;  // As in quads.py.
+
+uniform sampler2D glyphs;
+#if PICTURES > 0
+uniform sampler2D picture0, picture1;
+#endif
+#if PICTURES > 2
+uniform sampler2D picture2, picture3, picture4, picture5, picture6, picture7;
+#endif
+
+float cover(float outside, float pixel) {
+    return clamp(0.5 - outside / pixel, 0.0, 1.0);
+}
+
+float box(vec2 at, vec2 reach, float radius, float border, float pixel) {
+    vec2 beyond = abs(at) - reach + radius;
+    float outside = length(max(beyond, 0.0)) + min(max(beyond.x, beyond.y), 0.0) - radius;
+    return cover(outside, pixel) - (border > 0.0 ? cover(outside + border, pixel) : 0.0);
+}
+
+float line(vec2 at, vec2 reach, float radius, float pixel) {
+    float along = clamp(dot(at, reach) / max(dot(reach, reach), 1e-12), -1.0, 1.0);
+    return cover(length(at - reach * along) - radius, pixel);
+}
+
+float ink(vec2 texel, float pixel) {
+    float inside = (textureLod(glyphs, texel / vec2(textureSize(glyphs, 0)), 0.0).r * 255.0 / 128.0 - 1.0) * ui_shape.z;
+    // A pixel wider than the field's reach would tint the whole quad.
+    return cover(-inside - ui_shape.y, min(pixel, 1.9 * (ui_shape.z - ui_shape.y)));
+}
+
+float glyph(vec2 across, vec2 down) {
+    float pixel = max(0.5 * (length(across) + length(down)), 1e-6);
+#if IN_WORLD  // Far or slanting text has several strokes in a pixel.
+    vec2 a = 0.125 * across + 0.375 * down, b = 0.375 * across - 0.125 * down;
+    pixel *= 0.5;
+    float covered = 0.25 * (ink(ui_uv + a, pixel) + ink(ui_uv - a, pixel) + ink(ui_uv + b, pixel) + ink(ui_uv - b, pixel));
+#else
+    float covered = ink(ui_uv, pixel);
+#endif
+    // Blending in linear light would fatten light text and starve dark text.
+    float lightness = sqrt(dot(ui_color.rgb, vec3(0.2126, 0.7152, 0.0722)));
+    return mix(covered * (2.0 - covered), covered * sqrt(covered), min(lightness, 1.0));
+}
+
+vec4 texel(sampler2D picture, vec2 across, vec2 down) {
+    vec2 edge = 0.5 / vec2(textureSize(picture, 0));  // A texture that repeats would bleed in from its far side.
+    return textureGrad(picture, clamp(ui_uv, edge, 1.0 - edge), across, down);
+}
+
+void main() {
+    int kind = int(ui_shape.x + 0.5);
+    vec2 at = ui_places.zw, across = dFdx(ui_uv), down = dFdy(ui_uv);
+    float pixel = max(0.5 * (length(dFdx(at)) + length(dFdy(at))), 1e-6);
+    vec4 color = ui_color;
+    if (kind == BOX) color.a *= box(at, ui_uv, ui_shape.y, ui_shape.z, pixel);
+    if (kind == LINE) color.a *= line(at, ui_uv, ui_shape.y, pixel);
+    if (kind == GLYPH) color.a *= glyph(across, down);
+#if PICTURES > 0
+    if (kind == PICTURE) color *= texel(picture0, across, down);
+    if (kind == PICTURE + 1) color *= texel(picture1, across, down);
+#endif
+#if PICTURES > 2
+    if (kind == PICTURE + 2) color *= texel(picture2, across, down);
+    if (kind == PICTURE + 3) color *= texel(picture3, across, down);
+    if (kind == PICTURE + 4) color *= texel(picture4, across, down);
+    if (kind == PICTURE + 5) color *= texel(picture5, across, down);
+    if (kind == PICTURE + 6) color *= texel(picture6, across, down);
+    if (kind == PICTURE + 7) color *= texel(picture7, across, down);
+#endif
+    if (ui_shape.w < 1.0) {  // Clockwise from the top.
+        float past = 3.14159265 - atan(at.x, at.y) - 6.2831853 * ui_shape.w;
+        color.a *= cover(past * length(at), pixel);
+    }
+    if (any(lessThan(ui_places.xy, ui_clip.xy)) || any(greaterThanEqual(ui_places.xy, ui_clip.zw))) color.a = 0.0;
+    result = color;
+}

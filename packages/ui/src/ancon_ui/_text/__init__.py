@@ -1,0 +1,1 @@
+"""From a string to glyphs in lines, and from glyphs to texels."""

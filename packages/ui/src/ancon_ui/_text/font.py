@@ -1,0 +1,146 @@
+"""Typefaces: HarfBuzz shapes them, and FreeType draws them."""
+
+import ctypes
+import io
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import font_roboto  # type: ignore[import-untyped]
+import numpy as np
+
+from ancon import AnyArray, App, ArgumentError, Asset, AssetError, AssetFile, check
+from ancon_scene import BitmapFont
+
+SPREAD = 1 / 6  # How far from a glyph's edge its distance field reaches, in ems.
+_SIGNATURES = (b"\0\1\0\0", b"OTTO", b"true", b"ttcf")
+
+
+class Glyph(NamedTuple):
+    """Lengths are in ems, and y is up."""
+
+    number: int
+    cluster: int  # The index of the first character that it stands for.
+    advance: float
+    x: float
+    y: float
+
+
+class Font(Asset):
+    """A TrueType or OpenType font. Load one with `app.assets.load("title.ttf", Font)`.
+
+    Args:
+        index: Which font of a collection (.ttc).
+    """
+
+    __slots__ = ("_ascent", "_covered", "_em", "_height", "_outlines", "_shaper", "name")
+    _overhang = 0.0
+
+    def __init__(self, data: bytes, *, index: int = 0, name: str = "Font") -> None:
+        import freetype  # type: ignore[import-untyped]  # A game with no text skips both imports.
+        import uharfbuzz  # type: ignore[import-untyped]
+
+        self.name = check.text(name, "A font's name")
+        if not isinstance(data, bytes):
+            raise ArgumentError(f"Font() takes a file's bytes, not {data!r}. Use app.assets.load(path, Font).")
+        if not data.startswith(_SIGNATURES):
+            fix = "Convert it to .ttf." if data.startswith(b"wOF") else "For a picture of glyphs, use BitmapFont."
+            raise AssetError(f"{name!r} is not a TrueType or OpenType font. {fix}")
+        face = uharfbuzz.Face(data, check.integer(index, "A font's index", least=0, most=2**16 - 1))
+        try:
+            self._outlines = freetype.Face(io.BytesIO(data), index)
+        except freetype.FT_Exception:
+            raise AssetError(f"{name!r} is damaged, or holds no font number {index}. Export it again.") from None
+        self._shaper, self._em, self._covered = uharfbuzz.Font(face), face.upem, face.unicodes
+        if not (self._outlines.is_scalable and self._covered):
+            raise AssetError(f"{name!r} has no outlines for Unicode characters. Colour emoji fonts cannot be drawn.")
+        extents = self._shaper.get_font_extents("ltr")
+        self._ascent: float = (extents.ascender + extents.line_gap / 2) / self._em
+        self._height: float = (extents.ascender - extents.descender + extents.line_gap) / self._em
+
+    def __repr__(self) -> str:
+        return f"<Font {self.name!r}>"
+
+    @classmethod
+    def from_file(cls, file: AssetFile, app: App, /, *, index: int = 0) -> Self:
+        """Read a .ttf, .otf or .ttc file."""
+        return cls(file.read(), index=index, name=file.path)
+
+    @staticmethod
+    def default(*, bold: bool = False) -> "Font":
+        """Roboto, which has Latin, Greek and Cyrillic."""
+        return _roboto("RobotoBold" if bold else "Roboto")
+
+    def _covers(self, character: str) -> bool:
+        return ord(character) in self._covered
+
+    def _shape(self, codes: Sequence[int], start: int, end: int, *, backwards: bool) -> list[Glyph]:
+        """Left to right. The characters around the run decide how its ends join."""
+        import uharfbuzz
+
+        buffer, em = uharfbuzz.Buffer(), self._em
+        first = max(start - 5, 0)  # HarfBuzz reads five characters of context.
+        buffer.add_codepoints(codes[first : end + 5], start - first, end - start)
+        buffer.direction = "rtl" if backwards else "ltr"
+        buffer.guess_segment_properties()
+        uharfbuzz.shape(self._shaper, buffer)
+        return [
+            Glyph(info.codepoint, info.cluster + first, at.x_advance / em, at.x_offset / em, at.y_offset / em)
+            for info, at in zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True)
+        ]
+
+    def _distance_field(self, number: int, texels: int) -> tuple[AnyArray, int, int]:
+        """A glyph at `texels` to the em, with 128 on its edge; and its left and top from the pen."""
+        import freetype
+
+        face: Any = self._outlines
+        spread = ctypes.c_int(round(texels * SPREAD))
+        try:
+            face.set_pixel_sizes(texels, texels)
+            face.load_glyph(number, freetype.FT_LOAD_NO_HINTING | freetype.FT_LOAD_NO_BITMAP | freetype.FT_LOAD_RENDER)
+            if not (face.glyph.bitmap.rows and face.glyph.bitmap.width):
+                return np.zeros((0, 0), np.uint8), 0, 0
+            # From the bitmap and not the outline: several times quicker, and right where contours overlap.
+            freetype.FT_Property_Set(freetype.get_handle(), b"bsdf", b"spread", ctypes.byref(spread))
+            face.glyph.render(freetype.FT_RENDER_MODE_SDF)
+        except freetype.FT_Exception as error:
+            raise AssetError(f"Glyph {number} of {self.name!r} is damaged: {error}. Export it again.") from None
+        bitmap = face.glyph.bitmap._FT_Bitmap  # The public `buffer` builds a list, a byte at a time.
+        rows = np.frombuffer(ctypes.string_at(bitmap.buffer, bitmap.rows * bitmap.pitch), np.uint8)
+        return rows.reshape(bitmap.rows, -1)[:, : bitmap.width], face.glyph.bitmap_left, face.glyph.bitmap_top
+
+
+@cache
+def _roboto(name: str) -> Font:
+    return Font(Path(font_roboto.font_files[name]).read_bytes(), name=name)
+
+
+class Cells(NamedTuple):
+    """A bitmap font, with a `Font`'s methods. An em is a cell's height, and a glyph's number is its character's."""
+
+    font: BitmapFont
+
+    @property
+    def _ascent(self) -> float:
+        return 0.8  # Only a fallback's glyphs show where the baseline is taken to be.
+
+    @property
+    def _height(self) -> float:
+        return 1.0
+
+    @property
+    def _overhang(self) -> float:
+        """How far the last cell of a line reaches past its advance."""
+        return (self.font.cell.x - self.font.advance) / self.font.cell.y
+
+    def _covers(self, character: str) -> bool:
+        region = self.font.region(character)  # The question mark's, if it lacks it.
+        return character == " " or (region is not None and (character == "?" or region != self.font.region("?")))
+
+    def _shape(self, codes: Sequence[int], start: int, end: int, *, backwards: bool) -> list[Glyph]:
+        advance = self.font.advance / self.font.cell.y
+        return [Glyph(codes[at], at, advance, 0, 0) for at in range(start, end)[:: -1 if backwards else 1]]
+
+
+Face = Font | Cells

@@ -1,0 +1,104 @@
+"""Whole texts, set in lines. Measuring and drawing both go through here, so they agree."""
+
+import math
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from ancon import ArgumentError, Assets, check
+from ancon_scene import BitmapFont
+from ancon_ui._text.font import Cells, Face, Font
+from ancon_ui._text.paragraph import Line, Paragraph
+
+OneFont: TypeAlias = Font | BitmapFont | str
+FontLike: TypeAlias = OneFont | Sequence[OneFont]
+MAX_LENGTH = 100_000  # Characters, which take about a second to set.
+_KEPT = 2 * MAX_LENGTH  # Characters' worth of shaped text.
+_NEW_LINE = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def check_string(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise ArgumentError(f"{what} must be a string, not {value!r}. Use str(), or an f-string.")
+    if len(value) > MAX_LENGTH:
+        raise ArgumentError(f"{what} has {len(value):,} characters, and the most is {MAX_LENGTH:,}. Show a part.")
+    return value
+
+
+def check_font(value: object, what: str) -> OneFont | tuple[OneFont, ...]:
+    if isinstance(value, list | tuple) and value:
+        return tuple(_one_font(each, what) for each in value)
+    return _one_font(value, what)
+
+
+def _one_font(value: object, what: str) -> OneFont:
+    if isinstance(value, os.PathLike):
+        return check.text(os.fspath(value), what)
+    if not isinstance(value, Font | BitmapFont | str):
+        raise ArgumentError(f"{what} must be a Font, a BitmapFont, a font's path or a list of those, not {value!r}.")
+    return value
+
+
+def one_line(text: str) -> str:
+    """With line ends and tabs as spaces, and no other control characters."""
+    return _printable(_NEW_LINE.sub(" ", text).replace("\t", " "))
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else _SURROGATE.sub("\ufffd", _UNPRINTABLE.sub("", text))
+
+
+class Block(NamedTuple):
+    """Lengths are in ems."""
+
+    lines: list[Line]
+    width: float
+    ascent: float
+    line_height: float
+
+    def height(self, spacing: float) -> float:
+        return self.line_height * (1 + (len(self.lines) - 1) * spacing)
+
+
+class Typesetter:
+    def __init__(self, assets: Assets) -> None:
+        self._assets = assets
+        self._paragraphs: dict[tuple[str, tuple[Face, ...]], Paragraph] = {}
+        self._blocks: dict[tuple[str, tuple[Face, ...], float], Block] = {}
+        self._characters = 0
+
+    def faces(self, font: FontLike | None) -> tuple[Face, ...]:
+        """In the order in which they are tried. The default font comes last."""
+        given = () if font is None else (font,) if isinstance(font, Font | BitmapFont | str) else font
+        loaded = (self._assets.load(each, Font) if isinstance(each, str) else each for each in given)
+        return (*(each if isinstance(each, Font) else Cells(each) for each in loaded), Font.default())
+
+    def preload(self, font: FontLike | None) -> None:
+        """So that a wrong path raises where it was given."""
+        if font is not None:
+            self.faces(font)
+
+    def paragraph(self, text: str, faces: tuple[Face, ...]) -> Paragraph:
+        if (text, faces) not in self._paragraphs:
+            self._spend(text)
+            self._paragraphs[text, faces] = Paragraph(text, faces)
+        return self._paragraphs[text, faces]
+
+    def block(self, text: str, faces: tuple[Face, ...], width: float = math.inf) -> Block:
+        key = text, faces, width
+        if key not in self._blocks:
+            self._spend(text)
+            parts = (_printable(part.expandtabs(4)) for part in _NEW_LINE.split(text))
+            lines = [line for part in parts for line in self.paragraph(part, faces).wrapped(width)]
+            self._blocks[key] = Block(lines, max(line.width for line in lines), faces[0]._ascent, faces[0]._height)
+        return self._blocks[key]
+
+    def _spend(self, text: str) -> None:
+        self._characters += len(text) + 8
+        if self._characters > _KEPT:
+            self._characters = len(text)
+            self._paragraphs.clear()
+            self._blocks.clear()

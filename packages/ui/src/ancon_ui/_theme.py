@@ -1,0 +1,44 @@
+"""How a canvas's text and widgets look."""
+
+from dataclasses import dataclass
+
+from ancon import check
+from ancon_scene import ColorLike, rgba
+from ancon_ui._text.typesetter import FontLike, check_font
+from ancon_ui._values import length, text_size
+
+_COLORS = ("text", "muted", "panel", "control", "well", "accent", "focus")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Theme:
+    """Give one to a `Canvas`; `dataclasses.replace` varies it. Widgets take their sizes from `text_size`."""
+
+    font: FontLike | None = None
+    text_size: float = 24.0
+    radius: float = 8.0
+    """Of the corners of widgets. A panel's is twice this."""
+    text: ColorLike = "#eef1f6"
+    muted: ColorLike = "#8d97a8"
+    """Placeholders, scroll bars, and the text of widgets that are not interactable."""
+    panel: ColorLike = "#1d222b"
+    control: ColorLike = "#394354"
+    """Buttons, and the tracks of toggles and sliders."""
+    well: ColorLike = "#11141a"
+    """The inside of text fields."""
+    accent: ColorLike = "#3674d9"
+    focus: ColorLike = "#9cc4ff"
+    """The ring around the widget that has the focus."""
+
+    def __post_init__(self) -> None:
+        checked = {
+            "font": check.optional(check_font)(self.font, "Theme.font"),
+            "text_size": text_size(self.text_size, "Theme.text_size"),
+            "radius": length(self.radius, "Theme.radius"),
+            **{name: rgba(getattr(self, name), f"Theme.{name}").to_tuple() for name in _COLORS},
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+
+DEFAULT_THEME = Theme()

@@ -1,0 +1,1 @@
+"""What a running canvas knows of its elements: their order, their boxes, and what changed."""

@@ -1,0 +1,77 @@
+"""One line of text, with a caret, a selection and undo."""
+
+from ancon import Input, Key
+from ancon_ui._desktop import Desktop
+from ancon_ui._text import breaks
+from ancon_ui._text.typesetter import one_line
+
+_UNDOS = 100
+
+
+def chord(controls: Input, *keys: Key) -> bool:
+    """Whether one of these modifiers is down, or was within the frame."""
+    return any(controls.down(key) or controls.pressed(key) for key in keys)
+
+
+class Editor:
+    def __init__(self) -> None:
+        self.text = ""
+        self.caret = self.anchor = 0
+        self._history: list[tuple[str, int, int]] = []
+
+    @property
+    def selection(self) -> tuple[int, int]:
+        return min(self.caret, self.anchor), max(self.caret, self.anchor)
+
+    def reset(self, text: str) -> None:
+        self.text, self._history = text, []
+        self.move(len(text))
+
+    def move(self, to: int, *, select: bool = False) -> None:
+        self.caret = to
+        if not select:
+            self.anchor = to
+
+    def read(self, controls: Input, desktop: Desktop, most: int, *, secret: bool) -> None:
+        """Apply a frame's keys, and then its characters."""
+        select = chord(controls, Key.LEFT_SHIFT, Key.RIGHT_SHIFT)
+        # Windows reports AltGr, which types characters, as Control and Alt.
+        control = chord(controls, Key.LEFT_CONTROL, Key.RIGHT_CONTROL) and not chord(controls, Key.RIGHT_ALT)
+        step = breaks.step_word if control else breaks.step
+        for by, arrow, jump, erase in ((-1, Key.LEFT, Key.HOME, Key.BACKSPACE), (1, Key.RIGHT, Key.END, Key.DELETE)):
+            if controls.repeated(arrow):
+                collapses = self.caret != self.anchor and not select
+                self.move(self.selection[by > 0] if collapses else step(self.text, self.caret, by), select=select)
+            if controls.pressed(jump):
+                self.move(len(self.text) * (by > 0), select=select)
+            if controls.repeated(erase):
+                if self.caret == self.anchor:
+                    self.anchor = step(self.text, self.caret, by)
+                self._replace("", most)
+        if control:
+            self._shortcuts(controls, desktop, most, secret)
+        if controls.text:
+            self._replace(controls.text, most)
+
+    def _shortcuts(self, controls: Input, desktop: Desktop, most: int, secret: bool) -> None:
+        if controls.pressed(Key.A):
+            self.anchor, self.caret = 0, len(self.text)
+        start, end = self.selection
+        if (controls.pressed(Key.C) or controls.pressed(Key.X)) and start < end and not secret:
+            desktop.clipboard = self.text[start:end]
+            if controls.pressed(Key.X):
+                self._replace("", most)
+        if controls.repeated(Key.V):
+            self._replace(desktop.clipboard[: 2 * most], most)
+        if controls.repeated(Key.Z) and self._history:
+            self.text, self.caret, self.anchor = self._history.pop()
+
+    def _replace(self, typed: str, most: int) -> None:
+        (start, end), typed = self.selection, one_line(typed)
+        room = max(most - len(self.text) + end - start, 0)
+        if len(typed) > room:
+            typed = typed[: breaks.step(typed, room + 1, -1)]
+        if typed or start < end:
+            self._history = [*self._history[1 - _UNDOS :], (self.text, self.caret, self.anchor)]
+            self.text = self.text[:start] + typed + self.text[end:]
+            self.move(start + len(typed))

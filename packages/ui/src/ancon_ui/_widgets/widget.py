@@ -1,0 +1,116 @@
+"""What all widgets share."""
+
+from collections.abc import Callable
+
+from ancon import Input, StateError, Vec4Like, check, disallow_multiple, vec4
+from ancon_scene import ColorLike, rgba
+from ancon_ui._components.drawable import Drawable
+from ancon_ui._input.events import Events
+from ancon_ui._input.focus import Focus
+from ancon_ui._paint.painter import Painter
+from ancon_ui._tree.node import Node
+from ancon_ui._values import Watched
+
+Point = tuple[float, float]  # In the widget's own units, from its top left.
+HEIGHT = 2.0  # Of a button or a field, in the theme's text sizes. So are the widgets' other measures.
+
+
+@disallow_multiple
+class Widget(Drawable):
+    """The base of the widgets. To restyle one, extend it and define `paint` from `hovered`, `held` and `focused`."""
+
+    __slots__ = ("_holders", "_hoverers", "_interactable")
+    blocks_pointer = True
+
+    interactable = Watched(check.flag)
+    """Without this it is greyed, and takes neither clicks nor the focus."""
+
+    def __init__(self, interactable: bool) -> None:
+        self.interactable = interactable
+        self._hoverers = self._holders = 0
+
+    @property
+    def hovered(self) -> bool:
+        """Whether a pointer is over it."""
+        return self._hoverers > 0
+
+    @property
+    def held(self) -> bool:
+        """Whether a pointer pressed it and is still down."""
+        return self._holders > 0
+
+    @property
+    def focused(self) -> bool:
+        """Whether the keyboard and gamepads work it."""
+        return self.attached and self.app[Focus].widget is self
+
+    def focus(self) -> None:
+        """Give it the keyboard and gamepads, and scroll it into view."""
+        if not (self.enabled and self.interactable and self.entity.active_in_hierarchy):
+            raise StateError(f"{self.entity.name!r} cannot take the focus. Make it active and interactable first.")
+        self.app[Focus].give(self)
+
+    def blur(self) -> None:
+        """Give the focus up, if it has it."""
+        if self.focused:
+            self.app[Focus].give(None)
+
+    def on_disable(self) -> None:
+        super().on_disable()
+        self.blur()
+
+    # What input calls
+
+    def _usable(self) -> bool:
+        node = self._node if self.attached and self.enabled and self.interactable else None
+        return node is not None and node.opacity > 0
+
+    def _focusable(self) -> bool:
+        return self._usable()
+
+    def _press(self, point: Point) -> None:
+        pass
+
+    def _drag(self, point: Point) -> None:
+        pass
+
+    def _activate(self) -> None:
+        """It was clicked, or Enter was pressed on it."""
+
+    def _nudge(self, across: int, down: int) -> bool:
+        """An arrow was pressed on it. Returns whether it used that, or else the focus moves."""
+        return False
+
+    def _type(self, controls: Input) -> bool:
+        """Called each frame while it has the focus. Returns whether it takes the whole keyboard."""
+        return False
+
+    # For subclasses
+
+    def _join(self, node: Node) -> None:
+        super()._join(node)
+        node.widget = self
+
+    def _tell(self, listener: Callable[..., object] | None, *arguments: object) -> None:
+        if listener is not None:
+            self.app[Events].post(self.entity, listener, arguments)
+
+    def _shade(self, color: ColorLike) -> vec4:
+        """`color`, as its state changes it."""
+        base, panel = rgba(color), rgba(self.theme.panel)
+        if not self.interactable:
+            toward, amount = panel, 0.6
+        elif self.held:
+            toward, amount = panel, 0.3
+        else:
+            toward, amount = rgba(self.theme.text), 0.12 * self.hovered
+        return vec4(base.xyz + (toward.xyz - base.xyz) * amount, base.w)
+
+    def _ink(self) -> ColorLike:
+        return self.theme.text if self.interactable else self.theme.muted
+
+    def _ring(self, painter: Painter, area: Vec4Like | None = None, radius: float | None = None) -> None:
+        if self.focused:
+            theme = painter.theme
+            radius = theme.radius if radius is None else radius
+            painter.rect(theme.focus, area, radius=radius, border=theme.text_size / 10)
