@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import rapier3d
 
-from ancon import App, Phase, quat, vec3
+from ancon import App, Phase, PluginError, quat, vec3
 from ancon_physics import Collider, Joint, Physics, PhysicsSettings, RigidBody, Solver, UnsupportedError
 from ancon_physics.solver import Motion
 from ancon_scene import Draw, Mesh
@@ -131,11 +131,20 @@ def test_a_crate_does_not_snag_on_the_seams_of_a_mesh(solver, bump):
         assert tuple(crate.velocity) == pytest.approx((5, 0, 1), abs=0.1)
 
 
-def test_a_twenty_row_pyramid_stands_for_a_minute(app, world, physics, floor):
+@pytest.mark.parametrize(("solver", "seconds"), [("rapier", 60), pytest.param("bullet", 6, marks=needs_bullet)])
+def test_a_twenty_row_pyramid_stands(solver, seconds):
     places = np.array([(x + row / 2 - 10, row + 0.5, 0) for row in range(20) for x in range(20 - row)])
-    crates = world.spawn_many(len(places), RigidBody.dynamic(Collider.cube()), positions=places)
-    app.step(60)
-    assert np.abs(physics.bodies(crates).positions - places).max() < 0.05
+    with App(headless=True, plugins=["physics"], settings=[PhysicsSettings(solver=solver)]) as app:
+        app.world.spawn(RigidBody.static(Collider.cube(100, 2, 100)), position=(0, -1, 0))
+        crates = app.world.spawn_many(len(places), RigidBody.dynamic(Collider.cube()), positions=places)
+        app.step(seconds)
+        assert np.abs(app[Physics].bodies(crates).positions - places).max() < 0.05
+
+
+def test_bullet_without_pybullet_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pybullet", None)
+    with pytest.raises(PluginError, match=r"ancon-physics\[bullet\]"):
+        App(headless=True, plugins=["physics"], settings=[PhysicsSettings(solver="bullet")])
 
 
 @needs_bullet

@@ -30,7 +30,7 @@ class BulletSolver(Solver):
         self._client = Client()
         self._client.setPhysicsEngineParameter(
             numSolverIterations=app.settings(PhysicsSettings).iterations or 10,
-            warmStartingFactor=0.85,
+            warmStartingFactor=1.0,  # With the usual 0.85, a pyramid of 20 rows falls down.
             collisionFilterMode=0,  # Both masks count.
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
