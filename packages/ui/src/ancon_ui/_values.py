@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
-from ancon import ArgumentError, check
+from ancon import AnconError, ArgumentError, check
 from ancon_scene import RenderTexture, Sprite, Texture
 
 _T = TypeVar("_T")
@@ -24,7 +24,12 @@ class Watched(check.Field[_T]):
 
     def __set__(self, holder: Any, value: object) -> None:
         before = getattr(holder, self._kept_in, _UNSET)
-        super().__set__(holder, value)
+        try:
+            super().__set__(holder, value)
+        except AnconError:  # Its `then` could not load what the value names.
+            if before is not _UNSET:
+                setattr(holder, self._kept_in, before)
+            raise
         if before is not _UNSET and getattr(holder, self._kept_in) != before:
             holder.refresh()
 

@@ -41,7 +41,7 @@ class Canvas(Component):
     """Whether an overlay takes all clicks from what lies under it, and keeps the focus to itself."""
     units_per_metre = check.Field(check.number, above=0)
     """In the world, before its entity's scale."""
-    theme = Watched(check.instance, kind=Theme)
+    theme = Watched(check.instance, kind=Theme, then="_load")
     """How its text and widgets look."""
 
     def __init__(
@@ -99,7 +99,7 @@ class Canvas(Component):
             self.app[Tree].sort()
 
     def on_attach(self) -> None:
-        self.app[Tree].supplies.typesetter.preload(self.theme.font)
+        self._load()
         self.app[Tree].rehome(self.entity)
 
     def on_detach(self) -> None:
@@ -110,6 +110,10 @@ class Canvas(Component):
 
     def on_disable(self) -> None:
         self.app[Tree].hide(self)
+
+    def _load(self) -> None:
+        if self.attached:
+            self.app[Tree].supplies.typesetter.preload(self.theme.font)
 
     def _fit(self, desktop: Desktop) -> tuple[tuple[float, float], float]:
         """Its size and its scale."""

@@ -29,7 +29,7 @@ class Image(Drawable):
         "_slices",
     )
 
-    picture = Watched(check.optional(picture))
+    picture = Watched(check.optional(picture), then="_load")
     """A `Texture`, a `RenderTexture`, a `Sprite`, an image's path, or None."""
     color = Watched(rgba)
     """Multiplies the picture."""
@@ -68,7 +68,12 @@ class Image(Drawable):
         self.fill, self.fill_from, self.blocks_pointer = fill, fill_from, blocks_pointer
 
     def on_attach(self) -> None:
-        self.measure()  # So that a wrong path raises here.
+        self._load()
+
+    def _load(self) -> None:
+        """So that a wrong path raises where it was given."""
+        if self.attached and self.picture is not None:
+            self.app[Tree].supplies.sprite(self.picture)
 
     def measure(self, width: float | None = None) -> vec2:
         """The picture's size in texels, scaled to `width`. A sliced one needs only room for its edges."""

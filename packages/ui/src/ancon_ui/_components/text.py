@@ -33,7 +33,7 @@ class Text(Drawable):
     """The font's em in canvas units; for a bitmap font, a cell's height."""
     color = Watched(check.optional(rgba))
     """sRGB and alpha."""
-    font = Watched(check.optional(check_font))
+    font = Watched(check.optional(check_font), then="_load")
     """A font or its path; or a list of them, tried in turn for each character. The default font is tried last."""
     align = Watched(check.choice, options=get_args(Align))
     """Across its box. "auto" is left, or right for a paragraph that runs right to left."""
@@ -67,7 +67,11 @@ class Text(Drawable):
         self.outline, self.outline_color = outline, outline_color
 
     def on_attach(self) -> None:
-        self.app[Tree].supplies.typesetter.preload(self.font)
+        self._load()
+
+    def _load(self) -> None:
+        if self.attached:
+            self.app[Tree].supplies.typesetter.preload(self.font)
 
     def measure(self, width: float | None = None) -> vec2:
         """The size of its lines, wrapped at `width` if that is given. An outline lies outside this."""

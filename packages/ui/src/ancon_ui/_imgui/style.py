@@ -8,9 +8,9 @@ from slimgui import imgui
 from ancon_scene import rgba
 
 _FONT_SIZE = 15.0
-# Nearly opaque: overlays blend in linear light, where ImGui's own see-through colours wash out.
+# Opaque: overlays blend in linear light, where ImGui's own see-through colours wash out.
 _COLORS = {
-    "#1b1f27fd": ("WINDOW_BG", "POPUP_BG", "TITLE_BG_COLLAPSED", "SCROLLBAR_BG"),
+    "#1b1f27": ("WINDOW_BG", "POPUP_BG", "TITLE_BG_COLLAPSED", "SCROLLBAR_BG"),
     "#252b36": ("TITLE_BG", "MENU_BAR_BG", "TABLE_HEADER_BG"),
     "#303846": ("FRAME_BG", "HEADER", "TAB", "TITLE_BG_ACTIVE", "BORDER", "SEPARATOR", "RESIZE_GRIP"),
     "#3d4759": ("FRAME_BG_HOVERED", "BUTTON", "HEADER_HOVERED", "SCROLLBAR_GRAB"),

@@ -48,14 +48,14 @@ class Focus:
 
     def reveal(self, dt: float) -> None:
         """Lay the canvases out, with the focus scrolled into view if it has moved."""
-        self._tree.lay_out()
+        self._tree.lay_out(every=self._unrevealed)
         if self._unrevealed:
             self._unrevealed = False
             node = self.widget and self.widget._node
             for above in node.lineage() if node else ():
                 if node and above is not node and above.scroller:
                     above.scroller._reveal(node)
-                    self._tree.lay_out()
+                    self._tree.lay_out(every=True)
 
     def work(self) -> None:
         surfaces = self._tree.surfaces
@@ -130,6 +130,7 @@ class Focus:
         if widget is None:
             return self._land(self._origin(scope) or navigation.next_in_order(scope, None, 1))
         if not widget._nudge(*way):
+            self._tree.lay_out(every=True)
             self._land(navigation.next_toward(scope, widget, way))
         return True
 

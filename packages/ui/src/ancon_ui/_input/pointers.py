@@ -28,7 +28,8 @@ class Hand:
         widget = widget if widget and widget._usable() else None
         self._hover(widget if self.holding in (None, widget) else None)
         if pressed:
-            self._focus.pointed_at(widget)
+            if node is not None:
+                self._focus.pointed_at(widget)
             self._hold(widget)
         held = self.holding
         if held is None:
@@ -93,6 +94,8 @@ class Pointers:
         x, y = controls.cursor.to_tuple()
         node = None if controls.pointer_captured else hits.under_cursor(self._tree, x, y)
         pressed, down = controls.pressed(MouseButton.LEFT), controls.down(MouseButton.LEFT)
+        if pressed and node is None:
+            self._focus.pointed_at(None)
         if node is not None or hand.holding is not None:
             controls.pointer_captured = True
             _turn_wheel(node, controls)
@@ -134,3 +137,5 @@ def _capture(controls: Input, control: str, pressed: bool) -> None:
         controls.keyboard_captured = True
     elif pressed and control.startswith("gamepad/"):
         controls.gamepad_captured = True
+    elif control:
+        controls.capture(control)

@@ -45,6 +45,8 @@ def _cell(face: Cells, character: str, left: float, baseline: float, pen: Pen) -
     if region is not None and character != " ":
         (u, v, across, down), (width, height) = region.to_tuple(), face.font.texture.size
         uvs = u / width, v / height, (u + across) / width, (v + down) / height
+        top = baseline - face._ascent * pen.size
+        top = round(top * pen.density) / pen.density if pen.trim else top  # Its texels, not its baseline, meet pixels.
         for x, y in _AROUND if pen.swell else [(0, 0)]:  # A picture has no edge to swell, so it is repeated around.
-            x0, y0 = left + x * pen.swell * pen.size, baseline + (y * pen.swell - face._ascent) * pen.size
+            x0, y0 = left + x * pen.swell * pen.size, top + y * pen.swell * pen.size
             yield x0, y0, x0 + pen.size * across / down, y0 + pen.size, *uvs, 0, 0, PICTURE, 0, 0, 1, *pen.color

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from ancon import Assets, Vec2Like, Vec4Like, check, vec2
+from ancon import Vec2Like, Vec4Like, check, vec2
 from ancon_scene import ColorLike, Sprite, Texture, rgba
 from ancon_ui import _values
+from ancon_ui._library import Library
 from ancon_ui._paint.lettering import Pen, letter
 from ancon_ui._paint.quads import BOX, LINE, PICTURE, Quad, Quads
 from ancon_ui._text.atlas import Atlas
@@ -24,12 +25,12 @@ _SHARES = {"left": 0.0, "top": 0.0, "center": 0.5, "middle": 0.5, "right": 1.0, 
 class Supplies(NamedTuple):
     """What an app's painters share."""
 
-    assets: Assets
+    library: Library
     typesetter: Typesetter
     atlas: Atlas
 
     def sprite(self, picture: PictureLike) -> Sprite:
-        source = self.assets.load(picture, Texture) if isinstance(picture, str) else picture
+        source = self.library.load(picture, Texture) if isinstance(picture, str) else picture
         return source if isinstance(source, Sprite) else Sprite(source)
 
 

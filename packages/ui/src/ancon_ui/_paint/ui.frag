@@ -32,7 +32,8 @@ float line(vec2 at, vec2 reach, float radius, float pixel) {
 }
 
 float ink(vec2 texel, float pixel) {
-    float inside = (textureLod(glyphs, texel / vec2(textureSize(glyphs, 0)), 0.0).r * 255.0 / 128.0 - 1.0) * ui_shape.z;
+    vec2 field = textureLod(glyphs, texel / vec2(textureSize(glyphs, 0)), 0.0).rg * 2.0 - 1.0;  // See atlas.py.
+    float inside = (abs(field.r) < 0.08 ? field.g / 4.0 : field.r) * ui_shape.z;
     // A pixel wider than the field's reach would tint the whole quad.
     return cover(-inside - ui_shape.y, min(pixel, 1.9 * (ui_shape.z - ui_shape.y)));
 }

@@ -4,9 +4,11 @@ import numpy as np
 
 from ancon import ArgumentError
 from ancon_scene import Texture
-from ancon_ui._text.font import Font
+from ancon_ui._text.font import SPREAD, Font
 
-_TIERS = (48, 96, 192)  # Texels to the em. FreeType's spread ends at 32 texels, a sixth of the last.
+_TIERS = ((64, 48), (192, 96))  # Up to so many pixels to the em, so many texels.
+_FINEST = 192
+_RANGES = np.array((1, 1 / 4, 1), np.float32)  # Of the spread. Green holds the edge finely, which 8 bits of red cannot.
 _WIDTH = 1024
 _TALLEST = 16384  # OpenGL 4.5 promises no more.
 # Left, top, right and bottom: in ems from the pen with y down, and then in texels.
@@ -19,7 +21,7 @@ class AtlasFullError(ArgumentError):
 
 def tier(pixels: float) -> int:
     """The texels to the em for text that is `pixels` to the em on the screen."""
-    return next((texels for texels in _TIERS if pixels <= texels), _TIERS[-1])
+    return next((texels for most, texels in _TIERS if pixels <= most), _FINEST)
 
 
 class Atlas:
@@ -55,9 +57,11 @@ class Atlas:
         if not field.size:
             return None
         x, y = self._reserve(width + 1, (height + 8) // 8 * 8)
-        self._texels[y : y + height, x : x + width] = field[..., None]
+        self._texels[y : y + height, x : x + width] = np.clip(
+            field[..., None] / (texels * SPREAD * _RANGES) * 127.5 + 128, 0, 255
+        )
         self._changed = True
-        box = left / texels, -top / texels, (left + width) / texels, (height - top) / texels
+        box = left / texels, top / texels, (left + width) / texels, (top + height) / texels
         return (*box, x, y, x + width, y + height)
 
     def _reserve(self, width: int, height: int) -> tuple[int, int]:

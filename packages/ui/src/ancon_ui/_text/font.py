@@ -1,17 +1,16 @@
-"""Typefaces: HarfBuzz shapes them, and FreeType draws them."""
+"""Typefaces: HarfBuzz shapes them, and gives their outlines."""
 
-import ctypes
-import io
+import struct
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import font_roboto  # type: ignore[import-untyped]
-import numpy as np
 
-from ancon import AnyArray, App, ArgumentError, Asset, AssetError, AssetFile, check
+from ancon import App, ArgumentError, Asset, AssetError, AssetFile, Floats, check
 from ancon_scene import BitmapFont
+from ancon_ui._text.distance import Outline
 
 SPREAD = 1 / 6  # How far from a glyph's edge its distance field reaches, in ems.
 _SIGNATURES = (b"\0\1\0\0", b"OTTO", b"true", b"ttcf")
@@ -34,12 +33,11 @@ class Font(Asset):
         index: Which font of a collection (.ttc).
     """
 
-    __slots__ = ("_ascent", "_covered", "_em", "_height", "_outlines", "_shaper", "name")
+    __slots__ = ("_ascent", "_covered", "_em", "_height", "_shaper", "name")
     _overhang = 0.0
 
     def __init__(self, data: bytes, *, index: int = 0, name: str = "Font") -> None:
-        import freetype  # type: ignore[import-untyped]  # A game with no text skips both imports.
-        import uharfbuzz  # type: ignore[import-untyped]
+        import uharfbuzz  # type: ignore[import-untyped]  # A game with no text skips this.
 
         self.name = check.text(name, "A font's name")
         if not isinstance(data, bytes):
@@ -48,14 +46,15 @@ class Font(Asset):
             fix = "Convert it to .ttf." if data.startswith(b"wOF") else "For a picture of glyphs, use BitmapFont."
             raise AssetError(f"{name!r} is not a TrueType or OpenType font. {fix}")
         face = uharfbuzz.Face(data, check.integer(index, "A font's index", least=0, most=2**16 - 1))
-        try:
-            self._outlines = freetype.Face(io.BytesIO(data), index)
-        except freetype.FT_Exception:
-            raise AssetError(f"{name!r} is damaged, or holds no font number {index}. Export it again.") from None
+        tables = _tables(data, index)
+        if not (tables and face.glyph_count):
+            raise AssetError(f"{name!r} is damaged, or holds no font number {index}. Export it again.")
         self._shaper, self._em, self._covered = uharfbuzz.Font(face), face.upem, face.unicodes
-        if not (self._outlines.is_scalable and self._covered):
+        if not (tables & {b"glyf", b"CFF ", b"CFF2"} and self._covered):
             raise AssetError(f"{name!r} has no outlines for Unicode characters. Colour emoji fonts cannot be drawn.")
         extents = self._shaper.get_font_extents("ltr")
+        if extents.ascender <= extents.descender:
+            extents = uharfbuzz.FontExtents(self._em * 0.8, self._em * -0.2, 0)
         self._ascent: float = (extents.ascender + extents.line_gap / 2) / self._em
         self._height: float = (extents.ascender - extents.descender + extents.line_gap) / self._em
 
@@ -90,25 +89,24 @@ class Font(Asset):
             for info, at in zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True)
         ]
 
-    def _distance_field(self, number: int, texels: int) -> tuple[AnyArray, int, int]:
-        """A glyph at `texels` to the em, with 128 on its edge; and its left and top from the pen."""
-        import freetype
+    def _distance_field(self, number: int, texels: int) -> tuple[Floats, int, int]:
+        """A glyph at `texels` to the em; and its left and top from the pen, with y down."""
+        outline = Outline(texels, self._em)
+        self._shaper.draw_glyph_with_pen(number, outline)
+        return outline.field(round(texels * SPREAD))
 
-        face: Any = self._outlines
-        spread = ctypes.c_int(round(texels * SPREAD))
-        try:
-            face.set_pixel_sizes(texels, texels)
-            face.load_glyph(number, freetype.FT_LOAD_NO_HINTING | freetype.FT_LOAD_NO_BITMAP | freetype.FT_LOAD_RENDER)
-            if not (face.glyph.bitmap.rows and face.glyph.bitmap.width):
-                return np.zeros((0, 0), np.uint8), 0, 0
-            # From the bitmap and not the outline: several times quicker, and right where contours overlap.
-            freetype.FT_Property_Set(freetype.get_handle(), b"bsdf", b"spread", ctypes.byref(spread))
-            face.glyph.render(freetype.FT_RENDER_MODE_SDF)
-        except freetype.FT_Exception as error:
-            raise AssetError(f"Glyph {number} of {self.name!r} is damaged: {error}. Export it again.") from None
-        bitmap = face.glyph.bitmap._FT_Bitmap  # The public `buffer` builds a list, a byte at a time.
-        rows = np.frombuffer(ctypes.string_at(bitmap.buffer, bitmap.rows * bitmap.pitch), np.uint8)
-        return rows.reshape(bitmap.rows, -1)[:, : bitmap.width], face.glyph.bitmap_left, face.glyph.bitmap_top
+
+def _tables(data: bytes, index: int) -> set[bytes]:
+    """The tags of a font's tables, or none if the file is cut short. HarfBuzz would just draw blanks."""
+    try:
+        count, *starts = struct.unpack_from(f">{index + 2}I", data, 8) if data.startswith(b"ttcf") else (1, 0)
+        start = starts[-1]
+        (tables,) = struct.unpack_from(">H", data, start + 4)
+        entries = [struct.unpack_from(">4s4xII", data, start + 12 + 16 * number) for number in range(tables)]
+    except struct.error:
+        return set()
+    whole = index < count and all(offset + length <= len(data) for _, offset, length in entries)
+    return {tag for tag, _, _ in entries} if whole else set()
 
 
 @cache

@@ -6,8 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from ancon import ArgumentError, Assets, check
+from ancon import ArgumentError, check
 from ancon_scene import BitmapFont
+from ancon_ui._library import Library
 from ancon_ui._text.font import Cells, Face, Font
 from ancon_ui._text.paragraph import Line, Paragraph
 
@@ -64,8 +65,8 @@ class Block(NamedTuple):
 
 
 class Typesetter:
-    def __init__(self, assets: Assets) -> None:
-        self._assets = assets
+    def __init__(self, library: Library) -> None:
+        self._library = library
         self._paragraphs: dict[tuple[str, tuple[Face, ...]], Paragraph] = {}
         self._blocks: dict[tuple[str, tuple[Face, ...], float], Block] = {}
         self._characters = 0
@@ -73,7 +74,7 @@ class Typesetter:
     def faces(self, font: FontLike | None) -> tuple[Face, ...]:
         """In the order in which they are tried. The default font comes last."""
         given = () if font is None else (font,) if isinstance(font, Font | BitmapFont | str) else font
-        loaded = (self._assets.load(each, Font) if isinstance(each, str) else each for each in given)
+        loaded = (self._library.load(each, Font) if isinstance(each, str) else each for each in given)
         return (*(each if isinstance(each, Font) else Cells(each) for each in loaded), Font.default())
 
     def preload(self, font: FontLike | None) -> None:

@@ -41,6 +41,8 @@ class Node:
         self.clip = self.inner_clip = self.bounds = EVERYWHERE  # Edges: of itself, its children, and what shows.
         self.inner_size: tuple[float, float] | None = None  # The part that its children show in, if it clips them.
         self.opacity = 1.0
+        self.layout: tuple[list[Box], float, float] | None = None  # A scroll view's boxes and content, unscrolled.
+        self.parked = False  # So far out of its scroll view's sight that it is not moved along.
         self.state: object = None  # All that its children's places follow from.
 
         self.easel = (0.0, 0.0, 0.0, 1.0, False)  # Its painter's size, layout width, density and snapping.

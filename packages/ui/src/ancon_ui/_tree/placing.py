@@ -1,9 +1,14 @@
 """Where a node's box is in its parent, and so on the canvas."""
 
 import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ancon_ui._tree.node import EVERYWHERE, Matrix, Node
 from ancon_ui._values import Box, overlap
+
+if TYPE_CHECKING:
+    from ancon_ui._widgets.scroll import ScrollView
 
 _UNMOVED: Matrix = (1, 0, 0, 1, 0, 0)
 _LEAST_DENSITY = 1e-3
@@ -23,22 +28,36 @@ def anchored(node: Node, room_width: float, room_height: float) -> Box:
 
 
 def child_boxes(node: Node) -> list[Box]:
-    """Those of all its children, by its group or their anchors, and moved by its scrolling."""
-    children, group, scroller = node.children, node.group, node.scroller
-    width, height = scroller._view(node.width, node.height) if scroller else (node.width, node.height)
+    """Those of all its children, by its group or their anchors."""
+    if node.group is None:
+        return [anchored(child, node.width, node.height) for child in node.children]
+    return node.group._boxes(node.children, node.width, node.height)
+
+
+def scrolled_boxes(node: Node, scroller: "ScrollView", *, every: bool) -> Iterator[tuple[Node, Box]]:
+    """A scroll view's children and their boxes. Unless `every`, not those that stay far out of sight."""
+    if node.layout is None:
+        node.layout = _content(node, scroller)
+    (boxes, width, height), axis = node.layout, scroller._axis
+    shift, room = scroller._shift(node, width, height), (node.width, node.height)[axis]
+    low, high = shift[axis] - room, shift[axis] + 2 * room  # A margin, for what reaches out of its parent.
+    for child, box in zip(node.children, boxes, strict=True):
+        was_parked, child.parked = child.parked, box[axis] > high or box[axis] + box[axis + 2] < low
+        if every or not (was_parked and child.parked):
+            yield child, (box[0] - shift[0], box[1] - shift[1], box[2], box[3])
+
+
+def _content(node: Node, scroller: "ScrollView") -> tuple[list[Box], float, float]:
+    children, group, (width, height) = node.children, node.group, scroller._view(node.width, node.height)
     if group is None:
         boxes = [anchored(child, width, height) for child in children]
         width, height = (max((box[axis] + box[axis + 2] for box in boxes), default=0) for axis in (0, 1))
+        return boxes, width, height
+    if scroller.direction == "horizontal":
+        width = max(width, group._width(children))
     else:
-        if scroller and scroller.direction == "horizontal":
-            width = max(width, group._width(children))
-        elif scroller:
-            height = max(height, group._height(children, width))
-        boxes = group._boxes(children, width, height)
-    if scroller is None:
-        return boxes
-    across, down = scroller._shift(node, width, height)
-    return [(x - across, y - down, width, height) for x, y, width, height in boxes]
+        height = max(height, group._height(children, width))
+    return group._boxes(children, width, height), width, height
 
 
 def place(node: Node, box: Box) -> bool:
@@ -60,6 +79,8 @@ def place(node: Node, box: Box) -> bool:
     state = matrix, width, height, clip, opacity, shown, density
     if state == node.state:
         return False
+    if (width, height, shown) != (node.width, node.height, node.inner_size):
+        node.layout = None
     node.state, node.matrix, node.clip, node.opacity = state, matrix, clip, opacity
     node.width, node.height, node.inner_size = width, height, shown
     node.inner_clip = overlap(clip, node.outline(*shown)) if shown else clip

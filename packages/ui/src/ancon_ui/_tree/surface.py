@@ -34,7 +34,8 @@ class Surface:
         self._unarranged: set[Node] = set()
         self._unpainted: set[Node] = set()
         self._unbatched: set[Node] = set()
-        self._reordered = True
+        self._lagging: set[Node] = set()  # Scroll views whose far children have not been moved along.
+        self._reordered, self._every = True, False
         self._found: tuple[tuple[float, float], Node | None] | None = None
 
     def refresh(self) -> None:
@@ -46,8 +47,17 @@ class Surface:
     def repaint(self) -> None:
         self._unpainted.update(self.nodes)
 
-    def lay_out(self) -> None:
+    def scroll(self, node: Node) -> None:
+        self._unarranged.add(node)
+        self._unpainted.add(node)
+
+    def lay_out(self, *, every: bool = False) -> None:
+        """With `every`, also what lies far outside its scroll view, for a caller that wants its place."""
         self._fit()
+        self._every = every
+        if every:
+            self._unarranged.update(self._lagging)
+            self._lagging.clear()
         if self.stale or self.changed or self.moved or self._unarranged:
             self._found = None
             self._restructure()
@@ -110,6 +120,7 @@ class Surface:
                     self.changed.add(node)
                     self.moved.add(node)
             self.nodes, self._reordered = list(self.root.subtree()), True
+            self._lagging = {node for node in self._lagging if not node.gone}
             for index, node in enumerate(self.nodes):
                 node.index = index
 
@@ -122,6 +133,7 @@ class Surface:
                 if not node.gone:
                     self._unpainted.add(node)
                     if node.group or node.scroller:
+                        node.layout = None
                         self._unarranged.add(node)
                     if node.remeasure():
                         self.moved.add(node)
@@ -154,7 +166,13 @@ class Surface:
         stack = [top]
         while stack:
             node = stack.pop()
-            for child, box in zip(node.children, placing.child_boxes(node), strict=True):
+            if node.scroller is None:
+                boxes: Iterator[tuple[Node, Box]] = zip(node.children, placing.child_boxes(node), strict=True)
+            else:
+                boxes = placing.scrolled_boxes(node, node.scroller, every=self._every)
+                if not self._every:
+                    self._lagging.add(node)
+            for child, box in boxes:
                 self._place(child, box)
                 if child in self._unarranged:
                     stack.append(child)

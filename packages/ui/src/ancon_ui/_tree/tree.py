@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from ancon import App, Entity
 from ancon_scene import Draw
 from ancon_ui._desktop import Desktop
+from ancon_ui._library import Library
 from ancon_ui._paint.painter import Supplies
 from ancon_ui._text.atlas import Atlas, AtlasFullError
 from ancon_ui._text.typesetter import Typesetter
@@ -25,7 +26,8 @@ class Tree:
 
     def __init__(self, app: App, desktop: Desktop) -> None:
         self.desktop = desktop
-        self.supplies = Supplies(app.assets, Typesetter(app.assets), Atlas())
+        library = Library(app.assets)
+        self.supplies = Supplies(library, Typesetter(library), Atlas())
         self.surfaces: list[Surface] = []  # Bottom first.
         self.nodes: dict[Entity, Node] = {}
         self._draw = app[Draw]
@@ -72,12 +74,12 @@ class Tree:
 
     # The frame
 
-    def lay_out(self, dt: float = 0.0) -> None:
+    def lay_out(self, *, every: bool = False) -> None:
         if self.surfaces and not self._busy:  # An element may read a place while it is measured or painted.
             self._busy = True
             try:
                 for surface in tuple(self.surfaces):
-                    surface.lay_out()
+                    surface.lay_out(every=every)
             finally:
                 self._busy = False
 
@@ -106,7 +108,7 @@ class Tree:
 
     def placed(self, entity: Entity) -> Node | None:
         """Its node, with the layout brought up to date."""
-        self.lay_out()
+        self.lay_out(every=True)
         return self.nodes.get(entity)
 
     def read(self, node: Node) -> list[Node]:
@@ -115,7 +117,7 @@ class Tree:
         from ancon_ui._components.drawable import Element
         from ancon_ui._components.rect import RectTransform
 
-        arranged = node.group or node.scroller
+        arranged = node.group, node.scroller
         node.rect, node.drawables = node.entity.get(RectTransform), []
         node.group = node.scroller = node.widget = None
         for element in node.entity.get_all(Element):
@@ -132,8 +134,10 @@ class Tree:
                 new.append(child)
             if child.parent is node:
                 node.children.append(child)
-        if arranged:  # Perhaps no longer.
+        if arranged != (node.group, node.scroller):
             node.surface.moved.update(node.children)
+            for child in node.children:
+                child.parked = False
         return new
 
     def _paint(self) -> None:

@@ -39,7 +39,8 @@ class ScrollView(Widget):
         value = max(check.number(value, "ScrollView.offset"), 0)
         if value != self._offset:
             self._offset = value
-            self.refresh()
+            if self.attached and (node := self._node):
+                node.surface.scroll(node)
 
     @property
     def max_offset(self) -> float:
