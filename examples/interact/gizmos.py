@@ -15,7 +15,7 @@ class Selectable(Behaviour):
     def on_pointer_exit(self, event: PointerEvent) -> None:
         self.entity[MeshRenderer].tint = "#b8b0a4"
 
-    def on_click(self, event: PointerEvent) -> None:
+    def on_pointer_click(self, event: PointerEvent) -> None:
         gizmo.target = self.entity
 
 

@@ -12,7 +12,7 @@ class Clicks(Behaviour):
     def hear(self, event):
         self.events.append(event)
 
-    on_pointer_enter = on_pointer_exit = on_pointer_down = on_pointer_up = on_click = hear
+    on_pointer_enter = on_pointer_exit = on_pointer_down = on_pointer_up = on_pointer_click = hear
 
     def heard(self):
         kinds, self.events = [event.kind for event in self.events], []

@@ -11,7 +11,7 @@ MESSAGES: dict[EventKind, str] = {
     "exit": "on_pointer_exit",
     "down": "on_pointer_down",
     "up": "on_pointer_up",
-    "click": "on_click",
+    "click": "on_pointer_click",
     "drag_start": "on_drag_start",
     "drag": "on_drag",
     "drag_end": "on_drag_end",
