@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from ancon import AnyArray, App, ArgumentError, Floats, StateError, Vec4Like, check
 from ancon_gl._settings import RenderSettings
-from ancon_scene import Camera, ColorFormat, Display, GpuInfo, RenderTexture, Scene, View
+from ancon_scene import Camera, ColorFormat, Display, DisplayError, GpuInfo, RenderTexture, Scene, View
 
 if TYPE_CHECKING:
     from ancon_gl._platform.context import Context
@@ -137,7 +137,7 @@ class GlDisplay(Display):
                 self.draw(camera)
 
     def _finish(self, renderer: "Renderer") -> None:
-        renderer.finish_frame(self.size)
+        renderer.finish_frame(self.size, with_overlays=self.show_overlays)
         self._begun, self._finished = None, self._app.time.frame
 
     # Reading
@@ -187,6 +187,17 @@ class GlDisplay(Display):
         with self._entered():
             return self._opened().native_handles()
 
+    def switch_api(self, api: Literal["glx", "egl"]) -> bool:
+        if check.choice(api, "The API", ("glx", "egl")) != self.native_handles()["api"]:
+            old = self._opened()
+            try:
+                self._context, self._window = self._open(api)
+            except DisplayError:
+                return False
+            self._renderer = self._begun = self._finished = None
+            old.close()
+        return True
+
     def wrap_texture(self, name: int, size: tuple[int, int], color_format: ColorFormat) -> RenderTexture:
         check.choice(color_format, "color_format", get_args(ColorFormat))
         texture = RenderTexture(*size, color_format=color_format, name=f"GL texture {name}")
@@ -200,15 +211,18 @@ class GlDisplay(Display):
         if self._closed:
             raise StateError("This app is closed, and its display with it. Use `with App() as app:` to keep it open.")
         if self._context is None:
-            if self._app.headless:
-                from ancon_gl._platform.offscreen import open_offscreen
-
-                self._context = open_offscreen(debug=self._settings.debug)
-            else:
-                from ancon_gl._platform.window import Window
-
-                self._context = self._window = Window(self._app, self, debug=self._settings.debug)
+            self._context, self._window = self._open(None)
         return self._context
+
+    def _open(self, api: str | None) -> "tuple[Context, Window | None]":
+        if self._app.headless:
+            from ancon_gl._platform.offscreen import open_offscreen
+
+            return open_offscreen(debug=self._settings.debug, api=api), None
+        from ancon_gl._platform.window import Window
+
+        window = Window(self._app, self, debug=self._settings.debug, api=api)
+        return window, window
 
     def _opened_window(self) -> "Window | None":
         if self._window is None and not self._app.headless:
@@ -249,5 +263,5 @@ def _view(camera: Camera | View, size: tuple[float, float]) -> View:
 
 
 def _key(camera: Camera | View) -> object:
-    """Names the caches that a camera's drawing reuses. A clash costs time, and never shows."""
+    """Names the caches that a camera's drawing reuses, where a clash only costs time. A camera's is a number."""
     return id(camera) if isinstance(camera, Camera) else "view"

@@ -1,7 +1,12 @@
 """The spine of the renderer: from views to finished pictures."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
+
+import numpy as np
+from pyglm import glm
 
 from ancon import AnyArray, App, Floats, vec4
 from ancon_gl._back.draw_list import DrawList
@@ -23,6 +28,8 @@ from ancon_scene import Draw, Environment, RenderTexture, View, to_linear
 Viewport = Sequence[float]
 _PALETTE_UNIT, _WEIGHTS_UNIT = 16, 17
 _DEFAULT_MSAA = 4
+_ALIKE = 0.9  # The cosine of 26 degrees: some headsets turn each eye outwards by 10.
+_FOG = frozenset(("ANCON_FOG",))
 
 
 class Shot(NamedTuple):
@@ -61,7 +68,6 @@ class Renderer:
 
     def begin_frame(self, size: Size) -> None:
         if size != self._frame.size:
-            self._gpu.pool.clear()  # While a window is dragged larger, every frame has targets of a new size.
             self._frame = Target(Image(self.gl, "srgb8", size))
         self._frame.clear_color(self._background(self._app[Environment].clear_color))
 
@@ -75,10 +81,10 @@ class Renderer:
         self.raster.aim(self._frame, _rect(viewport, self._frame.size))
         self.raster.cover()
 
-    def finish_frame(self, size: Size) -> None:
+    def finish_frame(self, size: Size, *, with_overlays: bool) -> None:
         if self._frame_number != self._app.time.frame:  # No camera drew, and what was dropped must still go.
             self._catch_up()
-        if overlays := self._app[Draw].overlays:
+        if with_overlays and (overlays := self._app[Draw].overlays):
             with self._gpu.timers.timed("overlays"):
                 self._immediate.overlays(overlays, self._frame, size)
         self._report()
@@ -107,7 +113,8 @@ class Renderer:
             shot.destination.picture.make_mipmaps()
 
     def capture(self, key: object, view: View, size: Size, depth: bool) -> tuple[AnyArray, Floats | None]:
-        target = self._gpu.pool.get(("capture", size), lambda: Target(Image(self.gl, "srgb8", size)))
+        target = self._gpu.pool.sized("capture", size, lambda: Target(Image(self.gl, "srgb8", size)))
+        self._canvas(size).holder = None  # It stands alone, whatever depth its camera would keep.
         target.clear_color(self._background(self._app[Environment].clear_color))
         self._draw(key, [Shot(view, size, target, (0, 0, *size))])
         return target.read(3), Frustum(view).metres(self._canvas(size).depth().read(1)[..., 0]) if depth else None
@@ -117,13 +124,12 @@ class Renderer:
     def _draw(self, key: object, shots: Sequence[Shot]) -> None:
         self._catch_up()
         self._probes.refresh()
-        self._draw_shots(key, shots, lines=True)
+        self._draw_shots(key, shots)
         self._report()
 
     def _draw_probe(self, faces: list[tuple[View, Target]]) -> None:
-        self._draw_shots(
-            "probe", [Shot(view, face.size, face, (0, 0, *face.size)) for view, face in faces], lines=False
-        )
+        shots = [Shot(view, face.size, face, (0, 0, *face.size)) for view, face in faces]
+        self._draw_shots("probe", shots, as_light=True)
 
     def _catch_up(self) -> None:
         """Bring the GPU's copy of the scene up to date, and free what has left it."""
@@ -144,52 +150,61 @@ class Renderer:
         self._weights.bind(_WEIGHTS_UNIT)
         self.gl.empty_trash()
 
-    def _draw_shots(self, key: object, shots: Sequence[Shot], *, lines: bool) -> None:
-        gpu, bits = self._gpu, self._app.world.layers.bits
-        frusta = [Frustum(shot.view) for shot in shots]
-        lists = [gpu.pool.get((key, number), lambda: DrawList(gpu)) for number in range(len(shots))]
-        layers, plan = 0, gpu.planner.plan(shadows=False)
-        for frustum, visible in zip(frusta, lists, strict=True):
-            mask = bits(frustum.view.culling_mask)
-            visible.update(gpu.objects, plan, frustum.planes, mask, frustum.depth_plane)
-            self._drawn_objects += len(visible.slots)
-            self._triangles += visible.triangles
-            layers |= mask
-        light = self._lighting.prepare(key, frusta, [visible.slots for visible in lists], layers)
+    def _draw_shots(self, key: object, shots: Sequence[Shot], *, as_light: bool = False) -> None:
+        gpu, frusta = self._gpu, [Frustum(shot.view) for shot in shots]
+        masks = [self._app.world.layers.bits(shot.view.culling_mask) for shot in shots]
+        lists = self._cull(key, frusta, masks)
+        self._drawn_objects += sum(len(visible.slots) for visible in lists)
+        self._triangles += sum(visible.triangles for visible in lists)
+        light = self._lighting.prepare(key, frusta, [visible.slots for visible in lists], reduce(or_, masks))
         for shot, frustum, visible in zip(shots, frusta, lists, strict=True):
             canvas = self._canvas(shot.size)
             with gpu.timers.timed("scene"):
-                self._clear(canvas, shot)
-                self._draw_scene(frustum, shot.size, visible, light, lines=lines)
+                self._clear(canvas, shot, key)
+                self._draw_scene(frustum, shot.size, visible, light, as_light=as_light)
             with gpu.timers.timed("post"):
                 self._post.finish(canvas, frustum, shot.destination, shot.rect)
 
-    def _clear(self, canvas: Canvas, shot: Shot) -> None:
+    def _cull(self, key: object, frusta: Sequence[Frustum], masks: Sequence[int]) -> list[DrawList]:
+        """A list for each view. Views that look the same way, as two eyes do, share one."""
+        gpu, first, plan = self._gpu, frusta[0], self._gpu.planner.plan(shadows=False)
+        alike = len(set(masks)) == 1 and all(glm.dot(each.forward, first.forward) > _ALIKE for each in frusta)
+        lists = []
+        for number, frustum in enumerate(frusta[:1] if alike else frusta):
+            planes = np.array([each.planes for each in frusta]) if alike and len(frusta) > 1 else frustum.planes
+            lists.append(gpu.pool.get((key, number), lambda: DrawList(gpu)))
+            lists[-1].update(gpu.objects, plan, planes, masks[number], frustum.depth_plane)
+        return lists * len(frusta) if alike else lists
+
+    def _clear(self, canvas: Canvas, shot: Shot, key: object) -> None:
         view, holder = shot.view, (self._frame_number, shot.destination.name, shot.rect)
         self.raster.aim(canvas.target)
         self.raster.use(SOLID)
-        if view.clear in ("all", "depth") or canvas.holder != holder:
+        again = isinstance(key, int) and key == canvas.camera  # A camera's own depth shows where things were.
+        if view.clear in ("all", "depth") or canvas.holder != holder or again:
             canvas.target.clear_depth()
-        canvas.holder = holder
+        canvas.holder, canvas.camera = holder, key
         # A camera that keeps the colour draws on nothing, and its picture is laid over what is there.
         color = self._app[Environment].clear_color if view.clear_color is None else view.clear_color
         canvas.target.clear_color(self._background(color) if view.clear in ("all", "color") else (0, 0, 0, 0))
 
-    def _draw_scene(self, frustum: Frustum, size: Size, visible: DrawList, light: Light, *, lines: bool) -> None:
+    def _draw_scene(self, frustum: Frustum, size: Size, visible: DrawList, light: Light, *, as_light: bool) -> None:
+        """A picture that serves `as_light` leaves out the sun's disc, lines, and what is drawn on top."""
         gpu, view, mirrored = self._gpu, frustum.view, frustum.mirrored
-        segments = self._app[Draw].segments if lines else ()
+        segments = self._app[Draw].segments if not as_light else ()
         gpu.view.bind(gpu.view_values(frustum, size, light.sun))
         features = self._lighting.bind(light, frustum)
         visible.draw(features, Queue.OPAQUE, mirrored=mirrored)
         if light.sky and light.skybox and view.clear in ("all", "color") and view.clear_color is None:
-            light.sky.draw(light.skybox)
+            light.sky.draw(light.skybox, as_light=as_light)
         self._immediate.lines(segments, depth_test=True)
         visible.draw(features, Queue.BLENDED, mirrored=mirrored)
-        visible.draw(features, Queue.ON_TOP, mirrored=mirrored)
+        if not as_light:  # What shows through walls shows through fog.
+            visible.draw(features - _FOG, Queue.ON_TOP, mirrored=mirrored)
         self._immediate.lines(segments, depth_test=False)
 
     def _canvas(self, size: Size) -> Canvas:
-        return self._gpu.pool.get(("canvas", size), lambda: Canvas(self.gl, size, self._samples))
+        return self._gpu.pool.sized("canvas", size, lambda: Canvas(self.gl, size, self._samples))
 
     def _background(self, color: vec4) -> list[float]:
         """Linear and premultiplied."""

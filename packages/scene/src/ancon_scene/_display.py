@@ -55,10 +55,12 @@ class Display:
     """The pixels that cameras draw, stretched to fill the window; or None for `pixel_size`. Overlays stay sharp."""
     auto_present = check.Field(check.flag)
     """Whether each frame draws the cameras and presents. Without that, call `draw` and `present` yourself."""
+    show_overlays = check.Field(check.flag)
+    """Whether `present` draws the overlays: sprites, text and UI."""
 
     def __init__(self, app: App) -> None:
         self.title, self.size, self.mode, self.vsync = app.title, app.size, "windowed", app.vsync
-        self.max_fps, self.resolution, self.auto_present = None, None, True
+        self.max_fps, self.resolution, self.auto_present, self.show_overlays = None, None, True, True
 
     @property
     def pixel_size(self) -> tuple[int, int]:
@@ -164,6 +166,13 @@ class Display:
 
     def native_handles(self) -> Mapping[str, int | str]:
         """For another library to share the context: "api" is "glx", "egl" or "wgl", beside that API's handles."""
+        raise NotImplementedError
+
+    def switch_api(self, api: Literal["glx", "egl"]) -> bool:
+        """Replace the context, and any window, with one of that API. False, with no change, if there is none to be had.
+
+        Assets go to the GPU anew. What render textures held, and all that raw GL made, is lost.
+        """
         raise NotImplementedError
 
     def wrap_texture(self, name: int, size: tuple[int, int], color_format: ColorFormat) -> RenderTexture:

@@ -9,14 +9,18 @@ _CHUNK = 4096  # Keeps each product in the cache, and under the size at which BL
 
 
 def cull(objects: Renderables, planes: Floats, layers: int, *, casters: bool = False) -> Rows:
-    """The slots, ascending, on `layers` whose boxes reach inside every one of `planes`."""
+    """The slots, ascending, on `layers` whose boxes reach inside every one of `planes`.
+
+    Those are (n, 7), or (views, n, 7) for what any of several views sees.
+    """
     total = objects.total
     visible = objects.layers[:total] & np.uint32(layers) != 0
     if casters:
         visible &= objects.casts[:total]
     for start in range(0, total, _CHUNK):
         span = slice(start, min(start + _CHUNK, total))
-        visible[span] &= (planes @ objects.boxes[:, span]).min(axis=0) >= 0
+        inside = (planes @ objects.boxes[:, span]).min(axis=-2) >= 0
+        visible[span] &= inside if planes.ndim == 2 else inside.any(axis=0)
     return np.flatnonzero(visible)
 
 

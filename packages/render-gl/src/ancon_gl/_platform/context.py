@@ -24,10 +24,15 @@ class Context:
             )
         _thread.context = self
 
+    @staticmethod
+    def release_current() -> None:
+        if (current := getattr(_thread, "context", None)) is not None:
+            current._release()
+            _thread.context = None
+
     def close(self) -> None:
         if getattr(_thread, "context", None) is self:
-            self._release()
-            _thread.context = None
+            self.release_current()
         self._destroy()
 
     def address_of(self, function: str) -> int | None:

@@ -10,23 +10,29 @@ from ancon_scene import DisplayError
 
 
 class GlfwContext(Context):
-    def __init__(self, size: tuple[int, int], title: str, *, debug: bool) -> None:
+    def __init__(self, size: tuple[int, int], title: str, *, debug: bool, api: str | None = None) -> None:
         if not glfw.init():  # Safe to repeat. It is never terminated, since other apps may have windows.
             raise DisplayError(
                 f"No window can be opened: {last_error()}. Run it on a desktop, or without a window: "
                 "App(headless=True), or `ancon run --headless`."
             )
+        native = {glfw.PLATFORM_X11: "glx", glfw.PLATFORM_WIN32: "wgl"}.get(glfw.get_platform(), "egl")
+        self._api = api or native
+        if self._api not in (native, "egl"):
+            raise DisplayError(f"This desktop has no {self._api.upper()}. Run the game under X11.")
         if not self._create(size, title, GL_VERSION, debug):
             older = self._create(size, title, (3, 2), debug) or self._create(size, title, (1, 0), debug)
             raise too_old(self if older else None)
 
     def _create(self, size: tuple[int, int], title: str, version: tuple[int, int], debug: bool) -> bool:
+        self.release_current()  # GLFW binds the new context for a moment, and X ends a process that holds one of EGL.
         glfw.default_window_hints()
         for hint, value in (
             (glfw.CONTEXT_VERSION_MAJOR, version[0]),
             (glfw.CONTEXT_VERSION_MINOR, version[1]),
             (glfw.OPENGL_PROFILE, glfw.OPENGL_CORE_PROFILE if version >= (3, 2) else glfw.OPENGL_ANY_PROFILE),
             (glfw.OPENGL_DEBUG_CONTEXT, debug),
+            (glfw.CONTEXT_CREATION_API, glfw.EGL_CONTEXT_API if self._api == "egl" else glfw.NATIVE_CONTEXT_API),
             (glfw.VISIBLE, False),
             (glfw.DEPTH_BITS, 0),  # The window only ever receives a finished picture.
             (glfw.STENCIL_BITS, 0),
@@ -40,11 +46,11 @@ class GlfwContext(Context):
         return address
 
     def native_handles(self) -> Mapping[str, int | str]:
-        if sys.platform == "win32":
+        if sys.platform == "win32" and self._api == "wgl":
             current_dc = ctypes.WinDLL("opengl32").wglGetCurrentDC
             current_dc.restype = ctypes.c_void_p
             return {"api": "wgl", "dc": current_dc(), "context": glfw.get_wgl_context(self._handle)}
-        if glfw.get_platform() == glfw.PLATFORM_X11:
+        if self._api == "glx":
             return {
                 "api": "glx",
                 "display": glfw.get_x11_display(),

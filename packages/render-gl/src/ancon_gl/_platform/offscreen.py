@@ -17,11 +17,11 @@ _MOST_DEVICES = 16
 _INSTALL = "On Debian or Ubuntu: apt install libegl1 libgl1-mesa-dri. To run without drawing, leave out the plugin."
 
 
-def open_offscreen(*, debug: bool) -> Context:
-    if sys.platform in ("win32", "darwin"):
+def open_offscreen(*, debug: bool, api: str | None = None) -> Context:
+    if sys.platform in ("win32", "darwin") or api == "glx":
         from ancon_gl._platform.glfw_context import GlfwContext
 
-        return GlfwContext((1, 1), "Ancon", debug=debug)
+        return GlfwContext((1, 1), "Ancon", debug=debug, api=api)
     egl = _load()
     wanted = [_MAJOR, GL_VERSION[0], _MINOR, GL_VERSION[1], _PROFILE, _CORE_BIT, _DEBUG, int(debug)]
     usable = None

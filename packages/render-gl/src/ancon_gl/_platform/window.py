@@ -12,8 +12,8 @@ from ancon_scene import Display
 class Window(GlfwContext):
     """Follows what `display` asks for, and tells it what the player did to the window."""
 
-    def __init__(self, app: App, display: Display, *, debug: bool) -> None:
-        super().__init__(display.size, _printable(display.title), debug=debug)
+    def __init__(self, app: App, display: Display, *, debug: bool, api: str | None = None) -> None:
+        super().__init__(display.size, _printable(display.title), debug=debug, api=api)
         self._app, self._display = app, display
         self._title, self._size, self._mode = display.title, display.size, "windowed"
         self._vsync: bool | None = None

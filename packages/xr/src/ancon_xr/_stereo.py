@@ -1,0 +1,71 @@
+"""Draws the eyes, and mirrors them to the window."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pyglm import glm
+
+from ancon import App, LayerMask
+from ancon_scene import Camera, Display, RenderTexture, Scene, View
+from ancon_xr._rig.head import XrHead
+from ancon_xr._rig.origin import Rig
+from ancon_xr._tracking import SIDES, Eye
+
+
+class Stereo:
+    def __init__(self, app: App) -> None:
+        self._app, self._rig = app, app[Rig]
+        self._hid_overlays = False
+
+    def draw(self, targets: Sequence[RenderTexture]) -> None:
+        display, eyes = self._app[Display], self._rig.tracking.eyes
+        heads = [part for part in self._rig.parts.values() if isinstance(part, XrHead)]
+        shots = sorted(
+            ((camera, head) for head in heads for camera in head._cameras()), key=lambda shot: shot[0].priority
+        )
+        filled: set[int] = set()
+        for camera, head in shots:
+            sides = [number for number, side in enumerate(SIDES) if head.target_eye in (side, "both")]
+            if camera.clear not in ("all", "color"):
+                self._blacken(set(sides) - filled, targets)
+            base = camera.view(1.0)
+            display.draw_views([(_view(base, camera, head, eyes[side]), targets[side]) for side in sides])
+            filled.update(sides)
+        self._blacken({0, 1} - filled, targets)
+        self._mirror(display, shots[0][1] if shots else None, targets)
+
+    def release(self) -> None:
+        self._hide_overlays(False)
+
+    def _blacken(self, sides: set[int], targets: Sequence[RenderTexture]) -> None:
+        """A swapchain's image holds an old frame."""
+        for side in sides:
+            nothing = View(glm.mat4(), glm.ortho(-1, 1, -1, 1, 0, 1), culling_mask=LayerMask(), post=False)
+            self._app[Display].draw(replace(nothing, clear_color=glm.vec4(0, 0, 0, 1)), targets[side])
+
+    def _mirror(self, display: Display, head: XrHead | None, targets: Sequence[RenderTexture]) -> None:
+        cameras = [camera for camera in self._app[Scene].cameras if camera.auto_draw and camera.target is None]
+        covered = any(camera.viewport == (0, 0, 1, 1) and camera.clear in ("all", "color") for camera in cameras)
+        mirroring = head is not None and head.mirror != "none" and not covered and display.auto_present
+        self._hide_overlays(mirroring and head is not None and not head.mirror_overlays)
+        if head is None or not mirroring:
+            return
+        shown = targets if head.mirror == "both" else [targets[SIDES.index(head.mirror)]]
+        # One eye is cropped to fill the window, and two are shown whole.
+        shape = len(shown) * shown[0].size[0] / shown[0].size[1] / (display.size[0] / display.size[1])
+        width = min(shape, 1) if len(shown) == 2 else max(shape, 1)
+        for number, target in enumerate(shown):
+            part, height = width / len(shown), width / shape
+            display.blit(target, ((1 - width) / 2 + number * part, (1 - height) / 2, part, height))
+        for camera in cameras:  # Insets, which the mirror has just covered.
+            display.draw(camera)
+
+    def _hide_overlays(self, hide: bool) -> None:
+        if hide != self._hid_overlays:
+            self._hid_overlays, self._app[Display].show_overlays = hide, not hide
+
+
+def _view(base: View, camera: Camera, head: XrHead, eye: Eye) -> View:
+    """From where the origin stands now, so that moving it in `late_update` shows in this frame."""
+    matrix = glm.inverse(head._origin_matrix() * eye.pose.matrix)
+    return replace(base, matrix=matrix, projection=eye.projection(max(camera.near, 1e-3), camera.far))
