@@ -1,4 +1,4 @@
-"""What a UI of 1,000 elements costs: ui.py [COUNT]. Set GALLIUM_NOOP=1 to leave out the driver's drawing."""
+"""CPU time per frame for a UI of 1,000 elements: ui.py [COUNT]. GALLIUM_NOOP=1 leaves out the driver's drawing."""
 
 import ctypes
 import itertools
@@ -85,11 +85,11 @@ def main():
     for _, name in itertools.product(range(ROUNDS), cases):  # In turns, so that a busy spell slows all alike.
         app, change = running[name]
         for _ in range(FRAMES):
-            start = time.perf_counter()
+            start = time.process_time()
             change()
             app.step()
             finish()
-            times[name].append(time.perf_counter() - start)
+            times[name].append(time.process_time() - start)
     least = statistics.median(times["empty, without the plugin"])
     for name, (app, _) in running.items():
         median = statistics.median(times[name])

@@ -13,7 +13,7 @@ from ancon_scene import Material, Mesh, RenderTexture, Shader, Texture
 from ancon_ui._paint import quads as columns
 from ancon_ui._paint.quads import Stroke
 
-_SAMPLERS = (0, 2, 8)  # The shader's variants. Software GL pays for every sampler in every pixel.
+_SAMPLERS = (0, 2, 8)  # The shader's variants.
 _XS, _YS = [0, 0, 2, 2], [1, 3, 3, 1]  # A quad's corners, from its left, top, right and bottom.
 _TRIANGLES = np.array((0, 1, 2, 0, 2, 3), np.uint32)
 Pictures = dict[Texture | RenderTexture, int]
@@ -33,16 +33,17 @@ class Span(NamedTuple):
 
 
 @cache
-def _shader(samplers: int, in_world: bool) -> Shader:
+def _shader(samplers: int, in_world: bool, extras: bool) -> Shader:
     vertex, fragment = ((files(__package__) / name).read_text("utf-8") for name in ("ui.vert", "ui.frag"))
-    return Shader(f"#define PICTURES {samplers}\n#define IN_WORLD {in_world:d}\n{fragment}", vertex, name="UI")
+    defines = f"#define PICTURES {samplers}\n#define IN_WORLD {in_world:d}\n#define EXTRAS {extras:d}\n"
+    return Shader(defines + fragment, vertex, name="UI")
 
 
 class _Batch:
     def __init__(self) -> None:
         self.mesh = Mesh([], name="UI")
         self.material: Material
-        self.pictures: Pictures | None = None
+        self.needs: tuple[Pictures, bool] | None = None  # Its pictures, and whether it has lines or sweeps.
         self.first = self.end = 0  # In quads.
 
 
@@ -75,11 +76,13 @@ class Sheet:
         self._batches = self._batches[:wanted] + [_Batch() for _ in range(wanted - len(self._batches))]
         for number, (batch, (pictures, arrays, placings)) in enumerate(zip(self._batches, groups, strict=False)):
             each = np.array(placings, np.float32).repeat([len(array) for array in arrays], axis=0)
-            _write(batch.mesh, np.concatenate(arrays), each, scale)
+            quads = np.concatenate(arrays)
+            extras = bool(((quads[:, columns.KIND] == columns.LINE) | (quads[:, columns.SWEEP] < 1)).any())
+            _write(batch.mesh, quads, each, scale)
             batch.first, batch.end = first, first + len(each)
             first = batch.end
-            if pictures != batch.pictures:
-                batch.pictures, batch.material = pictures, self._material(pictures, number)
+            if (pictures, extras) != batch.needs:
+                batch.needs, batch.material = (pictures, extras), self._material(pictures, extras, number)
 
     def spans(self, first: int = 0, end: int = -1) -> Iterator[Span]:
         """What draws the elements from `first` up to `end`."""
@@ -88,8 +91,8 @@ class Sheet:
             if low < high:
                 yield Span(batch.mesh, batch.material, (2 * (low - batch.first), 2 * (high - low)))
 
-    def _material(self, pictures: Pictures, order: int) -> Material:
-        shader = _shader(next(count for count in _SAMPLERS if count >= len(pictures)), self._in_world)
+    def _material(self, pictures: Pictures, extras: bool, order: int) -> Material:
+        shader = _shader(next(count for count in _SAMPLERS if count >= len(pictures)), self._in_world, extras)
         uniforms = {"glyphs": self._glyphs, **{f"picture{slot}": picture for picture, slot in pictures.items()}}
         return Material(shader, uniforms, alpha_mode="blend", double_sided=True, order=order, name="UI")
 

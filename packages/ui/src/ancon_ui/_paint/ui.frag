@@ -1,4 +1,5 @@
-// Every kind of quad in one shader, so that a canvas is one draw. PICTURES and IN_WORLD are defined ahead of this.
+// Every kind of quad in one shader, so that a canvas is one draw. sheet.py defines PICTURES, IN_WORLD and
+// EXTRAS ahead of this: software GL runs every branch for every pixel, so what a mesh lacks is left out.
 in vec4 ui_places;
 in vec2 ui_uv;
 flat in vec4 ui_shape;
@@ -63,7 +64,6 @@ void main() {
     float pixel = max(0.5 * (length(dFdx(at)) + length(dFdy(at))), 1e-6);
     vec4 color = ui_color;
     if (kind == BOX) color.a *= box(at, ui_uv, ui_shape.y, ui_shape.z, pixel);
-    if (kind == LINE) color.a *= line(at, ui_uv, ui_shape.y, pixel);
     if (kind == GLYPH) color.a *= glyph(across, down);
 #if PICTURES > 0
     if (kind == PICTURE) color *= texel(picture0, across, down);
@@ -77,10 +77,13 @@ void main() {
     if (kind == PICTURE + 6) color *= texel(picture6, across, down);
     if (kind == PICTURE + 7) color *= texel(picture7, across, down);
 #endif
+#if EXTRAS
+    if (kind == LINE) color.a *= line(at, ui_uv, ui_shape.y, pixel);
     if (ui_shape.w < 1.0) {  // Clockwise from the top.
         float past = 3.14159265 - atan(at.x, at.y) - 6.2831853 * ui_shape.w;
         color.a *= cover(past * length(at), pixel);
     }
+#endif
     if (any(lessThan(ui_places.xy, ui_clip.xy)) || any(greaterThanEqual(ui_places.xy, ui_clip.zw))) color.a = 0.0;
     result = color;
 }

@@ -14,7 +14,7 @@ from ancon_ui._text.paragraph import Line, Paragraph
 
 OneFont: TypeAlias = Font | BitmapFont | str
 FontLike: TypeAlias = OneFont | Sequence[OneFont]
-MAX_LENGTH = 100_000  # Characters, which take about a second to set.
+MAX_LENGTH = 100_000  # Characters, which take a second or two to set.
 _KEPT = 2 * MAX_LENGTH  # Characters' worth of shaped text.
 _NEW_LINE = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f]")
