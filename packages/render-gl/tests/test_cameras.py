@@ -179,3 +179,34 @@ def test_wrong_arguments_are_named(stage, make_stage):
         stage.display.draw(make_stage().camera)
     with pytest.raises(ArgumentError, match="RenderTexture"):
         stage.display.draw(stage.camera, "window")
+
+
+@pytest.mark.parametrize("how", ["capture", "capture a view", "draw"])
+def test_a_camera_that_keeps_depth_does_not_keep_its_own(stage, how):
+    def middle():
+        if how == "draw":
+            stage.display.draw(stage.camera, target)
+            return stage.display.read(target)[32, 32, 0]
+        return stage.display.capture(stage.camera if how == "capture" else stage.camera.view())[32, 32, 0]
+
+    target, stage.camera.clear, quad = RenderTexture(64, 64), "color", stage.add((0.8, 0, 0))
+    assert middle() == 204
+    quad.transform.position = (0, 0, -5)
+    assert middle() == 204
+
+
+@pytest.mark.parametrize("what", ["viewport", "resolution", "window"])
+def test_a_picture_that_grows_keeps_few_old_targets_and_its_shadow_maps(make_stage, what):
+    stage = make_stage((256, 256), lamp_shadow_resolution=64)
+    stage.add(stage.chalk())
+    stage.world.spawn(Light.spot(shadows=True), position=(0, 0, 2))
+    stage.app.step()
+    start, whole = stage.app.stats["render.gpu_bytes"], 256 * 256 * 12
+    for side in range(230, 250):
+        if what == "viewport":
+            stage.camera.viewport = (0, 0, side / 256, 1)
+        else:
+            setattr(stage.display, "size" if what == "window" else what, (side, 256))
+        stage.app.step()
+        assert stage.app.stats["render.shadow_maps"] == 0
+        assert stage.app.stats["render.gpu_bytes"] < start + 5 * whole

@@ -119,3 +119,9 @@ def test_fog_with_no_colour_hides_things_in_the_sky(stage):
     stage.environment.fog_far = 5
     stage.add((1, 0, 0), position=(0, 6, 0), scale=4, rotation=euler(pitch=30))
     assert np.abs(stage.light() - empty).max() < 0.02
+
+
+def test_what_shows_through_walls_shows_through_fog(stage):
+    stage.environment.fog_far = 1
+    stage.add(StandardMaterial(unlit=True, depth_test=False))
+    assert stage.at(stage.light(), 0, 0) == [1, 1, 1]

@@ -146,3 +146,13 @@ def test_text_fills_its_cells(stage):
     assert 4 <= left < 8
     assert 34 < right <= 40
     assert 6 <= top < bottom <= 28
+
+
+def test_the_last_effect_counts_pixels_from_the_corner_of_its_own_picture(stage):
+    code = "void main() { ancon_output(vec4(step(0.5, gl_FragCoord.xy / ancon.resolution), 0, 1)); }"
+    stage.world.spawn(
+        PostVolume(PostEffect(Material(Shader("#include <ancon/post.glsl>\n" + code)), after_tonemap=True))
+    )
+    stage.camera.viewport = (0.5, 0.5, 0.5, 0.5)
+    picture = stage.shot()
+    assert [stage.extent(picture[..., part] == 255) for part in (0, 1)] == [(48, 32, 64, 64), (32, 48, 64, 64)]

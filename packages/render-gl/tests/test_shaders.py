@@ -14,6 +14,8 @@ from ancon_scene import (
     Light,
     Material,
     Mesh,
+    PostEffect,
+    PostVolume,
     Shader,
     ShaderError,
     Skin,
@@ -120,6 +122,24 @@ def test_an_unknown_engine_include_suggests_the_nearest(stage):
 def test_stages_that_do_not_fit_are_reported(stage):
     stage.add(Material(Shader(SURFACE + "in vec3 missing;\nvoid main() { ancon_output(missing.xyzz); }", name="Ice")))
     with pytest.raises(ShaderError, match=r"(?s)'Ice' do not link.*missing"):
+        stage.shot()
+
+
+@pytest.mark.parametrize(("written", "used"), list(itertools.permutations(["surface", "sky", "post"], 2)))
+def test_a_shader_for_another_use_is_refused(stage, written, used):
+    material = Material(Shader(f"#include <ancon/{written}.glsl>\nvoid main() {{}}"))
+    if used == "surface":
+        stage.add(material)
+    else:
+        stage.world.spawn(Skybox(material) if used == "sky" else PostVolume(PostEffect(material)))
+    with pytest.raises(ShaderError, match=f"line 1: .*include <ancon/{used}.glsl>"):
+        stage.shot()
+
+
+@pytest.mark.parametrize(("declared", "read"), [("sampler3D u", "u, vec3(0)"), ("sampler2D u[2]", "u[1], vec2(0)")])
+def test_a_sampler_that_no_material_can_fill_is_refused(stage, declared, read):
+    stage.add(Material(showing(f"uniform {declared};", f"texture({read}).rgb")))
+    with pytest.raises(ShaderError, match="'u', a sampler"):
         stage.shot()
 
 

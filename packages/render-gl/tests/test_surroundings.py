@@ -145,3 +145,20 @@ def test_probes_fade_into_the_sky_and_the_smaller_wins(stage):
     light = stage.light()
     seen = [stage.at(light, x, 0) for x in (-2, -1, 1, 3)]
     assert np.allclose(seen, [(0, 1, 0), (3, 0, 0), (3 * 0.47, 0, 0.53), (0, 0, 1)], atol=0.03)
+
+
+def test_a_probe_under_an_open_sky_lights_as_the_sky_does(stage):
+    stage.world.spawn(Skybox())
+    stage.sun((0, 1, 0.3))
+    stage.add(stage.chalk(), scale=2)
+    by_sky = stage.at(stage.light(), 0, 0)
+    stage.world.spawn(ReflectionProbe.on_start(64), position=(0, 0, -1))  # Behind the quad, which it cannot see.
+    assert stage.at(stage.light(), 0, 0) == pytest.approx(by_sky, rel=0.02)
+
+
+def test_a_probe_does_not_see_what_is_drawn_on_top(stage):
+    stage.add(StandardMaterial(metallic=1, roughness=0), scale=2)
+    marker = StandardMaterial(unlit=True, depth_test=False, double_sided=True)
+    stage.add(marker, scale=50, position=(0, 0, 20))
+    stage.world.spawn(ReflectionProbe.on_start(32), position=(0, 0, 1))
+    assert stage.at(stage.light(), 0, 0) == [0, 0, 0]

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from ancon import suggest
-from ancon_scene import ShaderError, SourceLine
+from ancon_scene import Shader, ShaderError, SourceLine
 
+Use = Literal["surface", "sky", "post"]
+_USES = {"surface": "on a mesh", "sky": "as a Skybox", "post": "as a PostEffect"}
 _FOLDER = Path(__file__).parent.parent / "_shaders"
 _INCLUDE = re.compile(r"\s*#\s*include\s*<([^>]*)>\s*")
 _FOR_USERS = ("ancon/vertex.glsl", "ancon/surface.glsl", "ancon/sky.glsl", "ancon/post.glsl", "ancon/view.glsl")
@@ -19,6 +22,18 @@ _PLACE = re.compile(r"(?:(ERROR|WARNING): )?\d+[:(](\d+)\)?(?:\(\d+\))? ?: ?(.*)
 def built_in(name: str) -> tuple[SourceLine, ...]:
     lines = (_FOLDER / name).read_text(encoding="ascii").splitlines()
     return tuple(SourceLine(text, f"<{name}>", number) for number, text in enumerate(lines, 1))
+
+
+def check_use(shader: Shader, use: Use) -> None:
+    """One that was written for another use would link, and read another pass's numbers."""
+    for line in shader.fragment:
+        include = _INCLUDE.fullmatch(line.text)
+        meant = Path(include[1]).stem if include else use
+        if meant != use and meant in _USES:
+            raise ShaderError(
+                f"{line.file}, line {line.number}: with <ancon/{meant}.glsl> it works {_USES[meant]}, "
+                f"and it is used {_USES[use]}. For that, include <ancon/{use}.glsl>."
+            )
 
 
 def assemble(stage: Sequence[SourceLine], defines: Iterable[str]) -> list[SourceLine]:

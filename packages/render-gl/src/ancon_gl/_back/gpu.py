@@ -19,6 +19,7 @@ from ancon_gl._settings import RenderSettings
 from ancon_scene import Renderables
 
 _VIEW = 0  # The binding of `AnconView`.
+VIEW_TIME = 39  # Which of its floats is the time.
 
 
 class Gpu:
@@ -43,4 +44,4 @@ class Gpu:
         return [*frustum.block(), self.app.time.elapsed, *size, 0, 0, *light]
 
     def scratch(self, purpose: object, size: Size) -> Target:
-        return self.pool.get((purpose, size), lambda: Target(Image(self.gl, "rgba16f", size)))
+        return self.pool.sized(purpose, size, lambda: Target(Image(self.gl, "rgba16f", size)))

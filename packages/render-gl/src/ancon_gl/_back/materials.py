@@ -1,6 +1,7 @@
 """Materials, ready to draw with."""
 
 import math
+import re
 from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
@@ -56,22 +57,25 @@ class Binding:
         self.style: Style
         self.revision = -1  # Changes with the material and with what it samples. No two bindings share one.
         self.animated = False  # Whether it can look different from frame to frame with no such change.
+        self.follows_view = False  # Whether its shader asks where the camera or the sun is.
         self._gl, self._textures, self._revisions = gl, textures, revisions
         self._version = -1
         self._watched: list[tuple[Any, int]] = []  # Assets, and their versions.
         self._name = ""
+        self._view_fields: set[str] | None = None  # Those of `ancon` that its shader names.
         self._values: dict[str, Any] = {}
         self._block: UniformBlock | None = None
         self._units: list[tuple[int, Image]] = []
 
-    def refresh(self, material: Material) -> bool:
-        """Catch up with `material`, and return whether there was anything to do."""
+    def refresh(self, material: Material) -> None:
+        """Catch up with `material`."""
         if material.version == self._version:
             for asset, version in self._watched:
                 if asset.version != version:
                     break
             else:
-                return False
+                return
+        self._version = -1  # If a texture finds no room, the next call tries again.
         self._name, self._watched, self.animated = material.name, [], False
         if isinstance(material, StandardMaterial):
             defines = self._read_standard(material)
@@ -79,7 +83,6 @@ class Binding:
             defines = self._read_custom(material)
         self.style = _style(material, defines)
         self._version, self.revision = material.version, next(self._revisions)
-        return True
 
     def bind(self, program: Program) -> None:
         gl, interface = self._gl, program.interface
@@ -122,7 +125,11 @@ class Binding:
         shader = material.shader
         assert shader is not None
         self._values = {name: self._uploaded(value) for name, value in material.uniforms.items()}
-        self.animated |= any("ancon.time" in line.text for line in (*shader.fragment, *(shader.vertex or ())))
+        if self._view_fields is None:
+            code = "\n".join(line.text for line in (*shader.fragment, *(shader.vertex or ())))
+            self._view_fields = set(re.findall(r"\bancon\s*\.\s*(\w+)", code))
+            self.follows_view = bool(self._view_fields - {"time"})
+        self.animated |= "time" in self._view_fields
         return set()
 
     def _uploaded(self, value: object) -> Image | Buffer | object:

@@ -5,12 +5,14 @@ from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 _PATIENCE = 16  # Ticks. Enough for a camera that is drawn now and then, or several captures between frames.
+_IDLE_SIZES = 3
 
 
 class Pool:
     def __init__(self) -> None:
         self._now = 0
         self._entries: dict[Hashable, list[Any]] = {}  # The thing, and when it was last asked for.
+        self._sizes: dict[tuple[int, int], tuple[dict[Hashable, Any], int]] = {}  # Likewise, in the order asked for.
 
     def get(self, key: Hashable, make: Callable[[], _T]) -> _T:
         entry = self._entries.get(key)
@@ -20,10 +22,23 @@ class Pool:
         thing: _T = entry[0]
         return thing
 
+    def sized(self, key: Hashable, size: tuple[int, int], make: Callable[[], _T]) -> _T:
+        """For a target. Few idle sizes are kept: a window or a viewport that grows has a new one in every frame."""
+        things, _ = self._sizes.pop(size, ({}, 0))
+        if not things:
+            for idle in [each for each, (_, asked) in self._sizes.items() if self._now - asked > 1][:-_IDLE_SIZES]:
+                del self._sizes[idle]
+        self._sizes[size] = (things, self._now)
+        if key not in things:
+            things[key] = make()
+        thing: _T = things[key]
+        return thing
+
     def tick(self) -> None:
         self._now += 1
-        for key in [key for key, (_, asked) in self._entries.items() if self._now - asked > _PATIENCE]:
-            del self._entries[key]
+        self._drop_idle(self._entries)
+        self._drop_idle(self._sizes)
 
-    def clear(self) -> None:
-        self._entries.clear()
+    def _drop_idle(self, entries: dict[Any, Any]) -> None:
+        for key in [key for key, (_, asked) in entries.items() if self._now - asked > _PATIENCE]:
+            del entries[key]

@@ -63,13 +63,14 @@ class Programs:
             program = self._built_in[name, vertex, defines] = Program(self._gl, name, stages, defines)
         return program
 
-    def custom(self, shader: Shader, defines: Defines = NO_DEFINES, vertex: str = "cover.vert") -> Program:
-        """`vertex` is the engine's stage for a shader that has none."""
+    def custom(self, shader: Shader, use: glsl.Use, defines: Defines = NO_DEFINES) -> Program:
         variants = self._custom.setdefault(shader, {})
-        program = variants.get((vertex, defines))
+        program = variants.get((use, defines))
         if program is None:
+            glsl.check_use(shader, use)
+            vertex = "standard.vert" if use == "surface" else "cover.vert"
             stages = {GL.VERTEX_SHADER: shader.vertex or glsl.built_in(vertex), GL.FRAGMENT_SHADER: shader.fragment}
             program = Program(self._gl, shader.name, stages, defines)
             program.interface = Interface(self._gl, program.name, shader)
-            variants[vertex, defines] = program
+            variants[use, defines] = program
         return program

@@ -23,7 +23,7 @@ class Step(NamedTuple):
         if "ANCON_UNLIT" in self.defines:  # No light can make a variant of it.
             features &= {"ANCON_FOG", "ANCON_SKY"} if "ANCON_FOG" in features else NO_DEFINES
         if self.style.shader is not None:
-            return programs.custom(self.style.shader, self.defines | features, "standard.vert")
+            return programs.custom(self.style.shader, "surface", self.defines | features)
         fragment = "depth.frag" if self.binding is None else "standard.frag"
         return programs.built_in(fragment, self.defines | features, "standard.vert")
 
@@ -45,11 +45,10 @@ class Planner:
     """Keeps the plans current. Python runs here once per mesh and per material, and never per object."""
 
     def __init__(self, geometry: Geometry, materials: Materials) -> None:
-        self.revision = 0  # Advances when any material's values change.
         self._geometry, self._materials = geometry, materials
         self._looks: dict[int, Look] = {}
         self._looks_version = self._geometry_version = -1
-        self._bindings: list[tuple[Material, Binding, int, Style]] = []
+        self._bindings: list[tuple[Material, Binding, Style]] = []
         self._placements: list[tuple[Mesh, int]] = []
         self._plans: dict[bool, Plan] = {}
         self._current: set[bool] = set()
@@ -57,16 +56,16 @@ class Planner:
     def refresh(self, objects: Renderables) -> None:
         stale = objects.looks_version != self._looks_version
         if stale:
-            self._looks, self._looks_version = dict(objects.looks), objects.looks_version
+            self._looks = dict(objects.looks)
         else:
             stale = any([mesh.version != version for mesh, version in self._placements])  # noqa: C419
-            for number, (material, binding, revision, style) in enumerate(self._bindings):
-                if binding.refresh(material) or binding.revision != revision:
-                    self._bindings[number] = (material, binding, binding.revision, style)
-                    self.revision += 1
-                    stale = stale or binding.style != style
+            for material, binding, style in self._bindings:
+                binding.refresh(material)
+                stale = stale or (binding.style is not style and binding.style != style)
         if stale:
+            self._looks_version = -1  # If the GPU has no room for something, the next call starts over.
             self._upload()
+            self._looks_version = objects.looks_version
         self._geometry.trim()
         if stale or self._geometry.version != self._geometry_version:
             self._geometry_version = self._geometry.version
@@ -83,12 +82,11 @@ class Planner:
         return self._plans[shadows]
 
     def _upload(self) -> None:
-        self.revision += 1
         meshes = dict.fromkeys(look.mesh for look in self._looks.values())
         self._placements = [(mesh, self._geometry.place(mesh).version) for mesh in meshes]
         materials = dict.fromkeys(look.material for look in self._looks.values())
         bindings = {material: self._materials.binding(material) for material in materials}
-        self._bindings = [(material, each, each.revision, each.style) for material, each in bindings.items()]
+        self._bindings = [(material, each, each.style) for material, each in bindings.items()]
 
     def _steps(self, shadows: bool) -> tuple[list[Step], dict[int, Recipe]]:
         chosen: dict[int, tuple[Step, Placement]] = {}

@@ -41,6 +41,9 @@ class Interface:
                 self.samplers.append((name, uniform.type == "samplerCube"))
             elif numeric := _NUMERIC.fullmatch(uniform.type):
                 self._add_numbers(name, location, numeric.groups())
+            elif "sampler" in uniform.type:  # Left on unit 0, it would clash with another, and nothing would be drawn.
+                kind = uniform.type + "[]" * uniform.is_array
+                raise ShaderError(f"{shader.name!r} reads {name!r}, a {kind}. Use a sampler2D or a samplerCube.")
         if len(self.samplers) > MAX_TEXTURES:
             raise ShaderError(f"{shader.name!r} reads {len(self.samplers)} textures; the most is {MAX_TEXTURES}.")
 

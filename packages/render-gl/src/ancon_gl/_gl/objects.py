@@ -14,6 +14,7 @@ from ancon_scene import DisplayError
 
 Size = tuple[int, int]
 Rect = tuple[int, int, int, int]
+_SPARE_UNIT = 31  # No shader reads it.
 
 
 class Format(NamedTuple):
@@ -159,11 +160,15 @@ class Image(Resource):
     def write(self, pixels: AnyArray) -> None:
         """From (height, width, 3 or 4), or six of those."""
         pixels = np.ascontiguousarray(pixels)
-        layout = (GL.RGBA if pixels.shape[-1] == 4 else GL.RGB, _number_type(pixels), address(pixels))
+        layout = (GL.RGBA if pixels.shape[-1] == 4 else GL.RGB, _number_type(pixels))
         if pixels.ndim == 3:
-            self.gl.TextureSubImage2D(self.name, 0, 0, 0, *self.size, *layout)
-        else:
-            self.gl.TextureSubImage3D(self.name, 0, 0, 0, 0, *self.size, len(pixels), *layout)
+            self.gl.TextureSubImage2D(self.name, 0, 0, 0, *self.size, *layout, address(pixels))
+        else:  # AMD's Windows drivers have refused glTextureSubImage3D on a cubemap, so it is bound for this.
+            self.bind(_SPARE_UNIT)
+            self.gl.ActiveTexture(GL.TEXTURE0 + _SPARE_UNIT)
+            for target, face in enumerate(pixels, GL.TEXTURE_CUBE_MAP_POSITIVE_X):
+                self.gl.TexSubImage2D(target, 0, 0, 0, *self.size, *layout, address(face))
+            self.gl.ActiveTexture(GL.TEXTURE0)
         self.make_mipmaps()
 
     def make_mipmaps(self) -> None:

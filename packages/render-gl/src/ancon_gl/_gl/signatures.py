@@ -15,6 +15,7 @@ TYPES: dict[str, Any] = {
 }
 
 SIGNATURES = {
+    "ActiveTexture": "u",
     "AttachShader": "uu",
     "BindBuffer": "uu",
     "BindBufferBase": "uuu",
@@ -109,13 +110,13 @@ SIGNATURES = {
     "Scissor": "iiii",
     "ShaderSource": "uipp",
     "ShaderStorageBlockBinding": "uuu",
+    "TexSubImage2D": "uiiiiiuup",
     "TextureBuffer": "uuu",
     "TextureParameteri": "uui",
     "TextureStorage2D": "uiuii",
     "TextureStorage2DMultisample": "uiuiib",
     "TextureStorage3D": "uiuiii",
     "TextureSubImage2D": "uiiiiiuup",
-    "TextureSubImage3D": "uiiiiiiiuup",
     "UseProgram": "u",
     "VertexArrayAttribBinding": "uuu",
     "VertexArrayAttribFormat": "uuiubu",

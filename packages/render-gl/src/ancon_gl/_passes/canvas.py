@@ -8,6 +8,7 @@ from ancon_gl._gl.objects import Image, Size, Target
 class Canvas:
     def __init__(self, gl: Gl, size: Size, samples: int) -> None:
         self.holder: object = None  # Where and when it was last drawn for, which a camera that keeps depth checks.
+        self.camera: object = None  # And by whom.
         self._plain = Target(Image(gl, "rgba16f", size), Image(gl, "depth32f", size))
         self.target = self._plain
         if samples:

@@ -30,8 +30,8 @@ class Radiance:
         """A power of two, with room for enough levels to tell roughnesses apart."""
         return max(1 << (side - 1).bit_length(), 4 * _SMALLEST)
 
-    def blur(self, source: Image, cube: int = 0, *, greying: float = 0.0) -> None:
-        """`greying` is how much colour the roughest level loses."""
+    def blur(self, source: Image, cube: int = 0, *, drawn: bool = True) -> None:
+        """Unless the engine has `drawn` the source, its alpha means nothing."""
         gpu, gl, levels = self._gpu, self._gpu.gl, self.image.levels
         gpu.programs.built_in("blur_cube.comp").use()
         source.bind(0)
@@ -39,7 +39,7 @@ class Radiance:
             side = self.side >> level
             roughness = 1 - math.sqrt(1 - level / (levels - 1))  # The inverse of `ancon_radiance`'s choice.
             samples = 0 if level == 0 else 512 if side == _SMALLEST else 96 if side <= 32 else 32
-            gpu.parameters.bind((roughness, cube, samples, side, greying))
+            gpu.parameters.bind((roughness, cube, samples, side, drawn))
             gl.BindImageTexture(0, self.image.name, level, True, 0, GL.WRITE_ONLY, GL.RGBA16F)
             gl.DispatchCompute(side // _GROUP, side // _GROUP, 6)
         gl.BindImageTexture(0, 0, 0, False, 0, GL.WRITE_ONLY, GL.RGBA16F)

@@ -48,17 +48,19 @@ class Post:
         stack = PostStack.at(frustum.position, self._gpu.app[Scene].running(PostVolume))
         if stack.custom:
             canvas.depth().bind(_DEPTH_UNIT)
+        late = [partial(self._custom, effect, weight) for effect, weight in stack.custom if effect.after_tonemap]
         return [
             *(partial(self._custom, effect, weight) for effect, weight in stack.custom if not effect.after_tonemap),
             partial(self._tonemap, stack),
-            *(partial(self._custom, effect, weight) for effect, weight in stack.custom if effect.after_tonemap),
-            *([self._fxaa] if stack.fxaa else []),
+            *late,
+            # A custom effect is never last: the destination has other pixel coordinates, and may be what it reads.
+            *([self._fxaa] if stack.fxaa else [self.copy] if late else []),
         ]
 
     def _custom(self, effect: PostEffect, weight: float, picture: Image) -> None:
         gpu, shader = self._gpu, effect.material.shader
         assert shader is not None
-        program = gpu.programs.custom(shader)
+        program = gpu.programs.custom(shader, "post")
         gpu.materials.binding(effect.material).bind(program)
         program.use()
         gpu.parameters.bind([weight])

@@ -52,7 +52,7 @@ class Probes:
                 capture.blurred_into = None
         for cube, capture in enumerate(self._captures):
             if capture.blurred_into != cube and capture.source is not None:
-                radiance.blur(capture.source, cube)
+                radiance.blur(capture.source, cube, drawn=capture.drawn is not None)
                 capture.blurred_into = cube
         self._radiance = radiance
 

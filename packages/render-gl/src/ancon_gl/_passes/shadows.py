@@ -9,7 +9,7 @@ from pyglm import glm
 
 from ancon import AnyArray, Rows
 from ancon_gl._back.draw_list import DrawList
-from ancon_gl._back.gpu import Gpu
+from ancon_gl._back.gpu import VIEW_TIME, Gpu
 from ancon_gl._back.programs import NO_DEFINES
 from ancon_gl._front.cascades import CASCADES, Cascades
 from ancon_gl._front.frustum import CUBE_FACES, REVERSE, box_planes
@@ -48,7 +48,11 @@ class _Map:
         if self._casters.update(gpu.objects, plan, self._planes, layers, None):
             self._shown = None
         bindings = [binding for run in self._casters.runs if (binding := plan.steps[run.step].binding)]
-        shown = (self._clip, [(each.revision, each.animated and gpu.app.time.frame) for each in bindings])
+        shown = (
+            self._clip,
+            [(each.revision, each.animated and gpu.app.time.frame) for each in bindings],
+            any(each.follows_view for each in bindings) and (view_values[:VIEW_TIME], view_values[VIEW_TIME + 1 :]),
+        )
         if shown != self._shown:
             self._draw([*clip.T.ravel().tolist(), *view_values[16:]])
             self._shown = shown

@@ -14,7 +14,6 @@ from ancon_scene import Cubemap, Material, Skybox, Texture, to_linear
 _UNIT = 24
 _BEHIND_ALL = State(depth_test=GL.GEQUAL)
 _SMOOTH_SIDE, _DETAILED_SIDE = 64, 256  # The procedural sky has no fine detail, and may change every frame.
-_GREYING = 0.6  # Eyes adjust to a blue sky and screens do not: its true light would turn white walls lilac.
 
 
 class Sky:
@@ -48,9 +47,9 @@ class Sky:
         assert self._radiance is not None
         self._radiance.image.bind(_UNIT)
 
-    def draw(self, skybox: Skybox) -> None:
+    def draw(self, skybox: Skybox, *, as_light: bool) -> None:
         """Fill what nothing else has. Call `light` first."""
-        self._use(skybox, as_light=False)
+        self._use(skybox, as_light=as_light)
         self._gpu.raster.cover(_BEHIND_ALL)
 
     def _capture(self, skybox: Skybox, sun: Sun | None) -> None:
@@ -63,13 +62,13 @@ class Sky:
             gpu.raster.aim(face)
             gpu.raster.cover(FLAT)
         self._cube.image.make_mipmaps()
-        self._radiance.blur(self._cube.image, greying=_GREYING if skybox.source is None else 0.0)
+        self._radiance.blur(self._cube.image)
 
     def _use(self, skybox: Skybox, *, as_light: bool) -> None:
         gpu, source = self._gpu, skybox.source
         if isinstance(source, Material):
             assert source.shader is not None
-            program = gpu.programs.custom(source.shader)
+            program = gpu.programs.custom(source.shader, "sky")
             gpu.materials.binding(source).bind(program)
         elif source is None:
             program = gpu.programs.built_in("sky_procedural.frag")

@@ -8,7 +8,7 @@ layout(std140, binding = 2) uniform Blur {
     float layer;
     float samples;
     float side;
-    float greying;
+    float drawn;  // 1 if the engine drew the source: then alpha is the share of its colour that diffuse light keeps.
 };
 
 const float PI = 3.14159265359;
@@ -18,6 +18,11 @@ vec3 direction(vec2 p, uint face) {
         vec3(1.0, -p.y, -p.x), vec3(-1.0, -p.y, p.x), vec3(p.x, 1.0, p.y),
         vec3(p.x, -1.0, -p.y), vec3(p.x, -p.y, 1.0), vec3(-p.x, -p.y, -1.0));
     return normalize(ways[face]);
+}
+
+vec3 light_from(vec3 way, float level) {
+    vec4 light = textureLod(source, way, level);
+    return mix(light.rgb, vec3(dot(light.rgb, vec3(0.2126, 0.7152, 0.0722))), drawn * roughness * (1.0 - light.a));
 }
 
 void main() {
@@ -42,9 +47,8 @@ void main() {
         float width = cosine2 * (alpha2 - 1.0) + 1.0;
         float solid_angle = 4.0 * PI * width * width / (alpha2 * samples);
         float level = 0.5 * log2(solid_angle * 6.0 * source_side * source_side / (4.0 * PI)) + 0.5;
-        sum += vec4(textureLod(source, way, max(level, sharpest)).rgb, 1.0) * n_l;
+        sum += vec4(light_from(way, max(level, sharpest)), 1.0) * n_l;
     }
-    vec3 light = roughness == 0.0 ? textureLod(source, normal, sharpest).rgb : sum.rgb / sum.a;
-    light = mix(light, vec3(dot(light, vec3(0.2126, 0.7152, 0.0722))), greying * roughness);
+    vec3 light = roughness == 0.0 ? light_from(normal, sharpest) : sum.rgb / sum.a;
     imageStore(blurred, ivec3(texel.xy, texel.z + 6u * uint(layer)), vec4(min(light, 60000.0), 1.0));
 }

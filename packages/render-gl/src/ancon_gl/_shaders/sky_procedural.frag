@@ -4,6 +4,8 @@
 const vec3 NIGHT_ZENITH = vec3(0.002, 0.004, 0.012);
 const vec3 NIGHT_HORIZON = vec3(0.010, 0.015, 0.030);
 const vec3 SUNSET = vec3(1.0, 0.33, 0.08);
+// Eyes adjust to a blue sky and screens do not: its true light would turn white walls lilac.
+const float GREYING = 0.6;
 const float DISC = 0.012;  // Radians: larger than life, as it looks to the eye.
 
 void main() {
@@ -12,7 +14,7 @@ void main() {
     vec3 sun = brightest > 0.0 ? ancon.sun_direction : vec3(0.0, 1.0, 0.0);
     float day = smoothstep(-0.2, 0.3, sun.y);
     float dusk = smoothstep(-0.25, 0.0, sun.y) * (1.0 - smoothstep(0.0, 0.35, sun.y));
-    float sunward = dot(way, sun) * 0.5 + 0.5;
+    float sunward = max(dot(way, sun) * 0.5 + 0.5, 0.0);  // Rounding must not hand pow() a negative.
 
     float haze = exp(-4.5 * abs(way.y));
     vec3 horizon = mix(NIGHT_HORIZON, ancon_skybox.horizon, day);
@@ -31,4 +33,5 @@ void main() {
     // A little noise hides the steps of so smooth a gradient in eight bits.
     float noise = fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715))));
     ancon_output(color * (1.0 + 0.012 * (noise - 0.5) * (1.0 - ancon_skybox.as_light)));
+    ancon_result.a = 1.0 - GREYING * ancon_skybox.as_light;  // For `blur_cube.comp`.
 }

@@ -33,6 +33,7 @@ def moved(columns: Floats, boxes: Floats) -> tuple[Floats, Floats]:
     return centers, np.abs(x) * boxes[3] + np.abs(y) * boxes[4] + np.abs(z) * boxes[5]
 
 
+@np.errstate(over="ignore", invalid="ignore")  # The volume of a thing of astronomical size overflows.
 def mirroring(columns: Floats) -> AnyArray:
     """Whether each matrix turns a mesh inside out."""
     x, y, z, _ = columns
