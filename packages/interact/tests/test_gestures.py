@@ -54,6 +54,16 @@ def test_a_tap_within_one_frame_clicks(app, mouse):
     assert script.heard() == "enter down up click"
 
 
+def test_a_double_click_across_one_slow_frame_is_two_clicks(app, mouse):
+    script = pad(app, Drags())
+    mouse.to((0, 0, 0))
+    mouse.down()
+    app.input.release(MouseButton.LEFT)
+    mouse.down()
+    mouse.up()
+    assert script.heard() == "enter down up click down up click"
+
+
 def test_a_click_needs_both_ends_on_the_target_and_may_wander_if_nothing_drags(app, mouse):
     script = pad(app, Clicks())
     mouse.drag((0, 0, 0), (5, 0, 0))

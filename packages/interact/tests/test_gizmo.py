@@ -6,7 +6,7 @@ from pyglm import glm
 
 from ancon import RIGHT, ArgumentError, Behaviour, euler, vec3
 from ancon_interact import Gizmo
-from ancon_scene import Camera, Draw, Mesh, MeshRenderer, Pointer
+from ancon_scene import Camera, Draw, Mesh, MeshRenderer, Pointer, Renderables
 
 X, Y, Z = vec3(1, 0, 0), vec3(0, 1, 0), vec3(0, 0, 1)
 
@@ -83,6 +83,13 @@ def test_levers_scale_one_axis_and_the_centre_all(app, mouse, box):
     assert box.transform.scale.y > 0
 
 
+def test_a_drag_too_short_for_a_coarse_snap_leaves_the_scale(app, mouse, box):
+    app.world.spawn(Gizmo(box, mode="scale", snap_scale=2))
+    end = box.transform.up * length(mouse) * 0.9
+    mouse.drag(end, end * 1.2)
+    assert box.transform.scale == (8, 8, 8)
+
+
 def test_the_result_shows_in_the_same_frame_and_the_gizmo_is_drawn_there(app, mouse, box):
     class Watcher(Behaviour):
         def update(self, dt):
@@ -129,3 +136,13 @@ def test_with_no_living_target_it_is_hidden(app, mouse, box):
     assert (app[Draw].meshes, gizmo.dragging) == ((), False)
     with pytest.raises(ArgumentError, match="translate"):
         gizmo.mode = "move"
+
+
+def test_a_still_gizmo_under_a_pointer_gives_a_renderer_no_work(app, mouse, box):
+    app.world.spawn(Gizmo(box))
+    objects, versions = app[Renderables], set()
+    for _ in range(3):
+        mouse.to((0, -2, 0))
+        objects.refresh()  # As a renderer would.
+        versions.add((objects.version, objects.looks_version))
+    assert (len(versions), objects.total > objects.count) == (1, True)

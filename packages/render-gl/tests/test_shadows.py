@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ancon import euler
-from ancon_scene import Light, Material, Mesh, MeshRenderer, Shader, StandardMaterial, Texture
+from ancon_scene import Draw, Light, Material, Mesh, MeshRenderer, Shader, StandardMaterial, Texture
 
 pytestmark = pytest.mark.slow
 
@@ -172,3 +172,30 @@ def test_a_map_is_drawn_again_only_when_something_in_it_changes(stage, kind):
     assert redrawn() > 0
     box.destroy()
     assert redrawn() > 0
+
+
+def test_a_shadow_follows_a_vertex_shader_that_follows_the_camera(stage):
+    vertex = "void main() { Vertex v = ancon_vertex(); v.position.x += ancon.camera_position.z - 10.0; ancon_emit(v); }"
+    shader = Shader("#include <ancon/surface.glsl>\nvoid main() {}", "#include <ancon/vertex.glsl>\n" + vertex)
+    stage.add(stage.chalk(), scale=8)
+    stage.add(
+        Material(shader), position=(0, 0, 2), rotation=euler(yaw=180)
+    )  # Seen from behind, so only its shadow shows.
+    stage.world.spawn(Light.point(intensity=100, range=50, shadows=True), position=(0, 0, 4))
+    for x in (0, 1):
+        stage.eye.transform.position = (0, 0, 10 + x)
+        assert stage.extent(stage.light()[..., 0] < 0.01) == pytest.approx((24 + 16 * x, 24, 40 + 16 * x, 40), abs=1)
+    stage.app.step()
+    stage.app.step()
+    assert stage.app.stats["render.shadow_maps"] == 0
+
+
+def test_a_mesh_that_is_drawn_alike_in_each_frame_keeps_its_shadow(wall):
+    matrix, drawn = np.identity(4, np.float32), []
+    for z in (2, 2, 3):
+        matrix[2, 3] = z
+        wall.app[Draw].mesh(Mesh.quad(), None, matrix)
+        wall.app.step()
+        drawn.append(wall.app.stats["render.shadow_maps"] > 0)
+    assert drawn == [True, False, True]
+    assert shadow(wall) == pytest.approx((4, 28, 12, 36), abs=1)

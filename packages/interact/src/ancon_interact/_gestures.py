@@ -69,8 +69,10 @@ class Gestures:
         if sample.cast:
             found = hit is not None and hit.entity.alive
             self._hover(track, _Contact(_target(hit.entity), hit, aim) if hit and aim and found else None)
-        if track.press and (sample.pressed or not _usable(track.press.target)):
+        if track.press and not _usable(track.press.target):
             self._release(track, may_click=False)
+        elif track.press and sample.pressed:  # It came up and went down again within the frame.
+            self._release(track, may_click=True)
         if sample.pressed and track.hover:
             track.press = track.hover
             self._tell("down", track, track.press)

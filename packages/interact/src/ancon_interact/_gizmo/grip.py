@@ -56,7 +56,7 @@ class Grip:
             degrees = _snapped(math.degrees(self._turn(ray)), snaps.degrees)
             self._pose.world_rotation = glm.angleAxis(math.radians(degrees), self._axis) * self._rotation
         elif kind in ("lever", "centre") and (growth := self._growth(ray)) is not None:
-            factor = max(1 + _snapped(growth, snaps.factor), snaps.factor or _LEAST_FACTOR)
+            factor = max(1 + _snapped(growth, snaps.factor), min(snaps.factor or _LEAST_FACTOR, 1))
             along = (factor if kind == "centre" or n == self.handle.axis else 1.0 for n in range(3))
             self._pose.scale = self._scale * vec3(*along)
 

@@ -40,7 +40,7 @@ class MeshTester(HitTester):
         return Hit(renderer.entity, query.ray.at(reach), facing, reach)
 
     def _current_tree(self, objects: Renderables) -> BoxTree:
-        objects.refresh()
+        objects.refresh(draws=False)
         if self._tree is not None and objects.version != self._version:
             moved = np.flatnonzero(objects.stamps[: objects.count] > self._version)
             outgrown = not self._tree.capacity // 4 - 16 <= objects.count <= self._tree.capacity

@@ -95,12 +95,17 @@ class Renderables(Service):
         """Advances when `palette` or `blend_weights` changes."""
         return self._deformers.version
 
-    def refresh(self) -> None:
-        """Bring every column up to date, working only on what changed."""
+    def refresh(self, *, draws: bool = True) -> None:
+        """Bring every column up to date, working only on what changed.
+
+        Without `draws`, the `Draw.mesh` calls stay as they were: early in a frame there are none yet,
+        and a renderer would have to plan anew when they came back.
+        """
         since, self._synced = self._synced, self._table.sync()
-        drawn = self._app[Draw].meshes
+        drawn = self._app[Draw].meshes if draws else self._drawn
         rearranged = bool(self._touched or self._left or len(drawn) != len(self._drawn))
-        rearranged = rearranged or any(new is not old for new, old in zip(drawn, self._drawn, strict=True))
+        rearranged = rearranged or not all(map(_alike, drawn, self._drawn))
+        self._drawn = drawn
         written = self._rearrange(drawn) if rearranged else None
         updated = self._looks.measure()
         if written is None and not updated and since == self._synced and not self._deformers:
@@ -200,7 +205,7 @@ class Renderables(Service):
         return slots
 
     def _write_drawn(self, drawn: tuple[MeshDraw, ...]) -> None:
-        self._drawn, start = drawn, self.count
+        start = self.count
         for draw in drawn:
             span = slice(start, start := start + len(draw.matrices))
             self.look_numbers[span] = self._looks.number((draw.mesh, draw.material, False, False))
@@ -238,3 +243,11 @@ class Renderables(Service):
             self.version += 1
             self.stamps[reweighed] = self.version
         self.layout_version += self._deformers.layout_version - layout
+
+
+def _alike(new: MeshDraw, old: MeshDraw) -> bool:
+    """Most calls repeat the last frame's, and should not have shadows drawn again."""
+    return new is old or all(
+        np.array_equal(first, second) if isinstance(first, np.ndarray) else first == second
+        for first, second in zip(new, old, strict=True)
+    )
