@@ -92,3 +92,11 @@ def test_a_gaze_clicks_once_after_dwelling_and_again_after_looking_away(app):
         head.transform.rotation = euler(yaw=180)
         edges(head[Pointer])
         head.transform.rotation = euler()
+
+
+@pytest.mark.parametrize(("height", "reach"), [(None, 10 * 2**0.5), (5, 10)])
+def test_a_cursor_reaches_no_further_than_its_camera_sees(app, height, reach):
+    eye = app.world.spawn(Camera(fov=90, height=height, near=1, far=11), Pointer(), rotation=euler(yaw=30))
+    app.input.move_cursor(100, 0)
+    edges(eye[Pointer])
+    assert app.wall.queries[0].max_distance == pytest.approx(reach, rel=1e-4)

@@ -3,11 +3,11 @@
 import math
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from ancon import Component, Entity, LayerMask, LayersLike, MouseButton, check, vec2
+from ancon import Component, Entity, LayerMask, LayersLike, MouseButton, check, vec2, vec4
 from ancon_scene._components.camera import Camera
 from ancon_scene._components.listed import Listed
 from ancon_scene._hits import Hit, HitTesters
-from ancon_scene._view import Ray
+from ancon_scene._view import Ray, View
 
 CastMode: TypeAlias = Literal["continuous", "on_demand"]
 DragPolicy: TypeAlias = Literal["plane", "contact"]
@@ -84,7 +84,7 @@ class Pointer(Listed):
     mode = check.Field(check.choice, options=get_args(CastMode))
     """Whether it is cast every frame, or only while pressed and after `request_cast`. Dwelling always casts."""
     max_distance = check.Field(check.optional(check.number), above=0)
-    """How far it reaches, in metres; or None."""
+    """How far it reaches, in metres; or None. A cursor also stops at its camera's far plane."""
     layers = check.Field(LayerMask.of)
     """The layers that it can hit. A cursor also misses those that its camera does not see."""
     control = check.Field(check.optional(check.text))
@@ -168,8 +168,10 @@ class Pointer(Listed):
         if not (self.mode == "continuous" or self._requested or dwelling or down or released):
             return PointerSample(aim)
         self._requested = False
-        layers = self.layers & camera.culling_mask if camera else self.layers
-        hit = self.app[HitTesters].cast(aim.ray, self.max_distance or math.inf, layers=layers, screen=aim.screen)
+        layers, reach = self.layers, self.max_distance or math.inf
+        if camera is not None:
+            layers, reach = layers & camera.culling_mask, min(reach, _to_far_plane(camera.view(), aim.ray))
+        hit = self.app[HitTesters].cast(aim.ray, reach, layers=layers, screen=aim.screen)
         if not dwelling:
             return PointerSample(aim, True, hit, down, pressed, released)
         resting = hit is not None and before.hit is not None and hit.entity is before.hit.entity
@@ -177,3 +179,9 @@ class Pointer(Listed):
         dwell = min(self._dwelt / self.dwell_seconds + 1e-6, 1.0) if resting else 0.0
         clicked = dwell == 1 > before.dwell  # Once, until it looks away.
         return PointerSample(aim, True, hit, False, clicked, clicked or released, dwell)
+
+
+def _to_far_plane(view: View, ray: Ray) -> float:
+    """For a ray from the near plane."""
+    inwards = -(view.matrix * vec4(ray.direction, 0)).z
+    return max(view.far - view.near, 0) / inwards if inwards > 0 else math.inf
