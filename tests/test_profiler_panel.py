@@ -1,11 +1,12 @@
 """The panel, driven with the mouse and keys as a user would. It needs no renderer."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pytest
 from slimgui import imgui
 
-from ancon import App, Behaviour, Key, MouseButton, euler
+from ancon import App, Behaviour, Key, MouseButton, euler, quat, vec3
 from ancon_profiler import Profiler
 from ancon_scene import Camera, Light, Mesh, MeshRenderer, StandardMaterial
 
@@ -16,6 +17,7 @@ class Engine(Behaviour):
     label: str = "100% ##fast"
     huge: int = 10**30
     cargo: tuple = ("a", None)
+    lost = property(lambda self: quat(float("nan"), 0, 0, 0), lambda self, value: None)
 
     @property
     def broken(self):
@@ -135,3 +137,33 @@ def test_the_hierarchy_folds_filters_and_touches_only_what_is_in_view(app, user)
     app.input.type_text("CABIN")
     user.wait(10)
     assert [name for name in user.places if name[0] in "CDELS" and name != "Counts"] == ["Cabin", "Last cabin"]
+
+
+def test_in_a_split_screen_a_click_selects_and_drags_in_its_own_half(app, user):
+    app.world.find("Eye")[Camera].viewport = (0, 0, 1, 0.6)
+    app.world.spawn("Second", Camera.orthographic(5.6, viewport=(0, 0.6, 1, 0.4)), position=(50, 0, 5))
+    buoy = app.world.spawn("Buoy", Engine(), MeshRenderer(Mesh.cube()), position=(50, 0, 0))
+    user.click((640, 1120))
+    assert "power" in user.places
+    user.drag((640 + 50, 1120), 100)
+    assert buoy.transform.position.to_tuple() == pytest.approx((51, 0, 0), abs=1e-3)
+
+
+def test_an_edit_keeps_a_values_type_and_survives_any_refusal(app, user):
+    class Spot(NamedTuple):
+        x: float
+        y: float
+        z: float
+
+    class Crane(Behaviour):
+        load = property(lambda self: 1.0, lambda self, value: {}[value])
+
+        def __init__(self):
+            self.spot, self.aim = Spot(0.0, 2.0, 3.0), vec3()
+
+    crane = app.world.spawn("Crane", Crane())[Crane]
+    user.wait()
+    user.click("Crane")
+    for name in ("load", "spot", "aim"):
+        user.drag(name, 100)
+    assert min(crane.spot.x, crane.aim.x) > 1

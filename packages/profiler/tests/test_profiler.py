@@ -3,12 +3,13 @@ import json
 import logging
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ancon import App, ArgumentError, Behaviour, Key, StateError, deterministic
+from ancon import App, ArgumentError, Behaviour, Key, Phase, StateError, deterministic
 from ancon_profiler import Profiler, _recorder, profiled
 
 
@@ -73,6 +74,37 @@ def test_errors_and_switching_in_the_middle_of_a_frame_leave_the_tree_whole(app)
         app.step()
     assert len(app[Profiler].frame_ms) == 3
     assert [scope.name for scope in app[Profiler].report().walk()].count("frame") == 1
+
+
+def test_another_threads_scope_does_not_disturb_the_frames(app):
+    app[Profiler].enabled = True
+    loading = app.scope("loading")
+    with ThreadPoolExecutor(1) as worker:
+        worker.submit(loading.__enter__).result()
+        app.step()
+        app.add_system(lambda _: worker.submit(loading.__exit__).result(), Phase.UPDATE, name="wait")
+        app.step()
+    assert len(app[Profiler].frame_ms) == 2
+    assert {scope.calls for scope in app[Profiler].report().children} == {1}
+
+
+@pytest.mark.parametrize("held", ["around the steps", "across a yield"])
+def test_a_scope_that_outlasts_a_frame_does_not_swallow_the_next(app, held):
+    def think():
+        with app.scope("think"):
+            while True:
+                yield
+
+    app[Profiler].enabled, thinking = True, think()
+    if held == "around the steps":
+        next(thinking)
+    else:
+        app.world.spawn(Behaviour())[Behaviour].start_coroutine(thinking)
+    for _ in range(4):
+        app.step()
+    thinking.close()
+    app.step()
+    assert len(app[Profiler].frame_ms) == 5
 
 
 def test_a_function_counts_only_for_the_app_that_runs_it(app):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ancon import App, ArgumentError, StateError, check
 from ancon_profiler._host import Host, HostStats
-from ancon_profiler._recorder import Marks, Recorder
-from ancon_profiler._report import FRAME, ScopeTime, Tally
+from ancon_profiler._recorder import FRAME, Marks, Recorder
+from ancon_profiler._report import ScopeTime, Tally
 from ancon_profiler._trace import Trace
 
 HISTORY = 300  # Frames.
@@ -24,7 +24,7 @@ class Profiler:
     def __init__(self, app: App) -> None:
         self.panel_open = False
         self._app = app
-        self._recorder = Recorder(self._finished)
+        self._recorder = Recorder(app, self._finished)
         self._frames: deque[Marks] = deque(maxlen=HISTORY)
         self._trace: Trace | None = None
         self._enabled_before_trace = False

@@ -3,35 +3,50 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import wraps
+from threading import get_ident
 from time import perf_counter_ns
 from typing import ParamSpec, TypeAlias, TypeVar
 
-from ancon import Tracer
+from ancon import App, Tracer
 
 # An outermost scope and all inside it: names open scopes, None closes one, and each has its nanosecond.
 Marks: TypeAlias = list[tuple[str | None, int]]
+FRAME = "frame"  # The scope that the loop opens around each.
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _LISTENING: ContextVar["Recorder | None"] = ContextVar("ancon_recorder", default=None)
 
 
 class Recorder(Tracer):
-    def __init__(self, finished: Callable[[Marks], None]) -> None:
-        self._finished = finished
+    """Hears only the thread that runs the frames: another's scopes would not nest in them."""
+
+    def __init__(self, app: App, finished: Callable[[Marks], None]) -> None:
+        self._app, self._finished = app, finished
+        self._thread = get_ident()
+        self._outer: Recorder | None = None
         self._marks: Marks = []
         self._depth = 0
 
     def begin(self, name: str) -> None:
+        if name == FRAME and self._app.phase is None:
+            self._thread = get_ident()
+            while self._depth:  # Held around `app.step`, or across a `yield`. It would swallow every frame.
+                self.end()
+        elif get_ident() != self._thread:
+            return
         if not self._depth:
-            self._token = _LISTENING.set(self)
+            self._outer = _LISTENING.get()
+            _LISTENING.set(self)
         self._depth += 1
         self._marks.append((name, perf_counter_ns()))
 
     def end(self) -> None:
+        if not self._depth or get_ident() != self._thread:
+            return
         self._marks.append((None, perf_counter_ns()))
         self._depth -= 1
         if not self._depth:
-            _LISTENING.reset(self._token)
+            _LISTENING.set(self._outer)
             marks, self._marks = self._marks, []
             self._finished(marks)
 

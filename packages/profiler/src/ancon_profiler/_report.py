@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ancon_profiler._recorder import Marks
+from ancon_profiler._recorder import FRAME, Marks
 
-FRAME = "frame"  # The scope that the loop opens around each.
 _TABLE_ROWS = 15
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from pyglm import glm
 from slimgui import imgui
 
-from ancon import AnconError, Component, check, euler, quat, vec2, vec3, vec4
+from ancon import Component, check, euler, quat, vec2, vec3, vec4
 from ancon_profiler._panel.selection import Selection
 from ancon_scene import Material
 from ancon_ui import gui
@@ -34,6 +34,13 @@ def fields(holder: object) -> Iterator[str]:
 def _is_float(holder: object, name: str) -> bool:
     """As in `speed: float = 90`, which should not be edited in whole steps."""
     return any(inspect.get_annotations(kind).get(name) in (float, "float") for kind in type(holder).__mro__)
+
+
+def _like(old: Any, new: Any) -> Any:
+    """Widgets give plain tuples, and a game's code expects its vector or its named tuple."""
+    if isinstance(old, vec2 | vec3 | vec4):
+        return (vec2, vec3, vec4)[len(old) - 2](*new)
+    return old._make(new) if hasattr(old, "_make") else new
 
 
 class Inspector:
@@ -80,8 +87,8 @@ class Inspector:
             if edited is not value:
                 setattr(holder, name, edited)
                 self._refusal = None
-        except (AnconError, AttributeError, TypeError, ValueError) as error:
-            self._refusal = (id(holder), name, str(error))
+        except Exception as error:  # A slip of the mouse must not end the game.
+            self._refusal = (id(holder), name, str(error) or repr(error))
         if self._refusal and self._refusal[:2] == (id(holder), name):
             imgui.push_text_wrap_pos(0)
             gui.text(self._refusal[2], color="#ff8a70")
@@ -95,7 +102,7 @@ class Inspector:
             return gui.choice(name, value, list(type(value)))
         if isinstance(value, str):
             return gui.input_text(name, value)
-        if isinstance(value, quat):
+        if isinstance(value, quat) and math.isfinite(glm.length(quat(value))):
             return self._turned(name, value, key)
         if isinstance(value, Material):
             self._section(name, value, None, open=False)
@@ -105,8 +112,10 @@ class Inspector:
             gui.text(f"{name}: {reprlib.repr(value)}")
             return value
         if len(parts) > 2 and name.endswith(("color", "tint", "emissive")) and 0 <= min(parts) <= max(parts) <= 1:
-            return gui.color(name, value)
-        return gui.drag(name, value, speed=0.2 if isinstance(value, int) else 0.02)
+            edited = gui.color(name, value)
+        else:
+            edited = gui.drag(name, value, speed=0.2 if isinstance(value, int) else 0.02)
+        return edited if edited is value else _like(value, edited)
 
     def _turned(self, name: str, value: quat, key: tuple[int, str]) -> quat:
         """As pitch, yaw and roll. Those last typed are kept, since a rotation has several spellings."""

@@ -2,7 +2,7 @@
 
 from ancon import App, Entity, MouseButton
 from ancon_interact import Gizmo
-from ancon_scene import HitTesters, Pointer, Scene
+from ancon_scene import Camera, HitTesters, Pointer, Scene
 
 
 class Selection:
@@ -10,6 +10,7 @@ class Selection:
         self.mode, self.space = "translate", "world"
         self._app = app
         self._entity: Entity | None = None
+        self._camera: Camera | None = None  # The one that was last clicked in.
         self._gizmo: Entity | None = None
         self._pointer: Entity | None = None
 
@@ -23,11 +24,11 @@ class Selection:
             self._entity = entity
 
     def update(self) -> None:
-        app, camera = self._app, self._app[Scene].main_camera
-        if camera and app.input.pressed(MouseButton.LEFT) and not app.input.cursor_locked:
-            cursor = app.input.cursor
-            hit = app[HitTesters].cast(camera.screen_to_ray(cursor), layers=camera.culling_mask, screen=cursor)
-            self.entity = hit and hit.entity
+        app = self._app
+        if app.input.pressed(MouseButton.LEFT) and not app.input.cursor_locked:
+            self._click()
+        shown = self._cameras()
+        camera = self._camera if any(each is self._camera for each in shown) else app[Scene].main_camera
         if self.entity is None or camera is None:
             self.close()
             return
@@ -37,9 +38,25 @@ class Selection:
         if (gizmo.target, gizmo.mode, gizmo.space) != (self.entity, self.mode, self.space):
             gizmo.target, gizmo.mode, gizmo.space = self.entity, self.mode, self.space
             self._gizmo.layer = self.entity.layer
+        gizmo.camera = camera
+        if self._pointer and self._pointer.alive:
+            if self._pointer.parent is camera.entity:
+                return
+            self._pointer.destroy()
         aims = (pointer.aim() for pointer in app[Scene].running(Pointer))
-        if not (self._pointer and self._pointer.alive) and not any(aim and aim.screen is not None for aim in aims):
+        if camera.contains(app.input.cursor) and not any(aim and aim.screen is not None for aim in aims):
             self._pointer = app.world.spawn("Profiler pointer", Pointer(), parent=camera.entity)
+
+    def _cameras(self) -> list[Camera]:
+        """Those that show in the window: the topmost first, and those that only draw over others last."""
+        shown = [camera for camera in self._app[Scene].cameras if camera.target is None and camera.auto_draw]
+        return sorted(shown, key=lambda camera: camera.clear in ("all", "color"))[::-1]
+
+    def _click(self) -> None:
+        cursor = self._app.input.cursor
+        if camera := next((each for each in self._cameras() if each.contains(cursor)), None):
+            hit = self._app[HitTesters].cast(camera.screen_to_ray(cursor), layers=camera.culling_mask, screen=cursor)
+            self.entity, self._camera = hit and hit.entity, camera
 
     def close(self) -> None:
         """Take its own entities out of the game's world."""
