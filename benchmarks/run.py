@@ -42,6 +42,7 @@ ROWS = {
     "spin": Row("spin", 10_000, ENGINES),
     "churn": Row("churn", 10_000, ENGINES),
     "swarm": Row("swarm", 100_000, ("panda3d",), ("static", 10_000)),
+    "particles": Row("particles", 100_000),
     "spin-whole": Row("spin", 10_000, (*ENGINES, "pybevy", "floor"), whole_frame=True),
     "start": Row("start", 1, ("panda3d",), whole_frame=True),
     "level": Row("level", 2_000, ("panda3d",), data=True),

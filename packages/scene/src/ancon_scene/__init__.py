@@ -19,6 +19,8 @@ from ancon_scene._drawing.sprites import BitmapFont, Sprite
 from ancon_scene._environment import Environment
 from ancon_scene._errors import DisplayError, ShaderError
 from ancon_scene._hits import Hit, HitQuery, HitTester, HitTesters
+from ancon_scene._particles.emitters import Emitter
+from ancon_scene._particles.system import ParticleSystem
 from ancon_scene._tables.looks import Look
 from ancon_scene._tables.renderables import Renderables
 from ancon_scene._tables.scene import LightTable, Scene
@@ -37,6 +39,7 @@ __all__ = [
     "Display",
     "DisplayError",
     "Draw",
+    "Emitter",
     "Environment",
     "FreeFly",
     "Fxaa",
@@ -54,6 +57,7 @@ __all__ = [
     "MeshDraw",
     "MeshRenderer",
     "OverlayDraw",
+    "ParticleSystem",
     "Pointer",
     "PointerAim",
     "PointerDriver",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar
 
 from ancon._errors import ArgumentError, StateError
 from ancon._math import check
+from ancon._world import tweens
 
 if TYPE_CHECKING:
     from ancon._app import App
@@ -166,6 +167,27 @@ class Behaviour(Component):
         behaviour is removed, or its entity is deactivated or destroyed.
         """
         return self.world._coroutines.start(self, routine)
+
+    def start_tween(
+        self,
+        target: object,
+        attribute: str,
+        to: object,
+        seconds: float,
+        *,
+        ease: str | Callable[[float], float] = "in_out_sine",
+        unscaled: bool = False,
+    ) -> "Coroutine":
+        """Take a number, vector, tuple or rotation of `target` from its present value to `to`, as a coroutine.
+
+        `ease` is "linear"; "in_", "out_" or "in_out_" with quad, cubic, sine, expo, back, elastic or bounce;
+        or a function from 0 to 1. With `unscaled`, it runs while the game is paused.
+        """
+        return self.start_coroutine(tweens.tween(self.app.time, target, attribute, to, seconds, ease, unscaled))
+
+    def start_timer(self, seconds: float, callback: Callable[[], object], *, repeat: bool = False) -> "Coroutine":
+        """Call `callback` after so many scaled seconds, or with `repeat` that often but at most once a frame."""
+        return self.start_coroutine(tweens.timer(self.app.time, seconds, callback, repeat))
 
 
 _C = TypeVar("_C", bound=Component)

@@ -26,6 +26,11 @@ class Coroutine:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    def __iter__(self) -> Generator[None, None, None]:
+        """In another coroutine, `yield from` this to wait until it is done."""
+        while not self.done:
+            yield
+
     @property
     def done(self) -> bool:
         """Whether it has returned, raised or been stopped."""
@@ -118,7 +123,7 @@ def _seconds(wait: object) -> float:
     if isinstance(wait, Generator | Coroutine):
         raise ArgumentError(
             "A coroutine yields None or seconds, not another coroutine. "
-            "Write `yield from self.other()`, or `while not other.done: yield`."
+            "Write `yield from`, as in `yield from self.other()`."
         )
     return check.number(wait, "What a coroutine yields, if not None,", least=0)
 

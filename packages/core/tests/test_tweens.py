@@ -1,0 +1,101 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ancon import App, ArgumentError, Behaviour, euler
+from ancon._world.tweens import EASINGS
+
+
+@pytest.fixture
+def owner(world):
+    return world.spawn(Behaviour())[Behaviour]
+
+
+@pytest.mark.parametrize("name", EASINGS)
+def test_every_easing_runs_from_0_to_1_without_a_jump(name):
+    values = [EASINGS[name](step / 2000) for step in range(2001)]
+    assert (values[0], values[-1]) == pytest.approx((0, 1), abs=1e-9)
+    assert max(abs(b - a) for a, b in zip(values, values[1:], strict=False)) < 0.01  # noqa: RUF007
+
+
+@pytest.mark.parametrize(
+    ("ease", "quarter"), [("linear", 0.25), ("in_quad", 1 / 16), ("out_quad", 7 / 16), (abs, 0.25)]
+)
+def test_a_tween_follows_its_easing_and_ends_exactly(app, owner, ease, quarter):
+    tween = owner.start_tween(owner.transform, "position", (16, 0, 0.1), 1, ease=ease)
+    app.step(0.25)
+    assert owner.transform.position.x == 16 * quarter
+    app.step(5)
+    assert (owner.transform.position, tween.done) == ((16, 0, 0.1), True)
+
+
+@given(st.lists(st.floats(0, 0.3), max_size=12))
+def test_a_tween_depends_on_time_and_not_on_frames(steps):
+    with App(headless=True, plugins=[]) as app:
+        owner = app.world.spawn(type("Dial", (Behaviour,), {"value": 0})())[Behaviour]
+        owner.start_tween(owner, "value", 10, 1, ease="linear")
+        for dt in steps:
+            app.step(dt)
+        assert owner.value == pytest.approx(min(sum(steps), 1) * 10, abs=1e-4)
+
+
+def test_rotations_go_the_short_way_and_one_number_scales_evenly(app, owner):
+    owner.transform.rotation = euler(yaw=170)
+    owner.start_tween(owner.transform, "rotation", euler(yaw=-170), 1)
+    owner.start_tween(owner.transform, "scale", 3, 1)
+    app.step(0.5)
+    assert owner.transform.forward.to_tuple() == pytest.approx((0, 0, 1), abs=1e-5)
+    assert owner.transform.scale == (2, 2, 2)
+
+
+def test_only_an_unscaled_tween_runs_in_a_pause(app, owner):
+    app.time.scale = 0
+    owner.start_tween(owner.transform, "position", (2, 0, 0), 1)
+    owner.start_tween(owner.transform, "scale", 3, 1, unscaled=True)
+    app.step(0.5)
+    assert (owner.transform.position, owner.transform.scale) == ((0, 0, 0), (2, 2, 2))
+
+
+def test_a_tween_ends_quietly_with_its_target(app, owner, world):
+    target = world.spawn()
+    tween = owner.start_tween(target.transform, "position", (1, 0, 0), 1)
+    target.destroy()
+    app.step()
+    assert tween.done
+
+
+def test_a_coroutine_may_wait_for_a_tween(app, owner, log):
+    def sequence():
+        yield from owner.start_tween(owner.transform, "position", (1, 0, 0), 0.5)
+        log.append(owner.transform.position)
+
+    owner.start_coroutine(sequence())
+    for _ in range(31):
+        app.step()
+    assert log == [(1, 0, 0)]
+
+
+def test_a_repeating_timer_keeps_its_beat_at_any_frame_rate(app, owner, log):
+    owner.start_timer(0.25, lambda: log.append("once"))
+    timer = owner.start_timer(0.1, lambda: log.append("beat"), repeat=True)
+    for _ in range(70):
+        app.step(1 / 70 * 3)
+    assert (log.count("once"), log.count("beat")) == (1, 30)
+    timer.stop()
+    app.step(1)
+    assert len(log) == 31
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "words"),
+    [
+        (("postion", (1, 0, 0), 1), {}, "Did you mean 'position'"),
+        (("position", (1, 0), 1), {}, "end of the tween"),
+        (("position", (1, 0, 0), -1), {}, "seconds"),
+        (("position", (1, 0, 0), 1), {"ease": "out_qaud"}, "out_quad"),
+        (("entity", 1, 1), {}, "a number, a vector"),
+    ],
+)
+def test_a_bad_tween_is_refused_at_once(owner, arguments, options, words):
+    with pytest.raises(ArgumentError, match=words):
+        owner.start_tween(owner.transform, *arguments, **options)

@@ -1,0 +1,61 @@
+"""Where particles begin, and which way they go."""
+
+import math
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from ancon import AnyArray, Asset, Vec3Like, check
+
+_Sampler = Callable[["np.random.Generator", int], tuple[AnyArray, AnyArray]]
+
+
+class Emitter(Asset):
+    """A shape in the space of its entity, whose up is +Y.
+
+    For your own, give a function from a NumPy generator and a count to positions and unit directions: (count, 3).
+    """
+
+    __slots__ = ("sample",)
+
+    def __init__(self, sample: _Sampler) -> None:
+        self.sample = sample
+
+    @classmethod
+    def sphere(cls, diameter: float = 0.0) -> Self:
+        """Outwards from anywhere inside a ball."""
+        radius = check.number(diameter, "An emitter's diameter", least=0) / 2
+
+        def sample(random: "np.random.Generator", count: int) -> tuple[AnyArray, AnyArray]:
+            ways = _within(random, count, 360)
+            return ways * radius * np.cbrt(random.random((count, 1))), ways
+
+        return cls(sample)
+
+    @classmethod
+    def cone(cls, angle: float = 30.0, diameter: float = 0.0) -> Self:
+        """Upwards from a disc, within a cone `angle` degrees wide: 0 is a beam, and 180 a dome."""
+        angle = check.number(angle, "An emitter's angle", least=0, most=360)
+        radius = check.number(diameter, "An emitter's diameter", least=0) / 2
+
+        def sample(random: "np.random.Generator", count: int) -> tuple[AnyArray, AnyArray]:
+            turn, reach = random.uniform(0, math.tau, count), radius * np.sqrt(random.random(count))
+            return np.column_stack((np.cos(turn) * reach, 0 * turn, np.sin(turn) * reach)), _within(
+                random, count, angle
+            )
+
+        return cls(sample)
+
+    @classmethod
+    def box(cls, size: Vec3Like | float = 1.0) -> Self:
+        """Upwards from anywhere inside a box of full `size`. Turn it over for rain."""
+        sides = np.array(check.scale(size, "An emitter's size"))
+        return cls(lambda random, count: ((random.random((count, 3)) - 0.5) * sides, _within(random, count, 0)))
+
+
+def _within(random: "np.random.Generator", count: int, angle: float) -> AnyArray:
+    """Directions spread evenly over a cap about +Y."""
+    up, turn = random.uniform(math.cos(math.radians(angle / 2)), 1, count), random.uniform(0, math.tau, count)
+    level = np.sqrt(1 - up**2)
+    return np.column_stack((np.cos(turn) * level, up, np.sin(turn) * level))
