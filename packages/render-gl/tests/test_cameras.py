@@ -210,3 +210,16 @@ def test_a_picture_that_grows_keeps_few_old_targets_and_its_shadow_maps(make_sta
         stage.app.step()
         assert stage.app.stats["render.shadow_maps"] == 0
         assert stage.app.stats["render.gpu_bytes"] < start + 5 * whole
+
+
+def test_what_is_translucent_in_a_target_blends_as_it_would_directly(stage):
+    target, stage.environment.clear_color = RenderTexture(8, 8), (0.8, 0.8, 0.8)
+    stage.world.spawn(Camera.orthographic(1, target=target, clear_color=(0, 0, 0, 0)), position=(100, 0, 1))
+    stage.add((0.8, 0.8, 0.8, 0.5), position=(100, 0, 0))
+    stage.app[Draw].sprite(target, (28, 28))
+    assert np.abs(stage.shot() - 204).max() <= 1
+
+
+def test_a_camera_with_no_entity_is_told_so(stage):
+    with pytest.raises(ArgumentError, match="on no entity"):
+        stage.display.capture(Camera())

@@ -63,6 +63,8 @@ def test_a_surface_shader_is_instanced_skinned_lit_and_shadowed_as_the_standard_
         ("vec2 u[2]", "u[0].y, u[1]", [(0, 1), (2, 3)]),
         ("float u[4]", "u[0], u[1], u[3] + 3", [1, 2]),
         ("mat4 u", "u[3].xyz", glm.translate(vec3(1, 2, 3))),
+        ("mat4x4 u", "u[3].xyz", glm.translate(vec3(1, 2, 3))),
+        ("layout(location = 4) highp vec3 u", "u", (1, 2, 3)),
         ("mat2 u[2]", "u[0][1][0], u[1][0]", [[(0, 1), (0, 0)], [(2, 0), (3, 0)]]),
         ("sampler2D u", "texture(u, vec2(0.5)).rgb", Texture(np.array([[(1, 2, 3)]], "f4"))),
         ("samplerCube u", "texture(u, vec3(1)).rgb", Cubemap(np.full((6, 1, 1, 3), (1, 2, 3), "f4"))),
@@ -143,6 +145,12 @@ def test_a_sampler_that_no_material_can_fill_is_refused(stage, declared, read):
         stage.shot()
 
 
+def test_a_uniform_block_is_refused_rather_than_given_the_engines_numbers():
+    with pytest.raises(ShaderError, match=r"'Wind'.*buffer"):
+        showing("layout(std140) uniform Wind\n{ vec3 gust; };", "gust")
+    assert not showing("layout(std140, binding = 5) uniform Wind { vec3 gust; };", "gust").uniforms
+
+
 @pytest.mark.parametrize("log", ["0:2(7): error: bad", "0(2) : error C1008: bad", "ERROR: 0:2: 'x' : bad"])
 def test_each_vendors_log_is_mapped(log):
     lines = [SourceLine("", "<header>", 1), SourceLine("x;", "a.frag", 31)]
@@ -190,6 +198,7 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
         "standard.vert": subsets(MESH),
         "standard.frag": [
             defines.union(*(chance.choice(other) for other in groups if other is not group))
+            | chance.choice(subsets(["PREMULTIPLIED"]))
             for group in groups
             for defines in group
         ],

@@ -24,7 +24,7 @@ layout(location = 3) uniform vec3[2] points;
 uniform mat4 turn; uniform bool lit; uniform uvec2 cell;
 uniform sampler2D picture;
 uniform sampler3D volume;
-uniform Block { float inner; };
+layout(binding = 5) uniform Block { float inner; };
 layout(std430) readonly buffer Items { vec4 items[]; };
 void main() {}
 """

@@ -253,6 +253,8 @@ class GlDisplay(Display):
 def _checked(camera: object, app: App) -> Camera | View:
     if not isinstance(camera, Camera | View):
         raise ArgumentError(f"A Camera or a View is needed, not {camera!r}. From an entity, give entity[Camera].")
+    if isinstance(camera, Camera) and not camera.attached:
+        raise ArgumentError("That camera is on no entity. Spawn one with it, with auto_draw=False, or give a View.")
     if isinstance(camera, Camera) and camera.app is not app:
         raise ArgumentError("That camera belongs to another app. Draw it with that app's Display.")
     return camera

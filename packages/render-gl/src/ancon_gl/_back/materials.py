@@ -119,6 +119,8 @@ class Binding:
             if each is not None
         ]
         defines = {name.upper() for name, each in zip(_MAPS, maps, strict=True) if each is not None}
+        if maps[0] is not None and isinstance(maps[0].texture, RenderTexture) and material.alpha_mode != "opaque":
+            defines.add("PREMULTIPLIED")  # Else what is translucent in it would be darkened twice.
         return defines | {"ANCON_UNLIT"} if material.unlit else defines
 
     def _read_custom(self, material: Material) -> set[str]:

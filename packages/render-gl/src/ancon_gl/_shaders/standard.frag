@@ -39,7 +39,11 @@ void main() {
     s.roughness = material.roughness;
     s.emissive = material.emissive;
 #ifdef COLOR_MAP
-    s.color *= texture(color_map, mapped(s, 0));
+    vec4 texel = texture(color_map, mapped(s, 0));
+#ifdef PREMULTIPLIED
+    texel.rgb /= max(texel.a, 1e-3);
+#endif
+    s.color *= texel;
 #endif
 #ifdef METALLIC_ROUGHNESS_MAP
     vec3 factors = texture(metallic_roughness_map, mapped(s, 1)).rgb;

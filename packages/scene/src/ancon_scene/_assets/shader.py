@@ -10,9 +10,12 @@ from ancon_scene._errors import ShaderError
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"\s*')
-_UNIFORM = re.compile(r"\buniform\s+(?:(?:lowp|mediump|highp)\s+)?(\w+)\b\s*(\[[^\]]*\])?\s*(\w[^;]*);")
+_UNIFORM = re.compile(
+    r"\buniform\s+(?:layout\s*\([^)]*\)\s*)?(?:(?:lowp|mediump|highp)\s+)?(\w+)\b\s*(\[[^\]]*\])?\s*(\w[^;]*);"
+)
 _DECLARATOR = re.compile(r"\s*(\w+)\s*(\[[^\]]*\])?")
 _BUFFER = re.compile(r"\bbuffer\s+(\w+)\s*\{")
+_BLOCK = re.compile(r"(layout\s*\([^)]*\bbinding\b[^)]*\)\s*)?\buniform\s+(\w+)\s*\{")
 _MAX_INCLUDE_DEPTH = 32
 
 
@@ -47,7 +50,14 @@ class Shader(Asset):
         self.name = check.text(name, "A shader's name")
         self._fragment = _read(fragment, f"{name} (fragment)")
         self._vertex = None if vertex is None else _read(vertex, f"{name} (vertex)")
-        self._uniforms = dict(_declarations("\n".join(line.text for line in (*self._fragment, *(self._vertex or ())))))
+        code = "\n".join(line.text for line in (*self._fragment, *(self._vertex or ())))
+        for binding, block in _BLOCK.findall(code):
+            if not binding:  # It would read the engine's block 0. With a binding, raw GL may fill it.
+                raise ShaderError(
+                    f"{name} has the uniform block {block!r}, which a material cannot fill. "
+                    "Declare its members as plain uniforms, or make it a buffer block."
+                )
+        self._uniforms = dict(_declarations(code))
 
     def __repr__(self) -> str:
         return f"<Shader {self.name!r}>"
@@ -113,6 +123,6 @@ def _declarations(code: str) -> Iterator[tuple[str, Uniform]]:
         while (shorter := re.sub(r"\([^()]*\)|\{[^{}]*\}", "", bare)) != bare:  # Commas in initialisers part nothing.
             bare = shorter
         for declarator in filter(None, map(_DECLARATOR.match, bare.split(","))):
-            yield declarator[1], Uniform(kind, bool(brackets or declarator[2]))
+            yield declarator[1], Uniform(re.sub(r"^(mat(\d))x\2$", r"\1", kind), bool(brackets or declarator[2]))
     for name in _BUFFER.findall(code):
         yield name, Uniform("buffer", is_array=False)

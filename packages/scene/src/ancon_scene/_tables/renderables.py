@@ -248,6 +248,6 @@ class Renderables(Service):
 def _alike(new: MeshDraw, old: MeshDraw) -> bool:
     """Most calls repeat the last frame's, and should not have shadows drawn again."""
     return new is old or all(
-        np.array_equal(first, second) if isinstance(first, np.ndarray) else first == second
+        np.array_equal(first, np.asarray(second)) if isinstance(first, np.ndarray) else first == second
         for first, second in zip(new, old, strict=True)
     )
