@@ -146,3 +146,10 @@ def test_a_still_gizmo_under_a_pointer_gives_a_renderer_no_work(app, mouse, box)
         objects.refresh()  # As a renderer would.
         versions.add((objects.version, objects.looks_version))
     assert (len(versions), objects.total > objects.count) == (1, True)
+
+
+def test_under_a_parent_of_zero_scale_it_is_hidden(app, mouse):
+    target = app.world.spawn(parent=app.world.spawn(scale=(1, 0, 1)))
+    app.world.spawn(Gizmo(target))
+    mouse.drag(X * length(mouse) * 0.8, X * 3)
+    assert (app[Draw].meshes, target.transform.position) == ((), (0, 0, 0))

@@ -38,7 +38,7 @@ class Gizmo(Behaviour):
     plugin = "interact"
 
     target = check.Field(check.optional(check.instance), kind=Entity, then="_let_go")
-    """What it changes. With None, or once that is destroyed, it is hidden."""
+    """What it changes. With None, once that is destroyed, or under a parent of zero scale, it is hidden."""
     mode = check.Field(check.choice, options=get_args(Mode), then="_let_go")
     """Arrows and squares, rings, or levers and a centre that scales evenly."""
     space = check.Field(check.choice, options=("world", "local"), then="_let_go")
@@ -137,6 +137,8 @@ class Gizmo(Behaviour):
         target, camera = self.target, self._viewer()
         if target is None or not target.alive:
             return None
+        if target.parent is not None and not glm.determinant(glm.dmat4(target.parent.transform.world_matrix)):
+            return None  # Under a scale of zero, no place in the world can be reached.
         origin, length = target.transform.world_position, 1.0
         if camera is not None:
             view = camera.view()
