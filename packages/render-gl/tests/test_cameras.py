@@ -175,6 +175,8 @@ def test_a_screenshot_draws_a_frame_that_was_skipped_and_else_keeps_the_last(sta
 def test_wrong_arguments_are_named(stage, make_stage):
     with pytest.raises(ArgumentError, match=r"entity\[Camera\]"):
         stage.display.capture(stage.eye)
+    with pytest.raises(ArgumentError, match="pairs"):
+        stage.display.draw_views([stage.camera.view()])
     with pytest.raises(ArgumentError, match="another app"):
         stage.display.draw(make_stage().camera)
     with pytest.raises(ArgumentError, match="RenderTexture"):

@@ -220,3 +220,13 @@ def test_a_library_in_the_working_directory_is_not_loaded(tmp_path):
     said = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     assert said.split()[0].endswith("glfw/x11/libglfw.so")
     assert said.split()[1] == "False"
+
+
+def test_a_window_opens_after_a_headless_app_and_may_switch_its_api(stage, open_game):
+    stage.shot()
+    game = open_game()
+    game.app[Environment].clear_color = (0.2, 0.4, 0.6)
+    for api in ("egl", "glx"):
+        assert game.display.switch_api(api)
+        game.app.step()
+        assert (game.display.native_handles()["api"], game.display.screenshot()[0, 0].tolist()) == (api, [51, 102, 153])

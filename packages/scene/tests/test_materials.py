@@ -66,7 +66,7 @@ def test_the_srgb_curve_has_its_standard_values_and_spares_alpha():
 
 
 def test_a_shader_knows_its_uniforms(material):
-    found = {name: kind + "[]" * is_array for name, (kind, is_array) in material.shader.uniforms.items()}
+    found = {name: kind + "[]" * is_array for name, (kind, is_array, _) in material.shader.uniforms.items()}
     assert found == {
         "speed": "float",
         "weights": "float[]",
@@ -186,3 +186,9 @@ def test_a_standard_material_notices_each_change_and_each_slip():
     with pytest.raises(ShaderError, match="Set its attributes"):
         material["color"] = (1, 0, 0)
     assert material.version == version + 2
+
+
+def test_an_array_that_is_longer_than_its_uniform_is_refused():
+    material = Material(Shader("uniform vec2 few[2]; uniform float any[COUNT]; void main() {}"), {"any": range(99)})
+    with pytest.raises(ShaderError, match="holds 2, and was given 3"):
+        material["few"] = [(0, 0)] * 3

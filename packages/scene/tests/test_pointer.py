@@ -100,3 +100,11 @@ def test_a_cursor_reaches_no_further_than_its_camera_sees(app, height, reach):
     app.input.move_cursor(100, 0)
     edges(eye[Pointer])
     assert app.wall.queries[0].max_distance == pytest.approx(reach, rel=1e-4)
+
+
+def test_an_inset_hides_what_is_under_it_from_the_cursor(app):
+    pointer = app.world.spawn(Camera(), Pointer())[Pointer]
+    inset = app.world.spawn(Camera(viewport=(0, 0, 0.25, 0.25), priority=1))[Camera]
+    assert pointer.aim() is None
+    inset.clear = "depth"
+    assert pointer.aim().screen == (0, 0)

@@ -106,6 +106,8 @@ class GlDisplay(Display):
                 renderer.draw_to_frame(_key(camera), view, viewport, self.resolution)
 
     def draw_views(self, views: list[tuple[View, RenderTexture]]) -> None:
+        if not (isinstance(views, list | tuple) and all(isinstance(each, tuple) and len(each) == 2 for each in views)):
+            raise ArgumentError(f"draw_views() takes a list of (View, RenderTexture) pairs, not {views!r}.")
         pairs = [
             (check.instance(view, "Each view", View), check.instance(target, "Each target", RenderTexture))
             for view, target in views

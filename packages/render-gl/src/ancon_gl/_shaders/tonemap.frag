@@ -8,11 +8,12 @@ layout(std140, binding = 2) uniform Tonemap {
 };
 
 // The shoulder of Khronos's PBR Neutral, without its toe, so that darker colours stay exactly as typed.
+// Only what is brighter than white fades to white, so no typed colour changes its hue.
 vec3 neutral(vec3 color) {
     const float start = 0.8, room = 1.0 - start;
     float peak = max(max(max(color.r, color.g), color.b), start);
     float fitted = 1.0 - room * room / (peak - start + room);
-    return mix(vec3(fitted), color * (fitted / peak), 1.0 / (0.15 * (peak - fitted) + 1.0));
+    return mix(vec3(fitted), color * (fitted / peak), 1.0 / (0.15 * max(peak - 1.0, 0.0) + 1.0));
 }
 
 // Stephen Hill's fit of the ACES film look, scaled to keep middle grey near where it was.

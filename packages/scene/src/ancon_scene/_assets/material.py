@@ -155,9 +155,10 @@ def _uniform_value(value: object, uniform: Uniform, what: str) -> Any:
         scalar, prefix, length, side = numeric.groups()
         shape = () if scalar else (int(length),) if length else (int(side), int(side))
         dtype = {"i": np.int32, "b": np.int32, "u": np.uint32}.get((scalar or prefix or "f")[0], np.float32)
-        return freeze(
-            check.array(value, f"{what}, a {uniform.type},", (None, *shape) if uniform.is_array else shape, dtype)
-        )
+        array = check.array(value, f"{what}, a {uniform.type},", (None, *shape) if uniform.is_array else shape, dtype)
+        if uniform.length is not None and len(array) > uniform.length:
+            raise ShaderError(f"{what} holds {uniform.length}, and was given {len(array)}. Lengthen it in the shader.")
+        return freeze(array)
     if uniform.is_array or uniform.type not in ("sampler2D", "samplerCube", "buffer"):
         kind = uniform.type + "[]" * uniform.is_array
         raise ShaderError(f"{what} is a {kind}, which a material cannot set. Use a StorageBuffer, or an atlas.")

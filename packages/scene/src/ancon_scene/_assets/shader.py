@@ -32,6 +32,8 @@ class Uniform(NamedTuple):
 
     type: str
     is_array: bool
+    length: int | None = None
+    """Of an array, if it is written as a plain number."""
 
 
 class Shader(Asset):
@@ -123,6 +125,11 @@ def _declarations(code: str) -> Iterator[tuple[str, Uniform]]:
         while (shorter := re.sub(r"\([^()]*\)|\{[^{}]*\}", "", bare)) != bare:  # Commas in initialisers part nothing.
             bare = shorter
         for declarator in filter(None, map(_DECLARATOR.match, bare.split(","))):
-            yield declarator[1], Uniform(re.sub(r"^(mat(\d))x\2$", r"\1", kind), bool(brackets or declarator[2]))
+            size = (brackets or declarator[2] or "").strip("[] \t\n")
+            length = int(size) if re.fullmatch(r"[1-9]\d{0,8}", size) else None
+            yield (
+                declarator[1],
+                Uniform(re.sub(r"^(mat(\d))x\2$", r"\1", kind), bool(brackets or declarator[2]), length),
+            )
     for name in _BUFFER.findall(code):
         yield name, Uniform("buffer", is_array=False)

@@ -7,6 +7,7 @@ from ancon import Component, Entity, LayerMask, LayersLike, MouseButton, check, 
 from ancon_scene._components.camera import Camera
 from ancon_scene._components.listed import Listed
 from ancon_scene._hits import Hit, HitTesters
+from ancon_scene._tables.scene import Scene
 from ancon_scene._view import Ray, View
 
 CastMode: TypeAlias = Literal["continuous", "on_demand"]
@@ -110,7 +111,7 @@ class Pointer(Listed):
         self._forget()
 
     def aim(self) -> PointerAim | None:
-        """As it stands now; or None if its device is not tracked, or the cursor is outside its camera's viewport."""
+        """As it stands now; or None if its device is not tracked, or the cursor is not on its camera's picture."""
         return self._aim(*self._sources())
 
     def request_cast(self) -> None:
@@ -151,9 +152,19 @@ class Pointer(Listed):
         control, controls = self.control or MouseButton.LEFT, self.app.input
         if controls.cursor_locked:  # It aims through the middle, as a crosshair does.
             return PointerAim(camera.view().ray((0.5, 0.5)), None, control)
-        if camera.contains(controls.cursor) or self._sample.down:  # A drag may leave the viewport.
+        if self._sample.down or self._shows(camera, controls.cursor):  # A drag may leave the viewport.
             return PointerAim(camera.screen_to_ray(controls.cursor), controls.cursor, control)
         return None
+
+    def _shows(self, camera: Camera, cursor: vec2) -> bool:
+        """Whether its picture is under the cursor, and not an inset that is drawn over it."""
+        for other in reversed(self.app[Scene].cameras):
+            if other is camera:
+                break
+            covers = other.auto_draw and other.target is None and other.clear in ("all", "color")
+            if covers and other.contains(cursor):
+                return False
+        return camera.contains(cursor)
 
     def _take_sample(self) -> PointerSample:
         driver, camera = self._sources()
