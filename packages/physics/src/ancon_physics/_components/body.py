@@ -149,6 +149,11 @@ class RigidBody(Movable):
         return cls("dynamic", *colliders, **options)
 
     @property
+    def solver_index(self) -> int | None:
+        """The number by which the solver knows it, or None unless it runs. It may change each time that it starts."""
+        return None if self._simulation is None else self._slot
+
+    @property
     def mass(self) -> float | None:
         """Kilograms. None if it has a `density` and is not yet a running dynamic body. Setting it clears `density`."""
         if self._density is None:
@@ -257,6 +262,10 @@ class RigidBody(Movable):
         self.app[Simulation].joints.connect_all(self.entity)  # Anchors scale too.
 
     def _fit(self, sources: tuple[Source, ...] | None, scale: vec3) -> None:
+        if self._colliders and 0 in scale.to_tuple():
+            raise ArgumentError(
+                f"A collider is 0 m across at a scale of {scale.to_tuple()}. To be rid of it, deactivate the entity."
+            )
         if sources is None:
             sources = tuple(gather(collider, self.entity, RigidBody) for collider in self._colliders)
         elif scale == self._scale:

@@ -1,0 +1,141 @@
+"""The solid parts of every body, and the geometry that they share."""
+
+import copy
+import heapq
+import math
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from ancon import AnyArray, vec3
+from ancon_physics import PhysicsError
+from ancon_physics.solver import BodySpec, Box, Capsule, Cylinder, Hull, Part, Shape, Sphere, TriMesh
+from ancon_xpbd import _layout as layout
+from ancon_xpbd._baking import bake_hull, bake_mesh
+
+_TOLERANCE = 0.02  # Of a shape's least half size.
+_ROLLING = 0.1  # A cylinder rolls off its contact points, so they are renewed this much sooner.
+
+
+class Pool:
+    """The baked arrays of many shapes, end to end. It is never changed, so snapshots share it."""
+
+    def __init__(self, baked: dict[Any, tuple[AnyArray, AnyArray]], empty: tuple[AnyArray, AnyArray]) -> None:
+        self.arrays = tuple(np.concatenate(column) for column in zip(empty, *baked.values(), strict=True))
+        self.spans: dict[Shape, tuple[int, int, int, int]] = {}
+        self._empty, first, second = empty, 0, 0
+        for shape, (one, two) in baked.items():
+            self.spans[shape] = first, first + len(one), second, second + len(two)
+            first, second = first + len(one), second + len(two)
+
+    def holding(self, shapes: list[Any], bake: Callable[[Any], tuple[AnyArray, AnyArray]]) -> "Pool":
+        """A pool of just these."""
+        return Pool({shape: self._baked(shape) or bake(shape) for shape in dict.fromkeys(shapes)}, self._empty)
+
+    def _baked(self, shape: Shape) -> tuple[AnyArray, AnyArray] | None:
+        span = self.spans.get(shape)
+        return span and (self.arrays[0][span[0] : span[1]], self.arrays[1][span[2] : span[3]])
+
+
+class Colliders:
+    """Changes wait for `flush` at the start of a step, so that a stage never sees a contact whose part has gone."""
+
+    def __init__(self) -> None:
+        self.parts: AnyArray = np.zeros(0, layout.PART)
+        self.hulls = Pool({}, (np.zeros((0, 3)), np.zeros(0, layout.FACE)))
+        self.meshes = Pool({}, (np.zeros(0, layout.TRIANGLE_RECORD), np.zeros(0, layout.NODE)))
+        self._pending: dict[int, BodySpec | None] = {}
+        self._slots: dict[int, tuple[int, ...]] = {}  # By body.
+        self._pooled: dict[int, Shape] = {}  # By slot.
+        self._vacant: list[int] = []  # A heap.
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        for name in ("parts", "_pending", "_slots", "_pooled", "_vacant"):
+            setattr(twin, name, getattr(self, name).copy())
+        return twin
+
+    def assign(self, body: int, spec: BodySpec | None) -> None:
+        for part in spec.parts if spec else ():
+            if isinstance(part.shape, TriMesh) and len(part.shape.triangles) > 1 << layout.TRIANGLE_BITS:
+                raise PhysicsError(
+                    f"The solver 'xpbd' takes {1 << layout.TRIANGLE_BITS:,} triangles in one collider, not "
+                    f"{len(part.shape.triangles):,}. Split the mesh."
+                )
+        self._pending[body] = spec
+
+    def flush(self, bodies: AnyArray) -> bool:
+        """Returns whether anything changed."""
+        if not self._pending:
+            return False
+        placed: list[int] = []
+        for body, spec in self._pending.items():
+            for slot in self._slots.pop(body, ()):
+                self.parts[slot]["kind"], self.parts[slot]["body"] = layout.NOTHING, layout.GROUND
+                self._pooled.pop(slot, None)
+                heapq.heappush(self._vacant, slot)
+            if spec is not None:
+                center = spec.mass.center if spec.mass else vec3()
+                added = [self._add(body, part, center) for part in spec.parts if not part.sensor]
+                self._slots[body] = tuple(slot for slot, _ in added)
+                bodies["reach"][body] = max((reach for _, reach in added), default=0.5)
+                placed += self._slots[body]
+        self._pending.clear()
+        self.hulls = self._stock(self.hulls, Hull, bake_hull, placed)
+        self.meshes = self._stock(self.meshes, TriMesh, bake_mesh, placed)
+        return True
+
+    def _add(self, body: int, part: Part, center: vec3) -> tuple[int, float]:
+        """Returns its slot, and how far it reaches from the centre of mass."""
+        if not self._vacant:
+            self._grow()
+        slot = heapq.heappop(self._vacant)
+        kind, middle, half, radius = _measure(part.shape)
+        tolerance = _TOLERANCE * (min(half) + radius) * {layout.CYLINDER: _ROLLING, layout.MESH: 0}.get(kind, 1)
+        position = (part.position - center).to_tuple()
+        self.parts[slot] = (
+            *(kind, body, position, part.rotation.to_tuple(), middle, half, radius),
+            *(tolerance, part.friction, part.restitution, 0),
+        )
+        if kind in (layout.HULL, layout.MESH):
+            self._pooled[slot] = part.shape
+        return slot, math.hypot(*position) + math.hypot(*middle) + math.hypot(*half) + radius
+
+    def _grow(self) -> None:
+        count = len(self.parts)
+        more = np.zeros(min(count // 4 + 16, (1 << layout.PART_BITS) - count), layout.PART)
+        if not len(more):
+            raise PhysicsError(f"The solver 'xpbd' takes {count:,} colliders at most. Destroy some bodies.")
+        more["body"] = layout.GROUND
+        self.parts = np.concatenate((self.parts, more), dtype=layout.PART)
+        self._vacant += range(count, len(self.parts))
+
+    def _stock(self, pool: Pool, kind: type, bake: Callable[[Any], Any], placed: list[int]) -> Pool:
+        """Shapes that have gone are dropped when a new one comes."""
+        slots = [slot for slot in placed if isinstance(self._pooled.get(slot), kind)]
+        if any(self._pooled[slot] not in pool.spans for slot in slots):
+            slots = [slot for slot, shape in self._pooled.items() if isinstance(shape, kind)]
+            pool = pool.holding([self._pooled[slot] for slot in slots], bake)
+        for slot in slots:
+            shape = self._pooled[slot]
+            start, end, *rest = pool.spans[shape]
+            self.parts["span"][slot] = start, start + len(shape.points) if isinstance(shape, Hull) else end, *rest
+        return pool
+
+
+def _measure(shape: Shape) -> tuple[int, tuple[float, ...], tuple[float, ...], float]:
+    """Its kind, the middle and half size of its core, and the radius around that."""
+    origin = (0.0, 0.0, 0.0)
+    match shape:
+        case Sphere():
+            return layout.SPHERE, origin, origin, shape.radius
+        case Capsule():
+            return layout.CAPSULE, origin, (0.0, shape.half_height, 0.0), shape.radius
+        case Box():
+            return layout.BOX, origin, shape.half_size, 0.0
+        case Cylinder():
+            return layout.CYLINDER, origin, (shape.radius, shape.half_height, shape.radius), 0.0
+    low, high = shape.points.min(axis=0).astype(float), shape.points.max(axis=0).astype(float)
+    kind = layout.HULL if isinstance(shape, Hull) else layout.MESH
+    return kind, tuple((low + high) / 2), tuple((high - low) / 2), 0.0

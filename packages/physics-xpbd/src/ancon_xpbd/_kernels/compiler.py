@@ -1,0 +1,57 @@
+"""How kernels are compiled, and the notice that they are."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+_numba: Any = numba
+_event: Any = event
+# Without reference counts, code compiles and runs faster. Division by zero gives NaN, which the engine reports.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: _F) -> _F:
+    """Called from Python, and kept on disk.
+
+    Numba looks only at a kernel's own file for changes: after editing what it calls, delete `__pycache__`.
+    """
+    try:
+        return cast("_F", _numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # There is no folder that it may write to.
+        return cast("_F", _numba.njit(**_OPTIONS)(function))
+
+
+def routine(function: _F) -> _F:
+    """Called only from compiled code."""
+    return cast("_F", _numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: _F) -> _F:
+    """A routine so small that a call would cost more than its work."""
+    return cast("_F", _numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+class _Notice(event.Listener):
+    said = False
+
+    def on_start(self, event: object) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger("ancon.xpbd").warning(
+                "Compiling the XPBD solver, which can take a minute. Later runs load it from Numba's cache."
+            )
+
+    def on_end(self, event: object) -> None:
+        pass
+
+
+@contextmanager
+def announcing() -> Iterator[None]:
+    """Log once if anything inside has to be compiled."""
+    with _event.install_listener("numba:compile", _Notice()):
+        yield

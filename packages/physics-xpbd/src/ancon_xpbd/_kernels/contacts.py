@@ -1,0 +1,171 @@
+"""Contacts as compliant, damped constraints on positions, then friction and restitution on velocities.
+
+Each starts a substep from the force that it ended the last with. That is what keeps a stack still
+on one pass, and the damping is what keeps such a warm start stable.
+"""
+
+import math
+
+from ancon import AnyArray
+from ancon_xpbd._kernels import vectors as v
+from ancon_xpbd._kernels.compiler import inline, kernel
+from ancon_xpbd._kernels.vectors import Vec
+from ancon_xpbd._layout import DYNAMIC, Record
+
+_PHASE = math.pi / 2  # Radians that a contact would ring through in one substep: as stiff as stays stable.
+_DAMPING_RATIO = 10.0
+_RECOVERY = _PHASE / (2 * _DAMPING_RATIO + _PHASE)  # The share of an overlap that a substep undoes.
+_SOFTNESS = 1 / (1 + _PHASE * (2 * _DAMPING_RATIO + _PHASE))
+_BOUNCE_PASSES = 8  # A bounce has no later substep in which to even out its points.
+
+
+@inline
+def _nudge(body: Record, push: Vec, twist: Vec) -> None:
+    if body.kind == DYNAMIC:
+        v.store(body.shift, v.add(v.load(body.shift), v.times(v.load(body.inverse_mass), push)))
+        v.store(body.turn, v.add(v.load(body.turn), v.project(v.load_matrix(body.inverse_inertia), twist)))
+
+
+@kernel
+def warm_start(bodies: AnyArray, contacts: AnyArray, h: float) -> None:
+    for at in range(len(contacts)):
+        contact = contacts[at]
+        if not contact.active:
+            continue
+        normal, force = v.load(contact.normal), v.load(contact.grip)
+        force = v.along(force, normal, -v.dot(force, normal))
+        v.store(contact.grip, force)
+        torque = v.along(v.cross(v.load(contact.grip_arm), force), normal, contact.twist)
+        for index in range(contact.count):
+            push = v.scale(normal, contact.forces[index])
+            force, torque = v.add(force, push), v.add(torque, v.cross(v.load_row(contact.arms, index), push))
+        _nudge(bodies[contact.a], v.scale(force, h * h), v.scale(torque, h * h))
+        torque = v.add(torque, v.cross(v.load(contact.apart), force))
+        _nudge(bodies[contact.b], v.scale(force, -h * h), v.scale(torque, -h * h))
+
+
+@kernel
+def solve_positions(bodies: AnyArray, contacts: AnyArray, h: float, recovery_speed: float) -> None:
+    squared, inverse = h * h, 1 / (h * h)
+    for at in range(len(contacts)):
+        contact = contacts[at]
+        if not contact.active:
+            continue
+        a, b, normal, apart = bodies[contact.a], bodies[contact.b], v.load(contact.normal), v.load(contact.apart)
+        inertia_a, inertia_b = v.load_matrix(a.inverse_inertia), v.load_matrix(b.inverse_inertia)
+        give_a, give_b = v.times(v.load(a.inverse_mass), normal), v.times(v.load(b.inverse_mass), normal)
+        shift_a, turn_a, shift_b, turn_b = v.load(a.shift), v.load(a.turn), v.load(b.shift), v.load(b.turn)
+        for index in range(contact.count):
+            arm, gap = v.load_row(contact.arms, index), contact.gaps[index]
+            lever_a, lever_b = v.cross(arm, normal), v.cross(v.add(arm, apart), normal)
+            opened = h * contact.speeds[index] + v.dot(v.sub(shift_a, shift_b), normal)
+            opened += v.dot(lever_a, turn_a) - v.dot(lever_b, turn_b)
+            before = contact.forces[index] * squared
+            if gap > 0:
+                change = -contact.masses[index] * (gap + opened)
+            else:
+                error = opened + max(_RECOVERY * gap, -recovery_speed * h)
+                change = -contact.masses[index] * (1 - _SOFTNESS) * error - _SOFTNESS * before
+            change = max(change, -before)
+            contact.forces[index] = (before + change) * inverse
+            contact.closed[index] = gap <= 0 or before + change > 0
+            shift_a, turn_a = v.along(shift_a, give_a, change), v.along(turn_a, v.project(inertia_a, lever_a), change)
+            shift_b, turn_b = v.along(shift_b, give_b, -change), v.along(turn_b, v.project(inertia_b, lever_b), -change)
+        if a.kind == DYNAMIC:
+            v.store(a.shift, shift_a)
+            v.store(a.turn, turn_a)
+        if b.kind == DYNAMIC:
+            v.store(b.shift, shift_b)
+            v.store(b.turn, turn_b)
+
+
+@kernel
+def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_speed: float) -> None:
+    """Take back the speed that undoing an overlap gave, bounce, and rub."""
+    rate = 1 / h
+    for at in range(len(contacts)):
+        contact = contacts[at]
+        if not contact.active:
+            continue
+        a, b, normal, apart = bodies[contact.a], bodies[contact.b], v.load(contact.normal), v.load(contact.apart)
+        inertia_a, inertia_b = v.load_matrix(a.inverse_inertia), v.load_matrix(b.inverse_inertia)
+        light_a, light_b = v.load(a.inverse_mass), v.load(b.inverse_mass)
+        velocity_a, spin_a, velocity_b, spin_b = v.load(a.velocity), v.load(a.spin), v.load(b.velocity), v.load(b.spin)
+        bounces, grip_a = False, v.load(contact.grip_arm)
+        for index in range(contact.count if contact.restitution > 0 else 0):
+            bounces |= contact.closed[index] != 0 and contact.speeds[index] < -bounce_speed
+        load = leverage = 0.0
+        for _ in range(_BOUNCE_PASSES if bounces else 1):
+            load = leverage = 0.0
+            for index in range(contact.count):
+                if not contact.closed[index]:
+                    continue
+                arm = v.load_row(contact.arms, index)
+                lever_a, lever_b = v.cross(arm, normal), v.cross(v.add(arm, apart), normal)
+                speed = v.dot(v.sub(velocity_a, velocity_b), normal) + v.dot(lever_a, spin_a) - v.dot(lever_b, spin_b)
+                if bounces:
+                    speed += contact.restitution * min(contact.speeds[index], 0.0)
+                before = contact.forces[index] * h
+                change = max(-contact.masses[index] * speed, -before)
+                contact.forces[index] = (before + change) * rate
+                load, leverage = load + before + change, leverage + (before + change) * v.length(v.sub(arm, grip_a))
+                velocity_a = v.along(velocity_a, v.times(light_a, normal), change)
+                velocity_b = v.along(velocity_b, v.times(light_b, normal), -change)
+                spin_a = v.along(spin_a, v.project(inertia_a, lever_a), change)
+                spin_b = v.along(spin_b, v.project(inertia_b, lever_b), -change)
+        contact.impulse += load
+        if load > 0:
+            v.store(contact.point, v.add(v.load(a.position), grip_a))
+
+        give_a, give_b = v.project(inertia_a, normal), v.project(inertia_b, normal)
+        before, most = contact.twist * h, contact.friction * leverage
+        change = -v.dot(v.sub(spin_a, spin_b), normal) / (v.dot(v.add(give_a, give_b), normal) + 1e-30)
+        change = min(max(before + change, -most), most) - before
+        contact.twist = (before + change) * rate
+        spin_a, spin_b = v.along(spin_a, give_a, change), v.along(spin_b, give_b, -change)
+
+        grip_b, light = v.add(grip_a, apart), v.add(light_a, light_b)
+        slip = v.sub(v.add(velocity_a, v.cross(spin_a, grip_a)), v.add(velocity_b, v.cross(spin_b, grip_b)))
+        s = v.perpendicular(normal)
+        t = v.cross(normal, s)
+        sa, ta, sb, tb = v.cross(grip_a, s), v.cross(grip_a, t), v.cross(grip_b, s), v.cross(grip_b, t)
+        ss = v.dot(s, v.times(light, s)) + v.dot(sa, v.project(inertia_a, sa)) + v.dot(sb, v.project(inertia_b, sb))
+        tt = v.dot(t, v.times(light, t)) + v.dot(ta, v.project(inertia_a, ta)) + v.dot(tb, v.project(inertia_b, tb))
+        st = v.dot(s, v.times(light, t)) + v.dot(sa, v.project(inertia_a, ta)) + v.dot(sb, v.project(inertia_b, tb))
+        # One mass for both tangents, the lesser, so that sliding friction is straight against the slip.
+        weight = (ss + tt) / 2 + math.sqrt((ss - tt) ** 2 / 4 + st * st) + 1e-30
+        held = v.scale(v.load(contact.grip), h)
+        grip = v.along(held, v.along(slip, normal, -v.dot(slip, normal)), -1 / weight)
+        grip = v.scale(grip, min(contact.friction * load / (v.length(grip) + v.TINY), 1.0))
+        v.store(contact.grip, v.scale(grip, rate))
+        rub = v.sub(grip, held)
+        if a.kind == DYNAMIC:
+            v.store(a.velocity, v.add(velocity_a, v.times(light_a, rub)))
+            v.store(a.spin, v.add(spin_a, v.project(inertia_a, v.cross(grip_a, rub))))
+        if b.kind == DYNAMIC:
+            v.store(b.velocity, v.sub(velocity_b, v.times(light_b, rub)))
+            v.store(b.spin, v.sub(spin_b, v.project(inertia_b, v.cross(grip_b, rub))))
+        if bounces:  # The next substep must not start from this blow.
+            contact.twist = 0.0
+            v.store(contact.grip, v.ZERO)
+            for index in range(contact.count):
+                contact.forces[index] = 0.0
+
+
+@kernel
+def begin_step(bodies: AnyArray, contacts: AnyArray) -> None:
+    """Sleepers keep the impulse that they last bore."""
+    for at in range(len(contacts)):
+        contact = contacts[at]
+        if bodies[contact.a].awake or bodies[contact.b].awake:
+            contact.impulse = 0.0
+
+
+@kernel
+def note_touches(contacts: AnyArray, slop: float) -> None:
+    """A pair touches from its first push until it is `slop` apart."""
+    for at in range(len(contacts)):
+        contact, near = contacts[at], False
+        for index in range(contact.count):
+            near |= contact.gaps[index] < slop
+        contact.touching = contact.impulse > 0 or (contact.touching and near)

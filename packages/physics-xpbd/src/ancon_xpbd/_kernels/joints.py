@@ -1,0 +1,131 @@
+"""The six joints as rows."""
+
+import math
+
+from ancon import AnyArray
+from ancon_xpbd._kernels import vectors as v
+from ancon_xpbd._kernels.compiler import inline, kernel
+from ancon_xpbd._kernels.rows import store_pair, weigh
+from ancon_xpbd._kernels.vectors import Matrix, Quat, Vec
+from ancon_xpbd._layout import FIXED, PRISMATIC, REVOLUTE, ROPE, ROWS, SPHERICAL, SPRING, UNUSED, Record
+
+_SKIP, _LOCK, _LIMIT, _MOTOR, _SPRING = range(5)
+_REDUNDANT = 1e-12  # A row with less than this share of its weight left says nothing that the locks did not.
+
+
+@inline
+def _travel(joint: Record, apart: Vec, axes_a: Matrix, axes_b: Matrix, turn: Quat) -> tuple[float, Vec, Vec]:
+    """A joint's position, and the direction and the axis in which that grows."""
+    if joint.kind == PRISMATIC:
+        return v.dot(apart, axes_b[0]), axes_b[0], v.ZERO
+    middle = (joint.least + joint.most) / 2  # Angles wrap opposite this, so that a limit near 180° holds.
+    angle = 2 * math.atan2(turn[1], turn[0]) - middle
+    angle += middle - 2 * math.pi * math.floor(angle / (2 * math.pi) + 0.5)
+    return angle, v.ZERO, v.scale(v.add(axes_a[0], axes_b[0]), 1 / max(1 + v.dot(axes_a[0], axes_b[0]), 1e-3))
+
+
+@inline
+def _describe(
+    joint: Record, slot: int, apart: Vec, axes_a: Matrix, axes_b: Matrix, turn: Quat
+) -> tuple[int, float, Vec, Vec]:
+    """The sort, error, direction and axis of one of a joint's rows. Locks come first; a limit's error is its room."""
+    kind = joint.kind
+    if kind in (ROPE, SPRING):
+        sort = _SKIP if slot else _LIMIT if kind == ROPE else _SPRING
+        return sort, joint.length - v.length(apart), v.scale(v.unit(apart), -1.0), v.ZERO
+    if slot < 3:
+        if kind != PRISMATIC or slot:
+            return _LOCK, v.dot(apart, axes_b[slot]), axes_b[slot], v.ZERO
+    elif slot < 6:
+        axis = axes_b[slot - 3]
+        if kind in (FIXED, PRISMATIC):
+            return _LOCK, math.copysign(2.0, turn[0]) * turn[slot - 2], v.ZERO, axis
+        lean = v.cross(axes_b[0], axes_a[0])
+        if kind == REVOLUTE and slot > 3:
+            return _LOCK, v.dot(lean, axis), v.ZERO, axis
+        if kind == SPHERICAL and slot == 3 and joint.swing >= 0:
+            room = joint.swing - math.atan2(v.length(lean), v.dot(axes_a[0], axes_b[0]))
+            return _LIMIT, room, v.ZERO, v.scale(v.unit(lean), -1.0)
+    elif joint.driven if slot == 6 else joint.limited:
+        position, direction, axis = _travel(joint, apart, axes_a, axes_b, turn)
+        if slot == 6:
+            return _MOTOR, 0.0, direction, axis
+        if slot == 7:
+            return _LIMIT, position - joint.least, direction, axis
+        return _LIMIT, joint.most - position, v.scale(direction, -1.0), v.scale(axis, -1.0)
+    return _SKIP, 0.0, v.ZERO, v.ZERO
+
+
+@inline
+def _decouple(gradients: AnyArray, responses: AnyArray, rows: AnyArray, index: int, lock: int) -> None:
+    """Take a lock's share out of a later row. One pass then solves a joint exactly, however long its arms."""
+    shared = 0.0
+    for end in range(2):
+        for part in range(6):
+            shared += gradients[index, end, part] * responses[lock, end, part]
+    share = shared / rows[lock].weight
+    for end in range(2):
+        for part in range(6):
+            gradients[index, end, part] -= share * gradients[lock, end, part]
+            responses[index, end, part] -= share * responses[lock, end, part]
+    rows[index].error -= share * rows[lock].error
+    rows[index].weight -= share * shared
+
+
+@kernel
+def linearise(
+    bodies: AnyArray,
+    joints: AnyArray,
+    who: AnyArray,
+    gradients: AnyArray,
+    responses: AnyArray,
+    rows: AnyArray,
+    h: float,
+    recovery_speed: float,
+) -> int:
+    """Write the rows of the joints that are awake, and return their count."""
+    count = 0
+    for at in range(len(joints)):
+        joint = joints[at]
+        a, b = bodies[joint.a], bodies[joint.b]
+        if joint.kind == UNUSED or not (a.awake or b.awake):
+            continue
+        rotation_a, rotation_b = v.load_quat(a.rotation), v.load_quat(b.rotation)
+        arm_a = v.rotate(rotation_a, v.sub(v.load(joint.anchor_a), v.load(a.center)))
+        arm_b = v.rotate(rotation_b, v.sub(v.load(joint.anchor_b), v.load(b.center)))
+        apart = v.add(v.sub(v.load(a.position), v.load(b.position)), v.sub(arm_a, arm_b))
+        if joint.kind == PRISMATIC:
+            arm_b = v.add(arm_b, apart)
+        frame_a = v.compose(rotation_a, v.load_quat(joint.frame_a))
+        frame_b = v.compose(rotation_b, v.load_quat(joint.frame_b))
+        axes_a, axes_b, turn = v.axes_of(frame_a), v.axes_of(frame_b), v.compose(v.conjugate(frame_b), frame_a)
+        first = locks = count
+        for slot in range(ROWS + 1):
+            sort, error, direction, axis = _describe(joint, slot, apart, axes_a, axes_b, turn)
+            if sort == _SKIP:
+                continue
+            row, back = rows[count], v.scale(direction, -1.0)
+            who[count, 0], who[count, 1] = joint.a, joint.b
+            store_pair(gradients, count, 0, direction, v.add(v.cross(arm_a, direction), axis))
+            store_pair(gradients, count, 1, back, v.sub(v.cross(arm_b, back), axis))
+            weight, rate = weigh(bodies, who, gradients, responses, count)
+            row.softness, row.least, row.most, row.total = 0.0, -math.inf, math.inf, 0.0
+            if sort == _LIMIT:  # One that is already far past, such as a rope just shortened, is eased back.
+                row.least, error = 0.0, max(error, (rate - recovery_speed) * h)
+            elif sort == _MOTOR:
+                row.least, row.most = -joint.motor_force * h * h, joint.motor_force * h * h
+                error = (rate - joint.motor_speed) * h
+                if joint.motor_speed != 0:
+                    a.idle, b.idle = 0.0, 0.0
+            elif sort == _SPRING:
+                spring, drag = joint.stiffness * h * h, joint.damping * h
+                if spring + drag == 0:
+                    continue
+                error, row.softness = (spring * error + drag * rate * h) / (spring + drag), 1 / (spring + drag)
+            row.error, row.weight = error, weight
+            for lock in range(first, locks):
+                _decouple(gradients, responses, rows, count, lock)
+            if row.weight > _REDUNDANT * weight:
+                count += 1
+                locks = count if sort == _LOCK else locks
+    return count

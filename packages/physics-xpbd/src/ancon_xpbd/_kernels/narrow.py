@@ -1,0 +1,184 @@
+"""Contacts at each substep. A manifold follows its bodies, and is made anew once they have moved a little.
+
+Gaps are measured before the substep's motion and include all that it could close, so nothing tunnels.
+"""
+
+import math
+
+from ancon import AnyArray
+from ancon_xpbd._kernels import vectors as v
+from ancon_xpbd._kernels.broad import parts_of
+from ancon_xpbd._kernels.closest import closest
+from ancon_xpbd._kernels.compiler import inline, kernel, routine
+from ancon_xpbd._kernels.convex import Convex
+from ancon_xpbd._kernels.manifold import overlap, reduce
+from ancon_xpbd._kernels.vectors import Quat, Vec
+from ancon_xpbd._layout import DYNAMIC, MESH, TRIANGLE, Record
+
+_FLAT = 1e-3  # The sine of a bend that is no edge.
+_PAST_BEND = 0.02  # How far a normal may lean beyond the next triangle's.
+
+
+@routine
+def _placed(part: Record, position: Vec, rotation: Quat) -> Convex:
+    span = part.span[0], part.span[1], part.span[2], part.span[3]
+    center = v.add(position, v.rotate(rotation, v.load(part.position)))
+    axes = v.axes_of(v.compose(rotation, v.load_quat(part.rotation)))
+    return Convex(v.wide(part.kind), center, axes, v.load(part.half), span)
+
+
+@inline
+def _triangle(mesh: Convex, triangle: Record, towards: Vec) -> tuple[Convex, float]:
+    """Also 1 if `towards` is in front of it, and -1 if behind."""
+    a = v.add(mesh.center, v.combine(mesh.axes, v.load_row(triangle.corners, 0)))
+    b = v.add(mesh.center, v.combine(mesh.axes, v.load_row(triangle.corners, 1)))
+    c = v.add(mesh.center, v.combine(mesh.axes, v.load_row(triangle.corners, 2)))
+    normal = v.unit(v.cross(v.sub(b, a), v.sub(c, a)))
+    side = math.copysign(1.0, v.dot(normal, v.sub(towards, a)))
+    middle = v.scale(v.add(v.add(a, b), c), 1 / 3)
+    return Convex(v.wide(TRIANGLE), middle, (a, b, c), v.scale(normal, side), mesh.span), side
+
+
+@inline
+def _on_ridge(shape: Convex, triangle: Record, side: float, normal: Vec, witness: Vec, tolerance: float) -> bool:
+    """Whether the normal belongs to an edge that stands out, and not to a seam that a body should glide over."""
+    for edge in range(3):
+        start, bend = shape.axes[edge], triangle.bends[0 if side > 0 else 1, edge]
+        outward = v.scale(v.unit(v.cross(v.sub(shape.axes[(edge + 1) % 3], start), shape.half)), side)
+        near = v.dot(v.sub(witness, start), outward) > -tolerance
+        if near and bend > _FLAT and -_PAST_BEND < v.dot(normal, outward) <= bend + _PAST_BEND:
+            return True
+    return False
+
+
+@inline
+def _keep(contact: Record, found: AnyArray, count: int, normal: Vec) -> None:
+    """Store new points. Each old force goes to the nearest, so that a stack does not sag while they are learnt."""
+    for index in range(count):
+        contact.masses[index] = 0.0
+    for old in range(contact.count if count else 0):
+        was, best, nearest = v.load_row(contact.arms, old), math.inf, 0
+        for index in range(count):
+            distance = v.length(v.sub(v.load_row(found, index), was))
+            if distance < best:
+                best, nearest = distance, index
+        contact.masses[nearest] += contact.forces[old]
+    if not contact.count:
+        contact.twist = 0.0
+        v.store(contact.grip, v.ZERO)
+    back_a, back_b = v.conjugate(v.load_quat(contact.made_a)), v.conjugate(v.load_quat(contact.made_b))
+    for index in range(count):
+        point = v.load_row(found, index)
+        on_b = v.add(v.along(point, normal, -found[index, 3]), v.load(contact.made_apart))
+        v.store_row(contact.anchors_a, index, v.rotate(back_a, point))
+        v.store_row(contact.anchors_b, index, v.rotate(back_b, on_b))
+        contact.forces[index] = contact.masses[index]
+    contact.count = count
+    v.store(contact.normal, normal)
+
+
+@kernel
+def make_manifolds(
+    contacts: AnyArray,
+    stale: AnyArray,
+    parts: AnyArray,
+    points: AnyArray,
+    faces: AnyArray,
+    triangles: AnyArray,
+    work: AnyArray,
+) -> None:
+    """All is measured from the first body's centre of mass, so it is as exact far from the origin as near it."""
+    for at in range(len(stale)):
+        contact = contacts[stale[at]]
+        first, second, number = parts_of(contact.key)
+        a = _placed(parts[first], v.ZERO, v.load_quat(contact.made_a))
+        b = _placed(parts[second], v.scale(v.load(contact.made_apart), -1.0), v.load_quat(contact.made_b))
+        tolerance, radii = parts[first].tolerance, contact.radius_a + contact.radius_b
+        if b.kind != MESH:
+            tolerance = min(tolerance, parts[second].tolerance)
+        margin, side, number = contact.clearance + 2 * tolerance + radii, 1.0, b.span[0] + number
+        if b.kind == MESH:
+            b, side = _triangle(b, triangles[number], v.add(a.center, v.combine(a.axes, v.load(parts[first].middle))))
+        hint = v.load(contact.normal) if contact.count else v.ZERO
+        normal, gap, witness = closest(a, b, points, work[3], hint, margin, 0.1 * tolerance)
+        if not gap <= margin:
+            contact.count, contact.clearance = 0, gap - radii - tolerance
+            continue
+        seam = b.kind == TRIANGLE and not _on_ridge(b, triangles[number], side, normal, witness, tolerance)
+        if seam:
+            normal = b.half
+        found = work[0]
+        count = overlap(a, b, points, faces, work, normal, tolerance * (2.0 if seam else 0.01), seam)
+        deepest = math.inf
+        for index in range(count):
+            if gap > radii + tolerance:  # A triangle's plane may cut a shape that the triangle itself is clear of.
+                found[index, 3] = max(found[index, 3], gap)
+            deepest = min(deepest, found[index, 3])
+        if not seam and deepest > gap + 0.2 * tolerance:
+            v.store_row(found, count, v.along(witness, normal, gap))
+            found[count, 3] = gap
+            count += 1
+        _keep(contact, found, reduce(found, count, normal, margin, tolerance), normal)
+        contact.clearance = tolerance
+
+
+@kernel
+def find_stale(bodies: AnyArray, contacts: AnyArray, stale: AnyArray, h: float) -> int:
+    """List the contacts that need new manifolds, with the substep's motion in `clearance`. Returns their count."""
+    count = 0
+    for index in range(len(contacts)):
+        contact = contacts[index]
+        a, b = bodies[contact.a], bodies[contact.b]
+        contact.active = (a.awake and a.kind == DYNAMIC) or (b.awake and b.kind == DYNAMIC)
+        if not contact.active:
+            continue
+        apart = v.sub(v.load(a.previous_position), v.load(b.previous_position))
+        turned_a, turned_b = v.load_quat(a.previous_rotation), v.load_quat(b.previous_rotation)
+        motion = v.length(v.sub(v.load(a.velocity), v.load(b.velocity)))
+        motion = h * (motion + v.length(v.load(a.spin)) * a.reach + v.length(v.load(b.spin)) * b.reach)
+        drift = v.length(v.sub(apart, v.load(contact.made_apart)))
+        drift += v.length(v.turn_between(v.load_quat(contact.made_a), turned_a)) * a.reach
+        drift += v.length(v.turn_between(v.load_quat(contact.made_b), turned_b)) * b.reach
+        if not drift + motion <= contact.clearance:
+            v.store(contact.made_apart, apart)
+            v.store_quat(contact.made_a, turned_a)
+            v.store_quat(contact.made_b, turned_b)
+            contact.clearance, stale[count] = motion, index
+            count += 1
+    return count
+
+
+@kernel
+def measure(bodies: AnyArray, contacts: AnyArray, slop: float) -> None:
+    """Work out each point's arm, gap, speed and mass for this substep."""
+    for at in range(len(contacts)):
+        contact = contacts[at]
+        contact.active &= contact.count > 0
+        if not contact.active:
+            continue
+        a, b, normal = bodies[contact.a], bodies[contact.b], v.load(contact.normal)
+        apart = v.sub(v.load(a.previous_position), v.load(b.previous_position))
+        axes_a, axes_b = v.axes_of(v.load_quat(a.previous_rotation)), v.axes_of(v.load_quat(b.previous_rotation))
+        inertia_a, inertia_b = v.load_matrix(a.inverse_inertia), v.load_matrix(b.inverse_inertia)
+        linear = v.dot(normal, v.times(v.add(v.load(a.inverse_mass), v.load(b.inverse_mass)), normal))
+        speed, spin_a, spin_b = (
+            v.dot(v.sub(v.load(a.velocity), v.load(b.velocity)), normal),
+            v.load(a.spin),
+            v.load(b.spin),
+        )
+        middle, weights = v.ZERO, 0.0
+        for index in range(contact.count):
+            on_a = v.combine(axes_a, v.load_row(contact.anchors_a, index))
+            on_b = v.combine(axes_b, v.load_row(contact.anchors_b, index))
+            gap = v.dot(v.sub(v.add(on_a, apart), on_b), normal) - contact.radius_a - contact.radius_b
+            arm = v.along(on_a, normal, -contact.radius_a)
+            lever_a, lever_b = v.cross(arm, normal), v.cross(v.add(arm, apart), normal)
+            weight = linear + v.dot(lever_a, v.project(inertia_a, lever_a))
+            weight += v.dot(lever_b, v.project(inertia_b, lever_b))
+            v.store_row(contact.arms, index, arm)
+            contact.gaps[index], contact.masses[index] = gap, 1 / weight if weight > 1e-20 else 0.0
+            contact.speeds[index] = speed + v.dot(lever_a, spin_a) - v.dot(lever_b, spin_b)
+            share = min(max(2 - gap / slop, 1e-6), 1.0)
+            middle, weights = v.along(middle, arm, share), weights + share
+        v.store(contact.apart, apart)
+        v.store(contact.grip_arm, v.scale(middle, 1 / weights))

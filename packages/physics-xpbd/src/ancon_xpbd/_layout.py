@@ -1,0 +1,131 @@
+"""The records that the solver's arrays hold. Rotations are w, x, y, z, and angles are in radians."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Record: TypeAlias = Any  # One row of such an array, whose fields compiled code reads as attributes.
+
+STATIC, KINEMATIC, DYNAMIC = range(3)
+NOTHING, SPHERE, CAPSULE, BOX, CYLINDER, HULL, TRIANGLE, MESH = range(8)
+UNUSED, FIXED, REVOLUTE, SPHERICAL, PRISMATIC, ROPE, SPRING = range(7)
+GROUND = -1  # The last body is never given out. It stays at the origin, and joints to the world hold it.
+PART_BITS, TRIANGLE_BITS = 20, 23  # Two parts and a triangle make the 63-bit key of a contact.
+POINTS = 4  # In a manifold: enough to keep a face from rocking.
+ROWS = 8  # In a joint: five locked axes, a motor and two limits.
+
+
+def _record(**fields: Any) -> np.dtype[Any]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+def body_record(real: str) -> np.dtype[Any]:
+    vector, rotation = (real, 3), (real, 4)
+    return _record(
+        kind="i1",
+        awake="?",  # A dynamic body that does not sleep, or a kinematic one that has a target.
+        disturbed="?",  # It was added, moved or changed since the last step.
+        can_sleep="?",
+        ccd="?",
+        watched="?",
+        gyroscopic="?",
+        inverse_mass=vector,  # Along each of the world's axes, so 0 is a lock.
+        inverse_inertia=(real, (3, 3)),  # In the world's axes.
+        shift=vector,  # What constraints have added to the pose in this substep.
+        turn=vector,
+        velocity=vector,
+        spin=vector,
+        position=vector,  # Of the centre of mass.
+        rotation=rotation,
+        previous_position=vector,  # Before this substep.
+        previous_rotation=rotation,
+        reach=real,  # From the centre of mass to the farthest point.
+        force=vector,
+        torque=vector,
+        center=vector,
+        inertia=vector,
+        axes=rotation,
+        free_rotation=vector,
+        gravity_scale=real,
+        linear_damping=real,
+        angular_damping=real,
+        idle=real,  # Seconds for which it has been slow enough to sleep.
+        target_position=vector,
+        target_rotation=rotation,
+        layer="u4",
+        mask="u4",
+    )
+
+
+_VECTOR, _ROTATION, _EACH, _POINTS = ("f8", 3), ("f8", 4), ("f8", POINTS), ("f8", (POINTS, 3))
+PART = _record(
+    kind="i4",
+    body="i4",
+    position=_VECTOR,  # From the body's centre of mass.
+    rotation=_ROTATION,
+    middle=_VECTOR,  # Of its own bounds, which reach `half` each way, and then `radius` farther.
+    half=_VECTOR,
+    radius="f8",
+    tolerance="f8",  # How far it may move before its manifolds are made anew.
+    friction="f8",
+    restitution="f8",
+    span=("i8", 4),  # The starts and ends of a hull's points and faces, or of a mesh's triangles and nodes.
+)
+FACE = _record(normal=_VECTOR, first="i8", count="i8")
+# `bends` has the sine of the angle by which the surface falls away past each edge, seen from each side.
+TRIANGLE_RECORD = _record(corners=("f4", (3, 3)), bends=("f4", (2, 3)))
+# A tree is stored depth first. A node's `size` counts it and all below it, so a miss skips that many.
+NODE = _record(low=_VECTOR, high=_VECTOR, size="i4", first="i4")
+CONTACT = _record(
+    a="i4",
+    b="i4",
+    count="i4",
+    active="?",  # It has points, and its bodies are awake.
+    touching="?",
+    key="i8",
+    impulse="f8",  # Along the normal, in this step.
+    clearance="f8",  # How far the bodies may move from the three `made` values before it is made anew.
+    made_apart=_VECTOR,
+    made_a=_ROTATION,
+    made_b=_ROTATION,
+    point=_VECTOR,  # In the world, where it last pushed.
+    normal=_VECTOR,  # Towards `a`.
+    apart=_VECTOR,  # From b's centre of mass to a's.
+    arms=_POINTS,  # From a's centre of mass.
+    gaps=_EACH,  # Before this substep.
+    speeds=_EACH,  # At which the gaps would open, were there no constraints.
+    masses=_EACH,
+    forces=_EACH,
+    closed=("u1", POINTS),
+    grip_arm=_VECTOR,  # Friction acts once, in the middle of the points...
+    grip=_VECTOR,
+    twist="f8",  # ...and about the normal.
+    friction="f8",
+    restitution="f8",
+    radius_a="f8",
+    radius_b="f8",
+    anchors_a=_POINTS,  # In each body's frame, and a radius below its surface, so that rolling does not move them.
+    anchors_b=_POINTS,
+)
+JOINT = _record(
+    kind="i4",
+    a="i4",
+    b="i4",
+    collide="?",
+    limited="?",
+    driven="?",
+    anchor_a=_VECTOR,
+    frame_a=_ROTATION,
+    anchor_b=_VECTOR,
+    frame_b=_ROTATION,
+    least="f8",
+    most="f8",
+    swing="f8",  # Negative for no limit.
+    motor_speed="f8",
+    motor_force="f8",
+    length="f8",
+    stiffness="f8",
+    damping="f8",
+)
+# One scalar constraint. `softness` is compliance over the substep squared, and `total` is its multiplier.
+ROW = _record(error="f8", softness="f8", least="f8", most="f8", total="f8", weight="f8")

@@ -1,0 +1,249 @@
+"""XPBD as a `Solver`."""
+
+import math
+from collections.abc import Set
+from typing import Any
+
+import numpy as np
+
+from ancon import UP, AnyArray, App, Rows, quat, vec3
+from ancon_physics import PhysicsSettings
+from ancon_physics.solver import BodySpec, Contact, JointSpec, Motion, Solver
+from ancon_xpbd import _layout as layout
+from ancon_xpbd import _stages
+from ancon_xpbd._kernels import motion
+from ancon_xpbd._kernels.compiler import announcing
+from ancon_xpbd._pipeline import Pipeline
+from ancon_xpbd._rotation import rotate
+from ancon_xpbd._settings import XpbdSettings
+from ancon_xpbd._state import State, blank_bodies, clone
+
+_BODY_KINDS = {"static": layout.STATIC, "kinematic": layout.KINEMATIC, "dynamic": layout.DYNAMIC}
+_JOINT_KINDS = {
+    "fixed": layout.FIXED,
+    "revolute": layout.REVOLUTE,
+    "spherical": layout.SPHERICAL,
+    "prismatic": layout.PRISMATIC,
+    "rope": layout.ROPE,
+    "spring": layout.SPRING,
+}
+_NORMAL_LINE = 0.2  # Metres.
+
+
+class XpbdSolver(Solver):
+    """What `app[Physics].solver` is under `PhysicsSettings(solver="xpbd")`."""
+
+    name = "xpbd"
+    features = frozenset({"ccd", "compound_ccd", "mixed_materials", "prismatic", "limits", "motors", "snapshots"})
+
+    pipeline: Pipeline
+    """Its stages."""
+    state: State
+    """Its arrays. A restore replaces this."""
+
+    def __init__(self, app: App) -> None:
+        self.pipeline = Pipeline()
+        self.state = State(app.settings(XpbdSettings), app.settings(PhysicsSettings).iterations)
+        self._specs: dict[int, BodySpec] = {}
+        self._touches: dict[tuple[int, int], list[int]] | None = None
+        with announcing():
+            _stages.compile_all(self.state)
+
+    def set_gravity(self, gravity: vec3) -> None:
+        self.state.gravity = gravity.x, gravity.y, gravity.z
+        self.state._wake(np.arange(len(self.state.bodies)))
+
+    def step(self, dt: float) -> Motion:
+        state, dt, self._touches = self.state, float(dt), None
+        _stages.prepare(state, dt)
+        if self.pipeline._altered or state._constraints:
+            self._run_or_undo(dt)
+        else:
+            self.pipeline._run(state, dt)
+        numbers, poses = np.empty(len(state.bodies), np.intp), np.empty((len(state.bodies), 7))
+        count = motion.report(state.bodies, numbers, poses)
+        return Motion(numbers[:count], poses[:count, :3], poses[:count, 3:])
+
+    def _run_or_undo(self, dt: float) -> None:
+        """An error in a game's own code leaves the bodies where the engine last saw them."""
+        state = self.state
+        bodies, contacts, version = clone(state.bodies), clone(state.contacts), state._version
+        try:
+            self.pipeline._run(state, dt)
+        except BaseException:
+            if version is state._version:  # Else it would bring back a body that has gone.
+                bodies["force"] = bodies["torque"] = 0
+                state.bodies, state.contacts = bodies, contacts
+            raise
+
+    # Bodies
+
+    def add_body(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
+        state = self.state
+        state._colliders.assign(body, spec)
+        if body >= len(state.bodies) - 1:
+            grown = blank_bodies(body + body // 2 + 16, state.bodies.dtype)
+            grown[: len(state.bodies)] = state.bodies
+            state.bodies = grown
+        state._version = object()
+        self._configure(body, spec)
+        self.set_pose(body, position, rotation)
+
+    def update_body(self, body: int, spec: BodySpec) -> None:
+        record = self.state.bodies[body]
+        if spec._replace(watched=False) == self._specs[body]._replace(watched=False):
+            record["watched"], self._specs[body] = spec.watched, spec
+            return
+        self.state._colliders.assign(body, spec)
+        origin = record["position"] - rotate(record["rotation"], record["center"])
+        self._configure(body, spec)
+        self._place(body, origin, record["rotation"].copy())
+
+    def _configure(self, body: int, spec: BodySpec) -> None:
+        record, self._specs[body] = self.state.bodies[body], spec
+        record["kind"], record["layer"], record["mask"] = _BODY_KINDS[spec.kind], spec.layer, spec.mask & 0xFFFFFFFF
+        record["watched"] = spec.watched
+        if spec.mass is None:
+            return
+        moves, turns = spec.free_translation, spec.free_rotation
+        if self.state.settings.planar:
+            moves, turns = moves * vec3(1, 1, 0), turns * vec3(0, 0, 1)
+        mass, center, inertia, axes = spec.mass
+        record["inverse_mass"], record["free_rotation"] = [free / mass for free in moves.to_tuple()], turns.to_tuple()
+        record["center"], record["inertia"], record["axes"] = center.to_tuple(), inertia.to_tuple(), _unit(axes)
+        record["gyroscopic"] = turns == vec3(1) and max(inertia.to_tuple()) > 1.0001 * min(inertia.to_tuple())
+        for name in ("gravity_scale", "linear_damping", "angular_damping", "ccd", "can_sleep"):
+            record[name] = getattr(spec, name)
+
+    def remove_body(self, body: int) -> None:
+        state = self.state
+        state._colliders.assign(body, None)
+        state.bodies[body] = state.bodies[layout.GROUND]
+        state.bodies["disturbed"][body], state._version = True, object()
+        del self._specs[body]
+
+    def set_pose(self, body: int, position: vec3, rotation: quat) -> None:
+        self._place(body, position.to_tuple(), _unit(rotation))
+
+    def _place(self, body: int, origin: Any, rotation: Any) -> None:
+        record = self.state.bodies[body]
+        center = record["center"]
+        position = origin + rotate(rotation, center) if center.any() else origin
+        record["position"] = record["previous_position"] = position
+        record["rotation"] = record["previous_rotation"] = rotation
+        record["disturbed"], record["awake"], record["idle"] = True, record["kind"] == layout.DYNAMIC, 0
+
+    def set_target(self, body: int, position: vec3, rotation: quat) -> None:
+        record = self.state.bodies[body]
+        record["target_position"], record["target_rotation"] = position.to_tuple(), _unit(rotation)
+        moves = (record["target_position"] != record["position"]).any()
+        record["awake"] = moves or (record["target_rotation"] != record["rotation"]).any()
+
+    def velocity(self, body: int) -> tuple[vec3, vec3]:
+        record = self.state.bodies[body]
+        return vec3(*record["velocity"].tolist()), vec3(*record["spin"].tolist())
+
+    def velocities(self, bodies: Rows) -> AnyArray:
+        return np.hstack((self.state.bodies["velocity"][bodies], self.state.bodies["spin"][bodies]))
+
+    def set_velocity(self, body: int, linear: vec3, angular: vec3) -> None:
+        record = self.state.bodies[body]
+        if self.state.settings.planar:
+            linear, angular = linear * vec3(1, 1, 0), angular * vec3(0, 0, 1)
+        record["velocity"], record["spin"] = linear.to_tuple(), angular.to_tuple()
+        record["awake"], record["idle"] = True, 0
+
+    def set_velocities(self, bodies: Rows, velocities: AnyArray) -> None:
+        state = self.state
+        state.bodies["velocity"][bodies] = velocities[:, :3] * (state.bodies["inverse_mass"][bodies] > 0)
+        state.bodies["spin"][bodies] = velocities[:, 3:] * state.bodies["free_rotation"][bodies]
+        state._wake(bodies)
+
+    def set_force(self, body: int, force: vec3, torque: vec3) -> None:
+        record = self.state.bodies[body]
+        record["force"], record["torque"] = force.to_tuple(), torque.to_tuple()
+        record["awake"], record["idle"] = True, 0
+
+    def sleeping(self, body: int) -> bool:
+        return not self.state.bodies["awake"][body]
+
+    def set_sleeping(self, body: int, sleeping: bool) -> None:
+        record = self.state.bodies[body]
+        record["awake"], record["idle"] = not sleeping, math.inf if sleeping else 0
+        if sleeping:
+            record["velocity"] = record["spin"] = 0
+
+    # Contacts
+
+    def touching(self) -> Set[tuple[int, int]]:
+        return self._watched().keys()
+
+    def _watched(self) -> dict[tuple[int, int], list[int]]:
+        if self._touches is None:
+            contacts, watched, self._touches = self.state.contacts, self.state.bodies["watched"], {}
+            a, b = contacts["a"], contacts["b"]
+            found = np.flatnonzero(contacts["touching"] & (watched[a] | watched[b]))
+            pairs = zip(np.minimum(a, b)[found].tolist(), np.maximum(a, b)[found].tolist(), strict=True)
+            for pair, index in zip(pairs, found.tolist(), strict=True):
+                self._touches.setdefault(pair, []).append(index)
+        return self._touches
+
+    def contact(self, body: int, other: int) -> Contact:
+        point, normal, impulse, total = np.zeros(3), np.zeros(3), 0.0, 0.0
+        for index in self._watched()[min(body, other), max(body, other)]:
+            contact = self.state.contacts[index]
+            weight = float(contact["impulse"]) + 1e-12
+            point += contact["point"] * weight
+            normal += contact["normal"] * (weight if contact["a"] == body else -weight)
+            impulse, total = impulse + float(contact["impulse"]), total + weight
+        size = math.hypot(*normal)
+        return Contact(vec3(*(point / total).tolist()), vec3(*(normal / size).tolist()) if size else UP, impulse)
+
+    def debug_lines(self) -> AnyArray:
+        """A line along the normal from each point of contact."""
+        contacts = clone(self.state.contacts, self.state.contacts["touching"])
+        points = self.state.bodies["previous_position"][contacts["a"]][:, None] + contacts["arms"]
+        outward = np.where(self.state.bodies["kind"][contacts["a"]] == layout.DYNAMIC, _NORMAL_LINE, -_NORMAL_LINE)
+        tips = points + (contacts["normal"] * outward[:, None])[:, None] * self.state.settings.length_scale
+        return np.asarray(np.stack((points, tips), axis=2)[np.arange(layout.POINTS) < contacts["count"][:, None]])
+
+    # Joints
+
+    def add_joint(self, joint: int, spec: JointSpec) -> None:
+        state, other = self.state, layout.GROUND if spec.other is None else spec.other
+        if joint >= len(state._joints):
+            more = np.zeros(joint + 4, layout.JOINT)
+            more["a"] = more["b"] = layout.GROUND
+            state._joints = np.concatenate((state._joints, more), dtype=layout.JOINT)
+        state._joints[joint] = (
+            *(_JOINT_KINDS[spec.kind], spec.body, other),
+            *(spec.contacts_enabled, spec.limits is not None, spec.motor_speed is not None),
+            *(spec.anchor.to_tuple(), _unit(spec.frame), spec.other_anchor.to_tuple(), _unit(spec.other_frame)),
+            *(spec.limits or (0, 0)),
+            *(-1 if spec.swing is None else spec.swing, spec.motor_speed or 0, spec.motor_force),
+            *(spec.length, spec.stiffness, spec.damping),
+        )
+        state._wake([spec.body, other])
+
+    def update_joint(self, joint: int, spec: JointSpec) -> None:
+        self.add_joint(joint, spec)
+
+    def remove_joint(self, joint: int) -> None:
+        record = self.state._joints[joint]
+        self.state._wake([record["a"], record["b"]])
+        record["kind"], record["a"], record["b"] = layout.UNUSED, layout.GROUND, layout.GROUND
+
+    # Snapshots
+
+    def snapshot(self) -> object:
+        return self.state._copy(), dict(self._specs)
+
+    def restore(self, snapshot: Any) -> None:
+        self.state, self._specs, self._touches = snapshot[0]._copy(), dict(snapshot[1]), None
+
+
+def _unit(rotation: quat) -> tuple[float, ...]:
+    """Normalised again in float64."""
+    parts = rotation.to_tuple()
+    size = math.hypot(*parts)
+    return tuple(part / size for part in parts)
