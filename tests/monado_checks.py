@@ -429,3 +429,17 @@ def test_a_refused_binding_falls_back_to_the_other(make_game, monkeypatch, headl
     assert game.app[Display].native_handles()["api"] == other
     assert game.xr.notes[0].endswith(f"so {other.upper()} is used.")
     game.compositor(lambda picture: red(picture)[300, 300])
+
+
+def test_a_runtime_without_opengl_is_named_and_costs_the_game_no_context(game, monkeypatch):
+    offered = [each for each in xr.enumerate_instance_extension_properties() if b"opengl" not in each.extension_name]
+    monkeypatch.setattr(xr, "enumerate_instance_extension_properties", lambda: offered)
+    handles = game.app[Display].native_handles()
+    assert "SteamVR, the active runtime" in game.xr.probe().error
+    assert game.app[Display].native_handles() == handles
+
+
+def test_a_session_goes_on_without_hands_if_those_are_refused(game, monkeypatch):
+    refuse(monkeypatch, "create_hand_tracker_ext", xr.RuntimeFailureError)
+    game.start()
+    assert "refused to track hands (XR_ERROR_RUNTIME_FAILURE)" in game.xr.notes[0]

@@ -1,18 +1,22 @@
 """XR with the renderer: on the simulator here, and on Monado in a process of its own."""
 
 import os
+import runpy
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from ancon import App, euler
+from ancon import App, Behaviour, euler
+from ancon_physics import RigidBody
 from ancon_scene import Camera, Display, Draw, Environment, Mesh, MeshRenderer, StandardMaterial, Texture
 from ancon_xr import Xr, XrHead, XrOrigin, XrSimulator
 
-MONADO = Path(__file__).parent.parent / "build" / "monado"
+ROOT = Path(__file__).parent.parent
+MONADO = ROOT / "build" / "monado"
 pytestmark = pytest.mark.slow
 
 
@@ -86,6 +90,40 @@ def test_a_window_camera_is_drawn_in_place_of_the_mirror_or_over_it(app):
     assert (app[Display].screenshot()[0, 0, 1], middle(app[Display].screenshot()) is None) == (204, False)
     app[Xr].stop()
     assert app[Display].show_overlays
+
+
+def test_a_level_that_loads_mid_frame_shows_in_that_frame(app):
+    class Loader(Behaviour):
+        def update(self, dt):
+            app.world.clear()
+            app.world.spawn(Camera(clear_color=(0, 0.8, 0), post="off"), XrHead())
+
+    app.world.spawn(Loader())
+    assert all((eye == (0, 204, 0)).all() for eye in eyes(app))
+
+
+def test_overlays_that_the_game_hid_stay_hidden_after_a_session(app):
+    app[Display].show_overlays = False
+    app.step()
+    app[Xr].stop()
+    assert not app[Display].show_overlays
+
+
+def test_a_ball_is_picked_up_and_thrown_in_the_example(monkeypatch):
+    monkeypatch.setattr(App, "run", lambda _: None)
+    monkeypatch.setattr("ancon.App", partial(App, headless=True, plugins=["xr", "physics"]))
+    with runpy.run_path(ROOT / "examples/xr/throwing_room.py")["app"] as app:
+        app[Xr].stop()
+        app[Xr].start(simulator := XrSimulator())
+        hand, ball = simulator.right, app.world.find_all(layer="Toy")[1]
+        hand.position, hand.grip = (ball.transform.position.x, 1.1, -0.6), 1
+        for _ in range(8):
+            hand.position += (0, 0.01, -0.05)
+            app.step(0.01)
+        assert np.allclose(ball.transform.position, hand.position + (0, 0, -0.15), atol=0.06)  # noqa: RUF005
+        hand.position, hand.grip = hand.position + (0, 0.01, -0.05), 0  # noqa: RUF005
+        app.step(0.01)
+        assert np.allclose(ball[RigidBody].velocity, (0, 1, -5), atol=0.01)
 
 
 def test_on_monado():

@@ -22,7 +22,7 @@ from ancon import (
     euler,
     vec3,
 )
-from ancon_scene import Camera, Pointer
+from ancon_scene import Camera, Pointer, Scene
 from ancon_xr import Xr, XrController, XrHand, XrHead, XrOrigin, XrSettings, XrSimulator
 
 
@@ -70,21 +70,48 @@ def test_the_origin_lies_on_the_floor_or_at_the_device(app, simulator):
     assert near(app.head.transform.position, (0.25, 0, 0))
 
 
-def test_the_states_follow_the_headset_and_the_camera_goes_back_to_the_window(app):
-    xr, simulator, camera = app[Xr], XrSimulator(), app.head[Camera]
+def test_the_states_follow_the_headset_and_the_head_goes_back_to_where_the_game_put_it(app):
+    xr, simulator, head = app[Xr], XrSimulator(), app.head.transform
+    head.position, simulator.head_position, simulator.head_rotation = (0, 2, 5), (1, 0, 1), euler(roll=90)
     simulator.worn = False
     assert (xr.state, xr.start(simulator), xr.start(simulator)) == ("stopped", True, True)
     for worn, state in ((False, "starting"), (True, "running"), (False, "paused"), (True, "running")):
         simulator.worn = worn
         app.step()
         assert (xr.state, xr.is_starting, xr.is_running) == (state, state == "starting", state == "running")
-        assert camera.auto_draw == (not worn) == (not app.head[XrHead].tracked)
+        assert (head.position, app.head[XrHead].tracked) == ((1, 0, 1) if worn else (0, 2, 5), worn)
     simulator.right.trigger = 1
     app.step()
     xr.stop()
     app.step()
-    assert (xr.state, xr.last_error, camera.auto_draw) == ("stopped", None, True)
+    assert (xr.state, xr.last_error, head.position, head.up) == ("stopped", None, (0, 2, 5), (0, 1, 0))
     assert app.input.released("xr/right/trigger")
+
+
+def test_scripts_find_the_heads_camera_as_the_main_one_and_as_they_left_it(app, simulator):
+    seen, camera = [], app.head[Camera]
+    app.world.spawn(type("Billboard", (Behaviour,), {"render": lambda _: seen.append(app[Scene].main_camera)})())
+    app.step()
+    assert (seen, camera.auto_draw) == ([camera], True)
+    camera.auto_draw = False
+    app.step()
+    app[Xr].stop()
+    assert not camera.auto_draw
+
+
+def test_what_is_spawned_during_a_session_is_in_place_at_once(app, simulator):
+    app.step()
+    right = app.world.spawn(XrController.right(), parent=app.origin)
+    assert (right[XrController].tracked, right.transform.position) == (True, simulator.right.position)
+
+
+def test_a_resting_stick_and_a_trembling_trigger_do_nothing(app, simulator):
+    right, edges = app.world.spawn(XrController.right())[XrController], []
+    simulator.right.stick = (0.04, -0.06)
+    for simulator.right.trigger in (0.49, 0.51, 0.48, 0.52, 0.3):
+        app.step()
+        edges.append(right.pressed("trigger") - right.released("trigger"))
+    assert (edges, right.stick) == ([0, 1, 0, 0, -1], (0, 0))
 
 
 def test_a_headset_that_never_tracks_times_out(app, simulator, monkeypatch):
@@ -212,7 +239,10 @@ def test_the_interactive_simulator_follows_the_mouse_and_keys(app):
 
 def test_bad_input_is_named(app):
     with pytest.raises(ArgumentError, match="'left', 'right'"):
-        XrController("middle")
+        XrController(np.array([0, 1]))
+    assert XrController(np.int64(1)).hand == 1
+    with pytest.raises(ArgumentError, match="size of an eye"):
+        XrSimulator(size=720)
     with pytest.raises(ComponentError, match="requires Camera"):
         app.world.spawn(XrHead())
     with pytest.raises(ArgumentError, match="trigger"):

@@ -16,11 +16,14 @@ class XrPlugin(Plugin):
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:
-        """Add the stages "xr.track" and "xr.draw"."""
+        """Add the stages "xr.track", "xr.claim" and "xr.draw"."""
         xr = self._xr = Xr(app, app.settings(XrSettings))
         app.provide(xr)
         app.add_system(xr._track, Phase.INPUT, name="xr.track", after="window.poll", before="input.snapshot")
-        app.add_system(xr._draw, Phase.RENDER, name="xr.draw", after=("behaviours.post_render", "render.draw"))
+        app.add_system(
+            xr._stereo.claim, Phase.RENDER, name="xr.claim", after="behaviours.post_render", before="render.draw"
+        )
+        app.add_system(xr._draw, Phase.RENDER, name="xr.draw", after=("xr.claim", "render.draw"))
 
     @hookimpl
     def ancon_shutdown(self, app: App) -> None:

@@ -98,6 +98,7 @@ class XrSimulator:
         self._interactive = check.flag(interactive, "interactive")
         self.head_position, self.head_rotation, self.worn, self.focused = (0, EYE_HEIGHT, 0), quat(), True, True
         self.left, self.right = SimulatedHand(-0.2), SimulatedHand(0.2)
+        check.vec2(size, "The size of an eye")
         self.eyes = RenderTexture(*size, name="Left eye"), RenderTexture(*size, name="Right eye")
         """What the eyes saw last, each `size` pixels: give one to `Display.read`."""
 

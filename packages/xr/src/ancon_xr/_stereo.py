@@ -15,14 +15,24 @@ from ancon_xr._tracking import SIDES, Eye
 class Stereo:
     def __init__(self, app: App) -> None:
         self._app, self._rig = app, app[Rig]
+        self._shots: list[tuple[Camera, XrHead]] = []
         self._hid_overlays = False
 
+    def claim(self, dt: float) -> None:
+        """Keep the heads' cameras off the window, only until `unclaim`: to scripts and saves they stay as they were."""
+        self.unclaim()
+        if self._rig.running:
+            heads = {part.entity: part for part in self._rig.parts.values() if isinstance(part, XrHead)}
+            self._shots = [(camera, heads[camera.entity]) for camera in self._shown() if camera.entity in heads]
+            for camera, _ in self._shots:
+                camera.auto_draw = False
+
+    def unclaim(self) -> None:
+        while self._shots:
+            self._shots.pop()[0].auto_draw = True
+
     def draw(self, targets: Sequence[RenderTexture]) -> None:
-        display, eyes = self._app[Display], self._rig.tracking.eyes
-        heads = [part for part in self._rig.parts.values() if isinstance(part, XrHead)]
-        shots = sorted(
-            ((camera, head) for head in heads for camera in head._cameras()), key=lambda shot: shot[0].priority
-        )
+        display, eyes, shots = self._app[Display], self._rig.tracking.eyes, self._shots
         filled: set[int] = set()
         for camera, head in shots:
             sides = [number for number, side in enumerate(SIDES) if head.target_eye in (side, "both")]
@@ -35,7 +45,12 @@ class Stereo:
         self._mirror(display, shots[0][1] if shots else None, targets)
 
     def release(self) -> None:
+        self.unclaim()
         self._hide_overlays(False)
+
+    def _shown(self) -> list[Camera]:
+        """Those that draw to the window, in their order."""
+        return [camera for camera in self._app[Scene].cameras if camera.auto_draw and camera.target is None]
 
     def _blacken(self, sides: set[int], targets: Sequence[RenderTexture]) -> None:
         """A swapchain's image holds an old frame."""
@@ -44,7 +59,7 @@ class Stereo:
             self._app[Display].draw(replace(nothing, clear_color=glm.vec4(0, 0, 0, 1)), targets[side])
 
     def _mirror(self, display: Display, head: XrHead | None, targets: Sequence[RenderTexture]) -> None:
-        cameras = [camera for camera in self._app[Scene].cameras if camera.auto_draw and camera.target is None]
+        cameras = self._shown()
         covered = any(camera.viewport == (0, 0, 1, 1) and camera.clear in ("all", "color") for camera in cameras)
         mirroring = head is not None and head.mirror != "none" and not covered and display.auto_present
         self._hide_overlays(mirroring and head is not None and not head.mirror_overlays)
@@ -61,7 +76,8 @@ class Stereo:
             display.draw(camera)
 
     def _hide_overlays(self, hide: bool) -> None:
-        if hide != self._hid_overlays:
+        """Those that the game has hidden itself stay so."""
+        if hide != self._hid_overlays and (not hide or self._app[Display].show_overlays):
             self._hid_overlays, self._app[Display].show_overlays = hide, not hide
 
 

@@ -152,6 +152,7 @@ class Xr:
     def _track(self, dt: float) -> None:
         if self._source is None:
             return
+        self._stereo.unclaim()  # In case the last frame raised while the window was drawn.
         with self._guarded():
             tracking = self._source.track(self._rig.space, self._app.time.unscaled_delta)
             if tracking is not None and (tracking.eyes or self._state == "running"):
@@ -169,8 +170,11 @@ class Xr:
 
     def _draw(self, dt: float) -> None:
         if self._source is not None:
-            with self._guarded():
-                self._source.draw(self._stereo.draw)
+            try:
+                with self._guarded():
+                    self._source.draw(self._stereo.draw)
+            finally:
+                self._stereo.unclaim()
 
     def _enter_headset(self) -> None:
         app, display = self._app, self._app.get(Display)

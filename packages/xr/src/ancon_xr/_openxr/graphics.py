@@ -21,6 +21,11 @@ _GLX_VISUAL_ID, _GLX_SCREEN, _GLX_FBCONFIG_ID = 0x800B, 0x800C, 0x8013
 
 def create_session(instance: Any, system: Any, display: Display, extensions: Collection[str], notes: list[str]) -> Any:
     """On the context that the app has or, if the runtime refuses its kind, on one of the other kind."""
+    if OPENGL not in extensions:  # As with Windows Mixed Reality's. No other context would do better.
+        raise XrError(
+            f"The OpenXR runtime takes no OpenGL graphics context (it lacks {OPENGL}). "
+            "Make one that does, such as SteamVR, the active runtime."
+        )
     first = str(display.native_handles()["api"])
     try:
         return _create(instance, system, display, extensions)
@@ -40,8 +45,8 @@ def create_session(instance: Any, system: Any, display: Display, extensions: Col
 
 def _create(instance: Any, system: Any, display: Display, extensions: Collection[str]) -> Any:
     handles = display.native_handles()
-    if OPENGL not in extensions or (handles["api"] == "egl" and EGL not in extensions):
-        raise XrError(f"it lacks {EGL if OPENGL in extensions else OPENGL}")
+    if handles["api"] == "egl" and EGL not in extensions:
+        raise XrError(f"it lacks {EGL}")
     with display.context():
         requirements = xr.GraphicsRequirementsOpenGLKHR()  # Asking is compulsory.
         succeed(extension(instance, "xrGetOpenGLGraphicsRequirementsKHR")(instance, system, byref(requirements)))

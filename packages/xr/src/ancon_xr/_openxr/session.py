@@ -88,8 +88,12 @@ class Session(Source):
         self._controllers = Controllers(instance, session, bindings, self.notes)
         self._hands = None
         if HAND_TRACKING in extensions:
-            with suppress(xr.FeatureUnsupportedError):  # The runtime has it, and this headset does not.
+            try:
                 self._hands = Hands(instance, session, self._cleanup)
+            except xr.FeatureUnsupportedError:
+                pass  # The runtime has it, and this headset does not.
+            except xr.XrException as error:
+                self.notes.append(f"The runtime refused to track hands ({reason(error)}), so only controllers work.")
 
     def _connect(self, title: str) -> list[str]:
         with _failing_as(

@@ -1,6 +1,7 @@
 """Controllers."""
 
 from collections import deque
+from numbers import Integral
 from typing import Literal, Self
 
 from pyglm import glm
@@ -14,8 +15,10 @@ _SMOOTHING = 4  # Frames over which velocity is measured: one alone makes a thro
 
 
 def _hand(value: object, what: str) -> Side | int:
-    if value in SIDES or (isinstance(value, int) and not isinstance(value, bool) and value in (0, 1)):
+    if isinstance(value, str) and value in SIDES:
         return value
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) in (0, 1):
+        return int(value)
     raise ArgumentError(f"{what} must be 'left', 'right', or the index 0 or 1, not {value!r}.")
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from ancon import check, disallow_multiple, require
 from ancon_scene import Camera
 from ancon_xr._rig.origin import Tracked
-from ancon_xr._tracking import Tracking
+from ancon_xr._tracking import Tracking, XrPose
 
 
 @disallow_multiple
@@ -13,11 +13,11 @@ from ancon_xr._tracking import Tracking
 class XrHead(Tracked):
     """Moves its entity with the headset, and has that entity's cameras draw the eyes rather than the window.
 
-    The eyes keep each camera's `near`, `far`, mask, clearing and post effects. With no session, it
-    does nothing, and they are plain cameras. A `Pointer` here is a gaze, which clicks by dwelling.
+    The eyes keep each camera's `near`, `far`, mask, clearing and post effects. With no session they are
+    plain cameras, back where the game put them. A `Pointer` here is a gaze, which clicks by dwelling.
     """
 
-    __slots__ = ("_borrowed", "_mirror", "_mirror_overlays", "_running", "_target_eye")
+    __slots__ = ("_mirror", "_mirror_overlays", "_rest", "_target_eye")
 
     target_eye = check.Field(check.choice, options=("both", "left", "right"))
     """Which eyes its cameras draw."""
@@ -35,23 +35,18 @@ class XrHead(Tracked):
     ) -> None:
         super().__init__()
         self.target_eye, self.mirror, self.mirror_overlays = target_eye, mirror, mirror_overlays
-        self._borrowed: list[Camera] = []
-        self._running = False
+        self._rest: XrPose | None = None  # Where the game had put it, while a session moves it.
 
     @property
     def driving(self) -> bool:
         """Whether a session runs."""
-        return self._running
-
-    def _cameras(self) -> list[Camera]:
-        return [camera for camera in self._borrowed if camera.attached and camera.enabled and camera.target is None]
+        return self._rest is not None
 
     def _follow(self, tracking: Tracking, *, running: bool) -> None:
-        self._running = running
+        if running and self._rest is None:
+            self._rest = XrPose(self.transform.position, self.transform.rotation)
         self._place(tracking.head)
-        for camera in self._borrowed:
-            camera.auto_draw = True
-        own = self.entity.get_all(Camera) if running else []
-        self._borrowed = [camera for camera in own if camera.auto_draw and camera.target is None]
-        for camera in self._borrowed:
-            camera.auto_draw = False
+        if not running and self._rest is not None:  # Or the window would look from where the headset was put down.
+            rest, self._rest = self._rest, None
+            if self.entity.alive:
+                self.transform.position, self.transform.rotation = rest

@@ -1,14 +1,19 @@
 """The origin, and how tracking reaches the entities below it."""
 
+import math
+from collections.abc import Mapping
 from typing import get_args
+
+from pyglm import glm
 
 from ancon import App, Component, Entity, Service, check, disallow_multiple, mat4, quat, vec3
 from ancon_scene import PointerDriver
-from ancon_xr._tracking import CONTROLS, SIDES, Source, Space, Tracking, XrPose
+from ancon_xr._tracking import CONTROLS, SIDES, Joints, Side, Source, Space, Tracking, XrPose
 
 _PINCH_CLOSED, _PINCH_OPEN = 0.015, 0.06  # Metres between the tips of the thumb and the index finger.
 _PINCH_BEGINS, _PINCH_ENDS = 0.8, 0.55  # Apart, so that a trembling hand does not click twice.
 _THUMB_TIP, _INDEX_TIP = 5, 10
+_HELD, _LET_GO = 0.5, 0.45  # Input counts a control as down from the first. A finger that rests there trembles.
 
 
 @disallow_multiple
@@ -53,7 +58,9 @@ class Tracked(PointerDriver):
         return self._pose
 
     def on_enable(self) -> None:
-        self.app[Rig].parts[id(self)] = self
+        rig = self.app[Rig]
+        rig.parts[id(self)] = self
+        self._follow(rig.tracking, running=rig.running)
 
     def on_disable(self) -> None:
         del self.app[Rig].parts[id(self)]
@@ -98,7 +105,7 @@ class Rig(Service):
     def __init__(self, app: App) -> None:
         self.origins: dict[int, XrOrigin] = {}
         self.parts: dict[int, Tracked] = {}
-        self.tracking = Tracking()
+        self.tracking, self.running = Tracking(), False
         self.source: Source | None = None
         self.pinches = dict.fromkeys(SIDES, 0.0)
         self._input = app.input
@@ -108,25 +115,31 @@ class Rig(Service):
     def space(self) -> Space:
         return next(reversed(self.origins.values())).tracking if self.origins else "floor"
 
-    def value(self, side: str | None, name: str) -> float:
-        return self._sent.get(f"xr/{side}/{name}", 0.0)
-
     def apply(self, tracking: Tracking, *, running: bool = True) -> None:
-        self.tracking = tracking
+        self.tracking, self.running = tracking, running
         for side in SIDES:
-            values = tracking.controllers[side].values if side in tracking.controllers else {}
-            for name in CONTROLS:
-                self._send(f"xr/{side}/{name}", values.get(name, 0.0))
-            joints = tracking.hands.get(side)
-            thumb, index = (joints[_THUMB_TIP], joints[_INDEX_TIP]) if joints else (None, None)
-            gap = (thumb[0].position - index[0].position).to_tuple() if thumb and index else (_PINCH_OPEN,)
-            strength = (_PINCH_OPEN - sum(part * part for part in gap) ** 0.5) / (_PINCH_OPEN - _PINCH_CLOSED)
-            self.pinches[side] = min(max(strength, 0.0), 1.0)
-            self._send(
-                f"xr/{side}/pinch", float(strength > (_PINCH_ENDS if self.value(side, "pinch") else _PINCH_BEGINS))
-            )
+            self._send_inputs(side, tracking.controllers[side].values if side in tracking.controllers else {})
+            self._send_pinch(side, tracking.hands.get(side))
         for part in list(self.parts.values()):
             part._follow(tracking, running=running)
+
+    def _send_inputs(self, side: Side, values: Mapping[str, float]) -> None:
+        centred = math.hypot(values.get("stick_x", 0), values.get("stick_y", 0)) <= self._input.dead_zone
+        for name in CONTROLS:
+            control, value = f"xr/{side}/{name}", values.get(name, 0.0)
+            if name in ("stick_x", "stick_y"):
+                value = 0.0 if centred else value
+            elif _LET_GO <= value < _HELD <= self._sent.get(control, 0.0):
+                value = _HELD
+            self._send(control, value)
+
+    def _send_pinch(self, side: Side, joints: Joints | None) -> None:
+        control = f"xr/{side}/pinch"
+        thumb, index = (joints[_THUMB_TIP], joints[_INDEX_TIP]) if joints else (None, None)
+        gap = glm.distance(thumb[0].position, index[0].position) if thumb and index else _PINCH_OPEN
+        strength = (_PINCH_OPEN - gap) / (_PINCH_OPEN - _PINCH_CLOSED)
+        self.pinches[side] = min(max(strength, 0.0), 1.0)
+        self._send(control, float(strength > (_PINCH_ENDS if self._sent.get(control) else _PINCH_BEGINS)))
 
     def _send(self, control: str, value: float) -> None:
         """Only changes, so that a test may press these controls itself."""
