@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from ancon import App, Behaviour
+from ancon import App, Behaviour, Key, MouseButton
 from ancon_scene import (
     Camera,
     Display,
@@ -178,3 +178,24 @@ def test_the_programs_in_the_manual_follow_a_resized_window(easel):
     shot = easel.shot()
     assert extent(shot[100:].any(axis=2)) == (405, 154, 555, 186)
     assert shot[8:32, 8:50].max() > 200
+
+
+def test_overlays_that_are_not_shown_take_no_input():
+    class Debug(Behaviour):
+        def on_gui(self):
+            with gui.window("Debug", position=(0, 0), size=(64, 64)):
+                pass
+
+    with App(headless=True, size=(64, 64), plugins=["render-gl", "ui"]) as app:
+        clicks = []
+        button = Button(on_click=lambda: clicks.append(1))
+        app.world.spawn(RectTransform.fullscreen(), button, Debug(), parent=app.world.spawn(Canvas.overlay(modal=True)))
+        button.focus()
+        app[Display].show_overlays = False
+        app.input.move_cursor(30, 30)
+        for control in (Key.ENTER, Key.ENTER, MouseButton.LEFT, MouseButton.LEFT):
+            app.input.press(control)
+            app.input.release(control)
+            app.step()
+            assert app.input.pressed(control)
+        assert clicks == []

@@ -161,3 +161,30 @@ def test_the_caret_stays_within_the_field_whatever_is_typed(make_desk, actions):
         assert bottom - top == pytest.approx(24 * 1.2 + 2)
         assert 9 <= left < right <= 71
         assert len(field.text) <= 20
+
+
+@pytest.mark.parametrize("attribute", ["opacity", "scale"])
+def test_a_menu_that_fades_in_keeps_its_focus_and_is_deaf_until_it_shows(desk, attribute):
+    toggle = desk.add(Toggle())
+    setattr(toggle.entity[RectTransform], attribute, 0)
+    toggle.focus()
+    assert (desk.tap(Key.SPACE), toggle.value) == (True, False)
+    setattr(toggle.entity[RectTransform], attribute, 0.1)
+    assert (desk.tap(Key.SPACE), toggle.value) == (False, True)
+
+
+def test_a_modal_canvas_takes_the_focus_from_one_in_the_world(desk):
+    toggle = desk.add(Toggle(), parent=desk.world.spawn(Canvas.world_space((400, 400))))
+    toggle.focus()
+    desk.canvas[Canvas].modal = True
+    desk.tap(Key.ENTER)
+    assert (toggle.focused, toggle.value) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("value", "key", "values"), [(10, Key.LEFT, [9, 6, 3]), (5, Key.RIGHT, [6, 9, 10]), (4, Key.RIGHT, [6, 9, 10])]
+)
+def test_an_arrow_skips_none_of_a_sliders_steps(desk, value, key, values):
+    slider = desk.add(Slider(value, 0, 10, step=3))
+    slider.focus()
+    assert [desk.tap(key) or slider.value for _ in values] == values

@@ -155,3 +155,37 @@ def test_the_content_and_the_bar_can_be_dragged(desk, view, start, end, offset):
     desk.point(end)
     desk.let_go()
     assert view.offset == offset
+
+
+@pytest.mark.parametrize(("moved", "offset", "heard"), [(10, 0, [1]), (40, 40, [])])
+def test_a_drag_that_begins_on_a_button_scrolls_and_does_not_click(desk, view, clicks, moved, offset, heard):
+    desk.point((100, 145))
+    desk.hold()
+    desk.point((100, 145 - moved))
+    desk.app.step()
+    desk.let_go()
+    assert (view.offset, clicks, view.held) == (offset, heard, False)
+
+
+def test_a_modal_canvas_ends_a_drag_under_it(desk):
+    slider = desk.add(Slider())
+    desk.point(slider)
+    desk.hold()
+    desk.world.spawn(Canvas.overlay(modal=True))
+    desk.point(slider, 1)
+    desk.app.step()
+    assert (slider.value, slider.held) == (pytest.approx(0.5), False)
+
+
+def test_a_hovered_widget_is_not_repainted_while_the_window_has_no_focus(desk, clicks):
+    desk.point(desk.add(type("Counted", (Button,), {"paint": lambda *_: clicks.append("paint")})()))
+    desk.input.set_focus(False)
+    for _ in range(4):
+        desk.app.step()
+    assert clicks == ["paint"]
+
+
+def test_a_slider_works_over_a_tiny_range(desk):
+    slider = desk.add(Slider(0, 0, 1e-14))
+    desk.click(slider)
+    assert slider.value * 1e14 == pytest.approx(0.5)

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageFont
 
-from ancon import AssetError, AssetNotFoundError
+from ancon import ArgumentError, AssetError, AssetNotFoundError
 from ancon_scene import BitmapFont
 from ancon_ui import Font, RectTransform, Text
 from ancon_ui._text import atlas, bidi
@@ -184,3 +184,8 @@ def test_a_full_atlas_is_started_again_with_what_is_shown(desk, monkeypatch):
     text.text = "".join(map(chr, range(0x400, 0x4F0)))
     with pytest.raises(ValueError, match="Show less text"):
         desk.app.step()
+
+
+def test_a_width_that_is_no_number_is_named(desk):
+    with pytest.raises(ArgumentError, match="The width"):
+        desk.add(Text("a")).measure("wide")

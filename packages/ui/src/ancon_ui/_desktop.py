@@ -31,6 +31,11 @@ class Desktop:
         return self._display.scale if self._display else 1.0
 
     @property
+    def shows_overlays(self) -> bool:
+        """If not, as on a headset's mirror, they take no input."""
+        return self._display is None or self._display.show_overlays
+
+    @property
     def clipboard(self) -> str:
         return self._display.clipboard if self._display else self._clipboard
 

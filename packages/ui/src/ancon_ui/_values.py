@@ -44,7 +44,8 @@ def text_size(value: object, what: str) -> float:
 
 def edges(value: Any, what: str) -> Box:
     """Left, top, right and bottom, from one number, (across, down), or all four."""
-    parts = list(value) if hasattr(value, "__len__") and not isinstance(value, str) else [value]
+    several = hasattr(value, "__len__") and getattr(value, "shape", None) != () and not isinstance(value, str)
+    parts = list(value) if several else [value]
     if len(parts) not in (1, 2, 4):
         raise ArgumentError(f"{what} must be a number, (across, down) or (left, top, right, bottom), not {value!r}.")
     left, top, right, bottom = (length(part, what) for part in parts * (4 // len(parts)))

@@ -75,6 +75,7 @@ class Text(Drawable):
 
     def measure(self, width: float | None = None) -> vec2:
         """The size of its lines, wrapped at `width` if that is given. An outline lies outside this."""
+        width = check.optional(check.number)(width, "The width")
         return self._text_extent(self.text, self.size, self.font, width if self.wrap else None, self.line_spacing)
 
     def paint(self, painter: Painter) -> None:

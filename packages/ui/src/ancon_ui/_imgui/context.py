@@ -43,6 +43,7 @@ class GuiContext:
         io.display_size = self._desktop.size
         io.display_framebuffer_scale = (self._desktop.density,) * 2
         io.delta_time = max(self._app.time.unscaled_delta, _SHORTEST_FRAME)
+        self._showing &= self._desktop.shows_overlays
         if self._showing:
             self._feed.send()
             if any(map(controls.pressed, _CLIPBOARD_KEYS)):

@@ -58,13 +58,10 @@ class Focus:
                     self._tree.lay_out(every=True)
 
     def work(self) -> None:
-        surfaces = self._tree.surfaces
-        modal = next((each for each in reversed(surfaces) if each.canvas.modal and each.is_overlay), None)
-        node = self.widget._node if self.widget and self.widget._usable() else None
-        if node is None or (modal and surfaces.index(node.surface) < surfaces.index(modal) and node.surface.is_overlay):
-            node = None
+        node = self.widget._node if self.widget and self.widget.interactable else None
+        if node is None or self._tree.is_under_modal(node.surface):
             self.give(None)
-        scope = node.surface if node else modal
+        scope = node.surface if node and self._worked() else self._tree.modal()
         if scope is None:
             self._lean = None
             return
@@ -73,17 +70,21 @@ class Focus:
         if not self._controls.gamepad_captured:
             self._work_pads(scope)
 
+    def _worked(self) -> "Widget | None":
+        """One that cannot be seen takes no input, but keeps the focus, so that a menu may fade in."""
+        return self.widget if self.widget and self.widget._usable() else None
+
     def _work_keys(self, scope: Surface) -> None:
-        controls = self._controls
-        taken = typing = self.widget is not None and self.widget._type(controls)
+        controls, widget = self._controls, self._worked()
+        taken = typing = widget is not None and widget._type(controls)
         if controls.repeated(Key.TAB):
             back = any(controls.down(key) or controls.pressed(key) for key in (Key.LEFT_SHIFT, Key.RIGHT_SHIFT))
             taken |= self._land(navigation.next_in_order(scope, self._origin(scope), -1 if back else 1))
         for key, way in _ARROWS.items():
             if controls.repeated(key) and not (typing and way[0]):
                 taken |= self._go(scope, way)
-        if self.widget is not None and not typing and any(map(controls.pressed, _SUBMIT)):
-            self.widget._activate()
+        if not typing and any(map(controls.pressed, _SUBMIT)) and (widget := self._worked()):
+            widget._activate()
             taken = True
         if controls.pressed(Key.ESCAPE):  # The game hears it too, unless it ended some typing.
             self.give(None)
@@ -96,10 +97,10 @@ class Focus:
         if (way := self._pad_way()) is not None:
             controls.gamepad_captured = self._go(scope, way)
         if controls.pressed(GamepadButton.A):
-            if self.widget is None:
+            if (widget := self._worked()) is None:
                 controls.gamepad_captured |= self._go(scope, (0, 0))
             else:
-                self.widget._activate()
+                widget._activate()
                 controls.gamepad_captured = True
         if controls.pressed(GamepadButton.B):
             self.give(None)
@@ -126,7 +127,7 @@ class Focus:
         return last if node and node.surface is scope else None
 
     def _go(self, scope: Surface, way: tuple[int, int]) -> bool:
-        widget = self.widget
+        widget = self._worked()
         if widget is None:
             return self._land(self._origin(scope) or navigation.next_in_order(scope, None, 1))
         if not widget._nudge(*way):

@@ -11,7 +11,7 @@ from ancon_ui._tree.tree import Tree
 
 def under_cursor(tree: Tree, x: float, y: float, layers: LayerMask = LayerMask.ALL) -> Node | None:
     """The topmost overlay element at a window pixel. A modal canvas is its own element, and covers the window."""
-    for surface in reversed(tree.surfaces):
+    for surface in reversed(tree.surfaces) if tree.desktop.shows_overlays else ():
         if surface.is_overlay and surface.canvas.entity.layer in layers:
             node = surface.node_at(x / surface.scale, y / surface.scale)
             if node is not None or surface.canvas.modal:

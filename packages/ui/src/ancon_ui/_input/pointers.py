@@ -21,6 +21,7 @@ class Hand:
     def __init__(self, focus: Focus) -> None:
         self.holding: Widget | None = None
         self._over: Widget | None = None
+        self._began: Point = (0, 0)
         self._focus = focus
 
     def work(self, node: Node | None, aim: Aim, *, pressed: bool, down: bool) -> None:
@@ -36,15 +37,28 @@ class Hand:
             return
         place = held._node if held._usable() else None
         if place is not None and (point := aim(place.surface)):
-            (held._press if pressed else held._drag)(place.to_local(*point))
+            if pressed:
+                self._began = point
+                held._press(place.to_local(*point))
+            else:
+                self._drag(held, place, point)
         if place is None or not down:
+            clicked = self.holding is held is widget
             self._hold(None)
-            if held is widget:
+            if clicked:
                 held._activate()
 
     def withdraw(self) -> None:
         self._hover(None)
         self._hold(None)
+
+    def _drag(self, held: Widget, place: Node, point: Point) -> None:
+        for each in () if held._takes_drags else place.lineage():
+            if each.scroller and each.scroller._take_over(self._began, point):
+                held, place = each.scroller, each
+                self._hold(held)
+                break
+        held._drag(place.to_local(*point))
 
     def _hover(self, widget: Widget | None) -> None:
         if widget is not self._over:
@@ -87,7 +101,8 @@ class Pointers:
 
     def _work_mouse(self) -> None:
         controls, hand = self._controls, self._mouse
-        if controls.cursor_locked or not controls.focused:
+        held = hand.holding._node if hand.holding and hand.holding.attached else None
+        if controls.cursor_locked or (held and (not controls.focused or self._tree.is_under_modal(held.surface))):
             hand.withdraw()
         if controls.cursor_locked:
             return

@@ -106,6 +106,15 @@ class Tree:
                     layer, matrix = canvas.entity.layer, canvas._matrix()
                     self._draw.mesh(mesh, material, matrix, layer=layer, cast_shadows=False, receive_shadows=False)
 
+    def modal(self) -> Surface | None:
+        """The topmost modal overlay that shows."""
+        modal = next((each for each in reversed(self.surfaces) if each.canvas.modal and each.is_overlay), None)
+        return modal if modal and self.desktop.shows_overlays else None
+
+    def is_under_modal(self, surface: Surface) -> bool:
+        modal = self.modal()
+        return modal is not None and not (surface.is_overlay and surface in self.surfaces[self.surfaces.index(modal) :])
+
     def placed(self, entity: Entity) -> Node | None:
         """Its node, with the layout brought up to date."""
         self.lay_out(every=True)

@@ -17,6 +17,7 @@ class Button(Widget):
     """Calls `on_click()` when it is pressed and released. Its children, such as an icon, count as part of it."""
 
     __slots__ = ("_color", "_label", "_on_click")
+    _takes_drags = False
 
     label = Watched(check_string)
     """What it says."""
@@ -55,6 +56,7 @@ class Toggle(Widget):
     """A switch, with its label to the right."""
 
     __slots__ = ("_label", "_on_change", "_value")
+    _takes_drags = False
 
     label = Watched(check_string)
     """What it says."""

@@ -11,6 +11,7 @@ from ancon_ui._widgets.widget import Point, Widget
 
 Direction: TypeAlias = Literal["vertical", "horizontal"]
 _GUTTER, _BAR, _SHORTEST_THUMB, _NOTCH = 0.75, 0.3, 1.5, 3.0
+_SLOP = {"overlay": 1.0, "world": 2.0}  # Pulling a trigger jerks a ray more than a click does a mouse.
 
 
 class ScrollView(Widget):
@@ -126,6 +127,15 @@ class ScrollView(Widget):
             if not start <= along <= start + length:
                 self.offset = min((along - length / 2) * rate, self._travel)
         self._grip = along, self._offset, rate
+
+    def _take_over(self, began: Point, point: Point) -> bool:
+        """Whether a drag on a widget inside it, in canvas units, has gone far enough its way to become its own."""
+        node = self._node
+        if node is None or not (self._travel and self._usable()):
+            return False
+        start, end = (node.to_local(*each)[self._axis] for each in (began, point))
+        self._grip = start, self._offset, -1.0
+        return abs(end - start) > _SLOP[node.surface.canvas.space] * self.theme.text_size
 
     def _drag(self, point: Point) -> None:
         began, offset, rate = self._grip

@@ -1,5 +1,6 @@
 """A number in a range."""
 
+import math
 from collections.abc import Callable
 
 from ancon import ArgumentError, check, vec2
@@ -78,14 +79,17 @@ class Slider(Widget):
 
     def _nudge(self, across: int, down: int) -> bool:
         if across:
-            low, high = self.range
-            self._choose(self.value + across * (self.step or (high - low) / _NUDGES))
+            (low, high), step = self.range, self.step
+            past = math.remainder(self.value - low, step) if step else 0.0
+            between = step and past * across < -step * 1e-6  # The nearest step lies that way, and is not to be skipped.
+            self._choose(self.value - past + (0 if between else across * (step or (high - low) / _NUDGES)))
         return bool(across)
 
     def _choose(self, value: float) -> None:
         before, (low, high) = self.value, self.range
         if self.step is not None and low < value < high:
-            value = low + round((value - low) / self.step) * self.step
-        self.value = min(max(round(value, 12), low), high)  # So that three steps of 0.1 make 0.3.
+            value -= math.remainder(value - low, self.step)
+        digits = 12 - math.ceil(math.log10(high - low))  # So that three steps of 0.1 make 0.3.
+        self.value = min(max(round(value, digits) + 0.0, low), high)
         if self.value != before:
             self._tell(self.on_change, self.value)

@@ -9,6 +9,7 @@ from ancon_ui._input.events import Events
 from ancon_ui._input.focus import Focus
 from ancon_ui._paint.painter import Painter
 from ancon_ui._tree.node import Node
+from ancon_ui._tree.tree import Tree
 from ancon_ui._values import Watched
 
 Point = tuple[float, float]  # In the widget's own units, from its top left.
@@ -21,6 +22,7 @@ class Widget(Drawable):
 
     __slots__ = ("_holders", "_hoverers", "_interactable")
     blocks_pointer = True
+    _takes_drags = True  # If not, a drag that begins on it goes to the scroll view around it.
 
     interactable = Watched(check.flag)
     """Without this it is greyed, and takes neither clicks nor the focus."""
@@ -63,7 +65,9 @@ class Widget(Drawable):
 
     def _usable(self) -> bool:
         node = self._node if self.attached and self.enabled and self.interactable else None
-        return node is not None and node.opacity > 0
+        if node is None or not (node.opacity and any(node.matrix[:2])):
+            return False
+        return not node.surface.is_overlay or self.app[Tree].desktop.shows_overlays
 
     def _focusable(self) -> bool:
         return self._usable()
