@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ancon import App, ArgumentError, Behaviour, euler
+from ancon import App, ArgumentError, Behaviour, check, euler, vec4
 from ancon._world.tweens import EASINGS
 
 
@@ -99,3 +99,26 @@ def test_a_repeating_timer_keeps_its_beat_at_any_frame_rate(app, owner, log):
 def test_a_bad_tween_is_refused_at_once(owner, arguments, options, words):
     with pytest.raises(ArgumentError, match=words):
         owner.start_tween(owner.transform, *arguments, **options)
+
+
+class Lamp:
+    level = check.Field(check.number, least=0, most=1)
+    color = check.Field(lambda value, what: vec4(1, 0, 0, 1) if isinstance(value, str) else check.vec4(value, what))
+
+    def __init__(self):
+        self.level, self.color = 1, (0, 0, 1, 1)
+
+
+@pytest.mark.parametrize("ease", ["in_out_back", "out_elastic"])
+def test_an_easing_overshoots_only_as_far_as_the_attribute_allows(app, owner, ease):
+    tween = owner.start_tween(lamp := Lamp(), "level", 0, 1, ease=ease)
+    for _ in range(20):
+        app.step(0.05)
+    assert (lamp.level, tween.done) == (0, True)
+
+
+def test_a_colour_may_be_given_as_its_attribute_takes_it(app, owner):
+    owner.start_tween(lamp := Lamp(), "color", "#ff0000", 1)
+    assert lamp.color == (0, 0, 1, 1)
+    app.step(0.5)
+    assert lamp.color.to_tuple() == pytest.approx((0.5, 0, 0.5, 1))

@@ -54,8 +54,21 @@ def tween(
     curve = ease if callable(ease) else EASINGS[check.choice(ease, "A tween's ease", EASINGS)]
     if not hasattr(target, check.text(attribute, "A tween's attribute")):
         raise ArgumentError(f"{target!r} has no attribute {attribute!r} to tween.{suggest(attribute, dir(target))}")
-    blend = _blender(getattr(target, attribute), to, f"The end of the tween of {attribute!r}")
     check.flag(unscaled, "unscaled")
+    start = getattr(target, attribute)
+    if isinstance(to, str) and isinstance(start, vec3 | vec4):  # Such as "#ff8000", which only its owner can read.
+        setattr(target, attribute, to)
+        to = getattr(target, attribute)
+        setattr(target, attribute, start)
+    blend = _blender(start, to, f"The end of the tween of {attribute!r}")
+
+    def move(part: float) -> None:
+        try:
+            setattr(target, attribute, blend(part))
+        except ArgumentError:
+            if 0 <= part <= 1:
+                raise
+            setattr(target, attribute, blend(float(part > 1)))  # The easing overshot what the attribute allows.
 
     def run() -> Generator[None, None, None]:
         passed = 0.0
@@ -64,8 +77,8 @@ def tween(
                 yield
                 passed += time.unscaled_delta if unscaled else time.delta
                 if passed < seconds - _SLACK:
-                    setattr(target, attribute, blend(curve(passed / seconds)))
-            setattr(target, attribute, blend(1.0))
+                    move(curve(passed / seconds))
+            move(1.0)
         except DeadEntityError:
             pass  # What it moved is gone, which ends it.
 
@@ -80,7 +93,7 @@ def _blender(start: Any, to: object, what: str) -> Callable[[float], object]:
         return lambda part: glm.slerp(first, last, part)
     if isinstance(start, int | float) and not isinstance(start, bool):
         end: Any = check.number(to, what)
-        return lambda part: start * (1 - part) + end * part
+        return lambda part: _mix(start, end, part)
     if isinstance(start, vec2 | vec3 | vec4 | tuple):
         starts = check.array(start, "The start of a tween", (None,), float).tolist()
         given = [to] * len(starts) if isinstance(to, int | float) else to
@@ -88,8 +101,13 @@ def _blender(start: Any, to: object, what: str) -> Callable[[float], object]:
             given = (*given, starts[3])  # A colour keeps its alpha.
         ends = check.array(given, what, (len(starts),), float).tolist()
         kind: Any = next((kind for kind in (vec2, vec3, vec4) if isinstance(start, kind)), tuple)
-        return lambda part: kind([a * (1 - part) + b * part for a, b in zip(starts, ends, strict=True)])
+        return lambda part: kind([_mix(a, b, part) for a, b in zip(starts, ends, strict=True)])
     raise ArgumentError(f"A tween takes a number, a vector, a tuple or a rotation, and that attribute is {start!r}.")
+
+
+def _mix(start: float, end: float, part: float) -> float:
+    """Exact at both ends, and between two that are equal, so that rounding never crosses an attribute's limit."""
+    return end if part == 1 else start + (end - start) * part
 
 
 def timer(time: Time, seconds: float, callback: Callable[[], object], repeat: bool) -> Generator[float, None, None]:
