@@ -90,3 +90,10 @@ def test_seeds_repeat_and_copies_differ():
 def test_bad_values_are_named(options):
     with pytest.raises(ArgumentError, match=next(iter(options))):
         ParticleSystem(**options)
+
+
+def test_arrays_do_for_pairs_and_curves_and_an_emitter_must_be_a_function():
+    made = ParticleSystem(speed=np.array([1, 2]), sizes=np.linspace(1, 0, 3), colors=np.eye(3))
+    assert (made.speed, made.sizes, made.colors[1]) == ((1, 2), (1, 0.5, 0), (0, 1, 0, 1))
+    with pytest.raises(ArgumentError, match=r"Emitter\.cone"):
+        Emitter("cone")

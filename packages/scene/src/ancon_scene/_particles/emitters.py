@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ancon import AnyArray, Asset, Vec3Like, check
+from ancon import AnyArray, ArgumentError, Asset, Vec3Like, check
 
 _Sampler = Callable[["np.random.Generator", int], tuple[AnyArray, AnyArray]]
 
@@ -20,6 +20,8 @@ class Emitter(Asset):
     __slots__ = ("sample",)
 
     def __init__(self, sample: _Sampler) -> None:
+        if not callable(sample):
+            raise ArgumentError(f"Emitter() takes a function, not {sample!r}. For a shape, use Emitter.cone() or so.")
         self.sample = sample
 
     @classmethod

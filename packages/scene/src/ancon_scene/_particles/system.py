@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ancon import AnyArray, ArgumentError, Behaviour, Floats, Vec3Like, check, freeze, mat4, vec3, vec4
+from ancon import AnyArray, ArgumentError, Behaviour, Floats, Vec3Like, check, freeze, mat4, vec2, vec3, vec4
 from ancon_scene._assets.texture import Texture
 from ancon_scene._color import ColorLike, rgba
 from ancon_scene._particles import cloud
@@ -18,13 +18,15 @@ MAX_PARTICLES = 2**20  # Their mesh takes 150 MB.
 
 
 def _range(value: Any, what: str, **limits: float) -> tuple[float, float]:
-    ends = value if isinstance(value, tuple | list) and len(value) == 2 else (value, value)
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    ends = value if isinstance(value, tuple | list | vec2) and len(value) == 2 else (value, value)
     low, high = sorted(check.number(end, f"{what}, a number or a (least, most) pair,", **limits) for end in ends)
     return low, high
 
 
 def _several(convert: Callable[..., Any]) -> Callable[..., tuple[Any, ...]]:
     def each(values: object, what: str, **limits: float) -> tuple[Any, ...]:
+        values = values.tolist() if isinstance(values, np.ndarray) else values
         if isinstance(values, str) or not isinstance(values, Sequence) or not values:
             raise ArgumentError(f"{what} must be a list of one or more, from birth to death, not {values!r}.")
         return tuple(convert(value, f"Each of {what}", **limits) for value in values)
