@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ancon import DOWN, AnconError, App, Behaviour, DeadEntityError, PluginError, StateError
 from ancon_physics import CharacterController, Collider, Joint, Physics, PhysicsSettings, RigidBody
-from ancon_scene import Mesh
+from ancon_scene import Mesh, MeshRenderer
 
 NAN = math.nan
 CUBE = Collider.cube()
@@ -95,6 +95,20 @@ def test_a_bad_change_names_the_entity_and_changes_nothing(app, world, name, val
     assert_world_goes_on(app)
 
 
+@pytest.mark.parametrize("shape", ["trimesh", "convex", "box"])
+def test_a_model_at_a_scale_of_zero_is_refused_for_its_scale(world, shape):
+    model = world.spawn("Suspect", scale=(0, 1, 1))
+    world.spawn(MeshRenderer(Mesh.cube()), parent=model)
+    with pytest.raises(AnconError, match=r"'Suspect'.*scale of \(0"):
+        model.add(RigidBody.static(getattr(Collider, shape)()))
+    assert not model.has(RigidBody)
+
+
+def test_a_name_is_no_entity_to_ignore(physics):
+    with pytest.raises(AnconError, match="must be an Entity, not 'Player'"):
+        physics.raycast((0, 0, 0), DOWN, ignore="Player")
+
+
 def test_a_joint_needs_another_living_body(world):
     body, bare, dead = world.spawn("Door", RigidBody.dynamic(CUBE)), world.spawn("Bare"), world.spawn("Dead")
     dead.destroy()
@@ -143,7 +157,6 @@ def test_a_33rd_layer_is_refused(app, world):
         lambda physics: physics.raycast((0, 0, 0), (0, 0, 0)),
         lambda physics: physics.raycast((NAN, 0, 0), DOWN),
         lambda physics: physics.raycast((0, 0, 0), DOWN, -1),
-        lambda physics: physics.raycast((0, 0, 0), DOWN, ignore="Player"),
         lambda physics: physics.raycast_many(np.zeros((2, 3)), np.ones((3, 3))),
         lambda physics: physics.raycast_many(np.zeros((2, 3)), np.zeros((2, 3))),
         lambda physics: physics.raycast_many(None, DOWN),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ancon import DOWN, RIGHT, AnconError, App, LayerMask, euler
 from ancon_physics import Collider, Physics, RigidBody
-from ancon_scene import HitTesters, Mesh, MeshRenderer, Ray
+from ancon_scene import HitTesters, Mesh, MeshRenderer, Ray, Skin, SkinnedMeshRenderer
 
 
 @pytest.fixture
@@ -134,6 +134,41 @@ def test_colliders_from_renderers_gather_the_tree_but_not_other_bodies(world, ph
     assert hits.distances.tolist() == pytest.approx(
         [25, 25, math.inf if shape == "trimesh" else 25, math.inf], abs=1e-3
     )
+
+
+def prop(world, mesh, shape, lift=0.0, **pose):
+    model = world.spawn(**pose)
+    world.spawn(MeshRenderer(mesh), parent=model, position=(0, lift, 0))
+    return model.add(RigidBody.static(getattr(Collider, shape)()))
+
+
+@pytest.mark.parametrize("shape", ["trimesh", "convex"])
+def test_copies_of_a_model_share_a_shape_and_variants_do_not(world, physics, shape):
+    mesh = Mesh(Mesh.cube().positions, Mesh.cube().indices)
+    first, twin = (prop(world, mesh, shape, position=(x, 0, 0), rotation=euler(yaw=x * 7)) for x in (0, 5))
+    prop(world, mesh, shape, lift=1, position=(10, 0, 0))
+    prop(world, mesh, shape, position=(15, 0, 0), scale=4)
+    mesh.update(positions=mesh.positions * 2)
+    prop(world, mesh, shape, position=(20, 0, 0))
+    assert first._parts[0].shape is twin._parts[0].shape
+    first.entity.destroy()
+    tops = physics.raycast_many([(x, 9, 0) for x in (5, 10, 15, 20)], DOWN).points[:, 1]
+    assert tops.tolist() == pytest.approx([0.5, 1.5, 2, 1], abs=1e-4)
+
+
+def test_a_model_spawned_far_away_keeps_its_fine_detail(world, physics):
+    body = prop(world, Mesh.cube(), "trimesh", lift=0.01, position=(0, 1e6, 0))
+    body.position = (0, 0, 0)
+    assert physics.raycast((0, 9, 0), DOWN).point.y == pytest.approx(0.51, abs=1e-5)
+
+
+def test_a_skinned_mesh_is_gathered_as_it_is_posed(world, physics):
+    cube, model = Mesh.cube(), world.spawn(position=(5, 0, 0), scale=2)
+    count, bone = len(cube.positions), world.spawn(parent=model, position=(0, 1, 0))
+    mesh = Mesh(cube.positions, cube.indices, joints=[[0]] * count, weights=[[1]] * count)
+    model.add(SkinnedMeshRenderer(mesh, skin=Skin([np.eye(4)]), bones=[bone]))
+    model.add(RigidBody.static(Collider.trimesh()))
+    assert physics.raycast((5, 9, 0), DOWN).point.y == pytest.approx(3, abs=1e-4)
 
 
 def test_a_renderer_may_come_after_the_body_in_one_spawn(world, physics):

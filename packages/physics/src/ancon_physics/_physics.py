@@ -230,7 +230,9 @@ class Physics:
 
 
 def _entities(ignore: object) -> list[Entity]:
-    given = () if ignore is None else ignore if isinstance(ignore, Iterable) else (ignore,)
+    if ignore is None:
+        return []
+    given = ignore if isinstance(ignore, Iterable) and not isinstance(ignore, str) else (ignore,)
     return [check.instance(entity, "What a query ignores", Entity) for entity in given]
 
 

@@ -1,12 +1,14 @@
 """From colliders to the parts that a solver takes: meshes are gathered, and scale is applied."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 from pyglm import glm
 
-from ancon import AnyArray, ArgumentError, Entity, Floats, quat, vec3
+from ancon import AnyArray, ArgumentError, Entity, Floats, mat4, quat, vec3
 from ancon_physics._components.collider import Collider
 from ancon_physics._errors import FARTHEST
 from ancon_physics._rapier.geometry import hull_of
@@ -26,52 +28,80 @@ class Source(NamedTuple):
     geometry: Hull | TriMesh | None
 
 
+class _Piece(NamedTuple):
+    """A mesh as it is now, and the matrix that takes it to the entity's space."""
+
+    mesh: Mesh
+    version: int
+    matrix: mat4
+
+
+# Copies of a model have equal pieces, so they share one geometry for as long as any of them lives.
+_gathered: WeakValueDictionary[object, Hull | TriMesh] = WeakValueDictionary()
+_placed: WeakValueDictionary[object, Hull | TriMesh] = WeakValueDictionary()
+
+
 def gather(collider: Collider, entity: Entity, boundary: type) -> Source:
     """Entities below `entity` that have a `boundary` component keep their renderers to themselves."""
-    checked = collider._checked
+    checked, shape, mesh = collider._checked, collider.shape, collider.mesh
     if checked.heights is not None:
         return Source(collider, _terrain(checked.heights, checked.size))
-    if collider.shape not in ("trimesh", "convex", "box"):
+    if shape not in ("trimesh", "convex", "box"):
         return Source(collider, None)
-    mesh = collider.mesh or _mesh_of_renderers(entity, boundary, collider.shape)
-    if not len(mesh.positions):
-        raise ArgumentError(f"The mesh {mesh.name!r} is empty, so it cannot be a collider. Give it vertices first.")
-    if collider.shape == "convex":
-        return Source(collider, _hull(mesh, mesh.version))
-    if collider.shape == "box":
-        return Source(collider, TriMesh(np.array(mesh.bounds), np.zeros((0, 3), np.uint32)))
-    if mesh.topology != "triangles":
-        raise ArgumentError(f"The mesh {mesh.name!r} is made of {mesh.topology}. A trimesh collider needs triangles.")
-    return Source(collider, _welded(np.asarray(mesh.positions), np.asarray(mesh.indices)))
-
-
-def _mesh_of_renderers(entity: Entity, boundary: type, shape: str) -> Mesh:
-    renderers: list[MeshRenderer] = []
-    below = [entity]
-    for holder in below:
-        renderers += holder.get_all(MeshRenderer)
-        below += [child for child in holder.children if child.active and not child.has(boundary)]
-    renderers = [one for one in renderers if shape != "trimesh" or one.mesh.topology == "triangles"]
-    if not renderers:
+    pieces = tuple(_rendered(entity, boundary, shape)) if mesh is None else (_Piece(mesh, mesh.version, mat4()),)
+    if not pieces:
         raise ArgumentError(
             f"Collider.{shape}() found no MeshRenderer on or below its entity. Add the renderers before the body, "
             f"or give it a mesh: Collider.{shape}(mesh)."
         )
-    if len(renderers) == 1 and renderers[0].entity is entity and not isinstance(renderers[0], SkinnedMeshRenderer):
-        own: Mesh = renderers[0].mesh
-        return own
-    inverse = np.linalg.inv(np.array(entity.transform.world_matrix, np.float64))
-    points = np.concatenate([one.world_vertices() for one in renderers]) @ inverse[:3, :3].T + inverse[:3, 3]
-    if shape != "trimesh":
-        return Mesh(points, topology="points", name=entity.name)
-    starts = np.cumsum([0] + [len(one.mesh.positions) for one in renderers[:-1]])
-    indices = [one.mesh.indices + start for one, start in zip(renderers, starts, strict=True)]
-    return Mesh(points, np.concatenate(indices), name=entity.name)
+    geometry = _gathered.get((shape, pieces))
+    if geometry is None:
+        geometry = _gathered[shape, pieces] = _merged(pieces, shape)
+    return Source(collider, geometry)
 
 
-@lru_cache(maxsize=16)
-def _hull(mesh: Mesh, _version: int) -> Hull:
-    return hull_of(np.asarray(mesh.positions))
+def _rendered(entity: Entity, boundary: type, shape: str) -> Iterator[_Piece]:
+    below = [(entity, mat4())]
+    for holder, matrix in below:
+        for renderer in holder.get_all(MeshRenderer):
+            mesh = renderer.mesh
+            if shape == "trimesh" and mesh.topology != "triangles":
+                continue
+            if isinstance(renderer, SkinnedMeshRenderer):
+                posed = Mesh(renderer.world_vertices(), mesh.indices, topology=mesh.topology, name=mesh.name)
+                yield _Piece(posed, 0, glm.inverse(mat4(entity.transform.world_matrix)))
+            else:
+                yield _Piece(mesh, mesh.version, matrix)
+        for child in holder.children:
+            if child.active and not child.has(boundary):
+                local = child.transform
+                turned = glm.mat4_cast(quat(local.rotation))
+                below.append((child, matrix * glm.translate(local.position) * turned * glm.scale(local.scale)))
+
+
+def _merged(pieces: tuple[_Piece, ...], shape: str) -> Hull | TriMesh:
+    clouds, triangles, count = [], [], 0
+    for mesh, _, matrix in pieces:
+        if shape == "trimesh" and mesh.topology != "triangles":
+            raise ArgumentError(
+                f"The mesh {mesh.name!r} is made of {mesh.topology}. A trimesh collider needs triangles."
+            )
+        rows = np.array(matrix, np.float64)
+        clouds.append(np.asarray(mesh.positions) @ rows[:3, :3].T + rows[:3, 3])
+        triangles.append(np.asarray(mesh.indices) + count)
+        count += len(mesh.positions)
+    if not count:
+        name = pieces[0].mesh.name
+        raise ArgumentError(f"The mesh {name!r} is empty, so it cannot be a collider. Give it vertices first.")
+    cloud = np.concatenate(clouds)
+    if not np.abs(cloud).max() <= FARTHEST:
+        raise ArgumentError(f"A collider's mesh reaches past {FARTHEST:g} m. Check the scales of its renderers.")
+    points = cloud.astype(np.float32)
+    if shape == "convex":
+        return hull_of(points)
+    if shape == "box":
+        return TriMesh(np.array((points.min(axis=0), points.max(axis=0))), np.zeros((0, 3), np.uint32))
+    return _welded(points, np.concatenate(triangles))
 
 
 def _welded(points: Floats, triangles: AnyArray) -> TriMesh:
@@ -106,7 +136,10 @@ def _scale(source: Source, scale: vec3) -> Part:
     collider, geometry = source
     size, _, offset, rotation, *surface = collider._checked
     if geometry is not None and collider.shape != "box":
-        return Part(_baked(geometry, offset, rotation, scale), vec3(), quat(), *surface)  # type: ignore[arg-type]
+        scale = vec3(*(float(f"{side:.6g}") for side in scale.to_tuple()))  # A mere turn changes its last bits.
+        key = geometry, offset.to_tuple(), rotation.to_tuple(), scale.to_tuple()
+        baked = _placed[key] = _placed.get(key) or _baked(geometry, offset, rotation, scale)
+        return Part(baked, vec3(), quat(), *surface)  # type: ignore[arg-type]
     if geometry is not None:
         least, most = (vec3(*corner) for corner in geometry.points.tolist())
         size, offset = glm.max(most - least, vec3(_THINNEST_BOX)), offset + rotation * ((least + most) / 2)
