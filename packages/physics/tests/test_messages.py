@@ -86,6 +86,18 @@ def test_the_exit_for_a_destroyed_body_comes_at_once(app, world):
     assert story(volume) == ["enter a", "exit a"]
 
 
+def test_a_script_moved_to_another_body_between_steps_is_heard_there(app, world):
+    elsewhere = world.spawn(RigidBody.static(Collider.cube()), position=(50, 0, 0))
+    volume = elsewhere.add(Volume())
+    sensor = world.spawn(RigidBody.static(Collider.cube(9, 9, 9, sensor=True)))
+    balls(world, "a")
+    app.step(DT)
+    elsewhere.remove(volume)
+    sensor.add(volume)
+    app.step(DT)
+    assert story(volume) == ["enter a"]
+
+
 def test_an_error_in_one_message_loses_no_other(app, world):
     volume = zone(world, lambda _, hit: 1 / (hit.other.name != "a"))
     balls(world, "ab")

@@ -3,6 +3,7 @@
 from abc import ABC
 from collections import deque
 from collections.abc import Set
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from pyglm import glm
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 SORTS = ("collision", "trigger")
 MESSAGES = tuple(f"on_{sort}_{moment}" for sort in SORTS for moment in ("enter", "stay", "exit"))
+_entity_of = attrgetter("entity")
 
 
 class Listener(ABC):  # noqa: B024
@@ -56,23 +58,21 @@ class Messages:
         self.heard: dict[int, frozenset[str]] = {}  # The messages that each listening body defines.
         self.staying: set[int] = set()
         self._simulation = simulation
-        self._listeners: dict[int, Any] = {}  # By id, since dataclasses compare by value.
-        self._entities: dict[int, Entity] = {}
+        self._marks: tuple[list[int], list[Entity]] = [], []  # Listeners' ids, as dataclasses compare by value.
+        self._scripts: list[object] = []  # Held, so that no other takes one of those ids.
         self._newcomers: set[int] = set()
         self._queue: deque[Letter] = deque()
         self._delivering = False
 
     def find_listeners(self) -> None:
         """Notice scripts that were added to, or taken from, entities that already had a body."""
-        found: list[Any] = self._simulation.app.world.components(Listener)
-        listeners = dict(zip(map(id, found), found, strict=True))
-        if listeners.keys() == self._listeners.keys():
+        scripts: list[Any] = self._simulation.app.world.components(Listener)
+        marks = list(map(id, scripts)), list(map(_entity_of, scripts))
+        if marks == self._marks:
             return
-        changed = [self._entities.pop(key) for key in self._listeners if key not in listeners]
-        self._entities |= {key: one.entity for key, one in listeners.items() if key not in self._listeners}
-        changed += [one.entity for key, one in listeners.items() if key not in self._listeners]
-        self._listeners = listeners
-        for entity in changed:
+        before, now = (dict.fromkeys(zip(*each, strict=True)) for each in (self._marks, marks))
+        self._scripts, self._marks = scripts, marks
+        for _, entity in [key for key in before | now if key not in before or key not in now]:
             if entity.alive:
                 entity.send("_on_listeners_changed")
 
