@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import struct
+import sys
 
 import numpy as np
 import pytest
@@ -99,6 +100,17 @@ def app(tmp_path):
 @pytest.fixture
 def spawn(app):
     return lambda model, *components, **options: app.world.spawn(ModelInstance(model), *components, **options)
+
+
+@pytest.fixture
+def command(monkeypatch):
+    """Runs the `ancon` command in this process, and gives its exit status."""
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["ancon", *map(str, words)])
+        return importlib.metadata.entry_points(group="console_scripts")["ancon"].load()()
+
+    return run
 
 
 @pytest.fixture(autouse=True)

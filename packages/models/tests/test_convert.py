@@ -1,9 +1,8 @@
 import importlib.util
 import os
-import runpy
 import shutil
 import subprocess
-import sys
+import textwrap
 import zipfile
 from pathlib import Path
 
@@ -63,6 +62,29 @@ def check_tiles(model):
 
 def test_obj_with_materials_and_a_texture_path_from_windows(app, assimp, tiles):
     check_tiles(app.assets.load(tiles, Model))
+
+
+def test_texture_paths_may_have_quotes_and_trailing_spaces(app, gltf, assimp, tiles):
+    gltf.save(MTL.replace("bumps.png", '"bumps.png"').replace("\n", " \t\n").encode(), "my tiles.mtl")
+    check_tiles(app.assets.load(tiles, Model))
+
+
+def test_obj_as_people_type_it(app, gltf, assimp, tiles):
+    typed = OBJ.replace("v 1 1 0", "v .1e1 1 -.0").replace("4/4", "4/4 # A quad.")
+    gltf.save(textwrap.indent(typed, "  ").encode(), "tiles.obj")
+    gltf.save(textwrap.indent(MTL, "\t").encode(), "my tiles.mtl")
+    check_tiles(app.assets.load(tiles, Model))
+
+
+def test_obj_with_several_libraries_finds_textures_beside_each_and_warns_of_a_lost_one(app, gltf, tiles, caplog):
+    wood, glass = MTL.split("newmtl Gläs")
+    gltf.save(wood.encode(), "looks/wood.mtl")
+    gltf.save(f"newmtl Gläs{glass}".encode(), "my glass.mtl")
+    (tiles.parent / "bumps.png").rename(tiles.parent / "looks/bumps.png")
+    libraries = 'looks\\wood.mtl "my glass.mtl"\nmtllib lost.mtl'
+    gltf.save(OBJ.replace("my tiles.mtl", libraries).encode(), "tiles.obj")
+    check_tiles(app.assets.load(tiles, Model))
+    assert ["'lost.mtl', are missing" in message for message in caplog.messages] == [True]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -208,14 +230,8 @@ def test_trouble_in_the_worker_is_a_sentence(spawn, tiles, tmp_path, monkeypatch
         spawn(tiles)
 
 
-def test_the_command_writes_a_glb_that_stands_alone(app, tiles, monkeypatch, capsys):
-    def run(*words):
-        monkeypatch.setattr(sys, "argv", ["ancon", "convert", str(tiles), *words])
-        with pytest.raises(SystemExit) as stopped:
-            runpy.run_module("ancon", run_name="__main__")
-        return stopped.value.code
-
-    assert [run(), run(), run("--force")] == [0, 1, 0]
+def test_the_command_writes_a_glb_that_stands_alone(app, tiles, command, capsys):
+    assert [command("convert", tiles, *words) for words in ([], [], ["--force"])] == [0, 1, 0]
     assert "--force to replace it" in capsys.readouterr().err
     shutil.rmtree(tiles.parent / "maps")
     check_tiles(app.assets.load("tiles.glb", Model))

@@ -140,6 +140,7 @@ class Looks:
 
 def _places(path: str, stem: str) -> Iterator[str]:
     """Where to look, from the model: the path as written, ever shorter tails of it, and the usual folders."""
+    path = path.strip(' \t"')  # Assimp keeps the quotes and the trailing spaces of a line of an MTL file.
     parts = [part for part in path.replace("\\", "/").split("/") if part and not part.endswith(":")]
     yield from ("/".join(parts[start:]) for start in range(len(parts)))
     yield from (f"{folder}/{name}" for name in parts[-1:] for folder in ("textures", f"{stem}.fbm", "../textures"))

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,11 +10,11 @@ from functools import cache
 import numpy as np
 
 from ancon import AssetError
-from ancon_models._assimp import collada, messages
+from ancon_models._assimp import collada, messages, obj
 from ancon_models._assimp.export import Exporter
 from ancon_models._assimp.fbx.motion import correct
 from ancon_models._assimp.glb import Glb
-from ancon_models._assimp.library import Assimp, text
+from ancon_models._assimp.library import Assimp
 from ancon_models._assimp.looks import Looks
 from ancon_models._assimp.source import Source
 
@@ -27,39 +26,30 @@ def convert(name: str, data: bytes, read: Callable[[str], bytes | None]) -> byte
     """`name` has no folder, and a suffix in lower case."""
     warnings: dict[str, None] = {}
     warn, assimp, own_name = warnings.setdefault, Assimp(), f"model{name[name.rfind('.') :]}"
+    mended, folders = dict[str, bytes](), list[str]()
     if name.endswith(".obj"):
-        data = _plain_text(data)
+        data, mended[obj.LIBRARY], folders = obj.mended(name, data, read, warn)
     elif name.endswith(".dae"):
         data = collada.mended(data, warn)
+    mended[own_name] = data
 
     def offer(path: str) -> bytes | None:
         path = posixpath.normpath(path.replace("\\", "/"))
-        if path == own_name:
-            return data
-        if path == "model.mtl":  # Assimp's second guess, which stands for the model's own name.
-            path = f"{name[:-4]}.mtl"
-        found = read(path) or read(posixpath.basename(path))
-        return found and (_plain_text(found) if name.endswith(".obj") else found)
+        return (mended[path] or None) if path in mended else read(path) or read(posixpath.basename(path))
 
-    library = re.search(rb"^[ \t]*mtllib[ \t]+(.*\S)", data, re.MULTILINE) if name.endswith(".obj") else None
-    if library and not (offer(text(library[1])) or offer("model.mtl")):
-        warn(f"its materials, {text(library[1])!r}, are missing. Put that file beside the model.")
+    def picture(path: str) -> bytes | None:
+        return next(filter(None, (read(posixpath.join(folder, path)) for folder in (*folders, ""))), None)
+
     source = Source(assimp, assimp.load(own_name, offer, _OPTIONS))
     if name.endswith(".fbx"):
         correct(source, data, warn)
     if not source.takes and not any(node.meshes for node in source.nodes):
         warn("there are no meshes and no clips. Check what was selected for export.")
     glb = Glb()
-    Exporter(source, glb, Looks(source, glb, name, read, warn), warn).write()
+    Exporter(source, glb, Looks(source, glb, name, picture, warn), warn).write()
     if warnings:
         glb.json["asset"]["extras"] = {"ancon_warnings": list(warnings)}
     return glb.finish()
-
-
-def _plain_text(data: bytes) -> bytes:
-    """UTF-8 with no mark and plain newlines. Assimp skips a first line with a mark, and a last with no newline."""
-    decoded = data.decode("utf-16", "replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else text(data)
-    return decoded.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode() + b"\n"
 
 
 def main() -> None:
