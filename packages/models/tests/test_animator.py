@@ -1,12 +1,13 @@
 import gc
 import weakref
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ancon import App, ArgumentError, Behaviour, ComponentError, NotFoundError, StateError, euler
+from ancon import App, ArgumentError, Behaviour, ComponentError, NotFoundError, StateError, euler, require
 from ancon_models import Animator, Clip, Model, ModelInstance, ModelNode, Track
 from ancon_scene import BlendShape, Mesh, MeshRenderer, Renderables, Skin
 
@@ -119,6 +120,14 @@ def test_stop_fades_to_rest_and_then_lets_go(app, animator):
     assert x(animator) == 4
 
 
+def test_stop_may_be_called_every_frame(app, animator):
+    animator.play("Wave")
+    for _ in range(15):
+        animator.stop(fade=0.25)
+        app.step(1 / 60)
+    assert (x(animator), animator.weights) == (0, {})
+
+
 def test_a_cross_fade_mixes_two_running_clips(app, animator):
     animator.play("Walk")
     for _ in range(6):
@@ -219,6 +228,20 @@ def test_a_script_holds_a_blend_shape_until_it_lets_go(app, animator):
     assert animator.blend_shape_weight("Smile") == 0.25
 
 
+@pytest.mark.parametrize(("names", "expected"), [([], []), (["Smile", "Wink"], [0.5, 1])])
+def test_blend_shapes_follow_a_renderers_new_mesh(app, animator, names, expected):
+    renderer = animator.find_node("Body")[MeshRenderer]
+    assert animator.blend_shapes == ("Smile",)
+    shapes = [BlendShape(name, np.ones((3, 3), np.float32)) for name in names]
+    renderer.mesh = Mesh(np.eye(3), joints=[[0]] * 3, weights=[[1]] * 3, blend_shapes=shapes)
+    animator.play("Grin")
+    app.step(0.5)
+    assert animator.blend_shapes == tuple(names)
+    with nullcontext() if names else pytest.raises(NotFoundError, match="it has none"):
+        animator.set_blend_shape_weight("Wink", 1)
+    assert renderer.blend_weights.tolist() == pytest.approx(expected)
+
+
 def test_a_clip_from_another_model_plays_on_this_copy_alone(app, spawn, caplog):
     bare = Model([ModelNode("Hips"), ModelNode("Arm", parent="Hips")], [DOLL.clips["Walk"]])
     first, second = (spawn(bare, Animator("Walk"))[Animator] for _ in range(2))
@@ -263,6 +286,29 @@ def test_removing_the_model_takes_its_animator(app, animator):
     assert not entity.has(Animator)
     with pytest.raises(StateError, match="has no model"):
         animator.play("Walk")
+
+
+def test_a_model_can_be_swapped_under_a_script_that_requires_the_animator(spawn):
+    @require(Animator)
+    class Hero(Behaviour):
+        pass
+
+    hero = spawn(DOLL, Hero())
+    hero.remove(ModelInstance)
+    assert not hero.children
+    hero.add(ModelInstance(DOLL))
+    hero[Animator].play("Wave")
+    assert x(hero[Animator]) == 50
+
+
+def test_a_layer_of_an_earlier_model_refuses_to_play(spawn):
+    hero = spawn(DOLL, Animator())
+    layer = hero[Animator].add_layer()
+    hero.remove(ModelInstance)
+    hero.add(ModelInstance(DOLL))
+    with pytest.raises(StateError, match="add_layer"):
+        layer.play("Wave")
+    assert x(hero[Animator]) == 0
 
 
 def test_a_model_is_freed_with_its_last_instance(app, spawn):

@@ -78,3 +78,29 @@ def test_a_handler_may_play_or_destroy(app, destroys):
     app.step(1)
     app.step(1)
     assert not entity.alive if destroys else entity[Animator].weights == {"Run": 1}
+
+
+@pytest.mark.parametrize(("speed", "rest"), [(1, ["late"]), (-1, ["early"])])
+def test_fading_to_one_run_of_a_looping_clip_ends_it_with_that_lap(app, speed, rest):
+    animator, heard = listening(app, early=0.25, middle=0.5, late=0.75)
+    animator.speed = speed
+    animator.play("Walk")
+    app.step(2.5)
+    heard.clear()
+    animator.cross_fade("Walk", loop=False)
+    assert animator.time == pytest.approx(0.5)
+    app.step(3)
+    assert (heard, animator.finished) == ([*rest, "Walk finished"], True)
+
+
+def test_an_error_in_one_handler_loses_no_other_entitys_messages(app):
+    class Faulty(Behaviour):
+        def on_animation_finished(self, clip):
+            raise KeyError(clip)
+
+    app.world.spawn(ModelInstance(MODEL), Faulty())[Animator].play("Walk", loop=False)
+    animator, heard = listening(app)
+    animator.play("Walk", loop=False)
+    with pytest.raises(KeyError):
+        app.step(2)
+    assert heard == ["Walk finished"]

@@ -1,11 +1,9 @@
 import importlib.metadata
-import runpy
-import sys
 
 import pytest
 
 from ancon import App, ArgumentError, Plugin, PluginError, hookimpl
-from ancon_models import Model, ModelInstance, ModelNode
+from ancon_models import Clip, Model, ModelInstance, ModelNode, Track
 from ancon_scene import Light, Mesh, MeshRenderer
 
 LAMP = Model(
@@ -63,6 +61,22 @@ def test_a_model_made_in_code_is_checked():
         Model([ModelNode("Post"), ModelNode("Post")])
 
 
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: ModelNode("Post", parts=Mesh.cube()), "parts of the node 'Post' must be a list"),
+        (lambda: ModelNode("Post", parts=[Mesh.cube()]), r"\(mesh, None\)"),
+        (lambda: ModelNode("Post", components=Light.point()), "must be a list"),
+        (lambda: Model(ModelNode("Post")), "nodes of 'Model' must be a list"),
+        (lambda: Model([], Clip("Idle", [])), "clips of 'Model' must be a list"),
+        (lambda: Clip("Idle", Track("Post", "scale", [0], [(1, 1, 1)])), "tracks of 'Idle' must be a list"),
+    ],
+)
+def test_one_thing_in_place_of_a_list_says_so(make, words):
+    with pytest.raises(ArgumentError, match=words):
+        make()
+
+
 def test_a_plugin_adds_a_format(tmp_path):
     class Names(Plugin):
         name, api, requires = "names", 1, ("models",)
@@ -81,9 +95,7 @@ def test_it_needs_its_plugin():
         app.world.spawn(ModelInstance(LAMP))
 
 
-def test_view_says_what_to_install_without_a_renderer(monkeypatch, capsys):
+def test_view_says_what_to_install_without_a_renderer(monkeypatch, command, capsys):
     monkeypatch.setattr("ancon_models._cli.entry_points", lambda group: importlib.metadata.EntryPoints())
-    monkeypatch.setattr(sys, "argv", ["ancon", "view", "a.glb"])
-    with pytest.raises(SystemExit, match="1"):
-        runpy.run_module("ancon", run_name="__main__")
+    assert command("view", "a.glb") == 1
     assert "Install the package ancon-render-gl" in capsys.readouterr().err

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from copy import deepcopy
 from types import MappingProxyType
 
-from ancon import ArgumentError, Component, Entity, StateError, check, disallow_multiple
+from ancon import ArgumentError, Component, ComponentError, Entity, StateError, check, disallow_multiple
 from ancon_models._animation.animator import Animator
 from ancon_models._model import Model, ModelNode
 from ancon_scene import MeshRenderer, SkinnedMeshRenderer
@@ -96,7 +97,8 @@ class ModelInstance(Component):
         if animator is not None:
             animator._unbind()
             if animator is added and self.entity.alive:
-                self.entity.remove(animator)
+                with suppress(ComponentError):  # Another component requires it, so it waits for the next model.
+                    self.entity.remove(animator)
         nodes, self._nodes, self._hidden, self._built = self._nodes, {}, [], False
         for entity in nodes.values():
             entity.destroy()

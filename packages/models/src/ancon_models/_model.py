@@ -20,6 +20,7 @@ from ancon import (
     suggest,
 )
 from ancon_models._animation.clip import Clip
+from ancon_models._lists import listed
 from ancon_scene import Material, Mesh, Skin
 
 
@@ -45,18 +46,13 @@ class ModelNode:
 
     def __post_init__(self) -> None:
         of = f"of the node {check.text(self.name, 'The name of a node')!r}"
-        parts = tuple(
-            (
-                check.instance(mesh, f"Each mesh {of}", Mesh),
-                check.optional(check.instance)(material, f"Each material {of}", kind=Material),
-            )
-            for mesh, material in self.parts
-        )
+        parts = tuple(_part(part, of) for part in listed(self.parts, f"parts {of}", object))
+        bones = listed(self.bones, f"bones {of}", str)
         shapes = max((len(mesh.blend_shapes) for mesh, _ in parts), default=0)
         weights = self.blend_weights if len(self.blend_weights) else [0.0] * shapes
         joints = 0 if self.skin is None else len(check.instance(self.skin, f"The skin {of}", Skin).inverse_binds)
-        if len(self.bones) != joints:
-            raise ArgumentError(f"The skin {of} has {joints} joints, and {len(self.bones)} bones are named.")
+        if len(bones) != joints:
+            raise ArgumentError(f"The skin {of} has {joints} joints, and {len(bones)} bones are named.")
         for mesh, _ in parts:
             if joints and mesh.joints is not None and mesh.joints.max(initial=0) >= joints:
                 raise ArgumentError(f"A mesh {of} uses the joint {mesh.joints.max()}, and its skin has only {joints}.")
@@ -65,12 +61,19 @@ class ModelNode:
             "rotation": freeze(check.quat(self.rotation, f"The rotation {of}")),
             "scale": freeze(check.scale(self.scale, f"The scale {of}")),
             "parts": parts,
-            "bones": tuple(self.bones),
+            "bones": bones,
             "blend_weights": tuple(check.array(weights, f"The blend weights {of}", (shapes,)).tolist()),
-            "components": tuple(check.instance(each, f"Each component {of}", Component) for each in self.components),
+            "components": listed(self.components, f"components {of}", Component),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+
+
+def _part(part: object, of: str) -> tuple[Mesh, Material | None]:
+    if not isinstance(part, tuple | list) or len(part) != 2:
+        raise ArgumentError(f"Each part {of} must be a pair, not {part!r:.200}. Give (mesh, material) or (mesh, None).")
+    mesh = check.instance(part[0], f"Each mesh {of}", Mesh)
+    return mesh, check.optional(check.instance)(part[1], f"Each material {of}", kind=Material)
 
 
 class Model(Asset):
@@ -85,8 +88,7 @@ class Model(Asset):
         self._name = check.text(name, "A model's name")
         self._nodes: dict[str, ModelNode] = {}
         self._clips: dict[str, Clip] = {}
-        for node in nodes:
-            check.instance(node, f"Each node of {name!r}", ModelNode)
+        for node in listed(nodes, f"nodes of {name!r}", ModelNode):
             if node.parent is not None:
                 self._require_node(node.parent, f"The parent of {node.name!r}, which must come before it,")
             if self._nodes.setdefault(node.name, node) is not node:
@@ -94,8 +96,8 @@ class Model(Asset):
         for node in self._nodes.values():
             for bone in node.bones:
                 self._require_node(bone, f"A bone of {node.name!r}")
-        for clip in clips:
-            if self._clips.setdefault(check.instance(clip, f"Each clip of {name!r}", Clip).name, clip) is not clip:
+        for clip in listed(clips, f"clips of {name!r}", Clip):
+            if self._clips.setdefault(clip.name, clip) is not clip:
                 raise ArgumentError(f"The model {name!r} has two clips named {clip.name!r}. Rename one.")
             for moved in {track.node for track in clip.tracks}:
                 self._require_node(moved, f"A node that {clip.name!r} moves")

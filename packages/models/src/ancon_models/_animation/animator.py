@@ -124,7 +124,7 @@ class Animator(Component):
         seconds = check.number(seconds, f"The time of an event in {clip!r}", least=0, most=length + 1e-6)
         self._events.setdefault(clip, []).append((min(seconds, length), check.text(name, "An event's name")))
         for voice in (voice for layer in self._layers for voice in layer._voices if voice.name == clip):
-            voice.find_marks(inclusive=voice["time"] == voice["before"] and not voice.ended)
+            voice.find_marks(inclusive=voice.unmoved)
 
     # The first layer
 
@@ -139,7 +139,7 @@ class Animator(Component):
         self._base.play_at(name, seconds=seconds, ticks=ticks, loop=loop)
 
     def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True) -> None:
-        """Fade to a clip from whatever shows now. Does nothing if that clip is already playing alone."""
+        """Fade to a clip from whatever shows now. One that already plays alone goes on, to its end if not `loop`."""
         self._base.cross_fade(name, seconds, loop=loop)
 
     def blend(self, weights: Mapping[str, float], *, fade: float = 0.0) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, TypeAlias, get_args
 
 from ancon import ArgumentError, ArrayLike, Asset, Floats, check, freeze
+from ancon_models._lists import listed
 
 Channel: TypeAlias = Literal["position", "rotation", "scale", "weights"]
 Interpolation: TypeAlias = Literal["linear", "step", "cubic"]
@@ -85,8 +86,7 @@ class Clip(Asset):
         ticks_per_second: float = 1000.0,
     ) -> None:
         self._name = check.text(name, "A clip's name")
-        what = f"Each track of {name!r}"
-        self._tracks = tuple(check.instance(track, what, Track) for track in tracks)
+        self._tracks = listed(tracks, f"tracks of {name!r}", Track)
         if length_seconds is None:
             length_seconds = max([0.0, *(track._times.item(-1) for track in self._tracks)])
         self._length = check.number(length_seconds, f"The length of {name!r}", least=0)

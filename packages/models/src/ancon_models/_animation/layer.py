@@ -43,14 +43,11 @@ class AnimationLayer:
     def mask(self, nodes: str | Iterable[str] | None) -> None:
         if nodes is not None and not self._index:
             raise ArgumentError("The first layer moves every node. Make another with animator.add_layer(mask).")
-        tops = (
-            None
-            if nodes is None
-            else tuple(nodes)
-            if isinstance(nodes, Iterable) and not isinstance(nodes, str)
-            else (nodes,)
-        )
-        self._nodes, self._mask = None if tops is None else self._animator._below(tops), tops
+        if nodes is None:
+            self._nodes, self._mask = None, None
+        else:
+            tops = tuple(nodes) if isinstance(nodes, Iterable) and not isinstance(nodes, str) else (nodes,)
+            self._nodes, self._mask = self._animator._below(tops), tops
         self._rebind()
 
     @property
@@ -109,10 +106,12 @@ class AnimationLayer:
         self._fade_to({self._start(name, loop, at): 1.0}, 0)
 
     def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True) -> None:
-        """Fade to a clip from whatever shows now. Does nothing if that clip is already playing alone."""
+        """Fade to a clip from whatever shows now. One that already plays alone goes on, to its end if not `loop`."""
         seconds, lead = check.number(seconds, "A fade's seconds", least=0), self._lead
         if lead is None or lead.name != name or lead.ended or lead["target"] < 1:
             self._fade_to({(self._looping(name) if loop else None) or self._start(name, loop): 1.0}, seconds)
+        elif lead["loop"] and not check.flag(loop, "loop"):
+            lead.end_with_this_lap()
 
     def blend(self, weights: Mapping[str, float], *, fade: float = 0.0) -> None:
         """Loop several clips at once, in step, so that their feet land together. Call it as often as you like.
@@ -137,7 +136,9 @@ class AnimationLayer:
 
     def stop(self, *, fade: float = 0.0) -> None:
         """Give the nodes back to the layers before it, or to the rest pose, over `fade` seconds."""
-        self._fade_to({}, check.number(fade, "A fade's seconds", least=0))
+        fade = check.number(fade, "A fade's seconds", least=0)
+        if self._lead is not None or (self._voices and not fade):  # A fade begun anew each frame would never end.
+            self._fade_to({}, fade)
 
     def _leading(self) -> Voice:
         if self._lead is None:
@@ -150,6 +151,8 @@ class AnimationLayer:
         return next((voice for voice in showing if voice["loop"]), None)
 
     def _start(self, name: str, loop: bool, seconds: float | None = None) -> Voice:
+        if self not in self._animator.layers:
+            raise StateError("This layer went with its animator's earlier model. Make another with add_layer().")
         voice = Voice(self, name, self._animator._clip(name), loop=check.flag(loop, "loop"))
         voice.seek(voice.clip.length_seconds * (self._animator.speed < 0) if seconds is None else seconds)
         self._voices.append(voice)

@@ -38,9 +38,15 @@ class Mixer:
                 messages += cast.update(dt)
             else:
                 del self._casts[rig]
+        failure = None
         for entity, method, argument in messages:  # Last, since handlers may play, spawn and destroy.
-            if entity.alive:
-                entity.send(method, argument)
+            try:
+                if entity.alive:
+                    entity.send(method, argument)
+            except Exception as error:  # It waits, since the others' messages would never come again.
+                failure = failure or error
+        if failure is not None:
+            raise failure
 
     def cast(self, model: Model, extra: Collection[Target] = ()) -> Cast:
         """The cast for instances of `model` that drive `extra` channels beyond those of its own clips."""

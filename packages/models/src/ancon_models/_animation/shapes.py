@@ -1,12 +1,15 @@
 """The blend-shape weights of one instance."""
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 
 from ancon import AnyArray, Entity, NotFoundError, suggest
 from ancon_models._model import Model
-from ancon_scene import SkinnedMeshRenderer
+from ancon_scene import Mesh, SkinnedMeshRenderer
+
+_Place: TypeAlias = tuple[str, SkinnedMeshRenderer, int]  # A node, its renderer, and the number of a shape of that.
 
 
 class Shapes:
@@ -21,18 +24,27 @@ class Shapes:
         }
         self._animated: dict[str, AnyArray] = {}
         self._held: dict[str, float] = {}
-        self.places: dict[str, list[tuple[str, SkinnedMeshRenderer, int]]] = {}
-        for node, renderers in self._renderers.items():
-            for renderer in renderers:
-                for index, shape in enumerate(renderer.mesh.blend_shapes):
-                    self.places.setdefault(shape.name, []).append((node, renderer, index))
+        self._meshes: list[tuple[Mesh, int]] = []
+        self._places: dict[str, list[_Place]] = {}
+
+    @property
+    def places(self) -> dict[str, list[_Place]]:
+        """By the shape's name. A script may have given a renderer another mesh since the last look."""
+        meshes = [(one.mesh, one.mesh.version) for renderers in self._renderers.values() for one in renderers]
+        if meshes != self._meshes:
+            self._meshes, self._places = meshes, {}
+            for node, renderers in self._renderers.items():
+                for renderer in renderers:
+                    for index, shape in enumerate(renderer.mesh.blend_shapes):
+                        self._places.setdefault(shape.name, []).append((node, renderer, index))
+        return self._places
 
     def show(self, node: str, weights: AnyArray) -> None:
         self._animated[node] = weights
         for renderer in self._renderers.get(node, ()):
             shapes = renderer.mesh.blend_shapes
-            if self._held:
-                renderer.blend_weights = [self._held.get(s.name, w) for s, w in zip(shapes, weights, strict=False)]
+            if self._held or len(shapes) > len(weights):
+                renderer.blend_weights = [self._held.get(s.name, self._own(node, at)) for at, s in enumerate(shapes)]
             else:
                 renderer.blend_weights = weights[: len(shapes)]
 
@@ -43,15 +55,19 @@ class Shapes:
     def hold(self, name: str, weight: float | None) -> None:
         for node, renderer, index in self._find(name):
             weights = np.array(renderer.blend_weights)
-            own = self._animated.get(node, self._model.nodes[node].blend_weights)
-            weights[index] = own[index] if weight is None else weight
+            weights[index] = self._own(node, index) if weight is None else weight
             renderer.blend_weights = weights
         if weight is None:
             self._held.pop(name, None)
         else:
             self._held[name] = weight
 
-    def _find(self, name: str) -> list[tuple[str, SkinnedMeshRenderer, int]]:
+    def _own(self, node: str, index: int) -> float:
+        """The weight that the clips or the file give."""
+        weights = self._animated.get(node, self._model.nodes[node].blend_weights)
+        return weights[index] if index < len(weights) else 0.0
+
+    def _find(self, name: str) -> list[_Place]:
         if name not in self.places:
             has = ", ".join(map(repr, self.places)) or "none"
             raise NotFoundError(

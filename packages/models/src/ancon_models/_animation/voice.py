@@ -61,6 +61,16 @@ class Voice:
         length = self.clip.length_seconds
         return time % length if length and time != length else length
 
+    @property
+    def unmoved(self) -> bool:
+        """Whether it has yet to leave the place that it jumped to."""
+        return self["time"] == self["before"] and not self.ended
+
+    def end_with_this_lap(self) -> None:
+        unmoved, seconds = self.unmoved, self.seconds
+        self.set(loop=False, time=seconds, before=seconds)
+        self.find_marks(inclusive=unmoved)
+
     def seek(self, seconds: float) -> None:
         """Jump, passing no marks. One that lies exactly there is still to come."""
         length = self.clip.length_seconds
