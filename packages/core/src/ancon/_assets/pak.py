@@ -28,6 +28,9 @@ class Pak:
                 f"{path} has format {int(version[1])}, and this Ancon reads up to {VERSION}. Upgrade Ancon."
             )
         self._exact = {_path_of(entry): entry.filename for entry in self._zip.infolist() if not _is_folder(entry)}
+        if escaping := next((name for name in self._exact if re.match(r"\.\./|/|[A-Za-z]:/", name)), None):
+            self._zip.close()
+            raise AssetError(f"{path} holds {escaping!r}, a path that leads out of it. Build the game again.")
         self._folded = {folded(path): self._exact[path] for path in sorted(self._exact, reverse=True)}
 
     def find(self, path: str) -> str | None:

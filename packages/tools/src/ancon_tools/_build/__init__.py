@@ -1,0 +1,1 @@
+"""`ancon build`: from a game's folder to one that players run."""

@@ -1,0 +1,132 @@
+"""Works out which plugins and distributions a game needs, from those that are installed."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from ancon import Plugin, suggest
+from ancon_tools._build.game import Game
+from ancon_tools._errors import ToolError
+
+_WINDOWS = {"os_name": "nt", "sys_platform": "win32", "platform_system": "Windows", "platform_machine": "AMD64"}
+_CODECS = {b"KHR_draco_mesh_compression": "draco", b"_meshopt_compression": "meshopt"}
+
+
+@dataclass
+class Needs:
+    installed: dict[str, metadata.Distribution] = field(default_factory=dict)
+    foreign: list[str] = field(default_factory=list)  # Requirements of the target alone, not installed here.
+
+
+def choose_plugins(game: Game) -> dict[str, tuple[Plugin, str]]:
+    """Each plugin that the game may load, with the name of its distribution."""
+    entries = {entry.name: entry for entry in metadata.entry_points(group="ancon.plugins") if entry.name != "tools"}
+    listed = game.plugins is not None or game.named_plugins is not None
+    wanted = [*(game.plugins or ()), *(game.named_plugins or ())] if listed else sorted(entries)
+    chosen = {}
+    for name in wanted:
+        if name in chosen or name == "tools":
+            continue
+        if name not in entries:
+            raise ToolError(f"The plugin {name!r} is not installed. Install its package.{suggest(name, entries)}")
+        entry = entries[name]
+        assert entry.dist is not None
+        try:
+            plugin = entry.load()()
+        except Exception as error:
+            raise ToolError(f"The plugin {name!r} cannot be loaded: {error!r}. Reinstall {entry.dist.name}.") from error
+        chosen[name] = (plugin, entry.dist.name)
+        wanted += plugin.requires
+    return chosen
+
+
+def choose_distributions(game: Game, plugins: Iterable[str], *, cross: bool) -> Needs:
+    """Those of the plugins, of the game's imports and of its project, with all that they require."""
+    wanted = [Requirement(name) for name in ("ancon-core", *plugins, *_imported(game))]
+    engine = {canonicalize_name(each.name) for each in wanted}
+    for listed in map(_parsed, game.requirements):
+        name = canonicalize_name(listed.name)
+        # The project may list more of Ancon than it loads, such as ancon[all]. Of those, only the extras count.
+        if name in engine or not (name == "ancon" or name.startswith("ancon-")) or _holds_solvers(name):
+            wanted.append(listed)
+    if "ancon-models" in engine:
+        wanted += [Requirement(f"ancon-models[{codec}]") for codec in _codecs(game)]
+    target = _WINDOWS if cross else {}
+    wanted = [each for each in wanted if not each.marker or each.marker.evaluate(target)]
+
+    needs, seen = Needs(), set()
+    for requirement in wanted:
+        name = canonicalize_name(requirement.name)
+        if name in ("ancon-tools", "pyassimp"):  # Models are converted now, so that players need no Assimp.
+            continue
+        try:
+            distribution = needs.installed[name] = metadata.distribution(name)
+        except metadata.PackageNotFoundError:
+            if cross and requirement.marker and not requirement.marker.evaluate({"extra": ""}):
+                needs.foreign.append(f"{name}{requirement.specifier}")
+                continue
+            raise ToolError(f"The game needs {name}, which is not installed. Install it, and build again.") from None
+        for extra in {"", *requirement.extras}:
+            if (name, extra) not in seen:
+                seen.add((name, extra))
+                for each in map(Requirement, distribution.requires or ()):
+                    if not each.marker or each.marker.evaluate({**target, "extra": extra}):
+                        wanted.append(each)
+    return needs
+
+
+def source_folder(distribution: metadata.Distribution) -> Path | None:
+    """Where its project is, if it is installed as editable."""
+    record = json.loads(distribution.read_text("direct_url.json") or "{}")
+    return Path(url2pathname(urlsplit(record["url"]).path)) if record.get("dir_info", {}).get("editable") else None
+
+
+def _parsed(text: str) -> Requirement:
+    try:
+        return Requirement(text)
+    except (InvalidRequirement, TypeError):
+        raise ToolError(f"The game's dependency {text!r} cannot be read. Correct pyproject.toml.") from None
+
+
+def _holds_solvers(name: str) -> bool:
+    """A solver is chosen by a setting, so nothing else shows that a game uses it."""
+    solvers = metadata.entry_points(group="ancon.solvers")
+    return name != "ancon-physics" and any(each.dist and canonicalize_name(each.dist.name) == name for each in solvers)
+
+
+def _imported(game: Game) -> list[str]:
+    owners = metadata.packages_distributions()
+    editable = {folder: each.name for each in metadata.distributions() if (folder := source_folder(each))}
+    names = []
+    for module in sorted(game.imports | game.optional_imports):
+        if module in owners:
+            names += owners[module]
+        elif spec := find_spec(module):
+            place = Path(spec.origin or next(iter(spec.submodule_search_locations or ()), "")).resolve()
+            owner = next((editable[folder] for folder in place.parents if folder in editable), None)
+            if owner is None:
+                raise ToolError(f"The game imports {place}, which is in no package. Move it into {game.home}.")
+            names.append(owner)
+        elif module in game.imports:
+            raise ToolError(f"The game imports {module!r}, which is not installed. Install it, and build again.")
+    return names
+
+
+def _codecs(game: Game) -> set[str]:
+    """The extras of ancon-models that its compressed glTF files need."""
+    codecs = set()
+    for file in (*game.assets, *game.loose):
+        if file.suffix.lower() in (".gltf", ".glb", ".vrm"):
+            with file.open("rb") as stream:
+                head = stream.read(20)
+                text = head + stream.read(int.from_bytes(head[12:16], "little") if head[:4] == b"glTF" else -1)
+            codecs |= {extra for mark, extra in _CODECS.items() if mark in text}
+    return codecs

@@ -1,0 +1,99 @@
+"""The runtime for the system that we are on: this Python and its standard library, frozen by PyInstaller.
+
+It holds no package, so it is the same for every game and is made once. Packages are copied whole beside it,
+with their data and entry points, which PyInstaller's search of imports would miss.
+"""
+
+import re
+import shutil
+import sys
+import sysconfig
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+
+from ancon_tools._build.packages import copy_own_licence, strip
+from ancon_tools._build.programs import cached, run
+from ancon_tools._errors import ToolError
+
+UNUSED_MODULES = frozenset(
+    {"antigravity", "distutils", "ensurepip", "idlelib", "lib2to3", "pydoc_data", "test", "this", "venv"}
+    | {"_tkinter", "tkinter", "turtle", "turtledemo", "_curses", "_curses_panel", "curses", "nis"}
+    | {"_dbm", "_gdbm", "readline"}  # Their libraries are under the GPL.
+)
+# Graphics drivers load these too, and fail on copies older than the system's.
+_LEFT_TO_THE_SYSTEM = ("libgcc_s.so*", "libstdc++.so*", "libz.so*")
+_GLIBC = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so.*")
+_STARTER = """\
+import multiprocessing, os, runpy, sys
+boot = runpy.run_path(os.path.join(sys._MEIPASS, "boot.py"))
+boot["add_paths"]()
+multiprocessing.freeze_support()
+boot["main"]()
+"""
+
+
+def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
+    """Returns the executable."""
+    windowed &= sys.platform == "win32"  # Only there does a program say whether it wants a console.
+    key = (sys.version, sys.base_prefix, metadata.version("pyinstaller"), Path(__file__).read_bytes(), windowed)
+    runtime = cached(sys.platform, key, lambda folder, scratch: _freeze(folder, scratch, windowed))
+    shutil.copytree(runtime, build, dirs_exist_ok=True, ignore=lambda at, _: ["game", "game.exe"] * (at == str(runtime)))
+    suffix = ".exe" * (sys.platform == "win32")
+    return Path(shutil.copy(runtime / f"game{suffix}", build / f"{name}{suffix}"))
+
+
+def add_openal(build: Path) -> None:
+    """Copy Linux's OpenAL and what it links to. The game turns to them where a player has none."""
+    listing = run("list the system's libraries", shutil.which("ldconfig") or "/sbin/ldconfig", "-p")
+    wanted = re.search(r"libopenal\.so\.1 \(libc6,(?:x86-64|AArch64).*=> (.+)", listing)
+    if wanted is None:
+        raise ToolError("The game has sound, and there is no OpenAL here to give players. Install libopenal1.")
+    folder = build / "runtime" / "openal"
+    folder.mkdir()
+    for library in map(Path, (wanted[1], *re.findall(r"=> (/.+) \(", run("inspect OpenAL", "ldd", wanted[1])))):
+        if not _GLIBC.fullmatch(library.name):
+            shutil.copyfile(library, folder / library.name)
+            _copy_system_licence(library.name, build / "licenses")
+
+
+def _freeze(folder: Path, scratch: Path, windowed: bool) -> None:
+    (scratch / "game.py").write_text(_STARTER)
+    library = Path(sysconfig.get_path("stdlib"))
+    options = ["--name=game", "--contents-directory=runtime", "--noupx"]
+    options += ["--windowed"] * windowed
+    for module in sorted(sys.stdlib_module_names - UNUSED_MODULES):
+        options.append(f"--hidden-import={module}")
+        for file in sorted((library / module).rglob("*.py")):
+            parts = file.relative_to(library).with_suffix("").parts
+            if not {"test", "__main__"} & set(parts):
+                options.append(f"--hidden-import={'.'.join(parts).removesuffix('.__init__')}")
+    options += [f"--exclude-module={module}" for module in sorted({*UNUSED_MODULES, "setuptools", "_distutils_hack"})]
+    # In a file, since the options are longer than Windows lets a command be.
+    (scratch / "freeze.py").write_text(f"import PyInstaller.__main__\nPyInstaller.__main__.run({[*options, 'game.py']})")
+    run("freeze Python", sys.executable, "-P", "freeze.py", cwd=scratch)
+    (scratch / "dist" / "game").rename(folder)
+
+    runtime, licences = folder / "runtime", folder / "licenses"
+    (licences / "python").mkdir(parents=True)
+    for place in (library / "LICENSE.txt", *Path(sys.base_prefix).glob("LICENSE*.txt")):
+        if place.is_file():
+            shutil.copyfile(place, licences / "python" / "LICENSE.txt")
+    copy_own_licence("pyinstaller", licences / "pyinstaller")  # The executable is its bootloader.
+    if sys.platform == "linux":
+        for pattern in _LEFT_TO_THE_SYSTEM:
+            for file in runtime.glob(pattern):
+                file.unlink()
+        strip([file for file in runtime.rglob("*.so*") if not file.is_symlink()])
+        for file in runtime.glob("lib*.so*"):
+            if not file.name.startswith("libpython"):
+                _copy_system_licence(file.name, licences)
+
+
+def _copy_system_licence(library: str, licences: Path) -> None:
+    """Only Debian's family is known to say where a library's terms are."""
+    with suppress(ToolError, FileNotFoundError):
+        package = run("find a library's package", "dpkg-query", "--search", f"*/{library}").partition(":")[0]
+        text = Path("/usr/share/doc", package, "copyright").read_bytes()
+        (licences / package).mkdir(parents=True, exist_ok=True)
+        (licences / package / "copyright").write_bytes(text)

@@ -1,0 +1,126 @@
+"""One build, step by step. It is made in a folder of its own, and takes the last one's place only when whole."""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from ancon import App, AssetError, Plugin
+from ancon_tools._build import frozen, optional, packages, pak, windows
+from ancon_tools._build.choosing import choose_distributions, choose_plugins
+from ancon_tools._build.game import RESERVED, Game
+from ancon_tools._build.programs import run
+from ancon_tools._errors import ToolError
+
+
+class Built(NamedTuple):
+    executable: Path
+    sizes: Counter[str]
+
+
+def possible_targets() -> tuple[str, ...]:
+    if sys.platform not in ("linux", "win32"):
+        raise ToolError(f"Games are built on Linux or Windows, and this is {sys.platform}. Use one of those.")
+    return ("linux", "windows") if sys.platform == "linux" else ("windows",)
+
+
+def build(game: Game, target: str, output: Path, say: Callable[[str], None]) -> Built:
+    if target not in possible_targets():
+        raise ToolError("Linux builds are made on Linux. Use WSL, or give --target windows.")
+    cross = target == "windows" and sys.platform != "win32"
+    final = output.absolute() / target / game.name
+    if final.exists() and not (final / "runtime" / "boot.py").is_file():
+        raise ToolError(f"{final} exists, and is not a build. Move it away, or give another --output.")
+    plugins = choose_plugins(game)
+    needs = choose_distributions(game, (package for _, package in plugins.values()), cross=cross)
+    say(f"Building {game.name} for {target}, with the plugins: {', '.join(plugins) or 'none'}.")
+    for name in game.left_out():
+        say(f"The code names {name!r}, which is left out. Move it to assets/, or list it in [tool.ancon.build].")
+
+    final.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".building-", dir=final.parent) as scratch:
+        folder = Path(scratch, "new")
+        site = folder / "runtime" / "packages"
+        folder.mkdir()
+        say("[1/5] Packing assets")
+        _pack(game, [plugin for plugin, _ in plugins.values()], folder, models="models" in plugins)
+        say("[2/5] Adding Python")
+        executable = (windows if cross else frozen).add_runtime(folder, game.name, windowed="render-gl" in plugins)
+        if target == "linux" and "pyopenal" in needs.installed:
+            frozen.add_openal(folder)
+        say(f"[3/5] Adding {len(needs.installed) + len(needs.foreign)} packages")
+        packages.install(needs, site, cross=cross)
+        packages.trim(site, target)
+        packages.copy_licences(site, folder / "licenses")
+        say("[4/5] Compiling")
+        _add_game(game, list(plugins) if game.plugins is None else game.plugins, folder)
+        packages.compile_modules(site)
+        packages.compile_modules(folder / "runtime" / "game")
+        optional.drop_unused(folder)
+        say("[5/5] Checking")
+        if not cross:
+            run("load its plugins", executable, "--help")
+        sizes = _sizes(folder, site)
+        _replace(final, folder, Path(scratch, "old"))
+    return Built(final / executable.name, sizes)
+
+
+def _pack(game: Game, plugins: Iterable[Plugin], folder: Path, *, models: bool) -> None:
+    engine: dict[str, Path] = {}
+    for assets in (Path(place) for plugin in plugins if (place := getattr(plugin, "assets", None))):
+        engine |= {file.relative_to(assets).as_posix(): file for file in assets.rglob("*") if file.is_file()}
+    files = pak.entries({file.relative_to(game.home).as_posix(): file for file in game.assets}, engine)
+    with App(headless=True, plugins=[], assets=game.home) as app:
+
+        def convert(file: Path) -> bytes | None:
+            if not models:
+                return None
+            from ancon_models import convert_model
+
+            try:
+                return convert_model(app.assets.find(file))
+            except AssetError as error:
+                raise ToolError(str(error)) from error
+
+        pak.write_pak(folder / "assets.pak", files, convert)
+
+
+def _add_game(game: Game, plugins: list[str], folder: Path) -> None:
+    """The main script goes beside assets.pak, where the engine looks for that."""
+    shutil.copyfile(Path(__file__).with_name("boot.py"), folder / "runtime" / "boot.py")
+    shutil.copyfile(game.main, folder / game.main.name)
+    taken = {*RESERVED, *(path.name.casefold() for path in folder.iterdir())}
+    for file in game.loose:
+        if file.relative_to(game.home).parts[0].casefold() in taken:
+            raise ToolError(f"{file} cannot be loose, as the build has its own of that name. Rename it.")
+    for files, home in ((game.code - {game.main}, folder / "runtime" / "game"), (game.loose, folder)):
+        for file in files:
+            copy = home / file.relative_to(game.home)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+    listed, name, main = (json.dumps(value, ensure_ascii=False) for value in (plugins, game.name, game.main.name))
+    manifest = f"[tool.ancon]\nplugins = {listed}\n\n[tool.ancon.build]\nname = {name}\nmain = {main}\n"
+    (folder / "pyproject.toml").write_text(manifest, "utf-8")
+
+
+def _sizes(folder: Path, site: Path) -> Counter[str]:
+    sizes = packages.sizes(site)
+    sizes["assets.pak"] = (folder / "assets.pak").stat().st_size
+    total = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+    sizes["Python, system libraries and the game"] = total - sizes.total()
+    return sizes
+
+
+def _replace(final: Path, new: Path, old: Path) -> None:
+    if final.exists():
+        final.rename(old)
+    try:
+        new.rename(final)
+    except BaseException:
+        if old.exists():
+            old.rename(final)
+        raise

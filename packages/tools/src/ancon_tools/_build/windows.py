@@ -1,0 +1,71 @@
+"""The Windows runtime, made on Linux: conda-forge's Python, and distlib's launcher as the game's executable."""
+
+import io
+import json
+import shutil
+import sys
+import zipfile
+from importlib.resources import files
+from pathlib import Path
+
+from ancon_tools._build.frozen import UNUSED_MODULES
+from ancon_tools._build.packages import copy_own_licence
+from ancon_tools._build.programs import cached, run
+from ancon_tools._errors import ToolError
+
+_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"  # Ours, so that bytecode compiled here runs there.
+_BESIDE_PYTHON = ("python*.exe", "python3*.dll", "vcruntime140*.dll", "msvcp140*.dll", "ucrtbase.dll")
+_LIBRARIES = ("ffi", "libbz2", "libcrypto", "libexpat", "liblzma", "libmpdec", "libssl", "sqlite3", "zlib.", "zstd.")
+_LICENSED = ("python", "bzip2", "libexpat", "libffi", "liblzma", "libmpdec", "libzlib", "openssl", "ucrt", "vc14_runtime")
+_STARTER = """\
+import os, runpy, sys
+boot = runpy.run_path(os.path.join(os.path.dirname(sys.executable), "boot.py"))
+boot["add_paths"]()
+boot["main"]()
+"""
+
+
+def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
+    """Returns the executable."""
+    shutil.copytree(cached("windows", (_VERSION, Path(__file__).read_bytes()), _fetch), build, dirs_exist_ok=True)
+    launcher, python = ("w64.exe", "pythonw.exe") if windowed else ("t64.exe", "python.exe")
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as starter:
+        starter.writestr(zipfile.ZipInfo("__main__.py"), _STARTER)
+    copy_own_licence("distlib", build / "licenses" / "distlib")
+    executable = build / f"{name}.exe"
+    shebang = f"#!<launcher_dir>\\runtime\\{python} -I\n".encode()
+    executable.write_bytes(files("distlib").joinpath(launcher).read_bytes() + shebang + archive.getvalue())
+    return executable
+
+
+def _fetch(folder: Path, scratch: Path) -> None:
+    micromamba = shutil.which("micromamba")
+    if micromamba is None:
+        raise ToolError("Python for Windows is fetched with micromamba, which is not on PATH. Install micromamba.")
+    prefix, runtime = scratch / "prefix", folder / "runtime"
+    where = ("--prefix", prefix, "--platform", "win-64", "--override-channels", "--channel", "conda-forge")
+    run("fetch Python for Windows", micromamba, "create", "--yes", "--quiet", *where, f"python={_VERSION}")
+
+    (runtime / "DLLs").mkdir(parents=True)
+    for file in (
+        *(file for pattern in _BESIDE_PYTHON for file in prefix.glob(pattern)),
+        *(file for file in prefix.glob("Library/bin/*.dll") if file.name.startswith(_LIBRARIES)),
+    ):
+        shutil.copyfile(file, runtime / file.name)
+    for file in prefix.glob("DLLs/*.pyd"):
+        if file.stem not in UNUSED_MODULES and "test" not in file.stem:
+            shutil.copyfile(file, runtime / "DLLs" / file.name)
+
+    stem = f"python{_VERSION.replace('.', '')}"
+    (runtime / f"{stem}._pth").write_text(f"{stem}.zip\nDLLs\n")  # Python then ignores the registry and environment.
+    with zipfile.PyZipFile(str(runtime / f"{stem}.zip"), "w", zipfile.ZIP_DEFLATED) as library:
+        for module in sorted((prefix / "Lib").iterdir()):
+            if module.stem not in UNUSED_MODULES and (module.suffix == ".py" or (module / "__init__.py").exists()):
+                library.writepy(str(module), filterfunc=lambda path: Path(path).name != "test")
+
+    for file in prefix.glob("conda-meta/*.json"):
+        record = json.loads(file.read_text("utf-8"))
+        texts = Path(record.get("extracted_package_dir", scratch), "info", "licenses")
+        if record["name"] in _LICENSED and texts.is_dir():
+            shutil.copytree(texts, folder / "licenses" / record["name"])

@@ -1,0 +1,72 @@
+"""The package's commands. Each imports its work when it runs, since a game that lists no plugins loads this one."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from ancon import Commands, Plugin, hookimpl
+from ancon_tools._errors import ToolError
+
+
+class ToolsPlugin(Plugin):
+    """Adds commands, and does nothing in an app."""
+
+    name = "tools"
+    api = 1
+
+    @hookimpl
+    def ancon_commands(self, commands: Commands) -> None:
+        new = commands.add("new", _new, summary="Make a small game, or a plugin, to start from.")
+        new.add_argument("folder", type=Path, metavar="NAME", help="the folder to make, which names the project")
+        new.add_argument("--plugin", action="store_true", help="make a plugin instead of a game")
+        commands.add("doctor", _doctor, summary="Try graphics, sound, Assimp and XR, and say how to mend each.")
+        build = commands.add("build", _build, summary="Make a folder that players run with no Python.")
+        build.add_argument(
+            "game", type=Path, nargs="?", default=Path(), help="the game's folder or main script; by default, here"
+        )
+        build.add_argument(
+            "--target", action="append", choices=("linux", "windows"), help="by default, all that this system can make"
+        )
+        build.add_argument("--output", type=Path, metavar="FOLDER", help="by default, builds/ in the game's project")
+
+
+def _new(arguments: Namespace) -> None:
+    from ancon_tools._new import make_project
+
+    make_project(arguments.folder, "plugin" if arguments.plugin else "game")
+    steps = "run its tests with: tox" if arguments.plugin else "play it with: ancon run main.py"
+    print(f"Made {arguments.folder}. In that folder, {steps}")
+
+
+def _doctor(_: Namespace) -> int:
+    from ancon_tools._doctor import PROBES, examine
+
+    states = set()
+    for part in PROBES:
+        state, text = examine(part)
+        states.add(state)
+        print(f"{part:9} {state:7} " + text.replace("\n", "\n" + " " * 18), flush=True)
+    return int("failed" in states)
+
+
+def _build(arguments: Namespace) -> int:
+    from ancon_tools._build.game import read_game
+    from ancon_tools._build.steps import build, possible_targets
+
+    game = read_game(arguments.game)
+    status = 0
+    for target in dict.fromkeys(arguments.target or possible_targets()):
+        try:
+            built = build(game, target, arguments.output or game.root / "builds", _say)
+        except (ToolError, OSError) as error:  # One target's missing tool does not hold up the other.
+            print(f"ancon: The {target} build failed, and any earlier one is kept. {error}", file=sys.stderr)
+            status = 1
+            continue
+        for name, size in (*built.sizes.most_common(), ("in all", built.sizes.total())):
+            print(f"{size / 1e6:9.1f} MB  {name}")
+        print(f"Built {built.executable}")
+    return status
+
+
+def _say(text: str) -> None:
+    print(text, flush=True)

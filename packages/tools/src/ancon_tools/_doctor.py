@@ -1,0 +1,113 @@
+"""Tries what Ancon needs from the machine. Each probe gets a process, since a bad driver may crash or hang."""
+
+import io
+import json
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from ancon import AnconError, App
+from ancon_tools._errors import ToolError
+
+_PATIENCE = 60  # Seconds. A VR runtime may have to start its service.
+
+
+def _graphics() -> str:
+    from ancon_scene import Camera, Display
+
+    with App(headless=True, size=(16, 16), plugins=["render-gl"]) as app:
+        app.world.spawn(Camera(clear_color=(0, 0, 1), post="off"))
+        app.step()
+        gpu = app[Display].gpu
+        if tuple(app[Display].screenshot()[8, 8]) != (0, 0, 255):
+            raise ToolError(f"{gpu.renderer} draws a wrong picture. Update the graphics driver.")
+    lines = [f"{gpu.renderer}, OpenGL {gpu.version}"]
+    if "llvmpipe" in gpu.renderer:
+        lines.append("That draws on the CPU. If this machine has a graphics card, install its driver.")
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        lines.append("There is no display, so no window can open. Give games --headless.")
+    return "\n".join(lines)
+
+
+def _audio() -> str:
+    from ancon_audio import Audio, AudioClip
+
+    warnings = io.StringIO()  # Audio never raises for want of a device. It warns, with the remedy.
+    logging.getLogger().addHandler(logging.StreamHandler(warnings))
+    with App(plugins=["audio"]) as app:
+        app[Audio].play(AudioClip([0.0] * 480, 48_000))
+        app.step()
+        if warnings.getvalue():
+            raise ToolError(warnings.getvalue().strip())
+        return "\n".join(app[Audio].devices())
+
+
+def _assimp() -> str:
+    from ancon_models import convert_model
+
+    with tempfile.TemporaryDirectory() as folder, App(headless=True, plugins=[], assets=folder) as app:
+        os.environ["ANCON_CACHE"] = folder  # A cached result would prove nothing.
+        Path(folder, "triangle.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+        convert_model(app.assets.find("triangle.obj"))
+    return "FBX, OBJ and DAE models can be read."
+
+
+def _xr() -> str:
+    from ancon_xr import Xr
+
+    with App(headless=True, plugins=["xr", *["render-gl"] * bool(find_spec("ancon_gl"))]) as app:
+        support = app[Xr].probe()
+    if support.error:
+        raise ToolError(support.error)
+    return "\n".join((str(support.name), *support.notes))
+
+
+class Probe(NamedTuple):
+    run: Callable[[], str]
+    modules: tuple[str, ...]
+    package: str
+    native: str
+
+
+PROBES = {
+    "graphics": Probe(_graphics, ("ancon_gl",), "ancon-render-gl", "the graphics driver"),
+    "audio": Probe(_audio, ("ancon_audio",), "ancon-audio", "OpenAL Soft"),
+    "assimp": Probe(_assimp, ("ancon_models", "pyassimp"), "ancon-models[assimp]", "libassimp"),
+    "xr": Probe(_xr, ("ancon_xr",), "ancon-xr", "the OpenXR runtime"),
+}
+
+
+def examine(part: str) -> tuple[str, str]:
+    """Its state, which is "ok", "absent" or "failed", and what was found or how to mend it."""
+    probe = PROBES[part]
+    if not all(map(find_spec, probe.modules)):
+        return "absent", f"If you need it, install {probe.package}."
+    with tempfile.TemporaryDirectory() as folder:
+        answer = Path(folder, "answer.json")  # Drivers write to both of the standard streams.
+        command = [sys.executable, "-P", "-m", __name__, part, str(answer)]
+        try:
+            done = subprocess.run(command, capture_output=True, timeout=_PATIENCE, check=False)
+        except subprocess.TimeoutExpired:
+            return "failed", f"There was no answer in {_PATIENCE} seconds. Restart or update {probe.native}."
+        if answer.exists():
+            state, text = json.loads(answer.read_text())
+            return state, text
+    last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {done.returncode}"
+    return "failed", f"Trying it crashed ({last}). Update {probe.native}, and reinstall {probe.package}."
+
+
+def _answer(part: str) -> tuple[str, str]:
+    try:
+        return "ok", PROBES[part].run()
+    except AnconError as error:
+        return "failed", str(error)
+
+
+if __name__ == "__main__":
+    Path(sys.argv[2]).write_text(json.dumps(_answer(sys.argv[1])))

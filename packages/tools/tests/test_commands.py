@@ -1,0 +1,80 @@
+import ast
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from ancon_tools import _doctor, _new
+
+
+@pytest.mark.parametrize("name", ["racer", 'Café "Run" $5', "競争"])
+def test_a_new_game_is_valid_whatever_its_name(ancon, tmp_path, name):
+    assert ancon("new", name).returncode == 0
+    project = tomllib.loads((tmp_path / name / "pyproject.toml").read_text("utf-8"))
+    assert project["tool"]["ancon"]["plugins"] == ["render-gl", "physics", "audio", "ui"]
+    assert "ancon-core" in project["tool"]["uv"]["sources"]
+    tree = ast.parse((tmp_path / name / "main.py").read_bytes())
+    assert name in [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    assert (tmp_path / name / "assets/coin.wav").read_bytes().startswith(b"RIFF")
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_new_fills_an_empty_folder_and_touches_no_other(ancon, tmp_path):
+    assert ancon("new", ".").returncode == 0
+    (tmp_path / "main.py").write_text("mine")
+    done = ancon("new", ".")
+    assert (done.returncode, "exists already" in done.stderr, (tmp_path / "main.py").read_text()) == (1, True, "mine")
+
+
+@pytest.mark.parametrize("name", ["3d", "class", "json", "numpy", "tools", "ancon", "風"])
+def test_a_plugin_needs_a_free_name_that_python_can_import(tmp_path, name):
+    with pytest.raises(_new.ToolError, match="Choose a"):
+        _new.make_project(tmp_path / name, "plugin")
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("url", "source"),
+    [
+        ("file:///a%20b/core", {"path": "/a b/core"}),
+        (
+            "git+ssh://git@example.org/a@1f#subdirectory=p/core",
+            {"git": "ssh://git@example.org/a", "rev": "1f", "subdirectory": "p/core"},
+        ),
+        ("https://example.org/a.whl", {"url": "https://example.org/a.whl"}),
+    ],
+)
+def test_a_new_project_tells_uv_where_ancon_came_from(url, source):
+    assert tomllib.loads(f"a = {_new._uv_source(url)}")["a"] == source
+
+
+def test_the_doctor_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(_doctor, "find_spec", lambda _: None)
+    assert _doctor.examine("assimp") == ("absent", "If you need it, install ancon-models[assimp].")
+
+
+@pytest.mark.parametrize(
+    ("program", "said"), [("kill -SEGV $$", "crashed (status -11)"), ("exec sleep 9", "no answer")]
+)
+def test_the_doctor_outlives_a_driver_that_crashes_or_hangs(monkeypatch, tmp_path, program, said):
+    (tmp_path / "python").write_text(f"#!/bin/sh\n{program}\n")
+    (tmp_path / "python").chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
+    monkeypatch.setattr(_doctor, "find_spec", lambda _: True)
+    monkeypatch.setattr(_doctor, "_PATIENCE", 1)
+    state, text = _doctor.examine("graphics")
+    assert (state, said in text, "the graphics driver" in text) == ("failed", True, True)
+
+
+def test_a_build_does_not_replace_a_folder_that_is_not_one(ancon, write):
+    folder = write({"main.py": "", "builds/linux/game/notes.txt": "mine"})
+    done = ancon("build", "--target", "linux", cwd=folder)
+    assert (done.returncode, "is not a build" in done.stderr) == (1, True)
+    assert (folder / "builds/linux/game/notes.txt").read_text() == "mine"
+
+
+def test_loading_the_plugin_imports_none_of_its_work():
+    code = "import sys, ancon; ancon.App(plugins=['tools']); print(*[m for m in sys.modules if 'ancon_tools' in m])"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert set(loaded.split()) == {"ancon_tools", "ancon_tools._cli", "ancon_tools._errors"}

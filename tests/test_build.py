@@ -1,0 +1,270 @@
+"""Games built for players, moved to an awkward folder, and run from elsewhere with no Python on PATH."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import font_roboto
+import numpy as np
+import pytest
+import soundfile
+from PIL import Image
+
+pytestmark = pytest.mark.slow
+ROOT = Path(__file__).parents[1]
+MONADO = ROOT / "build" / "monado" / "root"
+ship = pytest.mark.skipif(not os.environ.get("ANCON_TEST_SHIP"), reason="It runs in the tox environment ship.")
+
+EXTRAS = """
+import hashlib
+import sqlite3
+import sys
+
+import numpy as np
+
+from ancon_audio import Audio
+from ancon_models import ModelInstance
+from ancon_scene import Material, Mesh, MeshRenderer, Shader, StorageBuffer
+from ancon_ui import RectTransform, Text
+
+
+def add(app):
+    if "crash" in sys.argv:
+        raise ValueError("Le dragon a été mangé")
+    assert hashlib.sha256(b"abc").hexdigest().startswith("ba7816bf")
+    assert sqlite3.connect(":memory:").execute("select 6 * 7").fetchone() == (42,)
+    world = app.world
+    world.spawn(ModelInstance("models\\\\SIGN.obj"), position=(-3, 1, 2), scale=2)
+    world.spawn(ModelInstance("models/gem.gltf"), position=(3, 1, 2))
+    water = Material(app.assets.load("water.frag", Shader, vertex="water.vert"))
+    water["Sources"] = StorageBuffer(np.array([(0, 3, 0.5, 0.1)], np.float32))
+    world.spawn(MeshRenderer(Mesh.plane(), water), position=(0, 0.1, 3), scale=2)
+    title = Text("Été", size=90, font="Fonts/e\\u0301te\\u0301.ttf")
+    world.spawn(RectTransform.center((0, 300), (300, 120)), title, parent=world.find("Canvas"))
+    app[Audio].play_music(app[Audio].load("music.ogg", stream=True), start=1)
+    print("Music:", np.abs(app[Audio].mix(0.2)).max() > 0.1)
+"""
+XR_GAME = """
+from ancon import App
+from ancon_scene import Camera, Skybox
+from ancon_xr import Xr, XrHead, XrOrigin
+
+with App(size=(64, 64), plugins=["render-gl", "xr"]) as app:
+    app.world.spawn(Camera(), XrHead(), Skybox(), parent=app.world.spawn(XrOrigin()))
+    name = app[Xr].probe().name
+    assert app[Xr].start(), app[Xr].last_error
+    for _ in range(30):
+        app.step()
+    print(name, app[Xr].is_focused)
+"""
+
+
+def run(*command, cwd, status=0, **options):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, errors="replace", timeout=900, check=False, **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def pixels(path):
+    with Image.open(path) as picture:
+        return np.asarray(picture)
+
+
+@pytest.fixture(scope="module")
+def ancon(tmp_path_factory):
+    env = {**os.environ, "ANCON_CACHE": str(tmp_path_factory.mktemp("cache"))}
+    return lambda *words, **options: run(sys.executable, "-m", "ancon", *words, env=env, **options)
+
+
+@pytest.fixture(scope="module")
+def game(ancon, tmp_path_factory):
+    """What `ancon new` makes, with a module of its own that loads every kind of asset."""
+    folder = tmp_path_factory.mktemp("source") / "roll"
+    ancon("new", folder, cwd=folder.parent)
+    assert "1 passed" in run(sys.executable, "-m", "pytest", "-q", cwd=folder).stdout
+    assets = folder / "assets"
+    shutil.copytree(ROOT / "examples/rendering/assets", assets, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "examples/models/assets", assets / "models")
+    corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\n"
+    (assets / "models/sign.obj").write_text(f"mtllib sign.mtl\n{corners}usemtl paint\nf 1/1 2/2 3/3\n")
+    (assets / "models/sign.mtl").write_text("newmtl paint\nKd 1 1 1\nmap_Kd ../paint.png\n")
+    Image.new("RGB", (4, 4), (255, 0, 255)).save(assets / "paint.png")
+    (assets / "fonts").mkdir()
+    shutil.copy(font_roboto.font_files["RobotoBlackItalic"], assets / "fonts/été.ttf")
+    soundfile.write(assets / "music.ogg", np.sin(np.arange(96_000) / 20) / 2, 48_000)
+    (folder / "extras.py").write_text(EXTRAS, "utf-8")
+    for name, old, new in (
+        ("main.py", "    app.run()", "    import extras\n    extras.add(app)\n    app.run()"),
+        ("pyproject.toml", '"ui"]', '"ui", "models"]'),
+    ):
+        (folder / name).write_text((folder / name).read_text().replace(old, new))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def built(ancon, game):
+    return ancon("build", "--target", "linux", cwd=game).stdout
+
+
+@pytest.fixture
+def away(tmp_path):
+    """Moves a build's copy to a folder with spaces and accents."""
+    return lambda build: shutil.copytree(build, tmp_path / "Mes jeux préférés" / "à côté", copy_function=shutil.copy)
+
+
+def play(executable, *words, cwd, status=0):
+    return run(executable, "--headless", *words, cwd=cwd, status=status, env={"PATH": "", "HOME": str(cwd)})
+
+
+def test_the_demo_gives_the_same_first_frame_as_from_source(ancon, away, tmp_path):
+    ancon("run", ROOT / "examples/demo.py", "--headless", "--screenshot", "source.png", cwd=tmp_path)
+    ancon("build", ROOT / "examples/demo.py", "--target", "linux", "--output", "builds", cwd=tmp_path)
+    folder = away(tmp_path / "builds/linux/demo")
+    shutil.rmtree(tmp_path / "builds")
+    done = play(folder / "demo", "--screenshot", "built.png", cwd=tmp_path)
+    assert (done.stdout, done.stderr) == ("", "")
+    assert np.array_equal(pixels(tmp_path / "built.png"), pixels(tmp_path / "source.png"))
+    ours = {path.name for path in folder.glob("runtime/packages/ancon*") if path.suffix != ".dist-info"}
+    assert ours == {"ancon", "ancon_scene", "ancon_gl"}
+
+
+def test_every_kind_of_asset_loads_from_the_pak(ancon, game, built, away, tmp_path):
+    ancon("run", game / "main.py", "--headless", "--frames", "3", "--screenshot", "source.png", cwd=tmp_path)
+    folder = away(game / "builds/linux/roll")
+    done = play(folder / "roll", "--frames", "3", "--screenshot", "built.png", cwd=tmp_path)
+    assert (done.stdout, done.stderr) == ("Music: True\n", "")
+    picture = pixels(tmp_path / "built.png")
+    assert np.array_equal(picture, pixels(tmp_path / "source.png"))
+    assert (picture[..., 1] < picture[..., (0, 2)].min(axis=2) / 2).sum() > 1000  # The sign's magenta paint.
+    with zipfile.ZipFile(folder / "assets.pak") as pak:
+        assert pak.read("assets/models/sign.obj").startswith(b"glTF")
+    listing = sorted(path.name for path in folder.iterdir())
+    assert listing == ["assets.pak", "licenses", "main.py", "pyproject.toml", "roll", "runtime"]
+
+
+def test_a_build_is_small_and_holds_licences_and_only_what_the_game_needs(game, built):
+    folder = game / "builds/linux/roll"
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    total = sum(file.stat().st_size for file in files)
+    assert total < 125e6
+    assert f"{total / 1e6:.1f} MB  in all" in built
+    assert re.search(r"\[5/5].*MB  numpy\n", built, re.DOTALL)
+    unwanted = "openxr|ancon_xr|libassimp|pyassimp|ancon_tools|conformance|pybullet|direct_url|libcrypto"
+    assert [file for file in files if re.search(unwanted, str(file.relative_to(folder)), re.IGNORECASE)] == []
+    licensed = {path.parent.name for path in folder.glob("licenses/*/*")}
+    assert {"ancon", "python", "numpy", "pillow", "glfw", "rapier3d", "soundfile", "font-roboto"} <= licensed
+
+
+def test_the_build_has_an_openal_for_players_who_have_none(game, built, away, tmp_path):
+    folder = away(game / "builds/linux/roll")
+    # An empty file by the system's name, which the loader finds first, stands for a missing library.
+    (tmp_path / "libopenal.so.1").touch()
+    (folder / "main.py").write_text("import openal\nprint(open('/proc/self/maps', encoding='utf-8').read())")
+    maps = run(folder / "roll", cwd=tmp_path, env={"PATH": "", "LD_LIBRARY_PATH": str(tmp_path)}).stdout
+    assert "/runtime/openal/libopenal.so.1" in maps
+
+
+def test_a_crash_leaves_a_log_beside_the_game_or_else_in_the_players_home(game, built, away, tmp_path):
+    folder = away(game / "builds/linux/roll")
+    done = play(folder / "roll", "--", "crash", cwd=tmp_path, status=1)
+    assert done.stderr.endswith("crash.log\n")
+    assert re.search(r"roll crashed at .*extras\.py.*a été mangé", (folder / "crash.log").read_text("utf-8"), re.DOTALL)
+
+    (folder / "crash.log").unlink()
+    (folder / "crash.log").mkdir()  # Not even root can write to that.
+    (folder / "main.py").write_text("import ctypes\nctypes.string_at(0)")
+    play(folder / "roll", cwd=tmp_path, status=-11)
+    assert "Segmentation fault" in (tmp_path / ".local/state/roll/crash.log").read_text("utf-8")
+
+
+def test_a_failed_build_leaves_the_last_good_one(ancon, game, built):
+    before = {path: path.stat().st_mtime_ns for path in game.glob("builds/linux/*/**/*")}
+    (game / "assets/broken.fbx").write_bytes(b"Not a model")
+    try:
+        assert "broken.fbx" in ancon("build", "--target", "linux", cwd=game, status=1).stderr
+    finally:
+        (game / "assets/broken.fbx").unlink()
+    assert {path: path.stat().st_mtime_ns for path in game.glob("builds/linux/*/**/*")} == before
+    assert [path.name for path in (game / "builds/linux").iterdir()] == ["roll"]
+
+
+def test_the_doctor_tries_each_part_and_gives_remedies(tmp_path):
+    broken = {"XR_RUNTIME_JSON": str(tmp_path / "none.json"), "ANCON_ASSIMP": str(tmp_path / "none.so")}
+    env = {**os.environ, "ALSOFT_DRIVERS": "null", **broken}
+    said = run(sys.executable, "-m", "ancon", "doctor", cwd=tmp_path, status=1, env=env).stdout
+    assert re.findall(r"^(\w+) +(\w+)", said, re.MULTILINE) == [
+        ("graphics", "ok"),
+        ("audio", "ok"),
+        ("assimp", "failed"),
+        ("xr", "failed"),
+    ]
+    assert re.search("ANCON_ASSIMP.*SteamVR or Monado", said, re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def wine(tmp_path_factory, x_display):
+    if missing := [program for program in ("wine", "micromamba", "ld") if not shutil.which(program)]:
+        pytest.skip(f"A Windows build cannot be tested without {', '.join(missing)}.")
+    prefix = tmp_path_factory.mktemp("wine")
+    env = {**os.environ, "WINEPREFIX": str(prefix), "DISPLAY": x_display, "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"}
+    env["WINEDLLOVERRIDES"] = "ucrtbase=n,b;mscoree=;mshtml="  # NumPy needs Microsoft's C library.
+    run("wine", "wineboot", "--init", cwd=prefix, env=env)
+    # Rust's libraries, Rapier among them, call a function of Windows 10 that Wine 8 has only under an older name.
+    if not (library := prefix / "drive_c/windows/system32/bcryptprimitives.dll").exists():
+        (prefix / "random.def").write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+        run("ld", "-m", "i386pep", "--shared", "-e", "0", "-o", library, "random.def", cwd=prefix)
+    return lambda *words, **options: run("wine", *words, env=env, **options)
+
+
+@ship
+@pytest.mark.parametrize("name", ["demo", "roll"])
+def test_a_windows_build_gives_the_same_first_frame_under_wine(ancon, game, wine, away, tmp_path, name):
+    script = ROOT / "examples/demo.py" if name == "demo" else game / "main.py"
+    said = ancon("run", script, "--headless", "--screenshot", "source.png", cwd=tmp_path).stdout
+    ancon("build", script, "--target", "windows", "--output", "builds", cwd=tmp_path)
+    folder = away(tmp_path / "builds/windows" / name)
+    assert wine(folder / f"{name}.exe", "--headless", "--screenshot", "built.png", cwd=tmp_path).stdout == said
+    # Python's and NumPy's mathematics are other builds there. In the demo, 19 pixels of 921,600 differ by up to 4.
+    difference = np.abs(pixels(tmp_path / "built.png").astype(int) - pixels(tmp_path / "source.png")).max(axis=2)
+    assert difference.max() <= 8
+    assert np.count_nonzero(difference) < 100
+    assert not (folder / "crash.log").exists()
+
+
+@ship
+def test_a_build_with_xr_runs_on_monado(ancon, away, x_display, tmp_path, tmp_path_factory):
+    if not MONADO.exists():
+        pytest.skip(f"Monado is not at {MONADO}. Run scripts/monado build/monado.")
+    (tmp_path / "vr.py").write_text(XR_GAME)
+    ancon("build", "vr.py", "--target", "linux", cwd=tmp_path)
+    folder = away(tmp_path / "builds/linux/vr")
+    assert len(list(folder.rglob("*openxr_loader*"))) == 1
+
+    libraries, home = MONADO / "usr/lib/x86_64-linux-gnu", tmp_path_factory.mktemp("run")
+    loader = libraries / "ld-linux-x86-64.so.2"  # Monado comes from a later Debian, and needs its C library.
+    env = {
+        **dict.fromkeys(("HOME", "XDG_RUNTIME_DIR"), str(home)),
+        **dict.fromkeys(("SIMULATED_ENABLE", "XRT_NO_STDIN", "XRT_COMPOSITOR_FORCE_XCB"), "1"),
+        "XRT_COMPOSITOR_SCALE_PERCENTAGE": "25",
+        "DISPLAY": x_display,
+        "LD_LIBRARY_PATH": ":".join(str(libraries / each) for each in (".", "pulseaudio", "blas", "lapack", "..")),
+        "XR_RUNTIME_JSON": str(MONADO / "usr/share/openxr/1/openxr_monado.json"),
+        "VK_DRIVER_FILES": str(MONADO / "usr/share/vulkan/icd.d/lvp_icd.json"),
+    }
+    offline = ["unshare", "--net", *["--map-root-user"] * bool(os.geteuid())]
+    command = [*offline, "env", "-i", *map("=".join, env.items()), loader, MONADO / "usr/bin/monado-service"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as service:
+        try:
+            deadline = time.monotonic() + 60
+            while not (home / "monado_comp_ipc").exists():
+                assert time.monotonic() < deadline, "Monado did not start."
+                time.sleep(0.05)
+            said = run(loader, folder / "vr", cwd=tmp_path, env=env).stdout
+        finally:
+            service.kill()
+    assert re.fullmatch("Monado.* True\n", said)

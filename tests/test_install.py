@@ -1,0 +1,115 @@
+"""The commands of docs/install.md, run in fresh environments on a copy of the repository."""
+
+import itertools
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from uv import find_uv_bin
+
+pytestmark = pytest.mark.slow
+ROOT = Path(__file__).parents[1]
+PAGE = (ROOT / "docs" / "install.md").read_text("utf-8")
+PACKAGES = sorted(path.parent.name for path in ROOT.glob("packages/*/pyproject.toml"))
+SETS = {name.lower(): rest for name, *rest in re.findall(r"\| (\w+) \| `([a-z,-]+)` \| `(\S+\.py)` \|", PAGE)}
+SETS["everything"] = [",".join(PACKAGES), "examples/demo.py"]
+COMMANDS = dict(zip(("checkout", "git", "wheels"), re.findall(r"\| `(pip install .+)` \|", PAGE), strict=True))
+ABSENT = {
+    "core": {"glfw", "pyopengl", "pyopenal", "soundfile", "pyopenxr", "pillow", "rapier3d"},
+    "server": {"glfw", "pyopengl", "pyopenal", "soundfile", "pyopenxr"},
+    "desktop": {"pyopenxr", "pyopengl", "pyinstaller"},
+    "everything": set(),
+}
+CASES = [("core", "pip", "git"), ("server", "pip", "wheels"), ("desktop", "uv", "git"), ("everything", "uv", "wheels")]
+if os.environ.get("ANCON_TEST_SHIP"):
+    CASES = list(itertools.product(SETS, ("pip", "uv"), COMMANDS))
+
+
+def shell(line, cwd, venv=None, **variables):
+    folders = [*([venv / "bin"] if venv else []), Path(find_uv_bin()).parent, os.environ["PATH"]]
+    env = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    env |= {"PATH": os.pathsep.join(map(str, folders)), "PIP_COMPILE": "0", **variables}
+    env |= {"VIRTUAL_ENV": str(venv)} if venv else {"UV_PYTHON": sys.executable}
+    done = subprocess.run(
+        ["bash", "-ec", line], cwd=cwd, env=env, capture_output=True, text=True, timeout=900, check=False
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The sources, committed in a repository of their own, with their sdists and the wheels of those in dist/."""
+    copy = tmp_path_factory.mktemp("repository")
+    shutil.copytree(ROOT / "packages", copy / "packages", ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, copy)
+    commit = "git -c user.name=Test -c user.email=test@example.org -c commit.gpgsign=false commit -qm All"
+    shell(f"git init -q && git add . && {commit} && uv build --all-packages", copy)
+    return copy
+
+
+@pytest.fixture
+def venv(tmp_path):
+    shell("uv venv --seed venv", tmp_path)
+    return tmp_path / "venv"
+
+
+def installed(venv):
+    return {each["name"].lower() for each in json.loads(shell("uv pip list --format json", venv, venv))}
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_a_package_ships_all_of_its_source_with_its_readme_and_ranges(repository, package):
+    folder, stem = repository / "packages" / package, f"ancon_{package.replace('-', '_')}"
+    (wheel,), (sdist,) = (list(repository.glob(f"dist/{stem}-*{end}")) for end in ("-py3-none-any.whl", ".tar.gz"))
+    sources = {file.relative_to(folder / "src").as_posix() for file in folder.glob("src/**/*") if file.is_file()}
+    with zipfile.ZipFile(wheel) as archive, tarfile.open(sdist) as tar:
+        assert {name for name in archive.namelist() if ".dist-info/" not in name} == sources
+        about = archive.read(next(name for name in archive.namelist() if name.endswith("/METADATA"))).decode()
+        assert any(name.endswith("/README.md") for name in tar.getnames())
+    assert any(name.endswith("/py.typed") for name in sources)
+    assert (folder / "README.md").read_text("utf-8").strip() in about
+    for sibling in map(Requirement, re.findall("^Requires-Dist: (ancon-.+)", about, re.MULTILINE)):
+        project = ROOT / "packages" / sibling.name.removeprefix("ancon-") / "pyproject.toml"
+        assert {each.operator for each in sibling.specifier} == {">=", "<"}, sibling
+        assert tomllib.loads(project.read_text("utf-8"))["project"]["version"] in sibling.specifier
+
+
+@pytest.mark.parametrize(("name", "installer", "source"), CASES)
+def test_a_set_installs_and_runs_its_example(repository, venv, tmp_path, name, installer, source):
+    packages, example = SETS[name]
+    listed = packages.replace("-", "_") if source == "wheels" else packages
+    command = COMMANDS[source].replace("{core,scene,physics}", f"{{{listed}}}" if "," in listed else listed)
+    shell(f"uv {command}" if installer == "uv" else command, repository, venv, ANCON=repository.as_uri())
+    found = installed(venv)
+    assert {each for each in found if each.startswith("ancon")} == {f"ancon-{each}" for each in packages.split(",")}
+    assert not found & ABSENT[name]
+
+    shutil.copy(ROOT / example, tmp_path / "game.py")
+    if "render-gl" in packages:
+        shell("ancon run game.py --headless --screenshot shot.png", tmp_path, venv)
+        assert (tmp_path / "shot.png").stat().st_size > 10_000  # A blank picture takes 4,000 bytes.
+    else:
+        assert shell("ancon run game.py --headless", tmp_path, venv)
+
+
+def test_uv_takes_a_set_by_name_and_a_new_plugin_passes_its_tox(repository, venv, tmp_path):
+    command = re.search(r'^uv pip install "ancon\[desktop].+', PAGE, re.MULTILINE)[0].replace(
+        "desktop", "desktop,tools"
+    )
+    shell(command, tmp_path, venv, ANCON=repository.as_uri())
+    expected = {"ancon", "ancon-tools", *(f"ancon-{each}" for each in SETS["desktop"][0].split(","))}
+    assert {each for each in installed(venv) if each.startswith("ancon")} == expected
+
+    shell("uv pip install tox tox-uv && ancon new --plugin day-cycle", tmp_path, venv)
+    assert "2 passed" in shell(f"tox -e py3{sys.version_info.minor}", tmp_path / "day-cycle", venv)
