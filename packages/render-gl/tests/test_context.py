@@ -103,6 +103,8 @@ def test_raw_gl_cannot_upset_the_next_frame(stage, gl):
 def test_in_debug_a_gl_error_raises(stage):
     with pytest.raises(DisplayError, match="glEnable"), stage.display.context():
         ctypes.CDLL("libGL.so.1").glEnable(0xBAD)
+    with stage.display.context():  # The next user of the context starts with no flag set.
+        assert ctypes.CDLL("libGL.so.1").glGetError() == 0
 
 
 def test_a_wrapped_texture_is_drawn_bottom_row_first_and_left_to_its_owner(stage, gl):

@@ -179,6 +179,7 @@ class GlDisplay(Display):
     def context(self) -> Iterator[None]:
         with self._entered() as renderer:
             renderer.raster.yield_to_others()
+            renderer.gl.clear_error_flags()  # An XR runtime may check them, and take an old one for its own.
             try:
                 yield
             finally:

@@ -10,6 +10,7 @@ from ancon_gl._gl.signatures import SIGNATURES, TYPES
 from ancon_scene import DisplayError, GpuInfo
 
 _DEBUG_CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_uint] * 4, ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)
+_MOST_ERROR_FLAGS = 8
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "basic render driver", "noop")
 
 
@@ -63,6 +64,11 @@ class Gl:
                 getattr(self, delete)(name)
             else:
                 getattr(self, delete)(1, ctypes.byref(ctypes.c_uint(name)))
+
+    def clear_error_flags(self) -> None:
+        for _ in range(_MOST_ERROR_FLAGS):  # A lost context reports for ever.
+            if not self.GetError():
+                break
 
     def watch_errors(self) -> None:
         def heard(source: int, kind: int, number: int, severity: int, length: int, text: bytes, _: object) -> None:

@@ -61,6 +61,7 @@ SIGNATURES = {
     "EnableVertexArrayAttrib": "uu",
     "FrontFace": "u",
     "GenerateTextureMipmap": "u",
+    "GetError": "u=",
     "GetIntegerv": "up",
     "GetProgramInfoLog": "uipp",
     "GetProgramResourceIndex": "u=uup",

@@ -108,7 +108,8 @@ class Lighting:
 
     def _shadow_sun(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], light: Light) -> None:
         gpu, settings = self._gpu, self._gpu.settings
-        ranges = [depth_range(gpu.objects, s, v.depth_plane) for v, s in zip(views, seen, strict=True) if len(s)]
+        distinct = {id(slots): (slots, view) for view, slots in zip(views, seen, strict=True)}  # Eyes share theirs.
+        ranges = [depth_range(gpu.objects, slots, view.depth_plane) for slots, view in distinct.values() if len(slots)]
         depths = min(near for near, _ in ranges), max(far for _, far in ranges)
         fitted = cascades.fit(
             views, depths, light.suns[0].toward, settings.shadow_distance, settings.sun_shadow_resolution
