@@ -170,3 +170,13 @@ def test_a_body_too_thin_to_have_inertia_is_named(app):
 def test_a_bad_setting_is_named(options):
     with pytest.raises(ArgumentError, match=next(iter(options))):
         XpbdSettings(**options)
+
+
+def test_a_chain_of_tiny_links_survives_the_whip_of_a_heavy_load(app):
+    link = None
+    for number in range(21):
+        parts = RigidBody.dynamic(Collider.cube(0.1, 0.04, 0.04), mass=1 if number < 20 else 100)
+        link = app.world.spawn(parts, Joint.spherical(link, anchor=(-0.05, 0, 0)), position=(0.05 + number / 10, 0, 0))
+    for _ in range(300):
+        app.step(1 / 60)
+        assert math.hypot(*link.transform.position) < 2.05 * 1.05

@@ -126,3 +126,14 @@ def test_compiling_is_announced_once_and_only_when_it_happens(app, make_app, cap
     with announcing():
         assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
     assert [(record.levelno, "Compiling" in record.message) for record in caplog.records] == [(logging.WARNING, True)]
+
+
+def test_a_broad_phase_may_drop_pairs(app, pipeline, floor, ball):
+    def all_but_the_ball(state, dt):
+        built_in(state, dt)
+        state.contacts = state.contacts[(state.contacts["a"] != ghost) & (state.contacts["b"] != ghost)]
+
+    crate = app.world.spawn(RigidBody.dynamic(Collider.cube()), position=(3, 0.6, 0))
+    ghost, built_in = ball.solver_index, pipeline.replace("broad_phase", all_but_the_ball)
+    app.step(1)
+    assert (ball.position.y, crate.transform.position.y) == pytest.approx((1 - 9.81 / 2, 0.5), abs=0.02)

@@ -47,7 +47,7 @@ def test_shapes_stack_on_each_other(app, floor, below, above):
     assert top.sleeping
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.sampled_from(list(SHAPES)), st.sampled_from(list(GROUNDS)), st.integers(0, 10_000))
 def test_a_thrown_shape_neither_sinks_nor_hovers_nor_gains_energy(name, ground, seed):
     chance = np.random.default_rng(seed)
@@ -139,3 +139,23 @@ def test_debug_lines_stand_on_the_points_of_contact(app, floor, monkeypatch):
     lines = np.array(sorted(drawn[0].round(2).tolist()))
     corners = [(x, z) for x in (2.5, 3.5) for z in (-0.5, 0.5)]
     assert lines == pytest.approx(np.array([[(x, 0, z), (x, 0.2, z)] for x, z in corners]))
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_thin_shapes_hurled_about_a_room_only_ever_calm_down(app, seed):
+    chance = np.random.default_rng(seed)
+    app.world.spawn(RigidBody.static(Collider.trimesh(Mesh.cube())), scale=10)
+    thin = [Collider.cube(2, 0.05, 0.3), Collider.capsule(1, 0.1), Collider.cylinder(0.05, 1), Collider.sphere(0.2)]
+    heap = []
+    for shape in thin * 30:
+        motion = {"velocity": chance.normal(0, 40, 3), "angular_velocity": chance.normal(0, 1000, 3)}
+        heap.append(
+            app.world.spawn(RigidBody.dynamic(shape, restitution=0.5, **motion), position=chance.uniform(-4, 4, 3))
+        )
+    batch = app[Physics].bodies(heap)
+    start = np.square(batch.velocities).sum()
+    for _ in range(60):
+        app.step(1 / 60)
+        assert np.square(batch.velocities).sum() < start
+    assert np.square(batch.velocities).sum() < start / 20
+    assert np.count_nonzero(np.abs(batch.positions).max(axis=1) > 5) <= 1

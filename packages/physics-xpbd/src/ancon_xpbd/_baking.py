@@ -6,7 +6,7 @@ from ancon import AnyArray
 from ancon_physics.solver import Hull, TriMesh
 from ancon_xpbd._kernels import tree
 from ancon_xpbd._kernels.convex import MOST_CORNERS
-from ancon_xpbd._layout import FACE, TRIANGLE_RECORD
+from ancon_xpbd._layout import FACE, TRIANGLE_RECORD, pair_keys
 
 _COPLANAR = 1e-7  # One minus the cosine between triangles of one face, whose corners were rounded to float32.
 
@@ -51,7 +51,7 @@ def _bends(mesh: TriMesh, normals: AnyArray) -> AnyArray:
     """(n, 2, 3). An edge with no neighbour, or past which the surface falls by a right angle or more, has 1."""
     starts = mesh.triangles.astype(np.int64).ravel()
     ends = np.roll(mesh.triangles, -1, axis=1).astype(np.int64).ravel()
-    keys = np.minimum(starts, ends) << 32 | np.maximum(starts, ends)
+    keys = pair_keys(starts, ends)
     order = keys.argsort(kind="stable")
     shared = np.flatnonzero(np.diff(keys[order]) == 0)
     outward = _units(np.cross(mesh.points[ends] - mesh.points[starts], normals.repeat(3, axis=0)))

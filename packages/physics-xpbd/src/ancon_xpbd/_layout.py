@@ -4,6 +4,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ancon import AnyArray
+
 Record: TypeAlias = Any  # One row of such an array, whose fields compiled code reads as attributes.
 
 STATIC, KINEMATIC, DYNAMIC = range(3)
@@ -13,6 +15,11 @@ GROUND = -1  # The last body is never given out. It stays at the origin, and joi
 PART_BITS, TRIANGLE_BITS = 20, 23  # Two parts and a triangle make the 63-bit key of a contact.
 POINTS = 4  # In a manifold: enough to keep a face from rocking.
 ROWS = 8  # In a joint: five locked axes, a motor and two limits.
+
+
+def pair_keys(a: AnyArray, b: AnyArray) -> AnyArray:
+    """One number for each pair of numbers, whichever of the two comes first."""
+    return np.asarray(np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b))
 
 
 def _record(**fields: Any) -> np.dtype[Any]:
@@ -46,6 +53,7 @@ def body_record(real: str) -> np.dtype[Any]:
         inertia=vector,
         axes=rotation,
         free_rotation=vector,
+        tension=real,  # The least moment of inertia at which its joints' pull cannot make it flutter.
         gravity_scale=real,
         linear_damping=real,
         angular_damping=real,
@@ -127,5 +135,7 @@ JOINT = _record(
     stiffness="f8",
     damping="f8",
 )
+# What a joint's rows in one substep share.
+SPAN = _record(first="i8", end="i8", arm_a="f8", arm_b="f8")
 # One scalar constraint. `softness` is compliance over the substep squared, and `total` is its multiplier.
 ROW = _record(error="f8", softness="f8", least="f8", most="f8", total="f8", weight="f8")

@@ -45,7 +45,7 @@ class XpbdSolver(Solver):
         self.pipeline = Pipeline()
         self.state = State(app.settings(XpbdSettings), app.settings(PhysicsSettings).iterations)
         self._specs: dict[int, BodySpec] = {}
-        self._touches: dict[tuple[int, int], list[int]] | None = None
+        self._touches: tuple[AnyArray, AnyArray] | None = None
         with announcing():
             _stages.compile_all(self.state)
 
@@ -176,21 +176,23 @@ class XpbdSolver(Solver):
     # Contacts
 
     def touching(self) -> Set[tuple[int, int]]:
-        return self._watched().keys()
+        pairs = self._watched()[0]
+        return set(zip((pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist(), strict=True))
 
-    def _watched(self) -> dict[tuple[int, int], list[int]]:
+    def _watched(self) -> tuple[AnyArray, AnyArray]:
+        """The sorted keys of the pairs of bodies that touch and are watched, and the contact of each."""
         if self._touches is None:
-            contacts, watched, self._touches = self.state.contacts, self.state.bodies["watched"], {}
-            a, b = contacts["a"], contacts["b"]
-            found = np.flatnonzero(contacts["touching"] & (watched[a] | watched[b]))
-            pairs = zip(np.minimum(a, b)[found].tolist(), np.maximum(a, b)[found].tolist(), strict=True)
-            for pair, index in zip(pairs, found.tolist(), strict=True):
-                self._touches.setdefault(pair, []).append(index)
+            contacts, watched = self.state.contacts, self.state.bodies["watched"]
+            found = np.flatnonzero(contacts["touching"] & (watched[contacts["a"]] | watched[contacts["b"]]))
+            pairs = layout.pair_keys(contacts["a"][found], contacts["b"][found])
+            order = pairs.argsort(kind="stable")
+            self._touches = pairs[order], found[order]
         return self._touches
 
     def contact(self, body: int, other: int) -> Contact:
         point, normal, impulse, total = np.zeros(3), np.zeros(3), 0.0, 0.0
-        for index in self._watched()[min(body, other), max(body, other)]:
+        (pairs, found), key = self._watched(), min(body, other) << 32 | max(body, other)
+        for index in found[pairs.searchsorted(key) : pairs.searchsorted(key, "right")].tolist():
             contact = self.state.contacts[index]
             weight = float(contact["impulse"]) + 1e-12
             point += contact["point"] * weight

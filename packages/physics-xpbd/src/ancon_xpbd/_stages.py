@@ -55,8 +55,7 @@ def _exempt(state: State) -> AnyArray:
     """The sorted keys of the pairs of bodies that a joint keeps from colliding."""
     held = state._joints
     chosen = (held["kind"] != layout.UNUSED) & ~held["collide"]
-    a, b = held["a"][chosen].astype(np.int64), held["b"][chosen].astype(np.int64)
-    return np.sort(np.minimum(a, b) << 32 | np.maximum(a, b))
+    return np.sort(layout.pair_keys(held["a"][chosen], held["b"][chosen]))
 
 
 def islands(state: State, _dt: float) -> None:
@@ -90,9 +89,13 @@ def solve_joints(state: State, h: float) -> None:
     who, table = state._buffer("who", most, shape=(2,)), state._buffer("rows", most, layout.ROW)
     gradients = state._buffer("gradients", most, float, (2, 6))
     responses = state._buffer("responses", most, float, (2, 6))
-    speed = _RECOVERY_SPEED * state.settings.length_scale
-    count = joints.linearise(state.bodies, state._joints, who, gradients, responses, table, h, speed)
+    spans, speed = (
+        state._buffer("spans", len(state._joints), layout.SPAN),
+        _RECOVERY_SPEED * state.settings.length_scale,
+    )
+    count = joints.linearise(state.bodies, state._joints, who, gradients, responses, table, spans, h, speed)
     rows.project(state.bodies, who, gradients, responses, table[:count], state._passes)
+    joints.note_tension(state.bodies, state._joints, gradients, table, spans)
 
 
 def solve_constraints(state: State, h: float) -> None:

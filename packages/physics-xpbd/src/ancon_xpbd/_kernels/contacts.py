@@ -91,7 +91,8 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
         inertia_a, inertia_b = v.load_matrix(a.inverse_inertia), v.load_matrix(b.inverse_inertia)
         light_a, light_b = v.load(a.inverse_mass), v.load(b.inverse_mass)
         velocity_a, spin_a, velocity_b, spin_b = v.load(a.velocity), v.load(a.spin), v.load(b.velocity), v.load(b.spin)
-        bounces, grip_a = False, v.load(contact.grip_arm)
+        bounces, grip_a, light = False, v.load(contact.grip_arm), v.add(light_a, light_b)
+        linear = v.dot(normal, v.times(light, normal))
         for index in range(contact.count if contact.restitution > 0 else 0):
             bounces |= contact.closed[index] != 0 and contact.speeds[index] < -bounce_speed
         load = leverage = 0.0
@@ -106,13 +107,15 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
                 if bounces:
                     speed += contact.restitution * min(contact.speeds[index], 0.0)
                 before = contact.forces[index] * h
-                change = max(-contact.masses[index] * speed, -before)
+                # The bodies have turned since `masses` was measured, and too great a mass would overshoot.
+                give_a, give_b = v.project(inertia_a, lever_a), v.project(inertia_b, lever_b)
+                weight = linear + v.dot(lever_a, give_a) + v.dot(lever_b, give_b)
+                change = max(-speed / weight, -before) if weight > 1e-20 else 0.0
                 contact.forces[index] = (before + change) * rate
                 load, leverage = load + before + change, leverage + (before + change) * v.length(v.sub(arm, grip_a))
                 velocity_a = v.along(velocity_a, v.times(light_a, normal), change)
                 velocity_b = v.along(velocity_b, v.times(light_b, normal), -change)
-                spin_a = v.along(spin_a, v.project(inertia_a, lever_a), change)
-                spin_b = v.along(spin_b, v.project(inertia_b, lever_b), -change)
+                spin_a, spin_b = v.along(spin_a, give_a, change), v.along(spin_b, give_b, -change)
         contact.impulse += load
         if load > 0:
             v.store(contact.point, v.add(v.load(a.position), grip_a))
@@ -124,7 +127,7 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
         contact.twist = (before + change) * rate
         spin_a, spin_b = v.along(spin_a, give_a, change), v.along(spin_b, give_b, -change)
 
-        grip_b, light = v.add(grip_a, apart), v.add(light_a, light_b)
+        grip_b = v.add(grip_a, apart)
         slip = v.sub(v.add(velocity_a, v.cross(spin_a, grip_a)), v.add(velocity_b, v.cross(spin_b, grip_b)))
         s = v.perpendicular(normal)
         t = v.cross(normal, s)

@@ -5,9 +5,9 @@ import math
 from ancon import AnyArray
 from ancon_xpbd._kernels import vectors as v
 from ancon_xpbd._kernels.compiler import inline, kernel
-from ancon_xpbd._kernels.rows import store_pair, weigh
+from ancon_xpbd._kernels.rows import load_pair, store_pair, weigh
 from ancon_xpbd._kernels.vectors import Matrix, Quat, Vec
-from ancon_xpbd._layout import FIXED, PRISMATIC, REVOLUTE, ROPE, ROWS, SPHERICAL, SPRING, UNUSED, Record
+from ancon_xpbd._layout import DYNAMIC, FIXED, PRISMATIC, REVOLUTE, ROPE, ROWS, SPHERICAL, SPRING, UNUSED, Record
 
 _SKIP, _LOCK, _LIMIT, _MOTOR, _SPRING = range(5)
 _REDUNDANT = 1e-12  # A row with less than this share of its weight left says nothing that the locks did not.
@@ -80,13 +80,15 @@ def linearise(
     gradients: AnyArray,
     responses: AnyArray,
     rows: AnyArray,
+    spans: AnyArray,
     h: float,
     recovery_speed: float,
 ) -> int:
     """Write the rows of the joints that are awake, and return their count."""
     count = 0
     for at in range(len(joints)):
-        joint = joints[at]
+        joint, span = joints[at], spans[at]
+        span.first, span.end = count, count
         a, b = bodies[joint.a], bodies[joint.b]
         if joint.kind == UNUSED or not (a.awake or b.awake):
             continue
@@ -128,4 +130,22 @@ def linearise(
             if row.weight > _REDUNDANT * weight:
                 count += 1
                 locks = count if sort == _LOCK else locks
+        span.end, span.arm_a, span.arm_b = count, v.length(arm_a), v.length(arm_b)
     return count
+
+
+@kernel
+def note_tension(bodies: AnyArray, joints: AnyArray, gradients: AnyArray, rows: AnyArray, spans: AnyArray) -> None:
+    """A taut link swings back into line faster than a substep can follow, and would overshoot ever more.
+
+    So it is lent just enough inertia to swing at a pace that can be followed.
+    """
+    for at in range(len(joints)):
+        span, pull = spans[at], v.ZERO
+        for index in range(span.first, span.end):
+            pull = v.along(pull, load_pair(gradients, index, 0)[0], rows[index].total)
+        a, b = bodies[joints[at].a], bodies[joints[at].b]
+        if span.end > span.first and a.kind == DYNAMIC:
+            a.tension += v.length(pull) * span.arm_a
+        if span.end > span.first and b.kind == DYNAMIC:
+            b.tension += v.length(pull) * span.arm_b

@@ -4,11 +4,12 @@ import math
 
 from ancon import AnyArray
 from ancon_xpbd._kernels import vectors as v
-from ancon_xpbd._kernels.compiler import kernel, routine
+from ancon_xpbd._kernels.compiler import inline, kernel, routine
 from ancon_xpbd._kernels.vectors import Quat, Vec
 from ancon_xpbd._layout import DYNAMIC, KINEMATIC, Record
 
 _MIDPOINT_PASSES = 3
+_TENSION_KEPT = 0.5  # From one substep to the next, so a steady pull counts twice over, as a margin.
 _ENERGY_SLACK = 1.001  # A spin too fast for the substep gains more than this, and is slowed instead.
 
 
@@ -21,6 +22,17 @@ def aim(bodies: AnyArray, dt: float) -> None:
             v.store(body.velocity, v.scale(v.sub(v.load(body.target_position), v.load(body.position)), 1 / dt))
             turn = v.turn_between(v.load_quat(body.rotation), v.load_quat(body.target_rotation))
             v.store(body.spin, v.scale(v.unit(turn), 2 * math.asin(min(v.length(turn) / 2, 1.0)) / dt))
+
+
+@inline
+def _face(body: Record, rotation: Quat) -> None:
+    """Work out the inverse inertia in the world's axes."""
+    axes, free = v.axes_of(v.compose(rotation, v.load_quat(body.axes))), v.load(body.free_rotation)
+    x, y, z = v.load(body.inertia)
+    inverse = 1 / max(x, body.tension), 1 / max(y, body.tension), 1 / max(z, body.tension)
+    for row in range(3):
+        share = v.times((axes[0][row], axes[1][row], axes[2][row]), inverse)
+        v.store_row(body.inverse_inertia, row, v.times(v.combine(axes, share), v.scale(free, free[row])))
 
 
 @routine
@@ -49,10 +61,7 @@ def integrate(bodies: AnyArray, gravity: Vec, h: float) -> None:
         v.store(body.previous_position, position)
         v.store_quat(body.previous_rotation, rotation)
         if body.kind == DYNAMIC:
-            axes, free = v.axes_of(v.compose(rotation, v.load_quat(body.axes))), v.load(body.free_rotation)
-            for row in range(3):
-                share = v.over((axes[0][row], axes[1][row], axes[2][row]), v.load(body.inertia))
-                v.store_row(body.inverse_inertia, row, v.times(v.combine(axes, share), v.scale(free, free[row])))
+            _face(body, rotation)
             x, y, z = inverse_mass = v.load(body.inverse_mass)
             fall = v.times(gravity, (1.0 * (x > 0), 1.0 * (y > 0), 1.0 * (z > 0)))
             velocity = v.along(velocity, v.times(v.load(body.force), inverse_mass), h)
@@ -63,12 +72,14 @@ def integrate(bodies: AnyArray, gravity: Vec, h: float) -> None:
                 spin = v.scale(spin, math.exp(-h * body.angular_damping))
         if body.gyroscopic:
             rotation, spin = _tumble(body, rotation, spin, h)
+            _face(body, rotation)
         else:
             rotation = v.turned(rotation, v.scale(spin, h))
         v.store(body.position, v.along(position, velocity, h))
         v.store_quat(body.rotation, rotation)
         v.store(body.velocity, velocity)
         v.store(body.spin, spin)
+        body.tension *= _TENSION_KEPT
 
 
 @kernel
@@ -79,9 +90,14 @@ def update_velocities(bodies: AnyArray, h: float) -> None:
         if body.awake and body.kind == DYNAMIC:
             shift, turn = v.load(body.shift), v.load(body.turn)
             v.store(body.position, v.add(v.load(body.position), shift))
-            v.store_quat(body.rotation, v.turned(v.load_quat(body.rotation), turn))
+            change, spin = v.turned((1.0, 0.0, 0.0, 0.0), turn), v.along(v.load(body.spin), turn, 1 / h)
+            rotation = v.compose(change, v.load_quat(body.rotation))
+            if body.gyroscopic:  # Else a thin body's cheap spin about its length would become a costly one across it.
+                spin = v.rotate(change, spin)
+                _face(body, rotation)
+            v.store_quat(body.rotation, rotation)
             v.store(body.velocity, v.along(v.load(body.velocity), shift, 1 / h))
-            v.store(body.spin, v.along(v.load(body.spin), turn, 1 / h))
+            v.store(body.spin, spin)
         v.store(body.shift, v.ZERO)
         v.store(body.turn, v.ZERO)
 

@@ -16,6 +16,7 @@ from ancon_xpbd._kernels.vectors import Quat, Vec
 from ancon_xpbd._layout import DYNAMIC, MESH, TRIANGLE, Record
 
 _FLAT = 1e-3  # The sine of a bend that is no edge.
+_SQUARELY = 0.999  # The cosine above which a normal is that of the face.
 _PAST_BEND = 0.02  # How far a normal may lean beyond the next triangle's.
 
 
@@ -28,13 +29,13 @@ def _placed(part: Record, position: Vec, rotation: Quat) -> Convex:
 
 
 @inline
-def _triangle(mesh: Convex, triangle: Record, towards: Vec) -> tuple[Convex, float]:
-    """Also 1 if `towards` is in front of it, and -1 if behind."""
+def _triangle(mesh: Convex, triangle: Record, towards: Vec, pressed: Vec) -> tuple[Convex, float]:
+    """Also 1 if `towards` is in front of it, and -1 if behind. A body `pressed` through it keeps its side."""
     a = v.add(mesh.center, v.combine(mesh.axes, v.load_row(triangle.corners, 0)))
     b = v.add(mesh.center, v.combine(mesh.axes, v.load_row(triangle.corners, 1)))
     c = v.add(mesh.center, v.combine(mesh.axes, v.load_row(triangle.corners, 2)))
     normal = v.unit(v.cross(v.sub(b, a), v.sub(c, a)))
-    side = math.copysign(1.0, v.dot(normal, v.sub(towards, a)))
+    side = math.copysign(1.0, v.dot(normal, pressed if abs(v.dot(normal, pressed)) > _SQUARELY else v.sub(towards, a)))
     middle = v.scale(v.add(v.add(a, b), c), 1 / 3)
     return Convex(v.wide(TRIANGLE), middle, (a, b, c), v.scale(normal, side), mesh.span), side
 
@@ -97,9 +98,10 @@ def make_manifolds(
         if b.kind != MESH:
             tolerance = min(tolerance, parts[second].tolerance)
         margin, side, number = contact.clearance + 2 * tolerance + radii, 1.0, b.span[0] + number
-        if b.kind == MESH:
-            b, side = _triangle(b, triangles[number], v.add(a.center, v.combine(a.axes, v.load(parts[first].middle))))
         hint = v.load(contact.normal) if contact.count else v.ZERO
+        if b.kind == MESH:
+            middle = v.add(a.center, v.combine(a.axes, v.load(parts[first].middle)))
+            b, side = _triangle(b, triangles[number], middle, hint)
         normal, gap, witness = closest(a, b, points, work[3], hint, margin, 0.1 * tolerance)
         if not gap <= margin:
             contact.count, contact.clearance = 0, gap - radii - tolerance
@@ -118,6 +120,7 @@ def make_manifolds(
             v.store_row(found, count, v.along(witness, normal, gap))
             found[count, 3] = gap
             count += 1
+        margin += 2 * contact.clearance  # A blow on one end can swing the other in faster than it came.
         _keep(contact, found, reduce(found, count, normal, margin, tolerance), normal)
         contact.clearance = tolerance
 
