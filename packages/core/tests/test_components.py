@@ -241,3 +241,16 @@ def test_a_component_that_removes_itself_in_on_attach_is_still_detached(world, p
     entity = world.spawn(probe("a", on_attach=lambda self: self.entity.remove(self)))
     assert log == ["a.on_attach", "a.on_detach"]
     assert entity.get_all(Component) == []
+
+
+def test_a_classs_version_advances_only_when_one_of_its_own_comes_or_goes(world):
+    class Mine(Behaviour):
+        pass
+
+    versions = [world.components_version(Mine)]
+    entity = world.spawn(type("Sub", (Mine,), {})())
+    versions.append(world.components_version(Mine))
+    world.spawn(Behaviour()).destroy()
+    versions.append(world.components_version(Mine))
+    entity.destroy()
+    assert versions[0] < versions[1] == versions[2] < world.components_version(Mine)

@@ -143,3 +143,11 @@ def test_more_bodies_run_no_more_python(app, world, floor, listening):
         app.step(0.2)
         counts.append(python_calls(lambda: app.step(DT)))
     assert counts[0] == counts[1]
+
+
+def test_idle_listeners_are_not_listed_at_each_step(app, world, monkeypatch):
+    world.spawn_many(3, RigidBody.static(Collider.sphere(sensor=True)), Volume())
+    app.step(DT)
+    monkeypatch.setattr(world, "components", pytest.fail)
+    world.spawn(RigidBody.static(Collider.sphere()), position=(9, 0, 0))
+    app.step(DT)

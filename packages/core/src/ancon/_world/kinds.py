@@ -22,10 +22,11 @@ _CALLBACKS = (
 class Kind:
     """A component class: its rules, the callbacks that it defines, and its instances in one world."""
 
-    __slots__ = ("frame_callbacks", "instances", "is_behaviour", "only_one_of", "requires", "starts")
+    __slots__ = ("changes", "frame_callbacks", "instances", "is_behaviour", "only_one_of", "requires", "starts")
 
     def __init__(self, cls: type[Component], messages: Collection[str]) -> None:
         self.instances: dict[int, Component] = {}  # By attach order.
+        self.changes = 0  # How many have come and gone.
         self.is_behaviour = issubclass(cls, Behaviour)
         self.requires: list[type[Component]] = _inherited(cls, "_ancon_requires")
         self.only_one_of: list[type[Component]] = _inherited(cls, "_ancon_only_one_of")

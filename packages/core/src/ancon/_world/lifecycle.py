@@ -120,6 +120,7 @@ class Lifecycle:
         self._attachments = component._ancon_order = self._attachments + 1
         component._ancon_stage = ATTACHED
         kind.instances[self._attachments] = component
+        kind.changes += 1
         entity._components += (component,)
         return kind
 
@@ -274,7 +275,9 @@ class Lifecycle:
         if not stage or stage & LEAVING:
             return
         component._ancon_stage |= LEAVING
-        del self.kinds[type(component)].instances[component._ancon_order]
+        kind = self.kinds[type(component)]
+        del kind.instances[component._ancon_order]
+        kind.changes += 1
         farewells = []
         if stage & LIVE:
             self._unschedule(component)

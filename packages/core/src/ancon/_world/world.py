@@ -163,6 +163,11 @@ class World:
         ]
         return sorted(found, key=attrgetter("_ancon_order"))
 
+    def components_version(self, kind: type) -> int:
+        """Advances when a component of class `kind` is attached or detached, so that a plugin need not list them."""
+        check.instance(kind, "The kind of component", type)
+        return sum(known.changes for cls, known in self._lifecycle.kinds.items() if issubclass(cls, kind))
+
     def clear(self) -> None:
         """Destroy every entity, and start default names afresh. Layers stay."""
         self._lifecycle.destroy_all(self._roster.living())

@@ -63,13 +63,16 @@ class Messages:
         self._newcomers: set[int] = set()
         self._queue: deque[Letter] = deque()
         self._delivering = False
+        self._listeners_version = 0
 
     def find_listeners(self) -> None:
         """Notice scripts that were added to, or taken from, entities that already had a body."""
-        scripts: list[Any] = self._simulation.app.world.components(Listener)
-        marks = list(map(id, scripts)), list(map(_entity_of, scripts))
-        if marks == self._marks:
+        world = self._simulation.app.world
+        if (version := world.components_version(Listener)) == self._listeners_version:
             return
+        self._listeners_version = version
+        scripts: list[Any] = world.components(Listener)
+        marks = list(map(id, scripts)), list(map(_entity_of, scripts))
         before, now = (dict.fromkeys(zip(*each, strict=True)) for each in (self._marks, marks))
         self._scripts, self._marks = scripts, marks
         for _, entity in [key for key in before | now if key not in before or key not in now]:
