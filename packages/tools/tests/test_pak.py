@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ancon import App, AssetError
+from ancon import App, AssetError, Plugin
 from ancon_tools._build import pak
 from ancon_tools._errors import ToolError
 
@@ -81,3 +81,10 @@ def test_a_pak_with_a_path_that_escapes_is_refused(tmp_path, path):
         archive.writestr(zipfile.ZipInfo(path), "")
     with App(headless=True, plugins=[], assets=tmp_path) as app, pytest.raises(AssetError, match="leads out of it"):
         app.assets.find("any.txt")
+
+
+def test_a_plugins_files_are_found_from_source_unless_the_game_has_its_own(write):
+    folder = write({"assets/a.txt": "game's", "plugin/a.txt": "plugin's", "plugin/b.txt": "plugin's"})
+    plugin = type("Wind", (Plugin,), {"name": "wind", "api": 1, "assets": folder / "plugin"})()
+    with App(headless=True, plugins=[plugin], assets=folder) as app:
+        assert [app.assets.find(path).read_text() for path in ("a.txt", "b.txt")] == ["game's", "plugin's"]

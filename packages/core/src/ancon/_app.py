@@ -78,7 +78,7 @@ class App:
         """The game's clock."""
         self.input = Input()
         """The frame's keys, mouse, gamepads, actions and axes."""
-        self.assets = Assets(self, _asset_homes(assets))
+        self.assets = Assets(self, _asset_homes(assets), [Path(p.assets) for p in self._plugins.values() if p.assets])
         """Finds and loads files."""
         self.world = World(self)
         """The entities."""

@@ -41,10 +41,10 @@ class Assets:
     so a path means the same on every system. An absolute path is taken as it is.
     """
 
-    def __init__(self, app: "App", homes: Sequence[Path]) -> None:
+    def __init__(self, app: "App", homes: Sequence[Path], plugins: Sequence[Path] = ()) -> None:
         self._app = app
         self._homes = homes
-        self._folders = [folder for home in homes for folder in (home / "assets", home)]
+        self._folders = [folder for home in homes for folder in (home / "assets", home)] + list(reversed(plugins))
         self._paks: list[Pak] | None = None
         self._cache: dict[tuple[object, ...], Any] = {}
 

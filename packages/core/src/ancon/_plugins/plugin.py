@@ -1,6 +1,7 @@
 """The base class of plugins, and the hooks that core offers them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -32,6 +33,8 @@ class Plugin:
     """Plugins that are set up before it, if they are loaded at all."""
     hookspecs: Sequence[type] = ()
     """Classes of `@hookspec` methods that it offers to other plugins. Call them through `app.hooks`."""
+    assets: Path | None = None
+    """A folder of its files, which `app.assets` searches after the game's. A build merges them into the pak."""
     messages: Sequence[str] = ()
     """Methods that it calls with `entity.send`, so that a behaviour that misspells one is warned."""
 

@@ -71,7 +71,7 @@ def build(game: Game, target: str, output: Path, say: Callable[[str], None]) -> 
 
 def _pack(game: Game, plugins: Iterable[Plugin], folder: Path, *, models: bool) -> None:
     engine: dict[str, Path] = {}
-    for assets in (Path(place) for plugin in plugins if (place := getattr(plugin, "assets", None))):
+    for assets in (Path(plugin.assets) for plugin in plugins if plugin.assets):
         engine |= {file.relative_to(assets).as_posix(): file for file in assets.rglob("*") if file.is_file()}
     files = pak.entries({file.relative_to(game.home).as_posix(): file for file in game.assets}, engine)
     with App(headless=True, plugins=[], assets=game.home) as app:
