@@ -10,7 +10,7 @@ world = app.world
 world.spawn(Skybox(), Light.directional(shadows=True), rotation=euler(pitch=-50, yaw=25))
 world.spawn(Camera.perspective(45), position=(-1, 5, 14)).transform.look_at((-1.5, 3.8, 0))
 ground = MeshRenderer(Mesh.cube(), tint=(0.35, 0.37, 0.4)), RigidBody.static(Collider.cube())
-world.spawn(*ground, position=(0, -0.5, 0), scale=(30, 1, 12))
+world.spawn(*ground, position=(0, -0.5, 0), scale=(60, 1, 40))
 brick = MeshRenderer(Mesh.cube(), tint=(0.75, 0.35, 0.25)), RigidBody.dynamic(Collider.cube(), mass=5)
 world.spawn_many(20, *brick, positions=[(2, y + 0.5, z - 1.5) for y in range(5) for z in range(4)])
 

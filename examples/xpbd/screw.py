@@ -23,7 +23,7 @@ class Screw(Constraint):
         behind = (y / self.lead - np.arctan2(-right[2], right[0]) + np.pi) % (2 * np.pi) - np.pi
         errors = x, z, up[0], up[2], behind * self.lead
         moving = X, Z, 0 * X, 0 * X, Y
-        turning = 0 * X, 0 * X, np.cross(up, X), np.cross(up, Z), -self.lead * Y
+        turning = 0 * X, 0 * X, (0, up[2], -up[1]), (up[1], -up[0], 0), -self.lead * Y
         return errors, moving, turning
 
 
