@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -81,56 +80,65 @@ def command(engine, scene, count):
     return [python_of(engine), HERE / "peers" / f"{engine}_scenes.py", scene, count]
 
 
-@cache
-def milliseconds(engine, scene, count, whole_frame, repeats):
-    """The median of the runs, or None if the engine cannot run here."""
+def milliseconds(engine, scene, count, whole_frame):
+    """One run's median frame, or None if the engine cannot run here."""
     env = {**os.environ, "PYTHONPATH": str(HERE), "vblank_mode": "0", **({} if whole_frame else {"GALLIUM_NOOP": "1"})}
     env.pop("PYTHONDONTWRITEBYTECODE", None)
-    results = []
     try:
         words = [str(word) for word in command(engine, scene, str(count))]
-        for _ in range(repeats * 5 if scene == "start" else repeats):
+        with tempfile.TemporaryDirectory() as folder:  # Godot leaves logs where it runs.
             start = time.perf_counter()
-            with tempfile.TemporaryDirectory() as folder:  # Godot leaves logs where it runs.
-                output = subprocess.check_output(
-                    words, env=env, cwd=folder, stderr=subprocess.PIPE, text=True, timeout=600
-                )
-            lines = [line for line in output.splitlines() if line.startswith('{"ms"')]
-            results.append((time.perf_counter() - start) * 1000 if scene == "start" else json.loads(lines[-1])["ms"])
+            output = subprocess.check_output(words, env=env, cwd=folder, stderr=subprocess.PIPE, text=True, timeout=600)
+        if scene == "start":
+            return (time.perf_counter() - start) * 1000
+        return json.loads([line for line in output.splitlines() if line.startswith('{"ms"')][-1])["ms"]
     except (OSError, IndexError, subprocess.SubprocessError) as error:
         if engine == "ancon":
             sys.exit(f"{scene} failed: {getattr(error, 'stderr', error)}")
         last_words = (getattr(error, "stderr", None) or str(error)).strip().splitlines()[-1]
         print(f"{engine} cannot run {scene} here: {last_words}", file=sys.stderr)
         return None
-    return statistics.median(results)
+
+
+def jobs_of(row, without):
+    """By engine, the arguments of `milliseconds`."""
+    theirs = {peer: (peer, *(row.their_scene or row[:2]), row.whole_frame) for peer in row.peers if peer not in without}
+    return {"ancon": ("ancon", row.scene, row.count, row.whole_frame), **theirs}
+
+
+def best_of(jobs, rounds):
+    """A shared machine has slow spells of many seconds. So each round runs every job once, and its best counts."""
+    found = {job: [] for job in jobs}
+    for number in range(rounds):
+        print(f"Round {number + 1} of {rounds}", file=sys.stderr)
+        for job, times in found.items():
+            if None not in times:
+                times += [milliseconds(*job) for _ in range(3 if job[1] == "start" else 1)]
+    return {job: min(times) for job, times in found.items() if None not in times}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; by default, all")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of each, of which the median counts")
+    parser.add_argument("--rounds", type=int, default=4, help="runs of each, of which the best counts")
     parser.add_argument("--without", nargs="+", default=[], choices=[*PEERS, "godot3"], help="peers to leave out")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"there is no row {unknown.pop()!r}")
     if not shutil.which("uv") or "DISPLAY" not in os.environ:
         parser.error("uv and a display are needed: run scripts/benchmark")
+    rows = {name: jobs_of(ROWS[name], options.without) for name in options.rows or ROWS}
+    if not protocol.DATA.is_dir():
+        print(f"Some scenes are left out: the public data is not at {protocol.DATA}.", file=sys.stderr)
+        rows = {name: jobs for name, jobs in rows.items() if not ROWS[name].data}
+    times = best_of([job for jobs in rows.values() for job in jobs.values()], options.rounds)
     print("| Scene | Ancon, ms | Peers, ms | Best peer / Ancon |\n|---|---|---|---|")
-    for name in options.rows or ROWS:
-        row = ROWS[name]
-        if row.data and not protocol.DATA.is_dir():
-            print(f"{name} is left out: the public data is not at {protocol.DATA}.", file=sys.stderr)
-            continue
-        how = (row.whole_frame, options.repeats)
-        ours = milliseconds("ancon", row.scene, row.count, *how)
-        peers = [peer for peer in row.peers if peer not in options.without]
-        theirs = {peer: ms for peer in peers if (ms := milliseconds(peer, *row.their_scene or row[:2], *how))}
+    for name, jobs in rows.items():
+        theirs = {engine: times[job] for engine, job in jobs.items() if job in times}
+        ours = theirs.pop("ancon")
         best = min((ms for peer, ms in theirs.items() if peer != "floor"), default=None)
         listed = ", ".join(f"{peer} {ms:.1f}" for peer, ms in sorted(theirs.items(), key=lambda item: item[1]))
-        print(
-            f"| `{name}` {row.count:,} | {ours:.2f} | {listed} | {f'{best / ours:.1f}x' if best else ''} |", flush=True
-        )
+        print(f"| `{name}` {ROWS[name].count:,} | {ours:.2f} | {listed} | {f'{best / ours:.1f}x' if best else ''} |")
 
 
 if __name__ == "__main__":
