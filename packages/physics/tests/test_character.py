@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ancon import AnconError, App, Behaviour, StateError, euler, require, vec3
-from ancon_physics import CharacterController, Collider, CollisionFlags, Physics, RigidBody
+from ancon_physics import CharacterController, Collider, CollisionFlags, Joint, Physics, RigidBody
 from ancon_scene import Mesh
 
 DT = 1 / 60
@@ -258,6 +258,30 @@ def test_what_cannot_walk_says_why(world):
     character.entity.active = False
     with pytest.raises(StateError, match="'Player' cannot move"):
         character.move((1, 0, 0))
+
+
+@pytest.mark.parametrize("mass", [0, 40])
+@pytest.mark.parametrize("dt", [1 / 60, 1 / 30])
+def test_its_weight_stretches_a_spring_by_hookes_law(app, world, mass, dt):
+    slab = RigidBody.dynamic(Collider.cube(4, 1, 4), mass=100, gravity_scale=0, lock_rotation=True)
+    world.spawn(slab, Joint.spring(stiffness=1000, damping=600, other_anchor=(0, 5, 0)), position=(0, -0.5, 0))
+    character = player(world, mass=mass)
+    for _ in range(round(3 / dt)):
+        character.move((0, -dt, 0))
+        app.step(dt)
+    assert character.grounded
+    assert feet(character).y == pytest.approx(-mass * 9.81 / 1000, abs=0.03)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_its_weight_tips_a_seesaw_to_its_own_side(app, world, side):
+    plank = RigidBody.dynamic(Collider.cube(6, 0.2, 2), mass=200, angular_damping=3)
+    hinge = world.spawn(plank, Joint.revolute(axis=(0, 0, 1), limits=(-10, 10)), position=(0, -0.1, 0))[Joint]
+    character = player(world, (2 * side, 0.91, 0), mass=70)
+    for _ in range(90):
+        character.move((0, -DT, 0))
+        app.step(DT)
+    assert hinge.position == pytest.approx(-10 * side, abs=0.5)
 
 
 @settings(max_examples=5)

@@ -30,7 +30,7 @@ from ancon_physics._rapier.probe import Found, Probe
 from ancon_physics._results import CastHit, CharacterMove
 from ancon_physics.solver import Capsule
 
-_SETTINGS = ("height", "diameter", "offset", "slope_limit", "step_height", "snap", "push_force")
+_SETTINGS = ("height", "diameter", "offset", "slope_limit", "step_height", "snap", "push_force", "mass")
 
 
 class Footing(NamedTuple):
@@ -67,6 +67,8 @@ class CharacterController(Component):
     """How many metres it drops to stay on the ground, down slopes and stairs. 0 turns that off."""
     push_force = Setting(amount)
     """The most newtons with which it shoves dynamic bodies."""
+    mass = Setting(amount)
+    """The kilograms with which it weighs down a dynamic body that it stands on."""
 
     def __init__(
         self,
@@ -78,8 +80,9 @@ class CharacterController(Component):
         step_height: float = 0.3,
         snap: float = 0.3,
         push_force: float = 500.0,
+        mass: float = 0.0,
     ) -> None:
-        self._height, self._diameter, self._offset = height, diameter, offset
+        self._height, self._diameter, self._offset, self._mass = height, diameter, offset, mass
         self._slope_limit, self._step_height, self._snap, self._push_force = slope_limit, step_height, snap, push_force
         self._footing: Footing | None = None
         self._own: Collider | None = None  # The collider of the body that it added.
@@ -111,6 +114,8 @@ class CharacterController(Component):
         )
         if dt > 0:
             self._shove(simulation, walk.walls, wanted / dt, dt)
+            if self.mass and ground and simulation.specs[ground.body].kind == "dynamic":
+                simulation.bodies[ground.body].apply_impulse(simulation.gravity * (self.mass * dt), ground.point)
         hits = tuple(cast_hit(simulation, found) for found in walk.hits)
         return CharacterMove(ground is not None, walk.flags, freeze(delta), freeze(delta / dt if dt else vec3()), hits)
 
