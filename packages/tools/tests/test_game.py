@@ -1,7 +1,7 @@
 import pytest
 
-from ancon_tools._build.choosing import choose_distributions, choose_plugins
-from ancon_tools._build.game import read_game
+from ancon_tools._builder.choosing import choose_distributions, choose_plugins
+from ancon_tools._builder.game import read_game
 from ancon_tools._errors import ToolError
 
 

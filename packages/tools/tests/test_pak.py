@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ancon import App, AssetError, Plugin
-from ancon_tools._build import pak
+from ancon_tools._builder import pak
 from ancon_tools._errors import ToolError
 
 

@@ -50,8 +50,8 @@ def _doctor(_: Namespace) -> int:
 
 
 def _build(arguments: Namespace) -> int:
-    from ancon_tools._build.game import read_game
-    from ancon_tools._build.steps import build, possible_targets
+    from ancon_tools._builder.game import read_game
+    from ancon_tools._builder.steps import build, possible_targets
 
     game = read_game(arguments.game)
     status = 0

@@ -8,9 +8,10 @@ _PARTS = {
     rb"\bssl\b|urlopen|urlretrieve|HTTPS|_SSL|_TLS|starttls|xmlrpc|scrypt\b|pbkdf2|hashlib\.new": (
         "libssl*",
         "libcrypto*",
-        "*/_ssl.*", "*/lib-dynload/_ssl.*",
+        "*/_ssl.*",
+        "*/lib-dynload/_ssl.*",
         "*/_hashlib.*",  # hashlib has the usual digests without it.
-"*/lib-dynload/_hashlib.*",
+        "*/lib-dynload/_hashlib.*",
     ),
     rb"sqlite3|\bshelve\b|\bdbm\b": ("*sqlite3*", "*/_sqlite3.*", "*/lib-dynload/_sqlite3.*"),
     rb"ImageCms": ("packages/PIL/_imagingcms.*", "packages/pillow.libs/liblcms*"),

@@ -12,8 +12,8 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-from ancon_tools._build.packages import copy_own_licence, strip
-from ancon_tools._build.programs import cached, run
+from ancon_tools._builder.packages import copy_own_licence, strip
+from ancon_tools._builder.programs import cached, run
 from ancon_tools._errors import ToolError
 
 UNUSED_MODULES = frozenset(
@@ -38,7 +38,9 @@ def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
     windowed &= sys.platform == "win32"  # Only there does a program say whether it wants a console.
     key = (sys.version, sys.base_prefix, metadata.version("pyinstaller"), Path(__file__).read_bytes(), windowed)
     runtime = cached(sys.platform, key, lambda folder, scratch: _freeze(folder, scratch, windowed))
-    shutil.copytree(runtime, build, dirs_exist_ok=True, ignore=lambda at, _: ["game", "game.exe"] * (at == str(runtime)))
+    shutil.copytree(
+        runtime, build, dirs_exist_ok=True, ignore=lambda at, _: ["game", "game.exe"] * (at == str(runtime))
+    )
     suffix = ".exe" * (sys.platform == "win32")
     return Path(shutil.copy(runtime / f"game{suffix}", build / f"{name}{suffix}"))
 
@@ -70,7 +72,9 @@ def _freeze(folder: Path, scratch: Path, windowed: bool) -> None:
                 options.append(f"--hidden-import={'.'.join(parts).removesuffix('.__init__')}")
     options += [f"--exclude-module={module}" for module in sorted({*UNUSED_MODULES, "setuptools", "_distutils_hack"})]
     # In a file, since the options are longer than Windows lets a command be.
-    (scratch / "freeze.py").write_text(f"import PyInstaller.__main__\nPyInstaller.__main__.run({[*options, 'game.py']})")
+    (scratch / "freeze.py").write_text(
+        f"import PyInstaller.__main__\nPyInstaller.__main__.run({[*options, 'game.py']})"
+    )
     run("freeze Python", sys.executable, "-P", "freeze.py", cwd=scratch)
     (scratch / "dist" / "game").rename(folder)
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ancon import App, AssetError, Plugin
-from ancon_tools._build import frozen, optional, packages, pak, windows
-from ancon_tools._build.choosing import choose_distributions, choose_plugins
-from ancon_tools._build.game import RESERVED, Game
-from ancon_tools._build.programs import run
+from ancon_tools._builder import frozen, optional, packages, pak, windows
+from ancon_tools._builder.choosing import choose_distributions, choose_plugins
+from ancon_tools._builder.game import RESERVED, Game
+from ancon_tools._builder.programs import run
 from ancon_tools._errors import ToolError
 
 

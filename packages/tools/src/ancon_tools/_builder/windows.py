@@ -8,15 +8,26 @@ import zipfile
 from importlib.resources import files
 from pathlib import Path
 
-from ancon_tools._build.frozen import UNUSED_MODULES
-from ancon_tools._build.packages import copy_own_licence
-from ancon_tools._build.programs import cached, run
+from ancon_tools._builder.frozen import UNUSED_MODULES
+from ancon_tools._builder.packages import copy_own_licence
+from ancon_tools._builder.programs import cached, run
 from ancon_tools._errors import ToolError
 
 _VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"  # Ours, so that bytecode compiled here runs there.
 _BESIDE_PYTHON = ("python*.exe", "python3*.dll", "vcruntime140*.dll", "msvcp140*.dll", "ucrtbase.dll")
 _LIBRARIES = ("ffi", "libbz2", "libcrypto", "libexpat", "liblzma", "libmpdec", "libssl", "sqlite3", "zlib.", "zstd.")
-_LICENSED = ("python", "bzip2", "libexpat", "libffi", "liblzma", "libmpdec", "libzlib", "openssl", "ucrt", "vc14_runtime")
+_LICENSED = (
+    "python",
+    "bzip2",
+    "libexpat",
+    "libffi",
+    "liblzma",
+    "libmpdec",
+    "libzlib",
+    "openssl",
+    "ucrt",
+    "vc14_runtime",
+)
 _STARTER = """\
 import os, runpy, sys
 boot = runpy.run_path(os.path.join(os.path.dirname(sys.executable), "boot.py"))

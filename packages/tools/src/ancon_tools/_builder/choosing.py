@@ -13,7 +13,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from ancon import Plugin, suggest
-from ancon_tools._build.game import Game
+from ancon_tools._builder.game import Game
 from ancon_tools._errors import ToolError
 
 _WINDOWS = {"os_name": "nt", "sys_platform": "win32", "platform_system": "Windows", "platform_machine": "AMD64"}

@@ -82,7 +82,9 @@ def _read_toml(path: Path) -> dict[str, Any]:
         return {}
     data = path.read_bytes()
     try:
-        return tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"))
+        return tomllib.loads(
+            data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+        )
     except tomllib.TOMLDecodeError as error:
         raise ToolError(f"{path} cannot be read: {error}. Correct that file.") from None
 
@@ -100,7 +102,9 @@ def _checked(table: Any, path: Path) -> dict[str, Any]:
     for key, value in {"plugins": table.get("plugins", []), **options}.items():
         kind = _OPTIONS.get(key, list)
         if not (isinstance(value, kind) and all(isinstance(item, str) for item in value)):
-            raise ToolError(f"{key} in {path} must be a {'string' if kind is str else 'list of strings'}, not {value!r}.")
+            raise ToolError(
+                f"{key} in {path} must be a {'string' if kind is str else 'list of strings'}, not {value!r}."
+            )
     return options
 
 

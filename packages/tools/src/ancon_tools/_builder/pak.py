@@ -19,7 +19,9 @@ def entries(game: Mapping[str, Path], engine: Mapping[str, Path]) -> dict[str, P
     chosen: dict[str, tuple[str, Path]] = {}
     for path, file in game.items():
         if (rival := chosen.setdefault(_folded(path), (path, file))[1]) != file:
-            raise ToolError(f"{rival} and {file} have one path on systems that ignore case and accents' form. Rename one.")
+            raise ToolError(
+                f"{rival} and {file} have one path on systems that ignore case and accents' form. Rename one."
+            )
     for path, file in engine.items():
         if _folded(f"assets/{path}") not in chosen:
             chosen.setdefault(_folded(path), (path, file))

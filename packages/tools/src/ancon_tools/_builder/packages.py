@@ -15,8 +15,8 @@ from py_compile import PycInvalidationMode
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
-from ancon_tools._build.choosing import Needs, source_folder
-from ancon_tools._build.programs import run
+from ancon_tools._builder.choosing import Needs, source_folder
+from ancon_tools._builder.programs import run
 from ancon_tools._errors import ToolError
 
 _UNUSED = (
