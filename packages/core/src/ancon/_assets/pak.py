@@ -1,17 +1,24 @@
 """Reading `assets.pak`: a zip file whose comment gives the format's version."""
 
+import errno
+import io
 import posixpath
 import re
+import sys
 import zipfile
+import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from ancon._assets.files import folded
 from ancon._errors import AssetError
 
 VERSION = 1  # The comment is "ancon-pak 1". A plain zip, with no such comment, is read as version 1.
+_ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
+_PIECE = 2**20
 
 
 class Pak:
@@ -47,22 +54,83 @@ class Pak:
         return self._zip.getinfo(entry).file_size
 
     def open(self, entry: str) -> IO[bytes]:
+        info = self._zip.getinfo(entry)
+        if info.flag_bits & _ENCRYPTED_FLAG:
+            raise AssetError(f"{entry!r} in {self._path} needs a password. Zip it again without one.")
         try:
-            return self._zip.open(entry)
+            return io.BufferedReader(_Entry(self._zip.open(info), info.file_size, self._damaged))
+        except NotImplementedError as error:  # Windows' own zipper turns to Deflate64 for large archives.
+            raise AssetError(
+                f"{entry!r} in {self._path} cannot be unpacked ({error}). Zip it again with plain Deflate."
+            ) from error
         except Exception as error:
             raise self._damaged(error) from error
 
     def read(self, entry: str) -> bytes:
-        try:
-            return self._zip.read(entry)
-        except Exception as error:
-            raise self._damaged(error) from error
+        with self.open(entry) as stream:
+            return stream.read()
 
     def close(self) -> None:
         self._zip.close()
 
     def _damaged(self, error: Exception) -> AssetError:
         return AssetError(f"{self._path} is damaged ({error}). Build or install the game again.")
+
+
+class _Entry(io.RawIOBase):
+    """An entry as a file. It reads a bounded piece at a time, so that a false size costs neither time nor memory."""
+
+    def __init__(self, stream: IO[bytes], size: int, damaged: Callable[[Exception], AssetError]) -> None:
+        self._stream, self._size, self._damaged = stream, size, damaged
+        self._position = 0  # The stream follows only when there is a read, so measuring the size is free.
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position < 0:
+            raise OSError(errno.EINVAL, "That position lies before the start of the file.")
+        if position > sys.maxsize:
+            raise self._damaged(OverflowError("an entry is too large"))
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        piece = self._next(len(buffer))
+        buffer[: len(piece)] = piece
+        return len(piece)
+
+    def readall(self) -> bytes:
+        return b"".join(iter(lambda: self._next(_PIECE), b""))
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+    def _next(self, count: int) -> bytes:
+        if self._position >= self._size > 0:
+            return b""
+        try:
+            if self._stream.tell() > self._position:
+                self._stream.seek(0)
+            if not self._size:
+                return self._stream.read(1)  # Nothing, once its checksum agrees that it is empty.
+            while (gap := self._position - self._stream.tell()) > 0:
+                self._piece(gap)
+            piece = self._piece(count)
+        except Exception as error:
+            raise self._damaged(error) from error
+        self._position += len(piece)
+        return piece
+
+    def _piece(self, count: int) -> bytes:
+        if piece := self._stream.read(min(count, _PIECE)):
+            return piece
+        raise EOFError("an entry is shorter than it says")
 
 
 def _is_folder(entry: zipfile.ZipInfo) -> bool:
@@ -73,5 +141,8 @@ def _path_of(entry: zipfile.ZipInfo) -> str:
     name = entry.filename
     if not entry.flag_bits & _UTF8_FLAG:  # macOS and Info-ZIP write UTF-8 without saying so.
         with suppress(UnicodeError):
-            name = name.encode("cp437").decode()
+            legacy = entry.orig_filename.encode("cp437")
+            # Windows' tools write a code page, and the true name in a field that Python reads only from 3.12.
+            field = re.search(rb"up(..)\x01" + re.escape(zlib.crc32(legacy).to_bytes(4, "little")), entry.extra, re.S)
+            name = (entry.extra[field.end() :][: int.from_bytes(field[1], "little") - 5] if field else legacy).decode()
     return posixpath.normpath(name.replace("\\", "/"))
