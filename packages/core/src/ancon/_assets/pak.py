@@ -56,12 +56,12 @@ class Pak:
     def open(self, entry: str) -> IO[bytes]:
         info = self._zip.getinfo(entry)
         if info.flag_bits & _ENCRYPTED_FLAG:
-            raise AssetError(f"{entry!r} in {self._path} needs a password. Zip it again without one.")
+            raise AssetError(f"{_path_of(info)!r} in {self._path} needs a password. Zip it again without one.")
         try:
             return io.BufferedReader(_Entry(self._zip.open(info), info.file_size, self._damaged))
         except NotImplementedError as error:  # Windows' own zipper turns to Deflate64 for large archives.
             raise AssetError(
-                f"{entry!r} in {self._path} cannot be unpacked ({error}). Zip it again with plain Deflate."
+                f"{_path_of(info)!r} in {self._path} cannot be unpacked ({error}). Zip it again with plain Deflate."
             ) from error
         except Exception as error:
             raise self._damaged(error) from error
