@@ -1,0 +1,1 @@
+"""`ancon run --reload`: changed code and assets go into the running game."""
