@@ -2,26 +2,32 @@
 
 import os
 import re
+import resource
 import shutil
+import signal
 import subprocess
 import sys
 import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import font_roboto
 import numpy as np
+import psutil
 import pytest
 import soundfile
 from PIL import Image
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
+DEMO = ROOT / "examples/demo.py"  # Any game's main script will do.
 MONADO = ROOT / "build" / "monado" / "root"
 ship = pytest.mark.skipif(not os.environ.get("ANCON_TEST_SHIP"), reason="It runs in the tox environment ship.")
 
 EXTRAS = """
 import hashlib
+import os
 import sqlite3
 import sys
 
@@ -35,6 +41,7 @@ from ancon_ui import RectTransform, Text
 
 def add(app):
     if "crash" in sys.argv:
+        os.remove(os.path.join(os.path.dirname(sys.argv[0]), "crash.log"))  # As another copy does when it ends.
         raise ValueError("Le dragon a été mangé")
     assert hashlib.sha256(b"abc").hexdigest().startswith("ba7816bf")
     assert sqlite3.connect(":memory:").execute("select 6 * 7").fetchone() == (42,)
@@ -76,9 +83,13 @@ def pixels(path):
 
 
 @pytest.fixture(scope="module")
-def ancon(tmp_path_factory):
-    env = {**os.environ, "ANCON_CACHE": str(tmp_path_factory.mktemp("cache"))}
-    return lambda *words, **options: run(sys.executable, "-m", "ancon", *words, env=env, **options)
+def env(tmp_path_factory):
+    return {"ANCON_CACHE": str(tmp_path_factory.mktemp("cache")), **os.environ}
+
+
+@pytest.fixture(scope="module")
+def ancon(env):
+    return lambda *words, **options: run(sys.executable, "-m", "ancon", *words, **{"env": env, **options})
 
 
 @pytest.fixture(scope="module")
@@ -97,10 +108,12 @@ def game(ancon, tmp_path_factory):
     (assets / "fonts").mkdir()
     shutil.copy(font_roboto.font_files["RobotoBlackItalic"], assets / "fonts/été.ttf")
     soundfile.write(assets / "music.ogg", np.sin(np.arange(96_000) / 20) / 2, 48_000)
+    (folder / "server.sh").write_text("#!/bin/sh\n")
+    (folder / "server.sh").chmod(0o755)
     (folder / "extras.py").write_text(EXTRAS, "utf-8")
     for name, old, new in (
         ("main.py", "    app.run()", "    import extras\n    extras.add(app)\n    app.run()"),
-        ("pyproject.toml", '"ui"]', '"ui", "models"]'),
+        ("pyproject.toml", '"ui"]', '"ui", "models"]\nbuild.loose = ["server.sh"]'),
     ):
         (folder / name).write_text((folder / name).read_text().replace(old, new))
     return folder
@@ -121,16 +134,24 @@ def play(executable, *words, cwd, status=0):
     return run(executable, "--headless", *words, cwd=cwd, status=status, env={"PATH": "", "HOME": str(cwd)})
 
 
+def build_and_move(ancon, away, script, target, folder):
+    """The executable, once its folder is all that is left of the build, and the build's plugins."""
+    said = ancon("build", script, "--target", target, "--output", "builds", cwd=folder).stdout
+    assert "Warning" not in said
+    executable = Path(re.search("^Built (.+)", said, re.MULTILINE)[1])
+    moved = away(executable.parent)
+    shutil.rmtree(folder / "builds")
+    return moved / executable.name, re.search(r"the plugins: (.+)\.", said)[1].split(", ")
+
+
 def test_the_demo_gives_the_same_first_frame_as_from_source(ancon, away, tmp_path):
-    ancon("run", ROOT / "examples/demo.py", "--headless", "--screenshot", "source.png", cwd=tmp_path)
-    ancon("build", ROOT / "examples/demo.py", "--target", "linux", "--output", "builds", cwd=tmp_path)
-    folder = away(tmp_path / "builds/linux/demo")
-    shutil.rmtree(tmp_path / "builds")
-    done = play(folder / "demo", "--screenshot", "built.png", cwd=tmp_path)
-    assert (done.stdout, done.stderr) == ("", "")
+    source = ancon("run", DEMO, "--headless", "--screenshot", "source.png", cwd=tmp_path)
+    executable, plugins = build_and_move(ancon, away, DEMO, "linux", tmp_path)
+    done = play(executable, "--screenshot", "built.png", cwd=tmp_path)
+    assert (done.stdout, done.stderr) == (source.stdout, "")
     assert np.array_equal(pixels(tmp_path / "built.png"), pixels(tmp_path / "source.png"))
-    ours = {path.name for path in folder.glob("runtime/packages/ancon*") if path.suffix != ".dist-info"}
-    assert ours == {"ancon", "ancon_scene", "ancon_gl"}
+    ours = {path.name.partition("-")[0] for path in executable.parent.glob("runtime/packages/ancon*.dist-info")}
+    assert ours == {f"ancon_{name.replace('-', '_')}" for name in ("core", "scene", *plugins)}
 
 
 def test_every_kind_of_asset_loads_from_the_pak(ancon, game, built, away, tmp_path):
@@ -144,7 +165,8 @@ def test_every_kind_of_asset_loads_from_the_pak(ancon, game, built, away, tmp_pa
     with zipfile.ZipFile(folder / "assets.pak") as pak:
         assert pak.read("assets/models/sign.obj").startswith(b"glTF")
     listing = sorted(path.name for path in folder.iterdir())
-    assert listing == ["assets.pak", "licenses", "main.py", "pyproject.toml", "roll", "runtime"]
+    assert listing == ["assets.pak", "licenses", "main.py", "pyproject.toml", "roll", "runtime", "server.sh"]
+    assert os.access(folder / "server.sh", os.X_OK)
 
 
 def test_a_build_is_small_and_holds_licences_and_only_what_the_game_needs(game, built):
@@ -154,7 +176,10 @@ def test_a_build_is_small_and_holds_licences_and_only_what_the_game_needs(game, 
     assert total < 125e6
     assert f"{total / 1e6:.1f} MB  in all" in built
     assert re.search(r"\[5/5].*MB  numpy\n", built, re.DOTALL)
-    unwanted = "openxr|ancon_xr|libassimp|pyassimp|ancon_tools|conformance|pybullet|direct_url|libcrypto"
+    sizes = {name: float(size) for size, name in re.findall(r"([\d.]+) MB  (.+)", built)}
+    extras = ("ancon-ui", "ancon-models", "slimgui", "freetype-py", "uharfbuzz", "font-roboto", "assets.pak")
+    assert sizes["in all"] - sum(sizes[name] for name in extras) < 110  # The aim for rendering, physics and audio.
+    unwanted = "_imagingft|openxr|ancon_xr|libassimp|pyassimp|ancon_tools|conformance|pybullet|direct_url|libcrypto"
     assert [file for file in files if re.search(unwanted, str(file.relative_to(folder)), re.IGNORECASE)] == []
     licensed = {path.parent.name for path in folder.glob("licenses/*/*")}
     assert {"ancon", "python", "numpy", "pillow", "glfw", "rapier3d", "soundfile", "font-roboto"} <= licensed
@@ -182,15 +207,69 @@ def test_a_crash_leaves_a_log_beside_the_game_or_else_in_the_players_home(game, 
     assert "Segmentation fault" in (tmp_path / ".local/state/roll/crash.log").read_text("utf-8")
 
 
-def test_a_failed_build_leaves_the_last_good_one(ancon, game, built):
-    before = {path: path.stat().st_mtime_ns for path in game.glob("builds/linux/*/**/*")}
+@pytest.fixture
+def keeps_the_build(game, built):
+    def state():
+        return {path: path.stat().st_mtime_ns for path in game.glob("builds/linux/*/**/*")}
+
+    before = state()
+    yield
+    assert state() == before
+    assert [path.name for path in (game / "builds/linux").iterdir()] == ["roll"]
+
+
+def test_a_failed_build_leaves_the_last_good_one(ancon, game, keeps_the_build):
     (game / "assets/broken.fbx").write_bytes(b"Not a model")
     try:
         assert "broken.fbx" in ancon("build", "--target", "linux", cwd=game, status=1).stderr
     finally:
         (game / "assets/broken.fbx").unlink()
-    assert {path: path.stat().st_mtime_ns for path in game.glob("builds/linux/*/**/*")} == before
-    assert [path.name for path in (game / "builds/linux").iterdir()] == ["roll"]
+
+
+def test_a_build_that_does_not_fit_says_so_briefly(ancon, game, keeps_the_build):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
+
+    said = ancon("build", "--target", "linux", cwd=game, status=1, preexec_fn=limit).stderr
+    assert re.fullmatch(r"ancon: The linux build failed, .* kept\. \[Errno 27] File too large.{0,500}\n", said)
+
+
+def test_a_killed_or_interrupted_build_leaves_no_process_and_no_litter(env, game, keeps_the_build):
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [sys.executable, "-m", "ancon", "build", "--target", "linux"]
+    for how, status in ((signal.SIGKILL, -9), (signal.SIGINT, 130)):  # The second clears up after the first.
+        with psutil.Popen(command, cwd=game, env=env, stdout=subprocess.PIPE, preexec_fn=as_in_a_terminal) as build:
+            assert any(line.startswith(b"[3/5]") for line in build.stdout)
+            while len(programs := build.children(recursive=True)) < 2:
+                assert build.poll() is None
+                time.sleep(0.01)
+            build.send_signal(how)
+            assert build.wait(60) == status
+        deadline = time.monotonic() + 20
+        while programs:
+            assert time.monotonic() < deadline, programs
+            with suppress(psutil.NoSuchProcess):
+                if programs[-1].status() != psutil.STATUS_ZOMBIE:
+                    time.sleep(0.01)
+                    continue
+            programs.pop()
+
+
+def test_a_plugin_that_does_not_declare_what_it_imports_stops_the_build(ancon, env, tmp_path):
+    about = tmp_path / "site/wind-1.dist-info"
+    about.mkdir(parents=True)
+    (about / "METADATA").write_text("Name: wind\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[ancon.plugins]\nwind = wind:Wind\n")
+    (about / "RECORD").write_text(
+        "wind.py,,\n" + "".join(f"{about.name}/{name},,\n" for name in ("METADATA", "entry_points.txt", "RECORD"))
+    )
+    (tmp_path / "site/wind.py").write_text("import ancon, distlib\nclass Wind(ancon.Plugin): name, api = 'wind', 1")
+    (tmp_path / "gale.py").write_text("import ancon\nancon.App(plugins=['wind'])")
+    env = {**env, "PYTHONPATH": str(tmp_path / "site")}
+    said = ancon("build", "gale.py", "--target", "linux", cwd=tmp_path, env=env, status=1).stderr
+    assert re.search("does not start.*'wind'.*No module named 'distlib'", said, re.DOTALL)
 
 
 def test_the_doctor_tries_each_part_and_gives_remedies(tmp_path):
@@ -224,16 +303,15 @@ def wine(tmp_path_factory, x_display):
 @ship
 @pytest.mark.parametrize("name", ["demo", "roll"])
 def test_a_windows_build_gives_the_same_first_frame_under_wine(ancon, game, wine, away, tmp_path, name):
-    script = ROOT / "examples/demo.py" if name == "demo" else game / "main.py"
+    script = DEMO if name == "demo" else game / "main.py"
     said = ancon("run", script, "--headless", "--screenshot", "source.png", cwd=tmp_path).stdout
-    ancon("build", script, "--target", "windows", "--output", "builds", cwd=tmp_path)
-    folder = away(tmp_path / "builds/windows" / name)
-    assert wine(folder / f"{name}.exe", "--headless", "--screenshot", "built.png", cwd=tmp_path).stdout == said
+    executable, _ = build_and_move(ancon, away, script, "windows", tmp_path)
+    assert wine(executable, "--headless", "--screenshot", "built.png", cwd=tmp_path).stdout == said
     # Python's and NumPy's mathematics are other builds there. In the demo, 19 pixels of 921,600 differ by up to 4.
     difference = np.abs(pixels(tmp_path / "built.png").astype(int) - pixels(tmp_path / "source.png")).max(axis=2)
     assert difference.max() <= 8
     assert np.count_nonzero(difference) < 100
-    assert not (folder / "crash.log").exists()
+    assert not (executable.parent / "crash.log").exists()
 
 
 @ship

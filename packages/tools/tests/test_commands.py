@@ -13,14 +13,21 @@ def test_a_new_game_is_valid_whatever_its_name(ancon, tmp_path, name):
     assert ancon("new", name).returncode == 0
     project = tomllib.loads((tmp_path / name / "pyproject.toml").read_text("utf-8"))
     assert project["tool"]["ancon"]["plugins"] == ["render-gl", "physics", "audio", "ui"]
-    assert "ancon-core" in project["tool"]["uv"]["sources"]
+    assert {"ancon-core", "ancon-tools"} <= set(project["tool"]["uv"]["sources"])
     tree = ast.parse((tmp_path / name / "main.py").read_bytes())
     assert name in [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
     assert (tmp_path / name / "assets/coin.wav").read_bytes().startswith(b"RIFF")
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
+def test_new_names_the_packages_that_the_game_lacks(monkeypatch, tmp_path):
+    monkeypatch.setitem(_new._PACKAGES, "game", ("ancon-core", "ancon-absent"))
+    assert _new.make_project(tmp_path / "game", "game") == ["ancon-absent"]
+
+
 def test_new_fills_an_empty_folder_and_touches_no_other(ancon, tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / ".venv").mkdir()
     assert ancon("new", ".").returncode == 0
     (tmp_path / "main.py").write_text("mine")
     done = ancon("new", ".")
@@ -52,6 +59,12 @@ def test_a_new_project_tells_uv_where_ancon_came_from(url, source):
 def test_the_doctor_says_what_to_install(monkeypatch):
     monkeypatch.setattr(_doctor, "find_spec", lambda _: None)
     assert _doctor.examine("assimp") == ("absent", "If you need it, install ancon-models[assimp].")
+
+
+def test_the_doctor_names_an_error_that_is_not_the_engines(monkeypatch):
+    monkeypatch.setitem(_doctor.PROBES, "xr", _doctor.PROBES["xr"]._replace(run=lambda: __import__("absent")))
+    state, text = _doctor._answer("xr")
+    assert (state, "No module named 'absent'" in text, "Reinstall ancon-xr" in text) == ("failed", True, True)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
+from importlib import metadata
+
 import pytest
 
+from ancon import Plugin, PluginError
 from ancon_tools._builder.choosing import choose_distributions, choose_plugins
 from ancon_tools._builder.game import read_game
 from ancon_tools._errors import ToolError
@@ -24,19 +27,19 @@ def test_code_is_what_the_script_imports_and_assets_are_what_is_in_assets(write)
         "assets/Thumbs.db": "",
     }
     game = read_game(write(files))
-    assert names(game, game.code) == {"main.py", "rules.py", "levels/one.py", "levels/two.py", "levels/map.txt"}
+    assert names(game, game.code.files) == {"main.py", "rules.py", "levels/one.py", "levels/two.py", "levels/map.txt"}
     assert names(game, game.assets) == {"assets/a/b.png"}
-    assert (game.name, game.imports, game.optional_imports) == ("game", {"numpy", "pluggy"}, {"absent"})
+    assert (game.code.imports, game.code.optional_imports) == ({"json", "numpy", "pluggy"}, {"absent"})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_the_project_names_the_game_and_adds_files(write, encoding):
-    options = 'name = "Café Run"\nmain = "src/go.py"\ninclude = ["*.txt", "mods"]\nloose = ["saves\\\\one"]'
+    options = 'name = "Café Run"\nmain = "src\\\\go.py"\ninclude = ["*.txt", "mods"]\nloose = ["saves\\\\one"]'
     project = f'[project]\nname = "other"\n[tool.ancon]\nplugins = []\n[tool.ancon.build]\n{options}'
     files = dict.fromkeys(("src/go.py", "src/a.txt", "src/mods/b.py", "src/saves/one"), "")
     game = read_game(write({**files, "pyproject.toml": project.replace("\n", "\r\n").encode(encoding)}))
     assert (game.name, game.plugins) == ("Café Run", [])
-    assert [names(game, each) for each in (game.code, game.assets, game.loose)] == [
+    assert [names(game, each) for each in (game.code.files, game.assets, game.loose)] == [
         {"go.py", "mods/b.py"},
         {"a.txt"},
         {"saves/one"},
@@ -48,24 +51,103 @@ def test_another_script_of_a_project_is_named_for_itself(write):
     assert [read_game(folder / each).name for each in ("", "main.py", "server.py")] == ["racer", "racer", "server"]
 
 
-def test_a_file_that_the_code_names_is_not_left_out_silently(write):
-    game = read_game(write({"main.py": "a = 'level.glb', 'b.png', 'gone.png'", "level.glb": "", "assets/b.png": ""}))
-    assert game.left_out() == ["level.glb"]
+def test_a_wildcard_passes_over_earlier_builds_environments_and_hidden_files(write):
+    clutter = ("builds/linux/g/runtime/boot.py", "builds/linux/g/a.json", "env/pyvenv.cfg", "env/b.json", ".git/c.json")
+    files = dict.fromkeys(("main.py", "maps/one.json", ".secret.json", ".config/d.txt", *clutter), "")
+    project = '[tool.ancon.build]\ninclude = ["**/*.json", "b*", ".config/*"]'
+    game = read_game(write({**files, "pyproject.toml": project, "bonus": ""}))
+    assert names(game, game.assets) == {"maps/one.json", "bonus", ".config/d.txt"}
 
 
-def test_plugins_are_read_from_the_calls_that_make_apps(write):
-    game = read_game(write({"main.py": "import ancon\nancon.App(plugins=['tools', 'a', B()])\nOther(plugins=['c'])"}))
-    assert game.named_plugins == ["tools", "a"]
-    with pytest.raises(ToolError, match="The plugin 'a' is not installed"):
-        choose_plugins(game)
+@pytest.mark.parametrize(
+    ("main", "warning"),
+    [
+        ("a = 'b.png', 'gone.png', __file__; import pack", None),
+        ("a = 'level.glb'", "names 'level.glb', which is left out"),
+        ("a = Path(__file__).parent / 'assets/b.png'", "main.py uses __file__"),
+        ("import helper", "helper.py uses __file__"),
+        ("import ships", "hull.fbx is not converted"),
+        ("App()", "lists no plugins"),
+        ("App(plugins=['tools'])", "'tools', which no build holds"),
+    ],
+)
+def test_what_would_work_only_from_source_gets_a_warning(write, main, warning):
+    files = dict.fromkeys(("level.glb", "assets/b.png", "ships/__init__.py", "ships/hull.fbx"), "")
+    files |= dict.fromkeys(("helper.py", "pack/__init__.py"), "__file__")
+    game = read_game(write({**files, "main.py": f"App(plugins=[])\n{main}"}))
+    assert [warning in said for said in game.warnings()] == [True] * bool(warning)
+
+
+class Wind(Plugin):
+    name, api, requires = "wind", 1, ("zephyr",)
+
+
+class Zephyr(Plugin):
+    name, api = "zephyr", 1
+
+
+class Rain(Plugin):
+    name, api = "rain", 1
+
+
+@pytest.fixture
+def weather(monkeypatch):
+    """Three plugins, and a solver that distlib is made to stand for, are all that is installed."""
+
+    def entry_points(group):
+        made = {"ancon.plugins": (Wind, Zephyr, Rain), "ancon.solvers": (Rain,)}[group]
+        return [type("Entry", (), {"name": c.name, "dist": dist, "load": lambda _, c=c: c})() for c in made]
+
+    dist = metadata.distribution("distlib")
+    monkeypatch.setattr(metadata, "entry_points", entry_points)
+
+
+@pytest.mark.parametrize(
+    ("listed", "main", "chosen"),
+    [
+        (None, "ancon.App(plugins=['wind']); Other(plugins=['rain'])", "zephyr wind"),
+        (None, "NAMES = ['zephyr']; App(plugins=[*NAMES, 'rain'])", "rain zephyr"),
+        ([], "NAMES = ['zephyr']; App(plugins=NAMES)", "zephyr"),
+        ([], "App(**{'plugins': ['rain']})", "rain"),
+        (None, "class Own(Plugin): requires = ('rain',)\nApp(plugins=[Own()])", "rain"),
+        (None, "App(plugins=['rain']) if server else App()", "rain zephyr wind"),
+        (None, "", "rain zephyr wind"),
+        (["rain", "tools"], "App(); word = 'wind'", "rain"),
+    ],
+)
+def test_a_build_has_each_plugin_that_the_game_may_load_in_their_order(write, weather, listed, main, chosen):
+    project = "" if listed is None else f"[tool.ancon]\nplugins = {listed}"
+    assert list(choose_plugins(read_game(write({"main.py": main, "pyproject.toml": project})))) == chosen.split()
+
+
+def test_a_missing_or_incompatible_plugin_stops_the_build(write, weather, monkeypatch):
+    with pytest.raises(ToolError, match=r"'wnid' is not installed.*Did you mean 'wind'"):
+        choose_plugins(read_game(write({"main.py": "App(plugins=['wnid'])"})))
+    monkeypatch.setattr(Rain, "api", 99)
+    with pytest.raises(PluginError, match="'rain' was written for plugin API 99"):
+        choose_plugins(read_game(write({"main.py": ""})))
+
+
+@pytest.mark.parametrize(
+    ("main", "dependencies", "shipped"),
+    [("Settings(solver='rain')", [], True), ("", ["ancon[desktop,rain]"], True), ("tag = 'rain'", ["ancon"], False)],
+)
+def test_a_build_has_the_solver_that_the_game_names(write, weather, main, dependencies, shipped):
+    game = read_game(write({"main.py": main, "pyproject.toml": f"[project]\ndependencies = {dependencies}"}))
+    assert ("distlib" in choose_distributions(game, [], cross=False).installed) == shipped
 
 
 @pytest.mark.parametrize(
     ("project", "message"),
     [
         ("[tool.ancon", "cannot be read"),
-        ("tool = 1", "must be tables"),
-        ("[tool.ancon]\nbuild = 1", "must be tables"),
+        ("tool = 1", "must be a table"),
+        ("project = 1", "must be a table"),
+        ("[project]\nname = 1", "must be a string"),
+        ("[project]\ndependencies = 'numpy'", "must be a list of strings"),
+        ("[tool.ancon]\nplugin = []", "Did you mean 'plugins'"),
+        ("[tool.ancon]\ninclude = []", r"Put it in \[tool.ancon.build]"),
+        ("[tool.ancon]\nbuild = 1", "must be a table"),
         ("[tool.ancon]\nplugins = 'audio'", "must be a list of strings"),
         ("[tool.ancon.build]\ninclued = []", "Did you mean 'include'"),
         ("[tool.ancon.build]\nname = 3", "must be a string"),
@@ -102,6 +184,10 @@ def test_a_build_takes_what_is_imported_or_listed_and_never_the_tools(write):
     assert "colorama" in {*windows.installed, *windows.foreign}
 
 
-def test_a_missing_import_stops_the_build(write):
-    with pytest.raises(ToolError, match="imports 'absent', which is not installed"):
-        choose_distributions(read_game(write({"main.py": "import absent"})), [], cross=False)
+@pytest.mark.parametrize(
+    ("module", "fault"),
+    [("absent", "is not installed"), ("tkinter", "no build holds"), ("ancon_tools", "no build holds")],
+)
+def test_an_import_that_would_fail_for_players_stops_the_build(write, module, fault):
+    with pytest.raises(ToolError, match=f"imports '{module}', which {fault}"):
+        choose_distributions(read_game(write({"main.py": f"import {module}"})), [], cross=False)

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ancon import App, AssetError, Plugin
-from ancon_tools._builder import pak
+from ancon_tools._builder import pak, steps
+from ancon_tools._builder.game import read_game
 from ancon_tools._errors import ToolError
 
 
@@ -88,3 +89,16 @@ def test_a_plugins_files_are_found_from_source_unless_the_game_has_its_own(write
     plugin = type("Wind", (Plugin,), {"name": "wind", "api": 1, "assets": folder / "plugin"})()
     with App(headless=True, plugins=[plugin], assets=folder) as app:
         assert [app.assets.find(path).read_text() for path in ("a.txt", "b.txt")] == ["game's", "plugin's"]
+
+
+def test_a_build_finds_the_files_that_the_source_finds(write, tmp_path):
+    project = '[tool.ancon.build]\nloose = ["assets/keys.txt"]'
+    files = {"assets/keys.txt": "game's", "one/a.txt": "one's", "two/A.txt": "two's", "two/keys.txt": "two's"}
+    folder = write({**files, "main.py": "", "pyproject.toml": project, "two/.hidden": ""})
+    plugins = [type("Made", (Plugin,), {"name": name, "api": 1, "assets": folder / name})() for name in ("one", "two")]
+    steps._pack(read_game(folder), plugins, tmp_path, models=False)
+    with zipfile.ZipFile(tmp_path / "assets.pak") as archive:
+        assert archive.namelist() == ["A.txt"]  # The loose file is a player's to change, so nothing may hide it.
+    for home, loaded in ((folder, plugins), (tmp_path, [])):
+        with App(headless=True, plugins=loaded, assets=home) as app:
+            assert app.assets.find("a.txt").read_text() == "two's"

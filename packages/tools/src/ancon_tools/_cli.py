@@ -1,18 +1,29 @@
 """The package's commands. Each imports its work when it runs, since a game that lists no plugins loads this one."""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ancon import Commands, Plugin, hookimpl
-from ancon_tools._errors import ToolError
+from ancon import AnconError, App, Commands, Plugin, hookimpl
+from ancon_tools._errors import ToolError, explained
 
 
 class ToolsPlugin(Plugin):
-    """Adds commands, and does nothing in an app."""
+    """Adds commands and `--reload`. Without that flag, it does nothing in an app."""
 
     name = "tools"
     api = 1
+
+    @hookimpl
+    def ancon_run_options(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--reload", action="store_true", help="swap saved code and assets into the running game")
+
+    @hookimpl
+    def ancon_setup(self, app: App) -> None:
+        if app.options.get("reload"):
+            from ancon_tools._reload.reloader import Reloader
+
+            Reloader(app)
 
     @hookimpl
     def ancon_commands(self, commands: Commands) -> None:
@@ -33,9 +44,11 @@ class ToolsPlugin(Plugin):
 def _new(arguments: Namespace) -> None:
     from ancon_tools._new import make_project
 
-    make_project(arguments.folder, "plugin" if arguments.plugin else "game")
+    missing = make_project(arguments.folder, "plugin" if arguments.plugin else "game")
     steps = "run its tests with: tox" if arguments.plugin else "play it with: ancon run main.py"
     print(f"Made {arguments.folder}. In that folder, {steps}")
+    if missing:
+        print(f"First install {', '.join(missing)}, from where you got Ancon. It is not on PyPI.")
 
 
 def _doctor(_: Namespace) -> int:
@@ -53,13 +66,16 @@ def _build(arguments: Namespace) -> int:
     from ancon_tools._builder.game import read_game
     from ancon_tools._builder.steps import build, possible_targets
 
-    game = read_game(arguments.game)
+    try:
+        game = read_game(arguments.game)
+    except OSError as error:
+        raise ToolError(f"The game cannot be read. {explained(error)}") from None
     status = 0
     for target in dict.fromkeys(arguments.target or possible_targets()):
         try:
             built = build(game, target, arguments.output or game.root / "builds", _say)
-        except (ToolError, OSError) as error:  # One target's missing tool does not hold up the other.
-            print(f"ancon: The {target} build failed, and any earlier one is kept. {error}", file=sys.stderr)
+        except (AnconError, OSError) as error:  # One target's missing tool does not hold up the other.
+            print(f"ancon: The {target} build failed, and any earlier one is kept. {explained(error)}", file=sys.stderr)
             status = 1
             continue
         for name, size in (*built.sizes.most_common(), ("in all", built.sizes.total())):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ancon import AnconError, App
 from ancon_tools._errors import ToolError
+from ancon_tools._processes import finish
 
 _PATIENCE = 60  # Seconds. A VR runtime may have to start its service.
 
@@ -92,13 +93,13 @@ def examine(part: str) -> tuple[str, str]:
         answer = Path(folder, "answer.json")  # Drivers write to both of the standard streams.
         command = [sys.executable, "-P", "-m", __name__, part, str(answer)]
         try:
-            done = subprocess.run(command, capture_output=True, timeout=_PATIENCE, check=False)
+            done = finish(command, timeout=_PATIENCE)
         except subprocess.TimeoutExpired:
             return "failed", f"There was no answer in {_PATIENCE} seconds. Restart or update {probe.native}."
         if answer.exists():
             state, text = json.loads(answer.read_text())
             return state, text
-    last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {done.returncode}"
+    last = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
     return "failed", f"Trying it crashed ({last}). Update {probe.native}, and reinstall {probe.package}."
 
 
@@ -107,6 +108,8 @@ def _answer(part: str) -> tuple[str, str]:
         return "ok", PROBES[part].run()
     except AnconError as error:
         return "failed", str(error)
+    except Exception as error:  # From a damaged install, most often.
+        return "failed", f"Trying it raised {error!r}. Reinstall {PROBES[part].package}."
 
 
 if __name__ == "__main__":

@@ -4,10 +4,8 @@ import json
 import keyword
 import math
 import re
-import shutil
 import struct
 import sys
-import tempfile
 import unicodedata
 import wave
 from importlib import metadata
@@ -18,6 +16,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from ancon_tools._drafts import PREFIX, draft
 from ancon_tools._errors import ToolError
 
 _TEMPLATES = Path(__file__).with_name("_templates")
@@ -27,26 +26,51 @@ _PACKAGES = {
 }
 
 
-def make_project(folder: Path, kind: Literal["game", "plugin"]) -> None:
+def make_project(folder: Path, kind: Literal["game", "plugin"]) -> list[str]:
+    """Returns the packages that it needs and that are not installed."""
     folder = folder.resolve()
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise ToolError(f"{folder} exists already. Choose another name, or move that away.")
-    words = _words(folder.name, kind)
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
-            for template in (_TEMPLATES / kind).rglob("*.in"):
-                path = template.relative_to(_TEMPLATES / kind).with_suffix("").as_posix()
-                file = Path(draft, path.replace("MODULE", words["module"]).replace("gitignore", ".gitignore"))
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_text(Template(template.read_text("utf-8")).substitute(words), "utf-8")
-            if kind == "game":
-                _write_chime(Path(draft, "assets", "coin.wav"))
-            folder.mkdir(exist_ok=True)  # It may be the working directory, so it is filled and not replaced.
-            for item in Path(draft).iterdir():
-                shutil.move(item, folder)
-    except OSError as error:
-        raise ToolError(f"{folder} cannot be made: {error.strerror}. Choose another place.") from None
+        is_there = folder.exists()
+        if is_there and (not folder.is_dir() or any(map(_is_in_the_way, folder.iterdir()))):
+            raise ToolError(f"{folder} exists already. Choose another name, or move that away.")
+        words = _words(folder.name, kind)
+        # An empty folder may be the working directory or a mount point, so it is filled and not replaced.
+        with draft(folder if is_there else folder.parent) as scratch:
+            _write(scratch / "new", kind, words)
+            if is_there:
+                _move_all(scratch / "new", folder)
+            else:
+                (scratch / "new").rename(folder)
+    except (OSError, UnicodeError) as error:
+        reason = error.strerror if isinstance(error, OSError) else "its name is not valid Unicode"
+        raise ToolError(f"{folder} cannot be made: {reason}. Choose another place.") from None
+    return [package for package in _PACKAGES[kind] if not any(metadata.distributions(name=package))]
+
+
+def _is_in_the_way(path: Path) -> bool:
+    return path.name not in (".git", ".venv") and not path.name.startswith(PREFIX)
+
+
+def _write(folder: Path, kind: str, words: dict[str, str]) -> None:
+    for template in (_TEMPLATES / kind).rglob("*.in"):
+        path = template.relative_to(_TEMPLATES / kind).with_suffix("").as_posix()
+        file = folder / path.replace("gitignore", ".gitignore").replace("MODULE", words["module"])
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(Template(template.read_text("utf-8")).substitute(words), "utf-8")
+    if kind == "game":
+        _write_chime(folder / "assets" / "coin.wav")
+
+
+def _move_all(source: Path, folder: Path) -> None:
+    items = list(source.iterdir())
+    try:
+        for item in items:
+            item.rename(folder / item.name)
+    except BaseException:
+        for item in items:
+            if not item.exists():
+                (folder / item.name).rename(item)
+        raise
 
 
 def _words(title: str, kind: str) -> dict[str, str]:
@@ -60,7 +84,7 @@ def _words(title: str, kind: str) -> dict[str, str]:
             raise ToolError(f"{title!r} cannot name a Python package. Choose a name such as 'day-cycle'.")
         if module in sys.stdlib_module_names or _is_installed(module) or "-".join(parts) in taken:
             raise ToolError(f"{title!r} is the name of an installed module or plugin. Choose another.")
-    origins = {package: origin(package) for package in _PACKAGES[kind]}
+    origins = {package: origin(package) for package in (*_PACKAGES[kind], *["ancon-tools"] * (kind == "game"))}
     return {
         "title": json.dumps(title, ensure_ascii=False),
         "name": "-".join(parts) or "game",

@@ -46,9 +46,13 @@ def main() -> None:
         runpy.run_module("ancon", run_name="__main__")
     except Exception:
         system = f"{platform.platform()}, Python {platform.python_version()}"
-        log.write(f"{options['name']} crashed at {time.strftime('%Y-%m-%d %H:%M:%S')} on {system}.\n")
-        log.write(f"{traceback.format_exc()}\n")
-        log.flush()
+        heading = f"{options['name']} crashed at {time.strftime('%Y-%m-%d %H:%M:%S')} on {system}."
+        # Opened again, since another copy of the game may have ended, and removed it while it was empty.
+        with (
+            contextlib.suppress(OSError),
+            Path(log.name).open("a", encoding="utf-8", errors="backslashreplace") as file,
+        ):
+            file.write(f"{heading}\n{traceback.format_exc()}\n")
         traceback.print_exc()
         notice = f"{options['name']} has crashed. The details are in {log.name}"
         sys.stderr.write(f"{notice}\n")

@@ -1,6 +1,7 @@
 """Works out which plugins and distributions a game needs, from those that are installed."""
 
 import json
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -12,8 +13,9 @@ from urllib.request import url2pathname
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from ancon import Plugin, suggest
+from ancon import App, Plugin, suggest
 from ancon_tools._builder.game import Game
+from ancon_tools._builder.optional import UNUSED_MODULES
 from ancon_tools._errors import ToolError
 
 _WINDOWS = {"os_name": "nt", "sys_platform": "win32", "platform_system": "Windows", "platform_machine": "AMD64"}
@@ -27,10 +29,13 @@ class Needs:
 
 
 def choose_plugins(game: Game) -> dict[str, tuple[Plugin, str]]:
-    """Each plugin that the game may load, with the name of its distribution."""
+    """Each plugin that the game may load, in the order in which they load, with the name of its distribution."""
     entries = {entry.name: entry for entry in metadata.entry_points(group="ancon.plugins") if entry.name != "tools"}
-    listed = game.plugins is not None or game.named_plugins is not None
-    wanted = [*(game.plugins or ()), *(game.named_plugins or ())] if listed else sorted(entries)
+    wanted = [*(game.plugins or ()), *game.code.plugins]
+    if game.loads_every_plugin:
+        wanted += sorted(entries)
+    elif game.code.computes_plugins:
+        wanted += sorted(game.code.strings & entries.keys())
     chosen = {}
     for name in wanted:
         if name in chosen or name == "tools":
@@ -45,18 +50,30 @@ def choose_plugins(game: Game) -> dict[str, tuple[Plugin, str]]:
             raise ToolError(f"The plugin {name!r} cannot be loaded: {error!r}. Reinstall {entry.dist.name}.") from error
         chosen[name] = (plugin, entry.dist.name)
         wanted += plugin.requires
-    return chosen
+    # Stand-ins get the engine's own checks and order, and run no one's set-up.
+    stand_ins = []
+    for name, (plugin, _) in chosen.items():
+        stand_in = Plugin()
+        stand_in.name, stand_in.api, stand_in.after = name, getattr(plugin, "api", 0), plugin.after
+        stand_in.requires = plugin.requires
+        stand_ins.append(stand_in)
+    with App(headless=True, plugins=stand_ins) as app:
+        return {name: chosen[name] for name in app.plugins if name in chosen}
 
 
 def choose_distributions(game: Game, plugins: Iterable[str], *, cross: bool) -> Needs:
     """Those of the plugins, of the game's imports and of its project, with all that they require."""
     wanted = [Requirement(name) for name in ("ancon-core", *plugins, *_imported(game))]
     engine = {canonicalize_name(each.name) for each in wanted}
+    solvers = set(game.code.solvers)
     for listed in map(_parsed, game.requirements):
         name = canonicalize_name(listed.name)
         # The project may list more of Ancon than it loads, such as ancon[all]. Of those, only the extras count.
         if name in engine or not (name == "ancon" or name.startswith("ancon-")) or _holds_solvers(name):
             wanted.append(listed)
+        elif name == "ancon":
+            solvers |= listed.extras
+    wanted += _solvers(solvers)
     if "ancon-models" in engine:
         wanted += [Requirement(f"ancon-models[{codec}]") for codec in _codecs(game)]
     target = _WINDOWS if cross else {}
@@ -102,11 +119,19 @@ def _holds_solvers(name: str) -> bool:
     return name != "ancon-physics" and any(each.dist and canonicalize_name(each.dist.name) == name for each in solvers)
 
 
+def _solvers(names: set[str]) -> list[Requirement]:
+    """A solver that has needs of its own keeps them in an extra of its name, as Bullet does."""
+    entries = metadata.entry_points(group="ancon.solvers")
+    return [Requirement(f"{each.dist.name}[{each.name}]") for each in entries if each.dist and each.name in names]
+
+
 def _imported(game: Game) -> list[str]:
     owners = metadata.packages_distributions()
     editable = {folder: each.name for each in metadata.distributions() if (folder := source_folder(each))}
     names = []
-    for module in sorted(game.imports | game.optional_imports):
+    if barred := sorted(game.code.imports & {*UNUSED_MODULES, "ancon_tools", "pyassimp"}):
+        raise ToolError(f"The game imports {barred[0]!r}, which no build holds. Put that import under a `try`.")
+    for module in sorted((game.code.imports | game.code.optional_imports) - sys.stdlib_module_names):
         if module in owners:
             names += owners[module]
         elif spec := find_spec(module):
@@ -115,7 +140,7 @@ def _imported(game: Game) -> list[str]:
             if owner is None:
                 raise ToolError(f"The game imports {place}, which is in no package. Move it into {game.home}.")
             names.append(owner)
-        elif module in game.imports:
+        elif module in game.code.imports:
             raise ToolError(f"The game imports {module!r}, which is not installed. Install it, and build again.")
     return names
 

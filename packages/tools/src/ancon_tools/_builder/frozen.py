@@ -12,15 +12,11 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
+from ancon_tools._builder.optional import UNUSED_MODULES
 from ancon_tools._builder.packages import copy_own_licence, strip
 from ancon_tools._builder.programs import cached, run
 from ancon_tools._errors import ToolError
 
-UNUSED_MODULES = frozenset(
-    {"antigravity", "distutils", "ensurepip", "idlelib", "lib2to3", "pydoc_data", "test", "this", "venv"}
-    | {"_tkinter", "tkinter", "turtle", "turtledemo", "_curses", "_curses_panel", "curses", "nis"}
-    | {"_dbm", "_gdbm", "readline"}  # Their libraries are under the GPL.
-)
 # Graphics drivers load these too, and fail on copies older than the system's.
 _LEFT_TO_THE_SYSTEM = ("libgcc_s.so*", "libstdc++.so*", "libz.so*")
 _GLIBC = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so.*")
@@ -36,7 +32,8 @@ boot["main"]()
 def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
     """Returns the executable."""
     windowed &= sys.platform == "win32"  # Only there does a program say whether it wants a console.
-    key = (sys.version, sys.base_prefix, metadata.version("pyinstaller"), Path(__file__).read_bytes(), windowed)
+    recipe = (Path(__file__).read_bytes(), sorted(UNUSED_MODULES), windowed)
+    key = (sys.version, sys.base_prefix, metadata.version("pyinstaller"), recipe)
     runtime = cached(sys.platform, key, lambda folder, scratch: _freeze(folder, scratch, windowed))
     shutil.copytree(
         runtime, build, dirs_exist_ok=True, ignore=lambda at, _: ["game", "game.exe"] * (at == str(runtime))

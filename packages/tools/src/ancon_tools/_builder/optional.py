@@ -1,8 +1,13 @@
-"""Drops the large native parts of Python and Pillow that none of a build's source code speaks of."""
+"""The parts of Python and Pillow that a build leaves out: always, or if none of its source code speaks of them."""
 
 import re
 from pathlib import Path
 
+UNUSED_MODULES = frozenset(
+    {"antigravity", "distutils", "ensurepip", "idlelib", "lib2to3", "pydoc_data", "test", "this", "venv"}
+    | {"_tkinter", "tkinter", "turtle", "turtledemo", "_curses", "_curses_panel", "curses", "nis"}
+    | {"_dbm", "_gdbm", "readline"}  # Their libraries are under the GPL.
+)
 # The words that show a use, and the files in runtime/ that go without one, on either system.
 _PARTS = {
     rb"\bssl\b|urlopen|urlretrieve|HTTPS|_SSL|_TLS|starttls|xmlrpc|scrypt\b|pbkdf2|hashlib\.new": (
@@ -15,6 +20,11 @@ _PARTS = {
     ),
     rb"sqlite3|\bshelve\b|\bdbm\b": ("*sqlite3*", "*/_sqlite3.*", "*/lib-dynload/_sqlite3.*"),
     rb"ImageCms": ("packages/PIL/_imagingcms.*", "packages/pillow.libs/liblcms*"),
+    rb"ImageDraw|ImageFont": (
+        "packages/PIL/_imagingft.*",
+        "packages/pillow.libs/libfreetype*",
+        "packages/pillow.libs/libharfbuzz*",
+    ),
 }
 
 
@@ -22,6 +32,8 @@ def drop_unused(build: Path) -> None:
     """Call it once NumPy and Pillow, which name all of these, are bytecode alone."""
     unused = dict(_PARTS)
     for source in build.rglob("*.py"):
+        if source.is_relative_to(build / "runtime" / "packages" / "ancon_scene"):
+            continue  # It letters with Pillow's bitmap font, which needs none of these.
         text = source.read_bytes()
         unused = {words: files for words, files in unused.items() if not re.search(words, text)}
     for pattern in (pattern for patterns in unused.values() for pattern in patterns):

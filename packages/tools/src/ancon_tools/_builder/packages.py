@@ -31,6 +31,11 @@ _UNUSED = (
     "numpy/**/tests",
     "numpy/**/*.a",
     "numpy/**/*.lib",
+    "numpy/**/*.pxd",
+    "numpy/_core/_simd.*",  # These four serve only NumPy's own tests.
+    "numpy/_core/_operand_flag_tests.*",
+    "numpy/_core/_struct_ufunc_tests.*",
+    "numpy/_core/_umath_tests.*",
     "numpy/_core/include",
     "numpy/distutils",
     "numpy/f2py/src",
@@ -70,6 +75,13 @@ def install(needs: Needs, site: Path, *, cross: bool) -> None:
         run("gather the game's packages", *uv, "--no-deps", *fetch, cwd=site)
     if needs.foreign:
         run("gather the packages that only Windows needs", *uv, "--only-binary", ":all:", *needs.foreign, cwd=site)
+
+
+def copy_file(source: Path, copy: Path) -> None:
+    """A program stays one. Other permissions are not kept, so that the copy can be stripped, shared and deleted."""
+    shutil.copyfile(source, copy)
+    if source.stat().st_mode & 0o100:
+        copy.chmod(0o755)
 
 
 def trim(site: Path, target: str) -> None:
@@ -175,4 +187,4 @@ def _copy(distribution: metadata.Distribution, site: Path) -> None:
     for file in filter(_is_shipped, distribution.files):
         if (source := Path(file.locate())).is_file():
             (site / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, site / file)
+            copy_file(source, site / file)

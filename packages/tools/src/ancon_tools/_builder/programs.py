@@ -2,18 +2,18 @@
 
 import hashlib
 import os
-import subprocess
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
 
+from ancon_tools._drafts import draft
 from ancon_tools._errors import ToolError
+from ancon_tools._processes import finish
 
 
 def run(doing: str, *command: str | Path, cwd: Path | None = None) -> str:
-    done = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", errors="replace", check=False)
+    done = finish(command, cwd=cwd)
     if done.returncode:
         said = "\n".join((done.stderr or done.stdout).splitlines()[-20:])
         raise ToolError(f"{Path(command[0]).name} could not {doing}. It said:\n{said}")
@@ -25,11 +25,10 @@ def cached(name: str, key: object, make: Callable[[Path, Path], None]) -> Path:
     cache = Path(os.environ.get("ANCON_CACHE") or platformdirs.user_cache_dir("ancon", False)).absolute() / "runtimes"
     folder = cache / f"{name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
     if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            make(Path(scratch, "made"), Path(scratch))
+        with draft(cache) as scratch:
+            make(scratch / "made", scratch)
             try:
-                Path(scratch, "made").rename(folder)
+                (scratch / "made").rename(folder)
             except OSError:
                 if not folder.exists():  # Else another build has just made it.
                     raise

@@ -3,18 +3,19 @@
 import json
 import shutil
 import sys
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ancon import App, AssetError, Plugin
 from ancon_tools._builder import frozen, optional, packages, pak, windows
 from ancon_tools._builder.choosing import choose_distributions, choose_plugins
+from ancon_tools._builder.files import files_below, is_build
 from ancon_tools._builder.game import RESERVED, Game
-from ancon_tools._builder.programs import run
+from ancon_tools._drafts import draft, replace
 from ancon_tools._errors import ToolError
+from ancon_tools._processes import finish
 
 
 class Built(NamedTuple):
@@ -33,17 +34,16 @@ def build(game: Game, target: str, output: Path, say: Callable[[str], None]) -> 
         raise ToolError("Linux builds are made on Linux. Use WSL, or give --target windows.")
     cross = target == "windows" and sys.platform != "win32"
     final = output.absolute() / target / game.name
-    if final.exists() and not (final / "runtime" / "boot.py").is_file():
+    if final.exists() and not is_build(final):
         raise ToolError(f"{final} exists, and is not a build. Move it away, or give another --output.")
     plugins = choose_plugins(game)
     needs = choose_distributions(game, (package for _, package in plugins.values()), cross=cross)
     say(f"Building {game.name} for {target}, with the plugins: {', '.join(plugins) or 'none'}.")
-    for name in game.left_out():
-        say(f"The code names {name!r}, which is left out. Move it to assets/, or list it in [tool.ancon.build].")
+    for warning in game.warnings():
+        say(f"Warning: {warning}")
 
-    final.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".building-", dir=final.parent) as scratch:
-        folder = Path(scratch, "new")
+    with draft(final.parent) as scratch:
+        folder = scratch / "new"
         site = folder / "runtime" / "packages"
         folder.mkdir()
         say("[1/5] Packing assets")
@@ -57,23 +57,26 @@ def build(game: Game, target: str, output: Path, say: Callable[[str], None]) -> 
         packages.trim(site, target)
         packages.copy_licences(site, folder / "licenses")
         say("[4/5] Compiling")
-        _add_game(game, list(plugins) if game.plugins is None else game.plugins, folder)
+        _add_game(game, [name for name in plugins if game.plugins is None or name in game.plugins], folder)
         packages.compile_modules(site)
         packages.compile_modules(folder / "runtime" / "game")
         optional.drop_unused(folder)
         say("[5/5] Checking")
         if not cross:
-            run("load its plugins", executable, "--help")
+            _check(executable)
         sizes = _sizes(folder, site)
-        _replace(final, folder, Path(scratch, "old"))
+        replace(final, folder)
     return Built(final / executable.name, sizes)
 
 
-def _pack(game: Game, plugins: Iterable[Plugin], folder: Path, *, models: bool) -> None:
+def _pack(game: Game, plugins: Sequence[Plugin], folder: Path, *, models: bool) -> None:
     engine: dict[str, Path] = {}
-    for assets in (Path(plugin.assets) for plugin in plugins if plugin.assets):
-        engine |= {file.relative_to(assets).as_posix(): file for file in assets.rglob("*") if file.is_file()}
-    files = pak.entries({file.relative_to(game.home).as_posix(): file for file in game.assets}, engine)
+    for assets in (Path(plugin.assets) for plugin in reversed(plugins) if plugin.assets):  # The last to load wins.
+        for file in files_below(assets):
+            engine.setdefault(file.relative_to(assets).as_posix(), file)
+    loose = set(game.loose)  # A copy in the pak would hide what a player does to these.
+    files = pak.entries({file.relative_to(game.home).as_posix(): file for file in (*game.assets, *game.loose)}, engine)
+    files = {path: file for path, file in files.items() if file not in loose}
     with App(headless=True, plugins=[], assets=game.home) as app:
 
         def convert(file: Path) -> bytes | None:
@@ -97,14 +100,21 @@ def _add_game(game: Game, plugins: list[str], folder: Path) -> None:
     for file in game.loose:
         if file.relative_to(game.home).parts[0].casefold() in taken:
             raise ToolError(f"{file} cannot be loose, as the build has its own of that name. Rename it.")
-    for files, home in ((game.code - {game.main}, folder / "runtime" / "game"), (game.loose, folder)):
+    for files, home in ((game.code.files - {game.main}, folder / "runtime" / "game"), (game.loose, folder)):
         for file in files:
             copy = home / file.relative_to(game.home)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
+            packages.copy_file(file, copy)
     listed, name, main = (json.dumps(value, ensure_ascii=False) for value in (plugins, game.name, game.main.name))
     manifest = f"[tool.ancon]\nplugins = {listed}\n\n[tool.ancon.build]\nname = {name}\nmain = {main}\n"
     (folder / "pyproject.toml").write_text(manifest, "utf-8")
+
+
+def _check(executable: Path) -> None:
+    """To list their flags, it loads each plugin, and complains of any that it cannot."""
+    done = finish([executable, "--help"])
+    if done.returncode or any(line.startswith("ancon: ") for line in done.stderr.splitlines()):
+        raise ToolError(f"It does not start. If a plugin lacks a package, add that to its dependencies.\n{done.stderr}")
 
 
 def _sizes(folder: Path, site: Path) -> Counter[str]:
@@ -113,14 +123,3 @@ def _sizes(folder: Path, site: Path) -> Counter[str]:
     total = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
     sizes["Python, system libraries and the game"] = total - sizes.total()
     return sizes
-
-
-def _replace(final: Path, new: Path, old: Path) -> None:
-    if final.exists():
-        final.rename(old)
-    try:
-        new.rename(final)
-    except BaseException:
-        if old.exists():
-            old.rename(final)
-        raise

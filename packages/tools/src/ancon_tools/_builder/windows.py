@@ -8,7 +8,7 @@ import zipfile
 from importlib.resources import files
 from pathlib import Path
 
-from ancon_tools._builder.frozen import UNUSED_MODULES
+from ancon_tools._builder.optional import UNUSED_MODULES
 from ancon_tools._builder.packages import copy_own_licence
 from ancon_tools._builder.programs import cached, run
 from ancon_tools._errors import ToolError
@@ -38,7 +38,8 @@ boot["main"]()
 
 def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
     """Returns the executable."""
-    shutil.copytree(cached("windows", (_VERSION, Path(__file__).read_bytes()), _fetch), build, dirs_exist_ok=True)
+    key = (_VERSION, Path(__file__).read_bytes(), sorted(UNUSED_MODULES))
+    shutil.copytree(cached("windows", key, _fetch), build, dirs_exist_ok=True)
     launcher, python = ("w64.exe", "pythonw.exe") if windowed else ("t64.exe", "python.exe")
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as starter:

@@ -1,0 +1,56 @@
+"""Folders that appear whole or not at all, however their maker ends."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+PREFIX = ".ancon-draft-"
+
+
+@contextmanager
+def draft(parent: Path) -> Iterator[Path]:
+    """A scratch folder in `parent`. If this process is killed, the next draft there clears it."""
+    parent.mkdir(parents=True, exist_ok=True)
+    _sweep(parent)
+    folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
+    try:
+        with FileLock(folder / "lock"):
+            (folder / "work").mkdir()
+            yield folder / "work"
+    finally:
+        _clear(folder)
+
+
+def replace(final: Path, new: Path) -> None:
+    """Put `new`, which lies directly in a draft beside `final`, in its place."""
+    if final.exists():
+        replaced = new.parents[1] / "replaced"
+        replaced.mkdir()
+        final.rename(replaced / final.name)
+    new.rename(final)
+
+
+def _sweep(parent: Path) -> None:
+    """Clear the drafts that no living process holds."""
+    for work in parent.glob(f"{PREFIX}*/work"):  # One with no work folder is only now being locked.
+        with suppress(OSError):  # Timeout is one.
+            if sys.platform != "win32" and work.parent.lstat().st_uid != os.getuid():
+                continue
+            with FileLock(work.parent / "lock", timeout=0):
+                pass
+            _clear(work.parent)
+
+
+def _clear(folder: Path) -> None:
+    for old in list(folder.glob("replaced/*")):
+        if not (folder.parent / old.name).exists():  # Its maker ended between the two renames.
+            old.rename(folder.parent / old.name)
+    if (folder / "replaced").exists():  # Half deleted, it must never be put back.
+        (folder / "replaced").rename(folder / "work" / ".spent")
+    shutil.rmtree(folder, ignore_errors=True)
