@@ -23,6 +23,7 @@ from ancon import (
 from ancon_physics._components.body import RigidBody
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._errors import LARGEST, PhysicsError
+from ancon_physics._rapier.solver import RapierSolver
 
 
 class BodyBatch:
@@ -57,17 +58,17 @@ class BodyBatch:
     @property
     def positions(self) -> Floats:
         """(n, 3): where they truly are, in world space."""
-        return freeze(self._simulation.poses.true[self._live_slots(), :3])
+        return freeze(self._poses()[:, :3].copy())
 
     @property
     def rotations(self) -> Floats:
         """(n, 4), in the order w, x, y, z."""
-        return freeze(self._simulation.poses.true[self._live_slots(), 3:])
+        return freeze(self._poses()[:, 3:].copy())
 
     @property
     def velocities(self) -> Floats:
         """(n, 3), in metres a second."""
-        return freeze(self._read()[:, :3].astype(np.float32))
+        return freeze(self._rates(angular=False).astype(np.float32))
 
     @velocities.setter
     def velocities(self, values: ArrayLike | Vec3Like) -> None:
@@ -76,7 +77,7 @@ class BodyBatch:
     @property
     def angular_velocities(self) -> Floats:
         """(n, 3), in degrees a second."""
-        return freeze(np.degrees(self._read()[:, 3:]).astype(np.float32))
+        return freeze(np.degrees(self._rates(angular=True), dtype=np.float64).astype(np.float32))
 
     @angular_velocities.setter
     def angular_velocities(self, values: ArrayLike | Vec3Like) -> None:
@@ -94,6 +95,17 @@ class BodyBatch:
         self._dynamic_slots()
         for body, force in zip(self._bodies, self._each(forces, "forces").tolist(), strict=True):
             body._push(vec3(*force), ZERO)
+
+    def _poses(self) -> Floats:
+        slots = self._live_slots()
+        return self._simulation.poses.true.take(slots, 0)
+
+    def _rates(self, *, angular: bool) -> AnyArray:
+        """Half of `_read`. Rapier is asked for each vector singly, so it is spared the other half."""
+        slots, solver = self._live_slots(), self._simulation.solver
+        if isinstance(solver, RapierSolver) and all(self._simulation.poses.dynamic.take(slots).tolist()):
+            return solver.rates(slots, angular=angular)
+        return self._read()[:, 3:] if angular else self._read()[:, :3]
 
     def _read(self) -> AnyArray:
         slots, velocities = self._live_slots(), np.zeros((len(self), 6))

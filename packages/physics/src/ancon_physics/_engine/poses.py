@@ -146,10 +146,9 @@ class Poses:
         return self._settle(slots, self.true.take(slots, 0))
 
     def begin_step(self) -> None:
-        slots = self.moving.nonzero()[0]
-        if len(slots):
-            self.previous[slots] = self.true.take(slots, 0)
-            self.moving[slots] = False
+        if np.count_nonzero(self.moving):
+            self.previous[:] = self.true  # The rest are equal already, and one copy is quicker than choosing.
+            self.moving.fill(False)
 
     def _show(self, slots: Rows, poses: Floats) -> Rows:
         self._write(slots, poses)

@@ -8,7 +8,7 @@ import numpy as np
 import rapier3d as rapier
 from pyglm import glm
 
-from ancon import UP, AnyArray, App, Rows, quat, vec3
+from ancon import UP, ZERO, AnyArray, App, Rows, quat, vec3
 from ancon_physics._rapier.geometry import isometry, vector
 from ancon_physics._rapier.joints import native_joint
 from ancon_physics._rapier.space import Pair, Space
@@ -19,8 +19,9 @@ _TOP_SPEED = 10_000.0  # Metres a second. Rapier's own 400 is slower than a rifl
 _TOUCHING = 0.005  # Metres: the gap or overlap that Rapier leaves uncorrected.
 _MOTOR_PASSES = 12  # More solver passes for bodies with a motor, which would else lag a fifth behind under load.
 _HEADER = 2  # The float32s that `to_bytes` puts before its numbers.
-_WXYZ = [3, 0, 1, 2]
-_index, _position = attrgetter("index"), attrgetter("position")
+_FLOAT = np.dtype("<f4")
+_WXYZ = np.array((3, 0, 1, 2))
+_index, _position, _linear, _angular = map(attrgetter, ("index", "position", "linvel", "angvel"))
 _STILL = Motion(np.zeros(0, np.intp), np.zeros((0, 3)), np.zeros((0, 4)))
 
 
@@ -59,15 +60,15 @@ class RapierSolver(Solver):
 
     def step(self, dt: float) -> Motion:
         space, world = self.space, self.space.world
-        world.integration_parameters.dt = dt
+        parameters = world.integration_parameters
+        parameters.dt = dt
         # Reusing contacts saves time, but would fling riders off a turning platform.
-        world.integration_parameters.contact_recycling, self._turning = not self._turning, False
-        world.step()
+        parameters.contact_recycling, self._turning = not self._turning, False
+        space.step()
         for body in self._pushed:  # Rapier would go on pushing.
             space.bodies[body].reset_forces(False)
             space.bodies[body].reset_torques(False)
         self._pushed.clear()
-        space.read_events()
         self._find_touches()
         lost = world.quarantine.bodies
         indices = list(map(_index, world.active_bodies() + lost))
@@ -129,16 +130,22 @@ class RapierSolver(Solver):
         return vector(view.linvel), vector(view.angvel)
 
     def velocities(self, bodies: Rows) -> AnyArray:
-        views = [self.space.bodies[body] for body in bodies.tolist()]
-        return np.hstack([_floats(map(attrgetter(name), views), rapier.Vec3, 3) for name in ("linvel", "angvel")])
+        return np.hstack((self.rates(bodies, angular=False), self.rates(bodies, angular=True)))
+
+    def rates(self, bodies: Rows, *, angular: bool) -> AnyArray:
+        """One half of `velocities`, in half the time."""
+        views = map(self.space.bodies.__getitem__, bodies.tolist())
+        return _floats(map(_angular if angular else _linear, views), rapier.Vec3, 3)
 
     def set_velocity(self, body: int, linear: vec3, angular: vec3) -> None:
         view = self.space.bodies[body]
         view.linvel, view.angvel = rapier.Vec3(*linear.to_tuple()), rapier.Vec3(*angular.to_tuple())
 
     def set_force(self, body: int, force: vec3, torque: vec3) -> None:
-        self.space.bodies[body].add_force(force.to_tuple())
-        self.space.bodies[body].add_torque(torque.to_tuple())
+        view = self.space.bodies[body]
+        view.add_force(force.to_tuple())
+        if torque != ZERO:
+            view.add_torque(torque.to_tuple())
         self._pushed.add(body)
 
     def sleeping(self, body: int) -> bool:
@@ -225,7 +232,7 @@ class RapierSolver(Solver):
 
 def _floats(values: Iterable[Any], kind: Any, width: int) -> AnyArray:
     """Rapier has no bulk read, and joining its serialised values is the quickest way round."""
-    return np.frombuffer(b"".join(map(kind.to_bytes, values)), "<f4").reshape(-1, _HEADER + width)[:, _HEADER:]
+    return np.frombuffer(b"".join(map(kind.to_bytes, values)), _FLOAT).reshape(-1, _HEADER + width)[:, _HEADER:]
 
 
 def _flags(free: vec3) -> tuple[bool, bool, bool]:

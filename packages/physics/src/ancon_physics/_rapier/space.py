@@ -7,6 +7,7 @@ import rapier3d as rapier
 
 from ancon import quat, vec3
 from ancon_physics._rapier.geometry import isometry, native
+from ancon_physics._rapier.threads import Threads, claim_shared_pool
 from ancon_physics.solver import BodySpec
 
 Pair: TypeAlias = tuple[int, int]
@@ -61,13 +62,13 @@ class Space:
         self.ghosts: set[int] = set()  # Bodies with an empty mask, which Rapier's own layer filter would miss.
         self.removals = 0  # Of colliders, since events were last read.
         self._simulated = simulated
-        self._threads = threads
+        self._thread_count = threads
         self._collector = rapier.ChannelEventCollector()
         self._adopt(rapier.PhysicsWorld())
 
     def _adopt(self, world: rapier.PhysicsWorld) -> None:
         self.world = world
-        world.set_num_threads(self._threads)
+        self._threads = Threads(world, self._thread_count)
         world.event_handler = self._collector  # type: ignore[assignment]  # The stubs leave it out.
 
     def add(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
@@ -122,8 +123,14 @@ class Space:
         """The pairs of bodies, one of them watched, in which a sensor overlaps the other."""
         return self.sensed.by_bodies.keys()
 
+    def step(self) -> None:
+        self._threads.prepare(len(self.bodies))
+        self.world.step()
+        self.read_events()
+
     def detect(self) -> None:
         """Bring a mirror's overlaps up to date."""
+        claim_shared_pool()  # Rapier does this job on no other.
         self.world.detect_collisions()
         self.read_events()
 
