@@ -17,7 +17,8 @@ from ancon import App
 from ancon_scene import Display, Scene
 
 ROOT = Path(__file__).parent.parent
-EXAMPLES = sorted(ROOT.glob("examples/**/*.py"))
+TESTED_APART = {"simulation"}  # Folders.
+EXAMPLES = sorted(path for path in ROOT.glob("examples/**/*.py") if path.parent.name not in TESTED_APART)
 FRAMES = 30
 pytestmark = pytest.mark.slow
 
