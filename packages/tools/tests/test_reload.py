@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ancon import ComponentError, StateError
+from ancon import ComponentError, StateError, euler
 from ancon_tools._reload.reloader import Reloader
 
 HEAD = "import functools; from dataclasses import dataclass, field; from ancon import *\n"
@@ -214,6 +214,40 @@ def test_a_new_default_reaches_the_instances_that_hold_the_old_one(game, options
     assert module.Car() == plain
 
 
+def test_a_class_becomes_a_dataclass_and_takes_over_what_that_generates(game):
+    module = game.start("import typing\nclass Car:\n    fuel: int = 1\n")
+    car = module.Car()
+    assert game.edit("class Car:", "@dataclass\nclass Car:\n    wheels: typing.ClassVar[int] = 4") == CLEAN
+    assert (repr(car), car.wheels) == ("Car(fuel=1)", 4)
+    own = "    def __repr__(self): return 'mine'\n    def __post_init__(self): self.fuel *= 2\n    fuel:"
+    game.edit("    fuel:", own)
+    assert (repr(car), module.Car(3).fuel) == ("mine", 6)
+    assert game.edit(own, "    fuel:") == CLEAN
+    assert repr(module.Car(3)) == "Car(fuel=3)"
+    assert game.edit("fuel: int = 1", "@property\n    def fuel(self): return 9") == CLEAN
+    assert (repr(car), car.fuel) == ("Car()", 9)
+
+
+def test_classes_inside_blocks_and_functions_change_too(game):
+    module = game.start("""
+        with App(plugins=[], headless=True) as app:
+            class Inside:
+                def value(self): return 100
+        def make():
+            class Local:
+                def value(self): return 100
+            return Local()
+        things = Inside(), make()
+    """)
+    assert game.edit("100", "7") == CLEAN
+    assert [thing.value() for thing in module.things] == [7, 7]
+
+
+def test_a_function_becomes_a_generator(game):
+    module = game.start("def steps(): return [1]\n")
+    assert (game.edit("return [1]", "yield 2"), list(module.steps())) == (CLEAN, [2])
+
+
 def test_a_field_with_no_default_is_reported(game):
     game.spawn(game.start(COUNTER).Counter())
     assert "lack the field 'name'" in game.edit("count: int", "name: str\n    count: int")
@@ -313,6 +347,24 @@ def test_a_constant_follows_its_copies_through_other_modules(game):
     )
     assert game.edit("SPEED = 1", "SPEED = 2", name="pack/tuning") == "ancon: Reloaded tuning.py.\n"
     assert (module.V, module.SPEED, module.TOP, module.SUM) == (2, 2, 20, 22)
+
+
+def test_values_that_are_built_change_but_parts_of_the_game_are_not_built_again(game):
+    module = game.start("""
+        import numpy as np
+        @dataclass
+        class Tuning:
+            grip: int
+        TUNING, TURN, STEPS = Tuning(10), euler(yaw=10), np.arange(10)
+        WORDS = [word.upper() for word in "a10 b".split()]
+        app = App("10", plugins=[], headless=True)
+        hero = app.world.spawn("Hero10")
+    """)
+    with module.app as app:
+        said = game.edit("10", "20")
+        assert (module.TUNING.grip, len(module.STEPS), module.WORDS) == (20, 20, ["A20", "B"])
+        assert euler(yaw=20) == module.TURN
+        assert (module.app, app.world.find_all(), said.count("Restart")) == (app, [module.hero], 2)
 
 
 def test_statements_with_side_effects_never_run_again(game):

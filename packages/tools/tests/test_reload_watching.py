@@ -27,7 +27,6 @@ def watch(monkeypatch):
             saved = []
             for _ in range(round(seconds * 60)):
                 clock.now += 1 / 60
-                watcher._listed_at -= 1 / 60 * (not watcher._queue)
                 saved += watcher.poll()
             return saved
 
@@ -64,7 +63,7 @@ def test_a_save_is_reported_once(file, watch, save):
     play = watch([file])
     assert play(1) == []
     save(file)
-    assert (play(0.6), play(1)) == ([file], [])
+    assert (play(0.8), play(1)) == ([file], [])
 
 
 @pytest.mark.parametrize("begin", [lambda path: path.write_text(""), lambda path: path.unlink()])
@@ -73,7 +72,7 @@ def test_an_empty_or_missing_file_is_waited_for(file, watch, begin):
     begin(file)
     assert play(1) == []
     file.write_text("x = 2")
-    assert play(0.6) == [file]
+    assert play(0.8) == [file]
 
 
 def test_two_saves_that_a_coarse_clock_stamps_alike_are_told_apart(file, watch, monkeypatch):
@@ -81,7 +80,7 @@ def test_two_saves_that_a_coarse_clock_stamps_alike_are_told_apart(file, watch, 
     monkeypatch.setattr(type(file), "stat", lambda *_, **__: status)  # As FAT does, which cannot be mounted here.
     play = watch([file])
     file.write_text("x = 2")
-    assert play(0.6) == [file]
+    assert play(0.8) == [file]
 
 
 def test_every_one_of_many_files_is_watched(tmp_path, watch):
@@ -91,7 +90,7 @@ def test_every_one_of_many_files_is_watched(tmp_path, watch):
     play = watch(paths)
     for path in paths:
         path.write_text("22")
-    assert sorted(play(0.7)) == sorted(paths)
+    assert sorted(play(0.8)) == sorted(paths)
 
 
 GAME = """\

@@ -32,7 +32,7 @@ class LiveFunctions:
         """Move them to the module's new `code`. Unchanged ones move too, to keep their line numbers true."""
         for old, new in _pairs(self._code, code):
             for running, function in self._by_place.get(_place(old), ()):
-                if old.co_name != "<lambda>" or _end(running) == _end(old):  # Lambdas can share a line.
+                if old.co_name != "<lambda>" or _spot(running) == _spot(old):
                     if _interface(running) != _interface(new):
                         self.left[function] = new
                         continue
@@ -95,8 +95,10 @@ def _place(code: CodeType) -> Place:
     return code.co_qualname, code.co_firstlineno
 
 
-def _end(code: CodeType) -> tuple[int, int]:
-    return max((line or 0, column or 0) for _, line, _, column in code.co_positions())
+def _spot(code: CodeType) -> object:
+    """Tells apart the lambdas on one line. On Python 3.12, one that returns a constant has no columns."""
+    end = max((line or 0, column or 0) for _, line, _, column in code.co_positions())
+    return end, [repr(each) for each in code.co_consts if not isinstance(each, CodeType)]
 
 
 def _interface(code: CodeType) -> object:

@@ -1,5 +1,6 @@
 """Every attribute that a swap sets, so that a failed one can be taken back."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
@@ -82,5 +83,8 @@ def _write(owner: Any, name: str, value: object) -> None:
     base: Any = type if isinstance(owner, type) else object  # Past the guards of enums and frozen dataclasses.
     if value is ABSENT:
         base.__delattr__(owner, name)
+    elif name == "__code__":  # Python 3.13 warns when a function becomes a generator, as `start` may.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            owner.__code__ = value
     else:
         base.__setattr__(owner, name, value)

@@ -22,6 +22,7 @@ class Reloader:
         self._app = app
         self._modules = game_modules()
         self._imported = len(sys.modules)
+        self._loaded: object = None
         self._assets: dict[Path, AssetFile] = {}
         self._failed_code: set[Path] = set()
         self._failed_assets: set[Path] = set()
@@ -38,7 +39,9 @@ class Reloader:
     def _files(self) -> Iterator[Path]:
         if self._imported != len(sys.modules):
             self._modules, self._imported = game_modules(), len(sys.modules)
-        self._assets = {file.disk_path: file for file in self._app.assets.sources() if file.disk_path}
+        if (loaded := self._app.assets.loaded) != self._loaded:  # Far cheaper than listing the sources.
+            self._loaded = loaded
+            self._assets = {file.disk_path: file for file in self._app.assets.sources() if file.disk_path}
         yield from self._assets
         yield from (source.path for source in self._modules.values())
         # What failed may be waiting for a file that nothing has loaded yet: a new module, include or texture.
@@ -67,11 +70,12 @@ class Reloader:
         file = self._assets[path]
         try:
             self._app.assets.reload(file)
-        except AnconError as error:
+        except Exception as error:
             self._failed_assets.add(path)
-            if asked or str(error) not in self._shown:
-                self._shown.add(str(error))
-                _say(f"{file.path} was not reloaded. {error}")
+            text = str(error) if isinstance(error, AnconError) else _described(error)
+            if asked or text not in self._shown:
+                self._shown.add(text)
+                _say(f"{file.path} was not reloaded. {text}")
         else:
             self._failed_assets.discard(path)
             self._shown.clear()

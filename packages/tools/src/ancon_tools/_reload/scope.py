@@ -193,7 +193,9 @@ class Scope:
             self.bind(self.run(node))
         elif any(map(is_live, current)) or not is_value(node, self.names):
             self._leave(node)
-        elif edited or self._untouched(node):
+        elif edited:
+            self.bind(self.run(node))
+        elif self._untouched(node):
             self.bind({name: value for name, value in self.run(node).items() if not same(value, self.held(name))})
         else:
             self._leave(node)

@@ -68,11 +68,11 @@ def _makes_value(callee: ast.expr, names: Mapping[str, Any]) -> bool:
         return chain[-1] in _VALUE_METHODS and not is_live(owner)
     if isinstance(function, type) and issubclass(function, _VALUE_CLASSES):
         return owner is None or not issubclass(function, PurePath)
+    package = (getattr(function, "__module__", None) or type(function).__module__).partition(".")[0]
+    if package.partition("_")[0] == "ancon":  # Its classes describe things, and do nothing until they are used.
+        return chain[-1] in _VALUE_FUNCTIONS or (isinstance(function, type) and not is_live(function))
     if isinstance(function, type) and dataclasses.is_dataclass(function):
         return owner is None and not hasattr(function, "__post_init__")
-    package = (getattr(function, "__module__", None) or type(function).__module__).partition(".")[0]
-    if package in ("ancon", "ancon_scene"):
-        return chain[-1] in _VALUE_FUNCTIONS
     return package in _VALUE_MODULES and chain[-1] not in _ACTIONS
 
 
