@@ -177,7 +177,7 @@ def test_a_build_is_small_and_holds_licences_and_only_what_the_game_needs(game, 
     assert f"{total / 1e6:.1f} MB  in all" in built
     assert re.search(r"\[5/5].*MB  numpy\n", built, re.DOTALL)
     sizes = {name: float(size) for size, name in re.findall(r"([\d.]+) MB  (.+)", built)}
-    extras = ("ancon-ui", "ancon-models", "slimgui", "freetype-py", "uharfbuzz", "font-roboto", "assets.pak")
+    extras = ("ancon-ui", "ancon-models", "slimgui", "uharfbuzz", "font-roboto", "assets.pak")
     assert sizes["in all"] - sum(sizes[name] for name in extras) < 110  # The aim for rendering, physics and audio.
     unwanted = "_imagingft|openxr|ancon_xr|libassimp|pyassimp|ancon_tools|conformance|pybullet|direct_url|libcrypto"
     assert [file for file in files if re.search(unwanted, str(file.relative_to(folder)), re.IGNORECASE)] == []
@@ -307,10 +307,10 @@ def test_a_windows_build_gives_the_same_first_frame_under_wine(ancon, game, wine
     said = ancon("run", script, "--headless", "--screenshot", "source.png", cwd=tmp_path).stdout
     executable, _ = build_and_move(ancon, away, script, "windows", tmp_path)
     assert wine(executable, "--headless", "--screenshot", "built.png", cwd=tmp_path).stdout == said
-    # Python's and NumPy's mathematics are other builds there. In the demo, 19 pixels of 921,600 differ by up to 4.
+    # The last bit of a sine or an arctangent may differ there, so a game that rounds one can change a few pixels.
     difference = np.abs(pixels(tmp_path / "built.png").astype(int) - pixels(tmp_path / "source.png")).max(axis=2)
     assert difference.max() <= 8
-    assert np.count_nonzero(difference) < 100
+    assert np.count_nonzero(difference) <= (100 if name == "demo" else 0)
     assert not (executable.parent / "crash.log").exists()
 
 

@@ -94,6 +94,8 @@ def test_a_set_installs_and_runs_its_example(repository, venv, tmp_path, name, i
     found = installed(venv)
     assert {each for each in found if each.startswith("ancon")} == {f"ancon-{each}" for each in packages.split(",")}
     assert not found & ABSENT[name]
+    if "tools" in packages:
+        shell("ancon new roll && cd roll && uv lock", tmp_path, venv)
 
     shutil.copy(ROOT / example, tmp_path / "game.py")
     if "render-gl" in packages:
@@ -111,5 +113,6 @@ def test_uv_takes_a_set_by_name_and_a_new_plugin_passes_its_tox(repository, venv
     expected = {"ancon", "ancon-tools", *(f"ancon-{each}" for each in SETS["desktop"][0].split(","))}
     assert {each for each in installed(venv) if each.startswith("ancon")} == expected
 
+    shell("ancon new roll && cd roll && uv lock", tmp_path, venv)
     shell("uv pip install tox tox-uv && ancon new --plugin day-cycle", tmp_path, venv)
     assert "2 passed" in shell(f"tox -e py3{sys.version_info.minor}", tmp_path / "day-cycle", venv)

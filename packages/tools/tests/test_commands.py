@@ -44,7 +44,8 @@ def test_a_plugin_needs_a_free_name_that_python_can_import(tmp_path, name):
 @pytest.mark.parametrize(
     ("url", "source"),
     [
-        ("file:///a%20b/core", {"path": "/a b/core"}),
+        ("file:///a%20b/core", {"path": "/a b/core", "editable": True}),
+        ("file:///dist/a.whl", {"path": "/dist/a.whl"}),
         (
             "git+ssh://git@example.org/a@1f#subdirectory=p/core",
             {"git": "ssh://git@example.org/a", "rev": "1f", "subdirectory": "p/core"},

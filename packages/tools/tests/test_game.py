@@ -67,6 +67,7 @@ def test_a_wildcard_passes_over_earlier_builds_environments_and_hidden_files(wri
         ("a = Path(__file__).parent / 'assets/b.png'", "main.py uses __file__"),
         ("import helper", "helper.py uses __file__"),
         ("import ships", "hull.fbx is not converted"),
+        ("App(plugins=[], assets=['ships', 'assets', '.'])", "names 'ships', a folder that the build lacks"),
         ("App()", "lists no plugins"),
         ("App(plugins=['tools'])", "'tools', which no build holds"),
     ],

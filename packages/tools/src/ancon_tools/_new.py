@@ -120,7 +120,10 @@ def _uv_source(url: str) -> str:
     else:
         fields = {"path": url2pathname(urlsplit(url).path)} if url.startswith("file:") else {"url": url}
     fields |= {"subdirectory": subdirectory} if subdirectory else {}
-    return "{ " + ", ".join(f"{key} = {json.dumps(text, ensure_ascii=False)}" for key, text in fields.items()) + " }"
+    settings = [f"{key} = {json.dumps(text, ensure_ascii=False)}" for key, text in fields.items()]
+    if "path" in fields and not url.endswith((".whl", ".tar.gz", ".zip")):
+        settings.append("editable = true")  # As a checkout's packages are to each other. uv refuses a mixture.
+    return "{ " + ", ".join(settings) + " }"
 
 
 def _write_chime(path: Path) -> None:

@@ -18,6 +18,7 @@ class Code:
     plugins: list[str] = field(default_factory=list)  # Those in `App(plugins=["a", "b"])`.
     computes_plugins: bool = False  # Whether some such list is more than names written out.
     lists_plugins: list[bool] = field(default_factory=list)  # For each `App()`, whether it has `plugins`.
+    asset_folders: set[str] = field(default_factory=set)  # The strings in `App(assets=...)`.
     solvers: set[str] = field(default_factory=set)  # Those in `solver="name"`.
     locates_itself: dict[Path, set[str]] = field(default_factory=dict)  # The strings of modules that read `__file__`.
 
@@ -62,6 +63,8 @@ def _read_module(code: Code, home: Path, file: Path) -> list[Path]:
 
 def _read_app(code: Code, call: ast.Call) -> None:
     keywords = {keyword.arg: keyword.value for keyword in call.keywords}
+    if folders := keywords.get("assets"):
+        code.asset_folders |= _strings(folders)
     listed = keywords.get("plugins")
     code.lists_plugins.append(listed is not None and not isinstance(listed, ast.Constant))
     items = listed.elts if isinstance(listed, ast.List | ast.Tuple) else [listed or keywords.get(None)]

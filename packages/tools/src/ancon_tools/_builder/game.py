@@ -46,6 +46,11 @@ class Game:
                 file = self.home / name.replace("\\", "/")
                 if file not in held and file.is_file() and file.name != "pyproject.toml":
                     yield f"The code names {name!r}, which is left out. Move it to assets/, or list it under include."
+        for name in sorted(self.code.asset_folders):
+            folder = (self.home / name).resolve()
+            is_other = folder.is_dir() and folder not in (self.home, self.home / "assets")
+            if is_other and not any(folder in file.parents for file in (*self.loose, *self.code.files)):
+                yield f"App(assets=...) names {name!r}, a folder that the build lacks. List it under loose."
         for file, strings in sorted(self.code.locates_itself.items()):
             moves = file != self.main and file.parent == self.home  # A package takes its data along.
             if moves or any(re.search(r"(^|[/\\])assets($|[/\\])", text) for text in strings):
