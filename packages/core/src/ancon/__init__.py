@@ -3,7 +3,7 @@
 from pyglm.glm import mat4, quat, vec2, vec3, vec4
 
 from ancon._app import App
-from ancon._assets.assets import Asset, Assets
+from ancon._assets.assets import Asset, Assets, LoadedAsset
 from ancon._assets.files import AssetFile
 from ancon._cli import Commands
 from ancon._errors import (
@@ -29,16 +29,19 @@ from ancon._loop.tracing import Tracer
 from ancon._math import check
 from ancon._math.frozen import BACK, DOWN, FORWARD, LEFT, ONE, RIGHT, UP, ZERO, freeze
 from ancon._math.rotations import euler
+from ancon._math.steps import move_towards
 from ancon._math.types import AnyArray, ArrayLike, Floats, QuatLike, Rows, Vec2Like, Vec3Like, Vec4Like
 from ancon._plugins.plugin import Plugin, hookimpl, hookspec
+from ancon._saveable import Saveable
 from ancon._services import Service
 from ancon._transforms.batch import TransformBatch
 from ancon._transforms.table import TransformTable
 from ancon._transforms.transform import Transform
-from ancon._world.component import Behaviour, Component, deterministic, disallow_multiple, require
+from ancon._world.component import Behaviour, Built, Component, deterministic, disallow_multiple, require
 from ancon._world.coroutines import Coroutine
 from ancon._world.entity import Entity
 from ancon._world.layers import LayerMask, Layers, LayersLike
+from ancon._world.rewind import Mark
 from ancon._world.world import World
 
 __all__ = [
@@ -61,6 +64,7 @@ __all__ = [
     "AssetNotFoundError",
     "Assets",
     "Behaviour",
+    "Built",
     "Commands",
     "Component",
     "ComponentError",
@@ -78,6 +82,8 @@ __all__ = [
     "LayerMask",
     "Layers",
     "LayersLike",
+    "LoadedAsset",
+    "Mark",
     "MouseButton",
     "NotFoundError",
     "Phase",
@@ -85,6 +91,7 @@ __all__ = [
     "PluginError",
     "QuatLike",
     "Rows",
+    "Saveable",
     "Service",
     "StateError",
     "Time",
@@ -104,6 +111,7 @@ __all__ = [
     "hookimpl",
     "hookspec",
     "mat4",
+    "move_towards",
     "quat",
     "require",
     "suggest",

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from ancon._assets.assets import Assets
-from ancon._errors import ArgumentError, StateError
+from ancon._errors import ArgumentError, ErrorHandler, StateError
 from ancon._input.input import Input
 from ancon._launch import LAUNCH, Launch, listed_plugins, script_folder
 from ancon._loop.frame import Loop
@@ -86,6 +86,8 @@ class App:
         """Counts from the last frame, such as "entities". Plugins add their own as "plugin.name"."""
         self.tracer: Tracer | None = None
         """Hears every scope, when a profiler sets it."""
+        self.on_error: ErrorHandler | None = None
+        """If set, it is given each exception from a frame's callbacks and systems, and the frame goes on."""
         self.frame_source: FrameSource = Unpaced(self.time) if self._headless else RealTime(self.time)
         """Paces `run()`. A window or an XR session puts its own here."""
         self._loop = Loop(self)
@@ -169,6 +171,11 @@ class App:
     def provide(self, service: object, kind: type | None = None) -> None:
         """Make `service` what `app[kind]` gives. `kind` is its own class unless given."""
         self._services.provide(service, kind)
+
+    @property
+    def services(self) -> tuple[object, ...]:
+        """Every service so far, oldest first."""
+        return tuple({id(service): service for service in self._services.provided.values()}.values())
 
     def settings(self, kind: type[_T]) -> _T:
         """The instance of `kind` that the app was made with, or else `kind()`."""
@@ -289,7 +296,7 @@ class App:
     def _shared(self) -> list[object]:
         """What a copied component should refer to rather than copy."""
         own = [self.time, self.input, self.assets, self.stats, self.world.layers, self.world.table]
-        return [*own, vars(self).get("random"), *self._plugins.values(), *self._services.provided.values()]
+        return [*own, vars(self).get("random"), *self._plugins.values(), *self.services]
 
 
 def _check_size(size: object) -> tuple[int, int]:

@@ -1,6 +1,9 @@
 """The errors that the engine raises, and the wording that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
+
+ErrorHandler: TypeAlias = Callable[[Exception], object]
 
 
 class AnconError(Exception):

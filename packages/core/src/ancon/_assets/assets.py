@@ -3,12 +3,13 @@
 import inspect
 import os
 import posixpath
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
 from ancon._assets.files import AssetFile, find_on_disk
 from ancon._errors import ArgumentError, AssetNotFoundError, suggest
+from ancon._saveable import Saveable
 
 if TYPE_CHECKING:
     from ancon._app import App
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _PAK_NAME = "assets.pak"
 
 
-class Asset:
+class Asset(Saveable):
     """Data that entities share, such as a mesh or a sound. Copying a component does not copy it."""
 
     __slots__ = ("__weakref__",)
@@ -29,6 +30,24 @@ class Asset:
     def from_file(cls, file: AssetFile, app: "App", /, *args: Any, **options: Any) -> Self:
         """Read one. Define this, with any options as keywords, and `app.assets.load` can load the class."""
         raise ArgumentError(f"A {cls.__name__} cannot be loaded from a file such as {file.path!r}. Make it in code.")
+
+    def reload(self, fresh: Self, app: "App") -> None:
+        """Take on the content of `fresh`, which was read from the changed file. Define this for hot reload."""
+
+    def inner_assets(self) -> Mapping[str, "Asset"]:
+        """The assets that came in its file, as a model's meshes do, by lasting keys. Saves refer to them by those."""
+        return {}
+
+
+class LoadedAsset(NamedTuple):
+    """An asset in the cache, and the arguments of `load` that give it."""
+
+    asset: Asset
+    file: AssetFile
+    kind: type[Asset]
+    options: Mapping[str, Hashable]
+    sources: frozenset[AssetFile]
+    """Every file that was read for it."""
 
 
 _A = TypeVar("_A", bound=Asset)
@@ -46,7 +65,8 @@ class Assets:
         self._homes = homes
         self._folders = [folder for home in homes for folder in (home / "assets", home)] + list(reversed(plugins))
         self._paks: list[Pak] | None = None
-        self._cache: dict[tuple[object, ...], Any] = {}
+        self._cache: dict[tuple[object, ...], LoadedAsset] = {}
+        self._opened: set[AssetFile] | None = None  # By the `from_file` that is running.
 
     def find(self, path: str | os.PathLike[str]) -> AssetFile:
         """The file at `path`. Raises `AssetNotFoundError`, which says where it looked."""
@@ -75,14 +95,41 @@ class Assets:
             ) from None
         if key not in self._cache:
             _check_options(kind, options)
-            self._cache[key] = kind.from_file(file, self._app, **options)
-        asset: _A = self._cache[key]
-        return asset
+            self._cache[key] = self._read(file, kind, options)
+        return cast("_A", self._cache[key].asset)
+
+    @property
+    def loaded(self) -> tuple[LoadedAsset, ...]:
+        """What the cache holds."""
+        return tuple(self._cache.values())
+
+    def sources(self) -> set[AssetFile]:
+        """The files that `reload` has a use for, includes and side files too."""
+        return {file for entry in self._reloadable().values() for file in entry.sources}
+
+    def reload(self, path: str | os.PathLike[str] | AssetFile) -> None:
+        """Read again each asset that used this file, and change it in place. If one cannot be read, none changes."""
+        file = path if isinstance(path, AssetFile) else self.find(path)
+        stale = {key: entry for key, entry in self._reloadable().items() if file in entry.sources}
+        fresh = {key: self._read(entry.file, entry.kind, entry.options) for key, entry in stale.items()}
+        for key, entry in stale.items():
+            self._cache[key] = entry._replace(sources=fresh[key].sources)
+            entry.asset.reload(fresh[key].asset, self._app)
 
     def unload(self, path: str | os.PathLike[str] | AssetFile | None = None) -> None:
         """Forget what was loaded from `path`, or everything. Each asset goes once nothing uses it."""
         file = path if path is None or isinstance(path, AssetFile) else self.find(path)
         self._cache = {key: asset for key, asset in self._cache.items() if file not in (None, key[0])}
+
+    def _read(self, file: AssetFile, kind: type[Asset], options: Mapping[str, Hashable]) -> LoadedAsset:
+        outer, self._opened = self._opened, {file}
+        try:
+            return LoadedAsset(kind.from_file(file, self._app, **options), file, kind, options, frozenset(self._opened))
+        finally:
+            self._opened = outer
+
+    def _reloadable(self) -> dict[tuple[object, ...], LoadedAsset]:
+        return {key: entry for key, entry in self._cache.items() if type(entry.asset).reload is not Asset.reload}
 
     def _search(self, name: str) -> AssetFile | None:
         if Path(name).is_absolute():

@@ -52,6 +52,8 @@ class AssetFile:
 
     def open(self) -> IO[bytes]:
         """A seekable binary stream, for the caller to close."""
+        if self._assets._opened is not None:
+            self._assets._opened.add(self)
         if self._pak is not None and self._entry is not None:
             return self._pak.open(self._entry)
         try:

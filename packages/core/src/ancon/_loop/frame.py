@@ -17,6 +17,7 @@ class Loop:
         self.schedule = Schedule()
         self.phase: Phase | None = None
         self._app = app
+        self._passed_on: BaseException | None = None  # What `on_error` itself raised.
         for name, phase, run in (
             ("input.snapshot", Phase.INPUT, lambda _: app.input._take_snapshot()),
             ("input.publish", Phase.INPUT, lambda _: app.input._publish(paused=app.time.scale == 0)),
@@ -47,7 +48,7 @@ class Loop:
                     self._run_phase(Phase.RENDER, time.delta)
                     self._run_phase(Phase.GUI, time.delta)
         finally:
-            self.phase = None
+            self.phase = self._passed_on = None
         app.stats["entities"] = app.world.entity_count
 
     def _run_fixed_steps(self, most: float) -> None:
@@ -81,7 +82,17 @@ class Loop:
                 except Exception as error:
                     if not system.name.startswith("behaviours."):  # Those name the behaviour.
                         error.add_note(f"Raised in the system {system.name!r}.")
-                    raise
+                    self._handle(error)
+
+    def _handle(self, error: Exception) -> None:
+        handler = self._app.on_error
+        if handler is None or error is self._passed_on:
+            raise  # It is called while `error` is handled, whose traceback this keeps short.
+        try:
+            handler(error)
+        except Exception as raised:
+            self._passed_on = raised
+            raise
 
     def _behaviours(self, callback: str, *, takes_dt: bool) -> Callable[[float], None]:
         app, lifecycle = self._app, self._app.world._lifecycle
@@ -89,6 +100,6 @@ class Loop:
 
         def run(dt: float) -> None:
             lifecycle.start_behaviours()
-            calls.run(app.tracer, dt if takes_dt else None)
+            calls.run(app.tracer, dt if takes_dt else None, self._handle)
 
         return run

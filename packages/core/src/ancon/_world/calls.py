@@ -1,14 +1,16 @@
 """Calling into components: one at a time, and a whole phase's worth in attach order."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import compress, groupby, islice
 from types import MethodType
 from typing import Any
 
-from ancon._errors import ComponentError
+from ancon._errors import ComponentError, ErrorHandler
 from ancon._loop.tracing import Tracer
 from ancon._world.component import Behaviour, Component
+
+_MOST_NOTES = 10  # A fault in ten thousand copies of one script should not print ten thousand lines.
 
 
 def blame(error: BaseException, component: Component, where: str) -> None:
@@ -36,6 +38,24 @@ def call(component: Component, name: str, *args: object) -> Any:
     except Exception as error:
         blame(error, component, name)
         raise
+
+
+def each(action: Callable[[Any], object], items: Any, cause: BaseException | None = None) -> None:
+    """Apply `action` to every item even if some raise, and then raise the first error.
+
+    With `cause`, an error that is already on its way up, later ones are only noted on it.
+    """
+    first = cause
+    for item in items:
+        try:
+            action(item)
+        except BaseException as error:
+            if first is None:
+                first = error
+            elif error is not first and len(getattr(first, "__notes__", ())) < _MOST_NOTES:
+                first.add_note(" ".join([f"Then {error!r} was raised too.", *getattr(error, "__notes__", ())]))
+    if first is not cause and first is not None:
+        raise first
 
 
 def defines(cls: type, name: str) -> bool:
@@ -78,12 +98,12 @@ class CallList:
             self._holes += 1
             self._runs = None
 
-    def run(self, tracer: Tracer | None, dt: float | None) -> None:
+    def run(self, tracer: Tracer | None, dt: float | None, on_error: ErrorHandler) -> None:
         """Call each, with `dt` if there is one."""
         if self._joining or self._holes * 4 > len(self._calls):
             self._tidy()
         if tracer is None:
-            self._call_each(self._calls, dt)
+            self._call_each(iter(self._calls), dt, on_error)
             return
         if self._runs is None:
             self._runs = self._find_runs()
@@ -91,7 +111,7 @@ class CallList:
         for name, count in self._runs:
             tracer.begin(name)
             try:
-                self._call_each(islice(calls, count), dt)
+                self._call_each(islice(calls, count), dt, on_error)
             finally:
                 tracer.end()
 
@@ -102,17 +122,19 @@ class CallList:
             owners.append(type(owner) if owner is not None else owners[-1] if owners else Component)
         return [(f"{cls.__name__}.{self._name}", len(list(group))) for cls, group in groupby(owners)]
 
-    def _call_each(self, calls: Any, dt: float | None) -> None:
-        try:
-            if dt is None:
-                for callback in calls:
-                    callback()
-            else:
-                for callback in calls:
-                    callback(dt)
-        except Exception as error:
-            blame(error, callback.__self__, self._name)
-            raise
+    def _call_each(self, calls: Iterator[Any], dt: float | None, on_error: ErrorHandler) -> None:
+        while True:
+            try:
+                if dt is None:
+                    for callback in calls:
+                        callback()
+                else:
+                    for callback in calls:
+                        callback(dt)
+                return
+            except Exception as error:
+                blame(error, callback.__self__, self._name)
+                on_error(error)
 
     def _tidy(self) -> None:
         """Let in those that wait, and close the holes once they are a quarter of the list."""

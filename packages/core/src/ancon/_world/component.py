@@ -1,11 +1,13 @@
 """The base classes that plugins and games extend, and their class decorators."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping, Sequence
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self, TypeVar
 
 from ancon._errors import ArgumentError, StateError
 from ancon._math import check
+from ancon._math.types import QuatLike, Vec3Like
+from ancon._saveable import Saveable
 from ancon._world import tweens
 
 if TYPE_CHECKING:
@@ -51,7 +53,19 @@ class _Unattached:
 _UNATTACHED: Any = _Unattached()
 
 
-class Component:
+class Built(NamedTuple):
+    """An entity that a component builds by itself, and how it first stood. A save holds only what differs."""
+
+    entity: "Entity"
+    parent: "Entity"
+    position: Vec3Like
+    rotation: QuatLike
+    scale: Vec3Like
+    components: Sequence["Component"]
+    """Unattached twins of those that it was given."""
+
+
+class Component(Saveable):
     """Something that an entity has. Subclasses need no `super().__init__()`.
 
     On an entity that is being spawned, every `on_attach` runs before any `on_enable`, and plain
@@ -119,6 +133,10 @@ class Component:
 
     def on_disable(self) -> None:
         """Called at once when it is disabled or removed, or its entity is deactivated or destroyed."""
+
+    def built_entities(self) -> Mapping[str, Built]:
+        """Define this if `on_attach` spawns entities, so that loading does not make them twice. The keys must last."""
+        return {}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """An attached component is only referred to. An unattached one is a template, and is copied."""

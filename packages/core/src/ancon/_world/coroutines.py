@@ -8,7 +8,7 @@ from typing import Self
 from ancon._errors import ArgumentError, StateError
 from ancon._loop.time import Time
 from ancon._math import check
-from ancon._world.calls import blame, guarded
+from ancon._world.calls import blame, each, guarded
 from ancon._world.component import LEAVING, Behaviour
 
 _SLACK = 1e-6  # Sixty frames of 1/60 must end a wait of one second, whatever the rounding.
@@ -17,9 +17,10 @@ _SLACK = 1e-6  # Sixty frames of 1/60 must end a wait of one second, whatever th
 class Coroutine:
     """A running generator: what `Behaviour.start_coroutine` returns."""
 
-    __slots__ = ("_owner", "_routine")
+    __slots__ = ("_born", "_owner", "_routine")
 
-    def __init__(self, owner: Behaviour, routine: Generator[float | None, None, object]) -> None:
+    def __init__(self, owner: Behaviour, routine: Generator[float | None, None, object], born: int) -> None:
+        self._born = born  # A ticket.
         self._owner: Behaviour | None = owner
         self._routine = routine
 
@@ -68,13 +69,22 @@ class Coroutines:
                 f"{type(owner).__name__} cannot start a coroutine, because it was removed or {owner.entity.name!r} "
                 "is inactive or destroyed. Start it from a behaviour that stays active."
             )
-        coroutine = Coroutine(owner, routine)
+        coroutine = Coroutine(owner, routine, self.ticket())
         if not hasattr(owner, "_ancon_coroutines"):
             owner._ancon_coroutines = {}
         owner._ancon_coroutines[coroutine] = None
         with owner.world._lifecycle:
             self._resume(coroutine)
         return coroutine
+
+    def ticket(self) -> int:
+        """A number above that of every start and yield so far."""
+        return next(self._tickets)
+
+    def rewind(self, ticket: int, seconds: float) -> None:
+        """Stop those begun since `ticket`. A generator cannot go back, so any that went on since keeps its wait."""
+        self._waiting = sorted((due - seconds * (at > ticket), at, *rest) for due, at, *rest in self._waiting)  # type: ignore[misc]
+        each(Coroutine.stop, [entry[3] for entry in self._waiting if entry[3]._born > ticket])
 
     def run(self, dt: float) -> None:
         """Resume those that are due, in the order in which they yielded."""
@@ -116,7 +126,7 @@ class Coroutines:
         if len(self._waiting) >= self._sweep_at:  # Stopped ones with long waits would pile up.
             self._waiting = sorted(entry for entry in self._waiting if not entry[3].done)
             self._sweep_at = 2 * len(self._waiting) + 64
-        heapq.heappush(self._waiting, (self._time.elapsed + seconds, next(self._tickets), self._time.frame, coroutine))
+        heapq.heappush(self._waiting, (self._time.elapsed + seconds, self.ticket(), self._time.frame, coroutine))
 
 
 def _seconds(wait: object) -> float:

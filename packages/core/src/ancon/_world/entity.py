@@ -18,7 +18,7 @@ _T = TypeVar("_T")
 
 
 class Entity:
-    """Made by `world.spawn`. Hashable, and never reused.
+    """Made by `world.spawn`. Hashable, and never reused for another.
 
     Once destroyed it is not `alive`, but can be read until it is freed at the end of the phase.
     After that, everything but `alive`, `name` and `destroy` raises `DeadEntityError`.
@@ -81,12 +81,14 @@ class Entity:
 
     @name.setter
     def name(self, value: str) -> None:
-        check.text(value, "An entity's name")
-        if self._alive:
-            if isinstance(self._name, str):
-                self._world._roster.names.remove(self._name, self)
-            self._world._roster.names.add(value, self)
-        self._name = value
+        self._rename(check.text(value, "An entity's name"))
+
+    def _rename(self, name: str | int) -> None:
+        if self._alive and isinstance(self._name, str):
+            self._world._roster.names.remove(self._name, self)
+        if self._alive and isinstance(name, str):
+            self._world._roster.names.add(name, self)
+        self._name = name
 
     @property
     def tag(self) -> str:
@@ -209,10 +211,10 @@ class Entity:
 
     # Components
 
-    def add(self, component: _C) -> _C:
-        """Attach `component` and return it. If that fails, the entity is as it was."""
+    def add(self, component: _C, *others: Component) -> _C:
+        """Attach `component` and return it. `others` arrive with it, as in a spawn. If that fails, none does."""
         self._require_alive("given a component")
-        self._world._lifecycle.add(self, component)
+        self._world._lifecycle.add(self, (component, *others))
         return component
 
     def remove(self, component: Component | type[Component]) -> None:

@@ -45,3 +45,9 @@ def mark_freed(entity: Entity) -> None:
     entity._transform.__class__ = FreedTransform
     del entity._transform, entity._components, entity._world
     entity.__class__ = FreedEntity
+
+
+def mark_revived(entity: Entity, transform: Transform) -> None:
+    """For a rollback, which then fills the entity in again."""
+    object.__setattr__(entity, "__class__", Entity)
+    object.__setattr__(transform, "__class__", Transform)

@@ -2,9 +2,10 @@
 
 import inspect
 import logging
-from collections.abc import Collection
+from collections.abc import Mapping
 
-from ancon._errors import ComponentError
+from ancon._errors import ArgumentError, ComponentError, PluginError
+from ancon._plugins.plugin import Plugin
 from ancon._world.calls import defines
 from ancon._world.component import Behaviour, Component
 
@@ -24,7 +25,8 @@ class Kind:
 
     __slots__ = ("changes", "frame_callbacks", "instances", "is_behaviour", "only_one_of", "requires", "starts")
 
-    def __init__(self, cls: type[Component], messages: Collection[str]) -> None:
+    def __init__(self, cls: type[Component], plugins: Mapping[str, Plugin]) -> None:
+        messages = [message for plugin in plugins.values() for message in plugin.messages]
         self.instances: dict[int, Component] = {}  # By attach order.
         self.changes = 0  # How many have come and gone.
         self.is_behaviour = issubclass(cls, Behaviour)
@@ -39,6 +41,21 @@ class Kind:
             _warn_of_near_misses(cls, [name for name in (*_CALLBACKS, *messages) if name not in defined], defined)
         elif update := next((name for name in _UPDATES if name in defined), None):
             _log.warning("%s.%s is never called by the engine. Extend Behaviour, not Component.", cls.__name__, update)
+
+
+def learn(component: object, plugins: Mapping[str, Plugin]) -> Kind:
+    """The kind of a world's first `component` of its class, if that may be attached at all."""
+    if not isinstance(component, Component):
+        if isinstance(component, type) and issubclass(component, Component):
+            raise ArgumentError(f"{component.__name__} is a class. Give an instance: {component.__name__}().")
+        raise ArgumentError(f"{component!r} is not a component. Its class must extend Behaviour or Component.")
+    cls = type(component)
+    if cls.plugin is not None and cls.plugin not in plugins:
+        raise PluginError(
+            f"{cls.__name__} needs the plugin {cls.plugin!r}, which this app has not loaded. Install its package "
+            f"(ancon-{cls.plugin}), and name it in App(plugins=...) or [tool.ancon] plugins if you list them."
+        )
+    return Kind(cls, plugins)
 
 
 def _inherited(cls: type, name: str) -> list[type[Component]]:

@@ -1,17 +1,18 @@
 """Named layers, sets of them, and which pairs collide."""
 
-from collections.abc import Iterable
-from typing import ClassVar, TypeAlias
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, TypeAlias
 
 from ancon._errors import ArgumentError
 from ancon._math import check
+from ancon._saveable import Saveable
 
 DEFAULT_LAYER = "Default"
 MAX_LAYERS = 32  # One bit each in a uint32 mask.
 _ALL_BITS = (1 << MAX_LAYERS) - 1
 
 
-class LayerMask:
+class LayerMask(Saveable):
     """A set of layers: `LayerMask("Water", "Enemy")`, `~LayerMask("UI")` or `LayerMask.ALL`.
 
     Masks combine with `|`, `&` and `~`. Wherever one is taken, a name or a list of names will do.
@@ -34,6 +35,15 @@ class LayerMask:
         if isinstance(layers, Iterable):
             return LayerMask(*layers)
         raise ArgumentError(f"{what} must be a LayerMask, a layer's name or a list of names, not {layers!r}.")
+
+    def save_state(self) -> dict[str, Any]:
+        """Its names, under "only" or "except"."""
+        return {"except" if self._inverted else "only": sorted(self._names)}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        """Take the names."""
+        side = check.choice(" and ".join(state), "The key of a saved LayerMask", ("only", "except"))
+        self._names, self._inverted = LayerMask.of(state[side])._names, side == "except"
 
     def __contains__(self, name: str) -> bool:
         return (name in self._names) != self._inverted

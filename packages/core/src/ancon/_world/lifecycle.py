@@ -6,21 +6,20 @@ with that state at the moment of its turn. Rows are freed only once the outermos
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ancon._errors import ArgumentError, ComponentError, PluginError
-from ancon._world.calls import CallList, call
+from ancon._errors import ComponentError
+from ancon._world.calls import CallList, call, each
 from ancon._world.component import ATTACHED, AWAKE, LEAVING, LIVE, SET_UP, STARTED, WAKING, Behaviour, Component
 from ancon._world.entity import Entity
 from ancon._world.freed import mark_freed
-from ancon._world.kinds import FRAME_CALLBACKS, Kind
+from ancon._world.kinds import FRAME_CALLBACKS, Kind, learn
 
 if TYPE_CHECKING:
     from ancon._world.world import World
-
-_MOST_NOTES = 10  # A fault in ten thousand copies of one script should not print ten thousand lines.
 
 
 class Lifecycle:
@@ -34,6 +33,8 @@ class Lifecycle:
         self._unstarted: dict[int, Component] = {}  # By attach order.
         self._doomed: deque[Entity] = deque()
         self._depth = 0
+        self._held: list[Component] | None = None  # Those that wait for the end of `holding`.
+        self.freeing = 0  # How many components are being detached.
 
     def __enter__(self) -> None:
         self._depth += 1
@@ -41,7 +42,7 @@ class Lifecycle:
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         try:
             if self._depth == 1 and self._doomed:
-                _each(self._free, _drain(self._doomed), error)
+                each(self._free, _drain(self._doomed), error)
         finally:
             self._depth -= 1
 
@@ -61,14 +62,14 @@ class Lifecycle:
                 self.undo_spawns(self._world._roster.serial(entity), error)
                 raise
 
-    def add(self, entity: Entity, component: Component) -> None:
+    def add(self, entity: Entity, components: Sequence[Component]) -> None:
         first_serial, before = self._world._roster.spawned + 1, self._attachments
         with self:
             try:
-                self._attach(entity, (component,))
+                self._attach(entity, components)
             except BaseException as error:
                 self.undo_spawns(first_serial, error)
-                _each(self._take_off, [late for late in entity._components if late._ancon_order > before], error)
+                each(self._take_off, [late for late in entity._components if late._ancon_order > before], error)
                 raise
 
     def undo_spawns(self, first_serial: int, cause: BaseException) -> None:
@@ -76,9 +77,52 @@ class Lifecycle:
         roster = self._world._roster
         newer = roster.living(first_serial)[::-1]
         older = [child for entity in newer for child in entity.children if roster.serial(child) < first_serial]
-        _each(lambda child: child.set_parent(None), older, cause)
-        _each(Entity.destroy, newer, cause)
-        _each(self._detach_all, newer, cause)  # Now, so that the caller can try again with the same components.
+        each(lambda child: child.set_parent(None), older, cause)
+        self.discard(newer, [], cause)
+
+    def discard(self, entities: list[Entity], components: list[Component], cause: BaseException | None = None) -> None:
+        """Destroy and remove, with every callback run now, so that the components can be used again."""
+        steps = ((Entity.destroy, entities), (self._detach_all, entities), (self._take_off, components))
+        each(lambda step: each(step[0], step[1], cause), steps)
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Nothing wakes or comes on until the outermost of these ends. What is destroyed in it says farewell first."""
+        outer, self._held, earlier = self._held, [], set(self._doomed)
+        with self:
+            try:
+                yield
+                each(self._detach_all, [entity for entity in self._doomed if entity not in earlier])
+            finally:
+                held, self._held = self._held, outer
+                self.refresh(held, on=True)
+
+    def spare(self, revived: list[Entity]) -> None:
+        """Take entities that are alive again off the list of those to be freed."""
+        self._doomed = deque(entity for entity in self._doomed if not entity._alive)
+        self.refresh([component for entity in revived for component in entity._components], on=True)
+
+    def reattach(self, returning: list[tuple[Entity, Component, int, int]]) -> None:
+        """Each comes with its old place in the order, and the bits that say whether it had woken and started."""
+        for entity, component, order, _ in returning:
+            instances = self._bind(entity, component).instances
+            instances[order], component._ancon_order = instances.pop(component._ancon_order), order
+        for entity, component, _, history in sorted(returning, key=lambda one: isinstance(one[1], Behaviour)):
+            self._set_up(entity, component)
+            component._ancon_stage |= history
+            self._settle(component)
+
+    def rescan(self) -> None:
+        fresh = {cls: Kind(cls, self._world._app.plugins) for cls in self.kinds}
+        for cls, kind in self.kinds.items():
+            running = [component for component in kind.instances.values() if component._ancon_stage & LIVE]
+            for component in running:
+                self._unschedule(component)
+            fresh[cls].instances, fresh[cls].changes = kind.instances, kind.changes + 1
+            self.kinds[cls] = fresh[cls]
+            for component in running:
+                component._ancon_stage |= LIVE
+                self._schedule(component)
 
     def _attach(self, entity: Entity, components: Sequence[Component]) -> None:
         plain: list[Component] = []
@@ -87,23 +131,28 @@ class Lifecycle:
             (behaviours if self._bind(entity, component).is_behaviour else plain).append(component)
         ordered = plain + behaviours
         for component in ordered:
-            if component._ancon_stage == ATTACHED and component.entity is entity and entity._alive:
-                for required in self.kinds[type(component)].requires:
-                    if not entity.has(required):
-                        raise ComponentError(
-                            f"{type(component).__name__} requires {required.__name__}, which {entity.name!r} lacks. "
-                            "Add that first, or pass both to spawn()."
-                        )
-                call(component, "on_attach")
-                if component._ancon_stage:
-                    component._ancon_stage |= SET_UP
-                else:  # It was removed inside `on_attach`, whose work is still to be undone.
-                    call(component, "on_detach")
+            self._set_up(entity, component)
         for component in ordered:
             self._settle(component)
 
+    def _set_up(self, entity: Entity, component: Component) -> None:
+        if component._ancon_stage == ATTACHED and component.entity is entity and entity._alive:
+            for required in self.kinds[type(component)].requires:
+                if not entity.has(required):
+                    raise ComponentError(
+                        f"{type(component).__name__} requires {required.__name__}, which {entity.name!r} lacks. "
+                        "Add that first, or pass both to spawn()."
+                    )
+            call(component, "on_attach")
+            if component._ancon_stage:
+                component._ancon_stage |= SET_UP
+            else:  # It was removed inside `on_attach`, whose work is still to be undone.
+                call(component, "on_detach")
+
     def _bind(self, entity: Entity, component: Component) -> Kind:
-        kind = self.kinds.get(type(component)) or self._learn(component)
+        kind = self.kinds.get(type(component)) or self.kinds.setdefault(
+            type(component), learn(component, self._world._app.plugins)
+        )
         if component._ancon_stage:
             raise ComponentError(
                 f"This {type(component).__name__} already belongs to {component.entity.name!r}. "
@@ -122,20 +171,6 @@ class Lifecycle:
         kind.instances[self._attachments] = component
         kind.changes += 1
         entity._components += (component,)
-        return kind
-
-    def _learn(self, component: object) -> Kind:
-        if not isinstance(component, Component):
-            if isinstance(component, type) and issubclass(component, Component):
-                raise ArgumentError(f"{component.__name__} is a class. Give an instance: {component.__name__}().")
-            raise ArgumentError(f"{component!r} is not a component. Its class must extend Behaviour or Component.")
-        cls, plugins = type(component), self._world._app.plugins
-        if cls.plugin is not None and cls.plugin not in plugins:
-            raise PluginError(
-                f"{cls.__name__} needs the plugin {cls.plugin!r}, which this app has not loaded. Install its package "
-                f"(ancon-{cls.plugin}), and name it in App(plugins=...) or [tool.ancon] plugins if you list them."
-            )
-        kind = self.kinds[cls] = Kind(cls, [message for plugin in plugins.values() for message in plugin.messages])
         return kind
 
     def start_behaviours(self) -> None:
@@ -171,7 +206,7 @@ class Lifecycle:
         if len(components) > 1:
             components.sort(key=lambda component: (isinstance(component, Behaviour) == on, component._ancon_order))
         with self:
-            _each(self._settle, components)
+            each(self._settle, components)
 
     def _settle(self, component: Component) -> None:
         """Run whichever of `awake`, `on_enable` and `on_disable` the component is owed."""
@@ -179,6 +214,9 @@ class Lifecycle:
             return
         entity = component.entity
         active = entity._alive and entity._in_hierarchy
+        if self._held is not None and active and not component._ancon_stage & LIVE:
+            self._held.append(component)
+            return
         if active and not component._ancon_stage & AWAKE:
             component._ancon_stage |= AWAKE
             if isinstance(component, Behaviour):
@@ -268,7 +306,7 @@ class Lifecycle:
         components = entity._components
         if len(components) > 1:  # Behaviours go first, while what they use is still there.
             components = tuple(sorted(components, key=lambda component: not isinstance(component, Behaviour)))
-        _each(self._detach, (component for component in components if component.entity is entity))
+        each(self._detach, (component for component in components if component.entity is entity))
 
     def _detach(self, component: Component) -> None:
         stage = component._ancon_stage
@@ -286,13 +324,15 @@ class Lifecycle:
             farewells.append("on_destroy")
         if stage & SET_UP:
             farewells.append("on_detach")
+        self.freeing += 1
         try:
             try:
                 _stop_coroutines(component)
             finally:
-                _each(partial(call, component), farewells)
+                each(partial(call, component), farewells)
         finally:
             component._ancon_stage = 0
+            self.freeing -= 1
 
     def destroy(self, top: Entity) -> None:
         subtree = _children_first(top) if top._row in self._world._columns.children else [top]
@@ -307,7 +347,7 @@ class Lifecycle:
 
     def destroy_all(self, entities: list[Entity]) -> None:
         with self:
-            _each(Entity.destroy, entities)
+            each(Entity.destroy, entities)
 
     def _free(self, entity: Entity) -> None:
         try:
@@ -320,7 +360,7 @@ class Lifecycle:
 
 def _stop_coroutines(component: Component) -> None:
     if coroutines := getattr(component, "_ancon_coroutines", None):
-        _each(lambda coroutine: coroutine.stop(), list(coroutines))
+        each(lambda coroutine: coroutine.stop(), list(coroutines))
 
 
 def _children_first(top: Entity) -> list[Entity]:
@@ -334,21 +374,3 @@ def _children_first(top: Entity) -> list[Entity]:
 def _drain(queue: deque[Entity]) -> Generator[Entity, None, None]:
     while queue:
         yield queue.popleft()
-
-
-def _each(action: Callable[[Any], object], items: Any, cause: BaseException | None = None) -> None:
-    """Apply `action` to every item even if some raise, and then raise the first error.
-
-    With `cause`, an error that is already on its way up, later ones are only noted on it.
-    """
-    first = cause
-    for item in items:
-        try:
-            action(item)
-        except BaseException as error:
-            if first is None:
-                first = error
-            elif error is not first and len(getattr(first, "__notes__", ())) < _MOST_NOTES:
-                first.add_note(" ".join([f"Then {error!r} was raised too.", *getattr(error, "__notes__", ())]))
-    if first is not cause and first is not None:
-        raise first

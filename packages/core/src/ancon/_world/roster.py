@@ -51,26 +51,25 @@ class Roster:
         self.tags = Index()  # Leaves out the untagged.
         self.spawned = 0
         self.freed = 0
-        self._unnamed = 0
+        self.unnamed = 0  # The number of the next default name.
         self._serials = array("q", [0])  # By row: the occupant's serial number, or 0.
 
     def next_name(self) -> int:
-        self._unnamed += 1
-        return self._unnamed - 1
+        self.unnamed += 1
+        return self.unnamed - 1
 
-    def restart_names(self) -> None:
-        self._unnamed = 0
-
-    def enter(self, entity: "Entity") -> None:
-        self.spawned += 1
+    def enter(self, entity: "Entity", serial: int = 0) -> None:
+        """An entity that a rollback revives brings the serial that it had."""
+        if not serial:
+            serial = self.spawned = self.spawned + 1
         self.count += 1
         row = entity._row
         if row == len(self.by_row):
             self.by_row.append(entity)
-            self._serials.append(self.spawned)
+            self._serials.append(serial)
         else:
             self.by_row[row] = entity
-            self._serials[row] = self.spawned
+            self._serials[row] = serial
         if isinstance(entity._name, str):
             self.names.add(entity._name, entity)
         if entity._tag != UNTAGGED:

@@ -123,7 +123,8 @@ def timer(time: Time, seconds: float, callback: Callable[[], object], repeat: bo
             callback()
             if not repeat:
                 return
-            due = max(due + seconds, time.elapsed)  # It keeps its beat, but does not make up for a long frame.
+            # It keeps its beat, but neither makes up for a long frame nor waits out a rollback.
+            due = max(min(due, time.elapsed + _SLACK) + seconds, time.elapsed)
 
     routine = run()
     routine.__name__ = f"timer of {getattr(callback, '__name__', 'a function')}"  # type: ignore[attr-defined]

@@ -1,13 +1,14 @@
 """Spawning and finding entities."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pyglm.glm import quat, vec3
 
-from ancon._errors import ArgumentError, StateError
+from ancon._errors import ArgumentError, NotFoundError, StateError
 from ancon._math import check
 from ancon._math.types import ArrayLike, QuatLike, Vec3Like
 from ancon._transforms.batch import TransformBatch, per_entity, rotations_per_entity, scales_per_entity
@@ -18,6 +19,7 @@ from ancon._world.coroutines import Coroutines
 from ancon._world.entity import Entity
 from ancon._world.layers import DEFAULT_LAYER, Layers
 from ancon._world.lifecycle import Lifecycle
+from ancon._world.rewind import Mark
 from ancon._world.roster import UNTAGGED, Roster
 
 if TYPE_CHECKING:
@@ -137,6 +139,20 @@ class World:
                 raise
         return entities
 
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        """Spawn many entities as one: `with world.building():`. None wakes until the block ends, and then all do.
+
+        If the block raises, all that it spawned is gone.
+        """
+        first_serial = self._roster.spawned + 1
+        with self._lifecycle.holding():
+            try:
+                yield
+            except BaseException as error:
+                self._lifecycle.undo_spawns(first_serial, error)
+                raise
+
     def transforms(self, entities: Iterable[Entity]) -> TransformBatch:
         """The poses of `entities` as arrays, to move thousands with no Python loop."""
         if not isinstance(entities, Iterable):
@@ -163,6 +179,13 @@ class World:
         ]
         return sorted(found, key=attrgetter("_ancon_order"))
 
+    def single(self, kind: type[_T]) -> _T:
+        """The one component of class `kind`, such as the player's. Raises `NotFoundError` for none or several."""
+        found = self.components(kind)
+        if len(found) != 1:
+            raise NotFoundError(f"The world has {len(found)} of {kind.__name__}, not one. Use world.components().")
+        return found[0]
+
     def components_version(self, kind: type) -> int:
         """Advances when a component of class `kind` is attached or detached, so that a plugin need not list them."""
         check.instance(kind, "The kind of component", type)
@@ -171,7 +194,25 @@ class World:
     def clear(self) -> None:
         """Destroy every entity, and start default names afresh. Layers stay."""
         self._lifecycle.destroy_all(self._roster.living())
-        self._roster.restart_names()
+        self._roster.unnamed = 0
+
+    def mark(self) -> Mark:
+        """For plugins: note the entities, the state of components and saveable services, the clock and `app.random`.
+
+        Games use `app[Saves].snapshot()`, which adds the state of the physics solver.
+        """
+        return Mark(self)
+
+    def rewind(self, mark: Mark) -> None:
+        """Go back to `mark`. Entities and components that went since are alive again, as the same objects."""
+        if check.instance(mark, "The mark", Mark)._world is not self:
+            raise ArgumentError("This snapshot was taken in another app. Restore it there.")
+        self._app._require_open()
+        mark._rewind()
+
+    def rescan(self) -> None:
+        """For hot reload: read again which callbacks each component class defines. If one is wrong, nothing changes."""
+        self._lifecycle.rescan()
 
     def _matching(self, name: str | None, tag: str | None, layer: str | None) -> Iterable[Entity]:
         for value, what in ((name, "The name to find"), (tag, "The tag to find"), (layer, "The layer to find")):

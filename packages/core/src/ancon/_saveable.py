@@ -1,0 +1,141 @@
+"""How objects tell what is worth saving, and take it back. The files themselves are ancon-save's job."""
+
+import dataclasses
+import inspect
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ancon._errors import ArgumentError, suggest
+from ancon._math import check
+
+_ENGINE_NAMES = frozenset(("app", "attached", "enabled", "entity", "transform", "world"))
+
+
+class Saveable:
+    """What saves, prefabs and snapshots can hold. Components and assets are; extend it for a value or a service.
+
+    Extending it is also what registers a class: a file can name no other.
+    """
+
+    __slots__ = ()
+
+    save_version: ClassVar[int] = 1
+    """Raise this when the meaning of its state changes, and define `migrate_state`."""
+    former_names: ClassVar[tuple[str, ...]] = ()
+    """What the class was called before, so that older files still find it."""
+
+    def save_state(self) -> dict[str, Any]:
+        """Its values by name. By default: a dataclass's fields, or else all the attributes that it set.
+
+        With `__slots__`, those are its public slots, its `check.Field`s, and the properties that
+        are named as its constructor's parameters.
+        """
+        layout = _layout(type(self))
+        state = {name: value for name in layout.names if (value := getattr(self, name, layout)) is not layout}
+        if layout.open:
+            state |= {name: value for name, value in vars(self).items() if name not in layout.storage}
+        return state
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        """Take on all or some of what `save_state` gave. By default, it assigns each value.
+
+        A new object was first constructed with the values that its constructor has parameters for.
+        A snapshot calls this on a running one.
+        """
+        cls = type(self)
+        layout = _layout(cls)
+        for name, value in state.items():
+            if not (name in layout.names or (layout.open and _is_free(cls, name))):
+                raise ArgumentError(
+                    f"{cls.__name__} has no saved value {name!r}.{suggest(name, layout.names)} "
+                    "If it was renamed or dropped, raise save_version and define migrate_state()."
+                )
+            member = layout.managed.get(name)
+            if member is None:
+                object.__setattr__(self, name, value)  # A frozen dataclass too.
+            elif getattr(member, "fset", True) and not same(getattr(self, name, layout), value):
+                setattr(self, name, value)
+
+    @classmethod
+    def migrate_state(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        """Turn the state of `version` into that of `version + 1`. It is called once for each step."""
+        raise ArgumentError(
+            f"{cls.__name__} was saved at version {version}, and is now at {cls.save_version}. Define migrate_state()."
+        )
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        """A new asset or value. Components are instead filled in place, so that they can refer to each other."""
+        return cls.__new__(cls).init_from_state(state)
+
+    def init_from_state(self, state: Mapping[str, Any]) -> Self:
+        """Run `__init__` with what `state` has for it, unless that is too little, and then `load_state`."""
+        layout = _layout(type(self))
+        if layout.required <= state.keys():
+            type(self).__init__(self, **{name: state[name] for name in layout.parameters if name in state})
+        elif type(self).load_state is Saveable.load_state and not layout.open:
+            if missing := sorted(layout.required.intersection(layout.names) - state.keys()):
+                raise ArgumentError(f"{type(self).__name__} needs {missing[0]!r}. Add it, or give it a default.")
+            for field in getattr(self, "__dataclass_fields__", {}).values():
+                if field.default_factory is not dataclasses.MISSING:
+                    object.__setattr__(self, field.name, field.default_factory())
+        self.load_state(state)
+        return self
+
+
+class _Layout:
+    """What the default methods need to know of a class."""
+
+    def __init__(self, cls: type) -> None:
+        self.init = vars(cls).get("__init__")
+        named = [
+            parameter
+            for parameter in list(inspect.signature(cls.__init__).parameters.values())[1:]  # type: ignore[misc]
+            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        ]
+        self.parameters = [parameter.name for parameter in named if parameter.kind is not parameter.POSITIONAL_ONLY]
+        self.required = {parameter.name for parameter in named if parameter.default is parameter.empty}
+        members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+        self.managed = {name: one for name, one in members.items() if isinstance(one, property | check.Field)}
+        fields = [name for name, member in members.items() if isinstance(member, check.Field)]
+        self.storage = {f"_{name}" for name in fields}
+        if dataclasses.is_dataclass(cls):
+            self.open = False
+            declared = [field.name for field in dataclasses.fields(cls)]
+        else:
+            self.open = "__dict__" in members
+            slots = [name for name, one in members.items() if inspect.ismemberdescriptor(one) and name[0] != "_"]
+            declared = [name for name in self.parameters if name in self.managed or name in slots] + slots
+        self.names = dict.fromkeys(name for name in (*declared, *fields) if name not in _ENGINE_NAMES)
+
+
+def _layout(cls: type) -> _Layout:
+    layout: _Layout | None = vars(cls).get("_ancon_layout")
+    if layout is None or layout.init is not vars(cls).get("__init__"):  # Hot reload changes classes in place.
+        layout = cls._ancon_layout = _Layout(cls)  # type: ignore[attr-defined]
+    return layout
+
+
+def _is_free(cls: type, name: str) -> bool:
+    """Whether an instance may have such an attribute, without reaching into the engine or hiding a method."""
+    if name in _ENGINE_NAMES or name.startswith(("__", "_ancon")):
+        return False
+    return name in ("awake", "start") or not inspect.isroutine(inspect.getattr_static(cls, name, None))
+
+
+def same(first: Any, second: Any) -> bool:
+    """Whether two saved values are equal, so that assigning one for the other can be skipped."""
+    if first is second:
+        return True
+    if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
+        return np.array_equal(first, second)
+    if isinstance(first, tuple) and isinstance(second, tuple):
+        return len(first) == len(second) and all(map(same, first, second))
+    if type(first) is type(second) and isinstance(first, Saveable) and not hasattr(first, "__deepcopy__"):
+        return same(tuple(first.save_state().items()), tuple(second.save_state().items()))
+    try:
+        return bool(first == second)
+    except (TypeError, ValueError):  # A list of arrays, or a glm value beside something else.
+        return False
