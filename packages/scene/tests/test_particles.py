@@ -97,3 +97,10 @@ def test_arrays_do_for_pairs_and_curves_and_an_emitter_must_be_a_function():
     assert (made.speed, made.sizes, made.colors[1]) == ((1, 2), (1, 0.5, 0), (0, 1, 0, 1))
     with pytest.raises(ArgumentError, match=r"Emitter\.cone"):
         Emitter("cone")
+
+
+@pytest.mark.parametrize(("space", "expected"), [("world", [1, 2, 3]), ("local", [-2, 1, 1.5])])
+def test_a_burst_may_be_put_anywhere(app, space, expected):
+    system = app.world.spawn(position=(5, 0, 0), scale=2).add(ParticleSystem(rate=0, space=space))
+    system.burst(1, at=(1, 2, 3))
+    assert system.positions[0].tolist() == pytest.approx(expected)

@@ -1,13 +1,20 @@
 """The component that plays."""
 
+from collections.abc import Mapping
 from functools import partialmethod
+from typing import Any
 
-from ancon import ArgumentError, Component, StateError, Vec2Like, check
+from ancon import ArgumentError, AssetFile, Component, StateError, Vec2Like, check
 from ancon_audio._audio import Audio
 from ancon_audio._clips.clip import AudioClip, ClipLike, check_clip
 from ancon_audio._mixing.acoustics import ROLLOFFS, Reach, Rolloff, check_distances
 from ancon_audio._mixing.sound import Sound, check_pan, check_pitch, check_priority, check_seconds, check_volume
 from ancon_audio._mixing.table import MAX_PITCH, MAX_VOLUME
+
+_SAVED = (
+    *("volume", "pitch", "pan", "loop", "play_on_start", "bus", "priority", "spatial"),
+    *("min_distance", "max_distance", "rolloff", "cone", "cone_volume", "doppler"),
+)
 
 
 def _check_rolloff(value: object, what: str) -> Rolloff:
@@ -42,6 +49,7 @@ class AudioSource(Component):
         "_pitch",
         "_play_on_start",
         "_priority",
+        "_resume_at",
         "_rolloff",
         "_sound",
         "_sounds",
@@ -95,6 +103,7 @@ class AudioSource(Component):
     ) -> None:
         self._sound: Sound | None = None
         self._sounds: tuple[Sound, ...] = ()  # All that it began and that may still be playing.
+        self._resume_at: float | None = None  # Seconds into the clip that it was playing when it was saved.
         self._distances = check_distances(min_distance, max_distance)
         self.clip, self.bus, self.priority = clip, bus, priority
         self.volume, self.pitch, self.pan, self.loop, self.play_on_start = volume, pitch, pan, loop, play_on_start
@@ -175,6 +184,25 @@ class AudioSource(Component):
         for sound in self._sounds:
             sound.stop(fade=fade)
 
+    def save_state(self) -> dict[str, Any]:
+        playing_at = self._sound.time if self._sound is not None and self.playing else self._resume_at
+        state = {name: getattr(self, name) for name in _SAVED}
+        return {
+            "clip": self._clip.path if isinstance(self._clip, AssetFile) else self._clip,
+            **state,
+            "playing_at": playing_at,
+        }
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        """A source that is running is not interrupted. Any other goes on from `playing_at` when it starts."""
+        settings = dict(state)
+        playing_at = check.optional(check_seconds)(settings.pop("playing_at", None), "playing_at")
+        near, far = settings.pop("min_distance", self.min_distance), settings.pop("max_distance", self.max_distance)
+        self._distances, self._resume_at = check_distances(near, far), None if self.attached else playing_at
+        self.clip = settings.pop("clip", self._clip)
+        super().load_state(settings)
+        self._send_route()
+
     def on_attach(self) -> None:
         self.bus, self.clip = self._bus, self._clip  # Now they can be looked up.
 
@@ -186,8 +214,9 @@ class AudioSource(Component):
         self._sounds = ()
 
     def _start(self) -> None:
-        if self.play_on_start and self._clip is not None:
-            self.play()
+        start, self._resume_at = self._resume_at, None
+        if (self.play_on_start or start is not None) and self._clip is not None:
+            self.play(start=start or 0.0)
 
     def _begin(self, clip: ClipLike, volume: float, pitch: float, loop: bool, start: float, fade: float) -> Sound:
         audio, entity = self.app[Audio], self.entity

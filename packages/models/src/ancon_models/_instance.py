@@ -1,13 +1,15 @@
 """A model in the world."""
 
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from types import MappingProxyType
+from typing import Any
 
-from ancon import ArgumentError, Component, ComponentError, Entity, StateError, check, disallow_multiple
+from ancon import App, ArgumentError, Built, Component, ComponentError, Entity, StateError, check, disallow_multiple
 from ancon_models._animation.animator import Animator
+from ancon_models._animation.mixer import Mixer
 from ancon_models._model import Model, ModelNode
 from ancon_scene import MeshRenderer, SkinnedMeshRenderer
 
@@ -20,7 +22,17 @@ class ModelInstance(Component):
     the entity's layer. Cameras in the file are there, but disabled.
     """
 
-    __slots__ = ("_added", "_built", "_cast_shadows", "_hidden", "_model", "_nodes", "_path", "_receive_shadows")
+    __slots__ = (
+        "_added",
+        "_built",
+        "_cast_shadows",
+        "_given",
+        "_hidden",
+        "_model",
+        "_nodes",
+        "_path",
+        "_receive_shadows",
+    )
     plugin = "models"
 
     cast_shadows = check.Field(check.flag, then="_shade")
@@ -36,6 +48,7 @@ class ModelInstance(Component):
         self._path = None if isinstance(model, Model) else os.fspath(model)
         self._model = model if isinstance(model, Model) else None
         self._nodes: dict[str, Entity] = {}
+        self._given: list[Component] = []  # What it put on the nodes.
         self._hidden: list[Entity] = []
         self._added: Animator | None = None
         self._built = False
@@ -56,7 +69,7 @@ class ModelInstance(Component):
     @property
     def nodes(self) -> Mapping[str, Entity]:
         """The entity made for each node, by the node's name."""
-        return MappingProxyType(self._nodes)
+        return MappingProxyType(self._nodes if self._built else {})
 
     @property
     def enabled(self) -> bool:
@@ -68,47 +81,83 @@ class ModelInstance(Component):
         Component.enabled.__set__(self, value)  # type: ignore[attr-defined]
         self._reveal()
 
+    def save_state(self) -> dict[str, Any]:
+        hidden = [name for name, entity in self.nodes.items() if entity in self._hidden]
+        return super().save_state() | {"model": self._path or self._model, "hidden": hidden}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state({name: value for name, value in state.items() if name not in ("model", "hidden")})
+        if "hidden" in state and self._built:
+            self._hidden = [self._nodes[name] for name in state["hidden"] if name in self._nodes]
+
+    def built_entities(self) -> Mapping[str, Built]:
+        return {
+            name: Built(entity, self._above(node), node.position, node.rotation, node.scale, self._components(node))
+            for name, entity in self.nodes.items()
+            for node in [self.model.nodes[name]]
+        }
+
     def on_attach(self) -> None:
         if self._path is not None:
             self._model = self.app.assets.load(self._path, Model)
-        nodes, entities = self.model.nodes.values(), dict[str, Entity]()
-        for node in nodes:
-            entities[node.name] = self.world.spawn(
-                node.name,
-                *map(deepcopy, node.components),
-                parent=self.entity if node.parent is None else entities[node.parent],
-                position=node.position,
-                rotation=node.rotation,
-                scale=node.scale,
-                layer=self.entity.layer,
-            )
-        self._nodes, self._built = entities, True
-        for node in nodes:  # Only now are all the bones there.
-            if node.parts:
-                self._dress(node)
-        self._reveal()
+        if not any(entity.alive for entity in self._nodes.values()):  # Else a rollback has brought them back.
+            self._nodes, self._given, self._hidden, self._added = {}, [], [], None
+            self._build({})
+        self._built = True
         if animator := self.entity.get(Animator):
             animator._bind(self)
-        elif self.model.clips or any(node.skin or node.blend_weights for node in nodes):
+        elif self.model.clips or any(node.skin or node.blend_weights for node in self.model.nodes.values()):
             self._added = self.entity.add(Animator())
 
     def on_detach(self) -> None:
-        animator, added, self._added = self.entity.get(Animator), self._added, None
-        if animator is not None:
+        if animator := self.entity.get(Animator):
             animator._unbind()
-            if animator is added and self.entity.alive:
+            if animator is self._added and self.entity.alive:
                 with suppress(ComponentError):  # Another component requires it, so it waits for the next model.
                     self.entity.remove(animator)
-        nodes, self._nodes, self._hidden, self._built = self._nodes, {}, [], False
-        for entity in nodes.values():
+        self._built = False
+        for entity in self._nodes.values():
             entity.destroy()
 
     def on_layer_changed(self) -> None:
-        for entity in self._nodes.values():
+        for entity in self.nodes.values():
             if entity.alive:
                 entity.layer = self.entity.layer
 
-    def _dress(self, node: ModelNode) -> None:
+    def _build(self, before: Mapping[str, ModelNode]) -> None:
+        """Nodes that were there `before` keep their entities, and their poses unless the file's have changed."""
+        old, self._nodes = self._nodes, {}
+        for name, node in self.model.nodes.items():
+            pose, parent = (node.position, node.rotation, node.scale), self._above(node)
+            if name in old and not old[name].alive:
+                entity = old.pop(name)
+            elif not parent.alive:
+                entity = parent  # The game destroyed that branch.
+            elif name in old:
+                entity, was = old.pop(name), before[name]
+                if was.parent != node.parent:
+                    entity.set_parent(parent)
+                if (was.position, was.rotation, was.scale) != pose:
+                    entity.transform.position, entity.transform.rotation, entity.transform.scale = pose
+            else:
+                entity = self.world.spawn(
+                    name, parent=parent, position=pose[0], rotation=pose[1], scale=pose[2], layer=self.entity.layer
+                )
+            self._nodes[name] = entity
+        for entity in old.values():
+            entity.destroy()
+        for name, node in self.model.nodes.items():  # Only now are all the bones there.
+            if (node.parts or node.components) and self._nodes[name].alive:
+                components = self._components(node)
+                self._nodes[name].add(*components)
+                self._given += components
+        self._reveal()
+
+    def _above(self, node: ModelNode) -> Entity:
+        return self.entity if node.parent is None else self._nodes[node.parent]
+
+    def _components(self, node: ModelNode) -> list[Component]:
+        components = [deepcopy(component) for component in node.components]
         bones = [self._nodes[bone] for bone in node.bones]
         for mesh, material in node.parts:
             skinned = node.skin is not None and mesh.joints is not None
@@ -124,7 +173,8 @@ class ModelInstance(Component):
                 renderer = MeshRenderer(mesh, material)
             if not (self.cast_shadows and self.receive_shadows):
                 renderer.cast_shadows, renderer.receive_shadows = self.cast_shadows, self.receive_shadows
-            self._nodes[node.name].add(renderer)
+            components.append(renderer)
+        return components
 
     def _reveal(self) -> None:
         if self.enabled:
@@ -138,6 +188,31 @@ class ModelInstance(Component):
                 entity.active = self.enabled
 
     def _shade(self) -> None:
-        for entity in self._nodes.values():
+        for entity in self.nodes.values():
             for renderer in entity.get_all(MeshRenderer) if entity.alive else ():
                 renderer.cast_shadows, renderer.receive_shadows = self.cast_shadows, self.receive_shadows
+
+
+@contextmanager
+def rebuilding(model: Model, app: App) -> Iterator[None]:
+    """Change `model` inside this, and its instances follow. Animators go on from where they were."""
+    instances = [one for one in app.world.components(ModelInstance) if one._built and one.model is model]
+    animators = {one: animator for one in instances if (animator := one.entity.get(Animator))}
+    states, before = {one: animator.save_state() for one, animator in animators.items()}, model.nodes
+    yield
+    app[Mixer].forget(model)
+    for instance in instances:
+        layers = animators[instance]._layers if instance in animators else []
+        if instance in animators:
+            animators[instance]._unbind()
+            animators[instance]._first = None
+        for component in instance._given:
+            if component.attached:
+                component.entity.remove(component)
+        instance._given = []
+        instance._build(before)
+        if instance in animators:
+            root = states[instance]["root_motion"]
+            animators[instance].load_state(states[instance] | {"root_motion": root if root in model.nodes else None})
+            animators[instance]._layers = layers  # Scripts hold these.
+        instance.on_attach()

@@ -14,6 +14,7 @@ from ancon import (
     Component,
     PluginError,
     QuatLike,
+    Saveable,
     Vec3Like,
     check,
     freeze,
@@ -21,11 +22,11 @@ from ancon import (
 )
 from ancon_models._animation.clip import Clip
 from ancon_models._lists import listed
-from ancon_scene import Material, Mesh, Skin
+from ancon_scene import Material, Mesh, Skin, TextureMap
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class ModelNode:
+class ModelNode(Saveable):
     """What becomes one entity of each instance. Its pose is relative to the node named `parent`."""
 
     name: str
@@ -121,6 +122,26 @@ class Model(Asset):
                 "or install a plugin for its format."
             )
         return check.instance(model, f"What an importer returns for {file.path!r}", cls)
+
+    def reload(self, fresh: Self, app: App) -> None:
+        from ancon_models._instance import rebuilding  # Which imports this module.
+
+        with rebuilding(self, app):
+            self._nodes, self._clips = fresh._nodes, fresh._clips
+
+    def inner_assets(self) -> Mapping[str, Asset]:
+        found: dict[str, object] = {f"clips/{name}": clip for name, clip in self._clips.items()}
+        for name, node in self._nodes.items():
+            found[f"nodes/{name}/skin"] = node.skin
+            for index, (mesh, material) in enumerate(node.parts):
+                found |= {f"nodes/{name}/{index}/mesh": mesh, f"nodes/{name}/{index}/material": material}
+                for slot, value in material.save_state().items() if material else ():
+                    if isinstance(value, TextureMap):
+                        found[f"nodes/{name}/{index}/{slot}"] = value.texture
+        return {key: asset for key, asset in found.items() if isinstance(asset, Asset)}
+
+    def save_state(self) -> dict[str, Any]:
+        return {"name": self._name, "nodes": list(self._nodes.values()), "clips": list(self._clips.values())}
 
     @property
     def name(self) -> str:

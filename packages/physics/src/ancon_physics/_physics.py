@@ -6,7 +6,7 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from ancon import ArgumentError, ArrayLike, Entity, LayersLike, QuatLike, Vec3Like, check, freeze, quat, vec3
+from ancon import ArgumentError, ArrayLike, Entity, LayersLike, QuatLike, Saveable, Vec3Like, check, freeze, quat, vec3
 from ancon_physics._batch import BodyBatch, one_or_each
 from ancon_physics._components.body import RigidBody
 from ancon_physics._components.character import cast_hit
@@ -27,7 +27,7 @@ class Filters(TypedDict, total=False):
     sensors: bool
 
 
-class Physics:
+class Physics(Saveable):
     """Every query sees the world as it is now, in world space, and takes three filters.
 
     `layers` are the only ones to look at. `ignore` is an entity or several, which are passed through
@@ -197,6 +197,16 @@ class Physics:
         `stand_ins` maps entities of the snapshot to those that have since taken their place.
         """
         snapshots.restore(self._simulation, snapshot, stand_ins or {})
+
+    def save_state(self) -> dict[str, Any]:
+        """Its gravity. Bodies save themselves."""
+        return {"gravity": self.gravity}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        """Take the gravity."""
+        for name, value in state.items():
+            if check.vec3(value, check.choice(name, "What is saved of Physics", ("gravity",))) != self.gravity:
+                self.gravity = value
 
     def _cast(
         self, shape: Shape, rotation: QuatLike, path: tuple[vec3, vec3, float], filters: Filters

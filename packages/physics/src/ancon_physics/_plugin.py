@@ -1,5 +1,8 @@
 """The plugin: its systems, and the colliders' answer to pointers."""
 
+from collections.abc import Callable
+from functools import partial
+
 from ancon import App, Phase, Plugin, hookimpl
 from ancon_physics._engine.debug import Outlines
 from ancon_physics._engine.messages import MESSAGES
@@ -37,6 +40,11 @@ class PhysicsPlugin(Plugin):
             before=("interact.pointers", "behaviours.update", "animation.update"),
         )
         app.add_system(draw, Phase.LATE_UPDATE, name="physics.debug", after="behaviours.late_update")
+
+    @hookimpl(optionalhook=True)
+    def ancon_snapshot(self, app: App) -> Callable[[], None] | None:
+        physics = app[Physics]
+        return partial(physics.restore, physics.snapshot()) if "snapshots" in physics.solver.features else None
 
     @hookimpl
     def ancon_shutdown(self, app: App) -> None:

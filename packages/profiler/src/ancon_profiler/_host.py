@@ -58,7 +58,7 @@ class Host:
         except ImportError:
             return None, None, None
         try:
-            return display.gpu if (display := self._app.get(Display)) else (None, None, None)
+            return display.gpu[:3] if (display := self._app.get(Display)) else (None, None, None)
         except DisplayError:
             return None, None, None
 

@@ -24,6 +24,8 @@ class GpuInfo(NamedTuple):
     vendor: str
     renderer: str
     version: str
+    software: bool
+    """Whether the CPU does the drawing, so that a game may choose less detail."""
 
 
 def _size(value: object, what: str) -> tuple[int, int]:

@@ -1,10 +1,10 @@
 """What the whole scene shares."""
 
-from ancon import App, Service, check
+from ancon import App, Saveable, Service, check
 from ancon_scene._color import rgb, rgba
 
 
-class Environment(Service):
+class Environment(Service, Saveable):
     """`app[Environment]`: ambient light, the background and fog. Colours are sRGB."""
 
     __slots__ = ("_ambient_color", "_clear_color", "_fog_color", "_fog_far", "_fog_near")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ancon import check
+from ancon import Saveable, check
 from ancon_scene import ColorLike, rgba
 from ancon_ui._text.typesetter import FontLike, check_font
 from ancon_ui._values import length, text_size
@@ -11,7 +11,7 @@ _COLORS = ("text", "muted", "panel", "control", "well", "accent", "focus")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Theme:
+class Theme(Saveable):
     """Give one to a `Canvas`; `dataclasses.replace` varies it. Widgets take their sizes from `text_size`."""
 
     font: FontLike | None = None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from ancon_models._animation.layer import AnimationLayer
 from ancon_models._animation.mixer import Mixer
 from ancon_models._animation.rig import fits, targets_of
 from ancon_models._animation.root_motion import RootPath
+from ancon_models._animation.saving import note_playback, resume_playback
 from ancon_models._animation.shapes import Shapes
 from ancon_models._model import Model
 
@@ -58,6 +59,7 @@ class Animator(Component):
         "_model",
         "_nodes",
         "_paused",
+        "_playback",
         "_root_delta",
         "_root_motion",
         "_root_turn",
@@ -84,6 +86,7 @@ class Animator(Component):
     ) -> None:
         self._cast: Cast | None = None
         self._live = False
+        self._playback: Mapping[str, Any] | None = None  # Saved, and waiting for the model.
         self._layers: list[AnimationLayer] = []
         self._first = check.optional(check.text)(clip, "The name of an animator's first clip")
         self._root_motion = check.optional(check.text)(root_motion, "Animator.root_motion")
@@ -122,7 +125,9 @@ class Animator(Component):
         """Call `on_animation_event(name)` on the entity's behaviours each time that `clip` passes `seconds`."""
         length = self._clip(clip).length_seconds
         seconds = check.number(seconds, f"The time of an event in {clip!r}", least=0, most=length + 1e-6)
-        self._events.setdefault(clip, []).append((min(seconds, length), check.text(name, "An event's name")))
+        event, events = (min(seconds, length), check.text(name, "An event's name")), self._events.setdefault(clip, [])
+        if event not in events:  # A behaviour that was loaded wakes again.
+            events.append(event)
         for voice in (voice for layer in self._layers for voice in layer._voices if voice.name == clip):
             voice.find_marks(inclusive=voice.unmoved)
 
@@ -270,6 +275,22 @@ class Animator(Component):
 
     # Life
 
+    def save_state(self) -> dict[str, Any]:
+        if self._cast is None:
+            return super().save_state() | {"clip": self._first, "playback": self._playback}
+        return super().save_state() | {"playback": note_playback(self)}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        settings = dict(state)
+        self._first, playback = settings.pop("clip", self._first), settings.pop("playback", None)
+        if self._cast is None:
+            self._root_motion, self._playback = settings.pop("root_motion", self._root_motion), playback
+        super().load_state(settings)
+        if self._cast is not None and playback is not None:
+            resume_playback(self, playback)
+        elif self._cast is not None and state.get("clip") is not None:
+            self.play(state["clip"])
+
     def on_attach(self) -> None:
         from ancon_models._instance import ModelInstance  # Which imports this module.
 
@@ -296,11 +317,14 @@ class Animator(Component):
             self._nodes, self._clips = instance.nodes, self._model.clips
             self._events: dict[str, list[tuple[float, str]]] = {}
             self._shapes = Shapes(self._model, self._nodes)
-            self._layers = [AnimationLayer(self, 0)]
+            self._layers = self._layers or [AnimationLayer(self, 0)]
             self._join(self.app[Mixer].cast(self._model))
             try:
                 self.root_motion = self._root_motion
-                if self._first is not None:
+                playback, self._playback = self._playback, None
+                if playback is not None:
+                    resume_playback(self, playback)
+                elif self._first is not None:
                     self.play(self._first)
             except BaseException:
                 self._unbind()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, TypeAlias, get_args
 
-from ancon import ArgumentError, ArrayLike, Asset, Floats, check, freeze
+from ancon import ArgumentError, ArrayLike, Asset, Floats, Saveable, check, freeze
 from ancon_models._lists import listed
 
 Channel: TypeAlias = Literal["position", "rotation", "scale", "weights"]
@@ -12,7 +12,7 @@ _WIDTHS = {"position": 3, "rotation": 4, "scale": 3, "weights": None}
 _CHANNELS, _INTERPOLATIONS = get_args(Channel), get_args(Interpolation)
 
 
-class Track:
+class Track(Saveable):
     """How one channel of the node named `node` changes with time.
 
     Args:

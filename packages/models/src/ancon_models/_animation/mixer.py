@@ -65,6 +65,10 @@ class Mixer:
             paths[clip, root] = RootPath(clip, root, model.nodes)
         return paths[clip, root]
 
+    def forget(self, model: Model) -> None:
+        """It was reloaded."""
+        self._baked.pop(model, None)
+
     def warn_once(self, model: Model, sentence: str) -> None:
         if sentence not in self._of(model).warnings:
             self._of(model).warnings.add(sentence)

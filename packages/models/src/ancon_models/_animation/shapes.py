@@ -23,7 +23,7 @@ class Shapes:
             if node.blend_weights and entities[name].alive
         }
         self._animated: dict[str, AnyArray] = {}
-        self._held: dict[str, float] = {}
+        self.held: dict[str, float] = {}
         self._meshes: list[tuple[Mesh, int]] = []
         self._places: dict[str, list[_Place]] = {}
 
@@ -43,8 +43,8 @@ class Shapes:
         self._animated[node] = weights
         for renderer in self._renderers.get(node, ()):
             shapes = renderer.mesh.blend_shapes
-            if self._held or len(shapes) > len(weights):
-                renderer.blend_weights = [self._held.get(s.name, self._own(node, at)) for at, s in enumerate(shapes)]
+            if self.held or len(shapes) > len(weights):
+                renderer.blend_weights = [self.held.get(s.name, self._own(node, at)) for at, s in enumerate(shapes)]
             else:
                 renderer.blend_weights = weights[: len(shapes)]
 
@@ -58,9 +58,9 @@ class Shapes:
             weights[index] = self._own(node, index) if weight is None else weight
             renderer.blend_weights = weights
         if weight is None:
-            self._held.pop(name, None)
+            self.held.pop(name, None)
         else:
-            self._held[name] = weight
+            self.held[name] = weight
 
     def _own(self, node: str, index: int) -> float:
         """The weight that the clips or the file give."""

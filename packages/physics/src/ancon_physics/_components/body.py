@@ -1,8 +1,10 @@
 """The component that makes an entity physical: what it is. How it moves is in `motion`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self, TypedDict, Unpack, get_args
+
+from pyglm import glm
 
 from ancon import ZERO, AnconError, ArgumentError, LayerMask, LayersLike, Vec3Like, check, disallow_multiple, vec3
 from ancon_physics._components.collider import Collider
@@ -186,6 +188,29 @@ class RigidBody(Movable):
         except AnconError:
             self._mass, self._density = before
             raise
+
+    def save_state(self) -> dict[str, Any]:
+        linear, angular = self._velocities(given=True)
+        state = {name: getattr(self, name) for name in _SETTINGS} | {"mass": self._mass, "density": self._density}
+        return state | {"velocity": linear, "angular_velocity": glm.degrees(angular)}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        settings = dict(state)
+        weight = settings.pop("mass", self._mass), settings.pop("density", self._density)
+        motion: dict[str, Any] = {
+            name: settings.pop(name) for name in ("velocity", "angular_velocity") if name in settings
+        }
+        if settings.get("kind", "dynamic") != "dynamic":  # Any collider suits it then, and so the kind goes first.
+            super().load_state({"kind": settings["kind"]})
+        super().load_state(dict(sorted(settings.items(), key=lambda item: item[0] == "kind")))
+        if weight != (self._mass, self._density):
+            self._set_mass(*weight)
+        self._impulses = ()
+        if self._simulation is None:
+            self._velocity = motion.get("velocity", self._velocity)
+            self._angular_velocity = motion.get("angular_velocity", self._angular_velocity)
+        else:
+            super().load_state(motion)
 
     def on_attach(self) -> None:
         self._set_mass(self._mass, self._density)

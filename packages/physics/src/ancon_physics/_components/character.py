@@ -1,8 +1,9 @@
 """A capsule that walks."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyglm import glm
 
@@ -117,7 +118,20 @@ class CharacterController(Component):
             if self.mass and ground and simulation.specs[ground.body].kind == "dynamic":
                 simulation.bodies[ground.body].apply_impulse(simulation.gravity * (self.mass * dt), ground.point)
         hits = tuple(cast_hit(simulation, found) for found in walk.hits)
-        return CharacterMove(ground is not None, walk.flags, freeze(delta), freeze(delta / dt if dt else vec3()), hits)
+        velocity = freeze(delta / dt if dt else vec3())
+        under = simulation.bodies[ground.body].velocity_at(ground.point) if ground else ZERO
+        return CharacterMove(ground is not None, walk.flags, freeze(delta), velocity, hits, under)
+
+    def save_state(self) -> dict[str, Any]:
+        return super().save_state() | {"own_collider": self._own}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        settings = dict(state)
+        own = check.optional(check.instance)(settings.pop("own_collider", self._own), "The collider", kind=Collider)
+        self._own = None  # The body has its own saved colliders, which a change of size must not replace.
+        self._height, self._diameter = (settings.get(name, getattr(self, name)) for name in ("height", "diameter"))
+        super().load_state(settings)
+        self._own = own
 
     def on_attach(self) -> None:
         recheck(self, _SETTINGS)

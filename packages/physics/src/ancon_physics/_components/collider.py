@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack, get_args
 
-from ancon import ArgumentError, ArrayLike, Floats, QuatLike, Vec3Like, check, quat, vec3
+from ancon import ArgumentError, ArrayLike, Floats, QuatLike, Saveable, Vec3Like, check, quat, vec3
 from ancon_physics._errors import amount, point
 from ancon_scene import Mesh
 
@@ -32,7 +32,7 @@ class Checked(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Collider:
+class Collider(Saveable):
     """A shape and its surface, for a `RigidBody`. Sizes are full sizes in metres, before the entity's scale.
 
     It never changes, so bodies can share it: `dataclasses.replace` makes a variant. It is checked

@@ -1,6 +1,7 @@
 """Joints between bodies."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, Self, TypedDict, Unpack, get_args
 
 from pyglm import glm
@@ -61,7 +62,15 @@ class Joint(Component):
     turns, and in metres for the rest.
     """
 
-    __slots__ = (*(f"_{name}" for name in _SETTINGS), "_axis", "_kind", "_other", "_other_frame", "_simulation")
+    __slots__ = (
+        *(f"_{name}" for name in _SETTINGS),
+        "_axis",
+        "_kind",
+        "_loaded",
+        "_other",
+        "_other_frame",
+        "_simulation",
+    )
     plugin = "physics"
 
     anchor = Setting(point, then="_changed")
@@ -111,6 +120,7 @@ class Joint(Component):
         self._motor_speed, self._motor_target, self._motor_force = motor_speed, motor_target, motor_force
         self._length, self._stiffness, self._damping = length, stiffness, damping
         self._other_frame: quat | None = None
+        self._loaded: tuple[quat, Any] | None = None  # What `load_state` leaves for `on_attach`.
         self._simulation: Simulation | None = None  # While it runs.
 
     @classmethod
@@ -177,12 +187,27 @@ class Joint(Component):
         position = self._position()
         return math.degrees(position) if self._turns() else position
 
+    def save_state(self) -> dict[str, Any]:
+        """`zero` is how its bodies first stood. By `stood`, a joint to the world follows a prefab to its new place."""
+        pose = (self.transform.world_position, self.transform.world_rotation) if self.attached else None
+        return super().save_state() | {"zero": self._other_frame, "stood": pose if self._other is None else None}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        settings = dict(state)
+        zero = check.optional(check.quat)(settings.pop("zero", None), "A joint's zero")
+        stood = settings.pop("stood", None)
+        super().load_state(settings)
+        self._loaded = None if zero is None or self.attached else (zero, stood)
+
     def on_attach(self) -> None:
         recheck(self, _SETTINGS)
         with Blame(self):
             check.choice(self._kind, "The kind of a joint", get_args(JointKind))
             self._axis = self.axis
-            self._check_other()
+            if self._loaded is None:
+                self._check_other()
+            else:  # Its other end may be gone, or have yet to get its body.
+                self._resume(*self._loaded)
             self._check_together()
             self._take_bearings()
 
@@ -204,6 +229,15 @@ class Joint(Component):
             self._take_bearings()
             if self._simulation is not None:
                 self._simulation.joints.connect(self)
+
+    def _resume(self, zero: quat, stood: Any) -> None:
+        check.optional(check.instance)(self._other, "The other end of a joint", kind=Entity)
+        self._other_frame, self._loaded = zero, None
+        position, rotation = vec3(self.transform.world_position), quat(self.transform.world_rotation)
+        if stood is not None and (position, rotation) != (vec3(stood[0]), quat(stood[1])):
+            turn = rotation * glm.conjugate(check.quat(stood[1], "How a joint's body stood"))
+            self._other_anchor = freeze(position + turn * (self._far_anchor() - vec3(stood[0])))
+            self._other_frame = glm.normalize(turn * zero)
 
     def _check_other(self) -> None:
         other = check.optional(check.instance)(self._other, "The other end of a joint", kind=Entity)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from pyglm import glm
 
 from ancon import ArgumentError, Entity, Floats, Phase, StateError, check
 from ancon_physics._components.body import RigidBody
@@ -35,6 +36,7 @@ class PhysicsSnapshot:
     _solver: object
     _plain: dict[str, Any]
     _entities: dict[int, Entity]
+    _shapes: dict[int, tuple[Any, ...]]
     _poses: tuple[Floats, Floats]
     _joints: dict[tuple[Entity, int], tuple[int, JointSpec]]
     _vacant_joints: tuple[int, ...]
@@ -54,6 +56,7 @@ def take(simulation: Simulation) -> PhysicsSnapshot:
         simulation.solver.snapshot(),
         {"gravity": simulation.gravity, **{name: getattr(simulation, name).copy() for name in _PLAIN}},
         {slot: body.entity for slot, body in simulation.bodies.items()},
+        {slot: (body.colliders, body._scale, body._sources, body._parts) for slot, body in simulation.bodies.items()},
         (simulation.poses.true.copy(), simulation.poses.previous.copy()),
         {_place_of(joint): known for joint, known in simulation.joints.connected.items()},
         tuple(simulation.joints.vacant),
@@ -86,6 +89,9 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot, stand_ins: Mappin
     simulation.bodies = {slot: entity[RigidBody] for slot, entity in entities.items()}
     for slot, body in simulation.bodies.items():
         body._slot = slot
+        colliders, scale, sources, parts = snapshot._shapes[slot]
+        if body.colliders == colliders and glm.all(glm.epsilonEqual(body._scale, scale, glm.abs(scale) * 1e-5)):
+            body._scale, body._sources, body._parts = scale, sources, parts  # Not those of a model in another pose.
     simulation.version += 1
     _restore_poses(simulation, *snapshot._poses)
     simulation.rebuild_mirror()

@@ -48,6 +48,7 @@ class Style(NamedTuple):
     queue: Queue
     order: int
     shapes_its_shadow: bool
+    shader_version: int = 0
 
 
 class Binding:
@@ -63,6 +64,7 @@ class Binding:
         self._watched: list[tuple[Any, int]] = []  # Assets, and their versions.
         self._name = ""
         self._view_fields: set[str] | None = None  # Those of `ancon` that its shader names.
+        self._shader_version = 0
         self._values: dict[str, Any] = {}
         self._block: UniformBlock | None = None
         self._units: list[tuple[int, Image]] = []
@@ -127,7 +129,9 @@ class Binding:
         shader = material.shader
         assert shader is not None
         self._values = {name: self._uploaded(value) for name, value in material.uniforms.items()}
-        if self._view_fields is None:
+        self._watched.append((shader, shader.version))
+        if self._view_fields is None or self._shader_version != shader.version:
+            self._shader_version = shader.version
             code = "\n".join(line.text for line in (*shader.fragment, *(shader.vertex or ())))
             self._view_fields = set(re.findall(r"\bancon\s*\.\s*(\w+)", code))
             self.follows_view = bool(self._view_fields - {"time"})
@@ -168,7 +172,9 @@ def _style(material: Material, defines: set[str]) -> Style:
     state = State(blend, depth_test, material.depth_test and not blend, not material.double_sided)
     queue = Queue.ON_TOP if not material.depth_test else Queue.BLENDED if blend else Queue.OPAQUE
     shapes_its_shadow = mode == "mask" or (shader is not None and shader.vertex is not None)
-    return Style(shader, frozenset(defines), state, queue, material.order, shapes_its_shadow)
+    return Style(
+        shader, frozenset(defines), state, queue, material.order, shapes_its_shadow, shader.version if shader else 0
+    )
 
 
 class Materials:

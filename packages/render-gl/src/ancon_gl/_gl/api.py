@@ -37,11 +37,12 @@ class Gl:
     @cached_property
     def info(self) -> GpuInfo:
         names = (GL.VENDOR, GL.RENDERER, GL.VERSION)
-        return GpuInfo(*((self.GetString(name) or b"").decode(errors="replace") for name in names))
+        vendor, renderer, version = ((self.GetString(name) or b"").decode(errors="replace") for name in names)
+        return GpuInfo(vendor, renderer, version, any(word in renderer.lower() for word in _SOFTWARE))
 
     @cached_property
     def is_software(self) -> bool:
-        return any(word in self.info.renderer.lower() for word in _SOFTWARE)
+        return self.info.software
 
     @cached_property
     def extensions(self) -> frozenset[bytes]:

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
-from ancon import AnyArray, ArgumentError, Asset, check, freeze, suggest
+from ancon import AnconError, AnyArray, ArgumentError, Asset, check, freeze, suggest
 from ancon_scene._assets.shader import Shader, Uniform
 from ancon_scene._assets.texture import Cubemap, DepthTexture, RenderTexture, Texture, TextureMap
 from ancon_scene._color import ColorLike, rgb, rgba
@@ -111,6 +111,8 @@ class Material(Asset):
     @property
     def uniforms(self) -> Mapping[str, Any]:
         """The values that were set, numbers as frozen arrays. The rest keep the shader's own defaults."""
+        if self._shader is not None and self._shader.version:  # It was reloaded, so some may fit no longer.
+            return MappingProxyType({name: value for name, value in self._values.items() if self._fits(name, value)})
         return MappingProxyType(self._values)
 
     @property
@@ -128,11 +130,22 @@ class Material(Asset):
         self._values[name] = _uniform_value(value, self._declared(name), f"The uniform {name!r} of {self.name!r}")
         self._touch()
 
+    def save_state(self) -> dict[str, Any]:
+        state = super().save_state()
+        return state if self._shader is None else state | {"uniforms": dict(self.uniforms)}
+
     def copy(self) -> Self:
         """A material of its own with the same settings, sharing the shader and textures."""
         twin = copy(self)
         twin._values = dict(self._values)
         return twin
+
+    def _fits(self, name: str, value: object) -> bool:
+        try:
+            _uniform_value(value, self._declared(name), name)
+        except AnconError:
+            return False
+        return True
 
     def _declared(self, name: str) -> Uniform:
         if self._shader is None:

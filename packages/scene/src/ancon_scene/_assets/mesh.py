@@ -1,6 +1,6 @@
 """Geometry."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -15,6 +15,7 @@ _CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 _WIDTHS = {"normals": 3, "tangents": 4, "uvs": 2, "uvs2": 2, "colors": None, "joints": None, "weights": None}
 _MAX_INFLUENCES = 8  # Two attributes of four. Beyond that the weakest bones are dropped.
 _MAX_SEGMENTS = 2048
+_SHAPES = ("cube", "sphere", "capsule", "cylinder", "cone", "plane", "quad")
 
 
 class BlendShape(NamedTuple):
@@ -216,6 +217,18 @@ class Mesh(Asset):
         """A mesh of its own with the same arrays, which may be updated."""
         return Mesh(**self._arrays, blend_shapes=self._blend_shapes, topology=self._topology, name=self.name)
 
+    def save_state(self) -> dict[str, Any]:
+        shapes = [list(shape) for shape in self._blend_shapes]
+        return {"name": self.name, "topology": self._topology, **self._arrays, "blend_shapes": shapes}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Any:
+        options = dict(state)
+        if "shape" in options:
+            return getattr(Mesh, check.choice(options.pop("shape"), "A mesh's shape", _SHAPES))(**options)
+        options["blend_shapes"] = [BlendShape(*shape) for shape in options.get("blend_shapes", ())]
+        return cls(**options)
+
     # The shapes. Equal calls give one shared mesh, so that all who use it are drawn together.
 
     @staticmethod
@@ -259,7 +272,12 @@ class Mesh(Asset):
 class _SharedMesh(Mesh):
     """Every app in the process may hold it, so it never changes."""
 
-    __slots__ = ()
+    __slots__ = ("_sizes",)
+    _sizes: tuple[Any, ...]
+
+    def save_state(self) -> dict[str, Any]:
+        names = ("height", "diameter", "segments")[3 - len(self._sizes) :]
+        return {"shape": self.name, **dict(zip(names, self._sizes, strict=True))}
 
     def update(self, **arrays: ArrayLike | None) -> None:
         if self._version:
@@ -275,7 +293,9 @@ def _shape(name: str, *sizes: Any) -> Mesh:
         "quad": lambda: primitives.face((0, 0, 1), (0, 1, 0)),
     }
     shape = (builders.get(name) or getattr(primitives, name))(*sizes)
-    return _SharedMesh(shape.positions, shape.indices, normals=shape.normals, uvs=shape.uvs, name=name)
+    mesh = _SharedMesh(shape.positions, shape.indices, normals=shape.normals, uvs=shape.uvs, name=name)
+    mesh._sizes = sizes
+    return mesh
 
 
 def _has_rows(values: Any) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from ancon import App, Asset, AssetFile, AssetNotFoundError, check
 from ancon_scene._errors import ShaderError
@@ -44,12 +44,13 @@ class Shader(Asset):
     engine's vertex, surface, sky or post functions. Each file is included once.
     """
 
-    __slots__ = ("_fragment", "_uniforms", "_vertex", "name")
+    __slots__ = ("_fragment", "_uniforms", "_version", "_vertex", "name")
 
     def __init__(
         self, fragment: str | AssetFile, vertex: str | AssetFile | None = None, *, name: str = "Shader"
     ) -> None:
         self.name = check.text(name, "A shader's name")
+        self._version = 0
         self._fragment = _read(fragment, f"{name} (fragment)")
         self._vertex = None if vertex is None else _read(vertex, f"{name} (vertex)")
         code = "\n".join(line.text for line in (*self._fragment, *(self._vertex or ())))
@@ -68,6 +69,19 @@ class Shader(Asset):
     def from_file(cls, file: AssetFile, app: App, /, *, vertex: str | None = None) -> Self:
         """Read the fragment stage from `file`, and the vertex stage from the asset path `vertex`."""
         return cls(file, None if vertex is None else app.assets.find(vertex), name=file.path)
+
+    def reload(self, fresh: Self, app: App) -> None:
+        self._fragment, self._vertex, self._uniforms = fresh._fragment, fresh._vertex, fresh._uniforms
+        self._version += 1
+
+    def save_state(self) -> dict[str, Any]:
+        fragment, vertex = (stage and "\n".join(line.text for line in stage) for stage in (self.fragment, self.vertex))
+        return {"name": self.name, "fragment": fragment, "vertex": vertex}
+
+    @property
+    def version(self) -> int:
+        """Advances when it is reloaded."""
+        return self._version
 
     @property
     def fragment(self) -> tuple[SourceLine, ...]:

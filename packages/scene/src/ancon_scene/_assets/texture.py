@@ -1,12 +1,25 @@
 """Pictures that materials sample, and those that cameras draw."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
-from ancon import AnyArray, App, ArgumentError, ArrayLike, Asset, AssetError, AssetFile, Vec2Like, check, freeze
+from ancon import (
+    AnyArray,
+    App,
+    ArgumentError,
+    ArrayLike,
+    Asset,
+    AssetError,
+    AssetFile,
+    Saveable,
+    Vec2Like,
+    check,
+    freeze,
+)
 from ancon_scene._assets.images import MAX_SIDE, decode
 
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
@@ -117,6 +130,9 @@ class Texture(Sampled):
         """Decode an image file that is already in memory. Errors call it `name`."""
         return cls(decode(bytes(data), name), name=name, **options)
 
+    def reload(self, fresh: Self, app: App) -> None:
+        self.update(fresh.pixels)
+
     @property
     def pixels(self) -> AnyArray:
         """(height, width, 3 or 4), top row first; frozen."""
@@ -175,6 +191,10 @@ class Cubemap(Sampled):
             "If it is a panorama, load it as a Texture."
         )
 
+    def reload(self, fresh: Self, app: App) -> None:
+        self._faces = fresh.faces
+        self._touch()
+
     @property
     def faces(self) -> AnyArray:
         """(6, side, side, 3 or 4): sRGB bytes, or floats in linear light; frozen."""
@@ -216,6 +236,12 @@ class RenderTexture(Sampled):
             depth_format, "depth_format", (None, *get_args(DepthFormat))
         )
 
+    def save_state(self) -> dict[str, Any]:
+        return {"width": self._size[0], "height": self._size[1], **super().save_state()}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state({name: value for name, value in state.items() if name not in ("width", "height")})
+
     @property
     def size(self) -> tuple[int, int]:
         """Width and height in pixels."""
@@ -240,14 +266,14 @@ class RenderTexture(Sampled):
 
 
 @dataclass(frozen=True, slots=True)
-class DepthTexture:
+class DepthTexture(Saveable):
     """What `RenderTexture.depth` gives."""
 
     target: RenderTexture
 
 
 @dataclass(frozen=True, slots=True)
-class TextureMap:
+class TextureMap(Saveable):
     """A texture, with the way that a `StandardMaterial` lays it on a mesh.
 
     UVs are scaled, turned anticlockwise by `rotation` degrees, then offset. `uv_set` 1 reads `Mesh.uvs2`.

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 from pyglm import glm
 
-from ancon import ArgumentError, Vec3Like, check, vec3
+from ancon import ArgumentError, Saveable, Vec3Like, check, vec3
 from ancon_scene._assets.material import Material
 from ancon_scene._components.listed import Listed
 from ancon_scene._components.sky import box_size
@@ -14,7 +14,7 @@ from ancon_scene._components.sky import box_size
 Curve: TypeAlias = Literal["neutral", "aces", "none"]
 
 
-class Bloom:
+class Bloom(Saveable):
     """A glow around what is brighter than `threshold`."""
 
     __slots__ = ("_clamp", "_intensity", "_levels", "_scatter", "_soft_knee", "_threshold")
@@ -46,7 +46,7 @@ class Bloom:
         self.levels, self.scatter, self.clamp = levels, scatter, clamp
 
 
-class Tonemap:
+class Tonemap(Saveable):
     """Fits linear light to the screen. Without one, cameras use `Tonemap.neutral()`."""
 
     __slots__ = ("_curve", "_exposure")
@@ -75,7 +75,7 @@ class Tonemap:
         return cls("none", exposure=exposure)
 
 
-class Fxaa:
+class Fxaa(Saveable):
     """Smooths edges in the finished picture: cheaper than MSAA, and softer."""
 
     __slots__ = ()
@@ -88,7 +88,7 @@ def _custom_material(value: object, what: str) -> Material:
     return material
 
 
-class PostEffect:
+class PostEffect(Saveable):
     """An effect of your own: a material whose shader includes `<ancon/post.glsl>`.
 
     It sees linear light before bloom and tone mapping or, with `after_tonemap`, values from 0 to 1.

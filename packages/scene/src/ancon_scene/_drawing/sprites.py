@@ -1,6 +1,7 @@
 """Pictures and text on the window, gathered into as few meshes as their order allows."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -53,7 +54,7 @@ class BitmapFont(Asset):
         advance: Texels from one character to the next. By default, a cell's width.
     """
 
-    __slots__ = ("_advance", "_cell", "_columns", "_numbers", "texture")
+    __slots__ = ("_advance", "_cell", "_characters", "_columns", "_numbers", "texture")
 
     def __init__(
         self, texture: Texture, *, columns: int = 16, characters: str = _ASCII, advance: float | None = None
@@ -62,6 +63,7 @@ class BitmapFont(Asset):
         self._columns = check.integer(columns, "columns", least=1)
         if not check.text(characters, "characters"):
             raise ArgumentError("A bitmap font needs characters. Give the one in each cell, row by row.")
+        self._characters = characters
         self._numbers = {character: number for number, character in enumerate(characters)}
         self._cell = texture.size[0] / columns, texture.size[1] / math.ceil(len(characters) / columns)
         self._advance = self._cell[0] if advance is None else check.number(advance, "advance", above=0)
@@ -70,6 +72,12 @@ class BitmapFont(Asset):
     def from_file(cls, file: AssetFile, app: App, /, **options: Any) -> Self:
         """Read the grid from an image. The options are the constructor's."""
         return cls(app.assets.load(file, Texture, filter="nearest", mipmaps=False, wrap="clamp"), **options)
+
+    def save_state(self) -> dict[str, Any]:
+        return super().save_state() | {"columns": self._columns, "characters": self._characters}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        """The constructor took it all."""
 
     @classmethod
     def default(cls) -> Self:

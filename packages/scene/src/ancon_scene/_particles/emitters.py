@@ -1,8 +1,8 @@
 """Where particles begin, and which way they go."""
 
 import math
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,12 +17,28 @@ class Emitter(Asset):
     For your own, give a function from a NumPy generator and a count to positions and unit directions: (count, 3).
     """
 
-    __slots__ = ("sample",)
+    __slots__ = ("_recipe", "sample")
 
     def __init__(self, sample: _Sampler) -> None:
         if not callable(sample):
             raise ArgumentError(f"Emitter() takes a function, not {sample!r}. For a shape, use Emitter.cone() or so.")
         self.sample = sample
+        self._recipe: dict[str, Any] | None = None
+
+    def save_state(self) -> dict[str, Any]:
+        if self._recipe is None:
+            raise ArgumentError("An Emitter of your own function cannot be saved. Put it on an Unsaved entity.")
+        return self._recipe
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Any:
+        options = dict(state)
+        shape = check.choice(options.pop("shape", None), "An emitter's shape", ("sphere", "cone", "box"))
+        return getattr(cls, shape)(**options)
+
+    def _known_as(self, shape: str, **options: object) -> Self:
+        self._recipe = {"shape": shape, **options}
+        return self
 
     @classmethod
     def sphere(cls, diameter: float = 0.0) -> Self:
@@ -33,7 +49,7 @@ class Emitter(Asset):
             ways = _within(random, count, 360)
             return ways * radius * np.cbrt(random.random((count, 1))), ways
 
-        return cls(sample)
+        return cls(sample)._known_as("sphere", diameter=2 * radius)
 
     @classmethod
     def cone(cls, angle: float = 30.0, diameter: float = 0.0) -> Self:
@@ -47,13 +63,14 @@ class Emitter(Asset):
                 random, count, angle
             )
 
-        return cls(sample)
+        return cls(sample)._known_as("cone", angle=angle, diameter=2 * radius)
 
     @classmethod
     def box(cls, size: Vec3Like | float = 1.0) -> Self:
         """Upwards from anywhere inside a box of full `size`. Turn it over for rain."""
         sides = np.array(check.scale(size, "An emitter's size"))
-        return cls(lambda random, count: ((random.random((count, 3)) - 0.5) * sides, _within(random, count, 0)))
+        emitter = cls(lambda random, count: ((random.random((count, 3)) - 0.5) * sides, _within(random, count, 0)))
+        return emitter._known_as("box", size=sides.tolist())
 
 
 def _within(random: "np.random.Generator", count: int, angle: float) -> AnyArray:

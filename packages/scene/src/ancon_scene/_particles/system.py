@@ -1,10 +1,11 @@
 """The particle system as a component."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from pyglm import glm
 
 from ancon import AnyArray, ArgumentError, Behaviour, Floats, Vec3Like, check, freeze, mat4, vec2, vec3, vec4
 from ancon_scene._assets.texture import Texture
@@ -122,15 +123,35 @@ class ParticleSystem(Behaviour):
         """(count, 3), in `space` and in no order; frozen."""
         return freeze(self._cloud.rows[cloud.POSITION].T.copy())
 
-    def burst(self, count: int) -> None:
-        """Emit `count` at once."""
+    def burst(self, count: int, *, at: Vec3Like | None = None) -> None:
+        """Emit `count` at once: from the entity, or as if it stood `at` a place in the world."""
         count = min(check.integer(count, "A burst's count", least=0), max(self.most - self.count, 0))
-        self._cloud.add(self._born(count))
+        born = self._born(count)
+        if at is not None:
+            place = check.vec3(at, "The place of a burst")
+            if self.space == "world":
+                shift = place - self.transform.world_position
+            else:
+                shift = vec3(glm.inverse(mat4(self.transform.world_matrix)) * vec4(place, 1))
+            born[cloud.POSITION] += np.array(shift)[:, None]
+        self._cloud.add(born)
 
     def clear(self) -> None:
         """Remove every particle."""
         self._cloud, self._owed = cloud.Cloud(), 0.0
         self._origin: vec3 | None = None
+
+    def save_state(self) -> dict[str, Any]:
+        """Its settings and its luck, but not the living particles."""
+        return super().save_state() | {"seed": self._seed, "random": self._random, "owed": self._owed}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        settings = dict(state)
+        self._seed = check.optional(check.integer)(settings.pop("seed", self._seed), "The seed", least=0)
+        random, owed = settings.pop("random", self._random), settings.pop("owed", self._owed)
+        super().load_state(settings)
+        self._random = check.optional(check.instance)(random, "A saved generator", kind=np.random.Generator)
+        self._owed = check.number(owed, "The share of a particle that is owed", least=0, most=1)
 
     def on_disable(self) -> None:
         self.clear()

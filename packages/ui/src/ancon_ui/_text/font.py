@@ -1,10 +1,10 @@
 """Typefaces: HarfBuzz shapes them, and gives their outlines."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import font_roboto  # type: ignore[import-untyped]
 
@@ -65,6 +65,15 @@ class Font(Asset):
     def from_file(cls, file: AssetFile, app: App, /, *, index: int = 0) -> Self:
         """Read a .ttf, .otf or .ttc file."""
         return cls(file.read(), index=index, name=file.path)
+
+    def save_state(self) -> dict[str, Any]:
+        if self.name in ("Roboto", "RobotoBold") and self is _roboto(self.name):
+            return {"default": "bold" if self.name == "RobotoBold" else "regular"}
+        return {"name": self.name, "data": self._shaper.face.blob.data, "index": self._shaper.face.index}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Any:
+        return Font.default(bold=state["default"] == "bold") if "default" in state else cls(**state)
 
     @staticmethod
     def default(*, bold: bool = False) -> "Font":

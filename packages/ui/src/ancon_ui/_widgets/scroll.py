@@ -1,6 +1,7 @@
 """A window onto more than fits."""
 
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias, get_args
 
 from ancon import check
 from ancon_ui._paint.painter import Painter
@@ -48,6 +49,14 @@ class ScrollView(Widget):
         """The offset that shows the end."""
         self.app[Tree].lay_out()
         return self._travel
+
+    def save_state(self) -> dict[str, Any]:
+        return super().save_state() | {"offset": self._offset}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        settings = dict(state)
+        self.offset = settings.pop("offset", self._offset)
+        super().load_state(settings)
 
     def refresh(self) -> None:
         """Lay its children out again."""

@@ -1,7 +1,8 @@
 """A number in a range."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from ancon import ArgumentError, check, vec2
 from ancon_ui._paint.painter import Painter
@@ -55,6 +56,9 @@ class Slider(Widget):
         before, self._value = self.value, check.number(value, "Slider.value")
         if self.value != before:
             self.refresh()
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state(dict(sorted(state.items(), key=lambda item: item[0] == "value")))  # After its range.
 
     def measure(self, width: float | None = None) -> vec2:
         """Long enough to drag with some care."""
