@@ -15,6 +15,14 @@ settings.load_profile("seeded")
 os.environ["ANCON_GL_DEBUG"] = "1"  # Any OpenGL error fails its test, in child processes too.
 
 
+@pytest.fixture(autouse=True)
+def user_folder(tmp_path_factory, monkeypatch):
+    """Saves go here, and not among the developer's own."""
+    folder = tmp_path_factory.getbasetemp() / "players" / os.urandom(6).hex()
+    monkeypatch.setenv("ANCON_USER_FOLDER", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public models, sounds and art, which is not part of the repository."""

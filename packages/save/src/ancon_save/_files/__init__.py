@@ -1,0 +1,1 @@
+"""Getting JSON to and from the disk."""

@@ -1,0 +1,87 @@
+"""JSON text with a format's name and version at its head."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from ancon import AssetFile, suggest
+from ancon_save._errors import SaveError
+
+WORLD, BINDINGS = "ancon-world", "ancon-bindings"
+VERSION = 1  # Of both.
+MAX_BYTES = 2**28  # Half a million entities. Parsing takes some ten times a file's size in memory.
+_WIDTH = 120
+_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def dump(kind: str, content: dict[str, Any]) -> bytes:
+    text = "\n".join(_lines({"format": kind, "version": VERSION, **content}, "", "", "")) + "\n"
+    data = text.encode(errors="backslashreplace")  # Half of a surrogate pair becomes its JSON escape.
+    _check_size(len(data))
+    return data
+
+
+def _lines(value: Any, indent: str, key: str, comma: str) -> Iterator[str]:
+    """What fits on a line stays on one, so a vector is not three."""
+    nests = isinstance(value, dict) or (isinstance(value, list) and any(isinstance(x, dict | list) for x in value))
+    line = "" if nests and (not indent or len(value) > _WIDTH / 4) else f"{indent}{key}{_line(value)}{comma}"
+    if line and (len(line) <= _WIDTH or not nests or not value):
+        yield line
+        return
+    named = isinstance(value, dict)
+    yield indent + key + "[{"[named]
+    for number, item in enumerate(value, 1):
+        name, inner = (f"{_line(item)}: ", value[item]) if named else ("", item)
+        yield from _lines(inner, indent + "  ", name, "," * (number < len(value)))
+    yield indent + "]}"[named] + comma
+
+
+def read(file: AssetFile, kind: str) -> dict[str, Any]:
+    """The content below the head."""
+    with file.open() as stream:
+        _check_size(stream.seek(0, os.SEEK_END))
+    try:
+        content = json.loads(file.read_text(), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise SaveError(
+            f"It is cut short, or is not JSON. At line {error.lineno}, column {error.colno}: {error.msg}. "
+            "Mend that place, or use an earlier copy."
+        ) from None
+    except RecursionError:
+        raise SaveError("Its brackets nest far deeper than any save's. Use an earlier copy.") from None
+    if not isinstance(content, dict) or content.pop("format", None) != kind:
+        raise SaveError(f'It does not say "format": "{kind}", so it is another kind of file. Check the path.')
+    version = content.pop("version", None)
+    if type(version) is not int or version < 1:
+        raise SaveError(f'Its "version" must be a whole number from 1, not {version!r}.')
+    if version > VERSION:
+        raise SaveError(f"It has format version {version}, and this Ancon reads up to {VERSION}. Upgrade the game.")
+    return content
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    merged = dict(pairs)
+    if len(merged) < len(pairs):
+        key = next(key for (key, _), first in zip(pairs, [*merged, None], strict=False) if key != first)
+        raise SaveError(f"One of its objects has the key {key!r} twice. Keep one.")
+    return merged
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise SaveError(f"It takes {size:,} bytes, and the limit is {MAX_BYTES:,}. Keep large data in asset files.")
+
+
+def fields(value: object, what: str, known: dict[str, Any]) -> dict[str, Any]:
+    """`value`, if it is an object whose keys are all `known`, each with a value of the type given there."""
+    if not isinstance(value, dict):
+        raise SaveError(f"{what} must be an object in braces, not {value!r:.60}.")
+    for key, item in value.items():
+        if key not in known:
+            raise SaveError(
+                f"{what} has the unknown key {key!r}.{suggest(key, known)} It may have: {', '.join(known)}."
+            )
+        if not isinstance(item, known[key]):
+            raise SaveError(f"{what} has a {key!r} of the wrong kind: {item!r:.60}.")
+    return value

@@ -1,0 +1,1 @@
+"""Between a world and plain JSON values."""

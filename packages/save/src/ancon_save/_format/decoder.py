@@ -1,0 +1,192 @@
+"""JSON values back to Python ones: the other half of `encoder`."""
+
+import dataclasses
+import inspect
+from collections import deque
+from collections.abc import Callable, Mapping
+from enum import Enum, Flag
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from ancon import App, Asset, Component, Entity, Saveable, Service, check, mat4, suggest
+from ancon_save._errors import SaveError, within
+from ancon_save._files.document import fields
+from ancon_save._format.encoder import APP_PARTS, CONTAINERS, MAX_DEPTH, VECTORS
+from ancon_save._format.names import Names, full_name
+from ancon_save._format.numbers import Unpacker
+
+OWNER = {"type": str, "version": int, "enabled": bool, "state": dict}
+_GENERATORS = ("PCG64", "PCG64DXSM", "Philox", "SFC64", "MT19937")
+_CONTAINERS = {tag: kind for kind, tag in CONTAINERS.items()}
+_VECTORS = {tag: (kind, len(kind())) for kind, tag in VECTORS.items()} | {"$mat4": (mat4, 16)}
+
+
+class References(Protocol):
+    def entity(self, where: object) -> Entity: ...
+    def components(self, entity: Entity) -> list[Component]: ...
+
+
+class Decoder:
+    """`assets` keeps those that the file spells out, by their keys in `shared`, for the next reading of it."""
+
+    def __init__(
+        self, app: App, references: References, shared: dict[str, Any], names: Names, assets: dict[str, Asset]
+    ) -> None:
+        self._app, self._references, self._shared, self._names = app, references, shared, names
+        self._assets = assets
+        self._made: dict[str, Any] = dict(assets)
+        self._unpacker = Unpacker()
+        self._depth = 0
+
+    def class_of(self, record: dict[str, Any], base: type[Saveable]) -> Any:
+        cls = self._names.find(record.get("type"), Saveable)
+        if not issubclass(cls, base):
+            raise SaveError(f"{cls.__name__} is not a kind of {base.__name__}, so it cannot stand there.")
+        return cls
+
+    def state(self, cls: type[Saveable], record: Mapping[str, Any]) -> dict[str, Any]:
+        """A record's state, brought up to the version of its class."""
+        version = check.integer(record.get("version", 1), f"The version of {cls.__name__}", least=1)
+        if version > cls.save_version:
+            raise SaveError(
+                f"Its {cls.__name__} has version {version}, and this game's has {cls.save_version}. Upgrade the game."
+            )
+        state = {name: self.value(value) for name, value in record.get("state", {}).items()}
+        for step in range(version, cls.save_version):
+            state = check.instance(cls.migrate_state(state, step), f"What {cls.__name__}.migrate_state returns", dict)
+        return state
+
+    def value(self, data: Any) -> Any:
+        if not isinstance(data, list | dict):
+            return data
+        self._depth += 1
+        try:
+            if self._depth > 3 * MAX_DEPTH:  # One value may take three levels here.
+                raise SaveError(f"A value contains itself, or nests over {MAX_DEPTH} deep.")
+            if isinstance(data, list):
+                return [self.value(item) for item in data]
+            tag = next((key for key in data if key.startswith("$")), None)
+            if tag is None:
+                return {key: self.value(item) for key, item in data.items()}
+            if len(data) > 1:
+                raise SaveError(f"{tag!r} must be the only key of its object, which has {', '.join(data):.100}.")
+            return self._tagged(tag, data[tag])
+        finally:
+            self._depth -= 1
+
+    def _tagged(self, tag: str, data: Any) -> Any:
+        if tag in _VECTORS:
+            kind, count = _VECTORS[tag]
+            if not isinstance(data, list) or len(data) != count:
+                raise SaveError(f"A {tag} must be {count} numbers, not {data!r:.60}.")
+            return kind(*map(float, data))
+        if tag in _CONTAINERS:
+            return _CONTAINERS[tag](self.value(check.instance(data, f"A {tag}", list)))
+        if tag not in _READERS:
+            raise SaveError(f"{tag!r} is no kind of value.{suggest(tag, [*_READERS, *_VECTORS, *_CONTAINERS])}")
+        return _READERS[tag](self, data)
+
+    def _share(self, key: object) -> Any:
+        name = str(key)
+        if name not in self._made:
+            if name not in self._shared:
+                raise SaveError(f'A value refers to {name!r}, which is not among those under "shared".')
+            made = self._made[name] = self.value(self._shared[name])
+            if isinstance(made, Asset) and "$object" in self._shared[name]:
+                self._assets[name] = made
+        return self._made[name]
+
+    def _asset(self, data: Any) -> Asset:
+        fields(data, "An asset", {"type": str, "path": str, "options": dict, "inner": str})
+        options = self.value(data.get("options", {}))
+        asset: Asset = self._app.assets.load(data.get("path"), self.class_of(data, Asset), **options)
+        if "inner" in data and data["inner"] not in asset.inner_assets():
+            raise SaveError(f"{data['path']!r} no longer holds {data['inner']!r}. Use the file that it was saved with.")
+        return asset.inner_assets()[data["inner"]] if "inner" in data else asset
+
+    def _object(self, data: Any) -> Saveable:
+        cls = self.class_of(fields(data, "An object", OWNER), Saveable)
+        with within(cls.__name__):
+            made: Saveable = cls.from_state(self.state(cls, data))
+        if isinstance(made, Component):
+            made.enabled = data.get("enabled", True)
+        return made
+
+    def _record(self, data: Any) -> object:
+        cls: Any = self._names.find(fields(data, "A record", {"type": str, "state": dict}).get("type"), object)
+        state = self.value(data.get("state", {}))
+        late = [field.name for field in dataclasses.fields(cls) if not field.init] if not issubclass(cls, tuple) else []
+        made = cls(**{name: value for name, value in state.items() if name not in late})
+        for name in state if not issubclass(cls, tuple) else ():  # Over whatever `__post_init__` made of them.
+            object.__setattr__(made, name, state[name])
+        return made
+
+    def _enum(self, data: Any) -> Enum:
+        name, member = data
+        cls = self._names.find(name, Enum)
+        if issubclass(cls, Flag):
+            return cls(member)
+        return cls[check.choice(member, f"A member of {cls.__name__}", cls.__members__)]
+
+    def _component(self, data: Any) -> Component | None:
+        where, name, index = data
+        entity, cls = self._references.entity(where), self._names.find(name, Saveable)
+        if not entity.alive:
+            return None
+        twins = [one for one in self._references.components(entity) if type(one) is cls]
+        if check.integer(index, "The number of a component", least=0) >= len(twins):
+            raise SaveError(f"It refers to {cls.__name__} number {index} of {entity.name!r}, which has {len(twins)}.")
+        return twins[index]  # type: ignore[no-any-return]
+
+    def _method(self, data: Any) -> object:
+        owner, name = self.value(data[0]), check.text(data[1], "A method's name")
+        if owner is None:
+            return None
+        plain = inspect.isfunction(inspect.getattr_static(type(owner), name, None)) and not name.startswith("__")
+        if not (plain and isinstance(owner, Component | Entity | App)):
+            raise SaveError(f"{type(owner).__name__} has no method {name!r} that a file may name.")
+        return getattr(owner, name)
+
+    def _service(self, name: Any) -> object:
+        provided = next((service for service in self._app.services if full_name(type(service)) == name), None)
+        return self._app[self._names.find(name, Service)] if provided is None else provided
+
+    def _part(self, name: Any) -> object:
+        part = check.choice(name, "A part of the app", ("app", *APP_PARTS))
+        return self._app if part == "app" else getattr(self._app, part)
+
+    def _random(self, data: Any) -> "np.random.Generator":
+        state = self.value(data)
+        bits = getattr(np.random, check.choice(state["bit_generator"], "A generator's kind", _GENERATORS))()
+        bits.state = state
+        return np.random.Generator(bits)
+
+    def _destroyed(self, name: Any) -> Entity:
+        entity = self._app.world.spawn(check.text(name, "An entity's name"))
+        entity.destroy()
+        return entity
+
+
+_READERS: dict[str, Callable[[Decoder, Any], Any]] = {
+    "$app": Decoder._part,
+    "$array": lambda decoder, data: decoder._unpacker.array(data),
+    "$asset": Decoder._asset,
+    "$bytes": lambda decoder, data: decoder._unpacker.bytes(data),
+    "$component": Decoder._component,
+    "$deque": lambda decoder, data: deque(*decoder.value(data)),
+    "$destroyed": Decoder._destroyed,
+    "$dict": lambda decoder, data: dict(decoder.value(data)),
+    "$entity": lambda decoder, data: decoder._references.entity(data),
+    "$enum": Decoder._enum,
+    "$float": lambda _, data: float(data),
+    "$method": Decoder._method,
+    "$object": Decoder._object,
+    "$path": lambda _, data: Path(data),
+    "$random": Decoder._random,
+    "$record": Decoder._record,
+    "$service": Decoder._service,
+    "$shared": Decoder._share,
+    "$transform": lambda decoder, data: decoder._references.entity(data).transform,
+}

@@ -1,0 +1,211 @@
+"""Records to entities. It runs inside `world.building()`, so nothing wakes, and a fault leaves nothing behind."""
+
+import logging
+from collections.abc import Container, Mapping
+from types import NoneType
+from typing import Any, TypeAlias
+
+from ancon import App, Asset, Built, Component, Entity, Saveable, suggest
+from ancon_save._errors import SaveError, within
+from ancon_save._files.document import fields
+from ancon_save._format.decoder import OWNER, Decoder
+from ancon_save._format.names import Names
+from ancon_save._format.outside import find_outside
+
+Overrides: TypeAlias = dict[tuple[str | None, type[Component]], Mapping[str, Any]]  # None is the top entity.
+_Record: TypeAlias = dict[str, Any]
+_log = logging.getLogger("ancon.save")
+_POSE = ("position", "rotation", "scale")
+_ENTITY = {
+    "id": int | str,
+    "name": str,
+    "parent": int | str | NoneType,
+    "tag": str,
+    "layer": str,
+    "active": bool,
+    "position": list,
+    "rotation": list,
+    "scale": list | int | float,
+    "components": list,
+    "built_by": list,
+    "key": str,
+    "destroyed": bool,
+}
+_COMPONENT = OWNER | {"built": int, "removed": bool}
+
+
+class _NotNew:
+    def __init__(self, new: Container[Entity]) -> None:
+        self._new = new
+
+    def __contains__(self, entity: object) -> bool:
+        return entity is not None and entity not in self._new
+
+
+class Reader:
+    """`outside` holds the entities that the file may refer to by name; with None, all that it did not make."""
+
+    def __init__(
+        self,
+        app: App,
+        content: _Record,
+        outside: Container[Entity] | None,
+        names: Names | None = None,
+        assets: dict[str, Asset] | None = None,
+    ) -> None:
+        self._app = app
+        self._content = fields(content, "The file", {"entities": list, "services": list, "shared": dict})
+        self._values = Decoder(app, self, content.get("shared", {}), names or Names(), {} if assets is None else assets)
+        self._by_id: dict[object, Entity] = {}
+        self._records: dict[Entity, _Record] = {}
+        self._outside = _NotNew(self._records) if outside is None else outside
+        self._planned: dict[Entity, list[Component]] = {}  # All that it will have, attached or not.
+        self._unfilled: dict[Entity, list[tuple[Component, _Record]]] = {}
+        self._built: dict[int, Mapping[str, Built]] = {}  # By the builder's id().
+        self._overrides: Overrides = {}
+        self._overridden: set[object] = set()
+
+    def build(self, top: Mapping[str, Any] | None = None, overrides: Overrides | None = None) -> list[Entity]:
+        """Returns the top entities. `top` replaces their name, parent or pose.
+
+        Every entity and every empty component is made before any is filled, so references may point any way.
+        """
+        self._overrides = overrides or {}
+        records = [fields(record, "An entity", _ENTITY) for record in self._content.get("entities", ())]
+        for record in sorted(records, key=lambda record: "built_by" in record):
+            with within(f"On {record.get('name', record.get('key', 'an entity'))!r}"):
+                self._make(record)
+        tops = [entity for entity, record in self._records.items() if _is_top(record)]
+        by_record = {id(record): entity for entity, record in self._records.items()}
+        entities = [by_record[id(record)] for record in records if id(record) in by_record]
+        for step in (self._parent, lambda entity: self._place(entity, top or {}), self._remove, self._fill):
+            for entity in entities:
+                with within(f"On {entity.name!r}"):
+                    if entity.alive:
+                        step(entity)
+        for name, cls in self._overrides.keys() - self._overridden:
+            hint = suggest(name, [entity.name for entity in entities]) if name else ""
+            raise SaveError(f"It has no {cls.__name__} on {name or 'its top entity'!r} to override.{hint}")
+        return tops
+
+    def load_services(self) -> None:
+        """All take their saved state, or none does."""
+        before: list[tuple[Saveable, dict[str, Any]]] = []
+        try:
+            for record in self._content.get("services", ()):
+                cls = self._values.class_of(fields(record, "A service", OWNER), Saveable)
+                with within(cls.__name__):
+                    service = self._app[cls]
+                    before.append((service, service.save_state()))
+                    service.load_state(self._values.state(cls, record))
+        except BaseException:
+            for service, state in reversed(before):
+                service.load_state(state)
+            raise
+
+    # What the decoder asks
+
+    def entity(self, where: object) -> Entity:
+        if isinstance(where, list) and where:
+            return find_outside(self._app.world, where, self._outside)
+        if not isinstance(where, int | str) or where not in self._by_id:
+            raise SaveError(f"It refers to the entity {where!r:.60}, and none in the file has that id.")
+        return self._by_id[where]
+
+    def components(self, entity: Entity) -> list[Component]:
+        return self._planned[entity] if entity in self._planned else entity.get_all(Component)
+
+    # The steps
+
+    def _make(self, record: _Record) -> None:
+        part = self._find_part(record) if "built_by" in record else None
+        entity = part.entity if part else self._app.world.spawn(record.get("name", record.get("key")))
+        if "id" in record and self._by_id.setdefault(record["id"], entity) is not entity:
+            raise SaveError(f"Two entities have the id {record['id']!r}. Give each its own.")
+        if self._records.setdefault(entity, record) is not record:
+            raise SaveError("Two entities of the file stand for one that is built. Remove one.")
+        if "built_by" in record and part is None:
+            _log.warning("%r is saved, but is no longer built. An empty entity takes its place.", entity.name)
+            entity.parent = self.entity(record["built_by"][0])
+        for name in ("name", "tag", "layer", "active"):
+            if name in record:
+                setattr(entity, name, record[name])
+        self._plan(entity, [fields(one, "A component", _COMPONENT) for one in record.get("components", ())], part)
+
+    def _find_part(self, record: _Record) -> Built | None:
+        builder = self._values.value({"$component": record["built_by"]})
+        if id(builder) not in self._built:
+            self._built[id(builder)] = builder.built_entities()
+        return self._built[id(builder)].get(record.get("key", ""))
+
+    def _plan(self, entity: Entity, records: list[_Record], part: Built | None) -> None:
+        """A builder is attached now, for its parts. A component that it adds by itself stands for the saved one."""
+        given = entity.get_all(Component)[: len(part.components)] if part else []
+        chosen: list[tuple[Any, _Record]] = []
+        for record in records:
+            cls = self._values.class_of(record, Component)
+            if "built" in record:
+                built = given[record["built"]] if 0 <= record["built"] < len(given) else None
+                chosen += [(built, record)] if type(built) is cls else []
+            elif cls.built_entities is not Component.built_entities:
+                chosen.append((entity.add(self._filled(cls.__new__(cls), record, entity)), {}))
+            else:
+                chosen.append((cls, record))
+        taken = {id(one) for one in given} | {id(one) for one, _ in chosen}
+        spare = [one for one in entity.get_all(Component) if id(one) not in taken]
+        for index, (cls, record) in enumerate(chosen):
+            if isinstance(cls, type):
+                at = next((at for at, one in enumerate(spare) if type(one) is cls), None)
+                chosen[index] = cls.__new__(cls) if at is None else spare.pop(at), record  # type: ignore[call-overload]
+        removed = {id(one) for one, record in chosen if record.get("removed")}
+        self._unfilled[entity] = [(one, record) for one, record in chosen if record]
+        self._planned[entity] = [one for one in given if id(one) not in removed]
+        self._planned[entity] += [one for one, record in chosen if "built" not in record]
+
+    def _parent(self, entity: Entity) -> None:
+        record = self._records[entity]
+        if "parent" in record:
+            entity.parent = None if record["parent"] is None else self.entity(record["parent"])
+
+    def _place(self, entity: Entity, top: Mapping[str, Any]) -> None:
+        record = self._records[entity]
+        values = {**record, **top} if _is_top(record) else record
+        for name in _POSE:
+            if name in values:
+                setattr(entity.transform, name, values[name])
+        if _is_top(record) and top:
+            entity.name, entity.parent = values.get("name", entity.name), top.get("parent")
+
+    def _remove(self, entity: Entity) -> None:
+        for component, record in self._unfilled[entity]:
+            if record.get("removed") and component.attached:
+                entity.remove(component)
+        if self._records[entity].get("destroyed"):
+            entity.destroy()
+
+    def _fill(self, entity: Entity) -> None:
+        wanted = [
+            self._filled(one, record, entity) for one, record in self._unfilled[entity] if "removed" not in record
+        ]
+        if new := [component for component in wanted if not component.attached]:
+            entity.add(*new)
+
+    def _filled(self, component: Component, record: _Record, entity: Entity) -> Component:
+        cls, saved = type(component), self._records[entity]
+        with within(cls.__name__):
+            state = self._values.state(cls, record)
+            for key, values in self._overrides.items():
+                if issubclass(cls, key[1]) and (_is_top(saved) if key[0] is None else key[0] == saved.get("name")):
+                    state |= values
+                    self._overridden.add(key)
+            enabled = state.pop("enabled", record.get("enabled", True))
+            if component.attached:
+                component.load_state(state)
+            else:
+                component.init_from_state(state)
+            component.enabled = enabled
+        return component
+
+
+def _is_top(record: _Record) -> bool:
+    return record.get("parent") is None and "built_by" not in record

@@ -1,0 +1,28 @@
+"""The plugin, and the hook by which others join a snapshot."""
+
+from collections.abc import Callable
+
+from ancon import App, Plugin, hookimpl, hookspec
+from ancon_save._saves import LOADED, Saves, SaveSettings
+
+
+class Hooks:
+    @hookspec
+    def ancon_snapshot(self, app: App) -> Callable[[], object] | None:
+        """Note state that no component or service saves, and return a function that goes back to it, or None.
+
+        That function may be called many times, each after the world has been rolled back.
+        """
+
+
+class SavePlugin(Plugin):
+    """Provides `app[Saves]`."""
+
+    name = "save"
+    api = 1
+    hookspecs = (Hooks,)
+    messages = (LOADED,)
+
+    @hookimpl
+    def ancon_setup(self, app: App) -> None:
+        app.provide(Saves(app, app.settings(SaveSettings)))

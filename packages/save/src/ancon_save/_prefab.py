@@ -1,0 +1,102 @@
+"""Subtrees that are spawned many times."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from ancon import App, ArgumentError, Asset, AssetFile, Component, Entity, QuatLike, Vec3Like, World, check
+from ancon_save._errors import SaveError, within
+from ancon_save._files import document, storage
+from ancon_save._format.names import Names
+from ancon_save._format.outside import below
+from ancon_save._format.reader import Overrides, Reader
+from ancon_save._format.writer import Writer
+
+
+class Prefab(Asset):
+    """An entity and all below it, as they are now. `app.assets.load("crate.json", Prefab)` reads one from a file.
+
+    Its copies share its meshes, materials and other assets. They find entities outside it by name.
+    """
+
+    __slots__ = ("_assets", "_content", "_names", "_title")
+    _assets: dict[str, Asset]
+
+    def __init__(self, entity: Entity) -> None:
+        world = check.instance(entity, "What Prefab() takes", Entity).world
+        writer = Writer(world.app, set(world.find_all()).difference(below(entity)))
+        with within(f"{entity.name!r} cannot be made a prefab"):
+            self._hold(writer.write([entity], services=False), entity.name)
+        self._assets = writer.values.made_assets
+
+    def _hold(self, content: dict[str, Any], title: str) -> Self:
+        self._content, self._title, self._names = content, title, Names()
+        self._assets = {}  # Those that the file spells out are made once.
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Prefab {self._title!r}>"
+
+    @classmethod
+    def from_file(cls, file: AssetFile, app: App, /) -> Self:
+        """Read a file that `save` wrote, or any saved world with one top entity."""
+        with within(f"{file.path} cannot be loaded"):
+            return cls.__new__(cls)._hold(document.read(file, document.WORLD), file.path)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it to a file, such as one in the game's `assets/`. A relative path starts at the working directory."""
+        storage.write(Path(path).absolute(), document.dump(document.WORLD, self._content))
+
+    def spawn(
+        self,
+        world: World,
+        name: str | None = None,
+        *,
+        parent: Entity | None = None,
+        position: Vec3Like | None = None,
+        rotation: QuatLike | None = None,
+        scale: Vec3Like | float | None = None,
+        overrides: Mapping[Any, Mapping[Any, Any]] | None = None,
+    ) -> Entity:
+        """Make a copy, and return its top entity. What is left out is as it was saved.
+
+        `overrides` replaces saved values before anything wakes: `{Health: {"points": 5}}` for the
+        top entity, and `{"Lamp": {Light: {"color": "#ff0000"}}}` for those of that name.
+        """
+        top = {"name": name, "parent": parent, "position": position, "rotation": rotation, "scale": scale}
+        changes = _sorted_overrides(overrides or {})
+        with check.instance(world, "The first argument of Prefab.spawn", World).building():
+            with within(f"The prefab {self._title!r} cannot be spawned"):
+                reader = Reader(world.app, self._content, None, self._names, self._assets)
+                tops = reader.build({key: value for key, value in top.items() if value is not None}, changes)
+                if len(tops) != 1:
+                    raise SaveError(f"It has {len(tops)} top entities. Put them below one, or load it with Saves.")
+            return tops[0]
+
+    def reload(self, fresh: Self, app: App) -> None:
+        self._hold(fresh._content, fresh._title)
+
+    def save_state(self) -> dict[str, Any]:
+        return {"name": self._title, "content": self._content}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        return cls.__new__(cls)._hold(check.instance(state["content"], "A prefab's content", dict), state["name"])
+
+
+def _sorted_overrides(given: Mapping[Any, Mapping[Any, Any]]) -> Overrides:
+    changes: Overrides = {}
+    for key, inner in _mapping(given).items():
+        name, by_class = (key, inner) if isinstance(key, str) else (None, {key: inner})
+        for cls, values in _mapping(by_class).items():
+            if not (isinstance(cls, type) and issubclass(cls, Component)):
+                raise ArgumentError(f"The keys of overrides are component classes or entities' names, not {cls!r}.")
+            changes[name, cls] = _mapping(values)
+    return changes
+
+
+def _mapping(value: object) -> Mapping[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise ArgumentError(f"overrides must look like {{Health: {{'points': 5}}}}, and it has {value!r}.")
+    return value

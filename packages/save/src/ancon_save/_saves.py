@@ -1,0 +1,167 @@
+"""`app[Saves]`."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from ancon import App, ArgumentError, AssetFile, Entity, Mark, Phase, StateError, World, check
+from ancon_save._errors import SaveError, within
+from ancon_save._files import bindings, document, storage
+from ancon_save._format.outside import below
+from ancon_save._format.reader import Reader
+from ancon_save._format.writer import Writer
+from ancon_save._unsaved import Unsaved
+
+LOADED = "on_world_loaded"
+_PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SaveSettings:
+    """Give one to `App(settings=[...])`."""
+
+    folder: _PathLike | None = None
+    """Where relative paths start. By default: `ANCON_USER_FOLDER`, or the platform's folder for the app's title."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.folder, str | os.PathLike | None):
+            raise ArgumentError(f"SaveSettings.folder must be a path or None, not {self.folder!r}.")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Snapshot:
+    """What `Saves.snapshot` gives. It can be restored any number of times, in the app that made it."""
+
+    _mark: Mark
+    _plugins: tuple[Callable[[], object], ...]
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+class Saves:
+    """Writes and reads the world. A relative path is in `folder`, and may not lead out of it."""
+
+    __slots__ = ("_app", "_settings")
+    plugin = "save"
+
+    def __init__(self, app: App, settings: SaveSettings) -> None:
+        self._app, self._settings = app, settings
+
+    @property
+    def folder(self) -> Path:
+        """The player's folder for this game. The first save makes it."""
+        return storage.user_folder(self._settings.folder, self._app.title)
+
+    def exists(self, path: _PathLike) -> bool:
+        """Whether there is a file to load, as for a Continue button."""
+        return self._app.assets.exists(storage.locate(path, self.folder))
+
+    def save(self, path: _PathLike, *, skip: Iterable[Entity] = ()) -> None:
+        """Write every entity but the `Unsaved` ones and those in or below `skip`. The old file stays if it fails."""
+        world, target = self._app.world, self._target(path)
+        outside = _outside(world, skip, "skip")
+        tops = [entity for entity in world.find_all() if entity.parent is None and entity not in outside]
+        with within(f"The world cannot be saved to {target}"):
+            data = document.dump(document.WORLD, Writer(self._app, outside).write(tops, services=True))
+        storage.write(target, data)
+
+    def load(self, path: _PathLike | AssetFile, *, keep: Iterable[Entity] = ()) -> list[Entity]:
+        """Replace the world with a file's, and return its top entities. If the file is at fault, nothing changes.
+
+        `Unsaved` entities stay, and so do those in or below `keep`. Then all hear `on_world_loaded()`.
+        For a level that ships with the game, give `app.assets.find(path)`.
+        """
+        world, file = self._app.world, self._find(path)
+        staying, failure = _outside(world, keep, "keep"), None
+        leaving = [entity for entity in world.find_all() if entity not in staying]
+        with world.building():
+            with within(f"{file.path} cannot be loaded"):
+                reader = Reader(self._app, document.read(file, document.WORLD), staying)
+                tops = reader.build()
+                reader.load_services()
+            try:
+                _retire(world, leaving, staying)
+            except Exception as error:  # A script's own fault must not take the new world with it.
+                failure = error
+        if failure is not None:
+            raise failure
+        for entity in world.find_all():
+            if entity.alive:
+                entity.send(LOADED)
+        return tops
+
+    def snapshot(self) -> Snapshot:
+        """The whole world in memory, with physics, the clock and `app.random`. Take it between frames to replay."""
+        self._refuse_in_fixed_step()
+        return Snapshot(_plugins=tuple(self._app.hooks.ancon_snapshot(app=self._app)), _mark=self._app.world.mark())
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Roll back to `snapshot`. Entities destroyed since are alive again, so every reference to one holds."""
+        self._refuse_in_fixed_step()
+        self._app.world.rewind(check.instance(snapshot, "The snapshot", Snapshot)._mark)
+        for go_back in snapshot._plugins:
+            go_back()
+
+    def save_bindings(self, path: _PathLike = "bindings.json") -> None:
+        """Write the controls of every action and axis."""
+        storage.write(self._target(path), document.dump(document.BINDINGS, bindings.note(self._app.input)))
+
+    def load_bindings(self, path: _PathLike | AssetFile = "bindings.json") -> bool:
+        """Bind what the file binds, over the game's own, and return True; or False if there is no such file."""
+        if not isinstance(path, AssetFile) and not self.exists(path):
+            return False
+        file = self._find(path)
+        with within(f"{file.path} cannot be loaded"):
+            bindings.apply(self._app.input, document.read(file, document.BINDINGS))
+        return True
+
+    def _target(self, path: _PathLike) -> Path:
+        """A file whose name differs only in case is the same file, as on Windows."""
+        found = self._find(path).disk_path if self.exists(path) else None
+        return found or storage.locate(path, self.folder)
+
+    def _find(self, path: _PathLike | AssetFile) -> AssetFile:
+        if isinstance(path, AssetFile):
+            return path
+        if not self.exists(path):
+            raise SaveError(
+                f"There is no file {storage.locate(path, self.folder)}. Ask exists() first; "
+                "or for a level among the game's assets, load app.assets.find(path)."
+            )
+        return self._app.assets.find(storage.locate(path, self.folder))
+
+    def _refuse_in_fixed_step(self) -> None:
+        if self._app.phase is Phase.FIXED_UPDATE:
+            raise StateError("A snapshot cannot be taken or restored in the middle of a fixed step. Do it in update().")
+
+
+def _outside(world: World, chosen: Iterable[Entity], what: str) -> set[Entity]:
+    if not isinstance(chosen, Iterable):
+        raise ArgumentError(f"{what} must be a list of entities. Write {what}=[entity].")
+    tops = [check.instance(entity, f"Each of {what}", Entity) for entity in chosen]
+    tops += [marker.entity for marker in world.components(Unsaved) if marker.entity.parent is None]
+    return {entity for top in tops if top.alive and top.world is world for entity in below(top)}
+
+
+def _retire(world: World, leaving: list[Entity], staying: set[Entity]) -> None:
+    wanted = set(world.find_all()).difference(leaving)
+    for entity in world.find_all():
+        if entity in staying and entity.parent is not None and entity.parent not in staying:
+            entity.set_parent(None, keep_world=True)
+    failure = None
+    try:
+        with world.building():  # Its end runs each on_destroy, before anything new wakes.
+            for entity in leaving:
+                try:
+                    entity.destroy()
+                except Exception as error:
+                    failure = failure or error
+    finally:
+        for entity in world.find_all():
+            if entity not in wanted:  # Such as the wreck that an enemy leaves.
+                entity.destroy()
+    if failure is not None:
+        raise failure

@@ -1,0 +1,291 @@
+"""Every built-in component through saves, prefabs and snapshots."""
+
+import importlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ancon_scene as scene
+import ancon_ui as ui
+from ancon import UP, App, Behaviour, Component, Entity, LayerMask, Saveable, euler
+from ancon_audio import Audio, AudioClip, AudioListener, AudioSource
+from ancon_interact import Draggable, Gizmo
+from ancon_models import Animator, Clip, Model, ModelInstance, ModelNode, Track
+from ancon_physics import CharacterController, Collider, Joint, Physics, PhysicsSettings, RigidBody
+from ancon_save import Prefab, Saves
+from ancon_scene import Camera, Display, Light, Mesh, MeshRenderer, StandardMaterial, Texture
+from ancon_xr import XrController, XrHand, XrHead, XrOrigin
+
+FRAGMENT = "#include <ancon/post.glsl>\nuniform float gain;\nuniform sampler2D mask;\nvoid main() {}"
+
+
+@pytest.fixture
+def make():
+    apps = []
+
+    def make(*plugins, **options):
+        apps.append(App(headless=True, plugins=["save", *plugins], seed=0, **options))
+        return apps[-1]
+
+    yield make
+    for app in apps:
+        app.close()
+
+
+@dataclass
+class Menu(Behaviour):
+    clicks: int = 0
+
+    def click(self, *_):
+        self.clicks += 1
+
+
+def puppet():
+    bar = Mesh.cube()
+    weights = {"joints": (bar.positions[:, 1:2] > 0).astype(int), "weights": np.ones((len(bar.positions), 1))}
+    mesh = Mesh(bar.positions, bar.indices, blend_shapes=[scene.BlendShape("Fat", bar.positions)], **weights)
+    skinned = {"skin": scene.Skin([np.eye(4)] * 2), "bones": ["Hip", "Hand"]}
+    nodes = [
+        ModelNode("Hip"),
+        ModelNode("Hand", parent="Hip", position=(0, 0.5, 0), components=[Light.point()]),
+        ModelNode("Body", parts=[(mesh, StandardMaterial(color="#d08030"))], **skinned),
+    ]
+    wave = Clip("Wave", [Track("Hand", "position", [0, 1], [(0, 0.5, 0), (1, 0.5, 0)])])
+    return Model(nodes, [wave, Clip("Hop", [Track("Hip", "position", [0, 1, 2], [(0, 0, 0), (0, 1, 0), (0, 0, 0)])])])
+
+
+def everything(app):
+    """One of each, with values that are not the defaults."""
+    spawn, checker = app.world.spawn, Texture(np.indices((4, 4)).sum(0) % 2 == 0, filter="nearest", wrap="mirror")
+    cube = scene.Cubemap(np.full((6, 2, 2, 3), 0.5))
+    effect = scene.PostEffect(scene.Material(scene.Shader(FRAGMENT), {"gain": 2, "mask": checker}), after_tonemap=True)
+    target = scene.RenderTexture(8, 4, color_format="rgba16f", depth_format="depth24", mipmaps=True)
+    camera = spawn(Camera(fov=40, culling_mask=~LayerMask("UI"), target=target), AudioListener(), scene.FreeFly(2))
+    spawn(scene.Pointer(max_distance=3, layers="Hand"), scene.PointerDriver(), parent=camera)
+    spawn(Light.spot(color="#ff8000", angle=30, inner_angle=10), scene.Skybox(cube, intensity=2))
+    spawn(scene.PostVolume(scene.Bloom(levels=3), scene.Tonemap.aces(exposure=2), scene.Fxaa(), effect, size=4))
+    spawn(scene.ReflectionProbe.custom(cube, size=3))
+    for emitter in (scene.Emitter.cone(20, 1), scene.Emitter.sphere(2), scene.Emitter.box((1, 2, 3))):
+        spawn(scene.ParticleSystem(emitter, speed=(1, 2), texture=checker, seed=4))
+    material = StandardMaterial(color=(1, 0, 0, 0.5), color_map=scene.TextureMap(checker, scale=(2, 3)), unlit=True)
+    hill = RigidBody.static(Collider.heightfield([[0, 1], [1, 0]], 4, 4), Collider.convex(Mesh.cone(), sensor=True))
+    frame = spawn(MeshRenderer(Mesh.capsule(height=2), material, tint="#00ff00"), hill, Draggable(normal=UP))
+    body = RigidBody.dynamic(Collider.cube(friction=0.1), density=3, velocity=(1, 0, 0), lock_rotation="x", ccd=True)
+    spawn(body, Joint.revolute(frame, limits=(-10, 20), motor_speed=5), Joint.rope(length=9), position=(0, 5, 0))
+    spawn(
+        CharacterController(1.5, 0.4, snap=0.1), Gizmo(frame, mode="rotate", camera=camera[Camera]), position=(9, 0, 0)
+    )
+    spawn(AudioSource(AudioClip(np.linspace(-1, 1, 99), 8000), min_distance=200, max_distance=300, cone=(10, 20)))
+    animator = spawn(ModelInstance(puppet(), cast_shadows=False))[Animator]
+    animator.play("Hop"), animator.add_layer("Hand", weight=0.5).play("Wave", loop=False)
+    animator.add_event("Hop", 0.5, "land"), animator.set_blend_shape_weight("Fat", 0.25)
+    spawn(scene.SkinnedMeshRenderer(animator.find_node("Body")[MeshRenderer].mesh, blend_weights=[0.5]))
+    theme = replace(ui.Theme(), accent="#ff0000", font=ui.Font.default(bold=True))
+    canvas = spawn(ui.Canvas.overlay(reference=(640, 360), theme=theme), menu := Menu())
+    for widget in (
+        ui.Text("Hi", size=12, font=scene.BitmapFont(checker, columns=2, characters="Hi")),
+        ui.Image(scene.Sprite(checker, (0, 0, 2, 2)), radius=3, fill=0.5),
+        *(ui.Panel(), ui.Drawable(), ui.Row(spacing=3), ui.Column(padding=4), ui.Grid(3), ui.ScrollView("horizontal")),
+        *(ui.Button("Go", on_click=menu.click), ui.Toggle("On", True, on_change=menu.click), ui.Widget(False)),
+        *(ui.Slider(25, 10, 30, step=5), ui.TextField("typed", placeholder="name", on_submit=menu.click)),
+    ):
+        spawn(ui.RectTransform.top_left((3, -4), (100, 20)), widget, parent=canvas)
+    rig = spawn(XrOrigin(tracking="device"))
+    spawn(Camera(), XrHead(mirror="none"), parent=rig)
+    spawn(XrController.left(pose="aim"), parent=rig), spawn(XrHand("right"), parent=rig)
+    app[scene.Environment].fog_far, app[Physics].gravity = 50, (0, -3, 0)
+
+
+def public(value, depth=0):
+    """All that a user can read from it, which is more than it saves."""
+    if isinstance(value, Entity):
+        return value.name
+    if isinstance(value, Saveable) and depth < 4:
+        names = [name for name in dir(value) if name[0] != "_" and name not in ("app", "world", "transform", "version")]
+        found = {}
+        for name in set(names) - {"captures", "solver_index", "raw", "solver"}:
+            try:
+                found[name] = public(getattr(value, name), depth + 1)
+            except Exception as error:
+                found[name] = type(error)
+        return found
+    if hasattr(value, "items") and not isinstance(value, type):
+        return {key: public(item, depth) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [public(item, depth) for item in value]
+    if isinstance(value, np.ndarray):
+        return value.round(5).tolist()
+    if hasattr(value, "to_tuple"):
+        return value.to_tuple()
+    return value if isinstance(value, str | int | float | None) else getattr(value, "__name__", type(value).__name__)
+
+
+def outline(app):
+    found = {entity.name: [public(one) for one in entity.get_all(Component)] for entity in app.world.find_all()}
+    return found | {"services": [public(app[scene.Environment]), app[Physics].gravity]}
+
+
+ALL = ("physics", "models", "audio", "ui", "interact", "xr")
+
+
+def test_the_scene_has_every_built_in_component(make):
+    everything(app := make(*ALL))
+    packages = [importlib.import_module(f"ancon_{name}") for name in ("scene", *ALL)]
+    exported = {getattr(package, name) for package in packages for name in package.__all__}
+    classes = {cls for cls in exported if isinstance(cls, type) and issubclass(cls, Component)}
+    assert classes <= {type(component) for component in app.world.components(Component)}
+
+
+def test_every_built_in_component_reads_the_same_after_a_load(make):
+    first, second = make(*ALL), make(*ALL)
+    everything(first)
+    first[Saves].save("all.json")
+    second[Saves].load("all.json")
+    before, after = outline(first), outline(second)
+    for name in before:
+        assert after[name] == before[name]
+    second.world.single(ui.Button).on_click()
+    assert second.world.single(Menu).clicks == 1
+
+
+def test_every_built_in_component_reads_the_same_after_a_clear_and_a_restore(make):
+    everything(app := make(*ALL))
+    before, snapshot = outline(app), app[Saves].snapshot()
+    app.step(render=False)
+    app.world.clear()
+    app[Saves].restore(snapshot)
+    after = outline(app)
+    for name in before:
+        assert after[name] == before[name]
+    assert len(after) == len(before)
+
+
+@pytest.mark.slow
+def test_a_loaded_world_draws_the_same_picture(make):
+    first, second = (make("render-gl", "models", "ui", size=(160, 90)) for _ in range(2))
+    spawn = first.world.spawn
+    spawn(Camera(), scene.PostVolume(scene.Bloom()), position=(0, 1, 3)), spawn(scene.Skybox())
+    spawn(Light.directional(shadows=True), rotation=euler(-50, 30))
+    tiles = StandardMaterial(color_map=Texture(np.indices((8, 8)).sum(0) % 2 == 0, filter="nearest"))
+    spawn(MeshRenderer(Mesh.plane(), tiles), scale=6, position=(0, -0.5, 0))
+    spawn(ModelInstance(puppet()), Animator("Wave"))
+    spawn(ui.RectTransform.top_left((4, -4), (99, 30)), ui.Text("Saved"), parent=spawn(ui.Canvas.overlay()))
+    first.step(0.4)
+    first[Saves].save("picture.json")
+    second[Saves].load("picture.json")
+    first.step(0.2), second.step(0.2)
+    assert first[Display].screenshot().std() > 20
+    np.testing.assert_array_equal(first[Display].screenshot(), second[Display].screenshot())
+
+
+def test_a_fade_goes_on_and_a_sword_stays_in_the_hand(make):
+    first, second = make("models"), make("models")
+    animator = first.world.spawn(ModelInstance(puppet()), Animator("Hop"))[Animator]
+    first.world.spawn("Sword", parent=animator.find_node("Hand"), position=(0, 1, 0))
+    first.step(0.3)
+    animator.cross_fade("Wave", 1.0)
+    first.step(0.3)
+    first[Saves].save("fade.json")
+    second[Saves].load("fade.json")
+    first.step(0.3), second.step(0.3)
+    assert second.world.entity_count == 5
+    assert second.world.single(Animator).weights == pytest.approx({"Hop": 0.4, "Wave": 0.6})
+    assert second.world.find("Sword").transform.world_position == first.world.find("Sword").transform.world_position
+
+
+def test_a_model_from_a_file_is_saved_by_its_path_and_so_are_its_parts(make, data):
+    fox = next(data.rglob("Fox.glb"))
+    app = make("models", assets=fox.parent)
+    source = app.world.spawn(ModelInstance("Fox.glb")).get_in_children(MeshRenderer)
+    source.material = source.material.copy()
+    app.world.spawn("Statue", MeshRenderer(source.mesh))
+    mesh, texture = source.mesh, source.material.color_map.texture
+    app[Saves].save("fox.json")
+    app[Saves].load("fox.json")
+    assert Path(app[Saves].folder, "fox.json").stat().st_size < 3000
+    assert app.world.find("Statue")[MeshRenderer].mesh is mesh
+    assert app.world.single(scene.SkinnedMeshRenderer).material.color_map.texture is texture
+
+
+def test_music_goes_on_from_where_it_was(make):
+    first, second = make("audio"), make("audio")
+    source = first.world.spawn(AudioSource(AudioClip(np.zeros(16000), 8000)))[AudioSource]
+    source.play(start=1.25)
+    first[Saves].save("music.json")
+    second[Saves].load("music.json")
+    second.step(0)
+    second[Audio].mix(0.01)
+    assert second.world.single(AudioSource).sound.time == pytest.approx(1.26, abs=0.02)
+
+
+def test_a_loaded_hinge_keeps_its_zero_and_a_door_prefab_hangs_where_it_is_put(make):
+    app = make("physics")
+    hinge = Joint.revolute(anchor=(-0.5, 0, 0), motor_target=40, motor_speed=200)
+    door = app.world.spawn(RigidBody.dynamic(Collider.cube(1, 2, 0.1)), hinge)
+    copy = Prefab(door).spawn(app.world, position=(10, 0, 0), rotation=euler(yaw=90))
+    for _ in range(90):
+        app.step()
+    assert list(copy.transform.transform_point((-0.5, 0, 0))) == pytest.approx([10, 0, 0.5], abs=0.01)
+    app[Saves].save("doors.json")
+    app[Saves].load("doors.json")
+    assert [joint.position for joint in app.world.components(Joint)] == pytest.approx([40, 40], abs=0.5)
+
+
+@dataclass
+class Wrecker(Behaviour):
+    hits: int = 0
+
+    def fixed_update(self, dt):
+        self.entity[CharacterController].move((2 * dt, -3 * dt, 0))
+        if self.app.random.random() < 0.1:
+            ball = RigidBody.dynamic(Collider.sphere(0.4), velocity=(0, -5, 0))
+            self.world.spawn(ball, Shell(self), position=self.app.random.random(3) + np.array((0, 4, 0)))
+
+
+@dataclass
+class Shell(Behaviour):
+    owner: Wrecker
+
+    def on_collision_enter(self, hit):
+        self.owner.hits += 1
+        (hit.other if hit.other.tag == "Crate" and self.owner.hits % 2 else self.entity).destroy()
+
+
+@pytest.mark.parametrize("interpolate", [False, True])
+def test_a_replay_on_rapier_is_bit_identical_through_spawns_and_destroys(make, interpolate):
+    app = make("physics", "models", settings=[PhysicsSettings(interpolate=interpolate)])
+    world, below = app.world, None
+    world.spawn(RigidBody.static(Collider.cube(30, 1, 30)), position=(0, -0.5, 0))
+    for level in range(12):
+        crate = world.spawn(ModelInstance(puppet()), RigidBody.dynamic(Collider.box()), tag="Crate", scale=0.5)
+        crate[RigidBody].teleport((level % 3 * 0.55, 0.3 + level // 3 * 0.55, 0.1 * level))
+        crate[Animator].play("Hop")
+        crate.add(Joint.spring(below, stiffness=2))
+        below = crate
+    wrecker = world.spawn(CharacterController(), Wrecker(), position=(-2, 1, 0))[Wrecker]
+
+    def play(frames):
+        frames = [app.step(1 / 45) or world.transforms(world.find_all()).world_matrices for _ in range(frames)]
+        return [frame.tobytes() for frame in frames], wrecker.hits
+
+    play(15)
+    snapshot, crates = app[Saves].snapshot(), world.find_all(tag="Crate")
+    first = play(70)
+    assert not all(crate.alive for crate in crates)
+    for _ in range(2):
+        app[Saves].restore(snapshot)
+        assert play(70) == first
+
+
+def test_bullet_rolls_back_poses_and_velocities(make):
+    pytest.importorskip("pybullet")
+    app = make("physics", settings=[PhysicsSettings(solver="bullet")])
+    ball = app.world.spawn(RigidBody.dynamic(Collider.sphere(), velocity=(1, 4, 0)))[RigidBody]
+    snapshot = app[Saves].snapshot()
+    app.step(0.5)
+    landed = ball.position
+    app[Saves].restore(snapshot)
+    app.step(0.5)
+    assert list(ball.position) == pytest.approx(list(landed), abs=1e-4)
