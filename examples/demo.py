@@ -65,7 +65,7 @@ def build_shrine(world):
         world.spawn("Step", MeshRenderer(drum, stone), position=(0, 0.3 * step - 0.76, 0), scale=(width, 0.3, width))
 
     down, across = np.mgrid[-1:1:1024j, -1:1:1024j]
-    dark = (np.floor(np.hypot(across, down) * 7) + np.floor(np.arctan2(down, across) / np.pi * 12)) % 2
+    dark = (np.floor(np.hypot(across, down) * 7) + np.floor(np.arctan2(down, across) / np.pi * 12 + 1e-9)) % 2
     tiles = Texture(np.where(dark[..., None], (40, 62, 78), (205, 195, 178)).astype(np.uint8))
     world.spawn("Floor", MeshRenderer(drum, StandardMaterial(color_map=tiles, roughness=0.15)), scale=(11, 0.02, 11))
 

@@ -259,7 +259,7 @@ def test_a_replay_on_rapier_is_bit_identical_through_spawns_and_destroys(make, i
     world, below = app.world, None
     world.spawn(RigidBody.static(Collider.cube(30, 1, 30)), position=(0, -0.5, 0))
     for level in range(12):
-        crate = world.spawn(ModelInstance(puppet()), RigidBody.dynamic(Collider.box()), tag="Crate", scale=0.5)
+        crate = world.spawn(ModelInstance(puppet()), RigidBody.dynamic(Collider.bounding_box()), tag="Crate", scale=0.5)
         crate[RigidBody].teleport((level % 3 * 0.55, 0.3 + level // 3 * 0.55, 0.1 * level))
         crate[Animator].play("Hop")
         crate.add(Joint.spring(below, stiffness=2))

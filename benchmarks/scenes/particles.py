@@ -10,5 +10,5 @@ WARM = 70
 def build(app, count):
     stage(app, 100)
     app.world.spawn(
-        ParticleSystem(Emitter.cone(40), rate=count, speed=(6, 9), gravity=(0, -9.81, 0), drag=0.3, most=count)
+        ParticleSystem(Emitter.cone(40), rate=count, speed=(6, 9), gravity=(0, -9.81, 0), drag=0.3, max_particles=count)
     )

@@ -32,7 +32,7 @@ BAD_SPAWNS = {
     "flat hull": (lambda: [RigidBody.dynamic(Collider.convex(Mesh.plane()))], "one plane"),
     "one point": (lambda: [RigidBody.dynamic(Collider.convex(Mesh(np.ones((3, 3)))))], "one plane"),
     "no area": (lambda: [RigidBody.static(Collider.trimesh(Mesh(np.eye(3), [0, 1, 1])))], "no triangle"),
-    "empty mesh": (lambda: [RigidBody.static(Collider.box(Mesh([])))], "empty"),
+    "empty mesh": (lambda: [RigidBody.static(Collider.bounding_box(Mesh([])))], "empty"),
     "lines": (lambda: [RigidBody.static(Collider.trimesh(Mesh(np.eye(2, 3), topology="lines")))], "needs triangles"),
     "no renderer": (lambda: [RigidBody.static(Collider.trimesh())], "no MeshRenderer"),
     "not a mesh": (lambda: [RigidBody.static(Collider.trimesh("level.glb"))], "must be a Mesh"),
@@ -95,7 +95,7 @@ def test_a_bad_change_names_the_entity_and_changes_nothing(app, world, name, val
     assert_world_goes_on(app)
 
 
-@pytest.mark.parametrize("shape", ["trimesh", "convex", "box"])
+@pytest.mark.parametrize("shape", ["trimesh", "convex", "bounding_box"])
 def test_a_model_at_a_scale_of_zero_is_refused_for_its_scale(world, shape):
     model = world.spawn("Suspect", scale=(0, 1, 1))
     world.spawn(MeshRenderer(Mesh.cube()), parent=model)

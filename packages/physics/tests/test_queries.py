@@ -122,7 +122,7 @@ def test_a_ray_at_the_middle_of_a_scaled_ball_stops_a_radius_short(center, diame
         assert app[Physics].raycast((0, 40, 0), way).distance == pytest.approx(expected, abs=0.02)
 
 
-@pytest.mark.parametrize("shape", ["trimesh", "convex", "box"])
+@pytest.mark.parametrize("shape", ["trimesh", "convex", "bounding_box"])
 def test_colliders_from_renderers_gather_the_tree_but_not_other_bodies(world, physics, shape):
     model = world.spawn(position=(50, 0, 0), rotation=euler(yaw=90), scale=2)
     for x in (-2, 2):
@@ -172,7 +172,7 @@ def test_a_skinned_mesh_is_gathered_as_it_is_posed(world, physics):
 
 
 def test_a_renderer_may_come_after_the_body_in_one_spawn(world, physics):
-    world.spawn(RigidBody.static(Collider.box()), MeshRenderer(Mesh.plane()), scale=(10, 1, 10))
+    world.spawn(RigidBody.static(Collider.bounding_box()), MeshRenderer(Mesh.plane()), scale=(10, 1, 10))
     assert physics.raycast((4.9, 1, 0), DOWN).distance == pytest.approx(1, abs=0.01)
 
 

@@ -58,19 +58,19 @@ def test_poses_messages_servos_and_characters_replay_exactly(app, physics, log, 
     assert play(app, log) == first
 
 
-def test_a_respawned_entity_can_stand_in(app, world, physics, log):
+def test_the_same_bodies_must_be_running(app, world, physics, log):
     snapshot, old = physics.snapshot(), world.find("Rock 1")
     first = play(app, log)
-    old.destroy()
+    old.active = False
     extra = rock(world, "Extra", 20)
     app.step(0.1)
     with pytest.raises(StateError, match="'Rock 1' was running in the snapshot"):
         physics.restore(snapshot)
-    new = rock(world, "Rock 1", 30)
+    old.active = True
     with pytest.raises(StateError, match="'Extra' is not in the snapshot"):
-        physics.restore(snapshot, {old: new})
+        physics.restore(snapshot)
     extra.destroy()
-    physics.restore(snapshot, {old: new})
+    physics.restore(snapshot)
     assert play(app, log) == first
 
 

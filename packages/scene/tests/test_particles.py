@@ -63,7 +63,7 @@ def test_emitters_fill_their_shapes_and_follow_the_entity(app):
 
 
 def test_lifetimes_spread_over_their_range_and_the_cap_holds(app):
-    smoke = system(app, lifetime=(1, 3), most=2000)
+    smoke = system(app, lifetime=(1, 3), max_particles=2000)
     smoke.burst(10**9)
     assert smoke.count == 2000
     app.step(1.5)
@@ -85,7 +85,7 @@ def test_seeds_repeat_and_copies_differ():
 
 
 @pytest.mark.parametrize(
-    "options", [{"lifetime": 0}, {"speed": (1, 2, 3)}, {"colors": "#fff"}, {"sizes": []}, {"most": 10**9}]
+    "options", [{"lifetime": 0}, {"speed": (1, 2, 3)}, {"colors": "#fff"}, {"sizes": []}, {"max_particles": 10**9}]
 )
 def test_bad_values_are_named(options):
     with pytest.raises(ArgumentError, match=next(iter(options))):

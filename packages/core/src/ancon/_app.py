@@ -14,7 +14,7 @@ import numpy as np
 from ancon._assets.assets import Assets
 from ancon._errors import ArgumentError, ErrorHandler, StateError
 from ancon._input.input import Input
-from ancon._launch import LAUNCH, Launch, listed_plugins, script_folder
+from ancon._launch import LAUNCH, Launch, asset_homes, listed_plugins, script_folder
 from ancon._loop.frame import Loop
 from ancon._loop.garbage import PacedCollector
 from ancon._loop.sources import FrameSource, RealTime, Unpaced
@@ -78,7 +78,7 @@ class App:
         """The game's clock."""
         self.input = Input()
         """The frame's keys, mouse, gamepads, actions and axes."""
-        self.assets = Assets(self, _asset_homes(assets), [Path(p.assets) for p in self._plugins.values() if p.assets])
+        self.assets = Assets(self, asset_homes(assets), [Path(p.assets) for p in self._plugins.values() if p.assets])
         """Finds and loads files."""
         self.world = World(self)
         """The entities."""
@@ -315,18 +315,3 @@ def _choose_plugins(given: Iterable[str | Plugin] | None, launch: Launch) -> dic
     elif isinstance(given, str) or not isinstance(given, Iterable):
         raise ArgumentError(f"plugins must be a list. Write plugins=[{given!r}].")
     return resolve([*given, *launch.plugins], catalogue)
-
-
-def _asset_homes(given: _PathLike | Iterable[_PathLike] | None) -> list[Path]:
-    script = script_folder()
-    if given is None:
-        return [script] if script else []
-    homes = []
-    for folder in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-        if not isinstance(folder, str | os.PathLike):
-            raise ArgumentError(f"assets must be a folder's path or a list of them, not {given!r}.")
-        home = ((script or Path()) / folder).resolve()
-        if not home.is_dir():
-            raise ArgumentError(f"The assets folder {home} does not exist. A relative one starts at the main script.")
-        homes.append(home)
-    return homes

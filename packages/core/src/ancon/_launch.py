@@ -1,13 +1,14 @@
 """How an app learns where its game lies, and what the command line asked of it."""
 
+import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ancon._errors import PluginError, suggest
+from ancon._errors import ArgumentError, PluginError, suggest
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,28 @@ def script_folder() -> Path | None:
     """The folder of the main script, or None at an interactive prompt."""
     script = getattr(sys.modules.get("__main__"), "__file__", None)
     return Path(script).resolve().parent if script and Path(script).is_file() else None
+
+
+def asset_homes(given: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None) -> list[Path]:
+    script = script_folder()
+    if given is None:
+        return [script] if script else []
+    homes = []
+    for folder in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        if not isinstance(folder, str | os.PathLike):
+            raise ArgumentError(f"assets must be a folder's path or a list of them, not {given!r}.")
+        home = _as_built(((script or Path()) / folder).resolve())
+        if not home.is_dir():
+            raise ArgumentError(f"The assets folder {home} does not exist. A relative one starts at the main script.")
+        homes.append(home)
+    return homes
+
+
+def _as_built(folder: Path) -> Path:
+    """A build packs assets/, and moves the game's modules to runtime/game, so a path from `__file__` needs mending."""
+    home = folder.parent if folder.name == "assets" and not folder.exists() else folder
+    home = home.parents[1] if home.parts[-2:] == ("runtime", "game") else home
+    return home if (home / "assets.pak").is_file() else folder
 
 
 def listed_plugins(folder: Path | None) -> list[str] | None:

@@ -190,13 +190,12 @@ class Physics(Saveable):
         """The exact state of the simulation, in memory. Take it outside `fixed_update` and messages."""
         return snapshots.take(self._simulation)
 
-    def restore(self, snapshot: snapshots.PhysicsSnapshot, stand_ins: Mapping[Entity, Entity] | None = None) -> None:
+    def restore(self, snapshot: snapshots.PhysicsSnapshot) -> None:
         """Go back to a snapshot, transforms included, so that the same inputs give the same run, bit for bit.
 
-        The same bodies and joints must be running as then, so respawn and destroy first.
-        `stand_ins` maps entities of the snapshot to those that have since taken their place.
+        The same bodies and joints must be running as then. `Saves.restore` rolls the entities back too.
         """
-        snapshots.restore(self._simulation, snapshot, stand_ins or {})
+        snapshots.restore(self._simulation, snapshot)
 
     def save_state(self) -> dict[str, Any]:
         """Its gravity. Bodies save themselves."""

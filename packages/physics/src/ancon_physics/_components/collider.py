@@ -9,7 +9,9 @@ from ancon import ArgumentError, ArrayLike, Floats, QuatLike, Saveable, Vec3Like
 from ancon_physics._errors import amount, point
 from ancon_scene import Mesh
 
-ShapeName: TypeAlias = Literal["cube", "sphere", "capsule", "cylinder", "heightfield", "trimesh", "convex", "box"]
+ShapeName: TypeAlias = Literal[
+    "cube", "sphere", "capsule", "cylinder", "heightfield", "trimesh", "convex", "bounding_box"
+]
 MAX_HEIGHTS = 1025**2  # Two million triangles, which take seconds to build. Larger terrain comes in tiles.
 
 
@@ -97,9 +99,9 @@ class Collider(Saveable):
         return cls("convex", mesh=mesh, **options)
 
     @classmethod
-    def box(cls, mesh: Mesh | None = None, **options: Unpack[ColliderOptions]) -> Self:
+    def bounding_box(cls, mesh: Mesh | None = None, **options: Unpack[ColliderOptions]) -> Self:
         """The box, along the entity's axes, around `mesh` or the renderers on and below the entity."""
-        return cls("box", mesh=mesh, **options)
+        return cls("bounding_box", mesh=mesh, **options)
 
     @cached_property
     def _checked(self) -> Checked:

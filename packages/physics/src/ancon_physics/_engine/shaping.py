@@ -46,7 +46,7 @@ def gather(collider: Collider, entity: Entity, boundary: type) -> Source:
     checked, shape, mesh = collider._checked, collider.shape, collider.mesh
     if checked.heights is not None:
         return Source(collider, _terrain(checked.heights, checked.size))
-    if shape not in ("trimesh", "convex", "box"):
+    if shape not in ("trimesh", "convex", "bounding_box"):
         return Source(collider, None)
     pieces = tuple(_rendered(entity, boundary, shape)) if mesh is None else (_Piece(mesh, mesh.version, mat4()),)
     if not pieces:
@@ -99,7 +99,7 @@ def _merged(pieces: tuple[_Piece, ...], shape: str) -> Hull | TriMesh:
     points = cloud.astype(np.float32)
     if shape == "convex":
         return hull_of(points)
-    if shape == "box":
+    if shape == "bounding_box":
         return TriMesh(np.array((points.min(axis=0), points.max(axis=0))), np.zeros((0, 3), np.uint32))
     return _welded(points, np.concatenate(triangles))
 
@@ -135,7 +135,7 @@ def scaled(source: Source, scale: vec3) -> Part:
 def _scale(source: Source, scale: vec3) -> Part:
     collider, geometry = source
     size, _, offset, rotation, *surface = collider._checked
-    if geometry is not None and collider.shape != "box":
+    if geometry is not None and collider.shape != "bounding_box":
         scale = vec3(*(float(f"{side:.6g}") for side in scale.to_tuple()))  # A mere turn changes its last bits.
         key = geometry, offset.to_tuple(), rotation.to_tuple(), scale.to_tuple()
         baked = _placed[key] = _placed.get(key) or _baked(geometry, offset, rotation, scale)
@@ -160,7 +160,7 @@ def _primitive(name: str, size: vec3, stretch: vec3) -> Shape:
     full = size * stretch
     _check_extent(min(full.to_tuple()), max(full.to_tuple()))
     x, y, z = (full / 2).to_tuple()
-    if name in ("cube", "box"):
+    if name in ("cube", "bounding_box"):
         return Box((x, y, z))
     if abs(x - z) > _EVEN * x or (name == "sphere" and abs(x - y) > _EVEN * x):
         return hull_of(_round_points(name, size) * np.array(stretch))

@@ -4,7 +4,6 @@ A snapshot holds simulation state alone. Settings belong to the components, so a
 from the snapshot's are applied again afterwards.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -20,7 +19,7 @@ from ancon_physics._engine.messages import Key, Touch
 from ancon_physics._engine.poses import Poses
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._results import ColliderHit
-from ancon_physics.solver import BodySpec, JointSpec
+from ancon_physics.solver import JointSpec
 
 if TYPE_CHECKING:
     from ancon_physics._components.character import CharacterController
@@ -68,12 +67,11 @@ def take(simulation: Simulation) -> PhysicsSnapshot:
     )
 
 
-def restore(simulation: Simulation, snapshot: PhysicsSnapshot, stand_ins: Mapping[Entity, Entity]) -> None:
+def restore(simulation: Simulation, snapshot: PhysicsSnapshot) -> None:
     _check_moment(simulation)
     if check.instance(snapshot, "The snapshot", PhysicsSnapshot)._simulation is not simulation:
         raise ArgumentError("This snapshot was taken in another app. Restore it there.")
-    entities = {slot: stand_ins.get(entity, entity) for slot, entity in snapshot._entities.items()}
-    places = {(stand_ins.get(entity, entity), nth): known for (entity, nth), known in snapshot._joints.items()}
+    entities, places = snapshot._entities, snapshot._joints
     joints = {_place_of(joint): joint for joint in simulation.joints.connected}
     _check_same("body", list(entities.values()), [body.entity for body in simulation.bodies.values()])
     _check_same(
@@ -98,9 +96,8 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot, stand_ins: Mappin
     simulation.joints.connected = {joints[place]: known for place, known in places.items()}
     simulation.joints.vacant = list(snapshot._vacant_joints)
     _restore_touches(simulation, snapshot._touches)
-    footings = {stand_ins.get(entity, entity): footing for entity, footing in snapshot._footings.items()}
     for entity, character in simulation.characters.items():
-        _restore_footing(simulation, character, footings.get(entity))
+        _restore_footing(simulation, character, snapshot._footings.get(entity))
     _apply_settings(simulation)
 
 
@@ -136,25 +133,10 @@ def _restore_footing(
 
 
 def _apply_settings(simulation: Simulation) -> None:
-    for slot, body in simulation.bodies.items():
-        if _same_parts(simulation.specs[slot], body):
-            body._parts = simulation.specs[slot].parts
+    for body in simulation.bodies.values():
         body._changed()
     for joint in list(simulation.joints.connected):
         simulation.joints.connect(joint)
-
-
-def _same_parts(spec: BodySpec, body: RigidBody) -> bool:
-    """A respawned body has new, but equal, hulls and meshes, which must not pass for a change of shape."""
-
-    def same(first: Any, second: Any) -> bool:
-        meshes = hasattr(first, "points") and type(first) is type(second)
-        return all(map(np.array_equal, vars(first).values(), vars(second).values())) if meshes else first == second
-
-    return len(spec.parts) == len(body._parts) and all(
-        old[1:] == new[1:] and (old.shape is new.shape or same(old.shape, new.shape))
-        for old, new in zip(spec.parts, body._parts, strict=True)
-    )
 
 
 def _place_of(joint: Joint) -> tuple[Entity, int]:
@@ -168,11 +150,9 @@ def _check_moment(simulation: Simulation) -> None:
 
 
 def _check_same(what: str, then: list[Entity], now: list[Entity]) -> None:
-    if len(set(then)) < len(then) and what == "body":
-        raise ArgumentError("stand_ins gives two entities of the snapshot the same stand-in. Give each its own.")
     for these, those, problem, fix in (
-        (then, set(now), "was running in the snapshot, and is not now", "Bring it back, or name its stand-in"),
+        (then, set(now), "was running in the snapshot, and is not now", "Switch it on again"),
         (now, set(then), "is not in the snapshot", "Destroy or deactivate it"),
     ):
         for entity in (entity for entity in these if entity not in those):
-            raise StateError(f"The {what} of {entity.name!r} {problem}. {fix}, then restore.")
+            raise StateError(f"The {what} of {entity.name!r} {problem}. {fix}, or roll back with app[Saves].")

@@ -58,7 +58,7 @@ def hull_of(points: AnyArray) -> Hull:
     if polyhedron is None:
         raise ArgumentError(
             "The points of a convex collider lie in one plane, so it has no volume. "
-            "Use Collider.box(), or Collider.trimesh() on a static body."
+            "Use Collider.bounding_box(), or Collider.trimesh() on a static body."
         )
     return Hull(*polyhedron.to_trimesh())
 

@@ -42,7 +42,17 @@ class ParticleSystem(Behaviour):
     """
 
     __slots__ = (
-        *("_additive", "_cloud", "_colors", "_drag", "_emitter", "_gravity", "_intensity", "_lifetime", "_most"),
+        *(
+            "_additive",
+            "_cloud",
+            "_colors",
+            "_drag",
+            "_emitter",
+            "_gravity",
+            "_intensity",
+            "_lifetime",
+            "_max_particles",
+        ),
         *("_origin", "_owed", "_painter", "_random", "_rate", "_seed", "_size", "_sizes", "_space", "_speed"),
         *("_spin", "_texture"),
     )
@@ -76,7 +86,7 @@ class ParticleSystem(Behaviour):
     """Whether they add light, as sparks do. If not they are blended, and sorted for the main camera."""
     space = check.Field(check.choice, options=("world", "local"), then="clear")
     """Whether they stay behind when the entity moves, or go with it."""
-    most = check.Field(check.integer, least=1, most=MAX_PARTICLES)
+    max_particles = check.Field(check.integer, least=1, most=MAX_PARTICLES)
     """How many may live at once. While that many do, no more are born."""
 
     def __init__(
@@ -96,7 +106,7 @@ class ParticleSystem(Behaviour):
         texture: Texture | None = None,
         additive: bool = False,
         space: Literal["world", "local"] = "world",
-        most: int = 100_000,
+        max_particles: int = 100_000,
         seed: int | None = None,
     ) -> None:
         """With no `seed`, it takes one from `app.random` when it first emits."""
@@ -111,7 +121,13 @@ class ParticleSystem(Behaviour):
             sizes,
             colors,
         )
-        self.intensity, self.texture, self.additive, self.space, self.most = intensity, texture, additive, space, most
+        self.intensity, self.texture, self.additive, self.space, self.max_particles = (
+            intensity,
+            texture,
+            additive,
+            space,
+            max_particles,
+        )
 
     @property
     def count(self) -> int:
@@ -125,7 +141,7 @@ class ParticleSystem(Behaviour):
 
     def burst(self, count: int, *, at: Vec3Like | None = None) -> None:
         """Emit `count` at once: from the entity, or as if it stood `at` a place in the world."""
-        count = min(check.integer(count, "A burst's count", least=0), max(self.most - self.count, 0))
+        count = min(check.integer(count, "A burst's count", least=0), max(self.max_particles - self.count, 0))
         born = self._born(count)
         if at is not None:
             place = check.vec3(at, "The place of a burst")
@@ -162,7 +178,7 @@ class ParticleSystem(Behaviour):
             cloud.advance(self._cloud.rows, dt, self.gravity, self.drag)
             self._cloud.bury()
         due, self._owed = divmod(self._owed + self.rate * dt + 1e-9, 1)
-        if count := int(min(due, self.rate * self.lifetime[1] + 1, max(self.most - self.count, 0))):
+        if count := int(min(due, self.rate * self.lifetime[1] + 1, max(self.max_particles - self.count, 0))):
             # Each was born at its own moment in the frame, and where the entity was then, so a stream has no clumps.
             born, ages = self._born(count), (np.arange(count) + self._owed) / self.rate
             if before is not None and self.space == "world" and dt:

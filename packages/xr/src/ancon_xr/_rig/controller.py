@@ -29,16 +29,16 @@ class XrController(Tracked):
     Its inputs are also the controls "xr/left/trigger" and so on, which actions can bind.
     """
 
-    __slots__ = ("_hand", "_pose_kind", "_side", "_trail")
+    __slots__ = ("_hand", "_pose", "_side", "_trail")
 
     hand = check.Field(_hand)
     """A side; or 0 for the first that is connected, counting from the left, and 1 for the second."""
-    pose_kind = check.Field(check.choice, options=("grip", "aim"))
+    pose = check.Field(check.choice, options=("grip", "aim"))
     """Whether it lies in the palm, for things that are held, or points ahead, for rays."""
 
     def __init__(self, hand: Side | int, *, pose: Literal["grip", "aim"] = "grip") -> None:
         super().__init__()
-        self.hand, self.pose_kind = hand, pose
+        self.hand, self.pose = hand, pose
         self._side: Side | None = None
         self._trail: deque[tuple[float, XrPose]] = deque(maxlen=_SMOOTHING + 1)  # Each with its frame's seconds.
 
@@ -133,7 +133,7 @@ class XrController(Tracked):
         connected = [*(side for side in SIDES if side in tracking.controllers), None, None]
         side = self.hand if isinstance(self.hand, str) else connected[self.hand]
         found = tracking.controllers.get(side) if side else None
-        pose = found and (found.grip if self.pose_kind == "grip" else found.aim)
+        pose = found and (found.grip if self.pose == "grip" else found.aim)
         if pose is None or side != self._side:
             self._trail.clear()
         if pose is not None:

@@ -39,11 +39,11 @@ class XrOrigin(Component):
 class Tracked(PointerDriver):
     """The base of heads, controllers and hands."""
 
-    __slots__ = ("_pose", "_seen")
+    __slots__ = ("_local_pose", "_seen")
     plugin = "xr"
 
     def __init__(self) -> None:
-        self._pose, self._seen = XrPose(), False
+        self._local_pose, self._seen = XrPose(), False
 
     @property
     def tracked(self) -> bool:
@@ -55,7 +55,7 @@ class Tracked(PointerDriver):
     def local_pose(self) -> XrPose:
         """Its latest pose in the origin's space."""
         self._guard()
-        return self._pose
+        return self._local_pose
 
     def on_enable(self) -> None:
         rig = self.app[Rig]
@@ -92,7 +92,7 @@ class Tracked(PointerDriver):
         self._seen = pose is not None
         if pose is None:
             return
-        self._pose, transform = pose, self.transform
+        self._local_pose, transform = pose, self.transform
         if self._origin() is self.entity.parent:
             transform.position, transform.rotation = pose
         else:
