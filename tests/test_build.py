@@ -185,6 +185,16 @@ def test_a_build_is_small_and_holds_licences_and_only_what_the_game_needs(game, 
     assert {"ancon", "python", "numpy", "pillow", "glfw", "rapier3d", "soundfile", "font-roboto"} <= licensed
 
 
+def test_a_module_that_names_the_games_folder_finds_the_pak(game, built, away, tmp_path):
+    folder = away(game / "builds/linux/roll")
+    (folder / "main.py").write_text("import where")
+    (folder / "runtime/game/where.py").write_text(
+        "import ancon, pathlib\nhere = pathlib.Path(__file__).parent\n"
+        "print([ancon.App(plugins=[], assets=a).assets.exists('coin.wav') for a in (here, here / 'assets', 'assets')])"
+    )
+    assert play(folder / "roll", cwd=tmp_path).stdout == "[True, True, True]\n"
+
+
 def test_the_build_has_an_openal_for_players_who_have_none(game, built, away, tmp_path):
     folder = away(game / "builds/linux/roll")
     # An empty file by the system's name, which the loader finds first, stands for a missing library.

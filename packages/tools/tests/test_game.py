@@ -63,6 +63,7 @@ def test_a_wildcard_passes_over_earlier_builds_environments_and_hidden_files(wri
     ("main", "warning"),
     [
         ("a = 'b.png', 'gone.png', __file__; import pack", None),
+        ("App(plugins=[], assets=Path(__file__).parent / 'assets')", None),
         ("a = 'level.glb'", "names 'level.glb', which is left out"),
         ("a = Path(__file__).parent / 'assets/b.png'", "main.py uses __file__"),
         ("import helper", "helper.py uses __file__"),

@@ -43,10 +43,13 @@ def _read_module(code: Code, home: Path, file: Path) -> list[Path]:
         raise ToolError(f"{file} is not valid Python: {error}. Correct it.") from None
     own, strings = [], _strings(tree)
     code.strings |= strings
+    mended: set[ast.AST] = set()  # In a build, the engine finds what `App(assets=...)` means.
     for node in ast.walk(tree):
         match node:
-            case ast.Name(id="__file__"):
+            case ast.Name(id="__file__") if node not in mended:
                 code.locates_itself[file] = strings
+            case ast.keyword(arg="assets"):
+                mended.update(ast.walk(node))
             case ast.keyword(arg="solver"):
                 code.solvers |= _strings(node)
             case ast.Call(func=ast.Name(id="App") | ast.Attribute(attr="App")):
