@@ -3,7 +3,7 @@
 import logging
 from typing import TYPE_CHECKING
 
-from ancon import App, Entity
+from ancon import App, Entity, StateError
 from ancon_scene import Draw
 from ancon_ui._desktop import Desktop
 from ancon_ui._library import Library
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ancon_ui._components.canvas import Canvas
 
 _log = logging.getLogger("ancon.ui")
+MAX_DEPTH = 64  # Of elements below a canvas. Measuring recurses, at up to nine of Python's 1,000 calls a level.
 
 
 class Tree:
@@ -32,6 +33,7 @@ class Tree:
         self.nodes: dict[Entity, Node] = {}
         self._draw = app[Draw]
         self._strays: dict[Entity, None] = {}  # Elements that had no place when they came.
+        self._too_deep: str | None = None  # The name of one that the layout in progress has left out.
         self._busy = False
 
     # What components report
@@ -82,6 +84,12 @@ class Tree:
                     surface.lay_out(every=every)
             finally:
                 self._busy = False
+            name, self._too_deep = self._too_deep, None
+            if name is not None:
+                raise StateError(
+                    f"{name!r} is not drawn, since elements may nest only {MAX_DEPTH} deep below a canvas. "
+                    "Give it a parent nearer the canvas."
+                )
 
     def draw(self, dt: float) -> None:
         if self._strays:
@@ -138,6 +146,9 @@ class Tree:
             if child is None:
                 rect = entity.get(RectTransform)
                 if rect is None or not (rect.enabled and entity.active) or entity.has(Canvas):
+                    continue
+                if node.depth == MAX_DEPTH:
+                    self._too_deep = entity.name
                     continue
                 child = self.nodes[entity] = Node(entity, node.surface, node)
                 new.append(child)
