@@ -41,7 +41,9 @@ class PointerEvent(NamedTuple):
     """The argument of every pointer message, in world space."""
 
     kind: EventKind
+    """Which gesture it is."""
     pointer: Pointer
+    """The pointer that made it."""
     target: Entity
     """Who is told: the nearest entity, at or above the one that was hit, that has a pointer callback."""
     entity: Entity
@@ -49,7 +51,10 @@ class PointerEvent(NamedTuple):
     point: vec3
     """Where it was hit, or in a drag, where that has got to."""
     normal: vec3
+    """A unit vector out of the surface that was hit."""
     ray: Ray
+    """Where the pointer points now."""
     delta: vec3
     """How far a drag has moved since its last event."""
     drag: Drag | None
+    """The drag that it is part of, or None."""

@@ -30,14 +30,20 @@ class ModelNode(Saveable):
     """What becomes one entity of each instance. Its pose is relative to the node named `parent`."""
 
     name: str
+    """Unique in its model."""
     _: KW_ONLY
     parent: str | None = None
+    """None for a node at the top."""
     position: Vec3Like = (0, 0, 0)
+    """In metres."""
     rotation: QuatLike = (1, 0, 0, 0)
+    """Relative to its parent."""
     scale: Vec3Like = (1, 1, 1)
+    """Relative to its parent."""
     parts: Sequence[tuple[Mesh, Material | None]] = ()
     """Each becomes a renderer."""
     skin: Skin | None = None
+    """How its meshes hang on `bones`, or None."""
     bones: Sequence[str] = ()
     """The node that each joint of `skin` follows."""
     blend_weights: Sequence[float] = ()

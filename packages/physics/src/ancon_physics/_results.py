@@ -30,12 +30,15 @@ class CastHit(NamedTuple):
     """Where a ray or a moving shape first met a collider, in world space."""
 
     entity: Entity
+    """The one whose body was met."""
     point: vec3
+    """In metres."""
     normal: vec3
     """A unit vector out of the surface that was met; or back the way that it came, if it started inside."""
     distance: float
     """Metres travelled: 0 for a ray or shape that started inside."""
     collider: "Collider"
+    """Which of that body's it was."""
 
 
 class RayHits(NamedTuple):
@@ -44,9 +47,13 @@ class RayHits(NamedTuple):
     hit: AnyArray
     """(n,) booleans."""
     distances: Floats
+    """(n,), in metres."""
     points: Floats
+    """(n, 3), in world space."""
     normals: Floats
+    """(n, 3): unit vectors out of the surfaces."""
     entities: tuple[Entity | None, ...]
+    """What each ray met."""
 
 
 class CollisionFlags(Flag):
@@ -64,9 +71,12 @@ class CharacterMove(NamedTuple):
     grounded: bool
     """Whether it ended on ground that is within its slope limit."""
     flags: CollisionFlags
+    """Where it was touched."""
     delta: vec3
     """How far it went, in metres, leaving out what a platform carried it."""
     velocity: vec3
     """`delta` over the frame's or the fixed step's time."""
     hits: tuple[CastHit, ...]
     """What it ran into or stands on, in order."""
+    ground_velocity: vec3
+    """Of the point that it stands on, or zero in the air. Add it to a jump, to keep up with a moving platform."""

@@ -17,12 +17,17 @@ class HostStats(NamedTuple):
     process_cpu_percent: float | None
     """Of all cores, by this process."""
     ram_used_mb: float
+    """Megabytes in use on the machine."""
     ram_total_mb: float
+    """Megabytes installed."""
     process_ram_mb: float
+    """Megabytes that this process has resident."""
     gpu_vendor: str | None
     """Like the next two, None with no renderer."""
     gpu_renderer: str | None
+    """The name of the device."""
     gpu_version: str | None
+    """Of OpenGL and the driver."""
 
 
 class Host:

@@ -14,10 +14,13 @@ class ScopeTime(NamedTuple):
     """A scope at one place in the tree. Figures are means per frame."""
 
     name: str
+    """As given to `app.scope`."""
     ms: float
+    """Milliseconds, its children's included."""
     own_ms: float
     """Less its children's."""
     calls: float
+    """How often it was entered."""
     children: tuple["ScopeTime", ...]
     """Costliest first."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from ancon import ArgumentError, ArrayLike, Floats, Vec3Like, Vec4Like, check, vec3, vec4
 
 ColorLike: TypeAlias = Vec3Like | Vec4Like | str
+"""An sRGB colour: three or four numbers from 0 to 1, or text such as "#ff8000"."""
 _HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})", re.IGNORECASE)
 _SLACK = 1.001  # Exporters round.
 

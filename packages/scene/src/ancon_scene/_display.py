@@ -22,8 +22,11 @@ class GpuInfo(NamedTuple):
     """What the driver says of itself."""
 
     vendor: str
+    """Who made the driver."""
     renderer: str
+    """The name of the device."""
     version: str
+    """Of OpenGL and the driver."""
     software: bool
     """Whether the CPU does the drawing, so that a game may choose less detail."""
 

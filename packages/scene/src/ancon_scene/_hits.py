@@ -11,10 +11,15 @@ class Hit(NamedTuple):
     """Where a ray met something, in world space. For an overlay, `point` is (x, y, 0) in window pixels."""
 
     entity: Entity
+    """What was met."""
     point: vec3
+    """In metres, or for an overlay in pixels."""
     normal: vec3
+    """A unit vector out of the surface."""
     distance: float
+    """Metres along the ray."""
     overlay: bool = False
+    """Whether it lies on the screen, which wins over all in the world."""
     on_top: bool = False
     """Whether it is drawn over the rest of the world, as a gizmo is."""
 
@@ -23,9 +28,13 @@ class HitQuery(NamedTuple):
     """What a tester is asked. `screen` is the window pixel that the ray goes through, if it came from one."""
 
     ray: Ray
+    """In world space."""
     max_distance: float
+    """Metres beyond which nothing counts."""
     layers: LayerMask
+    """The only ones that count."""
     screen: vec2 | None
+    """In pixels from the window's top left, or None."""
 
 
 class HitTester:

@@ -14,7 +14,9 @@ class Ray(NamedTuple):
     """A start and a unit direction, in world space."""
 
     origin: vec3
+    """In metres."""
     direction: vec3
+    """A unit vector."""
 
     def at(self, distance: float) -> vec3:
         """The point `distance` metres along it."""
@@ -31,12 +33,18 @@ class View:
     """
 
     matrix: mat4
+    """From the world to the eye's space."""
     projection: mat4
+    """From the eye's space to OpenGL's clip space."""
     _: KW_ONLY
     culling_mask: LayerMask = LayerMask.ALL
+    """The layers that it sees."""
     clear: str = "all"
+    """What is wiped first: "all", "color", "depth" or "none"."""
     clear_color: glm.vec4 | None = None
+    """An sRGB background in place of the sky, or None."""
     post: bool = True
+    """Whether post volumes and tone mapping apply."""
 
     def __post_init__(self) -> None:
         for name in ("matrix", "projection"):

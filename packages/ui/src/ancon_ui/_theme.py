@@ -15,18 +15,23 @@ class Theme(Saveable):
     """Give one to a `Canvas`; `dataclasses.replace` varies it. Widgets take their sizes from `text_size`."""
 
     font: FontLike | None = None
+    """None is `Font.default()`."""
     text_size: float = 24.0
+    """The height of an em, in canvas units."""
     radius: float = 8.0
     """Of the corners of widgets. A panel's is twice this."""
     text: ColorLike = "#eef1f6"
+    """The sRGB colour of text. The rest are colours too."""
     muted: ColorLike = "#8d97a8"
     """Placeholders, scroll bars, and the text of widgets that are not interactable."""
     panel: ColorLike = "#1d222b"
+    """The background of panels."""
     control: ColorLike = "#394354"
     """Buttons, and the tracks of toggles and sliders."""
     well: ColorLike = "#11141a"
     """The inside of text fields."""
     accent: ColorLike = "#3674d9"
+    """What is switched on, filled or selected."""
     focus: ColorLike = "#9cc4ff"
     """The ring around the widget that has the focus."""
 

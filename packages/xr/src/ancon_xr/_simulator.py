@@ -36,16 +36,27 @@ class SimulatedHand:
     position = check.Field(check.vec3)
     """In metres from the middle of the floor."""
     rotation = check.Field(check.quat)
+    """Unturned, it points down -Z."""
     tracked = check.Field(check.flag)
+    """Whether the runtime can see it."""
     bare = check.Field(check.flag)
+    """Whether it is a tracked hand, and not a controller."""
     trigger = check.Field(check.number, least=0, most=1)
+    """How far the index finger pulls."""
     grip = check.Field(check.number, least=0, most=1)
+    """How hard the hand squeezes."""
     pinch = check.Field(check.number, least=0, most=1)
+    """How near a bare hand's thumb and index finger are to touching."""
     stick = check.Field(check.vec2)
+    """Right and forward, from -1 to 1."""
     stick_click = check.Field(check.flag)
+    """Whether the stick is pressed in."""
     primary = check.Field(check.flag)
+    """Whether A or X is down."""
     secondary = check.Field(check.flag)
+    """Whether B or Y is down."""
     menu = check.Field(check.flag)
+    """Whether the menu button is down."""
 
     def __init__(self, x: float) -> None:
         self.position, self.rotation, self.stick = (x, EYE_HEIGHT - 0.25, -0.45), quat(), (0, 0)
@@ -89,6 +100,7 @@ class XrSimulator:
     head_position = check.Field(check.vec3)
     """In metres from the middle of the floor."""
     head_rotation = check.Field(check.quat)
+    """Unturned, it faces -Z."""
     worn = check.Field(check.flag)
     """Without that, a session does not start, or is paused."""
     focused = check.Field(check.flag)
@@ -98,6 +110,7 @@ class XrSimulator:
         self._interactive = check.flag(interactive, "interactive")
         self.head_position, self.head_rotation, self.worn, self.focused = (0, EYE_HEIGHT, 0), quat(), True, True
         self.left, self.right = SimulatedHand(-0.2), SimulatedHand(0.2)
+        """The two hands."""
         check.vec2(size, "The size of an eye")
         self.eyes = RenderTexture(*size, name="Left eye"), RenderTexture(*size, name="Right eye")
         """What the eyes saw last, each `size` pixels: give one to `Display.read`."""

@@ -31,7 +31,9 @@ class XrPose(NamedTuple):
     """A position and a rotation in the space of the `XrOrigin`."""
 
     position: vec3 = ZERO
+    """In metres."""
     rotation: quat = freeze(quat())
+    """Unturned, it faces -Z."""
 
     @property
     def matrix(self) -> mat4:

@@ -43,9 +43,13 @@ class LoadedAsset(NamedTuple):
     """An asset in the cache, and the arguments of `load` that give it."""
 
     asset: Asset
+    """What `load` gives."""
     file: AssetFile
+    """What it was read from."""
     kind: type[Asset]
+    """The class that was asked for."""
     options: Mapping[str, Hashable]
+    """The keywords that were given."""
     sources: frozenset[AssetFile]
     """Every file that was read for it."""
 

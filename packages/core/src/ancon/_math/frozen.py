@@ -110,10 +110,18 @@ def _unpickle(name: str, parts: tuple[Any, ...]) -> Any:
 
 
 ZERO: vec3 = FrozenVec3(0, 0, 0)
+"""The origin."""
 ONE: vec3 = FrozenVec3(1, 1, 1)
+"""The scale that changes nothing."""
 RIGHT: vec3 = FrozenVec3(1, 0, 0)
+"""+X."""
 LEFT: vec3 = FrozenVec3(-1, 0, 0)
+"""-X."""
 UP: vec3 = FrozenVec3(0, 1, 0)
+"""+Y."""
 DOWN: vec3 = FrozenVec3(0, -1, 0)
+"""-Y."""
 FORWARD: vec3 = FrozenVec3(0, 0, -1)
+"""-Z, where cameras and lights point."""
 BACK: vec3 = FrozenVec3(0, 0, 1)
+"""+Z."""

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 API_VERSION = 1
 hookspec = pluggy.HookspecMarker("ancon")
+"""Marks a method that declares a hook."""
 hookimpl = pluggy.HookimplMarker("ancon")
+"""Marks a plugin's method that implements a hook."""
 
 
 class Plugin:

@@ -57,10 +57,15 @@ class Built(NamedTuple):
     """An entity that a component builds by itself, and how it first stood. A save holds only what differs."""
 
     entity: "Entity"
+    """The entity itself, which may since have been destroyed."""
     parent: "Entity"
+    """What it was put under."""
     position: Vec3Like
+    """In metres from that parent."""
     rotation: QuatLike
+    """Relative to that parent."""
     scale: Vec3Like
+    """Relative to that parent."""
     components: Sequence["Component"]
     """Unattached twins of those that it was given."""
 
@@ -84,9 +89,13 @@ class Component(Saveable):
 
     if TYPE_CHECKING:  # At run time, annotations here would become fields of subclasses' type hints.
         entity: Entity
+        """What it is attached to. Like the next three, it cannot be used in `__init__`."""
         transform: Transform
+        """Its entity's pose."""
         world: World
+        """Its entity's world."""
         app: App
+        """Its world's app."""
         _ancon_enabled: bool
         _ancon_stage: int
         _ancon_order: int  # Counts attachments in its world.

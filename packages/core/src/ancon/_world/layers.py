@@ -20,6 +20,7 @@ class LayerMask(Saveable):
 
     __slots__ = ("_inverted", "_names")
     ALL: ClassVar["LayerMask"]
+    """Every layer, those not yet named too."""
 
     def __init__(self, *names: str) -> None:
         self._names = frozenset(check.text(name, "A layer's name") for name in names)
@@ -74,6 +75,7 @@ class LayerMask(Saveable):
 
 LayerMask.ALL = ~LayerMask()
 LayersLike: TypeAlias = LayerMask | str | Iterable[str]
+"""A set of layers: a mask, a name or several names."""
 
 
 class Layers:

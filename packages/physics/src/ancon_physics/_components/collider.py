@@ -42,13 +42,18 @@ class Collider(Saveable):
     """
 
     shape: ShapeName
+    """The name of the method that made it."""
     size: Vec3Like = (1.0, 1.0, 1.0)
+    """Metres along each axis."""
     _: KW_ONLY
     mesh: Mesh | None = None
+    """What a trimesh, hull or bounding box is made from; None for the entity's renderers."""
     heights: ArrayLike | None = None
+    """A height field's, in metres."""
     offset: Vec3Like = (0.0, 0.0, 0.0)
     """From the entity's origin, in its own space."""
     rotation: QuatLike = (1.0, 0.0, 0.0, 0.0)
+    """In the entity's space."""
     friction: float = 0.5
     """0 is ice. Where two surfaces meet, the geometric mean counts."""
     restitution: float = 0.0

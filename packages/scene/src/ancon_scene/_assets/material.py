@@ -64,6 +64,8 @@ class Material(Asset):
     """
 
     __slots__ = ("_alpha_mode", "_depth_test", "_double_sided", "_order", "_shader", "_values", "_version", "name")
+    name: str
+    """What errors call it."""
 
     alpha_mode = check.Field(check.choice, options=get_args(AlphaMode), then="_touch")
     """Whether alpha is ignored, cuts holes, blends with what is behind, or adds light to it."""

@@ -22,15 +22,20 @@ class BlendShape(NamedTuple):
     """Offsets that are added to a mesh's vertices, times a weight."""
 
     name: str
+    """What `Animator.set_blend_shape_weight` calls it."""
     positions: Floats
+    """(n, 3), in metres."""
     normals: Floats | None = None
+    """(n, 3), or None to leave the normals alone."""
 
 
 class Bounds(NamedTuple):
     """A box along the axes, by its least and greatest corners."""
 
     min: vec3
+    """The least corner, in metres."""
     max: vec3
+    """The greatest corner, in metres."""
 
     @property
     def center(self) -> vec3:
@@ -76,6 +81,7 @@ class Mesh(Asset):
         name: str = "Mesh",
     ) -> None:
         self.name = check.text(name, "A mesh's name")
+        """What errors call it."""
         self._topology: Topology = check.choice(topology, "The topology", ("triangles", "lines", "points"))
         self._arrays: dict[str, AnyArray] = {}
         self._blend_shapes: tuple[BlendShape, ...] = ()

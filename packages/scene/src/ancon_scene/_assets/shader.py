@@ -23,15 +23,20 @@ class SourceLine(NamedTuple):
     """A line of GLSL, and where it was written."""
 
     text: str
+    """With its comments blanked."""
     file: str
+    """The path, or the shader's name."""
     number: int
+    """From 1."""
 
 
 class Uniform(NamedTuple):
     """What a shader declares: a GLSL type, or "buffer" for a storage block."""
 
     type: str
+    """Such as "vec3"."""
     is_array: bool
+    """Whether it is declared with brackets."""
     length: int | None = None
     """Of an array, if it is written as a plain number."""
 
@@ -50,6 +55,7 @@ class Shader(Asset):
         self, fragment: str | AssetFile, vertex: str | AssetFile | None = None, *, name: str = "Shader"
     ) -> None:
         self.name = check.text(name, "A shader's name")
+        """What errors call it."""
         self._version = 0
         self._fragment = _read(fragment, f"{name} (fragment)")
         self._vertex = None if vertex is None else _read(vertex, f"{name} (vertex)")

@@ -25,6 +25,7 @@ from ancon_scene._assets.images import MAX_SIDE, decode
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
 Filter: TypeAlias = Literal["linear", "nearest"]
 ColorFormat: TypeAlias = Literal["srgb8", "rgba8", "rgba16f", "rgba32f"]
+"""How a `RenderTexture` stores its colours."""
 DepthFormat: TypeAlias = Literal["depth16", "depth24", "depth32f", "depth24_stencil8", "depth32f_stencil8"]
 
 
@@ -69,6 +70,7 @@ class Sampled(Asset):
 
     def __init__(self, name: str, wrap: object, filter: Filter, min_filter: Filter | None, mipmaps: bool) -> None:
         self.name = check.text(name, "A texture's name")
+        """What errors call it."""
         self._version = 0
         self._mipmaps = check.flag(mipmaps, "mipmaps")
         self.wrap, self.filter, self.min_filter = wrap, filter, min_filter or filter
@@ -270,6 +272,7 @@ class DepthTexture(Saveable):
     """What `RenderTexture.depth` gives."""
 
     target: RenderTexture
+    """Whose depth it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -280,11 +283,16 @@ class TextureMap(Saveable):
     """
 
     texture: Texture | RenderTexture
+    """The picture."""
     _: KW_ONLY
     scale: Vec2Like = (1.0, 1.0)
+    """How many times it repeats, across and down."""
     rotation: float = 0.0
+    """Degrees anticlockwise."""
     offset: Vec2Like = (0.0, 0.0)
+    """In widths and heights of the texture."""
     uv_set: int = 0
+    """0 or 1."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.texture, Texture | RenderTexture):

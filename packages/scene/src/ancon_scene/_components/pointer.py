@@ -39,6 +39,7 @@ class PointerAim(NamedTuple):
     """Where a pointer points, and what presses it."""
 
     ray: Ray
+    """In world space."""
     screen: vec2 | None
     """The window pixel that the ray goes through, for a cursor."""
     control: str | None
@@ -49,12 +50,17 @@ class PointerSample(NamedTuple):
     """A pointer in one frame. A tap within a frame is both `pressed` and `released`."""
 
     aim: PointerAim | None = None
+    """None if it pointed nowhere."""
     cast: bool = False
     """Whether it was cast, so that `hit` says something."""
     hit: Hit | None = None
+    """What it met, or None."""
     down: bool = False
+    """Whether it is held."""
     pressed: bool = False
+    """Whether it went down in this frame."""
     released: bool = False
+    """Whether it came up in this frame."""
     dwell: float = 0.0
     """How near a dwelling pointer is to pressing, from 0 to 1."""
 

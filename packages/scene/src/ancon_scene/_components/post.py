@@ -162,8 +162,11 @@ class PostStack(NamedTuple):
     """The volumes' effects at one place, blended."""
 
     bloom: Bloom | None
+    """None for no glow."""
     tonemap: Tonemap
+    """Neutral, if no volume has one."""
     fxaa: bool
+    """Whether edges are smoothed."""
     custom: list[tuple[PostEffect, float]]
     """Each with its weight."""
 

@@ -36,30 +36,45 @@ class LineDraw(NamedTuple):
     """Segments, as (n, 2, 3) ends and (n, 4) linear colours."""
 
     ends: Floats
+    """(n, 2, 3), in metres."""
     colors: Floats
+    """(n, 4), in linear light."""
     depth_test: bool
+    """Whether nearer things hide them."""
 
 
 class MeshDraw(NamedTuple):
     """Copies of a mesh, as (n, 4, 4) matrices and (n, 4) or (4,) linear tints."""
 
     mesh: Mesh
+    """The geometry."""
     material: Material | None
+    """None is plain white."""
     matrices: Floats
+    """(n, 4, 4), from the mesh's space to the world."""
     tints: Floats
+    """(n, 4) or (4,), in linear light."""
     layer: int
+    """The layer that they are on."""
     cast_shadows: bool
+    """Whether they block light."""
     receive_shadows: bool
+    """Whether shadows fall on them."""
 
 
 class OverlayDraw(NamedTuple):
     """A mesh in window pixels. The fields are the arguments of `Draw.overlay`."""
 
     mesh: Mesh
+    """Its x and y are pixels from the window's top left."""
     material: Material
+    """It is drawn unlit."""
     clip: tuple[float, float, float, float] | None
+    """The (x, y, width, height) in pixels that it is cut to, or None."""
     span: tuple[int, int] | None
+    """The (first, count) rows of indices to draw, or None for all."""
     order: int
+    """Higher is on top."""
 
 
 @dataclass

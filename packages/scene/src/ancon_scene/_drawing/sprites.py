@@ -26,12 +26,15 @@ class Sprite(Asset):
     __slots__ = ("_pivot", "_region", "texture")
 
     region = check.Field(check.vec4)
+    """(x, y, width, height) in texels from the top left."""
     pivot = check.Field(check.vec2)
+    """The point that is placed: (0, 0) is the top left, and (1, 1) the bottom right."""
 
     def __init__(
         self, texture: Texture | RenderTexture, region: Vec4Like | None = None, *, pivot: Vec2Like = (0, 0)
     ) -> None:
         self.texture = TextureMap(texture).texture
+        """What it is cut from."""
         self.region, self.pivot = (0, 0, *texture.size) if region is None else region, pivot
 
     def _quad(self, position: Vec2Like, size: Vec2Like | None, degrees: float) -> tuple[AnyArray, AnyArray]:
@@ -60,6 +63,7 @@ class BitmapFont(Asset):
         self, texture: Texture, *, columns: int = 16, characters: str = _ASCII, advance: float | None = None
     ) -> None:
         self.texture = check.instance(texture, "A font's texture", Texture)
+        """The sheet of glyphs."""
         self._columns = check.integer(columns, "columns", least=1)
         if not check.text(characters, "characters"):
             raise ArgumentError("A bitmap font needs characters. Give the one in each cell, row by row.")

@@ -23,6 +23,7 @@ class Emitter(Asset):
         if not callable(sample):
             raise ArgumentError(f"Emitter() takes a function, not {sample!r}. For a shape, use Emitter.cone() or so.")
         self.sample = sample
+        """The function that places new particles."""
         self._recipe: dict[str, Any] | None = None
 
     def save_state(self) -> dict[str, Any]:

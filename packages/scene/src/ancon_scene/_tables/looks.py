@@ -14,9 +14,13 @@ class Look(NamedTuple):
     """What objects must share to be drawn together."""
 
     mesh: Mesh
+    """The geometry."""
     material: Material
+    """A plain white one for renderers that have none."""
     skinned: bool
+    """Whether bones move it."""
     blended_shapes: bool
+    """Whether blend shapes move it."""
 
 
 class Looks:

@@ -50,7 +50,9 @@ class Renderables(Service):
 
     def __init__(self, app: App) -> None:
         self.count = self.total = 0
+        """Slots below `count` are renderers', and those from there to `total` are `Draw.mesh` calls."""
         self.renderers: list[MeshRenderer | None] = []
+        """By slot; None where it is empty."""
         self.version = 0
         """Advances when anything changes."""
         self.layout_version = 0

@@ -17,6 +17,7 @@ class LightTable(NamedTuple):
     """The running lights, a row each. A new table is made when any of them changes, but not when one moves."""
 
     lights: tuple["Light", ...]
+    """The components."""
     rows: Rows
     """Their rows in `world.table`."""
     layers: AnyArray
@@ -24,11 +25,13 @@ class LightTable(NamedTuple):
     colors: Floats
     """(n, 3): linear, times the intensity."""
     ranges: Floats
+    """Metres that each reaches."""
     cones: Floats
     """(n, 2): the cosines of half the outer and half the inner angle."""
     kinds: AnyArray
     """0 for directional, 1 for point and 2 for spot."""
     shadows: AnyArray
+    """Whether each asks for shadows."""
 
 
 class Scene(Service):

@@ -40,6 +40,7 @@ class Font(Asset):
         import uharfbuzz  # type: ignore[import-untyped]  # A game with no text skips this.
 
         self.name = check.text(name, "A font's name")
+        """What errors call it."""
         if not isinstance(data, bytes):
             raise ArgumentError(f"Font() takes a file's bytes, not {data!r}. Use app.assets.load(path, Font).")
         if not data.startswith(_SIGNATURES):

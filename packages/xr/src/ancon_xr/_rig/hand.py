@@ -13,8 +13,11 @@ class HandJoint(NamedTuple):
     """In the world. Its -Z points along the bone to the fingertip, and its +Y out of the back of the hand."""
 
     position: vec3
+    """In metres."""
     rotation: quat
+    """In world space."""
     radius: float
+    """Metres from the joint to the skin."""
     tracked: bool
     """If not, the rest is where it last was relative to the origin."""
 

@@ -50,7 +50,9 @@ class Lab:
 
 class Checks:
     solver: ClassVar[str | type[Solver]]
+    """The name or class of the solver to test."""
     settings: ClassVar[Sequence[object]] = ()
+    """Further settings for each app."""
 
     @pytest.fixture
     def lab(self) -> Iterator[Lab]:
