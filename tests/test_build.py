@@ -317,7 +317,7 @@ def test_a_windows_build_gives_the_same_first_frame_under_wine(ancon, game, wine
     said = ancon("run", script, "--headless", "--screenshot", "source.png", cwd=tmp_path).stdout
     executable, _ = build_and_move(ancon, away, script, "windows", tmp_path)
     assert wine(executable, "--headless", "--screenshot", "built.png", cwd=tmp_path).stdout == said
-    # The last bit of a sine or an arctangent may differ there, so a game that rounds one can change a few pixels.
+    # Trigonometry may differ there in its last bit, which can change a few pixels.
     difference = np.abs(pixels(tmp_path / "built.png").astype(int) - pixels(tmp_path / "source.png")).max(axis=2)
     assert difference.max() <= 8
     assert np.count_nonzero(difference) <= (100 if name == "demo" else 0)
