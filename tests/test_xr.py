@@ -80,6 +80,13 @@ def test_the_window_mirrors_the_eyes_with_no_overlay(app, mirror, balls):
     assert window[0, 0, 1] == (255 if mirror == "none" else 0)
 
 
+def test_overlays_may_be_asked_for_on_the_mirror_and_still_miss_the_eyes(app):
+    app.head[XrHead].mirror_overlays = True
+    app[Draw].sprite(Texture(np.full((4, 4, 3), (0, 255, 0), np.uint8)), (0, 0))
+    assert not any(eye[..., 1].any() for eye in eyes(app))
+    assert app[Display].screenshot()[0, 0, 1] == 255
+
+
 def test_a_window_camera_is_drawn_in_place_of_the_mirror_or_over_it(app):
     ball(app, (0, 1.6, -1))
     camera = app.world.spawn(Camera(clear_color=(0, 0.8, 0)), position=(50, 0, 0))[Camera]
