@@ -154,6 +154,78 @@ def test_a_bad_result_is_named_and_moves_nothing(app, hook, result, message):
     assert weight.transform.position.y == pytest.approx(-1 - G / 8, abs=0.1)
 
 
+def test_gradients_that_are_stacked_the_wrong_way_are_refused(app, hook):
+    class Scrambled(Constraint):
+        def evaluate(self, positions, rotations):
+            way = positions[:, 0] - positions[:, 1]
+            return np.zeros(3), np.stack((way, -way)), None
+
+    hook.add(Scrambled([(ball(app, (x, -1, 0)), hook) for x in range(3)]))
+    with pytest.raises(PhysicsError, match=r"shape \(3, 2, 3\).*shape \(2, 3, 3\)"):
+        app.step(1 / 60)
+
+
+def test_a_one_sided_rule_that_starts_far_past_does_not_fling_its_load(app, hook):
+    weight = ball(app, (0, -3, 0))
+    hook.add(Rod([(weight, hook)], one_sided=True))
+    for _ in range(120):
+        app.step(1 / 60)
+        assert weight[RigidBody].velocity.y < 3.01
+    assert weight.transform.position.y == pytest.approx(-1, abs=1e-3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_rule_that_has_lost_every_body_divides_by_no_zero(app, hook):
+    weight, first, second = (ball(app, (0, -y, 0)) for y in (1, 2, 3))
+    rod = hook.add(Rod([(weight, hook), (first, second)]))
+    first.destroy()
+    second.destroy()
+    app.step(0.2)
+    assert rod.forces == pytest.approx([G, 0])
+
+
+def test_a_snapshot_brings_back_forces_and_sleep_whatever_was_done_since(app, hook):
+    weight = ball(app, (0, -1, 0))
+    rod = hook.add(Rod([(weight, hook)]))
+    app.step(1)
+    snapshot = app[Physics].snapshot()
+    rod.compliance, rod.enabled = 0.1, False
+    app.step(0.2)
+    app[Physics].restore(snapshot)
+    rod.compliance, rod.enabled = 0, True
+    app.step(1 / 60)
+    assert weight[RigidBody].sleeping
+    assert rod.forces == pytest.approx([G])
+
+
+def test_a_subclass_may_use_private_names_and_be_copied(app, hook):
+    class Leash(Rod):
+        def __init__(self, bodies):
+            super().__init__(bodies)
+            self._solver = self._version = self._forces = self._solve = "mine"
+
+    weight = ball(app, (0, -1, 0))
+    app.world.spawn_many(2, Leash([(weight, hook)]))
+    app.step(0.3)
+    assert weight.transform.position.y == pytest.approx(-1)
+
+
+def test_separate_constraints_share_a_load(app, hook):
+    upper, lower = ball(app, (0, -1, 0)), ball(app, (0, -2, 0))
+    rods = [upper.add(Rod([(upper, hook)])), lower.add(Rod([(lower, upper)]))]
+    app.step(0.3)
+    assert [rod.forces[0] for rod in rods] == pytest.approx([2 * G, G], rel=1e-3)
+    assert lower.transform.position.y == pytest.approx(-2, abs=1e-5)
+
+
+def test_a_heavy_body_on_a_light_foot_does_not_bounce_ever_higher(app, floor):
+    foot, top = ball(app, (0, 0.5, 0)), ball(app, (0, 1.5, 0), mass=70)
+    top.add(Rod([(top, foot)]))
+    app.step(2)
+    assert top.transform.position.y == pytest.approx(1.1, abs=0.01)
+    assert top[RigidBody].sleeping
+
+
 def test_bad_bodies_are_refused(app, hook):
     weight = ball(app, (0, -1, 0))
     for bodies in ([], [weight, hook], [(weight,), (weight, hook)], [(weight, None)], [(weight, weight)], weight):

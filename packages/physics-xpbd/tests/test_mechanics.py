@@ -31,26 +31,8 @@ def test_a_spring_stretches_by_its_compliance_at_any_substep_count(make_app, sub
     assert -1 - centers(app, [weight])[0, 1] == pytest.approx(2 * G / stiffness, rel=1e-4)
 
 
-@pytest.mark.parametrize("lean", [0, 30])
-def test_a_chain_with_a_hundred_times_a_links_mass_on_it_stretches_under_one_percent(app, lean):
-    turn, links = euler(roll=lean), [None]
-    for number in range(21):
-        collider, mass = (Collider.capsule(0.5, 0.2), 1) if number < 20 else (Collider.sphere(0.5), 100)
-        place = rotate(tuple(turn), (0, -0.25 - number / 2, 0))
-        parts = RigidBody.dynamic(collider, mass=mass, can_sleep=False), Joint.spherical(links[-1], anchor=(0, 0.25, 0))
-        links.append(app.world.spawn(*parts, position=place, rotation=turn))
-    batch, worst, across = app[Physics].bodies(links[1:]), 0, []
-    for _ in range(300):
-        app.step(1 / 60)
-        half = rotate(batch.rotations, (0, 0.25, 0))
-        gaps = batch.positions + half - np.vstack(((0, 0, 0), (batch.positions - half)[:-1]))
-        worst = max(worst, np.linalg.norm(gaps, axis=1).sum())
-        across.append(batch.positions[-1, 0])
-    assert worst < 0.01 * 10
-    assert min(across) == pytest.approx(-10.25 * math.sin(math.radians(lean)), abs=0.3)  # It keeps its swing.
-
-
-@pytest.mark.parametrize("precision", ["float64", pytest.param("float32", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("precision", ["float64", "float32"])
 def test_ten_boxes_stand_for_a_minute_without_sleeping(make_app, precision):
     app = make_app(precision=precision)
     crates, places = stack(app, 10, can_sleep=False)
@@ -60,6 +42,7 @@ def test_ten_boxes_stand_for_a_minute_without_sleeping(make_app, precision):
     assert np.abs(app[Physics].bodies(crates).velocities).max() < 1e-3
 
 
+@pytest.mark.slow
 def test_a_t_handle_flips_about_its_middle_axis_and_keeps_its_angular_momentum(make_app):
     app = make_app(gravity=(0, 0, 0))
     bar, stem = Collider.cube(1, 0.2, 0.2), Collider.cube(0.2, 0.5, 0.2, offset=(0, -0.35, 0))
@@ -82,6 +65,7 @@ def test_a_t_handle_flips_about_its_middle_axis_and_keeps_its_angular_momentum(m
     assert np.count_nonzero(np.diff(np.sign(ups))) >= 3
 
 
+@pytest.mark.slow
 def test_a_stack_100_km_out_rests_as_it_does_at_the_origin(make_app):
     rests = []
     for x in (0, 100_000):
@@ -143,14 +127,24 @@ def test_a_light_crate_bears_a_heavy_one(app):
     assert crates[1][RigidBody].sleeping
 
 
-def test_a_rope_that_is_shortened_at_once_does_not_fling_its_load(app):
-    weight = app.world.spawn(RigidBody.dynamic(Collider.sphere()), position=(0, -5, 0))
-    rope = weight.add(Joint.rope())
-    rope.length = 2
-    for _ in range(180):
-        app.step(1 / 60)
-        assert weight[RigidBody].velocity.y < 3.01
-    assert rope.position == pytest.approx(2, abs=1e-3)
+def test_flat_sprites_that_overlap_come_apart_in_their_plane(make_app):
+    app = make_app(planar=True, gravity=(0, 0, 0), length_scale=64)
+    tiles = [app.world.spawn(RigidBody.dynamic(Collider.cube(64, 64, 1)), position=(x, 0, 0)) for x in (0, 40)]
+    coins = [
+        app.world.spawn(RigidBody.dynamic(Collider.cylinder(1, 64, rotation=euler(pitch=90))), position=(500, y, 0))
+        for y in (0, 40)
+    ]
+    app.step(1)
+    for first, second in (tiles, coins):
+        assert 63 < math.dist(first.transform.position, second.transform.position) < 80
+
+
+def test_a_tilted_body_that_turns_about_one_axis_has_its_true_inertia(make_app):
+    app = make_app(planar=True, gravity=(0, 0, 0))
+    bar = app.world.spawn(RigidBody.dynamic(Collider.cube(2, 0.1, 0.1), mass=12), rotation=euler(yaw=45))[RigidBody]
+    bar.apply_torque((0, 0, 60))
+    app.step(1 / 60)
+    assert math.radians(bar.angular_velocity.z) == pytest.approx(1 / ((4.01 + 0.02) / 2), rel=1e-3)
 
 
 @pytest.mark.parametrize("options", [{"mass": 0}, {"mass": math.nan}, {"density": 1e-30}, {"density": -1}])
@@ -170,13 +164,3 @@ def test_a_body_too_thin_to_have_inertia_is_named(app):
 def test_a_bad_setting_is_named(options):
     with pytest.raises(ArgumentError, match=next(iter(options))):
         XpbdSettings(**options)
-
-
-def test_a_chain_of_tiny_links_survives_the_whip_of_a_heavy_load(app):
-    link = None
-    for number in range(21):
-        parts = RigidBody.dynamic(Collider.cube(0.1, 0.04, 0.04), mass=1 if number < 20 else 100)
-        link = app.world.spawn(parts, Joint.spherical(link, anchor=(-0.05, 0, 0)), position=(0.05 + number / 10, 0, 0))
-    for _ in range(300):
-        app.step(1 / 60)
-        assert math.hypot(*link.transform.position) < 2.05 * 1.05

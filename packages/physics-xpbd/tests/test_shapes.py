@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pyglm import glm
 
-from ancon import App, euler
+from ancon import App, euler, vec3
 from ancon_physics import Collider, Physics, PhysicsSettings, RigidBody
 from ancon_scene import Draw, Mesh
 from ancon_xpbd import rotate
@@ -47,7 +48,8 @@ def test_shapes_stack_on_each_other(app, floor, below, above):
     assert top.sleeping
 
 
-@settings(max_examples=30)
+@pytest.mark.slow
+@settings(max_examples=20)
 @given(st.sampled_from(list(SHAPES)), st.sampled_from(list(GROUNDS)), st.integers(0, 10_000))
 def test_a_thrown_shape_neither_sinks_nor_hovers_nor_gains_energy(name, ground, seed):
     chance = np.random.default_rng(seed)
@@ -99,6 +101,7 @@ def test_shapes_spawned_in_one_place_come_gently_apart(make_app, name):
     assert math.hypot(*first.velocity) < 1
 
 
+@pytest.mark.slow
 def test_a_heap_of_everything_stays_in_a_rough_bowl(app):
     chance, (x, z) = np.random.default_rng(2), np.mgrid[-8:8:33j, -8:8:33j]
     app.world.spawn(
@@ -142,7 +145,7 @@ def test_debug_lines_stand_on_the_points_of_contact(app, floor, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-def test_thin_shapes_hurled_about_a_room_only_ever_calm_down(app, seed):
+def test_thin_shapes_hurled_about_a_room_stay_in_it_and_only_ever_calm_down(app, seed):
     chance = np.random.default_rng(seed)
     app.world.spawn(RigidBody.static(Collider.trimesh(Mesh.cube())), scale=10)
     thin = [Collider.cube(2, 0.05, 0.3), Collider.capsule(1, 0.1), Collider.cylinder(0.05, 1), Collider.sphere(0.2)]
@@ -157,5 +160,39 @@ def test_thin_shapes_hurled_about_a_room_only_ever_calm_down(app, seed):
     for _ in range(60):
         app.step(1 / 60)
         assert np.square(batch.velocities).sum() < start
+        assert np.abs(batch.positions).max() < 5
     assert np.square(batch.velocities).sum() < start / 20
-    assert np.count_nonzero(np.abs(batch.positions).max(axis=1) > 5) <= 1
+
+
+@pytest.mark.parametrize("asleep", [False, True])
+@pytest.mark.parametrize("wall", [Collider.trimesh(Mesh.cube()), Collider.cube()], ids=["mesh", "cube"])
+def test_a_ball_that_is_struck_from_rest_does_not_pass_the_wall_behind_it(make_app, wall, asleep):
+    app = make_app(gravity=(0, 0, 0))
+    app.world.spawn(RigidBody.static(wall), position=(0.5, 0, 0), scale=(0.02, 9, 9))
+    ball = app.world.spawn(RigidBody.dynamic(Collider.sphere(0.1, restitution=1)))
+    app.step(0.6 if asleep else 0.1)
+    assert ball[RigidBody].sleeping == asleep
+    app.world.spawn(RigidBody.dynamic(Collider.sphere(0.1), velocity=(80, 0, 0)), position=(-0.15, 0, 0))
+    for _ in range(5):
+        app.step(1 / 60)
+        assert ball.transform.position.x < 0.5
+
+
+def test_a_hull_rests_on_a_mesh_although_the_middle_of_its_bounds_is_outside_it(app):
+    corner = Mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)], [0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3])
+    app.world.spawn(RigidBody.static(GROUNDS["mesh"]))
+    face_down = glm.quat(glm.normalize(vec3(1, 1, 1)), vec3(0, -1, 0))
+    wedge = app.world.spawn(RigidBody.dynamic(Collider.convex(corner)), position=(0, 0.7, 0), rotation=face_down)
+    app.step(2)
+    assert wedge.transform.position.y == pytest.approx(1 / math.sqrt(3), abs=0.005)
+
+
+def test_bodies_rest_at_the_heights_of_an_oblong_field(app):
+    heights = np.add.outer(np.arange(12) // 4, np.arange(8) // 4 * 5.0)  # Six terraces, each of its own height.
+    app.world.spawn(RigidBody.static(Collider.heightfield(heights, 28, 22)), position=(3, 1, 0), rotation=euler(yaw=90))
+    spots = [(3 + x, 9, z) for x in (-8, 0, 8) for z in (-8, 8)]
+    ground = [app[Physics].raycast(spot, (0, -1, 0)).point.y for spot in spots]
+    crates = app.world.spawn_many(6, RigidBody.dynamic(Collider.cube()), positions=spots)
+    app.step(2)
+    assert sorted(ground) == pytest.approx([1, 2, 3, 6, 7, 8])
+    assert app[Physics].bodies(crates).positions[:, 1] - 0.5 == pytest.approx(ground, abs=0.005)

@@ -39,7 +39,7 @@ class Pool:
 
 
 class Colliders:
-    """Changes wait for `flush` at the start of a step, so that a stage never sees a contact whose part has gone."""
+    """Changes wait for `flush`, so that many share one rebuilding of the pools."""
 
     def __init__(self) -> None:
         self.parts: AnyArray = np.zeros(0, layout.PART)
@@ -94,8 +94,11 @@ class Colliders:
         kind, middle, half, radius = _measure(part.shape)
         tolerance = _TOLERANCE * (min(half) + radius) * {layout.CYLINDER: _ROLLING, layout.MESH: 0}.get(kind, 1)
         position = (part.position - center).to_tuple()
+        core = position
+        if isinstance(part.shape, Hull):  # The middle of its bounds may be outside it.
+            core = (part.position - center + part.rotation * vec3(*part.shape.points.mean(axis=0))).to_tuple()
         self.parts[slot] = (
-            *(kind, body, position, part.rotation.to_tuple(), middle, half, radius),
+            *(kind, body, position, part.rotation.to_tuple(), middle, half, radius, core),
             *(tolerance, part.friction, part.restitution, 0),
         )
         if kind in (layout.HULL, layout.MESH):

@@ -31,7 +31,8 @@ def body_record(real: str) -> np.dtype[Any]:
     return _record(
         kind="i1",
         awake="?",  # A dynamic body that does not sleep, or a kinematic one that has a target.
-        disturbed="?",  # It was added, moved or changed since the last step.
+        changed="?",  # The game has added, moved or changed it, and its contacts are not yet forgotten.
+        disturbed="?",  # They have been, and a step has not ended since.
         can_sleep="?",
         ccd="?",
         watched="?",
@@ -42,11 +43,11 @@ def body_record(real: str) -> np.dtype[Any]:
         turn=vector,
         velocity=vector,
         spin=vector,
-        position=vector,  # Of the centre of mass.
-        rotation=rotation,
         previous_position=vector,  # Before this substep.
         previous_rotation=rotation,
         reach=real,  # From the centre of mass to the farthest point.
+        position=vector,  # Of the centre of mass.
+        rotation=rotation,
         force=vector,
         torque=vector,
         center=vector,
@@ -54,6 +55,7 @@ def body_record(real: str) -> np.dtype[Any]:
         axes=rotation,
         free_rotation=vector,
         tension=real,  # The least moment of inertia at which its joints' pull cannot make it flutter.
+        lent=real,  # What that was when this substep began.
         gravity_scale=real,
         linear_damping=real,
         angular_damping=real,
@@ -74,6 +76,7 @@ PART = _record(
     middle=_VECTOR,  # Of its own bounds, which reach `half` each way, and then `radius` farther.
     half=_VECTOR,
     radius="f8",
+    core=_VECTOR,  # A point deep inside it, from the body's centre of mass.
     tolerance="f8",  # How far it may move before its manifolds are made anew.
     friction="f8",
     restitution="f8",
@@ -88,7 +91,7 @@ CONTACT = _record(
     a="i4",
     b="i4",
     count="i4",
-    active="?",  # It has points, and its bodies are awake.
+    active="?",  # Its bodies are awake, and no stage has switched it off.
     touching="?",
     key="i8",
     impulse="f8",  # Along the normal, in this step.
@@ -104,7 +107,6 @@ CONTACT = _record(
     speeds=_EACH,  # At which the gaps would open, were there no constraints.
     masses=_EACH,
     forces=_EACH,
-    closed=("u1", POINTS),
     grip_arm=_VECTOR,  # Friction acts once, in the middle of the points...
     grip=_VECTOR,
     twist="f8",  # ...and about the normal.
@@ -136,6 +138,8 @@ JOINT = _record(
     damping="f8",
 )
 # What a joint's rows in one substep share.
-SPAN = _record(first="i8", end="i8", arm_a="f8", arm_b="f8")
+SPAN = _record(first="i8", locks="i8", end="i8", arm_a="f8", arm_b="f8")  # Its locks end at `locks`.
+# A body in the direct solve: its joints to other moving bodies, how it gives way, and to what.
+LINK = _record(degree="i8", joints="i8", give=("f8", (6, 6)), moved=("f8", 6), pushed=("f8", 6))
 # One scalar constraint. `softness` is compliance over the substep squared, and `total` is its multiplier.
-ROW = _record(error="f8", softness="f8", least="f8", most="f8", total="f8", weight="f8")
+ROW = _record(error="f8", softness="f8", least="f8", most="f8", total="f8", weight="f8", mass="f8")

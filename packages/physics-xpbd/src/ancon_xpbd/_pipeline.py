@@ -11,7 +11,7 @@ System: TypeAlias = Callable[[State, float], object]
 
 
 class Pipeline:
-    """A system is called with the `State`, and the seconds of the step or substep that it is in."""
+    """`XpbdSolver.pipeline`. A system is called with the `State`, and the seconds of its step or substep."""
 
     __slots__ = ("_altered", "_step", "_substep")
 
@@ -20,7 +20,6 @@ class Pipeline:
             "broad_phase": _stages.broad_phase,
             "islands": _stages.islands,
             "substeps": self._run_substeps,
-            "finish": _stages.finish,
         }
         self._substep: dict[str, System] = {stage.__name__: stage for stage in _stages.SUBSTEP}
         self._altered = False
@@ -66,14 +65,26 @@ class Pipeline:
         return self._step if name in self._step else self._substep
 
     def _run(self, state: State, dt: float) -> None:
-        for system in tuple(self._step.values()):
-            system(state, dt)
+        _run_each(tuple(self._step.items()), state, dt)
+        _stages.end_step(state, dt)
 
     def _run_substeps(self, state: State, dt: float) -> None:
-        count, systems = state.settings.substeps, tuple(self._substep.values())
-        for _ in range(count if state.bodies["awake"].any() else 0):
-            for system in systems:
-                system(state, dt / count)
+        if not state.bodies["awake"].any():
+            return
+        count, stages = state._settings.substeps, tuple(self._substep.items())
+        _stages.begin_substeps(state)
+        for _ in range(count):
+            _stages.begin_substep(state)
+            _run_each(stages, state, dt / count)
+
+
+def _run_each(stages: tuple[tuple[str, System], ...], state: State, seconds: float) -> None:
+    for name, system in stages:
+        try:
+            system(state, seconds)
+        except Exception as error:
+            error.add_note(f"In the XPBD stage {name!r}.")
+            raise
 
 
 def _check_system(system: object) -> None:

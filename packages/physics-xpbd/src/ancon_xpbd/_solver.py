@@ -36,77 +36,86 @@ class XpbdSolver(Solver):
     name = "xpbd"
     features = frozenset({"ccd", "compound_ccd", "mixed_materials", "prismatic", "limits", "motors", "snapshots"})
 
-    pipeline: Pipeline
-    """Its stages."""
-    state: State
-    """Its arrays. A restore replaces this."""
-
     def __init__(self, app: App) -> None:
-        self.pipeline = Pipeline()
-        self.state = State(app.settings(XpbdSettings), app.settings(PhysicsSettings).iterations)
+        self._pipeline = Pipeline()
+        self._state = State(app.settings(XpbdSettings), app.settings(PhysicsSettings).iterations)
         self._specs: dict[int, BodySpec] = {}
         self._touches: tuple[AnyArray, AnyArray] | None = None
+        self._stepping = False
         with announcing():
-            _stages.compile_all(self.state)
+            _stages.compile_all(self._state._settings)
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """Its stages."""
+        return self._pipeline
+
+    @property
+    def state(self) -> State:
+        """Its arrays, with poses at their full precision. A restore replaces this."""
+        return self._state
 
     def set_gravity(self, gravity: vec3) -> None:
-        self.state.gravity = gravity.x, gravity.y, gravity.z
-        self.state._wake(np.arange(len(self.state.bodies)))
+        self._state._gravity = gravity.x, gravity.y, gravity.z
+        self._state._wake(np.arange(len(self._state.bodies)))
 
     def step(self, dt: float) -> Motion:
-        state, dt, self._touches = self.state, float(dt), None
-        _stages.prepare(state, dt)
-        if self.pipeline._altered or state._constraints:
+        state, dt, self._touches = self._state, float(dt), None
+        _stages.begin_step(state, dt)
+        if self._pipeline._altered or state._rules:
             self._run_or_undo(dt)
         else:
-            self.pipeline._run(state, dt)
+            self._pipeline._run(state, dt)
         numbers, poses = np.empty(len(state.bodies), np.intp), np.empty((len(state.bodies), 7))
         count = motion.report(state.bodies, numbers, poses)
         return Motion(numbers[:count], poses[:count, :3], poses[:count, 3:])
 
     def _run_or_undo(self, dt: float) -> None:
         """An error in a game's own code leaves the bodies where the engine last saw them."""
-        state = self.state
+        state = self._state
         bodies, contacts, version = clone(state.bodies), clone(state.contacts), state._version
+        self._stepping = True
         try:
-            self.pipeline._run(state, dt)
+            self._pipeline._run(state, dt)
         except BaseException:
             if version is state._version:  # Else it would bring back a body that has gone.
                 bodies["force"] = bodies["torque"] = 0
-                state.bodies, state.contacts = bodies, contacts
+                state._bodies, state._contacts = bodies, contacts
             raise
+        finally:
+            self._stepping = False
 
     # Bodies
 
     def add_body(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
-        state = self.state
+        state = self._state
         state._colliders.assign(body, spec)
         if body >= len(state.bodies) - 1:
             grown = blank_bodies(body + body // 2 + 16, state.bodies.dtype)
             grown[: len(state.bodies)] = state.bodies
-            state.bodies = grown
+            state._bodies = grown
         state._version = object()
         self._configure(body, spec)
         self.set_pose(body, position, rotation)
 
     def update_body(self, body: int, spec: BodySpec) -> None:
-        record = self.state.bodies[body]
+        record = self._state.bodies[body]
         if spec._replace(watched=False) == self._specs[body]._replace(watched=False):
             record["watched"], self._specs[body] = spec.watched, spec
             return
-        self.state._colliders.assign(body, spec)
+        self._state._colliders.assign(body, spec)
         origin = record["position"] - rotate(record["rotation"], record["center"])
         self._configure(body, spec)
         self._place(body, origin, record["rotation"].copy())
 
     def _configure(self, body: int, spec: BodySpec) -> None:
-        record, self._specs[body] = self.state.bodies[body], spec
+        record, self._specs[body] = self._state.bodies[body], spec
         record["kind"], record["layer"], record["mask"] = _BODY_KINDS[spec.kind], spec.layer, spec.mask & 0xFFFFFFFF
         record["watched"] = spec.watched
         if spec.mass is None:
             return
         moves, turns = spec.free_translation, spec.free_rotation
-        if self.state.settings.planar:
+        if self._state._settings.planar:
             moves, turns = moves * vec3(1, 1, 0), turns * vec3(0, 0, 1)
         mass, center, inertia, axes = spec.mass
         record["inverse_mass"], record["free_rotation"] = [free / mass for free in moves.to_tuple()], turns.to_tuple()
@@ -116,59 +125,61 @@ class XpbdSolver(Solver):
             record[name] = getattr(spec, name)
 
     def remove_body(self, body: int) -> None:
-        state = self.state
+        state = self._state
         state._colliders.assign(body, None)
         state.bodies[body] = state.bodies[layout.GROUND]
-        state.bodies["disturbed"][body], state._version = True, object()
+        state.bodies["changed"][body], state._version = True, object()
         del self._specs[body]
+        if self._stepping:  # A stage did it, and the next must not find the body's contacts.
+            state._take_changes()
 
     def set_pose(self, body: int, position: vec3, rotation: quat) -> None:
         self._place(body, position.to_tuple(), _unit(rotation))
 
     def _place(self, body: int, origin: Any, rotation: Any) -> None:
-        record = self.state.bodies[body]
+        record = self._state.bodies[body]
         center = record["center"]
         position = origin + rotate(rotation, center) if center.any() else origin
         record["position"] = record["previous_position"] = position
         record["rotation"] = record["previous_rotation"] = rotation
-        record["disturbed"], record["awake"], record["idle"] = True, record["kind"] == layout.DYNAMIC, 0
+        record["changed"], record["awake"], record["idle"] = True, record["kind"] == layout.DYNAMIC, 0
 
     def set_target(self, body: int, position: vec3, rotation: quat) -> None:
-        record = self.state.bodies[body]
+        record = self._state.bodies[body]
         record["target_position"], record["target_rotation"] = position.to_tuple(), _unit(rotation)
         moves = (record["target_position"] != record["position"]).any()
         record["awake"] = moves or (record["target_rotation"] != record["rotation"]).any()
 
     def velocity(self, body: int) -> tuple[vec3, vec3]:
-        record = self.state.bodies[body]
+        record = self._state.bodies[body]
         return vec3(*record["velocity"].tolist()), vec3(*record["spin"].tolist())
 
     def velocities(self, bodies: Rows) -> AnyArray:
-        return np.hstack((self.state.bodies["velocity"][bodies], self.state.bodies["spin"][bodies]))
+        return np.hstack((self._state.bodies["velocity"][bodies], self._state.bodies["spin"][bodies]))
 
     def set_velocity(self, body: int, linear: vec3, angular: vec3) -> None:
-        record = self.state.bodies[body]
-        if self.state.settings.planar:
+        record = self._state.bodies[body]
+        if self._state._settings.planar:
             linear, angular = linear * vec3(1, 1, 0), angular * vec3(0, 0, 1)
         record["velocity"], record["spin"] = linear.to_tuple(), angular.to_tuple()
         record["awake"], record["idle"] = True, 0
 
     def set_velocities(self, bodies: Rows, velocities: AnyArray) -> None:
-        state = self.state
+        state = self._state
         state.bodies["velocity"][bodies] = velocities[:, :3] * (state.bodies["inverse_mass"][bodies] > 0)
         state.bodies["spin"][bodies] = velocities[:, 3:] * state.bodies["free_rotation"][bodies]
         state._wake(bodies)
 
     def set_force(self, body: int, force: vec3, torque: vec3) -> None:
-        record = self.state.bodies[body]
+        record = self._state.bodies[body]
         record["force"], record["torque"] = force.to_tuple(), torque.to_tuple()
         record["awake"], record["idle"] = True, 0
 
     def sleeping(self, body: int) -> bool:
-        return not self.state.bodies["awake"][body]
+        return not self._state.bodies["awake"][body]
 
     def set_sleeping(self, body: int, sleeping: bool) -> None:
-        record = self.state.bodies[body]
+        record = self._state.bodies[body]
         record["awake"], record["idle"] = not sleeping, math.inf if sleeping else 0
         if sleeping:
             record["velocity"] = record["spin"] = 0
@@ -182,7 +193,7 @@ class XpbdSolver(Solver):
     def _watched(self) -> tuple[AnyArray, AnyArray]:
         """The sorted keys of the pairs of bodies that touch and are watched, and the contact of each."""
         if self._touches is None:
-            contacts, watched = self.state.contacts, self.state.bodies["watched"]
+            contacts, watched = self._state.contacts, self._state.bodies["watched"]
             found = np.flatnonzero(contacts["touching"] & (watched[contacts["a"]] | watched[contacts["b"]]))
             pairs = layout.pair_keys(contacts["a"][found], contacts["b"][found])
             order = pairs.argsort(kind="stable")
@@ -193,7 +204,7 @@ class XpbdSolver(Solver):
         point, normal, impulse, total = np.zeros(3), np.zeros(3), 0.0, 0.0
         (pairs, found), key = self._watched(), min(body, other) << 32 | max(body, other)
         for index in found[pairs.searchsorted(key) : pairs.searchsorted(key, "right")].tolist():
-            contact = self.state.contacts[index]
+            contact = self._state.contacts[index]
             weight = float(contact["impulse"]) + 1e-12
             point += contact["point"] * weight
             normal += contact["normal"] * (weight if contact["a"] == body else -weight)
@@ -203,16 +214,16 @@ class XpbdSolver(Solver):
 
     def debug_lines(self) -> AnyArray:
         """A line along the normal from each point of contact."""
-        contacts = clone(self.state.contacts, self.state.contacts["touching"])
-        points = self.state.bodies["previous_position"][contacts["a"]][:, None] + contacts["arms"]
-        outward = np.where(self.state.bodies["kind"][contacts["a"]] == layout.DYNAMIC, _NORMAL_LINE, -_NORMAL_LINE)
-        tips = points + (contacts["normal"] * outward[:, None])[:, None] * self.state.settings.length_scale
+        contacts = clone(self._state.contacts, self._state.contacts["touching"])
+        points = self._state.bodies["previous_position"][contacts["a"]][:, None] + contacts["arms"]
+        outward = np.where(self._state.bodies["kind"][contacts["a"]] == layout.DYNAMIC, _NORMAL_LINE, -_NORMAL_LINE)
+        tips = points + (contacts["normal"] * outward[:, None])[:, None] * self._state._settings.length_scale
         return np.asarray(np.stack((points, tips), axis=2)[np.arange(layout.POINTS) < contacts["count"][:, None]])
 
     # Joints
 
     def add_joint(self, joint: int, spec: JointSpec) -> None:
-        state, other = self.state, layout.GROUND if spec.other is None else spec.other
+        state, other = self._state, layout.GROUND if spec.other is None else spec.other
         if joint >= len(state._joints):
             more = np.zeros(joint + 4, layout.JOINT)
             more["a"] = more["b"] = layout.GROUND
@@ -231,17 +242,17 @@ class XpbdSolver(Solver):
         self.add_joint(joint, spec)
 
     def remove_joint(self, joint: int) -> None:
-        record = self.state._joints[joint]
-        self.state._wake([record["a"], record["b"]])
+        record = self._state._joints[joint]
+        self._state._wake([record["a"], record["b"]])
         record["kind"], record["a"], record["b"] = layout.UNUSED, layout.GROUND, layout.GROUND
 
     # Snapshots
 
     def snapshot(self) -> object:
-        return self.state._copy(), dict(self._specs)
+        return self._state._copy(), dict(self._specs)
 
     def restore(self, snapshot: Any) -> None:
-        self.state, self._specs, self._touches = snapshot[0]._copy(), dict(snapshot[1]), None
+        self._state, self._specs, self._touches = snapshot[0]._copy(), dict(snapshot[1]), None
 
 
 def _unit(rotation: quat) -> tuple[float, ...]:

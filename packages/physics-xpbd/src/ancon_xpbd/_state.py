@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ancon import AnyArray, Rows
+from ancon import AnyArray, ArrayLike, Rows
 from ancon_xpbd import _layout as layout
+from ancon_xpbd import _pairs
 from ancon_xpbd._colliders import Colliders
 from ancon_xpbd._kernels.manifold import ROOM
+from ancon_xpbd._rules import Rules
 from ancon_xpbd._settings import XpbdSettings
 
 if TYPE_CHECKING:
@@ -19,35 +21,82 @@ _PASSES = 10  # Over joints and custom constraints in each substep, unless `Phys
 
 
 class State:
-    """What a stage is given. Its arrays are replaced as they grow, so read them afresh in each call."""
-
-    bodies: AnyArray
-    """Records, indexed by `RigidBody.solver_index`. The manual lists the fields."""
-    contacts: AnyArray
-    """Records, one for each pair of colliders, or collider and triangle, that may meet in this step."""
-    gravity: tuple[float, float, float]
-    settings: XpbdSettings
+    """What a stage is given. Its arrays may be written to, and are replaced as they grow: read them in each call."""
 
     def __init__(self, settings: XpbdSettings, passes: int | None) -> None:
-        self.settings, self.gravity = settings, (0.0, 0.0, 0.0)
-        self.bodies = blank_bodies(16, layout.body_record(settings.precision))
-        self.contacts = np.zeros(0, layout.CONTACT)
+        self._settings, self._gravity, self._dt = settings, (0.0, 0.0, 0.0), 0.0
+        self._bodies = blank_bodies(16, layout.body_record(settings.precision))
+        self._contacts: AnyArray = np.zeros(0, layout.CONTACT)
         self._passes = passes or _PASSES
         self._colliders = Colliders()
         self._joints: AnyArray = np.zeros(0, layout.JOINT)
-        self._constraints: dict[int, Constraint] = {}  # By id, since dataclasses compare by value.
+        # Both are by id, since dataclasses compare by value.
+        self._constraints: dict[int, Constraint] = {}  # Those that are enabled now, so snapshots share it.
+        self._rules: dict[int, Rules] = {}  # In the order of solving.
         self._version = object()  # Replaced when a body comes or goes.
+        self._batches: list[tuple[AnyArray, AnyArray, AnyArray, AnyArray]] = []  # The rows of this substep so far.
         # The rest only saves time: no result depends on it.
         self._tree: AnyArray = np.zeros(0, layout.NODE)
         self._tree_age = 0
         self._work = np.zeros((4, ROOM, 4))
         self._buffers: dict[str, AnyArray] = {}
 
+    @property
+    def bodies(self) -> AnyArray:
+        """Records, indexed by `RigidBody.solver_index`. The manual lists the fields."""
+        return self._bodies
+
+    @property
+    def contacts(self) -> AnyArray:
+        """Records, one for each pair of colliders, or collider and triangle, that may meet in this step."""
+        return self._contacts
+
+    @property
+    def gravity(self) -> tuple[float, float, float]:
+        """In the game's units a second squared. `Physics.gravity` changes it."""
+        return self._gravity
+
+    def swept_bounds(self) -> AnyArray:
+        """(bodies, 2, 3): the low and high corner of all that each row of `bodies` may reach in this step.
+
+        A row with no solid collider runs from infinity to minus infinity, so it overlaps nothing.
+        """
+        return _pairs.body_bounds(self)
+
+    def set_pairs(self, pairs: ArrayLike) -> None:
+        """For a broad phase: make `contacts` those of these (n, 2) rows of `bodies`, given in any order.
+
+        Repeats, and pairs that layers, joints or distance keep apart, are left out. Sleeping pairs are kept.
+        """
+        _pairs.from_bodies(self, pairs)
+
+    def _take_changes(self) -> None:
+        """What leant on a body that the game has changed wakes, and their contacts are forgotten."""
+        if self._colliders.flush(self._bodies):
+            self._tree = self._tree[:0]
+        changed = self._bodies["changed"]
+        if changed.any():
+            a, b = self._contacts["a"], self._contacts["b"]
+            if (gone := changed[a] | changed[b]).any():
+                self._wake(np.concatenate((a[changed[b]], b[changed[a]])))
+                self._contacts = clone(self._contacts, ~gone)
+            self._bodies["disturbed"] |= changed
+            changed[:] = False
+
+    def _take_constraints(self) -> None:
+        for key in self._rules.keys() - self._constraints:
+            self._rules.pop(key).release(self)
+        for key, constraint in self._constraints.items():
+            if key not in self._rules:  # It came after the snapshot that this state is from.
+                self._rules[key] = Rules(constraint)
+            self._rules[key].notice_changes(self)
+
     def _copy(self) -> Self:
         twin = copy.copy(self)
-        twin.bodies, twin.contacts, twin._joints = clone(self.bodies), clone(self.contacts), clone(self._joints)
+        twin._bodies, twin._contacts, twin._joints = clone(self.bodies), clone(self.contacts), clone(self._joints)
         twin._colliders, twin._version = self._colliders.copy(), object()
-        twin._tree, twin._buffers = np.zeros(0, layout.NODE), {}
+        twin._rules = {key: copy.copy(rules) for key, rules in self._rules.items()}
+        twin._tree, twin._buffers, twin._batches = np.zeros(0, layout.NODE), {}, []
         return twin
 
     def _buffer(self, name: str, count: int, kind: Any = np.int64, shape: tuple[int, ...] = ()) -> AnyArray:

@@ -1,4 +1,4 @@
-"""Which parts may meet during a step, and which bodies sleep through it."""
+"""Which parts may meet during a step."""
 
 import math
 
@@ -7,9 +7,7 @@ from ancon_xpbd._kernels import vectors as v
 from ancon_xpbd._kernels.compiler import inline, kernel
 from ancon_xpbd._kernels.tree import next_leaf
 from ancon_xpbd._kernels.vectors import Matrix, Vec
-from ancon_xpbd._layout import DYNAMIC, MESH, NOTHING, PART_BITS, TRIANGLE_BITS, Record
-
-_SLEEP_AFTER = 0.5  # Seconds.
+from ancon_xpbd._layout import DYNAMIC, MESH, NOTHING, PART_BITS, STATIC, TRIANGLE_BITS, Record
 
 
 @inline
@@ -49,7 +47,7 @@ def sweep(bodies: AnyArray, parts: AnyArray, boxes: AnyArray, gravity: Vec, dt: 
 
 
 @inline
-def _stirs(body: Record) -> bool:
+def stirs(body: Record) -> bool:
     return bool(body.awake | body.disturbed)
 
 
@@ -66,9 +64,25 @@ def _holds(ordered: AnyArray, value: int) -> bool:
 
 
 @inline
-def _seen_from(body: Record, part: Record, boxes: AnyArray, other: int) -> tuple[Vec, Vec]:
+def _box(boxes: AnyArray, at: int, margin: float) -> tuple[Vec, Vec]:
+    grow = margin, margin, margin
+    return v.sub(v.load_row(boxes, at), grow), v.add((boxes[at, 3], boxes[at, 4], boxes[at, 5]), grow)
+
+
+@inline
+def _may_meet(bodies: AnyArray, parts: AnyArray, boxes: AnyArray, first: int, second: int, margin: float) -> bool:
+    a, b = bodies[parts[first].body], bodies[parts[second].body]
+    meet = (parts[first].body != parts[second].body) & (max(a.kind, b.kind) == DYNAMIC)
+    meet &= (a.layer & b.mask != 0) & (b.layer & a.mask != 0)
+    for axis in range(3):
+        meet &= boxes[first, axis] - margin <= boxes[second, axis + 3]
+        meet &= boxes[second, axis] - margin <= boxes[first, axis + 3]
+    return bool(meet)
+
+
+@inline
+def _seen_from(body: Record, part: Record, low: Vec, high: Vec) -> tuple[Vec, Vec]:
     """Another part's box in the frame of a mesh, grown by as far as the mesh moves in the step."""
-    low, high = v.load_row(boxes, other), (boxes[other, 3], boxes[other, 4], boxes[other, 5])
     rotation, position = v.load_quat(body.rotation), v.load(body.position)
     axes = v.axes_of(v.compose(rotation, v.load_quat(part.rotation)))
     arm, half = v.sub(v.scale(v.add(low, high), 0.5), position), v.scale(v.sub(high, low), 0.5)
@@ -82,58 +96,93 @@ def _seen_from(body: Record, part: Record, boxes: AnyArray, other: int) -> tuple
 
 
 @kernel
-def find_pairs(
+def search(nodes: AnyArray, boxes: AnyArray, seekers: AnyArray, margins: AnyArray, pairs: AnyArray) -> int:
+    """Pair each seeker with the parts within its margin. Returns the count, which may be more than fit."""
+    count = 0
+    for own in range(len(boxes)):
+        if not seekers[own]:
+            continue
+        low, high = _box(boxes, own, margins[own])
+        at = next_leaf(nodes, 0, len(nodes), low, high)
+        while at < len(nodes):
+            found = nodes[at].first
+            at = next_leaf(nodes, at + 1, len(nodes), low, high)
+            if found > own or not seekers[found]:
+                if count < len(pairs):
+                    pairs[count, 0], pairs[count, 1] = own, found
+                count += 1
+    return count
+
+
+@kernel
+def foresee_blows(
+    bodies: AnyArray, parts: AnyArray, boxes: AnyArray, pairs: AnyArray, flights: AnyArray, kicks: AnyArray, dt: float
+) -> None:
+    """Give `kicks` how far a blow in this step may send each part, where that is far enough to pass a wall."""
+    for at in range(len(pairs)):
+        first, second = parts[pairs[at, 0]], parts[pairs[at, 1]]
+        a, b = bodies[first.body], bodies[second.body]
+        if min(a.kind, b.kind) == STATIC or not _may_meet(bodies, parts, boxes, pairs[at, 0], pairs[at, 1], 0.0):
+            continue
+        speed = v.length(v.sub(v.load(a.velocity), v.load(b.velocity)))
+        speed += v.length(v.load(a.spin)) * a.reach + v.length(v.load(b.spin)) * b.reach
+        light_a, light_b = v.length(v.load(a.inverse_mass)), v.length(v.load(b.inverse_mass))
+        flight = (1 + max(first.restitution, second.restitution)) * speed * dt / (light_a + light_b + v.TINY)
+        if math.isfinite(flight):
+            flights[first.body] = max(flights[first.body], flight * light_a)
+            flights[second.body] = max(flights[second.body], flight * light_b)
+    for index in range(len(parts)):
+        part = parts[index]
+        if flights[part.body] > min(v.load(part.half)) + part.radius:
+            kicks[index] = flights[part.body]
+
+
+@kernel
+def list_keys(
     bodies: AnyArray,
     parts: AnyArray,
     boxes: AnyArray,
-    nodes: AnyArray,
+    kicks: AnyArray,
+    pairs: AnyArray,
     mesh_nodes: AnyArray,
     exempt: AnyArray,
     contacts: AnyArray,
     keys: AnyArray,
 ) -> int:
-    """Write the keys of this step's contacts. Returns how many there are, which may be more than fit."""
+    """Write the keys of this step's contacts, some of them twice. Returns the count, which may be more than fit."""
     count = 0
     for index in range(len(contacts)):  # Sleepers keep theirs.
         contact = contacts[index]
-        if not (_stirs(bodies[contact.a]) or _stirs(bodies[contact.b])):
+        if not (stirs(bodies[contact.a]) or stirs(bodies[contact.b])):
             if count < len(keys):
                 keys[count] = contact.key
             count += 1
-    for own in range(len(parts)):
-        number = v.wide(parts[own].body)
-        body = bodies[number]
-        if not _stirs(body):
+    for at in range(len(pairs)):
+        a, b = min(pairs[at, 0], pairs[at, 1]), max(pairs[at, 0], pairs[at, 1])
+        if parts[a].kind == MESH:
+            a, b = b, a
+        first, second = v.wide(parts[a].body), v.wide(parts[b].body)
+        kick = kicks[a] + kicks[b] if min(bodies[first].kind, bodies[second].kind) < DYNAMIC else 0.0
+        if not (kick > 0 or stirs(bodies[first]) or stirs(bodies[second])):
             continue
-        low, high = v.load_row(boxes, own), (boxes[own, 3], boxes[own, 4], boxes[own, 5])
-        at = next_leaf(nodes, 0, len(nodes), low, high)
-        while at < len(nodes):
-            found = v.wide(nodes[at].first)
-            at = next_leaf(nodes, at + 1, len(nodes), low, high)
-            other_number = v.wide(parts[found].body)
-            other = bodies[other_number]
-            if number == other_number or (found < own and _stirs(other)):
-                continue
-            if not (body.layer & other.mask and other.layer & body.mask and max(body.kind, other.kind) == DYNAMIC):
-                continue
-            if _holds(exempt, min(number, other_number) << 32 | max(number, other_number)):
-                continue
-            a, b = min(own, found), max(own, found)
-            if parts[a].kind == MESH:
-                a, b = b, a
-            key, part = (a << PART_BITS | b) << TRIANGLE_BITS, parts[b]
-            if part.kind != MESH:
-                if count < len(keys):
-                    keys[count] = key
-                count += 1
-                continue
-            near, far = _seen_from(bodies[part.body], part, boxes, a)
-            leaf = next_leaf(mesh_nodes, part.span[2], part.span[3], near, far)
-            while leaf < part.span[3]:
-                if count < len(keys):
-                    keys[count] = key | mesh_nodes[leaf].first
-                count += 1
-                leaf = next_leaf(mesh_nodes, leaf + 1, part.span[3], near, far)
+        if not _may_meet(bodies, parts, boxes, a, b, kick):
+            continue
+        if _holds(exempt, min(first, second) << 32 | max(first, second)):
+            continue
+        key, part = (a << PART_BITS | b) << TRIANGLE_BITS, parts[b]
+        if part.kind != MESH:
+            if count < len(keys):
+                keys[count] = key
+            count += 1
+            continue
+        low, high = _box(boxes, a, kick)
+        low, high = _seen_from(bodies[second], part, low, high)
+        leaf = next_leaf(mesh_nodes, part.span[2], part.span[3], low, high)
+        while leaf < part.span[3]:
+            if count < len(keys):
+                keys[count] = key | mesh_nodes[leaf].first
+            count += 1
+            leaf = next_leaf(mesh_nodes, leaf + 1, part.span[3], low, high)
     return count
 
 
@@ -152,38 +201,8 @@ def carry_over(parts: AnyArray, old: AnyArray, keys: AnyArray, new: AnyArray) ->
         contact, a, b = new[index], parts[first], parts[second]
         contact.key, contact.a, contact.b = key, a.body, b.body
         contact.count, contact.active, contact.touching = 0, False, False
-        contact.impulse, contact.clearance = 0.0, -1.0
+        contact.impulse, contact.clearance, contact.twist = 0.0, -1.0, 0.0
+        v.store(contact.grip, v.ZERO)
+        v.store_quat(contact.forces, (0.0, 0.0, 0.0, 0.0))
         contact.friction, contact.restitution = math.sqrt(a.friction * b.friction), max(a.restitution, b.restitution)
         contact.radius_a, contact.radius_b = a.radius, b.radius
-
-
-@inline
-def _root(parents: AnyArray, at: int) -> int:
-    while parents[at] != at:
-        parents[at] = parents[parents[at]]
-        at = parents[at]
-    return at
-
-
-@kernel
-def settle(bodies: AnyArray, links: AnyArray, parents: AnyArray, restless: AnyArray) -> None:
-    """Bodies that `links` connect sleep and wake as one."""
-    for index in range(len(links)):
-        first, second = links[index, 0], links[index, 1]
-        a, b = bodies[first], bodies[second]
-        if a.kind == DYNAMIC and b.kind == DYNAMIC:
-            parents[_root(parents, first)] = _root(parents, second)
-        elif a.kind == DYNAMIC and _stirs(b):
-            a.idle = 0.0
-        elif b.kind == DYNAMIC and _stirs(a):
-            b.idle = 0.0
-    for index in range(len(bodies)):
-        if bodies[index].kind == DYNAMIC and bodies[index].idle < _SLEEP_AFTER:
-            restless[_root(parents, index)] = True
-    for index in range(len(bodies)):
-        body = bodies[index]
-        if body.kind == DYNAMIC and body.awake != restless[_root(parents, index)]:
-            body.awake = not body.awake
-            body.idle = 0.0 if body.awake else math.inf
-            v.store(body.velocity, v.ZERO)
-            v.store(body.spin, v.ZERO)

@@ -21,6 +21,27 @@ def separation(a: Convex, b: Convex, points: AnyArray, normal: Vec) -> float:
 
 
 @inline
+def box_faces(a: Convex, b: Convex, bias: float) -> tuple[Vec, float, bool]:
+    """The face normal that best parts two boxes, its gap, and whether no pair of edges does better by `bias`."""
+    between = v.sub(a.center, b.center)
+    in_b = v.project(b.axes, a.axes[0]), v.project(b.axes, a.axes[1]), v.project(b.axes, a.axes[2])
+    apart, spread = v.project(b.axes, between), (v.absolute(in_b[0]), v.absolute(in_b[1]), v.absolute(in_b[2]))
+    of_b = v.sub(v.absolute(apart), v.add(b.half, v.combine(spread, a.half)))
+    of_a = v.sub(v.absolute(v.project(in_b, apart)), v.add(a.half, v.project(spread, b.half)))
+    normal, gap, best = v.Y, -math.inf, True
+    for index in range(6):
+        found, way = (of_b[index], b.axes[index]) if index < 3 else (of_a[index - 3], a.axes[index - 3])
+        if found > gap + 1e-6 * bias:
+            normal, gap = way, found
+    for index in range(3):
+        x, y, z = in_b[index]
+        for way in ((0.0, z, -y), (-z, 0.0, x), (y, -x, 0.0)):  # In b's frame, and not of unit length.
+            reach = v.dot(v.absolute(way), b.half) + v.dot(v.absolute(v.project(in_b, way)), a.half)
+            best &= abs(v.dot(way, apart)) - reach <= (gap + bias) * v.length(way) + 1e-6 * bias
+    return v.scale(normal, math.copysign(1.0, v.dot(normal, between))), gap, best
+
+
+@inline
 def _nearest_on(simplex: AnyArray, count: int, new: Vec) -> tuple[Vec, int, int, float, float]:
     """The point nearest the origin on the edges and triangles that have `new`: two other rows, and their weights."""
     best, first, second, s, t = new, -1, -1, 0.0, 0.0
@@ -68,12 +89,13 @@ def _gjk(a: Convex, b: Convex, points: AnyArray, simplex: AnyArray, way: Vec, li
 
 @routine
 def closest(
-    a: Convex, b: Convex, points: AnyArray, simplex: AnyArray, hint: Vec, margin: float, skin: float
+    a: Convex, b: Convex, points: AnyArray, simplex: AnyArray, hint: Vec, margin: float, skin: float, flat: bool
 ) -> tuple[Vec, float, Vec]:
     """The normal towards `a`, the gap along it, and the nearest point of `b`. Past `margin`, only a lower bound.
 
     Overlapping cores are lifted `skin` apart along the best direction so far. Their nearest points
     then give a direction that is no worse, so GJK alone finds depths as well as distances.
+    `flat` keeps the normal in the XY plane.
     """
     between = v.sub(a.center, b.center)
     normal, gap = v.Y, -math.inf
@@ -84,6 +106,8 @@ def closest(
             way = v.unit(v.cross(a.axes[1], b.axes[1])) if a.kind == CAPSULE and index == 4 else a.axes[index - 3]
         else:
             way = v.unit(between) if index == 6 else hint
+        if flat:
+            way = v.unit((way[0], way[1], 0.0)) if way[0] or way[1] else v.Y
         if index < 7 and v.dot(way, between) < 0:
             way = v.scale(way, -1.0)
         found = separation(a, b, points, way)
@@ -95,7 +119,7 @@ def closest(
     for _ in range(_MOST_ROUNDS):
         lift = max(skin - gap, 0.0)
         way, witness = _gjk(a, b, points, simplex, normal, v.scale(normal, lift))
-        way = v.unit(way)
+        way = v.unit((way[0], way[1], 0.0 if flat else way[2]))
         found = separation(a, b, points, way)
         if not (found > gap + 1e-3 * skin and v.dot(way, way) > 0.5):
             break

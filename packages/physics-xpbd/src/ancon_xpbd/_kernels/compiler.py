@@ -1,8 +1,10 @@
 """How kernels are compiled, and the notice that they are."""
 
+import hashlib
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,13 +15,15 @@ _numba: Any = numba
 _event: Any = event
 # Without reference counts, code compiles and runs faster. Division by zero gives NaN, which the engine reports.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_HERE = Path(__file__).parent
+_SOURCES = sorted((*_HERE.glob("*.py"), *_HERE.parent.glob("_layout.py")))
+_EDITION = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:8]
 
 
 def kernel(function: _F) -> _F:
-    """Called from Python, and kept on disk.
-
-    Numba looks only at a kernel's own file for changes: after editing what it calls, delete `__pycache__`.
-    """
+    """Called from Python, and kept on disk."""
+    # Numba watches only a kernel's own file, so after an upgrade it would run old copies of what the kernel calls.
+    function.__qualname__ += f"_{_EDITION}"
     try:
         return cast("_F", _numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # There is no folder that it may write to.

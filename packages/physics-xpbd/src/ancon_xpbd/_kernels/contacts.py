@@ -9,6 +9,7 @@ import math
 from ancon import AnyArray
 from ancon_xpbd._kernels import vectors as v
 from ancon_xpbd._kernels.compiler import inline, kernel
+from ancon_xpbd._kernels.fetching import fetch_contact
 from ancon_xpbd._kernels.vectors import Vec
 from ancon_xpbd._layout import DYNAMIC, Record
 
@@ -16,7 +17,9 @@ _PHASE = math.pi / 2  # Radians that a contact would ring through in one substep
 _DAMPING_RATIO = 10.0
 _RECOVERY = _PHASE / (2 * _DAMPING_RATIO + _PHASE)  # The share of an overlap that a substep undoes.
 _SOFTNESS = 1 / (1 + _PHASE * (2 * _DAMPING_RATIO + _PHASE))
-_BOUNCE_PASSES = 8  # A bounce has no later substep in which to even out its points.
+_BOUNCE_PASSES = 8  # A bounce or a hard blow has no later substep in which to even out its points.
+_HARD_BLOW = 2.0  # Times the recovery speed.
+_IMMOVABLE = 1e-20  # An inverse mass.
 
 
 @inline
@@ -27,50 +30,91 @@ def _nudge(body: Record, push: Vec, twist: Vec) -> None:
 
 
 @kernel
-def warm_start(bodies: AnyArray, contacts: AnyArray, h: float) -> None:
+def prepare(bodies: AnyArray, contacts: AnyArray, h: float, slop: float) -> None:
+    """Work out each point's speed and mass, and apply the forces that the last substep ended with."""
+    per_slop = 1 / slop
     for at in range(len(contacts)):
         contact = contacts[at]
-        if not contact.active:
+        fetch_contact(bodies, contacts, at)
+        if not (contact.active and contact.count):
             continue
-        normal, force = v.load(contact.normal), v.load(contact.grip)
-        force = v.along(force, normal, -v.dot(force, normal))
-        v.store(contact.grip, force)
-        torque = v.along(v.cross(v.load(contact.grip_arm), force), normal, contact.twist)
+        a, b, normal = bodies[contact.a], bodies[contact.b], v.load(contact.normal)
+        apart = v.sub(v.load(a.previous_position), v.load(b.previous_position))
+        inertia_a, inertia_b = v.load_matrix(a.inverse_inertia), v.load_matrix(b.inverse_inertia)
+        linear = v.dot(normal, v.times(v.add(v.load(a.inverse_mass), v.load(b.inverse_mass)), normal))
+        speed = v.dot(v.sub(v.load(a.velocity), v.load(b.velocity)), normal)
+        spin_a, spin_b, offset = v.load(a.spin), v.load(b.spin), v.cross(apart, normal)
+        middle, weights, load, torque = v.ZERO, 0.0, 0.0, v.scale(normal, contact.twist)
         for index in range(contact.count):
-            push = v.scale(normal, contact.forces[index])
-            force, torque = v.add(force, push), v.add(torque, v.cross(v.load_row(contact.arms, index), push))
-        _nudge(bodies[contact.a], v.scale(force, h * h), v.scale(torque, h * h))
-        torque = v.add(torque, v.cross(v.load(contact.apart), force))
-        _nudge(bodies[contact.b], v.scale(force, -h * h), v.scale(torque, -h * h))
+            arm = v.load_row(contact.arms, index)
+            lever_a = v.cross(arm, normal)
+            lever_b = v.add(lever_a, offset)
+            weight = linear + v.dot(lever_a, v.project(inertia_a, lever_a))
+            weight += v.dot(lever_b, v.project(inertia_b, lever_b))
+            contact.masses[index] = 1 / weight if weight > _IMMOVABLE else 0.0
+            contact.speeds[index] = speed + v.dot(lever_a, spin_a) - v.dot(lever_b, spin_b)
+            share = min(max(2 - contact.gaps[index] * per_slop, 1e-6), 1.0)
+            middle, weights = v.along(middle, arm, share), weights + share
+            load, torque = load + contact.forces[index], v.along(torque, lever_a, contact.forces[index])
+        middle, grip = v.scale(middle, 1 / weights), v.load(contact.grip)
+        grip = v.along(grip, normal, -v.dot(grip, normal))
+        v.store(contact.apart, apart)
+        v.store(contact.grip_arm, middle)
+        v.store(contact.grip, grip)
+        force, torque = v.along(grip, normal, load), v.add(torque, v.cross(middle, grip))
+        _nudge(a, v.scale(force, h * h), v.scale(torque, h * h))
+        _nudge(b, v.scale(force, -h * h), v.scale(v.add(torque, v.cross(apart, force)), -h * h))
 
 
 @kernel
-def solve_positions(bodies: AnyArray, contacts: AnyArray, h: float, recovery_speed: float) -> None:
-    squared, inverse = h * h, 1 / (h * h)
+def list_held(bodies: AnyArray, contacts: AnyArray, held: AnyArray, chosen: AnyArray) -> int:
+    """List the contacts of each dynamic body that is `held`, and return their count."""
+    count = 0
     for at in range(len(contacts)):
         contact = contacts[at]
-        if not contact.active:
+        a, b = contact.a, contact.b
+        if contact.active and contact.count:
+            chosen[count] = at
+            count += (held[a] and bodies[a].kind == DYNAMIC) or (held[b] and bodies[b].kind == DYNAMIC)
+    return count
+
+
+@kernel
+def solve_positions(bodies: AnyArray, contacts: AnyArray, chosen: AnyArray, h: float, recovery_speed: float) -> None:
+    """One pass over the `chosen` contacts, or over all if there are none."""
+    squared, inverse, gentle = h * h, 1 / (h * h), _HARD_BLOW * recovery_speed * h
+    for step in range(len(chosen) or len(contacts)):
+        at = chosen[step] if len(chosen) else step
+        contact = contacts[at]
+        fetch_contact(bodies, contacts, at)
+        if not (contact.active and contact.count):
             continue
-        a, b, normal, apart = bodies[contact.a], bodies[contact.b], v.load(contact.normal), v.load(contact.apart)
+        a, b, normal = bodies[contact.a], bodies[contact.b], v.load(contact.normal)
         inertia_a, inertia_b = v.load_matrix(a.inverse_inertia), v.load_matrix(b.inverse_inertia)
         give_a, give_b = v.times(v.load(a.inverse_mass), normal), v.times(v.load(b.inverse_mass), normal)
         shift_a, turn_a, shift_b, turn_b = v.load(a.shift), v.load(a.turn), v.load(b.shift), v.load(b.turn)
-        for index in range(contact.count):
-            arm, gap = v.load_row(contact.arms, index), contact.gaps[index]
-            lever_a, lever_b = v.cross(arm, normal), v.cross(v.add(arm, apart), normal)
-            opened = h * contact.speeds[index] + v.dot(v.sub(shift_a, shift_b), normal)
-            opened += v.dot(lever_a, turn_a) - v.dot(lever_b, turn_b)
-            before = contact.forces[index] * squared
-            if gap > 0:
-                change = -contact.masses[index] * (gap + opened)
-            else:
-                error = opened + max(_RECOVERY * gap, -recovery_speed * h)
-                change = -contact.masses[index] * (1 - _SOFTNESS) * error - _SOFTNESS * before
-            change = max(change, -before)
-            contact.forces[index] = (before + change) * inverse
-            contact.closed[index] = gap <= 0 or before + change > 0
-            shift_a, turn_a = v.along(shift_a, give_a, change), v.along(turn_a, v.project(inertia_a, lever_a), change)
-            shift_b, turn_b = v.along(shift_b, give_b, -change), v.along(turn_b, v.project(inertia_b, lever_b), -change)
+        offset = v.cross(v.load(contact.apart), normal)
+        for _ in range(_BOUNCE_PASSES):
+            hard = False
+            for index in range(contact.count):
+                lever_a, gap = v.cross(v.load_row(contact.arms, index), normal), contact.gaps[index]
+                lever_b = v.add(lever_a, offset)
+                opened = h * contact.speeds[index] + v.dot(v.sub(shift_a, shift_b), normal)
+                opened += v.dot(lever_a, turn_a) - v.dot(lever_b, turn_b)
+                before = contact.forces[index] * squared
+                if gap > 0:
+                    change = -contact.masses[index] * (gap + opened)
+                else:
+                    error = opened + max(_RECOVERY * gap, -recovery_speed * h)
+                    change = -contact.masses[index] * (1 - _SOFTNESS) * error - _SOFTNESS * before
+                change = max(change, -before)
+                contact.forces[index] = (before + change) * inverse
+                hard |= abs(change) > gentle * contact.masses[index]
+                shift_a, shift_b = v.along(shift_a, give_a, change), v.along(shift_b, give_b, -change)
+                turn_a = v.along(turn_a, v.project(inertia_a, lever_a), change)
+                turn_b = v.along(turn_b, v.project(inertia_b, lever_b), -change)
+            if not (hard and contact.count > 1):
+                break
         if a.kind == DYNAMIC:
             v.store(a.shift, shift_a)
             v.store(a.turn, turn_a)
@@ -85,7 +129,8 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
     rate = 1 / h
     for at in range(len(contacts)):
         contact = contacts[at]
-        if not contact.active:
+        fetch_contact(bodies, contacts, at)
+        if not (contact.active and contact.count):
             continue
         a, b, normal, apart = bodies[contact.a], bodies[contact.b], v.load(contact.normal), v.load(contact.apart)
         inertia_a, inertia_b = v.load_matrix(a.inverse_inertia), v.load_matrix(b.inverse_inertia)
@@ -93,13 +138,16 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
         velocity_a, spin_a, velocity_b, spin_b = v.load(a.velocity), v.load(a.spin), v.load(b.velocity), v.load(b.spin)
         bounces, grip_a, light = False, v.load(contact.grip_arm), v.add(light_a, light_b)
         linear = v.dot(normal, v.times(light, normal))
-        for index in range(contact.count if contact.restitution > 0 else 0):
-            bounces |= contact.closed[index] != 0 and contact.speeds[index] < -bounce_speed
+        closed = 0  # A bit for each point.
+        for index in range(contact.count):
+            meets = (contact.gaps[index] <= 0) | (contact.forces[index] > 0)
+            closed |= meets << index
+            bounces |= meets & (contact.restitution > 0) & (contact.speeds[index] < -bounce_speed)
         load = leverage = 0.0
         for _ in range(_BOUNCE_PASSES if bounces else 1):
             load = leverage = 0.0
             for index in range(contact.count):
-                if not contact.closed[index]:
+                if not closed >> index & 1:
                     continue
                 arm = v.load_row(contact.arms, index)
                 lever_a, lever_b = v.cross(arm, normal), v.cross(v.add(arm, apart), normal)
@@ -110,7 +158,7 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
                 # The bodies have turned since `masses` was measured, and too great a mass would overshoot.
                 give_a, give_b = v.project(inertia_a, lever_a), v.project(inertia_b, lever_b)
                 weight = linear + v.dot(lever_a, give_a) + v.dot(lever_b, give_b)
-                change = max(-speed / weight, -before) if weight > 1e-20 else 0.0
+                change = max(-speed / weight, -before) if weight > _IMMOVABLE else 0.0
                 contact.forces[index] = (before + change) * rate
                 load, leverage = load + before + change, leverage + (before + change) * v.length(v.sub(arm, grip_a))
                 velocity_a = v.along(velocity_a, v.times(light_a, normal), change)
@@ -136,7 +184,7 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
         tt = v.dot(t, v.times(light, t)) + v.dot(ta, v.project(inertia_a, ta)) + v.dot(tb, v.project(inertia_b, tb))
         st = v.dot(s, v.times(light, t)) + v.dot(sa, v.project(inertia_a, ta)) + v.dot(sb, v.project(inertia_b, tb))
         # One mass for both tangents, the lesser, so that sliding friction is straight against the slip.
-        weight = (ss + tt) / 2 + math.sqrt((ss - tt) ** 2 / 4 + st * st) + 1e-30
+        weight = (ss + tt) / 2 + math.sqrt((ss - tt) * (ss - tt) / 4 + st * st) + 1e-30
         held = v.scale(v.load(contact.grip), h)
         grip = v.along(held, v.along(slip, normal, -v.dot(slip, normal)), -1 / weight)
         grip = v.scale(grip, min(contact.friction * load / (v.length(grip) + v.TINY), 1.0))

@@ -88,7 +88,7 @@ def linearise(
     count = 0
     for at in range(len(joints)):
         joint, span = joints[at], spans[at]
-        span.first, span.end = count, count
+        span.first, span.locks, span.end = count, count, count
         a, b = bodies[joint.a], bodies[joint.b]
         if joint.kind == UNUSED or not (a.awake or b.awake):
             continue
@@ -130,7 +130,7 @@ def linearise(
             if row.weight > _REDUNDANT * weight:
                 count += 1
                 locks = count if sort == _LOCK else locks
-        span.end, span.arm_a, span.arm_b = count, v.length(arm_a), v.length(arm_b)
+        span.locks, span.end, span.arm_a, span.arm_b = locks, count, v.length(arm_a), v.length(arm_b)
     return count
 
 

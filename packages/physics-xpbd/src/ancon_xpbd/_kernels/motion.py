@@ -5,6 +5,7 @@ import math
 from ancon import AnyArray
 from ancon_xpbd._kernels import vectors as v
 from ancon_xpbd._kernels.compiler import inline, kernel, routine
+from ancon_xpbd._kernels.fetching import fetch_body
 from ancon_xpbd._kernels.vectors import Quat, Vec
 from ancon_xpbd._layout import DYNAMIC, KINEMATIC, Record
 
@@ -27,12 +28,19 @@ def aim(bodies: AnyArray, dt: float) -> None:
 @inline
 def _face(body: Record, rotation: Quat) -> None:
     """Work out the inverse inertia in the world's axes."""
-    axes, free = v.axes_of(v.compose(rotation, v.load_quat(body.axes))), v.load(body.free_rotation)
+    axes, matrix = v.axes_of(v.compose(rotation, v.load_quat(body.axes))), body.inverse_inertia
     x, y, z = v.load(body.inertia)
-    inverse = 1 / max(x, body.tension), 1 / max(y, body.tension), 1 / max(z, body.tension)
+    inverse = 1 / max(x, body.lent), 1 / max(y, body.lent), 1 / max(z, body.lent)
     for row in range(3):
         share = v.times((axes[0][row], axes[1][row], axes[2][row]), inverse)
-        v.store_row(body.inverse_inertia, row, v.times(v.combine(axes, share), v.scale(free, free[row])))
+        v.store_row(matrix, row, v.combine(axes, share))
+    for lock in range(3):  # A lock bears some torque, so zeroing its row alone would leave a tilted body too light.
+        if not body.free_rotation[lock]:
+            column = v.load_row(matrix, lock)
+            for row in range(3):
+                v.store_row(matrix, row, v.along(v.load_row(matrix, row), column, -column[row] / column[lock]))
+                matrix[row, lock] = 0.0
+            v.store_row(matrix, lock, v.ZERO)
 
 
 @routine
@@ -51,19 +59,30 @@ def _tumble(body: Record, rotation: Quat, spin: Vec, h: float) -> tuple[Quat, Ve
 
 
 @kernel
+def begin_substep(bodies: AnyArray) -> None:
+    for index in range(len(bodies)):
+        body = bodies[index]
+        fetch_body(bodies, index)
+        if body.awake:
+            v.store(body.previous_position, v.load(body.position))
+            v.store_quat(body.previous_rotation, v.load_quat(body.rotation))
+            if body.kind == DYNAMIC:
+                body.lent, body.tension = body.tension, body.tension * _TENSION_KEPT
+                _face(body, v.load_quat(body.rotation))
+
+
+@kernel
 def integrate(bodies: AnyArray, gravity: Vec, h: float) -> None:
     for index in range(len(bodies)):
         body = bodies[index]
+        fetch_body(bodies, index)
         if not body.awake:
             continue
         position, rotation = v.load(body.position), v.load_quat(body.rotation)
         velocity, spin = v.load(body.velocity), v.load(body.spin)
-        v.store(body.previous_position, position)
-        v.store_quat(body.previous_rotation, rotation)
         if body.kind == DYNAMIC:
-            _face(body, rotation)
-            x, y, z = inverse_mass = v.load(body.inverse_mass)
-            fall = v.times(gravity, (1.0 * (x > 0), 1.0 * (y > 0), 1.0 * (z > 0)))
+            inverse_mass = v.load(body.inverse_mass)
+            fall = v.times(gravity, v.positive(inverse_mass))
             velocity = v.along(velocity, v.times(v.load(body.force), inverse_mass), h)
             velocity = v.along(velocity, fall, h * body.gravity_scale)
             spin = v.along(spin, v.project(v.load_matrix(body.inverse_inertia), v.load(body.torque)), h)
@@ -79,7 +98,6 @@ def integrate(bodies: AnyArray, gravity: Vec, h: float) -> None:
         v.store_quat(body.rotation, rotation)
         v.store(body.velocity, velocity)
         v.store(body.spin, spin)
-        body.tension *= _TENSION_KEPT
 
 
 @kernel
@@ -87,6 +105,7 @@ def update_velocities(bodies: AnyArray, h: float) -> None:
     """Corrections are kept apart from poses until now, so velocities lose nothing to a large position's rounding."""
     for index in range(len(bodies)):
         body = bodies[index]
+        fetch_body(bodies, index)
         if body.awake and body.kind == DYNAMIC:
             shift, turn = v.load(body.shift), v.load(body.turn)
             v.store(body.position, v.add(v.load(body.position), shift))

@@ -8,15 +8,17 @@ import math
 from ancon import AnyArray
 from ancon_xpbd._kernels import vectors as v
 from ancon_xpbd._kernels.broad import parts_of
-from ancon_xpbd._kernels.closest import closest
+from ancon_xpbd._kernels.closest import box_faces, closest
 from ancon_xpbd._kernels.compiler import inline, kernel, routine
 from ancon_xpbd._kernels.convex import Convex
+from ancon_xpbd._kernels.fetching import fetch, fetch_contact
 from ancon_xpbd._kernels.manifold import overlap, reduce
 from ancon_xpbd._kernels.vectors import Quat, Vec
-from ancon_xpbd._layout import DYNAMIC, MESH, TRIANGLE, Record
+from ancon_xpbd._layout import BOX, DYNAMIC, MESH, TRIANGLE, Record
 
+_FACES, _GENERAL, _FLATTENED = range(3)  # The ways to find a normal, each tried if the last would not do.
 _FLAT = 1e-3  # The sine of a bend that is no edge.
-_SQUARELY = 0.999  # The cosine above which a normal is that of the face.
+_SQUARELY = 0.999  # The cosine above which a normal is along Z.
 _PAST_BEND = 0.02  # How far a normal may lean beyond the next triangle's.
 
 
@@ -29,13 +31,13 @@ def _placed(part: Record, position: Vec, rotation: Quat) -> Convex:
 
 
 @inline
-def _triangle(mesh: Convex, triangle: Record, towards: Vec, pressed: Vec) -> tuple[Convex, float]:
-    """Also 1 if `towards` is in front of it, and -1 if behind. A body `pressed` through it keeps its side."""
+def _triangle(mesh: Convex, triangle: Record, towards: Vec) -> tuple[Convex, float]:
+    """Also 1 if `towards` is in front of it, and -1 if behind."""
     a = v.add(mesh.center, v.combine(mesh.axes, v.load_row(triangle.corners, 0)))
     b = v.add(mesh.center, v.combine(mesh.axes, v.load_row(triangle.corners, 1)))
     c = v.add(mesh.center, v.combine(mesh.axes, v.load_row(triangle.corners, 2)))
     normal = v.unit(v.cross(v.sub(b, a), v.sub(c, a)))
-    side = math.copysign(1.0, v.dot(normal, pressed if abs(v.dot(normal, pressed)) > _SQUARELY else v.sub(towards, a)))
+    side = math.copysign(1.0, v.dot(normal, v.sub(towards, a)))
     middle = v.scale(v.add(v.add(a, b), c), 1 / 3)
     return Convex(v.wide(TRIANGLE), middle, (a, b, c), v.scale(normal, side), mesh.span), side
 
@@ -50,6 +52,16 @@ def _on_ridge(shape: Convex, triangle: Record, side: float, normal: Vec, witness
         if near and bend > _FLAT and -_PAST_BEND < v.dot(normal, outward) <= bend + _PAST_BEND:
             return True
     return False
+
+
+@inline
+def _least_gap(found: AnyArray, count: int, floor: float) -> float:
+    """Raise the points' gaps to `floor`, and return the least."""
+    least = math.inf
+    for index in range(count):
+        found[index, 3] = max(found[index, 3], floor)
+        least = min(least, found[index, 3])
+    return least
 
 
 @inline
@@ -73,6 +85,8 @@ def _keep(contact: Record, found: AnyArray, count: int, normal: Vec) -> None:
         on_b = v.add(v.along(point, normal, -found[index, 3]), v.load(contact.made_apart))
         v.store_row(contact.anchors_a, index, v.rotate(back_a, point))
         v.store_row(contact.anchors_b, index, v.rotate(back_b, on_b))
+        v.store_row(contact.arms, index, v.along(point, normal, -contact.radius_a))
+        contact.gaps[index] = found[index, 3] - contact.radius_a - contact.radius_b
         contact.forces[index] = contact.masses[index]
     contact.count = count
     v.store(contact.normal, normal)
@@ -87,10 +101,13 @@ def make_manifolds(
     faces: AnyArray,
     triangles: AnyArray,
     work: AnyArray,
+    planar: bool,
 ) -> None:
     """All is measured from the first body's centre of mass, so it is as exact far from the origin as near it."""
+    found = work[0]
     for at in range(len(stale)):
         contact = contacts[stale[at]]
+        fetch(contacts, stale[min(at + 1, len(stale) - 1)])
         first, second, number = parts_of(contact.key)
         a = _placed(parts[first], v.ZERO, v.load_quat(contact.made_a))
         b = _placed(parts[second], v.scale(v.load(contact.made_apart), -1.0), v.load_quat(contact.made_b))
@@ -100,22 +117,30 @@ def make_manifolds(
         margin, side, number = contact.clearance + 2 * tolerance + radii, 1.0, b.span[0] + number
         hint = v.load(contact.normal) if contact.count else v.ZERO
         if b.kind == MESH:
-            middle = v.add(a.center, v.combine(a.axes, v.load(parts[first].middle)))
-            b, side = _triangle(b, triangles[number], middle, hint)
-        normal, gap, witness = closest(a, b, points, work[3], hint, margin, 0.1 * tolerance)
+            core = v.rotate(v.load_quat(contact.made_a), v.load(parts[first].core))
+            b, side = _triangle(b, triangles[number], core)
+        normal, gap, witness, count, deepest, seam = v.Y, 0.0, v.ZERO, 0, math.inf, False
+        for method in range(_FACES if a.kind == BOX and b.kind == BOX else _GENERAL, _FLATTENED + 1):
+            skin, best = 0.1 * tolerance, True
+            if method == _FACES:
+                normal, gap, best = box_faces(a, b, skin)
+            else:
+                normal, gap, witness = closest(a, b, points, work[3], hint, margin, skin, method == _FLATTENED)
+            if not gap <= margin:
+                break
+            # In 2D, flat shapes that overlap must not take the short way out, along Z.
+            if not best or (planar and gap < radii - tolerance and abs(normal[2]) > _SQUARELY and b.kind != TRIANGLE):
+                continue
+            seam = b.kind == TRIANGLE and not _on_ridge(b, triangles[number], side, normal, witness, tolerance)
+            normal = b.half if seam else normal
+            count = overlap(a, b, points, faces, work, normal, tolerance * (2.0 if seam else 0.01), seam)
+            # A triangle's plane may cut a shape that the triangle itself is clear of.
+            deepest = _least_gap(found, count, gap if gap > radii + tolerance else -math.inf)
+            if method != _FACES or deepest <= gap + 0.2 * tolerance:
+                break
         if not gap <= margin:
             contact.count, contact.clearance = 0, gap - radii - tolerance
             continue
-        seam = b.kind == TRIANGLE and not _on_ridge(b, triangles[number], side, normal, witness, tolerance)
-        if seam:
-            normal = b.half
-        found = work[0]
-        count = overlap(a, b, points, faces, work, normal, tolerance * (2.0 if seam else 0.01), seam)
-        deepest = math.inf
-        for index in range(count):
-            if gap > radii + tolerance:  # A triangle's plane may cut a shape that the triangle itself is clear of.
-                found[index, 3] = max(found[index, 3], gap)
-            deepest = min(deepest, found[index, 3])
         if not seam and deepest > gap + 0.2 * tolerance:
             v.store_row(found, count, v.along(witness, normal, gap))
             found[count, 3] = gap
@@ -125,12 +150,29 @@ def make_manifolds(
         contact.clearance = tolerance
 
 
+@inline
+def _measure(contact: Record, a: Record, b: Record) -> None:
+    """Work out each point's arm and gap for this substep."""
+    normal, apart = v.load(contact.normal), v.sub(v.load(a.previous_position), v.load(b.previous_position))
+    level = v.dot(apart, normal) - contact.radius_a - contact.radius_b
+    axes_a = v.axes_of(v.load_quat(a.previous_rotation))
+    facing_b = v.rotate(v.conjugate(v.load_quat(b.previous_rotation)), normal)
+    for index in range(contact.count):
+        on_a = v.combine(axes_a, v.load_row(contact.anchors_a, index))
+        contact.gaps[index] = level + v.dot(on_a, normal) - v.dot(v.load_row(contact.anchors_b, index), facing_b)
+        v.store_row(contact.arms, index, v.along(on_a, normal, -contact.radius_a))
+
+
 @kernel
-def find_stale(bodies: AnyArray, contacts: AnyArray, stale: AnyArray, h: float) -> int:
-    """List the contacts that need new manifolds, with the substep's motion in `clearance`. Returns their count."""
+def follow(bodies: AnyArray, contacts: AnyArray, stale: AnyArray, h: float) -> int:
+    """Measure the manifolds that are still good. List the rest, with the substep's motion in `clearance`.
+
+    Returns how many are listed.
+    """
     count = 0
     for index in range(len(contacts)):
         contact = contacts[index]
+        fetch_contact(bodies, contacts, index)
         a, b = bodies[contact.a], bodies[contact.b]
         contact.active = (a.awake and a.kind == DYNAMIC) or (b.awake and b.kind == DYNAMIC)
         if not contact.active:
@@ -148,40 +190,6 @@ def find_stale(bodies: AnyArray, contacts: AnyArray, stale: AnyArray, h: float) 
             v.store_quat(contact.made_b, turned_b)
             contact.clearance, stale[count] = motion, index
             count += 1
+        elif contact.count:
+            _measure(contact, a, b)
     return count
-
-
-@kernel
-def measure(bodies: AnyArray, contacts: AnyArray, slop: float) -> None:
-    """Work out each point's arm, gap, speed and mass for this substep."""
-    for at in range(len(contacts)):
-        contact = contacts[at]
-        contact.active &= contact.count > 0
-        if not contact.active:
-            continue
-        a, b, normal = bodies[contact.a], bodies[contact.b], v.load(contact.normal)
-        apart = v.sub(v.load(a.previous_position), v.load(b.previous_position))
-        axes_a, axes_b = v.axes_of(v.load_quat(a.previous_rotation)), v.axes_of(v.load_quat(b.previous_rotation))
-        inertia_a, inertia_b = v.load_matrix(a.inverse_inertia), v.load_matrix(b.inverse_inertia)
-        linear = v.dot(normal, v.times(v.add(v.load(a.inverse_mass), v.load(b.inverse_mass)), normal))
-        speed, spin_a, spin_b = (
-            v.dot(v.sub(v.load(a.velocity), v.load(b.velocity)), normal),
-            v.load(a.spin),
-            v.load(b.spin),
-        )
-        middle, weights = v.ZERO, 0.0
-        for index in range(contact.count):
-            on_a = v.combine(axes_a, v.load_row(contact.anchors_a, index))
-            on_b = v.combine(axes_b, v.load_row(contact.anchors_b, index))
-            gap = v.dot(v.sub(v.add(on_a, apart), on_b), normal) - contact.radius_a - contact.radius_b
-            arm = v.along(on_a, normal, -contact.radius_a)
-            lever_a, lever_b = v.cross(arm, normal), v.cross(v.add(arm, apart), normal)
-            weight = linear + v.dot(lever_a, v.project(inertia_a, lever_a))
-            weight += v.dot(lever_b, v.project(inertia_b, lever_b))
-            v.store_row(contact.arms, index, arm)
-            contact.gaps[index], contact.masses[index] = gap, 1 / weight if weight > 1e-20 else 0.0
-            contact.speeds[index] = speed + v.dot(lever_a, spin_a) - v.dot(lever_b, spin_b)
-            share = min(max(2 - gap / slop, 1e-6), 1.0)
-            middle, weights = v.along(middle, arm, share), weights + share
-        v.store(contact.apart, apart)
-        v.store(contact.grip_arm, v.scale(middle, 1 / weights))

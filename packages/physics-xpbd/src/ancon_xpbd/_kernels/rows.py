@@ -41,14 +41,37 @@ def weigh(bodies: AnyArray, who: AnyArray, gradients: AnyArray, responses: AnyAr
     return weight, rate
 
 
+@inline
+def nudge(bodies: AnyArray, who: AnyArray, responses: AnyArray, row: int, amount: float) -> None:
+    for end in range(who.shape[1]):
+        body = bodies[who[row, end]]
+        if body.kind == DYNAMIC:
+            shift, turn = load_pair(responses, row, end)
+            v.store(body.shift, v.along(v.load(body.shift), shift, amount))
+            v.store(body.turn, v.along(v.load(body.turn), turn, amount))
+
+
 @kernel
 def prepare(
-    bodies: AnyArray, who: AnyArray, gradients: AnyArray, responses: AnyArray, rows: AnyArray, damping: float, h: float
+    bodies: AnyArray,
+    who: AnyArray,
+    gradients: AnyArray,
+    responses: AnyArray,
+    rows: AnyArray,
+    damping: float,
+    h: float,
+    recovery_speed: float,
 ) -> None:
     """Weigh rows that have their errors and softness, and fold `damping` into those two."""
     for index in range(len(rows)):
         row = rows[index]
         row.weight, rate = weigh(bodies, who, gradients, responses, index)
+        if row.least == 0 and row.softness == 0:  # A stop that is far past is eased back, or it would fling.
+            slope = 0.0  # The error in a metre of any one body's motion.
+            for end in range(who.shape[1]):
+                linear, angular = load_pair(gradients, index, end)
+                slope = max(slope, v.length(linear) or v.length(angular) / (bodies[who[index, end]].reach or 1.0))
+            row.error = max(row.error, (rate - recovery_speed * slope) * h)
         drag = row.softness * damping * h
         row.error, row.softness = (row.error + drag * rate * h) / (1 + drag), row.softness / (1 + drag)
         row.total = 0.0
@@ -72,9 +95,4 @@ def project(
                 error += v.dot(linear, v.load(body.shift)) + v.dot(angular, v.load(body.turn))
             change = min(max(row.total - error / (row.weight + row.softness), row.least), row.most) - row.total
             row.total += change
-            for end in range(who.shape[1]):
-                body = bodies[who[index, end]]
-                if body.kind == DYNAMIC:
-                    shift, turn = load_pair(responses, index, end)
-                    v.store(body.shift, v.along(v.load(body.shift), shift, change))
-                    v.store(body.turn, v.along(v.load(body.turn), turn, change))
+            nudge(bodies, who, responses, index, change)

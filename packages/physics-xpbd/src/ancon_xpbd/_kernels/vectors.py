@@ -89,6 +89,12 @@ def absolute(a: Vec) -> Vec:
 
 
 @inline
+def positive(a: Vec) -> Vec:
+    """1 for each part that is, and 0 for the rest."""
+    return 1.0 * (a[0] > 0), 1.0 * (a[1] > 0), 1.0 * (a[2] > 0)
+
+
+@inline
 def dot(a: Vec, b: Vec) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
