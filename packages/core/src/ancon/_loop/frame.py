@@ -100,6 +100,7 @@ class Loop:
 
         def run(dt: float) -> None:
             lifecycle.start_behaviours()
-            calls.run(app.tracer, dt if takes_dt else None, self._handle)
+            if not calls.idle:
+                calls.run(app.tracer, dt if takes_dt else None, self._handle)
 
         return run

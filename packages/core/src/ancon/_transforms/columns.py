@@ -10,6 +10,7 @@ from ancon._math.types import AnyArray, Floats, Rows
 
 ROOT = 0  # The row above every top-level entity: an identity pose that is its own parent.
 _FIRST_CAPACITY = 256
+_FEW = 64  # Below this many rows, plain indexing beats the fixed cost of `scatter`'s views.
 
 
 class Columns:
@@ -118,7 +119,9 @@ class Columns:
 
 def scatter(column: AnyArray, rows: Rows, values: AnyArray) -> None:
     """`column[rows] = values`, several times faster, by moving each row as one opaque item."""
-    if len(rows):
+    if len(rows) >= _FEW:
         item = np.dtype((np.void, column.strides[0]))
         source = np.ascontiguousarray(values, column.dtype).reshape(len(rows), -1).view(item)
         column.reshape(len(column), -1).view(item).put(rows, source)
+    elif len(rows):
+        column[rows] = values

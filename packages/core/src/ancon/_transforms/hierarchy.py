@@ -73,7 +73,7 @@ class Hierarchy:
         columns = self._columns
         if columns.dirty.find(1) >= 0:
             self.version += 1
-            rows = np.flatnonzero(columns.dirty_flags)
+            rows = columns.dirty_flags.nonzero()[0]
             if len(rows) >= _FEW or not self._sync_few(rows.tolist()):
                 self._sync_many(rows)
             columns.dirty_flags.fill(False)
@@ -82,6 +82,10 @@ class Hierarchy:
     def _sync_few(self, rows: list[int]) -> bool:
         """Walk down from each row, touching nothing else. Gives up if the subtrees are large."""
         columns = self._columns
+        if not columns.children:
+            for row in rows:
+                columns.world[row], columns.stamps[row] = local_matrix(columns, row), self.version
+            return True
         found = set(rows)
         for row in rows:
             children = columns.children.get(row, ())

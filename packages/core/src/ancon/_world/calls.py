@@ -89,6 +89,10 @@ class CallList:
         self._joining: dict[int, Component] = {}  # They wait for the next pass.
         self._runs: list[tuple[str, int]] | None = None  # Stretches of one class, for a tracer.
 
+    @property
+    def idle(self) -> bool:
+        return not (self._calls or self._joining)
+
     def add(self, behaviour: Component) -> None:
         self._joining[behaviour._ancon_order] = behaviour
 

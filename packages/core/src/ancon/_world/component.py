@@ -1,6 +1,6 @@
 """The base classes that plugins and games extend, and their class decorators."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self, TypeVar
 
@@ -163,7 +163,7 @@ class Behaviour(Component):
     def awake(self) -> None:
         """Called once, when attached to an active entity or when that entity first becomes active."""
 
-    def start(self) -> Generator[float | None, None, object] | None:
+    def start(self) -> Iterator[float | None] | None:
         """Called once, before its first update. If it yields, it runs as a coroutine."""
 
     def fixed_update(self, dt: float) -> None:
@@ -187,7 +187,7 @@ class Behaviour(Component):
     def on_destroy(self) -> None:
         """Called once, if it woke, when it is removed or its entity is freed. The entity is still readable."""
 
-    def start_coroutine(self, routine: Generator[float | None, None, object]) -> "Coroutine":
+    def start_coroutine(self, routine: Iterator[float | None]) -> "Coroutine":
         """Run a generator up to its first `yield` now, and on from there after each wait.
 
         It yields None to wait a frame, or a number of scaled seconds. It is stopped when this

@@ -56,7 +56,7 @@ class Coroutines:
         self._tickets = itertools.count()
         self._sweep_at = 64
 
-    def start(self, owner: Behaviour, routine: Generator[float | None, None, object]) -> Coroutine:
+    def start(self, owner: Behaviour, routine: object) -> Coroutine:
         if not isinstance(routine, Generator):
             raise ArgumentError(
                 f"start_coroutine() takes a generator, not {routine!r}. "
