@@ -170,3 +170,18 @@ def test_with_no_egl_driver_the_error_says_what_to_install(tmp_path):
 def test_bad_settings_are_refused(settings):
     with pytest.raises(ArgumentError, match=next(iter(settings))):
         RenderSettings(**settings)
+
+
+def test_a_fork_is_told_that_it_cannot_draw():
+    program = """if True:
+        import os
+        from ancon import App
+        from ancon_scene import Display
+        def draw():
+            with App(headless=True, size=(8, 8), plugins=["render-gl"]) as app:
+                app[Display].screenshot()
+        draw()
+        os.wait() if os.fork() else draw()
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False, timeout=60)
+    assert "is a fork of one that has used OpenGL" in done.stderr

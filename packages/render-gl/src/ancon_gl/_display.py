@@ -1,5 +1,6 @@
 """`Display`, on an OpenGL context."""
 
+from ancon_gl._platform.context import Context, refuse_in_a_fork
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,7 +11,6 @@ from ancon_gl._settings import RenderSettings
 from ancon_scene import Camera, ColorFormat, Display, DisplayError, GpuInfo, RenderTexture, Scene, View
 
 if TYPE_CHECKING:
-    from ancon_gl._platform.context import Context
     from ancon_gl._platform.window import Window
     from ancon_gl._renderer import Renderer
 
@@ -210,9 +210,10 @@ class GlDisplay(Display):
 
     # The context
 
-    def _opened(self) -> "Context":
+    def _opened(self) -> Context:
         if self._closed:
             raise StateError("This app is closed, and its display with it. Use `with App() as app:` to keep it open.")
+        refuse_in_a_fork()
         if self._context is None:
             self._context, self._window = self._open(None)
         return self._context

@@ -1,5 +1,6 @@
 """What windows and offscreen contexts have in common."""
 
+import os
 import threading
 from collections.abc import Mapping
 
@@ -7,6 +8,16 @@ from ancon_scene import DisplayError
 
 GL_VERSION = (4, 5)
 _thread = threading.local()  # Mirrors the driver's own per-thread state.
+_process: dict[str, int] = {}  # Likewise the process whose threads the driver has started.
+
+
+def refuse_in_a_fork() -> None:
+    """A fork has none of the driver's threads, and would wait for them for ever."""
+    if _process.setdefault("id", os.getpid()) != os.getpid():
+        raise DisplayError(
+            "This process is a fork of one that has used OpenGL, so it cannot draw. "
+            'Start it with multiprocessing\'s "spawn", as in AsyncVectorEnv(..., context="spawn").'
+        )
 
 
 class Context:

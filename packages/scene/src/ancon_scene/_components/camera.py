@@ -176,5 +176,6 @@ class Camera(Listed):
                 "Make far the greater and, in perspective, near above 0."
             )
         if height is None:
-            return glm.perspective(math.radians(self.fov), aspect, near, far)
+            top = near * math.tan(math.radians(self.fov) / 2)  # glm.perspective rounds differently on Windows.
+            return glm.frustum(-top * aspect, top * aspect, -top, top, near, far)
         return glm.ortho(-height * aspect / 2, height * aspect / 2, -height / 2, height / 2, near, far)
