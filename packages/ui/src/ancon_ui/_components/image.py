@@ -29,7 +29,7 @@ class Image(Drawable):
         "_slices",
     )
 
-    picture = Watched(check.optional(picture), then="_load")
+    picture: Watched[PictureLike | None] = Watched(check.optional(picture), then="_load")
     """A `Texture`, a `RenderTexture`, a `Sprite`, an image's path, or None."""
     color = Watched(rgba)
     """Multiplies the picture."""
