@@ -216,6 +216,20 @@ def test_scale_offset_and_crouching_reach_the_capsule(world, physics, floor):
     assert character.height == 1
 
 
+@pytest.mark.parametrize("callback", ["update", "fixed_update"])
+def test_it_knows_the_velocity_of_the_ground_under_its_feet(app, world, callback):
+    deck = world.spawn(RigidBody.kinematic(Collider.cube(20, 1, 20)), position=(0, -0.5, 0))
+    character, moves = player(world), []
+    character.entity.add(
+        type("Stand", (Behaviour,), {callback: lambda *_: moves.append(character.move((0, -DT, 0)))})()
+    )
+    deck.add(type("Ferry", (Behaviour,), {"fixed_update": lambda self, dt: self.transform.translate((3 * dt, 0, 0))})())
+    for _ in range(5):
+        app.step(DT)
+    assert tuple(moves[-1].ground_velocity) == pytest.approx((3, 0, 0), abs=1e-3)
+    assert tuple(character.move((0, 1, 0)).ground_velocity) == (0, 0, 0)
+
+
 def test_a_teleport_takes_it_off_its_platform(app, world):
     world.spawn(RigidBody.kinematic(Collider.cube(4, 1, 4), velocity=(3, 0, 0)), position=(0, -0.5, 0))
     character = player(world)
