@@ -1,4 +1,5 @@
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -81,6 +82,19 @@ def test_idle_buffers_make_way_for_new_ones(audio, monkeypatch):
         audio.play(AudioClip(np.full(4800, level), 48000))
         assert audio.mix(0.1)[-1] == pytest.approx([0.25 + level] * 2)
     assert audio._mixer._voices.device._cache.size <= buffers._BUDGET
+
+
+def test_a_clip_that_nothing_uses_goes_with_its_buffers(audio):
+    kept, clip = (AudioClip(np.full(4800, 0.25), 48000) for _ in range(2))
+    audio.play(clip), audio.play_at(clip, (0, 0, 1))
+    audio.mix(0.2)
+    audio.play(kept)
+    gone = weakref.ref(clip)
+    del clip
+    for _ in range(6):
+        audio.mix(0.1)
+    assert gone() is None
+    assert audio._mixer._voices.device._cache.size == 4800 * 16
 
 
 @pytest.mark.parametrize("listener_moves", [False, True])

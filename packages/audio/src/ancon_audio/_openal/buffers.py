@@ -5,8 +5,9 @@ with one side silent, that go straight to the speakers: OpenAL has no pan contro
 sound instead would colour it under HRTF. Either way, each source has a buffer of its own.
 """
 
-from collections import Counter
+from dataclasses import dataclass
 from typing import TypeAlias
+from weakref import ref
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from ancon_audio._openal import api
 from ancon_audio._openal.api import al
 
 _BUDGET = 64 * 2**20  # Bytes. Past it, idle buffers go: a clip keeps its samples, and is quick to upload again.
-_Key: TypeAlias = tuple[AudioClip, bool]
+_Key: TypeAlias = tuple[ref[AudioClip], bool]
 
 
 def upload(samples: Floats, clip: AudioClip, spatial: bool) -> list[int]:
@@ -38,38 +39,55 @@ def delete(buffers: list[int]) -> None:
     al.alDeleteBuffers(*api.names(buffers))
 
 
+@dataclass
+class _Entry:
+    buffers: list[int]
+    size: int
+    users: int = 0
+
+
 class BufferCache:
-    """The buffers of short clips, shared by the voices that play them."""
+    """The buffers of short clips, shared by the voices that play them. It keeps no clip alive."""
 
     def __init__(self) -> None:
         self.size = 0
-        self._buffers: dict[_Key, list[int]] = {}  # The least recently played comes first.
-        self._users: Counter[_Key] = Counter()
+        self._entries: dict[_Key, _Entry] = {}  # The least recently played comes first.
+        self._dropped: list[ref[AudioClip]] = []  # A clip may go on any thread, with any context current.
 
     def take(self, clip: AudioClip, spatial: bool) -> list[int]:
-        key = (clip, spatial)
-        buffers = self._buffers.pop(key, None)
-        if buffers is None:
-            self._trim(_BUDGET - _size(key))
-            buffers = upload(clip.samples, clip, spatial)
-            self.size += _size(key)
-        self._buffers[key] = buffers
-        self._users[key] += 1
-        return buffers
+        key = (ref(clip, self._dropped.append), spatial)
+        entry = self._entries.pop(key, None)
+        if entry is None:
+            size = clip.frames * (4 if spatial else 16)
+            self._trim(_BUDGET - size)
+            entry = _Entry(upload(clip.samples, clip, spatial), size)
+            self.size += size
+        self._entries[key] = entry
+        entry.users += 1
+        return entry.buffers
 
     def give_back(self, clip: AudioClip, spatial: bool) -> None:
-        self._users[clip, spatial] -= 1
+        self._entries[ref(clip), spatial].users -= 1
+
+    @property
+    def has_orphans(self) -> bool:
+        return bool(self._dropped)
+
+    def delete_orphans(self) -> None:
+        """Delete the buffers of clips that are gone."""
+        while self._dropped:
+            gone = self._dropped.pop()
+            for key in self._entries.keys() & {(gone, False), (gone, True)}:
+                self._delete(key)
 
     def clear(self) -> None:
         self._trim(0)
 
     def _trim(self, size: int) -> None:
-        while self.size > size and (key := next((key for key in self._buffers if not self._users[key]), None)):
-            delete(self._buffers.pop(key))
-            del self._users[key]
-            self.size -= _size(key)
+        while self.size > size and (key := next((key for key, one in self._entries.items() if not one.users), None)):
+            self._delete(key)
 
-
-def _size(key: _Key) -> int:
-    clip, spatial = key
-    return clip.frames * (4 if spatial else 16)
+    def _delete(self, key: _Key) -> None:
+        entry = self._entries.pop(key)
+        delete(entry.buffers)
+        self.size -= entry.size

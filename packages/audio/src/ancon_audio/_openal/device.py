@@ -85,10 +85,11 @@ class Device:
     def tick(self) -> float:
         """Clear away released voices, and return the seconds that the device has played since the last call."""
         last, self._time = self._time, self._clock()
-        if self._lingering:
+        if self._lingering or self._cache.has_orphans:
             api.set_thread_context(self._context)
             for voice in [voice for voice, due in self._lingering.items() if due <= self._time]:
                 self._discard(voice)
+            self._cache.delete_orphans()
         return max(self._time - last, 0.0)
 
     def connected(self) -> bool:
