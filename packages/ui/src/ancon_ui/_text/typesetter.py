@@ -6,16 +6,17 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from ancon import ArgumentError, check
+from ancon import ArgumentError, Time, check
 from ancon_scene import BitmapFont
 from ancon_ui._library import Library
 from ancon_ui._text.font import Cells, Face, Font
 from ancon_ui._text.paragraph import Line, Paragraph
+from ancon_ui._text.recent import Recent
 
 OneFont: TypeAlias = Font | BitmapFont | str
 FontLike: TypeAlias = OneFont | Sequence[OneFont]
 MAX_LENGTH = 100_000  # Characters, which take a second or two to set.
-_KEPT = 2 * MAX_LENGTH  # Characters' worth of shaped text.
+_KEPT = 2 * MAX_LENGTH  # Characters' worth of shaped text, at most.
 _NEW_LINE = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -65,11 +66,10 @@ class Block(NamedTuple):
 
 
 class Typesetter:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, time: Time) -> None:
         self._library = library
-        self._paragraphs: dict[tuple[str, tuple[Face, ...]], Paragraph] = {}
-        self._blocks: dict[tuple[str, tuple[Face, ...], float], Block] = {}
-        self._characters = 0
+        self._paragraphs: Recent[Paragraph] = Recent(time, _KEPT)
+        self._blocks: Recent[Block] = Recent(time, _KEPT)
 
     def faces(self, font: FontLike | None) -> tuple[Face, ...]:
         """In the order in which they are tried. The default font comes last."""
@@ -83,23 +83,17 @@ class Typesetter:
             self.faces(font)
 
     def paragraph(self, text: str, faces: tuple[Face, ...]) -> Paragraph:
-        if (text, faces) not in self._paragraphs:
-            self._spend(text)
-            self._paragraphs[text, faces] = Paragraph(text, faces)
-        return self._paragraphs[text, faces]
+        paragraph = self._paragraphs.get((text, faces))
+        if paragraph is None:
+            paragraph = self._paragraphs.add((text, faces), Paragraph(text, faces), len(text))
+        return paragraph
 
     def block(self, text: str, faces: tuple[Face, ...], width: float = math.inf) -> Block:
         key = text, faces, width
-        if key not in self._blocks:
-            self._spend(text)
+        block = self._blocks.get(key)
+        if block is None:
             parts = (_printable(part.expandtabs(4)) for part in _NEW_LINE.split(text))
             lines = [line for part in parts for line in self.paragraph(part, faces).wrapped(width)]
-            self._blocks[key] = Block(lines, max(line.width for line in lines), faces[0]._ascent, faces[0]._height)
-        return self._blocks[key]
-
-    def _spend(self, text: str) -> None:
-        self._characters += len(text) + 8
-        if self._characters > _KEPT:
-            self._characters = len(text)
-            self._paragraphs.clear()
-            self._blocks.clear()
+            block = Block(lines, max(line.width for line in lines), faces[0]._ascent, faces[0]._height)
+            self._blocks.add(key, block, len(text))
+        return block

@@ -28,7 +28,7 @@ class Tree:
     def __init__(self, app: App, desktop: Desktop) -> None:
         self.desktop = desktop
         library = Library(app.assets)
-        self.supplies = Supplies(library, Typesetter(library), Atlas())
+        self.supplies = Supplies(library, Typesetter(library, app.time), Atlas())
         self.surfaces: list[Surface] = []  # Bottom first.
         self.nodes: dict[Entity, Node] = {}
         self._draw = app[Draw]
