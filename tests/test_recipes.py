@@ -311,6 +311,9 @@ def test_a_portal_on_a_wall_and_a_float_picture_drawn_by_hand(studio):
     bright = RenderTexture(8, 8, color_format="rgba16f", depth_format="depth32f_stencil8", mipmaps=True)
     studio[Display].draw(portal.view(aspect=1), bright)
     assert near(studio[Display].read(bright)[4, 4, :3], 0.05) == (0, 5, 0)
+    portal.post = "on"
+    studio[Display].draw(portal, bright)
+    assert 0.8 < studio[Display].read(bright)[4, 4, 1] <= 1
 
 
 @slow

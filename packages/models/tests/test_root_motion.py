@@ -68,3 +68,10 @@ def test_a_blend_reports_its_share_for_a_script_to_apply(app, spawn):
     walker[Animator].paused = True
     app.step(0.5)
     assert walker[Animator].root_delta == (0, 0, 0)
+
+
+def test_a_turn_is_reported_in_degrees_to_the_left(app, spawn):
+    walker = spawn(MODEL, Animator("Curve", root_motion="Hips", apply_root_motion=False))
+    app.step(0.5)
+    assert walker[Animator].root_turn == pytest.approx(45, abs=0.1)
+    assert walker.transform.forward == (0, 0, -1)

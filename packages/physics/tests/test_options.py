@@ -73,3 +73,12 @@ def test_raw_is_the_solvers_own_world(app, world, physics):
     physics.raw.gravity = (2, 0, 0)
     app.step(0.5)
     assert tuple(ball[RigidBody].velocity) == pytest.approx((1, 0, 0), abs=1e-3)
+
+
+def test_a_change_of_the_collision_matrix_reaches_bodies_that_are_asleep(app, world, floor):
+    crate = world.spawn(RigidBody.dynamic(Collider.cube()), position=(0, 0.5, 0), layer="Cargo")[RigidBody]
+    app.step(4)
+    assert crate.sleeping
+    world.layers.set_collision("Cargo", "Default", False)
+    app.step(0.5)
+    assert crate.position.y == pytest.approx(0.5 - 9.81 / 8, abs=0.1)
