@@ -1,0 +1,138 @@
+"""The table in docs/limits.md is what the engine does."""
+
+import re
+from pathlib import Path
+from pkgutil import resolve_name
+
+import numpy as np
+import pytest
+
+from ancon import AnconError, App
+from ancon_audio import Audio, AudioClip, AudioSettings
+from ancon_gl import RenderSettings
+from ancon_physics import Collider, RigidBody
+from ancon_scene import (
+    Camera,
+    Material,
+    Mesh,
+    MeshRenderer,
+    ParticleSystem,
+    ReflectionProbe,
+    RenderTexture,
+    Shader,
+    Texture,
+)
+from ancon_ui import Text, TextField
+
+PAGE = (Path(__file__).parents[1] / "docs" / "limits.md").read_text("utf-8")
+TABLE = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", PAGE.split("\n## ")[1])
+UNITS = {"": 1, " MiB": 2**20, " GiB": 2**30}
+STATED = {
+    what: int(figure.replace(",", "")) * UNITS[unit]
+    for what, figure, unit in re.findall(r"^\| (.+?) \| (\d+(?:,\d{3})*)( [MG]iB|)", TABLE, re.MULTILINE)
+}
+
+
+def include(app, depth):
+    folder = app.folder / str(depth)
+    folder.mkdir()
+    for level in range(depth + 1):
+        (folder / f"{level}.frag").write_text(f'#include "{level + 1}.frag"\n' if level < depth else "void main() {}")
+    app.assets.load(folder / "0.frag", Shader)
+
+
+# Each takes an app and a figure. It must refuse one more than the limit and, where that is cheap, take the limit.
+CHEAP = {
+    "Shader includes": include,
+    "Layers in a world": lambda app, most: [app.world.spawn(layer=str(number)) for number in range(1, most)],
+    "A side of an image, a render texture or the window": lambda _, most: Texture(np.zeros((1, most, 3), np.uint8)),
+    "A side of a reflection probe": lambda _, most: ReflectionProbe.on_start(most),
+    "A side of the sun's shadow maps": lambda _, most: RenderSettings(sun_shadow_resolution=most),
+    "A side of a lamp's shadow map": lambda _, most: RenderSettings(lamp_shadow_resolution=most),
+    "Lamps that cast shadows": lambda _, most: RenderSettings(shadowed_lamps=most),
+    "Segments of a built-in mesh": lambda _, most: Mesh.cone(segments=most),
+    "Particles in one system": lambda _, most: ParticleSystem(max_particles=most),
+    "A clip's rate": lambda _, most: AudioClip(np.zeros(8), most),
+    "Channels of an array": lambda _, most: AudioClip(np.zeros((100, most)), 48_000),
+    "Sounds heard at once": lambda _, most: AudioSettings(voices=most),
+    "Characters in a `Text`": lambda _, most: Text("a" * most),
+    "Characters in a `TextField`": lambda _, most: TextField(max_length=most),
+}
+COSTLY = {
+    "Entities from one `spawn_many`": lambda app, most: app.world.spawn_many(most),
+    "Colliders on one body": lambda app, most: app.world.spawn(RigidBody.static(*[Collider.cube()] * most)),
+    "Heights in one height field": lambda app, most: app.world.spawn(
+        RigidBody.static(Collider.heightfield(np.zeros((2, most // 2)), 1, 1))
+    ),
+    "Seconds from one `mix`": lambda app, most: app[Audio].mix(most),
+}
+# Too large to reach here, or with another result than a refusal.
+CONSTANTS = {
+    "A file that is read whole": "ancon._assets.files:MAX_FILE_BYTES",
+    "A file in a build's pak": "ancon_tools._builder.pak:MAX_ENTRY_BYTES",
+    "A save, level or prefab": "ancon_save._files.document:MAX_BYTES",
+    "A save's arrays, unpacked": "ancon_save._format.numbers:MAX_UNPACKED",
+    "Values inside a saved value": "ancon_save._format.encoder:MAX_DEPTH",
+    "A glTF file's arrays, unpacked": "ancon_models._gltf.accessors:_FREE_BYTES",
+    "A glTF file's pictures, unpacked": "ancon_models._gltf.materials:_FREE_PIXEL_BYTES",
+    "Memory to convert a model, on Linux": "ancon_models._assimp.worker:_MOST_MEMORY",
+    "Side files of a converted model": "ancon_models._assimp.convert:_MOST_SIDE_FILES",
+    "Laps whose events one frame sends": "ancon_models._animation.voice:_MOST_LAPS",
+    "UI elements below a canvas": "ancon_ui._tree.tree:MAX_DEPTH",
+    "Directional lights": "ancon_gl._front.lights:MAX_SUNS",
+    "Reflection probes in one view": "ancon_gl._passes.probes:MAX_PROBES",
+    "Bones that move one vertex": "ancon_scene._assets.mesh:_MAX_INFLUENCES",
+    "Samples of a clip in memory": "ancon_audio._clips.clip:MAX_SAMPLES",
+}
+
+
+def refusal(figure):
+    spellings = (str(figure), f"{figure:,}", f"{figure:g}")
+    return pytest.raises(AnconError, match="|".join(map(re.escape, spellings)))
+
+
+@pytest.mark.parametrize("what", CHEAP | COSTLY)
+def test_one_more_than_a_limit_is_refused_with_the_figure(make_app, tmp_path, what):
+    app, most = make_app(plugins=["physics", "audio"]), STATED[what]
+    app.folder = tmp_path
+    if what in CHEAP:
+        CHEAP[what](app, most)
+    with refusal(most):
+        (CHEAP | COSTLY)[what](app, most + 1)
+
+
+def test_targets_and_windows_have_the_limit_of_images():
+    most = STATED["A side of an image, a render texture or the window"]
+    with refusal(most):
+        RenderTexture(1, most + 1)
+    with refusal(most):
+        App(size=(most + 1, 1), plugins=[])
+
+
+@pytest.mark.slow
+def test_a_shader_may_read_so_many_textures_and_no_more(make_app):
+    def reading(count):
+        names = [f"map{number}" for number in range(count)]
+        declared = "".join(f"uniform sampler2D {name};\n" for name in names)
+        product = " * ".join(f"texture({name}, vec2(0))" for name in names)
+        return Material(Shader(f"#include <ancon/surface.glsl>\n{declared}void main() {{ ancon_output({product}); }}"))
+
+    app, most = make_app(plugins=["render-gl"], size=(8, 8)), STATED["Textures that one shader reads"]
+    app.world.spawn(Camera.perspective(), position=(0, 0, 1))
+    quad = app.world.spawn(MeshRenderer(Mesh.quad(), reading(most)))[MeshRenderer]
+    app.step()
+    assert app.stats["render.objects"] == 1
+    quad.material = reading(most + 1)
+    with refusal(most):
+        app.step()
+
+
+def test_the_other_figures_are_the_sources():
+    assert {what: STATED[what] for what in CONSTANTS} == {what: resolve_name(name) for what, name in CONSTANTS.items()}
+
+
+def test_every_link_to_a_heading_leads_to_one():
+    for page, heading in re.findall(r"\]\(([\w-]+\.md|)#([\w-]+)\)", PAGE):
+        text = (Path(__file__).parents[1] / "docs" / (page or "limits.md")).read_text("utf-8")
+        titles = re.findall(r"^#+ (.+)$", text.lower(), re.MULTILINE)
+        assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles], page
