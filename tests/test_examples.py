@@ -17,8 +17,10 @@ from ancon import App
 from ancon_scene import Display, Scene
 
 ROOT = Path(__file__).parent.parent
-TESTED_APART = {"simulation"}  # Folders.
-EXAMPLES = sorted(path for path in ROOT.glob("examples/**/*.py") if path.parent.name not in TESTED_APART)
+TESTED_APART = {"simulation", "showcase"}  # Folders.
+EXAMPLES = sorted(
+    path for path in ROOT.glob("examples/**/*.py") if TESTED_APART.isdisjoint(path.relative_to(ROOT).parts)
+)
 FRAMES = 30
 pytestmark = pytest.mark.slow
 

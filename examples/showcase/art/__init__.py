@@ -1,0 +1,1 @@
+"""The scripts that make the models and sounds in assets/. Run them with `python -m art`."""

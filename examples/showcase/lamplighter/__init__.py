@@ -1,0 +1,1 @@
+"""The game. Start reading at course.py."""
