@@ -171,7 +171,8 @@ def ancon_spin(way):
             batch = app.world.transforms(app.world.spawn_many(CUBES, positions=places))
             app.add_system(lambda dt: batch.rotate(UP, 90 * dt), Phase.UPDATE, name="spin.turn")
         # With nobody to read them, Ancon would skip the world matrices that Bevy works out in every frame.
-        app.add_system(lambda _: app.world.table.sync(), Phase.LATE_UPDATE, name="spin.matrices")
+        first = app.world.table.rows()[:1]  # Reading one works out all that are stale.
+        app.add_system(lambda _: app.world.table.world_matrices(first), Phase.LATE_UPDATE, name="spin.matrices")
         return statistics.median([seconds(app.step, clock=time.perf_counter) for _ in range(70)][10:]) * 1000
 
 

@@ -185,3 +185,8 @@ def test_a_fork_is_told_that_it_cannot_draw():
     """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False, timeout=60)
     assert "is a fork of one that has used OpenGL" in done.stderr
+
+
+def test_glfw_loads_without_cffis_parser_and_leaves_it_importable():
+    program = "import sys, ancon_gl._platform.glfw_library; print('pycparser' in sys.modules, 'cffi' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False False\n"

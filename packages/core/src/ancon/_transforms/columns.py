@@ -37,6 +37,7 @@ class Columns:
         "scale",
         "scales",
         "shape_version",
+        "stale",
         "stamps",
         "world",
         "worlds",
@@ -59,6 +60,7 @@ class Columns:
         self.dirty = bytearray()
         self.parents: Rows = np.zeros(0, np.intp)
         self.stamps: AnyArray = np.zeros(0, np.int64)  # The sync at which each world matrix last changed.
+        self.stale: AnyArray = np.zeros(0, np.bool_)  # Stamped, with its world matrix still to be worked out.
         self._grow(_FIRST_CAPACITY)
         self.add(vec3(), quat(), vec3(1))
         self.world[ROOT] = mat4()
@@ -113,6 +115,7 @@ class Columns:
         self.parents = np.concatenate((self.parents, np.zeros(extra, np.intp)))
         self.parent = memoryview(self.parents)  # type: ignore[arg-type]  # Gives ints, which glm.array needs.
         self.stamps = np.concatenate((self.stamps, np.zeros(extra, np.int64)))
+        self.stale = np.concatenate((self.stale, np.zeros(extra, np.bool_)))
         self.capacity = capacity
         self.shape_version += 1
 

@@ -40,12 +40,12 @@ class _Forest:
         self._sorted = rows[np.argsort(depths, kind="stable")]
         self._ends = np.cumsum(np.unique(depths, return_counts=True)[1]).tolist()
         parents = columns.parents[self._sorted]
-        self._clean = np.unique(parents[~columns.dirty_flags[parents]])
+        self._clean = np.unique(parents[~columns.stale[parents]])
         places = np.empty(columns.capacity, np.intp)
         places[np.concatenate((self._clean, self._sorted))] = np.arange(len(self._clean) + len(rows))
         self._above = places[parents]
 
-    def sync(self, columns: Columns) -> None:
+    def compute(self, columns: Columns) -> None:
         """Stays component-major throughout, where a product takes 20 ns; `@` on (n, 4, 4) takes 88."""
         poses = (column.take(self._sorted, 0) for column in (columns.positions, columns.rotations, columns.scales))
         local = local_matrices(*poses).transpose(1, 2, 0)
@@ -58,11 +58,12 @@ class _Forest:
 
 
 class Hierarchy:
-    """Recomputes the world matrices of dirty rows and of everything below them."""
+    """Learning what moved is cheap, and physics asks often. Matrices are worked out only when they are read."""
 
     def __init__(self, columns: Columns) -> None:
         self.version = 0
         self._columns = columns
+        self._behind = False  # Whether any row is stale.
         self._shape_version = -1
         self._nested: Rows = np.zeros(0, np.intp)  # The rows that have a parent.
         self._ancestors: list[Rows] = []  # Of `_nested`: 1, 2, 4, 8... levels up.
@@ -70,43 +71,54 @@ class Hierarchy:
         self._forest: _Forest | None = None
 
     def sync(self) -> int:
+        """Stamp the rows that were written, and all below them. Their matrices wait for `compute`."""
         columns = self._columns
         if columns.dirty.find(1) >= 0:
             self.version += 1
             rows = columns.dirty_flags.nonzero()[0]
-            if len(rows) >= _FEW or not self._sync_few(rows.tolist()):
-                self._sync_many(rows)
+            if columns.children:
+                rows = self._with_descendants(rows)
+            columns.stamps[rows], columns.stale[rows], self._behind = self.version, True, True
             columns.dirty_flags.fill(False)
         return self.version
 
-    def _sync_few(self, rows: list[int]) -> bool:
-        """Walk down from each row, touching nothing else. Gives up if the subtrees are large."""
-        columns = self._columns
-        if not columns.children:
-            for row in rows:
-                columns.world[row], columns.stamps[row] = local_matrix(columns, row), self.version
-            return True
-        found = set(rows)
-        for row in rows:
-            children = columns.children.get(row, ())
-            if len(rows) + len(children) >= _FEW:
-                return False
-            rows += [child for child in children if child not in found]
-            found.update(children)
+    def compute(self) -> None:
+        self.sync()
+        if self._behind:
+            rows = self._columns.stale.nonzero()[0]
+            if len(rows) < _FEW:
+                self._compute_few(rows.tolist())
+            else:
+                self._compute_many(rows)
+            self._columns.stale.fill(False)
+            self._behind = False
+
+    def _with_descendants(self, rows: Rows) -> Rows:
+        """A walk down from a few rows touches nothing else. It gives up if their subtrees are large."""
+        if len(rows) < _FEW:
+            found = rows.tolist()
+            for row in found:
+                children = self._columns.children.get(row, ())
+                if len(found) + len(children) >= _FEW:
+                    break
+                found += [child for child in children if not self._columns.dirty[child]]
+            else:
+                return np.array(found, np.intp)
+        return self._spread_dirt()
+
+    def _compute_few(self, rows: list[int]) -> None:
+        columns, found = self._columns, set(rows)
         ordered = [row for row in rows if columns.parent[row] not in found]
         for row in ordered:
             columns.world[row] = columns.world[columns.parent[row]] * local_matrix(columns, row)
-            columns.stamps[row] = self.version
             ordered += columns.children.get(row, ())
-        return True
 
-    def _sync_many(self, rows: Rows) -> None:
+    def _compute_many(self, rows: Rows) -> None:
         columns = self._columns
         if columns.children:
-            rows = self._spread_dirt()
+            self._measure_shape()
             if forest := self._forest_of(rows):
-                forest.sync(columns)
-                columns.stamps[rows] = self.version
+                forest.compute(columns)
                 return
         for start in range(0, len(rows), _CHUNK):
             chunk = rows[start : start + _CHUNK]
@@ -117,7 +129,6 @@ class Hierarchy:
             else:
                 poses = (column.take(chunk, 0) for column in (columns.positions, columns.rotations, columns.scales))
                 scatter(columns.worlds, chunk, local_matrices(*poses))
-        columns.stamps[rows] = self.version
         if columns.children:
             self._apply_parents(rows[self._depths[rows] > 0])
 
@@ -132,15 +143,16 @@ class Hierarchy:
 
     def _spread_dirt(self) -> Rows:
         """Mark every descendant of a dirty row, in log(depth) passes."""
-        if self._shape_version != self._columns.shape_version:
-            self._measure_shape()
+        self._measure_shape()
         dirty = self._columns.dirty_flags
         for ancestors in self._ancestors:
             dirty[self._nested] |= dirty[ancestors]
         return np.flatnonzero(dirty)
 
     def _measure_shape(self) -> None:
-        """Find depths and ancestors by pointer doubling."""
+        """Find depths and ancestors by pointer doubling, if the hierarchy has changed."""
+        if self._shape_version == self._columns.shape_version:
+            return
         up = self._columns.parents.copy()
         nested = np.flatnonzero(up)
         depths = (up != ROOT).astype(np.intp)

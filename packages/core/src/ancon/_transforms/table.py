@@ -28,7 +28,7 @@ class TransformTable:
         self._hierarchy = Hierarchy(columns)
 
     def sync(self) -> int:
-        """Bring world matrices up to date. Returns a version, which advances when any changed."""
+        """A version, which advances when any pose was written since the last call. Hand it to `changed` later."""
         return self._hierarchy.sync()
 
     def changed(self, rows: Rows, since: int) -> AnyArray:
@@ -57,7 +57,7 @@ class TransformTable:
 
     def world_matrices(self, rows: Rows) -> Floats:
         """(n, 4, 4), indexed by row and then column. In memory each is by column, as GL takes it."""
-        self.sync()
+        self._hierarchy.compute()
         return self._columns.worlds.take(rows, 0).transpose(0, 2, 1)
 
     def local_poses(self, rows: Rows) -> tuple[Floats, Floats, Floats]:

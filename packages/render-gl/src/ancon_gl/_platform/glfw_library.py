@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,17 @@ def _import() -> Any:
     library = None if "PYGLFW_LIBRARY" in os.environ else _bundled()
     if library:
         os.environ["PYGLFW_LIBRARY"] = str(library)
+    # If cffi is installed, the binding starts its C parser, for Vulkan's sake. That is a tenth of a game's imports.
+    hide_cffi = "cffi" not in sys.modules
+    if hide_cffi:
+        sys.modules["cffi"] = None  # type: ignore[assignment]
     try:
         module: Any = importlib.import_module("glfw")
     except ImportError as error:
         raise DisplayError(f"GLFW cannot be loaded: {error} Reinstall the package glfw, or run headless.") from error
     finally:
+        if hide_cffi:
+            del sys.modules["cffi"]
         if library:
             del os.environ["PYGLFW_LIBRARY"]
     module.ERROR_REPORTING = "log"  # Else it warns on stderr. Failures that matter are read from `get_error`.
