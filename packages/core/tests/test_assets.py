@@ -113,6 +113,18 @@ def test_a_file_is_loaded_once_for_each_set_of_options_until_unloaded(put, asset
     assert (assets.load("a", Note) is a, assets.load("b", Note) is b) == (False, True)
 
 
+def test_what_is_loaded_needs_its_file_no_more_until_it_is_unloaded(game, assets):
+    write(game / "a")
+    note = assets.load("a", Note)
+    (game / "a").unlink()
+    assert assets.load("./a", Note) is note
+    with pytest.raises(AssetNotFoundError):
+        assets.load("a", Note, loud=True)
+    write(game / "assets" / "a", b"new")
+    assets.unload("a")
+    assert (assets.loaded, assets.load("a", Note).text) == ((), "new")
+
+
 def test_mistakes_in_a_load_are_explained(game, assets):
     write(game / "a")
     for kind, options, words in (

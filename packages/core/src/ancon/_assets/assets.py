@@ -70,6 +70,7 @@ class Assets:
         self._folders = [folder for home in homes for folder in (home / "assets", home)] + list(reversed(plugins))
         self._paks: list[Pak] | None = None
         self._cache: dict[tuple[object, ...], LoadedAsset] = {}
+        self._loaded_from: dict[str, AssetFile] = {}  # By path. A search of the disk costs several times a `play`.
         self._opened: set[AssetFile] | None = None  # By the `from_file` that is running.
 
     def find(self, path: str | os.PathLike[str]) -> AssetFile:
@@ -90,14 +91,20 @@ class Assets:
             raise ArgumentError(
                 f"The second argument of load() must be a class of asset, such as Texture, not {kind!r}."
             )
-        file = path if isinstance(path, AssetFile) else self.find(path)
         try:
-            key = (file, kind, frozenset(options.items()))
+            chosen = frozenset(options.items())
         except TypeError:
             raise ArgumentError(
                 f"The options of load() must be hashable, not {options}. Use tuples for lists."
             ) from None
-        if key not in self._cache:
+        if isinstance(path, AssetFile):
+            file = path
+        else:
+            known = self._loaded_from.get(name := _normalised(path))
+            file = self._loaded_from[name] = (
+                known if known and (known, kind, chosen) in self._cache else self.find(name)
+            )
+        if (key := (file, kind, chosen)) not in self._cache:
             _check_options(kind, options)
             self._cache[key] = self._read(file, kind, options)
         return cast("_A", self._cache[key].asset)
@@ -122,8 +129,10 @@ class Assets:
 
     def unload(self, path: str | os.PathLike[str] | AssetFile | None = None) -> None:
         """Forget what was loaded from `path`, or everything. Each asset goes once nothing uses it."""
-        file = path if path is None or isinstance(path, AssetFile) else self.find(path)
-        self._cache = {key: asset for key, asset in self._cache.items() if file not in (None, key[0])}
+        if not (path is None or isinstance(path, AssetFile)):
+            path = self._loaded_from.get(_normalised(path)) or self.find(path)
+        self._cache = {key: asset for key, asset in self._cache.items() if path not in (None, key[0])}
+        self._loaded_from = {name: file for name, file in self._loaded_from.items() if path not in (None, file)}
 
     def _read(self, file: AssetFile, kind: type[Asset], options: Mapping[str, Hashable]) -> LoadedAsset:
         outer, self._opened = self._opened, {file}

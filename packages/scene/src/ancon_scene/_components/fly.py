@@ -1,29 +1,32 @@
 """A camera control for looking around a scene."""
 
 import math
-from dataclasses import dataclass
 
 from pyglm import glm
 
-from ancon import UP, Behaviour, Key, MouseButton, euler, vec3
+from ancon import UP, Behaviour, Key, MouseButton, check, euler, vec3
 
 _STEEPEST = 89.0  # Degrees. Straight up has no heading.
 _SPEED_PER_NOTCH = 1.2
 
 
-@dataclass
 class FreeFly(Behaviour):
     """Flies its entity: drag with the right button to look, WASD to move, E and Q to rise and sink.
 
     Shift hurries, and the wheel changes `speed`. It works while the game is paused.
     """
 
-    speed: float = 5.0
+    __slots__ = ("_boost", "_sensitivity", "_speed")
+
+    speed = check.Field(check.number, least=0)
     """Metres a second."""
-    sensitivity: float = 0.2
+    sensitivity = check.Field(check.number)
     """Degrees a pixel."""
-    boost: float = 4.0
+    boost = check.Field(check.number, least=0)
     """What Shift multiplies the speed by."""
+
+    def __init__(self, speed: float = 5.0, sensitivity: float = 0.2, boost: float = 4.0) -> None:
+        self.speed, self.sensitivity, self.boost = speed, sensitivity, boost
 
     def update(self, dt: float) -> None:
         controls, pose = self.app.input, self.transform
