@@ -103,7 +103,7 @@ class Audio:
         reach = Reach(True, *check_distances(min_distance, max_distance), curve)
         sound = self.play(clip, volume, pitch=pitch, bus=bus, priority=priority)
         sound._set("reach", reach)
-        sound._set("position", position.to_tuple())
+        sound._set("position", tuple(position))
         return sound
 
     def play_music(

@@ -93,12 +93,12 @@ class Colliders:
         slot = heapq.heappop(self._vacant)
         kind, middle, half, radius = _measure(part.shape)
         tolerance = _TOLERANCE * (min(half) + radius) * {layout.CYLINDER: _ROLLING, layout.MESH: 0}.get(kind, 1)
-        position = (part.position - center).to_tuple()
+        position = tuple(part.position - center)
         core = position
         if isinstance(part.shape, Hull):  # The middle of its bounds may be outside it.
-            core = (part.position - center + part.rotation * vec3(*part.shape.points.mean(axis=0))).to_tuple()
+            core = tuple(part.position - center + part.rotation * vec3(*part.shape.points.mean(axis=0)))
         self.parts[slot] = (
-            *(kind, body, position, part.rotation.to_tuple(), middle, half, radius, core),
+            *(kind, body, position, tuple(part.rotation), middle, half, radius, core),
             *(tolerance, part.friction, part.restitution, 0),
         )
         if kind in (layout.HULL, layout.MESH):

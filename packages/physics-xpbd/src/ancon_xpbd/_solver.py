@@ -118,9 +118,9 @@ class XpbdSolver(Solver):
         if self._state._settings.planar:
             moves, turns = moves * vec3(1, 1, 0), turns * vec3(0, 0, 1)
         mass, center, inertia, axes = spec.mass
-        record["inverse_mass"], record["free_rotation"] = [free / mass for free in moves.to_tuple()], turns.to_tuple()
-        record["center"], record["inertia"], record["axes"] = center.to_tuple(), inertia.to_tuple(), _unit(axes)
-        record["gyroscopic"] = turns == vec3(1) and max(inertia.to_tuple()) > 1.0001 * min(inertia.to_tuple())
+        record["inverse_mass"], record["free_rotation"] = [free / mass for free in moves], tuple(turns)
+        record["center"], record["inertia"], record["axes"] = tuple(center), tuple(inertia), _unit(axes)
+        record["gyroscopic"] = turns == vec3(1) and max(tuple(inertia)) > 1.0001 * min(tuple(inertia))
         for name in ("gravity_scale", "linear_damping", "angular_damping", "ccd", "can_sleep"):
             record[name] = getattr(spec, name)
 
@@ -134,7 +134,7 @@ class XpbdSolver(Solver):
             state._take_changes()
 
     def set_pose(self, body: int, position: vec3, rotation: quat) -> None:
-        self._place(body, position.to_tuple(), _unit(rotation))
+        self._place(body, tuple(position), _unit(rotation))
 
     def _place(self, body: int, origin: Any, rotation: Any) -> None:
         record = self._state.bodies[body]
@@ -146,7 +146,7 @@ class XpbdSolver(Solver):
 
     def set_target(self, body: int, position: vec3, rotation: quat) -> None:
         record = self._state.bodies[body]
-        record["target_position"], record["target_rotation"] = position.to_tuple(), _unit(rotation)
+        record["target_position"], record["target_rotation"] = tuple(position), _unit(rotation)
         moves = (record["target_position"] != record["position"]).any()
         record["awake"] = moves or (record["target_rotation"] != record["rotation"]).any()
 
@@ -161,7 +161,7 @@ class XpbdSolver(Solver):
         record = self._state.bodies[body]
         if self._state._settings.planar:
             linear, angular = linear * vec3(1, 1, 0), angular * vec3(0, 0, 1)
-        record["velocity"], record["spin"] = linear.to_tuple(), angular.to_tuple()
+        record["velocity"], record["spin"] = tuple(linear), tuple(angular)
         record["awake"], record["idle"] = True, 0
 
     def set_velocities(self, bodies: Rows, velocities: AnyArray) -> None:
@@ -172,7 +172,7 @@ class XpbdSolver(Solver):
 
     def set_force(self, body: int, force: vec3, torque: vec3) -> None:
         record = self._state.bodies[body]
-        record["force"], record["torque"] = force.to_tuple(), torque.to_tuple()
+        record["force"], record["torque"] = tuple(force), tuple(torque)
         record["awake"], record["idle"] = True, 0
 
     def sleeping(self, body: int) -> bool:
@@ -231,7 +231,7 @@ class XpbdSolver(Solver):
         state._joints[joint] = (
             *(_JOINT_KINDS[spec.kind], spec.body, other),
             *(spec.contacts_enabled, spec.limits is not None, spec.motor_speed is not None),
-            *(spec.anchor.to_tuple(), _unit(spec.frame), spec.other_anchor.to_tuple(), _unit(spec.other_frame)),
+            *(tuple(spec.anchor), _unit(spec.frame), tuple(spec.other_anchor), _unit(spec.other_frame)),
             *(spec.limits or (0, 0)),
             *(-1 if spec.swing is None else spec.swing, spec.motor_speed or 0, spec.motor_force),
             *(spec.length, spec.stiffness, spec.damping),
@@ -257,6 +257,6 @@ class XpbdSolver(Solver):
 
 def _unit(rotation: quat) -> tuple[float, ...]:
     """Normalised again in float64."""
-    parts = rotation.to_tuple()
+    parts = tuple(rotation)
     size = math.hypot(*parts)
     return tuple(part / size for part in parts)

@@ -119,7 +119,7 @@ class BodyBatch:
         slots, velocities = self._dynamic_slots(), self._read()
         velocities[:, columns] = np.clip(values, -LARGEST, LARGEST)
         specs = map(self._simulation.specs.__getitem__, slots.tolist())
-        free = [spec.free_translation.to_tuple() + spec.free_rotation.to_tuple() for spec in specs]
+        free = [tuple(spec.free_translation) + tuple(spec.free_rotation) for spec in specs]
         self._simulation.solver.set_velocities(slots, velocities * np.reshape(free, (-1, 6)))
 
     def _each(self, values: object, what: str) -> Floats:

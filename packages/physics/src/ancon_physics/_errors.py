@@ -66,8 +66,8 @@ def amount(value: Any, what: str, *, above: float | None = None) -> float:
 def vector(value: Any, what: str, most: float = LARGEST) -> vec3:
     """A vector that a solver can work with."""
     checked = check.vec3(value, what)
-    if max(map(abs, checked.to_tuple())) > most:
-        raise ArgumentError(f"{what} must be within {most:g} on each axis, not {checked.to_tuple()}.")
+    if max(map(abs, tuple(checked))) > most:
+        raise ArgumentError(f"{what} must be within {most:g} on each axis, not {tuple(checked)}.")
     return checked
 
 

@@ -267,7 +267,7 @@ def _sphere(diameter: object) -> Sphere:
 
 
 def _cube(size: object) -> Box:
-    x, y, z = (_half(side, "Each side of size") for side in check.scale(size, "size").to_tuple())
+    x, y, z = (_half(side, "Each side of size") for side in check.scale(size, "size"))
     return Box((x, y, z))
 
 

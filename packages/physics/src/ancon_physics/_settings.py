@@ -25,7 +25,7 @@ class PhysicsSettings:
     def __post_init__(self) -> None:
         if not (isinstance(self.solver, str) or (isinstance(self.solver, type) and issubclass(self.solver, Solver))):
             raise ArgumentError(f"The solver must be a name such as 'rapier', or a Solver class, not {self.solver!r}.")
-        object.__setattr__(self, "gravity", vector(self.gravity, "gravity").to_tuple())
+        object.__setattr__(self, "gravity", tuple(vector(self.gravity, "gravity")))
         check.optional(check.flag)(self.interpolate, "interpolate")
         check.optional(check.integer)(self.iterations, "iterations", least=1, most=1000)
         check.integer(self.threads, "threads", least=1, most=256)

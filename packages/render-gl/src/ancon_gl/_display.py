@@ -92,7 +92,7 @@ class GlDisplay(Display):
 
     def draw(self, camera: Camera | View, target: RenderTexture | None = None) -> None:
         own = camera.target if isinstance(_checked(camera, self._app), Camera) else None  # type: ignore[union-attr]
-        viewport = camera.viewport.to_tuple() if isinstance(camera, Camera) else _WHOLE
+        viewport = tuple(camera.viewport) if isinstance(camera, Camera) else _WHOLE
         target = own if target is None else check.instance(target, "The target", RenderTexture)
         if target is not None:
             view = _view(camera, (target.size[0] * viewport[2], target.size[1] * viewport[3]))
@@ -118,7 +118,7 @@ class GlDisplay(Display):
 
     def blit(self, source: RenderTexture, viewport: Vec4Like = _WHOLE) -> None:
         check.instance(source, "The source", RenderTexture)
-        part = check.vec4(viewport, "The viewport").to_tuple()
+        part = tuple(check.vec4(viewport, "The viewport"))
         if min(part[2:]) <= 0:
             raise ArgumentError(f"The viewport's width and height must be above 0, not {part[2:]}.")
         if not self.minimized:

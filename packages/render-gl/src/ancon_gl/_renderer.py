@@ -208,7 +208,7 @@ class Renderer:
 
     def _background(self, color: vec4) -> list[float]:
         """Linear and premultiplied."""
-        typed = color.to_tuple()
+        typed = tuple(color)
         if typed not in self._backgrounds:
             *linear, alpha = to_linear(typed).tolist()
             recent = list(self._backgrounds.items())[-7:]

@@ -24,7 +24,7 @@ def rgba(value: object, what: str = "A colour") -> vec4:
         color = check.vec4(value, what) if len(value) == 4 else vec4(check.vec3(value, what), 1)  # type: ignore[arg-type]
     except TypeError:
         raise ArgumentError(f"{what} must be three or four finite numbers, or '#rrggbb', not {value!r}.") from None
-    parts = color.to_tuple()
+    parts = tuple(color)
     if min(parts) < 0 or max(parts) > _SLACK:
         raise ArgumentError(
             f"{what} must have parts from 0 to 1, not {value!r}. Divide bytes by 255; for more light, set an intensity."
@@ -54,7 +54,7 @@ def rgb(value: object, what: str = "A colour") -> vec3:
 
 def linear(color: vec3 | vec4) -> tuple[float, ...]:
     """`to_linear` for one colour, without the cost of an array."""
-    red, green, blue, *alpha = color.to_tuple()
+    red, green, blue, *alpha = color
     return (*(c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in (red, green, blue)), *alpha)
 
 

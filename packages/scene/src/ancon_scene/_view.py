@@ -90,7 +90,7 @@ class View:
 
     def ray(self, point: Vec2Like) -> Ray:
         """The ray from the near plane through `point`: (0, 0) is the picture's top left, (1, 1) its bottom right."""
-        x, y = check.vec2(point, "The point").to_tuple()
+        x, y = check.vec2(point, "The point")
         on_near = glm.inverse(glm.dmat4(self.projection)) * glm.dvec4(2 * x - 1, 1 - 2 * y, -1, 1)
         start = glm.dvec3(on_near) / on_near.w
         to_world = glm.inverse(glm.dmat4(self.matrix))

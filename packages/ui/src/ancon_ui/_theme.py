@@ -40,7 +40,7 @@ class Theme(Saveable):
             "font": check.optional(check_font)(self.font, "Theme.font"),
             "text_size": text_size(self.text_size, "Theme.text_size"),
             "radius": length(self.radius, "Theme.radius"),
-            **{name: rgba(getattr(self, name), f"Theme.{name}").to_tuple() for name in _COLORS},
+            **{name: tuple(rgba(getattr(self, name), f"Theme.{name}")) for name in _COLORS},
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)

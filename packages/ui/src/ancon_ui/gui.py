@@ -65,11 +65,11 @@ def window(
     `position` and `size` are in pixels, and hold until the user drags it. With no size, it fits what it holds.
     """
     name, flags = _label(title, key), imgui.WindowFlags.NO_FOCUS_ON_APPEARING
-    place = None if position is None else check.vec2(position, "A window's position").to_tuple()
+    place = None if position is None else _pair(position, "A window's position")
     if size is None:
         flags |= imgui.WindowFlags.ALWAYS_AUTO_RESIZE
     else:
-        imgui.set_next_window_size(check.vec2(size, "A window's size").to_tuple(), imgui.Cond.ONCE)
+        imgui.set_next_window_size(_pair(size, "A window's size"), imgui.Cond.ONCE)
     if place is not None:
         imgui.set_next_window_pos(place, imgui.Cond.ONCE)
     unfolded, _ = imgui.begin(name, flags=flags)
@@ -92,7 +92,7 @@ def text(value: object, *, color: ColorLike | None = None) -> None:
     if color is None:
         imgui.text(sendable(value))
     else:
-        imgui.text_colored(rgba(color).to_tuple(), sendable(value))
+        imgui.text_colored(_parts(color, "A text's color"), sendable(value))
 
 
 def button(label: str, *, key: object = None) -> bool:
@@ -153,7 +153,7 @@ def choice(label: str, value: _T, options: Sequence[_T], *, key: object = None) 
 
 def color(label: str, value: ColorLike, *, key: object = None) -> ColorLike:
     """An sRGB colour, with alpha unless `value` has three parts. Once edited, it is a tuple."""
-    name, parts = _label(label, key), rgba(value, f"The value of {label!r}").to_tuple()
+    name, parts = _label(label, key), _parts(value, f"The value of {label!r}")
     opaque = not isinstance(value, str) and len(value) == 3
     changed, result = imgui.color_edit3(name, parts[:3]) if opaque else imgui.color_edit4(name, parts)
     return tuple(min(max(part, 0.0), 1.0) for part in result) if changed else value
@@ -171,7 +171,17 @@ def plot(
 def image(texture: Texture | RenderTexture, size: Vec2Like | None = None) -> None:
     """A picture, of its own size in pixels unless given."""
     number = texture_id(texture)
-    imgui.image(number, check.vec2(texture.size if size is None else size, "An image's size").to_tuple())
+    imgui.image(number, _pair(texture.size if size is None else size, "An image's size"))
+
+
+def _pair(value: Vec2Like, what: str) -> tuple[float, float]:
+    x, y = check.vec2(value, what)
+    return x, y
+
+
+def _parts(value: ColorLike, what: str) -> tuple[float, float, float, float]:
+    red, green, blue, alpha = rgba(value, what)
+    return red, green, blue, alpha
 
 
 def texture_id(texture: Texture | RenderTexture) -> int:

@@ -57,8 +57,8 @@ class Space:
             return
         if self._listeners:
             transform = self._listeners[0].transform
-            head["position"] = transform.world_position.to_tuple()
-            self._axes = np.array(glm.mat3_cast(transform.world_rotation).to_tuple()).T
+            head["position"] = tuple(transform.world_position)
+            self._axes = np.array(glm.mat3_cast(transform.world_rotation).to_list()).T
         if len(following := np.flatnonzero(rows)):
             matrices = self._poses.world_matrices(rows[following])
             table.records["position"][following] = matrices[:, :3, 3]

@@ -154,7 +154,7 @@ def scale(value: object, what: str) -> glm.vec3:
 
 def direction(value: object, what: str) -> glm.vec3:
     """A new unit vector from three finite numbers that are not all zero."""
-    x, y, z = vec3(value, what).to_tuple()
+    x, y, z = vec3(value, what)
     length = math.hypot(x, y, z)
     if length == 0:
         _refuse(what, "a direction", value, " Give a vector whose length is not zero.")

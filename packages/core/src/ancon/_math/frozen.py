@@ -41,7 +41,7 @@ def _frozen_class(base: type) -> type:
         "__setitem__": refuse,
         "__repr__": lambda self: repr(base(self)),
         "__str__": lambda self: str(base(self)),
-        "__reduce__": lambda self: (_unpickle, (name, self.to_tuple())),
+        "__reduce__": lambda self: (_unpickle, (name, tuple(self))),
         "__copy__": lambda self: self,
         "__deepcopy__": lambda self, _: self,
     }
@@ -53,6 +53,8 @@ def _frozen_class(base: type) -> type:
             members[in_place] = members.get(forward, getattr(base, forward))
     if base is mat4:
         members |= {"__getitem__": column, "__iter__": lambda self: (self[index] for index in range(4))}
+    else:
+        members["to_tuple"] = lambda self: (*self,)  # PyGLM's own never frees the numbers.
     return type(f"Frozen{name.capitalize()}", (base,), members)
 
 

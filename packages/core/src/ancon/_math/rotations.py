@@ -30,7 +30,7 @@ def mirrored(rotation: quat, scale: vec3) -> quat:
     """`rotation` as it appears under a parent whose `scale` may flip axes."""
     if scale.x >= 0 and scale.y >= 0 and scale.z >= 0:
         return rotation
-    x, y, z = (math.copysign(1, part) for part in scale.to_tuple())
+    x, y, z = (math.copysign(1, part) for part in scale)
     return quat(rotation.w, rotation.x * y * z, rotation.y * x * z, rotation.z * x * y)
 
 

@@ -22,7 +22,7 @@ class MeshTester(HitTester):
 
     def hit(self, query: HitQuery) -> Hit | None:
         objects = self._app[Renderables]
-        origin, direction = np.array((query.ray.origin.to_tuple(), query.ray.direction.to_tuple()))
+        origin, direction = np.array((tuple(query.ray.origin), tuple(query.ray.direction)))
         slots, entries = self._current_tree(objects).crossed(origin, direction, query.max_distance)
         wanted = slots < objects.count
         wanted[wanted] = objects.layers[slots[wanted]] & np.uint32(self._app.world.layers.bits(query.layers)) != 0

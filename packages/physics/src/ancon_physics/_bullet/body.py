@@ -63,7 +63,7 @@ class Body:
         """This also stops it."""
         for piece in reversed(self.pieces):
             self.center, self.turn = placed_at(piece, position, rotation)
-            self.client.resetBasePositionAndOrientation(piece.id, self.center.to_tuple(), xyzw(self.turn))
+            self.client.resetBasePositionAndOrientation(piece.id, tuple(self.center), xyzw(self.turn))
         if self.dynamic:
             self.client.changeDynamics(self.id, -1, mass=self.mass, localInertiaDiagonal=self._inertia())
 
@@ -82,7 +82,7 @@ class Body:
         return vec3(*linear), vec3(*angular)
 
     def set_velocity(self, linear: vec3, angular: vec3) -> None:
-        self.client.resetBaseVelocity(self.id, linear.to_tuple(), angular.to_tuple())
+        self.client.resetBaseVelocity(self.id, tuple(linear), tuple(angular))
 
     def velocity_at(self, point: vec3, velocity: tuple[vec3, vec3] | None = None) -> vec3:
         linear, angular = velocity or self.velocity()
@@ -123,7 +123,7 @@ class Body:
                 localInertiaDiagonal=(_IMMOVABLE * _STIFF,) * 3,
                 activationState=self.client.ACTIVATION_STATE_DISABLE_SLEEPING,
             )
-            self.client.resetBaseVelocity(piece.id, linear.to_tuple(), angular.to_tuple())
+            self.client.resetBaseVelocity(piece.id, tuple(linear), tuple(angular))
         self.mass = _IMMOVABLE
 
     def halt(self) -> None:
@@ -134,7 +134,7 @@ class Body:
     def offset_gravity(self, gravity: vec3) -> None:
         """Bullet pulls on every body alike, so make up the difference."""
         share = self.spec.free_translation * self.spec.gravity_scale - 1 if self.dynamic else -ONE
-        force = [part * pull * self.mass for part, pull in zip(share.to_tuple(), gravity.to_tuple(), strict=True)]
+        force = [part * pull * self.mass for part, pull in zip(tuple(share), tuple(gravity), strict=True)]
         for piece in self.pieces:
             center = self.client.getBasePositionAndOrientation(piece.id)[0]
             self.client.applyExternalForce(piece.id, -1, force, center, self.client.WORLD_FRAME)
@@ -147,7 +147,7 @@ class Body:
         angle = glm.length(spun)
         self.center = center + (self.center - center) * free
         self.turn = glm.normalize(glm.angleAxis(angle, spun / angle) * turn) if angle > 0 else turn
-        self.client.resetBasePositionAndOrientation(self.id, self.center.to_tuple(), xyzw(self.turn))
+        self.client.resetBasePositionAndOrientation(self.id, tuple(self.center), xyzw(self.turn))
         self.set_velocity(linear * free, angular * turning)
         self.state = self.client.getBasePositionAndOrientation(self.id)
 

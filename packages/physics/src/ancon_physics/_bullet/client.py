@@ -105,7 +105,7 @@ class Client:
         # The default multibodies are slower, damped, and have no continuous collision detection.
         # It is made in place: bodies made at one spot would all be paired with each other.
         position, rotation = placed_at(part, *pose)
-        body = self.createMultiBody(mass, shape, -1, position.to_tuple(), xyzw(rotation), useMaximalCoordinates=rigid)
+        body = self.createMultiBody(mass, shape, -1, tuple(position), xyzw(rotation), useMaximalCoordinates=rigid)
         return self._surfaced(body, part)
 
     def _surfaced(self, body: int, part: Part) -> Piece:
@@ -152,9 +152,7 @@ class Client:
             file = Path(folder, "body.urdf")
             file.write_text(f'<robot name="r"><link name="l">{inertial}</inertial>{"".join(collisions)}</link></robot>')
             flags = self.URDF_USE_IMPLICIT_CYLINDER | self.URDF_IGNORE_VISUAL_SHAPES
-            body: int = self.loadURDF(
-                str(file), pose[0].to_tuple(), xyzw(pose[1]), useMaximalCoordinates=True, flags=flags
-            )
+            body: int = self.loadURDF(str(file), tuple(pose[0]), xyzw(pose[1]), useMaximalCoordinates=True, flags=flags)
         return body
 
 

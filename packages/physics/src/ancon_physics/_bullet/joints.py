@@ -109,6 +109,6 @@ def _in_world(body: Body, anchor: vec3) -> vec3:
     return position + rotation * anchor
 
 
-def _in_piece(body: Body, anchor: vec3, frame: quat, pin: vec3) -> tuple[float, float, float]:
+def _in_piece(body: Body, anchor: vec3, frame: quat, pin: vec3) -> tuple[float, ...]:
     piece = body.pieces[0]
-    return (glm.conjugate(piece.rotation) * (anchor + frame * pin - piece.position)).to_tuple()
+    return tuple(glm.conjugate(piece.rotation) * (anchor + frame * pin - piece.position))

@@ -64,7 +64,7 @@ class BulletSolver(Solver):
         for body in self._dynamic.values():  # Sleepers would keep the old gravity.
             body.wake()
         self._gravity = gravity
-        self._client.setGravity(*gravity.to_tuple())
+        self._client.setGravity(*gravity)
 
     def step(self, dt: float) -> Motion:
         if dt != self._dt:
@@ -133,7 +133,7 @@ class BulletSolver(Solver):
                 body.keep_locks(*before)
             position, rotation = body.pose()
             numbers.append(number)
-            poses.append(position.to_tuple() + rotation.to_tuple())
+            poses.append(tuple(position) + tuple(rotation))
         table = np.array(poses).reshape(-1, 7)
         return Motion(np.array(numbers, np.intp), table[:, :3], table[:, 3:])
 

@@ -287,9 +287,9 @@ class RigidBody(Movable):
         self.app[Simulation].joints.connect_all(self.entity)  # Anchors scale too.
 
     def _fit(self, sources: tuple[Source, ...] | None, scale: vec3) -> None:
-        if self._colliders and 0 in scale.to_tuple():
+        if self._colliders and 0 in tuple(scale):
             raise ArgumentError(
-                f"A collider is 0 m across at a scale of {scale.to_tuple()}. To be rid of it, deactivate the entity."
+                f"A collider is 0 m across at a scale of {tuple(scale)}. To be rid of it, deactivate the entity."
             )
         if sources is None:
             sources = tuple(gather(collider, self.entity, RigidBody) for collider in self._colliders)

@@ -274,7 +274,7 @@ class Joint(Component):
             self._other_frame = glm.normalize(inverse * rotation * self._frame())
         if self.other_anchor is None:
             slack = self._kind in ("rope", "spring")
-            divisor = vec3(*(side or 1 for side in other_scale.to_tuple()))
+            divisor = vec3(*(side or 1 for side in other_scale))
             found = ZERO if slack else inverse * (anchor - other_position) / divisor
             self._other_anchor = freeze(point(found, "The other anchor"))
         if self.length is None and self._kind in ("rope", "spring"):

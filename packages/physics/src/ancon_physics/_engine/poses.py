@@ -62,7 +62,7 @@ class Poses:
             for name, (shape, kind) in _COLUMNS.items():
                 column = getattr(self, name)
                 setattr(self, name, np.concatenate((column, np.zeros((len(column) // 2 + 16, *shape), kind))))
-        self.rows[slot], self.scales[slot], self.dynamic[slot] = entity.row, scale.to_tuple(), dynamic
+        self.rows[slot], self.scales[slot], self.dynamic[slot] = entity.row, tuple(scale), dynamic
         self._transforms[slot] = entity.transform
         self.note_shown(slot, entity.transform)
         self.true[slot] = self.previous[slot] = self.shown[slot]
@@ -75,7 +75,7 @@ class Poses:
 
     def note_shown(self, slot: int, transform: Transform) -> None:
         """Take the transform as it stands for our own work, and not for the game's."""
-        self.shown[slot] = transform.world_position.to_tuple() + transform.world_rotation.to_tuple()
+        self.shown[slot] = tuple(transform.world_position) + tuple(transform.world_rotation)
         self.touched[slot] = True
 
     def note_alone(self) -> None:
@@ -190,8 +190,8 @@ class Poses:
         positions, rotations, scales = (self._table.local_poses if few else self._table.world_poses)(rows)
         for at in nested if few else ():
             transform = self._transforms[int(slots[at])]
-            positions[at], rotations[at] = transform.world_position.to_tuple(), transform.world_rotation.to_tuple()
-            scales[at] = transform.world_scale.to_tuple()
+            positions[at], rotations[at] = tuple(transform.world_position), tuple(transform.world_rotation)
+            scales[at] = tuple(transform.world_scale)
         return np.concatenate((positions, rotations), axis=1), scales
 
     def _nested_slots(self) -> Rows:

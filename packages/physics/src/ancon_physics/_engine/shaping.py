@@ -136,8 +136,8 @@ def _scale(source: Source, scale: vec3) -> Part:
     collider, geometry = source
     size, _, offset, rotation, *surface = collider._checked
     if geometry is not None and collider.shape != "bounding_box":
-        scale = vec3(*(float(f"{side:.6g}") for side in scale.to_tuple()))  # A mere turn changes its last bits.
-        key = geometry, offset.to_tuple(), rotation.to_tuple(), scale.to_tuple()
+        scale = vec3(*(float(f"{side:.6g}") for side in scale))  # A mere turn changes its last bits.
+        key = geometry, tuple(offset), tuple(rotation), tuple(scale)
         baked = _placed[key] = _placed.get(key) or _baked(geometry, offset, rotation, scale)
         return Part(baked, vec3(), quat(), *surface)  # type: ignore[arg-type]
     if geometry is not None:
@@ -147,8 +147,8 @@ def _scale(source: Source, scale: vec3) -> Part:
     shape = _primitive(collider.shape, size, stretched)
     position = scale * offset
     if not glm.length(position) <= FARTHEST:
-        raise ArgumentError(f"A collider's offset is {position.to_tuple()} once it is scaled. Bring it nearer.")
-    x, y, z = np.sign(scale.to_tuple()).tolist()  # Every primitive is its own mirror image.
+        raise ArgumentError(f"A collider's offset is {tuple(position)} once it is scaled. Bring it nearer.")
+    x, y, z = np.sign(tuple(scale)).tolist()  # Every primitive is its own mirror image.
     mirrored = quat(rotation.w, rotation.x * y * z, rotation.y * x * z, rotation.z * x * y)
     return Part(shape, position, mirrored, *surface)  # type: ignore[arg-type]
 
@@ -158,8 +158,8 @@ _scale_remembered = lru_cache(maxsize=256)(_scale)
 
 def _primitive(name: str, size: vec3, stretch: vec3) -> Shape:
     full = size * stretch
-    _check_extent(min(full.to_tuple()), max(full.to_tuple()))
-    x, y, z = (full / 2).to_tuple()
+    _check_extent(min(tuple(full)), max(tuple(full)))
+    x, y, z = full / 2
     if name in ("cube", "bounding_box"):
         return Box((x, y, z))
     if abs(x - z) > _EVEN * x or (name == "sphere" and abs(x - y) > _EVEN * x):

@@ -155,11 +155,11 @@ class Simulation:
     def teleport(self, slot: int, position: vec3 | None, rotation: quat | None) -> None:
         poses = self.poses
         if position is not None:
-            poses.true[slot, :3] = poses.previous[slot, :3] = position.to_tuple()
+            poses.true[slot, :3] = poses.previous[slot, :3] = tuple(position)
             if (character := self.characters.get(self.bodies[slot].entity)) is not None:
                 character._footing = None
         if rotation is not None:
-            poses.true[slot, 3:] = poses.previous[slot, 3:] = rotation.to_tuple()
+            poses.true[slot, 3:] = poses.previous[slot, 3:] = tuple(rotation)
         self.targets.pop(slot, None)
         self._place(slot)
 
@@ -170,11 +170,11 @@ class Simulation:
     def shift(self, slot: int, delta: vec3, *, glide: bool) -> None:
         """Move a body and its transform at once, after a `pull`. With `glide`, the move is interpolated."""
         poses, transform = self.poses, self.bodies[slot].transform
-        poses.true[slot, :3] += delta.to_tuple()
+        poses.true[slot, :3] += tuple(delta)
         if glide:
             poses.moving[slot] = True
         else:
-            poses.previous[slot, :3] += delta.to_tuple()
+            poses.previous[slot, :3] += tuple(delta)
         transform.world_position += delta
         poses.note_shown(slot, transform)
         poses.note_alone()
@@ -263,7 +263,7 @@ class Simulation:
         for slot, (position, rotation) in self.targets.items():
             self.speeds[slot] = velocity_between(self.poses.pose(slot), (position, rotation), dt)
             self.solver.set_target(slot, position, rotation)
-            self.poses.true[slot] = position.to_tuple() + rotation.to_tuple()
+            self.poses.true[slot] = tuple(position) + tuple(rotation)
         aimed = list(self.targets)
         self.targets.clear()
         return aimed

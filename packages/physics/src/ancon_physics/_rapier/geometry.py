@@ -16,7 +16,7 @@ _built: WeakKeyDictionary[Shape, rapier.SharedShape] = WeakKeyDictionary()
 
 
 def isometry(position: vec3, rotation: quat) -> rapier.Isometry3:
-    return rapier.Isometry3(position.to_tuple(), rapier.Rotation3(*rotation.to_tuple()))
+    return rapier.Isometry3(rapier.Vec3(*position), rapier.Rotation3(*rotation))
 
 
 def vector(value: Any) -> vec3:

@@ -55,7 +55,7 @@ class RapierSolver(Solver):
         return self.space.world
 
     def set_gravity(self, gravity: vec3) -> None:
-        self.space.world.gravity = rapier.Vec3(*gravity.to_tuple())
+        self.space.world.gravity = rapier.Vec3(*gravity)
         self.space.world.wake_up_all()
 
     def step(self, dt: float) -> Motion:
@@ -101,8 +101,10 @@ class RapierSolver(Solver):
         if spec.mass is None:
             return
         view, (mass, center, inertia, axes) = self.space.bodies[body], spec.mass
-        frame = rapier.Rotation3(*axes.to_tuple())
-        view.set_additional_mass_properties(rapier.MassProperties(center.to_tuple(), mass, inertia.to_tuple(), frame))
+        frame = rapier.Rotation3(*axes)
+        view.set_additional_mass_properties(
+            rapier.MassProperties(rapier.Vec3(*center), mass, rapier.Vec3(*inertia), frame)
+        )
         view.gravity_scale = spec.gravity_scale
         view.linear_damping, view.angular_damping = spec.linear_damping, spec.angular_damping
         view.enabled_translations, view.enabled_rotations = _flags(spec.free_translation), _flags(spec.free_rotation)
@@ -139,13 +141,13 @@ class RapierSolver(Solver):
 
     def set_velocity(self, body: int, linear: vec3, angular: vec3) -> None:
         view = self.space.bodies[body]
-        view.linvel, view.angvel = rapier.Vec3(*linear.to_tuple()), rapier.Vec3(*angular.to_tuple())
+        view.linvel, view.angvel = rapier.Vec3(*linear), rapier.Vec3(*angular)
 
     def set_force(self, body: int, force: vec3, torque: vec3) -> None:
         view = self.space.bodies[body]
-        view.add_force(force.to_tuple())
+        view.add_force(rapier.Vec3(*force))
         if torque != ZERO:
-            view.add_torque(torque.to_tuple())
+            view.add_torque(rapier.Vec3(*torque))
         self._pushed.add(body)
 
     def sleeping(self, body: int) -> bool:

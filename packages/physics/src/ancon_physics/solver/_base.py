@@ -93,7 +93,7 @@ class Solver(ABC):
     def velocities(self, bodies: Rows) -> AnyArray:
         """`velocity` for many, as (n, 6)."""
         pairs = map(self.velocity, bodies.tolist())
-        return np.array([linear.to_tuple() + angular.to_tuple() for linear, angular in pairs]).reshape(-1, 6)
+        return np.array([tuple(linear) + tuple(angular) for linear, angular in pairs]).reshape(-1, 6)
 
     def set_velocities(self, bodies: Rows, velocities: AnyArray) -> None:
         """`set_velocity` for many, from (n, 6)."""

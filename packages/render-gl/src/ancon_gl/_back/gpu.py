@@ -40,7 +40,7 @@ class Gpu:
 
     def view_values(self, frustum: Frustum, size: Size, sun: Sun | None) -> Sequence[float]:
         """The shaders' `AnconView`."""
-        light = (*sun.toward.to_tuple(), 0, *sun.color) if sun else (0, 1, 0, 0, 0, 0, 0)
+        light = (*sun.toward, 0, *sun.color) if sun else (0, 1, 0, 0, 0, 0, 0)
         return [*frustum.block(), self.app.time.elapsed, *size, 0, 0, *light]
 
     def scratch(self, purpose: object, size: Size) -> Target:

@@ -106,7 +106,7 @@ class Binding:
 
     def _read_standard(self, material: StandardMaterial) -> set[str]:
         maps: list[TextureMap | None] = [getattr(material, name) for name in _MAPS]
-        color, emissive = to_linear([material.color.to_tuple(), (*material.emissive.to_tuple(), 0)]).tolist()
+        color, emissive = to_linear([tuple(material.color), (*material.emissive, 0)]).tolist()
         self._block = self._block or UniformBlock(self._gl, PARAMETERS)
         self._block.fill([
             *color,

@@ -67,7 +67,7 @@ def _splits(view: Frustum, nearest: float, farthest: float, distance: float) -> 
 
 
 def _axes(toward: vec3) -> AnyArray:
-    x, y, z = toward.to_tuple()
+    x, y, z = toward
     level = math.hypot(x, z)
     right = (z / level, 0.0, -x / level) if level > 1e-4 else (1.0, 0.0, 0.0)
     up = (y * right[2], z * right[0] - x * right[2], -y * right[0])

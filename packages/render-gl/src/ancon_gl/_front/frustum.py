@@ -56,7 +56,7 @@ class Frustum:
         self.near, self.far = view.near * scale, view.far * scale
         self.clip: AnyArray = np.array(clip)
         self.planes = box_planes(self.clip)
-        self.depth_plane = np.array((*self.forward.to_tuple(), -glm.dot(self.forward, self.position)), np.float32)
+        self.depth_plane = np.array((*self.forward, -glm.dot(self.forward, self.position)), np.float32)
         self.mirrored = glm.determinant(clip) < 0
         self._depth_terms = (projection[3, 2] * scale, projection[3, 3] * scale, projection[2, 2], projection[2, 3])
         if self.orthographic:
@@ -64,11 +64,11 @@ class Frustum:
             rays = glm.dmat3(glm.scale(pose, glm.dvec3(across, _PARALLEL_SKY, -1)))
         else:
             rays = glm.inverse(glm.dmat3(*clip[0].xyw, *clip[1].xyw, *clip[2].xyw))
-        self._rays = [number for column in rays.to_tuple() for number in (*column, 0)]
+        self._rays = [number for column in rays.to_list() for number in (*column, 0)]
 
     def block(self) -> list[float]:
         """The start of the shaders' `AnconView`."""
-        eye = (*self.position.to_tuple(), self.orthographic, *self.forward.to_tuple())
+        eye = (*self.position, self.orthographic, *self.forward)
         return [*self.clip.T.ravel().tolist(), *self._rays, *self._depth_terms, *eye]
 
     def metres(self, depths: Floats) -> Floats:

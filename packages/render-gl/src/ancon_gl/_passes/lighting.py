@@ -90,7 +90,7 @@ class Lighting:
             *(environment.fog_near, 1 / fog_length, len(light.suns), len(probes)),
             *(self._bind_lamps(light.lamps, view) if light.lamps else (0, 0, 0, 0)),
             *light.cascades,
-            *(number for sun in light.suns for number in (*sun.toward.to_tuple(), 0, *sun.color, 0)),
+            *(number for sun in light.suns for number in (*sun.toward, 0, *sun.color, 0)),
             *[0.0] * (_SUN_FLOATS * (lights.MAX_SUNS - len(light.suns))),
             *(number for probe in probes for number in probe),
             *[0.0] * (_PROBE_FLOATS * (MAX_PROBES - len(probes))),
@@ -125,7 +125,7 @@ class Lighting:
         gpu, table = self._gpu, self._scene.lights
         in_view = np.any([clusters.touching(view, lamps.centers, lamps.radii) for view in views], axis=0)
         chosen = (in_view & table.shadows[lamps.numbers]).nonzero()[0]
-        distances = ((lamps.texels[chosen, 0, :3] - views[0].position.to_tuple()) ** 2).sum(axis=1)
+        distances = ((lamps.texels[chosen, 0, :3] - tuple(views[0].position)) ** 2).sum(axis=1)
         chosen = chosen[distances.argsort(kind="stable")[: gpu.settings.shadowed_lamps]]
         with gpu.timers.timed("shadows"):
             maps = gpu.pool.get((key, "lamps"), lambda: LampShadows(gpu))
@@ -150,8 +150,8 @@ class Lighting:
         ambient, fog = environment.ambient_color, environment.fog_color
         background = environment.clear_color if view.view.clear_color is None else view.view.clear_color
         typed = [
-            (0, 0, 0) if ambient is None else ambient.to_tuple(),
-            (background if fog is None else fog).to_tuple()[:3],
+            (0, 0, 0) if ambient is None else tuple(ambient),
+            tuple(background if fog is None else fog)[:3],
         ]
         if typed != self._colors[0]:
             self._colors = (typed, to_linear(typed).tolist())

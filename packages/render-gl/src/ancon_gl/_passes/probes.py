@@ -63,10 +63,10 @@ class Probes:
         index, seen = self._gpu.app.world.layers.index, []
         for cube, capture in enumerate(self._captures):
             probe = capture.probe
-            center, half = probe.transform.world_position.to_tuple(), (probe.size / 2).to_tuple()
+            center, half = tuple(probe.transform.world_position), tuple(probe.size / 2)
             box = np.array((*center, 1, *(side + probe.blend_distance for side in half)))
             if layers >> index(probe.entity.layer) & 1 and (frustum.planes @ box).min() >= 0:
-                gap = np.abs(box[:3] - frustum.position.to_tuple()) - box[4:]
+                gap = np.abs(box[:3] - tuple(frustum.position)) - box[4:]
                 values = [*center, cube, *half, probe.blend_distance, probe.intensity, probe.box_projection, 0, 0]
                 seen.append((gap.max(), half[0] * half[1] * half[2], values))
         return [values for _, _, values in sorted(sorted(seen)[:MAX_PROBES], key=lambda each: each[1])]

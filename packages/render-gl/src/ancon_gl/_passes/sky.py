@@ -34,8 +34,8 @@ class Sky:
         colors = (skybox.zenith_color, skybox.horizon_color, skybox.ground_color)
         looks = (skybox.transform.world_rotation, skybox.intensity, colors)
         if looks != self._looks:
-            zenith, horizon, ground = to_linear([color.to_tuple() for color in colors]).tolist()
-            turn = glm.mat4_cast(glm.conjugate(looks[0])).to_tuple()
+            zenith, horizon, ground = to_linear([tuple(color) for color in colors]).tolist()
+            turn = glm.mat4_cast(glm.conjugate(looks[0])).to_list()
             self._values = [*turn[0], *turn[1], *turn[2], *zenith, skybox.intensity, *horizon, 0, *ground]
             self._looks = looks
         version = gpu.materials.binding(source).revision if isinstance(source, Material) else source and source.version

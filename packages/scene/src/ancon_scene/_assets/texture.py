@@ -298,7 +298,7 @@ class TextureMap(Saveable):
         if not isinstance(self.texture, Texture | RenderTexture):
             hint = " Load it: app.assets.load(path, Texture)." if isinstance(self.texture, str) else ""
             raise ArgumentError(f"A map must be a Texture or a RenderTexture, not {self.texture!r}.{hint}")
-        object.__setattr__(self, "scale", check.vec2(self.scale, "A map's scale").to_tuple())
-        object.__setattr__(self, "offset", check.vec2(self.offset, "A map's offset").to_tuple())
+        object.__setattr__(self, "scale", tuple(check.vec2(self.scale, "A map's scale")))
+        object.__setattr__(self, "offset", tuple(check.vec2(self.offset, "A map's offset")))
         object.__setattr__(self, "rotation", check.number(self.rotation, "A map's rotation"))
         check.integer(self.uv_set, "A map's uv_set", least=0, most=1)

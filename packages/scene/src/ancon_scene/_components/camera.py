@@ -31,7 +31,7 @@ class CameraOptions(TypedDict, total=False):
 
 def _viewport(value: object, what: str) -> vec4:
     rect = check.vec4(value, what)
-    x, y, width, height = rect.to_tuple()
+    x, y, width, height = rect
     if min(x, y) < 0 or min(width, height) <= 0 or max(x + width, y + height) > 1.0001:
         raise ArgumentError(f"{what} must be (x, y, width, height) as fractions within 0 to 1, not {value!r}.")
     return rect
@@ -158,14 +158,14 @@ class Camera(Listed):
     def contains(self, point: Vec2Like) -> bool:
         """Whether a point of the window, or of its target, lies in its viewport."""
         corner, size = self._rect()
-        x, y = ((check.vec2(point, "The point") - corner) / size).to_tuple()
+        x, y = (check.vec2(point, "The point") - corner) / size
         return 0 <= x < 1 and 0 <= y < 1
 
     def _rect(self) -> tuple[vec2, vec2]:
         """The viewport's corner and size in pixels."""
         surface = self.target or self.app.get(Display) or self.app
         size = vec2(*surface.size)
-        x, y, width, height = self.viewport.to_tuple()
+        x, y, width, height = self.viewport
         return vec2(x, y) * size, vec2(width, height) * size
 
     def _projection(self, aspect: float) -> mat4:

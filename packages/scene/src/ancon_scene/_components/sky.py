@@ -23,7 +23,7 @@ def _source(value: object, what: str) -> SkySource:
 
 def box_size(value: object, what: str) -> vec3:
     size = check.scale(value, what)
-    if min(size.to_tuple()) <= 0:
+    if min(tuple(size)) <= 0:
         raise ArgumentError(f"{what} must be above 0 along each axis, not {value!r}.")
     return size
 

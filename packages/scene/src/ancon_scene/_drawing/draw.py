@@ -101,7 +101,7 @@ class Draw(Service):
 
     def line(self, start: Vec3Like, end: Vec3Like, color: ColorLike = _WHITE, *, depth_test: bool = True) -> None:
         """One segment. Without `depth_test` it shows through everything."""
-        ends = check.vec3(start, "The start").to_tuple(), check.vec3(end, "The end").to_tuple()
+        ends = tuple(check.vec3(start, "The start")), tuple(check.vec3(end, "The end"))
         self.lines([ends], color, depth_test=depth_test)
 
     def lines(self, ends: ArrayLike, color: ColorLike | ArrayLike = _WHITE, *, depth_test: bool = True) -> None:
@@ -183,7 +183,8 @@ class Draw(Service):
                 raise ArgumentError(f"The span must be (first, count), not {span!r}.")
             first = check.integer(span[0], "The span's start", least=0, most=rows)
             span = first, check.integer(span[1], "The span's length", least=0, most=rows - first)
-        rect = None if clip is None else check.vec4(clip, "clip").to_tuple()
+        area = None if clip is None else check.vec4(clip, "clip")
+        rect = None if area is None else (area.x, area.y, area.z, area.w)
         material = check.instance(material, "The material", Material)
         self._open().overlays.append(OverlayDraw(mesh, material, rect, span, check.integer(order, "order")))
 

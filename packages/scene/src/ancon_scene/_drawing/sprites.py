@@ -38,11 +38,11 @@ class Sprite(Asset):
         self.region, self.pivot = (0, 0, *texture.size) if region is None else region, pivot
 
     def _quad(self, position: Vec2Like, size: Vec2Like | None, degrees: float) -> tuple[AnyArray, AnyArray]:
-        x, y, width, height = self.region.to_tuple()
-        extent = (width, height) if size is None else check.vec2(size, "The size").to_tuple()
+        x, y, width, height = self.region
+        extent = (width, height) if size is None else tuple(check.vec2(size, "The size"))
         angle = math.radians(check.number(degrees, "The rotation"))
         turn = np.array(((math.cos(angle), -math.sin(angle)), (math.sin(angle), math.cos(angle))))
-        corners = (_CORNERS - self.pivot.to_tuple()) * extent @ turn + check.vec2(position, "The position").to_tuple()
+        corners = (_CORNERS - tuple(self.pivot)) * extent @ turn + tuple(check.vec2(position, "The position"))
         return corners, (_CORNERS * (width, height) + (x, y)) / self.texture.size
 
 
@@ -128,7 +128,7 @@ class BitmapFont(Asset):
             if character != " " and (region := self.region(character)) is not None
         ]
         places = np.array(glyphs, np.float32).reshape(-1, 2, 1, 2) + _CORNERS * self._cell
-        corners = places[:, 0] * check.number(scale, "scale", above=0) + check.vec2(position, "The position").to_tuple()
+        corners = places[:, 0] * check.number(scale, "scale", above=0) + tuple(check.vec2(position, "The position"))
         return corners.reshape(-1, 2), places[:, 1].reshape(-1, 2) / self.texture.size
 
 
@@ -175,7 +175,7 @@ class SpriteBatches:
 
     def add(self, corners: AnyArray, uvs: AnyArray, color: vec4) -> None:
         vertices = np.empty((len(corners), 8), np.float32)
-        vertices[:, :2], vertices[:, 2:4], vertices[:, 4:] = corners, uvs, color.to_tuple()
+        vertices[:, :2], vertices[:, 2:4], vertices[:, 4:] = corners, uvs, tuple(color)
         self._batches[self._used - 1].quads.append(vertices)
 
     def flush(self) -> None:

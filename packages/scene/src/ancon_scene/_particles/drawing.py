@@ -51,7 +51,7 @@ class Painter:
         uniforms = {
             "Particles": self._buffer,
             "sizes": _curve(np.array(sizes)[:, None])[:, 0],
-            "colors": to_linear(_curve(np.array([color.to_tuple() for color in colors]))) * (*[intensity] * 3, 1),
+            "colors": to_linear(_curve(np.array([tuple(color) for color in colors]))) * (*[intensity] * 3, 1),
             "round_dot": texture is None,
             **({} if texture is None else {"picture": texture}),
         }

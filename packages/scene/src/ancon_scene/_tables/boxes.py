@@ -16,8 +16,8 @@ def local_box(mesh: Mesh) -> list[float]:
     bounds = mesh.bounds
     reach = blend_reach(mesh).max(axis=0, initial=0).tolist() if mesh.blend_shapes else (0, 0, 0)
     return [
-        *bounds.center.to_tuple(),
-        *(half + extra for half, extra in zip((bounds.size / 2).to_tuple(), reach, strict=True)),
+        *bounds.center,
+        *(half + extra for half, extra in zip(tuple(bounds.size / 2), reach, strict=True)),
     ]
 
 

@@ -202,7 +202,7 @@ class Renderables(Service):
         self.extras[slots, :4] = 1
         self.extras[slots, 4] = [renderer._receive_shadows for renderer in renderers]
         if tinted := [renderer for renderer in renderers if renderer._tint is not WHITE]:
-            tints = to_linear([renderer._tint.to_tuple() for renderer in tinted])
+            tints = to_linear([tuple(renderer._tint) for renderer in tinted])
             self.extras[[renderer._slot for renderer in tinted], :4] = tints
         return slots
 

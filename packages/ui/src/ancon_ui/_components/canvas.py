@@ -127,6 +127,6 @@ class Canvas(Component):
 
     def _matrix(self) -> mat4:
         """From its units, with y down from its top left, to the world."""
-        (width, height), unit = self.size.to_tuple(), 1 / self.units_per_metre
+        (width, height), unit = tuple(self.size), 1 / self.units_per_metre
         centred = glm.translate(glm.scale(vec3(unit, -unit, unit)), vec3(-width / 2, -height / 2, 0))
         return mat4(self.transform.world_matrix * centred)

@@ -79,15 +79,15 @@ class Image(Drawable):
         """The picture's size in texels, scaled to `width`. A sliced one needs only room for its edges."""
         if self.picture is None:
             return vec2()
-        _, _, across, down = self.app[Tree].supplies.sprite(self.picture).region.to_tuple()
+        _, _, across, down = self.app[Tree].supplies.sprite(self.picture).region
         if any(self.slices):
             left, top, right, bottom = self.slices
             return vec2(left + right, top + bottom) * self.slice_scale
         return vec2(across, down) if width is None or not across else vec2(width, width * down / across)
 
     def paint(self, painter: Painter) -> None:
-        (width, height), x, y = painter.size.to_tuple(), 0.0, 0.0
-        across, down = self.measure().to_tuple() if self.keep_aspect and not any(self.slices) else (0, 0)
+        (width, height), x, y = tuple(painter.size), 0.0, 0.0
+        across, down = tuple(self.measure()) if self.keep_aspect and not any(self.slices) else (0, 0)
         if across > 0 and down > 0:
             fit = min(width / across, height / down)
             x, y, width, height = (width - across * fit) / 2, (height - down * fit) / 2, across * fit, down * fit

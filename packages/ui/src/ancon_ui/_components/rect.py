@@ -27,7 +27,7 @@ def _size(value: Any, what: str) -> tuple[float | None, float | None]:
 
 
 def _place(value: object, what: str) -> vec2:
-    x, y = (check.number(part, what, least=-FARTHEST, most=FARTHEST) for part in check.vec2(value, what).to_tuple())
+    x, y = (check.number(part, what, least=-FARTHEST, most=FARTHEST) for part in check.vec2(value, what))
     return vec2(x, y)
 
 

@@ -46,7 +46,7 @@ class Feed:
         if controls.cursor_locked:
             io.add_mouse_pos_event(_NOWHERE, _NOWHERE)
         else:
-            io.add_mouse_pos_event(*controls.cursor.to_tuple())
+            io.add_mouse_pos_event(*controls.cursor)
         for modifier, keys in _MODIFIERS.items():  # A whole chord may be tapped within one frame.
             io.add_key_event(modifier, any(controls.down(key) or controls.pressed(key) for key in keys))
         for number, button in _BUTTONS:
@@ -57,7 +57,7 @@ class Feed:
         for key in [key for key in _KEYS if key in self._held or controls.pressed(key)]:
             for down in self._edges(key):
                 io.add_key_event(_KEYS[key], down)
-        across, up = controls.wheel.to_tuple()
+        across, up = controls.wheel
         io.add_mouse_wheel_event(-across, up)
 
     def rest(self) -> None:

@@ -29,5 +29,6 @@ def dress(scale: float) -> None:
     style.scale_all_sizes(scale)
     style.font_scale_main = scale
     for color, names in _COLORS.items():
+        red, green, blue, alpha = rgba(color)
         for name in names:
-            style.colors[getattr(imgui.Col, name)] = rgba(color).to_tuple()
+            style.colors[getattr(imgui.Col, name)] = red, green, blue, alpha

@@ -106,7 +106,7 @@ class Pointers:
             hand.withdraw()
         if controls.cursor_locked:
             return
-        x, y = controls.cursor.to_tuple()
+        x, y = controls.cursor
         node = None if controls.pointer_captured else hits.under_cursor(self._tree, x, y)
         pressed, down = controls.pressed(MouseButton.LEFT), controls.down(MouseButton.LEFT)
         if pressed and node is None:
@@ -138,7 +138,7 @@ def _on_plane(sample: PointerSample, surface: Surface) -> Point | None:
 
 def _turn_wheel(node: Node | None, controls: Input) -> None:
     """The innermost scroll view that can still go that way does."""
-    across, up = controls.wheel.to_tuple()
+    across, up = controls.wheel
     for each in node.lineage() if node and (across or up) else ():
         view = each.scroller
         if view and view.interactable and view._scroll(-up if view.direction == "vertical" else across or -up):

@@ -43,7 +43,7 @@ def letter(quads: Quads, atlas: Atlas, line: Line, x: float, baseline: float, pe
 def _cell(face: Cells, character: str, left: float, baseline: float, pen: Pen) -> Iterator[Quad]:
     region = face.font.region(character)
     if region is not None and character != " ":
-        (u, v, across, down), (width, height) = region.to_tuple(), face.font.texture.size
+        (u, v, across, down), (width, height) = tuple(region), face.font.texture.size
         uvs = u / width, v / height, (u + across) / width, (v + down) / height
         top = baseline - face._ascent * pen.size
         top = round(top * pen.density) / pen.density if pen.trim else top  # Its texels, not its baseline, meet pixels.

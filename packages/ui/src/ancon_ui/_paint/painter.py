@@ -68,19 +68,19 @@ class Painter:
         left, top, right, bottom = self._edges(area)
         across, down, rim = (right - left) / 2, (bottom - top) / 2, 1 / self._density  # The edge fades over a pixel.
         shape = BOX, min(_values.length(radius, "radius"), across, down), _values.length(border, "border")
-        rest = *shape, check.number(sweep, "sweep", least=0, most=1), *rgba(color).to_tuple()
+        rest = *shape, check.number(sweep, "sweep", least=0, most=1), *rgba(color)
         if across > 0 and down > 0 and sweep:
             edges = left - rim, top - rim, right + rim, bottom + rim
             self._quads.add([(*edges, across, down, across, down, left + across, top + down, *rest)])
 
     def line(self, color: ColorLike, start: Vec2Like, end: Vec2Like, *, width: float = 1.0) -> None:
         """A stroke with round ends."""
-        (x0, y0), (x1, y1) = check.vec2(start, "The start").to_tuple(), check.vec2(end, "The end").to_tuple()
+        (x0, y0), (x1, y1) = tuple(check.vec2(start, "The start")), tuple(check.vec2(end, "The end"))
         radius, reach = _values.length(width, "width") / 2, ((x1 - x0) / 2, (y1 - y0) / 2)
         rim = radius + 1 / self._density
         edges = min(x0, x1) - rim, min(y0, y1) - rim, max(x0, x1) + rim, max(y0, y1) + rim
         middle = (x0 + x1) / 2, (y0 + y1) / 2
-        self._quads.add([(*edges, *reach, *reach, *middle, LINE, radius, 0, 1, *rgba(color).to_tuple())])
+        self._quads.add([(*edges, *reach, *reach, *middle, LINE, radius, 0, 1, *rgba(color))])
 
     def image(
         self,
@@ -94,10 +94,10 @@ class Painter:
     ) -> None:
         """A picture, stretched. `slices` are the texels at each edge that keep their size, times `slice_scale`."""
         sprite = self._supplies.sprite(_values.picture(picture, "The picture"))
-        (left, top, right, bottom), (u, v, across, down) = self._edges(area), sprite.region.to_tuple()
+        (left, top, right, bottom), (u, v, across, down) = self._edges(area), tuple(sprite.region)
         cuts, scale = _values.edges(slices, "slices"), check.number(slice_scale, "slice_scale", above=0)
         middle, (width, height) = ((left + right) / 2, (top + bottom) / 2), sprite.texture.size
-        rest = *middle, PICTURE, 0, 0, check.number(sweep, "sweep", least=0, most=1), *rgba(color).to_tuple()
+        rest = *middle, PICTURE, 0, 0, check.number(sweep, "sweep", least=0, most=1), *rgba(color)
         quads: list[Quad] = [
             (x0, y0, x1, y1, u0 / width, v0 / height, u1 / width, v1 / height, *rest)
             for y0, y1, v0, v1 in _sliced(top, bottom, v, down, cuts[1], cuts[3], scale)
@@ -135,7 +135,7 @@ class Painter:
         if check.number(outline, "outline", least=0, most=MAX_OUTLINE):
             inks.insert(0, (outline_color, outline))
         for ink, swell in inks:
-            pen = Pen(size, rgba(ink).to_tuple(), swell, self._density, self._snaps)
+            pen = Pen(size, tuple(rgba(ink)), swell, self._density, self._snaps)
             for number, line in enumerate(block.lines):
                 x = left + (right - left - line.width * size) * _SHARES.get(align, float(line.backwards))
                 y = first + number * block.line_height * spacing * size
@@ -154,7 +154,7 @@ class Painter:
     def _edges(self, area: Vec4Like | None) -> Box:
         if area is None:
             return 0.0, 0.0, self.size.x, self.size.y
-        x, y, width, height = check.vec4(area, "An area").to_tuple()
+        x, y, width, height = check.vec4(area, "An area")
         return x, y, x + max(width, 0), y + max(height, 0)
 
     def _snap(self, place: float) -> float:

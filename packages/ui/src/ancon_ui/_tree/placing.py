@@ -18,8 +18,8 @@ def anchored(node: Node, room_width: float, room_height: float) -> Box:
     """Its (x, y, width, height) by its anchors, in a parent of that size. A `RectTransform`'s y is up."""
     rect = node.rect
     assert rect is not None
-    (x0, y0), (x1, y1) = rect.anchor_min.to_tuple(), rect.anchor_max.to_tuple()
-    (pivot_x, pivot_y), (x, y), (more_x, more_y) = rect.pivot.to_tuple(), rect.position.to_tuple(), rect.size
+    (x0, y0), (x1, y1) = tuple(rect.anchor_min), tuple(rect.anchor_max)
+    (pivot_x, pivot_y), (x, y), (more_x, more_y) = tuple(rect.pivot), tuple(rect.position), rect.size
     width = node.wanted_width() if x0 == x1 else max((x1 - x0) * room_width + (more_x or 0), 0)
     height = node.wanted_height(width) if y0 == y1 else max((y1 - y0) * room_height + (more_y or 0), 0)
     left = (x0 + (x1 - x0) * pivot_x) * room_width + x - pivot_x * width

@@ -82,7 +82,7 @@ class Toggle(Widget):
         return vec2((_SWITCH[0] + _SWITCH_GAP * bool(self.label)) * em + label.x, max(1.5 * em, label.y))
 
     def paint(self, painter: Painter) -> None:
-        theme, (width, height) = painter.theme, painter.size.to_tuple()
+        theme, (width, height) = painter.theme, tuple(painter.size)
         across, down, gap = (part * theme.text_size for part in (*_SWITCH, _SWITCH_GAP))
         top, rim = (height - down) / 2, down / 6
         painter.rect(self._shade(theme.accent if self.value else theme.control), (0, top, across, down), radius=down)

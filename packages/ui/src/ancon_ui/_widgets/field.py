@@ -65,7 +65,7 @@ class TextField(Widget):
         return vec2(12, HEIGHT) * self.theme.text_size
 
     def paint(self, painter: Painter) -> None:
-        theme, (width, height), editor = painter.theme, painter.size.to_tuple(), self._editor
+        theme, (width, height), editor = painter.theme, tuple(painter.size), self._editor
         margin, thick, tall = (part * theme.text_size for part in (_MARGIN, *_CARET))
         extents, room, top = self._extents(), width - 2 * margin, (height - tall) / 2
         caret, longest = _caret(extents, editor.caret), max(map(max, extents), default=0)

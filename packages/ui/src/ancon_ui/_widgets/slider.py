@@ -65,7 +65,7 @@ class Slider(Widget):
         return vec2(10, 1.5) * self.theme.text_size
 
     def paint(self, painter: Painter) -> None:
-        theme, (width, height), (low, high) = painter.theme, painter.size.to_tuple(), self.range
+        theme, (width, height), (low, high) = painter.theme, tuple(painter.size), self.range
         knob, thick = _KNOB * theme.text_size, _TRACK * theme.text_size
         x, y = (width - knob) * (self.value - low) / (high - low), (height - thick) / 2
         painter.rect(self._shade(theme.control), (0, y, width, thick), radius=thick)
