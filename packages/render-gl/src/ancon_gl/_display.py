@@ -1,12 +1,12 @@
 """`Display`, on an OpenGL context."""
 
-from ancon_gl._platform.context import Context, refuse_in_a_fork
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, get_args
 
 from ancon import AnyArray, App, ArgumentError, Floats, StateError, Vec4Like, check
+from ancon_gl._platform.context import Context, refuse_in_a_fork
 from ancon_gl._settings import RenderSettings
 from ancon_scene import Camera, ColorFormat, Display, DisplayError, GpuInfo, RenderTexture, Scene, View
 
