@@ -289,3 +289,56 @@ def test_bullet_rolls_back_poses_and_velocities(make):
     app[Saves].restore(snapshot)
     app.step(0.5)
     assert list(ball.position) == pytest.approx(list(landed), abs=1e-4)
+
+
+class Barrel(RigidBody):
+    def __init__(self, size):
+        super().__init__("dynamic", Collider.cube(size), mass=5)
+        self.label = "oil"
+
+
+class Wall(MeshRenderer):
+    def __init__(self):
+        super().__init__(Mesh.cube())
+
+
+class Hinge(Joint):
+    def __init__(self, frame=None):
+        super().__init__("revolute", frame)
+
+
+def test_subclasses_of_built_in_components_with_their_own_constructors_load(make):
+    app = make("physics")
+    frame = app.world.spawn("Frame", RigidBody.static(Collider.cube()), position=(5, 0, 0))
+    app.world.spawn(Barrel(2), Wall(), Hinge(frame))[Wall].mesh = Mesh.sphere()
+    app[Saves].save("mine.json")
+    app[Saves].load("mine.json")
+    barrel, wall, hinge = map(app.world.single, (Barrel, Wall, Hinge))
+    assert (barrel.mass, barrel.label, wall.mesh, hinge.other) == (5, "oil", Mesh.sphere(), app.world.find("Frame"))
+
+
+class Radio(AudioSource):
+    station = 1
+
+
+def test_a_subclass_of_audio_source_keeps_its_attributes(make):
+    app = make("audio")
+    app.world.spawn(Radio(volume=0.5))[Radio].station = 4
+    app[Saves].save("radio.json")
+    app[Saves].load("radio.json")
+    assert (app.world.single(Radio).station, app.world.single(Radio).volume) == (4, 0.5)
+
+
+def test_overrides_reach_what_a_model_built(make):
+    world = make("models").world
+    prefab = Prefab(world.spawn(ModelInstance(puppet())))
+    assert prefab.spawn(world, overrides={"Hand": {Light: {"intensity": 3}}}).get_in_children(Light).intensity == 3
+
+
+def test_copies_of_a_prefab_throw_their_own_sparks(make):
+    world = make().world
+    world.spawn(first := scene.ParticleSystem(scene.Emitter.sphere(1)))
+    first.burst(1)
+    one, other = (Prefab(first.entity).spawn(world)[scene.ParticleSystem] for _ in range(2))
+    one.burst(1), other.burst(1)
+    assert one.positions.tolist() != other.positions.tolist()

@@ -11,11 +11,6 @@ from ancon_audio._mixing.acoustics import ROLLOFFS, Reach, Rolloff, check_distan
 from ancon_audio._mixing.sound import Sound, check_pan, check_pitch, check_priority, check_seconds, check_volume
 from ancon_audio._mixing.table import MAX_PITCH, MAX_VOLUME
 
-_SAVED = (
-    *("volume", "pitch", "pan", "loop", "play_on_start", "bus", "priority", "spatial"),
-    *("min_distance", "max_distance", "rolloff", "cone", "cone_volume", "doppler"),
-)
-
 
 def _check_rolloff(value: object, what: str) -> Rolloff:
     return check.choice(value, what, ROLLOFFS)
@@ -186,12 +181,12 @@ class AudioSource(Component):
 
     def save_state(self) -> dict[str, Any]:
         playing_at = self._sound.time if self._sound is not None and self.playing else self._resume_at
-        state = {name: getattr(self, name) for name in _SAVED}
-        return {
-            "clip": self._clip.path if isinstance(self._clip, AssetFile) else self._clip,
-            **state,
-            "playing_at": playing_at,
-        }
+        clip, self._clip = self._clip, None  # Reading `clip` would decode the file, and needs an app.
+        try:
+            state = super().save_state()
+        finally:
+            self._clip = clip
+        return state | {"clip": clip.path if isinstance(clip, AssetFile) else clip, "playing_at": playing_at}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         """A source that is running is not interrupted. Any other goes on from `playing_at` when it starts."""

@@ -25,7 +25,7 @@ from ancon._math import check
 from ancon._plugins.host import Host
 from ancon._plugins.loading import Catalogue, resolve
 from ancon._plugins.plugin import Plugin
-from ancon._services import Services
+from ancon._services import Service, Services
 from ancon._world.world import World
 
 _T = TypeVar("_T")
@@ -69,7 +69,7 @@ class App:
         self._headless = check.flag(headless, "headless") or bool(launch.options.get("headless"))
         self._seed = check.optional(check.integer)(seed, "The seed", least=0)
         self._options = MappingProxyType(dict(launch.options))
-        self._closed = self._quitting = self._running = self._in_with = False
+        self._closing = self._closed = self._quitting = self._running = self._in_with = False
         self._services = Services(self, settings)
         self._plugins = _choose_plugins(plugins, launch)
         self._host = Host(self._plugins)
@@ -269,10 +269,19 @@ class App:
         """Whether `quit()`, the window or `--frames` has ended the game: the condition for a loop of `step` calls."""
         return self._quitting or self.time.frame >= (self._options.get("frames") or math.inf)
 
+    def first_state(self, kind: type[Service]) -> dict[str, Any] | None:
+        """For plugins: what `save_state` gave when this saveable `Service` was made, or None for any other."""
+        return self._services.first_state(kind)
+
     @property
     def closed(self) -> bool:
         """Whether `close` has emptied the world. It is true while the plugins shut down."""
         return self._closed
+
+    @property
+    def closing(self) -> bool:
+        """Whether `close` has begun, so that `on_destroy` can tell the end of the game from a death."""
+        return self._closing
 
     def close(self) -> None:
         """Destroy every entity, then shut the plugins down in reverse order. Safe to repeat."""
@@ -283,6 +292,7 @@ class App:
                 self._end_world()
 
     def _end_world(self) -> None:
+        self._closing = True
         try:
             self.world.clear()
         finally:  # What on_destroy spawned goes too, and may spawn no more.

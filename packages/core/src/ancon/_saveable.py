@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import logging
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -10,7 +11,8 @@ import numpy as np
 from ancon._errors import ArgumentError, suggest
 from ancon._math import check
 
-_ENGINE_NAMES = frozenset(("app", "attached", "enabled", "entity", "transform", "world"))
+_COMPONENT_NAMES = frozenset(("app", "attached", "enabled", "entity", "transform", "world"))
+_log = logging.getLogger("ancon")
 
 
 class Saveable:
@@ -27,10 +29,10 @@ class Saveable:
     """What the class was called before, so that older files still find it."""
 
     def save_state(self) -> dict[str, Any]:
-        """Its values by name. By default: a dataclass's fields, or else all the attributes that it set.
+        """Its values by name. By default: the fields of a class marked `@dataclass`, or else all its attributes.
 
         With `__slots__`, those are its public slots, its `check.Field`s, and the properties that
-        are named as its constructor's parameters.
+        are named as its constructor's parameters, or a base's.
         """
         layout = _layout(type(self))
         state = {name: value for name in layout.names if (value := getattr(self, name, layout)) is not layout}
@@ -47,7 +49,7 @@ class Saveable:
         cls = type(self)
         layout = _layout(cls)
         for name, value in state.items():
-            if not (name in layout.names or (layout.open and _is_free(cls, name))):
+            if not (name in layout.names or (layout.open and name not in layout.reserved and _is_free(cls, name))):
                 raise ArgumentError(
                     f"{cls.__name__} has no saved value {name!r}.{suggest(name, layout.names)} "
                     "If it was renamed or dropped, raise save_version and define migrate_state()."
@@ -72,55 +74,92 @@ class Saveable:
 
     def init_from_state(self, state: Mapping[str, Any]) -> Self:
         """Run `__init__` with what `state` has for it, unless that is too little, and then `load_state`."""
-        layout = _layout(type(self))
-        if layout.required <= state.keys():
-            type(self).__init__(self, **{name: state[name] for name in layout.parameters if name in state})
-        elif type(self).load_state is Saveable.load_state and not layout.open:
-            if missing := sorted(layout.required.intersection(layout.names) - state.keys()):
-                raise ArgumentError(f"{type(self).__name__} needs {missing[0]!r}. Add it, or give it a default.")
-            for field in getattr(self, "__dataclass_fields__", {}).values():
-                if field.default_factory is not dataclasses.MISSING:
-                    object.__setattr__(self, field.name, field.default_factory())
+        cls, layout = type(self), _layout(type(self))
+        made = layout.own is not None and layout.own.run(self, state, forgiving=layout.forgiving)
+        # A subclass's constructor may hide a base's values, such as a joint's kind, that nothing else can set.
+        base = next((one for one in layout.slotted if one.required <= state.keys()), None)
+        if base is not None and (not made or layout.names.keys() & set(base.parameters) <= state.keys()):
+            made = base.run(self, state)
+        if not made and cls.load_state is Saveable.load_state:
+            needed = [one.required for one in (None if layout.open else layout.own, *layout.slotted[:1]) if one]
+            if missing := sorted(layout.names.keys() & set().union(*needed) - state.keys()):
+                raise ArgumentError(f"{cls.__name__} needs {missing[0]!r}. Add it, or give it a default.")
+        for field in getattr(self, "__dataclass_fields__", {}).values():
+            if field.default_factory is not dataclasses.MISSING and not hasattr(self, field.name):
+                object.__setattr__(self, field.name, field.default_factory())
         self.load_state(state)
         return self
+
+
+class _Constructor:
+    def __init__(self, cls: type) -> None:
+        self._function = cls.__init__  # type: ignore[misc]
+        named = [
+            parameter
+            for parameter in list(inspect.signature(self._function).parameters.values())[1:]
+            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        ]
+        self.parameters = [parameter.name for parameter in named if parameter.kind is not parameter.POSITIONAL_ONLY]
+        self.required = {parameter.name for parameter in named if parameter.default is parameter.empty}
+
+    def run(self, instance: object, state: Mapping[str, Any], *, forgiving: bool = False) -> bool:
+        """Returns whether it ran to its end."""
+        if not self.required <= state.keys():
+            return False
+        try:
+            self._function(instance, **{name: state[name] for name in self.parameters if name in state})
+        except Exception:
+            if not forgiving:
+                raise
+            _log.debug("%s.__init__ does not take its saved values.", type(instance).__name__, exc_info=True)
+            return False
+        return True
 
 
 class _Layout:
     """What the default methods need to know of a class."""
 
-    def __init__(self, cls: type) -> None:
-        self.init = vars(cls).get("__init__")
-        named = [
-            parameter
-            for parameter in list(inspect.signature(cls.__init__).parameters.values())[1:]  # type: ignore[misc]
-            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-        ]
-        self.parameters = [parameter.name for parameter in named if parameter.kind is not parameter.POSITIONAL_ONLY]
-        self.required = {parameter.name for parameter in named if parameter.default is parameter.empty}
+    def __init__(self, cls: type[Saveable]) -> None:
+        self.made_from = _fingerprint(cls)
         members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
         self.managed = {name: one for name, one in members.items() if isinstance(one, property | check.Field)}
         fields = [name for name, member in members.items() if isinstance(member, check.Field)]
         self.storage = {f"_{name}" for name in fields}
-        if dataclasses.is_dataclass(cls):
-            self.open = False
-            declared = [field.name for field in dataclasses.fields(cls)]
-        else:
-            self.open = "__dict__" in members
-            slots = [name for name, one in members.items() if inspect.ismemberdescriptor(one) and name[0] != "_"]
-            declared = [name for name in self.parameters if name in self.managed or name in slots] + slots
-        self.names = dict.fromkeys(name for name in (*declared, *fields) if name not in _ENGINE_NAMES)
+        self.reserved = _COMPONENT_NAMES if "_ancon_stage" in members else frozenset()
+        self.open = "__dict__" in members and "__dataclass_fields__" not in vars(cls)
+
+        # The engine's classes have slots, and must be constructed. A game's `own` constructor only gives defaults.
+        makers = [base for base in cls.__mro__[:-1] if "__init__" in vars(base)]
+        slotted = [base for base in makers if not (base.__dictoffset__ or dataclasses.is_dataclass(base))]
+        self.slotted = [_Constructor(base) for base in slotted]
+        self.own = _Constructor(cls) if makers[:1] != slotted[:1] else None
+        # `self.target = target.transform` cannot be given its own result, and the state has all that it would set.
+        self.forgiving = self.open and not any(
+            "save_state" in vars(base) for base in cls.__mro__ if base.__dictoffset__
+        )
+
+        slots = [name for name, one in members.items() if inspect.ismemberdescriptor(one) and name[0] != "_"]
+        parameters = [name for one in (self.own, *self.slotted) if one for name in one.parameters]
+        declared = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
+        declared += [name for name in parameters if name in self.managed or name in slots]
+        self.names = dict.fromkeys(name for name in (*declared, *slots, *fields) if name not in self.reserved)
 
 
-def _layout(cls: type) -> _Layout:
+def _fingerprint(cls: type) -> tuple[object, ...]:
+    init = cls.__init__  # type: ignore[misc]
+    return init, getattr(init, "__code__", None), cls.__bases__
+
+
+def _layout(cls: type[Saveable]) -> _Layout:
     layout: _Layout | None = vars(cls).get("_ancon_layout")
-    if layout is None or layout.init is not vars(cls).get("__init__"):  # Hot reload changes classes in place.
+    if layout is None or layout.made_from != _fingerprint(cls):  # Hot reload changes classes in place.
         layout = cls._ancon_layout = _Layout(cls)  # type: ignore[attr-defined]
     return layout
 
 
 def _is_free(cls: type, name: str) -> bool:
     """Whether an instance may have such an attribute, without reaching into the engine or hiding a method."""
-    if name in _ENGINE_NAMES or name.startswith(("__", "_ancon")):
+    if name.startswith(("__", "_ancon")):
         return False
     return name in ("awake", "start") or not inspect.isroutine(inspect.getattr_static(cls, name, None))
 

@@ -1,10 +1,13 @@
 """The objects that an app shares by class: services and settings."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ancon._errors import ArgumentError, NotFoundError, StateError
 from ancon._math import check
+from ancon._saveable import Saveable
 
 if TYPE_CHECKING:
     from ancon._app import App
@@ -26,6 +29,7 @@ class Services:
         self.provided: dict[type, Any] = {}
         self._app = app
         self._settings: dict[type, Any] = {}
+        self._first_states: dict[type, dict[str, Any]] = {}  # Of the saveable ones that were made on demand.
         if isinstance(settings, str | Mapping):
             raise ArgumentError(f"settings must be a list of instances of plugins' settings classes, not {settings!r}.")
         if not isinstance(settings, Iterable):
@@ -47,8 +51,17 @@ class Services:
 
     def get(self, kind: type[_T]) -> _T | None:
         if check.instance(kind, "The kind of service", type) not in self.provided and issubclass(kind, Service):
-            self.provided[kind] = kind(self._app)
+            made = self.provided[kind] = kind(self._app)
+            if isinstance(made, Saveable):
+                with suppress(TypeError):  # It cannot be copied. Saving it will say so.
+                    self._first_states[kind] = self._copied(made.save_state())
         return self.provided.get(kind)
+
+    def first_state(self, kind: type) -> dict[str, Any] | None:
+        return self._copied(self._first_states[kind]) if kind in self._first_states else None
+
+    def _copied(self, state: dict[str, Any]) -> dict[str, Any]:
+        return deepcopy(state, {id(thing): thing for thing in self._app._shared()})
 
     def require(self, kind: type[_T]) -> _T:
         service = self.get(kind)

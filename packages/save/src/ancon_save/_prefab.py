@@ -27,7 +27,7 @@ class Prefab(Asset):
         world = check.instance(entity, "What Prefab() takes", Entity).world
         writer = Writer(world.app, set(world.find_all()).difference(below(entity)))
         with within(f"{entity.name!r} cannot be made a prefab"):
-            self._hold(writer.write([entity], services=False), entity.name)
+            self._hold(writer.write([entity]), entity.name)
         self._assets = writer.values.made_assets
 
     def _hold(self, content: dict[str, Any], title: str) -> Self:
@@ -66,13 +66,19 @@ class Prefab(Asset):
         """
         top = {"name": name, "parent": parent, "position": position, "rotation": rotation, "scale": scale}
         changes = _sorted_overrides(overrides or {})
-        with check.instance(world, "The first argument of Prefab.spawn", World).building():
-            with within(f"The prefab {self._title!r} cannot be spawned"):
-                reader = Reader(world.app, self._content, None, self._names, self._assets)
-                tops = reader.build({key: value for key, value in top.items() if value is not None}, changes)
-                if len(tops) != 1:
-                    raise SaveError(f"It has {len(tops)} top entities. Put them below one, or load it with Saves.")
-            return tops[0]
+        tops: list[Entity] = []
+        try:
+            with check.instance(world, "The first argument of Prefab.spawn", World).building():
+                with within(f"The prefab {self._title!r} cannot be spawned"):
+                    reader = Reader(world.app, self._content, None, self._names, self._assets)
+                    tops = reader.build({key: value for key, value in top.items() if value is not None}, changes)
+                    if len(tops) != 1:
+                        raise SaveError(f"It has {len(tops)} top entities. Put them below one, or load it with Saves.")
+                return tops[0]
+        except BaseException:  # From an `awake`, which the end of the block runs.
+            for entity in tops:
+                entity.destroy()
+            raise
 
     def reload(self, fresh: Self, app: App) -> None:
         self._hold(fresh._content, fresh._title)

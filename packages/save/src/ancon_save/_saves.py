@@ -1,12 +1,13 @@
 """`app[Saves]`."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ancon import App, ArgumentError, AssetFile, Entity, Mark, Phase, StateError, World, check
+from ancon import App, ArgumentError, AssetFile, Entity, Mark, Phase, Saveable, StateError, World, check
 from ancon_save._errors import SaveError, within
 from ancon_save._files import bindings, document, storage
 from ancon_save._format.outside import below
@@ -44,11 +45,11 @@ class Snapshot:
 class Saves:
     """Writes and reads the world. A relative path is in `folder`, and may not lead out of it."""
 
-    __slots__ = ("_app", "_settings")
+    __slots__ = ("_app", "_retiring", "_settings")
     plugin = "save"
 
     def __init__(self, app: App, settings: SaveSettings) -> None:
-        self._app, self._settings = app, settings
+        self._app, self._settings, self._retiring = app, settings, False
 
     @property
     def folder(self) -> Path:
@@ -59,38 +60,48 @@ class Saves:
         """Whether there is a file to load, as for a Continue button."""
         return self._app.assets.exists(storage.locate(path, self.folder))
 
-    def save(self, path: _PathLike, *, skip: Iterable[Entity] = ()) -> None:
-        """Write every entity but the `Unsaved` ones and those in or below `skip`. The old file stays if it fails."""
+    def save(self, path: _PathLike, *, skip: Iterable[Entity | Saveable] = ()) -> None:
+        """Write all but `Unsaved` entities, and the entities or services in `skip`. A failure leaves the old file."""
+        self._refuse_in_teardown("saved")
         world, target = self._app.world, self._target(path)
-        outside = _outside(world, skip, "skip")
+        outside, skipped = _outside(self._app, skip, "skip")
         tops = [entity for entity in world.find_all() if entity.parent is None and entity not in outside]
+        services = [one for one in self._app.services if isinstance(one, Saveable) and id(one) not in skipped]
         with within(f"The world cannot be saved to {target}"):
-            data = document.dump(document.WORLD, Writer(self._app, outside).write(tops, services=True))
+            data = document.dump(document.WORLD, Writer(self._app, outside).write(tops, services))
         storage.write(target, data)
 
-    def load(self, path: _PathLike | AssetFile, *, keep: Iterable[Entity] = ()) -> list[Entity]:
+    def load(self, path: _PathLike | AssetFile, *, keep: Iterable[Entity | Saveable] = ()) -> list[Entity]:
         """Replace the world with a file's, and return its top entities. If the file is at fault, nothing changes.
 
-        `Unsaved` entities stay, and so do those in or below `keep`. Then all hear `on_world_loaded()`.
+        `Unsaved` entities stay, and so do the entities or services in `keep`. Then all hear `on_world_loaded()`.
         For a level that ships with the game, give `app.assets.find(path)`.
         """
+        self._refuse_in_teardown("loaded")
         world, file = self._app.world, self._find(path)
-        staying, failure = _outside(world, keep, "keep"), None
+        (staying, kept), failures, loaded = _outside(self._app, keep, "keep"), list[Exception](), False
         leaving = [entity for entity in world.find_all() if entity not in staying]
-        with world.building():
-            with within(f"{file.path} cannot be loaded"):
-                reader = Reader(self._app, document.read(file, document.WORLD), staying)
-                tops = reader.build()
-                reader.load_services()
-            try:
-                _retire(world, leaving, staying)
-            except Exception as error:  # A script's own fault must not take the new world with it.
-                failure = error
-        if failure is not None:
-            raise failure
+        try:
+            with world.building():
+                with within(f"{file.path} cannot be loaded"):
+                    reader = Reader(self._app, document.read(file, document.WORLD), staying)
+                    tops = reader.build()
+                    reader.load_services(kept)
+                loaded = self._retiring = True
+                _retire(world, leaving, staying, failures)
+                self._retiring = False
+        except Exception as error:
+            if not loaded:
+                raise
+            failures.append(error)
+        finally:
+            self._retiring = False
         for entity in world.find_all():
             if entity.alive:
-                entity.send(LOADED)
+                with _noting(failures):
+                    entity.send(LOADED)
+        if failures:
+            raise failures[0]
         return tops
 
     def snapshot(self) -> Snapshot:
@@ -137,31 +148,48 @@ class Saves:
         if self._app.phase is Phase.FIXED_UPDATE:
             raise StateError("A snapshot cannot be taken or restored in the middle of a fixed step. Do it in update().")
 
+    def _refuse_in_teardown(self, what: str) -> None:
+        """A save from `on_destroy` would put an empty world in the place of the player's."""
+        if self._app.closing or self._retiring:
+            raise StateError(
+                f"A world cannot be {what} while it is being taken down, by close() or a load. "
+                "Do it before app.quit(), or after app.run() inside `with App() as app:`."
+            )
 
-def _outside(world: World, chosen: Iterable[Entity], what: str) -> set[Entity]:
+
+def _outside(app: App, chosen: Iterable[Entity | Saveable], what: str) -> tuple[set[Entity], set[int]]:
+    """The entities that are left alone, and the id()s of the services."""
     if not isinstance(chosen, Iterable):
         raise ArgumentError(f"{what} must be a list of entities. Write {what}=[entity].")
-    tops = [check.instance(entity, f"Each of {what}", Entity) for entity in chosen]
+    given, world = list(chosen), app.world
+    services = {id(one) for one in given} & {id(service) for service in app.services}
+    tops = [
+        check.instance(one, f"Each of {what}, if not a service,", Entity) for one in given if id(one) not in services
+    ]
     tops += [marker.entity for marker in world.components(Unsaved) if marker.entity.parent is None]
-    return {entity for top in tops if top.alive and top.world is world for entity in below(top)}
+    return {entity for top in tops if top.alive and top.world is world for entity in below(top)}, services
 
 
-def _retire(world: World, leaving: list[Entity], staying: set[Entity]) -> None:
+@contextmanager
+def _noting(failures: list[Exception]) -> Iterator[None]:
+    """A script's own fault is raised at the end of a load, and does not take the new world with it."""
+    try:
+        yield
+    except Exception as error:
+        failures.append(error)
+
+
+def _retire(world: World, leaving: list[Entity], staying: set[Entity], failures: list[Exception]) -> None:
     wanted = set(world.find_all()).difference(leaving)
     for entity in world.find_all():
         if entity in staying and entity.parent is not None and entity.parent not in staying:
-            entity.set_parent(None, keep_world=True)
-    failure = None
-    try:
-        with world.building():  # Its end runs each on_destroy, before anything new wakes.
-            for entity in leaving:
-                try:
-                    entity.destroy()
-                except Exception as error:
-                    failure = failure or error
-    finally:
-        for entity in world.find_all():
-            if entity not in wanted:  # Such as the wreck that an enemy leaves.
+            with _noting(failures):
+                entity.set_parent(None, keep_world=True)
+    with _noting(failures), world.building():  # Its end runs each on_destroy, before anything new wakes.
+        for entity in leaving:
+            with _noting(failures):
                 entity.destroy()
-    if failure is not None:
-        raise failure
+    for entity in world.find_all():
+        if entity not in wanted:  # Such as the wreck that an enemy leaves.
+            with _noting(failures):
+                entity.destroy()

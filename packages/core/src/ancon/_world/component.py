@@ -148,8 +148,8 @@ class Component(Saveable):
         return {}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """An attached component is only referred to. An unattached one is a template, and is copied."""
-        return self if self._ancon_stage else copy_component(self, memo)
+        """A component that is or was attached is only referred to. Any other is a template, and is copied."""
+        return self if self.entity else copy_component(self, memo)
 
 
 class Behaviour(Component):

@@ -71,6 +71,7 @@ class Mark:
             for entity in self._entities
             for c in entity._components
         }
+        self._services = {id(service) for service in app.services}
         self._owners: list[Saveable] = [service for service in app.services if isinstance(service, Saveable)]
         self._owners += [then.component for then in self._components.values()]
         self._states = self._copied(owner.save_state() for owner in self._owners)
@@ -112,6 +113,9 @@ class Mark:
                     del vars(then.component)[name]
             for owner, state in zip(self._owners, self._copied(self._states), strict=True):
                 owner.load_state(state)
+            for service in world._app.services:
+                if id(service) not in self._services and (first := world._app.first_state(type(service))):
+                    service.load_state(first)  # type: ignore[attr-defined]
         time._elapsed, time._owed = self._clock
         world._app.random.bit_generator.state = self._random
         world._roster.unnamed = self._unnamed

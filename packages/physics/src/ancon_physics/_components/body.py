@@ -191,7 +191,7 @@ class RigidBody(Movable):
 
     def save_state(self) -> dict[str, Any]:
         linear, angular = self._velocities(given=True)
-        state = {name: getattr(self, name) for name in _SETTINGS} | {"mass": self._mass, "density": self._density}
+        state = super().save_state() | {"mass": self._mass, "density": self._density}
         return state | {"velocity": linear, "angular_velocity": glm.degrees(angular)}
 
     def load_state(self, state: Mapping[str, Any]) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
 from typing import Any
 
 from ancon import AssetFile, suggest
@@ -12,29 +11,29 @@ WORLD, BINDINGS = "ancon-world", "ancon-bindings"
 VERSION = 1  # Of both.
 MAX_BYTES = 2**28  # Half a million entities. Parsing takes some ten times a file's size in memory.
 _WIDTH = 120
-_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
 def dump(kind: str, content: dict[str, Any]) -> bytes:
-    text = "\n".join(_lines({"format": kind, "version": VERSION, **content}, "", "", "")) + "\n"
+    text = _text({"format": kind, "version": VERSION, **content}, "", "") + "\n"
     data = text.encode(errors="backslashreplace")  # Half of a surrogate pair becomes its JSON escape.
     _check_size(len(data))
     return data
 
 
-def _lines(value: Any, indent: str, key: str, comma: str) -> Iterator[str]:
+def _text(value: Any, indent: str, key: str) -> str:
     """What fits on a line stays on one, so a vector is not three."""
-    nests = isinstance(value, dict) or (isinstance(value, list) and any(isinstance(x, dict | list) for x in value))
-    line = "" if nests and (not indent or len(value) > _WIDTH / 4) else f"{indent}{key}{_line(value)}{comma}"
-    if line and (len(line) <= _WIDTH or not nests or not value):
-        yield line
-        return
     named = isinstance(value, dict)
-    yield indent + key + "[{"[named]
-    for number, item in enumerate(value, 1):
-        name, inner = (f"{_line(item)}: ", value[item]) if named else ("", item)
-        yield from _lines(inner, indent + "  ", name, "," * (number < len(value)))
-    yield indent + "]}"[named] + comma
+    if not (value and (named or (isinstance(value, list) and any(isinstance(x, dict | list) for x in value)))):
+        return f"{indent}{key}{_line(value)}"
+    if indent and len(value) <= _WIDTH / 4 and len(line := f"{indent}{key}{_line(value)}") < _WIDTH:
+        return line
+    inner = indent + "  "
+    if named:
+        items = [_text(item, inner, f"{_line(name)}: ") for name, item in value.items()]
+    else:
+        items = [_text(item, inner, "") for item in value]
+    return "".join((indent, key, "[{"[named], "\n", ",\n".join(items), "\n", indent, "]}"[named]))
 
 
 def read(file: AssetFile, kind: str) -> dict[str, Any]:

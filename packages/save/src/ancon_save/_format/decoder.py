@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping
 from enum import Enum, Flag
 from pathlib import Path
@@ -13,7 +13,7 @@ import numpy as np
 from ancon import App, Asset, Component, Entity, Saveable, Service, check, mat4, suggest
 from ancon_save._errors import SaveError, within
 from ancon_save._files.document import fields
-from ancon_save._format.encoder import APP_PARTS, CONTAINERS, MAX_DEPTH, VECTORS
+from ancon_save._format.encoder import APP_PARTS, CONTAINERS, FACTORIES, MAX_DEPTH, VECTORS
 from ancon_save._format.names import Names, full_name
 from ancon_save._format.numbers import Unpacker
 
@@ -163,6 +163,10 @@ class Decoder:
         bits.state = state
         return np.random.Generator(bits)
 
+    def _defaultdict(self, data: Any) -> dict[Any, Any]:
+        factory, items = data
+        return defaultdict(FACTORIES[check.choice(factory, "A defaultdict's factory", FACTORIES)], self.value(items))
+
     def _destroyed(self, name: Any) -> Entity:
         entity = self._app.world.spawn(check.text(name, "An entity's name"))
         entity.destroy()
@@ -175,6 +179,8 @@ _READERS: dict[str, Callable[[Decoder, Any], Any]] = {
     "$asset": Decoder._asset,
     "$bytes": lambda decoder, data: decoder._unpacker.bytes(data),
     "$component": Decoder._component,
+    "$counter": lambda decoder, data: Counter(dict(decoder.value(data))),
+    "$defaultdict": Decoder._defaultdict,
     "$deque": lambda decoder, data: deque(*decoder.value(data)),
     "$destroyed": Decoder._destroyed,
     "$dict": lambda decoder, data: dict(decoder.value(data)),

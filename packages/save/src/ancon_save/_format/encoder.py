@@ -3,13 +3,13 @@
 import dataclasses
 import inspect
 import math
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping
 from enum import Enum, Flag
 from functools import cached_property
 from pathlib import PurePath
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -35,6 +35,7 @@ from ancon_save._format.numbers import Unpacker, note_array, pack, singles
 MAX_DEPTH = 48  # Of values inside values.
 APP_PARTS = ("world", "input", "time", "assets", "random")
 CONTAINERS: dict[type, str] = {tuple: "$tuple", set: "$set", frozenset: "$frozenset"}
+FACTORIES: dict[str, type] = {kind.__name__: kind for kind in (bool, dict, float, int, list, set, str)}
 VECTORS: dict[type, str] = {vec2: "$vec2", vec3: "$vec3", vec4: "$vec4", quat: "$quat"}
 
 
@@ -99,9 +100,9 @@ class Encoder:
     def _numbers(self, value: Any) -> Any:
         for kind, tag in VECTORS.items():
             if isinstance(value, kind):
-                return {tag: singles(value.to_tuple())}
+                return {tag: singles(cast("Any", value))}
         if isinstance(value, mat4):
-            return {"$mat4": singles(number for column in value.to_tuple() for number in column)}
+            return {"$mat4": singles(number for column in value.to_list() for number in column)}
         if isinstance(value, np.ndarray | bytes) and type(value) is not np.bytes_:
             self._budget.spend(len(value) if isinstance(value, bytes) else value.nbytes)
             return {"$bytes": pack(value)} if isinstance(value, bytes) else {"$array": note_array(value)}
@@ -118,6 +119,10 @@ class Encoder:
             return {CONTAINERS[kind]: items if kind is tuple else sorted(items, key=repr)}
         if kind is deque:
             return {"$deque": [self.value(list(value)), value.maxlen]}
+        if kind is Counter:
+            return {"$counter": self.value(dict(value))}
+        if kind is defaultdict and value.default_factory in FACTORIES.values():
+            return {"$defaultdict": [value.default_factory.__name__, self.value(dict(value))]}
         if kind is dict or kind is MappingProxyType:
             if all(type(key) is str and not key.startswith("$") for key in value):
                 return {key: self.value(item) for key, item in value.items()}

@@ -28,10 +28,13 @@ class Names:
     """The registered classes: `Saveable`s, enums, and the dataclasses and named tuples in `Saveable`s' annotations."""
 
     def __init__(self) -> None:
+        self._named: dict[type, str] = {}
         self._found: dict[tuple[str, type], Any] = {}
 
     def of(self, cls: type, base: type) -> str:
         """The name by which `find` gives `cls` back."""
+        if cls in self._named:
+            return self._named[cls]
         name = full_name(cls)
         if base is object and name not in self._records:
             raise SaveError(
@@ -39,6 +42,7 @@ class Names:
             )
         if self.find(name, base).__module__ != cls.__module__:
             raise SaveError(f"Two classes would be saved as {name}. Rename one.")
+        self._named[cls] = name
         return name
 
     def find(self, name: object, base: type[_T]) -> type[_T]:

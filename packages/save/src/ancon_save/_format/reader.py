@@ -1,6 +1,8 @@
 """Records to entities. It runs inside `world.building()`, so nothing wakes, and a fault leaves nothing behind."""
 
+import inspect
 import logging
+from collections import defaultdict
 from collections.abc import Container, Mapping
 from types import NoneType
 from typing import Any, TypeAlias
@@ -10,7 +12,7 @@ from ancon_save._errors import SaveError, within
 from ancon_save._files.document import fields
 from ancon_save._format.decoder import OWNER, Decoder
 from ancon_save._format.names import Names
-from ancon_save._format.outside import find_outside
+from ancon_save._format.outside import below, find_outside
 
 Overrides: TypeAlias = dict[tuple[str | None, type[Component]], Mapping[str, Any]]  # None is the top entity.
 _Record: TypeAlias = dict[str, Any]
@@ -63,7 +65,7 @@ class Reader:
         self._unfilled: dict[Entity, list[tuple[Component, _Record]]] = {}
         self._built: dict[int, Mapping[str, Built]] = {}  # By the builder's id().
         self._overrides: Overrides = {}
-        self._overridden: set[object] = set()
+        self._overridden: dict[object, set[int]] = defaultdict(set)  # The components' id()s, by override.
 
     def build(self, top: Mapping[str, Any] | None = None, overrides: Overrides | None = None) -> list[Entity]:
         """Returns the top entities. `top` replaces their name, parent or pose.
@@ -83,21 +85,26 @@ class Reader:
                 with within(f"On {entity.name!r}"):
                     if entity.alive:
                         step(entity)
-        for name, cls in self._overrides.keys() - self._overridden:
-            hint = suggest(name, [entity.name for entity in entities]) if name else ""
-            raise SaveError(f"It has no {cls.__name__} on {name or 'its top entity'!r} to override.{hint}")
+        for key in self._overrides:
+            self._override_built(key, tops)
         return tops
 
-    def load_services(self) -> None:
-        """All take their saved state, or none does."""
+    def load_services(self, kept: Container[int]) -> None:
+        """All but the `kept` ids take their saved state, or none does. One that the file lacks starts afresh."""
+        states: dict[int, tuple[Any, dict[str, Any] | None]] = {
+            id(service): (service, self._app.first_state(type(service))) for service in self._app.services
+        }
+        for record in self._content.get("services", ()):
+            cls = self._values.class_of(fields(record, "A service", OWNER), Saveable)
+            with within(cls.__name__):
+                states[id(self._app[cls])] = self._app[cls], self._values.state(cls, record)
         before: list[tuple[Saveable, dict[str, Any]]] = []
         try:
-            for record in self._content.get("services", ()):
-                cls = self._values.class_of(fields(record, "A service", OWNER), Saveable)
-                with within(cls.__name__):
-                    service = self._app[cls]
-                    before.append((service, service.save_state()))
-                    service.load_state(self._values.state(cls, record))
+            for service, state in states.values():
+                if state is not None and id(service) not in kept:
+                    with within(type(service).__name__):
+                        before.append((service, service.save_state()))
+                        service.load_state(state)
         except BaseException:
             for service, state in reversed(before):
                 service.load_state(state)
@@ -191,13 +198,14 @@ class Reader:
             entity.add(*new)
 
     def _filled(self, component: Component, record: _Record, entity: Entity) -> Component:
-        cls, saved = type(component), self._records[entity]
+        cls = type(component)
         with within(cls.__name__):
             state = self._values.state(cls, record)
             for key, values in self._overrides.items():
-                if issubclass(cls, key[1]) and (_is_top(saved) if key[0] is None else key[0] == saved.get("name")):
+                if isinstance(component, key[1]) and self._is_called(entity, key[0]):
+                    _check_override(component, state, values)
                     state |= values
-                    self._overridden.add(key)
+                    self._overridden[key].add(id(component))
             enabled = state.pop("enabled", record.get("enabled", True))
             if component.attached:
                 component.load_state(state)
@@ -205,6 +213,31 @@ class Reader:
                 component.init_from_state(state)
             component.enabled = enabled
         return component
+
+    def _is_called(self, entity: Entity, name: str | None) -> bool:
+        record = self._records.get(entity)
+        if name is None:
+            return record is not None and _is_top(record)
+        return name == (record or {}).get("name", entity.name)
+
+    def _override_built(self, key: tuple[str | None, type[Component]], tops: list[Entity]) -> None:
+        """The file has no record of a component that is as it was built, such as a model's light."""
+        (name, cls), done = key, self._overridden[key]
+        entities = [entity for top in tops if top.alive for entity in below(top)]
+        for entity in entities:
+            for component in entity.get_all(cls) if self._is_called(entity, name) else ():
+                if id(component) not in done:
+                    self._filled(component, {"version": component.save_version, "enabled": component.enabled}, entity)
+        if not done:
+            hint = suggest(name, [entity.name for entity in entities]) if name else ""
+            raise SaveError(f"It has no {cls.__name__} on {name or 'its top entity'!r} to override.{hint}")
+
+
+def _check_override(component: Component, state: Mapping[str, Any], values: Mapping[str, Any]) -> None:
+    """A plain class takes any attribute, so a slip would go unseen."""
+    for name in values.keys() - state.keys():
+        if not (hasattr(component, name) or name in inspect.signature(type(component).__init__).parameters):
+            raise SaveError(f"It has no saved value {name!r} to override.{suggest(name, state)}")
 
 
 def _is_top(record: _Record) -> bool:

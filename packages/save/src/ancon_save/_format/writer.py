@@ -1,6 +1,6 @@
 """Entities to records."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,21 +26,19 @@ class _Part(NamedTuple):
 class Writer:
     def __init__(self, app: App, outside: Container[Entity]) -> None:
         self.values = Encoder(app, self._refer)
-        self._app, self._outside = app, outside
+        self._outside = outside
         self._ids: dict[Entity, int] = {}
         self._parts: dict[Entity, _Part] = {}
         self._referred: set[Entity] = set()
 
-    def write(self, tops: list[Entity], *, services: bool) -> dict[str, Any]:
+    def write(self, tops: list[Entity], services: Iterable[Saveable] = ()) -> dict[str, Any]:
         """Parents come before their children, and a builder before its parts."""
         self._gather(tops)
-        records = {}
+        records, is_top = {}, set(tops).__contains__
         for entity in self._ids:
             with within(f"On {entity.name!r}"):
-                records[entity] = self._part(entity) if entity in self._parts else self._entity(entity, entity in tops)
-        content: dict[str, Any] = {"entities": []}
-        if services:
-            content["services"] = [self.values.owner(one) for one in self._app.services if isinstance(one, Saveable)]
+                records[entity] = self._part(entity) if entity in self._parts else self._entity(entity, is_top(entity))
+        content: dict[str, Any] = {"entities": [], "services": [self.values.owner(one) for one in services]}
         for entity, record in reversed(records.items()):  # A part that is as it was built needs no record.
             if entity not in self._parts or entity in self._referred or record.keys() > {"id", "built_by", "key"}:
                 content["entities"].append(record)
@@ -113,7 +111,7 @@ def _equal(first: Any, second: Any) -> bool:
 
 
 def _differences(entity: Entity, pose: tuple[Any, ...], layer: str) -> dict[str, Any]:
-    now = {name: getattr(entity.transform, name).to_tuple() for name in ("position", "rotation", "scale")}
-    moved = {name: singles(now[name]) for name, was in zip(now, pose, strict=True) if now[name] != was.to_tuple()}
+    now = {name: tuple(getattr(entity.transform, name)) for name in ("position", "rotation", "scale")}
+    moved = {name: singles(now[name]) for name, was in zip(now, pose, strict=True) if now[name] != tuple(was)}
     usual = _PLAIN | {"layer": layer}
     return moved | {name: getattr(entity, name) for name, value in usual.items() if getattr(entity, name) != value}

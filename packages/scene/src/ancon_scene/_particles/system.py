@@ -166,6 +166,8 @@ class ParticleSystem(Behaviour):
         self._seed = check.optional(check.integer)(settings.pop("seed", self._seed), "The seed", least=0)
         random, owed = settings.pop("random", self._random), settings.pop("owed", self._owed)
         super().load_state(settings)
+        if self._seed is None and not self.attached:  # Else every copy of a prefab would throw the same sparks.
+            random = None
         self._random = check.optional(check.instance)(random, "A saved generator", kind=np.random.Generator)
         self._owed = check.number(owed, "The share of a particle that is owed", least=0, most=1)
 
@@ -205,7 +207,7 @@ class ParticleSystem(Behaviour):
         if self.space == "world":
             matrix: AnyArray = np.array(self.transform.world_matrix)
             turn = np.array(
-                [axis.to_tuple() for axis in (self.transform.right, self.transform.up, -self.transform.forward)]
+                [tuple(axis) for axis in (self.transform.right, self.transform.up, -self.transform.forward)]
             )
             places, ways = matrix[:3, :3] @ places + matrix[:3, 3:], turn.T @ ways
         born[cloud.POSITION], born[cloud.VELOCITY] = places, ways * random.uniform(*self.speed, count)
