@@ -101,7 +101,7 @@ def test_a_heavy_car_lands_on_light_wheels_and_settles(app, floor, mass):
     app.step(0.3)
     for _ in range(60):
         app.step(1 / 60)
-        assert chassis.position.y < (1.05 if mass > 1000 else 0.95)
+        assert chassis.position.y < 0.95
     assert tuple(chassis.position) == pytest.approx((0, 0.85, 0), abs=0.02)
     assert abs(chassis.velocity.y) < 0.01
 

@@ -127,6 +127,17 @@ def test_a_light_crate_bears_a_heavy_one(app):
     assert crates[1][RigidBody].sleeping
 
 
+@pytest.mark.parametrize("mass", [4, 100])
+def test_a_heavy_crate_lands_on_a_light_one_without_bouncing(app, floor, mass):
+    app.world.spawn(RigidBody.dynamic(Collider.cube()), position=(0, 0.5, 0))
+    heavy = app.world.spawn(RigidBody.dynamic(Collider.cube(), mass=mass), position=(0.1, 2, 0))[RigidBody]
+    app.step(0.35)
+    for _ in range(90):
+        app.step(1 / 60)
+        assert heavy.position.y == pytest.approx(1.5, abs=0.04)
+    assert heavy.sleeping
+
+
 def test_flat_sprites_that_overlap_come_apart_in_their_plane(make_app):
     app = make_app(planar=True, gravity=(0, 0, 0), length_scale=64)
     tiles = [app.world.spawn(RigidBody.dynamic(Collider.cube(64, 64, 1)), position=(x, 0, 0)) for x in (0, 40)]

@@ -40,7 +40,9 @@ def islands(state: State, _dt: float) -> None:
 
 
 def begin_substeps(state: State) -> None:
-    contacts.begin_step(state.bodies, state.contacts)
+    outweighed = np.zeros(len(state.bodies), bool)
+    contacts.begin_step(state.bodies, state.contacts, outweighed)
+    state._outweighed = np.flatnonzero(outweighed)
 
 
 def begin_substep(state: State) -> None:
@@ -91,27 +93,30 @@ def solve_constraints(state: State, h: float) -> None:
 def solve_contacts(state: State, h: float) -> None:
     speed, chosen = _RECOVERY_SPEED * state._settings.length_scale, state._buffer("chosen", len(state.contacts))
     contacts.solve_positions(state.bodies, state.contacts, chosen[:0], h, speed)
-    if state._batches:
+    if state._batches or len(state._outweighed):
         _reconcile(state, chosen, h, speed)
     if len(triangles := state._colliders.meshes.arrays[0]):
         crossing.stop(state.bodies, state.contacts, state._colliders.parts, triangles)
 
 
 def _reconcile(state: State, chosen: AnyArray, h: float, speed: float) -> None:
-    """Go to and fro between the rows and their bodies' contacts.
+    """Go to and fro between the rows and the contacts of bodies that they hold, or that a heavier body leans on.
 
     A wheel's contact knows only the wheel's mass. On one pass, its force lags so far behind a heavy
     chassis that each bounce is higher than the last.
     """
     bodies, held = state.bodies, np.zeros(len(state.bodies), bool)
+    held[state._outweighed] = True
     for who, *_ in state._batches:
         held[who] = True
     chosen = chosen[: contacts.list_held(bodies, state.contacts, held, chosen)]
     for _ in range(max(state._passes, _LEAST_ROUNDS) if len(chosen) or len(state._batches) > 1 else 0):
         for batch in state._batches:
             rows.project(bodies, *batch, 1)
-        if len(chosen):
-            contacts.solve_positions(bodies, state.contacts, chosen, h, speed)
+        if len(chosen) and contacts.solve_positions(bodies, state.contacts, chosen, h, speed):
+            chosen = chosen[:0]
+        if not len(chosen) and len(state._batches) < 2:
+            break
 
 
 def update_velocities(state: State, h: float) -> None:

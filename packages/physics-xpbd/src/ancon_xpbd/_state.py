@@ -35,6 +35,7 @@ class State:
         self._rules: dict[int, Rules] = {}  # In the order of solving.
         self._version = object()  # Replaced when a body comes or goes.
         self._batches: list[tuple[AnyArray, AnyArray, AnyArray, AnyArray]] = []  # The rows of this substep so far.
+        self._outweighed: AnyArray = np.zeros(0, np.intp)  # The bodies that a much heavier one may meet in this step.
         # The rest only saves time: no result depends on it.
         self._tree: AnyArray = np.zeros(0, layout.NODE)
         self._tree_age = 0

@@ -19,6 +19,8 @@ _RECOVERY = _PHASE / (2 * _DAMPING_RATIO + _PHASE)  # The share of an overlap th
 _SOFTNESS = 1 / (1 + _PHASE * (2 * _DAMPING_RATIO + _PHASE))
 _BOUNCE_PASSES = 8  # A bounce or a hard blow has no later substep in which to even out its points.
 _HARD_BLOW = 2.0  # Times the recovery speed.
+_SETTLED = 1e-5  # Of a hard blow.
+_UNEVEN = 3.0  # A ratio of masses.
 _IMMOVABLE = 1e-20  # An inverse mass.
 
 
@@ -80,9 +82,10 @@ def list_held(bodies: AnyArray, contacts: AnyArray, held: AnyArray, chosen: AnyA
 
 
 @kernel
-def solve_positions(bodies: AnyArray, contacts: AnyArray, chosen: AnyArray, h: float, recovery_speed: float) -> None:
-    """One pass over the `chosen` contacts, or over all if there are none."""
+def solve_positions(bodies: AnyArray, contacts: AnyArray, chosen: AnyArray, h: float, recovery_speed: float) -> bool:
+    """One pass over the `chosen` contacts, or over all if there are none. Returns whether they have settled."""
     squared, inverse, gentle = h * h, 1 / (h * h), _HARD_BLOW * recovery_speed * h
+    settled = True
     for step in range(len(chosen) or len(contacts)):
         at = chosen[step] if len(chosen) else step
         contact = contacts[at]
@@ -102,14 +105,12 @@ def solve_positions(bodies: AnyArray, contacts: AnyArray, chosen: AnyArray, h: f
                 opened = h * contact.speeds[index] + v.dot(v.sub(shift_a, shift_b), normal)
                 opened += v.dot(lever_a, turn_a) - v.dot(lever_b, turn_b)
                 before = contact.forces[index] * squared
-                if gap > 0:
-                    change = -contact.masses[index] * (gap + opened)
-                else:
-                    error = opened + max(_RECOVERY * gap, -recovery_speed * h)
-                    change = -contact.masses[index] * (1 - _SOFTNESS) * error - _SOFTNESS * before
-                change = max(change, -before)
+                # Open gaps are as soft as closed ones, or a force that lags behind a heavy load would never fade.
+                error = opened + (gap if gap > 0 else max(_RECOVERY * gap, -recovery_speed * h))
+                change = max(-contact.masses[index] * (1 - _SOFTNESS) * error - _SOFTNESS * before, -before)
                 contact.forces[index] = (before + change) * inverse
                 hard |= abs(change) > gentle * contact.masses[index]
+                settled &= abs(change) <= _SETTLED * gentle * contact.masses[index]
                 shift_a, shift_b = v.along(shift_a, give_a, change), v.along(shift_b, give_b, -change)
                 turn_a = v.along(turn_a, v.project(inertia_a, lever_a), change)
                 turn_b = v.along(turn_b, v.project(inertia_b, lever_b), -change)
@@ -121,6 +122,7 @@ def solve_positions(bodies: AnyArray, contacts: AnyArray, chosen: AnyArray, h: f
         if b.kind == DYNAMIC:
             v.store(b.shift, shift_b)
             v.store(b.turn, turn_b)
+    return settled
 
 
 @kernel
@@ -204,12 +206,16 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
 
 
 @kernel
-def begin_step(bodies: AnyArray, contacts: AnyArray) -> None:
-    """Sleepers keep the impulse that they last bore."""
+def begin_step(bodies: AnyArray, contacts: AnyArray, outweighed: AnyArray) -> None:
+    """Clear impulses, but for sleepers'. Mark each body that a much heavier one may meet."""
     for at in range(len(contacts)):
         contact = contacts[at]
-        if bodies[contact.a].awake or bodies[contact.b].awake:
+        a, b = bodies[contact.a], bodies[contact.b]
+        if a.awake or b.awake:
             contact.impulse = 0.0
+            light_a, light_b = max(v.load(a.inverse_mass)), max(v.load(b.inverse_mass))
+            if max(light_a, light_b) > _UNEVEN * min(light_a, light_b) > 0:
+                outweighed[contact.a if light_a > light_b else contact.b] = True
 
 
 @kernel
