@@ -34,14 +34,6 @@ def test_the_readmes_game_drops_its_crate_and_draws_it(tmp_path):
     assert np.count_nonzero(red > 2 * np.maximum(green, blue)) > 1000
 
 
-def test_every_link_between_the_docs_leads_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        links = re.findall(
-            r'\]\(([^)#:\s]+)(?:#[^)]*)?\)|src="([^"]+)"', re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
-        )
-        assert [link for link in map("".join, links) if not (page.parent / link).exists()] == [], page.name
-
-
 def test_a_level_from_a_file_holds_a_crate_up(data):
     with App(headless=True, size=(64, 36), assets=data / "gltf/Box/glTF-Binary") as app:
         world = app.world

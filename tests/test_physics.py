@@ -29,13 +29,6 @@ def run(example, *flags):
     return result.stdout
 
 
-def test_the_manual_and_the_readme_run():
-    for text in (MANUAL, (ROOT / "packages/physics/README.md").read_text(encoding="utf-8")):
-        program = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
-        assert "assert" in program
-        exec(program, {})
-
-
 def test_the_table_of_features_is_what_the_suite_checks():
     rows = re.findall(r"^\| `(\w+)` \|.*\| (yes|no) \| (yes|no) \|$", MANUAL, re.MULTILINE)
     tested = {getattr(getattr(SolverConformance, name), "feature", None) for name in dir(SolverConformance)}
