@@ -170,6 +170,16 @@ def test_pause_holds_the_world_and_frees_the_cursor(app, keeper, pause, resume):
     assert (buttons(app), app.input.cursor_locked, keeper.airborne) == ([], True, 0)
 
 
+@pytest.mark.slow
+def test_low_detail_draws_the_same_view_with_no_shadow_maps(app, keeper):
+    tap(app, Key.ESCAPE)
+    high = picture(app)
+    assert app.stats["render.shadow_maps"] > 0
+    tap(app, Key.DOWN, Key.ENTER)
+    assert 0 < np.abs(picture(app) - high).mean() < 8
+    assert (app[Display].resolution, app.stats["render.shadow_maps"]) == ((512, 288), 0)
+
+
 def test_losing_the_focus_pauses(app, keeper):
     app.input.set_focus(False)
     wait(app, 3)
@@ -235,6 +245,21 @@ def test_three_pinches_are_fatal_and_a_crab_can_be_landed_on(app, keeper):
     wait(app, 10)
     assert (crab.alive, len(app.world.components(Crab)), keeper.hearts) == (False, 1, 3)
     assert keeper.velocity.y > 0
+
+
+@pytest.mark.parametrize("place", [(3.8, 6.5, -64), (-5.5, 2.4, -86)], ids=["mine", "boom"])
+def test_standing_in_the_way_of_a_machine_hurts(app, keeper, place):
+    keeper.transform.position = place
+    wait_until(app, lambda: keeper.hearts < 3)
+    assert (keeper.hearts, keeper.velocity.y > 0) == (2, True)
+
+
+def test_a_buoy_sinks_under_the_keeper_and_comes_up_again(app, keeper):
+    buoy = app.world.find("Buoy").transform
+    keeper.transform.position = buoy.position + vec3(0, 0.02, 0)
+    wait_until(app, lambda: keeper.falls)
+    assert buoy.position.y < 0
+    wait_until(app, lambda: buoy.position.y > 0.95)
 
 
 def test_the_camera_goes_round_the_keeper_and_never_into_the_cottage(app, keeper):

@@ -4,7 +4,7 @@
 uniform float night = 0.0;
 
 void main() {
-    vec3 way = ancon_direction(), sun = normalize(vec3(-0.5, 0.06 - 0.2 * night, -0.86));
+    vec3 way = ancon_direction(), sun = normalize(vec3(-0.45, 0.115 - 0.25 * night, -0.86));
     float height = abs(way.y), glow = pow(dot(way, sun) * 0.5 + 0.5, 5.0);
     vec3 color = mix(vec3(0.80, 0.36, 0.36), vec3(1.05, 0.60, 0.26), glow);
     color = mix(color, mix(vec3(0.36, 0.24, 0.46), vec3(0.72, 0.32, 0.36), glow), smoothstep(0.0, 0.2, height));

@@ -11,12 +11,13 @@ from ancon_models import ModelInstance
 from ancon_physics import Collider, Joint, RigidBody
 from ancon_save import Unsaved
 from ancon_scene import Emitter, Light, ParticleSystem
-from lamplighter.effects import FIRE, UNMIRRORED
+from lamplighter.effects import FIRE, LAMPLIGHT, UNMIRRORED
 from lamplighter.things import Crab, Escapement, Hazard, Lamp, Scuttle, Shuttle, Sign, Spark, Twirl
 
 DECK = Collider.cube(3, 0.4, 3, offset=(0, -0.2, 0))
 PLANK = 0.8  # Metres of bridge.
 CHAIN = 4.5  # Metres from a mine to its pivot.
+SWING = 7.0  # A mine's metres a second at the bottom.
 
 
 def model(name: str, *, shadows: bool = True) -> ModelInstance:
@@ -24,10 +25,9 @@ def model(name: str, *, shadows: bool = True) -> ModelInstance:
 
 
 def hum(name: str, volume: float) -> AudioSource:
-    clip = f"sounds/{name}.ogg"
-    return AudioSource(
-        clip, volume=volume, spatial=True, loop=True, play_on_start=True, min_distance=4, max_distance=20
-    )
+    source = AudioSource(f"sounds/{name}.ogg", volume=volume, loop=True, play_on_start=True)
+    source.spatial, source.min_distance, source.max_distance = True, 4, 20
+    return source
 
 
 def sensor(diameter: float) -> RigidBody:
@@ -53,8 +53,8 @@ class Builder:
         self.fixed((top.x, 0, top.z), model("rock"), yaw=yaw, scale=(width, top.y - 0.3, width))
         for number in range(trees):  # On the side that is away from the middle of the course, and so out of the way.
             way = euler(yaw=32 * number - 10 + self.random.uniform(-8, 8)) * RIGHT * (1 if top.x >= 0 else -1)
-            trunk = RigidBody.static(Collider.cylinder(3, 0.9, offset=UP * 1.5))
-            self.fixed(top + way * (width / 2 - 1), model("pine"), trunk, scale=self.random.uniform(0.8, 1.3))
+            hull = RigidBody.static(Collider.convex())
+            self.fixed(top + way * (width / 2 - 1), model("pine"), hull, scale=self.random.uniform(0.8, 1.3))
         for _ in range(round(width**2 / 5) + 2):
             way = euler(yaw=self.random.uniform(0, 360)) * RIGHT * self.random.uniform(0.25, 0.46) * width
             flower = model(self.random.choice(["thrift", "daisy"]), shadows=False)
@@ -83,9 +83,8 @@ class Builder:
     def lamp(self, at: Vec3Like, *, last: bool = False) -> None:
         fire = ParticleSystem(Emitter.cone(25, 0.1), lifetime=0.5, speed=(0.2, 0.8), size=0.35, sizes=(1, 0.2))
         fire.colors, fire.additive, fire.intensity = FIRE, True, 3
-        light = Light.point(color="#ffa850", intensity=9, range=6)
-        flame = self.world.spawn("Flame", fire, light, hum("fire", 0.4), position=(0, 2.22, 0), active=False)
-        flame.layer = UNMIRRORED
+        flame = self.world.spawn("Flame", fire, hum("fire", 0.4), position=(0, 2.22, 0), active=False)
+        self.world.spawn(Light.point(color="#ffa850", intensity=9, range=6), parent=flame, layer=LAMPLIGHT)
         post = Collider.cylinder(2.6, 0.3, offset=UP * 1.3)
         body = RigidBody.static(post, Collider.sphere(4, sensor=True))
         flame.set_parent(self.world.spawn("Lamp", model("lamp"), body, Lamp(flame, last), position=at))
@@ -115,11 +114,10 @@ class Builder:
 
     def mine(self, over: Vec3Like, swing: Vec3Like) -> None:
         at, way = vec3(*over) + UP * 0.9, vec3(*swing)
-        body = RigidBody.dynamic(
-            Collider.sphere(1.3, sensor=True), velocity=way * 7, gravity_scale=1.6, can_sleep=False
-        )
+        horns = Collider.sphere(1.3, sensor=True)
+        body = RigidBody.dynamic(horns, velocity=way * SWING, gravity_scale=1.6, can_sleep=False)
         pivot = Joint.revolute(axis=glm.cross(UP, way), anchor=UP * CHAIN)
-        self.world.spawn("Mine", model("mine"), body, pivot, Hazard(), Escapement(7), position=at)
+        self.world.spawn("Mine", model("mine"), body, pivot, Hazard(), Escapement(SWING), position=at)
         self.fixed(at + UP * CHAIN, model("gantry"), yaw=90 * way.z)
         for side in (-4.4, 4.4):
             self.post(at + UP * (CHAIN + 0.4) + way * side)

@@ -58,7 +58,7 @@ def build_course(app: App) -> None:
     make.island((-5.5, 2.4, -89), 10)
     make.boom((-5.5, 2.4, -89), speed=70)
     make.island((-13, 3.4, -96), 7.5)
-    make.lamp((-12.4, 3.4, -97.4))
+    make.lamp((-14.6, 3.4, -98))
 
     # All together.
     make.raft((-13, 3.4, -101.8), (-13, 3.4, -112))

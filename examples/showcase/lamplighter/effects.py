@@ -5,6 +5,7 @@ from ancon_audio import Audio
 from ancon_scene import Emitter, ParticleSystem
 
 UNMIRRORED = "Unmirrored"  # The layer of what is not worth drawing a second time, for the sea to reflect.
+LAMPLIGHT = "Lamplight"  # The layer of the point lights, which low detail leaves out.
 FIRE = ("#ffe9a0", "#ff9a30", "#ff402000")
 
 

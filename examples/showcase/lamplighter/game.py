@@ -44,7 +44,7 @@ class Game(Behaviour):
         """A menu in the middle of play pauses it."""
         if self.menu:
             self.menu.destroy()
-        self.menu, self.hud.active, self.app.input.cursor_locked = menu, not self.camera.shot, not menu
+        self.menu, self.hud.active, self.app.input.cursor_locked = menu, not (menu or self.camera.shot), not menu
         self.audio.bus("effects").paused = paused = bool(menu and not self.camera.shot)
         self.app.time.scale = 0 if paused else 1
 

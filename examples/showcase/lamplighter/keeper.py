@@ -8,7 +8,7 @@ from ancon import DOWN, ONE, UP, ZERO, Behaviour, Entity, World, euler, move_tow
 from ancon_models import Animator, ModelInstance
 from ancon_physics import CharacterController, CollisionFlags, Physics
 from ancon_scene import Light, Mesh, MeshRenderer, StandardMaterial
-from lamplighter.effects import UNMIRRORED, effect
+from lamplighter.effects import LAMPLIGHT, effect
 
 HEARTS = 3
 RUN_SPEED, JUMP_SPEED = 6.0, 10.0  # Metres a second: a jump is 2 metres high and 4.5 long.
@@ -136,5 +136,5 @@ def spawn_keeper(world: World, camera: Entity, at: vec3) -> Keeper:
     shadow = world.spawn("Shadow", shade, parent=entity, scale=(0.75, 0.01, 0.75))
     figure = world.spawn("Figure", ModelInstance("models/keeper.glb"), Figure(keeper, shadow), parent=entity)
     lantern = Light.point(color="#ffb060", intensity=2, range=3)
-    world.spawn("Lantern", lantern, parent=figure, position=(0.7, 0.8, -0.5), layer=UNMIRRORED)
+    world.spawn("Lantern", lantern, parent=figure, position=(0.7, 0.8, -0.5), layer=LAMPLIGHT)
     return keeper

@@ -22,11 +22,11 @@ from ancon_scene import (
 )
 from lamplighter.builder import model
 from lamplighter.course import LIGHTHOUSE
-from lamplighter.effects import UNMIRRORED
+from lamplighter.effects import LAMPLIGHT, UNMIRRORED
 from lamplighter.keeper import Keeper
 
 SUNLIGHT = 4.8  # Lux.
-LOW_DETAIL = (640, 360)  # Pixels, for a computer with no GPU.
+LOW_DETAIL = (512, 288)  # Pixels, for a computer with no GPU.
 
 
 class Scenery(Behaviour):
@@ -49,7 +49,7 @@ class Scenery(Behaviour):
         self.app[Environment].fog_near, self.app[Environment].fog_far = 35, 380
 
     def add_sea(self) -> None:
-        self.mirror, self.water = Camera(culling_mask=~LayerMask(UNMIRRORED)), self.material("sea")
+        self.mirror, self.water = Camera(culling_mask=~LayerMask(UNMIRRORED, LAMPLIGHT)), self.material("sea")
         self.world.spawn("Mirror", self.mirror, parent=self.entity)
         self.set_detail(self.app[Display].resolution is None)
         surf = AudioSource("sounds/sea.ogg", volume=0.2, loop=True, play_on_start=True)
@@ -84,6 +84,7 @@ class Scenery(Behaviour):
 
     def set_detail(self, high: bool) -> None:
         self.app[Display].resolution = None if high else LOW_DETAIL
+        self.sun.shadows, self.camera.culling_mask = high, LayerMask.ALL if high else ~LayerMask(LAMPLIGHT)
         size = (1280, 720) if high else (256, 144)
         self.water["mirror"] = self.mirror.target = RenderTexture(*size, color_format="rgba16f")
 
