@@ -8,7 +8,7 @@ Run as a script, it plays as far as the fourth lamp and draws one frame:
 import os
 import tempfile
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from pyglm import glm
 
@@ -126,7 +126,7 @@ if __name__ == "__main__":
         os.environ["ANCON_USER_FOLDER"] = folder  # Its checkpoints must not replace the player's.
         with make_app() as app:
             pilot = Autopilot(app)
-            for _ in chain(pilot.tap(GamepadButton.A), pilot.play()):
+            for _ in chain(pilot.tap(GamepadButton.A), islice(pilot.play(), 6000)):
                 app.step(render=False)
                 pilot.look(yaw=-11, pitch=-3)
                 if pilot.place.z < -99:
