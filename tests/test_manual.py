@@ -272,7 +272,6 @@ def interaction(page):
     page.names.update({name: app.world.spawn(name, position=(9, 0, 0)) for name in ("crate", "door", "camera")})
     page.run()
     if "Lamp" in page.names:
-        app.world.single(page["Lamp"]).transform.position = (0, 1, 0)
         click_the_middle(app)
         assert not app.world.single(Light).enabled
 
