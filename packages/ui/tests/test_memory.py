@@ -1,6 +1,8 @@
 import gc
+import weakref
 
-from ancon_ui import Text
+from ancon_scene import Draw
+from ancon_ui import Button, Column, ScrollView, Text
 from ancon_ui._text.paragraph import Paragraph
 
 
@@ -15,3 +17,17 @@ def test_a_label_that_keeps_changing_leaves_only_recent_text_shaped(desk, monkey
         label.text = str(score)
         desk.app.step()
     assert 10 <= shaped() - before <= 70
+
+
+def test_a_destroyed_canvas_lets_go_of_its_meshes_with_no_collection(desk):
+    view = desk.add(ScrollView(), Column(), size=(200, 100))
+    desk.click(desk.add(Button("Go"), parent=view.entity))
+    mesh = weakref.ref(desk.app[Draw].overlays[0].mesh)
+    gc.disable()
+    try:
+        desk.canvas.destroy()
+        desk.app.step(), desk.app.step()
+        assert not desk.app[Draw].overlays
+        assert mesh() is None
+    finally:
+        gc.enable()

@@ -47,8 +47,8 @@ class UiPlugin(Plugin):
     def _take_input(self, dt: float) -> None:
         """From the top down: each takes what it uses, and the game gets the rest."""
         self._gui.take_input()
+        self._tree.lay_out()
         if self._tree.surfaces:
-            self._tree.lay_out()
             self._pointers.work()
             self._focus.work()
         else:

@@ -44,6 +44,14 @@ class Surface:
         self.changed.update(self.root.subtree())
         self.moved.update(self.changed)
 
+    def release(self) -> None:
+        """Its canvas no longer shows. Let go of every node, each of which refers back to it."""
+        del self.root
+        self.nodes, self._found = [], None
+        waiting = self.stale, self.changed, self.moved, self._unarranged, self._unpainted, self._unbatched
+        for nodes in (*waiting, self._lagging):
+            nodes.clear()
+
     def repaint(self) -> None:
         self._unpainted.update(self.nodes)
 

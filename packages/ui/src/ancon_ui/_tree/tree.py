@@ -33,6 +33,7 @@ class Tree:
         self.nodes: dict[Entity, Node] = {}
         self._draw = app[Draw]
         self._strays: dict[Entity, None] = {}  # Elements that had no place when they came.
+        self._dropped: list[Node] = []  # Taken apart later, since a layout may be going through them.
         self._too_deep: str | None = None  # The name of one that the layout in progress has left out.
         self._busy = False
 
@@ -77,6 +78,8 @@ class Tree:
     # The frame
 
     def lay_out(self, *, every: bool = False) -> None:
+        if self._dropped and not self._busy:
+            self._take_apart()
         if self.surfaces and not self._busy:  # An element may read a place while it is measured or painted.
             self._busy = True
             try:
@@ -173,6 +176,15 @@ class Tree:
             if not node.gone:
                 node.gone = True
                 del self.nodes[node.entity]
+                self._dropped.append(node)
+
+    def _take_apart(self) -> None:
+        """Break their cycles, so that a closed menu's meshes need not wait for a full collection."""
+        dropped, self._dropped = self._dropped, []
+        for node in dropped:
+            node.children, node.layout = [], None
+            if node.parent is None:
+                node.surface.release()
 
     def _warn_of_strays(self) -> None:
         from ancon_ui._components.canvas import Canvas
