@@ -1,6 +1,7 @@
 """OpenAL's functions, with the extensions that pyopenal lacks. Importing this may raise `NoDeviceError`."""
 
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_uint, c_uint8, c_void_p
+from functools import cache
 from typing import Any
 
 from ancon_audio._openal.library import NoDeviceError, load
@@ -43,14 +44,20 @@ destroy_context = _declare("alcDestroyContext", None, c_void_p)
 get_device_string = _declare("alcGetString", c_void_p, c_void_p, c_int)
 
 
+@cache
+def _array_of(count: int) -> Any:
+    """ctypes holds its array types weakly, and would make each anew after every collection."""
+    return c_uint * count
+
+
 def names(ids: list[int]) -> tuple[int, Any]:
     """The count and the C array that OpenAL takes a list of sources or buffers as."""
-    return len(ids), (c_uint * len(ids))(*ids)
+    return len(ids), _array_of(len(ids))(*ids)
 
 
 def generate(function: Any, count: int) -> list[int]:
     """`count` new names from `alGenSources` or `alGenBuffers`."""
-    ids = (c_uint * count)()
+    ids = _array_of(count)()
     function(count, ids)
     return list(ids)
 
