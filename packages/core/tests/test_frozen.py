@@ -1,6 +1,7 @@
 import copy
 import operator
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -73,3 +74,13 @@ def test_a_frozen_arrays_copies_and_results_are_writable():
     assert (frozen.sum(), grown.sum()) == (0, 24)
     with pytest.raises(FrozenError):
         frozen[0][1] = 7
+
+
+@pytest.mark.parametrize("value", VALUES)
+def test_copies_and_tuples_leak_nothing(value):
+    frozen, before = freeze(value), sys.getallocatedblocks()
+    for _ in range(2000):
+        twin = copy.deepcopy(value)
+        assert (twin == value, twin is value, type(twin)) == (True, False, type(value))
+        assert len(frozen.to_tuple()) == len(value)
+    assert sys.getallocatedblocks() - before < 1000

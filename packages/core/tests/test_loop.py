@@ -1,4 +1,5 @@
 import gc
+import sys
 import time
 import weakref
 
@@ -156,11 +157,25 @@ def test_old_cycles_are_collected_once_memory_has_grown(app, monkeypatch):
     knot = weakref.ref(held[0])
     gc.collect()
     held.clear()
-    monkeypatch.setattr("sys.getallocatedblocks", lambda: 1000 + 5 * app.time.frame)
+    monkeypatch.setattr("sys.getallocatedblocks", lambda: 1_000_000 + 5000 * app.time.frame)
     alive = []
     app.add_system(lambda dt: alive.append(knot() is not None), Phase.UPDATE, name="watch")
     app.run(frames=130)
     assert alive == [True] * 128 + [False] * 2
+
+
+def test_the_frame_that_makes_a_great_many_objects_pays_for_collecting_them(app, collections):
+    held, marks = [], []
+
+    def load(dt):
+        marks.append(len(collections))
+        if len(marks) == 3:
+            held.extend([] for _ in range(sys.getallocatedblocks() * 6 // 10))
+
+    app.add_system(load, Phase.UPDATE, name="load")
+    app.run(frames=70)
+    assert collections[marks[2] : marks[3]] == [1, 2]
+    assert 2 not in collections[marks[3] :]
 
 
 def test_a_game_that_turned_the_collector_off_keeps_charge_of_it(app, collections):

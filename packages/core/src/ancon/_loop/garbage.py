@@ -12,6 +12,10 @@ from typing import Self
 _CHECK_EVERY = 64  # Frames. Counting blocks walks the allocator's pools.
 _GROWTH = 1.5
 _LONGEST_GAP = 36_000  # Frames: ten minutes. A cycle that holds one huge array barely moves the block count.
+# A frame that leaves a new object for every so many blocks, as a load does, has stalled already.
+# What would soon be due is done there, and not in some smooth frame after it.
+_HEAVY = 32
+_EARLY_GROWTH, _EARLY_GAP = 1.25, _LONGEST_GAP // 10
 
 
 class PacedCollector:
@@ -32,9 +36,11 @@ class PacedCollector:
         if not self._was_enabled:  # The game has taken charge of collection.
             return
         self._frames += 1
-        gc.collect(0 if self._frames % 8 else 1)
-        if self._frames >= _LONGEST_GAP or (
-            self._frames % _CHECK_EVERY == 0 and sys.getallocatedblocks() > self._blocks * _GROWTH
+        heavy = len(gc.get_objects(0)) * _HEAVY > self._blocks
+        gc.collect(1 if heavy or self._frames % 8 == 0 else 0)
+        growth, gap = (_EARLY_GROWTH, _EARLY_GAP) if heavy else (_GROWTH, _LONGEST_GAP)
+        if self._frames >= gap or (
+            (heavy or self._frames % _CHECK_EVERY == 0) and sys.getallocatedblocks() > self._blocks * growth
         ):
             gc.collect()
             self._blocks, self._frames = sys.getallocatedblocks(), 0

@@ -4,6 +4,7 @@ The engine hands out copies. If they were mutable, `transform.position.x = 5` wo
 temporary and nothing else, so they refuse. `+=` makes a new value, which Python then assigns.
 """
 
+import copy
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import numpy as np
@@ -94,6 +95,9 @@ for _operator in _OPERATORS:
     setattr(FrozenArray, f"__i{_operator}__", _copy_on_write(_operator))
 
 _FROZEN: dict[type, Any] = {vec2: FrozenVec2, vec3: FrozenVec3, vec4: FrozenVec4, quat: FrozenQuat, mat4: FrozenMat4}
+
+# PyGLM's own deep copy never frees the original, and a snapshot makes one of every vector in the world.
+getattr(copy, "_deepcopy_dispatch", {}).update(dict.fromkeys(_FROZEN, lambda value, _: type(value)(value)))
 
 
 def freeze(value: _T) -> _T:

@@ -15,6 +15,7 @@ from ancon_scene import DisplayError
 Size = tuple[int, int]
 Rect = tuple[int, int, int, int]
 _SPARE_UNIT = 31  # No shader reads it.
+_FourFloats = ctypes.c_float * 4  # ctypes holds it weakly, and would make it anew after every collection.
 
 
 class Format(NamedTuple):
@@ -224,7 +225,7 @@ class Target(Resource):
         return self.color
 
     def clear_color(self, color: Sequence[float]) -> None:
-        self.gl.ClearNamedFramebufferfv(self.name, GL.COLOR, 0, (ctypes.c_float * 4)(*color))
+        self.gl.ClearNamedFramebufferfv(self.name, GL.COLOR, 0, _FourFloats(*color))
 
     def clear_depth(self, depth: float = 0.0) -> None:
         """Depth is reversed, so 0 is far. Depth writes must be on."""
