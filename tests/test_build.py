@@ -21,7 +21,7 @@ from PIL import Image
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
-DEMO = ROOT / "examples/demo.py"  # Any game's main script will do.
+DEMO = ROOT / "examples/showcase/main.py"  # Any game's main script will do.
 MONADO = ROOT / "build" / "monado" / "root"
 ship = pytest.mark.skipif(not os.environ.get("ANCON_TEST_SHIP"), reason="It runs in the tox environment ship.")
 
