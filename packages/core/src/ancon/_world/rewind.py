@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import deepcopy
+from dataclasses import MISSING
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -109,7 +110,9 @@ class Mark:
             self._settle_membership()  # Callbacks have run, and may have spawned or changed anything.
             self._place()
             for then in self._components.values():
-                for name in getattr(then.component, "__dict__", {}).keys() - then.attributes:
+                for name in (
+                    getattr(then.component, "__dict__", {}).keys() - then.attributes - _defaulted(then.component)
+                ):
                     del vars(then.component)[name]
             for owner, state in zip(self._owners, self._copied(self._states), strict=True):
                 owner.load_state(state)
@@ -188,3 +191,9 @@ class Mark:
                 entity._components = (*was.components, *extra)
         for then in self._components.values():
             then.component.enabled = then.enabled
+
+
+def _defaulted(component: Component) -> set[str]:
+    """Fields that hot reload may have added since, and that have no value on the class to fall back on."""
+    fields = getattr(component, "__dataclass_fields__", {})
+    return {name for name, field in fields.items() if field.default_factory is not MISSING}
