@@ -1,11 +1,13 @@
 """Every built-in component through saves, prefabs and snapshots."""
 
 import importlib
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import ancon_scene as scene
 import ancon_ui as ui
@@ -342,3 +344,26 @@ def test_copies_of_a_prefab_throw_their_own_sparks(make):
     one, other = (Prefab(first.entity).spawn(world)[scene.ParticleSystem] for _ in range(2))
     one.burst(1), other.burst(1)
     assert one.positions.tolist() != other.positions.tolist()
+
+
+def test_an_asset_that_was_loaded_by_its_absolute_path_is_found_where_the_game_moves(make, tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    (old / "assets").mkdir(parents=True)
+    Image.new("RGB", (2, 3)).save(old / "assets/tile.png")
+    (old / "assets/wedge.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    first = make("models", assets=old)
+    tile = first.assets.load(old / "assets/tile.png", Texture)
+    first.world.spawn(scene.ParticleSystem(texture=tile), ModelInstance(old / "assets/wedge.obj"))
+    first[Saves].save("moved.json")
+    old.rename(new)
+    second = make("models", assets=new)
+    second[Saves].load("moved.json")
+    assert second.world.single(scene.ParticleSystem).texture.pixels.shape[:2] == (3, 2)
+    assert second.world.single(ModelInstance).path == "wedge.obj"
+
+
+def test_a_file_names_only_public_classes(make):
+    everything(app := make(*ALL))
+    app[Saves].save("all.json")
+    for module, name in re.findall(r'"(ancon\w*)\.([\w.]+)"', (app[Saves].folder / "all.json").read_text()):
+        assert name in importlib.import_module(module).__all__

@@ -262,3 +262,12 @@ def test_faulty_bindings_bind_nothing(app, saves):
     with pytest.raises(SaveError, match="In the action 'Cancel'"):
         saves.load_bindings()
     assert app.input.actions == before
+
+
+def test_too_many_entities_are_refused_both_ways(world, saves, monkeypatch):
+    world.spawn_many(3)
+    saves.save("crowd.json")
+    monkeypatch.setattr("ancon_save._files.document.MAX_ENTITIES", 2)
+    for attempt in (saves.save, saves.load):
+        with pytest.raises(SaveError, match="3 entities, and the limit is 2"):
+            attempt("crowd.json")

@@ -186,7 +186,9 @@ class AudioSource(Component):
             state = super().save_state()
         finally:
             self._clip = clip
-        return state | {"clip": clip.path if isinstance(clip, AssetFile) else clip, "playing_at": playing_at}
+        if isinstance(clip, AssetFile):
+            clip = self.app.assets.portable(clip.path) if self.attached else clip.path
+        return state | {"clip": clip, "playing_at": playing_at}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         """A source that is running is not interrupted. Any other goes on from `playing_at` when it starts."""

@@ -83,7 +83,8 @@ class ModelInstance(Component):
 
     def save_state(self) -> dict[str, Any]:
         hidden = [name for name, entity in self.nodes.items() if entity in self._hidden]
-        return super().save_state() | {"model": self._path or self._model, "hidden": hidden}
+        path = self.app.assets.portable(self._path) if self._path and self.attached else self._path
+        return super().save_state() | {"model": path or self._model, "hidden": hidden}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         super().load_state({name: value for name, value in state.items() if name not in ("model", "hidden")})

@@ -85,6 +85,15 @@ class Assets:
         """Whether `find` would succeed."""
         return self._search(_normalised(path)) is not None
 
+    def portable(self, path: str) -> str:
+        """For saves: an absolute path among the game's assets as a relative one, which holds on any machine."""
+        for folder in self._folders if Path(path).is_absolute() else ():
+            if Path(path).is_relative_to(folder):
+                name = Path(path).relative_to(folder).as_posix()
+                if self._search(name) == self._search(_normalised(path)):
+                    return name
+        return path
+
     def load(self, path: str | os.PathLike[str] | AssetFile, kind: type[_A], **options: Hashable) -> _A:
         """The file at `path` as a `kind`, such as `Texture`. It is read once, and then shared."""
         if not (isinstance(kind, type) and issubclass(kind, Asset)):

@@ -10,11 +10,13 @@ from ancon_save._errors import SaveError
 WORLD, BINDINGS = "ancon-world", "ancon-bindings"
 VERSION = 1  # Of both.
 MAX_BYTES = 2**28  # Half a million entities. Parsing takes some ten times a file's size in memory.
+MAX_ENTITIES = 1_000_000  # A file of empty ones would take minutes, and all the memory there is.
 _WIDTH = 120
 _line = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
 def dump(kind: str, content: dict[str, Any]) -> bytes:
+    _check_count(content)
     text = _text({"format": kind, "version": VERSION, **content}, "", "") + "\n"
     data = text.encode(errors="backslashreplace")  # Half of a surrogate pair becomes its JSON escape.
     _check_size(len(data))
@@ -56,6 +58,7 @@ def read(file: AssetFile, kind: str) -> dict[str, Any]:
         raise SaveError(f'Its "version" must be a whole number from 1, not {version!r}.')
     if version > VERSION:
         raise SaveError(f"It has format version {version}, and this Ancon reads up to {VERSION}. Upgrade the game.")
+    _check_count(content)
     return content
 
 
@@ -70,6 +73,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise SaveError(f"It takes {size:,} bytes, and the limit is {MAX_BYTES:,}. Keep large data in asset files.")
+
+
+def _check_count(content: dict[str, Any]) -> None:
+    if isinstance(entities := content.get("entities"), list) and len(entities) > MAX_ENTITIES:
+        raise SaveError(f"It has {len(entities):,} entities, and the limit is {MAX_ENTITIES:,}. Split it into levels.")
 
 
 def fields(value: object, what: str, known: dict[str, Any]) -> dict[str, Any]:

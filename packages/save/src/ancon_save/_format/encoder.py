@@ -180,7 +180,7 @@ class Encoder:
             return {"$random": self.value(value.bit_generator.state)}
         if origin := self._origins.get(id(value)):
             entry, key = origin
-            source = {"type": self._names.of(entry.kind, Saveable), "path": entry.file.path}
+            source = {"type": self._names.of(entry.kind, Saveable), "path": self._app.assets.portable(entry.file.path)}
             extras = {"options": self.value(dict(entry.options)), "inner": key}
             return {"$asset": source | {name: extra for name, extra in extras.items() if extra}}
         if isinstance(value, Saveable):

@@ -36,6 +36,8 @@ class Names:
         if cls in self._named:
             return self._named[cls]
         name = full_name(cls)
+        if _is_engine(name) and cls.__name__.startswith("_"):  # Files outlast private names. Its base makes it again.
+            return self.of(cls.__mro__[1], base)
         if base is object and name not in self._records:
             raise SaveError(
                 f"{cls.__name__} is not registered. Name it in the annotation of the field, or make it extend Saveable."

@@ -75,7 +75,7 @@ class Reader:
         self._overrides = overrides or {}
         records = [fields(record, "An entity", _ENTITY) for record in self._content.get("entities", ())]
         for record in sorted(records, key=lambda record: "built_by" in record):
-            with within(f"On {record.get('name', record.get('key', 'an entity'))!r}"):
+            with within(f"On {record.get('name', record.get('key', 'Entity'))!r}"):
                 self._make(record)
         tops = [entity for entity, record in self._records.items() if _is_top(record)]
         by_record = {id(record): entity for entity, record in self._records.items()}

@@ -133,8 +133,8 @@ class Material(Asset):
         self._touch()
 
     def save_state(self) -> dict[str, Any]:
-        state = super().save_state()
-        return state if self._shader is None else state | {"uniforms": dict(self.uniforms)}
+        state = {name: value for name, value in super().save_state().items() if name not in ("shader", "uniforms")}
+        return state if self._shader is None else state | {"shader": self._shader, "uniforms": dict(self.uniforms)}
 
     def copy(self) -> Self:
         """A material of its own with the same settings, sharing the shader and textures."""

@@ -197,6 +197,9 @@ class Cubemap(Sampled):
         self._faces = fresh.faces
         self._touch()
 
+    def save_state(self) -> dict[str, Any]:
+        return {name: value for name, value in super().save_state().items() if name != "mipmaps"}
+
     @property
     def faces(self) -> AnyArray:
         """(6, side, side, 3 or 4): sRGB bytes, or floats in linear light; frozen."""
