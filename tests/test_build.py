@@ -113,7 +113,7 @@ def game(ancon, tmp_path_factory):
     (folder / "extras.py").write_text(EXTRAS, "utf-8")
     for name, old, new in (
         ("main.py", "    app.run()", "    import extras\n    extras.add(app)\n    app.run()"),
-        ("pyproject.toml", '"ui"]', '"ui", "models"]\nbuild.loose = ["server.sh"]'),
+        ("pyproject.toml", '"save"]', '"save", "models"]\nbuild.loose = ["server.sh"]'),
     ):
         (folder / name).write_text((folder / name).read_text().replace(old, new))
     return folder
@@ -177,7 +177,16 @@ def test_a_build_is_small_and_holds_licences_and_only_what_the_game_needs(game, 
     assert f"{total / 1e6:.1f} MB  in all" in built
     assert re.search(r"\[5/5].*MB  numpy\n", built, re.DOTALL)
     sizes = {name: float(size) for size, name in re.findall(r"([\d.]+) MB  (.+)", built)}
-    extras = ("ancon-ui", "ancon-models", "slimgui", "uharfbuzz", "font-roboto", "assets.pak")
+    extras = (
+        "ancon-ui",
+        "ancon-models",
+        "slimgui",
+        "uharfbuzz",
+        "font-roboto",
+        "ancon-save",
+        "platformdirs",
+        "assets.pak",
+    )
     assert sizes["in all"] - sum(sizes[name] for name in extras) < 110  # The aim for rendering, physics and audio.
     unwanted = "_imagingft|openxr|ancon_xr|libassimp|pyassimp|ancon_tools|conformance|pybullet|direct_url|libcrypto"
     assert [file for file in files if re.search(unwanted, str(file.relative_to(folder)), re.IGNORECASE)] == []

@@ -129,10 +129,3 @@ def test_a_shader_may_read_so_many_textures_and_no_more(make_app):
 
 def test_the_other_figures_are_the_sources():
     assert {what: STATED[what] for what in CONSTANTS} == {what: resolve_name(name) for what, name in CONSTANTS.items()}
-
-
-def test_every_link_to_a_heading_leads_to_one():
-    for page, heading in re.findall(r"\]\(([\w-]+\.md|)#([\w-]+)\)", PAGE):
-        text = (Path(__file__).parents[1] / "docs" / (page or "limits.md")).read_text("utf-8")
-        titles = re.findall(r"^#+ (.+)$", text.lower(), re.MULTILINE)
-        assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles], page

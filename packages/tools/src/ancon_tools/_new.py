@@ -21,7 +21,7 @@ from ancon_tools._errors import ToolError
 
 _TEMPLATES = Path(__file__).with_name("_templates")
 _PACKAGES = {
-    "game": ("ancon-core", "ancon-scene", "ancon-render-gl", "ancon-physics", "ancon-audio", "ancon-ui"),
+    "game": ("ancon-core", "ancon-scene", "ancon-render-gl", "ancon-physics", "ancon-audio", "ancon-ui", "ancon-save"),
     "plugin": ("ancon-core",),
 }
 

@@ -48,7 +48,10 @@ def learn(component: object, plugins: Mapping[str, Plugin]) -> Kind:
     if not isinstance(component, Component):
         if isinstance(component, type) and issubclass(component, Component):
             raise ArgumentError(f"{component.__name__} is a class. Give an instance: {component.__name__}().")
-        raise ArgumentError(f"{component!r} is not a component. Its class must extend Behaviour or Component.")
+        raise ArgumentError(
+            f"{component!r:.200} is not a component, whose class must extend Behaviour or Component. "
+            "If it is a part of one, as a collider is of a body, pass it to that."
+        )
     cls = type(component)
     if cls.plugin is not None and cls.plugin not in plugins:
         raise PluginError(
