@@ -22,7 +22,7 @@ ROOT = Path(__file__).parent.parent
 pytestmark = pytest.mark.slow
 
 
-def test_the_readmes_game_drops_its_crate_and_draws_it(tmp_path):
+def test_the_readmes_game_draws_its_ball(tmp_path):
     (tmp_path / "game.py").write_text(
         re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
     )
