@@ -16,7 +16,7 @@ from ancon_audio import Audio, AudioClip, AudioListener, AudioSource
 from ancon_interact import Draggable, Gizmo
 from ancon_models import Animator, Clip, Model, ModelInstance, ModelNode, Track
 from ancon_physics import CharacterController, Collider, Joint, Physics, PhysicsSettings, RigidBody
-from ancon_save import Prefab, Saves
+from ancon_save import Prefab, SaveError, Saves
 from ancon_scene import Camera, Display, Light, Mesh, MeshRenderer, StandardMaterial, Texture
 from ancon_xr import XrController, XrHand, XrHead, XrOrigin
 
@@ -367,3 +367,32 @@ def test_a_file_names_only_public_classes(make):
     app[Saves].save("all.json")
     for module, name in re.findall(r'"(ancon\w*)\.([\w.]+)"', (app[Saves].folder / "all.json").read_text()):
         assert name in importlib.import_module(module).__all__
+
+
+def test_a_node_that_was_off_stays_off_when_its_loaded_model_comes_on(make):
+    app = make("models")
+    instance = app.world.spawn(ModelInstance(puppet()))[ModelInstance]
+    instance.nodes["Body"].active, instance.enabled = False, False
+    app[Saves].save("hidden.json")
+    app[Saves].load("hidden.json")
+    app.world.single(ModelInstance).enabled = True
+    assert (app.world.find("Hip").active, app.world.find("Body").active) == (True, False)
+
+
+def test_an_override_picks_an_animators_clip(make):
+    world = make("models").world
+    prefab = Prefab(world.spawn(ModelInstance(puppet()), Animator("Hop")))
+    assert prefab.spawn(world)[Animator].current == "Hop"
+    assert prefab.spawn(world, overrides={Animator: {"clip": "Wave"}})[Animator].current == "Wave"
+
+
+class Gun(ModelInstance):
+    owner = None
+
+
+def test_a_builder_that_could_not_be_loaded_is_refused_at_the_save(make):
+    app = make("models")
+    gun = app.world.spawn(Gun(puppet()))[Gun]
+    gun.owner = app.world.spawn("Hunter")
+    with pytest.raises(SaveError, match=r"Gun\.owner: .* cannot refer to 'Hunter'"):
+        app[Saves].save("gun.json")

@@ -1,3 +1,6 @@
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -122,3 +125,10 @@ def test_a_colour_may_be_given_as_its_attribute_takes_it(app, owner):
     assert lamp.color == (0, 0, 1, 1)
     app.step(0.5)
     assert lamp.color.to_tuple() == pytest.approx((0.5, 0, 0.5, 1))
+
+
+def test_a_tween_takes_numpys_numbers(app, owner):
+    target = SimpleNamespace(glow=np.float32(1))
+    owner.start_tween(target, "glow", 3, 1, ease="linear")
+    app.step(0.5)
+    assert target.glow == 2

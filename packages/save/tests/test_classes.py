@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import pytest
 
@@ -145,3 +146,28 @@ def test_all_hear_of_a_load_though_an_awake_raises(world, saves):
     with pytest.raises(RuntimeError, match="Bang"):
         saves.load("lit.json", keep=[kept])
     assert (kept[Fuse].loads, world.entity_count) == (1, 2)
+
+
+class Moody(Behaviour):
+    def think(self):
+        return "calm"
+
+    def rage(self):
+        return "angry"
+
+    @cached_property
+    def home(self):
+        return self.entity.name
+
+
+def test_a_cached_property_and_a_method_in_anothers_place_load(world, again):
+    moody = world.spawn("Cave", Moody())[Moody]
+    moody.think, _ = moody.rage, moody.home
+    again()
+    assert (world.single(Moody).think(), vars(world.single(Moody))["home"]) == ("angry", "Cave")
+
+
+def test_what_would_not_load_is_refused_at_the_save(world, saves):
+    world.spawn(Moody())[Moody].rage = True
+    with pytest.raises(SaveError, match=r"Moody\.rage hides a method"):
+        saves.save("slot.json")

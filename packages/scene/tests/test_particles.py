@@ -104,3 +104,9 @@ def test_a_burst_may_be_put_anywhere(app, space, expected):
     system = app.world.spawn(position=(5, 0, 0), scale=2).add(ParticleSystem(rate=0, space=space))
     system.burst(1, at=(1, 2, 3))
     assert system.positions[0].tolist() == pytest.approx(expected)
+
+
+def test_a_burst_on_an_entity_of_no_size_stays_finite(app):
+    system = app.world.spawn(scale=0).add(ParticleSystem(rate=0, space="local"))
+    system.burst(1, at=(1, 2, 3))
+    assert system.positions.tolist() == [[0, 0, 0]]

@@ -38,6 +38,9 @@ class Saveable:
         state = {name: value for name in layout.names if (value := getattr(self, name, layout)) is not layout}
         if layout.open:
             state |= {name: value for name, value in vars(self).items() if name not in layout.storage}
+            for name in state.keys() - layout.names.keys():
+                if not _is_free(type(self), name, state[name]):
+                    raise ArgumentError(f"{type(self).__name__}.{name} hides a method, so cannot load. Rename it.")
         return state
 
     def load_state(self, state: Mapping[str, Any]) -> None:
@@ -49,7 +52,9 @@ class Saveable:
         cls = type(self)
         layout = _layout(cls)
         for name, value in state.items():
-            if not (name in layout.names or (layout.open and name not in layout.reserved and _is_free(cls, name))):
+            if not (
+                name in layout.names or (layout.open and name not in layout.reserved and _is_free(cls, name, value))
+            ):
                 raise ArgumentError(
                     f"{cls.__name__} has no saved value {name!r}.{suggest(name, layout.names)} "
                     "If it was renamed or dropped, raise save_version and define migrate_state()."
@@ -157,11 +162,13 @@ def _layout(cls: type[Saveable]) -> _Layout:
     return layout
 
 
-def _is_free(cls: type, name: str) -> bool:
-    """Whether an instance may have such an attribute, without reaching into the engine or hiding a method."""
+def _is_free(cls: type, name: str, value: object) -> bool:
+    """Whether an instance may have such an attribute, without reaching into the engine or hiding a method by data."""
     if name.startswith(("__", "_ancon")):
         return False
-    return name in ("awake", "start") or not inspect.isroutine(inspect.getattr_static(cls, name, None))
+    member = getattr(cls, name, None)
+    hides = callable(member) and inspect.isroutine(member)
+    return not hides or callable(value) or name in ("awake", "start")
 
 
 def same(first: Any, second: Any) -> bool:

@@ -32,6 +32,7 @@ class ModelInstance(Component):
         "_nodes",
         "_path",
         "_receive_shadows",
+        "_saved_hidden",
     )
     plugin = "models"
 
@@ -50,6 +51,7 @@ class ModelInstance(Component):
         self._nodes: dict[str, Entity] = {}
         self._given: list[Component] = []  # What it put on the nodes.
         self._hidden: list[Entity] = []
+        self._saved_hidden: list[str] = []  # Loaded, and waiting for the nodes.
         self._added: Animator | None = None
         self._built = False
         self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
@@ -90,6 +92,8 @@ class ModelInstance(Component):
         super().load_state({name: value for name, value in state.items() if name not in ("model", "hidden")})
         if "hidden" in state and self._built:
             self._hidden = [self._nodes[name] for name in state["hidden"] if name in self._nodes]
+        elif "hidden" in state:
+            self._saved_hidden = state["hidden"]
 
     def built_entities(self) -> Mapping[str, Built]:
         return {
@@ -105,6 +109,8 @@ class ModelInstance(Component):
             self._nodes, self._given, self._hidden, self._added = {}, [], [], None
             self._build({})
         self._built = True
+        if hidden := self._saved_hidden:  # A node that the game had switched off is not among them, and stays off.
+            self._hidden, self._saved_hidden = [self._nodes[name] for name in hidden if name in self._nodes], []
         if animator := self.entity.get(Animator):
             animator._bind(self)
         elif self.model.clips or any(node.skin or node.blend_weights for node in self.model.nodes.values()):

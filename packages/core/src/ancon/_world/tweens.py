@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator
+from numbers import Real
 from typing import Any, TypeAlias
 
 from pyglm import glm
@@ -91,12 +92,12 @@ def _blender(start: Any, to: object, what: str) -> Callable[[float], object]:
     if isinstance(start, quat):
         first, last = quat(start), check.quat(to, what)
         return lambda part: glm.slerp(first, last, part)
-    if isinstance(start, int | float) and not isinstance(start, bool):
+    if isinstance(start, Real) and not isinstance(start, bool):
         end: Any = check.number(to, what)
-        return lambda part: _mix(start, end, part)
+        return lambda part: _mix(float(start), end, part)
     if isinstance(start, vec2 | vec3 | vec4 | tuple):
         starts = check.array(start, "The start of a tween", (None,), float).tolist()
-        given = [to] * len(starts) if isinstance(to, int | float) else to
+        given = [to] * len(starts) if isinstance(to, Real) else to
         if len(starts) == 4 and isinstance(given, tuple | list | vec3) and len(given) == 3:
             given = (*given, starts[3])  # A colour keeps its alpha.
         ends = check.array(given, what, (len(starts),), float).tolist()

@@ -282,13 +282,14 @@ class Animator(Component):
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         settings = dict(state)
-        self._first, playback = settings.pop("clip", self._first), settings.pop("playback", None)
+        playback = settings.pop("playback", None)
+        self._first = settings.pop("clip", None if playback else self._first)  # With both, it is a prefab's override.
         if self._cast is None:
             self._root_motion, self._playback = settings.pop("root_motion", self._root_motion), playback
         super().load_state(settings)
         if self._cast is not None and playback is not None:
             resume_playback(self, playback)
-        elif self._cast is not None and state.get("clip") is not None:
+        if self._cast is not None and state.get("clip") is not None:
             self.play(state["clip"])
 
     def on_attach(self) -> None:
@@ -324,7 +325,7 @@ class Animator(Component):
                 playback, self._playback = self._playback, None
                 if playback is not None:
                     resume_playback(self, playback)
-                elif self._first is not None:
+                if self._first is not None:
                     self.play(self._first)
             except BaseException:
                 self._unbind()

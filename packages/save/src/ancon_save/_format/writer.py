@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ancon import ONE, ZERO, App, Built, Component, Entity, Saveable, check, quat
-from ancon_save._errors import within
+from ancon_save._errors import SaveError, within
 from ancon_save._format.encoder import Encoder
 from ancon_save._format.numbers import singles
 from ancon_save._format.outside import path_of
@@ -30,6 +30,7 @@ class Writer:
         self._ids: dict[Entity, int] = {}
         self._parts: dict[Entity, _Part] = {}
         self._referred: set[Entity] = set()
+        self._in_builder = False
 
     def write(self, tops: list[Entity], services: Iterable[Saveable] = ()) -> dict[str, Any]:
         """Parents come before their children, and a builder before its parts."""
@@ -62,6 +63,11 @@ class Writer:
     def _refer(self, entity: Entity) -> int | list[str] | None:
         if entity in self._outside:
             return path_of(entity, self._outside)
+        if self._in_builder and entity.alive:
+            raise SaveError(
+                f"A component that builds entities is loaded before them, so it cannot refer to {entity.name!r}. "
+                "Keep that in another component."
+            )
         self._referred.add(entity)
         return self._ids.get(entity) if entity.alive else None
 
@@ -70,8 +76,14 @@ class Writer:
         if entity.parent is not None and not is_top:
             record["parent"] = self._refer(entity.parent)
         record |= _differences(entity, (ZERO, quat(), ONE), "Default")
-        if components := [self.values.owner(component) for component in entity.get_all(Component)]:
+        if components := [self._component(component) for component in entity.get_all(Component)]:
             record["components"] = components
+        return record
+
+    def _component(self, component: Component) -> dict[str, Any]:
+        self._in_builder = type(component).built_entities is not Component.built_entities
+        record = self.values.owner(component)
+        self._in_builder = False
         return record
 
     def _part(self, entity: Entity) -> dict[str, Any]:
@@ -100,7 +112,7 @@ class Writer:
             changes = {name: now for name, now in component.save_state().items() if not _equal(now, before.get(name))}
             if changes or component.enabled != twin.enabled:
                 records.append(self.values.owner(component, changes) | {"built": index, "enabled": component.enabled})
-        return records + [self.values.owner(component) for component in others]
+        return records + [self._component(component) for component in others]
 
 
 def _equal(first: Any, second: Any) -> bool:

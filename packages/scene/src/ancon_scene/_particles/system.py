@@ -149,7 +149,7 @@ class ParticleSystem(Behaviour):
                 shift = place - self.transform.world_position
             else:
                 shift = vec3(glm.inverse(mat4(self.transform.world_matrix)) * vec4(place, 1))
-            born[cloud.POSITION] += np.array(shift)[:, None]
+            born[cloud.POSITION] += np.nan_to_num(np.array(shift), posinf=0, neginf=0)[:, None]  # At a scale of 0.
         self._cloud.add(born)
 
     def clear(self) -> None:
