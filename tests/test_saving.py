@@ -1,6 +1,7 @@
 """Every built-in component through saves, prefabs and snapshots."""
 
 import importlib
+import json
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -396,3 +397,39 @@ def test_a_builder_that_could_not_be_loaded_is_refused_at_the_save(make):
     gun.owner = app.world.spawn("Hunter")
     with pytest.raises(SaveError, match=r"Gun\.owner: .* cannot refer to 'Hunter'"):
         app[Saves].save("gun.json")
+
+
+def leaves(value, path=()):
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, key))
+    elif path[-1] != "zlib" and not str(value).endswith(".Menu"):  # These differ between machines and test runners.
+        yield path, value
+
+
+def test_a_save_of_format_version_1_opens_whole(make):
+    """Players have files like this one. If it fails, write a migration: never write the file anew."""
+    app, old = make(*ALL), Path(__file__).parent / "saves" / "version-1.json"
+    app[Saves].load(old)
+    app[Saves].save("again.json")
+    then, now = (dict(leaves(json.loads(file.read_bytes()))) for file in (old, app[Saves].folder / "again.json"))
+    assert {path: now.get(path) for path in then} == pytest.approx(then)
+
+
+def test_a_level_written_by_hand_loads(make, tmp_path):
+    Image.new("RGB", (2, 3)).save(tmp_path / "brick.png")
+    brick = {"color": "#ff0000", "color_map": {"$asset": {"type": "Texture", "path": "brick.png"}}}
+    wall = {"mesh": {"$object": {"type": "Mesh", "state": {"shape": "cube"}}}, "material": {"$shared": "brick"}}
+    body = {"kind": "static", "colliders": [{"$object": {"type": "Collider", "state": {"shape": "cube"}}}]}
+    components = [{"type": "MeshRenderer", "state": wall}, {"type": "RigidBody", "state": body}]
+    level = {
+        "format": "ancon-world",
+        "version": 1,
+        "entities": [{"name": "Wall", "parent": "room", "scale": 2, "components": components}, {"id": "room"}],
+        "shared": {"brick": {"$object": {"type": "StandardMaterial", "state": brick}}},
+    }
+    (tmp_path / "level.json").write_text(json.dumps(level))
+    app = make("physics", assets=tmp_path)
+    app[Saves].load(app.assets.find("level.json"))
+    assert app[Physics].raycast((0, 5, 0), (0, -1, 0)).distance == pytest.approx(4)
+    assert app.world.single(MeshRenderer).material.color_map.texture is app.assets.load("brick.png", Texture)

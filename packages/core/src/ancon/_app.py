@@ -25,7 +25,7 @@ from ancon._math import check
 from ancon._plugins.host import Host
 from ancon._plugins.loading import Catalogue, resolve
 from ancon._plugins.plugin import Plugin
-from ancon._services import Service, Services
+from ancon._services import Services
 from ancon._world.world import World
 
 _T = TypeVar("_T")
@@ -269,7 +269,7 @@ class App:
         """Whether `quit()`, the window or `--frames` has ended the game: the condition for a loop of `step` calls."""
         return self._quitting or self.time.frame >= (self._options.get("frames") or math.inf)
 
-    def first_state(self, kind: type[Service]) -> dict[str, Any] | None:
+    def first_state(self, kind: type) -> dict[str, Any] | None:
         """For plugins: what `save_state` gave when this saveable `Service` was made, or None for any other."""
         return self._services.first_state(kind)
 

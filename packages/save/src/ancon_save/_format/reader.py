@@ -218,7 +218,7 @@ class Reader:
         record = self._records.get(entity)
         if name is None:
             return record is not None and _is_top(record)
-        return name == (record or {}).get("name", entity.name)
+        return bool(name == (record or {}).get("name", entity.name))
 
     def _override_built(self, key: tuple[str | None, type[Component]], tops: list[Entity]) -> None:
         """The file has no record of a component that is as it was built, such as a model's light."""
