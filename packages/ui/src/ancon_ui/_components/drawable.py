@@ -2,7 +2,7 @@
 
 import math
 
-from ancon import Component, Vec2Like, require, vec2
+from ancon import Component, Vec2Like, check, require, vec2
 from ancon_ui._components.canvas import Canvas
 from ancon_ui._components.rect import RectTransform
 from ancon_ui._paint.painter import Painter
@@ -65,6 +65,13 @@ class Drawable(Element):
 
     def _join(self, node: Node) -> None:
         node.drawables.append(self)
+
+    def _measured(self, width: float | None) -> vec2:
+        try:
+            return check.vec2(self.measure(width), "What measure() returns")
+        except Exception as error:
+            error.add_note(f"Raised in {type(self).__name__}.measure on the entity {self.entity.name!r}.")
+            raise
 
     def _paint(self, painter: Painter) -> None:
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ancon import Entity, check
+from ancon import Entity
 from ancon_ui._paint.quads import Stroke
 from ancon_ui._values import FARTHEST, Box
 
@@ -114,7 +114,7 @@ class Node:
 
     def _measure(self, width: float | None) -> float:
         axis = 0 if width is None else 1
-        sizes = [check.vec2(part.measure(width), "What measure() returns")[axis] for part in self.drawables]
+        sizes = [part._measured(width)[axis] for part in self.drawables]
         if self.group is not None:
             across, down = self.scroller._gutter() if self.scroller else (0, 0)
             if width is None:
