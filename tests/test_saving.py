@@ -409,7 +409,7 @@ def leaves(value, path=()):
 
 def test_a_save_of_format_version_1_opens_whole(make):
     """Players have files like this one. If it fails, write a migration: never write the file anew."""
-    app, old = make(*ALL), Path(__file__).parent / "saves" / "version-1.json"
+    app, old = make(*ALL), Path(__file__).parent / "formats" / "world-1.json"
     app[Saves].load(old)
     app[Saves].save("again.json")
     then, now = (dict(leaves(json.loads(file.read_bytes()))) for file in (old, app[Saves].folder / "again.json"))
