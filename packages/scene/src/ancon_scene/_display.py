@@ -1,5 +1,6 @@
 """The window and the renderer, as the rest of the engine sees them."""
 
+import io
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -108,11 +109,12 @@ class Display:
         kind = Image.registered_extensions().get(file.suffix.lower())
         if kind not in ("PNG", "JPEG", "WEBP", "BMP", "TGA", "TIFF"):
             raise ArgumentError(f"{str(file)!r} has no suffix of an image. End it in .png or .jpg.")
-        image, draft = Image.fromarray(self.screenshot()), file.with_name(f".{file.name}.{os.getpid()}")
+        encoded, draft = io.BytesIO(), file.with_name(f".{file.name}.{os.getpid()}")
+        Image.fromarray(self.screenshot()).save(encoded, kind)  # Pillow would not notice that a disk took only part.
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
             try:
-                image.save(draft, kind)
+                draft.write_bytes(encoded.getbuffer())
                 draft.replace(file)
             finally:
                 draft.unlink(missing_ok=True)

@@ -83,6 +83,11 @@ class Loop:
                     if not system.name.startswith("behaviours."):  # Those name the behaviour.
                         error.add_note(f"Raised in the system {system.name!r}.")
                     self._handle(error)
+            if app.on_error is not None:  # The block's end frees the destroyed, but would go past the handler.
+                try:
+                    app.world._lifecycle.free_doomed()
+                except Exception as error:
+                    self._handle(error)
 
     def _handle(self, error: Exception) -> None:
         handler = self._app.on_error

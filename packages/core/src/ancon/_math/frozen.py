@@ -104,7 +104,7 @@ def freeze(value: _T) -> _T:
     """A read-only copy of a vector, quaternion or matrix, or a read-only view of an array."""
     if isinstance(value, np.ndarray):
         view = value.view(FrozenArray)
-        view.setflags(False)
+        view.setflags(write=False)
         return cast("_T", view)
     frozen = _FROZEN.get(type(value))
     return value if frozen is None else cast("_T", frozen(value))

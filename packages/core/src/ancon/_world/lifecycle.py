@@ -42,9 +42,12 @@ class Lifecycle:
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         try:
             if self._depth == 1 and self._doomed:
-                each(self._free, _drain(self._doomed), error)
+                self.free_doomed(error)
         finally:
             self._depth -= 1
+
+    def free_doomed(self, cause: BaseException | None = None) -> None:
+        each(self._free, _drain(self._doomed), cause)
 
     @property
     def busy(self) -> bool:

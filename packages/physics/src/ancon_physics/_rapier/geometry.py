@@ -15,8 +15,13 @@ _FLATTEST = 1e-5  # Of a hull's thickness to its length. Below it, float32 canno
 _built: WeakKeyDictionary[Shape, rapier.SharedShape] = WeakKeyDictionary()
 
 
+def xyz(value: vec3) -> tuple[float, float, float]:
+    """Rapier takes a tuple more quickly than its own vector."""
+    return value.x, value.y, value.z
+
+
 def isometry(position: vec3, rotation: quat) -> rapier.Isometry3:
-    return rapier.Isometry3(rapier.Vec3(*position), rapier.Rotation3(*rotation))
+    return rapier.Isometry3(xyz(position), rapier.Rotation3(*rotation))
 
 
 def vector(value: Any) -> vec3:

@@ -8,7 +8,7 @@ import rapier3d as rapier
 from pyglm import glm
 
 from ancon import AnyArray, Floats, quat, vec3
-from ancon_physics._rapier.geometry import isometry, native, vector
+from ancon_physics._rapier.geometry import isometry, native, vector, xyz
 from ancon_physics._rapier.rounds import Round
 from ancon_physics._rapier.space import PART_BITS, Space
 from ancon_physics.solver import Capsule, Shape, Sphere
@@ -59,13 +59,13 @@ class Probe:
         )
 
     def ray(self, origin: vec3, direction: vec3, reach: float) -> Found | None:
-        ray = rapier.Ray(rapier.Vec3(*origin), rapier.Vec3(*direction))
+        ray = rapier.Ray(xyz(origin), xyz(direction))
         hit = self._pipeline.cast_ray_and_get_normal(ray, reach + _ANY_REACH, True, self._filter)
         return None if hit is None else self._along(origin, direction, *hit)
 
     def ray_all(self, origin: vec3, direction: vec3, reach: float) -> list[Found]:
         hits: list[Any] = []
-        ray = rapier.Ray(rapier.Vec3(*origin), rapier.Vec3(*direction))
+        ray = rapier.Ray(xyz(origin), xyz(direction))
         self._pipeline.intersect_ray(ray, reach + _ANY_REACH, True, _collect(hits), self._filter)
         found = (self._along(origin, direction, *hit) for hit in hits)
         return sorted(found, key=lambda one: (one.distance, one.body, one.part))
@@ -85,7 +85,7 @@ class Probe:
     def cast(self, shape: Shape, origin: vec3, rotation: quat, direction: vec3, reach: float) -> Found | None:
         """It may miss what it starts in: ask `inside` first."""
         pose, options = isometry(origin, rotation), rapier.ShapeCastOptions(reach)
-        result = self._pipeline.cast_shape(pose, rapier.Vec3(*direction), native(shape), options, self._filter)
+        result = self._pipeline.cast_shape(pose, xyz(direction), native(shape), options, self._filter)
         if result is None:
             return None
         handle, hit = result
@@ -121,7 +121,7 @@ class Probe:
         """Which of some parts of a body is nearest to `point`, and where."""
         wanted = {body << PART_BITS | part for part in parts}
         chosen = rapier.QueryFilter(predicate=lambda _, collider: collider.user_data in wanted)
-        hit = self._pipeline.project_point(rapier.Vec3(*point), True, chosen)
+        hit = self._pipeline.project_point(xyz(point), True, chosen)
         return (min(parts), point) if hit is None else (self._space.owner(hit[0])[1], vector(hit[1].point))
 
     def _along(self, origin: vec3, direction: vec3, handle: rapier.ColliderHandle, hit: Any) -> Found:

@@ -11,7 +11,7 @@ import rapier3d as rapier
 from pyglm import glm
 
 from ancon import UP, quat, vec3
-from ancon_physics._rapier.geometry import vector
+from ancon_physics._rapier.geometry import vector, xyz
 from ancon_physics.solver import Capsule, Sphere
 
 _MOST_SAMPLES = 16  # Along a capsule.
@@ -56,12 +56,12 @@ class Round:
         return nearest if nearest is None or nearest.gap < 0 else self.near(center, nearest.point)
 
     def _from(self, core: vec3, center: vec3) -> Clearance | None:
-        hit = self._pipeline.project_point(rapier.Vec3(*core), True, self._only, 3 * self._radius)
+        hit = self._pipeline.project_point(xyz(core), True, self._only, 3 * self._radius)
         if hit is None:
             return None
         inside = hit[1].is_inside and glm.distance2(vector(hit[1].point), core) < 1e-10
         if inside:
-            hit = self._pipeline.project_point(rapier.Vec3(*core), False, self._only) or hit
+            hit = self._pipeline.project_point(xyz(core), False, self._only) or hit
         point = vector(hit[1].point)
         away = point - core if inside else core - point
         distance = glm.length(away)

@@ -9,7 +9,7 @@ import rapier3d as rapier
 from pyglm import glm
 
 from ancon import UP, ZERO, AnyArray, App, Rows, quat, vec3
-from ancon_physics._rapier.geometry import isometry, vector
+from ancon_physics._rapier.geometry import isometry, vector, xyz
 from ancon_physics._rapier.joints import native_joint
 from ancon_physics._rapier.space import Pair, Space
 from ancon_physics._settings import PhysicsSettings
@@ -102,9 +102,7 @@ class RapierSolver(Solver):
             return
         view, (mass, center, inertia, axes) = self.space.bodies[body], spec.mass
         frame = rapier.Rotation3(*axes)
-        view.set_additional_mass_properties(
-            rapier.MassProperties(rapier.Vec3(*center), mass, rapier.Vec3(*inertia), frame)
-        )
+        view.set_additional_mass_properties(rapier.MassProperties(xyz(center), mass, xyz(inertia), frame))
         view.gravity_scale = spec.gravity_scale
         view.linear_damping, view.angular_damping = spec.linear_damping, spec.angular_damping
         view.enabled_translations, view.enabled_rotations = _flags(spec.free_translation), _flags(spec.free_rotation)
@@ -145,9 +143,9 @@ class RapierSolver(Solver):
 
     def set_force(self, body: int, force: vec3, torque: vec3) -> None:
         view = self.space.bodies[body]
-        view.add_force(rapier.Vec3(*force))
+        view.add_force(xyz(force))
         if torque != ZERO:
-            view.add_torque(rapier.Vec3(*torque))
+            view.add_torque(xyz(torque))
         self._pushed.add(body)
 
     def sleeping(self, body: int) -> bool:
