@@ -51,13 +51,12 @@ class Names:
 
     def count(self):
         total = 0
-        for question, highest in self._highest.items():
+        for question in self._highest:
             exists, name = getattr(self._library, question), 0
             exists.restype = ctypes.c_bool
-            while (name := name + 1) < highest + 4096:
+            while (name := name + 1) < self._highest[question] + 4096:
                 if exists(name):
-                    total, highest = total + 1, max(highest, name)
-            self._highest[question] = highest
+                    total, self._highest[question] = total + 1, max(self._highest[question], name)
         return total
 
 
