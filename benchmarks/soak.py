@@ -167,15 +167,13 @@ def main():
     options = parser.parse_args()
     if options.cycle < ROUND or options.cycle % ROUND or options.frames <= ROUND:
         parser.error(f"--cycle must be a multiple of {ROUND}, and --frames above that")
-    if no_op := os.environ.get("GALLIUM_NOOP") == "1":
-        os.environ.setdefault("GALLIUM_THREAD", "0")  # With its thread, what that driver leaks comes to gigabytes.
     watch = soak(**vars(options))
     report(watch)
     if len(watch.samples) < 3:
         print("The run was too short to judge growth: that takes three cycles.")
         return 0
     grown = growth(watch.samples)
-    if no_op:
+    if os.environ.get("GALLIUM_NOOP") == "1":
         grown.pop("resident MB", None)
         print("Resident memory is not judged, since the no-op driver leaks. Run with LP_NO_RAST=1 for that.")
     print("\n".join(f"GREW: {name}, from {a:,.1f} to {b:,.1f}" for name, (a, b) in grown.items()) or "Nothing grew.")

@@ -110,7 +110,7 @@ class Director:
             "Crate": (self._crate, 8, 12),
             "Puppet": (self._puppet, 8, 20),
             "Prop": (self._prop, 2, 30),
-            "Fire": (self._fire, 2, 60),
+            "Fire": (self._fire, 1, 60),
             "Label": (self._label, 3, 30),
         }
         self._gather()
@@ -174,7 +174,7 @@ class Director:
     def _stage(self):
         spawn = self.world.spawn
         rig = spawn("Rig", XrOrigin(), Unsaved(), position=(0, 0, 12))
-        spawn(Camera(far=60), XrHead(mirror_overlays=True), AudioListener(), parent=rig)
+        spawn(Camera(far=30), XrHead(mirror_overlays=True), AudioListener(), parent=rig)
         spawn(XrController.right(pose="aim"), Pointer(max_distance=20), parent=rig)
         spawn(Light.directional(), scene.Skybox(), rotation=euler(-50, 30))
         spawn(RigidBody.static(Collider.cube(40, 1, 40)), position=(0, -0.5, 0))
