@@ -16,9 +16,11 @@ from functools import cache, cached_property
 from importlib.metadata import entry_points
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
-from ancon import App, Component, Phase, check
+from ancon import App, Component, Phase, check, vec3
+from ancon_scene import Camera
 
 ROOT = Path(__file__).resolve().parent.parent
 RECORD, REFERENCE = ROOT / "tests" / "api.json", ROOT / "docs" / "reference"
@@ -33,8 +35,23 @@ NOT_CONSTRUCTED = {
     *("TransformBatch", "TransformTable", "World", "Draw", "Environment", "HitTesters", "Renderables", "Scene"),
     *("AnimationLayer", "BodyBatch", "Physics", "PhysicsSnapshot", "Pipeline", "State", "Audio", "Bus", "Sound"),
     *("Painter", "Drag", "Gestures", "Profiler", "SimulatedHand", "Xr", "Saves", "Snapshot"),
+    *("Input", "XpbdSolver"),
 }
-_OPERATORS = ("__getitem__", "__setitem__", "__contains__", "__iter__", "__len__", "__enter__", "__and__", "__or__")
+# Users override the methods of these, so even an optional new parameter would break them.
+OVERRIDDEN = re.compile(r".*\.(Solver|HitTester|Drawable|Constraint|Saveable|Asset|Tracer|FrameSource|Display)\.\w+")
+_OPERATORS = (
+    "__invert__",
+    "__bool__",
+    "__exit__",
+    "__getitem__",
+    "__setitem__",
+    "__contains__",
+    "__iter__",
+    "__len__",
+    "__enter__",
+    "__and__",
+    "__or__",
+)
 
 
 class Entry(NamedTuple):
@@ -60,7 +77,8 @@ def entries(name: str) -> Iterator[Entry]:
             yield Entry(path, "module", short, (thing.__doc__ or "").partition("\n")[0])
         else:
             shown, doc = _assignment(module(name), short)
-            yield Entry(path, "value", shown, doc)
+            fixed = f"= {_default(thing)}" if isinstance(thing, vec3) else " ".join(["value", *_choices(thing)])
+            yield Entry(path, fixed, shown, doc)
 
 
 @cache
@@ -90,15 +108,13 @@ def _class_entries(path: str, cls: type) -> Iterator[Entry]:
     owners = [base for base in cls.__mro__ if base.__module__.startswith("ancon")]
     covered = {ancestor for base in bases for ancestor in base.__mro__}
     own = [owner for owner in owners if owner not in covered]
-    for name in dict.fromkeys(name for owner in own for name in (*vars(owner), *_attributes(_node(owner)))):
+    for name in dict.fromkeys(name for owner in own for name in (*_attributes(_node(owner)), *vars(owner))):
         if _is_for_users(cls, name):
             described = [_attributes(_node(owner))[name] for owner in own if name in _attributes(_node(owner))]
             best = max(described, key=lambda found: bool(found[1]), default=("", ""))
             entry = _member(f"{path}.{name}", cls, inspect.getattr_static(cls, name, None), *best)
             above = (base for base in owners if base in covered)
-            yield entry._replace(
-                inherited=any(hasattr(base, name) or name in _attributes(_node(base)) for base in above)
-            )
+            yield entry._replace(inherited=any(name in dir(base) or name in _attributes(_node(base)) for base in above))
 
 
 def _is_for_users(cls: type, name: str) -> bool:
@@ -123,15 +139,28 @@ def _member(path: str, cls: type, member: Any, hint: str, doc: str) -> Entry:
     if isinstance(member, property | cached_property):
         getter = getattr(member, "fget", None) or member.func
         fixed = not getattr(member, "fset", None)
-        shown = f"{name}: {_shown(getter).rpartition(' -> ')[2]}" + "  # read only" * fixed
+        shown = f"{name}: {_shown(getter).rpartition(' -> ')[2]}" + _spelled(getter) + "  # read only" * fixed
         return Entry(path, "get" if fixed else "get set", shown, inspect.getdoc(getter) or "")
     frozen = issubclass(cls, tuple) or getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
     if isinstance(member, check.Field):
         words = {"above": "above", "least": "at least", "most": "at most"}
-        limits = [f"{words[key]} {limit:g}" for key, limit in member._limits.items() if key in words]
+        limits = [f"{words[key]} {limit:,.10g}" for key, limit in member._limits.items() if key in words]
         limits += [" | ".join(map(repr, member._limits["options"]))] if "options" in member._limits else []
-        return Entry(path, "get set", name + (f"  # {', '.join(limits)}" if limits else ""), doc)
+        shape = ["get", "set", *_choices(member._limits.get("options"))]
+        shape += [f"{key}={limit!r}" for key, limit in member._limits.items() if key in words]
+        return Entry(path, " ".join(shape), name + (f"  # {', '.join(limits)}" if limits else ""), doc)
+    frozen |= cls.__name__ in NOT_CONSTRUCTED - {"Input"}
+    frozen |= cls is App and name not in ("frame_source", "on_error", "tracer")
     return Entry(path, "get" if frozen else "get set", f"{name}: {hint}" if hint else name, doc)
+
+
+def _choices(kind: Any) -> list[str]:
+    """The strings that a collection holds, or that an annotation's `Literal`s allow."""
+    if isinstance(kind, tuple | dict | frozenset | MappingProxyType):
+        return [repr(one) for one in sorted(one for one in kind if isinstance(one, str))]
+    if get_origin(kind) is Literal:
+        return _choices(get_args(kind))
+    return list(dict.fromkeys(word for inner in get_args(kind) for word in _choices(inner)))
 
 
 def _parameters(function: Any) -> Iterator[inspect.Parameter]:
@@ -154,13 +183,17 @@ def _default(value: Any) -> str:
 
 
 def _shape(function: Any, skip: int = 0) -> str:
-    """Parameters joined by "; ". A keyword-only one starts with ":", and a positional-only one with "/"."""
+    """Parameters joined by "; ". A keyword-only one starts with ":", and a positional-only one with "/".
+
+    After a bar come the strings that parameters allow.
+    """
     marks = ("/", "", "*", ":", "**")
     parts = [
         marks[one.kind] + one.name + ("" if one.default is one.empty else f"={_default(one.default)}")
         for one in list(_parameters(function))[skip:]
     ]
-    return f"({'; '.join(parts)})"
+    choices = [f"{one.name}:{word}" for one in _parameters(function) for word in _choices(one.annotation)]
+    return " | ".join([f"({'; '.join(parts)})", *[" ".join(choices)] * bool(choices)])
 
 
 def _shown(function: Any, cls: type | None = None) -> str:
@@ -176,12 +209,19 @@ def _shown(function: Any, cls: type | None = None) -> str:
         if one.kind is one.KEYWORD_ONLY and not starred:
             parts.append("*")
         starred |= one.kind in (one.KEYWORD_ONLY, one.VAR_POSITIONAL)
-        if one.name not in ("self", "cls", "_cls"):
+        if one.name not in ("self", "cls", "_cls") or hints.get(one.name):
             hint = f": {hints[one.name]}" if hints.get(one.name) else ""
+            if (words := _choices(one.annotation)) and "Literal" not in hint:  # An alias that users cannot look up.
+                hint += f"[{', '.join(words)}]"
             default = "" if one.default is one.empty else f" = {_default(one.default)}"
             parts.append({one.VAR_POSITIONAL: "*", one.VAR_KEYWORD: "**"}.get(one.kind, "") + one.name + hint + default)
     returns = _text(node.returns) if isinstance(node, ast.FunctionDef) and node.returns else "None"
     return f"({', '.join(parts)})" + ("" if returns == "None" else f" -> {returns}")
+
+
+def _spelled(getter: Any) -> str:
+    words = _choices(getter.__annotations__.get("return"))
+    return f"[{', '.join(words)}]" if words and "Literal" not in _shown(getter) else ""
 
 
 def _text(node: Any) -> str:
@@ -251,6 +291,10 @@ def _extension_points() -> dict[str, str]:
         found |= {f"stage {name}": phase.name for phase in Phase for name in app.systems(phase)}
         found |= {f"plugin {name}": "plugin" for name in app.plugins}
         found |= {f"message {name}": "message" for plugin in app.plugins.values() for name in plugin.messages}
+        found |= {f"action {name}": " ".join(controls) for name, controls in app.input.actions.items()}
+        found |= {f"axis {name}": " ".join(up + down) for name, (up, down) in app.input.axes.items()}
+    found |= {f"solver {one.name}": "solver" for one in entry_points(group="ancon.solvers")}
+    found |= {f"default Camera.{name}": f"= {_default(value)}" for name, value in Camera().save_state().items()}
 
     def usage(*words: str) -> str:
         return subprocess.check_output([sys.executable, "-m", "ancon", *words, "--help"], text=True)
@@ -273,13 +317,20 @@ def breaks(old: dict[str, str], new: dict[str, str]) -> list[str]:
     return [
         f"{path} was {shape}, and is {new.get(path, 'gone')}"
         for path, shape in old.items()
-        if path not in new or not _still_serves(shape, new[path])
+        if path not in new
+        or not _still_serves(shape, new[path])
+        or (OVERRIDDEN.fullmatch(path) and shape != new[path] and shape[0] == "(")
     ]
 
 
 def _still_serves(old: str, new: str) -> bool:
+    if old.startswith("="):
+        return old == new
     if not (old.startswith("(") and new.startswith("(")):
-        return set(old.split()) <= set(new.split()) or (old == "class" and new.startswith("("))
+        return _allows_all(old, new) or (old == "class" and new.startswith("("))
+    (old, _, old_choices), (new, _, new_choices) = old.partition(" | "), new.partition(" | ")
+    if not _allows_all(old_choices, new_choices):
+        return False
     before, after = ([part.partition("=") for part in shape[1:-1].split("; ") if part] for shape in (old, new))
     places = {name.lstrip("/:"): (at, name, default) for at, (name, _, default) in enumerate(after)}
     for at, (name, _, default) in enumerate(before):
@@ -289,6 +340,17 @@ def _still_serves(old: str, new: str) -> bool:
         if not name.startswith((":", "**")) and now[0] != at:
             return False
     return all(default or name.startswith("*") for _, name, default in places.values())
+
+
+def _allows_all(old: str, new: str) -> bool:
+    """Every word is still there, and no range has narrowed."""
+    words, ranges = [], []
+    for shape in (old, new):
+        limits = dict(re.findall(r"(above|least|most)=(\S+)", shape))
+        words.append({word for word in shape.split() if word.partition("=")[0] not in limits})
+        low = (float(limits.get("above", limits.get("least", "-inf"))), "above" in limits)
+        ranges.append((low, float(limits.get("most", "inf"))))
+    return words[0] <= words[1] and ranges[1][0] <= ranges[0][0] and ranges[1][1] >= ranges[0][1]
 
 
 def pages() -> dict[str, str]:
@@ -307,6 +369,7 @@ def _page(name: str) -> str:
         elif not entry.inherited:
             code, _, remark = entry.shown.partition("  # ")
             words = " ".join(f"{remark and f'({remark})'} {entry.doc}".split())
+            words = re.sub(r" Args:(.*)", lambda args: re.sub(r" (\w+): ", r"\n  - `\1`: ", args[1]), words)
             lines.append(f"- `{code}` {words}".rstrip())
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip() + "\n"
 

@@ -72,6 +72,7 @@ CONSTANTS = {
     "A file in a build's pak": "ancon_tools._builder.pak:MAX_ENTRY_BYTES",
     "A save, level or prefab": "ancon_save._files.document:MAX_BYTES",
     "A save's arrays, unpacked": "ancon_save._format.numbers:MAX_UNPACKED",
+    "Entities in a save": "ancon_save._files.document:MAX_ENTITIES",
     "Values inside a saved value": "ancon_save._format.encoder:MAX_DEPTH",
     "A glTF file's arrays, unpacked": "ancon_models._gltf.accessors:_FREE_BYTES",
     "A glTF file's pictures, unpacked": "ancon_models._gltf.materials:_FREE_PIXEL_BYTES",

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import gymnasium as gym
 import roller
@@ -27,7 +28,7 @@ class Player:
 @contextmanager
 def local_settings() -> Iterator[dict]:
     """The arguments of `ray.init` for a cluster that talks to nobody else. Enter it before importing Ray."""
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ):  # It is put back afterwards.
         # Even with usage stats off, Ray asks three clouds' metadata servers where it is, unless it finds this file.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         os.environ.update(HOME=home, USERPROFILE=home, PYTHONUSERBASE=site.getuserbase(), RAY_USAGE_STATS_ENABLED="0")

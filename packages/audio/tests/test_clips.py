@@ -32,7 +32,7 @@ def test_public_recordings_match_their_facts_and_play_at_their_level(audio, data
         assert np.sqrt(np.mean(samples**2, axis=0)) == pytest.approx(fact["rms"], abs=2e-4), name
 
         sound = audio.play(clip)
-        heard = np.sqrt(np.mean(audio.mix(clip.duration) ** 2, axis=0))
+        heard = np.sqrt(np.mean(audio.mix(clip.length_seconds) ** 2, axis=0))
         audio.mix(0.01)
         assert sound.finished, name
         if clip.channels <= 2:
@@ -92,7 +92,7 @@ def test_any_channel_count_is_heard_evenly(audio, signal, channels):
 def test_arrays_are_scaled_by_their_type(samples):
     clip = AudioClip(samples, 8000)
     assert clip.samples.tolist() == [[-1], [0], [0.5]]
-    assert (clip.frames, clip.channels, clip.duration, clip.path) == (3, 1, 3 / 8000, None)
+    assert (clip.frames, clip.channels, clip.length_seconds, clip.path) == (3, 1, 3 / 8000, None)
 
 
 def test_a_clip_owns_its_samples():
@@ -191,9 +191,9 @@ def test_an_mp3_that_does_not_record_its_length_plays_whole(audio, signal, write
     content = path.read_bytes()
     path.write_bytes(content[content.index(b"\xff\xfb", 100) :])  # From the frame after the tag's.
     clip = audio.load("a.mp3", stream=stream)
-    assert clip.duration == pytest.approx(2, abs=0.1)
+    assert clip.length_seconds == pytest.approx(2, abs=0.1)
     audio.play(clip, loop=True)
-    np.testing.assert_allclose(audio.mix(2 * clip.duration), np.tile(clip.samples, (2, 1)), atol=1e-4)
+    np.testing.assert_allclose(audio.mix(2 * clip.length_seconds), np.tile(clip.samples, (2, 1)), atol=1e-4)
     assert capfd.readouterr().err == ""
 
 

@@ -54,10 +54,10 @@ def test_start_seek_pause_and_resume_land_on_the_right_sample(audio, signal):
     assert_plays_from(0.5)
     sound.seek(0.125)
     assert_plays_from(0.125)
-    sound.pause()
+    sound.paused = True
     assert not audio.mix(2.0)[480:].any()
     assert (sound.paused, sound.playing, sound.finished) == (True, False, False)
-    sound.resume()
+    sound.paused = False
     assert_plays_from(0.225)
 
 
@@ -115,7 +115,7 @@ def test_fade_glides_to_a_volume_and_setting_one_ends_it(audio, signal):
 def test_a_fade_waits_for_a_paused_sound_unless_it_is_stopping(audio, signal):
     sound = audio.play(signal.tone())
     sound.fade(0, 0.1)
-    sound.pause()
+    sound.paused = True
     audio.mix(0.2)
     assert sound.volume == 1
     sound.stop(fade=0.1)

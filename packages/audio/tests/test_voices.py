@@ -145,7 +145,7 @@ def test_what_is_heard_is_the_sum_of_the_loudest_sounds_that_say_they_play(actio
             elif action == "loop":
                 sound.loop = not sound.loop
             elif action == "seek":
-                sound.seek(round(sound.clip.duration * number / 100, 2))
+                sound.seek(round(sound.clip.length_seconds * number / 100, 2))
             elif action in ("mix", "step"):
                 (audio.mix if action == "mix" else app.step)(number / 100)
             else:

@@ -79,3 +79,24 @@ def test_move_towards_never_passes_its_goal():
     assert (move_towards(1, -5, 2), move_towards(1, 2, 9)) == (-1, 2)
     assert move_towards((0, 0, 0), (6, 8, 0), 5) == vec3(3, 4, 0)
     assert move_towards(vec3(1), (1, 1, 1), 0) == vec3(1)
+
+
+def test_with_a_handler_faults_in_start_and_coroutines_delay_nobody(app, script, log, fail):
+    def ticks(self, faulty=False):
+        while True:
+            yield
+            log.append(fail() if faulty else "tick")
+
+    app.on_error = lambda error: None
+    app.world.spawn(script(start=lambda self: ticks(self, True)), script(start=ticks))
+    spawner = script(update=lambda self, dt: self.world.spawn(script(start=fail)))
+    app.world.spawn(spawner, script(late_update=lambda self, dt: log.append("late")))
+    app.run(frames=2)
+    assert log == ["late", "tick", "late"]
+
+
+def test_a_loop_of_short_runs_sees_a_quit(app, script):
+    app.world.spawn(script(update=lambda self, dt: app.time.frame == 7 and app.quit()))
+    while not app.quitting and app.time.frame < 99:
+        app.run(frames=5)
+    assert app.time.frame == 7

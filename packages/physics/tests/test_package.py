@@ -10,8 +10,8 @@ import pytest
 import rapier3d
 
 from ancon import App, Phase, PluginError, quat, vec3
-from ancon_physics import Collider, Joint, Physics, PhysicsSettings, RigidBody, Solver, UnsupportedError
-from ancon_physics.solver import Motion
+from ancon_physics import Collider, Joint, Physics, PhysicsSettings, RigidBody, UnsupportedError
+from ancon_physics.solver import Motion, Solver
 from ancon_scene import Draw, Mesh
 
 needs_bullet = pytest.mark.skipif(not find_spec("pybullet"), reason="pybullet is not installed.")

@@ -147,7 +147,7 @@ class Stage:
         assert (table.casts[slot], table.extras[slot, 4]) == (renderer.cast_shadows, renderer.receive_shadows)
         close(table.extras[slot, :4], to_linear(renderer.tint))
         points = np.hstack((mesh.positions, np.ones((3, 1))))
-        for at, shape in enumerate(mesh.blend_shapes if look.blended_shapes else (), int(table.extras[slot, 6])):
+        for at, shape in enumerate(mesh.blend_shapes if look.has_blend_shapes else (), int(table.extras[slot, 6])):
             points[:, :3] += shape.positions * table.blend_weights[at]
         if look.skinned:
             bones = table.palette[int(table.extras[slot, 5]) + mesh.joints]

@@ -5,8 +5,7 @@ from ancon_audio._clips.clip import AudioClip
 from ancon_audio._listener import AudioListener
 from ancon_audio._mixing.buses import Bus
 from ancon_audio._mixing.sound import Sound
-from ancon_audio._plugin import AudioPlugin
 from ancon_audio._settings import AudioSettings
 from ancon_audio._source import AudioSource
 
-__all__ = ["Audio", "AudioClip", "AudioListener", "AudioPlugin", "AudioSettings", "AudioSource", "Bus", "Sound"]
+__all__ = ["Audio", "AudioClip", "AudioListener", "AudioSettings", "AudioSource", "Bus", "Sound"]

@@ -118,7 +118,7 @@ class Audio:
             loop = check.flag(loop, "loop")
             last.fade(volume, fade)
             last.loop = loop
-            last.resume()
+            last.paused = False
             return last
         self._music = self.play(clip, volume, start=start, loop=loop, fade=fade, bus="music", priority=MUSIC_PRIORITY)
         if last is not None:

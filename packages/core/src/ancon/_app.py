@@ -69,7 +69,7 @@ class App:
         self._headless = check.flag(headless, "headless") or bool(launch.options.get("headless"))
         self._seed = check.optional(check.integer)(seed, "The seed", least=0)
         self._options = MappingProxyType(dict(launch.options))
-        self._closing = self._closed = self._quitting = self._running = self._in_with = False
+        self._closing = self._closed = self._quitting = self._was_quit = self._running = self._in_with = False
         self._services = Services(self, settings)
         self._plugins = _choose_plugins(plugins, launch)
         self._host = Host(self._plugins)
@@ -241,14 +241,14 @@ class App:
             raise StateError("run() cannot be called from inside a frame or a callback. Call it from the main script.")
         limits = (check.optional(check.integer)(frames, "frames", least=0), self._options.get("frames"))
         last_frame = self.time.frame + min((limit for limit in limits if limit is not None), default=math.inf)
-        self._running = True
+        self._running, self._was_quit = True, False
         try:
             with PacedCollector() as collector:
                 while not self._quitting and self.time.frame < last_frame:
                     self._run_paced_frame()
                     collector.after_frame()
         finally:
-            self._running = self._quitting = False
+            self._running, self._quitting, self._was_quit = False, False, self._quitting
             if not self._in_with:
                 self.close()
 
@@ -267,7 +267,7 @@ class App:
     @property
     def quitting(self) -> bool:
         """Whether `quit()`, the window or `--frames` has ended the game: the condition for a loop of `step` calls."""
-        return self._quitting or self.time.frame >= (self._options.get("frames") or math.inf)
+        return self._quitting or self._was_quit or self.time.frame >= (self._options.get("frames") or math.inf)
 
     def first_state(self, kind: type) -> dict[str, Any] | None:
         """For plugins: what `save_state` gave when this saveable `Service` was made, or None for any other."""

@@ -4,6 +4,5 @@ from ancon_interact._draggable import Draggable
 from ancon_interact._events import Drag, PointerEvent
 from ancon_interact._gestures import Gestures
 from ancon_interact._gizmo.gizmo import Gizmo
-from ancon_interact._plugin import InteractPlugin
 
-__all__ = ["Drag", "Draggable", "Gestures", "Gizmo", "InteractPlugin", "PointerEvent"]
+__all__ = ["Drag", "Draggable", "Gestures", "Gizmo", "PointerEvent"]

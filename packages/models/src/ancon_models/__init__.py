@@ -5,7 +5,7 @@ from ancon_models._animation.clip import Clip, Track
 from ancon_models._animation.layer import AnimationLayer
 from ancon_models._instance import ModelInstance
 from ancon_models._model import Model, ModelNode
-from ancon_models._plugin import ModelsPlugin, convert_model
+from ancon_models._plugin import convert_model
 
 __all__ = [
     "AnimationLayer",
@@ -14,7 +14,6 @@ __all__ = [
     "Model",
     "ModelInstance",
     "ModelNode",
-    "ModelsPlugin",
     "Track",
     "convert_model",
 ]

@@ -8,10 +8,8 @@ from ancon_physics._components.joint import Joint
 from ancon_physics._engine.snapshot import PhysicsSnapshot
 from ancon_physics._errors import PhysicsError, UnsupportedError
 from ancon_physics._physics import Physics
-from ancon_physics._plugin import PhysicsPlugin
 from ancon_physics._results import CastHit, CharacterMove, ColliderHit, CollisionFlags, RayHits
 from ancon_physics._settings import PhysicsSettings
-from ancon_physics.solver import Solver
 
 __all__ = [
     "BodyBatch",
@@ -24,11 +22,9 @@ __all__ = [
     "Joint",
     "Physics",
     "PhysicsError",
-    "PhysicsPlugin",
     "PhysicsSettings",
     "PhysicsSnapshot",
     "RayHits",
     "RigidBody",
-    "Solver",
     "UnsupportedError",
 ]

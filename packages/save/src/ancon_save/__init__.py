@@ -1,9 +1,8 @@
 """Save files, prefabs and snapshots."""
 
 from ancon_save._errors import SaveError
-from ancon_save._plugin import SavePlugin
 from ancon_save._prefab import Prefab
 from ancon_save._saves import Saves, SaveSettings, Snapshot
 from ancon_save._unsaved import Unsaved
 
-__all__ = ["Prefab", "SaveError", "SavePlugin", "SaveSettings", "Saves", "Snapshot", "Unsaved"]
+__all__ = ["Prefab", "SaveError", "SaveSettings", "Saves", "Snapshot", "Unsaved"]

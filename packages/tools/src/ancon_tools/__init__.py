@@ -1,5 +1,3 @@
 """The commands `ancon new`, `ancon doctor` and `ancon build`."""
 
-from ancon_tools._cli import ToolsPlugin
-
-__all__ = ["ToolsPlugin"]
+__all__: list[str] = []

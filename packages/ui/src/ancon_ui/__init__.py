@@ -8,7 +8,6 @@ from ancon_ui._components.image import Image, Panel
 from ancon_ui._components.rect import RectTransform
 from ancon_ui._components.text import Text
 from ancon_ui._paint.painter import Painter
-from ancon_ui._plugin import UiPlugin
 from ancon_ui._text.font import Font
 from ancon_ui._theme import Theme
 from ancon_ui._widgets.button import Button, Toggle
@@ -35,7 +34,6 @@ __all__ = [
     "TextField",
     "Theme",
     "Toggle",
-    "UiPlugin",
     "Widget",
     "gui",
 ]

@@ -21,7 +21,7 @@ class Theme(Saveable):
     radius: float = 8.0
     """Of the corners of widgets. A panel's is twice this."""
     text: ColorLike = "#eef1f6"
-    """The sRGB colour of text. The rest are colours too."""
+    """The colour of text: in sRGB, as all a theme's colours are."""
     muted: ColorLike = "#8d97a8"
     """Placeholders, scroll bars, and the text of widgets that are not interactable."""
     panel: ColorLike = "#1d222b"

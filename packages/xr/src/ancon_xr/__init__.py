@@ -1,6 +1,5 @@
 """Headsets, controllers and hands, through OpenXR or a simulator."""
 
-from ancon_xr._plugin import XrPlugin
 from ancon_xr._rig.controller import XrController
 from ancon_xr._rig.hand import HandJoint, XrHand
 from ancon_xr._rig.head import XrHead
@@ -18,7 +17,6 @@ __all__ = [
     "XrHand",
     "XrHead",
     "XrOrigin",
-    "XrPlugin",
     "XrPose",
     "XrSettings",
     "XrSimulator",

@@ -61,7 +61,7 @@ class AudioClip(Asset):
 
     def __repr__(self) -> str:
         name = "" if self._path is None else f" {self._path!r}"
-        return f"<AudioClip{name}: {self.duration:.3f} s, {self._rate} Hz, {self._channels} ch>"
+        return f"<AudioClip{name}: {self.length_seconds:.3f} s, {self._rate} Hz, {self._channels} ch>"
 
     @property
     def path(self) -> str | None:
@@ -84,7 +84,7 @@ class AudioClip(Asset):
         return self._frames
 
     @property
-    def duration(self) -> float:
+    def length_seconds(self) -> float:
         """Its length in seconds."""
         return self._frames / self._rate
 

@@ -66,7 +66,7 @@ class Mixer:
             "bus": self.buses.find(bus)._index,
             "priority": check_priority(priority),
             "reach": reach,
-            "duration": clip.duration,
+            "duration": clip.length_seconds,
             "peak": clip._peak,
             "favoured": True,
         }

@@ -79,8 +79,12 @@ class Sound:
 
     @property
     def paused(self) -> bool:
-        """Whether `pause()` holds it. Its bus has a switch of its own."""
+        """Whether it is held where it is. Its bus has a switch of its own."""
         return bool(self._record["paused"])
+
+    @paused.setter
+    def paused(self, value: bool) -> None:
+        self._set("paused", check.flag(value, "paused"))
 
     @property
     def time(self) -> float:
@@ -124,17 +128,9 @@ class Sound:
     def loop(self, value: bool) -> None:
         self._set("loop", check.flag(value, "loop"))
 
-    def pause(self) -> None:
-        """Hold it where it is."""
-        self._set("paused", True)
-
-    def resume(self) -> None:
-        """Go on from where it was paused."""
-        self._set("paused", False)
-
     def seek(self, seconds: float) -> None:
         """Jump to `seconds` into the clip. Past the end, a loop wraps round and any other sound finishes."""
-        seconds, duration = check_seconds(seconds, "The time to seek"), self._clip.duration
+        seconds, duration = check_seconds(seconds, "The time to seek"), self._clip.length_seconds
         if self._remains is None:
             record = self._record
             record["time"] = seconds % duration if record["loop"] else min(seconds, duration)

@@ -66,7 +66,7 @@ class Device:
 
     def voice(self, clip: AudioClip, *, spatial: bool) -> Voice:
         voice: Voice
-        if clip.streamed or clip.duration > LONG:
+        if clip.streamed or clip.length_seconds > LONG:
             voice = StreamVoice(clip, spatial, self._ahead)
             self._streams += (voice,)
         else:

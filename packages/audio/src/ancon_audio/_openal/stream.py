@@ -50,7 +50,7 @@ class StreamVoice(Voice):
         if loop == self._loop:
             return True
         with self._lock:
-            if self._clip.duration - seconds <= (self._longest_queue + 1) * _PIECE:
+            if self._clip.length_seconds - seconds <= (self._longest_queue + 1) * _PIECE:
                 return False  # What follows the end may be in the queue already.
             self._loop = loop
             return True

@@ -94,7 +94,7 @@ class Input(InputFeed):
             self._events.append(self._forget_cursor)
 
     def drag(self, button: MouseButton = MouseButton.LEFT) -> vec2 | None:
-        """Pixels moved since `button` went down, up to the frame of its release. None until it moves 3."""
+        """Pixels moved since `button` went down, up to the frame of its release. None for under 3 pixels."""
         check.instance(button, "The button", MouseButton)
         seen = self._state.down(button) or button in self._state.frame.released
         return FrozenVec2(self._grips[button]) if seen and button in self._drags else None

@@ -21,10 +21,10 @@ class Loop:
         for name, phase, run in (
             ("input.snapshot", Phase.INPUT, lambda _: app.input._take_snapshot()),
             ("input.publish", Phase.INPUT, lambda _: app.input._publish(paused=app.time.scale == 0)),
-            ("behaviours.start", Phase.INPUT, lambda _: app.world._lifecycle.start_behaviours()),
+            ("behaviours.start", Phase.INPUT, lambda _: app.world._lifecycle.start_behaviours(self._handle)),
             ("behaviours.fixed_update", Phase.FIXED_UPDATE, self._behaviours("fixed_update", takes_dt=True)),
             ("behaviours.update", Phase.UPDATE, self._behaviours("update", takes_dt=True)),
-            ("behaviours.coroutines", Phase.UPDATE, app.world._coroutines.run),
+            ("behaviours.coroutines", Phase.UPDATE, lambda _: app.world._coroutines.run(self._handle)),
             ("behaviours.late_update", Phase.LATE_UPDATE, self._behaviours("late_update", takes_dt=True)),
             ("behaviours.render", Phase.RENDER, self._behaviours("render", takes_dt=False)),
             ("behaviours.post_render", Phase.RENDER, self._behaviours("post_render", takes_dt=False)),
@@ -104,7 +104,7 @@ class Loop:
         calls = lifecycle.call_lists[callback]
 
         def run(dt: float) -> None:
-            lifecycle.start_behaviours()
+            lifecycle.start_behaviours(self._handle)
             if not calls.idle:
                 calls.run(app.tracer, dt if takes_dt else None, self._handle)
 

@@ -10,7 +10,7 @@ _ROUNDING = 1e-6  # Seconds. Time this near a whole fixed step counts as one, so
 
 
 class Time:
-    """`app.time`. All values are in seconds."""
+    """`app.time`. Times are in seconds."""
 
     __slots__ = (
         "_delta",

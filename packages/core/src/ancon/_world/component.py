@@ -89,7 +89,7 @@ class Component(Saveable):
 
     if TYPE_CHECKING:  # At run time, annotations here would become fields of subclasses' type hints.
         entity: Entity
-        """What it is attached to. Like the next three, it cannot be used in `__init__`."""
+        """What it is attached to. Like `transform`, `world` and `app`, it cannot be used in `__init__`."""
         transform: Transform
         """Its entity's pose."""
         world: World

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Generator
 from typing import Self
 
-from ancon._errors import ArgumentError, StateError
+from ancon._errors import ArgumentError, ErrorHandler, StateError
 from ancon._loop.time import Time
 from ancon._math import check
 from ancon._world.calls import blame, each, guarded
@@ -86,7 +86,7 @@ class Coroutines:
         self._waiting = sorted((due - seconds * (at > ticket), at, *rest) for due, at, *rest in self._waiting)  # type: ignore[misc]
         each(Coroutine.stop, [entry[3] for entry in self._waiting if entry[3]._born > ticket])
 
-    def run(self, dt: float) -> None:
+    def run(self, on_error: ErrorHandler) -> None:
         """Resume those that are due, in the order in which they yielded."""
         due = []
         while self._waiting and self._waiting[0][0] <= self._time.elapsed + _SLACK:
@@ -97,8 +97,11 @@ class Coroutines:
                 entry = due.pop()
                 if entry[2] == self._time.frame:  # Every wait lasts until the next frame at least.
                     heapq.heappush(self._waiting, entry)
-                else:
+                    continue
+                try:
                     self._resume(entry[3])
+                except Exception as error:
+                    on_error(error)
         finally:
             for entry in due:
                 heapq.heappush(self._waiting, entry)

@@ -20,8 +20,8 @@ _T = TypeVar("_T")
 class Entity:
     """Made by `world.spawn`. Hashable, and never reused for another.
 
-    Once destroyed it is not `alive`, but can be read until it is freed at the end of the phase.
-    After that, everything but `alive`, `name` and `destroy` raises `DeadEntityError`.
+    Once destroyed it is not `alive`, but can be read until it is freed at the end of the phase,
+    or at once between frames. After that, everything but `alive`, `name` and `destroy` raises `DeadEntityError`.
     """
 
     __slots__ = (
@@ -166,6 +166,7 @@ class Entity:
         """
         world = self._world
         self._require_alive("given a parent")
+        keep_world = check.flag(keep_world, "keep_world")
         row = ROOT if parent is None else world._own(parent, f"The parent of {self.name!r}")._row
         if row == world._columns.parent[self._row]:
             return

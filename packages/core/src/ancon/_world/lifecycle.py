@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ancon._errors import ComponentError
+from ancon._errors import ComponentError, ErrorHandler
 from ancon._world.calls import CallList, call, each
 from ancon._world.component import ATTACHED, AWAKE, LEAVING, LIVE, SET_UP, STARTED, WAKING, Behaviour, Component
 from ancon._world.entity import Entity
@@ -176,7 +176,7 @@ class Lifecycle:
         entity._components += (component,)
         return kind
 
-    def start_behaviours(self) -> None:
+    def start_behaviours(self, on_error: ErrorHandler) -> None:
         """Start those that wait, and any that they bring into being."""
         while self._unstarted:
             for order in sorted(self._unstarted):
@@ -184,9 +184,11 @@ class Lifecycle:
                 if isinstance(behaviour, Behaviour):
                     behaviour._ancon_stage |= STARTED
                     self._schedule(behaviour)
-                    routine = call(behaviour, "start")
-                    if isinstance(routine, Generator):
-                        behaviour.start_coroutine(routine)
+                    try:
+                        if isinstance(routine := call(behaviour, "start"), Generator):
+                            behaviour.start_coroutine(routine)
+                    except Exception as error:
+                        on_error(error)
 
     # Switching on and off
 

@@ -59,7 +59,7 @@ class MeshTester(HitTester):
             return None
         side = 0 if look.material.double_sided else 1
         matrix = objects.matrices[slot].astype(float)  # By column, so points multiply it from the left.
-        if look.skinned or look.blended_shapes or not np.linalg.det(matrix[:3, :3]):
+        if look.skinned or look.has_blend_shapes or not np.linalg.det(matrix[:3, :3]):
             posed = Triangles(renderer.world_vertices(), look.mesh.indices, lasting=False)
             return posed.hit(origin, direction, reach, -side if objects.mirrored[slot] else side)
         inverse = np.linalg.inv(matrix[:3, :3])

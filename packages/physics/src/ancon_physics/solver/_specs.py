@@ -157,9 +157,9 @@ class JointSpec(NamedTuple):
     contacts_enabled: bool
     """Whether the two bodies still collide."""
     limits: tuple[float, float] | None
-    """About or along X, for revolute, prismatic and spherical joints."""
+    """Radians about or metres along X, for revolute, prismatic and spherical joints."""
     swing: float | None
-    """The greatest angle between a spherical joint's two X axes."""
+    """The most radians between a spherical joint's two X axes."""
     motor_speed: float | None
     """Radians or metres a second, or None for no motor."""
     motor_force: float

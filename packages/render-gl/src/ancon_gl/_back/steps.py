@@ -107,7 +107,7 @@ class Planner:
 def _step(look: Look, binding: Binding, arena: Arena, shadows: bool) -> Step | None:
     style, defines = binding.style, arena.defines
     defines = defines | {"ANCON_SKINNED"} if look.skinned else defines - _DEFORMING
-    if look.blended_shapes:
+    if look.has_blend_shapes:
         defines |= {"ANCON_BLEND_SHAPES"}
     if not shadows:
         return Step(binding, style, arena, defines | style.defines)

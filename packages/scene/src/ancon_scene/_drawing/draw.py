@@ -55,7 +55,7 @@ class MeshDraw(NamedTuple):
     tints: Floats
     """(n, 4) or (4,), in linear light."""
     layer: int
-    """The layer that they are on."""
+    """The number of their layer, as `Layers.index` gives it."""
     cast_shadows: bool
     """Whether they block light."""
     receive_shadows: bool

@@ -19,7 +19,7 @@ class Look(NamedTuple):
     """A plain white one for renderers that have none."""
     skinned: bool
     """Whether bones move it."""
-    blended_shapes: bool
+    has_blend_shapes: bool
     """Whether blend shapes move it."""
 
 
@@ -38,11 +38,11 @@ class Looks:
     def number(self, key: tuple[Mesh, Material | None, bool, bool]) -> int:
         number = self._numbers.get(key)
         if number is None:
-            mesh, material, skinned, blended_shapes = key
+            mesh, material, skinned, has_blend_shapes = key
             if material is None:
                 material = self._plain = self._plain or StandardMaterial()
             number = self._numbers[key] = self._free.pop() if self._free else len(self.by_number)
-            self.by_number[number] = Look(mesh, material, skinned, blended_shapes)
+            self.by_number[number] = Look(mesh, material, skinned, has_blend_shapes)
             self.version += 1
         return number
 

@@ -20,9 +20,9 @@ class Group(Element):
     __slots__ = ("_padding", "_spacing")
 
     spacing = Watched(length)
-    """Between one child and the next."""
+    """Canvas units between one child and the next."""
     padding = Watched(edges)
-    """Around them all: one number, (across, down), or (left, top, right, bottom)."""
+    """Canvas units around them all: one number, (across, down), or (left, top, right, bottom)."""
 
     def _join(self, node: Node) -> None:
         node.group = self

@@ -34,9 +34,9 @@ class Image(Drawable):
     color = Watched(rgba)
     """Multiplies the picture."""
     radius = Watched(length)
-    """With no picture, rounds its corners."""
+    """With no picture, rounds its corners by so many canvas units."""
     border = Watched(length)
-    """With no picture, makes it a frame of this thickness."""
+    """With no picture, makes it a frame so many canvas units thick."""
     slices = Watched(edges)
     """Nine-slice: the texels at the picture's left, top, right and bottom that do not stretch."""
     slice_scale = Watched(check.number, above=0)

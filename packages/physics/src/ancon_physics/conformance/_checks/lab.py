@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from ancon import App, Entity, Vec3Like
-from ancon_physics import Collider, Physics, PhysicsSettings, RigidBody, Solver, UnsupportedError
+from ancon_physics import Collider, Physics, PhysicsSettings, RigidBody, UnsupportedError
+from ancon_physics.solver import Solver
 
 _T = TypeVar("_T")
 G = 9.81
