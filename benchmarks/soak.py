@@ -107,9 +107,8 @@ def soak(frames, *, entities=10_000, solver="rapier", seed=1, cycle=2400, size=S
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_assets(folder)
-        plugins = [*PLUGINS, "physics-xpbd"] if solver == "xpbd" else PLUGINS
         settings = [PhysicsSettings(solver=solver, interpolate=True), SaveSettings(folder=folder / "saves")]
-        with App("Soak", headless=True, size=size, plugins=plugins, settings=settings, assets=folder, seed=seed) as app:
+        with App("Soak", headless=True, size=size, plugins=PLUGINS, settings=settings, assets=folder, seed=seed) as app:
             director = Director(app, entities, cycle, seed)
             app.add_system(director.play, Phase.UPDATE, name="soak", before="behaviours.update")
             # At one point of the cycle, so that like is compared with like.
