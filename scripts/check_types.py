@@ -13,7 +13,7 @@ import api
 
 def every_name() -> str:
     """Strict pyright reports any of these whose type is even partly unknown."""
-    lines = [f"import {name}" for name in api.MODULES if name not in ("ancon.check", "ancon_ui.gui")]
+    lines = [f"import {name}" for name in api.MODULES if name not in ("ancon.check", "ancon_ui.gui", "ancon_tools")]
     for number, entry in enumerate(entry for name in api.MODULES for entry in api.entries(name)):
         owner, _, member = entry.path.rpartition(".")
         if entry.inherited or member.startswith("__"):

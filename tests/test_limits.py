@@ -71,6 +71,7 @@ CONSTANTS = {
     "A file that is read whole": "ancon._assets.files:MAX_FILE_BYTES",
     "A file in a build's pak": "ancon_tools._builder.pak:MAX_ENTRY_BYTES",
     "A save, level or prefab": "ancon_save._files.document:MAX_BYTES",
+    "A shader's file": "ancon_scene._assets.shader:_MAX_BYTES",
     "A save's arrays, unpacked": "ancon_save._format.numbers:MAX_UNPACKED",
     "Entities in a save": "ancon_save._files.document:MAX_ENTITIES",
     "Values inside a saved value": "ancon_save._format.encoder:MAX_DEPTH",

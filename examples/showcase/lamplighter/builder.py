@@ -108,7 +108,8 @@ class Builder:
             hinge = Joint.revolute(plank, axis=RIGHT, anchor=-half)
             plank = self.world.spawn("Plank", model("plank"), body, hinge, position=at + turn * half, rotation=turn)
             at += turn * half * 2
-        body.entity.add(Joint.revolute(axis=RIGHT, anchor=half))
+        if plank:
+            plank.add(Joint.revolute(axis=RIGHT, anchor=half))
         for end, side in product((vec3(*start), at), (LEFT, RIGHT)):
             self.fixed(end + side + DOWN * 0.3, model("post"), scale=(0.8, 1.3, 0.8))
 

@@ -71,7 +71,7 @@ class Scenery(Behaviour):
         """On either hand, too far off to reach."""
         random = np.random.default_rng(2)
         for _ in range(46):
-            x, z = random.choice((-1, 1)) * random.uniform(36, 130), random.uniform(-230, 40)
+            x, z = int(random.choice((-1, 1))) * random.uniform(36, 130), random.uniform(-230, 40)
             width, height = random.uniform(4, abs(x) / 4), random.uniform(3, abs(x) / 5)
             for name, y, scale in (("rock", 0, (width, height, width)), ("turf", height + 0.3, (width, 1.5, width))):
                 self.world.spawn(model(name), parent=self.entity, position=(x, y, z), scale=scale)

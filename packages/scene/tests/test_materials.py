@@ -192,3 +192,8 @@ def test_an_array_that_is_longer_than_its_uniform_is_refused():
     material = Material(Shader("uniform vec2 few[2]; uniform float any[COUNT]; void main() {}"), {"any": range(99)})
     with pytest.raises(ShaderError, match="holds 2, and was given 3"):
         material["few"] = [(0, 0)] * 3
+
+
+def test_an_initialiser_may_nest_to_any_depth():
+    deep = "(" * 50_000 + "max(1, 2)" + ")" * 50_000
+    assert list(Shader(f"uniform float a = {deep}, b = 2; void main() {{}}").uniforms) == ["a", "b"]

@@ -149,3 +149,9 @@ def test_mistakes_with_cubemaps_targets_and_maps_are_explained(app, tmp_path):
     ):
         with pytest.raises(ArgumentError, match=words):
             make()
+
+
+def test_pillows_own_limit_on_pixels_does_not_apply_and_is_left_alone(monkeypatch):
+    Image.new("RGB", (8, 8)).save(stream := io.BytesIO(), "PNG")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 4)
+    assert (Texture.from_bytes(stream.getvalue()).size, Image.MAX_IMAGE_PIXELS) == ((8, 8), 4)

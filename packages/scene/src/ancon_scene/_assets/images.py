@@ -19,6 +19,8 @@ def decode(data: bytes, name: str) -> AnyArray:
         return _decode_radiance(data, name)
     from PIL import Image, UnidentifiedImageError  # Games with no image files skip this import.
 
+    # Pillow refuses twice this many pixels, and at its usual figure that would be fewer than the largest image has.
+    usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_SIDE**2 // 2
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             _check_size(*image.size, name)
@@ -30,9 +32,13 @@ def decode(data: bytes, name: str) -> AnyArray:
             return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
     except AssetError:
         raise
+    except Image.DecompressionBombError:
+        raise AssetError(f"The image {name!r} is too large: each side must be 1 to {MAX_SIDE}. Resize it.") from None
     except Exception as error:  # Pillow's decoders raise all kinds.
         reason = "its format is unknown" if isinstance(error, UnidentifiedImageError) else error
         raise AssetError(f"The image {name!r} cannot be read: {reason}. Save it again as PNG or JPEG.") from error
+    finally:
+        Image.MAX_IMAGE_PIXELS = usual
 
 
 def _check_size(width: int, height: int, name: str) -> None:

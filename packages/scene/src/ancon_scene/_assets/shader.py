@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from ancon import App, Asset, AssetFile, AssetNotFoundError, check
 from ancon_scene._errors import ShaderError
 
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|(\Z))", re.DOTALL)
 _INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"\s*')
 _UNIFORM = re.compile(
     r"\buniform\s+(?:layout\s*\([^)]*\)\s*)?(?:(?:lowp|mediump|highp)\s+)?(\w+)\b\s*(\[[^\]]*\])?\s*(\w[^;]*);"
@@ -17,6 +17,7 @@ _DECLARATOR = re.compile(r"\s*(\w+)\s*(\[[^\]]*\])?")
 _BUFFER = re.compile(r"\bbuffer\s+(\w+)\s*\{")
 _BLOCK = re.compile(r"(layout\s*\([^)]*\bbinding\b[^)]*\)\s*)?\buniform\s+(\w+)\s*\{")
 _MAX_INCLUDE_DEPTH = 32
+_MAX_BYTES = 2**22  # In one file: a hundred thousand lines, which no driver would compile soon.
 
 
 class SourceLine(NamedTuple):
@@ -107,7 +108,7 @@ class Shader(Asset):
 
 def _read(source: str | AssetFile, name: str) -> tuple[SourceLine, ...]:
     if isinstance(source, AssetFile):
-        lines = tuple(_lines(source.read_text(), source.path, source, {source}, 0))
+        lines = tuple(_lines(_text(source), source.path, source, {source}, 0))
         if not any(line.text.strip() for line in lines):
             raise ShaderError(f"{source.path} holds no code. Write the shader, or save the file again.")
         return lines
@@ -116,9 +117,22 @@ def _read(source: str | AssetFile, name: str) -> tuple[SourceLine, ...]:
     return tuple(_lines(source.removeprefix("\ufeff").replace("\r\n", "\n"), name, None, set(), 0))
 
 
+def _text(file: AssetFile) -> str:
+    with file.open() as stream:
+        if len(stream.read(_MAX_BYTES + 1)) > _MAX_BYTES:
+            raise ShaderError(f"{file.path} is past the limit of {_MAX_BYTES:,} bytes. Put its data in a buffer.")
+    return file.read_text()
+
+
 def _lines(text: str, name: str, file: AssetFile | None, seen: set[AssetFile], depth: int) -> Iterator[SourceLine]:
+    def blank(comment: re.Match[str]) -> str:
+        if comment[1] is not None:
+            number = text.count("\n", 0, comment.start()) + 1
+            raise ShaderError(f"{name}, line {number}: this comment never ends. Close it with */.")
+        return " " + "\n" * comment[0].count("\n")
+
     # Drivers disagree on characters outside ASCII, even in comments, so none reaches them.
-    code = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text).replace("\xa0", " ")
+    code = _COMMENT.sub(blank, text).replace("\xa0", " ")
     for number, line in enumerate(code.split("\n"), 1):
         where = f"{name}, line {number}"
         if include := _INCLUDE.fullmatch(line):
@@ -132,7 +146,7 @@ def _lines(text: str, name: str, file: AssetFile | None, seen: set[AssetFile], d
                 raise ShaderError(f"{where}: {error}") from None
             if included not in seen:
                 seen.add(included)
-                yield from _lines(included.read_text(), included.path, included, seen, depth + 1)
+                yield from _lines(_text(included), included.path, included, seen, depth + 1)
         elif stray := re.search(r"[^\t\f\v -~]", line):
             raise ShaderError(f"{where}: GLSL has no character {stray[0]!r}. Retype it, or put it in a comment.")
         elif not re.match(r"\s*#\s*version\b", line):
@@ -141,9 +155,10 @@ def _lines(text: str, name: str, file: AssetFile | None, seen: set[AssetFile], d
 
 def _declarations(code: str) -> Iterator[tuple[str, Uniform]]:
     for kind, brackets, declarators in _UNIFORM.findall(code):
-        bare = declarators
-        while (shorter := re.sub(r"\([^()]*\)|\{[^{}]*\}", "", bare)) != bare:  # Commas in initialisers part nothing.
-            bare = shorter
+        depth, bare = 0, ""
+        for piece in re.split(r"([(){}])", declarators):  # Commas in initialisers part nothing.
+            depth += (piece in ("(", "{")) - (piece in (")", "}"))
+            bare += "" if depth else piece
         for declarator in filter(None, map(_DECLARATOR.match, bare.split(","))):
             size = (brackets or declarator[2] or "").strip("[] \t\n")
             length = int(size) if re.fullmatch(r"[1-9]\d{0,8}", size) else None
