@@ -170,6 +170,9 @@ class Director:
     def _gather(self):
         self.living = {tag: deque(self.world.find_all(tag=tag)) for tag in self.casts}
         self.canvas = self.world.single(Hud).entity
+        # A load copies what was made in code. Rocks live long, so each load would add a generation of copies.
+        look = self.world.single(Draggable).entity[MeshRenderer]
+        self.cube, self.paint = look.mesh, look.material
 
     def _stage(self):
         spawn = self.world.spawn
