@@ -148,8 +148,10 @@ def test_what_is_heard_is_the_sum_of_the_loudest_sounds_that_say_they_play(actio
                 sound.seek(round(sound.clip.length_seconds * number / 100, 2))
             elif action in ("mix", "step"):
                 (audio.mix if action == "mix" else app.step)(number / 100)
+            elif action == "stop":
+                sound.stop()
             else:
-                getattr(sound, action)()
+                sound.paused = action == "pause"
         audio.mix(0.015)  # Every end falls on a hundredth of a second, so none is near.
         playing = sorted((sound.volume for sound in sounds if sound.playing), reverse=True)
         assert audio.mix(0.001)[-1, 0] == pytest.approx(sum(playing[:3]), rel=1e-3, abs=1e-4)
