@@ -1,4 +1,4 @@
-"""Users' code passes strict mypy and pyright: a new game, a new plugin, the showcase, and a use of every public name."""
+"""Checks users' code with strict mypy and pyright: a new game and plugin, the showcase, and every public name."""
 
 import inspect
 import json
@@ -38,7 +38,9 @@ def main() -> int:
         (folder / "pyrightconfig.json").write_text(json.dumps({"include": paths, "typeCheckingMode": "strict"}))
         cache = f"--cache-dir={api.ROOT / '.mypy_cache'}"
         checks = (["mypy", "--strict", cache, *paths], ["pyright", "--pythonpath", sys.executable])
-        return max(subprocess.run([sys.executable, "-m", *words], cwd=folder, check=False).returncode for words in checks)
+        return max(
+            subprocess.run([sys.executable, "-m", *words], cwd=folder, check=False).returncode for words in checks
+        )
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def test_seeking_past_the_end_finishes_a_sound_and_wraps_a_loop(audio, signal):
 def test_interrupting_a_wave_at_its_peak_does_not_click(audio, signal, action):
     sound = audio.play(signal.tone(50, level=1))
     before = audio.mix(0.105)
-    getattr(sound, action)(*[0.515] * (action == "seek"))
+    {"stop": sound.stop, "pause": lambda: setattr(sound, "paused", True), "seek": lambda: sound.seek(0.515)}[action]()
     assert np.abs(np.diff(np.concatenate([before, audio.mix(0.1)]), axis=0)).max() < 0.05
 
 
@@ -128,8 +128,8 @@ def test_a_finished_handle_cannot_touch_the_sound_that_took_its_place(audio, sig
     old = audio.play(signal.tone())
     old.stop()
     audio.play(signal.tone())
-    old.volume, old.pitch, old.pan = 0, 2, 1
-    for action in (old.pause, old.stop, lambda: old.seek(0.9), lambda: old.fade(0, 0.01)):
+    old.volume, old.pitch, old.pan, old.paused = 0, 2, 1, True
+    for action in (old.stop, lambda: old.seek(0.9), lambda: old.fade(0, 0.01)):
         action()
     assert signal.level(audio.mix(0.5)) == pytest.approx([0.5, 0.5], rel=1e-3)
 

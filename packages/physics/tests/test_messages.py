@@ -138,7 +138,7 @@ def test_more_bodies_run_no_more_python(app, world, floor, listening):
     counts = []
     for row in range(2):
         parts = RigidBody.dynamic(Collider.cube(), can_sleep=False), *[Volume()] * listening
-        for z in (-2, 2):
+        for z in (-2, 0, 2):  # Enough that both counts take the paths for many.
             world.spawn_many(30, *parts, positions=[(x * 1.5 - 25, 0.5, z + row * 8) for x in range(30)])
         app.step(0.2)
         counts.append(python_calls(lambda: app.step(DT)))
