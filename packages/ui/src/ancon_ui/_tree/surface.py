@@ -75,7 +75,8 @@ class Surface:
     def paint(self) -> None:
         """Those that are out of sight wait until they come into it."""
         theme, supplies = self.canvas.theme, self._tree.supplies
-        for node in list(self._unpainted):
+        # In a set's order, glyphs would lie elsewhere in the atlas in each run, and their pixels would round otherwise.
+        for node in sorted(self._unpainted, key=lambda node: node.entity.row if node.entity.alive else 0):
             if node.hidden:
                 node.strokes, node.easel = [], (0, 0, -1, 1, False)
             elif not node.gone:
