@@ -209,17 +209,18 @@ def rebuilding(model: Model, app: App) -> Iterator[None]:
     yield
     app[Mixer].forget(model)
     for instance in instances:
-        layers = animators[instance]._layers if instance in animators else []
-        if instance in animators:
-            animators[instance]._unbind()
-            animators[instance]._first = None
+        animator = animators.get(instance)
+        layers = animator._layers if animator else []
+        if animator:
+            animator._unbind()
+            animator._first = None
         for component in instance._given:
             if component.attached:
                 component.entity.remove(component)
         instance._given = []
         instance._build(before)
-        if instance in animators:
+        if animator:
             root = states[instance]["root_motion"]
-            animators[instance].load_state(states[instance] | {"root_motion": root if root in model.nodes else None})
-            animators[instance]._layers = layers  # Scripts hold these.
+            animator.load_state(states[instance] | {"root_motion": root if root in model.nodes else None})
+            animator._layers = layers  # Scripts hold these.
         instance.on_attach()

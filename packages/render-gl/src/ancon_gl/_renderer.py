@@ -57,7 +57,7 @@ class Renderer:
         self._post = Post(gpu)
         self._palette, self._weights = Table(gl), Table(gl, GL.R32F)
         self._deformation = -1
-        msaa = (0 if gl.is_software else _DEFAULT_MSAA) if settings.msaa is None else settings.msaa
+        msaa = (0 if gl.info.software else _DEFAULT_MSAA) if settings.msaa is None else settings.msaa
         self._samples = min(msaa, gl.integer(GL.MAX_COLOR_TEXTURE_SAMPLES), gl.integer(GL.MAX_DEPTH_TEXTURE_SAMPLES))
         self._frame = Target(Image(gl, "srgb8", (1, 1)))
         self._frame_number = -1

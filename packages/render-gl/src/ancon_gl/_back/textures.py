@@ -111,7 +111,7 @@ class Textures:
     def _set_sampling(self, image: Image, texture: Texture | Cubemap | RenderTexture) -> None:
         shrunk = (_MIPMAP_FILTERS if image.levels > 1 else _FILTERS)[texture.min_filter]
         image.sample(shrunk, _FILTERS[texture.filter], _WRAPS[texture.wrap[0]], _WRAPS[texture.wrap[1]])
-        if not self._gl.is_software and b"GL_EXT_texture_filter_anisotropic" in self._gl.extensions:
+        if not self._gl.info.software and b"GL_EXT_texture_filter_anisotropic" in self._gl.extensions:
             smooth = image.levels > 1 and texture.filter == texture.min_filter == "linear"
             image.set(GL.TEXTURE_MAX_ANISOTROPY, _ANISOTROPY if smooth else 1)
 

@@ -41,10 +41,6 @@ class Gl:
         return GpuInfo(vendor, renderer, version, any(word in renderer.lower() for word in _SOFTWARE))
 
     @cached_property
-    def is_software(self) -> bool:
-        return self.info.software
-
-    @cached_property
     def extensions(self) -> frozenset[bytes]:
         return frozenset(self.GetStringi(GL.EXTENSIONS, i) for i in range(self.integer(GL.NUM_EXTENSIONS)))
 
