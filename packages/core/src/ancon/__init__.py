@@ -6,6 +6,7 @@ from ancon._app import App
 from ancon._assets.assets import Asset, Assets, LoadedAsset
 from ancon._assets.files import AssetFile
 from ancon._cli import Commands
+from ancon._columns import ColumnStore, column
 from ancon._errors import (
     AnconError,
     ArgumentError,
@@ -65,6 +66,7 @@ __all__ = [
     "Assets",
     "Behaviour",
     "Built",
+    "ColumnStore",
     "Commands",
     "Component",
     "ComponentError",
@@ -104,6 +106,7 @@ __all__ = [
     "Vec4Like",
     "World",
     "check",
+    "column",
     "deterministic",
     "disallow_multiple",
     "euler",
