@@ -55,3 +55,10 @@ def test_a_field_checks_freezes_and_reports():
     with pytest.raises(FrozenError):
         wind.way.x = 1
     assert (wind.way, wind.changes) == ((0, 0, 1), 1)
+
+
+@pytest.mark.parametrize(("convert", "count"), [(check.vec2, 2), (check.vec3, 3), (check.vec4, 4)])
+def test_a_huge_whole_number_in_a_vector_is_kept_or_refused_and_never_wrapped(convert, count):
+    assert convert((2**70,) * count, "It").x == 2.0**70
+    with pytest.raises(ArgumentError, match="finite numbers"):
+        convert([10**400] * count, "It")

@@ -8,13 +8,13 @@ import math
 import operator
 import reprlib
 from collections.abc import Callable, Collection, Mapping, Set
-from typing import Any, Generic, NoReturn, Self, TypeVar, cast, overload
+from typing import Any, Generic, NoReturn, Self, TypeVar, overload
 
 import numpy as np
 from pyglm import glm
 
 from ancon._errors import ArgumentError, suggest
-from ancon._math.frozen import FrozenVec3, freeze
+from ancon._math.frozen import FROZEN, FrozenVec2, FrozenVec3, FrozenVec4, freeze
 from ancon._math.types import AnyArray
 
 __all__ = [
@@ -37,7 +37,12 @@ __all__ = [
 ]
 
 _T = TypeVar("_T")
+_V = TypeVar("_V", glm.vec2, glm.vec3, glm.vec4)
 _FLOAT32_MAX = float(np.finfo(np.float32).max)  # Anything larger is infinite once it is stored.
+# Games call these checks thousands of times a frame, and `str | bytes` would make a new object in each call.
+_TEXT, _NUMBERS, _FLAGS = (str, bytes), (int, float, np.number), (int, np.bool_, np.integer)
+_UNORDERED = (*_TEXT, Set, Mapping)
+_GLM_INTEGERS = 2.0**31  # glm silently wraps a whole number that does not fit a C long.
 UNIT_TOLERANCE = 1e-5  # A squared length this near 1 is left alone, so a pose that is written back keeps its bits.
 
 
@@ -50,7 +55,7 @@ def number(
 ) -> float:
     """A finite float that is greater than `above`, and from `least` to `most`."""
     try:
-        result = math.nan if isinstance(value, str | bytes) else float(value)  # type: ignore[arg-type]
+        result = value if type(value) is float else math.nan if isinstance(value, _TEXT) else float(value)  # type: ignore[arg-type]
     except (TypeError, ValueError, OverflowError):
         result = math.nan
     if not (
@@ -81,7 +86,7 @@ def _limits(above: float | None, least: float | None, most: float | None) -> str
 
 def flag(value: object, what: str) -> bool:
     """True or False. Text and other objects are refused, since `"no"` would count as true."""
-    if not isinstance(value, int | np.bool_ | np.integer):
+    if not isinstance(value, _FLAGS):
         _refuse(what, "True or False", value)
     return bool(value)
 
@@ -112,7 +117,7 @@ def instance(value: object, what: str, kind: type[_T]) -> _T:
 
 def _numbers(value: Any, what: str, count: int, expected: str = "") -> list[float]:
     try:
-        if len(value) == count and not isinstance(value, str | bytes | Set | Mapping):
+        if len(value) == count and not isinstance(value, _UNORDERED):
             return [number(item, what) for item in value]
     except (TypeError, ValueError):
         pass
@@ -121,35 +126,37 @@ def _numbers(value: Any, what: str, count: int, expected: str = "") -> list[floa
 
 def vec2(value: object, what: str) -> glm.vec2:
     """A new vector from two finite numbers."""
-    return glm.vec2(*_numbers(value, what, 2))
+    return _vector(value, what, glm.vec2, FrozenVec2, 2)
 
 
 def vec3(value: object, what: str) -> glm.vec3:
     """A new vector from three finite numbers."""
     kind = type(value)
-    try:  # glm alone would stretch a number and cut a longer sequence.
-        if kind is glm.vec3 or kind is FrozenVec3:
-            result = +cast("glm.vec3", value)
-        elif kind is tuple:
-            x, y, z = cast("tuple[float, ...]", value)
-            result = glm.vec3(x, y, z)
-        else:
-            return glm.vec3(*_numbers(value, what, 3))
-        if glm.length2(result) < math.inf:
-            return result
-    except (TypeError, ValueError, OverflowError):
-        pass
-    return glm.vec3(*_numbers(value, what, 3))
+    if (kind is glm.vec3 or kind is FrozenVec3) and glm.length2(result := +value) < math.inf:  # type: ignore[operator]
+        return result  # type: ignore[no-any-return]
+    return _vector(value, what, glm.vec3, FrozenVec3, 3)
 
 
 def vec4(value: object, what: str) -> glm.vec4:
     """A new vector from four finite numbers."""
-    return glm.vec4(*_numbers(value, what, 4))
+    return _vector(value, what, glm.vec4, FrozenVec4, 4)
+
+
+def _vector(value: Any, what: str, make: Callable[..., _V], frozen: type, count: int) -> _V:
+    kind = type(value)
+    # glm alone would stretch a number and cut a longer sequence.
+    if (kind is tuple or kind is make or kind is frozen or kind is list) and len(value) == count:
+        try:
+            if math.hypot(*value) < _GLM_INTEGERS:
+                return make(*value)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    return make(*_numbers(value, what, count))
 
 
 def scale(value: object, what: str) -> glm.vec3:
     """A new vector from three finite numbers, or from one for all three axes."""
-    return glm.vec3(number(value, what)) if isinstance(value, int | float | np.number) else vec3(value, what)
+    return glm.vec3(number(value, what)) if isinstance(value, _NUMBERS) else vec3(value, what)
 
 
 def direction(value: object, what: str) -> glm.vec3:
@@ -163,8 +170,8 @@ def direction(value: object, what: str) -> glm.vec3:
 
 def quat(value: object, what: str) -> glm.quat:
     """A new unit quaternion from a `quat`, or from four numbers in the order w, x, y, z."""
-    if isinstance(value, glm.quat) and abs(glm.length(value) ** 2 - 1) < UNIT_TOLERANCE:
-        return glm.quat(value)
+    if isinstance(value, glm.quat) and abs(glm.length(copy := glm.quat(value)) ** 2 - 1) < UNIT_TOLERANCE:
+        return copy
     expected = "a quaternion (w, x, y, z) that is finite and not zero, such as euler(yaw=90)"
     if isinstance(value, glm.vec4):  # Its w comes last. And glm.rotate and glm.mix take a frozen quat for a vec4.
         _refuse(what, expected, value, " If a glm function made this from a rotation, give it quat(rotation).")
@@ -184,6 +191,10 @@ def mat4(value: object, what: str) -> glm.mat4:
 
 def array(value: object, what: str, shape: tuple[int | None, ...], dtype: type = np.float32) -> AnyArray:
     """A new contiguous array of finite numbers. In `shape`, None stands for any length."""
+    if type(value) is np.ndarray and value.dtype == dtype and _fits(value.shape, shape):
+        copy = value.copy()
+        if copy.dtype.kind in "iu" or np.count_nonzero(np.isfinite(copy)) == copy.size:
+            return copy
     expected = f"an array of shape {str(shape).replace('None', 'n')}"
     try:
         source = np.asarray(value)
@@ -194,7 +205,7 @@ def array(value: object, what: str, shape: tuple[int | None, ...], dtype: type =
     whole = issubclass(dtype, np.integer)
     if source.size and source.dtype.kind not in ("biu" if whole else "biuf"):
         _refuse(what, f"{expected} that holds {'whole numbers' if whole else 'numbers'}", value)
-    if source.ndim != len(shape) or any(want not in (None, got) for want, got in zip(shape, source.shape, strict=True)):
+    if not _fits(source.shape, shape):
         raise ArgumentError(f"{what} must be {expected}, but its shape is {source.shape}.")
     with np.errstate(over="ignore"):
         result: AnyArray = np.array(source, dtype, order="C")
@@ -203,6 +214,15 @@ def array(value: object, what: str, shape: tuple[int | None, ...], dtype: type =
         at = [int(index) for index in np.argwhere(~good)[0]]
         raise ArgumentError(f"{what} holds {source[tuple(at)]} at {at}, which is not a finite {result.dtype}.")
     return result
+
+
+def _fits(shape: tuple[int, ...], wanted: tuple[int | None, ...]) -> bool:
+    if len(shape) != len(wanted):
+        return False
+    for got, want in zip(shape, wanted, strict=True):  # noqa: SIM110  A generator costs four times as much.
+        if want is not None and want != got:
+            return False
+    return True
 
 
 def optional(convert: Callable[..., _T]) -> Callable[..., _T | None]:
@@ -234,6 +254,10 @@ class Field(Generic[_T]):
         return self if holder is None else getattr(holder, self._slot)
 
     def __set__(self, holder: object, value: object) -> None:
-        setattr(holder, self._slot, freeze(self._convert(value, self._what, **self._limits)))
+        limits = self._limits
+        value = self._convert(value, self._what, **limits) if limits else self._convert(value, self._what)
+        if type(value) in FROZEN or isinstance(value, np.ndarray):
+            value = freeze(value)  # type: ignore[type-var]
+        setattr(holder, self._slot, value)
         if self._then is not None:
             getattr(holder, self._then)()

@@ -94,10 +94,10 @@ def _copy_on_write(operator: str) -> Any:
 for _operator in _OPERATORS:
     setattr(FrozenArray, f"__i{_operator}__", _copy_on_write(_operator))
 
-_FROZEN: dict[type, Any] = {vec2: FrozenVec2, vec3: FrozenVec3, vec4: FrozenVec4, quat: FrozenQuat, mat4: FrozenMat4}
+FROZEN: dict[type, Any] = {vec2: FrozenVec2, vec3: FrozenVec3, vec4: FrozenVec4, quat: FrozenQuat, mat4: FrozenMat4}
 
 # PyGLM's own deep copy never frees the original, and a snapshot makes one of every vector in the world.
-getattr(copy, "_deepcopy_dispatch", {}).update(dict.fromkeys(_FROZEN, lambda value, _: type(value)(value)))
+getattr(copy, "_deepcopy_dispatch", {}).update(dict.fromkeys(FROZEN, lambda value, _: type(value)(value)))
 
 
 def freeze(value: _T) -> _T:
@@ -106,13 +106,13 @@ def freeze(value: _T) -> _T:
         view = value.view(FrozenArray)
         view.setflags(write=False)
         return cast("_T", view)
-    frozen = _FROZEN.get(type(value))
+    frozen = FROZEN.get(type(value))
     return value if frozen is None else cast("_T", frozen(value))
 
 
 def _unpickle(name: str, parts: tuple[Any, ...]) -> Any:
     """PyGLM's own pickles import it by a name that it has deprecated."""
-    return next(frozen(*parts) for base, frozen in _FROZEN.items() if base.__name__ == name)
+    return next(frozen(*parts) for base, frozen in FROZEN.items() if base.__name__ == name)
 
 
 ZERO: vec3 = FrozenVec3(0, 0, 0)

@@ -9,14 +9,18 @@ from pyglm.glm import quat, vec3
 from ancon._math import check
 from ancon._math.types import Floats
 
+_X, _Y, _Z = vec3(1, 0, 0), vec3(0, 1, 0), vec3(0, 0, 1)
+_RADIANS = math.pi / 180
+
 
 def euler(pitch: float = 0.0, yaw: float = 0.0, roll: float = 0.0) -> quat:
     """The rotation of a head that turns left by `yaw`, looks up by `pitch`, then tilts left by `roll` degrees."""
-    return (
-        glm.angleAxis(math.radians(check.number(yaw, "yaw")), vec3(0, 1, 0))
-        * glm.angleAxis(math.radians(check.number(pitch, "pitch")), vec3(1, 0, 0))
-        * glm.angleAxis(math.radians(check.number(roll, "roll")), vec3(0, 0, 1))
-    )
+    rotation = glm.angleAxis(check.number(yaw, "yaw") * _RADIANS, _Y)
+    if pitch := check.number(pitch, "pitch"):
+        rotation *= glm.angleAxis(pitch * _RADIANS, _X)
+    if roll := check.number(roll, "roll"):
+        rotation *= glm.angleAxis(roll * _RADIANS, _Z)
+    return rotation
 
 
 def looking_along(forward: vec3, up: vec3) -> quat:
