@@ -5,6 +5,7 @@ from ancon_scene._assets.mesh import BlendShape, Bounds, Mesh
 from ancon_scene._assets.shader import Shader, SourceLine, Uniform
 from ancon_scene._assets.skin import Skin
 from ancon_scene._assets.texture import ColorFormat, Cubemap, DepthTexture, RenderTexture, Texture, TextureMap
+from ancon_scene._assets.watching import AssetWatcher
 from ancon_scene._color import ColorLike, rgba, to_linear, to_srgb
 from ancon_scene._components.camera import Camera
 from ancon_scene._components.fly import FreeFly
@@ -27,6 +28,7 @@ from ancon_scene._tables.scene import LightTable, Scene
 from ancon_scene._view import Ray, View
 
 __all__ = [
+    "AssetWatcher",
     "BitmapFont",
     "BlendShape",
     "Bloom",

@@ -11,6 +11,7 @@ import numpy as np
 from ancon import AnconError, AnyArray, ArgumentError, Asset, check, freeze, suggest
 from ancon_scene._assets.shader import Shader, Uniform
 from ancon_scene._assets.texture import Cubemap, DepthTexture, RenderTexture, Texture, TextureMap
+from ancon_scene._assets.watching import tell_watchers
 from ancon_scene._color import ColorLike, rgb, rgba
 from ancon_scene._errors import ShaderError
 
@@ -47,6 +48,7 @@ class StorageBuffer(Asset):
         _check_scalars(check.instance(data, "A storage buffer's data", np.ndarray).dtype)
         self._data = freeze(np.array(data, order="C"))
         self._version += 1
+        tell_watchers(self)
 
 
 def _check_scalars(dtype: np.dtype[Any]) -> None:
@@ -162,6 +164,7 @@ class Material(Asset):
 
     def _touch(self) -> None:
         self._version += 1
+        tell_watchers(self)
 
 
 def _uniform_value(value: object, uniform: Uniform, what: str) -> Any:

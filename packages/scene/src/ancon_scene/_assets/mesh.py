@@ -8,6 +8,7 @@ import numpy as np
 
 from ancon import AnyArray, ArgumentError, ArrayLike, Asset, Floats, check, freeze, vec3
 from ancon_scene._assets import primitives
+from ancon_scene._assets.watching import tell_watchers
 from ancon_scene._color import rgba_rows
 
 Topology: TypeAlias = Literal["triangles", "lines", "points"]
@@ -110,6 +111,7 @@ class Mesh(Asset):
         self._arrays = {name: freeze(array) for name, array in merged.items()}
         self._derived: dict[str, Any] = {}
         self._version += 1
+        tell_watchers(self)
 
     def _checked(self, name: str, values: Any) -> AnyArray:
         what = f"The {name} of the mesh {self.name!r}"

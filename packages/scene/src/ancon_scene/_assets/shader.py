@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 from ancon import App, Asset, AssetFile, AssetNotFoundError, check
+from ancon_scene._assets.watching import tell_watchers
 from ancon_scene._errors import ShaderError
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|(\Z))", re.DOTALL)
@@ -80,6 +81,7 @@ class Shader(Asset):
     def reload(self, fresh: Self, app: App) -> None:
         self._fragment, self._vertex, self._uniforms = fresh._fragment, fresh._vertex, fresh._uniforms
         self._version += 1
+        tell_watchers(self)
 
     def save_state(self) -> dict[str, Any]:
         fragment, vertex = (stage and "\n".join(line.text for line in stage) for stage in (self.fragment, self.vertex))

@@ -21,6 +21,7 @@ from ancon import (
     freeze,
 )
 from ancon_scene._assets.images import MAX_SIDE, decode
+from ancon_scene._assets.watching import tell_watchers
 
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
 Filter: TypeAlias = Literal["linear", "nearest"]
@@ -95,6 +96,7 @@ class Sampled(Asset):
 
     def _touch(self) -> None:
         self._version += 1
+        tell_watchers(self)
 
 
 class Texture(Sampled):
