@@ -44,6 +44,7 @@ class AudioSource(Component):
         "_pitch",
         "_play_on_start",
         "_priority",
+        "_prune_at",
         "_resume_at",
         "_rolloff",
         "_sound",
@@ -97,7 +98,8 @@ class AudioSource(Component):
         doppler: float = 1.0,
     ) -> None:
         self._sound: Sound | None = None
-        self._sounds: tuple[Sound, ...] = ()  # All that it began and that may still be playing.
+        self._sounds: list[Sound] = []  # All that it began and that may still be playing.
+        self._prune_at = 0  # The length at which finished ones are next dropped from that.
         self._resume_at: float | None = None  # Seconds into the clip that it was playing when it was saved.
         self._distances = check_distances(min_distance, max_distance)
         self.clip, self.bus, self.priority = clip, bus, priority
@@ -208,7 +210,7 @@ class AudioSource(Component):
 
     def on_disable(self) -> None:
         self.stop()
-        self._sounds = ()
+        self._sounds = []
 
     def _start(self) -> None:
         start, self._resume_at = self._resume_at, None
@@ -223,7 +225,10 @@ class AudioSource(Component):
                 "For a sound that outlives its entity, use app[Audio].play_at()."
             )
         sound = audio.play(clip, volume, pitch=pitch, pan=self.pan, start=start, loop=loop, fade=fade)
-        self._sounds = (*(other for other in self._sounds if other._remains is None), sound)
+        if len(self._sounds) >= self._prune_at:  # Not at each shot, which would cost more the more are playing.
+            self._sounds = [other for other in self._sounds if other._remains is None]
+            self._prune_at = 2 * len(self._sounds)
+        self._sounds.append(sound)
         self._route(sound)
         return sound
 

@@ -74,8 +74,9 @@ class Mixer:
         record = sound._record
         for name, value in fields.items():
             record[name] = value
-        record["level"][VOLUME] = volume
-        self.table.ramp(record, ENVELOPE, 1, fade)
+        record["level"] = volume, not fade
+        if fade:
+            self.table.ramp(record, ENVELOPE, 1, fade)
         if start:
             sound.seek(start)
         return sound

@@ -1,10 +1,10 @@
 """Every sound that is playing, as one record each in an array."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from ancon import AnyArray
+from ancon import AnyArray, ColumnStore, column
 
 if TYPE_CHECKING:
     from ancon_audio._mixing.sound import Sound
@@ -50,27 +50,29 @@ RECORD = np.dtype(
 )
 
 
-class SoundTable:
+class SoundTable(ColumnStore["Sound"]):
     """Dense, so that each pass is over one slice. A sound's slot changes when another ends."""
 
+    # One column of records, since sounds come and go by the hundred, and each column adds to what that costs.
+    _storage: AnyArray = column(RECORD)
+
     def __init__(self) -> None:
-        self.sounds: list[Sound] = []
+        super().__init__()
         self.stale = False  # Something was set, so `gain`, `speed` and `direction` are out of date.
-        self._storage = np.zeros(16, RECORD)
-        self.records: AnyArray = self._storage[:0]
         self._started = 0
         self._ramping = False
+
+    def on_resize(self) -> None:
+        self.records: AnyArray = self._storage[: self.count]
+        self.sounds = cast("list[Sound]", self.owners)  # With no gaps, none is None.
 
     def touch(self) -> None:
         self.stale = True
 
     def add(self, sound: "Sound") -> int:
         """Give `sound` a blank record, and return its slot."""
-        slot = len(self.sounds)
-        if slot == len(self._storage):
-            self._storage = np.concatenate((self._storage, np.zeros(slot, RECORD)))
-        self.sounds.append(sound)
-        self.records = self._storage[: slot + 1]
+        slot = self.add_row(sound)
+        self.records = self._storage[: self.count]
         self._started += 1
         self.records[slot]["serial"] = self._started
         self.stale = True
@@ -78,15 +80,12 @@ class SoundTable:
 
     def remove(self, sound: "Sound") -> None:
         """End `sound`. It keeps a copy of its record, so its handle can still be read."""
-        raw = self._storage.view(np.uint8).reshape(len(self._storage), -1)  # Records copy slowly, field by field.
-        slot, last = sound._slot, self.sounds.pop()
-        sound._remains = raw[slot].copy().view(RECORD)[0]
-        if last is not sound:
-            raw[slot] = raw[last._slot]
-            self.sounds[slot] = last
-            last._slot = slot
-        raw[len(self.sounds)] = 0
-        self.records = self._storage[: len(self.sounds)]
+        slot = sound._slot
+        # As bytes, since records copy slowly, field by field.
+        sound._remains = np.frombuffer(bytearray(self.records[slot].tobytes()), RECORD)[0]
+        if (moved := self.swap_remove(slot)) is not None:
+            moved._slot = slot
+        self.records = self._storage[: self.count]
         self.stale = True
 
     def ramp(self, record: np.void, which: int, target: float, seconds: float) -> None:
