@@ -36,6 +36,17 @@ def test_what_is_required_is_added_and_nothing_else_is_imported(install):
     assert first.plugins["wind"] is not second.plugins["wind"]
 
 
+def test_what_a_plugin_provides_stands_for_its_name(install, plugin, script):
+    install("broken", source="1 / 0"), install("gl", "provides = ('renderer',)")
+    install("metal", "provides = ('renderer',)"), install("hud", "requires = ('renderer',)")
+    assert list(App(plugins=["renderer"]).plugins) == ["gl"]
+    assert list(App(plugins=["renderer", "hud", "metal"]).plugins) == ["metal", "hud"]
+    assert list(App(plugins=[plugin("a", after=("renderer",)), "metal"]).plugins) == ["metal", "a"]
+    assert App(plugins=["metal"]).world.spawn(script(plugin="renderer")).alive
+    with pytest.raises(PluginError, match="needs the plugin 'sound'"):
+        App(plugins=["sound"])
+
+
 def test_with_no_list_all_that_are_installed_load(install, game):
     install("wind"), install("air")
     (game / "pyproject.toml").write_text("[project]\nname = 'game'\n")

@@ -20,6 +20,9 @@ from ancon._errors import (
     StateError,
     suggest,
 )
+from ancon._files.atomic import atomic_replace, atomic_write
+from ancon._files.pyproject import PyProject
+from ancon._files.text import decode_text
 from ancon._input.controls import GamepadAxis, GamepadButton, Key, MouseButton
 from ancon._input.gamepad import Gamepad
 from ancon._input.input import Input
@@ -40,6 +43,8 @@ from ancon._transforms.table import TransformTable
 from ancon._transforms.transform import Transform
 from ancon._world.component import Behaviour, Built, Component, deterministic, disallow_multiple, require
 from ancon._world.coroutines import Coroutine
+from ancon._world.dispatcher import Dispatcher
+from ancon._world.engine_hooks import engine_hook
 from ancon._world.entity import Entity
 from ancon._world.layers import LayerMask, Layers, LayersLike
 from ancon._world.rewind import Mark
@@ -72,6 +77,7 @@ __all__ = [
     "ComponentError",
     "Coroutine",
     "DeadEntityError",
+    "Dispatcher",
     "Entity",
     "Floats",
     "FrameSource",
@@ -91,6 +97,7 @@ __all__ = [
     "Phase",
     "Plugin",
     "PluginError",
+    "PyProject",
     "QuatLike",
     "Rows",
     "Saveable",
@@ -105,10 +112,14 @@ __all__ = [
     "Vec3Like",
     "Vec4Like",
     "World",
+    "atomic_replace",
+    "atomic_write",
     "check",
     "column",
+    "decode_text",
     "deterministic",
     "disallow_multiple",
+    "engine_hook",
     "euler",
     "freeze",
     "hookimpl",

@@ -26,6 +26,7 @@ from ancon._plugins.host import Host
 from ancon._plugins.loading import Catalogue, resolve
 from ancon._plugins.plugin import Plugin
 from ancon._services import Services
+from ancon._world.dispatcher import Dispatcher
 from ancon._world.world import World
 
 _T = TypeVar("_T")
@@ -80,6 +81,8 @@ class App:
         """The frame's keys, mouse, gamepads, actions and axes."""
         self.assets = Assets(self, asset_homes(assets), [Path(p.assets) for p in self._plugins.values() if p.assets])
         """Finds and loads files."""
+        self.dispatcher = Dispatcher(self)
+        """For plugins: delivers messages and callbacks to the game's code."""
         self.world = World(self)
         """The entities."""
         self.stats: dict[str, float] = {}

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ancon._errors import ArgumentError, PluginError, suggest
+from ancon._errors import ArgumentError
+from ancon._files.pyproject import PyProject
 
 
 @dataclass(frozen=True)
@@ -54,22 +55,4 @@ def listed_plugins(folder: Path | None) -> list[str] | None:
     """`[tool.ancon] plugins` from the nearest pyproject.toml at or above `folder`, if it has that."""
     candidates = (parent / "pyproject.toml" for parent in ((folder, *folder.parents) if folder else ()))
     path = next((candidate for candidate in candidates if candidate.is_file()), None)
-    if path is None:
-        return None
-    import tomllib  # Apps that name their plugins skip this import.
-
-    try:
-        data = path.read_bytes()
-        encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        tools = tomllib.loads(data.decode(encoding, "replace")).get("tool")
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise PluginError(f"The game's plugins cannot be read from {path}: {error}. Correct that file.") from None
-    table = tools.get("ancon", {}) if isinstance(tools, dict) else {}
-    if not isinstance(table, dict):
-        raise PluginError(f"tool.ancon in {path} must be a table. Write [tool.ancon], and plugins = [...] below it.")
-    plugins = table.get("plugins")
-    if plugins is None and (slip := next((key for key in table if suggest(key, ["plugins"])), None)):
-        raise PluginError(f"[tool.ancon] in {path} has {slip!r}, which nothing reads. Did you mean 'plugins'?")
-    if plugins is not None and not (isinstance(plugins, list) and all(isinstance(name, str) for name in plugins)):
-        raise PluginError(f'[tool.ancon] plugins in {path} must be a list of names, as ["render-gl"], not {plugins!r}.')
-    return plugins
+    return None if path is None else PyProject(path).plugins

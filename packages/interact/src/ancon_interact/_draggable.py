@@ -1,6 +1,6 @@
 """The commonest use of a drag."""
 
-from ancon import Behaviour, Vec3Like, check
+from ancon import Behaviour, Vec3Like, check, engine_hook
 from ancon_interact._events import Drag, PointerEvent
 
 
@@ -36,5 +36,6 @@ class Draggable(Behaviour):
         if event.drag is self._drag:
             self._drag = None
 
+    @engine_hook
     def on_disable(self) -> None:
         self._drag = None

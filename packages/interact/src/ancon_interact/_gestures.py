@@ -43,6 +43,7 @@ class Gestures:
         self._scene = app[Scene]
         self._tracks: dict[int, _Track] = {}  # By the pointer's id.
         self._events: list[PointerEvent] = []
+        self._dispatcher = app.dispatcher
 
     @property
     def events(self) -> Sequence[PointerEvent]:
@@ -109,11 +110,9 @@ class Gestures:
     def _release(self, track: _Track, *, may_click: bool) -> None:
         press, dragged, track.press = track.press, track.drag is not None, None
         assert press is not None
-        try:
-            if dragged:
-                self._tell("drag_end", track, press)
-        finally:
-            track.drag = None
+        if dragged:
+            self._tell("drag_end", track, press)
+        track.drag = None
         over = track.hover if track.hover and track.hover.target is press.target else None
         self._tell("up", track, over or press)
         if over and may_click and not dragged:
@@ -128,8 +127,7 @@ class Gestures:
             *(hit.normal, ray or track.ray or contact.aim.ray, freeze(delta), drag),
         )
         self._events.append(event)
-        if contact.target.alive:
-            contact.target.send(MESSAGES[kind], event)
+        self._dispatcher.send(contact.target, MESSAGES[kind], event)
 
 
 def _usable(entity: Entity) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from ancon._errors import AssetError
+from ancon._files.text import decode_text
 
 if TYPE_CHECKING:
     from ancon._assets.assets import Assets
@@ -72,12 +73,7 @@ class AssetFile:
 
     def read_text(self) -> str:
         """The whole file as text with plain newlines: UTF-8, or UTF-16 with its mark, or else Windows-1252."""
-        data = self.read()
-        try:
-            text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        return decode_text(self.read()).replace("\r\n", "\n").replace("\r", "\n")
 
     def sibling(self, relative: str) -> "AssetFile":
         """The file that this one refers to as `relative`, such as `../textures/wood.png`."""

@@ -17,7 +17,7 @@ class Loop:
         self.schedule = Schedule()
         self.phase: Phase | None = None
         self._app = app
-        self._passed_on: BaseException | None = None  # What `on_error` itself raised.
+        self._handle = app.dispatcher._handle
         for name, phase, run in (
             ("input.snapshot", Phase.INPUT, lambda _: app.input._take_snapshot()),
             ("input.publish", Phase.INPUT, lambda _: app.input._publish(paused=app.time.scale == 0)),
@@ -38,8 +38,9 @@ class Loop:
         if self.phase is not None or app.world._lifecycle.busy:
             raise StateError("A frame cannot be run from inside another, or from a callback. Wait in a coroutine.")
         time._begin_frame(dt)
+        app.dispatcher._in_frame = True
         try:
-            with app.scope("frame"):
+            with app.scope("frame"), app.dispatcher:
                 self._run_phase(Phase.INPUT, time.delta)
                 self._run_fixed_steps(most_fixed_steps)
                 self._run_phase(Phase.UPDATE, time.delta)
@@ -48,7 +49,8 @@ class Loop:
                     self._run_phase(Phase.RENDER, time.delta)
                     self._run_phase(Phase.GUI, time.delta)
         finally:
-            self.phase = self._passed_on = None
+            self.phase, app.dispatcher._in_frame = None, False
+            app.dispatcher._passed_on.clear()
         app.stats["entities"] = app.world.entity_count
 
     def _run_fixed_steps(self, most: float) -> None:
@@ -68,7 +70,7 @@ class Loop:
     def _run_phase(self, phase: Phase, dt: float) -> None:
         app, schedule = self._app, self.schedule
         self.phase = phase
-        systems = schedule.by_phase[phase]
+        systems, held = schedule.by_phase[phase], app.dispatcher._held[-1]
         with app.scope(phase._value_), app.world._lifecycle:
             for system in systems:
                 if systems is not schedule.by_phase[phase] and system not in schedule:
@@ -83,21 +85,13 @@ class Loop:
                     if not system.name.startswith("behaviours."):  # Those name the behaviour.
                         error.add_note(f"Raised in the system {system.name!r}.")
                     self._handle(error)
+                if held:  # A message's receiver raised, and no handler took the error.
+                    raise held[0]
             if app.on_error is not None:  # The block's end frees the destroyed, but would go past the handler.
                 try:
                     app.world._lifecycle.free_doomed()
                 except Exception as error:
                     self._handle(error)
-
-    def _handle(self, error: Exception) -> None:
-        handler = self._app.on_error
-        if handler is None or error is self._passed_on:
-            raise  # It is called while `error` is handled, whose traceback this keeps short.
-        try:
-            handler(error)
-        except Exception as raised:
-            self._passed_on = raised
-            raise
 
     def _behaviours(self, callback: str, *, takes_dt: bool) -> Callable[[float], None]:
         app, lifecycle = self._app, self._app.world._lifecycle

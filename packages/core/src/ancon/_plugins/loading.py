@@ -1,12 +1,13 @@
 """From names to plugin objects, checked and in order."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ancon._errors import PluginError, suggest
 from ancon._ordering import in_order
-from ancon._plugins.plugin import API_VERSION, Plugin
+from ancon._plugins.plugin import API_VERSION, Plugin, providers
 
 if TYPE_CHECKING:
     from importlib_metadata import EntryPoint
@@ -29,6 +30,8 @@ class Catalogue:
     def make(self, name: str, wanted_by: str = "This game") -> Plugin:
         entries = self.entries.get(name)
         if not entries:
+            if provider := next((plugin for plugin in self._loadable() if name in plugin.provides), None):
+                return provider
             raise PluginError(
                 f"{wanted_by} needs the plugin {name!r}, which is not installed. Install its package, which for "
                 f"Ancon's own is ancon-{name}. Installed: {', '.join(self.entries) or 'none'}."
@@ -48,6 +51,11 @@ class Catalogue:
                 f"{package(entry)} publishes the plugin {plugin.name!r} as {name!r}. Make the names agree."
             )
         return checked(plugin)
+
+    def _loadable(self) -> Iterator[Plugin]:
+        for name in self.entries:
+            with suppress(PluginError):
+                yield self.make(name)
 
 
 def package(entry: "EntryPoint") -> str:
@@ -69,7 +77,7 @@ def checked(plugin: object) -> Plugin:
             f"The plugin {plugin.name!r} was written for plugin API {api!r}, and ancon-core has API {API_VERSION}. "
             f"Upgrade {'ancon-core' if newer else 'the plugin'}."
         )
-    for field, kind in (("requires", str), ("after", str), ("messages", str), ("hookspecs", type)):
+    for field, kind in (("requires", str), ("after", str), ("provides", str), ("messages", str), ("hookspecs", type)):
         items = getattr(plugin, field)
         if isinstance(items, kind):
             raise PluginError(f"{cls}.{field} must be a tuple. Write ({getattr(items, '__name__', repr(items))},).")
@@ -87,14 +95,15 @@ def resolve(wanted: Iterable[str | Plugin], catalogue: Catalogue) -> dict[str, P
     for plugin in (checked(item) for item in wanted if not isinstance(item, str)):
         if chosen.setdefault(plugin.name, plugin) is not plugin:
             raise PluginError(f"Two of the plugins given are named {plugin.name!r}. Keep one.")
-    for name in wanted:
-        if isinstance(name, str) and name not in chosen:
-            chosen[name] = catalogue.make(name)
-    unchecked = list(chosen.values())
-    for plugin in unchecked:
-        for name in plugin.requires:
-            if name not in chosen:
-                chosen[name] = catalogue.make(name, f"The plugin {plugin.name!r}")
-                unchecked.append(chosen[name])
-    waits_for = {name: [*chosen[name].requires, *chosen[name].after] for name in sorted(chosen)}
+    # Names come before what plugins provide, since a plugin that is named may be the provider.
+    needs = [(name, "This game") for name in wanted if isinstance(name, str)]
+    needs += [(name, f"The plugin {plugin.name!r}") for plugin in chosen.values() for name in plugin.requires]
+    while needs := [need for need in needs if not providers(need[0], chosen)]:
+        plugin = catalogue.make(*next((need for need in needs if need[0] in catalogue.entries), needs[0]))
+        chosen[plugin.name] = plugin
+        needs += [(name, f"The plugin {plugin.name!r}") for name in plugin.requires]
+    waits_for = {
+        name: [other for word in (*plugin.requires, *plugin.after) for other in providers(word, chosen)]
+        for name, plugin in sorted(chosen.items())
+    }
     return {name: chosen[name] for name in in_order(waits_for, "plugins", PluginError)}

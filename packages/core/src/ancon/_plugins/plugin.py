@@ -1,6 +1,6 @@
 """The base class of plugins, and the hooks that core offers them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,12 +33,19 @@ class Plugin:
     """Plugins that are loaded with it, and set up before it."""
     after: Sequence[str] = ()
     """Plugins that are set up before it, if they are loaded at all."""
+    provides: Sequence[str] = ()
+    """What it does that another plugin could do instead, such as "renderer". Such a word can stand for its name."""
     hookspecs: Sequence[type] = ()
     """Classes of `@hookspec` methods that it offers to other plugins. Call them through `app.hooks`."""
     assets: Path | None = None
     """A folder of its files, which `app.assets` searches after the game's. A build merges them into the pak."""
     messages: Sequence[str] = ()
-    """Methods that it calls with `entity.send`, so that a behaviour that misspells one is warned."""
+    """Methods that it calls with `app.dispatcher.send`, so that a behaviour that misspells one is warned."""
+
+
+def providers(name: str, plugins: Mapping[str, Plugin]) -> list[str]:
+    """The names of those of `plugins` that `name` stands for."""
+    return [name] if name in plugins else [plugin.name for plugin in plugins.values() if name in plugin.provides]
 
 
 class Hooks:

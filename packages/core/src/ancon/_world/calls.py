@@ -1,7 +1,7 @@
 """Calling into components: one at a time, and a whole phase's worth in attach order."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import compress, groupby, islice
 from types import MethodType
 from typing import Any
@@ -34,6 +34,8 @@ def call(component: Component, name: str, *args: object) -> Any:
     try:
         if not callable(method):
             return _skip_field(component, name)
+        if (override := component.world._lifecycle.kinds[type(component)].overrides.get(name)) is not None:
+            method = MethodType(override.call, component)
         return guarded(component, method, *args) if component._ancon_deterministic else method(*args)
     except Exception as error:
         blame(error, component, name)
@@ -45,23 +47,30 @@ def each(action: Callable[[Any], object], items: Any, cause: BaseException | Non
 
     With `cause`, an error that is already on its way up, later ones are only noted on it.
     """
-    first = cause
+    errors = []
     for item in items:
         try:
             action(item)
         except BaseException as error:
-            if first is None:
-                first = error
-            elif error is not first and len(getattr(first, "__notes__", ())) < _MOST_NOTES:
-                first.add_note(" ".join([f"Then {error!r} was raised too.", *getattr(error, "__notes__", ())]))
-    if first is not cause and first is not None:
+            errors.append(error)
+    if errors and (first := combine(errors, cause)) is not cause:
         raise first
 
 
+def combine(errors: Sequence[BaseException], cause: BaseException | None = None) -> BaseException:
+    """`cause`, or else the first of `errors`, with the rest noted on it."""
+    first = errors[0] if cause is None else cause
+    for error in errors:
+        if error is not first and len(getattr(first, "__notes__", ())) < _MOST_NOTES:
+            first.add_note(" ".join([f"Then {error!r} was raised too.", *getattr(error, "__notes__", ())]))
+    return first
+
+
 def defines(cls: type, name: str) -> bool:
-    """Whether a class has its own callback of this name."""
+    """Whether a class has its own callback of this name, and not one that a system runs for all its instances."""
     method = getattr(cls, name, None)
-    return callable(method) and method is not getattr(Behaviour, name, None)
+    inherited = method is getattr(Behaviour, name, None)
+    return callable(method) and not inherited and not hasattr(method, "_ancon_batched")
 
 
 def _skip_field(component: Component, name: str) -> None:

@@ -268,8 +268,11 @@ class Entity:
     # Messages
 
     def send(self, message: str, *args: object) -> None:
-        """Call the method named `message` on each running component that has one, in attach order."""
-        self._world._lifecycle.send(self, check.text(message, "A message's name"), args)
+        """Call the method named `message` on each running component that has one, in attach order.
+
+        If one raises, the rest are still called, and then its error is raised here.
+        """
+        self._world._app.dispatcher._send_for_script(self, check.text(message, "A message's name"), args)
 
 
 def _check_class(kind: object) -> None:

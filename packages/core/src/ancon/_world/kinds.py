@@ -5,9 +5,10 @@ import logging
 from collections.abc import Mapping
 
 from ancon._errors import ArgumentError, ComponentError, PluginError
-from ancon._plugins.plugin import Plugin
+from ancon._plugins.plugin import Plugin, providers
 from ancon._world.calls import defines
 from ancon._world.component import Behaviour, Component
+from ancon._world.engine_hooks import find_overrides
 
 _log = logging.getLogger("ancon")
 
@@ -23,7 +24,16 @@ _CALLBACKS = (
 class Kind:
     """A component class: its rules, the callbacks that it defines, and its instances in one world."""
 
-    __slots__ = ("changes", "frame_callbacks", "instances", "is_behaviour", "only_one_of", "requires", "starts")
+    __slots__ = (
+        "changes",
+        "frame_callbacks",
+        "instances",
+        "is_behaviour",
+        "only_one_of",
+        "overrides",
+        "requires",
+        "starts",
+    )
 
     def __init__(self, cls: type[Component], plugins: Mapping[str, Plugin]) -> None:
         messages = [message for plugin in plugins.values() for message in plugin.messages]
@@ -32,6 +42,7 @@ class Kind:
         self.is_behaviour = issubclass(cls, Behaviour)
         self.requires: list[type[Component]] = _inherited(cls, "_ancon_requires")
         self.only_one_of: list[type[Component]] = _inherited(cls, "_ancon_only_one_of")
+        self.overrides = find_overrides(cls)
         defined = [name for name in (*_CALLBACKS, *messages) if defines(cls, name)]
         self.frame_callbacks = tuple(name for name in FRAME_CALLBACKS if name in defined and self.is_behaviour)
         self.starts = self.is_behaviour and ("start" in defined or bool(self.frame_callbacks))
@@ -53,7 +64,7 @@ def learn(component: object, plugins: Mapping[str, Plugin]) -> Kind:
             "If it is a part of one, as a collider is of a body, pass it to that."
         )
     cls = type(component)
-    if cls.plugin is not None and cls.plugin not in plugins:
+    if cls.plugin is not None and not providers(cls.plugin, plugins):
         raise PluginError(
             f"{cls.__name__} needs the plugin {cls.plugin!r}, which this app has not loaded. Install its package "
             f"(ancon-{cls.plugin}), and name it in App(plugins=...) or [tool.ancon] plugins if you list them."

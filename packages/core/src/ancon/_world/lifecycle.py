@@ -273,13 +273,6 @@ class Lifecycle:
         else:
             self._unstarted.pop(component._ancon_order, None)
 
-    def send(self, entity: Entity, message: str, args: tuple[object, ...]) -> None:
-        with self:
-            for component in entity._components:
-                running = component._ancon_stage & LIVE and entity._alive and entity._in_hierarchy
-                if running and component.entity is entity and hasattr(component, message):
-                    call(component, message, *args)
-
     # Leaving
 
     def remove(self, entity: Entity, component: Component) -> None:

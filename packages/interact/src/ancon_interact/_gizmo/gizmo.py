@@ -5,7 +5,7 @@ from typing import Literal, get_args
 import numpy as np
 from pyglm import glm
 
-from ancon import App, Behaviour, Entity, Service, check, disallow_multiple, quat, vec3
+from ancon import App, Behaviour, Entity, Service, check, disallow_multiple, engine_hook, quat, vec3
 from ancon_interact._events import PointerEvent
 from ancon_interact._gizmo import handles
 from ancon_interact._gizmo.grip import Frame, Grip, Snaps
@@ -76,9 +76,11 @@ class Gizmo(Behaviour):
         """Whether a pointer holds one of its handles."""
         return self._grip is not None
 
+    @engine_hook
     def on_enable(self) -> None:
         self.app[_Gizmos].running[id(self)] = self
 
+    @engine_hook
     def on_disable(self) -> None:
         del self.app[_Gizmos].running[id(self)]
         self._let_go()

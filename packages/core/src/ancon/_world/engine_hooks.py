@@ -1,0 +1,94 @@
+"""Callbacks that do a component's own work, and so must run whether or not a subclass calls `super()`."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar, cast
+
+_F = TypeVar("_F", bound=Callable[..., None])
+_UNDOES = {"on_attach": "on_detach", "on_enable": "on_disable"}
+_LEAVING = frozenset(("on_disable", "on_destroy", "on_detach"))
+# While an override runs: whether its hook is still to run, by the component's id and the hook.
+_pending: dict[tuple[int, object], bool] = {}
+
+
+def engine_hook(method: _F) -> _F:
+    """Mark a component's `on_attach`, `on_enable` or other `on_` method as work that no subclass may skip.
+
+    It runs once for each event: where an override calls `super()`, or else before the override.
+    `on_disable`, `on_destroy` and `on_detach` run after it.
+    """
+
+    @wraps(method)
+    def hook(self: object, *args: Any, **keywords: Any) -> None:
+        if _pending and (key := (id(self), method)) in _pending:
+            if not _pending[key]:
+                return
+            _pending[key] = False
+        method(self, *args, **keywords)
+
+    hook._ancon_hook = method  # type: ignore[attr-defined]
+    return cast("_F", hook)
+
+
+class Override(NamedTuple):
+    """A class's own method that hides an engine hook."""
+
+    name: str
+    hook: Callable[..., None]
+    hook_first: bool
+    undo: Callable[..., None] | None
+
+    def call(self, component: Any, *args: object) -> None:
+        key = id(component), self.hook
+        outer, _pending[key] = _pending.get(key), True
+        stage = component._ancon_stage
+        try:
+            if self.hook_first:
+                self.hook(component, *args)
+                _pending[key] = False
+            try:
+                getattr(component, self.name)(*args)
+            except BaseException:
+                self._after_error(component, args, ran=not _pending[key])
+                raise
+            # An override that has switched its component off, or removed it, must not have it join.
+            if _pending[key] and (self.name not in _UNDOES or component._ancon_stage & stage == stage):
+                self.hook(component, *args)
+        finally:
+            if outer is None:
+                del _pending[key]
+            else:
+                _pending[key] = outer
+
+    def _after_error(self, component: Any, args: tuple[object, ...], *, ran: bool) -> None:
+        """A component whose `on_attach` or `on_enable` raises is never told the opposite, so that is done here."""
+        if self.name not in _UNDOES:
+            if not ran:
+                self.hook(component, *args)
+        elif ran and self.undo is not None:
+            with suppress(Exception):  # It may be the hook itself that failed, half way.
+                self.undo(component)
+
+
+def find_overrides(cls: type) -> dict[str, Override]:
+    """The engine hooks of `cls` that a subclass or a mixin hides, by name."""
+    hooks: dict[str, tuple[int, Callable[..., None]]] = {}
+    for depth, base in enumerate(cls.__mro__):
+        for name, member in vars(base).items():
+            if inspect.isfunction(member) and getattr(member, "_ancon_hook", None) is not None:
+                hooks.setdefault(name, (depth, vars(member)["_ancon_hook"]))
+    found = {}
+    for name, (depth, hook) in hooks.items():
+        if methods := [vars(base)[name] for base in cls.__mro__[:depth] if name in vars(base)]:
+            first = name not in _LEAVING and not all(_passes_on(method, name) for method in methods)
+            _, undo = hooks.get(_UNDOES.get(name, ""), (0, None))
+            found[name] = Override(name, hook, first, undo)
+    return found
+
+
+def _passes_on(method: Any, name: str) -> bool:
+    """Whether it looks as if it calls its base's method, and so chooses the hook's moment."""
+    code = getattr(inspect.unwrap(method), "__code__", None)
+    return code is not None and name in code.co_names
