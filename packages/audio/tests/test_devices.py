@@ -21,6 +21,13 @@ def run_for(app, seconds):
     while time.monotonic() < until:
         app.step(0)
         time.sleep(0.01)
+
+def run_until(app, condition):
+    while not condition():
+        run_for(app, 0.01)
+
+def speakers(app):
+    return app[Audio]._mixer._voices.device
 """
 SILENT_GAME = """
 with App(headless={headless}, plugins=["audio"]) as app:
@@ -110,7 +117,7 @@ def test_nothing_is_loaded_until_it_is_needed_and_nothing_is_left_changed(game):
     assert "headless=True" in error
 
 
-def test_sounds_carry_on_across_a_change_or_loss_of_device(game):
+def test_sounds_carry_on_across_a_change_of_device(game):
     script = """
     with App(plugins=["audio"], settings=[AudioSettings(device="Old headset")]) as app:
         audio = app[Audio]
@@ -119,14 +126,98 @@ def test_sounds_carry_on_across_a_change_or_loss_of_device(game):
         before = sound.time
         (audio.device,) = audio.devices()
         run_for(app, 0.2)
-        unplugged = audio._mixer._voices.device
-        unplugged.connected = lambda: False  # No driver that runs here can be unplugged.
-        run_for(app, 0.2)
-        assert audio._mixer._voices.device is not unplugged
         assert sound.time > before > 0 and app.stats["audio.voices"] == 1
     """
     (warning,) = game(script)
     assert "'Old headset'" in warning
+
+
+@pytest.mark.parametrize("ending", ["step", "close"])
+def test_losing_the_device_while_music_streams_hangs_nothing(game, signal, write, ending):
+    """The wave driver disconnects when a write fails, so a limit on the size of files pulls its plug."""
+    pytest.importorskip("resource")
+    write("music.wav", signal.sine(100, 0.7), "FLOAT")
+    script = f"""
+    import resource
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with App(plugins=["audio"]) as app:
+        music = app[Audio].play_music(app[Audio].load("music.wav", stream=True))
+        run_for(app, 0.2)
+        unplugged = speakers(app)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+        while unplugged.connected():
+            time.sleep(0.01)
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        time.sleep(0.3)  # The feeder meets the dead device first.
+        if {ending == "step"}:
+            app.step()
+            before = music.time
+            run_until(app, lambda: music.time != before)
+            assert speakers(app) is not unplugged and app.stats["audio.voices"] == 1
+    """
+    assert not [line for line in game(script, driver="wave") if "Error writing" not in line]
+
+
+def test_a_device_that_would_not_open_is_tried_again_with_one_warning(game, tmp_path):
+    script = """
+    from ancon_audio._mixing import mixer
+    mixer._RETRY = 0.05
+    in_the_way = os.path.join(os.path.dirname(__file__), "heard.wav")
+    os.mkdir(in_the_way)
+    with App(plugins=["audio"]) as app:
+        app[Audio].play(tone, loop=True)
+        run_for(app, 0.3)
+        assert app.stats["audio.voices"] == 0
+        os.rmdir(in_the_way)
+        run_until(app, lambda: app.stats["audio.voices"] == 1)
+    """
+    (warning,) = game(script, driver="wave")
+    assert "no sound device" in warning
+
+
+@pytest.mark.parametrize(
+    ("wanted", "plugged_in", "moves"),
+    [
+        (None, ["Headset", "Speakers"], True),
+        (None, ["Speakers", "Headset"], False),
+        ("Headset", ["Speakers", "Headset"], True),
+        ("Speakers", ["Headset", "Speakers"], False),
+    ],
+)
+def test_as_on_windows_sound_moves_to_a_new_default_or_to_the_device_it_waited_for(game, wanted, plugged_in, moves):
+    """No driver that runs here has two devices, so their list is replaced. The default comes first."""
+    script = f"""
+    from ancon_audio._openal import device
+    names, looks = ["Speakers"], []
+    device.Speakers._follows, device._LOOK_INTERVAL = True, 0.01
+    device._list_devices = lambda: looks.append(1) or list(names)
+    with App(plugins=["audio"], settings=[AudioSettings(device={wanted!r})]) as app:
+        sound = app[Audio].play(tone, loop=True)
+        run_until(app, lambda: len(looks) > 3)
+        first, names[:], looks[:] = speakers(app), {plugged_in}, []
+        run_until(app, lambda: len(looks) > 3)
+        assert (speakers(app) is not first) == {moves}
+        assert sound.playing and app.stats["audio.voices"] == 1
+    """
+    assert all("cannot be opened" in line for line in game(script))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads the process's threads and files as Linux gives them.")
+def test_a_dropped_app_closes_its_device(game):
+    script = """
+    import gc
+    def held():
+        return len(os.listdir("/proc/self/task")), len(os.listdir("/proc/self/fd"))
+    with App(plugins=["audio"]) as kept:
+        before, app = held(), App(plugins=["audio"])
+        app[Audio].play(tone, loop=True)
+        app.step()
+        assert held() > before
+        del app
+        gc.collect()
+        run_until(kept, lambda: held() == before)
+    """
+    assert game(script, driver="wave") == []
 
 
 @pytest.mark.slow

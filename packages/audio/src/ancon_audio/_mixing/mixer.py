@@ -6,6 +6,8 @@ at any moment.
 """
 
 import logging
+import math
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +28,7 @@ _log = logging.getLogger("ancon.audio")
 MIX_RATE = 48000
 _BLOCK = 240  # Frames that `mix` renders between steps of a fade: 5 ms.
 _LONGEST_FADE_STEP = 0.1  # Seconds. Fades wait out a longer frame, since catching up would be heard as a jump.
+_RETRY = 2.0  # Seconds between tries at speakers that would not open.
 
 
 class Mixer:
@@ -37,7 +40,8 @@ class Mixer:
         self.space = Space(app.world.table, self.table)
         self.starting: dict[int, Callable[[], object]] = {}  # What to call at the frame's end, by its owner's id.
         self._voices: Voices | None = None
-        self._tried = False  # Whether a device was asked for, with or without success.
+        self._next_try = 0.0  # When a device may next be asked for, by `time.monotonic`.
+        self._warned = False  # Of the present lack of a device.
         self._closed = False
         self._unsent = False  # The table has been resolved since the voices were last updated.
         self._mixed = 0.0  # Seconds that `mix` has rendered since the last frame.
@@ -102,8 +106,8 @@ class Mixer:
     def end_frame(self, _dt: float) -> None:
         """Read the frame's final poses, and send what changed to the speakers."""
         speakers = self._speakers()
-        if speakers is not None and not speakers.device.connected():
-            self._disconnect()  # It was unplugged. The system's default may be another by now.
+        if speakers is not None and speakers.device.outdated():
+            self._disconnect()
         self._start_pending()
         if self.table.sounds:
             self.prepare()
@@ -161,14 +165,14 @@ class Mixer:
     # The device
 
     def prepare(self) -> None:
-        """Open the speakers, if that has not been tried. A headless app opens nothing until it mixes."""
+        """Open the speakers, unless that has just failed. A headless app opens nothing until it mixes."""
         if not self.app.headless and not self._closed:
             self._connect()
 
     def configure(self, settings: AudioSettings) -> None:
         """Change the settings. The next frame or `mix` opens a device that has them."""
         if settings != self.settings or self._voices is None:
-            self.settings = settings
+            self.settings, self._warned = settings, False
             self._disconnect()
 
     def close(self) -> None:
@@ -182,20 +186,29 @@ class Mixer:
         return None if self.app.headless else self._voices
 
     def _connect(self) -> None:
-        if self._tried:
+        if self._voices is not None or time.monotonic() < self._next_try:
             return
-        self._tried = self._unsent = True
+        self._next_try = math.inf  # Waiting brings no library, and no loopback.
         try:
             from ancon_audio._openal.device import Loopback, Speakers
 
-            device = Loopback(self.settings, MIX_RATE) if self.app.headless else Speakers(self.settings)
+            if self.app.headless:
+                device: Loopback | Speakers = Loopback(self.settings, MIX_RATE)
+            else:
+                try:
+                    device = Speakers(self.settings)
+                finally:
+                    self._next_try = time.monotonic() + _RETRY
         except NoDeviceError as error:
-            _log.warning("The game runs without sound. %s", error)
+            if not self._warned:
+                self._warned = True
+                _log.warning("The game runs without sound. %s", error)
         else:
-            self._voices = Voices(device, self.table, self.settings.voices)
+            device.close_with(self)
+            self._voices, self._unsent, self._warned = Voices(device, self.table, self.settings.voices), True, False
 
     def _disconnect(self) -> None:
-        voices, self._voices, self._tried = self._voices, None, False
+        voices, self._voices, self._next_try = self._voices, None, 0.0
         if voices is not None:
             voices.device.close()
 

@@ -3,9 +3,11 @@
 import atexit
 import ctypes
 import logging
+import sys
 import threading
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ancon import Floats
 from ancon_audio._clips.clip import LONG, AudioClip
@@ -21,10 +23,12 @@ from ancon_audio._stderr import quiet
 _log = logging.getLogger("ancon.audio")
 _LINGER = 0.2  # Seconds that a released voice lives on, to fade or ring out. Longer than any device's period.
 _FEED_INTERVAL = 0.1  # Seconds.
+_LOOK_INTERVAL = 1.0  # Seconds between looks at the list of devices.
+_listing = threading.Lock()  # OpenAL keeps one list for the process, and replaces it at each request.
 
 
 class Device:
-    """Contexts are made current per thread and on every entry, so apps never hear or disturb each other."""
+    """Its context is current only within a call, and only on that thread, so apps never disturb each other."""
 
     _ahead: float  # Seconds that streams keep queued.
 
@@ -49,20 +53,21 @@ class Device:
         self._cache = BufferCache()
         self._time = self._clock()
         atexit.register(self.close)  # Else OpenAL complains, at exit, of an app that was never closed.
-        api.set_thread_context(context)
-        al.alDistanceModel(al.AL_NONE)  # Distance, cones and Doppler are in the gain and the pitch already.
+        self._finalizer: weakref.finalize[[], object] | None = None
+        with self._current():
+            al.alDistanceModel(al.AL_NONE)  # Distance, cones and Doppler are in the gain and the pitch already.
         if settings.hrtf and not api.device_int(handle, api.ALC_HRTF_SOFT):
             _log.warning("HRTF is off, because the sound device is not stereo or OpenAL has no HRTF data for it.")
 
     @contextmanager
     def batch(self) -> Iterator[None]:
         """Voices are made, changed and released inside this. The changes land on one sample."""
-        api.set_thread_context(self._context)
-        api.defer_updates()
-        try:
-            yield
-        finally:
-            api.process_updates()
+        with self._current():
+            api.defer_updates()
+            try:
+                yield
+            finally:
+                api.process_updates()
 
     def voice(self, clip: AudioClip, *, spatial: bool) -> Voice:
         voice: Voice
@@ -86,14 +91,18 @@ class Device:
         """Clear away released voices, and return the seconds that the device has played since the last call."""
         last, self._time = self._time, self._clock()
         if self._lingering or self._cache.has_orphans:
-            api.set_thread_context(self._context)
-            for voice in [voice for voice, due in self._lingering.items() if due <= self._time]:
-                self._discard(voice)
-            self._cache.delete_orphans()
+            with self._current():
+                for voice in [voice for voice, due in self._lingering.items() if due <= self._time]:
+                    self._discard(voice)
+                self._cache.delete_orphans()
         return max(self._time - last, 0.0)
 
     def connected(self) -> bool:
         return bool(api.device_int(self._handle, api.ALC_CONNECTED))
+
+    def outdated(self) -> bool:
+        """Whether it was unplugged, or opening again would give another device."""
+        return not self.connected()
 
     def render(self, block: Floats) -> None:
         """Fill a contiguous (frames, 2) with what comes next. Only for a loopback."""
@@ -104,18 +113,37 @@ class Device:
     def cut(self) -> None:
         """Discard every voice."""
         if self._voices:
-            api.set_thread_context(self._context)
-            for voice in list(self._voices):
-                self._discard(voice)
+            with self._current():
+                for voice in list(self._voices):
+                    self._discard(voice)
 
     def close(self) -> None:
         atexit.unregister(self.close)
+        if self._finalizer is not None:
+            self._finalizer.detach()
         self.cut()
-        api.set_thread_context(self._context)
-        self._cache.clear()
-        api.set_thread_context(None)
+        with self._current():
+            self._cache.clear()
         api.destroy_context(self._context)
         api.close_device(self._handle)
+
+    def close_with(self, owner: object) -> None:
+        """Close when `owner` is collected, if that comes first."""
+        self._finalizer = weakref.finalize(owner, self._close_on_a_thread)
+        self._finalizer.atexit = False
+
+    def _close_on_a_thread(self) -> None:
+        """The collector may have interrupted the feeder, or a call on another device."""
+        with suppress(RuntimeError):  # Python is ending, so `atexit` closes it.
+            threading.Thread(target=self.close, name="ancon.audio.close", daemon=False).start()
+
+    @contextmanager
+    def _current(self) -> Iterator[None]:
+        api.set_thread_context(self._context)
+        try:
+            yield
+        finally:
+            api.set_thread_context(None)  # A thread that held on to it would keep the device open.
 
     def _clock(self) -> float:
         return api.device_int(self._handle, api.ALC_DEVICE_CLOCK_SOFT) / 1e9
@@ -123,9 +151,13 @@ class Device:
     def _feed(self) -> None:
         """Top the streams up, a piece each in turn so that none starves while another fills."""
         if hungry := list(self._streams):
-            api.set_thread_context(self._context)
-            while hungry:
-                hungry = [stream for stream in hungry if stream.feed()]
+            with self._current():
+                while hungry and self._takes_more():
+                    hungry = [stream for stream in hungry if stream.feed()]
+
+    def _takes_more(self) -> bool:
+        """An unplugged device counts each piece as played at once, so a loop would never have enough."""
+        return self.connected()
 
     def _discard(self, voice: Voice) -> None:
         self._voices.remove(voice)
@@ -155,37 +187,61 @@ class Speakers(Device):
     """Plays in real time. A thread feeds its streams, so they go on through a frame of any length."""
 
     _ahead = 4.0  # For when native code keeps the GIL, and that thread cannot run.
+    # Sound servers on Linux move a game's sound themselves. On Windows it stays on the device that was opened.
+    _follows = sys.platform == "win32"
 
     def __init__(self, settings: AudioSettings) -> None:
-        known = settings.device in device_names() if settings.device else False
+        names = device_names() if settings.device or self._follows else []
+        wanted = self._wanted = settings.device
+        self._chosen, self._superseded = self._choice(names), False
         with quiet():
-            named = api.open_device(settings.device.encode()) if settings.device and known else None
+            named = api.open_device(wanted.encode()) if wanted and wanted in names else None
             handle = named or api.open_device(None)
         super().__init__(handle, settings, {api.ALC_OUTPUT_LIMITER_SOFT: True})
         if settings.device and not named:
             _log.warning("The sound device %r cannot be opened, so the system's default is used.", settings.device)
         self._closing = threading.Event()
-        self._feeder = threading.Thread(target=self._keep_feeding, name="ancon.audio", daemon=True)
-        self._feeder.start()
+        jobs = (self._keep_feeding, self._keep_looking) if self._follows else (self._keep_feeding,)
+        self._threads = [threading.Thread(target=job, name="ancon.audio", daemon=True) for job in jobs]
+        for thread in self._threads:
+            thread.start()
+
+    def outdated(self) -> bool:
+        return self._superseded or super().outdated()
 
     def close(self) -> None:
         self._closing.set()
-        self._feeder.join()
+        for thread in self._threads:
+            thread.join()
         super().close()
 
+    def _takes_more(self) -> bool:
+        return super()._takes_more() and not self._closing.is_set()
+
     def _keep_feeding(self) -> None:
-        try:
-            while not self._closing.wait(_FEED_INTERVAL):
-                self._feed()
-        finally:
-            api.set_thread_context(None)
+        while not self._closing.wait(_FEED_INTERVAL):
+            self._feed()
+
+    def _keep_looking(self) -> None:
+        """OpenAL Soft tells of no change before 1.24, and listing takes too long for a frame."""
+        while not (self._superseded or self._closing.wait(_LOOK_INTERVAL)):
+            self._superseded = self._choice(_list_devices()) != self._chosen
+
+    def _choice(self, names: list[str]) -> str | None:
+        """The device that the game asked for or else the default, which is listed first."""
+        return self._wanted if self._wanted in names else next(iter(names), None)
 
 
 def device_names() -> list[str]:
     with quiet():
-        address = api.get_device_string(None, api.ALC_ALL_DEVICES_SPECIFIER)
+        return _list_devices()
+
+
+def _list_devices() -> list[str]:
     names = []
-    while address and (name := ctypes.string_at(address)):  # One after another, up to an empty one.
-        names.append(name.decode(errors="replace"))
-        address += len(name) + 1
+    with _listing:
+        address = api.get_device_string(None, api.ALC_ALL_DEVICES_SPECIFIER)
+        while address and (name := ctypes.string_at(address)):  # One after another, up to an empty one.
+            names.append(name.decode(errors="replace"))
+            address += len(name) + 1
     return names
