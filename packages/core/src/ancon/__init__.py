@@ -41,6 +41,7 @@ from ancon._services import Service
 from ancon._transforms.batch import TransformBatch
 from ancon._transforms.table import TransformTable
 from ancon._transforms.transform import Transform
+from ancon._transforms.watch import TransformWatch
 from ancon._world.component import Behaviour, Built, Component, deterministic, disallow_multiple, require
 from ancon._world.coroutines import Coroutine
 from ancon._world.dispatcher import Dispatcher
@@ -108,6 +109,7 @@ __all__ = [
     "Transform",
     "TransformBatch",
     "TransformTable",
+    "TransformWatch",
     "Vec2Like",
     "Vec3Like",
     "Vec4Like",

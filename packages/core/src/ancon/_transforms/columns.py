@@ -39,6 +39,7 @@ class Columns:
         "shape_version",
         "stale",
         "stamps",
+        "watches",
         "world",
         "worlds",
     )
@@ -57,7 +58,8 @@ class Columns:
         self.free: list[int] = []
         self.children: dict[int, dict[int, None]] = {}  # Only for rows that have some. Ordered sets.
         self.shape_version = 0  # Advances when any row gains or loses a parent other than ROOT.
-        self.dirty = bytearray()
+        self.dirty = bytearray()  # 1 once a row is written, and 2 once the watches have been told.
+        self.watches: list[Any] = []
         self.parents: Rows = np.zeros(0, np.intp)
         self.stamps: AnyArray = np.zeros(0, np.int64)  # The sync at which each world matrix last changed.
         self.stale: AnyArray = np.zeros(0, np.bool_)  # Stamped, with its world matrix still to be worked out.

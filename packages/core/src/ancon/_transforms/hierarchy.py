@@ -6,6 +6,7 @@ from pyglm.glm import mat4
 
 from ancon._math.types import Floats, Rows
 from ancon._transforms.columns import ROOT, Columns, scatter
+from ancon._transforms.watch import report_writes
 
 _FEW = 50  # Below this many rows, a glm loop beats the fixed cost of NumPy's calls.
 _CHUNK = 8192  # A chunk's temporaries stay in the cache.
@@ -73,7 +74,9 @@ class Hierarchy:
     def sync(self) -> int:
         """Stamp the rows that were written, and all below them. Their matrices wait for `compute`."""
         columns = self._columns
-        if columns.dirty.find(1) >= 0:
+        if columns.watches:
+            report_writes(columns)
+        if columns.dirty.find(1) >= 0 or columns.dirty.find(2) >= 0:
             self.version += 1
             rows = columns.dirty_flags.nonzero()[0]
             if columns.children:

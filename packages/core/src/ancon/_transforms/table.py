@@ -9,6 +9,7 @@ from ancon._math import rotations as quaternions
 from ancon._math.types import AnyArray, Floats, Rows
 from ancon._transforms.columns import ROOT, Columns, scatter
 from ancon._transforms.hierarchy import Hierarchy
+from ancon._transforms.watch import TransformWatch
 from ancon._world.roster import Roster
 
 if TYPE_CHECKING:
@@ -37,6 +38,10 @@ class TransformTable:
             return np.zeros(len(rows), np.bool_)
         result: AnyArray = self._columns.stamps.take(rows) > since
         return result
+
+    def watch(self) -> TransformWatch:
+        """An empty set of rows to watch for moves, for a plugin that asks more often than once a frame."""
+        return TransformWatch(self._columns)
 
     def occupants(self, rows: Rows) -> AnyArray:
         """For each row, a number that changes when its entity is freed. Any row that was ever used may be asked."""

@@ -1,0 +1,134 @@
+"""Learning which of a few chosen entities were moved, without paying for all the others.
+
+Every write sets its row's dirty flag to 1. Once the watches have been told of it the flag becomes
+2, which is still dirty to the hierarchy, so that the next write to that row stands out again.
+"""
+
+import numpy as np
+
+from ancon._math.types import AnyArray
+from ancon._transforms.columns import ROOT, Columns
+
+_FEW = 12  # Up to this many writes, finding them one by one beats an array pass.
+
+
+class TransformWatch:
+    """What `TransformTable.watch()` gives: a set of rows, and which of them have moved.
+
+    Asking costs time only for what was written since, so it can be done before every query.
+    """
+
+    __slots__ = ("_children", "_columns", "_linked", "_parents", "_shape_version", "_watched", "_written")
+
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+        self._watched: set[int] = set()
+        # The part of the hierarchy that matters: the watched rows and their ancestors.
+        self._parents: dict[int, int] = {}
+        self._children: dict[int, set[int]] = {}
+        self._linked: AnyArray = np.zeros(0, np.uint8)  # 1 for each key of `_parents`.
+        self._written: set[int] = set()
+        self._shape_version = columns.shape_version
+        columns.watches.append(self)
+
+    def add(self, row: int) -> None:
+        """Watch a row from now on. Remove it before its entity is freed."""
+        report_writes(self._columns)
+        self._watched.add(row)
+        self._link(row)
+
+    def remove(self, row: int) -> None:
+        """Stop watching a row."""
+        self._watched.remove(row)
+        self._prune(row)
+
+    def take(self) -> set[int]:
+        """The watched rows that were written or given a parent since the last call, or lie below one that was."""
+        report_writes(self._columns)
+        written, self._written = self._written, set()
+        if written and self._children:
+            for row in written & self._children.keys():
+                written.update(self._below(row))
+            written &= self._watched
+        return written
+
+    def below(self, row: int) -> list[int]:
+        """The watched rows at any depth below a row, in no order."""
+        report_writes(self._columns)
+        return self._below(row) if row in self._children else []
+
+    def _below(self, row: int) -> list[int]:
+        found = list(self._children[row])
+        for child in found:
+            found += self._children.get(child, ())
+        return [child for child in found if child in self._watched]
+
+    def _note(self, rows: list[int]) -> None:
+        """Take in writes to linked rows. A change of parent is a write too."""
+        self._written.update(rows)
+        if self._shape_version == self._columns.shape_version:
+            return
+        self._shape_version, parent = self._columns.shape_version, self._columns.parent
+        left = [(row, self._parents.pop(row)) for row in rows if self._parents[row] != parent[row]]
+        for row, old in left:
+            if old != ROOT:
+                self._children[old].remove(row)
+        for row, _ in left:
+            self._link(row)
+        for _, old in left:
+            self._prune(old)
+
+    def _link(self, row: int) -> None:
+        columns = self._columns
+        while row != ROOT and row not in self._parents:
+            parent = self._parents[row] = columns.parent[row]
+            self._flags()[row] = 1
+            if parent != ROOT:
+                self._children.setdefault(parent, set()).add(row)
+            row = parent
+
+    def _prune(self, row: int) -> None:
+        """Unlink a row, and then its ancestors, for as long as they lead to nothing that is watched."""
+        while row in self._parents and not self._children.get(row):
+            self._children.pop(row, None)
+            if row in self._watched:
+                return
+            parent = self._parents.pop(row)
+            self._linked[row] = 0
+            self._written.discard(row)
+            if parent != ROOT:
+                self._children[parent].remove(row)
+            row = parent
+
+    def _flags(self) -> AnyArray:
+        if len(self._linked) != self._columns.capacity:
+            self._linked = np.pad(self._linked, (0, self._columns.capacity - len(self._linked)))
+        return self._linked
+
+
+def report_writes(columns: Columns) -> None:
+    """Tell every watch of the writes that it has not heard of. Call it before dirty flags are cleared."""
+    dirty = columns.dirty
+    row = dirty.find(1)
+    if row < 0:
+        return
+    rows = [row]
+    while (row := dirty.find(1, row + 1)) >= 0:
+        if len(rows) == _FEW:
+            _report_many(columns)
+            return
+        rows.append(row)
+    for row in rows:
+        dirty[row] = 2
+    for watch in columns.watches:
+        if linked := [row for row in rows if row in watch._parents]:
+            watch._note(linked)
+
+
+def _report_many(columns: Columns) -> None:
+    flags = columns.dirty_flags.view(np.uint8)
+    fresh = flags & 1
+    flags += fresh
+    for watch in columns.watches:
+        if watch._parents and (linked := (fresh & watch._flags()).view(np.bool_).nonzero()[0].tolist()):
+            watch._note(linked)

@@ -1,0 +1,71 @@
+"""`TransformWatch`, against a plain model of who was moved."""
+
+import random
+
+import numpy as np
+import pytest
+
+from ancon import App
+
+
+def lineage(entity):
+    while entity is not None:
+        yield entity
+        entity = entity.parent
+
+
+def test_a_second_write_is_seen_and_the_matrices_still_follow():
+    with App(headless=True, plugins=[]) as app:
+        parent = app.world.spawn()
+        child, watch = app.world.spawn(parent=parent), app.world.table.watch()
+        watch.add(child.row)
+        assert watch.take() == set()
+        for x in (1, 2):
+            parent.transform.position = (x, 0, 0)
+            assert (watch.take(), watch.take()) == ({child.row}, set())
+        assert app.world.table.world_matrices(np.array([child.row]))[0, 0, 3] == 2
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_it_misses_no_move_however_the_hierarchy_changes(seed):
+    dice = random.Random(seed)
+    with App(headless=True, plugins=[]) as app:
+        world, watches = app.world, [app.world.table.watch() for _ in range(2)]
+        entities, watched, moved = [world.spawn() for _ in range(40)], set(), [set(), set()]
+
+        def wrote(written):
+            for pending in moved:
+                pending.update(one for one in watched if not set(written).isdisjoint(lineage(one)))
+
+        for _ in range(600):
+            one, other = dice.sample(entities, 2)
+            match dice.randrange(8):
+                case 0:
+                    one.transform.translate((1, 0, 0))
+                    wrote([one])
+                case 1:
+                    many = dice.sample(entities, 20)
+                    world.transforms(many).positions = (0, 1, 0)
+                    wrote(many)
+                case 2 | 3 if one not in lineage(other) and one.parent is not other:
+                    one.set_parent(other if one.parent is None or dice.random() < 0.7 else None)
+                    wrote([one])
+                case 4:
+                    for watch in watches:
+                        (watch.remove if one in watched else watch.add)(one.row)
+                    watched ^= {one}
+                    moved = [pending & watched for pending in moved]
+                case 5 if one not in watched and not one.children:
+                    entities.remove(one)
+                    one.destroy()
+                    app.step()
+                    entities.append(world.spawn(parent=other))
+                case 6:
+                    world.table.sync()
+                case 7:
+                    which = dice.randrange(2)
+                    assert {each.row for each in moved[which]} <= watches[which].take() <= {e.row for e in watched}
+                    assert watches[which].take() == set()
+                    moved[which] = set()
+                    below = [each.row for each in watched if one in lineage(each.parent)]
+                    assert sorted(watches[which].below(one.row)) == sorted(below)
