@@ -79,7 +79,7 @@ CONSTANTS = {
     "A glTF file's pictures, unpacked": "ancon_models._gltf.materials:_FREE_PIXEL_BYTES",
     "Memory to convert a model, on Linux": "ancon_models._assimp.worker:_MOST_MEMORY",
     "Side files of a converted model": "ancon_models._assimp.convert:_MOST_SIDE_FILES",
-    "Laps whose events one frame sends": "ancon_models._animation.voice:_MOST_LAPS",
+    "Laps whose events one frame sends": "ancon_models._animation.events:MOST_LAPS",
     "UI elements below a canvas": "ancon_ui._tree.tree:MAX_DEPTH",
     "Directional lights": "ancon_gl._front.lights:MAX_SUNS",
     "Reflection probes in one view": "ancon_gl._passes.probes:MAX_PROBES",

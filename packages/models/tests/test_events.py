@@ -1,5 +1,8 @@
+import math
+from fractions import Fraction
+
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from ancon import App, Behaviour
@@ -104,3 +107,64 @@ def test_an_error_in_one_handler_loses_no_other_entitys_messages(app):
     with pytest.raises(KeyError):
         app.step(2)
     assert heard == ["Walk finished"]
+
+
+def expected_events(events, length, steps):
+    """In exact fractions: each (time, name) that a loop meets on its way, from the start of its first lap."""
+    heard, time, fresh = [], None, True
+    for step in filter(None, steps):
+        time = (0 if step > 0 else length) if time is None else time
+        low, high = sorted((time, time + step))
+        laps = range(math.floor(low / length) - 1, math.floor(high / length) + 1)
+        marks = [(lap * length + at, lap, name) for lap in laps for at, name in sorted(events)]
+        met = [name for at, lap, name in marks if low <= at <= high and (at != time or (fresh and lap == 0))]
+        heard += met if step > 0 else met[::-1]
+        time, fresh = time + step, False
+    return heard
+
+
+@given(
+    length=st.sampled_from([Fraction(1), Fraction(1, 30), Fraction(4, 5), Fraction(7, 3)]),
+    places=st.sets(st.integers(0, 12), min_size=1, max_size=4),
+    fps=st.sampled_from([3, 24, 30, 50, 60, 90, 144]),
+    stretches=st.lists(st.tuples(st.integers(-6, 6), st.integers(1, 150)), min_size=1, max_size=3),
+)
+@example(length=Fraction(1), places={6}, fps=60, stretches=[(2, 600)])
+@example(length=Fraction(1), places={0, 12}, fps=60, stretches=[(-2, 180), (0, 2), (2, 180)])
+@example(length=Fraction(1), places={6}, fps=60, stretches=[(2, 33), (-2, 9)])
+def test_events_come_once_a_lap_wherever_they_lie_at_any_rate_speed_and_direction(length, places, fps, stretches):
+    events = [(length * place / 12, str(place)) for place in places]
+    model = Model([ModelNode("Hips")], [Clip("Walk", [], length_seconds=float(length))])
+    with App(headless=True, plugins=["models"]) as app:
+        entity = app.world.spawn(ModelInstance(model), Ear())
+        animator = entity[Animator]
+        for at, name in events:
+            animator.add_event("Walk", float(at), name)
+        animator.speed = next((halves for halves, _ in stretches if halves), 1)
+        animator.play("Walk")
+        for halves, frames in stretches:
+            animator.speed = halves / 2
+            for _ in range(frames):
+                app.step(1 / fps)
+        steps = [Fraction(halves, 2 * fps) for halves, frames in stretches for _ in range(frames)]
+        assert entity[Ear].heard == expected_events(events, length, steps)
+
+
+def test_an_event_that_a_pause_stops_on_is_not_sent_again_after_a_load(app):
+    animator, heard = listening(app, middle=0.5)
+    animator.play("Walk")
+    app.step(0.5)
+    app.step(0)
+    animator.load_state(animator.save_state())
+    app.step(0.25)
+    assert heard == ["middle"]
+
+
+def test_a_clip_that_joins_a_blend_on_an_event_does_not_repeat_it(app):
+    animator, heard = listening(app, step=0.5)
+    animator.add_event("Run", 0.5, "step")
+    animator.blend({"Walk": 1.0})
+    app.step(0.5)
+    animator.blend({"Walk": 0.1, "Run": 0.9})
+    app.step(0.25)
+    assert heard == ["step"]

@@ -7,9 +7,20 @@ from copy import deepcopy
 from types import MappingProxyType
 from typing import Any
 
-from ancon import App, ArgumentError, Built, Component, ComponentError, Entity, StateError, check, disallow_multiple
+from ancon import (
+    App,
+    ArgumentError,
+    Built,
+    Component,
+    ComponentError,
+    Entity,
+    StateError,
+    check,
+    disallow_multiple,
+    engine_hook,
+)
 from ancon_models._animation.animator import Animator
-from ancon_models._animation.mixer import Mixer
+from ancon_models._animation.system import AnimationSystem
 from ancon_models._model import Model, ModelNode
 from ancon_scene import MeshRenderer, SkinnedMeshRenderer
 
@@ -102,6 +113,7 @@ class ModelInstance(Component):
             for node in [self.model.nodes[name]]
         }
 
+    @engine_hook
     def on_attach(self) -> None:
         if self._path is not None:
             self._model = self.app.assets.load(self._path, Model)
@@ -116,6 +128,7 @@ class ModelInstance(Component):
         elif self.model.clips or any(node.skin or node.blend_weights for node in self.model.nodes.values()):
             self._added = self.entity.add(Animator())
 
+    @engine_hook
     def on_detach(self) -> None:
         if animator := self.entity.get(Animator):
             animator._unbind()
@@ -126,6 +139,7 @@ class ModelInstance(Component):
         for entity in self._nodes.values():
             entity.destroy()
 
+    @engine_hook
     def on_layer_changed(self) -> None:
         for entity in self.nodes.values():
             if entity.alive:
@@ -207,7 +221,7 @@ def rebuilding(model: Model, app: App) -> Iterator[None]:
     animators = {one: animator for one in instances if (animator := one.entity.get(Animator))}
     states, before = {one: animator.save_state() for one, animator in animators.items()}, model.nodes
     yield
-    app[Mixer].forget(model)
+    app[AnimationSystem].forget(model)
     for instance in instances:
         animator = animators.get(instance)
         layers = animator._layers if animator else []

@@ -1,7 +1,7 @@
 """The plugin, and the hook by which importers register."""
 
 from ancon import App, AssetFile, Commands, Phase, Plugin, hookimpl, hookspec
-from ancon_models._animation.mixer import Mixer
+from ancon_models._animation.system import AnimationSystem
 from ancon_models._model import Model
 
 
@@ -38,9 +38,9 @@ class ModelsPlugin(Plugin):
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:
-        mixer = Mixer(app)
-        app.provide(mixer)
-        app.add_system(mixer.update, Phase.UPDATE, name="animation.update", after="behaviours.coroutines")
+        system = AnimationSystem(app)
+        app.provide(system)
+        app.add_system(system.update, Phase.UPDATE, name="animation.update", after="behaviours.coroutines")
 
     @hookimpl(trylast=True)
     def ancon_import_model(self, file: AssetFile, app: App) -> Model | None:

@@ -5,10 +5,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ancon import (
-    UP,
     ZERO,
     ArgumentError,
     Component,
@@ -18,19 +15,20 @@ from ancon import (
     StateError,
     check,
     disallow_multiple,
+    engine_hook,
     freeze,
     suggest,
     vec3,
-    vec4,
 )
-from ancon_models._animation.cast import Cast
+from ancon_models._animation.batch import Binding
 from ancon_models._animation.clip import Clip
+from ancon_models._animation.events import Events
 from ancon_models._animation.layer import AnimationLayer
-from ancon_models._animation.mixer import Mixer
-from ancon_models._animation.rig import fits, targets_of
-from ancon_models._animation.root_motion import RootPath
-from ancon_models._animation.saving import note_playback, resume_playback
+from ancon_models._animation.rig import Rig, fits, targets_of
+from ancon_models._animation.root_motion import RootPath, move_by_root
+from ancon_models._animation.saving import resume_playback, save_playback
 from ancon_models._animation.shapes import Shapes
+from ancon_models._animation.system import AnimationSystem
 from ancon_models._model import Model
 
 if TYPE_CHECKING:
@@ -49,13 +47,12 @@ class Animator(Component):
 
     __slots__ = (
         "_apply_root_motion",
-        "_cast",
+        "_binding",
         "_clips",
         "_events",
         "_first",
         "_layers",
         "_live",
-        "_member",
         "_model",
         "_nodes",
         "_paused",
@@ -63,15 +60,19 @@ class Animator(Component):
         "_root_delta",
         "_root_motion",
         "_root_turn",
+        "_row",
         "_shapes",
         "_speed",
+        "_system",
     )
     _clips: Mapping[str, Clip]
+    _speed: float
+    _paused: bool
     plugin = "models"
 
-    speed = check.Field(check.number, then="_pace")
+    speed = check.Field(check.number, then="_store_settings")
     """Multiplies the time of every clip. Below 0, they play backwards. Fades keep to the game's time."""
-    paused = check.Field(check.flag, then="_pace")
+    paused = check.Field(check.flag, then="_store_settings")
     """Whether clips and fades stand still. The pose is held."""
     apply_root_motion = check.Field(check.flag)
     """Whether root motion moves the entity. Without that, hand `root_delta` to a character controller."""
@@ -84,13 +85,13 @@ class Animator(Component):
         root_motion: str | None = None,
         apply_root_motion: bool = True,
     ) -> None:
-        self._cast: Cast | None = None
+        self._binding: Binding | None = None
         self._live = False
         self._playback: Mapping[str, Any] | None = None  # Saved, and waiting for the model.
         self._layers: list[AnimationLayer] = []
         self._first = check.optional(check.text)(clip, "The name of an animator's first clip")
         self._root_motion = check.optional(check.text)(root_motion, "Animator.root_motion")
-        self._forget_stride()
+        self._clear_root_motion()
         self.speed, self.paused, self.apply_root_motion = speed, False, apply_root_motion
 
     # Clips
@@ -98,12 +99,12 @@ class Animator(Component):
     @property
     def clips(self) -> Mapping[str, Clip]:
         """What it can play, by name: the model's own, and those added."""
-        self._joined()
+        self._bound()
         return MappingProxyType(self._clips)
 
     def add_clip(self, clip: Clip, name: str | None = None) -> None:
         """Let it play a clip made in code, or one from another file whose nodes have the same names."""
-        cast, nodes, mixer = self._joined(), self._model.nodes, self.app[Mixer]
+        rig, nodes = self._bound().rig, self._model.nodes
         check.instance(clip, "The clip", Clip)
         name = clip.name if name is None else check.text(name, "The clip's name")
         if self._clips.get(name, clip) is not clip:
@@ -115,21 +116,20 @@ class Animator(Component):
             lack = f"{self._model.name!r} has no match for {', '.join(map(repr, strays[:_CLIPS_LISTED]))}"
             if not targets:
                 raise ArgumentError(f"The clip {clip.name!r} would move nothing: {lack}. Use the same skeleton.")
-            mixer.warn_once(self._model, f"{lack}, so added clips play without those tracks.")
+            self._system.warn_once(self._model, f"{lack}, so added clips play without those tracks.")
         self._clips = {**self._clips, name: clip}
-        if not targets <= cast.rig.targets:
-            cast.members.give_back(self._member)
-            self._join(mixer.cast(self._model, targets | cast.rig.targets))
+        if not targets <= rig.targets:
+            self._use_rig(self._system.rig(self._model, targets | rig.targets))
 
     def add_event(self, clip: str, seconds: float, name: str) -> None:
         """Call `on_animation_event(name)` on the entity's behaviours each time that `clip` passes `seconds`."""
         length = self._clip(clip).length_seconds
         seconds = check.number(seconds, f"The time of an event in {clip!r}", least=0, most=length + 1e-6)
-        event, events = (min(seconds, length), check.text(name, "An event's name")), self._events.setdefault(clip, [])
-        if event not in events:  # A behaviour that was loaded wakes again.
-            events.append(event)
-        for voice in (voice for layer in self._layers for voice in layer._voices if voice.name == clip):
-            voice.find_marks(inclusive=voice.unmoved)
+        check.text(name, "An event's name")
+        self._events.setdefault(clip, Events()).add(min(seconds, length), name)
+        for layer in self._layers:
+            for state in layer._states:
+                state.watch()
 
     # The first layer
 
@@ -193,7 +193,7 @@ class Animator(Component):
     @property
     def layers(self) -> tuple[AnimationLayer, ...]:
         """The first layer, then each that was added over it."""
-        self._joined()
+        self._bound()
         return tuple(self._layers)
 
     def add_layer(self, mask: str | Iterable[str] | None = None, *, weight: float = 1.0) -> AnimationLayer:
@@ -207,7 +207,7 @@ class Animator(Component):
 
     def find_node(self, name: str) -> Entity:
         """The entity of a bone or any other node. Raises `NotFoundError` when there is none."""
-        self._joined()
+        self._bound()
         if check.text(name, "A node's name") not in self._nodes:
             raise NotFoundError(f"{self._model.name!r} has no node {name!r}.{suggest(name, self._nodes)}")
         return self._nodes[name]
@@ -215,17 +215,17 @@ class Animator(Component):
     @property
     def blend_shapes(self) -> tuple[str, ...]:
         """The names of the model's blend shapes. Those that the file does not name are "0", "1" and so on."""
-        self._joined()
+        self._bound()
         return tuple(self._shapes.places)
 
     def blend_shape_weight(self, name: str) -> float:
         """The weight that a blend shape has now."""
-        self._joined()
+        self._bound()
         return self._shapes.weight(check.text(name, "A blend shape's name"))
 
     def set_blend_shape_weight(self, name: str, weight: float | None) -> None:
         """Hold every blend shape of that name at `weight`, whatever the clips say. None hands it back to them."""
-        self._joined()
+        self._bound()
         self._shapes.hold(check.text(name, "A blend shape's name"), check.optional(check.number)(weight, "The weight"))
 
     # Root motion
@@ -240,14 +240,14 @@ class Animator(Component):
         if node is not None:
             self.find_node(node)
         self._root_motion = node
-        self._forget_stride()
-        if self._cast is not None:
+        self._clear_root_motion()
+        if self._binding is not None:
             self._rebind()
 
     @property
     def root_delta(self) -> vec3:
         """The root motion of the latest frame, in metres along the world's axes."""
-        return self._root_delta
+        return freeze(self._root_delta)
 
     @property
     def root_turn(self) -> float:
@@ -255,43 +255,41 @@ class Animator(Component):
         return self._root_turn
 
     def _path(self, clip: Clip) -> RootPath:
-        return self.app[Mixer].path(self._model, clip, self._root_motion or "")
+        return self._system.path(self._model, clip, self._root_motion or "")
 
-    def _forget_stride(self) -> None:
+    def _clear_root_motion(self) -> None:
         self._root_delta, self._root_turn = ZERO, 0.0
 
-    def _stride(self) -> None:
-        step, turn = 0j, 0.0
-        for voice in self._base._voices:
-            if weight := voice["weight"] * voice["gain"]:
-                own_step, own_turn = self._path(voice.clip).between(voice["before"], voice["time"])
+    def _move_by_root_motion(self) -> None:
+        step, turn, layer = 0j, 0.0, self._layers[0]
+        for state in layer._states:
+            if (path := state.root_path) and (weight := state.weight * layer._weight):
+                own_step, own_turn = path.between(state.cells.before[state.row], state.cells.time[state.row])
                 step, turn = step + own_step * weight, turn + own_turn * weight
         if step or turn:
-            self._root_delta = freeze(vec3(self.transform.world_matrix * vec4(step.imag, 0, step.real, 0)))
             self._root_turn = math.degrees(turn)
-            if self.apply_root_motion:
-                self.transform.translate(self.transform.scale * vec3(step.imag, 0, step.real), "self")
-                self.transform.rotate(UP, self._root_turn, "self")
+            self._root_delta = move_by_root(self.entity, step, self._root_turn, apply=self.apply_root_motion)
 
     # Life
 
     def save_state(self) -> dict[str, Any]:
-        if self._cast is None:
+        if self._binding is None:
             return super().save_state() | {"clip": self._first, "playback": self._playback}
-        return super().save_state() | {"playback": note_playback(self)}
+        return super().save_state() | {"playback": save_playback(self)}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         settings = dict(state)
         playback = settings.pop("playback", None)
         self._first = settings.pop("clip", None if playback else self._first)  # With both, it is a prefab's override.
-        if self._cast is None:
+        if self._binding is None:
             self._root_motion, self._playback = settings.pop("root_motion", self._root_motion), playback
         super().load_state(settings)
-        if self._cast is not None and playback is not None:
+        if self._binding is not None and playback is not None:
             resume_playback(self, playback)
-        if self._cast is not None and state.get("clip") is not None:
+        if self._binding is not None and state.get("clip") is not None:
             self.play(state["clip"])
 
+    @engine_hook
     def on_attach(self) -> None:
         from ancon_models._instance import ModelInstance  # Which imports this module.
 
@@ -301,25 +299,31 @@ class Animator(Component):
         if instance._built:  # Otherwise it comes later in the same spawn, and calls `_bind` itself.
             self._bind(instance)
 
+    @engine_hook
     def on_detach(self) -> None:
         self._unbind()
 
+    @engine_hook
     def on_enable(self) -> None:
         self._live = True
-        self._pace()
+        self._store_settings()
 
+    @engine_hook
     def on_disable(self) -> None:
         self._live = False
-        self._pace()
+        self._store_settings()
 
     def _bind(self, instance: "ModelInstance") -> None:
-        if self._cast is None:
+        if self._binding is None:
             self._model: Model = instance.model
             self._nodes, self._clips = instance.nodes, self._model.clips
-            self._events: dict[str, list[tuple[float, str]]] = {}
+            self._events: dict[str, Events] = {}
             self._shapes = Shapes(self._model, self._nodes)
             self._layers = self._layers or [AnimationLayer(self, 0)]
-            self._join(self.app[Mixer].cast(self._model))
+            self._system = self.app[AnimationSystem]
+            rig = self._system.rig(self._model)
+            self._row = self._system.animators.add_row(self)
+            self._use_rig(rig)
             try:
                 self.root_motion = self._root_motion
                 playback, self._playback = self._playback, None
@@ -332,58 +336,55 @@ class Animator(Component):
                 raise
 
     def _unbind(self) -> None:
-        if self._cast is not None:
+        if self._binding is not None:
             for layer in self._layers:
                 layer._clear()
-            self._cast.members.give_back(self._member)
-            self._cast, self._layers = None, []
+            self._system.remove(self)
+            self._binding, self._layers = None, []
             del self._model, self._nodes, self._clips, self._shapes
 
-    def _join(self, cast: Cast) -> None:
-        self._cast, self._member = cast, cast.join(self, self._nodes)
+    def _use_rig(self, rig: Rig) -> None:
+        self._binding = Binding(rig, self._nodes, self._shapes, self.world.table)
+        self._system.animators.cells.rig[self._row] = id(rig)
+        self._system.animators.version += 1
         self._rebind()
 
     def _rebind(self) -> None:
-        self._pace()
+        self._store_settings()
+        if self._root_motion is None:
+            self._system.with_root_motion.pop(self._row, None)
+        else:
+            self._system.with_root_motion[self._row] = self
         for layer in self._layers:
             layer._rebind()
-        if any(layer._voices for layer in self._layers):
-            self._changed(jumped=False)
+            if layer._states:
+                self._changed(jumped=False)
 
-    def _pace(self) -> None:
-        if self._cast is not None:
-            walks = self._root_motion is not None
-            self._cast.members.write(
-                self._member, live=self._live, speed=self.speed, running=not self.paused, walks=walks
-            )
+    def _store_settings(self) -> None:
+        if self._binding is not None:
+            cells, row = self._system.animators.cells, self._row
+            cells.enabled[row], cells.speed[row], cells.running[row] = self._live, self._speed, not self._paused
 
     def _changed(self, *, jumped: bool) -> None:
-        cast = self._joined()
-        cast.members.write(self._member, driving=True)
+        self._system.animators.cells.driving[self._row] = True
         if jumped and self.app.phase is None and self.enabled:
-            alone = np.arange(len(cast.members["live"])) == self._member
-            cast.pose(alone, alone)
-
-    def _show_shapes(self) -> None:
-        cast = self._joined()
-        rig, weights = cast.rig, cast.members["shown"][self._member]
-        for node in rig.driven["weights"]:
-            self._shapes.show(node, weights[rig.columns[node, "weights"] - rig.spans["weights"].start])
+            self._system.pose_now(self)
 
     # Look-ups
 
-    def _joined(self) -> Cast:
-        if self._cast is None:
+    def _bound(self) -> Binding:
+        if self._binding is None:
             raise StateError("This Animator has no model. Use it while it is on an entity with a ModelInstance.")
-        return self._cast
+        return self._binding
 
     @property
     def _base(self) -> AnimationLayer:
-        self._joined()
+        if self._binding is None:
+            self._bound()
         return self._layers[0]
 
     def _clip(self, name: str) -> Clip:
-        self._joined()
+        self._bound()
         if check.text(name, "A clip's name") not in self._clips:
             names = [*map(repr, list(self._clips)[:_CLIPS_LISTED]), *["..."] * (len(self._clips) > _CLIPS_LISTED)]
             has = ", ".join(names) or "none"

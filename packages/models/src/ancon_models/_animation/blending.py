@@ -1,69 +1,88 @@
-"""Several sampled poses as one."""
+"""Many characters' clips and layers, mixed into one pose each."""
 
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from ancon import AnyArray, Floats, Rows
+from ancon import Floats, Rows
 from ancon_models._animation.rig import Rig
 
-_WHOLE = 1 - 1e-6
+_NOTHING = 1e-6  # What weights that sum to 1 leave over, by rounding.
 
 
-def blend(rig: Rig, count: int, samples: Floats, owners: Rows, layers: Rows, weights: AnyArray, masks: Rows) -> Floats:
-    """A pose for each of `count` characters, from samples that are sorted by layer and then by owner.
+class Run(NamedTuple):
+    """The first clip that each character has on a layer, or the second, and so on: no character comes twice."""
+
+    samples: slice
+    """Its place in the arrays that `blend` is given."""
+    characters: Rows | slice
+    """Among those of its layer."""
+    masks: Rows
+
+
+class Layer(NamedTuple):
+    number: int
+    characters: Rows | slice
+    """Those with a clip on it, which is a slice if they all have."""
+    runs: list[Run]
+
+
+def blend(rig: Rig, count: int, layers: list[Layer], pieces: Rows, factors: Floats) -> Floats:
+    """A pose for each of `count` characters. `pieces` and `factors` are what `Rig.locate` gave.
 
     What a layer's weights leave over goes to the layer below, and at the bottom to the rest pose.
     """
-    if len(layers) and not layers[-1]:
-        if len(samples) == count and (weights == 1).all():
-            return samples  # Each plays one clip.
-        if np.bincount(owners, weights, count).min() > _WHOLE:
-            first, *others = _turns(owners)  # Each has clips for all of its weight, so the rest pose has no part.
-            shares = weights.astype(np.float32)[:, None]
-            poses = samples.take(first, 0)
-            poses *= shares[first]
-            return _add(rig, poses, samples, owners, shares, others)
-    poses = np.tile(rig.rest, (count, 1))
-    edges = [0, *(np.flatnonzero(np.diff(layers)) + 1).tolist(), len(layers)] if len(layers) else []
-    for start, end in pairwise(edges):
-        shares, turns = weights[start:end, None].astype(np.float32), _turns(owners[start:end])
-        if layers[start]:
-            shares = shares * rig.masks[masks[start:end]]
-            _normalise(rig, poses)
-        left = np.ones((count, shares.shape[1]), np.float32)
-        for turn in turns:
-            left[owners[start:end][turn]] -= shares[turn]
-        poses = _add(rig, poses * np.maximum(left, 0), samples[start:end], owners[start:end], shares, turns)
+    poses = None
+    for layer in layers:
+        if not layer.number:
+            mixed = _base(rig, layer.runs, pieces, factors)
+        else:
+            poses = _resting(rig, count) if poses is None else poses
+            mixed = _overlay(rig, poses[layer.characters], layer.runs, pieces, factors)
+        if isinstance(layer.characters, slice):
+            poses = mixed
+        else:
+            poses = _resting(rig, count) if poses is None else poses
+            poses[layer.characters] = mixed
+    return _resting(rig, count) if poses is None else poses
+
+
+def _resting(rig: Rig, count: int) -> Floats:
+    return rig.rest[None, : rig.width].repeat(count, 0)
+
+
+def _base(rig: Rig, runs: list[Run], pieces: Rows, factors: Floats) -> Floats:
+    first, *others = runs
+    left = 1 - factors[first.samples, 0, 0]
+    for run in others:
+        left[run.characters] -= factors[run.samples, 0, 0]
+    if np.count_nonzero(partial := left > _NOTHING):
+        poses, others = (left * partial)[:, None] * rig.rest[: rig.width], runs
+    else:
+        poses = rig.sample(pieces[first.samples], factors[first.samples])
+    for run in others:
+        _add(rig, poses, run, rig.sample(pieces[run.samples], factors[run.samples]))
     return poses
 
 
-def _turns(owners: Rows) -> list[Rows]:
-    """Each character's first sample, then each one's second, and so on, so that no turn writes a row twice."""
-    ranks = np.arange(len(owners)) - owners.searchsorted(owners)
-    return [(ranks == rank).nonzero()[0] for rank in range(ranks.max() + 1)]
-
-
-def _add(rig: Rig, poses: Floats, samples: Floats, owners: Rows, shares: Floats, turns: list[Rows]) -> Floats:
-    for turn in turns:
-        rows = slice(None) if len(turn) == len(poses) else owners[turn]
-        added = samples.take(turn, 0)
-        rig.align(added, poses[rows])
-        added *= shares[turn]
-        poses[rows] += added
+def _overlay(rig: Rig, poses: Floats, runs: list[Run], pieces: Rows, factors: Floats) -> Floats:
+    masks = [rig.masks.take(run.masks, 0) for run in runs]
+    left = masks[0] * -factors[runs[0].samples, 0, :1]
+    left += 1
+    for run, mask in zip(runs[1:], masks[1:], strict=True):
+        left[run.characters] -= mask * factors[run.samples, 0, :1]
+    rotations = rig.rotations(poses)
+    rotations /= rig.norms(rotations)
+    poses *= left
+    for run, mask in zip(runs, masks, strict=True):
+        mask *= rig.sample(pieces[run.samples], factors[run.samples])  # noqa: PLW2901
+        _add(rig, poses, run, mask)
     return poses
 
 
-def _normalise(rig: Rig, poses: Floats) -> None:
-    turns = rig.rotations(poses)
-    turns /= np.sqrt(np.einsum("pcn,pcn->pn", turns, turns))[:, None]
-
-
-def split(rig: Rig, poses: Floats) -> tuple[Floats, Floats, Floats]:
-    """The positions, unit rotations and scales in `poses`, each (poses, nodes, width)."""
-    _normalise(rig, poses)
-    positions, scales = (
-        poses[:, rig.spans[channel]].reshape(len(poses), len(rig.driven[channel]), 3)
-        for channel in ("position", "scale")
-    )
-    return positions, rig.rotations(poses).transpose(0, 2, 1), scales
+def _add(rig: Rig, poses: Floats, run: Run, samples: Floats) -> None:
+    below = poses[run.characters]
+    rig.align(samples, below)
+    below += samples
+    if not isinstance(run.characters, slice):
+        poses[run.characters] = below

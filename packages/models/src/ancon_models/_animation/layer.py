@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Self
 
 from ancon import ArgumentError, StateError, check
-from ancon_models._animation.voice import Voice
+from ancon_models._animation.state import ClipState
 
 if TYPE_CHECKING:
     from ancon_models._animation.animator import Animator
 
 _FAINTEST = 1e-3  # A clip that is fading out is dropped below this weight, so fast switching piles none up.
+_LARGEST = 1e30  # A float up to this is plainly a weight, and skips the full check.
 
 
 class AnimationLayer:
@@ -18,15 +19,17 @@ class AnimationLayer:
     `Animator.add_layer` makes one. An animator's own `play` and its like are those of its first layer.
     """
 
-    __slots__ = ("_animator", "_index", "_lead", "_mask", "_nodes", "_voices", "_weight")
+    __slots__ = ("_animator", "_blended", "_current", "_index", "_mask", "_nodes", "_states", "_weight")
+    _weight: float
 
-    weight = check.Field(check.number, least=0, most=1, then="_weigh")
+    weight = check.Field(check.number, least=0, most=1, then="_apply_weight")
     """How far it replaces the layers before it, from 0 to 1."""
 
     def __init__(self, animator: "Animator", index: int) -> None:
         self._animator, self._index = animator, index
-        self._voices: list[Voice] = []
-        self._lead: Voice | None = None
+        self._states: list[ClipState] = []
+        self._current: ClipState | None = None
+        self._blended: dict[str, ClipState] = {}  # By name, while they are a blend with no fade and nothing else plays.
         self._mask: tuple[str, ...] | None = None
         self._nodes: frozenset[str] | None = None
         self.weight = 1.0
@@ -53,47 +56,47 @@ class AnimationLayer:
     @property
     def current(self) -> str | None:
         """The clip last asked for, or the heaviest of a blend; None once stopped."""
-        return None if self._lead is None else self._lead.name
+        return None if self._current is None else self._current.name
 
     @property
     def finished(self) -> bool:
         """Whether `current` plays once and has reached its end, where it holds."""
-        return self._lead is not None and self._lead.ended
+        return self._current is not None and self._current.ended
 
     @property
     def weights(self) -> dict[str, float]:
         """The share that each clip has in the pose now."""
         shares: dict[str, float] = {}
-        for voice in self._voices:
-            if voice["weight"]:
-                shares[voice.name] = shares.get(voice.name, 0) + voice["weight"]
+        for state in self._states:
+            if weight := state.weight:
+                shares[state.name] = shares.get(state.name, 0) + weight
         return shares
 
     @property
     def time(self) -> float:
         """Seconds into `current`. Assigning jumps, and sends none of the events in between."""
-        return 0.0 if self._lead is None else self._lead.seconds
+        return 0.0 if self._current is None else self._current.seconds
 
     @time.setter
     def time(self, seconds: float) -> None:
-        lead, seconds = self._leading(), check.number(seconds, "The time")
-        for voice in self._voices:  # A blend keeps in step.
-            if voice["target"]:
-                voice.seek(seconds * (voice.clip.length_seconds / (lead.clip.length_seconds or 1)))
+        current, seconds = self._require_current(), check.number(seconds, "The time")
+        for state in self._states:  # A blend keeps in step.
+            if state.target:
+                state.seek(seconds * (state.length / (current.length or 1)), loop=state.loop)
         self._animator._changed(jumped=True)
 
     @property
     def normalized_time(self) -> float:
         """`time` as a fraction of the clip, from 0 to 1."""
-        return 0.0 if self._lead is None else self._lead.seconds / (self._lead.clip.length_seconds or 1)
+        return 0.0 if self._current is None else self._current.seconds / (self._current.length or 1)
 
     @normalized_time.setter
     def normalized_time(self, fraction: float) -> None:
-        self.time = check.number(fraction, "normalized_time") * self._leading().clip.length_seconds
+        self.time = check.number(fraction, "normalized_time") * self._require_current().length
 
     def play(self, name: str, *, loop: bool = True) -> None:
         """Cut to a clip's start, or to its end if the speed is negative."""
-        self._fade_to({self._start(name, loop): 1.0}, 0)
+        self._cut(name, loop, None)
 
     def play_at(
         self, name: str, *, seconds: float | None = None, ticks: float | None = None, loop: bool = True
@@ -103,90 +106,154 @@ class AnimationLayer:
             raise ArgumentError("play_at() needs one of seconds= and ticks=. Give exactly one.")
         rate = self._animator._clip(name).ticks_per_second
         at = check.number(seconds, "seconds") if ticks is None else check.number(ticks, "ticks") / rate
-        self._fade_to({self._start(name, loop, at): 1.0}, 0)
+        self._cut(name, loop, at)
 
     def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True) -> None:
         """Fade to a clip from whatever shows now. One that already plays alone goes on, to its end if not `loop`."""
-        seconds, lead = check.number(seconds, "A fade's seconds", least=0), self._lead
-        if lead is None or lead.name != name or lead.ended or lead["target"] < 1:
+        seconds, current = check.number(seconds, "A fade's seconds", least=0), self._current
+        if current is None or current.name != name or current.ended or current.target < 1:
             self._fade_to({(self._looping(name) if loop else None) or self._start(name, loop): 1.0}, seconds)
-        elif lead["loop"] and not check.flag(loop, "loop"):
-            lead.end_with_this_lap()
+        elif loop is not True and current.loop and not check.flag(loop, "loop"):
+            current.seek(current.seconds, loop=False, fresh=current.cells.fresh[current.row])
+            self._blended = {}
 
     def blend(self, weights: Mapping[str, float], *, fade: float = 0.0) -> None:
         """Loop several clips at once, in step, so that their feet land together. Call it as often as you like.
 
         The weights are scaled to sum to 1, and are reached over `fade` seconds.
         """
-        fade, shares = check.number(fade, "A fade's seconds", least=0), {}
-        for name, weight in check.instance(weights, "The weights", Mapping).items():  # type: ignore[type-abstract]
-            self._animator._clip(name)
-            if share := check.number(weight, f"The weight of {name!r}", least=0):
-                shares[name] = share
-        if not shares:
-            raise ArgumentError(f"A blend needs a weight above 0, and was given {weights!r}. Use stop() for no clip.")
-        lead, total = self._lead, sum(shares.values())
-        phase = self.normalized_time if lead is not None and lead["loop"] else 0.0
-        targets = {}
-        for name, share in shares.items():
-            voice = self._looping(name) or self._start(name, True, phase * self._animator._clip(name).length_seconds)
-            targets[voice] = share / total
-        if fade == 0 or any(voice["target"] != targets.get(voice, 0) for voice in self._voices):
-            self._fade_to(targets, fade)
+        if type(fade) is not float or fade:
+            fade = check.number(fade, "A fade's seconds", least=0)
+        if not fade and type(weights) is dict and weights.keys() == self._blended.keys():
+            # Games do this for every character in every frame.
+            targets = {}
+            for name, weight in weights.items():
+                if type(weight) is not float or not 0 < weight < _LARGEST:
+                    break
+                targets[self._blended[name]] = weight
+            else:
+                if targets:
+                    self._set_targets(targets)
+                    return
+        self._blend(self._checked(weights), fade)
 
     def stop(self, *, fade: float = 0.0) -> None:
         """Give the nodes back to the layers before it, or to the rest pose, over `fade` seconds."""
         fade = check.number(fade, "A fade's seconds", least=0)
-        if self._lead is not None or (self._voices and not fade):  # A fade begun anew each frame would never end.
+        if self._current is not None or (self._states and not fade):  # A fade begun anew each frame would never end.
             self._fade_to({}, fade)
 
-    def _leading(self) -> Voice:
-        if self._lead is None:
+    def _require_current(self) -> ClipState:
+        if self._current is None:
             raise StateError("No clip is playing, so there is no time to set. Use play_at(name, seconds=...).")
-        return self._lead
+        return self._current
 
-    def _looping(self, name: str) -> Voice | None:
+    def _checked(self, weights: Mapping[str, float]) -> dict[str, float]:
+        """Those above 0."""
+        if type(weights) is not dict:
+            check.instance(weights, "The weights", Mapping)  # type: ignore[type-abstract]
+        shares = {}
+        for name, weight in weights.items():
+            if name not in self._blended:
+                self._animator._clip(name)
+            plain = type(weight) is float and 0 <= weight < _LARGEST
+            if share := weight if plain else check.number(weight, f"The weight of {name!r}", least=0):
+                shares[name] = share
+        if not shares:
+            raise ArgumentError(f"A blend needs a weight above 0, and was given {weights!r}. Use stop() for no clip.")
+        return shares
+
+    def _blend(self, shares: dict[str, float], fade: float) -> None:
+        if not fade and shares.keys() == self._blended.keys():
+            self._set_targets({self._blended[name]: share for name, share in shares.items()})
+            return
+        targets = {self._looping(name) or self._start_in_step(name): share for name, share in shares.items()}
+        if fade:
+            total = sum(shares.values())
+            if any(state.target != targets.get(state, 0) / total for state in self._states):
+                self._fade_to(targets, fade)
+        else:
+            self._fade_to(targets, 0)
+            self._blended = {state.name: state for state in targets}
+
+    def _looping(self, name: str) -> ClipState | None:
         """A loop of that clip that still shows, which can be faded back to without a jump."""
-        showing = (voice for voice in self._voices if voice.name == name and (voice["weight"] or voice["target"]))
-        return next((voice for voice in showing if voice["loop"]), None)
+        for state in self._states:
+            if state.name == name and state.loop and (state.target or state.weight):
+                return state
+        return None
 
-    def _start(self, name: str, loop: bool, seconds: float | None = None) -> Voice:
-        if self not in self._animator.layers:
+    def _start(self, name: str, loop: bool, seconds: float | None = None) -> ClipState:
+        self._animator._bound()
+        if self not in self._animator._layers:
             raise StateError("This layer went with its animator's earlier model. Make another with add_layer().")
-        voice = Voice(self, name, self._animator._clip(name), loop=check.flag(loop, "loop"))
-        voice.seek(voice.clip.length_seconds * (self._animator.speed < 0) if seconds is None else seconds)
-        self._voices.append(voice)
-        return voice
+        clip, loop = self._animator._clip(name), check.flag(loop, "loop")
+        state = ClipState(self, name, clip)
+        state.seek(state.length * (self._animator.speed < 0) if seconds is None else seconds, loop=loop)
+        self._states.append(state)
+        return state
 
-    def _fade_to(self, targets: dict[Voice, float], seconds: float) -> None:
+    def _start_in_step(self, name: str) -> ClipState:
+        """It joins the current loop, and does not send again an event that that has just sent."""
+        current, state = self._current, self._start(name, True, 0.0)
+        if current is not None and current.loop:
+            state.seek(self.normalized_time * state.length, loop=True, fresh=current.cells.fresh[current.row])
+        return state
+
+    def _cut(self, name: str, loop: bool, seconds: float | None) -> None:
+        state = self._current
+        if state is not None and state.name == name:
+            start = state.length * (self._animator.speed < 0) if seconds is None else seconds
+            state.seek(start, loop=check.flag(loop, "loop"))
+        else:
+            state = self._start(name, loop, seconds)
+        self._fade_to({state: 1.0}, 0)
+
+    def _fade_to(self, targets: dict[ClipState, float], seconds: float) -> None:
         """Each weight sets out from where it is, which is what keeps an interrupted fade smooth."""
-        self._animator._joined()
-        kept = [voice for voice in self._voices if voice in targets or (seconds and voice["weight"] >= _FAINTEST)]
-        total, left = (sum(voice["weight"] for voice in voices) for voices in (self._voices, kept))
-        for voice in self._voices:
-            if voice not in kept:
-                voice.release()
-        self._voices = kept
-        lap = sum(share * voice.clip.length_seconds for voice, share in targets.items())
-        for voice in kept:
-            target = targets.get(voice, 0.0)
-            source = (voice["weight"] * total / left if left else 0.0) if seconds else target
-            haste = 1 / max(seconds, 1e-30)
-            voice.set(weight=source, source=source, target=target, progress=not seconds, haste=haste)
-            if target:
-                voice.set(rate=voice.clip.length_seconds / lap if lap else 1)
-        self._lead = max(targets, key=targets.__getitem__, default=None)
+        self._animator._bound()
+        kept, total, left = {}, 0.0, 0.0
+        for state in self._states:
+            weight = state.weight if seconds else 0.0
+            total += weight
+            if state in targets or weight >= _FAINTEST:
+                kept[state] = weight
+                left += weight
+            else:
+                state.release()
+        progress, rate = float(not seconds), 1 / max(seconds, 1e-30)
+        for state, weight in kept.items():
+            cells, row = state.cells, state.row
+            cells.source[row], cells.target[row] = weight * total / left if left else 0.0, 0.0
+            cells.progress[row], cells.fade_rate[row] = progress, rate
+        self._states, self._blended = list(kept), {}
+        self._set_targets(targets)
         self._animator._changed(jumped=not seconds)
 
-    def _weigh(self) -> None:
-        for voice in self._voices:
-            voice.set(gain=self.weight)
+    def _set_targets(self, targets: dict[ClipState, float]) -> None:
+        """Scale them to sum to 1, and set the rates at which the clips all take their mean length for a lap."""
+        total = lap = most = 0.0
+        heaviest = None
+        for state, weight in targets.items():
+            total += weight
+            lap += weight * state.length
+            if weight > most:
+                most, heaviest = weight, state
+        for state, weight in targets.items():
+            cells, row = state.cells, state.row
+            cells.target[row] = weight / total
+            cells.rate[row] = state.length * total / lap if lap else 1.0
+        self._current = heaviest
+
+    def _apply_weight(self) -> None:
+        for state in self._states:
+            state.cells.layer_weight[state.row] = self._weight
 
     def _rebind(self) -> None:
-        for voice in self._voices:
-            voice.rebind()
+        for state in self._states:
+            state.rebind()
 
     def _clear(self) -> None:
-        for voice in self._voices:
-            voice.release()
-        self._voices, self._lead = [], None
+        for state in self._states:
+            state.release()
+        self._states, self._current, self._blended = [], None, {}

@@ -1,7 +1,10 @@
 """The channels that a model's clips drive, and those clips baked into one table.
 
 A pose is one row of floats. Each clip becomes rows of straight pieces on a single timeline, so
-one search and two gathers sample every character, whichever clips they play.
+one search and one gather sample every character, whichever clips they play.
+
+Exporters key the scale of every bone, and few clips change any. So scales come last in a pose, as
+offsets from the rest pose, and poses leave them out until a clip that changes one is baked.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -15,6 +18,8 @@ from ancon_models._animation.curves import Curves
 from ancon_models._model import ModelNode
 
 Target: TypeAlias = tuple[str, Channel]
+POSE: tuple[Channel, ...] = ("position", "rotation", "scale")
+_SCALE_NOISE = 1e-5  # Of the rest scale. Exporters leave this much in the keys of a bone that is not scaled.
 _MOST_CELLS = 2**23  # Per clip: 64 MiB of table. A clip that needs more is sampled at fewer times.
 _LARGEST = 1e30  # Sums of such values stay finite.
 _SLACK = 1e-6  # Seconds. Keys are float32, so one "at" 0.1 lies just after it.
@@ -30,6 +35,12 @@ def fits(track: Track, nodes: Mapping[str, ModelNode]) -> bool:
     return node is not None and (track.channel != "weights" or 0 < len(node.blend_weights) == track._values.shape[1])
 
 
+def timeline_keys(numbers: Rows, seconds: AnyArray, lengths: AnyArray) -> AnyArray:
+    """Where each clip, at its time, lies on its rig's timeline."""
+    keys: AnyArray = 2 * numbers + np.minimum((seconds + _SLACK) / np.maximum(lengths, _SLACK), 1)
+    return keys
+
+
 class Rig:
     """Shared by the instances of one model."""
 
@@ -40,14 +51,38 @@ class Rig:
         self.spans: dict[Channel, slice] = {}
         self.columns: dict[Target, Rows] = {}
         rest: list[float] = []
-        for channel in ("rotation", "position", "scale", "weights"):
+        for channel in ("rotation", "position", "weights", "scale"):
             self._lay_out(channel, rest)
-        self.rest: Floats = np.array(rest, np.float32)
-        self.masks: Floats = np.zeros((0, len(rest)), np.float32)
+        self._rest_values: Floats = np.array(rest, np.float32)
+        self.width = self.spans["scale"].start
+        """How many floats a pose has."""
+        self.rest_scales = self._rest_values[self.width :]
+        self.rest = np.concatenate((self._rest_values[: self.width], np.zeros_like(self.rest_scales)))
+        self.written: list[str] = []
+        """The nodes whose transforms are written, group after group."""
+        self.write_groups = self._group_writes()
+        """The channels that have the same nodes, and the place of those in `written`."""
+        first = self.spans["weights"].start
+        shapes = {node: self.columns[node, "weights"] - first for node in self.driven["weights"]}
+        self.shape_spans = {node: slice(int(at[0]), int(at[-1]) + 1) for node, at in shapes.items()}
+        """The place of each node's weights among the blend weights of a pose."""
+        self._full_masks: Floats = np.zeros((0, len(rest)), np.float32)
+        self.masks = self._full_masks[:, : self.width]
         self._mask_numbers: dict[tuple[Clip, frozenset[str] | None], int] = {}
         self._numbers: dict[Clip, int] = {}
-        self._order = self._times = self._rates = np.zeros(0)
-        self._starts = self._rises = np.zeros((0, len(rest)), np.float32)
+        self._keys = self._times = self._rates = np.zeros(0)
+        self._pieces = np.zeros((0, 2, self.width), np.float32)  # The pose at the start of each, and its change.
+
+    def _group_writes(self) -> list[tuple[list[Channel], slice]]:
+        alike: dict[tuple[str, ...], list[Channel]] = {}
+        for channel in POSE:
+            if self.driven[channel]:
+                alike.setdefault(tuple(self.driven[channel]), []).append(channel)
+        groups = []
+        for names, channels in alike.items():
+            groups.append((channels, slice(len(self.written), len(self.written) + len(names))))
+            self.written += names
+        return groups
 
     def _lay_out(self, channel: Channel, rest: list[float]) -> None:
         names = self.driven[channel] = [name for name in self.nodes if (name, channel) in self.targets]
@@ -68,14 +103,23 @@ class Rig:
         """A (poses, 4, nodes) view."""
         return poses[:, self.spans["rotation"]].reshape(len(poses), 4, len(self.driven["rotation"]))
 
+    @staticmethod
+    def norms(rotations: Floats) -> Floats:
+        """(poses, 1, nodes): the lengths of what `rotations` gave."""
+        norms: Floats = np.sqrt(np.einsum("pcn,pcn->pn", rotations, rotations))[:, None]
+        return norms
+
     def number(self, clip: Clip) -> int:
-        """What `sample` knows a clip by. It is baked on first use."""
+        """What `timeline_keys` knows a clip by. It is baked on first use."""
         if clip not in self._numbers:
-            number, (times, starts, rises) = len(self._numbers), self._bake(clip)
-            self._order = np.concatenate((self._order, 2 * number + times / (clip.length_seconds or 1)))
+            number, (times, pieces) = len(self._numbers), self._bake(clip)
+            if pieces[:, :, self.width :].any():
+                self._pieces = np.pad(self._pieces, ((0, 0), (0, 0), (0, len(self.rest) - self.width)))
+                self.width, self.masks = len(self.rest), self._full_masks
+            self._keys = np.concatenate((self._keys, 2 * number + times / (clip.length_seconds or 1)))
             self._times = np.concatenate((self._times, times))
             self._rates = np.concatenate((self._rates, 1 / np.diff(times), [0]))
-            self._starts, self._rises = np.vstack((self._starts, starts)), np.vstack((self._rises, rises))
+            self._pieces = np.concatenate((self._pieces, pieces[:, :, : self.width]))
             self._numbers[clip] = number
         return self._numbers[clip]
 
@@ -86,17 +130,21 @@ class Rig:
             for track in self._tracks(clip):
                 row[self.columns[track.node, track.channel]] = nodes is None or track.node in nodes
             self._mask_numbers[clip, nodes] = len(self.masks)
-            self.masks = np.vstack((self.masks, row))
+            self._full_masks = np.vstack((self._full_masks, row))
+            self.masks = np.ascontiguousarray(self._full_masks[:, : self.width])
         return self._mask_numbers[clip, nodes]
 
-    def sample(self, numbers: Rows, seconds: AnyArray, lengths: AnyArray) -> Floats:
-        """A pose for each clip and time. Its rotations are a little short of unit length."""
-        phases = np.minimum((seconds + _SLACK) / np.maximum(lengths, _SLACK), 1)
-        pieces = self._order.searchsorted(2 * numbers + phases, "right") - 1
-        along = np.maximum((seconds - self._times[pieces]) * self._rates[pieces], 0)
-        poses = self._rises.take(pieces, 0)
-        poses *= along.astype(np.float32)[:, None]
-        poses += self._starts.take(pieces, 0)
+    def locate(self, keys: AnyArray, seconds: AnyArray, weights: AnyArray) -> tuple[Rows, Floats]:
+        """The piece that each clip is in, and (clips, 1, 2): its weight, and that times its way along the piece."""
+        pieces = self._keys.searchsorted(keys, "right") - 1
+        factors = np.empty((len(pieces), 1, 2), np.float32)
+        factors[:, 0, 0] = weights
+        factors[:, 0, 1] = weights * np.maximum((seconds - self._times.take(pieces)) * self._rates.take(pieces), 0)
+        return pieces, factors
+
+    def sample(self, pieces: Rows, factors: Floats) -> Floats:
+        """A pose for each, times its weight. Rotations are a little short of that length."""
+        poses: Floats = (factors @ self._pieces.take(pieces, 0))[:, 0]
         return poses
 
     def _tracks(self, clip: Clip) -> list[Track]:
@@ -104,23 +152,30 @@ class Rig:
         fitting = {(track.node, track.channel): track for track in clip.tracks if fits(track, self.nodes)}
         return [track for target, track in fitting.items() if target in self.targets]
 
-    def _bake(self, clip: Clip) -> tuple[AnyArray, Floats, Floats]:
-        """The time at which each piece starts, the pose there, and how much it changes by the next."""
+    def _bake(self, clip: Clip) -> tuple[AnyArray, Floats]:
+        """The time at which each piece starts; and the pose there, with how much it changes by the next."""
         groups, length = Curves.of(self._tracks(clip)), clip.length_seconds
         most = max(_MOST_CELLS // max(len(self.rest), 1), 2)
         times = np.unique(np.concatenate([(0, length), *(group.knots(most) for group in groups)]).clip(0, length))
         if len(times) > most:
             times = times[np.linspace(0, len(times) - 1, most).astype(np.intp)]
-        starts, ends = np.tile(self.rest, (2, len(times), 1))
+        starts, ends = np.tile(self._rest_values, (2, len(times), 1))
         for group in groups:
             columns = np.stack([self.columns[track.node, track.channel] for track in group.tracks])
             starts[:, columns] = group.at(times).clip(-_LARGEST, _LARGEST)
             ends[:-1, columns] = group.at(times[1:], "left").clip(-_LARGEST, _LARGEST)
         ends[-1] = starts[-1]
         self.align(ends, starts)
-        return times, starts, ends - starts
+        pieces = np.stack((starts, ends - starts), axis=1)
+        scales = pieces[:, :, self.spans["scale"]]
+        scales[:, 0] -= self.rest_scales
+        if (np.abs(scales) <= _SCALE_NOISE * np.abs(self.rest_scales)).all():
+            scales[:] = 0
+        return times, pieces
 
     def align(self, poses: Floats, references: Floats) -> None:
         """Negate the rotations of `poses` that lie the long way round from their references."""
-        turns = self.rotations(poses)
-        turns *= np.copysign(np.float32(1), np.einsum("pcn,pcn->pn", turns, self.rotations(references)))[:, None]
+        rotations = self.rotations(poses)
+        dots = np.einsum("pcn,pcn->pn", rotations, self.rotations(references))
+        if np.count_nonzero(opposed := dots < 0):
+            rotations *= (1 - np.float32(2) * opposed)[:, None]

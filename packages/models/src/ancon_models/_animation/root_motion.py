@@ -5,12 +5,13 @@ A point on the ground is the complex number z + ix, so turning left is a product
 
 import cmath
 import math
+from bisect import bisect_right
 from collections.abc import Mapping
 
 import numpy as np
 from pyglm import glm
 
-from ancon import AnyArray, mat4, quat
+from ancon import UP, AnyArray, Entity, mat4, quat, vec3
 from ancon_models._animation.clip import Channel, Clip, Track
 from ancon_models._animation.curves import Curves
 from ancon_models._model import ModelNode
@@ -29,14 +30,15 @@ class RootPath:
         own = {t.channel: t for t in clip.tracks if t.node == root and t.channel in ("position", "rotation")}
         curves = {channel: Curves([track]) for channel, track in own.items()}
         knots = [np.linspace(0, self._length, 33), *(curve.knots(_MOST_KNOTS) for curve in curves.values())]
-        self._times = times = np.unique(np.concatenate(knots).clip(0, self._length))
+        times = np.unique(np.concatenate(knots).clip(0, self._length))
 
         def sampled(channel: Channel, rest: object) -> AnyArray:
             return curves[channel].at(times)[:, 0] if channel in curves else np.tile(np.array(rest), (len(times), 1))
 
         to_model, turn = _rest_frame(node, nodes)
         places = sampled("position", node.position) @ to_model[:3, :3].T + to_model[:3, 3]
-        self._places = places[:, 2] + 1j * places[:, 0]
+        self._times: list[float] = times.tolist()
+        self._places: list[complex] = (places[:, 2] + 1j * places[:, 0]).tolist()
         places[:, ::2] = places[0, ::2]
         turns = [turn * quat(*row) for row in sampled("rotation", node.rotation).tolist()]
         twists = [each * glm.conjugate(turns[0]) for each in turns]
@@ -56,20 +58,36 @@ class RootPath:
             return 0j, 0.0
         lap = math.floor(start / self._length) * self._length
         start, end = start - lap, end - lap
-        step = (self._offset(end) - self._offset(start)) * cmath.exp(-1j * self._angle(start))
-        return step, self._angle(end - start)
+        step = self._offset(end) - self._offset(start)
+        return (step * cmath.exp(-1j * self._angle(start)), self._angle(end - start)) if self._turn else (step, 0.0)
 
     def _angle(self, seconds: float) -> float:
         return self._turn * seconds / (self._length or 1)
 
     def _offset(self, seconds: float) -> complex:
         """Where the character's origin has got to."""
+        times, places = self._times, self._places
         laps, within = divmod(seconds, self._length)
+        knot = bisect_right(times, within, 1, len(times) - 1) - 1
+        along = (within - times[knot]) / (times[knot + 1] - times[knot])
+        offset = places[knot] + (places[knot + 1] - places[knot]) * along
+        offset -= places[0] * cmath.exp(1j * self._angle(within)) if self._turn else places[0]
+        if not laps:
+            return offset
         spin = cmath.exp(1j * self._turn)
-        first, last = complex(self._places[0]), complex(self._places[-1])
-        place = complex(np.interp(within, self._times, self._places))
-        whole_laps = (last - spin * first) * (laps if abs(spin - 1) < 1e-9 else (spin**laps - 1) / (spin - 1))
-        return whole_laps + spin**laps * (place - cmath.exp(1j * self._angle(within)) * first)
+        whole_laps = laps if abs(spin - 1) < 1e-9 else (spin**laps - 1) / (spin - 1)
+        return (places[-1] - spin * places[0]) * whole_laps + spin**laps * offset
+
+
+def move_by_root(entity: Entity, step: complex, degrees: float, *, apply: bool) -> vec3:
+    """The step along the world's axes. With `apply`, the entity takes it and turns."""
+    transform, parent = entity.transform, entity.parent
+    offset: vec3 = transform.rotation * (transform.scale * vec3(step.imag, 0, step.real))
+    if apply:
+        transform.position += offset
+        if degrees:
+            transform.rotate(UP, degrees, "self")
+    return offset if parent is None else glm.mat3(parent.transform.world_matrix) * offset
 
 
 def _rest_frame(node: ModelNode, nodes: Mapping[str, ModelNode]) -> tuple[AnyArray, quat]:

@@ -1,37 +1,46 @@
 """What an animator is playing, as plain values."""
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ancon import check
 from ancon_models._animation.layer import AnimationLayer
-from ancon_models._animation.voice import Voice
+from ancon_models._animation.state import ClipState
 
 if TYPE_CHECKING:
     from ancon_models._animation.animator import Animator
 
-_NUMBERS = ("time", "before", "rate", "weight", "source", "target", "progress", "haste")
+# The name that each number has in a save, and its column.
+_COLUMNS = {name: name for name in ("time", "rate", "source", "target", "progress")} | {"haste": "fade_rate"}
 
 
-def note_playback(animator: "Animator") -> dict[str, Any]:
+def save_playback(animator: "Animator") -> dict[str, Any]:
     own = animator._model.clips
     return {
         "added_clips": {name: clip for name, clip in animator._clips.items() if own.get(name) is not clip},
-        "events": {clip: [list(event) for event in events] for clip, events in animator._events.items()},
+        "events": {clip: [*map(list, zip(e.times, e.names, strict=True))] for clip, e in animator._events.items()},
         "held_shapes": dict(animator._shapes.held),
         "layers": [
-            {"mask": layer.mask and list(layer.mask), "weight": layer.weight, "clips": _note_voices(layer)}
+            {"mask": layer.mask and list(layer.mask), "weight": layer.weight, "clips": _save_clips(layer)}
             for layer in animator._layers
         ],
     }
 
 
-def _note_voices(layer: AnimationLayer) -> list[dict[str, Any]]:
+def _save_clips(layer: AnimationLayer) -> list[dict[str, Any]]:
     return [
-        {"name": voice.name, "loop": voice["loop"], "leads": voice is layer._lead, "ended": voice.ended}
-        | {name: voice[name] for name in _NUMBERS}
-        for voice in layer._voices
+        {"name": state.name, "loop": state.loop, "leads": state is layer._current, "ended": state.ended}
+        | {name: getattr(state.cells, column)[state.row] for name, column in _COLUMNS.items()}
+        | {"before": _before(state), "weight": state.weight}
+        for state in layer._states
     ]
+
+
+def _before(state: ClipState) -> float:
+    """A save tells a clip that has yet to leave its starting place by this being its time."""
+    time: float = state.cells.time[state.row]
+    return time if state.cells.fresh[state.row] else math.nextafter(time, -math.inf)
 
 
 def resume_playback(animator: "Animator", playback: Mapping[str, Any]) -> None:
@@ -53,17 +62,19 @@ def resume_playback(animator: "Animator", playback: Mapping[str, Any]) -> None:
         layer = animator._layers[index] if index < len(animator._layers) else animator.add_layer()
         layer.mask = saved["mask"] and [node for node in saved["mask"] if node in animator._nodes]
         layer.weight = saved["weight"]
-        for voice in saved["clips"]:
-            if voice["name"] in animator._clips:
-                _resume_voice(layer, voice)
+        for clip in saved["clips"]:
+            if clip["name"] in animator._clips:
+                _resume_clip(layer, clip)
     animator._rebind()
 
 
-def _resume_voice(layer: AnimationLayer, saved: Mapping[str, Any]) -> None:
-    numbers = {name: check.number(saved[name], f"The {name} of a saved clip") for name in _NUMBERS}
-    voice: Voice = layer._start(saved["name"], saved["loop"])
-    voice.set(**numbers)
-    voice.ended = check.flag(saved["ended"], "Whether a saved clip had ended")
-    voice.find_marks(inclusive=voice.unmoved)
+def _resume_clip(layer: AnimationLayer, saved: Mapping[str, Any]) -> None:
+    numbers = {name: check.number(saved[name], f"The {name} of a saved clip") for name in (*_COLUMNS, "before")}
+    ended = check.flag(saved["ended"], "Whether a saved clip had ended")
+    state = layer._start(saved["name"], saved["loop"])
+    for name, column in _COLUMNS.items():
+        getattr(state.cells, column)[state.row] = numbers[name]
+    state.ended, state.cells.fresh[state.row] = ended, numbers["before"] == numbers["time"] and not ended
+    state.watch()
     if saved["leads"]:
-        layer._lead = voice
+        layer._current = state

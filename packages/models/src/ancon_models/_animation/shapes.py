@@ -1,11 +1,9 @@
 """The blend-shape weights of one instance."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-import numpy as np
-
-from ancon import AnyArray, Entity, NotFoundError, suggest
+from ancon import Entity, NotFoundError, suggest
 from ancon_models._model import Model
 from ancon_scene import Mesh, SkinnedMeshRenderer
 
@@ -22,7 +20,7 @@ class Shapes:
             for name, node in model.nodes.items()
             if node.blend_weights and entities[name].alive
         }
-        self._animated: dict[str, AnyArray] = {}
+        self._animated: dict[str, Sequence[float]] = {}
         self.held: dict[str, float] = {}
         self._meshes: list[tuple[Mesh, int]] = []
         self._places: dict[str, list[_Place]] = {}
@@ -39,7 +37,7 @@ class Shapes:
                         self._places.setdefault(shape.name, []).append((node, renderer, index))
         return self._places
 
-    def show(self, node: str, weights: AnyArray) -> None:
+    def show(self, node: str, weights: list[float]) -> None:
         self._animated[node] = weights
         for renderer in self._renderers.get(node, ()):
             shapes = renderer.mesh.blend_shapes
@@ -54,7 +52,7 @@ class Shapes:
 
     def hold(self, name: str, weight: float | None) -> None:
         for node, renderer, index in self._find(name):
-            weights = np.array(renderer.blend_weights)
+            weights = renderer.blend_weights.tolist()
             weights[index] = self._own(node, index) if weight is None else weight
             renderer.blend_weights = weights
         if weight is None:
@@ -68,9 +66,10 @@ class Shapes:
         return weights[index] if index < len(weights) else 0.0
 
     def _find(self, name: str) -> list[_Place]:
-        if name not in self.places:
-            has = ", ".join(map(repr, self.places)) or "none"
+        places = self.places
+        if name not in places:
+            has = ", ".join(map(repr, places)) or "none"
             raise NotFoundError(
-                f"{self._model.name!r} has no blend shape {name!r}; it has {has}.{suggest(name, self.places)}"
+                f"{self._model.name!r} has no blend shape {name!r}; it has {has}.{suggest(name, places)}"
             )
-        return self.places[name]
+        return places[name]

@@ -1,0 +1,111 @@
+"""The service that plays every animator of an app."""
+
+import logging
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ancon import App, Entity
+from ancon_models._animation.clip import Clip
+from ancon_models._animation.poser import Poser
+from ancon_models._animation.rig import Rig, Target, targets_of
+from ancon_models._animation.root_motion import RootPath
+from ancon_models._animation.tables import AnimatorTable, StateTable
+from ancon_models._model import Model
+
+if TYPE_CHECKING:
+    from ancon_models._animation.animator import Animator
+
+_log = logging.getLogger("ancon.models")
+
+
+class _Baked:
+    """What is worked out once for a model, and kept for as long as the model is."""
+
+    def __init__(self, model: Model) -> None:
+        self.own = Rig(model.nodes, targets_of(model.clips.values(), model.nodes))
+        self.rigs = {self.own.targets: self.own}
+        self.paths: dict[tuple[Clip, str], RootPath] = {}
+        self.warnings: set[str] = set()
+
+
+class AnimationSystem:
+    """Python runs per animator only for its events, its root motion and blend shapes that change."""
+
+    def __init__(self, app: App) -> None:
+        self.animators, self.states = AnimatorTable(), StateTable()
+        self.with_root_motion: dict[int, Animator] = {}
+        """By row."""
+        self._dispatcher = app.dispatcher
+        self._poser = Poser(self.animators, self.states, app.world.table)
+        self._baked: WeakKeyDictionary[Model, _Baked] = WeakKeyDictionary()
+
+    def update(self, dt: float) -> None:
+        """The system "animation.update"."""
+        if self.animators.used:
+            for entity, message, argument in self._play(dt):  # Last, since handlers may play, spawn and destroy.
+                self._dispatcher.send(entity, message, argument)
+
+    def _play(self, dt: float) -> list[tuple[Entity, str, str]]:
+        """Advance and pose. Returns the messages to send: the entity, the method and its argument."""
+        animators, states, count = self.animators, self.states, self.animators.count
+        active = animators.enabled[:count] & animators.driving[:count]
+        messages: list[tuple[Entity, str, str]] = []
+        for animator in self.with_root_motion.values():
+            animator._clear_root_motion()
+        if not np.count_nonzero(active):
+            self._poser.forget()
+            return messages
+        steps, changed = states.advance((active & animators.running[:count]) * dt, animators.speed)
+        moving = np.zeros(count, np.bool_)
+        moving[states.animator[: states.count][changed]] = True
+        self._poser.pose(active, moving)
+        for row, animator in self.with_root_motion.items():
+            if moving[row]:
+                animator._move_by_root_motion()
+        due = states.due(steps)
+        for row, step in zip(due.tolist(), steps.take(due).tolist(), strict=True):
+            if state := states.owners[row]:
+                state.arrive(messages, forward=step > 0)
+        states.fresh[: states.count] &= steps == 0
+        return messages
+
+    def pose_now(self, animator: "Animator") -> None:
+        alone = np.arange(self.animators.count) == animator._row
+        self._poser.pose(alone, alone)
+
+    def remove(self, animator: "Animator") -> None:
+        self.animators.remove_row(animator._row)
+        self.with_root_motion.pop(animator._row, None)
+        if not self.animators.used:
+            self._poser.forget()
+
+    def rig(self, model: Model, extra: Collection[Target] = ()) -> Rig:
+        """The rig for instances of `model` that drive `extra` channels beyond those of its own clips."""
+        baked = self._of(model)
+        targets = baked.own.targets.union(extra) if extra else baked.own.targets
+        if targets not in baked.rigs:
+            baked.rigs[targets] = Rig(model.nodes, targets)
+        return baked.rigs[targets]
+
+    def path(self, model: Model, clip: Clip, root: str) -> RootPath:
+        paths = self._of(model).paths
+        if (clip, root) not in paths:
+            paths[clip, root] = RootPath(clip, root, model.nodes)
+        return paths[clip, root]
+
+    def forget(self, model: Model) -> None:
+        """It was reloaded."""
+        self._baked.pop(model, None)
+
+    def warn_once(self, model: Model, sentence: str) -> None:
+        if sentence not in self._of(model).warnings:
+            self._of(model).warnings.add(sentence)
+            _log.warning("%s", sentence)
+
+    def _of(self, model: Model) -> _Baked:
+        if model not in self._baked:
+            self._baked[model] = _Baked(model)
+        return self._baked[model]
