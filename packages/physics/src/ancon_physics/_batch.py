@@ -23,7 +23,6 @@ from ancon import (
 from ancon_physics._components.body import RigidBody
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._errors import LARGEST, PhysicsError
-from ancon_physics._rapier.solver import RapierSolver
 
 
 class BodyBatch:
@@ -101,10 +100,9 @@ class BodyBatch:
         return self._simulation.poses.true.take(slots, 0)
 
     def _rates(self, *, angular: bool) -> AnyArray:
-        """Half of `_read`. Rapier is asked for each vector singly, so it is spared the other half."""
-        slots, solver = self._live_slots(), self._simulation.solver
-        if isinstance(solver, RapierSolver) and all(self._simulation.poses.dynamic.take(slots).tolist()):
-            return solver.rates(slots, angular=angular)
+        slots = self._live_slots()
+        if all(self._simulation.poses.dynamic.take(slots).tolist()):
+            return self._simulation.solver.velocity_rows(slots, angular=angular)
         return self._read()[:, 3:] if angular else self._read()[:, :3]
 
     def _read(self) -> AnyArray:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
+from pyglm.glm import length
+
 from ancon import AnconError, ArgumentError, Component, check, vec3
 
 _T = TypeVar("_T")
@@ -66,7 +68,7 @@ def amount(value: Any, what: str, *, above: float | None = None) -> float:
 def vector(value: Any, what: str, most: float = LARGEST) -> vec3:
     """A vector that a solver can work with."""
     checked = check.vec3(value, what)
-    if max(map(abs, tuple(checked))) > most:
+    if length(checked) > most and max(map(abs, checked)) > most:
         raise ArgumentError(f"{what} must be within {most:g} on each axis, not {tuple(checked)}.")
     return checked
 

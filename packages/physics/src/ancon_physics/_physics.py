@@ -8,7 +8,6 @@ import numpy as np
 
 from ancon import ArgumentError, ArrayLike, Entity, LayersLike, QuatLike, Saveable, Vec3Like, check, freeze, quat, vec3
 from ancon_physics._batch import BodyBatch, one_or_each
-from ancon_physics._components.body import RigidBody
 from ancon_physics._components.character import cast_hit
 from ancon_physics._engine import snapshot as snapshots
 from ancon_physics._engine.shaping import LARGEST, SMALLEST
@@ -25,6 +24,9 @@ class Filters(TypedDict, total=False):
     layers: LayersLike | None
     ignore: Entity | Iterable[Entity] | None
     sensors: bool
+
+
+_FILTERS = tuple(Filters.__annotations__)
 
 
 class Physics(Saveable):
@@ -85,7 +87,7 @@ class Physics(Saveable):
     ) -> CastHit | None:
         """The first thing that a ray meets, or None. `direction` may be of any length."""
         path = _path(origin, direction, max_distance)
-        found = self._probe(**filters).ray(*path)
+        found = self._probe(filters).ray(*path)
         return found and cast_hit(self._simulation, found)
 
     def raycast_all(
@@ -93,7 +95,7 @@ class Physics(Saveable):
     ) -> list[CastHit]:
         """Where a ray first meets each collider along it, nearest first."""
         path = _path(origin, direction, max_distance)
-        return [cast_hit(self._simulation, found) for found in self._probe(**filters).ray_all(*path)]
+        return [cast_hit(self._simulation, found) for found in self._probe(filters).ray_all(*path)]
 
     def raycast_many(
         self,
@@ -112,7 +114,7 @@ class Physics(Saveable):
         if np.abs(starts).max(initial=0) > FARTHEST:
             raise ArgumentError(f"origins must be within {FARTHEST:g} m, and one is at {np.abs(starts).max():g}.")
         starts, ways = np.broadcast_arrays(starts, (ways / lengths).astype(np.float32))
-        rows = self._probe(**filters).rays(starts, ways, _reach(max_distance))
+        rows = self._probe(filters, len(starts)).rays(starts, ways, _reach(max_distance))
         distances, hit, bodies = rows[:, 0].astype(np.float32), rows[:, 4] >= 0, self._simulation.bodies
         points = np.where(hit[:, None], starts + ways * np.where(hit, distances, 0)[:, None], np.float32(0))
         normals = np.where(rows[:, :1] == 0, -ways, rows[:, 1:4]).astype(np.float32)
@@ -211,36 +213,38 @@ class Physics(Saveable):
         self, shape: Shape, rotation: QuatLike, path: tuple[vec3, vec3, float], filters: Filters
     ) -> CastHit | None:
         origin, direction, reach = path
-        probe, turn = self._probe(**filters), _turn(rotation)
+        probe, turn = self._probe(filters), _turn(rotation)
         for around in probe.inside(shape, origin, turn)[:1]:
-            return cast_hit(self._simulation, around._replace(normal=-direction))
+            around.normal = -direction
+            return cast_hit(self._simulation, around)
         found = probe.cast(shape, origin, turn, direction, reach)
         return found and cast_hit(self._simulation, found)
 
     def _overlap(self, shape: Shape, center: Vec3Like, rotation: QuatLike, filters: Filters) -> list[Entity]:
-        found = self._probe(**filters).inside(shape, point(center, "The centre"), _turn(rotation))
+        found = self._probe(filters).inside(shape, point(center, "The centre"), _turn(rotation))
         return list(dict.fromkeys(self._simulation.bodies[one.body].entity for one in found))
 
-    def _probe(
-        self, layers: LayersLike | None = None, ignore: object = None, sensors: bool = False, **unknown: object
-    ) -> Probe:
+    def _probe(self, filters: Filters, queries: int = 1) -> Probe:
         simulation = self._simulation
-        for name in unknown:
-            check.choice(name, "The name of a query's filter", tuple(Filters.__annotations__))
-        passed: set[int] = set()
-        for entity in _entities(ignore):
-            if entity.alive:
-                passed.update(
-                    one._slot for one in entity.get_all_in_children(RigidBody) if one._simulation is simulation
-                )
-        bits = ALL_LAYERS if layers is None else simulation.app.world.layers.bits(layers)
+        bits, sensors, passed = ALL_LAYERS, False, set[int]()
+        if filters:
+            for name in filters.keys() - _FILTERS:
+                check.choice(name, "The name of a query's filter", _FILTERS)
+            for entity in _entities(filters.get("ignore")):
+                if entity.alive and entity.world is simulation.app.world:
+                    passed.update(simulation.poses.below(entity))
+            if (layers := filters.get("layers")) is not None:
+                bits = simulation.app.world.layers.bits(layers)
+            sensors = check.flag(filters.get("sensors", False), "sensors")
         simulation.pull()
-        return Probe(simulation.space(), bits, passed, sensors=check.flag(sensors, "sensors"))
+        return Probe.of_layers(simulation.space(), bits, passed, sensors=sensors, queries=queries)
 
 
 def _entities(ignore: object) -> list[Entity]:
     if ignore is None:
         return []
+    if isinstance(ignore, Entity):
+        return [ignore]
     given = ignore if isinstance(ignore, Iterable) and not isinstance(ignore, str) else (ignore,)
     return [check.instance(entity, "What a query ignores", Entity) for entity in given]
 

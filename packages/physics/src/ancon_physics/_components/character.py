@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pyglm import glm
@@ -17,29 +18,30 @@ from ancon import (
     Vec3Like,
     check,
     disallow_multiple,
-    freeze,
-    quat,
     vec3,
 )
+from ancon_physics._character.surroundings import Surroundings
+from ancon_physics._character.walking import Gait, Walk
 from ancon_physics._components.body import RigidBody
 from ancon_physics._components.collider import Collider
+from ancon_physics._engine.poses import split
 from ancon_physics._engine.shaping import LARGEST, SMALLEST
 from ancon_physics._engine.simulation import Simulation
-from ancon_physics._engine.walking import Gait, Walk
 from ancon_physics._errors import Blame, PhysicsError, Setting, amount, point, recheck, vector
-from ancon_physics._rapier.probe import Found, Probe
-from ancon_physics._results import CastHit, CharacterMove
+from ancon_physics._rapier.probe import Found
+from ancon_physics._results import CastHit, CharacterMove, CollisionFlags
 from ancon_physics.solver import Capsule
 
 _SETTINGS = ("height", "diameter", "offset", "slope_limit", "step_height", "snap", "push_force", "mass")
+_Frozen = type(ZERO)
+_FLAGS = [CollisionFlags(value) for value in range(8)]  # An enum's own operators take a microsecond each.
 
 
 class Footing(NamedTuple):
     """The body that a character stands on, how that stood when last seen, and the height of their contact."""
 
     body: RigidBody
-    position: vec3
-    rotation: quat
+    pose: tuple[float, ...]
     height: float
 
 
@@ -104,23 +106,26 @@ class CharacterController(Component):
         fixed, time = self.app.phase is Phase.FIXED_UPDATE, self.app.time
         dt = time.fixed_delta if fixed or not time.frame else time.delta
         self._ride(glide=False)
-        walk = self._walk(simulation, body, [])
-        start, floor = walk.position, self._footing and self._footing.height
-        walk.move(wanted, floor, lambda slot: simulation.specs[slot].kind == "dynamic")
-        delta, ground = walk.position - start, walk.ground
+        walk = self._walk(simulation, body, wanted, [])
+        start = walk.position
+        walk.move(wanted, self._footing and self._footing.height, simulation.poses.dynamic.item)
+        delta, ground, under = walk.position - start, walk.ground, ZERO
         if delta != ZERO:
             simulation.shift(body._slot, delta, glide=fixed)
-        self._footing = ground and Footing(
-            simulation.bodies[ground.body], *simulation.poses.pose(ground.body), ground.point.y
-        )
-        if dt > 0:
+        if walk.walls and dt > 0:
             self._shove(simulation, walk.walls, wanted / dt, dt)
-            if self.mass and ground and simulation.specs[ground.body].kind == "dynamic":
-                simulation.bodies[ground.body].apply_impulse(simulation.gravity * (self.mass * dt), ground.point)
-        hits = tuple(cast_hit(simulation, found) for found in walk.hits)
-        velocity = freeze(delta / dt if dt else vec3())
-        under = simulation.bodies[ground.body].velocity_at(ground.point) if ground else ZERO
-        return CharacterMove(ground is not None, walk.flags, freeze(delta), velocity, hits, under)
+        if ground is None:
+            self._footing = None
+        else:
+            floor = simulation.bodies[ground.body]
+            self._footing = Footing(floor, simulation.poses.numbers(ground.body), ground.point.y)
+            if floor._kind == "dynamic" and self._mass and dt > 0:
+                floor.apply_impulse(simulation.gravity * (self._mass * dt), ground.point)
+            if floor._kind != "static":
+                under = floor.velocity_at(ground.point)
+        hits = tuple([cast_hit(simulation, found) for found in walk.hits])
+        velocity = _Frozen(delta / dt) if dt else ZERO
+        return CharacterMove(ground is not None, _FLAGS[walk.flags], _Frozen(delta), velocity, hits, under)
 
     def save_state(self) -> dict[str, Any]:
         return super().save_state() | {"own_collider": self._own}
@@ -178,47 +183,45 @@ class CharacterController(Component):
             self._own = capsule
 
     def _body(self) -> tuple[Simulation, RigidBody]:
-        name = repr(self.entity.name)
         body = self.entity.get(RigidBody)
-        if not self._running or body is None or body._simulation is None or body.kind != "kinematic":
+        if not self._running or body is None or body._simulation is None or body._kind != "kinematic":
             raise StateError(
-                f"{name} cannot move, because it is destroyed or switched off, or has no running kinematic body. "
-                "Check entity.alive and active_in_hierarchy first."
+                f"{self.entity.name!r} cannot move, because it is destroyed or switched off, or has no running "
+                "kinematic body. Check entity.alive and active_in_hierarchy first."
             )
         return body._simulation, body
 
-    def _walk(self, simulation: Simulation, body: RigidBody, passed: list[int]) -> Walk:
-        slot, scale = body._slot, glm.abs(body._scale)
-        radius = self.diameter * max(scale.x, scale.z) / 2
-        capsule = Capsule(radius, max(self.height * scale.y / 2 - radius, 0.0))
-        position, rotation = simulation.poses.pose(slot)
-        own = [one._slot for one in self.entity.get_all_in_children(RigidBody) if one._simulation] + passed
-        spec = simulation.specs[slot]
-        return Walk(
-            Gait(capsule, math.radians(self.slope_limit), self.step_height, self.snap),
-            position + rotation * (body._scale * self.offset),
-            lambda more: Probe(simulation.space(), spec.mask, own + more, sensors=False, as_layer=spec.layer),
-        )
+    def _walk(self, simulation: Simulation, body: RigidBody, motion: vec3, passed: list[int]) -> Walk:
+        gait = _gait(body._scale, self._height, self._diameter, self._slope_limit, self._step_height, self._snap)
+        position, rotation = simulation.poses.pose(body._slot)
+        position += rotation * (body._scale * self._offset)
+        passed = passed + simulation.poses.below(self.entity)
+        spec, room = simulation.specs[body._slot], gait.room(position, motion)
+        return Walk(gait, position, Surroundings(simulation, spec, gait.capsule, passed, position, *room))
 
     def _ride(self, *, glide: bool) -> None:
         """Go wherever the ground has gone since it was last seen."""
         footing = self._footing
         if footing is None or (glide and footing.body._kind == "static"):
             return
-        simulation, ground, body = footing.body._simulation, footing.body._slot, self.entity.get(RigidBody)
+        simulation, ground = footing.body._simulation, footing.body._slot
+        if simulation is not None and simulation.poses.numbers(ground) == footing.pose:
+            return
+        body = self.entity.get(RigidBody)
         if simulation is None or body is None or body._simulation is None:
             self._footing = None
             return
-        position, rotation = simulation.poses.pose(ground)
-        if position == footing.position and rotation == footing.rotation:
-            return
-        walk = self._walk(simulation, body, [ground])
-        start, feet = walk.position, vec3(walk.position.x, footing.height, walk.position.z)
-        carried = position + rotation * (glm.conjugate(footing.rotation) * (feet - footing.position)) - feet
-        if self not in footing.body.entity.get_all_in_children(CharacterController):  # Else it has been taken along.
+        (was_at, was_turned), (position, rotation) = split(footing.pose), simulation.poses.pose(ground)
+        feet, turned = simulation.poses.pose(body._slot)
+        feet += turned * (body._scale * self._offset)
+        feet.y = footing.height
+        carried = position + rotation * (glm.conjugate(was_turned) * (feet - was_at)) - feet
+        if body._slot not in simulation.poses.below(footing.body.entity):  # Else it has been taken along.
+            walk = self._walk(simulation, body, carried, [ground])
+            start = walk.position
             walk.slide(carried)
             simulation.shift(body._slot, walk.position - start, glide=glide)
-        self._footing = Footing(footing.body, position, rotation, footing.height + carried.y)
+        self._footing = Footing(footing.body, simulation.poses.numbers(ground), footing.height + carried.y)
 
     def _shove(self, simulation: Simulation, walls: list[Found], velocity: vec3, dt: float) -> None:
         """Bring the bodies that it walked into up to its own speed, as far as its strength goes."""
@@ -231,6 +234,15 @@ class CharacterController(Component):
                     body.apply_impulse(way * min(lacking * mass.mass, self.push_force * dt))
 
 
+@lru_cache(maxsize=256)
+def _gait(scale: vec3, height: float, diameter: float, slope_limit: float, step_height: float, snap: float) -> Gait:
+    x, y, z = abs(scale)
+    radius = diameter * max(x, z) / 2
+    return Gait.of(Capsule(radius, max(height * y / 2 - radius, 0.0)), math.radians(slope_limit), step_height, snap)
+
+
 def cast_hit(simulation: Simulation, found: Found) -> CastHit:
     body = simulation.bodies[found.body]
-    return CastHit(body.entity, freeze(found.point), freeze(found.normal), found.distance, body.colliders[found.part])
+    return CastHit(
+        body.entity, _Frozen(found.point), _Frozen(found.normal), found.distance, body._colliders[found.part]
+    )

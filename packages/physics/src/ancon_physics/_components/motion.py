@@ -67,7 +67,7 @@ class Movable(Component):
         if turned is not None:
             self.transform.world_rotation = turned
         if simulation is not None:
-            simulation.poses.note_shown(self._slot, self.transform)
+            simulation.poses.note_shown(self._slot)
             simulation.teleport(self._slot, at, turned)
 
     def move_to(self, position: Vec3Like | None = None, rotation: QuatLike | None = None) -> None:

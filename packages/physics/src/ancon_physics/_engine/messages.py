@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from pyglm import glm
 
 from ancon import UP, Entity, freeze, vec3
-from ancon_physics._rapier.probe import ALL_LAYERS, Probe
+from ancon_physics._rapier.probe import Probe
 from ancon_physics._rapier.space import Pair
 from ancon_physics._results import ColliderHit
 
@@ -193,7 +193,7 @@ class Messages:
         """An overlap has no contact, so its point is the visitor's nearest to the middle of the sensor."""
         simulation = self._simulation
         space = simulation.space()
-        parts = [space.owner(handle)[1] for handle in space.sensed.by_bodies[pair][0]]
+        parts = [space.owners[handle][1] for handle in space.sensed.by_bodies[pair][0]]
         placed = [
             (simulation.specs[slot].parts[part], simulation.poses.pose(slot))
             for slot, part in zip(pair, parts, strict=True)
@@ -205,7 +205,9 @@ class Messages:
         return point, glm.normalize(apart) if glm.length2(apart) > 0 else UP, 0.0, parts
 
     def _nearest(self, point: vec3, slot: int, parts: list[int]) -> tuple[int, vec3]:
-        return Probe(self._simulation.space(), ALL_LAYERS, (), sensors=True).nearest(point, slot, parts)
+        """Which of some parts of a body is nearest to `point`, and where."""
+        found = Probe.of_parts(self._simulation.space(), {(slot, part) for part in parts}).nearest(point)
+        return (min(parts), point) if found is None else (found[0][1], found[1])
 
 
 def _send(to: Entity, sort: str, moment: str, touch: Touch) -> None:

@@ -1,120 +1,196 @@
-"""Keeps bodies and their transforms in step, a batch at a time.
+"""Keeps bodies and their transforms in step.
 
 A pose is seven numbers: a position, then a rotation as w, x, y, z. Each body has its `true` pose,
 the `previous` one from before the last step, and the one that its transform was last `shown`
 with. A transform that differs from that was written by the game.
+
+What concerns one body goes through `struct` and glm, since a NumPy call costs ten times as much.
 """
 
+from collections.abc import Mapping, Sequence
+from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
+from pyglm import glm
 
-from ancon import AnyArray, Entity, Floats, Rows, Transform, TransformTable, quat, vec3
+from ancon import AnyArray, ColumnStore, Entity, Floats, Rows, TransformTable, column, quat, vec3
 
 _NONE: Rows = np.zeros(0, np.intp)
 _ROUNDING = 1e-5  # Relative. World values of nested entities differ by this with the way they are worked out.
 _FEW = 24  # Up to this many nested bodies, their transforms are quicker than the fixed cost of array passes.
-_COLUMNS: dict[str, tuple[tuple[int, ...], type]] = {
-    "rows": ((), np.intp),  # 0, the root that never changes, for a vacant slot.
-    "true": ((7,), np.float32),
-    "previous": ((7,), np.float32),
-    "shown": ((7,), np.float32),
-    "local": ((7,), np.float32),  # What a blended transform held before.
-    "scales": ((3,), np.float32),
-    "dynamic": ((), np.bool_),
-    "moving": ((), np.bool_),  # It moved in the last step.
-    "blended": ((), np.bool_),
-    "touched": ((), np.bool_),  # Its `local` is out of date.
-}
+_POSE, _VECTOR, _ROTATION = Struct("7f"), Struct("3f"), Struct("4f")
+_STRIDE, _TURN = _POSE.size, _VECTOR.size  # Bytes from one pose to the next, and to its rotation.
 
 
-class Edit(NamedTuple):
-    """What the game wrote to a body's transform. The parts that it left alone are None."""
+class Edits(NamedTuple):
+    """The world poses and scales of transforms that the game wrote to, and which parts of each are news."""
 
-    slot: int
-    position: vec3 | None
-    rotation: quat | None
-    scale: vec3 | None
-
-
-class Poses:
-    rows: Rows
-    true: Floats
-    previous: Floats
-    shown: Floats
-    local: Floats
+    slots: Rows
+    poses: Floats
     scales: Floats
-    dynamic: AnyArray
-    moving: AnyArray
-    blended: AnyArray
-    touched: AnyArray
+    moved: AnyArray
+    turned: AnyArray
+    resized: AnyArray
+
+
+class Poses(ColumnStore[Entity]):
+    """A row for each running body. Its number is the body's slot."""
+
+    rows: Rows = column(np.intp)  # Of the transform table.
+    true: Floats = column(np.float32, 7, fill=None)
+    previous: Floats = column(np.float32, 7, fill=None)
+    shown: Floats = column(np.float32, 7, fill=None)
+    local: Floats = column(np.float32, 7, fill=None)  # What a blended transform held before.
+    scales: Floats = column(np.float32, 3, fill=None)
+    dynamic: AnyArray = column(np.bool_)
+    moving: AnyArray = column(np.bool_)  # It moved in the last step.
+    blended: AnyArray = column(np.bool_)
+    touched: AnyArray = column(np.bool_, fill=None)  # Its `local` is out of date.
 
     def __init__(self, table: TransformTable) -> None:
+        super().__init__()
         self._table = table
-        self._transforms: dict[int, Transform] = {}
-        self._seen = 0  # The table's version when it last held no news.
-        self._nested: Rows | None = _NONE  # The slots whose entities have a parent; None until worked out again.
-        for name, (shape, kind) in _COLUMNS.items():
-            setattr(self, name, np.zeros((0, *shape), kind))
+        self._watch = table.watch()
+        self._slots: dict[int, int] = {}  # By the row of the transform table.
+        self._news: set[int] = set()  # Rows that were taken from the watch, and are still to be looked at.
+        self._nested: set[int] = set()  # The slots whose entities have a parent.
 
-    def add(self, slot: int, entity: Entity, scale: vec3, *, dynamic: bool) -> None:
-        while slot >= len(self.rows):
-            for name, (shape, kind) in _COLUMNS.items():
-                column = getattr(self, name)
-                setattr(self, name, np.concatenate((column, np.zeros((len(column) // 2 + 16, *shape), kind))))
-        self.rows[slot], self.scales[slot], self.dynamic[slot] = entity.row, tuple(scale), dynamic
-        self._transforms[slot] = entity.transform
-        self.note_shown(slot, entity.transform)
-        self.true[slot] = self.previous[slot] = self.shown[slot]
-        self._nested = None
+    def on_resize(self) -> None:
+        arrays = self.true, self.previous, self.shown, self.scales
+        self._true, self._previous, self._shown, self._scales = (array.ravel().data for array in arrays)
+
+    # One body
+
+    def add(self, entity: Entity, scale: vec3, *, dynamic: bool) -> int:
+        slot, row = self.add_row(entity), entity.row
+        self.rows[slot], self.dynamic[slot], self._slots[row] = row, dynamic, slot
+        self._watch.add(row)
+        _VECTOR.pack_into(self._scales, slot * _VECTOR.size, *scale)
+        pose = *entity.transform.world_position, *entity.transform.world_rotation
+        for view in (self._true, self._previous, self._shown):
+            _POSE.pack_into(view, slot * _STRIDE, *pose)
+        self.reparented(slot)
+        return slot
 
     def remove(self, slot: int) -> None:
-        self.rows[slot] = self.dynamic[slot] = self.moving[slot] = self.blended[slot] = False
-        del self._transforms[slot]
-        self._nested = None
+        row = self.rows.item(slot)
+        self._watch.remove(row)
+        self._news.discard(row)
+        self._nested.discard(slot)
+        del self._slots[row]
+        self.remove_row(slot)
 
-    def note_shown(self, slot: int, transform: Transform) -> None:
-        """Take the transform as it stands for our own work, and not for the game's."""
-        self.shown[slot] = tuple(transform.world_position) + tuple(transform.world_rotation)
-        self.touched[slot] = True
-
-    def note_alone(self) -> None:
-        """Spare `edits` a look at one write that `note_shown` has just covered, unless it took other bodies along."""
-        nested = self._nested_slots()
-        if not (len(nested) and self._table.changed(self.rows[nested], self._seen).any()):
-            self._seen = self._table.sync()
+    def renumber(self, entities: Mapping[int, tuple[Entity, vec3]]) -> None:
+        """Start again with these entities and scales in these slots, taking their transforms as they stand."""
+        for slot in list(self._slots.values()):
+            self.remove(slot)
+        self.clear()
+        for slot in range(max(entities, default=-1) + 1):
+            if slot in entities:
+                self.add(*entities[slot], dynamic=False)
+            else:
+                self.add_row()
+        self.remove_rows([slot for slot in range(self.count) if slot not in entities])
+        self.written()
 
     def reparented(self, slot: int) -> None:
         self.touched[slot] = True
-        self._nested = None
+        (self._nested.discard if self._entity(slot).parent is None else self._nested.add)(slot)
+
+    def below(self, entity: Entity) -> list[int]:
+        """The slots of the bodies on and below an entity."""
+        row, slots = entity.row, self._slots
+        found = [slots[row]] if row in slots else []
+        if self._nested:
+            found += map(slots.__getitem__, self._watch.below(row))
+        return found
+
+    def numbers(self, slot: int) -> tuple[float, ...]:
+        """The true pose."""
+        return _POSE.unpack_from(self._true, slot * _STRIDE)
 
     def pose(self, slot: int) -> tuple[vec3, quat]:
-        return split(self.true[slot].tolist())
+        x, y, z, w, i, j, k = _POSE.unpack_from(self._true, slot * _STRIDE)
+        return vec3(x, y, z), quat(w, i, j, k)
 
-    def edits(self) -> list[Edit]:
-        """What the game has written since the last call. Call it before each of the methods below."""
-        table = self._table
-        if table.sync() == self._seen:
-            return []
-        slots = table.changed(self.rows, self._seen).nonzero()[0]
-        self._seen = table.sync()
-        if not len(slots):
-            return []
+    def put(self, slot: int, position: vec3 | None, rotation: quat | None) -> None:
+        """Change a true pose, with nothing to interpolate from."""
+        for view in (self._true, self._previous):
+            if position is not None:
+                _VECTOR.pack_into(view, slot * _STRIDE, *position)
+            if rotation is not None:
+                _ROTATION.pack_into(view, slot * _STRIDE + _TURN, *rotation)
+
+    def shift(self, slot: int, delta: vec3, *, glide: bool) -> None:
+        """Move a body and its transform. With `glide`, the move is interpolated."""
+        at, entity = slot * _STRIDE, self._entity(slot)
+        for view in (self._true,) if glide else (self._true, self._previous):
+            _VECTOR.pack_into(view, at, *(delta + _VECTOR.unpack_from(view, at)))
+        if glide:
+            self.moving[slot] = True
+        transform = entity.transform
+        if slot in self._nested:
+            transform.world_position += delta
+            shown = transform.world_position
+        else:
+            shown = transform.position = delta + _VECTOR.unpack_from(self._shown, at)
+        _VECTOR.pack_into(self._shown, at, *shown)
+        self.touched[slot] = True
+        self._news |= self._watch.take()  # It may have taken other bodies along.
+        self._news.discard(entity.row)
+
+    def note_shown(self, slot: int) -> None:
+        """Take the transform as it stands for our own work, and not for the game's."""
+        transform = self._entity(slot).transform
+        _POSE.pack_into(self._shown, slot * _STRIDE, *transform.world_position, *transform.world_rotation)
+        self.touched[slot] = True
+
+    # What the game wrote
+
+    def written(self) -> Sequence[int]:
+        """The slots whose transforms were written since the last call. Act on them before any method below."""
+        rows = self._watch.take()
+        if self._news:
+            rows |= self._news
+            self._news = set()
+        return sorted(map(self._slots.__getitem__, rows)) if rows else ()
+
+    def edit(self, slot: int) -> tuple[vec3 | None, quat | None, vec3 | None]:
+        """The new position, rotation and scale of a written transform; None for each that is as it was."""
+        entity, at = self._entity(slot), slot * _STRIDE
+        transform, shown = entity.transform, _POSE.unpack_from(self._shown, at)
+        was = _VECTOR.unpack_from(self._scales, slot * _VECTOR.size)
+        if entity.parent is None:
+            position, rotation, scale = transform.position, transform.rotation, transform.scale
+            moved, turned = tuple(position) != shown[:3], tuple(rotation) != shown[3:]
+        else:  # What is within rounding stays as it was, so that a slow creep adds up to an edit.
+            position, rotation, scale = transform.world_position, transform.world_rotation, transform.world_scale
+            moved = _largest(position - shown[:3]) > _ROUNDING / 5 * (1 + _largest(position))
+            turned = _largest(glm.vec4(*rotation) - shown[3:]) > _ROUNDING
+        resized = tuple(scale) != was and glm.any(glm.greaterThan(abs(scale - was), abs(scale) * _ROUNDING))
+        if moved:
+            _VECTOR.pack_into(self._shown, at, *position)
+        if turned:
+            _ROTATION.pack_into(self._shown, at + _TURN, *rotation)
+        if resized:
+            _VECTOR.pack_into(self._scales, slot * _VECTOR.size, *scale)
+        self.touched[slot] = True
+        return +position if moved else None, quat(rotation) if turned else None, +scale if resized else None
+
+    def edits(self, slots: Rows) -> Edits:
+        """`edit` for many."""
         poses, scales = self._read(slots)
-        shown, slack = self.shown[slots], _ROUNDING * (table.parents(self.rows[slots]) != 0)
-        errors = np.abs(poses - shown)
+        errors = np.abs(poses - self.shown.take(slots, 0))
+        slack = _ROUNDING * (self._table.parents(self.rows.take(slots)) != 0)
         moved = errors[:, :3].max(axis=1) > slack / 5 * (1 + np.abs(poses[:, :3]).max(axis=1))
         turned = errors[:, 3:].max(axis=1) > slack
-        resized = (np.abs(scales - self.scales[slots]) > _ROUNDING * np.abs(scales)).any(axis=1)
-        # What is within rounding stays as it was, so that a slow creep adds up to an edit.
+        resized = (np.abs(scales - self.scales.take(slots, 0)) > _ROUNDING * np.abs(scales)).any(axis=1)
         self.shown[slots[moved], :3], self.shown[slots[turned], 3:] = poses[moved, :3], poses[turned, 3:]
         self.scales[slots[resized]], self.touched[slots] = scales[resized], True
-        edits = []
-        for at in (moved | turned | resized).nonzero()[0].tolist():
-            position, rotation = split(poses[at].tolist())
-            scale = vec3(*scales[at].tolist()) if resized[at] else None
-            edits.append(Edit(int(slots[at]), position if moved[at] else None, rotation if turned[at] else None, scale))
-        return edits
+        return Edits(slots, poses, scales, moved, turned, resized)
+
+    # Showing
 
     def show_true(self, slots: Rows) -> Rows:
         """Write true poses to transforms. Returns the static and kinematic bodies that this took along."""
@@ -146,9 +222,12 @@ class Poses:
         return self._settle(slots, self.true.take(slots, 0))
 
     def begin_step(self) -> None:
-        if np.count_nonzero(self.moving):
+        slots = self.moving.nonzero()[0]
+        if len(slots) * 32 > self.count:
             self.previous[:] = self.true  # The rest are equal already, and one copy is quicker than choosing.
-            self.moving.fill(False)
+        elif len(slots):
+            self.previous[slots] = self.true.take(slots, 0)
+        self.moving.fill(False)
 
     def _show(self, slots: Rows, poses: Floats) -> Rows:
         self._write(slots, poses)
@@ -156,7 +235,7 @@ class Poses:
 
     def _write(self, slots: Rows, poses: Floats) -> None:
         table, rows = self._table, self.rows.take(slots)
-        nested = table.parents(rows).nonzero()[0] if len(self._nested_slots()) else _NONE
+        nested = table.parents(rows).nonzero()[0] if self._nested else _NONE
         if not len(nested):
             table.set_local(rows, poses[:, :3], poses[:, 3:])
             return
@@ -164,23 +243,23 @@ class Poses:
         singly = nested[placeable[nested]] if len(nested) <= _FEW else _NONE
         placeable[singly] = False
         table.set_world(rows[placeable], poses[placeable, :3], poses[placeable, 3:])
-        transforms = (self._transforms[slot] for slot in slots[singly].tolist())
-        for transform, pose in sorted(zip(transforms, poses[singly].tolist(), strict=True), key=_depth):
-            transform.world_position, transform.world_rotation = split(pose)
+        entities = map(self._entity, slots[singly].tolist())
+        for entity, pose in sorted(zip(entities, poses[singly].tolist(), strict=True), key=_depth):
+            entity.transform.world_position, entity.transform.world_rotation = split(pose)
 
     def _settle(self, slots: Rows, poses: Floats) -> Rows:
         """After a write, put back the dynamic bodies that it took along, and return the others."""
         self.shown[slots] = poses
-        followers, nested = _NONE, self._nested_slots()
-        if len(nested):
-            taken = self._table.changed(self.rows, self._seen)
-            taken[slots] = False
-            pinned, followers = (taken & self.dynamic).nonzero()[0], (taken & ~self.dynamic).nonzero()[0]
-            if len(pinned):
-                self._write(np.concatenate((slots, pinned)), np.concatenate((poses, self.true[pinned])))
-            if len(followers):
-                self.shown[followers] = self._read(followers)[0]
-        self._seen = self._table.sync()
+        rows = self._watch.take()
+        if len(rows) == len(slots) or not self._nested:
+            return _NONE
+        taken = np.array(sorted(map(self._slots.__getitem__, rows.difference(self.rows[slots].tolist()))), np.intp)
+        pinned, followers = taken[self.dynamic[taken]], taken[~self.dynamic[taken]]
+        if len(pinned):
+            self._write(np.concatenate((slots, pinned)), np.concatenate((poses, self.true[pinned])))
+            self._watch.take()
+        if len(followers):
+            self.shown[followers] = self._read(followers)[0]
         return followers
 
     def _read(self, slots: Rows) -> tuple[Floats, Floats]:
@@ -189,23 +268,25 @@ class Poses:
         few = len(nested) <= _FEW
         positions, rotations, scales = (self._table.local_poses if few else self._table.world_poses)(rows)
         for at in nested if few else ():
-            transform = self._transforms[int(slots[at])]
+            transform = self._entity(slots[at]).transform
             positions[at], rotations[at] = tuple(transform.world_position), tuple(transform.world_rotation)
             scales[at] = tuple(transform.world_scale)
         return np.concatenate((positions, rotations), axis=1), scales
 
-    def _nested_slots(self) -> Rows:
-        if self._nested is None:
-            self._nested = self._table.parents(self.rows).nonzero()[0]
-        return self._nested
+    def _entity(self, slot: int) -> Entity:
+        return self.owners[slot]  # type: ignore[return-value]
 
 
-def split(pose: list[float]) -> tuple[vec3, quat]:
+def split(pose: Sequence[float]) -> tuple[vec3, quat]:
     return vec3(*pose[:3]), quat(*pose[3:])
 
 
-def _depth(item: tuple[Transform, object]) -> int:
-    depth, entity = 0, item[0].entity.parent
+def _largest(vector: vec3 | glm.vec4) -> float:
+    return max(map(abs, vector))
+
+
+def _depth(item: tuple[Entity, object]) -> int:
+    depth, entity = 0, item[0].parent
     while entity is not None:
         depth, entity = depth + 1, entity.parent
     return depth

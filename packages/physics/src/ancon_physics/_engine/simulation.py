@@ -1,19 +1,18 @@
 """One app's bodies, and the fixed step that moves them."""
 
-import heapq
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from pyglm import glm
 
 from ancon import AnconError, App, Entity, Rows, quat, vec3
+from ancon_physics._character.surroundings import Blocks
 from ancon_physics._engine.catalogue import find_solver
 from ancon_physics._engine.dynamics import velocity_between
 from ancon_physics._engine.joints import Joints
 from ancon_physics._engine.messages import Messages
-from ancon_physics._engine.poses import Poses, split
+from ancon_physics._engine.poses import Edits, Poses, split
 from ancon_physics._errors import FARTHEST, Blame, PhysicsError, point
-from ancon_physics._rapier.solver import RapierSolver
 from ancon_physics._rapier.space import Space
 from ancon_physics._settings import PhysicsSettings
 from ancon_physics.solver import BodySpec, Motion
@@ -23,6 +22,10 @@ if TYPE_CHECKING:
     from ancon_physics._components.character import CharacterController
 
 _MOST_REMOVALS = 256  # Rapier frees what was removed only when it next looks for collisions.
+_FEW_EDITS = 16  # Up to this many written transforms, a look at each beats the fixed cost of array passes.
+_Edit: TypeAlias = tuple[
+    int, vec3 | None, quat | None, vec3 | None
+]  # A slot, and its new position, rotation and scale.
 
 
 class Simulation:
@@ -39,9 +42,9 @@ class Simulation:
         self.interpolate = not app.headless if settings.interpolate is None else settings.interpolate
         self.bodies: dict[int, RigidBody] = {}
         self.specs: dict[int, BodySpec] = {}
-        self.vacant: list[int] = []  # A heap.
         self.version = 0  # Advances when a body comes or goes.
         self.poses = Poses(app.world.table)
+        self.blocks = Blocks(self)
         self.joints = Joints(self)
         self.messages = Messages(self)
         self.characters: dict[Entity, CharacterController] = {}
@@ -52,23 +55,21 @@ class Simulation:
         self.aiming = False  # Between the start of a fixed step and the solver's turn.
         self._layers = (-1, -1)
         # Queries and sensors run on Rapier's geometry. Another solver's bodies are mirrored into it when needed.
-        self.mirror = None if isinstance(self.solver, RapierSolver) else Space(simulated=False)
-        self._space = self.solver.space if isinstance(self.solver, RapierSolver) else self.mirror
+        shared: Space | None = self.solver._shared_space()
+        self._space = shared or Space(simulated=False)
+        self.mirror = None if shared else self._space
         self._unmirrored: set[int] = set()
 
     # Bodies
 
     def add(self, body: "RigidBody", spec: BodySpec, scale: vec3) -> int:
         point(body.transform.world_position, "The position of a body")
-        slot = self.vacant[0] if self.vacant else len(self.bodies)
-        self.poses.add(slot, body.entity, scale, dynamic=spec.kind == "dynamic")
+        slot = self.poses.add(body.entity, scale, dynamic=spec.kind == "dynamic")
         try:
             self._enter(slot, spec)
         except BaseException:
             self.poses.remove(slot)
             raise
-        if self.vacant:
-            heapq.heappop(self.vacant)
         self.bodies[slot] = body
         self.version += 1
         return slot
@@ -79,7 +80,7 @@ class Simulation:
         self._leave(slot)
         self.poses.remove(slot)
         del self.bodies[slot], self.specs[slot]
-        heapq.heappush(self.vacant, slot)
+        self.blocks.forget(slot)
         self.version += 1
 
     def update(self, slot: int, spec: BodySpec) -> None:
@@ -123,11 +124,9 @@ class Simulation:
 
     def space(self) -> Space:
         """Where queries are answered. Call `pull` first."""
-        assert self._space is not None
         if self._unmirrored:
-            slots = sorted(self._unmirrored)
-            for slot, pose in zip(slots, self.poses.true[slots].tolist(), strict=True):
-                self._space.place(slot, *split(pose))
+            slots = np.array(sorted(self._unmirrored))
+            self._space.place_many(slots, self.poses.true[slots])
             self._unmirrored.clear()
         return self._space
 
@@ -135,16 +134,21 @@ class Simulation:
 
     def pull(self) -> None:
         """Act on what the game has written to transforms. A bad value is refused once, after the rest are done."""
+        slots = self.poses.written()
+        if not slots:
+            return
+        if len(slots) <= _FEW_EDITS:
+            edits = [(slot, *self.poses.edit(slot)) for slot in slots]
+        else:
+            edits = self._teleport_many(self.poses.edits(np.array(slots)))
         refused: AnconError | None = None
-        for slot, position, rotation, scale in self.poses.edits():
+        for slot, position, rotation, scale in edits:
             try:
+                if position is not None and glm.length(position) > FARTHEST:
+                    with Blame(self.bodies[slot]):
+                        point(position, "The position of a body")
                 if position is not None or rotation is not None:
-                    if position is not None:
-                        with Blame(self.bodies[slot]):
-                            point(position, "The position of a body")
-                    platform = self.specs[slot].kind == "kinematic" and self.bodies[slot].entity not in self.characters
-                    aimed = self.aiming and platform
-                    (self.aim if aimed else self.teleport)(slot, position, rotation)
+                    (self.aim if self.aiming and self._is_platform(slot) else self.teleport)(slot, position, rotation)
                 if scale is not None:
                     self.bodies[slot]._rescale(scale)
             except AnconError as error:
@@ -152,14 +156,33 @@ class Simulation:
         if refused is not None:
             raise refused
 
+    def _is_platform(self, slot: int) -> bool:
+        return self.specs[slot].kind == "kinematic" and self.bodies[slot].entity not in self.characters
+
+    def _teleport_many(self, edits: Edits) -> list[_Edit]:
+        """Carry out the edits that are plain teleports, and return the others."""
+        poses, (slots, written, scales, moved, turned, resized) = self.poses, edits
+        special = resized | ~(np.abs(written).max(axis=1) <= FARTHEST)
+        if self.aiming or self.characters or self.targets:  # Only kinematic bodies are concerned with those.
+            special |= np.array([self.specs[slot].kind == "kinematic" for slot in slots.tolist()])
+        plain = (moved | turned) & ~special
+        if plain.any():
+            for parts, chosen in ((slice(0, 3), plain & moved), (slice(3, 7), plain & turned)):
+                poses.true[slots[chosen], parts] = poses.previous[slots[chosen], parts] = written[chosen, parts]
+            self._place_many(slots[plain])
+        others: list[_Edit] = []
+        columns = (column[special].tolist() for column in (slots, written, scales, moved, turned, resized))
+        for slot, pose, scale, *news in zip(*columns, strict=True):
+            position, rotation = split(pose)
+            others.append(
+                (slot, position if news[0] else None, rotation if news[1] else None, vec3(scale) if news[2] else None)
+            )
+        return others
+
     def teleport(self, slot: int, position: vec3 | None, rotation: quat | None) -> None:
-        poses = self.poses
-        if position is not None:
-            poses.true[slot, :3] = poses.previous[slot, :3] = tuple(position)
-            if (character := self.characters.get(self.bodies[slot].entity)) is not None:
-                character._footing = None
-        if rotation is not None:
-            poses.true[slot, 3:] = poses.previous[slot, 3:] = tuple(rotation)
+        self.poses.put(slot, position, rotation)
+        if position is not None and (character := self.characters.get(self.bodies[slot].entity)) is not None:
+            character._footing = None
         self.targets.pop(slot, None)
         self._place(slot)
 
@@ -169,15 +192,7 @@ class Simulation:
 
     def shift(self, slot: int, delta: vec3, *, glide: bool) -> None:
         """Move a body and its transform at once, after a `pull`. With `glide`, the move is interpolated."""
-        poses, transform = self.poses, self.bodies[slot].transform
-        poses.true[slot, :3] += tuple(delta)
-        if glide:
-            poses.moving[slot] = True
-        else:
-            poses.previous[slot, :3] += tuple(delta)
-        transform.world_position += delta
-        poses.note_shown(slot, transform)
-        poses.note_alone()
+        self.poses.shift(slot, delta, glide=glide)
         self._place(slot)
 
     def reveal(self, slot: int) -> None:
@@ -185,16 +200,23 @@ class Simulation:
         self.follow(self.poses.show_true(np.array([slot])))
 
     def _place(self, slot: int) -> None:
-        self.solver.set_pose(slot, *self.poses.pose(slot))
+        position, rotation = self.poses.pose(slot)
+        self.solver.set_pose(slot, position, rotation)
         if self.mirror:
-            self._unmirrored.add(slot)
+            self.mirror.place(slot, position, rotation)
+
+    def _place_many(self, slots: Rows) -> None:
+        self.solver.teleport_many(slots, self.poses.true.take(slots, 0))
+        if self.mirror:
+            self._unmirrored.update(slots.tolist())
 
     def follow(self, slots: Rows) -> None:
         """Move static and kinematic bodies to where a moving ancestor took their transforms."""
-        for slot in slots.tolist():
-            if (self.poses.true[slot] != self.poses.shown[slot]).any():
-                self.poses.true[slot] = self.poses.previous[slot] = self.poses.shown[slot]
-                self._place(slot)
+        if len(slots):
+            poses = self.poses
+            slots = slots[(poses.true[slots] != poses.shown[slots]).any(axis=1)]
+            poses.true[slots] = poses.previous[slots] = poses.shown[slots]
+            self._place_many(slots)
 
     def follow_layers(self) -> None:
         layers = self.app.world.layers

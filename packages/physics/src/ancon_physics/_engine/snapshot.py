@@ -16,7 +16,6 @@ from ancon_physics._components.character import Footing
 from ancon_physics._components.joint import Joint
 from ancon_physics._engine.catalogue import require_feature
 from ancon_physics._engine.messages import Key, Touch
-from ancon_physics._engine.poses import Poses
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._results import ColliderHit
 from ancon_physics.solver import JointSpec
@@ -24,7 +23,7 @@ from ancon_physics.solver import JointSpec
 if TYPE_CHECKING:
     from ancon_physics._components.character import CharacterController
 
-_PLAIN = ("specs", "vacant", "forces", "targets", "drifts", "speeds")  # Keyed by slot, with values that never change.
+_PLAIN = ("specs", "forces", "targets", "drifts", "speeds")  # Keyed by slot, with values that never change.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,11 +101,12 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot) -> None:
 
 
 def _restore_poses(simulation: Simulation, true: Floats, previous: Floats) -> None:
-    poses = simulation.poses = Poses(simulation.app.world.table)
-    for slot, body in simulation.bodies.items():
-        poses.add(slot, body.entity, body._scale, dynamic=simulation.specs[slot].kind == "dynamic")
-    poses.edits()  # Nothing that the transforms hold now is news.
-    slots = np.array(list(simulation.bodies), np.intp)
+    poses, slots = simulation.poses, np.array(list(simulation.bodies), np.intp)
+    entities = [body.entity for body in simulation.bodies.values()]
+    scales = [body._scale for body in simulation.bodies.values()]
+    if slots.max(initial=-1) >= poses.count or [poses.owners[slot] for slot in simulation.bodies] != entities:
+        poses.renumber(dict(zip(simulation.bodies, zip(entities, scales, strict=True), strict=True)))
+    poses.dynamic[slots] = [simulation.specs[slot].kind == "dynamic" for slot in simulation.bodies]
     poses.true[slots], poses.previous[slots] = true[slots], previous[slots]
     poses.moving[slots] = (true[slots] != previous[slots]).any(axis=1)
     poses.show_true(slots[(poses.true[slots] != poses.shown[slots]).any(axis=1)])

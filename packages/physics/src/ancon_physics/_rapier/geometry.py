@@ -12,15 +12,19 @@ from ancon import AnyArray, ArgumentError, quat, vec3
 from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Mass, Part, Shape, Sphere
 
 _FLATTEST = 1e-5  # Of a hull's thickness to its length. Below it, float32 cannot tell the faces apart.
+_UNTURNED = quat()
 _built: WeakKeyDictionary[Shape, rapier.SharedShape] = WeakKeyDictionary()
 
 
 def xyz(value: vec3) -> tuple[float, float, float]:
     """Rapier takes a tuple more quickly than its own vector."""
-    return value.x, value.y, value.z
+    x, y, z = value
+    return x, y, z
 
 
 def isometry(position: vec3, rotation: quat) -> rapier.Isometry3:
+    if rotation == _UNTURNED:
+        return rapier.Isometry3.from_translation(*position)
     return rapier.Isometry3(xyz(position), rapier.Rotation3(*rotation))
 
 

@@ -1,25 +1,33 @@
 """Rays, casts and overlaps in a `Space`."""
 
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, TypeAlias
 
 import numpy as np
 import rapier3d as rapier
 from pyglm import glm
 
 from ancon import AnyArray, Floats, quat, vec3
-from ancon_physics._rapier.geometry import isometry, native, vector, xyz
+from ancon_physics._rapier.geometry import isometry, native, vector
 from ancon_physics._rapier.rounds import Round
-from ancon_physics._rapier.space import PART_BITS, Space
+from ancon_physics._rapier.space import Space
+from ancon_physics._rapier.trees import Owner
 from ancon_physics.solver import Capsule, Shape, Sphere
 
 ALL_LAYERS = 0xFFFFFFFF
 _ANY_REACH = 1e-6  # With none at all, Rapier misses even what a ray starts in.
 _GLANCING = 0.2  # The sine of an approach so shallow that a gap says little about the distance.
 _MISS = (np.inf, 0.0, 0.0, 0.0, -1)
+_SOLID = rapier.QueryFilterFlags.EXCLUDE_SENSORS
+_Owners: TypeAlias = dict[rapier.ColliderHandle, Owner]
+_Search: TypeAlias = tuple[rapier.QueryPipeline, _Owners, rapier.QueryFilter]
 
 
-class Found(NamedTuple):
+@dataclass(slots=True)
+class Found:
     body: int
     part: int
     point: vec3
@@ -30,103 +38,179 @@ class Found(NamedTuple):
 
 
 class Probe:
-    """Asks about the bodies on `layers`. With `as_layer`, only about those that would collide with that layer."""
+    """Asks about some of a space's colliders, as they are when it is made."""
 
-    __slots__ = ("_filter", "_pipeline", "_space")
+    __slots__ = ("_searches",)
 
-    def __init__(
-        self, space: Space, layers: int, ignore: Collection[int], *, sensors: bool, as_layer: int | None = None
-    ) -> None:
-        if not space.unseen.issubset(ignore):  # It visits every collider, so a lone character goes without.
-            space.world.update_query_pipeline()
-            space.unseen.clear()
-        self._space, self._pipeline = space, space.world.query_pipeline
+    def __init__(self, searches: list[_Search]) -> None:
+        self._searches = searches
+
+    @classmethod
+    def of_layers(
+        cls,
+        space: Space,
+        layers: int,
+        ignore: Collection[int],
+        *,
+        sensors: bool,
+        as_layer: int | None = None,
+        queries: int = 1,
+    ) -> "Probe":
+        """The bodies on `layers`. With `as_layer`, only those that would collide with that layer."""
+        trees = space.trees
+        if trees.stale:
+            trees.catch_up(ignore, queries)
         by_hand = as_layer is None and layers != ALL_LAYERS and bool(space.ghosts)
         groups = None
         if as_layer is not None or (layers != ALL_LAYERS and not by_hand):
-            groups = rapier.InteractionGroups(rapier.Group(as_layer or ALL_LAYERS), rapier.Group(layers))
+            groups = _groups(as_layer or ALL_LAYERS, layers)
+        flags = None if sensors else _SOLID
+        if by_hand or len(ignore) > 1 or trees.recent is not None:
+            specs = space.specs
+            return cls._of(space, lambda at: at[0] not in ignore and specs[at[0]].layer & layers != 0, flags, groups)
+        excluded = space.handles[next(iter(ignore))] if ignore else None
+        return cls([(*trees.main, rapier.QueryFilter(flags, groups, None, excluded))])
 
-        def passes(_handle: object, collider: rapier.Collider) -> bool:
-            body = collider.user_data >> PART_BITS
-            return body not in ignore and bool(space.specs[body].layer & layers)
+    @classmethod
+    def of_parts(cls, space: Space, parts: Collection[Owner]) -> "Probe":
+        """Those colliders alone."""
+        if not space.trees.pending.isdisjoint([body for body, _ in parts]):
+            space.trees.catch_up()
+        return cls._of(space, parts.__contains__, None, None)
 
-        self._filter = rapier.QueryFilter(
-            None if sensors else rapier.QueryFilterFlags.EXCLUDE_SENSORS,
-            groups,
-            None,
-            space.handles[next(iter(ignore))] if ignore else None,
-            passes if by_hand or len(ignore) > 1 else None,
-        )
+    @classmethod
+    def _of(cls, space: Space, wanted: Callable[[Owner], bool], flags: Any, groups: Any) -> "Probe":
+        trees = space.trees
+        stale, (pipeline, owners) = trees.stale, trees.main
+
+        def current(handle: rapier.ColliderHandle, _: object) -> bool:
+            owner = owners[handle]
+            return owner[0] not in stale and wanted(owner)
+
+        searches = [(pipeline, owners, rapier.QueryFilter(flags, groups, None, None, current))]
+        if (recent := trees.recent) is not None:
+            copied = rapier.QueryFilter(flags, groups, None, None, lambda handle, _: wanted(recent.owners[handle]))
+            searches.append((*recent, copied))
+        return cls(searches)
 
     def ray(self, origin: vec3, direction: vec3, reach: float) -> Found | None:
-        ray = rapier.Ray(xyz(origin), xyz(direction))
-        hit = self._pipeline.cast_ray_and_get_normal(ray, reach + _ANY_REACH, True, self._filter)
-        return None if hit is None else self._along(origin, direction, *hit)
+        ray, found = rapier.Ray(tuple(origin), tuple(direction)), None
+        for pipeline, owners, chosen in self._searches:
+            hit = pipeline.cast_ray_and_get_normal(ray, reach + _ANY_REACH, True, chosen)
+            if hit is not None and (found is None or hit[1].toi < found.distance):
+                found = _along(origin, direction, owners[hit[0]], hit[1])
+        return found
 
     def ray_all(self, origin: vec3, direction: vec3, reach: float) -> list[Found]:
-        hits: list[Any] = []
-        ray = rapier.Ray(xyz(origin), xyz(direction))
-        self._pipeline.intersect_ray(ray, reach + _ANY_REACH, True, _collect(hits), self._filter)
-        found = (self._along(origin, direction, *hit) for hit in hits)
-        return sorted(found, key=lambda one: (one.distance, one.body, one.part))
+        ray, found = rapier.Ray(tuple(origin), tuple(direction)), []
+        for pipeline, owners, chosen in self._searches:
+            hits: list[Any] = []
+            pipeline.intersect_ray(ray, reach + _ANY_REACH, True, _collect(hits), chosen)
+            found += [_along(origin, direction, owners[handle], hit) for handle, hit in hits]
+        return sorted(found, key=attrgetter("distance", "body", "part"))
 
     def rays(self, origins: Floats, directions: Floats, reach: float) -> AnyArray:
         """(n, 5): a distance, a normal and a body; for a miss, infinity, zeros and -1."""
-        cast, colliders, chosen = self._pipeline.cast_ray_and_get_normal, self._space.world.colliders, self._filter
-        rays = map(rapier.Ray, origins.tolist(), directions.tolist())
-        rows = [
-            _MISS
-            if (hit := cast(ray, reach + _ANY_REACH, True, chosen)) is None
-            else (hit[1].toi, *hit[1].normal.to_tuple(), colliders[hit[0]].user_data >> PART_BITS)
-            for ray in rays
-        ]
-        return np.array(rows, np.float64).reshape(-1, 5)
+        rays = list(map(rapier.Ray, origins.tolist(), directions.tolist()))
+        nearest, *others = (_cast_rays(search, rays, reach + _ANY_REACH) for search in self._searches)
+        for rows in others:
+            nearest = np.where(rows[:, :1] < nearest[:, :1], rows, nearest)
+        return nearest
 
     def cast(self, shape: Shape, origin: vec3, rotation: quat, direction: vec3, reach: float) -> Found | None:
         """It may miss what it starts in: ask `inside` first."""
-        pose, options = isometry(origin, rotation), rapier.ShapeCastOptions(reach)
-        result = self._pipeline.cast_shape(pose, xyz(direction), native(shape), options, self._filter)
-        if result is None:
-            return None
-        handle, hit = result
-        point, normal, distance, depth = vector(hit.witness1), vector(hit.normal1), hit.time_of_impact, 0.0
-        if isinstance(shape, Sphere | Capsule):
-            ball = Round(self._pipeline, shape, rotation, handle)
-            exact = ball.near(origin + direction * distance, point)
-            if exact is not None and exact.gap < -shape.radius / 4 and distance > 0:  # It went well past.
-                distance = max(distance - shape.radius, 0)
-                exact = ball.near(origin + direction * distance, point)
-            if exact is not None:
-                gap, point, normal = exact
-                closing = -glm.dot(direction, normal)
-                further = max(gap / closing, -distance) if closing > _GLANCING else 0
-                distance, depth = distance + further, further * closing - gap
-        return Found(
-            *self._space.owner(handle), point, normal if glm.length2(normal) > 0.5 else -direction, distance, depth
-        )
+        pose, options, found = isometry(origin, rotation), rapier.ShapeCastOptions(reach), None
+        for pipeline, owners, chosen in self._searches:
+            result = pipeline.cast_shape(pose, tuple(direction), native(shape), options, chosen)
+            if result is None:
+                continue
+            handle, hit = result
+            met = Found(*owners[handle], vector(hit.witness1), vector(hit.normal1), hit.time_of_impact)
+            if isinstance(shape, Sphere | Capsule):
+                _make_exact(met, Round(pipeline, shape, rotation, handle), origin, direction)
+            if glm.length2(met.normal) <= 0.5:
+                met.normal = -direction
+            if found is None or met.distance < found.distance:
+                found = met
+        return found
 
     def inside(self, shape: Shape, position: vec3, rotation: quat) -> list[Found]:
         """Each collider that a shape overlaps. Only for round shapes are the way out and its depth known."""
-        hits: list[Any] = []
-        self._pipeline.intersect_shape(isometry(position, rotation), native(shape), _collect(hits), self._filter)
         found = []
-        for (handle,) in hits:
-            if not isinstance(shape, Sphere | Capsule):
-                found.append(Found(*self._space.owner(handle), position, vec3(), 0.0))
-            elif (exact := Round(self._pipeline, shape, rotation, handle).least(position)) and exact.gap < 0:
-                found.append(Found(*self._space.owner(handle), exact.point, exact.normal, 0.0, -exact.gap))
-        return sorted(found, key=lambda one: (one.body, one.part))
+        for pipeline, owners, chosen in self._searches:
+            handles: list[rapier.ColliderHandle] = []
+            pipeline.intersect_shape(isometry(position, rotation), native(shape), handles.append, chosen)
+            for handle in handles:
+                if not isinstance(shape, Sphere | Capsule):
+                    found.append(Found(*owners[handle], position, vec3(), 0.0))
+                elif (exact := Round(pipeline, shape, rotation, handle).least(position)) and exact.gap < 0:
+                    found.append(Found(*owners[handle], exact.point, exact.normal, 0.0, -exact.gap))
+        return sorted(found, key=attrgetter("body", "part")) if found else found
 
-    def nearest(self, point: vec3, body: int, parts: Collection[int]) -> tuple[int, vec3]:
-        """Which of some parts of a body is nearest to `point`, and where."""
-        wanted = {body << PART_BITS | part for part in parts}
-        chosen = rapier.QueryFilter(predicate=lambda _, collider: collider.user_data in wanted)
-        hit = self._pipeline.project_point(xyz(point), True, chosen)
-        return (min(parts), point) if hit is None else (self._space.owner(hit[0])[1], vector(hit[1].point))
+    def nearest(self, point: vec3) -> tuple[Owner, vec3] | None:
+        """Which collider is nearest to `point`, and where."""
+        found = [
+            (owners[hit[0]], vector(hit[1].point))
+            for pipeline, owners, chosen in self._searches
+            if (hit := pipeline.project_point(tuple(point), True, chosen))
+        ]
+        return min(found, key=lambda one: glm.distance2(one[1], point), default=None)
 
-    def _along(self, origin: vec3, direction: vec3, handle: rapier.ColliderHandle, hit: Any) -> Found:
-        normal = vector(hit.normal) if hit.toi > 0 else -direction
-        return Found(*self._space.owner(handle), origin + direction * hit.toi, normal, hit.toi)
+
+def solids_near(space: Space, low: vec3, high: vec3, layer: int, mask: int, ignore: Collection[int]) -> list[Owner]:
+    """At least every collider that reaches into a box, and would block a body of that `layer` and `mask`."""
+    trees = space.trees
+    if trees.lost and not trees.lost.issubset(ignore):
+        trees.catch_up()
+    box, chosen = rapier.Aabb(tuple(low - trees.drift), tuple(high + trees.drift)), _blocking(layer, mask)
+    found = set()
+    for pipeline, owners in (trees.main,) if trees.recent is None else (trees.main, trees.recent):
+        handles: list[rapier.ColliderHandle] = []
+        pipeline.intersect_aabb_conservative(box, handles.append, chosen)
+        for handle in handles:
+            if (owner := owners[handle])[0] not in ignore:
+                found.add(owner)
+    return sorted(found)
+
+
+@lru_cache(maxsize=256)
+def _groups(layer: int, mask: int) -> rapier.InteractionGroups:
+    return rapier.InteractionGroups(rapier.Group(layer), rapier.Group(mask))
+
+
+@lru_cache(maxsize=256)
+def _blocking(layer: int, mask: int) -> rapier.QueryFilter:
+    return rapier.QueryFilter(_SOLID, _groups(layer, mask))
+
+
+def _make_exact(found: Found, ball: Round, origin: vec3, direction: vec3) -> None:
+    distance = found.distance
+    exact = ball.near(origin + direction * distance, found.point)
+    if exact is not None and exact.gap < -ball.radius / 4 and distance > 0:  # It went well past.
+        distance = found.distance = max(distance - ball.radius, 0)
+        exact = ball.near(origin + direction * distance, found.point)
+    if exact is not None:
+        gap, found.point, found.normal = exact
+        closing = -glm.dot(direction, found.normal)
+        further = max(gap / closing, -distance) if closing > _GLANCING else 0
+        found.distance, found.depth = distance + further, further * closing - gap
+
+
+def _cast_rays(search: _Search, rays: list[rapier.Ray], reach: float) -> AnyArray:
+    pipeline, owners, chosen = search
+    cast = pipeline.cast_ray_and_get_normal
+    rows = [
+        _MISS
+        if (hit := cast(ray, reach, True, chosen)) is None
+        else (hit[1].toi, *hit[1].normal.to_tuple(), owners[hit[0]][0])
+        for ray in rays
+    ]
+    return np.array(rows, np.float64).reshape(-1, 5)
+
+
+def _along(origin: vec3, direction: vec3, owner: Owner, hit: rapier.RayIntersection) -> Found:
+    distance = hit.toi
+    return Found(*owner, origin + direction * distance, vector(hit.normal) if distance > 0 else -direction, distance)
 
 
 def _collect(hits: list[Any]) -> Callable[..., bool]:

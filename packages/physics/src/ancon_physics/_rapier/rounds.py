@@ -27,14 +27,14 @@ class Clearance(NamedTuple):
 class Round:
     """Everything within `radius` of the segment from `center - spine` to `center + spine`."""
 
-    __slots__ = ("_only", "_pipeline", "_radius", "_spine")
+    __slots__ = ("_only", "_pipeline", "_spine", "radius")
 
     def __init__(
         self, pipeline: rapier.QueryPipeline, shape: Sphere | Capsule, rotation: quat, against: rapier.ColliderHandle
     ) -> None:
-        self._pipeline, self._radius = pipeline, shape.radius
+        self._pipeline, self.radius = pipeline, shape.radius
         self._spine = rotation * vec3(0, shape.half_height, 0) if isinstance(shape, Capsule) else vec3()
-        self._only = rapier.QueryFilter(predicate=lambda other, _: other == against)
+        self._only = rapier.QueryFilter(None, None, None, None, lambda other, _: other == against)
 
     def near(self, center: vec3, point: vec3) -> Clearance | None:
         """From the surface about `point`, if that is within a diameter."""
@@ -49,14 +49,14 @@ class Round:
 
     def least(self, center: vec3) -> Clearance | None:
         """From the whole collider, which may be hollow or concave."""
-        count = min(math.ceil(glm.length(self._spine) / self._radius), _MOST_SAMPLES // 2)
+        count = min(math.ceil(glm.length(self._spine) / self.radius), _MOST_SAMPLES // 2)
         cores = [center + self._spine * (step / (count or 1)) for step in range(-count, count + 1)]
         found = [one for core in cores if (one := self._from(core, center))]
         nearest = min(found, key=lambda one: one.gap, default=None)
         return nearest if nearest is None or nearest.gap < 0 else self.near(center, nearest.point)
 
     def _from(self, core: vec3, center: vec3) -> Clearance | None:
-        hit = self._pipeline.project_point(xyz(core), True, self._only, 3 * self._radius)
+        hit = self._pipeline.project_point(xyz(core), True, self._only, 3 * self.radius)
         if hit is None:
             return None
         inside = hit[1].is_inside and glm.distance2(vector(hit[1].point), core) < 1e-10
@@ -67,4 +67,4 @@ class Round:
         distance = glm.length(away)
         if distance < 1e-6:  # On the surface, which so gives no direction.
             away = center - point if glm.distance2(center, point) > 1e-10 else UP
-        return Clearance((-distance if inside else distance) - self._radius, point, glm.normalize(away))
+        return Clearance((-distance if inside else distance) - self.radius, point, glm.normalize(away))

@@ -8,7 +8,7 @@ import numpy as np
 import rapier3d as rapier
 from pyglm import glm
 
-from ancon import UP, ZERO, AnyArray, App, Rows, quat, vec3
+from ancon import UP, ZERO, AnyArray, App, Floats, Rows, quat, vec3
 from ancon_physics._rapier.geometry import isometry, vector, xyz
 from ancon_physics._rapier.joints import native_joint
 from ancon_physics._rapier.space import Pair, Space
@@ -53,6 +53,9 @@ class RapierSolver(Solver):
     @property
     def raw(self) -> rapier.PhysicsWorld:
         return self.space.world
+
+    def _shared_space(self) -> Space:
+        return self.space
 
     def set_gravity(self, gravity: vec3) -> None:
         self.space.world.gravity = rapier.Vec3(*gravity)
@@ -120,6 +123,9 @@ class RapierSolver(Solver):
     def set_pose(self, body: int, position: vec3, rotation: quat) -> None:
         self.space.place(body, position, rotation)
 
+    def teleport_many(self, bodies: Rows, poses: Floats) -> None:
+        self.space.place_many(bodies, poses)
+
     def set_target(self, body: int, position: vec3, rotation: quat) -> None:
         view, target = self.space.bodies[body], isometry(position, rotation)
         self._turning |= not view.rotation.bitwise_equal(target.rotation)
@@ -130,10 +136,9 @@ class RapierSolver(Solver):
         return vector(view.linvel), vector(view.angvel)
 
     def velocities(self, bodies: Rows) -> AnyArray:
-        return np.hstack((self.rates(bodies, angular=False), self.rates(bodies, angular=True)))
+        return np.hstack((self.velocity_rows(bodies, angular=False), self.velocity_rows(bodies, angular=True)))
 
-    def rates(self, bodies: Rows, *, angular: bool) -> AnyArray:
-        """One half of `velocities`, in half the time."""
+    def velocity_rows(self, bodies: Rows, *, angular: bool) -> AnyArray:
         views = map(self.space.bodies.__getitem__, bodies.tolist())
         return _floats(map(_angular if angular else _linear, views), rapier.Vec3, 3)
 

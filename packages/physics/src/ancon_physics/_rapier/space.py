@@ -1,18 +1,20 @@
 """A Rapier world of numbered bodies. It finds what sensors overlap, whichever solver moves them."""
 
-from collections.abc import Set
+from collections.abc import Collection, Set
 from typing import Any, TypeAlias
 
 import rapier3d as rapier
 
-from ancon import quat, vec3
-from ancon_physics._rapier.geometry import isometry, native
+from ancon import Floats, Rows, quat, vec3
+from ancon_physics._rapier.geometry import isometry, native, vector
 from ancon_physics._rapier.threads import Threads, claim_shared_pool
-from ancon_physics.solver import BodySpec
+from ancon_physics._rapier.trees import Owner, Trees
+from ancon_physics.solver import BodySpec, Capsule, Part, Sphere
 
 Pair: TypeAlias = tuple[int, int]
 Handles: TypeAlias = tuple[rapier.ColliderHandle, rapier.ColliderHandle]
-PART_BITS = 16  # A collider's user data is its body's number, then its place among the body's parts.
+_PART_BITS = 16  # A collider's user data is its body's number, then its place among the body's parts.
+_UPRIGHT = 1e-5  # The most X and Z in a quaternion that turns only about Y.
 
 _Types = rapier.ActiveCollisionTypes
 _SENSED = _Types.all() - _Types.FIXED_FIXED  # By default, kinematic bodies would pass static sensors unseen.
@@ -58,9 +60,11 @@ class Space:
         self.bodies: dict[int, rapier.RigidBody] = {}  # Live views.
         self.sensed = Meetings()
         self.near = Meetings()
-        self.unseen: set[int] = set()  # Bodies that have changed since queries last caught up.
+        self.owners: dict[rapier.ColliderHandle, Owner] = {}
         self.ghosts: set[int] = set()  # Bodies with an empty mask, which Rapier's own layer filter would miss.
         self.removals = 0  # Of colliders, since events were last read.
+        self._solid: set[int] = set()  # Bodies with a part that is no sensor.
+        self._columns: set[int] = set()  # Kinematic bodies that look the same however they turn about Y.
         self._simulated = simulated
         self._thread_count = threads
         self._collector = rapier.ChannelEventCollector()
@@ -68,6 +72,7 @@ class Space:
 
     def _adopt(self, world: rapier.PhysicsWorld) -> None:
         self.world = world
+        self.trees = Trees(world, self.owners, self.bodies)
         self._threads = Threads(world, self._thread_count)
         world.event_handler = self._collector  # type: ignore[assignment]  # The stubs leave it out.
 
@@ -82,9 +87,9 @@ class Space:
         if before is not None and _worn(before) == _worn(spec):
             return
         # Changing a collider in place would leave resting bodies afloat, and its meetings unreported.
-        for collider in self.bodies[body].colliders:
-            self.world.remove_collider(collider)
-            self.removals += 1
+        if before is not None:
+            for collider in self._disown(body):
+                self.world.remove_collider(collider)
         groups = rapier.InteractionGroups(rapier.Group(spec.layer), rapier.Group(spec.mask))
         solid = _Types.default_types() if self._simulated else _Types.empty()
         for index, part in enumerate(spec.parts):
@@ -100,24 +105,53 @@ class Space:
                 active_collision_types=_SENSED if part.sensor else solid,
                 active_events=rapier.ActiveEvents.COLLISION_EVENTS if spec.watched else rapier.ActiveEvents.empty(),
                 collision_groups=groups,
-                user_data=body << PART_BITS | index,
+                user_data=body << _PART_BITS | index,
             )
-            self.world.add_collider(builder, self.handles[body])
-        self.unseen.add(body)
+            self.owners[self.world.add_collider(builder, self.handles[body])] = body, index
+        if not all(part.sensor for part in spec.parts):
+            self._solid.add(body)
+            if spec.kind == "kinematic" and all(map(_round_about_y, spec.parts)):
+                self._columns.add(body)
+        self._changed((body,))
 
     def remove(self, body: int) -> None:
+        self._disown(body)
         self.world.remove_body(self.handles.pop(body))
         del self.bodies[body], self.specs[body]
-        self.removals += 1
         self.ghosts.discard(body)
 
-    def place(self, body: int, position: vec3, rotation: quat) -> None:
-        self.bodies[body].position = isometry(position, rotation)
-        self.unseen.add(body)
+    def _disown(self, body: int) -> list[rapier.ColliderHandle]:
+        colliders = self.bodies[body].colliders
+        for collider in colliders:
+            del self.owners[collider]
+        self.removals += len(colliders) or 1
+        self._solid.discard(body)
+        self._columns.discard(body)
+        self.trees.forget(body)
+        return colliders
 
-    def owner(self, collider: rapier.ColliderHandle) -> tuple[int, int]:
-        """The numbers of its body and of its part."""
-        return divmod(self.world.colliders[collider].user_data, 1 << PART_BITS)
+    def place(self, body: int, position: vec3, rotation: quat) -> None:
+        view, trees = self.bodies[body], self.trees
+        w, x, y, z = rotation
+        if body in self._columns and abs(x) + abs(z) < _UPRIGHT:
+            if body not in trees.pending and abs((before := view.rotation).i) + abs(before.k) < _UPRIGHT:
+                trees.origins[body] = vector(view.translation)
+        else:
+            trees.origins.pop(body, None)
+        if body in trees.origins:
+            trees.drifted(body, position)
+        else:
+            self._changed((body,))
+        view.translation, view.rotation = tuple(position), rapier.Rotation3(w, x, y, z)  # Quicker than one isometry.
+
+    def place_many(self, bodies: Rows, poses: Floats) -> None:
+        numbers, turn = bodies.tolist(), rapier.Rotation3
+        for view, (x, y, z, w, i, j, k) in zip(map(self.bodies.__getitem__, numbers), poses.tolist(), strict=True):
+            view.translation, view.rotation = (x, y, z), turn(w, i, j, k)
+        self._changed(numbers)
+
+    def _changed(self, bodies: Collection[int]) -> None:
+        self.trees.changed(bodies, self._solid.intersection(bodies))
 
     def overlapping(self) -> Set[Pair]:
         """The pairs of bodies, one of them watched, in which a sensor overlaps the other."""
@@ -135,12 +169,12 @@ class Space:
         self.read_events()
 
     def read_events(self) -> None:
-        self.unseen.clear()
+        self.trees.reset()
         self.removals = 0
         for event in self._collector.drain_collision_events():
             handles = event.collider1, event.collider2
             if event.started:
-                first, second = (self.owner(handle)[0] for handle in handles)
+                first, second = (self.owners[handle][0] for handle in handles)
                 if first > second:
                     first, second, handles = second, first, (handles[1], handles[0])
                 (self.sensed if event.sensor else self.near).begin((first, second), handles)
@@ -150,15 +184,24 @@ class Space:
 
     def snapshot(self) -> object:
         meetings = self.sensed.copy(), self.near.copy()
-        return self.world.snapshot(), dict(self.specs), dict(self.handles), meetings, set(self.unseen)
+        tables = self.specs.copy(), self.handles.copy(), self.owners.copy()
+        sets = self.ghosts.copy(), self._solid.copy(), self._columns.copy()
+        return self.world.snapshot(), tables, sets, meetings, self.trees.stale.copy()
 
     def restore(self, snapshot: Any) -> None:
-        blob, specs, handles, (sensed, near), unseen = snapshot
-        self._adopt(rapier.PhysicsWorld.restore(blob))
-        self.specs, self.handles, self.unseen = dict(specs), dict(handles), set(unseen)
-        self.sensed, self.near = sensed.copy(), near.copy()
-        self.bodies = {body: self.world.rigid_bodies[handle] for body, handle in handles.items()}
-        self.ghosts = {body for body, spec in specs.items() if not spec.mask}
+        blob, tables, sets, meetings, stale = snapshot
+        world = rapier.PhysicsWorld.restore(blob)
+        self.specs, self.handles, self.owners = (one.copy() for one in tables)
+        self.ghosts, self._solid, self._columns = (one.copy() for one in sets)
+        self.sensed, self.near = (one.copy() for one in meetings)
+        self.bodies = dict(zip(self.handles, map(world.rigid_bodies.__getitem__, self.handles.values()), strict=True))
+        self._adopt(world)
+        self._changed(stale)
+
+
+def _round_about_y(part: Part) -> bool:
+    on_axis = not (part.position.x or part.position.z or part.rotation.x or part.rotation.z)
+    return on_axis and isinstance(part.shape, Capsule | Sphere)
 
 
 def _worn(spec: BodySpec) -> tuple[object, ...]:

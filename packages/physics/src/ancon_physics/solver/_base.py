@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ancon import AnyArray, App, Rows, quat, vec3
+from ancon import AnyArray, App, Floats, Rows, quat, vec3
 from ancon_physics.solver._specs import BodySpec, Contact, JointSpec, Motion
 
 FEATURES: Mapping[str, str] = MappingProxyType(
@@ -49,6 +49,10 @@ class Solver(ABC):
         """What experts get as `Physics.raw`."""
         return self
 
+    def _shared_space(self) -> Any:
+        """The Rapier world that it steps, if queries can run in that. With None, the engine keeps a mirror."""
+        return None
+
     def close(self) -> None:  # noqa: B027
         """Release what it holds. Every body has been removed."""
 
@@ -78,6 +82,11 @@ class Solver(ABC):
     def set_pose(self, body: int, position: vec3, rotation: quat) -> None:
         """Teleport a body of any kind. It keeps its velocity."""
 
+    def teleport_many(self, bodies: Rows, poses: Floats) -> None:
+        """`set_pose` for many, from (n, 7): a position, then a rotation as w, x, y, z."""
+        for body, pose in zip(bodies.tolist(), poses.tolist(), strict=True):
+            self.set_pose(body, vec3(*pose[:3]), quat(*pose[3:]))
+
     @abstractmethod
     def set_target(self, body: int, position: vec3, rotation: quat) -> None:
         """Take a kinematic body there during the next step, pushing and carrying others. Then it rests."""
@@ -94,6 +103,10 @@ class Solver(ABC):
         """`velocity` for many, as (n, 6)."""
         pairs = map(self.velocity, bodies.tolist())
         return np.array([tuple(linear) + tuple(angular) for linear, angular in pairs]).reshape(-1, 6)
+
+    def velocity_rows(self, bodies: Rows, *, angular: bool) -> AnyArray:
+        """One half of `velocities`, as (n, 3). Override it if half takes less time than the whole."""
+        return self.velocities(bodies)[:, 3:] if angular else self.velocities(bodies)[:, :3]
 
     def set_velocities(self, bodies: Rows, velocities: AnyArray) -> None:
         """`set_velocity` for many, from (n, 6)."""

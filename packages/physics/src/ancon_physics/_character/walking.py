@@ -5,9 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pyglm import glm
+from pyglm.glm import dot, length
 
-from ancon import DOWN, UP, quat, vec3
-from ancon_physics._rapier.probe import Found, Probe
+from ancon import DOWN, UP, vec3
+from ancon_physics._character.surroundings import Surroundings
+from ancon_physics._rapier.probe import Found
 from ancon_physics._results import CollisionFlags
 from ancon_physics.solver import Capsule
 
@@ -16,49 +18,62 @@ _TRIES = 6  # Surfaces to slide along in one pass. A corner of a room takes thre
 _TINY = 1e-6  # Metres.
 _PAST_EDGE = 0.01  # Metres beyond an edge at which the surface behind it is looked at.
 _CEILING = -0.995  # A normal with less Y has no side to speak of, and would give a wall at random.
-_UPRIGHT = quat()
+_SIDES, _ABOVE, _BELOW = (flag.value for flag in (CollisionFlags.SIDES, CollisionFlags.ABOVE, CollisionFlags.BELOW))
 
 
 class Gait(NamedTuple):
     capsule: Capsule
-    slope_limit: float  # Radians.
+    flattest: float  # The least Y of the normal of ground.
+    steepest: float  # The metres that ground may drop in one metre.
     step_height: float
     snap: float
 
+    @classmethod
+    def of(cls, capsule: Capsule, slope_limit: float, step_height: float, snap: float) -> "Gait":
+        """`slope_limit` is in radians."""
+        return cls(capsule, math.cos(slope_limit) - 1e-3, min(math.tan(slope_limit), 2), step_height, snap)
+
+    def room(self, position: vec3, motion: vec3) -> tuple[vec3, vec3]:
+        """The corners of a box that the capsule's middle is unlikely to leave during a move."""
+        x, y, z = motion
+        level = math.hypot(x, z) + 4 * GAP
+        vertical = abs(y) + level * 2 + (self.snap if self.snap > self.step_height else self.step_height)
+        half = vec3(level, vertical, level)
+        return position - half, position + half
+
 
 class Walk:
-    """`position` is the capsule's middle. `probe(bodies)` asks about all that can block it but `bodies`."""
+    """`position` is the capsule's middle, and `flags` the value of its `CollisionFlags`."""
 
-    def __init__(self, gait: Gait, position: vec3, probe: Callable[[list[int]], Probe]) -> None:
+    __slots__ = ("_around", "_flattest", "_gait", "flags", "ground", "hits", "position", "walls")
+
+    def __init__(self, gait: Gait, position: vec3, around: Surroundings) -> None:
         self.position = position
-        self.flags = CollisionFlags.NONE
+        self.flags = 0
         self.hits: list[Found] = []
         self.walls: list[Found] = []
         self.ground: Found | None = None
-        self._gait = gait
-        self._flattest = math.cos(gait.slope_limit) - 1e-3  # The least Y of the normal of ground.
-        self._probe_without = probe
-        self._passed: list[int] = []
-        self._probe = probe([])
+        self._gait, self._flattest, self._around = gait, gait.flattest, around
 
     def move(self, motion: vec3, floor: float | None, yields: Callable[[int], bool]) -> None:
         """`floor` is the height of the ground that it stands on, if any."""
         self._come_free(yields)
-        level = vec3(motion.x, 0, motion.z)
-        if motion.y > 0:
-            self.slide(vec3(0, motion.y, 0))
-        self._stride(level, None if motion.y > 0 else floor, yields)
-        if motion.y > 0:
+        x, y, z = motion
+        level = vec3(x, 0, z)
+        if y > 0:
+            self.slide(vec3(0, y, 0))
+            self._stride(level, None, yields)
             return
+        self._stride(level, floor, yields)
         reach = 2 * GAP
         if floor is not None and self._gait.snap:
-            reach += max(self._gait.snap, glm.length(level) * min(math.tan(self._gait.slope_limit), 2))
-        before = self.position, self.flags, len(self.hits)
-        if reach > -motion.y and not self._descend(reach):
-            self.position, self.flags = before[:2]
-            del self.hits[before[2] :]
-        if self.ground is None and motion.y < 0:
-            self._descend(-motion.y)
+            reach += max(self._gait.snap, length(level) * self._gait.steepest)
+        position, flags, count = self.position, self.flags, len(self.hits)
+        if reach > -y and not self._descend(reach):
+            self.position, self.flags = position, flags
+            del self.hits[count:]
+        if self.ground is None and y < 0:
+            self._descend(-y)
 
     def slide(self, motion: vec3) -> None:
         """Go as far as surfaces allow, with no regard for slopes or steps."""
@@ -74,10 +89,10 @@ class Walk:
     def _come_free(self, yields: Callable[[int], bool]) -> None:
         """Leave whatever moved into it. A body that would itself give way is only kept from being entered further."""
         for _ in range(_TRIES):
-            around = self._probe.inside(self._gait.capsule, self.position, _UPRIGHT)
-            found = max(around, key=lambda one: one.depth, default=None)
-            if found is None:
+            overlaps = self._around.inside(self.position)
+            if not overlaps:
                 return
+            found = max(overlaps, key=lambda one: one.depth)
             if yields(found.body) and found.normal.y < self._flattest:
                 self._pass(found)
                 self.walls.append(found)
@@ -88,18 +103,17 @@ class Walk:
 
     def _pass(self, found: Found) -> None:
         self._touch(found)
-        self._passed.append(found.body)
-        self._probe = self._probe_without(self._passed)
+        self._around.pass_through(found.body)
 
     def _stride(self, level: vec3, floor: float | None, yields: Callable[[int], bool]) -> None:
         """Cover `level` over the ground. Slopes within the limit change only the height."""
         normals: list[vec3] = []
         for wall in self.walls:
-            if wall.normal.y > -0.5 and glm.dot(level, wall.normal) < 0:
+            if wall.normal.y > -0.5 and dot(level, wall.normal) < 0:
                 level = _along(level, _flattened(wall.normal), normals)
-        slope, wish = vec3(UP), level
+        slope, wish = None, level
         for _ in range(_TRIES):
-            found, share = self._sweep(level + UP * max(-glm.dot(level, slope) / slope.y, 0))
+            found, share = self._sweep(level if slope is None else level + UP * max(-dot(level, slope) / slope.y, 0))
             if found is None:
                 return
             level = level * (1 - share)
@@ -114,12 +128,13 @@ class Walk:
             elif floor is not None and self._step_up(found, level, floor):
                 return
             else:
+                self.flags |= _SIDES
                 self._touch(found)
-                self.flags |= CollisionFlags.SIDES
                 self.walls.append(found)
-                self._back_off(found, _flattened(found.normal))
-                level = _along(level, _flattened(found.normal), normals)
-                if glm.dot(level, wish) <= 0:  # Else it would shuttle to and fro in a wide corner.
+                wall = _flattened(found.normal)
+                self._back_off(found, wall)
+                level = _along(level, wall, normals)
+                if dot(level, wish) <= 0:  # Else it would shuttle to and fro in a wide corner.
                     return
 
     def _step_up(self, obstacle: Found, level: vec3, floor: float) -> bool:
@@ -130,8 +145,8 @@ class Walk:
         self._sweep(UP * (top + 2 * GAP - self._feet()) if top + 2 * GAP > self._feet() else vec3())
         risen = self.position.y - start.y
         blocked, share = self._sweep(level)
-        landing = self._cast(DOWN, risen + 2 * GAP)
-        if (blocked is not None and share * glm.length(level) < GAP) or (landing and not self._supports(landing)):
+        landing = self._around.cast(self.position, DOWN, risen + 2 * GAP, self._flattest)
+        if (blocked is not None and share * length(level) < GAP) or (landing and not self._supports(landing)):
             self.position = start
             return False
         self.position = self.position + DOWN * (risen if landing is None else _drop(landing))
@@ -139,7 +154,8 @@ class Walk:
 
     def _descend(self, distance: float) -> bool:
         """Fall, sliding off whatever is too steep, until there is ground."""
-        motion, normals = DOWN * distance, list[vec3]()
+        motion = DOWN * distance
+        normals: list[vec3] = []
         for _ in range(_TRIES):
             start = self.position
             found, share = self._sweep(motion)
@@ -158,7 +174,7 @@ class Walk:
         else:
             return False
         self.ground = found
-        self.flags |= CollisionFlags.BELOW
+        self.flags |= _BELOW
         return True
 
     def _supports(self, found: Found) -> bool:
@@ -171,45 +187,31 @@ class Walk:
 
     def _surface_behind(self, found: Found, ceiling: float) -> float | None:
         """The height of gentle ground just past what was met, if there is any from there up to `ceiling`."""
-        origin = found.point - _flattened(found.normal) * _PAST_EDGE
-        reach = ceiling - found.point.y + 2 * _PAST_EDGE
         if ceiling < found.point.y:
             return None
-        below = self._probe.ray(vec3(origin.x, ceiling, origin.z), DOWN, reach)
+        origin = found.point - _flattened(found.normal) * _PAST_EDGE
+        below = self._around.under(vec3(origin.x, ceiling, origin.z), ceiling - found.point.y + 2 * _PAST_EDGE)
         gentle = below is not None and below.distance > 0 and abs(below.normal.y) >= self._flattest
         return below.point.y if below is not None and gentle else None
 
     def _feet(self) -> float:
         return self.position.y - self._gait.capsule.half_height - self._gait.capsule.radius
 
-    def _cast(self, direction: vec3, reach: float) -> Found | None:
-        capsule = self._gait.capsule
-        found = self._probe.cast(capsule, self.position, _UPRIGHT, direction, reach)
-        if found is not None and found.depth < -GAP / 10 and glm.dot(direction, found.normal) > -0.01:
-            # Now and then a cast claims a large surface that it only runs along. A slimmer one is not fooled.
-            slimmer = Capsule(capsule.radius * 0.99, capsule.half_height)
-            found = self._probe.cast(slimmer, self.position, _UPRIGHT, direction, reach)
-        if found is None and direction == DOWN:  # Or it misses a vast floor, which a ray never does.
-            below = self._probe.ray(self.position + DOWN * capsule.half_height, DOWN, capsule.radius + reach)
-            if below is not None and below.normal.y >= self._flattest:
-                clear = below.distance - capsule.radius / below.normal.y
-                return below._replace(distance=max(clear, 0), depth=max(-clear, 0) * below.normal.y)
-        return found
-
     def _sweep(self, motion: vec3) -> tuple[Found | None, float]:
         """Go straight until `GAP` short of a surface. Returns that surface, and the share of the way that was gone."""
-        length = glm.length(motion)
-        if length < _TINY:
+        distance = length(motion)
+        if distance < _TINY:
             return None, 1.0
-        direction = motion / length
-        found = self._cast(direction, length + GAP)
+        direction = motion / distance
+        found = self._around.cast(self.position, direction, distance + GAP, self._flattest)
         if found is None:
             self.position = self.position + motion
             return None, 1.0
-        closing = max(-glm.dot(direction, found.normal), 0.01)
-        gone = min(max(found.distance - GAP / closing, 0), length)
+        closing = max(-dot(direction, found.normal), 0.01)
+        gone = min(max(found.distance - GAP / closing, 0), distance)
         self.position = self.position + direction * gone
-        return found._replace(depth=found.depth + GAP - (found.distance - gone) * closing), gone / length
+        found.depth += GAP - (found.distance - gone) * closing
+        return found, gone / distance
 
     def _back_off(self, found: Found, way: vec3) -> None:
         """Restore the gap to a surface that a sweep gave, if a glancing approach has used most of it up."""
@@ -218,10 +220,11 @@ class Walk:
 
     def _touch(self, found: Found) -> None:
         self.hits.append(found)
-        if found.normal.y < -0.5:
-            self.flags |= CollisionFlags.ABOVE
-        elif found.normal.y < self._flattest and not self._supports(found):
-            self.flags |= CollisionFlags.SIDES
+        upward = found.normal.y
+        if upward < -0.5:
+            self.flags |= _ABOVE
+        elif upward < self._flattest and not self.flags & _SIDES and not self._supports(found):
+            self.flags |= _SIDES
 
 
 def _drop(ground: Found) -> float:
@@ -236,11 +239,11 @@ def _flattened(normal: vec3) -> vec3:
 
 def _along(motion: vec3, normal: vec3, earlier: list[vec3]) -> vec3:
     """What is left of `motion` along a surface, and along its crease with an earlier one. Adds to `earlier`."""
-    left = motion - normal * min(glm.dot(motion, normal), 0)
+    left = motion - normal * min(dot(motion, normal), 0)
     for other in earlier:
-        if glm.dot(left, other) < -_TINY and glm.dot(normal, other) < 0.999:
+        if dot(left, other) < -_TINY and dot(normal, other) < 0.999:
             crease = glm.cross(normal, other)
-            left = crease * (glm.dot(motion, crease) / max(glm.length2(crease), _TINY))
+            left = crease * (dot(motion, crease) / max(glm.length2(crease), _TINY))
             break
     earlier.append(normal)
     return left

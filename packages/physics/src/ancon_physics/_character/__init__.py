@@ -1,0 +1,1 @@
+"""How a character moves: what is around it, and the way that it takes through that."""

@@ -1,0 +1,146 @@
+"""What can block one move of an upright capsule. It is gathered once, and then asked several times."""
+
+from typing import TYPE_CHECKING
+
+from pyglm import glm
+from pyglm.glm import clamp, dot
+
+from ancon import DOWN, quat, vec3
+from ancon_physics._character.blocks import Block, block_of
+from ancon_physics._rapier.probe import Found, Probe, solids_near
+from ancon_physics._rapier.trees import Owner
+from ancon_physics.solver import BodySpec, Capsule
+
+if TYPE_CHECKING:
+    from ancon_physics._engine.simulation import Simulation
+
+_MARGIN = 0.03  # Metres around the capsule, for the rays that look just past an edge.
+_MOST_COLLIDERS = 32  # With more than this near, or a longer way than this, Rapier's own search is quicker.
+_LONGEST = 8.0  # Metres.
+_FALSE_HIT = -0.0005  # Metres of depth.
+_UPRIGHT = quat()
+
+
+class Blocks:
+    """The `Block` of each collider that a character has been near, kept for as long as its body stays as it is."""
+
+    def __init__(self, simulation: "Simulation") -> None:
+        self._simulation = simulation
+        self._known: dict[int, tuple[tuple[float, ...], BodySpec, dict[int, Block | None]]] = {}
+
+    def get(self, body: int, part: int) -> Block | None:
+        simulation = self._simulation
+        pose, spec, known = simulation.poses.numbers(body), simulation.specs[body], self._known.get(body)
+        if known is None or known[0] != pose or known[1] is not spec:
+            known = self._known[body] = pose, spec, {}
+        blocks = known[2]
+        if part not in blocks:
+            blocks[part] = block_of(body, part, spec.parts[part], vec3(pose[:3]), quat(*pose[3:]))
+        return blocks[part]
+
+    def forget(self, body: int) -> None:
+        self._known.pop(body, None)
+
+
+class Surroundings:
+    """Asks about all that collides with `spec`, but for the bodies in `passed`.
+
+    It expects the capsule's middle to stay between `low` and `high`, and gathers again if it does not.
+    """
+
+    __slots__ = ("_blocks", "_capsule", "_high", "_low", "_passed", "_rest", "_simulation", "_spec", "_spine", "_start")
+
+    def __init__(
+        self,
+        simulation: "Simulation",
+        spec: BodySpec,
+        capsule: Capsule,
+        passed: list[int],
+        start: vec3,
+        low: vec3,
+        high: vec3,
+    ) -> None:
+        self._simulation, self._spec, self._capsule, self._passed = simulation, spec, capsule, passed
+        self._spine, self._start, self._low, self._high = vec3(0, capsule.half_height, 0), start, low, high
+        self._gather()
+
+    def _gather(self) -> None:
+        simulation, spec, start, radius = self._simulation, self._spec, self._start, self._capsule.radius
+        space, size = simulation.space(), self._spine + (radius + _MARGIN)
+        # Each block comes with a plane, as a normal and an offset, that the capsule's middle must cross to touch it.
+        self._blocks: list[tuple[vec3, float, Block]] = []
+        self._rest: Probe | None = None
+        near = None
+        if glm.distance(self._low, self._high) < _LONGEST:
+            near = solids_near(space, self._low - size, self._high + size, spec.layer, spec.mask, self._passed)
+        if near is None or len(near) > _MOST_COLLIDERS:
+            self._rest = Probe.of_layers(space, spec.mask, self._passed, sensors=False, as_layer=spec.layer)
+            return
+        rest: list[Owner] = []
+        for owner in near:
+            block = simulation.blocks.get(*owner)
+            if block is None:
+                rest.append(owner)
+            else:
+                gap, normal = block.clearance(start, self._spine, radius)
+                self._blocks.append((normal, gap, block))
+        if rest:
+            self._rest = Probe.of_parts(space, rest)
+
+    def _cover(self, position: vec3) -> None:
+        self._low, self._high = glm.min(self._low, position - 0.1), glm.max(self._high, position + 0.1)
+        self._gather()
+
+    def pass_through(self, body: int) -> None:
+        self._passed.append(body)
+        self._gather()
+
+    def inside(self, position: vec3) -> list[Found]:
+        """What the capsule overlaps there."""
+        if clamp(position, self._low, self._high) != position:
+            self._cover(position)
+        found = [] if self._rest is None else self._rest.inside(self._capsule, position, _UPRIGHT)
+        moved = position - self._start
+        for outward, clear, block in self._blocks:
+            if clear + dot(outward, moved) < 0:
+                gap, normal = block.clearance(position, self._spine, self._capsule.radius)
+                if gap < 0:
+                    found.append(block.found(position, normal, 0.0, -gap))
+        return found
+
+    def cast(self, origin: vec3, direction: vec3, reach: float, flattest: float) -> Found | None:
+        """The first thing that the capsule meets. `flattest` is the least Y of the normal of ground."""
+        end = origin + direction * reach
+        if clamp(end, self._low, self._high) != end:
+            self._cover(end)
+        found = None if self._rest is None else self._cast_rest(self._rest, origin, direction, reach, flattest)
+        first, last = origin - self._start, end - self._start
+        for outward, clear, block in self._blocks:
+            if clear + dot(outward, last) <= 0 or clear + dot(outward, first) <= 0:
+                met = block.cast(origin, self._spine, self._capsule.radius, direction, reach)
+                if met is not None and (found is None or met.distance < found.distance):
+                    found = met
+        return found
+
+    def under(self, origin: vec3, reach: float) -> Found | None:
+        """What a ray meets straight down, from within the capsule or just beside it."""
+        found = None if self._rest is None else self._rest.ray(origin, DOWN, reach)
+        for _, _, block in self._blocks:
+            met = block.under(origin, reach)
+            if met is not None and (found is None or met.distance < found.distance):
+                found = met
+        return found
+
+    def _cast_rest(self, probe: Probe, origin: vec3, direction: vec3, reach: float, flattest: float) -> Found | None:
+        capsule = self._capsule
+        found = probe.cast(capsule, origin, _UPRIGHT, direction, reach)
+        if found is not None and found.depth < _FALSE_HIT and dot(direction, found.normal) > -0.01:
+            # Now and then a cast claims a large surface that it only runs along. A slimmer one is not fooled.
+            found = probe.cast(Capsule(capsule.radius * 0.99, capsule.half_height), origin, _UPRIGHT, direction, reach)
+        if found is None and direction == DOWN:  # Or it misses a vast floor, which a ray never does.
+            below = probe.ray(origin - self._spine, DOWN, capsule.radius + reach)
+            if below is not None and below.normal.y >= flattest:
+                clear = below.distance - capsule.radius / below.normal.y
+                below.distance, below.depth = max(clear, 0), max(-clear, 0) * below.normal.y
+                return below
+        return found
