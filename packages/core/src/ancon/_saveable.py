@@ -3,7 +3,8 @@
 import dataclasses
 import inspect
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from ancon._errors import ArgumentError, suggest
 from ancon._math import check
 
 _COMPONENT_NAMES = frozenset(("app", "attached", "enabled", "entity", "transform", "world"))
+_SCALARS = frozenset((bool, int, float, str))
 _log = logging.getLogger("ancon")
 
 
@@ -35,12 +37,16 @@ class Saveable:
         are named as its constructor's parameters, or a base's.
         """
         layout = _layout(type(self))
-        state = {name: value for name in layout.names if (value := getattr(self, name, layout)) is not layout}
+        try:
+            state = dict(zip(layout.names, layout.read(self)))  # noqa: B905  `strict` would double the cost.
+        except AttributeError:  # What is not set yet is left out.
+            state = {name: value for name in layout.names if (value := getattr(self, name, layout)) is not layout}
         if layout.open:
-            state |= {name: value for name, value in vars(self).items() if name not in layout.storage}
-            for name in state.keys() - layout.names.keys():
-                if not _is_free(type(self), name, state[name]):
-                    raise ArgumentError(f"{type(self).__name__}.{name} hides a method, so cannot load. Rename it.")
+            for name, value in vars(self).items():
+                if name not in layout.storage:
+                    if name in layout.members or name[:1] == "_":
+                        _refuse_hiding(type(self), name, value)
+                    state[name] = value
         return state
 
     def load_state(self, state: Mapping[str, Any]) -> None:
@@ -51,19 +57,19 @@ class Saveable:
         """
         cls = type(self)
         layout = _layout(cls)
+        names, settable = layout.names, layout.settable
         for name, value in state.items():
-            if not (
-                name in layout.names or (layout.open and name not in layout.reserved and _is_free(cls, name, value))
-            ):
+            if not (name in names or layout.takes_other(name, value)):
                 raise ArgumentError(
-                    f"{cls.__name__} has no saved value {name!r}.{suggest(name, layout.names)} "
+                    f"{cls.__name__} has no saved value {name!r}.{suggest(name, names)} "
                     "If it was renamed or dropped, raise save_version and define migrate_state()."
                 )
-            member = layout.managed.get(name)
-            if member is None:
+            if name in settable:
+                now = getattr(self, settable[name], layout)
+                if now is not value and not same(now, value):
+                    setattr(self, name, value)
+            elif name not in layout.managed:
                 object.__setattr__(self, name, value)  # A frozen dataclass too.
-            elif getattr(member, "fset", True) and not same(getattr(self, name, layout), value):
-                setattr(self, name, value)
 
     @classmethod
     def migrate_state(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
@@ -82,16 +88,18 @@ class Saveable:
         cls, layout = type(self), _layout(type(self))
         made = layout.own is not None and layout.own.run(self, state, forgiving=layout.forgiving)
         # A subclass's constructor may hide a base's values, such as a joint's kind, that nothing else can set.
-        base = next((one for one in layout.slotted if one.required <= state.keys()), None)
-        if base is not None and (not made or layout.names.keys() & set(base.parameters) <= state.keys()):
-            made = base.run(self, state)
+        for base in layout.slotted:
+            if base.required <= state.keys():
+                if not made or layout.names.keys() & base.parameters <= state.keys():
+                    made = base.run(self, state)
+                break
         if not made and cls.load_state is Saveable.load_state:
             needed = [one.required for one in (None if layout.open else layout.own, *layout.slotted[:1]) if one]
             if missing := sorted(layout.names.keys() & set().union(*needed) - state.keys()):
                 raise ArgumentError(f"{cls.__name__} needs {missing[0]!r}. Add it, or give it a default.")
-        for field in getattr(self, "__dataclass_fields__", {}).values():
-            if field.default_factory is not dataclasses.MISSING and not hasattr(self, field.name):
-                object.__setattr__(self, field.name, field.default_factory())
+        for name, factory in layout.factories.items():
+            if not hasattr(self, name):
+                object.__setattr__(self, name, factory())
         self.load_state(state)
         return self
 
@@ -104,15 +112,17 @@ class _Constructor:
             for parameter in list(inspect.signature(self._function).parameters.values())[1:]
             if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         ]
-        self.parameters = [parameter.name for parameter in named if parameter.kind is not parameter.POSITIONAL_ONLY]
+        self.parameters = dict.fromkeys(one.name for one in named if one.kind is not one.POSITIONAL_ONLY).keys()
         self.required = {parameter.name for parameter in named if parameter.default is parameter.empty}
 
     def run(self, instance: object, state: Mapping[str, Any], *, forgiving: bool = False) -> bool:
         """Returns whether it ran to its end."""
         if not self.required <= state.keys():
             return False
+        if not state.keys() <= self.parameters:
+            state = {name: state[name] for name in self.parameters if name in state}
         try:
-            self._function(instance, **{name: state[name] for name in self.parameters if name in state})
+            self._function(instance, **state)
         except Exception:
             if not forgiving:
                 raise
@@ -125,10 +135,12 @@ class _Layout:
     """What the default methods need to know of a class."""
 
     def __init__(self, cls: type[Saveable]) -> None:
-        self.made_from = _fingerprint(cls)
+        self.cls, self.bases, self.init = cls, cls.__bases__, cls.__init__
+        self.code = getattr(self.init, "__code__", None)
         members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
         self.managed = {name: one for name, one in members.items() if isinstance(one, property | check.Field)}
         fields = [name for name, member in members.items() if isinstance(member, check.Field)]
+        self.members = members.keys()
         self.storage = {f"_{name}" for name in fields}
         self.reserved = _COMPONENT_NAMES if "_ancon_stage" in members else frozenset()
         self.open = "__dict__" in members and "__dataclass_fields__" not in vars(cls)
@@ -148,18 +160,56 @@ class _Layout:
         declared = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
         declared += [name for name in parameters if name in self.managed or name in slots]
         self.names = dict.fromkeys(name for name in (*declared, *slots, *fields) if name not in self.reserved)
+        self.factories: dict[str, Callable[[], object]] = {
+            name: field.default_factory
+            for name, field in getattr(cls, "__dataclass_fields__", {}).items()
+            if field.default_factory is not dataclasses.MISSING
+        }
+
+        # A field is read from its slot, which spares a Python call.
+        stored = {name: f"_{name}" for name in fields if type(members[name]).__get__ is check.Field.__get__}
+        self.settable = {
+            name: stored.get(name, name) for name, member in self.managed.items() if getattr(member, "fset", True)
+        }
+        self.read = tuple_getter([stored.get(name, name) for name in self.names])
+
+    def takes_other(self, name: str, value: object) -> bool:
+        """Whether the default `load_state` takes a value that is not among `names`."""
+        return self.open and name not in self.reserved and _is_free(self.cls, name, value)
 
 
-def _fingerprint(cls: type) -> tuple[object, ...]:
-    init = cls.__init__  # type: ignore[misc]
-    return init, getattr(init, "__code__", None), cls.__bases__
+def tuple_getter(names: Sequence[str]) -> Callable[[Any], tuple[Any, ...]]:
+    """As `attrgetter`, but it gives a tuple however few the names."""
+    if len(names) > 1:
+        return attrgetter(*names)
+    return (lambda owner: (getattr(owner, names[0]),)) if names else lambda _: ()
 
 
-def _layout(cls: type[Saveable]) -> _Layout:
-    layout: _Layout | None = vars(cls).get("_ancon_layout")
-    if layout is None or layout.made_from != _fingerprint(cls):  # Hot reload changes classes in place.
-        layout = cls._ancon_layout = _Layout(cls)  # type: ignore[attr-defined]
+def _layout(cls: Any) -> _Layout:
+    layout: _Layout | None = getattr(cls, "_ancon_layout", None)
+    init = cls.__init__
+    if (
+        layout is None
+        or layout.cls is not cls
+        or layout.init is not init  # Hot reload changes classes in place.
+        or layout.code is not getattr(init, "__code__", None)
+        or layout.bases is not cls.__bases__
+    ):
+        layout = cls._ancon_layout = _Layout(cls)
     return layout
+
+
+def fixed_fields(cls: type[Saveable]) -> tuple[Sequence[str], Callable[[Any], tuple[Any, ...]]] | None:
+    """If the default methods save a fixed set of values: their names, and a function that reads them."""
+    layout = _layout(cls)
+    if layout.open or cls.save_state is not Saveable.save_state or cls.load_state is not Saveable.load_state:
+        return None
+    return list(layout.names), layout.read
+
+
+def _refuse_hiding(cls: type, name: str, value: object) -> None:
+    if name not in _layout(cls).names and not _is_free(cls, name, value):
+        raise ArgumentError(f"{cls.__name__}.{name} hides a method, so cannot load. Rename it.")
 
 
 def _is_free(cls: type, name: str, value: object) -> bool:
@@ -175,6 +225,8 @@ def same(first: Any, second: Any) -> bool:
     """Whether two saved values are equal, so that assigning one for the other can be skipped."""
     if first is second:
         return True
+    if type(first) in _SCALARS and type(second) in _SCALARS:
+        return bool(first == second)
     if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
         return np.array_equal(first, second)
     if isinstance(first, tuple) and isinstance(second, tuple):

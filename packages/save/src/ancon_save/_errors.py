@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 from ancon import AnconError
 
@@ -16,5 +17,10 @@ def within(place: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        reason = str(error) if isinstance(error, AnconError) else f"{type(error).__name__}: {error}"
-        raise SaveError(f"{place}: {reason}") from (error.__cause__ if isinstance(error, SaveError) else error)
+        raise_within(place, error)
+
+
+def raise_within(place: str, error: Exception) -> NoReturn:
+    """As `within`, for loops that would spend more on the context than on their work."""
+    reason = str(error) if isinstance(error, AnconError) else f"{type(error).__name__}: {error}"
+    raise SaveError(f"{place}: {reason}") from (error.__cause__ if isinstance(error, SaveError) else error)

@@ -1,6 +1,6 @@
 """The plugin, and the hook by which others join a snapshot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 from ancon import App, Plugin, hookimpl, hookspec
 from ancon_save._saves import LOADED, Saves, SaveSettings
@@ -12,6 +12,14 @@ class Hooks:
         """Note state that no component or service saves, and return a function that goes back to it, or None.
 
         That function may be called many times, each after the world has been rolled back.
+        """
+
+    @hookspec
+    def ancon_snapshot_fields(self, app: App) -> Mapping[type, Sequence[str]] | None:
+        """Spare snapshots the `save_state` of classes whose running state `ancon_snapshot` brings back.
+
+        For each class, name the values of its state that are kept in attributes of the same name with a leading
+        underscore. `load_state` gets those alone, and only if one was reassigned or the component was removed.
         """
 
 

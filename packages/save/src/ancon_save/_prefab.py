@@ -8,8 +8,8 @@ from typing import Any, Self
 from ancon import App, ArgumentError, Asset, AssetFile, Component, Entity, QuatLike, Vec3Like, World, check
 from ancon_save._errors import SaveError, within
 from ancon_save._files import document, storage
-from ancon_save._format.names import Names
-from ancon_save._format.outside import below
+from ancon_save._format.decoder import Cache
+from ancon_save._format.outside import AllBut, below
 from ancon_save._format.reader import Overrides, Reader
 from ancon_save._format.writer import Writer
 
@@ -20,19 +20,17 @@ class Prefab(Asset):
     Its copies share its meshes, materials and other assets. They find entities outside it by name.
     """
 
-    __slots__ = ("_assets", "_content", "_names", "_title")
-    _assets: dict[str, Asset]
+    __slots__ = ("_cache", "_content", "_title")
 
     def __init__(self, entity: Entity) -> None:
         world = check.instance(entity, "What Prefab() takes", Entity).world
-        writer = Writer(world.app, set(world.find_all()).difference(below(entity)))
+        writer = Writer(world.app, AllBut(set(below(entity))))
         with within(f"{entity.name!r} cannot be made a prefab"):
             self._hold(writer.write([entity]), entity.name)
-        self._assets = writer.values.made_assets
+        self._cache.assets = writer.values.made_assets
 
     def _hold(self, content: dict[str, Any], title: str) -> Self:
-        self._content, self._title, self._names = content, title, Names()
-        self._assets = {}  # Those that the file spells out are made once.
+        self._content, self._title, self._cache = content, title, Cache()
         return self
 
     def __repr__(self) -> str:
@@ -70,7 +68,7 @@ class Prefab(Asset):
         try:
             with check.instance(world, "The first argument of Prefab.spawn", World).building():
                 with within(f"The prefab {self._title!r} cannot be spawned"):
-                    reader = Reader(world.app, self._content, None, self._names, self._assets)
+                    reader = Reader(world.app, self._content, None, self._cache)
                     tops = reader.build({key: value for key, value in top.items() if value is not None}, changes)
                     if len(tops) != 1:
                         raise SaveError(f"It has {len(tops)} top entities. Put them below one, or load it with Saves.")

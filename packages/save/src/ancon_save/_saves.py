@@ -1,5 +1,6 @@
 """`app[Saves]`."""
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Self
 from ancon import App, ArgumentError, AssetFile, Entity, Mark, Phase, Saveable, StateError, World, check
 from ancon_save._errors import SaveError, within
 from ancon_save._files import bindings, document, storage
+from ancon_save._format.decoder import Cache
 from ancon_save._format.outside import below
 from ancon_save._format.reader import Reader
 from ancon_save._format.writer import Writer
@@ -67,7 +69,7 @@ class Saves:
         outside, skipped = _outside(self._app, skip, "skip")
         tops = [entity for entity in world.find_all() if entity.parent is None and entity not in outside]
         services = [one for one in self._app.services if isinstance(one, Saveable) and id(one) not in skipped]
-        with within(f"The world cannot be saved to {target}"):
+        with _collector_paused(), within(f"The world cannot be saved to {target}"):
             data = document.dump(document.WORLD, Writer(self._app, outside).write(tops, services))
         storage.write(target, data)
 
@@ -82,9 +84,9 @@ class Saves:
         (staying, kept), failures, loaded = _outside(self._app, keep, "keep"), list[Exception](), False
         leaving = [entity for entity in world.find_all() if entity not in staying]
         try:
-            with world.building():
+            with _collector_paused(), world.building():
                 with within(f"{file.path} cannot be loaded"):
-                    reader = Reader(self._app, document.read(file, document.WORLD), staying)
+                    reader = Reader(self._app, document.read(file, document.WORLD), staying, Cache())
                     tops = reader.build()
                     reader.load_services(kept)
                 loaded = self._retiring = True
@@ -96,10 +98,7 @@ class Saves:
             failures.append(error)
         finally:
             self._retiring = False
-        for entity in world.find_all():
-            if entity.alive:
-                with _noting(failures):
-                    entity.send(LOADED)
+        _each(lambda entity: entity.alive and entity.send(LOADED), world.find_all(), failures)
         if failures:
             raise failures[0]
         return tops
@@ -107,14 +106,18 @@ class Saves:
     def snapshot(self) -> Snapshot:
         """The whole world in memory, with physics, the clock and `app.random`. Take it between frames to replay."""
         self._refuse_in_fixed_step()
-        return Snapshot(_plugins=tuple(self._app.hooks.ancon_snapshot(app=self._app)), _mark=self._app.world.mark())
+        app = self._app
+        fields = {cls: names for some in app.hooks.ancon_snapshot_fields(app=app) for cls, names in some.items()}
+        with _collector_paused():
+            return Snapshot(_plugins=tuple(app.hooks.ancon_snapshot(app=app)), _mark=Mark(app.world, fields))
 
     def restore(self, snapshot: Snapshot) -> None:
         """Roll back to `snapshot`. Entities destroyed since are alive again, so every reference to one holds."""
         self._refuse_in_fixed_step()
-        self._app.world.rewind(check.instance(snapshot, "The snapshot", Snapshot)._mark)
-        for go_back in snapshot._plugins:
-            go_back()
+        with _collector_paused():
+            self._app.world.rewind(check.instance(snapshot, "The snapshot", Snapshot)._mark)
+            for go_back in snapshot._plugins:
+                go_back()
 
     def save_bindings(self, path: _PathLike = "bindings.json") -> None:
         """Write the controls of every action and axis."""
@@ -171,6 +174,18 @@ def _outside(app: App, chosen: Iterable[Entity | Saveable], what: str) -> tuple[
 
 
 @contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Python would collect again and again while so many objects are made, and find nothing."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@contextmanager
 def _noting(failures: list[Exception]) -> Iterator[None]:
     """A script's own fault is raised at the end of a load, and does not take the new world with it."""
     try:
@@ -179,17 +194,20 @@ def _noting(failures: list[Exception]) -> Iterator[None]:
         failures.append(error)
 
 
+def _each(act: Callable[[Entity], object], entities: Iterable[Entity], failures: list[Exception]) -> None:
+    for entity in entities:
+        try:
+            act(entity)
+        except Exception as error:
+            failures.append(error)
+
+
 def _retire(world: World, leaving: list[Entity], staying: set[Entity], failures: list[Exception]) -> None:
-    wanted = set(world.find_all()).difference(leaving)
-    for entity in world.find_all():
-        if entity in staying and entity.parent is not None and entity.parent not in staying:
-            with _noting(failures):
-                entity.set_parent(None, keep_world=True)
+    everything = world.find_all()
+    wanted = set(everything).difference(leaving)
+    carried = [one for one in everything if one in staying and one.parent is not None and one.parent not in staying]
+    _each(lambda entity: entity.set_parent(None, keep_world=True), carried, failures)
     with _noting(failures), world.building():  # Its end runs each on_destroy, before anything new wakes.
-        for entity in leaving:
-            with _noting(failures):
-                entity.destroy()
-    for entity in world.find_all():
-        if entity not in wanted:  # Such as the wreck that an enemy leaves.
-            with _noting(failures):
-                entity.destroy()
+        _each(Entity.destroy, leaving, failures)
+    wrecks = [entity for entity in world.find_all() if entity not in wanted]  # Such as the one that an enemy leaves.
+    _each(Entity.destroy, wrecks, failures)

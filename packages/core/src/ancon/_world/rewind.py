@@ -1,81 +1,65 @@
-"""Putting a world back as it was, with the very same entities and components, so that no reference goes stale."""
+"""Putting a world back as it was, with the very same entities and components, so that no reference goes stale.
 
-from collections.abc import Iterable
-from copy import deepcopy
+Each step first finds what differs from the mark, in C loops, and runs Python for that alone.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from itertools import chain, compress, filterfalse
+from operator import attrgetter
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from pyglm.glm import quat, vec3
 
-from ancon._errors import ArgumentError, StateError
+from ancon._errors import StateError
+from ancon._math.types import Rows
 from ancon._saveable import Saveable
-from ancon._transforms.transform import Transform
 from ancon._world.component import AWAKE, STARTED, Component
 from ancon._world.entity import Entity
 from ancon._world.freed import FreedEntity, mark_revived
+from ancon._world.states import Attributes, States
 
 if TYPE_CHECKING:
     from ancon._world.world import World
 
 _MOST_ROUNDS = 64  # Of callbacks that spawn or destroy as things go.
 _HISTORY = AWAKE | STARTED
-
-
-class _EntityThen(NamedTuple):
-    serial: int
-    transform: Transform
-    name: str | int
-    tag: str
-    layer: str
-    active: bool
-    parent: Entity | None
-    children: tuple[Entity, ...]
-    components: tuple[Component, ...]
-
-
-class _ComponentThen(NamedTuple):
-    component: Component
-    entity: Entity
-    order: int
-    history: int
-    enabled: bool
-    attributes: frozenset[str]
+_alive, _row, _components = attrgetter("_alive"), attrgetter("_row"), attrgetter("_components")
 
 
 class Mark:
     """What `World.mark` gives: the world at one moment."""
 
-    def __init__(self, world: "World") -> None:
-        roster, columns, app = world._roster, world._columns, world._app
+    def __init__(self, world: "World", fields: Mapping[type, Sequence[str]] | None = None) -> None:
+        roster, app = world._roster, world._app
         self._world = world
-        self._entities = {
-            e: _EntityThen(
-                roster.serial(e),
-                e._transform,
-                e._name,
-                e._tag,
-                e._layer,
-                e._active,
-                e.parent,
-                e.children,
-                e._components,
-            )
-            for e in roster.living()
+        self._entities = entities = roster.living()
+        rows = self._rows()
+        self._serials = roster.serials_of(rows)
+        self._transforms = list(map(attrgetter("_transform"), entities))
+        self._labels = Attributes(entities, attrgetter("_name", "_tag", "_layer", "_active"))
+        self._poses = world.table.local_poses(rows)
+        indices = np.full(rows.max(initial=0) + 1, -1)
+        indices[rows] = np.arange(len(rows))
+        self._parents = indices[world.table.parents(rows)]  # Indices of `_entities`, or -1.
+        self._children = {
+            entities[index]: entities[index].children
+            for index in np.flatnonzero(np.bincount(self._parents + 1)[1:] > 1).tolist()
         }
-        rows = np.array([entity._row for entity in self._entities], np.intp)
-        self._poses = columns.positions[rows], columns.rotations[rows], columns.scales[rows]
-        self._components = {
-            id(c): _ComponentThen(
-                c, entity, c._ancon_order, c._ancon_stage & _HISTORY, c.enabled, frozenset(getattr(c, "__dict__", ()))
-            )
-            for entity in self._entities
-            for c in entity._components
-        }
+
+        self._lists = Attributes(entities, lambda entity: (entity._components,))
+        self._components: list[Component] = list(chain.from_iterable(map(_components, entities)))
+        self._stages = Attributes(
+            self._components, attrgetter("entity", "_ancon_order", "_ancon_stage", "_ancon_enabled")
+        )
+        has_dict = map(attrgetter("__dictoffset__"), map(type, self._components))
+        self._with_dicts = list(compress(self._components, has_dict))
+        self._attributes = self._attribute_names()
+
         self._services = {id(service) for service in app.services}
-        self._owners: list[Saveable] = [service for service in app.services if isinstance(service, Saveable)]
-        self._owners += [then.component for then in self._components.values()]
-        self._states = self._copied(owner.save_state() for owner in self._owners)
+        services = [service for service in app.services if isinstance(service, Saveable)]
+        self._states = States([*services, *self._components], app._shared(), fields or {})
         self._random = app.random.bit_generator.state
         self._clock = app.time._elapsed, app.time._owed
         self._ticket, self._unnamed = world._coroutines.ticket(), roster.unnamed
@@ -83,18 +67,11 @@ class Mark:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def _copied(self, states: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-        memo: dict[int, Any] = {id(thing): thing for thing in (*self._world._app._shared(), *self._owners)}
-        copies = []
-        for owner, state in zip(self._owners, states, strict=True):
-            try:
-                copies.append(deepcopy(state, memo))
-            except TypeError as error:
-                raise ArgumentError(
-                    f"The state of {type(owner).__name__} cannot be copied ({error}). "
-                    "Define save_state(), or make it a @dataclass, to leave that value out."
-                ) from error
-        return copies
+    def _rows(self) -> Rows:
+        return np.fromiter(map(_row, self._entities), np.intp, len(self._entities))
+
+    def _attribute_names(self) -> list[tuple[str, ...]]:
+        return list(map(tuple, map(vars, self._with_dicts)))
 
     def _rewind(self) -> None:
         world = self._world
@@ -104,18 +81,12 @@ class Mark:
         with lifecycle:
             world._coroutines.rewind(self._ticket, time._elapsed - self._clock[0])
             with lifecycle.holding():
+                changed = self._settle_membership() | self._place() | self._reattach()
+            if changed:  # Callbacks have run, and may have spawned or changed anything.
                 self._settle_membership()
                 self._place()
-                self._reattach()
-            self._settle_membership()  # Callbacks have run, and may have spawned or changed anything.
-            self._place()
-            for then in self._components.values():
-                for name in (
-                    getattr(then.component, "__dict__", {}).keys() - then.attributes - _defaulted(then.component)
-                ):
-                    del vars(then.component)[name]
-            for owner, state in zip(self._owners, self._copied(self._states), strict=True):
-                owner.load_state(state)
+            self._drop_new_attributes()
+            self._states.load_changed()
             for service in world._app.services:
                 if id(service) not in self._services and (first := world._app.first_state(type(service))):
                     service.load_state(first)  # type: ignore[attr-defined]
@@ -123,74 +94,109 @@ class Mark:
         world._app.random.bit_generator.state = self._random
         world._roster.unnamed = self._unnamed
 
-    def _settle_membership(self) -> None:
-        """Bring back the entities that went, and be rid of the entities and components that came."""
-        world, lifecycle = self._world, self._world._lifecycle
+    def _settle_membership(self) -> bool:
+        """Bring back the entities that went, and be rid of the entities and components that came. True if any did."""
+        roster, changed = self._world._roster, False
         for _ in range(_MOST_ROUNDS):
-            self._revive([entity for entity in self._entities if not entity._alive])
-            for entity, then in self._entities.items():
-                if entity._alive and entity.parent is not then.parent:
+            if not all(map(_alive, self._entities)):
+                self._revive()
+                changed = True
+            for entity, _ in self._misplaced():
+                if entity._alive:
                     entity.set_parent(None)
-            newer = [entity for entity in world._roster.living() if entity not in self._entities]
-            added = [
-                component
-                for entity in self._entities
-                for component in entity._components
-                if (known := self._components.get(id(component))) is None
-                or known.order != component._ancon_order
-                or component._ancon_stage & _HISTORY & ~known.history  # It is attached anew, to wake or start again.
-            ]
-            lifecycle.discard(newer[::-1], added[::-1])
+                changed = True
+            newer = []
+            if changed or roster.count != len(self._entities):
+                newer = list(filterfalse(set(self._entities).__contains__, roster.living()))
+            added = self._added()
             if not (newer or added):
-                return
+                return changed
+            self._world._lifecycle.discard(newer[::-1], added[::-1])
+            changed = True
         raise StateError("The world cannot be rolled back, as callbacks keep spawning while entities are destroyed.")
 
-    def _revive(self, dead: list[Entity]) -> None:
-        world = self._world
-        for entity in dead:
-            then = self._entities[entity]
-            if type(entity) is FreedEntity:
-                mark_revived(entity, then.transform)
-                row = world._columns.add(vec3(), quat(), vec3(1))
-                entity.__init__(world, row, then.name, then.tag, then.layer, then.active)  # type: ignore[misc]
-                entity._transform, then.transform._row = then.transform, row
-            entity._alive = True
-            world._roster.enter(entity, then.serial)
-        if dead:
-            world._lifecycle.spare(dead)
+    def _misplaced(self) -> list[tuple[Entity, Entity | None]]:
+        """Each entity that has another parent now, with the one that it had."""
+        entities, rows = self._entities, self._rows()
+        wanted = np.append(rows, 0).take(self._parents)
+        return [
+            (entities[index], entities[parent] if (parent := self._parents[index]) >= 0 else None)
+            for index in np.flatnonzero(self._world.table.parents(rows) != wanted).tolist()
+        ]
 
-    def _place(self) -> None:
-        world, columns = self._world, self._world._columns
-        for entity, then in self._entities.items():
-            entity.set_parent(then.parent)
-            if entity._name != then.name:
-                entity._rename(then.name)
-            if (entity._tag, entity._layer, entity._active) != (then.tag, then.layer, then.active):
-                entity.tag, entity.layer, entity.active = then.tag, then.layer, then.active
-        for entity, then in self._entities.items():
-            if len(then.children) > 1:
-                siblings = columns.children[entity._row]
-                for child in then.children:
-                    siblings[child._row] = siblings.pop(child._row)
-        rows = np.array([entity._row for entity in self._entities], np.intp)
-        now = columns.positions[rows], columns.rotations[rows], columns.scales[rows]
-        moved = (np.hstack(now) != np.hstack(self._poses)).any(axis=1)
-        positions, rotations, scales = (column[moved] for column in self._poses)
-        world.table.set_local(rows[moved], positions=positions, rotations=rotations, scales=scales)
+    def _added(self) -> list[Component]:
+        """The components that were attached since, or must be attached anew to wake or start again."""
+        stale = set()
+        for index in self._stages.reassigned():
+            component, (_, order, stage, _) = self._components[index], self._stages.of(index)
+            if component._ancon_order != order or component._ancon_stage & _HISTORY & ~stage:
+                stale.add(id(component))
+        if not (stale or self._lists.reassigned()):
+            return []
+        kept = set(map(id, self._components)) - stale
+        return [one for one in chain.from_iterable(map(_components, self._entities)) if id(one) not in kept]
 
-    def _reattach(self) -> None:
-        lifecycle = self._world._lifecycle
-        gone = [then for then in self._components.values() if not then.component._ancon_stage]
-        states = dict(zip(map(id, self._owners), self._copied(self._states), strict=True)) if gone else {}
-        for then in gone:
-            then.component.load_state(states[id(then.component)])
-        lifecycle.reattach([(then.entity, then.component, then.order, then.history) for then in gone])
-        for entity, was in self._entities.items():
-            if entity._components is not was.components:
-                extra = [component for component in entity._components if id(component) not in self._components]
-                entity._components = (*was.components, *extra)
-        for then in self._components.values():
-            then.component.enabled = then.enabled
+    def _revive(self) -> None:
+        world, dead = self._world, []
+        for index, entity in enumerate(self._entities):
+            if not entity._alive:
+                if type(entity) is FreedEntity:
+                    transform = self._transforms[index]
+                    mark_revived(entity, transform)
+                    row = world._columns.add(vec3(), quat(), vec3(1))
+                    entity.__init__(world, row, *self._labels.of(index))  # type: ignore[misc]
+                    entity._transform, transform._row = transform, row
+                entity._alive = True
+                world._roster.enter(entity, int(self._serials[index]))
+                dead.append(entity)
+        world._lifecycle.spare(dead)
+
+    def _place(self) -> bool:
+        """Returns whether a callback may have run."""
+        world, misplaced, relabelled = self._world, self._misplaced(), self._labels.reassigned()
+        for entity, parent in misplaced:
+            entity.set_parent(parent)
+        for index in self._labels.reassigned() if misplaced else relabelled:
+            entity, (name, tag, layer, active) = self._entities[index], self._labels.of(index)
+            entity._rename(name)
+            entity.tag, entity.layer, entity.active = tag, layer, active
+        for entity, children in self._children.items():
+            if entity.children != children:
+                siblings = world._columns.children[entity._row]
+                for child in children:
+                    if child._row in siblings:
+                        siblings[child._row] = siblings.pop(child._row)
+        rows = self._rows()
+        moved = np.flatnonzero((np.hstack(world.table.local_poses(rows)) != np.hstack(self._poses)).any(axis=1))
+        if len(moved):
+            world.table.set_local(rows[moved], *(column.take(moved, 0) for column in self._poses))
+        return bool(misplaced or relabelled)
+
+    def _reattach(self) -> bool:
+        """Returns whether a callback may have run."""
+        changed = [(self._components[index], *self._stages.of(index)) for index in self._stages.reassigned()]
+        gone = [
+            (entity, component, order, stage & _HISTORY)
+            for component, entity, order, stage, _ in changed
+            if not component._ancon_stage
+        ]
+        self._states.load(component for _, component, _, _ in gone)
+        self._world._lifecycle.reattach(gone)
+        if relisted := self._lists.reassigned():
+            known = set(map(id, self._components))
+            for index in relisted:
+                entity, (components,) = self._entities[index], self._lists.of(index)
+                entity._components = components + tuple(one for one in entity._components if id(one) not in known)
+        for index in self._stages.reassigned() if changed else ():
+            self._components[index].enabled = self._stages.of(index)[-1]
+        return bool(changed)
+
+    def _drop_new_attributes(self) -> None:
+        now = self._attribute_names()
+        if now != self._attributes:
+            for component, names, then in zip(self._with_dicts, now, self._attributes, strict=True):
+                for name in set(names).difference(then, _defaulted(component)) if names != then else ():
+                    del vars(component)[name]
 
 
 def _defaulted(component: Component) -> set[str]:

@@ -11,31 +11,27 @@ WORLD, BINDINGS = "ancon-world", "ancon-bindings"
 VERSION = 1  # Of both.
 MAX_BYTES = 2**28  # Half a million entities. Parsing takes some ten times a file's size in memory.
 MAX_ENTITIES = 1_000_000  # A file of empty ones would take minutes, and all the memory there is.
-_WIDTH = 120
 _line = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
 def dump(kind: str, content: dict[str, Any]) -> bytes:
     _check_count(content)
-    text = _text({"format": kind, "version": VERSION, **content}, "", "") + "\n"
+    sections = {"format": kind, "version": VERSION, **content}
+    text = "{\n" + ",\n".join(f'  "{key}": {_section(value)}' for key, value in sections.items()) + "\n}\n"
     data = text.encode(errors="backslashreplace")  # Half of a surrogate pair becomes its JSON escape.
     _check_size(len(data))
     return data
 
 
-def _text(value: Any, indent: str, key: str) -> str:
-    """What fits on a line stays on one, so a vector is not three."""
-    named = isinstance(value, dict)
-    if not (value and (named or (isinstance(value, list) and any(isinstance(x, dict | list) for x in value)))):
-        return f"{indent}{key}{_line(value)}"
-    if indent and len(value) <= _WIDTH / 4 and len(line := f"{indent}{key}{_line(value)}") < _WIDTH:
-        return line
-    inner = indent + "  "
-    if named:
-        items = [_text(item, inner, f"{_line(name)}: ") for name, item in value.items()]
-    else:
-        items = [_text(item, inner, "") for item in value]
-    return "".join((indent, key, "[{"[named], "\n", ",\n".join(items), "\n", indent, "]}"[named]))
+def _section(value: Any) -> str:
+    """A line for each item and for each of an entity's components, so that a diff shows what changed."""
+    if isinstance(value, list) and value:
+        text = "[\n    " + ",\n    ".join(map(_line, value)) + "\n  ]"
+        # Quotes are escaped inside strings, so these match only between values.
+        return text.replace('[{"type": ', '[\n      {"type": ').replace(', {"type": ', ',\n      {"type": ')
+    if isinstance(value, dict) and value:
+        return "{\n" + ",\n".join(f"    {_line(key)}: {_line(item)}" for key, item in value.items()) + "\n  }"
+    return _line(value)
 
 
 def read(file: AssetFile, kind: str) -> dict[str, Any]:
@@ -85,10 +81,9 @@ def fields(value: object, what: str, known: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise SaveError(f"{what} must be an object in braces, not {value!r:.60}.")
     for key, item in value.items():
-        if key not in known:
-            raise SaveError(
-                f"{what} has the unknown key {key!r}.{suggest(key, known)} It may have: {', '.join(known)}."
-            )
-        if not isinstance(item, known[key]):
+        if isinstance(item, known.get(key, ())):
+            continue
+        if key in known:
             raise SaveError(f"{what} has a {key!r} of the wrong kind: {item!r:.60}.")
+        raise SaveError(f"{what} has the unknown key {key!r}.{suggest(key, known)} It may have: {', '.join(known)}.")
     return value

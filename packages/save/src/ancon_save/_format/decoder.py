@@ -2,8 +2,10 @@
 
 import dataclasses
 import inspect
+import marshal
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from enum import Enum, Flag
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,7 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ancon import App, Asset, Component, Entity, Saveable, Service, check, mat4, suggest
-from ancon_save._errors import SaveError, within
+from ancon_save._errors import SaveError, raise_within
 from ancon_save._files.document import fields
 from ancon_save._format.encoder import APP_PARTS, CONTAINERS, FACTORIES, MAX_DEPTH, VECTORS
 from ancon_save._format.names import Names, full_name
@@ -19,6 +21,8 @@ from ancon_save._format.numbers import Unpacker
 
 OWNER = {"type": str, "version": int, "enabled": bool, "state": dict}
 _GENERATORS = ("PCG64", "PCG64DXSM", "Philox", "SFC64", "MT19937")
+_NESTED = frozenset((list, dict))
+_SELF_CONTAINED = frozenset(("$array", "$bytes", "$dict", "$enum", "$float", "$object", "$path"))
 _CONTAINERS = {tag: kind for kind, tag in CONTAINERS.items()}
 _VECTORS = {tag: (kind, len(kind())) for kind, tag in VECTORS.items()} | {"$mat4": (mat4, 16)}
 
@@ -28,17 +32,31 @@ class References(Protocol):
     def components(self, entity: Entity) -> list[Component]: ...
 
 
-class Decoder:
-    """`assets` keeps those that the file spells out, by their keys in `shared`, for the next reading of it."""
+@dataclasses.dataclass
+class Cache:
+    """What one reading of a file leaves for the next, as a prefab is read for each copy."""
 
-    def __init__(
-        self, app: App, references: References, shared: dict[str, Any], names: Names, assets: dict[str, Asset]
-    ) -> None:
-        self._app, self._references, self._shared, self._names = app, references, shared, names
-        self._assets = assets
-        self._made: dict[str, Any] = dict(assets)
+    assets: dict[str, Asset] = dataclasses.field(default_factory=dict)
+    """Those that the file spells out, by their keys in `shared`."""
+    names: Names = dataclasses.field(default_factory=Names)
+    constants: dict[bytes, Saveable] = dataclasses.field(default_factory=dict)
+    """Frozen values that copies share, such as colliders, by their records."""
+
+
+class Decoder:
+    def __init__(self, app: App, references: References, shared: dict[str, Any], cache: Cache) -> None:
+        self._app, self._references, self._shared, self._cache, self._names = (
+            app,
+            references,
+            shared,
+            cache,
+            cache.names,
+        )
+        self._made: dict[str, Any] = dict(cache.assets)
+        self._ties = 0  # Counts the values that depend on more than their own records.
         self._unpacker = Unpacker()
         self._depth = 0
+        self._in_shared = False
 
     def class_of(self, record: dict[str, Any], base: type[Saveable]) -> Any:
         cls = self._names.find(record.get("type"), Saveable)
@@ -48,44 +66,56 @@ class Decoder:
 
     def state(self, cls: type[Saveable], record: Mapping[str, Any]) -> dict[str, Any]:
         """A record's state, brought up to the version of its class."""
-        version = check.integer(record.get("version", 1), f"The version of {cls.__name__}", least=1)
+        version = record.get("version", 1)
+        if version != 1:
+            check.integer(version, f"The version of {cls.__name__}", least=1)
         if version > cls.save_version:
             raise SaveError(
                 f"Its {cls.__name__} has version {version}, and this game's has {cls.save_version}. Upgrade the game."
             )
-        state = {name: self.value(value) for name, value in record.get("state", {}).items()}
+        state = self._values(record.get("state", {}))
         for step in range(version, cls.save_version):
             state = check.instance(cls.migrate_state(state, step), f"What {cls.__name__}.migrate_state returns", dict)
         return state
 
     def value(self, data: Any) -> Any:
-        if not isinstance(data, list | dict):
+        if type(data) not in _NESTED:
             return data
+        if self._depth >= 3 * MAX_DEPTH:  # One value may take three levels here.
+            raise SaveError(f"A value contains itself, or nests over {MAX_DEPTH} deep.")
         self._depth += 1
         try:
-            if self._depth > 3 * MAX_DEPTH:  # One value may take three levels here.
-                raise SaveError(f"A value contains itself, or nests over {MAX_DEPTH} deep.")
-            if isinstance(data, list):
-                return [self.value(item) for item in data]
-            tag = next((key for key in data if key.startswith("$")), None)
-            if tag is None:
-                return {key: self.value(item) for key, item in data.items()}
-            if len(data) > 1:
-                raise SaveError(f"{tag!r} must be the only key of its object, which has {', '.join(data):.100}.")
-            return self._tagged(tag, data[tag])
+            if type(data) is list:
+                return [self.value(item) if type(item) in _NESTED else item for item in data]
+            for key in data:
+                if key[:1] == "$":
+                    if len(data) > 1:
+                        raise SaveError(
+                            f"{key!r} must be the only key of its object, which has {', '.join(data):.100}."
+                        )
+                    return self._tagged(key, data[key])
+            return self._values(data)
         finally:
             self._depth -= 1
+
+    def _values(self, data: dict[str, Any]) -> dict[str, Any]:
+        values = data.copy()
+        for name, item in data.items():
+            if type(item) in _NESTED:
+                values[name] = self.value(item)
+        return values
 
     def _tagged(self, tag: str, data: Any) -> Any:
         if tag in _VECTORS:
             kind, count = _VECTORS[tag]
-            if not isinstance(data, list) or len(data) != count:
+            if type(data) is not list or len(data) != count:
                 raise SaveError(f"A {tag} must be {count} numbers, not {data!r:.60}.")
             return kind(*map(float, data))
         if tag in _CONTAINERS:
-            return _CONTAINERS[tag](self.value(check.instance(data, f"A {tag}", list)))
+            return _CONTAINERS[tag](self.value(data if type(data) is list else check.instance(data, f"A {tag}", list)))
         if tag not in _READERS:
             raise SaveError(f"{tag!r} is no kind of value.{suggest(tag, [*_READERS, *_VECTORS, *_CONTAINERS])}")
+        self._ties += tag not in _SELF_CONTAINED
         return _READERS[tag](self, data)
 
     def _share(self, key: object) -> Any:
@@ -93,9 +123,11 @@ class Decoder:
         if name not in self._made:
             if name not in self._shared:
                 raise SaveError(f'A value refers to {name!r}, which is not among those under "shared".')
+            outer, self._in_shared = self._in_shared, True
             made = self._made[name] = self.value(self._shared[name])
+            self._in_shared = outer
             if isinstance(made, Asset) and "$object" in self._shared[name]:
-                self._assets[name] = made
+                self._cache.assets[name] = made
         return self._made[name]
 
     def _asset(self, data: Any) -> Asset:
@@ -108,8 +140,17 @@ class Decoder:
 
     def _object(self, data: Any) -> Saveable:
         cls = self.class_of(fields(data, "An object", OWNER), Saveable)
-        with within(cls.__name__):
+        # The game may tell two of `shared` apart by identity, so each of those is made anew.
+        key = marshal.dumps(data, 2) if not self._in_shared and _is_frozen(cls) else None
+        if key in self._cache.constants:
+            return self._cache.constants[key]
+        ties = self._ties
+        try:
             made: Saveable = cls.from_state(self.state(cls, data))
+        except Exception as error:
+            raise_within(cls.__name__, error)
+        if key and self._ties == ties and deepcopy(made) is made:
+            self._cache.constants[key] = made
         if isinstance(made, Component):
             made.enabled = data.get("enabled", True)
         return made
@@ -171,6 +212,15 @@ class Decoder:
         entity = self._app.world.spawn(check.text(name, "An entity's name"))
         entity.destroy()
         return entity
+
+
+def _is_frozen(cls: Any) -> bool:
+    return (
+        hasattr(cls, "__deepcopy__")
+        and hasattr(cls, "__dataclass_params__")
+        and not issubclass(cls, Asset)
+        and cls.__dataclass_params__.frozen
+    )
 
 
 _READERS: dict[str, Callable[[Decoder, Any], Any]] = {

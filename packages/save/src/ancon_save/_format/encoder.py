@@ -1,15 +1,14 @@
 """Python values to JSON ones. What JSON lacks is an object with one key that starts with a dollar sign."""
 
 import dataclasses
-import inspect
-import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, Flag
 from functools import cached_property
+from math import isfinite
 from pathlib import PurePath
-from types import MappingProxyType
-from typing import Any, cast
+from types import MappingProxyType, MethodType
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -28,7 +27,7 @@ from ancon import (
     vec3,
     vec4,
 )
-from ancon_save._errors import SaveError, within
+from ancon_save._errors import SaveError, raise_within
 from ancon_save._format.names import Names, full_name, is_record
 from ancon_save._format.numbers import Unpacker, note_array, pack, singles
 
@@ -37,6 +36,8 @@ APP_PARTS = ("world", "input", "time", "assets", "random")
 CONTAINERS: dict[type, str] = {tuple: "$tuple", set: "$set", frozenset: "$frozenset"}
 FACTORIES: dict[str, type] = {kind.__name__: kind for kind in (bool, dict, float, int, list, set, str)}
 VECTORS: dict[type, str] = {vec2: "$vec2", vec3: "$vec3", vec4: "$vec4", quat: "$quat"}
+_AS_IS = frozenset((type(None), bool, int, str))
+_all_text = frozenset((str,)).issuperset
 
 
 class Encoder:
@@ -48,6 +49,8 @@ class Encoder:
         self._app, self._refer, self._names = app, refer, Names()
         self._seen: dict[int, tuple[object, dict[str, Any]]] = {}
         self._parts = {id(app): "app"} | {id(vars(app)[name]): name for name in APP_PARTS if name in vars(app)}
+        self._services = {id(service) for service in app.services}
+        self._ways: dict[type, Callable[[Any], Any]] = {}  # How each class met so far is encoded.
         self._budget = Unpacker()
         self._depth = 0
 
@@ -64,72 +67,83 @@ class Encoder:
         return record
 
     def _state(self, cls: type, state: Mapping[str, Any]) -> dict[str, Any]:
-        if not (isinstance(state, Mapping) and all(isinstance(name, str) for name in state)):
+        plain = type(state) is dict and _all_text(map(type, state))
+        if not (plain or (isinstance(state, Mapping) and all(isinstance(name, str) for name in state))):
             raise SaveError(f"{cls.__name__}.save_state() must return a dict with strings for keys, not {state!r:.60}.")
-        encoded = {}
-        for name, value in state.items():
-            try:
-                encoded[name] = self.value(value)
-            except Exception:
-                with within(f"{cls.__name__}.{name}"):
-                    raise
+        encoded = dict(state)
+        try:
+            for name, value in state.items():
+                if type(value) not in _AS_IS and not (type(value) is float and isfinite(value)):
+                    encoded[name] = self.value(value)
+        except Exception as error:
+            raise_within(f"{cls.__name__}.{name}", error)
         return encoded
 
     def value(self, value: Any) -> Any:
         kind = type(value)
-        if value is None or kind is bool or kind is int or kind is str:
+        if kind in _AS_IS:
             return value
         if kind is float:
-            return value if math.isfinite(value) else {"$float": str(value)}
+            return value if isfinite(value) else {"$float": str(value)}
+        if self._depth >= MAX_DEPTH:
+            raise SaveError(f"It contains itself, or nests over {MAX_DEPTH} deep. Flatten it in save_state().")
+        way = self._ways.get(kind) or self._ways.setdefault(kind, self._way(kind))
         self._depth += 1
         try:
-            if self._depth > MAX_DEPTH:
-                raise SaveError(f"It contains itself, or nests over {MAX_DEPTH} deep. Flatten it in save_state().")
-            for attempt in (self._numbers, self._container, self._reference, self._object):
-                if (encoded := attempt(value)) is not NotImplemented:
-                    return encoded
+            return way(value)
         finally:
             self._depth -= 1
-        if callable(value):
-            raise SaveError(f"{value!r:.80} cannot be saved. Use a method of a behaviour, or make the entity Unsaved.")
-        raise SaveError(
-            f"A {kind.__name__} cannot be saved. Leave it out, by save_state() or by declaring the rest as "
-            "@dataclass fields; or make its class extend Saveable."
-        )
+
+    def _way(self, kind: type) -> Callable[[Any], Any]:
+        for base, tag in VECTORS.items():
+            if issubclass(kind, base):
+                return lambda value: {tag: singles(value)}
+        if issubclass(kind, mat4 | np.ndarray | bytes | np.bool_ | np.integer | np.floating | np.str_):
+            return self._numbers
+        if kind is list:
+            return self._items
+        if kind is tuple:
+            return lambda value: {"$tuple": self._items(value)}
+        if kind in (set, frozenset, deque, Counter, defaultdict, dict, MappingProxyType):
+            return self._container
+        if issubclass(kind, Enum):
+            name = self._names.of(kind, Enum)
+            return lambda value: {"$enum": [name, value.value if isinstance(value, Flag) else value.name]}
+        if issubclass(kind, PurePath):
+            return lambda value: {"$path": value.as_posix()}
+        if issubclass(kind, Entity | Transform | Component | Coroutine | MethodType):
+            return self._reference
+        return self._object if issubclass(kind, Saveable | np.random.Generator) or is_record(kind) else self._app_part
+
+    def _items(self, values: Iterable[Any]) -> list[Any]:
+        return [
+            item if type(item) in _AS_IS or (type(item) is float and isfinite(item)) else self.value(item)
+            for item in values
+        ]
 
     def _numbers(self, value: Any) -> Any:
-        for kind, tag in VECTORS.items():
-            if isinstance(value, kind):
-                return {tag: singles(cast("Any", value))}
         if isinstance(value, mat4):
             return {"$mat4": singles(number for column in value.to_list() for number in column)}
-        if isinstance(value, np.ndarray | bytes) and type(value) is not np.bytes_:
+        if isinstance(value, np.ndarray | bytes):
             self._budget.spend(len(value) if isinstance(value, bytes) else value.nbytes)
             return {"$bytes": pack(value)} if isinstance(value, bytes) else {"$array": note_array(value)}
-        if isinstance(value, np.bool_ | np.integer | np.str_):
-            return value.item()
-        return self.value(float(value)) if isinstance(value, np.floating) else NotImplemented
+        return self.value(float(value) if isinstance(value, np.floating) else value.item())
 
     def _container(self, value: Any) -> Any:
         kind = type(value)
-        if kind is list:
-            return [self.value(item) for item in value]
         if kind in CONTAINERS:
-            items = [self.value(item) for item in value]
-            return {CONTAINERS[kind]: items if kind is tuple else sorted(items, key=repr)}
+            return {CONTAINERS[kind]: sorted(self._items(value), key=repr)}
         if kind is deque:
             return {"$deque": [self.value(list(value)), value.maxlen]}
         if kind is Counter:
             return {"$counter": self.value(dict(value))}
-        if kind is defaultdict and value.default_factory in FACTORIES.values():
+        if kind is defaultdict:
+            if value.default_factory not in FACTORIES.values():
+                _refuse(value)
             return {"$defaultdict": [value.default_factory.__name__, self.value(dict(value))]}
-        if kind is dict or kind is MappingProxyType:
-            if all(type(key) is str and not key.startswith("$") for key in value):
-                return {key: self.value(item) for key, item in value.items()}
-            return {"$dict": [[self.value(key), self.value(item)] for key, item in value.items()]}
-        if isinstance(value, Enum):
-            return {"$enum": [self._names.of(kind, Enum), value.value if isinstance(value, Flag) else value.name]}
-        return {"$path": value.as_posix()} if isinstance(value, PurePath) else NotImplemented
+        if _all_text(map(type, value)) and not any(key.startswith("$") for key in value):
+            return dict(zip(value, self._items(value.values()), strict=True))
+        return {"$dict": [self._items(pair) for pair in value.items()]}
 
     def _reference(self, value: Any) -> Any:
         if isinstance(value, Entity):
@@ -140,27 +154,36 @@ class Encoder:
                 return (where := self._refer(value.entity)) and {"$transform": where}
             except DeadEntityError:
                 return None
-        if isinstance(value, Component) and value.entity:  # Else it is a template, which is a value.
+        if isinstance(value, Component):
+            if not value.entity:  # It is a template, which is a value.
+                return self._object(value)
             where = self._refer(value.entity) if value.attached else None
             if where is None:
                 return None
             twins = [id(other) for other in value.entity.get_all(Component) if type(other) is type(value)]
             return {"$component": [where, self._names.of(type(value), Saveable), twins.index(id(value))]}
+        if isinstance(value, Coroutine):
+            return None
+        owner, name = value.__self__, value.__name__
+        if not isinstance(owner, Component | Entity | App) or name.startswith("__"):
+            _refuse(value)
+        if isinstance(owner, Entity) and self._refer(owner) is None:
+            return None
+        if getattr(owner, name, None) != value:
+            _refuse(value)
+        return (encoded := self.value(owner)) and {"$method": [encoded, name]}
+
+    def _app_part(self, value: Any) -> Any:
         if id(value) in self._parts:
             return {"$app": self._parts[id(value)]}
-        if any(value is service for service in self._app.services):
-            return {"$service": full_name(type(value))}
-        if inspect.ismethod(value) and isinstance(value.__self__, Component | Entity | App):
-            if value.__name__.startswith("__") or getattr(value.__self__, value.__name__, None) != value:
-                return NotImplemented
-            gone = isinstance(value.__self__, Entity) and self._refer(value.__self__) is None
-            return None if gone or not (owner := self.value(value.__self__)) else {"$method": [owner, value.__name__]}
-        return None if isinstance(value, Coroutine) else NotImplemented
+        if not any(value is service for service in self._app.services):
+            _refuse(value)
+        return {"$service": full_name(type(value))}
 
     def _object(self, value: Any) -> Any:
         """It is written in place, until a second use moves it to `shared`. An asset goes there at once."""
-        if not (isinstance(value, Saveable | np.random.Generator) or is_record(type(value))):
-            return NotImplemented
+        if id(value) in self._parts or id(value) in self._services:
+            return self._app_part(value)
         if id(value) not in self._seen:
             self._seen[id(value)] = value, self._spelled_out(value)
             if not isinstance(value, Asset):
@@ -194,3 +217,12 @@ class Encoder:
         loaded = self._app.assets.loaded
         inner = {id(part): (entry, key) for entry in loaded for key, part in entry.asset.inner_assets().items()}
         return inner | {id(entry.asset): (entry, None) for entry in loaded}
+
+
+def _refuse(value: object) -> NoReturn:
+    if callable(value):
+        raise SaveError(f"{value!r:.80} cannot be saved. Use a method of a behaviour, or make the entity Unsaved.")
+    raise SaveError(
+        f"A {type(value).__name__} cannot be saved. Leave it out, by save_state() or by declaring the rest as "
+        "@dataclass fields; or make its class extend Saveable."
+    )

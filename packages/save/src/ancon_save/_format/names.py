@@ -30,6 +30,7 @@ class Names:
     def __init__(self) -> None:
         self._named: dict[type, str] = {}
         self._found: dict[tuple[str, type], Any] = {}
+        self._known: dict[type, dict[str, type]] = {}  # By base, and then by full name.
 
     def of(self, cls: type, base: type) -> str:
         """The name by which `find` gives `cls` back."""
@@ -52,7 +53,9 @@ class Names:
         if not isinstance(name, str):
             raise SaveError(f'A "type" must be the name of a class, not {name!r:.60}.')
         if (name, base) not in self._found:
-            known = self._records if base is object else {full_name(cls): cls for cls in _subclasses(base)}
+            if name not in self._known.get(base, ()):  # A prefab outlives imports.
+                self._known[base] = self._records if base is object else {full_name(c): c for c in _subclasses(base)}
+            known = self._known[base]
             self._found[name, base] = known.get(name) or _moved(name, known)
         return self._found[name, base]  # type: ignore[no-any-return]
 

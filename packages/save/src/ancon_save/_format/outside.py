@@ -6,6 +6,16 @@ from ancon import Entity, World
 from ancon_save._errors import SaveError
 
 
+class AllBut:
+    """Every entity but some, at no cost in the size of the world."""
+
+    def __init__(self, inside: Container[Entity]) -> None:
+        self._inside = inside
+
+    def __contains__(self, entity: object) -> bool:
+        return entity is not None and entity not in self._inside
+
+
 def below(top: Entity) -> Iterator[Entity]:
     """Itself, then its descendants, depth first."""
     stack = [top]

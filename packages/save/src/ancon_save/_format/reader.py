@@ -4,66 +4,54 @@ import inspect
 import logging
 from collections import defaultdict
 from collections.abc import Container, Mapping
+from itertools import chain
 from types import NoneType
 from typing import Any, TypeAlias
 
-from ancon import App, Asset, Built, Component, Entity, Saveable, suggest
-from ancon_save._errors import SaveError, within
+from ancon import App, Built, Component, Entity, Saveable, suggest
+from ancon_save._errors import SaveError, raise_within, within
 from ancon_save._files.document import fields
-from ancon_save._format.decoder import OWNER, Decoder
-from ancon_save._format.names import Names
-from ancon_save._format.outside import below, find_outside
+from ancon_save._format.decoder import OWNER, Cache, Decoder
+from ancon_save._format.outside import AllBut, below, find_outside
+from ancon_save._format.writer import POSE, builds
 
 Overrides: TypeAlias = dict[tuple[str | None, type[Component]], Mapping[str, Any]]  # None is the top entity.
 _Record: TypeAlias = dict[str, Any]
 _log = logging.getLogger("ancon.save")
-_POSE = ("position", "rotation", "scale")
 _ENTITY = {
-    "id": int | str,
+    "id": (int, str),
     "name": str,
-    "parent": int | str | NoneType,
+    "parent": (int, str, NoneType),
     "tag": str,
     "layer": str,
     "active": bool,
     "position": list,
     "rotation": list,
-    "scale": list | int | float,
+    "scale": (list, int, float),
     "components": list,
     "built_by": list,
     "key": str,
     "destroyed": bool,
 }
+_SPAWNED_WITH = ("name", "tag", "layer", "active", *POSE)
 _COMPONENT = OWNER | {"built": int, "removed": bool}
-
-
-class _NotNew:
-    def __init__(self, new: Container[Entity]) -> None:
-        self._new = new
-
-    def __contains__(self, entity: object) -> bool:
-        return entity is not None and entity not in self._new
 
 
 class Reader:
     """`outside` holds the entities that the file may refer to by name; with None, all that it did not make."""
 
-    def __init__(
-        self,
-        app: App,
-        content: _Record,
-        outside: Container[Entity] | None,
-        names: Names | None = None,
-        assets: dict[str, Asset] | None = None,
-    ) -> None:
+    def __init__(self, app: App, content: _Record, outside: Container[Entity] | None, cache: Cache) -> None:
         self._app = app
         self._content = fields(content, "The file", {"entities": list, "services": list, "shared": dict})
-        self._values = Decoder(app, self, content.get("shared", {}), names or Names(), {} if assets is None else assets)
+        self._values = Decoder(app, self, content.get("shared", {}), cache)
         self._by_id: dict[object, Entity] = {}
         self._records: dict[Entity, _Record] = {}
-        self._outside = _NotNew(self._records) if outside is None else outside
+        self._outside = AllBut(self._records) if outside is None else outside
         self._planned: dict[Entity, list[Component]] = {}  # All that it will have, attached or not.
         self._unfilled: dict[Entity, list[tuple[Component, _Record]]] = {}
         self._built: dict[int, Mapping[str, Built]] = {}  # By the builder's id().
+        self._adopters: set[object] = set()  # The ids of parents that get a child only once all is made.
+        self._unparented: set[Entity] = set()
         self._overrides: Overrides = {}
         self._overridden: dict[object, set[int]] = defaultdict(set)  # The components' id()s, by override.
 
@@ -74,17 +62,19 @@ class Reader:
         """
         self._overrides = overrides or {}
         records = [fields(record, "An entity", _ENTITY) for record in self._content.get("entities", ())]
-        for record in sorted(records, key=lambda record: "built_by" in record):
-            with within(f"On {record.get('name', record.get('key', 'Entity'))!r}"):
-                self._make(record)
+        made = self._make_all(records, top or {})
+        entities = [made[id(record)] for record in records]
         tops = [entity for entity, record in self._records.items() if _is_top(record)]
-        by_record = {id(record): entity for entity, record in self._records.items()}
-        entities = [by_record[id(record)] for record in records if id(record) in by_record]
-        for step in (self._parent, lambda entity: self._place(entity, top or {}), self._remove, self._fill):
-            for entity in entities:
-                with within(f"On {entity.name!r}"):
+        try:
+            for entity in filter(self._unparented.__contains__, entities):
+                parent = self._records[entity]["parent"]
+                entity.parent = None if parent is None else self.entity(parent)
+            for step in (self._remove, self._fill):
+                for entity in entities:
                     if entity.alive:
                         step(entity)
+        except Exception as error:
+            raise_within(f"On {entity.name!r}", error)
         for key in self._overrides:
             self._override_built(key, tops)
         return tops
@@ -124,20 +114,70 @@ class Reader:
 
     # The steps
 
-    def _make(self, record: _Record) -> None:
-        part = self._find_part(record) if "built_by" in record else None
-        entity = part.entity if part else self._app.world.spawn(record.get("name", record.get("key")))
+    def _make_all(self, records: list[_Record], top: Mapping[str, Any]) -> dict[int, Entity]:
+        """By their records' id()s. A part waits for its builder's entity, which may be a part of another."""
+        made: dict[int, Entity] = {}
+        queue = [record for record in records if "built_by" not in record]
+        parts: dict[str, list[_Record]] = defaultdict(list)
+        for record in records:
+            if "built_by" in record:
+                parts[repr(record["built_by"][:1])].append(record)
+                self._adopters.add(record.get("parent"))
+        try:
+            while queue:
+                for record in queue:
+                    made[id(record)] = self._make_part(record) if "built_by" in record else self._make(record, top)
+                ready = [parts.pop(repr([record.get("id")]), ()) for record in queue] if parts else []
+                queue = list(chain.from_iterable(ready))
+                if parts and not queue:  # Their builders are not in the file, which making them will say.
+                    queue = parts.popitem()[1]
+        except Exception as error:
+            raise_within(f"On {record.get('name', record.get('key', 'Entity'))!r}", error)
+        return made
+
+    def _make(self, record: _Record, top: Mapping[str, Any]) -> Entity:
+        options = {name: record[name] for name in _SPAWNED_WITH if name in record}
+        parent = record.get("parent")
+        waits = parent is not None and (parent not in self._by_id or parent in self._adopters)
+        if parent is None:
+            options |= top
+        elif waits:
+            self._adopters.add(parent)  # Its later children wait too, which keeps their order.
+        else:
+            options["parent"] = self._by_id[parent]
+        entity = self._app.world.spawn(**options)
+        if waits:
+            self._unparented.add(entity)
+        self._enter(entity, record, None)
+        return entity
+
+    def _make_part(self, record: _Record) -> Entity:
+        if part := self._find_part(record):
+            entity = part.entity
+        else:
+            entity = self._app.world.spawn(record.get("name", record.get("key")))
+            _log.warning("%r is saved, but is no longer built. An empty entity takes its place.", entity.name)
+            entity.parent = self.entity(record["built_by"][0])
+        for name in _SPAWNED_WITH:
+            if name in record:
+                setattr(entity.transform if name in POSE else entity, name, record[name])
+        if "parent" in record:
+            self._unparented.add(entity)
+        self._enter(entity, record, part)
+        return entity
+
+    def _enter(self, entity: Entity, record: _Record, part: Built | None) -> None:
         if "id" in record and self._by_id.setdefault(record["id"], entity) is not entity:
             raise SaveError(f"Two entities have the id {record['id']!r}. Give each its own.")
         if self._records.setdefault(entity, record) is not record:
             raise SaveError("Two entities of the file stand for one that is built. Remove one.")
-        if "built_by" in record and part is None:
-            _log.warning("%r is saved, but is no longer built. An empty entity takes its place.", entity.name)
-            entity.parent = self.entity(record["built_by"][0])
-        for name in ("name", "tag", "layer", "active"):
-            if name in record:
-                setattr(entity, name, record[name])
-        self._plan(entity, [fields(one, "A component", _COMPONENT) for one in record.get("components", ())], part)
+        records = [fields(one, "A component", _COMPONENT) for one in record.get("components", ())]
+        classes = [self._values.class_of(one, Component) for one in records]
+        if "built_by" in record or any(map(builds, classes)):
+            self._plan_with_builders(entity, classes, records, part)
+        else:
+            self._planned[entity] = [cls.__new__(cls) for cls in classes]
+            self._unfilled[entity] = list(zip(self._planned[entity], records, strict=True))
 
     def _find_part(self, record: _Record) -> Built | None:
         builder = self._values.value({"$component": record["built_by"]})
@@ -145,16 +185,17 @@ class Reader:
             self._built[id(builder)] = builder.built_entities()
         return self._built[id(builder)].get(record.get("key", ""))
 
-    def _plan(self, entity: Entity, records: list[_Record], part: Built | None) -> None:
+    def _plan_with_builders(
+        self, entity: Entity, classes: list[Any], records: list[_Record], part: Built | None
+    ) -> None:
         """A builder is attached now, for its parts. A component that it adds by itself stands for the saved one."""
         given = entity.get_all(Component)[: len(part.components)] if part else []
         chosen: list[tuple[Any, _Record]] = []
-        for record in records:
-            cls = self._values.class_of(record, Component)
+        for cls, record in zip(classes, records, strict=True):
             if "built" in record:
                 built = given[record["built"]] if 0 <= record["built"] < len(given) else None
                 chosen += [(built, record)] if type(built) is cls else []
-            elif cls.built_entities is not Component.built_entities:
+            elif builds(cls):
                 chosen.append((entity.add(self._filled(cls.__new__(cls), record, entity)), {}))
             else:
                 chosen.append((cls, record))
@@ -168,20 +209,6 @@ class Reader:
         self._unfilled[entity] = [(one, record) for one, record in chosen if record]
         self._planned[entity] = [one for one in given if id(one) not in removed]
         self._planned[entity] += [one for one, record in chosen if "built" not in record]
-
-    def _parent(self, entity: Entity) -> None:
-        record = self._records[entity]
-        if "parent" in record:
-            entity.parent = None if record["parent"] is None else self.entity(record["parent"])
-
-    def _place(self, entity: Entity, top: Mapping[str, Any]) -> None:
-        record = self._records[entity]
-        values = {**record, **top} if _is_top(record) else record
-        for name in _POSE:
-            if name in values:
-                setattr(entity.transform, name, values[name])
-        if _is_top(record) and top:
-            entity.name, entity.parent = values.get("name", entity.name), top.get("parent")
 
     def _remove(self, entity: Entity) -> None:
         for component, record in self._unfilled[entity]:
@@ -199,7 +226,7 @@ class Reader:
 
     def _filled(self, component: Component, record: _Record, entity: Entity) -> Component:
         cls = type(component)
-        with within(cls.__name__):
+        try:
             state = self._values.state(cls, record)
             for key, values in self._overrides.items():
                 if isinstance(component, key[1]) and self._is_called(entity, key[0]):
@@ -211,7 +238,10 @@ class Reader:
                 component.load_state(state)
             else:
                 component.init_from_state(state)
-            component.enabled = enabled
+            if component.enabled is not enabled:
+                component.enabled = enabled
+        except Exception as error:
+            raise_within(cls.__name__, error)
         return component
 
     def _is_called(self, entity: Entity, name: str | None) -> bool:

@@ -1,18 +1,20 @@
 """Entities to records."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancon import ONE, ZERO, App, Built, Component, Entity, Saveable, check, quat
-from ancon_save._errors import SaveError, within
+from ancon import App, Built, Component, Entity, Saveable, check
+from ancon_save._errors import SaveError, raise_within
 from ancon_save._format.encoder import Encoder
 from ancon_save._format.numbers import singles
 from ancon_save._format.outside import path_of
 from ancon_save._unsaved import Unsaved
 
-_PLAIN = {"tag": "Untagged", "active": True}
+POSE = ("position", "rotation", "scale")
+_Pose = Sequence[list[float]]
+_AT_REST = [0.0, 0.0, 0.0], [1.0, 0.0, 0.0, 0.0], [1.0, 1.0, 1.0]
 
 
 class _Part(NamedTuple):
@@ -23,46 +25,71 @@ class _Part(NamedTuple):
     first: Built
 
 
+def builds(cls: type[Component]) -> bool:
+    return cls.built_entities is not Component.built_entities
+
+
 class Writer:
     def __init__(self, app: App, outside: Container[Entity]) -> None:
         self.values = Encoder(app, self._refer)
-        self._outside = outside
+        self._world, self._outside = app.world, outside
         self._ids: dict[Entity, int] = {}
+        self._components: dict[Entity, list[Component]] = {}  # Of the living entities.
         self._parts: dict[Entity, _Part] = {}
+        self._builders: dict[int, list[Any]] = {}  # How the file refers to each, by its id().
+        self._paths: dict[Entity, list[str]] = {}
         self._referred: set[Entity] = set()
         self._in_builder = False
 
     def write(self, tops: list[Entity], services: Iterable[Saveable] = ()) -> dict[str, Any]:
-        """Parents come before their children, and a builder before its parts."""
+        """Parents come before their children."""
         self._gather(tops)
         records, is_top = {}, set(tops).__contains__
-        for entity in self._ids:
-            with within(f"On {entity.name!r}"):
-                records[entity] = self._part(entity) if entity in self._parts else self._entity(entity, is_top(entity))
-        content: dict[str, Any] = {"entities": [], "services": [self.values.owner(one) for one in services]}
-        for entity, record in reversed(records.items()):  # A part that is as it was built needs no record.
-            if entity not in self._parts or entity in self._referred or record.keys() > {"id", "built_by", "key"}:
-                content["entities"].append(record)
+        rows = np.array([entity.row for entity in self._components], np.intp)
+        poses = zip(*(column.tolist() for column in self._world.table.local_poses(rows)), strict=True)
+        try:
+            for entity in self._ids:
+                pose = next(poses, _AT_REST)  # The destroyed come last.
                 if entity in self._parts:
-                    self._referred.add(self._parts[entity].builder.entity)
-        content["entities"].reverse()
-        return {key: part for key, part in (content | {"shared": self.values.shared}).items() if part}
+                    records[entity] = self._part(entity, pose)
+                else:
+                    records[entity] = self._entity(entity, pose, is_top(entity))
+        except Exception as error:
+            raise_within(f"On {entity.name!r}", error)
+        saved = [self.values.owner(one) for one in services]
+        content = {"entities": self._needed(records), "services": saved, "shared": self.values.shared}
+        return {key: part for key, part in content.items() if part}
 
     def _gather(self, tops: list[Entity]) -> None:
         stack = tops[::-1]
         while stack:
             entity = stack.pop()
             self._ids[entity] = len(self._ids) + 1
-            for builder in entity.get_all(Component):
-                for key, first in builder.built_entities().items():
-                    self._parts.setdefault(first.entity, _Part(builder, key, first))
-            stack += [child for child in entity.children[::-1] if not (child.has(Unsaved) or child in self._outside)]
+            self._components[entity] = entity.get_all(Component)
+            for builder in self._components[entity]:
+                if type(builder).built_entities is not Component.built_entities:
+                    for key, first in builder.built_entities().items():
+                        self._parts.setdefault(first.entity, _Part(builder, key, first))
+            for child in entity.children[::-1]:
+                if not (child.has(Unsaved) or child in self._outside):
+                    stack.append(child)
         self._parts = {one: part for one, part in self._parts.items() if not one.alive or one in self._ids}
-        self._ids |= {one: len(self._ids) + n for n, one in enumerate(self._parts, 1) if not one.alive}
+        for part in self._parts:
+            self._ids.setdefault(part, len(self._ids) + 1)
+
+    def _needed(self, records: dict[Entity, dict[str, Any]]) -> list[dict[str, Any]]:
+        """A part that is as it was built needs no record, unless something refers to it."""
+        return [
+            record
+            for entity, record in records.items()
+            if entity not in self._parts or entity in self._referred or record.keys() > {"id", "built_by", "key"}
+        ]
 
     def _refer(self, entity: Entity) -> int | list[str] | None:
-        if entity in self._outside:
-            return path_of(entity, self._outside)
+        if entity.alive and entity in self._outside:
+            if entity not in self._paths:
+                self._paths[entity] = path_of(entity, self._outside)
+            return self._paths[entity]
         if self._in_builder and entity.alive:
             raise SaveError(
                 f"A component that builds entities is loaded before them, so it cannot refer to {entity.name!r}. "
@@ -71,59 +98,80 @@ class Writer:
         self._referred.add(entity)
         return self._ids.get(entity) if entity.alive else None
 
-    def _entity(self, entity: Entity, is_top: bool) -> dict[str, Any]:
+    def _entity(self, entity: Entity, pose: _Pose, is_top: bool) -> dict[str, Any]:
         record: dict[str, Any] = {"id": self._ids[entity], "name": entity.name}
-        if entity.parent is not None and not is_top:
+        if not is_top and entity.parent is not None:
             record["parent"] = self._refer(entity.parent)
-        record |= _differences(entity, (ZERO, quat(), ONE), "Default")
-        if components := [self._component(component) for component in entity.get_all(Component)]:
-            record["components"] = components
+        _add_differences(record, entity, pose, _AT_REST, "Default")
+        if components := self._components[entity]:
+            record["components"] = list(map(self._component, components))
         return record
 
     def _component(self, component: Component) -> dict[str, Any]:
-        self._in_builder = type(component).built_entities is not Component.built_entities
+        self._in_builder = builds(type(component))
         record = self.values.owner(component)
         self._in_builder = False
         return record
 
-    def _part(self, entity: Entity) -> dict[str, Any]:
+    def _part(self, entity: Entity, pose: _Pose) -> dict[str, Any]:
         builder, key, first = self._parts[entity]
-        record = {"id": self._ids[entity], "built_by": self.values.value(builder)["$component"], "key": key}
+        if id(builder) not in self._builders:
+            self._builders[id(builder)] = self.values.value(builder)["$component"]
+        record = {"id": self._ids[entity], "built_by": self._builders[id(builder)], "key": key}
         if not entity.alive:
             return record | {"destroyed": True}
         if entity.name != key:
             record["name"] = entity.name
         if entity.parent is not first.parent:
             record["parent"] = entity.parent and self._refer(entity.parent)
-        pose = check.vec3(first.position, key), check.quat(first.rotation, key), check.scale(first.scale, key)
-        record |= _differences(entity, pose, builder.entity.layer)
-        if components := self._changed_components(entity, first):
+        built = check.vec3(first.position, key), check.quat(first.rotation, key), check.scale(first.scale, key)
+        _add_differences(record, entity, pose, list(map(list, built)), builder.entity.layer)
+        if not builder.enabled:  # It may then build them inactive.
+            record["active"] = entity.active
+        if (first.components or self._components[entity]) and (components := self._changed_components(entity, first)):
             record["components"] = components
         return record
 
     def _changed_components(self, entity: Entity, first: Built) -> list[dict[str, Any]]:
-        records, others = [], entity.get_all(Component)
+        records, others = [], self._components[entity].copy()
         for index, twin in enumerate(first.components):
             at = next((at for at, other in enumerate(others) if type(other) is type(twin)), None)
-            if at is None:
+            changes = None if at is None else _changes(others[at], twin)
+            if at is None or changes is None:
                 records.append({"type": self.values.owner(twin, {})["type"], "built": index, "removed": True})
                 continue
-            component, before = others.pop(at), twin.save_state()
-            changes = {name: now for name, now in component.save_state().items() if not _equal(now, before.get(name))}
+            component = others.pop(at)
             if changes or component.enabled != twin.enabled:
                 records.append(self.values.owner(component, changes) | {"built": index, "enabled": component.enabled})
         return records + [self._component(component) for component in others]
 
 
+def _changes(component: Component, twin: Component) -> dict[str, Any] | None:
+    """None if one is of a value that only a constructor takes: the game has put another in the twin's place."""
+    before = twin.save_state()
+    changes = {name: now for name, now in component.save_state().items() if not _equal(now, before.get(name))}
+    members = (getattr(type(twin), name, None) for name in changes)
+    return None if any(isinstance(member, property) and not member.fset for member in members) else changes
+
+
 def _equal(first: Any, second: Any) -> bool:
+    if first is second:
+        return True
+    if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
+        return np.array_equal(first, second)
     try:
-        return first is second or bool(np.all(first == second))
+        return bool(first == second)
     except (TypeError, ValueError):
         return False
 
 
-def _differences(entity: Entity, pose: tuple[Any, ...], layer: str) -> dict[str, Any]:
-    now = {name: tuple(getattr(entity.transform, name)) for name in ("position", "rotation", "scale")}
-    moved = {name: singles(now[name]) for name, was in zip(now, pose, strict=True) if now[name] != tuple(was)}
-    usual = _PLAIN | {"layer": layer}
-    return moved | {name: getattr(entity, name) for name, value in usual.items() if getattr(entity, name) != value}
+def _add_differences(record: dict[str, Any], entity: Entity, pose: _Pose, usual: _Pose, layer: str) -> None:
+    for name, now, was in zip(POSE, pose, usual, strict=True):
+        if now != was:
+            record[name] = singles(now)
+    if entity.tag != "Untagged":
+        record["tag"] = entity.tag
+    if not entity.active:
+        record["active"] = False
+    if entity.layer != layer:
+        record["layer"] = entity.layer
