@@ -1,18 +1,17 @@
 """The solid parts of every body, and the geometry that they share."""
 
-import copy
-import heapq
 import math
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
-from ancon import AnyArray, vec3
+from ancon import AnyArray, ColumnStore, column, vec3
 from ancon_physics import PhysicsError
 from ancon_physics.solver import BodySpec, Box, Capsule, Cylinder, Hull, Part, Shape, Sphere, TriMesh
 from ancon_xpbd import _layout as layout
 from ancon_xpbd._baking import bake_hull, bake_mesh
+from ancon_xpbd._tables import blank
 
 _TOLERANCE = 0.02  # Of a shape's least half size.
 _ROLLING = 0.1  # A cylinder rolls off its contact points, so they are renewed this much sooner.
@@ -22,7 +21,7 @@ class Pool:
     """The baked arrays of many shapes, end to end. It is never changed, so snapshots share it."""
 
     def __init__(self, baked: dict[Any, tuple[AnyArray, AnyArray]], empty: tuple[AnyArray, AnyArray]) -> None:
-        self.arrays = tuple(np.concatenate(column) for column in zip(empty, *baked.values(), strict=True))
+        self.arrays = tuple(np.concatenate(arrays) for arrays in zip(empty, *baked.values(), strict=True))
         self.spans: dict[Shape, tuple[int, int, int, int]] = {}
         self._empty, first, second = empty, 0, 0
         for shape, (one, two) in baked.items():
@@ -38,22 +37,25 @@ class Pool:
         return span and (self.arrays[0][span[0] : span[1]], self.arrays[1][span[2] : span[3]])
 
 
-class Colliders:
-    """Changes wait for `flush`, so that many share one rebuilding of the pools."""
+class Colliders(ColumnStore[Shape]):
+    """A row for each part. Changes wait for `flush`, so that many share one rebuilding of the pools."""
+
+    _records: AnyArray = column(layout.PART, fill=blank(layout.PART, kind=layout.NOTHING, body=layout.GROUND))
 
     def __init__(self) -> None:
-        self.parts: AnyArray = np.zeros(0, layout.PART)
+        super().__init__()
         self.hulls = Pool({}, (np.zeros((0, 3)), np.zeros(0, layout.FACE)))
         self.meshes = Pool({}, (np.zeros(0, layout.TRIANGLE_RECORD), np.zeros(0, layout.NODE)))
         self._pending: dict[int, BodySpec | None] = {}
         self._slots: dict[int, tuple[int, ...]] = {}  # By body.
-        self._pooled: dict[int, Shape] = {}  # By slot.
-        self._vacant: list[int] = []  # A heap.
+
+    @property
+    def parts(self) -> AnyArray:
+        return self._records[: self.count]
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
-        for name in ("parts", "_pending", "_slots", "_pooled", "_vacant"):
-            setattr(twin, name, getattr(self, name).copy())
+        twin = super().copy()
+        twin._pending, twin._slots = self._pending.copy(), self._slots.copy()
         return twin
 
     def assign(self, body: int, spec: BodySpec | None) -> None:
@@ -72,9 +74,7 @@ class Colliders:
         placed: list[int] = []
         for body, spec in self._pending.items():
             for slot in self._slots.pop(body, ()):
-                self.parts[slot]["kind"], self.parts[slot]["body"] = layout.NOTHING, layout.GROUND
-                self._pooled.pop(slot, None)
-                heapq.heappush(self._vacant, slot)
+                self.remove_row(slot)
             if spec is not None:
                 center = spec.mass.center if spec.mass else vec3()
                 added = [self._add(body, part, center) for part in spec.parts if not part.sensor]
@@ -88,9 +88,9 @@ class Colliders:
 
     def _add(self, body: int, part: Part, center: vec3) -> tuple[int, float]:
         """Returns its slot, and how far it reaches from the centre of mass."""
-        if not self._vacant:
-            self._grow()
-        slot = heapq.heappop(self._vacant)
+        if self.used == 1 << layout.PART_BITS:
+            raise PhysicsError(f"The solver 'xpbd' takes {self.used:,} colliders at most. Destroy some bodies.")
+        slot = self.add_row(part.shape)
         kind, middle, half, radius = _measure(part.shape)
         tolerance = _TOLERANCE * (min(half) + radius) * {layout.CYLINDER: _ROLLING, layout.MESH: 0}.get(kind, 1)
         position = tuple(part.position - center)
@@ -101,27 +101,15 @@ class Colliders:
             *(kind, body, position, tuple(part.rotation), middle, half, radius, core),
             *(tolerance, part.friction, part.restitution, 0),
         )
-        if kind in (layout.HULL, layout.MESH):
-            self._pooled[slot] = part.shape
         return slot, math.hypot(*position) + math.hypot(*middle) + math.hypot(*half) + radius
 
-    def _grow(self) -> None:
-        count = len(self.parts)
-        more = np.zeros(min(count // 4 + 16, (1 << layout.PART_BITS) - count), layout.PART)
-        if not len(more):
-            raise PhysicsError(f"The solver 'xpbd' takes {count:,} colliders at most. Destroy some bodies.")
-        more["body"] = layout.GROUND
-        self.parts = np.concatenate((self.parts, more), dtype=layout.PART)
-        self._vacant += range(count, len(self.parts))
-
-    def _stock(self, pool: Pool, kind: type, bake: Callable[[Any], Any], placed: list[int]) -> Pool:
+    def _stock(self, pool: Pool, kind: type[Hull | TriMesh], bake: Callable[[Any], Any], placed: list[int]) -> Pool:
         """Shapes that have gone are dropped when a new one comes."""
-        slots = [slot for slot in placed if isinstance(self._pooled.get(slot), kind)]
-        if any(self._pooled[slot] not in pool.spans for slot in slots):
-            slots = [slot for slot, shape in self._pooled.items() if isinstance(shape, kind)]
-            pool = pool.holding([self._pooled[slot] for slot in slots], bake)
-        for slot in slots:
-            shape = self._pooled[slot]
+        shapes = {slot: shape for slot in placed if isinstance(shape := self.owners[slot], kind)}
+        if any(shape not in pool.spans for shape in shapes.values()):
+            shapes = {slot: shape for slot, shape in enumerate(self.owners) if isinstance(shape, kind)}
+            pool = pool.holding(list(shapes.values()), bake)
+        for slot, shape in shapes.items():
             start, end, *rest = pool.spans[shape]
             self.parts["span"][slot] = start, start + len(shape.points) if isinstance(shape, Hull) else end, *rest
         return pool

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ancon import AnyArray, ArgumentError, ArrayLike, Component, Entity, check
+from ancon import AnyArray, ArgumentError, ArrayLike, Component, Entity, check, engine_hook
 from ancon_physics import Physics, PhysicsError, RigidBody, UnsupportedError
 from ancon_xpbd._rules import Rules, title
 from ancon_xpbd._solver import XpbdSolver
@@ -81,8 +81,9 @@ class Constraint(Component):
         super().load_state(rest)
         self._loaded = True
 
+    @engine_hook
     def on_attach(self) -> None:
-        """Check the solver and the bodies. An override must call this, as for `on_enable` and `on_disable`."""
+        """Check the solver and the bodies."""
         if not hasattr(self, "_bodies"):
             raise ArgumentError(f"{title(self)} has no bodies. Call super().__init__(bodies) in its __init__.")
         if type(self).evaluate is Constraint.evaluate:
@@ -100,12 +101,14 @@ class Constraint(Component):
                     f"{title(self)} cannot hold {entity.name!r}, which has no RigidBody in this app. Give it one."
                 )
 
+    @engine_hook
     def on_enable(self) -> None:
         """Begin to hold."""
         if state := _state_of(self):
             state._constraints[id(self)] = self
             state._rules.setdefault(id(self), Rules(self))
 
+    @engine_hook
     def on_disable(self) -> None:
         """Let go."""
         if state := _state_of(self):

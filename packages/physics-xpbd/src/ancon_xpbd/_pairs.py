@@ -103,6 +103,6 @@ def _make_contacts(state: "State", boxes: AnyArray, kicks: AnyArray, pairs: AnyA
 
 def _exempt(state: "State") -> AnyArray:
     """The sorted keys of the pairs of bodies that a joint keeps from colliding."""
-    held = state._joints
+    held = state._joints.records
     chosen = (held["kind"] != layout.UNUSED) & ~held["collide"]
     return np.sort(layout.pair_keys(held["a"][chosen], held["b"][chosen]))

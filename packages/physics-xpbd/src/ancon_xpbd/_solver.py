@@ -16,7 +16,7 @@ from ancon_xpbd._kernels.compiler import announcing
 from ancon_xpbd._pipeline import Pipeline
 from ancon_xpbd._rotation import rotate
 from ancon_xpbd._settings import XpbdSettings
-from ancon_xpbd._state import State, blank_bodies, clone
+from ancon_xpbd._state import State, clone
 
 _BODY_KINDS = {"static": layout.STATIC, "kinematic": layout.KINEMATIC, "dynamic": layout.DYNAMIC}
 _JOINT_KINDS = {
@@ -73,13 +73,13 @@ class XpbdSolver(Solver):
     def _run_or_undo(self, dt: float) -> None:
         """An error in a game's own code leaves the bodies where the engine last saw them."""
         state = self._state
-        bodies, contacts, version = clone(state.bodies), clone(state.contacts), state._version
+        bodies, contacts, version = state._bodies.copy(), clone(state.contacts), state._version
         self._stepping = True
         try:
             self._pipeline._run(state, dt)
         except BaseException:
             if version is state._version:  # Else it would bring back a body that has gone.
-                bodies["force"] = bodies["torque"] = 0
+                bodies.records["force"] = bodies.records["torque"] = 0
                 state._bodies, state._contacts = bodies, contacts
             raise
         finally:
@@ -90,10 +90,7 @@ class XpbdSolver(Solver):
     def add_body(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
         state = self._state
         state._colliders.assign(body, spec)
-        if body >= len(state.bodies) - 1:
-            grown = blank_bodies(body + body // 2 + 16, state.bodies.dtype)
-            grown[: len(state.bodies)] = state.bodies
-            state._bodies = grown
+        state._bodies.reserve(body + 2)
         state._version = object()
         self._configure(body, spec)
         self.set_pose(body, position, rotation)
@@ -224,11 +221,8 @@ class XpbdSolver(Solver):
 
     def add_joint(self, joint: int, spec: JointSpec) -> None:
         state, other = self._state, layout.GROUND if spec.other is None else spec.other
-        if joint >= len(state._joints):
-            more = np.zeros(joint + 4, layout.JOINT)
-            more["a"] = more["b"] = layout.GROUND
-            state._joints = np.concatenate((state._joints, more), dtype=layout.JOINT)
-        state._joints[joint] = (
+        state._joints.reserve(joint + 1)
+        state._joints.records[joint] = (
             *(_JOINT_KINDS[spec.kind], spec.body, other),
             *(spec.contacts_enabled, spec.limits is not None, spec.motor_speed is not None),
             *(tuple(spec.anchor), _unit(spec.frame), tuple(spec.other_anchor), _unit(spec.other_frame)),
@@ -242,7 +236,7 @@ class XpbdSolver(Solver):
         self.add_joint(joint, spec)
 
     def remove_joint(self, joint: int) -> None:
-        record = self._state._joints[joint]
+        record = self._state._joints.records[joint]
         self._state._wake([record["a"], record["b"]])
         record["kind"], record["a"], record["b"] = layout.UNUSED, layout.GROUND, layout.GROUND
 

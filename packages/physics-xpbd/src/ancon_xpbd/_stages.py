@@ -32,7 +32,7 @@ def broad_phase(state: State, _dt: float) -> None:
 
 
 def islands(state: State, _dt: float) -> None:
-    links = [np.stack((records["a"], records["b"]), axis=1) for records in (state.contacts, state._joints)]
+    links = [np.stack((records["a"], records["b"]), axis=1) for records in (state.contacts, state._joints.records)]
     links += [rules.links(state) for rules in state._rules.values()]
     count = len(state.bodies)
     parents, restless = np.arange(count, dtype=np.int64), np.zeros(count, bool)
@@ -67,7 +67,7 @@ def prepare_contacts(state: State, h: float) -> None:
 
 
 def solve_joints(state: State, h: float) -> None:
-    bodies, held = state.bodies, state._joints
+    bodies, held = state.bodies, state._joints.records
     if not len(held):
         return
     most, speed = len(held) * layout.ROWS, _RECOVERY_SPEED * state._settings.length_scale
@@ -142,7 +142,8 @@ SUBSTEP = (
 def compile_all(settings: XpbdSettings) -> None:
     """Run every kernel on a state with nothing to move, so that none is compiled in the middle of a game."""
     state = State(settings, 1)
-    state._joints, state.bodies["disturbed"] = np.zeros(1, layout.JOINT), True
+    state._joints.reserve(1)
+    state.bodies["disturbed"] = True
     for stage in (begin_step, broad_phase, islands, *SUBSTEP, end_step):
         stage(state, 1.0)
     begin_substeps(state)

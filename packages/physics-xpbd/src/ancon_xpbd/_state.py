@@ -13,6 +13,7 @@ from ancon_xpbd._colliders import Colliders
 from ancon_xpbd._kernels.manifold import ROOM
 from ancon_xpbd._rules import Rules
 from ancon_xpbd._settings import XpbdSettings
+from ancon_xpbd._tables import Bodies, Joints, SinglePrecisionBodies
 
 if TYPE_CHECKING:
     from ancon_xpbd._constraint import Constraint
@@ -25,11 +26,12 @@ class State:
 
     def __init__(self, settings: XpbdSettings, passes: int | None) -> None:
         self._settings, self._gravity, self._dt = settings, (0.0, 0.0, 0.0), 0.0
-        self._bodies = blank_bodies(16, layout.body_record(settings.precision))
+        self._bodies = Bodies() if settings.precision == "float64" else SinglePrecisionBodies()
+        self._bodies.reserve(1)
         self._contacts: AnyArray = np.zeros(0, layout.CONTACT)
         self._passes = passes or _PASSES
         self._colliders = Colliders()
-        self._joints: AnyArray = np.zeros(0, layout.JOINT)
+        self._joints = Joints()
         # Both are by id, since dataclasses compare by value.
         self._constraints: dict[int, Constraint] = {}  # Those that are enabled now, so snapshots share it.
         self._rules: dict[int, Rules] = {}  # In the order of solving.
@@ -45,7 +47,7 @@ class State:
     @property
     def bodies(self) -> AnyArray:
         """Records, indexed by `RigidBody.solver_index`. The manual lists the fields."""
-        return self._bodies
+        return self._bodies.records
 
     @property
     def contacts(self) -> AnyArray:
@@ -72,16 +74,16 @@ class State:
         _pairs.from_bodies(self, pairs)
 
     def _take_changes(self) -> None:
-        """What leant on a body that the game has changed wakes, and their contacts are forgotten."""
-        if self._colliders.flush(self._bodies):
+        """Bodies that rest on one that the game has changed wake, and their contacts are forgotten."""
+        if self._colliders.flush(self.bodies):
             self._tree = self._tree[:0]
-        changed = self._bodies["changed"]
+        changed = self.bodies["changed"]
         if changed.any():
             a, b = self._contacts["a"], self._contacts["b"]
             if (gone := changed[a] | changed[b]).any():
                 self._wake(np.concatenate((a[changed[b]], b[changed[a]])))
                 self._contacts = clone(self._contacts, ~gone)
-            self._bodies["disturbed"] |= changed
+            self.bodies["disturbed"] |= changed
             changed[:] = False
 
     def _take_constraints(self) -> None:
@@ -94,7 +96,7 @@ class State:
 
     def _copy(self) -> Self:
         twin = copy.copy(self)
-        twin._bodies, twin._contacts, twin._joints = clone(self.bodies), clone(self.contacts), clone(self._joints)
+        twin._bodies, twin._contacts, twin._joints = self._bodies.copy(), clone(self.contacts), self._joints.copy()
         twin._colliders, twin._version = self._colliders.copy(), object()
         twin._rules = {key: copy.copy(rules) for key, rules in self._rules.items()}
         twin._tree, twin._buffers, twin._batches = np.zeros(0, layout.NODE), {}, []
@@ -111,12 +113,6 @@ class State:
         numbers = np.asarray(bodies, np.intp)
         numbers = numbers[self.bodies["kind"][numbers] == layout.DYNAMIC]
         self.bodies["awake"][numbers], self.bodies["idle"][numbers] = True, 0
-
-
-def blank_bodies(count: int, record: np.dtype[Any]) -> AnyArray:
-    bodies = np.zeros(count, record)
-    bodies["rotation"][:, 0] = bodies["previous_rotation"][:, 0] = 1
-    return bodies
 
 
 def clone(records: AnyArray, rows: Any = slice(None)) -> AnyArray:
