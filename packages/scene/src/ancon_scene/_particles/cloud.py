@@ -1,54 +1,74 @@
-"""The living particles of one system."""
-
-import math
+"""Living particles, and how they move."""
 
 import numpy as np
 
-from ancon import AnyArray, Floats, vec3
+from ancon import AnyArray, ColumnStore, Floats, Rows, column
 
-POSITION, VELOCITY = slice(0, 3), slice(3, 6)
-AGE, PACE, SIZE, TURN, SPIN = range(6, 11)  # Age runs from 0 to 1, by `PACE` a second.
+SIZE, POSITION, AGE, TURN = 0, slice(1, 4), 4, 5  # Age runs from 0 to 1, by `PACE` a second.
+VELOCITY, PACE, SPIN = slice(6, 9), 9, 10
 FIELDS = 11
+DRAWN = 6  # The shader reads the fields up to here.
+_CHANGING, _RATES = slice(1, 6), slice(6, 11)
+_LEAST_DRAG = 1e-6  # Below this, dividing by it would lose more than ignoring it does.
 
 
-class Cloud:
-    """A row per field, so that every operand is contiguous. The order of particles means nothing."""
+class Cloud(ColumnStore[None]):
+    """The particles of many systems, or of the one in the row `only`. Their order means nothing."""
 
-    def __init__(self) -> None:
-        self._rows: Floats = np.zeros((FIELDS, 0), np.float32)
-        self.count = 0
+    values: Floats = column(np.float32, FIELDS, fill=None, order="F")
+    systems: Rows = column(np.intp, fill=None)  # Each one's row in the table of systems.
+
+    def __init__(self, only: int | None = None) -> None:
+        super().__init__()
+        self.only = only
 
     @property
-    def rows(self) -> Floats:
-        return self._rows[:, : self.count]
+    def fields(self) -> Floats:
+        """(FIELDS, count), so that every operand is contiguous."""
+        return self.values.T[:, : self.count]
 
-    def add(self, born: Floats) -> None:
-        end = self.count + born.shape[1]
-        if end > self._rows.shape[1]:
-            self._rows = np.concatenate(
-                (self.rows, np.zeros((FIELDS, end + end // 4 - self.count), np.float32)), axis=1
-            )
-        self._rows[:, self.count : end], self.count = born, end
+    def add(self, fields: Floats, systems: Rows | int) -> None:
+        start, end = self.count, self.count + fields.shape[1]
+        self.reserve(end)
+        self.values.T[:, start:end], self.systems[start:end], self.count = fields, systems, end
 
-    def bury(self) -> None:
-        """The last living particles fill the places of the dead."""
-        dead = self.rows[AGE] >= 1
-        left = self.count - int(np.count_nonzero(dead))
-        if left < self.count:
-            self._rows[:, np.flatnonzero(dead[:left])] = self._rows[:, left + np.flatnonzero(~dead[left:])]
-            self.count = left
+    def remove(self, gone: AnyArray) -> Rows:
+        """Fill the places of those in the mask `gone` with the last of the rest. Returns the system of each."""
+        places = gone.nonzero()[0]
+        systems = self.systems.take(places)
+        if len(places):
+            left = self.count = self.count - len(places)
+            last = (~gone[left:]).nonzero()[0] + left
+            holes, fields = places[: len(last)], self.values.T
+            fields[:, holes], self.systems[holes] = fields.take(last, 1), self.systems.take(last)
+        return systems
 
 
-def advance(rows: Floats, seconds: float | AnyArray, gravity: vec3, drag: float) -> None:
-    """By the exact solution, so that paths are the same at any frame rate."""
-    pull = np.array(gravity, np.float32)[:, None]
-    coast = -np.expm1(-drag * np.asarray(seconds, float)) / drag if drag > 1e-6 else np.asarray(seconds, float)
-    fall = (seconds - coast) / drag if drag > 1e-6 else coast**2 / 2
-    rows[POSITION] += rows[VELOCITY] * coast.astype(np.float32)
-    if drag > 1e-6:
-        rows[VELOCITY] *= (1 - drag * coast).astype(np.float32)
-    if math.hypot(*gravity):
-        rows[POSITION] += pull * np.asarray(fall, np.float32)
-        rows[VELOCITY] += pull * coast.astype(np.float32)
-    rows[AGE] += rows[PACE] * seconds
-    rows[TURN] += rows[SPIN] * seconds
+def drift(fields: Floats, seconds: float | AnyArray) -> None:
+    """Advance particles on which no force acts."""
+    fields[_CHANGING] += fields[_RATES] * seconds
+
+
+def response(forces: AnyArray, seconds: float | AnyArray) -> Floats:
+    """What gravity and drag, (4, n), do in `seconds`: (8, n), for `accelerate`.
+
+    It is the exact solution, so that paths are the same at any frame rate.
+    """
+    gravity, drag = forces[:3], forces[3]
+    dragged = drag > _LEAST_DRAG
+    divisor = np.where(dragged, drag, 1)
+    coast = np.where(dragged, np.expm1(divisor * -seconds) / -divisor, seconds)
+    fall = np.where(dragged, (seconds - coast) / divisor, coast * coast / 2)
+    result = np.empty((8, len(coast)), np.float32)
+    result[0], result[1], result[2:5], result[5:] = coast, 1 - drag * coast, gravity * fall, gravity * coast
+    return result
+
+
+def accelerate(fields: Floats, seconds: float | AnyArray, responses: Floats) -> None:
+    """Advance particles by a `response` for each, or one for all."""
+    position, velocity = fields[POSITION], fields[VELOCITY]
+    position += velocity * responses[0]
+    position += responses[2:5]
+    velocity *= responses[1]
+    velocity += responses[5:]
+    fields[AGE : TURN + 1] += fields[PACE : SPIN + 1] * seconds

@@ -1,24 +1,25 @@
-"""Draws a cloud in one call."""
+"""Draws every system from one buffer. Each is an instance, which the renderer culls and sorts like any object."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cache, lru_cache
+from itertools import count, pairwise
 from pathlib import Path
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
-from pyglm import glm
 
-from ancon import AnyArray, App, Floats, mat4, vec3, vec4
+from ancon import AnyArray, App, Floats, Rows
 from ancon_scene._assets.material import Material, StorageBuffer
 from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.shader import Shader
 from ancon_scene._assets.texture import Texture
-from ancon_scene._color import to_linear
-from ancon_scene._drawing.draw import Draw
-from ancon_scene._particles.cloud import AGE, POSITION, SIZE, TURN
+from ancon_scene._drawing.draw import Draw, MeshDraw
+from ancon_scene._particles.cloud import DRAWN, POSITION, SIZE, Cloud
+from ancon_scene._particles.table import SystemTable
 from ancon_scene._tables.scene import Scene
 
-_STEPS = 32  # In the shader's curves.
-_SENT = [0, 1, 2, AGE, SIZE, TURN]
+_LEAST_QUADS = 64
+_QUAD_BITS, _LAYER_BITS = 21, 5  # In a batch's key, which also has the number of its material.
 
 
 @cache
@@ -27,9 +28,9 @@ def _shader() -> Shader:
     return Shader(fragment, vertex, name="Particles")
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)  # Every power of two that a system can need.
 def _quads(count: int) -> Mesh:
-    """Its bounds are the unit cube, which the draw's matrix fits around the cloud for culling."""
+    """Its bounds are the unit cube, which the instance's matrix fits around the particles for culling."""
     corners = np.tile([(-0.5, 0.5, -0.5), (-0.5, -0.5, 0.5), (0.5, -0.5, 0.5), (0.5, 0.5, 0.5)], (count, 1))
     numbers = np.arange(count)
     indices = (numbers[:, None] * 4 + (0, 1, 2, 0, 2, 3)).ravel()
@@ -37,40 +38,159 @@ def _quads(count: int) -> Mesh:
     return Mesh(corners, indices, normals=np.zeros_like(corners), uvs=uvs, name="Particles")
 
 
-def _curve(points: AnyArray) -> AnyArray:
-    """From evenly spaced points, (n, parts), to the shader's steps."""
-    steps, known = np.linspace(0, 1, _STEPS), np.linspace(0, 1, len(points))
-    return np.column_stack([np.interp(steps, known, part) for part in points.T])
-
-
 class Painter:
-    def __init__(
-        self, sizes: Sequence[float], colors: Sequence[vec4], intensity: float, texture: Texture | None, additive: bool
-    ) -> None:
-        self._buffer, self._widest = StorageBuffer(np.zeros(1, np.float32)), max(sizes)
-        uniforms = {
-            "Particles": self._buffer,
-            "sizes": _curve(np.array(sizes)[:, None])[:, 0],
-            "colors": to_linear(_curve(np.array([tuple(color) for color in colors]))) * (*[intensity] * 3, 1),
-            "round_dot": texture is None,
-            **({} if texture is None else {"picture": texture}),
-        }
-        mode = "additive" if additive else "blend"
-        self._material = Material(_shader(), uniforms, alpha_mode=mode, double_sided=True, name="Particles")  # type: ignore[arg-type]
-        self._room = 0
+    """Systems share a material unless their textures or their ways of blending differ."""
 
-    def draw(self, app: App, rows: Floats, to_world: mat4, layer: str) -> None:
-        count, sent = rows.shape[1], rows[_SENT]
-        if self._material.alpha_mode == "blend" and (camera := app[Scene].main_camera):
-            depths = np.array(glm.transpose(glm.mat3(to_world)) * camera.transform.forward) @ rows[POSITION]
-            far = depths.max()
-            ranks = (far - depths) * np.float32(65535 / max(far - depths.min(), 1e-20))
-            sent = sent.take(ranks.astype(np.uint16).argsort(kind="stable"), 1)  # NumPy radix-sorts 16 bits.
-        self._buffer.update(sent)
-        self._material["count"], self._material["to_world"] = count, to_world
-        if not self._room // 4 <= count <= self._room:
-            self._room = max(1 << (count - 1).bit_length(), 64)
-        low, high = vec3(*rows[POSITION].min(axis=1).tolist()), vec3(*rows[POSITION].max(axis=1).tolist())
-        reach = np.abs(np.array(glm.mat3(to_world))) @ np.array(high - low) + 1.5 * rows[SIZE].max() * self._widest
-        bounds = glm.scale(glm.translate(to_world * ((low + high) / 2)), vec3(*reach.tolist()))
-        app[Draw].mesh(_quads(self._room), self._material, bounds, layer=layer, cast_shadows=False)
+    def __init__(self, app: App, table: SystemTable) -> None:
+        self.changed: set[int] = set()  # Rows that look different.
+        self.asked: list[int] = []  # Rows whose `render` was called.
+        self._app, self._table = app, table
+        self._particles, self._curves, self._spaces = (StorageBuffer(np.zeros(1, np.float32)) for _ in range(3))
+        self._materials: dict[int, Material] = {}  # By row.
+        self._shared: WeakValueDictionary[tuple[Texture | None, bool], Material] = WeakValueDictionary()
+        self._numbers: WeakKeyDictionary[Material, int] = WeakKeyDictionary()
+        self._serials = count()
+        self._rows = b""  # Those in the buffers.
+        self._batches: list[tuple[Rows | slice, Mesh, int, int]] = []  # Instances, their mesh, a row and their layer.
+        self._keys = b""
+
+    def leave(self, row: int) -> None:
+        self.changed.discard(row)
+        self._materials.pop(row, None)
+
+    def draw(self, shared: Cloud, separate: Mapping[int, Cloud]) -> None:
+        table, asked, self.asked = self._table, self.asked, []
+        clouds = [cloud for cloud in (shared, *separate.values()) if cloud.count]
+        if not clouds:
+            return
+        if table.any_local or table.changed:
+            table.refresh()
+        rows = table.counts[: table.count].nonzero()[0]
+        if separate:
+            alone = [cloud.only for cloud in clouds if cloud.only is not None]
+            rows = np.array([*rows[~np.isin(rows, alone)].tolist(), *alone]) if shared.count else np.array(alone)
+        self._describe(rows)
+        camera = self._app[Scene].main_camera if np.count_nonzero(table.blended.take(rows)) else None
+        forward = None if camera is None else np.array(camera.transform.forward)
+        parts = [self._in_order(cloud, forward) for cloud in clouds]
+        fields = parts[0] if len(parts) == 1 else np.concatenate(parts, 1)
+        self._particles.update(fields)
+
+        counts = table.counts.take(rows)
+        starts = counts.cumsum() - counts
+        matrices, tints = self._bounds(rows, fields, starts), np.empty((len(rows), 4), np.float32)
+        tints[:, 0], tints[:, 1], tints[:, 2], tints[:, 3] = starts, counts, np.arange(len(rows)), fields.shape[1]
+        shown = table.shown.take(rows)
+        if asked:
+            shown |= np.isin(rows, asked)
+        meshes = self._app[Draw]._open().meshes
+        for instances, mesh, row, layer in self._batch(rows, counts, shown):
+            meshes.append(
+                MeshDraw(mesh, self._materials[row], matrices[instances], tints[instances], layer, False, True)
+            )
+
+    def _describe(self, rows: Rows) -> None:
+        """Give the shader the curves and the space of each system that has particles."""
+        table, others = self._table, rows.tobytes() != self._rows
+        changed = self.changed.intersection(rows.tolist()) if self.changed else ()
+        for row in changed:
+            system = table.owners[row]
+            assert system is not None
+            table.read_curves(row, system)
+            material = self._materials[row] = self._material(system.texture, additive=system.additive)
+            layer = self._app.world.layers.index(system.entity.layer)
+            table.batches[row] = (self._numbers[material] << _LAYER_BITS | layer) << _QUAD_BITS
+            table.blended[row] = not system.additive
+            self.changed.remove(row)
+        if changed or others:
+            self._curves.update(table.curves.take(rows, 0))
+            self._rows, self._keys = rows.tobytes(), b"" if others else self._keys
+        if changed or others or table.any_local:
+            self._spaces.update(table.spaces.take(rows, 0))
+
+    def _material(self, texture: Texture | None, *, additive: bool) -> Material:
+        material = self._shared.get((texture, additive))
+        if material is None:
+            uniforms = {"Particles": self._particles, "Curves": self._curves, "Spaces": self._spaces}
+            material = self._shared[texture, additive] = Material(
+                _shader(),
+                uniforms if texture is None else {**uniforms, "picture": texture},
+                alpha_mode="additive" if additive else "blend",
+                double_sided=True,
+                name="Particles",
+            )
+            self._numbers[material] = next(self._serials)
+        return material
+
+    def _in_order(self, cloud: Cloud, forward: Floats | None) -> Floats:
+        """(DRAWN, n): system by system, and within each from far to near if it must be."""
+        table, positions = self._table, cloud.fields[POSITION]
+        if cloud.only is not None:
+            if forward is None or not table.blended[cloud.only]:
+                return cloud.fields[:DRAWN]
+            order = _far_to_near(forward @ table.spaces[cloud.only, :, :3] @ positions)
+        elif forward is None:
+            order = cloud.systems[: cloud.count].astype(np.min_scalar_type(table.count)).argsort(kind="stable")
+        elif table.any_local:
+            ways = (-forward @ table.spaces[: table.count, :, :3]).T.take(cloud.systems[: cloud.count], 1)
+            order = _by_system(cloud.systems[: cloud.count], table.count, np.einsum("in,in->n", ways, positions))
+        else:
+            order = _by_system(cloud.systems[: cloud.count], table.count, -forward @ positions)
+        return cloud.values.T[:DRAWN].take(order, 1)
+
+    def _bounds(self, rows: Rows, fields: Floats, starts: Rows) -> Floats:
+        """(n, 4, 4), from the unit cube to a box around each system's particles."""
+        table = self._table
+        low = np.minimum.reduceat(fields[POSITION], starts, 1)
+        high = np.maximum.reduceat(fields[: POSITION.stop], starts, 1)
+        centers, sides = (low + high[POSITION]).T / 2, (high[POSITION] - low).T
+        if table.any_local:
+            spaces = table.spaces.take(rows, 0)
+            centers = np.einsum("nij,nj->ni", spaces[..., :3], centers) + spaces[..., 3]
+            sides = np.einsum("nij,nj->ni", np.abs(spaces[..., :3]), sides)
+        matrices = np.zeros((len(rows), 16), np.float32)
+        matrices[:, 0:11:5] = sides + (1.5 * high[SIZE] * table.widest.take(rows))[:, None]  # A square may be turned.
+        matrices[:, 3:12:4], matrices[:, 15] = centers, 1
+        return matrices.reshape(-1, 4, 4)
+
+    def _batch(self, rows: Rows, counts: Rows, shown: AnyArray) -> list[tuple[Rows | slice, Mesh, int, int]]:
+        """Group the instances by material, layer and mesh. A system keeps its mesh until that is far too large."""
+        table = self._table
+        quads = table.quads.take(rows)
+        unfit = (counts > quads) | (np.maximum(counts, _LEAST_QUADS) * 4 < quads)
+        if np.count_nonzero(unfit):
+            quads[unfit] = 1 << np.frexp(np.maximum(counts[unfit], _LEAST_QUADS) - 1)[1]
+            table.quads[rows] = quads
+        keys = np.where(shown, table.batches.take(rows) + quads, -1)
+        if keys.tobytes() != self._keys:
+            order = keys.argsort(kind="stable")
+            edges = (keys.take(order[1:]) != keys.take(order[:-1])).nonzero()[0] + 1
+            self._keys, self._batches = keys.tobytes(), []
+            for start, end in pairwise([0, *edges.tolist(), len(rows)]):
+                first = order[start]
+                if (key := int(keys[first])) >= 0:
+                    instances = order[start:end] if len(edges) else slice(None)
+                    layer = (key >> _QUAD_BITS) % (1 << _LAYER_BITS)
+                    self._batches.append((instances, _quads(int(quads[first])), int(rows[first]), layer))
+        return self._batches
+
+
+def _far_to_near(depths: Floats) -> Rows:
+    far = depths.max()
+    ranks = (far - depths) * np.float32(65535 / max(far - depths.min(), 1e-20))
+    return ranks.astype(np.uint16).argsort(kind="stable")  # NumPy radix-sorts 16 bits.
+
+
+def _by_system(systems: Rows, system_count: int, nearness: Floats) -> Rows:
+    """The order by system, and then by nearness. Sorting keys that hold the index is thrice as fast as `argsort`."""
+    index_bits = len(systems).bit_length()
+    depth_bits = min(62 - index_bits - system_count.bit_length(), 32)
+    ranks = nearness.view(np.int32)
+    ranks ^= (ranks >> 31) & 0x7FFFFFFF  # Now these integers are in the order of the floats.
+    keys: Rows = systems << depth_bits
+    keys += ranks >> (32 - depth_bits)
+    keys <<= index_bits
+    keys += np.arange(len(keys))
+    keys.sort()
+    keys &= (1 << index_bits) - 1
+    return keys
