@@ -62,6 +62,24 @@ def test_the_doctor_says_what_to_install(monkeypatch):
     assert _doctor.examine("assimp") == ("absent", "If you need it, install ancon-models[assimp].")
 
 
+@pytest.mark.parametrize(
+    ("renderer", "integrated"),
+    [
+        ("Intel(R) UHD Graphics 630", True),
+        ("Intel(R) Arc(TM) Graphics", True),
+        ("AMD Radeon(TM) Graphics", True),
+        ("AMD Radeon(TM) Vega 8 Graphics", True),
+        ("AMD Radeon 780M Graphics", True),
+        ("Intel(R) Arc(TM) A770 Graphics", False),
+        ("AMD Radeon RX 6600M", False),
+        ("NVIDIA GeForce RTX 4060 Laptop GPU/PCIe/SSE2", False),
+    ],
+)
+def test_on_windows_the_doctor_speaks_of_a_faster_gpu_only_on_an_integrated_one(monkeypatch, renderer, integrated):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert _doctor._may_have_a_faster_gpu(renderer) == integrated
+
+
 def test_the_doctor_names_an_error_that_is_not_the_engines(monkeypatch):
     monkeypatch.setitem(_doctor.PROBES, "xr", _doctor.PROBES["xr"]._replace(run=lambda: __import__("absent")))
     state, text = _doctor._answer("xr")

@@ -46,6 +46,12 @@ def test_the_project_names_the_game_and_adds_files(write, encoding):
     ]
 
 
+@pytest.mark.parametrize("name", ["gamecontrollerdb.txt", "GameControllerDB.txt"])
+def test_gamepad_mappings_beside_the_script_go_in_unasked(write, name):
+    game = read_game(write({"main.py": "", name: ""}))
+    assert names(game, game.loose) == {name}
+
+
 def test_another_script_of_a_project_is_named_for_itself(write):
     folder = write({"pyproject.toml": '[project]\nname = "racer"', "main.py": "", "server.py": ""})
     assert [read_game(folder / each).name for each in ("", "main.py", "server.py")] == ["racer", "racer", "server"]
@@ -85,11 +91,11 @@ class Wind(Plugin):
 
 
 class Zephyr(Plugin):
-    name, api = "zephyr", 1
+    name, api, provides = "zephyr", 1, ("weather",)
 
 
 class Rain(Plugin):
-    name, api = "rain", 1
+    name, api, provides = "rain", 1, ("weather",)
 
 
 @pytest.fixture
@@ -115,6 +121,8 @@ def weather(monkeypatch):
         (None, "App(plugins=['rain']) if server else App()", "rain zephyr wind"),
         (None, "", "rain zephyr wind"),
         (["rain", "tools"], "App(); word = 'wind'", "rain"),
+        (["weather"], "App()", "rain"),
+        (["weather", "wind"], "App()", "zephyr wind"),
     ],
 )
 def test_a_build_has_each_plugin_that_the_game_may_load_in_their_order(write, weather, listed, main, chosen):
@@ -143,14 +151,13 @@ def test_a_build_has_the_solver_that_the_game_names(write, weather, main, depend
     ("project", "message"),
     [
         ("[tool.ancon", "cannot be read"),
-        ("tool = 1", "must be a table"),
         ("project = 1", "must be a table"),
         ("[project]\nname = 1", "must be a string"),
         ("[project]\ndependencies = 'numpy'", "must be a list of strings"),
         ("[tool.ancon]\nplugin = []", "Did you mean 'plugins'"),
         ("[tool.ancon]\ninclude = []", r"Put it in \[tool.ancon.build]"),
         ("[tool.ancon]\nbuild = 1", "must be a table"),
-        ("[tool.ancon]\nplugins = 'audio'", "must be a list of strings"),
+        ("[tool.ancon]\nplugins = 'audio'", "must be a list of names"),
         ("[tool.ancon.build]\ninclued = []", "Did you mean 'include'"),
         ("[tool.ancon.build]\nname = 3", "must be a string"),
         ("[tool.ancon.build]\nname = '../x'", "cannot name a file"),

@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,14 +16,23 @@ from typing import NamedTuple
 from ancon import AnconError, App
 from ancon_tools._errors import ToolError
 from ancon_tools._processes import finish
+from ancon_tools._providers import providers
 
 _PATIENCE = 60  # Seconds. A VR runtime may have to start its service.
+_INTEGRATED = re.compile(r"Intel(?!.*Arc.* [AB]\d{3})|Radeon(\(TM\))? (RX )?(Vega \d+ |\d{3}M )?Graphics|Radeon \d{3}M")
+_FAST_GPU = {
+    "win32": "If this machine has a faster GPU too, games that you build ask for it. To run from source on it, add\n"
+    "{python} in Settings > System > Display > Graphics, with High performance.",
+    "linux": "This machine has several GPUs. To give a window the fast one, start the game with DRI_PRIME=1,\n"
+    "or on NVIDIA's driver with __NV_PRIME_RENDER_OFFLOAD=1 __GLX_VENDOR_LIBRARY_NAME=nvidia.",
+}
 
 
 def _graphics() -> str:
     from ancon_scene import Camera, Display
 
-    with App(headless=True, size=(16, 16), plugins=["render-gl"]) as app:
+    renderer = next(iter(providers("renderer")), "render-gl")  # If that one is broken, loading it says how.
+    with App(headless=True, size=(16, 16), plugins=[renderer]) as app:
         app.world.spawn(Camera(clear_color=(0, 0, 1), post="off"))
         app.step()
         gpu = app[Display].gpu
@@ -31,9 +41,17 @@ def _graphics() -> str:
     lines = [f"{gpu.renderer}, OpenGL {gpu.version}"]
     if "llvmpipe" in gpu.renderer:
         lines.append("That draws on the CPU. If this machine has a graphics card, install its driver.")
+    if _may_have_a_faster_gpu(gpu.renderer):
+        lines.append(_FAST_GPU[sys.platform].format(python=Path(sys.base_prefix, "python.exe")))
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         lines.append("There is no display, so no window can open. Give games --headless.")
     return "\n".join(lines)
+
+
+def _may_have_a_faster_gpu(renderer: str) -> bool:
+    if sys.platform == "linux":  # With no window, the probe may well have had another GPU than a window gets.
+        return len(list(Path("/dev/dri").glob("renderD*"))) > 1
+    return sys.platform == "win32" and bool(_INTEGRATED.search(renderer))
 
 
 def _audio() -> str:
@@ -62,7 +80,7 @@ def _assimp() -> str:
 def _xr() -> str:
     from ancon_xr import Xr
 
-    with App(headless=True, plugins=["xr", *["render-gl"] * bool(find_spec("ancon_gl"))]) as app:
+    with App(headless=True, plugins=["xr", *providers("renderer")[:1]]) as app:
         support = app[Xr].probe()
     if support.error:
         raise ToolError(support.error)
@@ -74,10 +92,11 @@ class Probe(NamedTuple):
     modules: tuple[str, ...]
     package: str
     native: str
+    provided: str | None = None  # What any other plugin that will do provides.
 
 
 PROBES = {
-    "graphics": Probe(_graphics, ("ancon_gl",), "ancon-render-gl", "the graphics driver"),
+    "graphics": Probe(_graphics, ("ancon_gl",), "ancon-render-gl", "the graphics driver", "renderer"),
     "audio": Probe(_audio, ("ancon_audio",), "ancon-audio", "OpenAL Soft"),
     "assimp": Probe(_assimp, ("ancon_models", "pyassimp"), "ancon-models[assimp]", "libassimp"),
     "xr": Probe(_xr, ("ancon_xr",), "ancon-xr", "the OpenXR runtime"),
@@ -87,7 +106,7 @@ PROBES = {
 def examine(part: str) -> tuple[str, str]:
     """Its state, which is "ok", "absent" or "failed", and what was found or how to mend it."""
     probe = PROBES[part]
-    if not all(map(find_spec, probe.modules)):
+    if not (all(map(find_spec, probe.modules)) or (probe.provided and providers(probe.provided))):
         return "absent", f"If you need it, install {probe.package}."
     with tempfile.TemporaryDirectory() as folder:
         answer = Path(folder, "answer.json")  # Drivers write to both of the standard streams.

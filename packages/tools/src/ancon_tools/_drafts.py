@@ -10,6 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ancon import atomic_replace
+
 PREFIX = ".ancon-draft-"
 
 
@@ -32,8 +34,8 @@ def replace(final: Path, new: Path) -> None:
     if final.exists():
         replaced = new.parents[1] / "replaced"
         replaced.mkdir()
-        final.rename(replaced / final.name)
-    new.rename(final)
+        atomic_replace(final, replaced / final.name)
+    atomic_replace(new, final)
 
 
 def _sweep(parent: Path) -> None:
@@ -50,7 +52,7 @@ def _sweep(parent: Path) -> None:
 def _clear(folder: Path) -> None:
     for old in list(folder.glob("replaced/*")):
         if not (folder.parent / old.name).exists():  # Its maker ended between the two renames.
-            old.rename(folder.parent / old.name)
+            atomic_replace(old, folder.parent / old.name)
     if (folder / "replaced").exists():  # Half deleted, it must never be put back.
-        (folder / "replaced").rename(folder / "work" / ".spent")
+        atomic_replace(folder / "replaced", folder / "work" / ".spent")
     shutil.rmtree(folder, ignore_errors=True)

@@ -16,6 +16,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from ancon import atomic_replace
 from ancon_tools._drafts import PREFIX, draft
 from ancon_tools._errors import ToolError
 
@@ -40,7 +41,7 @@ def make_project(folder: Path, kind: Literal["game", "plugin"]) -> list[str]:
             if is_there:
                 _move_all(scratch / "new", folder)
             else:
-                (scratch / "new").rename(folder)
+                atomic_replace(scratch / "new", folder)
     except (OSError, UnicodeError) as error:
         reason = error.strerror if isinstance(error, OSError) else "its name is not valid Unicode"
         raise ToolError(f"{folder} cannot be made: {reason}. Choose another place.") from None
@@ -65,11 +66,11 @@ def _move_all(source: Path, folder: Path) -> None:
     items = list(source.iterdir())
     try:
         for item in items:
-            item.rename(folder / item.name)
+            atomic_replace(item, folder / item.name)
     except BaseException:
         for item in items:
             if not item.exists():
-                (folder / item.name).rename(item)
+                atomic_replace(folder / item.name, item)
         raise
 
 

@@ -17,6 +17,7 @@ from ancon import App, Plugin, suggest
 from ancon_tools._builder.game import Game
 from ancon_tools._builder.optional import UNUSED_MODULES
 from ancon_tools._errors import ToolError
+from ancon_tools._providers import providers
 
 _WINDOWS = {"os_name": "nt", "sys_platform": "win32", "platform_system": "Windows", "platform_machine": "AMD64"}
 _CODECS = {b"KHR_draco_mesh_compression": "draco", b"_meshopt_compression": "meshopt"}
@@ -36,11 +37,14 @@ def choose_plugins(game: Game) -> dict[str, tuple[Plugin, str]]:
         wanted += sorted(entries)
     elif game.code.computes_plugins:
         wanted += sorted(game.code.strings & entries.keys())
-    chosen = {}
-    for name in wanted:
-        if name in chosen or name == "tools":
+        wanted += ["renderer"] * ("renderer" in game.code.strings and bool(providers("renderer")))
+    chosen: dict[str, tuple[Plugin, str]] = {}
+    while wanted:
+        wanted.sort(key=lambda name: name not in entries)  # A plugin that is named may be the provider of a word.
+        name = wanted.pop(0)
+        if name in chosen or name == "tools" or any(name in plugin.provides for plugin, _ in chosen.values()):
             continue
-        if name not in entries:
+        if name not in entries and (name := next(iter(providers(name)), name)) not in entries:
             raise ToolError(f"The plugin {name!r} is not installed. Install its package.{suggest(name, entries)}")
         entry = entries[name]
         assert entry.dist is not None
@@ -55,7 +59,7 @@ def choose_plugins(game: Game) -> dict[str, tuple[Plugin, str]]:
     for name, (plugin, _) in chosen.items():
         stand_in = Plugin()
         stand_in.name, stand_in.api, stand_in.after = name, getattr(plugin, "api", 0), plugin.after
-        stand_in.requires = plugin.requires
+        stand_in.requires, stand_in.provides = plugin.requires, plugin.provides
         stand_ins.append(stand_in)
     with App(headless=True, plugins=stand_ins) as app:
         return {name: chosen[name] for name in app.plugins if name in chosen}

@@ -12,6 +12,9 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
+from ancon import atomic_replace
+from ancon_tools._builder import conda
+from ancon_tools._builder.fast_gpu import ask_for_the_fast_gpu
 from ancon_tools._builder.optional import UNUSED_MODULES
 from ancon_tools._builder.packages import copy_own_licence, strip
 from ancon_tools._builder.programs import cached, run
@@ -39,7 +42,10 @@ def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
         runtime, build, dirs_exist_ok=True, ignore=lambda at, _: ["game", "game.exe"] * (at == str(runtime))
     )
     suffix = ".exe" * (sys.platform == "win32")
-    return Path(shutil.copy(runtime / f"game{suffix}", build / f"{name}{suffix}"))
+    executable = Path(shutil.copy(runtime / f"game{suffix}", build / f"{name}{suffix}"))
+    if windowed:
+        ask_for_the_fast_gpu(executable)
+    return executable
 
 
 def add_openal(build: Path) -> None:
@@ -73,7 +79,7 @@ def _freeze(folder: Path, scratch: Path, windowed: bool) -> None:
         f"import PyInstaller.__main__\nPyInstaller.__main__.run({[*options, 'game.py']})"
     )
     run("freeze Python", sys.executable, "-P", "freeze.py", cwd=scratch)
-    (scratch / "dist" / "game").rename(folder)
+    atomic_replace(scratch / "dist" / "game", folder)
 
     runtime, licences = folder / "runtime", folder / "licenses"
     (licences / "python").mkdir(parents=True)
@@ -86,9 +92,11 @@ def _freeze(folder: Path, scratch: Path, windowed: bool) -> None:
             for file in runtime.glob(pattern):
                 file.unlink()
         strip([file for file in runtime.rglob("*.so*") if not file.is_symlink()])
-        for file in runtime.glob("lib*.so*"):
-            if not file.name.startswith("libpython"):
-                _copy_system_licence(file.name, licences)
+    libraries = {file.name for pattern in ("lib*.so*", "*.dll") for file in runtime.glob(pattern)}
+    libraries -= conda.copy_licences(Path(sys.base_prefix), libraries, licences)
+    for name in libraries if sys.platform == "linux" else ():
+        if not name.startswith("libpython"):
+            _copy_system_licence(name, licences)
 
 
 def _copy_system_licence(library: str, licences: Path) -> None:

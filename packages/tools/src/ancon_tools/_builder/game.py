@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ancon import Plugin
 from ancon_tools._builder.code import Code, read_code
 from ancon_tools._builder.files import files_below, matches
 from ancon_tools._builder.project import read_project
@@ -33,6 +34,10 @@ class Game:
     @property
     def loads_every_plugin(self) -> bool:
         return self.plugins is None and not all(self.code.lists_plugins or [False])
+
+    def lists(self, plugin: Plugin) -> bool:
+        """Whether an `App` that names no plugins is given this one."""
+        return self.plugins is None or not {plugin.name, *plugin.provides}.isdisjoint(self.plugins)
 
     def warnings(self) -> Iterator[str]:
         """What works from source, and may not in a build."""
@@ -89,5 +94,8 @@ def read_game(path: Path) -> Game:
     home = main.parent
     included, loose = (matches(home, options.get(key, [])) for key in ("include", "loose"))
     assets = {*files_below(home / "assets"), *(file for file in included if file.suffix != ".py")}
+    # The window reads this one by itself. Loose, players can add their own pads to it.
+    mappings = {file for file in home.iterdir() if file.name.casefold() == "gamecontrollerdb.txt" and file.is_file()}
+    loose = sorted({*loose, *(mappings - assets)})
     code = read_code(home, [main, *(file for file in included if file.suffix == ".py")])
     return Game(name, root, main, project.plugins, project.dependencies, sorted(assets), loose, code)

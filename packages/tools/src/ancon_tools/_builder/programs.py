@@ -7,6 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
+from ancon import atomic_replace
 from ancon_tools._drafts import draft
 from ancon_tools._errors import ToolError
 from ancon_tools._processes import finish
@@ -28,7 +29,7 @@ def cached(name: str, key: object, make: Callable[[Path, Path], None]) -> Path:
         with draft(cache) as scratch:
             make(scratch / "made", scratch)
             try:
-                (scratch / "made").rename(folder)
+                atomic_replace(scratch / "made", folder)
             except OSError:
                 if not folder.exists():  # Else another build has just made it.
                     raise

@@ -1,10 +1,9 @@
 """Reads and checks what a game's pyproject.toml says about its build."""
 
-import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ancon import suggest
+from ancon import PluginError, PyProject, suggest
 from ancon_tools._errors import ToolError
 
 _OPTIONS = {"name": str, "main": str, "include": list, "loose": list}
@@ -19,8 +18,12 @@ class Project(NamedTuple):
 
 
 def read_project(path: Path) -> Project:
-    document = _read_toml(path)
-    project, table, options = (_table(document, keys, path) for keys in ("project", "tool.ancon", "tool.ancon.build"))
+    try:
+        file = PyProject(path)
+        project, table, options = map(file.table, ("project", "tool.ancon", "tool.ancon.build"))
+        plugins = file.plugins
+    except PluginError as error:
+        raise ToolError(str(error)) from None
     if unknown := next((key for key in options if key not in _OPTIONS), None):
         raise ToolError(
             f"[tool.ancon.build] in {path} has {unknown!r}, which nothing reads. "
@@ -31,36 +34,10 @@ def read_project(path: Path) -> Project:
             raise ToolError(f"[tool.ancon] in {path} has {key!r}, which nothing reads. Put it in [tool.ancon.build].")
         if key not in ("plugins", "build") and (hint := suggest(key, ("plugins", "build"))):
             raise ToolError(f"[tool.ancon] in {path} has {key!r}, which nothing reads.{hint}")
-    for values, kinds in (
-        (project, {"name": str, "dependencies": list}),
-        (table, {"plugins": list}),
-        (options, _OPTIONS),
-    ):
+    for values, kinds in ((project, {"name": str, "dependencies": list}), (options, _OPTIONS)):
         for key, kind in kinds.items():
             value = values.get(key, kind())
             if not (isinstance(value, str | list) and type(value) is kind and all(isinstance(i, str) for i in value)):
                 wanted = "string" if kind is str else "list of strings"
                 raise ToolError(f"{key} in {path} must be a {wanted}, not {value!r}.")
-    return Project(project.get("name"), project.get("dependencies", []), bool(table), table.get("plugins"), options)
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        return {}
-    data = path.read_bytes()
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise ToolError(f"{path} cannot be read: {error}. Correct that file.") from None
-
-
-def _table(document: dict[str, Any], keys: str, path: Path) -> dict[str, Any]:
-    for key in keys.split("."):
-        document = document.get(key, {})
-        if not isinstance(document, dict):
-            raise ToolError(f"{key} in {path} must be a table. Write [{keys}], and its settings below that.")
-    return document
+    return Project(project.get("name"), project.get("dependencies", []), bool(table), plugins, options)

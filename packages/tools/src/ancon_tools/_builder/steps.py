@@ -49,7 +49,8 @@ def build(game: Game, target: str, output: Path, say: Callable[[str], None]) -> 
         say("[1/5] Packing assets")
         _pack(game, [plugin for plugin, _ in plugins.values()], folder, models="models" in plugins)
         say("[2/5] Adding Python")
-        executable = (windows if cross else frozen).add_runtime(folder, game.name, windowed="render-gl" in plugins)
+        windowed = any("renderer" in plugin.provides for plugin, _ in plugins.values())
+        executable = (windows if cross else frozen).add_runtime(folder, game.name, windowed=windowed)
         if target == "linux" and "pyopenal" in needs.installed:
             frozen.add_openal(folder)
         say(f"[3/5] Adding {len(needs.installed) + len(needs.foreign)} packages")
@@ -57,7 +58,7 @@ def build(game: Game, target: str, output: Path, say: Callable[[str], None]) -> 
         packages.trim(site, target)
         packages.copy_licences(site, folder / "licenses")
         say("[4/5] Compiling")
-        _add_game(game, [name for name in plugins if game.plugins is None or name in game.plugins], folder)
+        _add_game(game, [name for name, (plugin, _) in plugins.items() if game.lists(plugin)], folder)
         packages.compile_modules(site)
         packages.compile_modules(folder / "runtime" / "game")
         optional.drop_unused(folder)

@@ -1,13 +1,14 @@
 """The Windows runtime, made on Linux: conda-forge's Python, and distlib's launcher as the game's executable."""
 
 import io
-import json
 import shutil
 import sys
 import zipfile
 from importlib.resources import files
 from pathlib import Path
 
+from ancon_tools._builder import conda
+from ancon_tools._builder.fast_gpu import ask_for_the_fast_gpu
 from ancon_tools._builder.optional import UNUSED_MODULES
 from ancon_tools._builder.packages import copy_own_licence
 from ancon_tools._builder.programs import cached, run
@@ -16,18 +17,6 @@ from ancon_tools._errors import ToolError
 _VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"  # Ours, so that bytecode compiled here runs there.
 _BESIDE_PYTHON = ("python*.exe", "python3*.dll", "vcruntime140*.dll", "msvcp140*.dll", "ucrtbase.dll")
 _LIBRARIES = ("ffi", "libbz2", "libcrypto", "libexpat", "liblzma", "libmpdec", "libssl", "sqlite3", "zlib.", "zstd.")
-_LICENSED = (
-    "python",
-    "bzip2",
-    "libexpat",
-    "libffi",
-    "liblzma",
-    "libmpdec",
-    "libzlib",
-    "openssl",
-    "ucrt",
-    "vc14_runtime",
-)
 _STARTER = """\
 import os, runpy, sys
 boot = runpy.run_path(os.path.join(os.path.dirname(sys.executable), "boot.py"))
@@ -41,6 +30,8 @@ def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
     key = (_VERSION, Path(__file__).read_bytes(), sorted(UNUSED_MODULES))
     shutil.copytree(cached("windows", key, _fetch), build, dirs_exist_ok=True)
     launcher, python = ("w64.exe", "pythonw.exe") if windowed else ("t64.exe", "python.exe")
+    if windowed:
+        ask_for_the_fast_gpu(build / "runtime" / python)  # The launcher only starts it.
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as starter:
         starter.writestr(zipfile.ZipInfo("__main__.py"), _STARTER)
@@ -76,8 +67,4 @@ def _fetch(folder: Path, scratch: Path) -> None:
             if module.stem not in UNUSED_MODULES and (module.suffix == ".py" or (module / "__init__.py").exists()):
                 library.writepy(str(module), filterfunc=lambda path: Path(path).name != "test")
 
-    for file in prefix.glob("conda-meta/*.json"):
-        record = json.loads(file.read_text("utf-8"))
-        texts = Path(record.get("extracted_package_dir", scratch), "info", "licenses")
-        if record["name"] in _LICENSED and texts.is_dir():
-            shutil.copytree(texts, folder / "licenses" / record["name"])
+    conda.copy_licences(prefix, {file.name for file in runtime.iterdir() if file.is_file()}, folder / "licenses")
