@@ -140,3 +140,32 @@ def test_a_source_with_no_clip_says_so(app):
 def test_a_missing_plugin_is_explained():
     with App(headless=True, plugins=[]) as app, pytest.raises(PluginError, match="ancon-audio"):
         app.world.spawn(AudioSource())
+
+
+def test_a_subclass_need_not_call_super(app, signal):
+    class Alarm(AudioSource):
+        def on_enable(self):
+            pass
+
+        def on_disable(self):
+            pass
+
+    alarm = app.world.spawn(Alarm(signal.tone(), play_on_start=True))[Alarm]
+    app.step()
+    assert alarm.playing
+    alarm.enabled = False
+    assert not alarm.playing
+
+
+def test_stop_reaches_every_one_shot_among_many_that_have_finished(app, signal):
+    source, short = app.world.spawn(AudioSource())[AudioSource], signal.tone(seconds=0.02)
+    long_ones = []
+    for _ in range(40):
+        long_ones.append(source.play_one_shot(signal.tone()))
+        for _ in range(5):
+            source.play_one_shot(short)
+        app.step(1 / 60)
+    assert all(sound.playing for sound in long_ones)
+    source.stop()
+    app.step()
+    assert app.stats["audio.sounds"] == 0

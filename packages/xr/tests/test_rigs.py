@@ -53,3 +53,13 @@ def test_each_button_is_its_own_control(app, button):
     names = ("trigger", "grip", "primary", "secondary", "stick_click", "menu")
     assert [name for name in names if controller.pressed(name)] == [button]
     assert (app.input.down(f"xr/left/{button}"), app.input.down(f"xr/right/{button}")) == (True, False)
+
+
+def test_a_subclass_need_not_call_super(app):
+    class Head(XrHead):
+        def on_enable(self):
+            pass
+
+    head = app.world.spawn(Camera(), Head())
+    app.step()
+    assert head.transform.world_position == (0, 1.5, 0)

@@ -1,6 +1,6 @@
 """The component that hears."""
 
-from ancon import Component, disallow_multiple
+from ancon import Component, disallow_multiple, engine_hook
 from ancon_audio._audio import Audio
 
 
@@ -15,8 +15,10 @@ class AudioListener(Component):
 
     plugin = "audio"
 
+    @engine_hook
     def on_enable(self) -> None:
         self.app[Audio]._mixer.space.add_listener(self)
 
+    @engine_hook
     def on_disable(self) -> None:
         self.app[Audio]._mixer.space.remove_listener(self)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partialmethod
 from typing import Any
 
-from ancon import ArgumentError, AssetFile, Component, StateError, Vec2Like, check
+from ancon import ArgumentError, AssetFile, Component, StateError, Vec2Like, check, engine_hook
 from ancon_audio._audio import Audio
 from ancon_audio._clips.clip import AudioClip, ClipLike, check_clip
 from ancon_audio._mixing.acoustics import ROLLOFFS, Reach, Rolloff, check_distances
@@ -202,12 +202,15 @@ class AudioSource(Component):
         super().load_state(settings)
         self._send_route()
 
+    @engine_hook
     def on_attach(self) -> None:
         self.bus, self.clip = self._bus, self._clip  # Now they can be looked up.
 
+    @engine_hook
     def on_enable(self) -> None:
         self.app[Audio]._mixer.starting[id(self)] = self._start
 
+    @engine_hook
     def on_disable(self) -> None:
         self.stop()
         self._sounds = []

@@ -12,7 +12,7 @@ class XrPlugin(Plugin):
 
     name = "xr"
     api = 1
-    after = ("render-gl",)
+    after = ("renderer",)
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:

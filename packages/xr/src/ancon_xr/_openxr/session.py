@@ -11,7 +11,7 @@ from xr import raw_functions as raw
 
 from ancon import App
 from ancon_scene import Display, DisplayError, RenderTexture
-from ancon_xr._openxr import graphics
+from ancon_xr._openxr import graphics, steamvr
 from ancon_xr._openxr.hands import HAND_TRACKING, Controllers, Hands, Locator
 from ancon_xr._openxr.library import VALID, pose_of, reason, succeed
 from ancon_xr._settings import XrSettings
@@ -108,6 +108,7 @@ class Session(Source):
                 xr.InstanceCreateInfo(application_info=about, enabled_extension_names=extensions)
             )
         self._cleanup.callback(raw.xrDestroyInstance, self._instance)
+        steamvr.keep_loaded()
         return extensions
 
     def _reference(self, space: Space) -> Any:

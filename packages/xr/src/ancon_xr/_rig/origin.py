@@ -6,7 +6,7 @@ from typing import get_args
 
 from pyglm import glm
 
-from ancon import App, Component, Entity, Service, check, disallow_multiple, mat4, quat, vec3
+from ancon import App, Component, Entity, Service, check, disallow_multiple, engine_hook, mat4, quat, vec3
 from ancon_scene import PointerDriver
 from ancon_xr._tracking import CONTROLS, SIDES, Joints, Side, Source, Space, Tracking, XrPose
 
@@ -29,9 +29,11 @@ class XrOrigin(Component):
     def __init__(self, tracking: Space = "floor") -> None:
         self.tracking = tracking
 
+    @engine_hook
     def on_enable(self) -> None:
         self.app[Rig].origins[id(self)] = self
 
+    @engine_hook
     def on_disable(self) -> None:
         del self.app[Rig].origins[id(self)]
 
@@ -57,11 +59,13 @@ class Tracked(PointerDriver):
         self._guard()
         return self._local_pose
 
+    @engine_hook
     def on_enable(self) -> None:
         rig = self.app[Rig]
         rig.parts[id(self)] = self
         self._follow(rig.tracking, running=rig.running)
 
+    @engine_hook
     def on_disable(self) -> None:
         del self.app[Rig].parts[id(self)]
         self._follow(Tracking(), running=False)
