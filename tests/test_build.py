@@ -69,6 +69,26 @@ with App(size=(64, 64), plugins=["render-gl", "xr"]) as app:
         app.step()
     print(name, app[Xr].is_focused)
 """
+WINDOWS_GAME = """
+import ctypes
+from ctypes import c_void_p
+
+from ancon import App, Phase
+
+kernel, user, imm = map(ctypes.WinDLL, ("kernel32", "user32", "imm32"))
+kernel.GetModuleHandleW.restype = user.FindWindowW.restype = imm.ImmGetContext.restype = c_void_p
+process = ctypes.CDLL("self", handle=kernel.GetModuleHandleW(None))
+names = "NvOptimusEnablement", "AmdPowerXpressRequestHighPerformance"
+print([ctypes.c_uint32.in_dll(process, name).value for name in names])
+
+with App("Laptop", size=(64, 64), plugins=["renderer"]) as app:
+    app.add_system(lambda _: typing and app.input.text, Phase.UPDATE, name="field")
+    has_input_method = []
+    for typing in (False, True, False):
+        app.step(), app.step()
+        has_input_method.append(bool(imm.ImmGetContext(c_void_p(user.FindWindowW(None, "Laptop")))))
+    print(has_input_method)
+"""
 
 
 def run(*command, cwd, status=0, **options):
@@ -331,6 +351,15 @@ def test_a_windows_build_gives_the_same_first_frame_under_wine(ancon, game, wine
     assert difference.max() <= 8
     assert np.count_nonzero(difference) <= (100 if name == "demo" else 0)
     assert not (executable.parent / "crash.log").exists()
+
+
+@ship
+def test_on_windows_a_game_asks_for_the_fast_gpu_and_has_an_input_method_only_for_text(ancon, wine, away, tmp_path):
+    (tmp_path / "laptop.py").write_text(WINDOWS_GAME)
+    executable, _ = build_and_move(ancon, away, "laptop.py", "windows", tmp_path)
+    assert wine(executable, cwd=tmp_path).stdout.splitlines() == ["[1, 1]", "[False, True, False]"]
+    licensed = {path.parent.name for path in executable.parent.glob("licenses/*/*")}
+    assert {"python", "libffi", "libzlib", "ucrt", "vc14_runtime"} <= licensed
 
 
 @ship

@@ -203,3 +203,16 @@ def test_one_control_can_be_captured_until_it_is_let_go(app):
     for _ in range(2):
         app.step()
         assert (app.input.down("xr/right/trigger"), app.input.down("xr/left/trigger")) == (False, True)
+
+
+def test_text_is_wanted_while_frames_or_fixed_steps_read_it(app, controls):
+    reads = {Phase.UPDATE: False, Phase.FIXED_UPDATE: False}
+    for phase in reads:
+        app.add_system(lambda _, phase=phase: reads[phase] and controls.text, phase, name=f"test.{phase.name.lower()}")
+    for phase in reads:
+        for reading in (True, False):
+            reads[phase] = reading
+            app.step(0.1)
+            for _ in range(20):  # Most of these frames have no fixed step.
+                app.step(0.002)
+                assert controls.text_wanted == reading

@@ -19,6 +19,7 @@ class RenderPlugin(Plugin):
 
     name = "render-gl"
     api = 1
+    provides = ("renderer",)
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:

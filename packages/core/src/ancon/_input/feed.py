@@ -135,6 +135,7 @@ class InputFeed:
 
     def _end_fixed_step(self) -> None:
         state = self._state
+        state.text_read_in_step = state.unstepped.text_read
         state.shown, state.unstepped, state.stepped = state.frame, Changes(), state.held()
 
     # Events

@@ -52,8 +52,14 @@ class Input(InputFeed):
 
     @property
     def text(self) -> str:
-        """The characters that were typed."""
+        """The characters that were typed. Read it only while the player is to type: see `text_wanted`."""
+        self._state.shown.text_read = True
         return self._state.shown.text
+
+    @property
+    def text_wanted(self) -> bool:
+        """Whether `text` was read in this frame or the last fixed step. If not, a window turns input methods off."""
+        return self._state.frame.text_read or self._state.text_read_in_step
 
     @property
     def focused(self) -> bool:

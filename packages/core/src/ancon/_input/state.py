@@ -16,6 +16,7 @@ class Changes:
     cursor: vec2 = field(default_factory=vec2)
     wheel: vec2 = field(default_factory=vec2)
     text: str = ""
+    text_read: bool = False
 
     def absorb(self, later: "Changes") -> None:
         self.pressed |= later.pressed
@@ -37,6 +38,7 @@ class State:
         self.frame = Changes()
         self.unstepped = Changes()  # Since the last fixed step.
         self.stepped: Set[str] = set()  # What the last fixed step saw held.
+        self.text_read_in_step = False  # In the last one.
         self.shown = self.frame  # Whichever of the two a reader should see now.
 
     def begin_frame(self) -> None:
