@@ -20,13 +20,14 @@ from ancon import (
     engine_hook,
 )
 from ancon_models._animation.animator import Animator
+from ancon_models._animation.host import ModelHost
 from ancon_models._animation.system import AnimationSystem
 from ancon_models._model import Model, ModelNode
 from ancon_scene import MeshRenderer, SkinnedMeshRenderer
 
 
 @disallow_multiple
-class ModelInstance(Component):
+class ModelInstance(ModelHost):
     """Builds a model's nodes as entities below its own, before `spawn` returns. Removing it destroys them.
 
     A file is read once, and its meshes and materials are shared by every instance. The nodes take
@@ -35,12 +36,9 @@ class ModelInstance(Component):
 
     __slots__ = (
         "_added",
-        "_built",
         "_cast_shadows",
         "_given",
         "_hidden",
-        "_model",
-        "_nodes",
         "_path",
         "_receive_shadows",
         "_saved_hidden",
@@ -59,7 +57,7 @@ class ModelInstance(Component):
             raise ArgumentError(f"ModelInstance takes an asset's path or a Model, not {model!r}.")
         self._path = None if isinstance(model, Model) else os.fspath(model)
         self._model = model if isinstance(model, Model) else None
-        self._nodes: dict[str, Entity] = {}
+        self._nodes = {}
         self._given: list[Component] = []  # What it put on the nodes.
         self._hidden: list[Entity] = []
         self._saved_hidden: list[str] = []  # Loaded, and waiting for the nodes.
@@ -95,7 +93,7 @@ class ModelInstance(Component):
         self._reveal()
 
     def save_state(self) -> dict[str, Any]:
-        hidden = [name for name, entity in self.nodes.items() if entity in self._hidden]
+        hidden = [name for name, entity in self.nodes.items() if entity in self._hidden] if self._hidden else []
         path = self.app.assets.portable(self._path) if self._path and self.attached else self._path
         return super().save_state() | {"model": path or self._model, "hidden": hidden}
 
@@ -124,7 +122,7 @@ class ModelInstance(Component):
         if hidden := self._saved_hidden:  # A node that the game had switched off is not among them, and stays off.
             self._hidden, self._saved_hidden = [self._nodes[name] for name in hidden if name in self._nodes], []
         if animator := self.entity.get(Animator):
-            animator._bind(self)
+            animator._bind(self.model, self._nodes)
         elif self.model.clips or any(node.skin or node.blend_weights for node in self.model.nodes.values()):
             self._added = self.entity.add(Animator())
 
@@ -147,7 +145,7 @@ class ModelInstance(Component):
 
     def _build(self, before: Mapping[str, ModelNode]) -> None:
         """Nodes that were there `before` keep their entities, and their poses unless the file's have changed."""
-        old, self._nodes = self._nodes, {}
+        old, self._nodes, layer = self._nodes, {}, self.entity.layer
         for name, node in self.model.nodes.items():
             pose, parent = (node.position, node.rotation, node.scale), self._above(node)
             if name in old and not old[name].alive:
@@ -162,7 +160,7 @@ class ModelInstance(Component):
                     entity.transform.position, entity.transform.rotation, entity.transform.scale = pose
             else:
                 entity = self.world.spawn(
-                    name, parent=parent, position=pose[0], rotation=pose[1], scale=pose[2], layer=self.entity.layer
+                    name, parent=parent, position=pose[0], rotation=pose[1], scale=pose[2], layer=layer
                 )
             self._nodes[name] = entity
         for entity in old.values():
@@ -178,6 +176,8 @@ class ModelInstance(Component):
         return self.entity if node.parent is None else self._nodes[node.parent]
 
     def _components(self, node: ModelNode) -> list[Component]:
+        if not (node.parts or node.components):
+            return []
         components = [deepcopy(component) for component in node.components]
         bones = [self._nodes[bone] for bone in node.bones]
         for mesh, material in node.parts:

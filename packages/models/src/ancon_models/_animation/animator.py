@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ancon import (
     ZERO,
@@ -23,6 +23,7 @@ from ancon import (
 from ancon_models._animation.batch import Binding
 from ancon_models._animation.clip import Clip
 from ancon_models._animation.events import Events
+from ancon_models._animation.host import ModelHost
 from ancon_models._animation.layer import AnimationLayer
 from ancon_models._animation.rig import Rig, fits, targets_of
 from ancon_models._animation.root_motion import RootPath, move_by_root
@@ -30,9 +31,6 @@ from ancon_models._animation.saving import resume_playback, save_playback
 from ancon_models._animation.shapes import Shapes
 from ancon_models._animation.system import AnimationSystem
 from ancon_models._model import Model
-
-if TYPE_CHECKING:
-    from ancon_models._instance import ModelInstance
 
 _CLIPS_LISTED = 12
 
@@ -66,6 +64,8 @@ class Animator(Component):
         "_system",
     )
     _clips: Mapping[str, Clip]
+    _model: Model
+    _nodes: Mapping[str, Entity]
     _speed: float
     _paused: bool
     plugin = "models"
@@ -291,13 +291,11 @@ class Animator(Component):
 
     @engine_hook
     def on_attach(self) -> None:
-        from ancon_models._instance import ModelInstance  # Which imports this module.
-
-        instance = self.entity.get(ModelInstance)
+        instance = self.entity.get(ModelHost)
         if instance is None:
             raise ComponentError(f"Animator requires ModelInstance, which {self.entity.name!r} lacks. Add that first.")
-        if instance._built:  # Otherwise it comes later in the same spawn, and calls `_bind` itself.
-            self._bind(instance)
+        if instance._built and instance._model:  # Otherwise it comes later in the same spawn, and calls `_bind`.
+            self._bind(instance._model, instance._nodes)
 
     @engine_hook
     def on_detach(self) -> None:
@@ -313,10 +311,9 @@ class Animator(Component):
         self._live = False
         self._store_settings()
 
-    def _bind(self, instance: "ModelInstance") -> None:
+    def _bind(self, model: Model, nodes: Mapping[str, Entity]) -> None:
         if self._binding is None:
-            self._model: Model = instance.model
-            self._nodes, self._clips = instance.nodes, self._model.clips
+            self._model, self._nodes, self._clips = model, nodes, model.clips
             self._events: dict[str, Events] = {}
             self._shapes = Shapes(self._model, self._nodes)
             self._layers = self._layers or [AnimationLayer(self, 0)]
