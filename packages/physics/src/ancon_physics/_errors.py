@@ -1,6 +1,7 @@
 """The errors of physics, and the way in which they come to name an entity."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from pyglm.glm import length
@@ -56,8 +57,14 @@ class Setting(check.Field[_T]):
 
 def recheck(component: Component, names: Iterable[str]) -> None:
     """Check what a constructor stored unseen. It waits until now so that an error can name the entity."""
-    for name in names:
-        setattr(component, name, getattr(component, f"_{name}"))
+    with Blame(component):
+        for name in names:
+            check.Field.__set__(_setting(type(component), name), component, getattr(component, f"_{name}"))
+
+
+@lru_cache(maxsize=256)
+def _setting(kind: type, name: str) -> "Setting[Any]":
+    return next(found for base in kind.__mro__ if isinstance(found := vars(base).get(name), Setting))
 
 
 def amount(value: Any, what: str, *, above: float | None = None) -> float:

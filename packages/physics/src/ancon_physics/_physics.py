@@ -17,6 +17,7 @@ from ancon_physics._rapier.probe import ALL_LAYERS, Probe
 from ancon_physics._results import CastHit, RayHits
 from ancon_physics.solver import Box, Capsule, Shape, Solver, Sphere
 
+_FLOATS = (float, np.floating)
 _UNTURNED = (1.0, 0.0, 0.0, 0.0)
 
 
@@ -228,14 +229,15 @@ class Physics(Saveable):
         simulation = self._simulation
         bits, sensors, passed = ALL_LAYERS, False, set[int]()
         if filters:
-            for name in filters.keys() - _FILTERS:
-                check.choice(name, "The name of a query's filter", _FILTERS)
+            for name in filters:
+                if name not in _FILTERS:
+                    check.choice(name, "The name of a query's filter", _FILTERS)
             for entity in _entities(filters.get("ignore")):
                 if entity.alive and entity.world is simulation.app.world:
                     passed.update(simulation.poses.below(entity))
             if (layers := filters.get("layers")) is not None:
                 bits = simulation.app.world.layers.bits(layers)
-            sensors = check.flag(filters.get("sensors", False), "sensors")
+            sensors = "sensors" in filters and check.flag(filters["sensors"], "sensors")
         simulation.pull()
         return Probe.of_layers(simulation.space(), bits, passed, sensors=sensors, queries=queries)
 
@@ -254,8 +256,9 @@ def _path(origin: object, direction: object, max_distance: float) -> tuple[vec3,
 
 
 def _reach(max_distance: float) -> float:
-    endless = isinstance(max_distance, float | np.floating) and max_distance == math.inf
-    return FARTHEST if endless else min(check.number(max_distance, "max_distance", least=0), FARTHEST)
+    if isinstance(max_distance, _FLOATS) and max_distance == math.inf:
+        return FARTHEST
+    return min(check.number(max_distance, "max_distance", least=0), FARTHEST)
 
 
 def _turn(rotation: QuatLike) -> quat:

@@ -1,9 +1,10 @@
 """The plugin: its systems, and the colliders' answer to pointers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from ancon import App, Phase, Plugin, hookimpl
+from ancon_physics._components.body import SNAPSHOT_FIELDS, RigidBody
 from ancon_physics._engine.debug import Outlines
 from ancon_physics._engine.messages import MESSAGES
 from ancon_physics._engine.simulation import Simulation
@@ -45,6 +46,10 @@ class PhysicsPlugin(Plugin):
     def ancon_snapshot(self, app: App) -> Callable[[], None] | None:
         physics = app[Physics]
         return partial(physics.restore, physics.snapshot()) if "snapshots" in physics.solver.features else None
+
+    @hookimpl(optionalhook=True)
+    def ancon_snapshot_fields(self, app: App) -> Mapping[type, Sequence[str]] | None:
+        return {RigidBody: SNAPSHOT_FIELDS} if "snapshots" in app[Physics].solver.features else None
 
     @hookimpl
     def ancon_shutdown(self, app: App) -> None:

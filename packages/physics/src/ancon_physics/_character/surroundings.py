@@ -18,6 +18,7 @@ _MARGIN = 0.03  # Metres around the capsule, for the rays that look just past an
 _MOST_COLLIDERS = 32  # With more than this near, or a longer way than this, Rapier's own search is quicker.
 _LONGEST = 8.0  # Metres.
 _FALSE_HIT = -0.0005  # Metres of depth.
+_LEVEL = 2e-5  # Metres of rounding in a height.
 _UPRIGHT = quat()
 
 
@@ -35,7 +36,7 @@ class Blocks:
             known = self._known[body] = pose, spec, {}
         blocks = known[2]
         if part not in blocks:
-            blocks[part] = block_of(body, part, spec.parts[part], vec3(pose[:3]), quat(*pose[3:]))
+            blocks[part] = block_of(body, part, spec.parts[part], *simulation.poses.pose(body))
         return blocks[part]
 
     def forget(self, body: int) -> None:
@@ -67,7 +68,7 @@ class Surroundings:
     def _gather(self) -> None:
         simulation, spec, start, radius = self._simulation, self._spec, self._start, self._capsule.radius
         space, size = simulation.space(), self._spine + (radius + _MARGIN)
-        # Each block comes with a plane, as a normal and an offset, that the capsule's middle must cross to touch it.
+        # Each comes with its normal and gap at the start: to touch it, the capsule must go that far against that.
         self._blocks: list[tuple[vec3, float, Block]] = []
         self._rest: Probe | None = None
         near = None
@@ -94,6 +95,23 @@ class Surroundings:
     def pass_through(self, body: int) -> None:
         self._passed.append(body)
         self._gather()
+
+    def level_ground(self, step: vec3, gap: float) -> Found | None:
+        """The level face that the capsule is `gap` above after a level `step`, if nothing at all is in the way."""
+        if self._rest is not None:
+            return None
+        end, ground = self._start + step, None
+        for outward, clear, block in self._blocks:
+            after = clear + dot(outward, step)
+            if clear <= 0 or after <= gap / 2:
+                return None
+            if after < 2 * gap:
+                height, normal = block.clearance(end, self._spine, self._capsule.radius)
+                if normal.y == 1 and abs(height - gap) < _LEVEL:
+                    ground = ground or block.found(end, normal, height, gap - height)
+                elif height < gap:
+                    return None
+        return ground
 
     def inside(self, position: vec3) -> list[Found]:
         """What the capsule overlaps there."""

@@ -57,9 +57,13 @@ class Walk:
 
     def move(self, motion: vec3, floor: float | None, yields: Callable[[int], bool]) -> None:
         """`floor` is the height of the ground that it stands on, if any."""
-        self._come_free(yields)
         x, y, z = motion
         level = vec3(x, 0, z)
+        if y <= 0 and (ground := self._around.level_ground(level, GAP)) is not None:  # Most moves are no more.
+            self.position, self.ground, self.flags = self.position + level, ground, _BELOW
+            self.hits.append(ground)
+            return
+        self._come_free(yields)
         if y > 0:
             self.slide(vec3(0, y, 0))
             self._stride(level, None, yields)

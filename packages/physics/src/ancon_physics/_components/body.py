@@ -2,11 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cache
+from operator import attrgetter
 from typing import Any, Self, TypedDict, Unpack, get_args
 
 from pyglm import glm
 
-from ancon import ZERO, AnconError, ArgumentError, LayerMask, LayersLike, Vec3Like, check, disallow_multiple, vec3
+from ancon import (
+    ZERO,
+    AnconError,
+    ArgumentError,
+    LayerMask,
+    LayersLike,
+    Vec3Like,
+    check,
+    disallow_multiple,
+    engine_hook,
+    freeze,
+    vec3,
+)
 from ancon_physics._components.collider import Collider
 from ancon_physics._components.motion import Movable
 from ancon_physics._engine.catalogue import require_feature
@@ -22,16 +36,19 @@ _SETTINGS = (
     *("kind", "colliders", "gravity_scale", "linear_damping", "angular_damping"),
     *("lock_translation", "lock_rotation", "planar", "ccd", "can_sleep", "collides_with"),
 )
-_NONE, _ONE = 0.0, 1.0
+SNAPSHOT_FIELDS = (*_SETTINGS, "mass", "density", "velocity", "angular_velocity")
 _DEFAULTS: dict[str, object] = {  # Games spawn bodies by the hundred, so these skip their checks.
-    **dict.fromkeys(("linear_damping", "angular_damping"), _NONE),
+    **dict.fromkeys(("linear_damping", "angular_damping"), 0.0),
     **dict.fromkeys(("lock_translation", "lock_rotation"), ""),
-    "gravity_scale": _ONE,
+    "gravity_scale": 1.0,
     "planar": False,
     "ccd": False,
     "can_sleep": True,
     "collides_with": None,
 }
+_read_defaulted = attrgetter(*(f"_{name}" for name in _DEFAULTS))
+_DEFAULT_VALUES = tuple(_DEFAULTS.values())
+_DEFAULT_TYPES = list(map(type, _DEFAULT_VALUES))
 
 
 class BodyOptions(TypedDict, total=False):
@@ -61,12 +78,17 @@ def _axes(value: object, what: str) -> str:
 
 
 def _colliders(value: object, what: str) -> tuple[Collider, ...]:
-    colliders = tuple(value) if isinstance(value, Iterable) else (value,)
+    colliders = tuple(value) if isinstance(value, (tuple, Iterable)) else (value,)
     if len(colliders) > MAX_COLLIDERS:
         raise ArgumentError(f"A body can have {MAX_COLLIDERS} colliders, not {len(colliders)}. Use a trimesh.")
     for collider in colliders:
         _ = check.instance(collider, f"Each of {what}", Collider)._checked
     return colliders
+
+
+@cache
+def _free_axes(locked: str) -> vec3:
+    return freeze(vec3("x" not in locked, "y" not in locked, "z" not in locked))
 
 
 @disallow_multiple
@@ -113,9 +135,9 @@ class RigidBody(Movable):
         angular_velocity: Vec3Like = ZERO,
         mass: float | None = None,
         density: float | None = None,
-        gravity_scale: float = _ONE,
-        linear_damping: float = _NONE,
-        angular_damping: float = _NONE,
+        gravity_scale: float = 1.0,
+        linear_damping: float = 0.0,
+        angular_damping: float = 0.0,
         lock_translation: bool | str = "",
         lock_rotation: bool | str = "",
         planar: bool = False,
@@ -123,8 +145,9 @@ class RigidBody(Movable):
         can_sleep: bool = True,
     ) -> None:
         super().__init__(velocity, angular_velocity)
-        surface: dict[str, Any] = {"friction": friction, "restitution": restitution}
-        if surface := {name: value for name, value in surface.items() if value is not None}:
+        if friction is not None or restitution is not None:
+            surface: dict[str, Any] = {"friction": friction, "restitution": restitution}
+            surface = {name: value for name, value in surface.items() if value is not None}
             colliders = tuple(replace(one, **surface) if isinstance(one, Collider) else one for one in colliders)
         self._kind, self._colliders, self._collides_with = kind, colliders, collides_with
         self._mass, self._density, self._gravity_scale = mass, density, gravity_scale
@@ -182,8 +205,8 @@ class RigidBody(Movable):
             with Blame(self):
                 if mass is not None and density is not None:
                     raise ArgumentError("A body takes a mass or a density, not both. Leave one out.")
-                self._mass = check.optional(check.number)(mass, "The mass", least=LIGHTEST, most=HEAVIEST)
-                self._density = check.optional(amount)(density, "The density", above=0)
+                self._mass = None if mass is None else check.number(mass, "The mass", least=LIGHTEST, most=HEAVIEST)
+                self._density = None if density is None else amount(density, "The density", above=0)
                 self._changed()
         except AnconError:
             self._mass, self._density = before
@@ -191,8 +214,10 @@ class RigidBody(Movable):
 
     def save_state(self) -> dict[str, Any]:
         linear, angular = self._velocities(given=True)
-        state = super().save_state() | {"mass": self._mass, "density": self._density}
-        return state | {"velocity": linear, "angular_velocity": glm.degrees(angular)}
+        state = super().save_state()
+        state["mass"], state["density"] = self._mass, self._density
+        state["velocity"], state["angular_velocity"] = linear, glm.degrees(angular)
+        return state
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         settings = dict(state)
@@ -200,9 +225,10 @@ class RigidBody(Movable):
         motion: dict[str, Any] = {
             name: settings.pop(name) for name in ("velocity", "angular_velocity") if name in settings
         }
-        if settings.get("kind", "dynamic") != "dynamic":  # Any collider suits it then, and so the kind goes first.
-            super().load_state({"kind": settings["kind"]})
-        super().load_state(dict(sorted(settings.items(), key=lambda item: item[0] == "kind")))
+        if "kind" in settings and (kind := settings.pop("kind")) is not self._kind:
+            # Any collider suits a body that is not dynamic, so that kind goes first, and a dynamic one last.
+            settings = settings | {"kind": kind} if kind == "dynamic" else {"kind": kind} | settings
+        super().load_state(settings)
         if weight != (self._mass, self._density):
             self._set_mass(*weight)
         self._impulses = ()
@@ -212,17 +238,22 @@ class RigidBody(Movable):
         else:
             super().load_state(motion)
 
+    @engine_hook
     def on_attach(self) -> None:
-        self._set_mass(self._mass, self._density)
-        recheck(self, [name for name in _SETTINGS if getattr(self, f"_{name}") is not _DEFAULTS.get(name, ...)])
+        if self._mass is not None or self._density is not None:
+            self._set_mass(self._mass, self._density)
+        values = _read_defaulted(self)
+        plain = list(map(type, values)) == _DEFAULT_TYPES and values == _DEFAULT_VALUES
+        recheck(self, _SETTINGS[:2] if plain else _SETTINGS)
         self._check_velocities()
         self._check_together()
 
+    @engine_hook
     def on_enable(self) -> None:
         simulation = self.app[Simulation]
         with Blame(self):
             self._check_together()
-            self._fit(self._sources, vec3(self.transform.world_scale))
+            self._fit(self._sources, self._world_scale())
             heard = simulation.messages.heard_by(self.entity)
             self._slot = simulation.add(self, self._spec(watched=bool(heard)), self._scale)
         self._simulation = simulation
@@ -230,6 +261,7 @@ class RigidBody(Movable):
         self._resume()
         simulation.joints.connect_all(self.entity)
 
+    @engine_hook
     def on_disable(self) -> None:
         simulation = self._simulation
         if simulation is not None:
@@ -240,12 +272,15 @@ class RigidBody(Movable):
                 self._simulation = None
                 simulation.messages.deliver()
 
+    @engine_hook
     def on_detach(self) -> None:
         self._sources, self._parts = None, ()
 
+    @engine_hook
     def on_layer_changed(self) -> None:
         self._changed()
 
+    @engine_hook
     def on_parent_changed(self) -> None:
         if self._simulation is not None:
             self._simulation.poses.reparented(self._slot)
@@ -270,7 +305,10 @@ class RigidBody(Movable):
             self._sources = None
         else:
             self._check_together()
-            self._refit(None, vec3(self.transform.world_scale))
+            self._refit(None, self._world_scale())
+
+    def _world_scale(self) -> vec3:
+        return +(self.transform.scale if self.entity.parent is None else self.transform.world_scale)
 
     def _rescale(self, scale: vec3) -> None:
         with Blame(self):
@@ -292,10 +330,10 @@ class RigidBody(Movable):
                 f"A collider is 0 m across at a scale of {tuple(scale)}. To be rid of it, deactivate the entity."
             )
         if sources is None:
-            sources = tuple(gather(collider, self.entity, RigidBody) for collider in self._colliders)
+            sources = tuple([gather(collider, self.entity, RigidBody) for collider in self._colliders])
         elif scale == self._scale:
             return
-        self._parts = tuple(scaled(source, scale) for source in sources)
+        self._parts = tuple([scaled(source, scale) for source in sources])
         self._sources, self._scale = sources, scale
 
     def _check_together(self) -> None:
@@ -312,7 +350,10 @@ class RigidBody(Movable):
             require_feature(solver, "ccd", name)
             if sum(not one.sensor for one in self._colliders) > 1:
                 require_feature(solver, "compound_ccd", name)
-        if len({(one.friction, one.restitution) for one in self._colliders if not one.sensor}) > 1:
+        if (
+            len(self._colliders) > 1
+            and len({(one.friction, one.restitution) for one in self._colliders if not one.sensor}) > 1
+        ):
             require_feature(solver, "mixed_materials", name)
 
     def _mask(self) -> int:
@@ -321,7 +362,6 @@ class RigidBody(Movable):
         return layers.collision_bits(self.entity.layer) if chosen is None else layers.bits(chosen)
 
     def _spec(self, *, watched: bool) -> BodySpec:
-        still, unturned = self.lock_translation + "z" * self.planar, self.lock_rotation + "xy" * self.planar
         return BodySpec(
             self._kind,
             self._parts,
@@ -331,8 +371,8 @@ class RigidBody(Movable):
             self._gravity_scale,
             self._linear_damping,
             self._angular_damping,
-            vec3("x" not in still, "y" not in still, "z" not in still),
-            vec3("x" not in unturned, "y" not in unturned, "z" not in unturned),
+            _free_axes(self._lock_translation + "z" * self._planar),
+            _free_axes(self._lock_rotation + "xy" * self._planar),
             self._ccd,
             self._can_sleep,
             watched,

@@ -18,6 +18,7 @@ from ancon import (
     Vec3Like,
     check,
     disallow_multiple,
+    engine_hook,
     vec3,
 )
 from ancon_physics._character.surroundings import Surroundings
@@ -138,6 +139,7 @@ class CharacterController(Component):
         super().load_state(settings)
         self._own = own
 
+    @engine_hook
     def on_attach(self) -> None:
         recheck(self, _SETTINGS)
         with Blame(self):
@@ -152,14 +154,17 @@ class CharacterController(Component):
                 "Make it kinematic, or leave it out."
             )
 
+    @engine_hook
     def on_enable(self) -> None:
         self.app[Simulation].characters[self.entity] = self
         self._running = True
 
+    @engine_hook
     def on_disable(self) -> None:
         self.app[Simulation].characters.pop(self.entity, None)
         self._running, self._footing = False, None
 
+    @engine_hook
     def on_detach(self) -> None:
         body, own, self._own = self.entity.get(RigidBody), self._own, None
         if self.entity.alive and body is not None and body.colliders == (own,):

@@ -2,8 +2,8 @@
 
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack, get_args
+from functools import lru_cache
+from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack, get_args
 
 from ancon import ArgumentError, ArrayLike, Floats, QuatLike, Saveable, Vec3Like, check, quat, vec3
 from ancon_physics._errors import amount, point
@@ -12,6 +12,7 @@ from ancon_scene import Mesh
 ShapeName: TypeAlias = Literal[
     "cube", "sphere", "capsule", "cylinder", "heightfield", "trimesh", "convex", "bounding_box"
 ]
+_SHAPES = get_args(ShapeName)
 MAX_HEIGHTS = 1025**2  # Two million triangles, which take seconds to build. Larger terrain comes in tiles.
 
 
@@ -23,7 +24,11 @@ class ColliderOptions(TypedDict, total=False):
     sensor: bool
 
 
-class Checked(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Checked:
+    """Equal colliders share one, so that what is worked out from it is shared too."""
+
+    shape: ShapeName
     size: vec3
     heights: Floats | None
     offset: vec3
@@ -63,7 +68,8 @@ class Collider(Saveable):
 
     def __post_init__(self) -> None:
         for name in ("size", "heights", "offset", "rotation"):  # The caller may reuse its arrays.
-            object.__setattr__(self, name, copy(getattr(self, name)))
+            if (value := getattr(self, name)) is not None and type(value) is not tuple:
+                object.__setattr__(self, name, copy(value))
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -108,28 +114,46 @@ class Collider(Saveable):
         """The box, along the entity's axes, around `mesh` or the renderers on and below the entity."""
         return cls("bounding_box", mesh=mesh, **options)
 
-    @cached_property
+    @property
     def _checked(self) -> Checked:
-        what = f"a {check.choice(self.shape, 'The shape of a collider', get_args(ShapeName))} collider"
-        sides: Any = (
-            self.size if isinstance(self.size, tuple) and len(self.size) == 3 else check.vec3(self.size, "size")
+        checked: Checked | None = self.__dict__.get("_checked")
+        if checked is None:
+            values = self.shape, self.size, self.offset, self.rotation, self.friction, self.restitution, self.sensor
+            try:
+                checked = _check_remembered(*values, self.heights) if self.heights is None else None
+            except TypeError:  # A list or an array, which cannot be a key.
+                checked = None
+            checked = checked or _check(*values, self.heights)
+            if self.mesh is not None:
+                check.instance(self.mesh, f"The mesh of a {self.shape} collider", Mesh)
+            self.__dict__["_checked"] = checked
+        return checked
+
+
+def _check(
+    shape: Any, size: Any, offset: Any, rotation: Any, friction: Any, restitution: Any, sensor: Any, heights: Any
+) -> Checked:
+    what = f"a {check.choice(shape, 'The shape of a collider', _SHAPES)} collider"
+    sides = size if isinstance(size, tuple) and len(size) == 3 else check.vec3(size, "size")
+    size = vec3(*(amount(side, f"Each size of {what}", above=0) for side in sides))
+    if shape == "capsule" and size.y < size.x:
+        raise ArgumentError(
+            f"A capsule's height includes its caps, so {size.y:g} is too low for a diameter of {size.x:g}. "
+            "Make it taller, or use Collider.sphere()."
         )
-        size = vec3(*(amount(side, f"Each size of {what}", above=0) for side in sides))
-        if self.shape == "capsule" and size.y < size.x:
-            raise ArgumentError(
-                f"A capsule's height includes its caps, so {size.y:g} is too low for a diameter of {size.x:g}. "
-                "Make it taller, or use Collider.sphere()."
-            )
-        check.optional(check.instance)(self.mesh, f"The mesh of {what}", kind=Mesh)
-        return Checked(
-            size,
-            _check_heights(self.heights) if self.shape == "heightfield" else None,
-            point(self.offset, f"The offset of {what}"),
-            check.quat(self.rotation, f"The rotation of {what}"),
-            check.number(self.friction, f"The friction of {what}", least=0, most=100),
-            check.number(self.restitution, f"The restitution of {what}", least=0, most=1),
-            check.flag(self.sensor, f"The sensor flag of {what}"),
-        )
+    return Checked(
+        shape,
+        size,
+        _check_heights(heights) if shape == "heightfield" else None,
+        point(offset, f"The offset of {what}"),
+        check.quat(rotation, f"The rotation of {what}"),
+        check.number(friction, f"The friction of {what}", least=0, most=100),
+        check.number(restitution, f"The restitution of {what}", least=0, most=1),
+        check.flag(sensor, f"The sensor flag of {what}"),
+    )
+
+
+_check_remembered = lru_cache(maxsize=256, typed=True)(_check)
 
 
 def _check_heights(values: object) -> Floats:

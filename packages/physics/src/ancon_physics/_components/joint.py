@@ -6,7 +6,21 @@ from typing import Any, Self, TypedDict, Unpack, get_args
 
 from pyglm import glm
 
-from ancon import RIGHT, UP, ZERO, ArgumentError, Component, Entity, Vec3Like, check, freeze, quat, require, vec3
+from ancon import (
+    RIGHT,
+    UP,
+    ZERO,
+    ArgumentError,
+    Component,
+    Entity,
+    Vec3Like,
+    check,
+    engine_hook,
+    freeze,
+    quat,
+    require,
+    vec3,
+)
 from ancon_physics._components.body import RigidBody
 from ancon_physics._engine.catalogue import require_feature
 from ancon_physics._engine.simulation import Simulation
@@ -199,6 +213,7 @@ class Joint(Component):
         super().load_state(settings)
         self._loaded = None if zero is None or self.attached else (zero, stood)
 
+    @engine_hook
     def on_attach(self) -> None:
         recheck(self, _SETTINGS)
         with Blame(self):
@@ -211,15 +226,18 @@ class Joint(Component):
             self._check_together()
             self._take_bearings()
 
+    @engine_hook
     def on_enable(self) -> None:
         self.app[Simulation].joints.enlist(self)
         self._simulation = self.app[Simulation]
 
+    @engine_hook
     def on_disable(self) -> None:
         if self._simulation is not None:
             self._simulation.joints.dismiss(self)
             self._simulation = None
 
+    @engine_hook
     def on_detach(self) -> None:
         self._other_frame = None
 

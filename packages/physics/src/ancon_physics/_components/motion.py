@@ -166,7 +166,7 @@ class Movable(Component):
     def _strike(self, impulse: vec3, twist: vec3, at: vec3 | None) -> None:
         simulation = self._simulation
         if simulation is None:
-            self._require_entity()
+            self._velocity = self._velocities()[0]  # A new object, by which a snapshot sees that there is news.
             self._impulses += ((impulse, twist, at),)
             return
         if at is not None:
@@ -208,7 +208,9 @@ class Movable(Component):
     # Coming and going
 
     def _check_velocities(self) -> None:
-        if not (self._velocity is ZERO and self._angular_velocity is ZERO):
+        if _is_zero(self._velocity) and _is_zero(self._angular_velocity):
+            self._velocity = self._angular_velocity = ZERO
+        else:
             self._set_velocities(*self._velocities())
 
     def _resume(self) -> None:
@@ -245,3 +247,7 @@ class Movable(Component):
         if self._kind != kind:
             name = repr(self.entity.name) if self.entity else "This body"
             raise PhysicsError(f"{name} is {self._kind}, and {what} is for {kind} bodies. Change its kind first.")
+
+
+def _is_zero(value: object) -> bool:
+    return value is ZERO or (isinstance(value, vec3) and value == ZERO)

@@ -1,6 +1,7 @@
 """The arithmetic of rigid bodies, in radians."""
 
 import math
+from functools import lru_cache
 
 from pyglm import glm
 
@@ -12,6 +13,7 @@ LIGHTEST, HEAVIEST = 1e-9, 1e12  # Kilograms.
 _STAND_IN = (Part(Sphere(0.5), vec3(), quat(), 0, 0, False),)  # Gives a body with no colliders its inertia.
 
 
+@lru_cache(maxsize=256)
 def weigh(parts: tuple[Part, ...], mass: float | None, density: float | None) -> Mass:
     """Spread the mass evenly through the solid parts, or through the sensors if there is nothing else."""
     unit = unit_mass(tuple(part for part in parts if not part.sensor) or parts or _STAND_IN)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from pyglm import glm
 
-from ancon import UP, Entity, freeze, vec3
+from ancon import UP, Dispatcher, Entity, freeze, vec3
 from ancon_physics._rapier.probe import Probe
 from ancon_physics._rapier.space import Pair
 from ancon_physics._results import ColliderHit
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 SORTS = ("collision", "trigger")
 MESSAGES = tuple(f"on_{sort}_{moment}" for sort in SORTS for moment in ("enter", "stay", "exit"))
+_DEAF = frozenset[str]()
 _entity_of = attrgetter("entity")
 
 
@@ -81,7 +82,8 @@ class Messages:
 
     @staticmethod
     def heard_by(entity: Entity) -> frozenset[str]:
-        return frozenset(message for one in entity.get_all(Listener) for message in MESSAGES if hasattr(one, message))
+        listeners = entity.get_all(Listener)
+        return frozenset([name for one in listeners for name in MESSAGES if hasattr(one, name)]) if listeners else _DEAF
 
     def listen(self, slot: int, heard: frozenset[str]) -> None:
         self.heard.pop(slot, None)
@@ -89,8 +91,8 @@ class Messages:
         if heard:
             self.heard[slot] = heard
             self._newcomers.add(slot)
-        if any(message.endswith("stay") for message in heard):
-            self.staying.add(slot)
+            if any(message.endswith("stay") for message in heard):
+                self.staying.add(slot)
 
     def forget(self, slot: int) -> None:
         """End every touch of a body that is leaving."""
@@ -127,21 +129,17 @@ class Messages:
         self._newcomers.clear()
 
     def deliver(self) -> None:
-        """Send what is queued. Messages that a script causes wait until it returns; an error waits for them all."""
+        """Send what is queued. Messages that a script causes wait until it returns."""
         if self._delivering or not self._queue:
             return
-        self._delivering, failure = True, None
+        self._delivering = True
         try:
-            while self._queue:
-                try:
-                    _send(*self._queue.popleft())
-                except Exception as error:
-                    failure = failure or error
+            with self._simulation.app.dispatcher as dispatcher:
+                while self._queue:
+                    _send(dispatcher, *self._queue.popleft())
         finally:
             self._delivering = False
             self._queue.clear()
-        if failure is not None:
-            raise failure
 
     def _overlapping(self) -> Set[Pair]:
         simulation = self._simulation
@@ -210,11 +208,11 @@ class Messages:
         return (min(parts), point) if found is None else (found[0][1], found[1])
 
 
-def _send(to: Entity, sort: str, moment: str, touch: Touch) -> None:
+def _send(dispatcher: Dispatcher, to: Entity, sort: str, moment: str, touch: Touch) -> None:
     owed = moment == "exit" or (moment == "enter" and touch.after is not None and touch.after.told)
     if touch.over and not owed:
         return
     if moment == "enter":
         touch.told = True
-    if touch.told and to.alive:
-        to.send(f"on_{sort}_{moment}", touch.hit._replace(impulse=0.0) if moment == "exit" else touch.hit)
+    if touch.told:
+        dispatcher.send(to, f"on_{sort}_{moment}", touch.hit._replace(impulse=0.0) if moment == "exit" else touch.hit)

@@ -9,7 +9,7 @@ import numpy as np
 from pyglm import glm
 
 from ancon import AnyArray, ArgumentError, Entity, Floats, mat4, quat, vec3
-from ancon_physics._components.collider import Collider
+from ancon_physics._components.collider import Checked, Collider
 from ancon_physics._errors import FARTHEST
 from ancon_physics._rapier.geometry import hull_of
 from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Part, Shape, Sphere, TriMesh
@@ -24,7 +24,7 @@ _FACETS = 16  # Around a round shape that is scaled unevenly.
 class Source(NamedTuple):
     """A collider with its geometry, if it has any, in the entity's unscaled space."""
 
-    collider: Collider
+    collider: Checked
     geometry: Hull | TriMesh | None
 
 
@@ -45,9 +45,9 @@ def gather(collider: Collider, entity: Entity, boundary: type) -> Source:
     """Entities below `entity` that have a `boundary` component keep their renderers to themselves."""
     checked, shape, mesh = collider._checked, collider.shape, collider.mesh
     if checked.heights is not None:
-        return Source(collider, _terrain(checked.heights, checked.size))
+        return Source(checked, _terrain(checked.heights, checked.size))
     if shape not in ("trimesh", "convex", "bounding_box"):
-        return Source(collider, None)
+        return Source(checked, None)
     pieces = tuple(_rendered(entity, boundary, shape)) if mesh is None else (_Piece(mesh, mesh.version, mat4()),)
     if not pieces:
         raise ArgumentError(
@@ -57,7 +57,7 @@ def gather(collider: Collider, entity: Entity, boundary: type) -> Source:
     geometry = _gathered.get((shape, pieces))
     if geometry is None:
         geometry = _gathered[shape, pieces] = _merged(pieces, shape)
-    return Source(collider, geometry)
+    return Source(checked, geometry)
 
 
 def _rendered(entity: Entity, boundary: type, shape: str) -> Iterator[_Piece]:
@@ -134,12 +134,13 @@ def scaled(source: Source, scale: vec3) -> Part:
 
 def _scale(source: Source, scale: vec3) -> Part:
     collider, geometry = source
-    size, _, offset, rotation, *surface = collider._checked
+    size, offset, rotation = collider.size, collider.offset, collider.rotation
+    surface = collider.friction, collider.restitution, collider.sensor
     if geometry is not None and collider.shape != "bounding_box":
         scale = vec3(*(float(f"{side:.6g}") for side in scale))  # A mere turn changes its last bits.
         key = geometry, tuple(offset), tuple(rotation), tuple(scale)
         baked = _placed[key] = _placed.get(key) or _baked(geometry, offset, rotation, scale)
-        return Part(baked, vec3(), quat(), *surface)  # type: ignore[arg-type]
+        return Part(baked, vec3(), quat(), *surface)
     if geometry is not None:
         least, most = (vec3(*corner) for corner in geometry.points.tolist())
         size, offset = glm.max(most - least, vec3(_THINNEST_BOX)), offset + rotation * ((least + most) / 2)
@@ -150,7 +151,7 @@ def _scale(source: Source, scale: vec3) -> Part:
         raise ArgumentError(f"A collider's offset is {tuple(position)} once it is scaled. Bring it nearer.")
     x, y, z = np.sign(tuple(scale)).tolist()  # Every primitive is its own mirror image.
     mirrored = quat(rotation.w, rotation.x * y * z, rotation.y * x * z, rotation.z * x * y)
-    return Part(shape, position, mirrored, *surface)  # type: ignore[arg-type]
+    return Part(shape, position, mirrored, *surface)
 
 
 _scale_remembered = lru_cache(maxsize=256)(_scale)

@@ -5,6 +5,7 @@ from the snapshot's are applied again afterwards.
 """
 
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from ancon_physics._components.character import CharacterController
 
 _PLAIN = ("specs", "forces", "targets", "drifts", "speeds")  # Keyed by slot, with values that never change.
+_SHAPE = tuple(map(attrgetter, ("_colliders", "_scale", "_sources", "_parts")))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +36,7 @@ class PhysicsSnapshot:
     _solver: object
     _plain: dict[str, Any]
     _entities: dict[int, Entity]
-    _shapes: dict[int, tuple[Any, ...]]
+    _shapes: list[list[Any]]  # Each of `_SHAPE`, in the order of `_entities`.
     _poses: tuple[Floats, Floats]
     _joints: dict[tuple[Entity, int], tuple[int, JointSpec]]
     _vacant_joints: tuple[int, ...]
@@ -53,8 +55,8 @@ def take(simulation: Simulation) -> PhysicsSnapshot:
         simulation,
         simulation.solver.snapshot(),
         {"gravity": simulation.gravity, **{name: getattr(simulation, name).copy() for name in _PLAIN}},
-        {slot: body.entity for slot, body in simulation.bodies.items()},
-        {slot: (body.colliders, body._scale, body._sources, body._parts) for slot, body in simulation.bodies.items()},
+        _entities(simulation),
+        [list(map(read, simulation.bodies.values())) for read in _SHAPE],
         (simulation.poses.true.copy(), simulation.poses.previous.copy()),
         {_place_of(joint): known for joint, known in simulation.joints.connected.items()},
         tuple(simulation.joints.vacant),
@@ -72,47 +74,70 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot) -> None:
         raise ArgumentError("This snapshot was taken in another app. Restore it there.")
     entities, places = snapshot._entities, snapshot._joints
     joints = {_place_of(joint): joint for joint in simulation.joints.connected}
-    _check_same("body", list(entities.values()), [body.entity for body in simulation.bodies.values()])
+    if renumbered := entities != _entities(simulation):
+        _check_same("body", list(entities.values()), list(_entities(simulation).values()))
     _check_same(
         "joint", [entity for entity, _ in places.keys() - joints], [entity for entity, _ in joints.keys() - places]
     )
     simulation.pull()
     simulation.poses.unblend()
 
+    bodies = {slot: entity[RigidBody] if renumbered else simulation.bodies[slot] for slot, entity in entities.items()}
+    # What each body's settings come to now, in the snapshot's numbering.
+    specs = {slot: simulation.specs[body._slot] for slot, body in bodies.items()} if renumbered else simulation.specs
+    heard = [(simulation.bodies[slot], messages) for slot, messages in simulation.messages.heard.items()]
+
     simulation.solver.restore(snapshot._solver)
-    simulation.gravity = snapshot._plain["gravity"]
+    simulation.gravity, simulation.bodies = snapshot._plain["gravity"], bodies
     for name in _PLAIN:
         setattr(simulation, name, snapshot._plain[name].copy())
-    simulation.bodies = {slot: entity[RigidBody] for slot, entity in entities.items()}
-    for slot, body in simulation.bodies.items():
-        body._slot = slot
-        colliders, scale, sources, parts = snapshot._shapes[slot]
-        if body.colliders == colliders and glm.all(glm.epsilonEqual(body._scale, scale, glm.abs(scale) * 1e-5)):
-            body._scale, body._sources, body._parts = scale, sources, parts  # Not those of a model in another pose.
     simulation.version += 1
+    changed = [slot for slot, spec in simulation.specs.items() if spec is not specs[slot]]
+    if changed:
+        _restore_shapes(bodies, snapshot._shapes, set(changed))
+    if renumbered:
+        for slot, body in bodies.items():
+            body._slot = slot
+        simulation.poses.renumber({slot: (body.entity, body._scale) for slot, body in bodies.items()})
+    for slot in bodies if renumbered else changed:
+        simulation.poses.dynamic[slot] = simulation.specs[slot].kind == "dynamic"
     _restore_poses(simulation, *snapshot._poses)
     simulation.rebuild_mirror()
     simulation.joints.connected = {joints[place]: known for place, known in places.items()}
     simulation.joints.vacant = list(snapshot._vacant_joints)
-    _restore_touches(simulation, snapshot._touches)
+    _restore_touches(simulation, snapshot._touches, heard)
     for entity, character in simulation.characters.items():
         _restore_footing(simulation, character, snapshot._footings.get(entity))
-    _apply_settings(simulation)
+    for slot in changed:
+        bodies[slot]._changed()
+    for joint in list(simulation.joints.connected):
+        simulation.joints.connect(joint)
+
+
+def _entities(simulation: Simulation) -> dict[int, Entity]:
+    return {slot: body.entity for slot, body in simulation.bodies.items()}
+
+
+def _restore_shapes(bodies: dict[int, RigidBody], shapes: list[list[Any]], changed: set[int]) -> None:
+    """A body that was made anew takes the shapes that it had, and not those of its model in another pose."""
+    for (slot, body), colliders, scale, sources, parts in zip(bodies.items(), *shapes, strict=True):
+        alike = slot in changed and body._colliders == colliders
+        if alike and glm.all(glm.epsilonEqual(body._scale, scale, glm.abs(scale) * 1e-5)):
+            body._scale, body._sources, body._parts = scale, sources, parts
 
 
 def _restore_poses(simulation: Simulation, true: Floats, previous: Floats) -> None:
-    poses, slots = simulation.poses, np.array(list(simulation.bodies), np.intp)
-    entities = [body.entity for body in simulation.bodies.values()]
-    scales = [body._scale for body in simulation.bodies.values()]
-    if slots.max(initial=-1) >= poses.count or [poses.owners[slot] for slot in simulation.bodies] != entities:
-        poses.renumber(dict(zip(simulation.bodies, zip(entities, scales, strict=True), strict=True)))
-    poses.dynamic[slots] = [simulation.specs[slot].kind == "dynamic" for slot in simulation.bodies]
+    poses, slots = simulation.poses, np.fromiter(simulation.bodies, np.intp)
     poses.true[slots], poses.previous[slots] = true[slots], previous[slots]
     poses.moving[slots] = (true[slots] != previous[slots]).any(axis=1)
     poses.show_true(slots[(poses.true[slots] != poses.shown[slots]).any(axis=1)])
 
 
-def _restore_touches(simulation: Simulation, saved: dict[int, dict[Key, ColliderHit | None]]) -> None:
+def _restore_touches(
+    simulation: Simulation,
+    saved: dict[int, dict[Key, ColliderHit | None]],
+    heard: list[tuple[RigidBody, frozenset[str]]],
+) -> None:
     messages, bodies = simulation.messages, simulation.bodies
     messages.touches = {
         slot: {key: hit and Touch(hit._replace(other=bodies[key[1]].entity), told=True) for key, hit in hits.items()}
@@ -122,21 +147,14 @@ def _restore_touches(simulation: Simulation, saved: dict[int, dict[Key, Collider
         messages.pairs[sort] = {(a, b) for a, hits in saved.items() for kind, b in hits if kind == sort and a < b}
     messages.heard.clear()
     messages.staying.clear()
-    for slot, body in bodies.items():
-        messages.listen(slot, messages.heard_by(body.entity))
+    for body, names in heard:
+        messages.listen(body._slot, names)
 
 
 def _restore_footing(
     simulation: Simulation, character: "CharacterController", saved: tuple[int, Footing] | None
 ) -> None:
     character._footing = saved and saved[1]._replace(body=simulation.bodies[saved[0]])
-
-
-def _apply_settings(simulation: Simulation) -> None:
-    for body in simulation.bodies.values():
-        body._changed()
-    for joint in list(simulation.joints.connected):
-        simulation.joints.connect(joint)
 
 
 def _place_of(joint: Joint) -> tuple[Entity, int]:

@@ -21,6 +21,7 @@ ALL_LAYERS = 0xFFFFFFFF
 _ANY_REACH = 1e-6  # With none at all, Rapier misses even what a ray starts in.
 _GLANCING = 0.2  # The sine of an approach so shallow that a gap says little about the distance.
 _MISS = (np.inf, 0.0, 0.0, 0.0, -1)
+_ROUND = (Sphere, Capsule)
 _SOLID = rapier.QueryFilterFlags.EXCLUDE_SENSORS
 _Owners: TypeAlias = dict[rapier.ColliderHandle, Owner]
 _Search: TypeAlias = tuple[rapier.QueryPipeline, _Owners, rapier.QueryFilter]
@@ -126,7 +127,7 @@ class Probe:
                 continue
             handle, hit = result
             met = Found(*owners[handle], vector(hit.witness1), vector(hit.normal1), hit.time_of_impact)
-            if isinstance(shape, Sphere | Capsule):
+            if isinstance(shape, _ROUND):
                 _make_exact(met, Round(pipeline, shape, rotation, handle), origin, direction)
             if glm.length2(met.normal) <= 0.5:
                 met.normal = -direction
@@ -141,7 +142,7 @@ class Probe:
             handles: list[rapier.ColliderHandle] = []
             pipeline.intersect_shape(isometry(position, rotation), native(shape), handles.append, chosen)
             for handle in handles:
-                if not isinstance(shape, Sphere | Capsule):
+                if not isinstance(shape, _ROUND):
                     found.append(Found(*owners[handle], position, vec3(), 0.0))
                 elif (exact := Round(pipeline, shape, rotation, handle).least(position)) and exact.gap < 0:
                     found.append(Found(*owners[handle], exact.point, exact.normal, 0.0, -exact.gap))

@@ -89,10 +89,7 @@ class RapierSolver(Solver):
     def add_body(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
         self.space.add(body, spec, position, rotation)
         self._configure(body, spec)
-        self._enlist(body)
-
-    def _enlist(self, body: int) -> None:
-        if self.space.specs[body].kind == "dynamic":
+        if spec.kind == "dynamic":
             self._dynamic[self.space.handles[body].index] = body
         self._awake = None
 
@@ -224,15 +221,14 @@ class RapierSolver(Solver):
         self.space.world.impulse_joints.remove(self._joints.pop(joint))
 
     def snapshot(self) -> object:
-        return self.space.snapshot(), dict(self._joints), frozenset(self._touching), frozenset(self._closing)
+        touches = frozenset(self._touching), frozenset(self._closing)
+        return self.space.snapshot(), dict(self._joints), dict(self._dynamic), *touches
 
     def restore(self, snapshot: Any) -> None:
-        space, joints, touching, closing = snapshot
+        space, joints, dynamic, touching, closing = snapshot
         self.space.restore(space)
         self._joints, self._touching, self._closing = dict(joints), set(touching), set(closing)
-        self._dynamic, self._awake = {}, None
-        for body in self.space.handles:
-            self._enlist(body)
+        self._dynamic, self._awake = dict(dynamic), None
 
 
 def _floats(values: Iterable[Any], kind: Any, width: int) -> AnyArray:

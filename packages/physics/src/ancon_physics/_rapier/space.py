@@ -1,6 +1,7 @@
 """A Rapier world of numbered bodies. It finds what sensors overlap, whichever solver moves them."""
 
 from collections.abc import Collection, Set
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import rapier3d as rapier
@@ -9,11 +10,10 @@ from ancon import Floats, Rows, quat, vec3
 from ancon_physics._rapier.geometry import isometry, native, vector
 from ancon_physics._rapier.threads import Threads, claim_shared_pool
 from ancon_physics._rapier.trees import Owner, Trees
-from ancon_physics.solver import BodySpec, Capsule, Part, Sphere
+from ancon_physics.solver import BodySpec, Capsule, Part, Sphere, TriMesh
 
 Pair: TypeAlias = tuple[int, int]
 Handles: TypeAlias = tuple[rapier.ColliderHandle, rapier.ColliderHandle]
-_PART_BITS = 16  # A collider's user data is its body's number, then its place among the body's parts.
 _UPRIGHT = 1e-5  # The most X and Z in a quaternion that turns only about Y.
 
 _Types = rapier.ActiveCollisionTypes
@@ -90,23 +90,9 @@ class Space:
         if before is not None:
             for collider in self._disown(body):
                 self.world.remove_collider(collider)
-        groups = rapier.InteractionGroups(rapier.Group(spec.layer), rapier.Group(spec.mask))
-        solid = _Types.default_types() if self._simulated else _Types.empty()
         for index, part in enumerate(spec.parts):
-            builder = rapier.Collider.new(
-                native(part.shape),
-                position=isometry(part.position, part.rotation),
-                density=0.0,
-                friction=part.friction,
-                friction_combine_rule=rapier.CoefficientCombineRule.GEOMETRIC_MEAN,
-                restitution=part.restitution,
-                restitution_combine_rule=rapier.CoefficientCombineRule.MAX,
-                sensor=part.sensor,
-                active_collision_types=_SENSED if part.sensor else solid,
-                active_events=rapier.ActiveEvents.COLLISION_EVENTS if spec.watched else rapier.ActiveEvents.empty(),
-                collision_groups=groups,
-                user_data=body << _PART_BITS | index,
-            )
+            build = _builder.__wrapped__ if isinstance(part.shape, TriMesh) else _builder  # Too large to keep around.
+            builder = build(part, spec.layer, spec.mask, watched=spec.watched, simulated=self._simulated)
             self.owners[self.world.add_collider(builder, self.handles[body])] = body, index
         if not all(part.sensor for part in spec.parts):
             self._solid.add(body)
@@ -145,9 +131,10 @@ class Space:
         view.translation, view.rotation = tuple(position), rapier.Rotation3(w, x, y, z)  # Quicker than one isometry.
 
     def place_many(self, bodies: Rows, poses: Floats) -> None:
-        numbers, turn = bodies.tolist(), rapier.Rotation3
-        for view, (x, y, z, w, i, j, k) in zip(map(self.bodies.__getitem__, numbers), poses.tolist(), strict=True):
-            view.translation, view.rotation = (x, y, z), turn(w, i, j, k)
+        numbers, columns = bodies.tolist(), poses.T.tolist()  # By column: a list for each row would wake the collector.
+        positions, rotations = zip(*columns[:3], strict=True), map(rapier.Rotation3, *columns[3:])
+        for view, position, rotation in zip(map(self.bodies.__getitem__, numbers), positions, rotations, strict=True):
+            view.translation, view.rotation = position, rotation
         self._changed(numbers)
 
     def _changed(self, bodies: Collection[int]) -> None:
@@ -197,6 +184,24 @@ class Space:
         self.bodies = dict(zip(self.handles, map(world.rigid_bodies.__getitem__, self.handles.values()), strict=True))
         self._adopt(world)
         self._changed(stale)
+
+
+@lru_cache(maxsize=256)
+def _builder(part: Part, layer: int, mask: int, *, watched: bool, simulated: bool) -> rapier.ColliderBuilder:
+    solid = _Types.default_types() if simulated else _Types.empty()
+    return rapier.Collider.new(
+        native(part.shape),
+        position=isometry(part.position, part.rotation),
+        density=0.0,
+        friction=part.friction,
+        friction_combine_rule=rapier.CoefficientCombineRule.GEOMETRIC_MEAN,
+        restitution=part.restitution,
+        restitution_combine_rule=rapier.CoefficientCombineRule.MAX,
+        sensor=part.sensor,
+        active_collision_types=_SENSED if part.sensor else solid,
+        active_events=rapier.ActiveEvents.COLLISION_EVENTS if watched else rapier.ActiveEvents.empty(),
+        collision_groups=rapier.InteractionGroups(rapier.Group(layer), rapier.Group(mask)),
+    )
 
 
 def _round_about_y(part: Part) -> bool:
