@@ -100,3 +100,35 @@ def test_a_loop_of_short_runs_sees_a_quit(app, script):
     while not app.quitting and app.time.frame < 99:
         app.run(frames=5)
     assert app.time.frame == 7
+
+
+@pytest.mark.parametrize("in_frame", [False, True])
+def test_a_world_says_when_it_is_half_built_or_half_cleared(app, world, script, in_frame):
+    def changing_in(action):
+        seen = set()
+        names = ("on_attach", "awake", "on_disable", "on_destroy", "on_detach")
+        watcher = script(**{name: lambda _, name=name: world.changing and seen.add(name) for name in names})
+        if in_frame:
+            app.call_soon(action, watcher)
+            app.step()
+        else:
+            action(watcher)
+        assert not world.changing
+        return seen - {"on_attach", "on_detach"} if {"on_attach", "on_detach"} <= seen else None
+
+    def built(watcher):
+        with world.building():
+            entity = world.spawn(watcher)
+        entity.destroy()
+
+    assert changing_in(lambda watcher: world.spawn(watcher).destroy()) == set()
+    assert changing_in(lambda watcher: (world.spawn(watcher), world.clear())) == {"on_disable", "on_destroy"}
+    assert changing_in(lambda watcher: world.spawn_many(2, watcher)[0].destroy()) == {"awake"}
+    assert changing_in(built) == {"awake"}
+
+
+def test_with_a_handler_each_fault_in_on_destroy_is_its_own_error(app, world, script, log, fail):
+    world.spawn_many(3, script(update=lambda self, dt: self.entity.destroy(), on_destroy=fail))
+    app.on_error = log.append
+    app.step()
+    assert len(log) == 3

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ancon import App, ArgumentError, Behaviour, check, euler, vec4
-from ancon._world.tweens import EASINGS
+from ancon._world.easings import EASINGS
 
 
 @pytest.fixture

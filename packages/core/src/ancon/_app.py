@@ -3,9 +3,11 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property, partial
 from pathlib import Path
+from threading import get_ident
 from types import MappingProxyType
 from typing import Any, Self, TypeVar
 
@@ -17,6 +19,7 @@ from ancon._input.input import Input
 from ancon._launch import LAUNCH, Launch, asset_homes, listed_plugins, script_folder
 from ancon._loop.frame import Loop
 from ancon._loop.garbage import PacedCollector
+from ancon._loop.signals import SIGNALS
 from ancon._loop.sources import FrameSource, RealTime, Unpaced
 from ancon._loop.systems import Phase
 from ancon._loop.time import Time
@@ -27,6 +30,7 @@ from ancon._plugins.loading import Catalogue, resolve
 from ancon._plugins.plugin import Plugin
 from ancon._services import Services
 from ancon._world.dispatcher import Dispatcher
+from ancon._world.threads import refuse_thread
 from ancon._world.world import World
 
 _T = TypeVar("_T")
@@ -71,6 +75,7 @@ class App:
         self._seed = check.optional(check.integer)(seed, "The seed", least=0)
         self._options = MappingProxyType(dict(launch.options))
         self._closing = self._closed = self._quitting = self._was_quit = self._running = self._in_with = False
+        self._handles_signals = False
         self._services = Services(self, settings)
         self._plugins = _choose_plugins(plugins, launch)
         self._host = Host(self._plugins)
@@ -108,10 +113,16 @@ class App:
 
     def __enter__(self) -> Self:
         self._in_with = True
+        self._handles_signals = self._handles_signals or SIGNALS.install()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        try:
+            self.close()
+        finally:
+            if self._handles_signals:
+                self._handles_signals = False
+                SIGNALS.uninstall()
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -227,6 +238,22 @@ class App:
                 "Read that in another behaviour and hand it over as input, or drop the decorator."
             )
 
+    # Threads
+
+    def call_soon(self, function: Callable[..., _T], *args: object) -> Future[_T]:
+        """From any thread: have `function(*args)` called at the start of the next frame, on the thread that runs it.
+
+        The future gets its result or its error, or is cancelled if the app closes first. An error is also the frame's,
+        as any callback's is.
+        """
+        return self._loop.inbox.post(function, args)
+
+    def refuse_if_other_thread(self) -> None:
+        """Raise if another thread is running the app or changing its world. Guard a plugin's calls with it."""
+        thread = self.world._lifecycle.claim.thread
+        if thread and thread != get_ident():
+            refuse_thread()
+
     # Running
 
     def step(self, dt: float = 1 / 60, *, render: bool = True) -> None:
@@ -237,23 +264,32 @@ class App:
     def run(self, frames: int | None = None) -> None:
         """Run until `quit()`, until the window closes, or for `frames` frames.
 
-        The app is then closed, unless it is in a `with` block, which does that itself.
+        The app is then closed, unless it is in a `with` block, which does that itself. Ctrl-C and SIGTERM end it
+        after the frame too, and are then raised, as `KeyboardInterrupt` and `SystemExit`.
         """
         self._require_open()
-        if self._running or self.world._lifecycle.busy:
-            raise StateError("run() cannot be called from inside a frame or a callback. Call it from the main script.")
+        self._require_idle("run() cannot be called from inside a frame or a callback. Call it from the main script.")
         limits = (check.optional(check.integer)(frames, "frames", least=0), self._options.get("frames"))
         last_frame = self.time.frame + min((limit for limit in limits if limit is not None), default=math.inf)
-        self._running, self._was_quit = True, False
-        try:
-            with PacedCollector() as collector:
-                while not self._quitting and self.time.frame < last_frame:
+        with ExitStack() as ending:
+            ending.enter_context(SIGNALS)
+            if SIGNALS.install():
+                ending.callback(SIGNALS.uninstall)
+            try:
+                self._run_until(last_frame)
+            finally:
+                if not self._in_with:
+                    self.close()
+
+    def _run_until(self, last_frame: float) -> None:
+        with self.world._lifecycle.claim, PacedCollector() as collector:
+            self._running, self._was_quit = True, False
+            try:
+                while not (self._quitting or SIGNALS.pending) and self.time.frame < last_frame:
                     self._run_paced_frame()
                     collector.after_frame()
-        finally:
-            self._running, self._quitting, self._was_quit = False, False, self._quitting
-            if not self._in_with:
-                self.close()
+            finally:
+                self._running, self._quitting, self._was_quit = False, False, self._quitting
 
     def _run_paced_frame(self) -> None:
         time = self.time
@@ -288,19 +324,27 @@ class App:
 
     def close(self) -> None:
         """Destroy every entity, then shut the plugins down in reverse order. Safe to repeat."""
-        if self._running or self.world._lifecycle.busy:
-            raise StateError("An app cannot be closed from inside its own frame or callbacks. Call app.quit().")
-        if not self._closed:
-            with self._shutdown:
-                self._end_world()
+        self._require_idle("An app cannot be closed from inside its own frame or callbacks. Call app.quit().")
+        with SIGNALS, self.world._lifecycle.claim:
+            if not self._closed:
+                with self._shutdown:
+                    self._end_world()
 
     def _end_world(self) -> None:
         self._closing = True
+        self._loop.inbox.close()
         try:
             self.world.clear()
         finally:  # What on_destroy spawned goes too, and may spawn no more.
             self._closed = True
             self.world.clear()
+
+    def _require_idle(self, complaint: str) -> None:
+        lifecycle = self.world._lifecycle
+        if lifecycle.claim.runs:
+            self.refuse_if_other_thread()
+        if self._running or lifecycle.busy:
+            raise StateError(complaint)
 
     def _require_open(self) -> None:
         if self._closed:

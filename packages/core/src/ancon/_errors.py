@@ -1,7 +1,10 @@
 """The errors that the engine raises, and the wording that they share."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from ancon._world.component import Component
 
 ErrorHandler: TypeAlias = Callable[[Exception], object]
 
@@ -44,6 +47,11 @@ class AssetError(AnconError, ValueError):
 
 class AssetNotFoundError(AssetError, FileNotFoundError):
     """No asset has this path."""
+
+
+def blame(error: BaseException, component: "Component", where: str) -> None:
+    """Note on `error` whose code raised it."""
+    error.add_note(f"Raised in {type(component).__name__}.{where} on the entity {component.entity.name!r}.")
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

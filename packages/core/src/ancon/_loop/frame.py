@@ -1,13 +1,19 @@
 """One frame, phase by phase."""
 
 from collections.abc import Callable
+from threading import get_ident
 from typing import TYPE_CHECKING
 
 from ancon._errors import StateError
+from ancon._loop.inbox import Inbox
+from ancon._loop.signals import SIGNALS
 from ancon._loop.systems import Phase, Schedule
+from ancon._world.calls import combine
 
 if TYPE_CHECKING:
     from ancon._app import App
+
+_INPUT, _FIXED_UPDATE, _UPDATE, _LATE_UPDATE, _RENDER, _GUI = Phase  # An enum's attributes are slow to look up.
 
 
 class Loop:
@@ -16,12 +22,13 @@ class Loop:
     def __init__(self, app: "App") -> None:
         self.schedule = Schedule()
         self.phase: Phase | None = None
-        self._app = app
+        self.inbox = Inbox()
+        self._app, self._lifecycle = app, app.world._lifecycle
         self._handle = app.dispatcher._handle
         for name, phase, run in (
             ("input.snapshot", Phase.INPUT, lambda _: app.input._take_snapshot()),
             ("input.publish", Phase.INPUT, lambda _: app.input._publish(paused=app.time.scale == 0)),
-            ("behaviours.start", Phase.INPUT, lambda _: app.world._lifecycle.start_behaviours(self._handle)),
+            ("behaviours.start", Phase.INPUT, self._start_behaviours),
             ("behaviours.fixed_update", Phase.FIXED_UPDATE, self._behaviours("fixed_update", takes_dt=True)),
             ("behaviours.update", Phase.UPDATE, self._behaviours("update", takes_dt=True)),
             ("behaviours.coroutines", Phase.UPDATE, lambda _: app.world._coroutines.run(self._handle)),
@@ -34,24 +41,29 @@ class Loop:
             self.schedule.add(run, phase, name, (), [system.name for system in previous[-1:]])
 
     def run_frame(self, dt: float, *, render: bool, most_fixed_steps: float) -> None:
-        app, time = self._app, self._app.time
-        if self.phase is not None or app.world._lifecycle.busy:
+        app, lifecycle, dispatcher = self._app, self._lifecycle, self._app.dispatcher
+        if lifecycle.claim.thread == get_ident() and (lifecycle.depth or self.phase is not None):
             raise StateError("A frame cannot be run from inside another, or from a callback. Wait in a coroutine.")
-        time._begin_frame(dt)
-        app.dispatcher._in_frame = True
-        try:
-            with app.scope("frame"), app.dispatcher:
-                self._run_phase(Phase.INPUT, time.delta)
-                self._run_fixed_steps(most_fixed_steps)
-                self._run_phase(Phase.UPDATE, time.delta)
-                self._run_phase(Phase.LATE_UPDATE, time.delta)
-                if render:
-                    self._run_phase(Phase.RENDER, time.delta)
-                    self._run_phase(Phase.GUI, time.delta)
-        finally:
-            self.phase, app.dispatcher._in_frame = None, False
-            app.dispatcher._passed_on.clear()
-        app.stats["entities"] = app.world.entity_count
+        with SIGNALS, lifecycle.claim:
+            app.time._begin_frame(dt)
+            try:
+                dispatcher._in_frame, lifecycle.depth = True, 1
+                with app.scope("frame"), dispatcher:
+                    self._run_phases(render, most_fixed_steps)
+            finally:  # Set outright, so that not even an interrupt between two lines leaves the app unusable.
+                self.phase, dispatcher._in_frame, dispatcher._passed_on = None, False, []
+                lifecycle.depth = lifecycle.changing = lifecycle.freeing = 0
+            app.stats["entities"] = app.world._roster.count
+
+    def _run_phases(self, render: bool, most_fixed_steps: float) -> None:
+        dt = self._app.time._delta
+        self._run_phase(_INPUT, dt)
+        self._run_fixed_steps(most_fixed_steps)
+        self._run_phase(_UPDATE, dt)
+        self._run_phase(_LATE_UPDATE, dt)
+        if render:
+            self._run_phase(_RENDER, dt)
+            self._run_phase(_GUI, dt)
 
     def _run_fixed_steps(self, most: float) -> None:
         time, input = self._app.time, self._app.input
@@ -60,7 +72,7 @@ class Loop:
             steps += 1
             input._begin_fixed_step()
             try:
-                self._run_phase(Phase.FIXED_UPDATE, time.fixed_delta)
+                self._run_phase(_FIXED_UPDATE, time._fixed_delta)
             finally:
                 input._end_fixed_step()
         if steps >= most:
@@ -68,37 +80,59 @@ class Loop:
         self._app.stats["fixed_steps"] = steps
 
     def _run_phase(self, phase: Phase, dt: float) -> None:
-        app, schedule = self._app, self.schedule
+        """Entities that are destroyed in it are freed at its end, whatever is raised."""
         self.phase = phase
+        tracer, lifecycle = self._app.tracer, self._lifecycle
+        if tracer is not None:
+            tracer.begin(phase._value_)
+        try:
+            self._run_systems(phase, dt)
+            while lifecycle.doomed:
+                self._report(lifecycle.free_doomed())
+        except BaseException as error:
+            combine(lifecycle.free_doomed(), error)
+            raise
+        finally:
+            if tracer is not None:
+                tracer.end()
+
+    def _run_systems(self, phase: Phase, dt: float) -> None:
+        app, schedule = self._app, self.schedule
         systems, held = schedule.by_phase[phase], app.dispatcher._held[-1]
-        with app.scope(phase._value_), app.world._lifecycle:
-            for system in systems:
-                if systems is not schedule.by_phase[phase] and system not in schedule:
-                    continue  # An earlier system removed it.
-                try:
-                    if app.tracer is None:
+        if phase is _INPUT and self.inbox.waiting:
+            self.inbox.run(self._handle)
+        for system in systems:
+            if systems is not schedule.by_phase[phase] and system not in schedule:
+                continue  # An earlier system removed it.
+            try:
+                if app.tracer is None:
+                    system.run(dt)
+                else:
+                    with app.scope(system.name):
                         system.run(dt)
-                    else:
-                        with app.scope(system.name):
-                            system.run(dt)
-                except Exception as error:
-                    if not system.name.startswith("behaviours."):  # Those name the behaviour.
-                        error.add_note(f"Raised in the system {system.name!r}.")
-                    self._handle(error)
-                if held:  # A message's receiver raised, and no handler took the error.
-                    raise held[0]
-            if app.on_error is not None:  # The block's end frees the destroyed, but would go past the handler.
-                try:
-                    app.world._lifecycle.free_doomed()
-                except Exception as error:
-                    self._handle(error)
+            except Exception as error:
+                if not system.name.startswith("behaviours."):  # Those name the behaviour.
+                    error.add_note(f"Raised in the system {system.name!r}.")
+                self._handle(error)
+            if held:  # A message's receiver raised, and no handler took the error.
+                raise held[0]
+
+    def _report(self, errors: list[BaseException]) -> None:
+        left = [error for error in errors if not isinstance(error, Exception)]
+        if left := left + self._app.dispatcher._unhandled([error for error in errors if isinstance(error, Exception)]):
+            raise combine(left)
+
+    def _start_behaviours(self, _: float) -> None:
+        if self._lifecycle.unstarted:
+            self._lifecycle.start_behaviours(self._handle)
 
     def _behaviours(self, callback: str, *, takes_dt: bool) -> Callable[[float], None]:
-        app, lifecycle = self._app, self._app.world._lifecycle
+        app, lifecycle = self._app, self._lifecycle
         calls = lifecycle.call_lists[callback]
 
         def run(dt: float) -> None:
-            lifecycle.start_behaviours(self._handle)
+            if lifecycle.unstarted:
+                lifecycle.start_behaviours(self._handle)
             if not calls.idle:
                 calls.run(app.tracer, dt if takes_dt else None, self._handle)
 

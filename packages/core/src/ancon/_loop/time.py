@@ -72,14 +72,14 @@ class Time:
     def _begin_frame(self, dt: float) -> None:
         self._frame += 1
         self._unscaled_delta = dt
-        self._delta = dt * self.scale
+        self._delta = dt * self._scale
         self._elapsed += self._delta
         self._owed += self._delta
 
     def _take_fixed_step(self) -> bool:
-        if self._owed < self.fixed_delta - _ROUNDING:
+        if self._owed < self._fixed_delta - _ROUNDING:
             return False
-        self._owed -= self.fixed_delta
+        self._owed -= self._fixed_delta
         if abs(self._owed) < _ROUNDING:
             self._owed = 0.0
         return True

@@ -4,18 +4,16 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress, groupby, islice
 from types import MethodType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ancon._errors import ComponentError, ErrorHandler
+from ancon._errors import ComponentError, ErrorHandler, blame
 from ancon._loop.tracing import Tracer
 from ancon._world.component import Behaviour, Component
 
+if TYPE_CHECKING:
+    from ancon._world.kinds import Kind
+
 _MOST_NOTES = 10  # A fault in ten thousand copies of one script should not print ten thousand lines.
-
-
-def blame(error: BaseException, component: Component, where: str) -> None:
-    """Note on `error` whose code raised it."""
-    error.add_note(f"Raised in {type(component).__name__}.{where} on the entity {component.entity.name!r}.")
 
 
 def guarded(component: Component, function: Callable[..., Any], *args: object) -> Any:
@@ -37,6 +35,19 @@ def call(component: Component, name: str, *args: object) -> Any:
         if (override := component.world._lifecycle.kinds[type(component)].overrides.get(name)) is not None:
             method = MethodType(override.call, component)
         return guarded(component, method, *args) if component._ancon_deterministic else method(*args)
+    except Exception as error:
+        blame(error, component, name)
+        raise
+
+
+def notify(component: Component, name: str, kind: "Kind") -> None:
+    """`call`, for a callback that takes nothing, and cheaper: spawning and destroying are made of these."""
+    method = getattr(component, name)
+    if kind.overrides or component._ancon_deterministic or not callable(method):
+        call(component, name)
+        return
+    try:
+        method()
     except Exception as error:
         blame(error, component, name)
         raise
@@ -97,13 +108,11 @@ class CallList:
         self._holes = 0
         self._joining: dict[int, Component] = {}  # They wait for the next pass.
         self._runs: list[tuple[str, int]] | None = None  # Stretches of one class, for a tracer.
-
-    @property
-    def idle(self) -> bool:
-        return not (self._calls or self._joining)
+        self.idle = True  # Whether a pass would surely call nothing.
 
     def add(self, behaviour: Component) -> None:
         self._joining[behaviour._ancon_order] = behaviour
+        self.idle = False
 
     def remove(self, behaviour: Component) -> None:
         if self._joining.pop(behaviour._ancon_order, None) is None:
@@ -166,7 +175,7 @@ class CallList:
                 orders.insert(at, order)
                 calls.insert(at, callback)
         self._joining.clear()
-        self._runs = None
+        self._runs, self.idle = None, not calls
 
     def _bind(self, behaviour: Component) -> Callable[..., object]:
         """A method whose `__self__` is the behaviour, however the class spells the callback."""

@@ -8,12 +8,13 @@ from ancon._errors import ArgumentError, StateError
 from ancon._math import check
 from ancon._math.types import QuatLike, Vec3Like
 from ancon._saveable import Saveable
-from ancon._world import tweens
+from ancon._world.coroutines import Coroutine, GeneratorCoroutine
+from ancon._world.timers import Timer
+from ancon._world.tweens import Tween
 
 if TYPE_CHECKING:
     from ancon._app import App
     from ancon._transforms.transform import Transform
-    from ancon._world.coroutines import Coroutine
     from ancon._world.entity import Entity
     from ancon._world.world import World
 
@@ -75,6 +76,7 @@ class Component(Saveable):
 
     On an entity that is being spawned, every `on_attach` runs before any `on_enable`, and plain
     components go before behaviours. So build in `on_attach`, and join a service in `on_enable`.
+    Mark those `@engine_hook` in a class that others extend.
     """
 
     # The prefix leaves names such as `_stage` and `_order` free for subclasses.
@@ -127,9 +129,14 @@ class Component(Saveable):
 
     @enabled.setter
     def enabled(self, value: bool) -> None:
-        self._ancon_enabled = check.flag(value, "enabled")
-        if self._ancon_stage:
-            self.world._lifecycle.refresh([self])
+        value = check.flag(value, "enabled")
+        if not self._ancon_stage:
+            self._ancon_enabled = value
+            return
+        lifecycle = self.world._lifecycle
+        with lifecycle:
+            self._ancon_enabled = value
+            lifecycle.refresh([self])
 
     def on_attach(self) -> None:
         """Called once it is on its entity, active or not. Raising here undoes the whole spawn."""
@@ -193,7 +200,7 @@ class Behaviour(Component):
         It yields None to wait a frame, or a number of scaled seconds. It is stopped when this
         behaviour is removed, or its entity is deactivated or destroyed.
         """
-        return self.world._coroutines.start(self, routine)
+        return self.world._coroutines.start(GeneratorCoroutine(self, routine))
 
     def start_tween(
         self,
@@ -210,11 +217,11 @@ class Behaviour(Component):
         `ease` is "linear"; "in_", "out_" or "in_out_" with quad, cubic, sine, expo, back, elastic or bounce;
         or a function from 0 to 1. With `unscaled`, it runs while the game is paused.
         """
-        return self.start_coroutine(tweens.tween(self.app.time, target, attribute, to, seconds, ease, unscaled))
+        return self.world._coroutines.start(Tween(self, target, attribute, to, seconds, ease, unscaled))
 
     def start_timer(self, seconds: float, callback: Callable[[], object], *, repeat: bool = False) -> "Coroutine":
         """Call `callback` after so many scaled seconds, or with `repeat` that often but at most once a frame."""
-        return self.start_coroutine(tweens.timer(self.app.time, seconds, callback, repeat))
+        return self.world._coroutines.start(Timer(self, seconds, callback, repeat))
 
 
 _C = TypeVar("_C", bound=Component)

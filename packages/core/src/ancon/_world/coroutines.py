@@ -1,35 +1,38 @@
-"""Generators that behaviours run across frames."""
+"""The handle of anything that a behaviour runs across frames, and the kind that is a generator."""
 
-import heapq
-import itertools
 from collections.abc import Generator
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
-from ancon._errors import ArgumentError, ErrorHandler, StateError
+from ancon._errors import ArgumentError, blame
 from ancon._loop.time import Time
 from ancon._math import check
-from ancon._world.calls import blame, each, guarded
-from ancon._world.component import LEAVING, Behaviour
 
-_SLACK = 1e-6  # Sixty frames of 1/60 must end a wait of one second, whatever the rounding.
+if TYPE_CHECKING:
+    from ancon._world.component import Behaviour
+
+SLACK = 1e-6  # Seconds. Sixty frames of 1/60 must end a wait of one second, whatever the rounding.
+NEXT_FRAME = -1.0  # As a time at which a wait ends: one that has always passed.
 
 
 class Coroutine:
-    """A running generator: what `Behaviour.start_coroutine` returns."""
+    """A running generator, timer or tween: what `Behaviour.start_coroutine` and its like return."""
 
-    __slots__ = ("_born", "_owner", "_routine")
+    __slots__ = ("_born", "_due", "_group", "_guarded", "_origin", "_owner", "_waiting_since")
 
-    def __init__(self, owner: Behaviour, routine: Generator[float | None, None, object], born: int) -> None:
-        self._born = born  # A ticket.
+    def __init__(self, owner: "Behaviour") -> None:
         self._owner: Behaviour | None = owner
-        self._routine = routine
+        self._guarded = owner._ancon_deterministic
+        self._due = NEXT_FRAME  # The `time.elapsed` at which its wait ends.
+        self._born = self._waiting_since = 0  # Tickets, for a rollback.
+        self._group: object = None  # Set for tweens that may share a table with those of an equal group.
+        self._origin: Any = None  # For saving. It passes from a coroutine to those that it starts.
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
     def __iter__(self) -> Generator[None, None, None]:
         """In another coroutine, `yield from` this to wait until it is done."""
-        while not self.done:
+        while self._owner is not None:
             yield
 
     @property
@@ -39,115 +42,76 @@ class Coroutine:
 
     def stop(self) -> None:
         """End it where it waits. Its `finally` blocks run."""
-        owner, self._owner = self._owner, None
-        if owner is not None:
-            del owner._ancon_coroutines[self]
-            if not getattr(self._routine, "gi_running", False):  # Else it is closed at its next yield.
-                with owner.world._lifecycle:
-                    _close(owner, self._routine)
+        owner = self._owner
+        if owner is None or not owner.world:  # One that is being loaded may have no world yet.
+            self._owner = None
+            return
+        with owner.world._lifecycle:
+            self._owner = None
+            getattr(owner, "_ancon_coroutines", {}).pop(self, None)
+            self._release(owner)
+
+    @property
+    def _name(self) -> str:
+        """What an error's note calls it."""
+        raise NotImplementedError
+
+    def _begin(self, time: Time) -> bool:
+        """Do what it does when it is started, and say whether it goes on."""
+        return self._advance(time)
+
+    def _advance(self, time: Time) -> bool:
+        """Do what it waited for and set `_due`, and say whether it goes on."""
+        raise NotImplementedError
+
+    def _release(self, owner: "Behaviour") -> None:
+        """Let go of what it holds, now that it is done."""
+
+    def _state(self) -> dict[str, Any] | None:
+        """What `Scheduler.from_state` makes it again from; None for a generator, and for one that is done."""
+        return None
 
 
-class Coroutines:
-    """Resumes each coroutine when its wait is over. A waiting one costs nothing."""
+class GeneratorCoroutine(Coroutine):
+    __slots__ = ("_generator",)
 
-    def __init__(self, time: Time) -> None:
-        self._time = time
-        self._waiting: list[tuple[float, int, int, Coroutine]] = []  # A heap of (due, ticket, frame of the yield).
-        self._tickets = itertools.count()
-        self._sweep_at = 64
-
-    def start(self, owner: Behaviour, routine: object) -> Coroutine:
-        if not isinstance(routine, Generator):
+    def __init__(self, owner: "Behaviour", generator: object) -> None:
+        if not isinstance(generator, Generator):
             raise ArgumentError(
-                f"start_coroutine() takes a generator, not {routine!r}. "
+                f"start_coroutine() takes a generator, not {generator!r}. "
                 "Call a method that yields, as in self.start_coroutine(self.blink())."
             )
-        if owner._ancon_stage & LEAVING or not (
-            owner.attached and owner.entity.alive and owner.entity.active_in_hierarchy
-        ):
-            raise StateError(
-                f"{type(owner).__name__} cannot start a coroutine, because it was removed or {owner.entity.name!r} "
-                "is inactive or destroyed. Start it from a behaviour that stays active."
-            )
-        coroutine = Coroutine(owner, routine, self.ticket())
-        if not hasattr(owner, "_ancon_coroutines"):
-            owner._ancon_coroutines = {}
-        owner._ancon_coroutines[coroutine] = None
-        with owner.world._lifecycle:
-            self._resume(coroutine)
-        return coroutine
+        super().__init__(owner)
+        self._generator: Generator[object, None, object] = generator
 
-    def ticket(self) -> int:
-        """A number above that of every start and yield so far."""
-        return next(self._tickets)
+    @property
+    def _name(self) -> str:
+        return getattr(self._generator, "__name__", "coroutine")
 
-    def rewind(self, ticket: int, seconds: float) -> None:
-        """Stop those begun since `ticket`. A generator cannot go back, so any that went on since keeps its wait."""
-        self._waiting = sorted((due - seconds * (at > ticket), at, *rest) for due, at, *rest in self._waiting)  # type: ignore[misc]
-        each(Coroutine.stop, [entry[3] for entry in self._waiting if entry[3]._born > ticket])
-
-    def run(self, on_error: ErrorHandler) -> None:
-        """Resume those that are due, in the order in which they yielded."""
-        due = []
-        while self._waiting and self._waiting[0][0] <= self._time.elapsed + _SLACK:
-            due.append(heapq.heappop(self._waiting))
-        due.sort(key=lambda entry: entry[1], reverse=True)
+    def _advance(self, time: Time) -> bool:
         try:
-            while due:
-                entry = due.pop()
-                if entry[2] == self._time.frame:  # Every wait lasts until the next frame at least.
-                    heapq.heappush(self._waiting, entry)
-                    continue
-                try:
-                    self._resume(entry[3])
-                except Exception as error:
-                    on_error(error)
-        finally:
-            for entry in due:
-                heapq.heappush(self._waiting, entry)
-
-    def _resume(self, coroutine: Coroutine) -> None:
-        owner, routine = coroutine._owner, coroutine._routine
-        if owner is None:
-            return
-        try:
-            wait = guarded(owner, next, routine) if owner._ancon_deterministic else next(routine)
-            seconds = 0.0 if wait is None else _seconds(wait)
+            wait = next(self._generator)
         except StopIteration:
-            coroutine.stop()
-        except BaseException as error:
-            blame(error, owner, _name(routine))
-            coroutine.stop()
-            raise
-        else:
-            if coroutine.done:
-                _close(owner, routine)
-            else:
-                self._wait(coroutine, seconds)
+            return False
+        self._due = NEXT_FRAME if wait is None else time._elapsed + _seconds(wait)
+        if self._owner is None:  # It was stopped while it ran.
+            self._generator.close()
+            return False
+        return True
 
-    def _wait(self, coroutine: Coroutine, seconds: float) -> None:
-        if len(self._waiting) >= self._sweep_at:  # Stopped ones with long waits would pile up.
-            self._waiting = sorted(entry for entry in self._waiting if not entry[3].done)
-            self._sweep_at = 2 * len(self._waiting) + 64
-        heapq.heappush(self._waiting, (self._time.elapsed + seconds, self.ticket(), self._time.frame, coroutine))
+    def _release(self, owner: "Behaviour") -> None:
+        if not getattr(self._generator, "gi_running", False):  # Else it is closed at its next yield.
+            try:
+                self._generator.close()
+            except Exception as error:
+                blame(error, owner, self._name)
+                raise
 
 
 def _seconds(wait: object) -> float:
-    if isinstance(wait, Generator | Coroutine):
+    if type(wait) is not float and isinstance(wait, Generator | Coroutine):
         raise ArgumentError(
             "A coroutine yields None or seconds, not another coroutine. "
             "Write `yield from`, as in `yield from self.other()`."
         )
     return check.number(wait, "What a coroutine yields, if not None,", least=0)
-
-
-def _name(routine: object) -> str:
-    return getattr(routine, "__name__", "coroutine")
-
-
-def _close(owner: Behaviour, routine: Generator[float | None, None, object]) -> None:
-    try:
-        routine.close()
-    except Exception as error:
-        blame(error, owner, _name(routine))
-        raise

@@ -81,7 +81,8 @@ class Entity:
 
     @name.setter
     def name(self, value: str) -> None:
-        self._rename(check.text(value, "An entity's name"))
+        with self._world._lifecycle:
+            self._rename(check.text(value, "An entity's name"))
 
     def _rename(self, name: str | int) -> None:
         if self._alive and isinstance(self._name, str):
@@ -98,11 +99,12 @@ class Entity:
     @tag.setter
     def tag(self, value: str) -> None:
         check.text(value, "A tag")
-        if self._alive and self._tag != UNTAGGED:
-            self._world._roster.tags.remove(self._tag, self)
-        if self._alive and value != UNTAGGED:
-            self._world._roster.tags.add(value, self)
-        self._tag = value
+        with self._world._lifecycle:
+            if self._alive and self._tag != UNTAGGED:
+                self._world._roster.tags.remove(self._tag, self)
+            if self._alive and value != UNTAGGED:
+                self._world._roster.tags.add(value, self)
+            self._tag = value
 
     @property
     def layer(self) -> str:
@@ -113,8 +115,9 @@ class Entity:
     def layer(self, value: str) -> None:
         self._world._admit_layer(value, self.name)
         if value != self._layer:
-            self._layer = value
-            self.send("on_layer_changed")
+            with self._world._lifecycle:
+                self._layer = value
+                self.send("on_layer_changed")
 
     # Life
 
@@ -130,8 +133,10 @@ class Entity:
 
     @active.setter
     def active(self, value: bool) -> None:
-        self._active = check.flag(value, "active")
-        self._world._lifecycle.spread_activity(self)
+        lifecycle = self._world._lifecycle
+        with lifecycle:
+            self._active = check.flag(value, "active")
+            lifecycle.spread_activity(self)
 
     @property
     def active_in_hierarchy(self) -> bool:
@@ -157,7 +162,7 @@ class Entity:
     @property
     def children(self) -> tuple["Entity", ...]:
         """The living entities directly below it, in the order in which they were put there."""
-        return tuple(child for child in self._children() if child._alive)
+        return tuple([child for child in self._children() if child._alive])
 
     def set_parent(self, parent: "Entity | None", *, keep_world: bool = False) -> None:
         """Move it under `parent`, or to the top. Sends `on_parent_changed` to this entity.
@@ -167,25 +172,27 @@ class Entity:
         world = self._world
         self._require_alive("given a parent")
         keep_world = check.flag(keep_world, "keep_world")
-        row = ROOT if parent is None else world._own(parent, f"The parent of {self.name!r}")._row
-        if row == world._columns.parent[self._row]:
+        if parent is not None and not (type(parent) is Entity and parent._alive and parent._world is world):
+            world._own(parent, f"The parent of {self.name!r}")
+        row, columns = ROOT if parent is None else parent._row, world._columns
+        if row == columns.parent[self._row]:
             return
-        if parent is self or (
-            parent is not None and self._row in world._columns.children and self in parent._lineage()
-        ):
-            raise ArgumentError(
-                f"{parent.name!r} cannot be the parent of {self.name!r}, because it is that entity or lies below it. "
-                "Move it out first."
-            )
-        if keep_world:
-            pose = self._transform
-            pose.position, pose.rotation, pose.scale = pose._pose_under(row)
-        world._columns.set_parent(self._row, row)
         with world._lifecycle:
+            if parent is self or (parent is not None and self._row in columns.children and self in parent._lineage()):
+                raise ArgumentError(
+                    f"{parent.name!r} cannot be the parent of {self.name!r}, because it is that entity or lies "
+                    "below it. Move it out first."
+                )
+            if keep_world:
+                pose = self._transform
+                pose.position, pose.rotation, pose.scale = pose._pose_under(row)
+            columns.set_parent(self._row, row)
             try:
-                world._lifecycle.spread_activity(self)
+                if self._in_hierarchy != (self._active and (parent is None or parent._in_hierarchy)):
+                    world._lifecycle.spread_activity(self)
             finally:  # It has moved, whatever a callback raised.
-                self.send("on_parent_changed")
+                if self._components:
+                    world._app.dispatcher._send_for_script(self, "on_parent_changed", ())
 
     def _children(self) -> list["Entity"]:
         by_row: list[Any] = self._world._roster.by_row
@@ -198,13 +205,36 @@ class Entity:
             yield entity
             entity = entity.parent
 
-    def _subtree(self, include_inactive: bool = True) -> Iterator["Entity"]:
-        """Itself, then its living descendants, depth first."""
-        stack = [self]
+    def _search_down(self, kind: type[_T], include_inactive: bool, *, first: bool) -> list[_T]:
+        """On itself, then on its living descendants, depth first."""
+        _check_class(kind)
+        by_row: list[Any] = self._world._roster.by_row
+        children, found, stack = self._world._columns.children, [], [self._row]
         while stack:
-            entity = stack.pop()
-            yield entity
-            stack += [child for child in reversed(entity.children) if include_inactive or child._active]
+            entity = by_row[row := stack.pop()]
+            if (include_inactive or entity._in_hierarchy) and (entity._alive or entity is self):
+                for component in entity._components:
+                    if isinstance(component, kind):
+                        if first:
+                            return [component]
+                        found.append(component)
+                if row in children:
+                    stack += reversed(children[row])
+        return found
+
+    def _search_up(self, kind: type[_T], include_inactive: bool, *, first: bool) -> list[_T]:
+        _check_class(kind)
+        by_row: list[Any] = self._world._roster.by_row
+        parents, found, row = self._world._columns.parent, [], self._row
+        while row != ROOT:
+            entity, row = by_row[row], parents[row]
+            if include_inactive or entity._in_hierarchy:
+                for component in entity._components:
+                    if isinstance(component, kind):
+                        if first:
+                            return [component]
+                        found.append(component)
+        return found
 
     def _require_alive(self, what: str) -> None:
         if not self._alive:
@@ -224,17 +254,20 @@ class Entity:
 
     def __getitem__(self, kind: type[_T]) -> _T:
         """The first component of class `kind`. Raises `NotFoundError` when there is none."""
-        found = self.get(kind)
-        if found is None:
-            has = ", ".join(type(component).__name__ for component in self._components) or "no components"
-            raise NotFoundError(
-                f"{self.name!r} has no {kind.__name__}; it has {has}. Add one, or use get(), which gives None."
-            )
-        return found
+        if type(kind) is not type:
+            _check_class(kind)
+        for component in self._components:
+            if isinstance(component, kind):
+                return component
+        has = ", ".join([type(component).__name__ for component in self._components]) or "no components"
+        raise NotFoundError(
+            f"{self.name!r} has no {kind.__name__}; it has {has}. Add one, or use get(), which gives None."
+        )
 
     def get(self, kind: type[_T]) -> _T | None:
         """The first component of class `kind`, or None."""
-        _check_class(kind)
+        if type(kind) is not type:
+            _check_class(kind)
         for component in self._components:
             if isinstance(component, kind):
                 return component
@@ -251,19 +284,19 @@ class Entity:
 
     def get_in_children(self, kind: type[_T], *, include_inactive: bool = False) -> _T | None:
         """The first `kind` on itself or below it, depth first."""
-        return next(_search(self._subtree(include_inactive), kind, include_inactive), None)
+        return next(iter(self._search_down(kind, include_inactive, first=True)), None)
 
     def get_all_in_children(self, kind: type[_T], *, include_inactive: bool = False) -> list[_T]:
         """Every `kind` on itself and below it, depth first."""
-        return list(_search(self._subtree(include_inactive), kind, include_inactive))
+        return self._search_down(kind, include_inactive, first=False)
 
     def get_in_parent(self, kind: type[_T], *, include_inactive: bool = False) -> _T | None:
         """The nearest `kind` on itself or above it."""
-        return next(_search(self._lineage(), kind, include_inactive), None)
+        return next(iter(self._search_up(kind, include_inactive, first=True)), None)
 
     def get_all_in_parent(self, kind: type[_T], *, include_inactive: bool = False) -> list[_T]:
         """Every `kind` on itself and above it, nearest first."""
-        return list(_search(self._lineage(), kind, include_inactive))
+        return self._search_up(kind, include_inactive, first=False)
 
     # Messages
 
@@ -278,9 +311,3 @@ class Entity:
 def _check_class(kind: object) -> None:
     if not isinstance(kind, type):
         raise ArgumentError(f"Components are looked up by class, as in entity[Camera], not by {kind!r}.")
-
-
-def _search(entities: Iterator[Entity], kind: type[_T], include_inactive: bool) -> Iterator[_T]:
-    for entity in entities:
-        if include_inactive or entity._in_hierarchy:
-            yield from entity.get_all(kind)

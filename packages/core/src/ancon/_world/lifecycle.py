@@ -6,68 +6,90 @@ with that state at the moment of its turn. Rows are freed only once the outermos
 """
 
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from threading import get_ident
 from typing import TYPE_CHECKING
 
-from ancon._errors import ComponentError, ErrorHandler
-from ancon._world.calls import CallList, call, each
-from ancon._world.component import ATTACHED, AWAKE, LEAVING, LIVE, SET_UP, STARTED, WAKING, Behaviour, Component
+from ancon._errors import ComponentError
+from ancon._world.activation import Activation, stop_coroutines
+from ancon._world.calls import combine, each, notify
+from ancon._world.component import ATTACHED, AWAKE, LEAVING, LIVE, SET_UP, Behaviour, Component
 from ancon._world.entity import Entity
 from ancon._world.freed import mark_freed
-from ancon._world.kinds import FRAME_CALLBACKS, Kind, learn
+from ancon._world.kinds import Kind, learn
+from ancon._world.threads import ThreadClaim
 
 if TYPE_CHECKING:
     from ancon._world.world import World
 
 
-class Lifecycle:
-    """Also a context manager: entities destroyed inside it are freed when the outermost one ends."""
+class Lifecycle(Activation):
+    """Also a context manager, around every change to the world's structure.
+
+    It keeps other threads out, and entities destroyed inside it are freed when the outermost one ends.
+    """
 
     def __init__(self, world: "World") -> None:
-        self.kinds: dict[type[Component], Kind] = {}
-        self.call_lists = {name: CallList(name) for name in FRAME_CALLBACKS}
-        self._world = world
-        self._attachments = 0
-        self._unstarted: dict[int, Component] = {}  # By attach order.
-        self._doomed: deque[Entity] = deque()
-        self._depth = 0
-        self._held: list[Component] | None = None  # Those that wait for the end of `holding`.
+        super().__init__(world)
+        self.claim = ThreadClaim()
+        self.depth = 0
+        self.doomed: deque[Entity] = deque()
         self.freeing = 0  # How many components are being detached.
+        self.changing = 0  # How many changes are under way that leave the world half built or half cleared.
+        self._attachments = 0
+        self._cleared = False  # Whether `doomed` holds what `clear` destroyed.
 
     def __enter__(self) -> None:
-        self._depth += 1
+        if self.claim.thread != get_ident():
+            self.claim.take()
+        self.depth += 1
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if self.depth > 1:
+            self.depth -= 1
+            return
         try:
-            if self._depth == 1 and self._doomed:
-                self.free_doomed(error)
+            if self.doomed and (errors := self.free_doomed()) and (first := combine(errors, error)) is not error:
+                raise first
         finally:
-            self._depth -= 1
+            self.depth = 0
+            self.claim.release()
 
-    def free_doomed(self, cause: BaseException | None = None) -> None:
-        each(self._free, _drain(self._doomed), cause)
+    def free_doomed(
+        self,
+    ) -> list[BaseException]:
+        """Returns what the callbacks raised."""
+        errors = []
+        while self.doomed:
+            cleared = self._cleared
+            self.changing += cleared
+            try:
+                self._free(self.doomed.popleft())
+            except BaseException as error:
+                errors.append(error)
+            self.changing -= cleared
+        self._cleared = False
+        return errors
 
     @property
     def busy(self) -> bool:
-        """Whether a phase or a callback is running."""
-        return self._depth > 0
+        """Whether this thread is in a phase or a callback."""
+        return self.depth > 0 and self.claim.thread == get_ident()
 
     # Arriving
 
     def populate(self, entity: Entity, components: Sequence[Component]) -> None:
         """Give a new entity its components. If that fails, it goes, with all that it spawned."""
-        with self:
-            try:
-                self._attach(entity, components)
-            except BaseException as error:
-                self.undo_spawns(self._world._roster.serial(entity), error)
-                raise
+        try:
+            self._attach(entity, components)
+        except BaseException as error:
+            self.undo_spawns(self._world._roster.serial(entity), error)
+            raise
 
     def add(self, entity: Entity, components: Sequence[Component]) -> None:
-        first_serial, before = self._world._roster.spawned + 1, self._attachments
         with self:
+            first_serial, before = self._world._roster.spawned + 1, self._attachments
             try:
                 self._attach(entity, components)
             except BaseException as error:
@@ -90,19 +112,23 @@ class Lifecycle:
 
     @contextmanager
     def holding(self) -> Iterator[None]:
-        """Nothing wakes or comes on until the outermost of these ends. What is destroyed in it says farewell first."""
-        outer, self._held, earlier = self._held, [], set(self._doomed)
+        """Nothing wakes or comes on until the outermost of these ends. What is destroyed in it is detached first."""
         with self:
+            outer, self._held, earlier = self._held, [], set(self.doomed)
+            self.changing += 1
             try:
-                yield
-                each(self._detach_all, [entity for entity in self._doomed if entity not in earlier])
+                try:
+                    yield
+                    each(self._detach_all, [entity for entity in self.doomed if entity not in earlier])
+                finally:
+                    held, self._held = self._held, outer
+                    self.refresh(held, on=True)
             finally:
-                held, self._held = self._held, outer
-                self.refresh(held, on=True)
+                self.changing -= 1
 
     def spare(self, revived: list[Entity]) -> None:
         """Take entities that are alive again off the list of those to be freed."""
-        self._doomed = deque(entity for entity in self._doomed if not entity._alive)
+        self.doomed = deque(entity for entity in self.doomed if not entity._alive)
         self.refresh([component for entity in revived for component in entity._components], on=True)
 
     def reattach(self, returning: list[tuple[Entity, Component, int, int]]) -> None:
@@ -111,51 +137,45 @@ class Lifecycle:
             instances = self._bind(entity, component).instances
             instances[order], component._ancon_order = instances.pop(component._ancon_order), order
         for entity, component, _, history in sorted(returning, key=lambda one: isinstance(one[1], Behaviour)):
-            self._set_up(entity, component)
+            self._set_up(entity, component, self.kinds[type(component)])
             component._ancon_stage |= history
             self._settle(component)
 
-    def rescan(self) -> None:
-        fresh = {cls: Kind(cls, self._world._app.plugins) for cls in self.kinds}
-        for cls, kind in self.kinds.items():
-            running = [component for component in kind.instances.values() if component._ancon_stage & LIVE]
-            for component in running:
-                self._unschedule(component)
-            fresh[cls].instances, fresh[cls].changes = kind.instances, kind.changes + 1
-            self.kinds[cls] = fresh[cls]
-            for component in running:
-                component._ancon_stage |= LIVE
-                self._schedule(component)
-
     def _attach(self, entity: Entity, components: Sequence[Component]) -> None:
-        plain: list[Component] = []
-        behaviours: list[Component] = []
+        self.changing += 1
+        try:
+            if len(components) == 1:
+                self._set_up(entity, components[0], self._bind(entity, components[0]))
+            else:
+                bound = [(component, self._bind(entity, component)) for component in components]
+                bound.sort(key=_is_behaviour)
+                components = [component for component, _ in bound]
+                for component, kind in bound:
+                    self._set_up(entity, component, kind)
+        finally:
+            self.changing -= 1
         for component in components:
-            (behaviours if self._bind(entity, component).is_behaviour else plain).append(component)
-        ordered = plain + behaviours
-        for component in ordered:
-            self._set_up(entity, component)
-        for component in ordered:
             self._settle(component)
 
-    def _set_up(self, entity: Entity, component: Component) -> None:
+    def _set_up(self, entity: Entity, component: Component, kind: Kind) -> None:
         if component._ancon_stage == ATTACHED and component.entity is entity and entity._alive:
-            for required in self.kinds[type(component)].requires:
+            for required in kind.requires:
                 if not entity.has(required):
                     raise ComponentError(
                         f"{type(component).__name__} requires {required.__name__}, which {entity.name!r} lacks. "
                         "Add that first, or pass both to spawn()."
                     )
-            call(component, "on_attach")
+            notify(component, "on_attach", kind)
             if component._ancon_stage:
                 component._ancon_stage |= SET_UP
             else:  # It was removed inside `on_attach`, whose work is still to be undone.
-                call(component, "on_detach")
+                notify(component, "on_detach", kind)
 
     def _bind(self, entity: Entity, component: Component) -> Kind:
-        kind = self.kinds.get(type(component)) or self.kinds.setdefault(
-            type(component), learn(component, self._world._app.plugins)
-        )
+        kind = self.kinds.get(type(component))
+        if kind is None:
+            kind = self.kinds[type(component)] = learn(component, self._world._app.plugins)
+            self._kinds_below.clear()
         if component._ancon_stage:
             raise ComponentError(
                 f"This {type(component).__name__} already belongs to {component.entity.name!r}. "
@@ -175,103 +195,6 @@ class Lifecycle:
         kind.changes += 1
         entity._components += (component,)
         return kind
-
-    def start_behaviours(self, on_error: ErrorHandler) -> None:
-        """Start those that wait, and any that they bring into being."""
-        while self._unstarted:
-            for order in sorted(self._unstarted):
-                behaviour = self._unstarted.pop(order, None)
-                if isinstance(behaviour, Behaviour):
-                    behaviour._ancon_stage |= STARTED
-                    self._schedule(behaviour)
-                    try:
-                        if isinstance(routine := call(behaviour, "start"), Generator):
-                            behaviour.start_coroutine(routine)
-                    except Exception as error:
-                        on_error(error)
-
-    # Switching on and off
-
-    def spread_activity(self, top: Entity) -> None:
-        """Bring a subtree into line after its root was switched or moved."""
-        components: list[Component] = []
-        stack = [top]
-        while stack:
-            entity = stack.pop()
-            parent = entity.parent
-            active = entity._active and (parent is None or parent._in_hierarchy)
-            if active != entity._in_hierarchy:
-                entity._in_hierarchy = active
-                components += entity._components
-                stack += entity._children()
-        self.refresh(components, on=top._in_hierarchy)
-
-    def refresh(self, components: list[Component], *, on: bool = False) -> None:
-        """Settle each in attach order. Behaviours come on after the components that they use, and go off before."""
-        if len(components) > 1:
-            components.sort(key=lambda component: (isinstance(component, Behaviour) == on, component._ancon_order))
-        with self:
-            each(self._settle, components)
-
-    def _settle(self, component: Component) -> None:
-        """Run whichever of `awake`, `on_enable` and `on_disable` the component is owed."""
-        if component._ancon_stage & (SET_UP | WAKING | LEAVING) != SET_UP:
-            return
-        entity = component.entity
-        active = entity._alive and entity._in_hierarchy
-        if self._held is not None and active and not component._ancon_stage & LIVE:
-            self._held.append(component)
-            return
-        if active and not component._ancon_stage & AWAKE:
-            component._ancon_stage |= AWAKE
-            if isinstance(component, Behaviour):
-                self._wake(component)
-                return
-        if not active and getattr(component, "_ancon_coroutines", None):
-            try:
-                _stop_coroutines(component)
-            finally:
-                self._settle(component)  # Their `finally` blocks may have changed anything.
-        elif not (active and component._ancon_enabled):
-            self._disable(component)
-        elif not component._ancon_stage & LIVE:
-            component._ancon_stage |= LIVE
-            self._schedule(component)
-            try:
-                call(component, "on_enable")
-            except BaseException:
-                if component._ancon_stage & LIVE:
-                    self._unschedule(component)
-                raise
-
-    def _wake(self, behaviour: Behaviour) -> None:
-        behaviour._ancon_stage |= WAKING
-        try:
-            call(behaviour, "awake")
-        finally:
-            behaviour._ancon_stage &= ~WAKING
-        self._settle(behaviour)  # It may have changed anything.
-
-    def _disable(self, component: Component) -> None:
-        if component._ancon_stage & LIVE:
-            self._unschedule(component)
-            call(component, "on_disable")
-
-    def _schedule(self, component: Component) -> None:
-        kind = self.kinds[type(component)]
-        if component._ancon_stage & STARTED:
-            for name in kind.frame_callbacks:
-                self.call_lists[name].add(component)
-        elif kind.starts:
-            self._unstarted[component._ancon_order] = component
-
-    def _unschedule(self, component: Component) -> None:
-        component._ancon_stage &= ~LIVE
-        if component._ancon_stage & STARTED:
-            for name in self.kinds[type(component)].frame_callbacks:
-                self.call_lists[name].remove(component)
-        else:
-            self._unstarted.pop(component._ancon_order, None)
 
     # Leaving
 
@@ -301,64 +224,95 @@ class Lifecycle:
 
     def _detach_all(self, entity: Entity) -> None:
         """They stay listed on the entity, so that each can read the others as it goes."""
-        components = entity._components
+        components: Sequence[Component] = entity._components
         if len(components) > 1:  # Behaviours go first, while what they use is still there.
-            components = tuple(sorted(components, key=lambda component: not isinstance(component, Behaviour)))
-        each(self._detach, (component for component in components if component.entity is entity))
+            components = sorted(components, key=_is_plain)
+        errors = []
+        for component in components:
+            if component.entity is entity:
+                try:
+                    self._detach(component)
+                except BaseException as error:
+                    errors.append(error)
+        if errors:
+            raise combine(errors)
 
     def _detach(self, component: Component) -> None:
         stage = component._ancon_stage
         if not stage or stage & LEAVING:
             return
-        component._ancon_stage |= LEAVING
+        component._ancon_stage = stage | LEAVING
         kind = self.kinds[type(component)]
         del kind.instances[component._ancon_order]
         kind.changes += 1
-        farewells = []
+        callbacks: tuple[str, ...] = ()
         if stage & LIVE:
-            self._unschedule(component)
-            farewells.append("on_disable")
-        if stage & AWAKE and isinstance(component, Behaviour):
-            farewells.append("on_destroy")
-        if stage & SET_UP:
-            farewells.append("on_detach")
+            self._unschedule(component, kind)
+            callbacks = ("on_disable",)
+        if kind.is_behaviour and stage & AWAKE:
+            callbacks += ("on_destroy",)
+        errors = []
         self.freeing += 1
-        try:
+        if kind.is_behaviour and getattr(component, "_ancon_coroutines", None):
             try:
-                _stop_coroutines(component)
-            finally:
-                each(partial(call, component), farewells)
-        finally:
-            component._ancon_stage = 0
-            self.freeing -= 1
+                stop_coroutines(component)
+            except BaseException as error:
+                errors.append(error)
+        for name in callbacks:
+            try:
+                notify(component, name, kind)
+            except BaseException as error:
+                errors.append(error)
+        self.changing += 1
+        try:
+            if stage & SET_UP:
+                notify(component, "on_detach", kind)
+        except BaseException as error:
+            errors.append(error)
+        component._ancon_stage = 0
+        self.changing -= 1
+        self.freeing -= 1
+        if errors:
+            raise combine(errors)
 
     def destroy(self, top: Entity) -> None:
-        subtree = _children_first(top) if top._row in self._world._columns.children else [top]
-        components: list[Component] = []
-        for entity in subtree:
-            if entity._alive:
-                entity._alive = False
-                self._world._roster.unlist(entity)
-                self._doomed.append(entity)
-                components += entity._components
-        self.refresh(components)
-
-    def destroy_all(self, entities: list[Entity]) -> None:
+        world = self._world
         with self:
-            each(Entity.destroy, entities)
+            components: list[Component] = []
+            for entity in _children_first(top) if top._row in world._columns.children else (top,):
+                if entity._alive:
+                    entity._alive = False
+                    world._roster.unlist(entity)
+                    self.doomed.append(entity)
+                    components += entity._components
+            self.refresh(components)
+
+    def clear(self) -> None:
+        with self:
+            entities = self._world._roster.living()
+            self._cleared |= bool(entities)
+            self.changing += 1
+            try:
+                each(Entity.destroy, entities)
+            finally:
+                self.changing -= 1
 
     def _free(self, entity: Entity) -> None:
         try:
-            self._detach_all(entity)
+            if entity._components:
+                self._detach_all(entity)
         finally:
             self._world._columns.remove(entity._row)
             self._world._roster.vacate(entity._row)
             mark_freed(entity)
 
 
-def _stop_coroutines(component: Component) -> None:
-    if coroutines := getattr(component, "_ancon_coroutines", None):
-        each(lambda coroutine: coroutine.stop(), list(coroutines))
+def _is_behaviour(bound: tuple[Component, Kind]) -> bool:
+    return bound[1].is_behaviour
+
+
+def _is_plain(component: Component) -> bool:
+    return not isinstance(component, Behaviour)
 
 
 def _children_first(top: Entity) -> list[Entity]:
@@ -367,8 +321,3 @@ def _children_first(top: Entity) -> list[Entity]:
         found.append(stack.pop())
         stack += found[-1]._children()
     return found[::-1]
-
-
-def _drain(queue: deque[Entity]) -> Generator[Entity, None, None]:
-    while queue:
-        yield queue.popleft()

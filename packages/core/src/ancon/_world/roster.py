@@ -2,7 +2,8 @@
 
 import re
 from array import array
-from collections.abc import Iterable
+from collections.abc import Collection
+from heapq import heappop, heappush
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,29 +17,56 @@ UNTAGGED = "Untagged"
 _DEFAULT_NAME = re.compile(r"Entity( \(\d+\))?")
 
 
-class Index:
-    """Entities by a string. Most names are unique, so a lone entity is kept without a set around it."""
+class _Namesakes:
+    """The entities that share a key, by serial number."""
 
-    def __init__(self) -> None:
-        self._entries: dict[str, Entity | dict[Entity, None]] = {}
+    __slots__ = ("heap", "members")
+
+    def __init__(self, members: dict[int, "Entity"]) -> None:
+        self.members = members
+        self.heap: list[int] | None = None  # Made when the oldest is first asked for. Some in it may have left.
+
+
+class Index:
+    """Entities by a string. Most names are unique, so a lone entity is kept without a group around it."""
+
+    def __init__(self, serials: "array[int]") -> None:
+        self._serials = serials
+        self._entries: dict[str, Entity | _Namesakes] = {}
 
     def add(self, key: str, entity: "Entity") -> None:
         entry = self._entries.setdefault(key, entity)
-        if isinstance(entry, dict):
-            entry[entity] = None
-        elif entry is not entity:
-            self._entries[key] = {entry: None, entity: None}
+        if entry is entity:
+            return
+        if not isinstance(entry, _Namesakes):
+            entry = self._entries[key] = _Namesakes({self._serials[entry._row]: entry})
+        serial = self._serials[entity._row]
+        entry.members[serial] = entity
+        if entry.heap is not None:
+            heappush(entry.heap, serial)
+            if len(entry.heap) > 2 * len(entry.members):
+                entry.heap = None
 
     def remove(self, key: str, entity: "Entity") -> None:
         entry = self._entries[key]
-        if isinstance(entry, dict) and len(entry) > 1:
-            del entry[entity]
+        if isinstance(entry, _Namesakes) and len(entry.members) > 1:
+            del entry.members[self._serials[entity._row]]
         else:
             del self._entries[key]
 
-    def get(self, key: str) -> Iterable["Entity"]:
-        entry = self._entries.get(key, {})
-        return entry if isinstance(entry, dict) else (entry,)
+    def get(self, key: str) -> Collection["Entity"]:
+        entry = self._entries.get(key)
+        return entry.members.values() if isinstance(entry, _Namesakes) else () if entry is None else (entry,)
+
+    def oldest(self, key: str) -> "Entity | None":
+        entry = self._entries.get(key)
+        if not isinstance(entry, _Namesakes):
+            return entry
+        if entry.heap is None:
+            entry.heap = sorted(entry.members)
+        while entry.heap[0] not in entry.members:
+            heappop(entry.heap)
+        return entry.members[entry.heap[0]]
 
 
 class Roster:
@@ -47,16 +75,12 @@ class Roster:
     def __init__(self) -> None:
         self.count = 0  # Of those that are listed.
         self.by_row: list[Entity | None] = [None]
-        self.names = Index()  # Leaves out default names.
-        self.tags = Index()  # Leaves out the untagged.
+        self._serials = array("q", [0])  # By row: the occupant's serial number, or 0.
+        self.names = Index(self._serials)  # Leaves out default names.
+        self.tags = Index(self._serials)  # Leaves out the untagged.
         self.spawned = 0
         self.freed = 0
         self.unnamed = 0  # The number of the next default name.
-        self._serials = array("q", [0])  # By row: the occupant's serial number, or 0.
-
-    def next_name(self) -> int:
-        self.unnamed += 1
-        return self.unnamed - 1
 
     def enter(self, entity: "Entity", serial: int = 0) -> None:
         """An entity that a rollback revives brings the serial that it had."""
@@ -98,10 +122,23 @@ class Roster:
         occupants = map(self.by_row.__getitem__, self.rows(first_serial).tolist())
         return [entity for entity in occupants if entity is not None and entity._alive]
 
-    def named(self, name: str) -> Iterable["Entity"]:
-        if _DEFAULT_NAME.fullmatch(name):
-            return [entity for entity in self.living() if entity.name == name]
-        return self.names.get(name)
+    def oldest(self, name: str | None, tag: str | None, layer: str | None) -> "Entity | None":
+        if (name is not None and not _is_default(name)) or (name is None and tag not in (None, UNTAGGED)):
+            first = self.tags.oldest(tag or "") if name is None else self.names.oldest(name)
+            if first is None or (tag in (None, first._tag) and layer in (None, first._layer)):
+                return first
+        return min(self.matching(name, tag, layer), key=self.serial, default=None)
+
+    def matching(self, name: str | None, tag: str | None, layer: str | None) -> list["Entity"]:
+        """In no order. The shorter of the indexes that apply is searched, or else every entity."""
+        indexed = [] if tag is None or tag == UNTAGGED else [self.tags.get(tag)]
+        if name is not None and not _is_default(name):
+            indexed.append(self.names.get(name))
+        return [
+            entity
+            for entity in (min(indexed, key=len) if indexed else self.living())
+            if tag in (None, entity._tag) and layer in (None, entity._layer) and (name is None or entity.name == name)
+        ]
 
     def serial(self, entity: "Entity") -> int:
         """Its place in the order of spawning."""
@@ -109,3 +146,7 @@ class Roster:
 
     def serials_of(self, rows: Rows) -> AnyArray:
         return np.frombuffer(self._serials, np.int64).take(rows)
+
+
+def _is_default(name: str) -> bool:
+    return name.startswith("Entity") and _DEFAULT_NAME.fullmatch(name) is not None

@@ -1,132 +1,155 @@
-"""Tweens and timers: the generators that `Behaviour` starts as coroutines."""
+"""Taking an attribute from one value to another over time."""
 
-import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from pyglm import glm
-from pyglm.glm import quat, vec2, vec3, vec4
+from pyglm.glm import dvec2, dvec3, dvec4, quat, vec2, vec3, vec4
 
 from ancon._errors import ArgumentError, DeadEntityError, suggest
 from ancon._loop.time import Time
 from ancon._math import check
+from ancon._world.coroutines import SLACK, Coroutine
+from ancon._world.easings import EASINGS, Easing
 
-Easing: TypeAlias = Callable[[float], float]
-_SLACK = 1e-6  # Seconds, as for every wait.
+if TYPE_CHECKING:
+    from ancon._world.component import Behaviour
+    from ancon._world.tween_tables import TweenTable
 
-
-def _bounce(t: float) -> float:
-    """A ball that falls from 1 and bounces three times, each to a quarter of the height, played backwards."""
-    time = (1 - t) * 2.75
-    return max(half**2 - (time - middle) ** 2 for middle, half in ((0, 1), (1.5, 0.5), (2.25, 0.25), (2.625, 0.125)))
-
-
-_STARTS: dict[str, Easing] = {
-    "quad": lambda t: t**2,
-    "cubic": lambda t: t**3,
-    "sine": lambda t: 1 - math.cos(t * math.pi / 2),
-    "expo": lambda t: (1024**t - 1) / 1023,
-    "back": lambda t: t**2 * (2.70158 * t - 1.70158),  # It draws back by a tenth.
-    "elastic": lambda t: (1024**t - 1) / 1023 * math.cos((1 - t) * 2 * math.pi / 0.3),
-    "bounce": _bounce,
-}
+_VECTORS = (vec2, vec3, vec4)
+_DOUBLES: dict[type, Any] = {vec2: dvec2, vec3: dvec3, vec4: dvec4}
+_PRESENT: Any = object()
 
 
-def _family(name: str, start: Easing) -> dict[str, Easing]:
-    return {
-        f"in_{name}": start,
-        f"out_{name}": lambda t: 1 - start(1 - t),
-        f"in_out_{name}": lambda t: start(2 * t) / 2 if t < 0.5 else 1 - start(2 - 2 * t) / 2,
-    }
+class Tween(Coroutine):
+    """It checks all that it is given at once, so that a fault is raised at the call and not a frame later."""
+
+    __slots__ = (
+        *("_attribute", "_blend", "_curve", "_ease", "_end", "_passed", "_row"),
+        *("_seconds", "_start", "_table", "_target", "_unscaled"),
+    )
+
+    def __init__(
+        self,
+        owner: "Behaviour",
+        target: object,
+        attribute: str,
+        to: object,
+        seconds: float,
+        ease: str | Easing,
+        unscaled: bool,
+        start: Any = _PRESENT,
+        passed: float = 0.0,
+    ) -> None:
+        super().__init__(owner)
+        self._seconds = check.number(seconds, "A tween's seconds", least=0)
+        self._passed = check.number(passed, "A tween's time passed", least=0)  # Stale while it is in a table.
+        self._ease, self._curve = ease, _curve(ease)
+        self._target, self._attribute = target, check.text(attribute, "A tween's attribute")
+        self._unscaled = check.flag(unscaled, "unscaled")
+        if start is _PRESENT:
+            start, to = _read_ends(target, attribute, to)
+        self._start, self._end, self._blend = _blender(start, to, attribute)
+        self._table: TweenTable | None = None
+        self._row = 0
+
+    @property
+    def _name(self) -> str:
+        return f"tween of {self._attribute}"
+
+    def _begin(self, time: Time) -> bool:
+        return self._passed < self._seconds - SLACK or self._finish()
+
+    def _advance(self, time: Time) -> bool:
+        passed = self._passed = self._passed + (time._unscaled_delta if self._unscaled else time._delta)
+        if passed >= self._seconds - SLACK:
+            return self._finish()
+        part = self._curve(passed / self._seconds)
+        try:
+            try:
+                setattr(self._target, self._attribute, self._end_value() if part == 1 else self._blend(part))
+            except ArgumentError:
+                if 0 <= part <= 1:
+                    raise
+                # The easing overshot what the attribute allows.
+                setattr(self._target, self._attribute, self._end_value() if part > 1 else self._blend(0.0))
+        except DeadEntityError:
+            return False  # What it moved is gone, which ends it.
+        return True
+
+    def _finish(self) -> bool:
+        try:  # noqa: SIM105  Thousands may end in a frame.
+            setattr(self._target, self._attribute, self._end_value())
+        except DeadEntityError:
+            pass
+        return False
+
+    def _end_value(self) -> object:
+        """Exact, so that rounding never crosses an attribute's limit."""
+        return self._blend(1.0) if isinstance(self._end, quat) else type(self._end)(self._end)
+
+    def _release(self, owner: "Behaviour") -> None:
+        if self._group is not None:
+            owner.world._coroutines.tables.forget(self)
+
+    def _state(self) -> dict[str, Any] | None:
+        if self._owner is None:
+            return None
+        return {
+            "target": self._target,
+            "attribute": self._attribute,
+            "from": self._start,
+            "to": self._end,
+            "seconds": self._seconds,
+            "passed": self._passed if self._table is None else self._table.passed.item(self._row),
+            "ease": self._ease,
+            "unscaled": self._unscaled,
+        }
 
 
-EASINGS: dict[str, Easing] = {
-    "linear": lambda t: t,
-    **{name: curve for family in _STARTS.items() for name, curve in _family(*family).items()},
-}
+def _curve(ease: str | Easing) -> Easing:
+    if callable(ease):
+        return ease
+    return EASINGS[ease if isinstance(ease, str) and ease in EASINGS else check.choice(ease, "A tween's ease", EASINGS)]
 
 
-def tween(
-    time: Time, target: object, attribute: str, to: object, seconds: float, ease: str | Easing, unscaled: bool
-) -> Generator[None, None, None]:
-    """Checks all now, so that a fault is raised at the call and not a frame later."""
-    seconds = check.number(seconds, "A tween's seconds", least=0)
-    curve = ease if callable(ease) else EASINGS[check.choice(ease, "A tween's ease", EASINGS)]
-    if not hasattr(target, check.text(attribute, "A tween's attribute")):
+def _read_ends(target: object, attribute: str, to: object) -> tuple[object, object]:
+    start = getattr(target, attribute, _PRESENT)
+    if start is _PRESENT:
         raise ArgumentError(f"{target!r} has no attribute {attribute!r} to tween.{suggest(attribute, dir(target))}")
-    check.flag(unscaled, "unscaled")
-    start = getattr(target, attribute)
     if isinstance(to, str) and isinstance(start, vec3 | vec4):  # Such as "#ff8000", which only its owner can read.
         setattr(target, attribute, to)
         to = getattr(target, attribute)
         setattr(target, attribute, start)
-    blend = _blender(start, to, f"The end of the tween of {attribute!r}")
-
-    def move(part: float) -> None:
-        try:
-            setattr(target, attribute, blend(part))
-        except ArgumentError:
-            if 0 <= part <= 1:
-                raise
-            setattr(target, attribute, blend(float(part > 1)))  # The easing overshot what the attribute allows.
-
-    def run() -> Generator[None, None, None]:
-        passed = 0.0
-        try:
-            while passed < seconds - _SLACK:
-                yield
-                passed += time.unscaled_delta if unscaled else time.delta
-                if passed < seconds - _SLACK:
-                    move(curve(passed / seconds))
-            move(1.0)
-        except DeadEntityError:
-            pass  # What it moved is gone, which ends it.
-
-    routine = run()
-    routine.__name__ = f"tween of {attribute}"  # type: ignore[attr-defined]
-    return routine
+    return start, to
 
 
-def _blender(start: Any, to: object, what: str) -> Callable[[float], object]:
+def _blender(start: Any, to: Any, attribute: str) -> tuple[Any, Any, Callable[[float], object]]:
+    """Both ends as plain values, and the function that gives the value at a share of the way between them."""
+    what = f"The end of the tween of {attribute!r}"
     if isinstance(start, quat):
         first, last = quat(start), check.quat(to, what)
-        return lambda part: glm.slerp(first, last, part)
-    if isinstance(start, Real) and not isinstance(start, bool):
-        end: Any = check.number(to, what)
-        return lambda part: _mix(float(start), end, part)
-    if isinstance(start, vec2 | vec3 | vec4 | tuple):
-        starts = check.array(start, "The start of a tween", (None,), float).tolist()
-        given = [to] * len(starts) if isinstance(to, Real) else to
+        return first, last, lambda part: glm.slerp(first, last, part)
+    if isinstance(start, (*_VECTORS, tuple)):
+        starts = _floats(start, "The start of a tween", len(start))
+        given = to if isinstance(to, tuple) or not isinstance(to, Real) else [to] * len(starts)
         if len(starts) == 4 and isinstance(given, tuple | list | vec3) and len(given) == 3:
             given = (*given, starts[3])  # A colour keeps its alpha.
-        ends = check.array(given, what, (len(starts),), float).tolist()
-        kind: Any = next((kind for kind in (vec2, vec3, vec4) if isinstance(start, kind)), tuple)
-        return lambda part: kind([_mix(a, b, part) for a, b in zip(starts, ends, strict=True)])
+        ends = _floats(given, what, len(starts))
+        for kind, doubles in _DOUBLES.items():
+            if isinstance(start, kind):
+                origin, way = doubles(starts), doubles(ends) - doubles(starts)
+                return kind(starts), kind(ends), lambda part: kind(origin + way * float(part))  # noqa: B023
+        spans = [(a, b - a) for a, b in zip(starts, ends, strict=True)]
+        return starts, ends, lambda part: tuple([a + span * part for a, span in spans])
+    if isinstance(start, Real) and not isinstance(start, bool):
+        number, end = float(start), check.number(to, what)
+        return number, end, lambda part: number + (end - number) * part
     raise ArgumentError(f"A tween takes a number, a vector, a tuple or a rotation, and that attribute is {start!r}.")
 
 
-def _mix(start: float, end: float, part: float) -> float:
-    """Exact at both ends, and between two that are equal, so that rounding never crosses an attribute's limit."""
-    return end if part == 1 else start + (end - start) * part
-
-
-def timer(time: Time, seconds: float, callback: Callable[[], object], repeat: bool) -> Generator[float, None, None]:
-    repeat = check.flag(repeat, "repeat")
-    seconds = check.number(seconds, "A timer's seconds", least=0)
-    if not callable(callback):
-        raise ArgumentError(f"A timer takes a function, not {callback!r}. Leave out the brackets, or use a lambda.")
-
-    def run() -> Generator[float, None, None]:
-        due = time.elapsed + seconds
-        while True:
-            yield max(due - time.elapsed, 0.0)
-            callback()
-            if not repeat:
-                return
-            # It keeps its beat, but neither makes up for a long frame nor waits out a rollback.
-            due = max(min(due, time.elapsed + _SLACK) + seconds, time.elapsed)
-
-    routine = run()
-    routine.__name__ = f"timer of {getattr(callback, '__name__', 'a function')}"  # type: ignore[attr-defined]
-    return routine
+def _floats(value: Any, what: str, count: int) -> tuple[float, ...]:
+    if isinstance(value, (tuple, *_VECTORS)) and len(value) == count:  # An array costs several times as much.
+        return tuple([check.number(number, what) for number in value])
+    return tuple(check.array(value, what, (count,), float).tolist())

@@ -15,18 +15,19 @@ from ancon._transforms.batch import TransformBatch, per_entity, rotations_per_en
 from ancon._transforms.columns import Columns
 from ancon._transforms.table import TransformTable
 from ancon._world.component import Component, copy_component
-from ancon._world.coroutines import Coroutines
 from ancon._world.entity import Entity
 from ancon._world.layers import DEFAULT_LAYER, Layers
 from ancon._world.lifecycle import Lifecycle
 from ancon._world.rewind import Mark
 from ancon._world.roster import UNTAGGED, Roster
+from ancon._world.scheduler import Scheduler
 
 if TYPE_CHECKING:
     from ancon._app import App
 
 _T = TypeVar("_T")
 _ORIGIN, _UNTURNED, _UNSCALED = vec3(0), quat(), vec3(1)
+_ATTACH_ORDER, _CHANGES = attrgetter("_ancon_order"), attrgetter("changes")
 MAX_SPAWN = 10_000_000  # About 8 GB of entities: a larger count is a slip, and would take minutes to fail.
 
 
@@ -42,7 +43,7 @@ class World:
         """Poses by row number, for plugins."""
         self._app = app
         self._lifecycle = Lifecycle(self)
-        self._coroutines = Coroutines(app.time)
+        self._coroutines = Scheduler(self)
         self._deterministic: Component | None = None  # The @deterministic component whose code is running.
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -57,6 +58,14 @@ class World:
     def entity_count(self) -> int:
         """How many entities are alive."""
         return self._roster.count
+
+    @property
+    def changing(self) -> bool:
+        """For plugins: whether it is half built or half cleared, so that a save of it would be wrong.
+
+        That is inside `building`, `spawn_many`, `clear`, a rollback, `on_attach` and `on_detach`, and their callbacks.
+        """
+        return self._lifecycle.changing > 0
 
     def spawn(
         self,
@@ -78,18 +87,14 @@ class World:
         if name is not None and not isinstance(name, str):
             components = (name, *components)
             name = None
-        entity = self._create(
-            name,
-            parent,
-            _ORIGIN if position is None else check.vec3(position, "position"),
-            _UNTURNED if rotation is None else check.quat(rotation, "rotation"),
-            _UNSCALED if scale is None else check.scale(scale, "scale"),
-            tag,
-            layer,
-            active,
-        )
-        if components:
-            self._lifecycle.populate(entity, components)
+        position = _ORIGIN if position is None else check.vec3(position, "position")
+        rotation = _UNTURNED if rotation is None else check.quat(rotation, "rotation")
+        scale = _UNSCALED if scale is None else check.scale(scale, "scale")
+        lifecycle = self._lifecycle
+        with lifecycle:
+            entity = self._create(name, parent, position, rotation, scale, tag, layer, active)
+            if components:
+                lifecycle.populate(entity, components)
         return entity
 
     def spawn_many(
@@ -125,8 +130,9 @@ class World:
             strict=True,
         )
         shared = {id(thing): thing for thing in self._app._shared()}
-        first_serial, entities = self._roster.spawned + 1, []
         with self._lifecycle:
+            first_serial, entities = self._roster.spawned + 1, []
+            self._lifecycle.changing += 1
             try:
                 for position, rotation, scale in poses:
                     memo: dict[int, Any] = shared.copy()
@@ -137,6 +143,8 @@ class World:
             except BaseException as error:
                 self._lifecycle.undo_spawns(first_serial, error)
                 raise
+            finally:
+                self._lifecycle.changing -= 1
         return entities
 
     @contextmanager
@@ -145,8 +153,8 @@ class World:
 
         If the block raises, all that it spawned is gone.
         """
-        first_serial = self._roster.spawned + 1
         with self._lifecycle.holding():
+            first_serial = self._roster.spawned + 1
             try:
                 yield
             except BaseException as error:
@@ -161,23 +169,21 @@ class World:
 
     def find(self, name: str | None = None, *, tag: str | None = None, layer: str | None = None) -> Entity | None:
         """The oldest living entity, active or not, that matches all that is given; or None."""
-        return min(self._matching(name, tag, layer), key=self._roster.serial, default=None)
+        _check_search(name, tag, layer)
+        return self._roster.oldest(name, tag, layer)
 
     def find_all(self, name: str | None = None, *, tag: str | None = None, layer: str | None = None) -> list[Entity]:
         """Every living entity, active or not, that matches all that is given, oldest first."""
-        return sorted(self._matching(name, tag, layer), key=self._roster.serial)
+        _check_search(name, tag, layer)
+        return sorted(self._roster.matching(name, tag, layer), key=self._roster.serial)
 
     def components(self, kind: type[_T]) -> list[_T]:
         """Every component of class `kind` on a living entity, active or not, in attach order."""
-        check.instance(kind, "The kind of component", type)
-        found: list[Any] = [
-            component
-            for cls, known in self._lifecycle.kinds.items()
-            if issubclass(cls, kind)
-            for component in known.instances.values()
-            if component.entity._alive
-        ]
-        return sorted(found, key=attrgetter("_ancon_order"))
+        kinds = self._lifecycle.kinds_of(check.instance(kind, "The kind of component", type))
+        found: list[Any] = [one for known in kinds for one in known.instances.values() if one.entity._alive]
+        if len(found) > 1:
+            found.sort(key=_ATTACH_ORDER)
+        return found
 
     def single(self, kind: type[_T]) -> _T:
         """The one component of class `kind`, such as the player's. Raises `NotFoundError` for none or several."""
@@ -188,12 +194,11 @@ class World:
 
     def components_version(self, kind: type) -> int:
         """Advances when a component of class `kind` is attached or detached, so that a plugin need not list them."""
-        check.instance(kind, "The kind of component", type)
-        return sum(known.changes for cls, known in self._lifecycle.kinds.items() if issubclass(cls, kind))
+        return sum(map(_CHANGES, self._lifecycle.kinds_of(check.instance(kind, "The kind of component", type))))
 
     def clear(self) -> None:
         """Destroy every entity, and start default names afresh. Layers stay."""
-        self._lifecycle.destroy_all(self._roster.living())
+        self._lifecycle.clear()
         self._roster.unnamed = 0
 
     def mark(self) -> Mark:
@@ -201,30 +206,25 @@ class World:
 
         Games use `app[Saves].snapshot()`, which adds the state of the physics solver.
         """
-        return Mark(self)
+        with self._lifecycle:
+            return Mark(self)
 
     def rewind(self, mark: Mark) -> None:
         """Go back to `mark`. Entities and components that went since are alive again, as the same objects."""
         if check.instance(mark, "The mark", Mark)._world is not self:
             raise ArgumentError("This snapshot was taken in another app. Restore it there.")
         self._app._require_open()
-        mark._rewind()
+        with self._lifecycle:
+            self._lifecycle.changing += 1
+            try:
+                mark._rewind()
+            finally:
+                self._lifecycle.changing -= 1
 
     def rescan(self) -> None:
         """For hot reload: read again which callbacks each component class defines. If one is wrong, nothing changes."""
-        self._lifecycle.rescan()
-
-    def _matching(self, name: str | None, tag: str | None, layer: str | None) -> Iterable[Entity]:
-        for value, what in ((name, "The name to find"), (tag, "The tag to find"), (layer, "The layer to find")):
-            if value is not None:
-                check.text(value, what)
-        if name is not None:
-            found = self._roster.named(name)
-        elif tag is not None and tag != UNTAGGED:
-            found = self._roster.tags.get(tag)
-        else:
-            found = self._roster.living()
-        return (entity for entity in found if tag in (None, entity._tag) and layer in (None, entity._layer))
+        with self._lifecycle:
+            self._lifecycle.rescan()
 
     def _create(
         self,
@@ -248,8 +248,10 @@ class World:
         if layer is not DEFAULT_LAYER:
             self._admit_layer(layer, name or "Entity")
         row = self._columns.add(position, rotation, scale)
-        entity = Entity(self, row, self._roster.next_name() if name is None else name, tag, layer, active)
-        self._roster.enter(entity)
+        roster = self._roster
+        entity = Entity(self, row, roster.unnamed if name is None else name, tag, layer, active)
+        roster.unnamed += name is None
+        roster.enter(entity)
         if parent is not None:
             self._columns.set_parent(row, parent._row)
             entity._in_hierarchy = active and parent._in_hierarchy
@@ -263,8 +265,19 @@ class World:
 
     def _own(self, entity: object, what: str) -> Entity:
         """Check that `entity` is a living entity of this world."""
+        if type(entity) is Entity and entity._alive and entity._world is self:
+            return entity
         checked = check.instance(entity, what, Entity)
         checked._require_alive("used")
         if checked._world is not self:
             raise ArgumentError(f"{what} is {checked.name!r}, of another app. Use an entity of this world.")
         return checked
+
+
+def _check_search(name: object, tag: object, layer: object) -> None:
+    if name is not None:
+        check.text(name, "The name to find")
+    if tag is not None:
+        check.text(tag, "The tag to find")
+    if layer is not None:
+        check.text(layer, "The layer to find")

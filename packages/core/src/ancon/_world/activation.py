@@ -1,0 +1,155 @@
+"""Switching components on and off, and keeping the lists of those that a frame calls."""
+
+from collections.abc import Generator
+from typing import TYPE_CHECKING
+
+from ancon._errors import ErrorHandler
+from ancon._world.calls import CallList, call, each, notify
+from ancon._world.component import AWAKE, LEAVING, LIVE, SET_UP, STARTED, WAKING, Behaviour, Component
+from ancon._world.coroutines import Coroutine
+from ancon._world.entity import Entity
+from ancon._world.kinds import FRAME_CALLBACKS, Kind
+
+if TYPE_CHECKING:
+    from ancon._world.world import World
+
+_SETTLED = SET_UP | WAKING | LEAVING  # Of these, a component that may be switched has only the first.
+
+
+class Activation:
+    """The half of `Lifecycle` that deals with attached components. Call it only inside `with lifecycle:`."""
+
+    def __init__(self, world: "World") -> None:
+        self.kinds: dict[type[Component], Kind] = {}
+        self.call_lists = {name: CallList(name) for name in FRAME_CALLBACKS}
+        self.unstarted: dict[int, Component] = {}  # By attach order.
+        self._world = world
+        self._kinds_below: dict[type, list[Kind]] = {}
+        self._held: list[Component] | None = None  # Those that wait for the end of `holding`.
+
+    def kinds_of(self, base: type) -> list[Kind]:
+        """Those of every subclass of `base` that this world has met."""
+        found = self._kinds_below.get(base)
+        if found is None:
+            found = self._kinds_below[base] = [kind for cls, kind in self.kinds.items() if issubclass(cls, base)]
+        return found
+
+    def rescan(self) -> None:
+        fresh = {cls: Kind(cls, self._world._app.plugins) for cls in self.kinds}
+        self._kinds_below.clear()
+        for cls, kind in self.kinds.items():
+            running = [component for component in kind.instances.values() if component._ancon_stage & LIVE]
+            for component in running:
+                self._unschedule(component, kind)
+            fresh[cls].instances, fresh[cls].changes = kind.instances, kind.changes + 1
+            self.kinds[cls] = fresh[cls]
+            for component in running:
+                component._ancon_stage |= LIVE
+                self._schedule(component, fresh[cls])
+
+    def start_behaviours(self, on_error: ErrorHandler) -> None:
+        """Start those that wait, and any that they bring into being."""
+        while self.unstarted:
+            for order in sorted(self.unstarted):
+                behaviour = self.unstarted.pop(order, None)
+                if isinstance(behaviour, Behaviour):
+                    behaviour._ancon_stage |= STARTED
+                    self._schedule(behaviour, self.kinds[type(behaviour)])
+                    try:
+                        if isinstance(routine := call(behaviour, "start"), Generator):
+                            behaviour.start_coroutine(routine)
+                    except Exception as error:
+                        on_error(error)
+
+    def spread_activity(self, top: Entity) -> None:
+        """Bring a subtree into line after its root was switched or moved."""
+        components: list[Component] = []
+        stack = [top]
+        while stack:
+            entity = stack.pop()
+            parent = entity.parent
+            active = entity._active and (parent is None or parent._in_hierarchy)
+            if active != entity._in_hierarchy:
+                entity._in_hierarchy = active
+                components += entity._components
+                stack += entity._children()
+        self.refresh(components, on=top._in_hierarchy)
+
+    def refresh(self, components: list[Component], *, on: bool = False) -> None:
+        """Settle each in attach order. Behaviours come on after the components that they use, and go off before."""
+        if len(components) == 1:
+            self._settle(components[0])
+        elif components:
+            components.sort(key=_behaviours_last if on else _behaviours_first)
+            each(self._settle, components)
+
+    def _settle(self, component: Component) -> None:
+        """Run whichever of `awake`, `on_enable` and `on_disable` the component is owed."""
+        stage = component._ancon_stage
+        if stage & _SETTLED != SET_UP:
+            return
+        entity, kind = component.entity, self.kinds[type(component)]
+        if not (entity._alive and entity._in_hierarchy):
+            if kind.is_behaviour and getattr(component, "_ancon_coroutines", None):
+                try:
+                    stop_coroutines(component)
+                finally:
+                    self._settle(component)  # Their `finally` blocks may have changed anything.
+                return
+        elif stage & LIVE:
+            if component._ancon_enabled:
+                return
+        elif self._held is not None:
+            self._held.append(component)
+        elif kind.is_behaviour and not stage & AWAKE:
+            self._wake(component, kind)
+        elif component._ancon_enabled:
+            component._ancon_stage = stage | AWAKE | LIVE
+            if kind.starts:
+                self._schedule(component, kind)
+            try:
+                notify(component, "on_enable", kind)
+            except BaseException:
+                if component._ancon_stage & LIVE:
+                    self._unschedule(component, kind)
+                raise
+        else:
+            component._ancon_stage = stage | AWAKE
+        if stage & LIVE:
+            self._unschedule(component, kind)
+            notify(component, "on_disable", kind)
+
+    def _wake(self, behaviour: Component, kind: Kind) -> None:
+        behaviour._ancon_stage |= AWAKE | WAKING
+        try:
+            notify(behaviour, "awake", kind)
+        finally:
+            behaviour._ancon_stage &= ~WAKING
+        self._settle(behaviour)  # It may have changed anything.
+
+    def _schedule(self, component: Component, kind: Kind) -> None:
+        if component._ancon_stage & STARTED:
+            for name in kind.frame_callbacks:
+                self.call_lists[name].add(component)
+        elif kind.starts:
+            self.unstarted[component._ancon_order] = component
+
+    def _unschedule(self, component: Component, kind: Kind) -> None:
+        component._ancon_stage &= ~LIVE
+        if component._ancon_stage & STARTED:
+            for name in kind.frame_callbacks:
+                self.call_lists[name].remove(component)
+        elif kind.starts:
+            self.unstarted.pop(component._ancon_order, None)
+
+
+def stop_coroutines(component: Component) -> None:
+    each(Coroutine.stop, list(getattr(component, "_ancon_coroutines", ())))
+
+
+def _behaviours_last(component: Component) -> tuple[bool, int]:
+    return isinstance(component, Behaviour), component._ancon_order
+
+
+def _behaviours_first(component: Component) -> tuple[bool, int]:
+    return not isinstance(component, Behaviour), component._ancon_order

@@ -1,0 +1,53 @@
+"""One thread at a time changes an app. Any thread may take its turn, but not while another runs the frames."""
+
+from threading import Lock, current_thread, get_ident
+from typing import NoReturn
+
+from ancon._errors import StateError
+
+_POLL = 0.005  # Seconds.
+_LONGEST_WAIT = 5.0  # Seconds. Past this, the other thread is probably waiting for this one.
+
+
+class ThreadClaim:
+    """`with claim:` holds it for a frame or a run, during which other threads are refused and do not wait."""
+
+    __slots__ = ("_lock", "runs", "thread")
+
+    def __init__(self) -> None:
+        self.thread = 0  # The identity of the one that holds it, or 0.
+        self.runs = 0  # How many calls of `run` and frames that thread is in.
+        self._lock = Lock()
+
+    def __enter__(self) -> None:
+        if self.thread != get_ident():
+            self.take()
+        self.runs += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.runs -= 1
+        self.release()
+
+    def take(self) -> None:
+        """Call it only if `thread` is not this one. It waits out a single change that another thread is making."""
+        if not self._lock.acquire(False):
+            for _ in range(round(_LONGEST_WAIT / _POLL)):
+                if self.runs:
+                    refuse_thread()
+                if self._lock.acquire(timeout=_POLL):
+                    break
+            else:
+                refuse_thread()
+        self.thread = get_ident()
+
+    def release(self) -> None:
+        if not self.runs and self.thread:
+            self.thread = 0
+            self._lock.release()
+
+
+def refuse_thread() -> NoReturn:
+    raise StateError(
+        f"The thread {current_thread().name!r} cannot use this app while another thread is running it. "
+        "Hand the work over with app.call_soon(function), which runs it at the start of the next frame."
+    )
