@@ -124,7 +124,9 @@ def test_a_world_says_when_it_is_half_built_or_half_cleared(app, world, script, 
     assert changing_in(lambda watcher: world.spawn(watcher).destroy()) == set()
     assert changing_in(lambda watcher: (world.spawn(watcher), world.clear())) == {"on_disable", "on_destroy"}
     assert changing_in(lambda watcher: world.spawn_many(2, watcher)[0].destroy()) == {"awake"}
-    assert changing_in(built) == {"awake"}
+    assert changing_in(built) == set()
+    with world.building():
+        assert world.changing
 
 
 def test_with_a_handler_each_fault_in_on_destroy_is_its_own_error(app, world, script, log, fail):

@@ -27,3 +27,9 @@ def test_a_class_that_is_first_met_after_a_search_is_found_by_the_next(world, sc
     assert (world.components(Behaviour), world.components_version(Behaviour)) == ([], 0)
     world.spawn(newcomer := script())
     assert (world.single(Behaviour), world.components_version(Behaviour)) == (newcomer, 1)
+
+
+def test_a_world_remembers_what_was_removed_from_an_entity(world):
+    entity, other = world.spawn(Behaviour()), world.spawn(Behaviour())
+    entity.remove(Behaviour)
+    assert (world.removed_from(entity), world.removed_from(other)) == ({Behaviour}, set())

@@ -132,3 +132,23 @@ def test_a_tween_takes_numpys_numbers(app, owner):
     owner.start_tween(target, "glow", 3, 1, ease="linear")
     app.step(0.5)
     assert target.glow == 2
+
+
+def test_a_timer_and_a_tween_go_on_from_their_states(app, owner, log):
+    timer = owner.start_timer(1, lambda: log.append(app.time.elapsed), repeat=True)
+    tween = owner.start_tween(owner.transform, "position", (4, 0, 0), 4, ease="linear")
+    app.step(0.75)
+    for handle in (timer, tween):
+        state = handle._state()
+        handle.stop()
+        app.world._coroutines.resume(app.world._coroutines.from_state(owner, state))
+    for _ in range(6):
+        app.step(0.25)
+    assert (log, owner.transform.position.x, timer._state(), tween._state()) == ([1, 2], 2.25, None, None)
+
+
+def test_the_state_of_a_timer_in_its_own_callback_does_not_repeat_that_call(app, owner, log):
+    once = owner.start_timer(1, lambda: log.append(once._state()))
+    beat = owner.start_timer(1, lambda: log.append(beat._state()["left"]), repeat=True)
+    app.step(1)
+    assert log == [None, 1]

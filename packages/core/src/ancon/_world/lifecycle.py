@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import get_ident
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from ancon._errors import ComponentError
 from ancon._world.activation import Activation, stop_coroutines
@@ -37,6 +38,7 @@ class Lifecycle(Activation):
         self.doomed: deque[Entity] = deque()
         self.freeing = 0  # How many components are being detached.
         self.changing = 0  # How many changes are under way that leave the world half built or half cleared.
+        self.removed: WeakKeyDictionary[Entity, set[type]] = WeakKeyDictionary()
         self._attachments = 0
         self._cleared = False  # Whether `doomed` holds what `clear` destroyed.
 
@@ -117,14 +119,12 @@ class Lifecycle(Activation):
             outer, self._held, earlier = self._held, [], set(self.doomed)
             self.changing += 1
             try:
-                try:
-                    yield
-                    each(self._detach_all, [entity for entity in self.doomed if entity not in earlier])
-                finally:
-                    held, self._held = self._held, outer
-                    self.refresh(held, on=True)
+                yield
+                each(self._detach_all, [entity for entity in self.doomed if entity not in earlier])
             finally:
                 self.changing -= 1
+                held, self._held = self._held, outer
+                self.refresh(held, on=True)
 
     def spare(self, revived: list[Entity]) -> None:
         """Take entities that are alive again off the list of those to be freed."""
@@ -211,6 +211,7 @@ class Lifecycle(Activation):
                         f"Remove the {type(other).__name__} first."
                     )
         with self:
+            self.removed.setdefault(entity, set()).add(type(component))
             self._take_off(component)
 
     def _take_off(self, component: Component) -> None:

@@ -63,7 +63,7 @@ class World:
     def changing(self) -> bool:
         """For plugins: whether it is half built or half cleared, so that a save of it would be wrong.
 
-        That is inside `building`, `spawn_many`, `clear`, a rollback, `on_attach` and `on_detach`, and their callbacks.
+        That is inside `building`, `spawn_many`, `clear`, a rollback, `on_attach` and `on_detach`.
         """
         return self._lifecycle.changing > 0
 
@@ -195,6 +195,10 @@ class World:
     def components_version(self, kind: type) -> int:
         """Advances when a component of class `kind` is attached or detached, so that a plugin need not list them."""
         return sum(map(_CHANGES, self._lifecycle.kinds_of(check.instance(kind, "The kind of component", type))))
+
+    def removed_from(self, entity: Entity) -> frozenset[type]:
+        """For saves: the classes of the components that `entity.remove` has ever taken off it."""
+        return frozenset(self._lifecycle.removed.get(entity, ()))
 
     def clear(self) -> None:
         """Destroy every entity, and start default names afresh. Layers stay."""
