@@ -8,6 +8,7 @@ SIZE, POSITION, AGE, TURN = 0, slice(1, 4), 4, 5  # Age runs from 0 to 1, by `PA
 VELOCITY, PACE, SPIN = slice(6, 9), 9, 10
 FIELDS = 11
 DRAWN = 6  # The shader reads the fields up to here.
+LARGE = 8192  # From this many particles, looking up each one's system costs more than a pass and a draw of their own.
 _CHANGING, _RATES = slice(1, 6), slice(6, 11)
 _LEAST_DRAG = 1e-6  # Below this, dividing by it would lose more than ignoring it does.
 

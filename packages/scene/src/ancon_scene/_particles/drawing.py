@@ -14,7 +14,7 @@ from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.shader import Shader
 from ancon_scene._assets.texture import Texture
 from ancon_scene._drawing.draw import Draw, MeshDraw
-from ancon_scene._particles.cloud import DRAWN, POSITION, SIZE, Cloud
+from ancon_scene._particles.cloud import DRAWN, LARGE, POSITION, SIZE, Cloud
 from ancon_scene._particles.table import SystemTable
 from ancon_scene._tables.scene import Scene
 
@@ -23,9 +23,10 @@ _QUAD_BITS, _LAYER_BITS = 21, 5  # In a batch's key, which also has the number o
 
 
 @cache
-def _shader() -> Shader:
+def _shader(*, large: bool) -> Shader:
+    """A large system has its curves in uniforms, which spares software GL a quarter of its time."""
     fragment, vertex = ((Path(__file__).parent / f"particles.{stage}").read_text("ascii") for stage in ("frag", "vert"))
-    return Shader(fragment, vertex, name="Particles")
+    return Shader(fragment, "#define LARGE\n" * large + vertex, name="Particles")
 
 
 @lru_cache(maxsize=16)  # Every power of two that a system can need.
@@ -39,7 +40,7 @@ def _quads(count: int) -> Mesh:
 
 
 class Painter:
-    """Systems share a material unless their textures or their ways of blending differ."""
+    """Systems share a material unless their textures or their ways of blending differ, or they are large."""
 
     def __init__(self, app: App, table: SystemTable) -> None:
         self.changed: set[int] = set()  # Rows that look different.
@@ -97,7 +98,7 @@ class Painter:
             system = table.owners[row]
             assert system is not None
             table.read_curves(row, system)
-            material = self._materials[row] = self._material(system.texture, additive=system.additive)
+            material = self._materials[row] = self._material(row, system.texture, additive=system.additive)
             layer = self._app.world.layers.index(system.entity.layer)
             table.batches[row] = (self._numbers[material] << _LAYER_BITS | layer) << _QUAD_BITS
             table.blended[row] = not system.additive
@@ -108,18 +109,22 @@ class Painter:
         if changed or others or table.any_local:
             self._spaces.update(table.spaces.take(rows, 0))
 
-    def _material(self, texture: Texture | None, *, additive: bool) -> Material:
-        material = self._shared.get((texture, additive))
+    def _material(self, row: int, texture: Texture | None, *, additive: bool) -> Material:
+        large = bool(self._table.counts[row] >= LARGE)
+        material = None if large else self._shared.get((texture, additive))
         if material is None:
-            uniforms = {"Particles": self._particles, "Curves": self._curves, "Spaces": self._spaces}
-            material = self._shared[texture, additive] = Material(
-                _shader(),
+            uniforms: dict[str, object] = {"Particles": self._particles, "Spaces": self._spaces}
+            uniforms |= {"own_curves": self._table.curves[row].reshape(-1, 4)} if large else {"Curves": self._curves}
+            material = Material(
+                _shader(large=large),
                 uniforms if texture is None else {**uniforms, "picture": texture},
                 alpha_mode="additive" if additive else "blend",
                 double_sided=True,
                 name="Particles",
             )
             self._numbers[material] = next(self._serials)
+            if not large:
+                self._shared[texture, additive] = material
         return material
 
     def _in_order(self, cloud: Cloud, forward: Floats | None) -> Floats:

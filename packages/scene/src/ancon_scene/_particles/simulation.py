@@ -7,14 +7,12 @@ import numpy as np
 from ancon import AnyArray, App, Floats, Phase, Rows, Service
 from ancon_scene._particles import cloud
 from ancon_scene._particles.births import Births, Request
-from ancon_scene._particles.cloud import AGE, POSITION, Cloud
+from ancon_scene._particles.cloud import AGE, LARGE, POSITION, Cloud
 from ancon_scene._particles.drawing import Painter
 from ancon_scene._particles.table import PREFETCH, SystemTable
 
 if TYPE_CHECKING:
     from ancon_scene._particles.system import ParticleSystem
-
-_LARGE = 8192  # From this many particles, looking up each one's system costs more than a pass of their own.
 
 
 class Particles(Service):
@@ -80,8 +78,8 @@ class Particles(Service):
             return
         self._flush()
         table.refresh()
-        if self._shared.count >= _LARGE:
-            for row in (table.counts[: table.count] >= _LARGE).nonzero()[0].tolist():
+        if self._shared.count >= LARGE:
+            for row in (table.counts[: table.count] >= LARGE).nonzero()[0].tolist():
                 self._set_apart(row)
         for row in [row for row, own in self._separate.items() if not own.count and table.stepped[row]]:
             del self._separate[row]
@@ -188,7 +186,7 @@ class Particles(Service):
             requests, self._requests = self._requests, {}
             together: list[tuple[int, Request]] = []
             for row, own in requests.items():
-                if row in self._separate or not table.stepped[row] or table.counts[row] >= _LARGE:
+                if row in self._separate or not table.stepped[row] or table.counts[row] >= LARGE:
                     self._add(self._set_apart(row), Births.of([row] * len(own), own))
                 else:
                     together += [(row, request) for request in own]
@@ -199,6 +197,7 @@ class Particles(Service):
         own, shared = self._separate.get(row), self._shared
         if own is None:
             own = self._separate[row] = Cloud(row)
+            self.painter.changed.add(row)
             self._sharing = None
             if shared.count:
                 theirs = shared.systems[: shared.count] == row

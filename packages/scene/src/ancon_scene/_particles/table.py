@@ -45,7 +45,7 @@ class SystemTable(ColumnStore["ParticleSystem"]):
     previous: Floats = column(np.float32, 3, fill=None)  # Where it was at the last step, or NaN.
     turned: AnyArray = column(np.bool_, fill=None)  # Whether the directions' frame is out of date.
 
-    curves: Floats = column(np.float32, STEPS + 1, 5, fill=None)  # Laid out as in particles.vert.
+    curves: Floats = column(np.float32, STEPS, 8, fill=None)  # Laid out as in particles.vert.
     widest: Floats = column(np.float32, fill=None)  # The greatest of `sizes`.
     blended: AnyArray = column(np.bool_, fill=None)
     batches: AnyArray = column(np.int64, fill=None)  # Its material and layer, as one number.
@@ -123,9 +123,10 @@ class SystemTable(ColumnStore["ParticleSystem"]):
         return self.frames.take(rows, 0)
 
     def read_curves(self, row: int, system: "ParticleSystem") -> None:
-        self.curves[row] = _curves(system.sizes, tuple(map(tuple, system.colors)), system.texture is None)
+        self.curves[row, :, :6] = _curves(system.sizes, tuple(map(tuple, system.colors)))
+        self.curves[row, :, 6:] = system.texture is None, system.space == "local"
         if system.intensity != 1:
-            self.curves[row, :STEPS, :3] *= system.intensity
+            self.curves[row, :, :3] *= system.intensity
         self.widest[row] = max(system.sizes)
 
 
@@ -142,9 +143,9 @@ _TO_MATRIX = _to_matrix()
 
 
 @lru_cache(maxsize=256)
-def _curves(sizes: tuple[float, ...], colors: tuple[tuple[float, ...], ...], round_dot: bool) -> Floats:
-    curves = np.full((STEPS + 1, 5), round_dot, np.float32)
-    curves[:STEPS, :4], curves[:STEPS, 4:] = to_linear(_resampled(np.array(colors))), _resampled(np.array([sizes]).T)
+def _curves(sizes: tuple[float, ...], colors: tuple[tuple[float, ...], ...]) -> Floats:
+    curves, factors = np.zeros((STEPS, 6), np.float32), _resampled(np.array([sizes]).T)[:, 0]
+    curves[:, :4], curves[:, 4], curves[:-1, 5] = to_linear(_resampled(np.array(colors))), factors, factors[1:]
     return curves
 
 
