@@ -190,3 +190,22 @@ def test_a_fork_is_told_that_it_cannot_draw():
 def test_glfw_loads_without_cffis_parser_and_leaves_it_importable():
     program = "import sys, ancon_gl._platform.glfw_library; print('pycparser' in sys.modules, 'cffi' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False False\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads the process's size as Linux gives it.")
+def test_dropped_apps_free_their_contexts():
+    program = """if True:
+        import gc, mmap, pathlib
+        from ancon import App
+        from ancon_scene import Camera
+        for count in (3, 10):
+            for _ in range(count):
+                app = App(headless=True, size=(1280, 720), plugins=["render-gl"])
+                app.world.spawn(Camera())
+                app.step()
+                del app
+                gc.collect()
+            print(int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE)
+    """
+    before, after = map(int, subprocess.check_output([sys.executable, "-c", program]).split())
+    assert after - before < 10 * 1280 * 720 * 4  # One that stayed would keep several pictures.

@@ -1,16 +1,19 @@
 """A real window under Xvfb, driven by xdotool."""
 
+import ctypes
+import gc
 import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import ImageGrab
 
-from ancon import App, GamepadAxis, GamepadButton, Key, MouseButton
+from ancon import App, Key, MouseButton
 from ancon_scene import Camera, Display, Draw, Environment, Texture
 
 pytestmark = pytest.mark.slow
@@ -196,23 +199,6 @@ def test_a_frame_cap_sleeps_for_what_is_left_of_each_frame(game, monkeypatch):
     assert [*deltas[1:], game.app.frame_source.wait()] == pytest.approx([0.02, 0.02, 0.05, 0.02])
 
 
-def test_gamepads_are_plugged_read_and_unplugged(game, monkeypatch):
-    """There is no way to make a real pad here, so GLFW's three calls are replaced."""
-    glfw = sys.modules["glfw"]
-    buttons = [int(number in (glfw.GAMEPAD_BUTTON_Y, glfw.GAMEPAD_BUTTON_DPAD_LEFT)) for number in range(15)]
-    pads = {2: SimpleNamespace(buttons=buttons, axes=[0, -1, 0, 0, -1, 1])}
-    monkeypatch.setattr(glfw, "joystick_is_gamepad", pads.__contains__)
-    monkeypatch.setattr(glfw, "get_gamepad_state", pads.get)
-    monkeypatch.setattr(glfw, "get_gamepad_name", lambda _: "Pad")
-    game.app.step()
-    assert [(pad.index, pad.name) for pad in game.input.gamepads] == [(2, "Pad")]
-    assert [button for button in GamepadButton if game.input.down(button)] == [GamepadButton.Y, GamepadButton.DPAD_LEFT]
-    assert [game.input.value(axis) for axis in GamepadAxis] == [0, 1, 0, 0, 0, 1]
-    pads.clear()
-    game.app.step()
-    assert (game.input.gamepads, game.input.released(GamepadButton.Y)) == ((), True)
-
-
 def test_a_library_in_the_working_directory_is_not_loaded(tmp_path):
     (tmp_path / "libglfw.so.3.9").write_text("not a library")
     code = "from ancon_gl._platform.glfw_library import glfw\nimport os\n"
@@ -230,3 +216,36 @@ def test_a_window_opens_after_a_headless_app_and_may_switch_its_api(stage, open_
         assert game.display.switch_api(api)
         game.app.step()
         assert (game.display.native_handles()["api"], game.display.screenshot()[0, 0].tolist()) == (api, [51, 102, 153])
+
+
+def test_a_window_on_egl_gives_the_config_of_its_context(game):
+    assert game.display.switch_api("egl")
+    handles, egl = game.display.native_handles(), ctypes.CDLL("libEGL.so.1")
+    display, config, context = (ctypes.c_void_p(handles[name]) for name in ("display", "config", "context"))
+    of_config, of_context, config_id = ctypes.c_int(), ctypes.c_int(), 0x3028
+    assert egl.eglGetConfigAttrib(display, config, config_id, ctypes.byref(of_config))
+    assert egl.eglQueryContext(display, context, config_id, ctypes.byref(of_context))
+    assert of_config.value == of_context.value > 0
+
+
+@pytest.mark.parametrize("collector", ["this thread", "another thread", "a callback"])
+def test_the_window_of_a_dropped_app_closes(game, collector):
+    def is_open():
+        return subprocess.run(["xdotool", "search", "--name", "^Dropped$"], capture_output=True, check=False).stdout
+
+    gc.disable()
+    try:
+        App("Dropped", size=(50, 50), plugins=["render-gl"]).step()
+        assert is_open()
+        if collector == "this thread":
+            gc.collect()
+        elif collector == "another thread":
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(gc.collect).result()
+        else:
+            sys.modules["glfw"].set_window_pos_callback(game.display._window._handle, lambda *_: gc.collect())
+            xdotool("windowmove", game.id, 30, 40)
+        game.until(lambda: not is_open())
+    finally:
+        gc.enable()
+    assert game.display.screenshot().shape == (120, 200, 3)

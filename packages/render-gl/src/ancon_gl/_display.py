@@ -222,11 +222,14 @@ class GlDisplay(Display):
         if self._app.headless:
             from ancon_gl._platform.offscreen import open_offscreen
 
-            return open_offscreen(debug=self._settings.debug, api=api), None
-        from ancon_gl._platform.window import Window
+            context, window = open_offscreen(debug=self._settings.debug, api=api), None
+        else:
+            from ancon_gl._platform.window import Window
 
-        window = Window(self._app, self, debug=self._settings.debug, api=api)
-        return window, window
+            window = Window(self._app, self, debug=self._settings.debug, api=api)
+            context = window.context
+        context.close_with(self)
+        return context, window
 
     def _opened_window(self) -> "Window | None":
         if self._window is None and not self._app.headless:

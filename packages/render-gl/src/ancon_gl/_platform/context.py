@@ -2,6 +2,7 @@
 
 import os
 import threading
+import weakref
 from collections.abc import Mapping
 
 from ancon_scene import DisplayError
@@ -23,6 +24,8 @@ def refuse_in_a_fork() -> None:
 class Context:
     """An OpenGL 4.5 core context."""
 
+    _finalizer: "weakref.finalize[[], object] | None" = None
+
     def make_current(self) -> None:
         previous: Context | None = getattr(_thread, "context", None)
         if previous is not None and type(previous) is not type(self):
@@ -41,7 +44,22 @@ class Context:
             current._release()
             _thread.context = None
 
+    def close_with(self, owner: object) -> None:
+        """Close when `owner` is collected, if that comes first."""
+        self._finalizer = weakref.finalize(owner, self._owner_collected)
+        self._finalizer.atexit = False
+
+    def _owner_collected(self) -> None:
+        if _process.get("id") == os.getpid():
+            self._close_from_the_collector()
+
+    def _close_from_the_collector(self) -> None:
+        """This may be on any thread, and in the middle of another app's frame."""
+        self.close()
+
     def close(self) -> None:
+        if self._finalizer is not None:
+            self._finalizer.detach()
         if getattr(_thread, "context", None) is self:
             self.release_current()
         self._destroy()

@@ -1,39 +1,55 @@
 """The game's window."""
 
+from collections.abc import Callable
 from typing import Any
+from weakref import WeakMethod
 
 from ancon import App
-from ancon_gl._platform.devices import Gamepads, listen
-from ancon_gl._platform.glfw_context import GlfwContext
-from ancon_gl._platform.glfw_library import glfw
+from ancon_gl._platform.gamepads import Gamepads, add_mappings
+from ancon_gl._platform.glfw_context import GlfwContext, poll_events
+from ancon_gl._platform.glfw_library import glfw, printable
+from ancon_gl._platform.keyboard import allow_input_method, listen
 from ancon_scene import Display
 
+_MOST_OF_THE_SCREEN = 0.9  # What HiDPI may enlarge a window to, which leaves room for its title bar.
 
-class Window(GlfwContext):
+
+class Window:
     """Follows what `display` asks for, and tells it what the player did to the window."""
 
     def __init__(self, app: App, display: Display, *, debug: bool, api: str | None = None) -> None:
-        super().__init__(display.size, _printable(display.title), debug=debug, api=api)
+        self.context = GlfwContext(display.size, printable(display.title), debug=debug, api=api)
+        self._handle = self.context.window
         self._app, self._display = app, display
+        self._wayland = glfw.get_platform() == glfw.PLATFORM_WAYLAND
         self._title, self._size, self._mode = display.title, display.size, "windowed"
-        self._vsync: bool | None = None
         self._locked = self._iconified = False
+        self._typing = True  # Whether an input method may take keys, as it may in a new window.
         self._windowed = (0, 0, *display.size)  # Where to come back to from the whole screen.
         self._gamepads = Gamepads(app.input)
+        add_mappings(app)
         self.pixel_size: tuple[int, int] = glfw.get_framebuffer_size(self._handle)
+        if not self._wayland and (created := glfw.get_window_size(self._handle)) != display.size:
+            # GLFW has scaled it. A size that was assigned, or that an earlier window had, is in real pixels already.
+            if api is None and display.size == app.size:
+                self._size = display.size = _enlarged(display.size, created[0] / display.size[0])
+            glfw.set_window_size(self._handle, *self._size)
+            self.pixel_size = self._size
         listen(self._handle, app.input)
-        glfw.set_window_size_callback(self._handle, self._resized)
-        glfw.set_framebuffer_size_callback(self._handle, self._pixels_resized)
-        glfw.set_window_iconify_callback(self._handle, self._iconify)
-        glfw.set_window_close_callback(self._handle, lambda _: app.quit())
+        self._on(glfw.set_window_size_callback, self._resized)
+        self._on(glfw.set_framebuffer_size_callback, self._pixels_resized)
+        self._on(glfw.set_window_iconify_callback, self._iconify)
+        self._on(glfw.set_window_close_callback, self._close_requested)
         glfw.show_window(self._handle)
 
     @property
     def minimized(self) -> bool:
-        return self._iconified
+        return self._iconified or self.context.hidden
 
     @property
     def scale(self) -> float:
+        if self._wayland:  # There, all of it is in `pixel_size`.
+            return 1.0
         return float(glfw.get_window_content_scale(self._handle)[0] * self._size[0] / self.pixel_size[0]) or 1.0
 
     @property
@@ -42,25 +58,29 @@ class Window(GlfwContext):
 
     @clipboard.setter
     def clipboard(self, text: str) -> None:
-        glfw.set_clipboard_string(None, _printable(text))
+        glfw.set_clipboard_string(None, printable(text))
 
     def poll(self) -> None:
         self._follow_display()
-        self._follow_cursor_lock()
-        glfw.poll_events()
+        self._follow_input()
+        poll_events(self.context)
         self._gamepads.poll()
 
     def swap(self) -> None:
-        if self._vsync != self._display.vsync:
-            self._vsync = self._display.vsync
-            glfw.swap_interval(int(self._vsync))
-        glfw.swap_buffers(self._handle)
+        self.context.swap(vsync=self._display.vsync)
+
+    def _on(self, set_callback: Callable[..., object], method: Callable[..., None]) -> None:
+        """GLFW keeps its callbacks until the window goes, so they must not keep the app."""
+        weak = WeakMethod(method)
+        set_callback(self._handle, lambda _, *arguments: (alive := weak()) and alive(*arguments))
+
+    # Size and mode
 
     def _follow_display(self) -> None:
         display = self._display
         if display.title != self._title:
             self._title = display.title
-            glfw.set_window_title(self._handle, _printable(self._title))
+            glfw.set_window_title(self._handle, printable(self._title))
         if display.size != self._size:
             if self._mode == "windowed":
                 self._size = display.size
@@ -73,17 +93,22 @@ class Window(GlfwContext):
 
     def _set_mode(self, mode: str) -> None:
         if self._mode == "windowed":
-            x, y = glfw.get_window_pos(self._handle)
+            x, y = (0, 0) if self._wayland else glfw.get_window_pos(self._handle)
             self._windowed = (x, y, *self._size)
         self._mode = mode
         monitor = None if mode == "windowed" else self._nearest_monitor()
-        glfw.set_window_attrib(self._handle, glfw.DECORATED, mode == "windowed")
+        if self._wayland:  # A window cannot place itself, so borderless is fullscreen that stays up without the focus.
+            glfw.set_window_attrib(self._handle, glfw.AUTO_ICONIFY, mode == "fullscreen")
+        else:
+            glfw.set_window_attrib(self._handle, glfw.DECORATED, mode == "windowed")
         if monitor is None:
             glfw.set_window_monitor(self._handle, None, *self._windowed, glfw.DONT_CARE)
+            if self._wayland:  # GLFW calls back only for a size that the compositor chose.
+                self._resized(*glfw.get_window_size(self._handle))
         else:
-            video = glfw.get_video_mode(monitor)
+            video, owns_it = glfw.get_video_mode(monitor), mode == "fullscreen" or self._wayland
             rect = (*glfw.get_monitor_pos(monitor), *video.size)
-            glfw.set_window_monitor(self._handle, monitor if mode == "fullscreen" else None, *rect, video.refresh_rate)
+            glfw.set_window_monitor(self._handle, monitor if owns_it else None, *rect, video.refresh_rate)
 
     def _nearest_monitor(self) -> Any:
         x, y, width, height = self._windowed
@@ -94,25 +119,38 @@ class Window(GlfwContext):
 
         return min(glfw.get_monitors(), key=distance, default=None)
 
-    def _follow_cursor_lock(self) -> None:
-        if self._app.input.cursor_locked != self._locked:
+    def _resized(self, width: int, height: int) -> None:
+        if width and height:  # Windows reports a minimised window as empty.
+            self._size = self._display.size = (width, height)
+
+    def _pixels_resized(self, width: int, height: int) -> None:
+        if width and height:
+            self.pixel_size = (width, height)
+
+    # The rest
+
+    def _follow_input(self) -> None:
+        controls = self._app.input
+        if controls.cursor_locked != self._locked:
             self._locked = not self._locked
             glfw.set_input_mode(self._handle, glfw.CURSOR, glfw.CURSOR_DISABLED if self._locked else glfw.CURSOR_NORMAL)
             if glfw.raw_mouse_motion_supported():
                 glfw.set_input_mode(self._handle, glfw.RAW_MOUSE_MOTION, self._locked)
+        if controls.text_wanted != self._typing:
+            self._typing = not self._typing
+            allow_input_method(self._handle, self._typing)
 
-    def _resized(self, _: object, width: int, height: int) -> None:
-        if width and height:  # Windows reports a minimised window as empty.
-            self._size = self._display.size = (width, height)
-
-    def _pixels_resized(self, _: object, width: int, height: int) -> None:
-        if width and height:
-            self.pixel_size = (width, height)
-
-    def _iconify(self, _: object, iconified: int) -> None:
+    def _iconify(self, iconified: int) -> None:
         self._iconified = bool(iconified)
 
+    def _close_requested(self) -> None:
+        self._app.quit()
 
-def _printable(text: str) -> str:
-    """What C can take: a NUL would end it, and a lone surrogate has no UTF-8."""
-    return text.replace("\0", "").encode(errors="replace").decode()
+
+def _enlarged(size: tuple[int, int], scale: float) -> tuple[int, int]:
+    """By the desktop's scale, or by as much of that as fits on the screen."""
+    width, height = size
+    if monitor := glfw.get_primary_monitor():
+        *_, across, down = glfw.get_monitor_workarea(monitor)
+        scale = min(scale, _MOST_OF_THE_SCREEN * across / width, _MOST_OF_THE_SCREEN * down / height)
+    return (round(width * scale), round(height * scale)) if scale > 1 else size
