@@ -1,3 +1,5 @@
+import sys
+
 import DracoPy
 import meshoptimizer
 import numpy as np
@@ -8,6 +10,12 @@ from ancon_scene import MeshRenderer
 
 SQUARE = np.float32([(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)])
 FACES = np.uint32([(0, 1, 2), (2, 1, 3)])
+
+
+@pytest.fixture(autouse=True, params=["meshopt", "meshoptimizer"])
+def absent_binding(request, monkeypatch):
+    """Either binding serves without the other."""
+    monkeypatch.setitem(sys.modules, request.param, None)
 
 
 def triangles(model):

@@ -225,7 +225,7 @@ def test_trouble_in_the_worker_is_a_sentence(spawn, tiles, tmp_path, monkeypatch
     (tmp_path / "sitecustomize.py").write_text(f"import ctypes, os, sys, time\n{fault}")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     if "sleep" in fault:
-        monkeypatch.setattr("ancon_models._assimp.convert._SECONDS", 0.2)
+        monkeypatch.setattr("ancon_models._convert.cache._SECONDS", 0.2)
     with pytest.raises(AssetError, match=words):
         spawn(tiles)
 

@@ -1,11 +1,11 @@
-"""Models and animation: glTF read directly, other formats through Assimp."""
+"""Models and animation: glTF and FBX read directly, OBJ and DAE through Assimp."""
 
 from ancon_models._animation.animator import Animator
 from ancon_models._animation.clip import Clip, Track
 from ancon_models._animation.layer import AnimationLayer
+from ancon_models._convert import convert_model
 from ancon_models._instance import ModelInstance
 from ancon_models._model import Model, ModelNode
-from ancon_models._plugin import convert_model
 
 __all__ = [
     "AnimationLayer",

@@ -4,9 +4,9 @@ from argparse import Namespace
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from ancon import App, ArgumentError, Commands, PluginError
+from ancon import App, ArgumentError, Commands, PluginError, atomic_write
+from ancon_models._convert import convert_model
 from ancon_models._instance import ModelInstance
-from ancon_models._plugin import convert_model
 from ancon_models._viewer import ClipPlayer, stage
 
 
@@ -24,7 +24,6 @@ def add_commands(commands: Commands) -> None:
 
 
 def _convert(arguments: Namespace) -> None:
-    from ancon_models._assimp.convert import write_whole
     from ancon_models._gltf.reader import read_gltf
 
     with App(headless=True, plugins=[]) as app:
@@ -39,7 +38,7 @@ def _convert(arguments: Namespace) -> None:
             raise ArgumentError(f"{arguments.model} is not an .fbx, .obj or .dae file. glTF is loaded as it is.")
         model = read_gltf(glb, file, app)  # Which proves the result, and logs what could not be carried over.
     try:
-        write_whole(output, glb)
+        atomic_write(output, glb)
     except OSError as error:
         raise ArgumentError(f"{output} cannot be written: {error.strerror}. Choose another place.") from None
     print(f"Wrote {output}, with {len(model.nodes)} nodes and {len(model.clips)} clips.")

@@ -1,6 +1,7 @@
 """A model as data: what an importer makes, and what every instance shares."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass
 from types import MappingProxyType
 from typing import Any, Self
@@ -50,6 +51,8 @@ class ModelNode(Saveable):
     """The first weight of each blend shape of its meshes; zeros by default."""
     components: Sequence[Component] = ()
     """Unattached components, such as a light, of which each instance gets a copy."""
+    visible: bool = True
+    """If not, its renderers start disabled. Its children have their own say."""
 
     def __post_init__(self) -> None:
         of = f"of the node {check.text(self.name, 'The name of a node')!r}"
@@ -71,6 +74,7 @@ class ModelNode(Saveable):
             "bones": bones,
             "blend_weights": tuple(check.array(weights, f"The blend weights {of}", (shapes,)).tolist()),
             "components": listed(self.components, f"components {of}", Component),
+            "visible": check.flag(self.visible, f"The flag visible {of}"),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -81,6 +85,14 @@ def _part(part: object, of: str) -> tuple[Mesh, Material | None]:
         raise ArgumentError(f"Each part {of} must be a pair, not {part!r:.200}. Give (mesh, material) or (mesh, None).")
     mesh = check.instance(part[0], f"Each mesh {of}", Mesh)
     return mesh, check.optional(check.instance)(part[1], f"Each material {of}", kind=Material)
+
+
+@dataclass(frozen=True)
+class InstanceRebuilder:
+    """The service through which a reloaded model reaches its instances."""
+
+    rebuilding: Callable[["Model", App], AbstractContextManager[None]]
+    """Instances follow whatever is changed in the model inside this."""
 
 
 class Model(Asset):

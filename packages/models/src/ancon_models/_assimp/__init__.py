@@ -1,1 +1,1 @@
-"""FBX, OBJ and DAE: converted to GLB by Assimp, in a process of its own."""
+"""Where the plugin finds the converter."""

@@ -1,6 +1,7 @@
 """Draco and meshopt, whose decoders are extras."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 
 import numpy as np
@@ -31,7 +32,6 @@ def meshopt_of(view: Part) -> Part | None:
 
 def decode_meshopt(part: Part, data: memoryview) -> memoryview:
     """The bytes of a buffer view."""
-    library = _decoder("meshoptimizer", "meshopt", part)
     count, stride = part.integer("count", least=1), part.integer("byteStride")
     if stride not in part.option("mode", _MODES) or stride not in part.option("filter", _FILTERS, "NONE"):
         part.fail(f"is {stride}, which its mode or filter does not take", "byteStride")
@@ -39,16 +39,26 @@ def decode_meshopt(part: Part, data: memoryview) -> memoryview:
     if mode == "TRIANGLES" and count % 3:
         part.fail(f"is {count}, which is not a number of whole triangles", "count")
     try:
-        if mode == "ATTRIBUTES":
-            items = library.decode_vertex_buffer(count, stride, bytes(data))
-            if filter != "NONE":
-                items = getattr(library, _FILTER_CALLS[filter])(items, count, stride)
-        else:  # The binding's result is always uint32, so it is asked for those.
-            decode = library.decode_index_buffer if mode == "TRIANGLES" else library.decode_index_sequence
-            items = decode(count, 4, bytes(data)).astype(f"<u{stride}")
+        if not find_spec("meshopt") and find_spec("meshoptimizer"):
+            items = _with_meshoptimizer(bytes(data), count, stride, mode, filter)
+        else:
+            decode = _decoder("meshopt", "meshopt", part).decode_gltf_buffer
+            items = decode(bytes(data), count, stride, mode, None if filter == "NONE" else filter)
     except (RuntimeError, ValueError) as error:
         part.fail(f"holds damaged meshopt data ({error})")
     return memoryview(items.tobytes())
+
+
+def _with_meshoptimizer(data: bytes, count: int, stride: int, mode: str, filter: str) -> AnyArray:
+    """The binding that the extra installed in 0.1.0, which an upgrade without the extra leaves in place."""
+    library = import_module("meshoptimizer")
+    items: AnyArray
+    if mode == "ATTRIBUTES":
+        items = library.decode_vertex_buffer(count, stride, data)
+        return items if filter == "NONE" else getattr(library, _FILTER_CALLS[filter])(items, count, stride)
+    decode = library.decode_index_buffer if mode == "TRIANGLES" else library.decode_index_sequence
+    items = decode(count, 4, data)  # Its result is always uint32, so it is asked for those.
+    return items.astype(f"<u{stride}")
 
 
 def decode_draco(part: Part, data: memoryview) -> tuple[AnyArray | None, dict[str, AnyArray]]:

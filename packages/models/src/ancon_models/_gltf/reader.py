@@ -8,11 +8,11 @@ import numpy as np
 from ancon import App, AssetFile
 from ancon_models._gltf.accessors import Accessors
 from ancon_models._gltf.clips import WXYZ, read_clips
+from ancon_models._gltf.components import Components
 from ancon_models._gltf.container import SideFiles, open_gltf
 from ancon_models._gltf.materials import Materials
 from ancon_models._gltf.meshes import read_primitive
 from ancon_models._gltf.parts import Part
-from ancon_models._gltf.props import Props
 from ancon_models._gltf.tree import Tree
 from ancon_models._model import Model, ModelNode
 from ancon_models._poses import decompose, is_sheared
@@ -59,7 +59,7 @@ class _Nodes:
         self._root = root
         self._accessors = accessors
         self._materials = Materials(accessors, app)
-        self._props = Props(root)
+        self._components = Components(root)
         self._meshes: dict[int, list[tuple[Mesh, Material]]] = {}
         self._skins: dict[int, tuple[Skin, list[str]]] = {}
 
@@ -68,31 +68,31 @@ class _Nodes:
         tree = self.tree
         name, shown = tree.names[node.index], node.index in tree.shown
         parent = tree.names[tree.parents[node.index]] if node.index in tree.parents else None
-        looks = self._looks(node) if shown and "mesh" in node else {}
-        copies = node.extension("EXT_mesh_gpu_instancing") if looks else None
-        cost = _ENTITY_COST * (1 + len(looks.get("parts", ()))) + _BONE_COST * len(looks.get("bones", ()))
+        fields = self._mesh_fields(node) if shown and "mesh" in node else {}
+        copies = node.extension("EXT_mesh_gpu_instancing") if fields else None
+        cost = _ENTITY_COST * (1 + len(fields.get("parts", ()))) + _BONE_COST * len(fields.get("bones", ()))
         self._accessors.charge(cost, node)
         with node.blamed():
-            components = self._props.of(node) if shown else ()
-            yield ModelNode(name, parent=parent, components=components, **_pose(node), **({} if copies else looks))
+            components = self._components.of(node) if shown else ()
+            yield ModelNode(name, parent=parent, components=components, **_pose(node), **({} if copies else fields))
             for pose in self._copies(copies.child("attributes"), cost) if copies else ():
-                yield ModelNode(tree.unique.claim(name), parent=name, **pose, **looks)
+                yield ModelNode(tree.unique.claim(name), parent=name, **pose, **fields)
 
     def loose(self) -> Iterator[ModelNode]:
         """A file with no nodes at all is a library of meshes, and each gets one."""
         for mesh in () if self._root.all("nodes") else self._root.all("meshes"):
             yield ModelNode(self.tree.unique.claim(mesh.name(f"Mesh {mesh.index}")), parts=self._parts(mesh))
 
-    def _looks(self, node: Part) -> dict[str, Any]:
+    def _mesh_fields(self, node: Part) -> dict[str, Any]:
         mesh = node.link("mesh", "meshes")
         parts = self._parts(mesh)
         shapes = max((len(geometry.blend_shapes) for geometry, _ in parts), default=0)
         self._accessors.charge(shapes * _BONE_COST, node)
         weights = (node if "weights" in node else mesh).numbers("weights", (0,) * shapes) if shapes else ()
-        looks: dict[str, Any] = {"parts": parts, "blend_weights": weights}
+        fields: dict[str, Any] = {"parts": parts, "blend_weights": weights}
         if "skin" in node:
-            looks["skin"], looks["bones"] = self._skin(node.link("skin", "skins"))
-        return looks
+            fields["skin"], fields["bones"] = self._skin(node.link("skin", "skins"))
+        return fields
 
     def _parts(self, mesh: Part) -> list[tuple[Mesh, Material]]:
         if mesh.index not in self._meshes:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ancon import AnyArray, AssetError
-from ancon_models._assimp.glb import INDICES, VERTICES, Glb
-from ancon_models._assimp.looks import Looks
-from ancon_models._assimp.source import Source, SourceBone, SourceMesh, SourceNode, SourceTake
+from ancon_models._convert.glb import INDICES, VERTICES, Glb
+from ancon_models._convert.materials import Looks
+from ancon_models._convert.source import Source, SourceBone, SourceMesh, SourceNode, SourceTake
 from ancon_models._poses import decompose, is_sheared
 from ancon_scene import to_linear
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ancon import AnyArray
-from ancon_models._assimp.fbx.records import Record, parse
+from ancon_models._convert.fbx.records import Record, parse
 
 # By the file's TimeMode. 14 is a custom rate.
 _FRAME_RATES = (30, 120, 100, 60, 50, 48, 30, 30, 29.97, 29.97, 25, 24, 1000, 23.976, 0, 96, 72, 59.94, 119.88)

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 from ancon import AnyArray, AssetError
-from ancon_models._assimp.glb import Glb
-from ancon_models._assimp.source import Source
+from ancon_models._convert.glb import Glb
+from ancon_models._convert.source import Source
 from ancon_scene import Texture
 
 _Material: TypeAlias = dict[tuple[str, int], Any]

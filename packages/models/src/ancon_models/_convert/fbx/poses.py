@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 
 from ancon import AnyArray
-from ancon_models._assimp.fbx.curves import TICKS, Curve
-from ancon_models._assimp.fbx.document import Item
+from ancon_models._convert.fbx.curves import TICKS, Curve
+from ancon_models._convert.fbx.document import Item
 from ancon_models._poses import matrices, multiply
 
 _ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX", "XYZ")  # The first axis turns first.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ancon import AnyArray, AssetError
-from ancon_models._assimp.fbx.document import Item
-from ancon_models._assimp.fbx.poses import Take
-from ancon_models._assimp.source import SourceBone, SourceMesh, SourceNode, SourceShape
+from ancon_models._convert.fbx.document import Item
+from ancon_models._convert.fbx.poses import Take
+from ancon_models._convert.source import SourceBone, SourceMesh, SourceNode, SourceShape
 
 
 def bones(

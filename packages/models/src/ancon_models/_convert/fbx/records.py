@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ancon import AnyArray
-from ancon_models._assimp.library import text
+from ancon_models._convert.assimp import text
 
 _MAGIC = b"Kaydara FBX Binary"
 _WIDE = 7500  # From this version, offsets take 64 bits.

@@ -10,7 +10,7 @@ _LIGHTS = "KHR_lights_punctual"
 _FAR_PER_NEAR = 1e6  # Stands in for an infinite far plane.
 
 
-class Props:
+class Components:
     def __init__(self, root: Part) -> None:
         lights = root.extension(_LIGHTS)
         self._lights = lights.children("lights") if lights else []

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ancon import AnyArray
-from ancon_models._assimp.library import Assimp, text
+from ancon_models._convert.assimp import Assimp, text
 
 _FLOAT, _DOUBLE, _STRING = 1, 2, 3  # The types of a material's properties.
 

@@ -10,13 +10,13 @@ from functools import cache
 import numpy as np
 
 from ancon import AssetError
-from ancon_models._assimp import collada, messages, obj
-from ancon_models._assimp.export import Exporter
-from ancon_models._assimp.fbx.motion import correct
-from ancon_models._assimp.glb import Glb
-from ancon_models._assimp.library import Assimp
-from ancon_models._assimp.looks import Looks
-from ancon_models._assimp.source import Source
+from ancon_models._convert import collada, messages, obj
+from ancon_models._convert.assimp import Assimp
+from ancon_models._convert.export import Exporter
+from ancon_models._convert.fbx.motion import correct
+from ancon_models._convert.glb import Glb
+from ancon_models._convert.materials import Looks
+from ancon_models._convert.source import Source
 
 _MOST_MEMORY = 8 * 2**30
 _OPTIONS = {"IMPORT_NO_SKELETON_MESHES": 1, "IMPORT_FBX_READ_ANIMATIONS": 0, "IMPORT_FBX_PRESERVE_PIVOTS": 1}

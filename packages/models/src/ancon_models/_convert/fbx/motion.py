@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ancon import AnyArray, AssetError
-from ancon_models._assimp.fbx.deformers import Channel, bones
-from ancon_models._assimp.fbx.document import Document, Item
-from ancon_models._assimp.fbx.poses import Take, euler
-from ancon_models._assimp.source import Source, SourceNode, SourceTake
+from ancon_models._convert.fbx.deformers import Channel, bones
+from ancon_models._convert.fbx.document import Document, Item
+from ancon_models._convert.fbx.poses import Take, euler
+from ancon_models._convert.source import Source, SourceNode, SourceTake
 from ancon_models._poses import matrices
 
 _HELPER = "_$AssimpFbx$_"  # In the names of the nodes that Assimp adds for pivots.

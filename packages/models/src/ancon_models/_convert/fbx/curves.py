@@ -3,7 +3,7 @@
 import numpy as np
 
 from ancon import AnyArray
-from ancon_models._assimp.fbx.document import Item
+from ancon_models._convert.fbx.document import Item
 
 TICKS = 46_186_158_000  # A second, in the file's unit of time.
 _CONSTANT, _CUBIC, _GIVEN, _CLAMPED = 0x2, 0x8, 0x400, 0x4000  # A key's flags.

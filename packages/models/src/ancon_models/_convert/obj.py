@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ancon_models._assimp.library import text
+from ancon_models._convert.assimp import text
 
 LIBRARY = "model.mtl"
 _INDENT = re.compile(r"(?<!\\\n)^[ \t]+", re.MULTILINE)  # Assimp skips an indented line.
