@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ancon import DOWN, RIGHT, AnconError, App, LayerMask, euler
-from ancon_physics import Collider, Physics, RigidBody
+from ancon import DOWN, RIGHT, AnconError, App, LayerMask, euler, vec3
+from ancon_physics import Collider, Physics, PhysicsSettings, RigidBody
+from ancon_physics._engine.simulation import Simulation
 from ancon_scene import HitTesters, Mesh, MeshRenderer, Ray, Skin, SkinnedMeshRenderer
 
 
@@ -189,3 +190,51 @@ def test_pointers_hit_colliders_but_not_the_one_that_they_start_in(app, row):
     assert testers.cast(Ray((4, 0, 0), RIGHT)).entity is row[2]
     assert testers.cast(Ray((0, 0, 0), RIGHT), layers="Wall").entity is row[3]
     assert testers.cast(Ray((0, 0, 0), RIGHT), 3) is None
+
+
+@pytest.mark.parametrize("solver", ["rapier", "bullet"])
+def test_in_a_large_level_queries_between_changes_agree_with_a_full_refresh(solver):
+    """Past a few hundred colliders, what changed between steps is searched in a tree of its own."""
+    if solver == "bullet":
+        pytest.importorskip("pybullet")
+    random = np.random.default_rng(0)
+    shapes = [Collider.sphere(), Collider.cube(offset=(0.5, 0, 0)), Collider.cylinder(), Collider.capsule(2, 1)]
+    with App(headless=True, plugins=["physics"], settings=[PhysicsSettings(solver=solver)]) as app:
+        world, physics, movers = app.world, app[Physics], []
+        far = [(100 + 2 * (n % 40), 0, 2 * (n // 40)) for n in range(1500)]
+        world.spawn_many(len(far), RigidBody.static(Collider.cube()), positions=far)
+        trees, used = app[Simulation].space().trees, 0
+        for turn in range(200):
+            place = tuple(random.uniform(-3, 3, 3))
+            if len(movers) < 6:
+                movers.append(world.spawn(RigidBody.kinematic(shapes[turn % 4]), position=place))
+            mover = movers[random.integers(len(movers))]
+            match random.integers(6):
+                case 0:
+                    mover.transform.position, mover.transform.rotation = place, random.normal(size=4)
+                case 1 | 2:
+                    mover.transform.translate(np.array(place) / 20)
+                case 3:
+                    mover[RigidBody].colliders = [shapes[random.integers(4)]]
+                case 4:
+                    movers.remove(mover)
+                    mover.destroy()
+                case 5:
+                    app.step(1 / 60)
+
+            def ask(start=(0, 9, 0), way=vec3(place) - vec3(0, 9, 0), place=place):  # noqa: B008
+                hits = [physics.raycast(start, way), physics.sphere_cast(start, way, diameter=1)]
+                hits += physics.raycast_all(start, way)
+                return (
+                    [hit and (hit.entity, round(hit.distance, 3)) for hit in hits],
+                    physics.raycast_many([start], [tuple(way)]).entities,
+                    physics.overlap_sphere(place, diameter=3, ignore=movers[:1]),
+                )
+
+            quick = ask()
+            used += trees.recent is not None
+            if turn % 3 == 0:
+                trees.catch_up(queries=10_000)
+                assert trees.recent is None
+                assert ask() == quick
+        assert used > 50

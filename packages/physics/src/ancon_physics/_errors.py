@@ -83,3 +83,12 @@ def vector(value: Any, what: str, most: float = LARGEST) -> vec3:
 def point(value: Any, what: str) -> vec3:
     """A position that a solver can work with."""
     return vector(value, what, FARTHEST)
+
+
+def blamed_vector(component: Component, value: Any, what: str, most: float = LARGEST) -> vec3:
+    """`vector` within `Blame`, without the cost of entering that for a good value."""
+    try:
+        return vector(value, what, most)
+    except ArgumentError:
+        with Blame(component):
+            raise

@@ -89,7 +89,7 @@ class Physics(Saveable):
         """The first thing that a ray meets, or None. `direction` may be of any length."""
         path = _path(origin, direction, max_distance)
         found = self._probe(filters).ray(*path)
-        return found and cast_hit(self._simulation, found)
+        return None if found is None else cast_hit(self._simulation, found)
 
     def raycast_all(
         self, origin: Vec3Like, direction: Vec3Like, max_distance: float = math.inf, **filters: Unpack[Filters]
@@ -219,7 +219,7 @@ class Physics(Saveable):
             around.normal = -direction
             return cast_hit(self._simulation, around)
         found = probe.cast(shape, origin, turn, direction, reach)
-        return found and cast_hit(self._simulation, found)
+        return None if found is None else cast_hit(self._simulation, found)
 
     def _overlap(self, shape: Shape, center: Vec3Like, rotation: QuatLike, filters: Filters) -> list[Entity]:
         found = self._probe(filters).inside(shape, point(center, "The centre"), _turn(rotation))
@@ -227,7 +227,8 @@ class Physics(Saveable):
 
     def _probe(self, filters: Filters, queries: int = 1) -> Probe:
         simulation = self._simulation
-        bits, sensors, passed = ALL_LAYERS, False, set[int]()
+        bits, sensors = ALL_LAYERS, False
+        passed: set[int] = set()
         if filters:
             for name in filters:
                 if name not in _FILTERS:

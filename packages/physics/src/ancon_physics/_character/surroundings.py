@@ -46,7 +46,7 @@ class Blocks:
 class Surroundings:
     """Asks about all that collides with `spec`, but for the bodies in `passed`.
 
-    It expects the capsule's middle to stay between `low` and `high`, and gathers again if it does not.
+    It expects the capsule's middle to stay within `room` of `start` on each axis, and gathers again if it does not.
     """
 
     __slots__ = ("_blocks", "_capsule", "_high", "_low", "_passed", "_rest", "_simulation", "_spec", "_spine", "_start")
@@ -58,11 +58,15 @@ class Surroundings:
         capsule: Capsule,
         passed: list[int],
         start: vec3,
-        low: vec3,
-        high: vec3,
+        room: vec3,
     ) -> None:
         self._simulation, self._spec, self._capsule, self._passed = simulation, spec, capsule, passed
-        self._spine, self._start, self._low, self._high = vec3(0, capsule.half_height, 0), start, low, high
+        self._spine, self._start, self._low, self._high = (
+            vec3(0, capsule.half_height, 0),
+            start,
+            start - room,
+            start + room,
+        )
         self._gather()
 
     def _gather(self) -> None:
@@ -78,10 +82,10 @@ class Surroundings:
             self._rest = Probe.of_layers(space, spec.mask, self._passed, sensors=False, as_layer=spec.layer)
             return
         rest: list[Owner] = []
-        for owner in near:
-            block = simulation.blocks.get(*owner)
+        for body, part in near:
+            block = simulation.blocks.get(body, part)
             if block is None:
-                rest.append(owner)
+                rest.append((body, part))
             else:
                 gap, normal = block.clearance(start, self._spine, radius)
                 self._blocks.append((normal, gap, block))

@@ -27,19 +27,24 @@ class Gait(NamedTuple):
     steepest: float  # The metres that ground may drop in one metre.
     step_height: float
     snap: float
+    reach: float  # The greater of those two.
 
     @classmethod
     def of(cls, capsule: Capsule, slope_limit: float, step_height: float, snap: float) -> "Gait":
         """`slope_limit` is in radians."""
-        return cls(capsule, math.cos(slope_limit) - 1e-3, min(math.tan(slope_limit), 2), step_height, snap)
+        return cls(
+            capsule,
+            math.cos(slope_limit) - 1e-3,
+            min(math.tan(slope_limit), 2),
+            step_height,
+            snap,
+            max(step_height, snap),
+        )
 
-    def room(self, position: vec3, motion: vec3) -> tuple[vec3, vec3]:
-        """The corners of a box that the capsule's middle is unlikely to leave during a move."""
-        x, y, z = motion
-        level = math.hypot(x, z) + 4 * GAP
-        vertical = abs(y) + level * 2 + (self.snap if self.snap > self.step_height else self.step_height)
-        half = vec3(level, vertical, level)
-        return position - half, position + half
+    def room(self, motion: vec3) -> vec3:
+        """How far from its start the capsule is likely to get on each axis, during a move."""
+        level = math.hypot(motion.x, motion.z) + 4 * GAP
+        return vec3(level, abs(motion.y) + level * 2 + self.reach, level)
 
 
 class Walk:
@@ -135,9 +140,9 @@ class Walk:
                 self.flags |= _SIDES
                 self._touch(found)
                 self.walls.append(found)
-                wall = _flattened(found.normal)
-                self._back_off(found, wall)
-                level = _along(level, wall, normals)
+                outward = _flattened(found.normal)
+                self._back_off(found, outward)
+                level = _along(level, outward, normals)
                 if dot(level, wish) <= 0:  # Else it would shuttle to and fro in a wide corner.
                     return
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyglm import glm
 
@@ -28,7 +28,7 @@ from ancon_physics._components.collider import Collider
 from ancon_physics._engine.poses import split
 from ancon_physics._engine.shaping import LARGEST, SMALLEST
 from ancon_physics._engine.simulation import Simulation
-from ancon_physics._errors import Blame, PhysicsError, Setting, amount, point, recheck, vector
+from ancon_physics._errors import Blame, PhysicsError, Setting, amount, blamed_vector, point, recheck
 from ancon_physics._rapier.probe import Found
 from ancon_physics._results import CastHit, CharacterMove, CollisionFlags
 from ancon_physics.solver import Capsule
@@ -56,6 +56,9 @@ class CharacterController(Component):
 
     __slots__ = (*(f"_{name}" for name in _SETTINGS), "_footing", "_own", "_running")
     plugin = "physics"
+
+    if TYPE_CHECKING:
+        _offset: Any
 
     height = Setting(check.number, least=SMALLEST, most=LARGEST, then="_resize")
     """Metres, caps included, before the entity's scale."""
@@ -99,11 +102,10 @@ class CharacterController(Component):
 
     def move(self, motion: Vec3Like) -> CharacterMove:
         """Go by `motion` metres in world space, as far as things allow. It has arrived when this returns."""
-        with Blame(self):
-            wanted = vector(motion, "The motion", LARGEST)
+        wanted = blamed_vector(self, motion, "The motion", LARGEST)
         simulation, body = self._body()
-        simulation.pull()
         simulation.follow_layers()
+        turned = simulation.pull_before_shift(body._slot)
         fixed, time = self.app.phase is Phase.FIXED_UPDATE, self.app.time
         dt = time.fixed_delta if fixed or not time.frame else time.delta
         self._ride(glide=False)
@@ -111,7 +113,7 @@ class CharacterController(Component):
         start = walk.position
         walk.move(wanted, self._footing and self._footing.height, simulation.poses.dynamic.item)
         delta, ground, under = walk.position - start, walk.ground, ZERO
-        if delta != ZERO:
+        if turned or delta != ZERO:
             simulation.shift(body._slot, delta, glide=fixed)
         if walk.walls and dt > 0:
             self._shove(simulation, walk.walls, wanted / dt, dt)
@@ -200,9 +202,9 @@ class CharacterController(Component):
         gait = _gait(body._scale, self._height, self._diameter, self._slope_limit, self._step_height, self._snap)
         position, rotation = simulation.poses.pose(body._slot)
         position += rotation * (body._scale * self._offset)
-        passed = passed + simulation.poses.below(self.entity)
-        spec, room = simulation.specs[body._slot], gait.room(position, motion)
-        return Walk(gait, position, Surroundings(simulation, spec, gait.capsule, passed, position, *room))
+        passed += simulation.poses.below(self.entity)
+        spec = simulation.specs[body._slot]
+        return Walk(gait, position, Surroundings(simulation, spec, gait.capsule, passed, position, gait.room(motion)))
 
     def _ride(self, *, glide: bool) -> None:
         """Go wherever the ground has gone since it was last seen."""

@@ -118,7 +118,15 @@ class Collider(Saveable):
     def _checked(self) -> Checked:
         checked: Checked | None = self.__dict__.get("_checked")
         if checked is None:
-            values = self.shape, self.size, self.offset, self.rotation, self.friction, self.restitution, self.sensor
+            values: Any = (
+                self.shape,
+                self.size,
+                self.offset,
+                self.rotation,
+                self.friction,
+                self.restitution,
+                self.sensor,
+            )
             try:
                 checked = _check_remembered(*values, self.heights) if self.heights is None else None
             except TypeError:  # A list or an array, which cannot be a key.

@@ -6,7 +6,7 @@ from pyglm import glm
 
 from ancon import ZERO, Component, DeadEntityError, Phase, QuatLike, StateError, Vec3Like, check, freeze, quat, vec3
 from ancon_physics._engine.dynamics import kick
-from ancon_physics._errors import LARGEST, Blame, PhysicsError, point, vector
+from ancon_physics._errors import LARGEST, Blame, PhysicsError, blamed_vector, point
 from ancon_physics.solver._specs import BodyKind
 
 if TYPE_CHECKING:
@@ -240,8 +240,7 @@ class Movable(Component):
         return self._simulation
 
     def _vector(self, value: object, what: str) -> vec3:
-        with Blame(self):
-            return vector(value, what)
+        return blamed_vector(self, value, what)
 
     def _require(self, kind: str, what: str) -> None:
         if self._kind != kind:

@@ -5,6 +5,7 @@ the `previous` one from before the last step, and the one that its transform was
 with. A transform that differs from that was written by the game.
 
 What concerns one body goes through `struct` and glm, since a NumPy call costs ten times as much.
+PyGLM gives the wrong bytes for a frozen value, so those are first made plain.
 """
 
 from collections.abc import Mapping, Sequence
@@ -58,7 +59,7 @@ class Poses(ColumnStore[Entity]):
 
     def on_resize(self) -> None:
         arrays = self.true, self.previous, self.shown, self.scales
-        self._true, self._previous, self._shown, self._scales = (array.ravel().data for array in arrays)
+        self._true, self._previous, self._shown, self._scales = (one.ravel().view(np.uint8).data for one in arrays)
 
     # One body
 
@@ -67,9 +68,9 @@ class Poses(ColumnStore[Entity]):
         self.rows[slot], self.dynamic[slot], self._slots[row] = row, dynamic, slot
         self._watch.add(row)
         _VECTOR.pack_into(self._scales, slot * _VECTOR.size, *scale)
-        pose = *entity.transform.world_position, *entity.transform.world_rotation
-        for view in (self._true, self._previous, self._shown):
-            _POSE.pack_into(view, slot * _STRIDE, *pose)
+        whole, transform = slice(slot * _STRIDE, (slot + 1) * _STRIDE), entity.transform
+        pose = _POSE.pack(*transform.world_position, *transform.world_rotation)
+        self._true[whole] = self._previous[whole] = self._shown[whole] = pose
         self.reparented(slot)
         return slot
 
@@ -116,29 +117,37 @@ class Poses(ColumnStore[Entity]):
 
     def put(self, slot: int, position: vec3 | None, rotation: quat | None) -> None:
         """Change a true pose, with nothing to interpolate from."""
-        for view in (self._true, self._previous):
-            if position is not None:
-                _VECTOR.pack_into(view, slot * _STRIDE, *position)
-            if rotation is not None:
-                _ROTATION.pack_into(view, slot * _STRIDE + _TURN, *rotation)
+        at = slot * _STRIDE
+        if position is not None:
+            self._true[at : at + _TURN] = self._previous[at : at + _TURN] = (+position).to_bytes()
+        if rotation is not None:
+            self._true[at + _TURN : at + _STRIDE] = self._previous[at + _TURN : at + _STRIDE] = quat(
+                rotation
+            ).to_bytes()
 
-    def shift(self, slot: int, delta: vec3, *, glide: bool) -> None:
-        """Move a body and its transform. With `glide`, the move is interpolated."""
-        at, entity = slot * _STRIDE, self._entity(slot)
-        for view in (self._true,) if glide else (self._true, self._previous):
-            _VECTOR.pack_into(view, at, *(delta + _VECTOR.unpack_from(view, at)))
+    def shift(self, slot: int, delta: vec3, *, glide: bool) -> tuple[vec3, quat]:
+        """Move a body and its transform, and return its pose. With `glide`, the move is interpolated."""
+        entity, (position, rotation), at = self._entity(slot), self.pose(slot), slot * _STRIDE
+        place, true, previous, shown = slice(at, at + _TURN), self._true, self._previous, self._shown
+        position += delta
+        before, after = true[place].tobytes(), position.to_bytes()
+        true[place] = after
         if glide:
             self.moving[slot] = True
-        transform = entity.transform
-        if slot in self._nested:
-            transform.world_position += delta
-            shown = transform.world_position
         else:
-            shown = transform.position = delta + _VECTOR.unpack_from(self._shown, at)
-        _VECTOR.pack_into(self._shown, at, *shown)
-        self.touched[slot] = True
-        self._news |= self._watch.take()  # It may have taken other bodies along.
-        self._news.discard(entity.row)
+            previous[place] = (
+                after if previous[place] == before else (delta + _VECTOR.unpack_from(previous, at)).to_bytes()
+            )
+        if slot in self._nested or shown[place] != before:
+            entity.transform.world_position += delta
+            after = (+entity.transform.world_position).to_bytes()
+        else:
+            entity.transform.position = position
+        shown[place], self.touched[slot] = after, True
+        taken = self._watch.take()
+        if len(taken) > 1:  # It took other bodies along.
+            self._news |= taken - {entity.row}
+        return position, rotation
 
     def note_shown(self, slot: int) -> None:
         """Take the transform as it stands for our own work, and not for the game's."""
@@ -154,38 +163,44 @@ class Poses(ColumnStore[Entity]):
         if self._news:
             rows |= self._news
             self._news = set()
-        return sorted(map(self._slots.__getitem__, rows)) if rows else ()
+        if len(rows) > 1:
+            return sorted(map(self._slots.__getitem__, rows))
+        return (self._slots[rows.pop()],) if rows else ()
 
     def edit(self, slot: int) -> tuple[vec3 | None, quat | None, vec3 | None]:
         """The new position, rotation and scale of a written transform; None for each that is as it was."""
-        entity, at = self._entity(slot), slot * _STRIDE
-        transform, shown = entity.transform, _POSE.unpack_from(self._shown, at)
-        was = _VECTOR.unpack_from(self._scales, slot * _VECTOR.size)
+        entity, at, size = self._entity(slot), slot * _STRIDE, slot * _VECTOR.size
+        transform, shown = entity.transform, self._shown
+        place, turn, extent = slice(at, at + _TURN), slice(at + _TURN, at + _STRIDE), slice(size, size + _VECTOR.size)
         if entity.parent is None:
-            position, rotation, scale = transform.position, transform.rotation, transform.scale
-            moved, turned = tuple(position) != shown[:3], tuple(rotation) != shown[3:]
+            position, rotation, scale = +transform.position, quat(transform.rotation), +transform.scale
+            x, y, z, w, i, j, k = _POSE.unpack_from(shown, at)
+            moved, turned = position != (x, y, z), rotation != quat(w, i, j, k)
         else:  # What is within rounding stays as it was, so that a slow creep adds up to an edit.
-            position, rotation, scale = transform.world_position, transform.world_rotation, transform.world_scale
-            moved = _largest(position - shown[:3]) > _ROUNDING / 5 * (1 + _largest(position))
-            turned = _largest(glm.vec4(*rotation) - shown[3:]) > _ROUNDING
-        resized = tuple(scale) != was and glm.any(glm.greaterThan(abs(scale - was), abs(scale) * _ROUNDING))
+            position, scale = +transform.world_position, +transform.world_scale
+            rotation = quat(transform.world_rotation)
+            was = _POSE.unpack_from(shown, at)
+            moved = _largest(position - was[:3]) > _ROUNDING / 5 * (1 + _largest(position))
+            turned = _largest(glm.vec4(*rotation) - was[3:]) > _ROUNDING
+        was = _VECTOR.unpack_from(self._scales, size)
+        resized = scale != was and glm.any(glm.greaterThan(abs(scale - was), abs(scale) * _ROUNDING))
         if moved:
-            _VECTOR.pack_into(self._shown, at, *position)
+            shown[place] = position.to_bytes()
         if turned:
-            _ROTATION.pack_into(self._shown, at + _TURN, *rotation)
+            shown[turn] = rotation.to_bytes()
         if resized:
-            _VECTOR.pack_into(self._scales, slot * _VECTOR.size, *scale)
+            self._scales[extent] = scale.to_bytes()
         self.touched[slot] = True
-        return +position if moved else None, quat(rotation) if turned else None, +scale if resized else None
+        return position if moved else None, rotation if turned else None, scale if resized else None
 
     def edits(self, slots: Rows) -> Edits:
         """`edit` for many."""
         poses, scales = self._read(slots)
-        errors = np.abs(poses - self.shown.take(slots, 0))
+        errors = np.abs(poses - self.shown.take(slots, 0)).T.copy()  # NumPy is slow to reduce along a short axis.
         slack = _ROUNDING * (self._table.parents(self.rows.take(slots)) != 0)
-        moved = errors[:, :3].max(axis=1) > slack / 5 * (1 + np.abs(poses[:, :3]).max(axis=1))
-        turned = errors[:, 3:].max(axis=1) > slack
-        resized = (np.abs(scales - self.scales.take(slots, 0)) > _ROUNDING * np.abs(scales)).any(axis=1)
+        moved = errors[:3].max(axis=0) > slack / 5 * (1 + np.abs(poses[:, :3].T, order="C").max(axis=0))
+        turned = errors[3:].max(axis=0) > slack
+        resized = (np.abs(scales - self.scales.take(slots, 0)) > _ROUNDING * np.abs(scales)) @ np.ones(3, np.bool_)
         self.shown[slots[moved], :3], self.shown[slots[turned], 3:] = poses[moved, :3], poses[turned, 3:]
         self.scales[slots[resized]], self.touched[slots] = scales[resized], True
         return Edits(slots, poses, scales, moved, turned, resized)

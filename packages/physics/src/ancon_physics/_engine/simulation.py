@@ -1,5 +1,6 @@
 """One app's bodies, and the fixed step that moves them."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -134,13 +135,29 @@ class Simulation:
 
     def pull(self) -> None:
         """Act on what the game has written to transforms. A bad value is refused once, after the rest are done."""
+        if slots := self.poses.written():
+            self._pull(slots)
+
+    def pull_before_shift(self, slot: int) -> bool:
+        """`pull`, but if the only news is that this body was turned, return True and leave the solver to `shift`."""
         slots = self.poses.written()
-        if not slots:
-            return
+        if len(slots) == 1 and slots[0] == slot:
+            position, rotation, scale = self.poses.edit(slot)
+            if position is None and scale is None and rotation is not None and not self.targets:
+                self.poses.put(slot, None, rotation)
+                return True
+            self._apply([(slot, position, rotation, scale)])
+        elif slots:
+            self._pull(slots)
+        return False
+
+    def _pull(self, slots: Sequence[int]) -> None:
         if len(slots) <= _FEW_EDITS:
-            edits = [(slot, *self.poses.edit(slot)) for slot in slots]
+            self._apply([(slot, *self.poses.edit(slot)) for slot in slots])
         else:
-            edits = self._teleport_many(self.poses.edits(np.array(slots)))
+            self._apply(self._teleport_many(self.poses.edits(np.array(slots))))
+
+    def _apply(self, edits: list[_Edit]) -> None:
         refused: AnconError | None = None
         for slot, position, rotation, scale in edits:
             try:
@@ -162,7 +179,7 @@ class Simulation:
     def _teleport_many(self, edits: Edits) -> list[_Edit]:
         """Carry out the edits that are plain teleports, and return the others."""
         poses, (slots, written, scales, moved, turned, resized) = self.poses, edits
-        special = resized | ~(np.abs(written).max(axis=1) <= FARTHEST)
+        special = resized | ~(np.abs(written[:, :3].T, order="C").max(axis=0) <= FARTHEST)
         if self.aiming or self.characters or self.targets:  # Only kinematic bodies are concerned with those.
             special |= np.array([self.specs[slot].kind == "kinematic" for slot in slots.tolist()])
         plain = (moved | turned) & ~special
@@ -184,7 +201,7 @@ class Simulation:
         if position is not None and (character := self.characters.get(self.bodies[slot].entity)) is not None:
             character._footing = None
         self.targets.pop(slot, None)
-        self._place(slot)
+        self._place(slot, *self.poses.pose(slot))
 
     def aim(self, slot: int, position: vec3 | None, rotation: quat | None) -> None:
         was_at, was_turned = self.targets.get(slot) or self.poses.pose(slot)
@@ -192,15 +209,13 @@ class Simulation:
 
     def shift(self, slot: int, delta: vec3, *, glide: bool) -> None:
         """Move a body and its transform at once, after a `pull`. With `glide`, the move is interpolated."""
-        self.poses.shift(slot, delta, glide=glide)
-        self._place(slot)
+        self._place(slot, *self.poses.shift(slot, delta, glide=glide))
 
     def reveal(self, slot: int) -> None:
         """Give a body's transform its true pose now."""
         self.follow(self.poses.show_true(np.array([slot])))
 
-    def _place(self, slot: int) -> None:
-        position, rotation = self.poses.pose(slot)
+    def _place(self, slot: int, position: vec3, rotation: quat) -> None:
         self.solver.set_pose(slot, position, rotation)
         if self.mirror:
             self.mirror.place(slot, position, rotation)
@@ -220,8 +235,7 @@ class Simulation:
 
     def follow_layers(self) -> None:
         layers = self.app.world.layers
-        state = layers.version, len(layers.names)
-        if state != self._layers:
+        if (state := (layers.version, len(layers.names))) != self._layers:
             self._layers = state
             for slot, body in self.bodies.items():
                 if body._mask() != self.specs[slot].mask:

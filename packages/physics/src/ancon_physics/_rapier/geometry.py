@@ -1,7 +1,8 @@
 """Shapes in Rapier's terms, and the hulls and masses that it works out for every solver."""
 
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,44 +10,44 @@ import rapier3d as rapier
 from pyglm import glm
 
 from ancon import AnyArray, ArgumentError, quat, vec3
-from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Mass, Part, Shape, Sphere
+from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Mass, Part, Shape, Sphere, TriMesh
 
 _FLATTEST = 1e-5  # Of a hull's thickness to its length. Below it, float32 cannot tell the faces apart.
 _UNTURNED = quat()
+_capsule = lru_cache(maxsize=256)(rapier.SharedShape.capsule_y)
 _built: WeakKeyDictionary[Shape, rapier.SharedShape] = WeakKeyDictionary()
 
 
-def xyz(value: vec3) -> tuple[float, float, float]:
-    """Rapier takes a tuple more quickly than its own vector."""
-    x, y, z = value
-    return x, y, z
+xyz = cast("Callable[[vec3], tuple[float, float, float]]", tuple)
+"""Rapier takes tuples several times more quickly than its own vectors and rotations."""
 
 
 def isometry(position: vec3, rotation: quat) -> rapier.Isometry3:
     if rotation == _UNTURNED:
         return rapier.Isometry3.from_translation(*position)
-    return rapier.Isometry3(xyz(position), rapier.Rotation3(*rotation))
+    w, x, y, z = rotation
+    return rapier.Isometry3(xyz(position), (x, y, z, w))
 
 
 def vector(value: Any) -> vec3:
-    return vec3(*value.to_tuple())
+    return vec3(value.to_tuple())
 
 
 def native(shape: Shape) -> rapier.SharedShape:
+    if isinstance(shape, Capsule):  # Characters ask many times a frame, and a dataclass is slow to hash.
+        return _capsule(shape.half_height, shape.radius)
     built = _built.get(shape)
     if built is None:
         built = _built[shape] = _build(shape)
     return built
 
 
-def _build(shape: Shape) -> rapier.SharedShape:
+def _build(shape: Sphere | Box | Cylinder | Hull | TriMesh) -> rapier.SharedShape:
     match shape:
         case Sphere():
             return rapier.SharedShape.ball(shape.radius)
         case Box():
             return rapier.SharedShape.cuboid(*shape.half_size)
-        case Capsule():
-            return rapier.SharedShape.capsule_y(shape.half_height, shape.radius)
         case Cylinder():
             return rapier.SharedShape.cylinder(shape.half_height, shape.radius)
         case Hull():

@@ -11,10 +11,10 @@ import rapier3d as rapier
 from pyglm import glm
 
 from ancon import AnyArray, Floats, quat, vec3
-from ancon_physics._rapier.geometry import isometry, native, vector
+from ancon_physics._rapier.geometry import isometry, native, vector, xyz
 from ancon_physics._rapier.rounds import Round
 from ancon_physics._rapier.space import Space
-from ancon_physics._rapier.trees import Owner
+from ancon_physics._rapier.trees import Owner, Tree
 from ancon_physics.solver import Capsule, Shape, Sphere
 
 ALL_LAYERS = 0xFFFFFFFF
@@ -75,27 +75,32 @@ class Probe:
     @classmethod
     def of_parts(cls, space: Space, parts: Collection[Owner]) -> "Probe":
         """Those colliders alone."""
-        if not space.trees.pending.isdisjoint([body for body, _ in parts]):
-            space.trees.catch_up()
+        for body, _ in parts:
+            if body in space.trees.pending:
+                space.trees.catch_up()
         return cls._of(space, parts.__contains__, None, None)
 
     @classmethod
     def _of(cls, space: Space, wanted: Callable[[Owner], bool], flags: Any, groups: Any) -> "Probe":
         trees = space.trees
-        stale, (pipeline, owners) = trees.stale, trees.main
+        stale, (pipeline, owners), recent = trees.stale, trees.main, trees.recent
 
-        def current(handle: rapier.ColliderHandle, _: object) -> bool:
+        def in_main(handle: rapier.ColliderHandle, _: object) -> bool:
             owner = owners[handle]
             return owner[0] not in stale and wanted(owner)
 
-        searches = [(pipeline, owners, rapier.QueryFilter(flags, groups, None, None, current))]
-        if (recent := trees.recent) is not None:
-            copied = rapier.QueryFilter(flags, groups, None, None, lambda handle, _: wanted(recent.owners[handle]))
-            searches.append((*recent, copied))
+        searches = [(pipeline, owners, rapier.QueryFilter(flags, groups, None, None, in_main))]
+        if recent is not None:
+
+            def in_recent(handle: rapier.ColliderHandle, _: object) -> bool:
+                owner = recent.owners[handle]
+                return owner[0] in stale and wanted(owner)
+
+            searches.append((*recent, rapier.QueryFilter(flags, groups, None, None, in_recent)))
         return cls(searches)
 
     def ray(self, origin: vec3, direction: vec3, reach: float) -> Found | None:
-        ray, found = rapier.Ray(tuple(origin), tuple(direction)), None
+        ray, found = rapier.Ray(xyz(origin), xyz(direction)), None
         for pipeline, owners, chosen in self._searches:
             hit = pipeline.cast_ray_and_get_normal(ray, reach + _ANY_REACH, True, chosen)
             if hit is not None and (found is None or hit[1].toi < found.distance):
@@ -103,7 +108,7 @@ class Probe:
         return found
 
     def ray_all(self, origin: vec3, direction: vec3, reach: float) -> list[Found]:
-        ray, found = rapier.Ray(tuple(origin), tuple(direction)), []
+        ray, found = rapier.Ray(xyz(origin), xyz(direction)), []
         for pipeline, owners, chosen in self._searches:
             hits: list[Any] = []
             pipeline.intersect_ray(ray, reach + _ANY_REACH, True, _collect(hits), chosen)
@@ -122,7 +127,7 @@ class Probe:
         """It may miss what it starts in: ask `inside` first."""
         pose, options, found = isometry(origin, rotation), rapier.ShapeCastOptions(reach), None
         for pipeline, owners, chosen in self._searches:
-            result = pipeline.cast_shape(pose, tuple(direction), native(shape), options, chosen)
+            result = pipeline.cast_shape(pose, xyz(direction), native(shape), options, chosen)
             if result is None:
                 continue
             handle, hit = result
@@ -153,7 +158,7 @@ class Probe:
         found = [
             (owners[hit[0]], vector(hit[1].point))
             for pipeline, owners, chosen in self._searches
-            if (hit := pipeline.project_point(tuple(point), True, chosen))
+            if (hit := pipeline.project_point(xyz(point), True, chosen))
         ]
         return min(found, key=lambda one: glm.distance2(one[1], point), default=None)
 
@@ -163,15 +168,18 @@ def solids_near(space: Space, low: vec3, high: vec3, layer: int, mask: int, igno
     trees = space.trees
     if trees.lost and not trees.lost.issubset(ignore):
         trees.catch_up()
-    box, chosen = rapier.Aabb(tuple(low - trees.drift), tuple(high + trees.drift)), _blocking(layer, mask)
-    found = set()
-    for pipeline, owners in (trees.main,) if trees.recent is None else (trees.main, trees.recent):
-        handles: list[rapier.ColliderHandle] = []
-        pipeline.intersect_aabb_conservative(box, handles.append, chosen)
-        for handle in handles:
-            if (owner := owners[handle])[0] not in ignore:
-                found.add(owner)
-    return sorted(found)
+    box, chosen = rapier.Aabb(xyz(low - trees.drift), xyz(high + trees.drift)), _blocking(layer, mask)
+    found = _within(trees.main, box, chosen, ignore)
+    if trees.recent is not None:
+        found = list({*found, *_within(trees.recent, box, chosen, ignore)})
+    found.sort()
+    return found
+
+
+def _within(tree: Tree, box: rapier.Aabb, chosen: rapier.QueryFilter, ignore: Collection[int]) -> list[Owner]:
+    handles: list[rapier.ColliderHandle] = []
+    tree.pipeline.intersect_aabb_conservative(box, handles.append, chosen)
+    return [owner for owner in map(tree.owners.__getitem__, handles) if owner[0] not in ignore]
 
 
 @lru_cache(maxsize=256)

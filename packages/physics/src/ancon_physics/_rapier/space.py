@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import rapier3d as rapier
 
 from ancon import Floats, Rows, quat, vec3
-from ancon_physics._rapier.geometry import isometry, native, vector
+from ancon_physics._rapier.geometry import isometry, native, vector, xyz
 from ancon_physics._rapier.threads import Threads, claim_shared_pool
 from ancon_physics._rapier.trees import Owner, Trees
 from ancon_physics.solver import BodySpec, Capsule, Part, Sphere, TriMesh
@@ -128,11 +128,11 @@ class Space:
             trees.drifted(body, position)
         else:
             self._changed((body,))
-        view.translation, view.rotation = tuple(position), rapier.Rotation3(w, x, y, z)  # Quicker than one isometry.
+        view.translation, view.rotation = xyz(position), (x, y, z, w)
 
     def place_many(self, bodies: Rows, poses: Floats) -> None:
         numbers, columns = bodies.tolist(), poses.T.tolist()  # By column: a list for each row would wake the collector.
-        positions, rotations = zip(*columns[:3], strict=True), map(rapier.Rotation3, *columns[3:])
+        positions, rotations = zip(*columns[:3], strict=True), zip(*columns[4:], columns[3], strict=True)
         for view, position, rotation in zip(map(self.bodies.__getitem__, numbers), positions, rotations, strict=True):
             view.translation, view.rotation = position, rotation
         self._changed(numbers)

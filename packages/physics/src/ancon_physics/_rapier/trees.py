@@ -6,6 +6,7 @@ so in a large world the few bodies that changed are copied into a small second t
 
 import math
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import rapier3d as rapier
@@ -16,12 +17,20 @@ from ancon import vec3
 Owner: TypeAlias = tuple[int, int]  # The number of a collider's body, and its place among the body's parts.
 
 _COPY_COST = 150  # Copying a collider takes as long as Rapier's visit to this many.
+_SPARE_COPIES = 32  # Bodies.
+_IDENTITY = rapier.Isometry3()
 _MOST_DRIFT = 0.5  # Metres that a body may be from where a tree has it, and still be found by a wider search.
 
 
 class Tree(NamedTuple):
     pipeline: rapier.QueryPipeline
     owners: dict[rapier.ColliderHandle, Owner]
+
+
+class _Copy(NamedTuple):
+    handle: rapier.ColliderHandle
+    view: rapier.Collider
+    within: rapier.Isometry3 | None  # Its pose on its body, or None if that is the identity.
 
 
 class Trees:
@@ -32,15 +41,20 @@ class Trees:
         bodies: dict[int, rapier.RigidBody],
     ) -> None:
         self.main = Tree(world.query_pipeline, owners)
-        self.recent: Tree | None = None  # While it holds any.
+        self.recent: Tree | None = None  # While it is needed. Only its copies of stale bodies count.
         self.stale: set[int] = set()  # Bodies that `main` has wrong.
         self.pending: set[int] = set()  # Those that `recent` does not have right either.
         self.lost: set[int] = set()  # Those of them that are solid, and that a search `drift` wider would miss.
         self.drift = 0.0
         self.origins: dict[int, vec3] = {}  # Where the trees have the bodies that only drifted.
         self._world, self._bodies = world, bodies
-        self._copy_world: rapier.PhysicsWorld | None = None
-        self._copies: dict[int, list[tuple[rapier.ColliderHandle, rapier.Isometry3]]] = {}
+        # The same bodies tend to move in every frame, so their copies are kept from one step to the next.
+        self._copies: dict[int, list[_Copy]] = {}
+        self._copy_owners: dict[rapier.ColliderHandle, Owner] = {}
+
+    @cached_property
+    def _copy_world(self) -> rapier.PhysicsWorld:
+        return rapier.PhysicsWorld()
 
     def changed(self, bodies: Iterable[int], solid: Iterable[int]) -> None:
         """Note that `bodies` were added or moved. `solid` are those of them that can block a character."""
@@ -64,11 +78,9 @@ class Trees:
         self.pending.discard(body)
         self.lost.discard(body)
         self.origins.pop(body, None)
-        for handle, _ in self._copies.pop(body, ()):
-            assert self._copy_world is not None
-            assert self.recent is not None
-            self._copy_world.remove_collider(handle)
-            del self.recent.owners[handle]
+        for copy in self._copies.pop(body, ()):
+            self._copy_world.remove_collider(copy.handle)
+            del self._copy_owners[copy.handle]
 
     def catch_up(self, ignore: Collection[int] = (), queries: int = 1) -> None:
         """Make the trees right about every body, unless the only ones that they have wrong are in `ignore`."""
@@ -80,21 +92,21 @@ class Trees:
             self._world.update_query_pipeline()
             self.reset()
             return
-        world = self._copy_world = self._copy_world or rapier.PhysicsWorld()
-        self.recent = self.recent or Tree(world.query_pipeline, {})
         for body in sorted(self.pending):
-            self._copy(body, world, self.recent)
-        world.update_query_pipeline()
+            self._copy(body)
+        self._copy_world.update_query_pipeline()
+        self.recent = self.recent or Tree(self._copy_world.query_pipeline, self._copy_owners)
         self._settle()
 
     def reset(self) -> None:
         """Call when Rapier has brought `main` up to date."""
-        self.stale.clear()
-        self._settle()
-        if self.recent is not None and self._copy_world is not None:
+        if self.recent is not None and len(self._copies) > 2 * len(self.stale) + _SPARE_COPIES:
             self._copy_world.clear()
             self._copies.clear()
-            self.recent = None
+            self._copy_owners.clear()
+        self.recent = None
+        self.stale.clear()
+        self._settle()
 
     def _settle(self) -> None:
         self.pending.clear()
@@ -102,23 +114,21 @@ class Trees:
         self.origins.clear()
         self.drift = 0.0
 
-    def _copy(self, body: int, world: rapier.PhysicsWorld, tree: Tree) -> None:
+    def _copy(self, body: int) -> None:
         view = self._bodies[body]
-        pose, copies = view.position, self._copies.get(body)
-        if copies is not None:
-            for handle, within in copies:
-                world.colliders[handle].position = pose * within
-            return
-        copies = self._copies[body] = []
-        for original in view.colliders:
-            collider = self._world.colliders[original]
-            within = collider.position_wrt_parent or rapier.Isometry3()
-            builder = rapier.Collider.new(
-                collider.shape,
-                position=pose * within,
-                sensor=collider.is_sensor,
-                collision_groups=collider.collision_groups,
-            )
-            handle = world.add_collider(builder)
-            tree.owners[handle] = self.main.owners[original]
-            copies.append((handle, within))
+        if body not in self._copies:
+            self._copies[body] = [self._copy_collider(original) for original in view.colliders]
+        for _, collider, within in self._copies[body]:
+            pose = view if within is None else view.position * within
+            collider.translation, collider.rotation = pose.translation.to_tuple(), pose.rotation.to_tuple()
+
+    def _copy_collider(self, original: rapier.ColliderHandle) -> _Copy:
+        collider, world = self._world.colliders[original], self._copy_world
+        builder = rapier.Collider.new(
+            collider.shape, sensor=collider.is_sensor, collision_groups=collider.collision_groups
+        )
+        handle, within = world.add_collider(builder), collider.position_wrt_parent
+        self._copy_owners[handle] = self.main.owners[original]
+        return _Copy(
+            handle, world.colliders[handle], None if within is None or within.bitwise_equal(_IDENTITY) else within
+        )
