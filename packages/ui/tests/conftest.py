@@ -63,10 +63,16 @@ class Desk:
         """Runs a frame. For each quad in drawing order: its corners, colour and clipping."""
         self.app.step()
         rows = [np.zeros((0, 16))]
-        for mesh, _, _, (first, count), _ in self.app[Draw].overlays:
-            corners = slice(2 * first, 2 * (first + count))
-            places = mesh.positions[corners, :2].reshape(-1, 8)
-            rows.append(np.hstack((places, mesh.colors[corners][::4], mesh.tangents[corners][::4])))
+        for overlay in self.app[Draw].overlays:
+            records = np.array(overlay.material["Records"].data).reshape(-1, 20)
+            assert overlay.span == (0, 2 * len(records))
+            at = np.flatnonzero(records[:, 19])
+            quads, headers = records[at], records[at - (records[at, 19] // 4).astype(int)]
+            local = quads[:, [[0, 1], [0, 3], [2, 3], [2, 1]]] + (quads[:, 16:18] + headers[:, 16:18])[:, None]
+            places = local @ headers[:, :4].reshape(-1, 2, 2) + headers[:, None, 8:10]
+            colors, scales = quads[:, 12:16], headers[:, 11:12]
+            colors[:, 3] *= headers[:, 10]
+            rows.append(np.hstack((places.reshape(-1, 8) * scales, colors, headers[:, 4:8] * scales)))
         return np.vstack(rows)
 
 

@@ -35,25 +35,41 @@ def labels(desk):
 
 def test_an_unchanged_ui_is_one_draw_and_uploads_nothing(desk, labels):
     (before,) = desk.app[Draw].overlays
-    version = before.mesh.version
+    version = before.material["Records"].version
     labels[0].text, labels[0].entity[RectTransform].opacity = "No. 0", 1  # As they were.
     desk.app.step()
     assert desk.app[Draw].overlays == [before]
-    assert before.mesh.version == version
+    assert before.material["Records"].version == version
     assert not Counted.calls
 
 
-def test_one_label_is_redone_alone_and_rejoins_the_rest_when_it_settles(desk, labels):
-    whole = desk.app[Draw].overlays[0].mesh
-    version, labels[150].text = whole.version, "Changed"
-    patched = desk.drawn()
+def test_one_label_is_redone_alone(desk, labels):
+    before, labels[150].text = desk.drawn(), "No. 999"
+    moved = (desk.drawn() != before).any(axis=1)
     assert {entity for entity, _ in Counted.calls} == {labels[150].entity}
-    assert whole.version == version
-    assert [overlay.mesh is whole for overlay in desk.app[Draw].overlays] == [True, False, True]
-    for _ in range(120):
-        desk.app.step()
-    assert np.array_equal(desk.drawn(), patched)
-    assert len(desk.app[Draw].overlays) == 1
+    assert moved.sum() == 3
+
+
+def test_moving_and_fading_paint_nothing(desk):
+    label = desk.add(Counted("Hit"), RectTransform.top_left((0, 0), (100, 30)))
+    before, box = desk.drawn(), label.entity[RectTransform]
+    Counted.calls.clear()
+    box.position, box.opacity = (7, -9), 0.25
+    after = desk.drawn()
+    np.testing.assert_allclose(after[:, :8] - before[:, :8], [(7, 9) * 4] * 3, atol=1e-4)
+    assert list(after[:, 11]) == [0.25] * 3
+    assert not Counted.calls
+
+
+def test_a_long_text_is_not_uploaded_when_a_label_beside_it_changes(desk):
+    log, label = desk.add(Text("a")), desk.add(Text("0"))
+    desk.app.step()
+    log.text = "you hit the orc\n" * 1000
+    desk.app.step()
+    buffers = [overlay.material["Records"] for overlay in desk.app[Draw].overlays]
+    versions, label.text = [buffer.version for buffer in buffers], "12"
+    assert len(desk.drawn()) == 12 * 1000 + 2
+    assert [buffer.version for buffer in buffers] == [versions[0], versions[1] + 1]
 
 
 def test_scrolling_paints_only_what_comes_into_sight(desk):
@@ -145,7 +161,6 @@ def test_any_series_of_edits_draws_what_a_fresh_build_draws(make_desk, edits):
     for stepwise in (True, False):
         with App(headless=True, size=(800, 600), plugins=["ui"]) as app:
             desk = make_desk(app)
-            desk.add(Text("ballast " * 40))  # So that changes are patched in.
             entities = [desk.canvas]
             for *change, steps in edits:
                 edit(desk, entities, *change)

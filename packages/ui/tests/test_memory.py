@@ -19,15 +19,15 @@ def test_a_label_that_keeps_changing_leaves_only_recent_text_shaped(desk, monkey
     assert 10 <= shaped() - before <= 70
 
 
-def test_a_destroyed_canvas_lets_go_of_its_meshes_with_no_collection(desk):
+def test_a_destroyed_canvas_lets_go_of_its_buffers_with_no_collection(desk):
     view = desk.add(ScrollView(), Column(), size=(200, 100))
     desk.click(desk.add(Button("Go"), parent=view.entity))
-    mesh = weakref.ref(desk.app[Draw].overlays[0].mesh)
+    buffer = weakref.ref(desk.app[Draw].overlays[0].material["Records"])
     gc.disable()
     try:
         desk.canvas.destroy()
         desk.app.step(), desk.app.step()
         assert not desk.app[Draw].overlays
-        assert mesh() is None
+        assert buffer() is None
     finally:
         gc.enable()

@@ -10,8 +10,8 @@ def test_the_same_ui_gives_the_same_geometry_in_every_app():
             for row, letter in enumerate("abcdeghknopqsuvxyz"):
                 app.world.spawn(RectTransform.top_left((0, -30 * row), (99, 30)), Text(letter), parent=canvas)
             app.step()
-            return [overlay.mesh.uvs.tobytes() for overlay in app[Draw].overlays], canvas
+            return [overlay.material["Records"].data.tobytes() for overlay in app[Draw].overlays], canvas
 
     runs = [geometry() for _ in range(4)]
     assert runs[0][0]
-    assert all(uvs == runs[0][0] for uvs, _ in runs)
+    assert all(records == runs[0][0] for records, _ in runs)

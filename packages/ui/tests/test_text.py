@@ -31,7 +31,7 @@ def blocks(build_font):
 
 def lines(paragraph, font, width):
     found = Paragraph(paragraph, (font,)).wrapped(width)
-    return ["".join(paragraph[glyph.cluster] for _, glyph, _ in line.glyphs) for line in found]
+    return ["".join(paragraph[glyph[1]] for glyph in line.glyphs) for line in found]
 
 
 def ink(desk):
@@ -82,7 +82,7 @@ def test_lines_break_where_a_reader_expects(blocks, text, expected):
 def test_wrapping_loses_no_ink_and_overflows_only_for_one_character(text, width):
     paragraph = Paragraph(text, (Font.default(),))
     wrapped = paragraph.wrapped(width)
-    clusters = [sorted({glyph.cluster for _, glyph, _ in line.glyphs}) for line in wrapped]
+    clusters = [sorted({glyph[1] for glyph in line.glyphs}) for line in wrapped]
     starts = [at for line in clusters for at in line]
     assert starts == sorted(set(starts))
     assert {at for at, character in enumerate(text) if character in "AVTy" and text[at - 1] != "\u200d"} <= set(starts)
@@ -118,7 +118,7 @@ def test_mixed_directions_are_ordered_as_unicode_orders_them(text):
 @pytest.mark.parametrize("character", "g@Ж&")
 def test_a_distance_field_has_the_shape_that_freetype_draws(character):
     font, pillow = Font.default(), ImageFont.truetype(font_roboto.Roboto, 192 * 8)
-    field, left, top = font._distance_field(font._shape([ord(character)], 0, 1, backwards=False)[0].number, 192)
+    field, left, top = font._distance_field(font._shape(character, 0, 1, backwards=False)[0][0], 192)
     mask, (x, y) = pillow.getmask2(character, anchor="ls")
     sheet = np.zeros(np.multiply(field.shape, 8))
     sheet[y - 8 * top :, x - 8 * left :][: mask.size[1], : mask.size[0]] = np.reshape(mask, mask.size[::-1]) / 255

@@ -41,7 +41,8 @@ def test_a_ray_hits_through_a_turned_and_scaled_parent(desk, board):
     assert cast(Ray(vec3(0, 0.4, 0.9), ray.direction)) is None
     assert cast(ray, 3.9) is cast(ray, layers=[]) is cast(Ray(ray.origin, -ray.direction)) is None
     desk.app.step()
-    assert desk.app[Draw].meshes[0].matrices[0] @ (1000, 0, 0, 1) == pytest.approx((-4, 0.5, -1, 1), abs=1e-5)
+    top_right = desk.app[Draw].meshes[0].matrices[0] @ (1, 0, 0, 1)  # With half a unit for the edge to fade in.
+    assert top_right == pytest.approx((-4, 0.501, -1.001, 1), abs=1e-4)
     board.transform.scale = 0
     assert cast(ray) is None
 

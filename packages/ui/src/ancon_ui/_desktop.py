@@ -31,6 +31,12 @@ class Desktop:
         return self._display.scale if self._display else 1.0
 
     @property
+    def metrics(self) -> object:
+        """Changes when `size`, `density` or `scale` does."""
+        display = self._display
+        return (display.size, display.pixel_size, display.scale) if display else self._app.size
+
+    @property
     def shows_overlays(self) -> bool:
         """If not, as on a headset's mirror, they take no input."""
         return self._display is None or self._display.show_overlays

@@ -2,13 +2,16 @@
 
 from ancon import App, Phase, Plugin, hookimpl
 from ancon_scene import HitTesters
+from ancon_ui._components.canvas import Canvas
+from ancon_ui._components.drawable import Element
+from ancon_ui._components.rect import RectTransform
 from ancon_ui._desktop import Desktop
 from ancon_ui._imgui.context import GuiContext
 from ancon_ui._input.events import Events
 from ancon_ui._input.focus import Focus
 from ancon_ui._input.hits import CanvasTester
 from ancon_ui._input.pointers import Pointers
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import Kinds, Tree
 
 
 class UiPlugin(Plugin):
@@ -23,7 +26,7 @@ class UiPlugin(Plugin):
         """Add the stages "ui.input", "ui.events", "ui.layout", "ui.draw", "ui.gui_begin" and "ui.gui_end"."""
         desktop, events = Desktop(app), Events()
         gui = self._gui = GuiContext(app, desktop)
-        tree = self._tree = Tree(app, desktop)
+        tree = self._tree = Tree(app, desktop, Kinds(Canvas, RectTransform, Element))
         focus = self._focus = Focus(app, tree)
         self._pointers = Pointers(app, tree, focus)
         for service in (tree, focus, events):
@@ -32,7 +35,7 @@ class UiPlugin(Plugin):
         for name, system, phase, after, before in (
             ("ui.input", self._take_input, Phase.INPUT, "input.snapshot", "input.publish"),
             ("ui.events", events.deliver, Phase.INPUT, "input.publish", "behaviours.start"),
-            ("ui.layout", focus.reveal, Phase.LATE_UPDATE, "behaviours.late_update", ()),
+            ("ui.layout", self._lay_out, Phase.LATE_UPDATE, "behaviours.late_update", ()),
             ("ui.draw", tree.draw, Phase.RENDER, "behaviours.render", "behaviours.post_render"),
             ("ui.gui_begin", gui.begin, Phase.GUI, (), "behaviours.on_gui"),
             ("ui.gui_end", gui.end, Phase.GUI, "behaviours.on_gui", "render.present"),
@@ -44,11 +47,15 @@ class UiPlugin(Plugin):
         """Free the ImGui context."""
         self._gui.close()
 
+    def _lay_out(self, dt: float) -> None:
+        self._focus.reveal()
+        self._tree.warn_of_strays()
+
     def _take_input(self, dt: float) -> None:
         """From the top down: each takes what it uses, and the game gets the rest."""
         self._gui.take_input()
         self._tree.lay_out()
-        if self._tree.surfaces:
+        if self._tree.nodes:
             self._pointers.work()
             self._focus.work()
         else:

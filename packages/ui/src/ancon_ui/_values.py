@@ -4,34 +4,48 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
-from ancon import AnconError, ArgumentError, check
-from ancon_scene import RenderTexture, Sprite, Texture
+from ancon import AnconError, ArgumentError, check, freeze, vec4
+from ancon_scene import RenderTexture, Sprite, Texture, rgba
 
 _T = TypeVar("_T")
 Box: TypeAlias = tuple[float, float, float, float]
+Color: TypeAlias = tuple[float, float, float, float]
 EdgesLike: TypeAlias = float | tuple[float, float] | Box
 PictureLike: TypeAlias = Texture | RenderTexture | Sprite | str
 FARTHEST = 1e7  # Canvas units. Beyond this, float32 cannot tell one unit from the next.
 _UNSET = object()
+_IMMUTABLE = frozenset((float, str, bool, tuple))
 
 
 class Watched(check.Field[_T]):
     """A field that calls its owner's `refresh` when it changes, so that assigning it every frame costs nothing."""
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        super().__set_name__(owner, name)
-        self._kept_in = f"_{name}"
-
     def __set__(self, holder: Any, value: object) -> None:
-        before = getattr(holder, self._kept_in, _UNSET)
-        try:
-            super().__set__(holder, value)
-        except AnconError:  # Its `then` could not load what the value names.
-            if before is not _UNSET:
-                setattr(holder, self._kept_in, before)
-            raise
-        if before is not _UNSET and getattr(holder, self._kept_in) != before:
+        slot = self._slot
+        before, after = getattr(holder, slot, _UNSET), self._convert(value, self._what, **self._limits)
+        setattr(holder, slot, after if type(after) in _IMMUTABLE else freeze(after))
+        if self._then is not None:
+            try:
+                getattr(holder, self._then)()
+            except AnconError:  # It could not load what the value names.
+                if before is not _UNSET:
+                    setattr(holder, slot, before)
+                raise
+        if before is not _UNSET and after != before:
             holder.refresh()
+
+
+def color_parts(value: Any) -> Color:
+    """As `rgba` checks it, but quick for the vectors and tuples that components and themes hold."""
+    if isinstance(value, vec4):
+        value = value.x, value.y, value.z, value.w
+    if type(value) is tuple and len(value) == 4:
+        red, green, blue, alpha = value
+        floats = type(red) is type(green) is type(blue) is type(alpha) is float
+        if floats and 0 <= red <= 1 and 0 <= green <= 1 and 0 <= blue <= 1 and 0 <= alpha <= 1:
+            return value
+    red, green, blue, alpha = rgba(value)
+    return red, green, blue, alpha
 
 
 def length(value: object, what: str) -> float:
@@ -68,4 +82,10 @@ def callback(value: object, what: str) -> Callable[..., object] | None:
 
 def overlap(first: Box, second: Box) -> Box:
     """Of two boxes given by their edges. If they are apart, its edges are crossed."""
-    return max(first[0], second[0]), max(first[1], second[1]), min(first[2], second[2]), min(first[3], second[3])
+    (left, top, right, bottom), (x0, y0, x1, y1) = first, second
+    return (
+        left if left > x0 else x0,
+        top if top > y0 else y0,
+        right if right < x1 else x1,
+        bottom if bottom < y1 else y1,
+    )

@@ -39,7 +39,7 @@ class Canvas(Component):
     """Higher overlays are on top; of equals, the one that was enabled last."""
     modal = check.Field(check.flag)
     """Whether an overlay takes all clicks from what lies under it, and keeps the focus to itself."""
-    units_per_metre = check.Field(check.number, above=0)
+    units_per_metre = Watched(check.number, above=0)
     """In the world, before its entity's scale."""
     theme = Watched(check.instance, kind=Theme, then="_load")
     """How its text and widgets look."""
@@ -95,8 +95,7 @@ class Canvas(Component):
     def refresh(self) -> None:
         """Lay out and paint all of it again. Assigning to a field does this."""
         if self.attached and (node := self.app[Tree].nodes.get(self.entity)):
-            node.surface.refresh()
-            self.app[Tree].sort()
+            self.app[Tree].refresh(node.surface)
 
     def on_attach(self) -> None:
         self._load()
@@ -111,16 +110,20 @@ class Canvas(Component):
     def on_disable(self) -> None:
         self.app[Tree].hide(self)
 
+    def on_layer_changed(self) -> None:
+        """Other cameras may see it now."""
+        self.refresh()
+
     def _load(self) -> None:
         if self.attached:
             self.app[Tree].supplies.typesetter.preload(self.theme.font)
 
     def _fit(self, desktop: Desktop) -> tuple[tuple[float, float], float]:
         """Its size and its scale."""
-        reference, (width, height) = self.reference, desktop.size
+        reference = self.reference
         if self._space == "world":
             return (reference.x, reference.y) if reference else (self.units_per_metre,) * 2, 1.0
-        scale = desktop.scale
+        (width, height), scale = desktop.size, desktop.scale
         if reference is not None:  # A geometric blend, so that twice as wide and half as tall is no change.
             scale = (width / reference.x) ** (1 - self.match) * (height / reference.y) ** self.match
         return (width / scale, height / scale), scale

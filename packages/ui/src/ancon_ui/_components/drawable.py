@@ -21,8 +21,8 @@ class Element(Component):
 
     def refresh(self) -> None:
         """Have it measured and painted again before the next picture. Assigning to a built-in field does this."""
-        if self.attached and (node := self._node):
-            node.surface.changed.add(node)
+        if self.attached and (node := (tree := self.app[Tree]).nodes.get(self.entity)):
+            tree.layout.content_changed(node)
 
     def on_enable(self) -> None:
         self.app[Tree].restock(self.entity)
@@ -68,16 +68,11 @@ class Drawable(Element):
 
     def _measured(self, width: float | None) -> vec2:
         try:
-            return check.vec2(self.measure(width), "What measure() returns")
+            size = self.measure(width)
+            finite = type(size) is vec2 and math.isfinite(size.x + size.y)
+            return size if finite else check.vec2(size, "What measure() returns")  # type: ignore[return-value]
         except Exception as error:
             error.add_note(f"Raised in {type(self).__name__}.measure on the entity {self.entity.name!r}.")
-            raise
-
-    def _paint(self, painter: Painter) -> None:
-        try:
-            self.paint(painter)
-        except Exception as error:
-            error.add_note(f"Raised in {type(self).__name__}.paint on the entity {self.entity.name!r}.")
             raise
 
     def _text_extent(

@@ -1,6 +1,7 @@
 """Rows, columns and grids, which place their entity's children."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from itertools import accumulate
 from typing import Literal, TypeAlias, get_args
 
 from ancon import check, disallow_multiple
@@ -37,7 +38,7 @@ class Group(Element):
     def _boxes(self, children: list[Node], width: float, height: float) -> list[Box]:
         left, top, right, bottom = self.padding
         boxes = self._inner_boxes(children, max(width - left - right, 0), max(height - top - bottom, 0))
-        return [(x + left, y + top, width, height) for x, y, width, height in boxes]
+        return [(x + left, y + top, width, height) for x, y, width, height in boxes] if left or top else boxes
 
     def _gaps(self, count: int) -> float:
         return self.spacing * max(count - 1, 0)
@@ -64,20 +65,20 @@ class Stack(Group):
 
     def _needed(self, children: list[Node], sizes: list[float]) -> float:
         """The length in which each child's share is enough for it."""
-        pairs = list(zip(sizes, map(_grow, children), strict=True))
-        share = max((size / grow for size, grow in pairs if grow), default=0)
-        return sum(share * grow if grow else size for size, grow in pairs) + self._gaps(len(children))
+        grows = [child.grow for child in children]
+        if any(grows):
+            share = max(size / grow for size, grow in zip(sizes, grows, strict=True) if grow)
+            sizes = [share * grow if grow else size for size, grow in zip(sizes, grows, strict=True)]
+        return sum(sizes) + self._gaps(len(children))
 
-    def _along(self, children: list[Node], wanted: Callable[[int], float], room: float) -> list[tuple[float, float]]:
-        """Each child's start and length."""
-        grows = list(map(_grow, children))
-        sizes = [0.0 if grow else wanted(number) for number, grow in enumerate(grows)]
+    def _along(self, children: list[Node], sizes: list[float], room: float) -> Iterator[tuple[float, float]]:
+        """Each child's start and length. In `sizes`, those that grow have 0."""
+        grows, spacing = [child.grow for child in children], self.spacing
         spare, total = max(room - sum(sizes) - self._gaps(len(children)), 0), sum(grows)
-        at, spacing, result = 0.0 if total else spare * _SHARES[self.justify], self.spacing, []
-        for size, grow in zip(sizes, grows, strict=True):
-            result.append((at, spare * grow / total if grow else size))
-            at += result[-1][1] + spacing
-        return result
+        if total:
+            sizes = [spare * grow / total if grow else size for size, grow in zip(sizes, grows, strict=True)]
+        first = 0.0 if total else spare * _SHARES[self.justify]
+        return zip(accumulate([size + spacing for size in sizes], initial=first), sizes, strict=False)
 
 
 class Row(Stack):
@@ -99,13 +100,14 @@ class Row(Stack):
         return self._needed(children, [child.wanted_width() for child in children])
 
     def _inner_height(self, children: list[Node], width: float) -> float:
-        spans = self._along(children, lambda number: children[number].wanted_width(), width)
+        spans = self._along(children, [0.0 if child.grow else child.wanted_width() for child in children], width)
         return max((child.wanted_height(size) for child, (_, size) in zip(children, spans, strict=True)), default=0)
 
     def _inner_boxes(self, children: list[Node], width: float, height: float) -> list[Box]:
-        spans, boxes = self._along(children, lambda number: children[number].wanted_width(), width), []
+        spans = self._along(children, [0.0 if child.grow else child.wanted_width() for child in children], width)
+        boxes = []
         for child, (x, across) in zip(children, spans, strict=True):
-            down = height if self.align == "stretch" and child.set_size(1) is None else child.wanted_height(across)
+            down = height if self.align == "stretch" and child.fixed_height is None else child.wanted_height(across)
             boxes.append((x, (height - down) * _SHARES[self.align], across, down))
         return boxes
 
@@ -129,16 +131,20 @@ class Column(Stack):
         return max((child.wanted_width() for child in children), default=0)
 
     def _inner_height(self, children: list[Node], width: float) -> float:
-        return self._needed(children, [child.wanted_height(self._across(child, width)) for child in children])
+        return self._needed(children, list(map(Node.wanted_height, children, self._widths(children, width))))
 
     def _inner_boxes(self, children: list[Node], width: float, height: float) -> list[Box]:
-        widths, share = [self._across(child, width) for child in children], _SHARES[self.align]
-        spans = self._along(children, lambda number: children[number].wanted_height(widths[number]), height)
+        widths, share = self._widths(children, width), _SHARES[self.align]
+        pairs = zip(children, widths, strict=True)
+        spans = self._along(children, [0.0 if child.grow else child.wanted_height(at) for child, at in pairs], height)
         return [((width - across) * share, y, across, down) for across, (y, down) in zip(widths, spans, strict=True)]
 
-    def _across(self, child: Node, room: float) -> float:
-        size = child.set_size(0)
-        return size if size is not None else room if self.align == "stretch" else min(child.wanted_width(), room)
+    def _widths(self, children: list[Node], room: float) -> list[float]:
+        if self.align == "stretch":
+            return [room if child.fixed_width is None else child.fixed_width for child in children]
+        return [
+            min(child.wanted_width(), room) if child.fixed_width is None else child.fixed_width for child in children
+        ]
 
 
 class Grid(Group):
@@ -163,7 +169,7 @@ class Grid(Group):
         cell, y, boxes = self._cell(width), 0.0, []
         for row, tall in enumerate(self._row_heights(children, cell)):
             for column, child in enumerate(children[row * self.columns : (row + 1) * self.columns]):
-                across, down = _or(child.set_size(0), cell), _or(child.set_size(1), tall)
+                across, down = _or(child.fixed_width, cell), _or(child.fixed_height, tall)
                 boxes.append(
                     (column * (cell + self.spacing) + (cell - across) / 2, y + (tall - down) / 2, across, down)
                 )
@@ -174,12 +180,8 @@ class Grid(Group):
         return max(width - self._gaps(self.columns), 0) / self.columns
 
     def _row_heights(self, children: list[Node], cell: float) -> list[float]:
-        heights = [child.wanted_height(_or(child.set_size(0), cell)) for child in children]
+        heights = [child.wanted_height(_or(child.fixed_width, cell)) for child in children]
         return [max(heights[first : first + self.columns]) for first in range(0, len(heights), self.columns)]
-
-
-def _grow(child: Node) -> float:
-    return child.rect.grow if child.rect else 0.0
 
 
 def _or(size: float | None, otherwise: float) -> float:

@@ -1,6 +1,5 @@
 """Pictures and plain shapes on a canvas."""
 
-from contextlib import nullcontext
 from typing import Literal, TypeAlias, get_args
 
 from ancon import check, vec2
@@ -8,7 +7,7 @@ from ancon_scene import ColorLike, rgba
 from ancon_ui._components.drawable import Drawable
 from ancon_ui._paint.painter import Painter
 from ancon_ui._tree.tree import Tree
-from ancon_ui._values import EdgesLike, PictureLike, Watched, edges, length, picture
+from ancon_ui._values import Box, EdgesLike, PictureLike, Watched, color_parts, edges, length, overlap, picture
 
 FillFrom: TypeAlias = Literal["left", "right", "top", "bottom", "radial"]
 
@@ -86,26 +85,40 @@ class Image(Drawable):
         return vec2(across, down) if width is None or not across else vec2(width, width * down / across)
 
     def paint(self, painter: Painter) -> None:
-        (width, height), x, y = tuple(painter.size), 0.0, 0.0
-        across, down = tuple(self.measure()) if self.keep_aspect and not any(self.slices) else (0, 0)
-        if across > 0 and down > 0:
-            fit = min(width / across, height / down)
-            x, y, width, height = (width - across * fit) / 2, (height - down * fit) / 2, across * fit, down * fit
-        area, fill = (x, y, width, height), self.fill
-        shown = {
-            "left": (x, y, width * fill, height),
-            "right": (x + width * (1 - fill), y, width * fill, height),
-            "top": (x, y, width, height * fill),
-            "bottom": (x, y + height * (1 - fill), width, height * fill),
-        }.get(self.fill_from)
-        sweep = 1.0 if shown else fill
-        with painter.clipped(shown) if shown and fill < 1 else nullcontext():
-            if self.picture is None:
-                painter.rect(self.color, area, radius=self.radius, border=self.border, sweep=sweep)
+        size, shown, fill, sweep = painter.size, self.picture, self.fill, 1.0
+        left, top, right, bottom = box = self._kept_in_shape(size) if self.keep_aspect else (0.0, 0.0, size.x, size.y)
+        runs, crop = painter._runs, None
+        if fill < 1:
+            match self.fill_from:
+                case "left":
+                    crop = left, top, left + (right - left) * fill, bottom
+                case "right":
+                    crop = right - (right - left) * fill, top, right, bottom
+                case "top":
+                    crop = left, top, right, top + (bottom - top) * fill
+                case "bottom":
+                    crop = left, bottom - (bottom - top) * fill, right, bottom
+                case _:
+                    sweep = fill
+        outer = runs.crop
+        runs.crop = overlap(outer, crop) if outer and crop else outer or crop
+        try:
+            if shown is None:
+                painter._box(color_parts(self.color), box, self.radius, self.border, sweep)
             else:
-                painter.image(
-                    self.picture, area, color=self.color, slices=self.slices, slice_scale=self.slice_scale, sweep=sweep
-                )
+                sprite = painter._supplies.sprite(shown)
+                painter._image(sprite, color_parts(self.color), box, self.slices, self.slice_scale, sweep)
+        finally:
+            runs.crop = outer
+
+    def _kept_in_shape(self, size: vec2) -> Box:
+        """The edges of the largest box of the picture's shape that fits."""
+        (width, height), (across, down) = tuple(size), (0, 0) if any(self.slices) else tuple(self.measure())
+        if not (across > 0 and down > 0):
+            return 0.0, 0.0, width, height
+        fit = min(width / across, height / down)
+        x, y = (width - across * fit) / 2, (height - down * fit) / 2
+        return x, y, width - x, height - y
 
 
 class Panel(Drawable):

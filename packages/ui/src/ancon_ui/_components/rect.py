@@ -9,6 +9,7 @@ from ancon_ui._values import FARTHEST, EdgesLike, Watched, edges
 
 SizeLike: TypeAlias = Vec2Like | tuple[float | None, float | None] | None
 _MOST_SCALE = 1000.0
+_NUMBERS = (float, int)
 
 
 class _Options(TypedDict, total=False):
@@ -18,7 +19,17 @@ class _Options(TypedDict, total=False):
     clip: bool
 
 
+def _is_plain_pair(value: Any) -> bool:
+    """Whether it is what scripts assign every frame, and needs no more checks."""
+    if type(value) is not tuple or len(value) != 2:
+        return False
+    x, y = value
+    return type(x) in _NUMBERS and type(y) in _NUMBERS and abs(x) <= FARTHEST >= abs(y)
+
+
 def _size(value: Any, what: str) -> tuple[float | None, float | None]:
+    if _is_plain_pair(value):
+        return float(value[0]), float(value[1])
     if value is not None and (isinstance(value, str) or not hasattr(value, "__len__") or len(value) != 2):
         raise ArgumentError(f"{what} must be (width, height), where None fits the content, not {value!r}.")
     sides = (None, None) if value is None else value
@@ -26,7 +37,9 @@ def _size(value: Any, what: str) -> tuple[float | None, float | None]:
     return width, height
 
 
-def _place(value: object, what: str) -> vec2:
+def _place(value: Any, what: str) -> vec2:
+    if _is_plain_pair(pair := (value.x, value.y) if isinstance(value, vec2) else value):
+        return vec2(*pair)
     x, y = (check.number(part, what, least=-FARTHEST, most=FARTHEST) for part in check.vec2(value, what))
     return vec2(x, y)
 
@@ -166,8 +179,8 @@ class RectTransform(Component):
 
     def refresh(self) -> None:
         """Place it again. Assigning to a field does this."""
-        if self.attached and (node := self.app[Tree].nodes.get(self.entity)):
-            node.surface.moved.add(node)
+        if self.attached and (node := (tree := self.app[Tree]).nodes.get(self.entity)):
+            tree.layout.rect_changed(node)
 
     def on_enable(self) -> None:
         self.app[Tree].rehome(self.entity)

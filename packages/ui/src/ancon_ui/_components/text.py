@@ -79,15 +79,16 @@ class Text(Drawable):
         return self._text_extent(self.text, self.size, self.font, width if self.wrap else None, self.line_spacing)
 
     def paint(self, painter: Painter) -> None:
-        painter.text(
+        painter._text(
             self.text,
-            size=self.size,
-            color=self.color,
-            font=self.font,
-            align=self.align,
-            vertical_align=self.vertical_align,
-            wrap=self.wrap,
-            line_spacing=self.line_spacing,
-            outline=self.outline,
-            outline_color=self.outline_color,
+            None,
+            self.size,
+            self.color,
+            self.font,
+            self.align,
+            self.vertical_align,
+            self.wrap,
+            self.line_spacing,
+            self.outline,
+            self.outline_color,
         )

@@ -46,7 +46,7 @@ class Focus:
             self.give(None)
         self._last = widget
 
-    def reveal(self, dt: float) -> None:
+    def reveal(self) -> None:
         """Lay the canvases out, with the focus scrolled into view if it has moved."""
         self._tree.lay_out(every=self._unrevealed)
         if self._unrevealed:

@@ -11,8 +11,8 @@ from ancon_ui._tree.tree import Tree
 
 def under_cursor(tree: Tree, x: float, y: float, layers: LayerMask = LayerMask.ALL) -> Node | None:
     """The topmost overlay element at a window pixel. A modal canvas is its own element, and covers the window."""
-    for surface in reversed(tree.surfaces) if tree.desktop.shows_overlays else ():
-        if surface.is_overlay and surface.canvas.entity.layer in layers:
+    for surface in reversed(tree.overlays) if tree.desktop.shows_overlays else ():
+        if surface.canvas.entity.layer in layers:
             node = surface.node_at(x / surface.scale, y / surface.scale)
             if node is not None or surface.canvas.modal:
                 return node or surface.root
@@ -43,10 +43,8 @@ class CanvasTester(HitTester):
         screen, nearest = query.screen, None
         if screen is not None and (node := under_cursor(self._tree, screen.x, screen.y, query.layers)):
             return Hit(_named(node).entity, vec3(screen.x, screen.y, 0), BACK, 0.0, overlay=True)
-        for surface in self._tree.surfaces:
-            met = (
-                not surface.is_overlay and surface.canvas.entity.layer in query.layers and crossing(surface, query.ray)
-            )
+        for surface in self._tree.world.near(query.ray):
+            met = surface.canvas.entity.layer in query.layers and crossing(surface, query.ray)
             if met and met[2] <= (nearest.distance if nearest else query.max_distance):
                 node = surface.node_at(met[0], met[1])
                 if node is not None:

@@ -13,7 +13,7 @@ _SIDEWAYS_COST = 3.0  # How much worse a step aside is than a step ahead.
 
 def next_in_order(surface: Surface, widget: "Widget | None", by: int) -> "Widget | None":
     """In drawing order, round and round."""
-    widgets = [node.widget for node in surface.nodes if node.widget and node.widget._focusable()][::by]
+    widgets = [node.widget for node in surface.root.subtree() if node.widget and node.widget._focusable()][::by]
     at = next((number for number, each in enumerate(widgets) if each is widget), -1)
     return widgets[(at + 1) % len(widgets)] if widgets else None
 
@@ -26,15 +26,15 @@ def next_toward(surface: Surface, widget: "Widget", way: tuple[int, int]) -> "Wi
     axis, sign = abs(way[1]), sum(way)
     here, views = start.outline(start.width, start.height), _views(start)
     costs = []
-    for node in surface.nodes:
+    for index, node in enumerate(nodes := surface.root.subtree()):
         if node is not start and node.widget and node.widget._focusable():
             there, theirs = node.outline(node.width, node.height), _views(node)
             ahead = there[axis] - here[axis + 2] if sign > 0 else here[axis] - there[axis + 2]
             aside = max(there[1 - axis] - here[3 - axis], here[1 - axis] - there[3 - axis], 0)
             overlap = min(box[axis + 2] - box[axis] for box in (here, there)) / 2  # Allowed, of neighbours that touch.
             if ahead > -overlap and (theirs <= views or not node.hidden):
-                costs.append((-len(theirs & views), round(ahead + _SIDEWAYS_COST * aside, 3), node.index))
-    return surface.nodes[min(costs)[2]].widget if costs else None
+                costs.append((-len(theirs & views), round(ahead + _SIDEWAYS_COST * aside, 3), index))
+    return nodes[min(costs)[2]].widget if costs else None
 
 
 def _views(node: Node) -> set[Node]:

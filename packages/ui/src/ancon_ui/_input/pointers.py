@@ -84,7 +84,9 @@ class Pointers:
 
     def work(self) -> None:
         self._work_mouse()
-        in_world = not all(surface.is_overlay for surface in self._tree.surfaces)
+        in_world = self._tree.world.used
+        if not (in_world or self._hands):
+            return
         running = {id(pointer): pointer for pointer in self._scene.running(Pointer)} if in_world else {}
         for key in self._hands.keys() - running.keys():
             self._hands.pop(key)[1].withdraw()

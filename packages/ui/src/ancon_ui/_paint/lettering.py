@@ -1,52 +1,107 @@
 """Quads for lines of text."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from struct import Struct
+from typing import Any
 
-from ancon_ui._paint.quads import GLYPH, PICTURE, Quad, Quads
+from ancon_ui._paint.quads import GLYPH, KINDS, PICTURE, VEC4, Picture, Quad, packed
 from ancon_ui._text.atlas import Atlas, tier
-from ancon_ui._text.font import SPREAD, Cells, Font
+from ancon_ui._text.font import SPREAD, Cells, Font, Glyph
 from ancon_ui._text.paragraph import Line
+from ancon_ui._values import Color
 
 _AROUND = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 _SLIM = 1.5  # Pixels kept around a glyph's ink. The rest of its field would be shaded for nothing.
+_MOST_PENS = 256  # A colour or a size that is animated makes one each frame.
+_PENS_PER_LINE = 4
+_ALL_BUT_ORIGIN = Struct("16f")
 
 
-class Pen(NamedTuple):
-    size: float
-    color: tuple[float, ...]
-    swell: float
-    """How far past its edge a glyph is filled, in ems."""
-    density: float
-    """Pixels in a unit."""
-    trim: bool
-    """Whether that density is exact."""
+class Pen:
+    """Makes the quads of text of one size and colour.
+
+    Args:
+        swell: How far past its edge a glyph is filled, in ems.
+        density: Pixels in a unit.
+        trim: Whether that density is exact.
+    """
+
+    def __init__(self, atlas: Atlas, size: float, color: Color, swell: float, density: float, trim: bool) -> None:
+        self._atlas, self._size, self._color = atlas, size, color
+        self._swell, self._density, self._trim = swell, density, trim
+        self._templates: dict[Font, dict[int, bytes]] = {}  # By glyph: its record up to the origin, if it has ink.
+
+    def letter(self, line: Line) -> list[tuple[bytes, Picture | None]]:
+        """Runs of quads, from the start of the line's baseline."""
+        runs = line.lettered.get(self)
+        if runs is None:
+            runs = []
+            for face, glyphs in line.runs:
+                if isinstance(face, Font):
+                    records, picture = self._outlines(face, glyphs), None
+                else:
+                    records, picture = packed(self._cells(face, glyphs)), face.font.texture
+                if records:
+                    runs.append((records, picture))
+            if len(line.lettered) == _PENS_PER_LINE:
+                line.lettered.clear()
+            line.lettered[self] = runs
+        return runs
+
+    def _outlines(self, font: Font, glyphs: list[Glyph]) -> bytes:
+        templates, size, pack = self._templates.setdefault(font, {}), self._size, VEC4.pack
+        parts: list[bytes] = []
+        link = GLYPH
+        for number, _, _, _, x, y in glyphs:
+            template = templates.get(number)
+            if template is None:
+                template = templates[number] = self._template(font, number)
+            if template:
+                link += KINDS
+                parts += template, pack(x * size, y * size, 1.0, link)
+        return b"".join(parts)
+
+    def _template(self, font: Font, number: int) -> bytes:
+        size, swell, texels = self._size, self._swell, tier(self._size * self._density)
+        entry = self._atlas.entry(font, number, texels)
+        if entry is None:
+            return b""
+        x0, y0, x1, y1, u0, v0, u1, v1 = entry
+        spare = max(SPREAD - swell - _SLIM / (size * self._density), 0) if self._trim else 0
+        edges, cut = (
+            ((x0 + spare) * size, (y0 + spare) * size, (x1 - spare) * size, (y1 - spare) * size),
+            spare * texels,
+        )
+        shape = swell * texels, round(texels * SPREAD), 0, 0
+        return _ALL_BUT_ORIGIN.pack(*edges, u0 + cut, v0 + cut, u1 - cut, v1 - cut, *shape, *self._color)
+
+    def _cells(self, face: Cells, glyphs: list[Glyph]) -> Iterator[Quad]:
+        size, swell, (width, height) = self._size, self._swell * self._size, face.font.texture.size
+        top = -face._ascent * size
+        top = round(top * self._density) / self._density if self._trim else top  # Its texels must meet pixels.
+        for number, _, _, _, left, _ in glyphs:
+            region = face.font.region(chr(number))
+            if region is not None and chr(number) != " ":
+                u, v, across, down = region
+                uvs = u / width, v / height, (u + across) / width, (v + down) / height
+                quad = 0, 0, size * across / down, size, *uvs, *uvs, *self._color
+                for x, y in _AROUND if swell else [(0, 0)]:  # A picture has no edge to swell, so it is repeated around.
+                    yield *quad, left * size + x * swell, top + y * swell, 1, PICTURE
 
 
-def letter(quads: Quads, atlas: Atlas, line: Line, x: float, baseline: float, pen: Pen) -> None:
-    size, texels = pen.size, tier(pen.size * pen.density)
-    rest = (0, 0, GLYPH, pen.swell * texels, round(texels * SPREAD), 1, *pen.color)
-    spare = max(SPREAD - pen.swell - _SLIM / (size * pen.density), 0) if pen.trim else 0
-    inset, cut = spare * size, spare * texels
-    outlines: list[Quad] = []
-    for face, glyph, reach in line.glyphs:
-        left, top = x + (reach + glyph.x) * size, baseline - glyph.y * size
-        if not isinstance(face, Font):
-            quads.add(list(_cell(face, chr(glyph.number), left, top, pen)), face.font.texture)
-        elif entry := atlas.entry(face, glyph.number, texels):
-            x0, y0, x1, y1, u0, v0, u1, v1 = entry
-            edges = left + x0 * size + inset, top + y0 * size + inset, left + x1 * size - inset, top + y1 * size - inset
-            outlines.append((*edges, u0 + cut, v0 + cut, u1 - cut, v1 - cut, *rest))
-    quads.add(outlines)
+class Pens:
+    def __init__(self, atlas: Atlas) -> None:
+        self._atlas = atlas
+        self._pens: dict[tuple[float, Color, float, float, bool], Pen] = {}
 
+    def get(self, *options: Any) -> Pen:
+        """The options are those of `Pen`, after the atlas."""
+        pen = self._pens.get(options)
+        if pen is None:
+            if len(self._pens) == _MOST_PENS:
+                self.clear()
+            pen = self._pens[options] = Pen(self._atlas, *options)
+        return pen
 
-def _cell(face: Cells, character: str, left: float, baseline: float, pen: Pen) -> Iterator[Quad]:
-    region = face.font.region(character)
-    if region is not None and character != " ":
-        (u, v, across, down), (width, height) = tuple(region), face.font.texture.size
-        uvs = u / width, v / height, (u + across) / width, (v + down) / height
-        top = baseline - face._ascent * pen.size
-        top = round(top * pen.density) / pen.density if pen.trim else top  # Its texels, not its baseline, meet pixels.
-        for x, y in _AROUND if pen.swell else [(0, 0)]:  # A picture has no edge to swell, so it is repeated around.
-            x0, y0 = left + x * pen.swell * pen.size, top + y * pen.swell * pen.size
-            yield x0, y0, x0 + pen.size * across / down, y0 + pen.size, *uvs, 0, 0, PICTURE, 0, 0, 1, *pen.color
+    def clear(self) -> None:
+        self._pens.clear()

@@ -1,7 +1,8 @@
-// Every kind of quad in one shader, so that a canvas is one draw. sheet.py defines PICTURES, IN_WORLD and
-// EXTRAS ahead of this: software GL runs every branch for every pixel, so what a mesh lacks is left out.
+// Every kind of quad in one shader, so that a canvas is one draw. materials.py defines PICTURES, IN_WORLD and
+// EXTRAS ahead of this: software GL runs every branch for every pixel, so what a batch lacks is left out.
 in vec4 ui_places;
 in vec2 ui_uv;
+flat in vec2 ui_kind;
 flat in vec4 ui_shape;
 flat in vec4 ui_clip;
 flat in vec4 ui_color;
@@ -34,9 +35,9 @@ float line(vec2 at, vec2 reach, float radius, float pixel) {
 
 float ink(vec2 texel, float pixel) {
     vec2 field = textureLod(glyphs, texel / vec2(textureSize(glyphs, 0)), 0.0).rg * 2.0 - 1.0;  // See atlas.py.
-    float inside = (abs(field.r) < 0.08 ? field.g / 4.0 : field.r) * ui_shape.z;
+    float inside = (abs(field.r) < 0.08 ? field.g / 4.0 : field.r) * ui_shape.y;
     // A pixel wider than the field's reach would tint the whole quad.
-    return cover(-inside - ui_shape.y, min(pixel, 1.9 * (ui_shape.z - ui_shape.y)));
+    return cover(-inside - ui_shape.x, min(pixel, 1.9 * (ui_shape.y - ui_shape.x)));
 }
 
 float glyph(vec2 across, vec2 down) {
@@ -59,11 +60,11 @@ vec4 texel(sampler2D picture, vec2 across, vec2 down) {
 }
 
 void main() {
-    int kind = int(ui_shape.x + 0.5);
+    int kind = int(ui_kind.x + 0.5);
     vec2 at = ui_places.zw, across = dFdx(ui_uv), down = dFdy(ui_uv);
     float pixel = max(0.5 * (length(dFdx(at)) + length(dFdy(at))), 1e-6);
     vec4 color = ui_color;
-    if (kind == BOX) color.a *= box(at, ui_uv, ui_shape.y, ui_shape.z, pixel);
+    if (kind == BOX) color.a *= box(at, ui_uv, ui_shape.x, ui_shape.y, pixel);
     if (kind == GLYPH) color.a *= glyph(across, down);
 #if PICTURES > 0
     if (kind == PICTURE) color *= texel(picture0, across, down);
@@ -78,9 +79,9 @@ void main() {
     if (kind == PICTURE + 7) color *= texel(picture7, across, down);
 #endif
 #if EXTRAS
-    if (kind == LINE) color.a *= line(at, ui_uv, ui_shape.y, pixel);
-    if (ui_shape.w < 1.0) {  // Clockwise from the top.
-        float past = 3.14159265 - atan(at.x, at.y) - 6.2831853 * ui_shape.w;
+    if (kind == LINE) color.a *= line(at, ui_uv, ui_shape.x, pixel);
+    if (ui_kind.y < 1.0) {  // Clockwise from the top.
+        float past = 3.14159265 - atan(at.x, at.y) - 6.2831853 * ui_kind.y;
         color.a *= cover(past * length(at), pixel);
     }
 #endif

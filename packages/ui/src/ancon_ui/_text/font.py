@@ -1,10 +1,11 @@
 """Typefaces: HarfBuzz shapes them, and gives their outlines."""
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
+from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import font_roboto  # type: ignore[import-untyped]
 
@@ -16,14 +17,8 @@ SPREAD = 1 / 6  # How far from a glyph's edge its distance field reaches, in ems
 _SIGNATURES = (b"\0\1\0\0", b"OTTO", b"true", b"ttcf")
 
 
-class Glyph(NamedTuple):
-    """Lengths are in ems, and y is up."""
-
-    number: int
-    cluster: int  # The index of the first character that it stands for.
-    advance: float
-    x: float
-    y: float
+Glyph: TypeAlias = tuple[int, int, float, float, float, float]
+"""Its number, the index of its first character, the pen's place, its advance, and its own x and y. Ems, y down."""
 
 
 class Font(Asset):
@@ -33,12 +28,11 @@ class Font(Asset):
         index: Which font of a collection (.ttc).
     """
 
-    __slots__ = ("_ascent", "_covered", "_em", "_height", "_shaper", "name")
+    __slots__ = ("_ascent", "_ascii", "_covered", "_em", "_height", "_shaper", "name")
     _overhang = 0.0
 
     def __init__(self, data: bytes, *, index: int = 0, name: str = "Font") -> None:
-        import uharfbuzz  # type: ignore[import-untyped]  # A game with no text skips this.
-
+        uharfbuzz = _harfbuzz()
         self.name = check.text(name, "A font's name")
         """What errors call it."""
         if not isinstance(data, bytes):
@@ -53,6 +47,7 @@ class Font(Asset):
         self._shaper, self._em, self._covered = uharfbuzz.Font(face), face.upem, face.unicodes
         if not (tables & {b"glyf", b"CFF ", b"CFF2"} and self._covered):
             raise AssetError(f"{name!r} has no outlines for Unicode characters. Colour emoji fonts cannot be drawn.")
+        self._ascii = frozenset(filter(self._covers, map(chr, range(128))))
         extents = self._shaper.get_font_extents("ltr")
         if extents.ascender <= extents.descender:
             extents = uharfbuzz.FontExtents(self._em * 0.8, self._em * -0.2, 0)
@@ -84,20 +79,26 @@ class Font(Asset):
     def _covers(self, character: str) -> bool:
         return ord(character) in self._covered
 
-    def _shape(self, codes: Sequence[int], start: int, end: int, *, backwards: bool) -> list[Glyph]:
-        """Left to right. The characters around the run decide how its ends join."""
-        import uharfbuzz
+    def _covers_all(self, ascii_text: str) -> bool:
+        return self._ascii.issuperset(ascii_text)
 
-        buffer, em = uharfbuzz.Buffer(), self._em
-        first = max(start - 5, 0)  # HarfBuzz reads five characters of context.
-        buffer.add_codepoints(codes[first : end + 5], start - first, end - start)
+    def _shape(self, text: str, start: int, end: int, pen: float = 0.0, *, backwards: bool) -> list[Glyph]:
+        """Left to right, from `pen`. The characters around the run decide how its ends join."""
+        harfbuzz, em = _harfbuzz(), self._em
+        buffer = harfbuzz.Buffer()
+        first = start - 5 if start > 5 else 0  # HarfBuzz reads five characters of context.
+        buffer.add_str(text[first : end + 5], start - first, end - start)
         buffer.direction = "rtl" if backwards else "ltr"
         buffer.guess_segment_properties()
-        uharfbuzz.shape(self._shaper, buffer)
-        return [
-            Glyph(info.codepoint, info.cluster + first, at.x_advance / em, at.x_offset / em, at.y_offset / em)
-            for info, at in zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True)
-        ]
+        harfbuzz.shape(self._shaper, buffer)
+        glyphs = []
+        for info, at in zip(buffer.glyph_infos, buffer.glyph_positions or ()):  # noqa: B905
+            advance = at.x_advance / em
+            glyphs.append(
+                (info.codepoint, info.cluster + first, pen, advance, pen + at.x_offset / em, -at.y_offset / em)
+            )
+            pen += advance
+        return glyphs
 
     def _distance_field(self, number: int, texels: int) -> tuple[Floats, int, int]:
         """A glyph at `texels` to the em; and its left and top from the pen, with y down."""
@@ -106,16 +107,23 @@ class Font(Asset):
         return outline.field(round(texels * SPREAD))
 
 
+@cache
+def _harfbuzz() -> Any:
+    import uharfbuzz  # type: ignore[import-untyped]  # A game with no text skips this.
+
+    return uharfbuzz
+
+
 def _tables(data: bytes, index: int) -> set[bytes]:
     """The tags of a font's tables, or none if the file is cut short. HarfBuzz would just draw blanks."""
     try:
-        count, *starts = struct.unpack_from(f">{index + 2}I", data, 8) if data.startswith(b"ttcf") else (1, 0)
+        fonts, *starts = struct.unpack_from(f">{index + 2}I", data, 8) if data.startswith(b"ttcf") else (1, 0)
         start = starts[-1]
         (tables,) = struct.unpack_from(">H", data, start + 4)
         entries = [struct.unpack_from(">4s4xII", data, start + 12 + 16 * number) for number in range(tables)]
     except struct.error:
         return set()
-    whole = index < count and all(offset + length <= len(data) for _, offset, length in entries)
+    whole = index < fonts and all(offset + length <= len(data) for _, offset, length in entries)
     return {tag for tag, _, _ in entries} if whole else set()
 
 
@@ -146,9 +154,13 @@ class Cells(NamedTuple):
         region = self.font.region(character)  # The question mark's, if it lacks it.
         return character == " " or (region is not None and (character == "?" or region != self.font.region("?")))
 
-    def _shape(self, codes: Sequence[int], start: int, end: int, *, backwards: bool) -> list[Glyph]:
+    def _covers_all(self, ascii_text: str) -> bool:
+        return all(map(self._covers, set(ascii_text)))
+
+    def _shape(self, text: str, start: int, end: int, pen: float = 0.0, *, backwards: bool) -> list[Glyph]:
         advance = self.font.advance / self.font.cell.y
-        return [Glyph(codes[at], at, advance, 0, 0) for at in range(start, end)[:: -1 if backwards else 1]]
+        places = zip(range(start, end)[:: -1 if backwards else 1], count(pen, advance))
+        return [(ord(text[at]), at, x, advance, x, 0.0) for at, x in places]
 
 
 Face = Font | Cells

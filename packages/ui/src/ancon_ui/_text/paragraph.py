@@ -3,7 +3,7 @@
 import unicodedata
 from bisect import bisect_right
 from itertools import accumulate, groupby
-from typing import NamedTuple
+from typing import Any
 
 from ancon_ui._text import bidi, breaks
 from ancon_ui._text.font import Face, Glyph
@@ -11,29 +11,58 @@ from ancon_ui._text.font import Face, Glyph
 _SLACK = 1e-4  # Text that is given its own width back must not wrap for a rounding error.
 
 
-class Line(NamedTuple):
-    glyphs: list[tuple[Face, Glyph, float]]
-    """From left to right, each with the pen's place."""
-    width: float
-    backwards: bool
+class Line:
+    __slots__ = ("backwards", "lettered", "runs", "width")
+
+    def __init__(self, runs: list[tuple[Face, list[Glyph]]], backwards: bool) -> None:
+        self.runs, self.backwards = runs, backwards  # From left to right.
+        self.width = _end(runs) + runs[-1][0]._overhang if runs else 0.0
+        self.lettered: dict[object, Any] = {}  # Its quads, by the pen that made them.
+
+    @property
+    def glyphs(self) -> list[Glyph]:
+        return [glyph for _, glyphs in self.runs for glyph in glyphs]
 
 
 class Paragraph:
+    __slots__ = ("_backwards", "_face", "_levels", "_styles", "_text", "_wrapped", "whole")
+
     def __init__(self, text: str, faces: tuple[Face, ...]) -> None:
-        self._text, self._codes = text, list(map(ord, text))
-        self._backwards = bidi.is_backwards(text)
-        self._levels = bidi.levels(text, backwards=self._backwards)
-        self._styles = _styles(text, faces)
+        self._text, self._face = text, faces[0]
+        self._wrapped: tuple[float, list[Line]] | None = None  # The last width that it did not fit in.
+        self._backwards = False
+        self._levels: list[int] = []  # These two stay empty for ASCII in one font, which is one run.
+        self._styles: list[tuple[Face, str]] = []
+        if not (text.isascii() and faces[0]._covers_all(text)):
+            self._backwards = bidi.is_backwards(text)
+            self._levels, self._styles = bidi.levels(text, backwards=self._backwards), _styles(text, faces)
         self.whole = self._line(0, len(text))
 
     def wrapped(self, width: float) -> list[Line]:
         """Lines no wider than `width`, unless one character is. Spaces at a break are dropped."""
-        text, width = self._text, width + _SLACK
-        if self.whole.width <= width:
+        if self.whole.width <= width + _SLACK:
             return [self.whole]
+        if self._wrapped is None or self._wrapped[0] != width:
+            self._wrapped = width, self._wrap(width + _SLACK)
+        return self._wrapped[1]
+
+    def extents(self) -> list[tuple[float, float]]:
+        """For each character of the unwrapped line, the x of the edge that it starts at and of the one it ends at."""
+        spans: dict[int, tuple[float, float]] = {}
+        for _, cluster, pen, advance, _, _ in self.whole.glyphs:
+            spans[cluster] = spans.get(cluster, (pen, pen))[0], pen + advance
+        starts, result = sorted(spans), []
+        for start, end in zip(starts, [*starts[1:], len(self._text)], strict=False):
+            first, last = spans[start][:: -1 if self._levels and self._levels[start] % 2 else 1]
+            share = (last - first) / (end - start)  # The letters of a ligature share it evenly.
+            result += [(first + share * part, first + share * (part + 1)) for part in range(end - start)]
+        return result
+
+    def _wrap(self, width: float) -> list[Line]:
+        text = self._text
         advances = [0.0] * len(text)
-        for _, glyph, _ in self.whole.glyphs:
-            advances[glyph.cluster] += glyph.advance
+        for _, cluster, _, advance, _, _ in self.whole.glyphs:
+            advances[cluster] += advance
         reach, places = [0.0, *accumulate(advances)], breaks.line_breaks(text)
         lines, start = [], 0
         while start < len(text):
@@ -49,18 +78,6 @@ class Paragraph:
             start = end
         return lines
 
-    def extents(self) -> list[tuple[float, float]]:
-        """For each character of the unwrapped line, the x of the edge that it starts at and of the one it ends at."""
-        spans: dict[int, tuple[float, float]] = {}
-        for _, glyph, pen in self.whole.glyphs:
-            spans[glyph.cluster] = spans.get(glyph.cluster, (pen, pen))[0], pen + glyph.advance
-        starts, result = sorted(spans), []
-        for start, end in zip(starts, [*starts[1:], len(self._text)], strict=False):
-            first, last = spans[start][:: -1 if self._levels[start] % 2 else 1]
-            share = (last - first) / (end - start)  # The letters of a ligature share it evenly.
-            result += [(first + share * part, first + share * (part + 1)) for part in range(end - start)]
-        return result
-
     def _break_before(self, start: int, limit: int, places: list[int]) -> int:
         """The last break whose line has no ink past `limit`; failing that, a cut within the word."""
         text = self._text
@@ -75,23 +92,29 @@ class Paragraph:
         return end
 
     def _line(self, start: int, end: int) -> Line:
-        runs, at = [], start
+        if not self._levels:
+            glyphs = self._face._shape(self._text, start, end, backwards=False)
+            return Line([(self._face, glyphs)] if glyphs else [], False)
+        spans, at = [], start
         for (level, (face, _)), run in groupby(zip(self._levels[start:end], self._styles[start:end], strict=True)):
             count = len(list(run))
-            runs.append((level, (face, at, at + count)))
+            spans.append((level, (face, at, at + count)))
             at += count
-        glyphs, pen = [], 0.0
-        for level, (face, first, last) in bidi.reordered(runs):
-            for glyph in face._shape(self._codes, first, last, backwards=level % 2 == 1):
-                glyphs.append((face, glyph, pen))
-                pen += glyph.advance
-        return Line(glyphs, pen + glyphs[-1][0]._overhang if glyphs else 0.0, self._backwards)
+        runs: list[tuple[Face, list[Glyph]]] = []
+        for level, (face, first, last) in bidi.reordered(spans):
+            if glyphs := face._shape(self._text, first, last, _end(runs) if runs else 0.0, backwards=level % 2 == 1):
+                runs.append((face, glyphs))
+        return Line(runs, self._backwards)
+
+
+def _end(runs: list[tuple[Face, list[Glyph]]]) -> float:
+    """Where they leave the pen."""
+    last = runs[-1][1][-1]
+    return last[2] + last[3]
 
 
 def _styles(text: str, faces: tuple[Face, ...]) -> list[tuple[Face, str]]:
     """Each character's font and script."""
-    if text.isascii() and all(map(faces[0]._covers, set(text))):
-        return [(faces[0], "")] * len(text)
     styles: list[tuple[Face, str]] = []
     face, script = faces[0], ""
     for at, character in enumerate(text):

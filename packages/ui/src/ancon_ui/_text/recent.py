@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ancon import Time
 
@@ -17,15 +17,16 @@ class Recent(Generic[_T]):
 
     def __init__(self, time: Time, most_characters: int) -> None:
         self._time, self._room = time, most_characters
-        self._entries: OrderedDict[Hashable, tuple[_T, int, int]] = OrderedDict()  # With its cost and last frame.
+        self._entries: OrderedDict[Hashable, list[Any]] = OrderedDict()  # Each value, its cost and its last frame.
 
     def get(self, key: Hashable) -> _T | None:
         entry = self._entries.get(key)
         if entry is None:
             return None
-        self._entries[key] = entry[0], entry[1], self._time.frame
-        self._entries.move_to_end(key)
-        return entry[0]
+        if entry[2] != (now := self._time.frame):
+            entry[2] = now
+            self._entries.move_to_end(key)
+        return entry[0]  # type: ignore[no-any-return]
 
     def add(self, key: Hashable, value: _T, characters: int) -> _T:
         entries, now, cost = self._entries, self._time.frame, characters + 8
@@ -37,5 +38,5 @@ class Recent(Generic[_T]):
                 break
             entries.popitem(last=False)
             self._room, dropped = self._room + freed, dropped + 1
-        entries[key] = value, cost, now
+        entries[key] = [value, cost, now]
         return value

@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from ancon import ArgumentError, Time, check
@@ -71,11 +72,17 @@ class Typesetter:
         self._paragraphs: Recent[Paragraph] = Recent(time, _KEPT)
         self._blocks: Recent[Block] = Recent(time, _KEPT)
 
+    @cached_property
+    def _default(self) -> tuple[Face, ...]:
+        return (Font.default(),)
+
     def faces(self, font: FontLike | None) -> tuple[Face, ...]:
         """In the order in which they are tried. The default font comes last."""
-        given = () if font is None else (font,) if isinstance(font, Font | BitmapFont | str) else font
-        loaded = (self._library.load(each, Font) if isinstance(each, str) else each for each in given)
-        return (*(each if isinstance(each, Font) else Cells(each) for each in loaded), Font.default())
+        if font is None:
+            return self._default
+        given = (font,) if isinstance(font, Font | BitmapFont | str) else font
+        loaded = [self._library.load(each, Font) if isinstance(each, str) else each for each in given]
+        return (*[each if isinstance(each, Font) else Cells(each) for each in loaded], *self._default)
 
     def preload(self, font: FontLike | None) -> None:
         """So that a wrong path raises where it was given."""
@@ -89,10 +96,14 @@ class Typesetter:
         return paragraph
 
     def block(self, text: str, faces: tuple[Face, ...], width: float = math.inf) -> Block:
+        if text.isprintable():  # One paragraph, with nothing to clean.
+            lines = self.paragraph(text, faces).wrapped(width)
+            widest = lines[0].width if len(lines) == 1 else max(line.width for line in lines)
+            return Block(lines, widest, faces[0]._ascent, faces[0]._height)
         key = text, faces, width
         block = self._blocks.get(key)
         if block is None:
-            parts = (_printable(part.expandtabs(4)) for part in _NEW_LINE.split(text))
+            parts = [part if part.isprintable() else _printable(part.expandtabs(4)) for part in _NEW_LINE.split(text)]
             lines = [line for part in parts for line in self.paragraph(part, faces).wrapped(width)]
             block = Block(lines, max(line.width for line in lines), faces[0]._ascent, faces[0]._height)
             self._blocks.add(key, block, len(text))

@@ -4,51 +4,62 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ancon import Entity
-from ancon_ui._paint.quads import Stroke
+from ancon_ui._paint.batch import Painted
 from ancon_ui._values import FARTHEST, Box
 
 if TYPE_CHECKING:
     from ancon_ui._components.drawable import Drawable
     from ancon_ui._components.groups import Group
     from ancon_ui._components.rect import RectTransform
+    from ancon_ui._tree.placing import Content
     from ancon_ui._tree.surface import Surface
     from ancon_ui._widgets.scroll import ScrollView
     from ancon_ui._widgets.widget import Widget
 
 Matrix = tuple[float, float, float, float, float, float]  # x' = [0] x + [2] y + [4], and y' = [1] x + [3] y + [5].
 EVERYWHERE: Box = (-10 * FARTHEST, -10 * FARTHEST, 10 * FARTHEST, 10 * FARTHEST)
+NOT_PAINTED = (0.0, 0.0, -1.0, 1.0, False)
 _MOST_ANSWERS = 4
 
 
-class Node:
-    """Places are in canvas units, with y down. `Surface` and `placing` keep the fields up to date."""
+class Node(Painted):
+    """Places are in canvas units, with y down. `Layout` and `placing` keep the fields up to date."""
+
+    __slots__ = (
+        *("entity", "surface", "parent", "depth", "children", "gone", "_descendants"),
+        *("rect", "drawables", "group", "scroller", "widget", "fixed_width", "fixed_height", "grow"),
+        *("box", "width", "height", "matrix", "clip", "inner_clip", "bounds", "inner_size", "opacity", "hidden"),
+        *("content", "parked", "state", "paint_size", "_answers", "_forgetful"),
+    )
 
     def __init__(self, entity: Entity, surface: "Surface", parent: "Node | None") -> None:
+        super().__init__()
         self.entity, self.surface, self.parent = entity, surface, parent
         self.depth: int = parent.depth + 1 if parent else 0
         self.children: list[Node] = []
-        self.index = 0  # In drawing order.
         self.gone = False
+        self._descendants: list[Node] | None = None
 
         self.rect: RectTransform | None = None  # Only a canvas's own node may have none.
         self.drawables: list[Drawable] = []
         self.group: Group | None = None
         self.scroller: ScrollView | None = None
         self.widget: Widget | None = None
+        self.fixed_width: float | None = None  # None where its content or its group decides.
+        self.fixed_height: float | None = None
+        self.grow = 0.0
 
+        self.box: Box | None = None  # In its parent.
         self.width = self.height = 0.0
         self.matrix: Matrix = (1, 0, 0, 1, 0, 0)
         self.clip = self.inner_clip = self.bounds = EVERYWHERE  # Edges: of itself, its children, and what shows.
         self.inner_size: tuple[float, float] | None = None  # The part that its children show in, if it clips them.
         self.opacity = 1.0
-        self.layout: tuple[list[Box], float, float] | None = None  # A scroll view's boxes and content, unscrolled.
+        self.hidden = False
+        self.content: Content | None = None  # A scroll view's.
         self.parked = False  # So far out of its scroll view's sight that it is not moved along.
         self.state: object = None  # All that its children's places follow from.
-
-        self.easel = (0.0, 0.0, 0.0, 1.0, False)  # Its painter's size, layout width, density and snapping.
-        self.strokes: list[Stroke] = []
-        self.placing: tuple[float, ...] = ()
-        self.hidden = False
+        self.paint_size = NOT_PAINTED  # Its painter's size, layout width, density and snapping.
 
         self._answers: dict[float | None, float] = {}  # Its content's width, and its height by width.
         self._forgetful = False
@@ -59,12 +70,22 @@ class Node:
             yield node
             node = node.parent
 
-    def subtree(self) -> Iterator["Node"]:
+    def subtree(self) -> list["Node"]:
         """In drawing order."""
-        stack = [self]
-        while stack:
-            yield (node := stack.pop())
-            stack += reversed(node.children)
+        if self._descendants is None:
+            found: list[Node] = []
+            for child in self.children:
+                if child.children:
+                    found += child.subtree()
+                else:
+                    found.append(child)
+            self._descendants = found
+        return [self, *self._descendants]
+
+    def set_children(self, children: list["Node"]) -> None:
+        self.children = children
+        for node in self.lineage():
+            node._descendants = None
 
     def to_local(self, x: float, y: float) -> tuple[float, float]:
         a, b, c, d, across, down = self.matrix
@@ -85,17 +106,20 @@ class Node:
 
     # Sizes
 
-    def set_size(self, axis: int) -> float | None:
-        """Its width (0) or height (1), unless its content or its group decides."""
-        size = self.rect.size[axis] if self.rect else None
-        return None if size is None else max(size, 0)
+    def read_size(self) -> bool:
+        """Copy what a group needs from its `RectTransform`. Returns whether that has changed."""
+        rect, before = self.rect, (self.fixed_width, self.fixed_height, self.grow)
+        (width, height), grow = (rect._size, rect._grow) if rect else ((None, None), 0.0)
+        now = 0.0 if width and width < 0 else width, 0.0 if height and height < 0 else height, grow
+        self.fixed_width, self.fixed_height, self.grow = now
+        return now != before
 
     def wanted_width(self) -> float:
-        size = self.set_size(0)
+        size = self._answers.get(None) if self.fixed_width is None else self.fixed_width
         return self._answer(None) if size is None else size
 
     def wanted_height(self, width: float) -> float:
-        size = self.set_size(1)
+        size = self._answers.get(width) if self.fixed_height is None else self.fixed_height
         return self._answer(width) if size is None else size
 
     def remeasure(self) -> bool:
@@ -106,11 +130,10 @@ class Node:
         return False
 
     def _answer(self, width: float | None) -> float:
-        if width not in self._answers:
-            if len(self._answers) >= _MOST_ANSWERS:
-                self._answers, self._forgetful = {}, True
-            self._answers[width] = self._measure(width)
-        return self._answers[width]
+        if len(self._answers) >= _MOST_ANSWERS:
+            self._answers, self._forgetful = {}, True
+        answer = self._answers[width] = self._measure(width)
+        return answer
 
     def _measure(self, width: float | None) -> float:
         axis = 0 if width is None else 1

@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ancon_ui._paint.quads import PLACEMENT
 from ancon_ui._tree.node import EVERYWHERE, Matrix, Node
 from ancon_ui._values import Box, overlap
 
@@ -12,14 +15,21 @@ if TYPE_CHECKING:
 
 _UNMOVED: Matrix = (1, 0, 0, 1, 0, 0)
 _LEAST_DENSITY = 1e-3
+_HALF = 0.5001  # Layouts land on halves, where rounding errors would flicker.
 
 
 def anchored(node: Node, room_width: float, room_height: float) -> Box:
     """Its (x, y, width, height) by its anchors, in a parent of that size. A `RectTransform`'s y is up."""
     rect = node.rect
     assert rect is not None
-    (x0, y0), (x1, y1) = tuple(rect.anchor_min), tuple(rect.anchor_max)
-    (pivot_x, pivot_y), (x, y), (more_x, more_y) = tuple(rect.pivot), tuple(rect.position), rect.size
+    low, high, pivot, position, (more_x, more_y) = (
+        rect._anchor_min,
+        rect._anchor_max,
+        rect._pivot,
+        rect._position,
+        rect._size,
+    )
+    x0, y0, x1, y1, pivot_x, pivot_y, x, y = low.x, low.y, high.x, high.y, pivot.x, pivot.y, position.x, position.y
     width = node.wanted_width() if x0 == x1 else max((x1 - x0) * room_width + (more_x or 0), 0)
     height = node.wanted_height(width) if y0 == y1 else max((y1 - y0) * room_height + (more_y or 0), 0)
     left = (x0 + (x1 - x0) * pivot_x) * room_width + x - pivot_x * width
@@ -34,17 +44,30 @@ def child_boxes(node: Node) -> list[Box]:
     return node.group._boxes(node.children, node.width, node.height)
 
 
+class Content:
+    """A scroll view's children, unscrolled."""
+
+    def __init__(self, node: Node, scroller: "ScrollView") -> None:
+        self.boxes, self.width, self.height = _content(node, scroller)
+        axis = scroller._axis
+        self.starts = np.array([box[axis] for box in self.boxes], float)
+        self.ends = self.starts + [box[axis + 2] for box in self.boxes]
+        self.parked = np.array([child.parked for child in node.children], bool)
+
+
 def scrolled_boxes(node: Node, scroller: "ScrollView", *, every: bool) -> Iterator[tuple[Node, Box]]:
     """A scroll view's children and their boxes. Unless `every`, not those that stay far out of sight."""
-    if node.layout is None:
-        node.layout = _content(node, scroller)
-    (boxes, width, height), axis = node.layout, scroller._axis
-    shift, room = scroller._shift(node, width, height), (node.width, node.height)[axis]
+    content = node.content = node.content or Content(node, scroller)
+    shift, axis = scroller._shift(node, content.width, content.height), scroller._axis
+    room = (node.width, node.height)[axis]
     low, high = shift[axis] - room, shift[axis] + 2 * room  # A margin, for what reaches out of its parent.
-    for child, box in zip(node.children, boxes, strict=True):
-        was_parked, child.parked = child.parked, box[axis] > high or box[axis] + box[axis + 2] < low
-        if every or not (was_parked and child.parked):
-            yield child, (box[0] - shift[0], box[1] - shift[1], box[2], box[3])
+    parked = (content.starts > high) | (content.ends < low)
+    chosen = np.arange(len(parked)) if every else np.flatnonzero(~(parked & content.parked))
+    content.parked = parked
+    for number, is_parked in zip(chosen.tolist(), parked[chosen].tolist(), strict=True):
+        child, (x, y, width, height) = node.children[number], content.boxes[number]
+        child.parked = is_parked
+        yield child, (x - shift[0], y - shift[1], width, height)
 
 
 def _content(node: Node, scroller: "ScrollView") -> tuple[list[Box], float, float]:
@@ -62,42 +85,38 @@ def _content(node: Node, scroller: "ScrollView") -> tuple[list[Box], float, floa
 
 def place(node: Node, box: Box) -> bool:
     """Put it at `box` in its parent. Returns whether anything changed."""
-    parent, rect, (x, y, width, height) = node.parent, node.rect, box
+    parent, rect, surface = node.parent, node.rect, node.surface
+    x, y, width, height = node.box = box
     a, b, c, d, across, down = parent.matrix if parent else _UNMOVED
     clip, opacity = (parent.inner_clip, parent.opacity) if parent else (EVERYWHERE, 1.0)
     across, down = across + a * x + c * y, down + b * x + d * y
     if rect is not None:
-        opacity *= rect.opacity
-        if rect.rotation or rect.scale != 1:
-            x, y = rect.pivot.x * width, (1 - rect.pivot.y) * height
-            cosine, sine = (rect.scale * part(math.radians(rect.rotation)) for part in (math.cos, math.sin))
+        opacity *= rect._opacity
+        if rect._rotation or rect._scale != 1:
+            x, y, angle = rect._pivot.x * width, (1 - rect._pivot.y) * height, math.radians(rect._rotation)
+            cosine, sine = rect._scale * math.cos(angle), rect._scale * math.sin(angle)
             across, down = across + a * x + c * y, down + b * x + d * y
             a, b, c, d = a * cosine - c * sine, b * cosine - d * sine, a * sine + c * cosine, b * sine + d * cosine
             across, down = across - a * x - c * y, down - b * x - d * y
-    matrix, density = (a, b, c, d, across, down), node.surface.density
-    shown = node.scroller._view(width, height) if node.scroller else (width, height) if rect and rect.clip else None
-    state = matrix, width, height, clip, opacity, shown, density
+    matrix, density = (a, b, c, d, across, down), surface.density
+    shown = node.scroller._view(width, height) if node.scroller else (width, height) if rect and rect._clip else None
+    state = matrix, width, height, clip, opacity, shown, density, surface.scale
     if state == node.state:
         return False
-    if (width, height, shown) != (node.width, node.height, node.inner_size):
-        node.layout = None
+    if node.content and (width, height, shown) != (node.width, node.height, node.inner_size):
+        node.content = None
     node.state, node.matrix, node.clip, node.opacity = state, matrix, clip, opacity
     node.width, node.height, node.inner_size = width, height, shown
     node.inner_clip = overlap(clip, node.outline(*shown)) if shown else clip
-    node.bounds = overlap(clip, node.outline(width, height))
-    snaps = node.surface.is_overlay and matrix[:4] == _UNMOVED[:4]
-    if snaps:  # Both edges go to the nearest pixel, so that neighbours stay neighbours.
-        left, top = _pixel(across, density), _pixel(down, density)
-        right, bottom = _pixel(across + width, density), _pixel(down + height, density)
-        node.easel = (right - left) / density, (bottom - top) / density, width, density, True
+    bounds = node.bounds = overlap(clip, node.outline(width, height))
+    if surface.is_overlay and a == d == 1 and b == c == 0:
+        # Both edges go to the nearest pixel, so that neighbours stay neighbours.
+        left, top = (across * density + _HALF) // 1, (down * density + _HALF) // 1
+        right, bottom = ((across + width) * density + _HALF) // 1, ((down + height) * density + _HALF) // 1
+        node.paint_size = (right - left) / density, (bottom - top) / density, width, density, True
         across, down = left / density, top / density
     else:
-        node.easel = width, height, width, max(density * math.hypot(a, b), _LEAST_DENSITY), False
-    node.placing = (a, b, c, d, across, down, *clip, opacity)
-    apart = node.bounds[0] > node.bounds[2] or node.bounds[1] > node.bounds[3]
-    node.hidden = apart or not opacity or not (a or b)
+        node.paint_size = width, height, width, max(density * math.hypot(a, b), _LEAST_DENSITY), False
+    node.placement = PLACEMENT.pack(a, b, c, d, *clip, across, down, opacity, surface.scale)
+    node.hidden = bounds[0] > bounds[2] or bounds[1] > bounds[3] or not opacity or not (a or b)
     return True
-
-
-def _pixel(place: float, density: float) -> int:
-    return math.floor(place * density + 0.5001)  # Layouts land on halves, where rounding errors would flicker.

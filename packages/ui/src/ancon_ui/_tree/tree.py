@@ -1,23 +1,39 @@
 """An app's canvases, and the node of each entity on them."""
 
 import logging
-from typing import TYPE_CHECKING
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
 
 from ancon import App, Entity, StateError
 from ancon_scene import Draw
 from ancon_ui._desktop import Desktop
 from ancon_ui._library import Library
+from ancon_ui._paint.lettering import Pens
+from ancon_ui._paint.materials import QuadMaterials
 from ancon_ui._paint.painter import Supplies
-from ancon_ui._text.atlas import Atlas, AtlasFullError
+from ancon_ui._text.atlas import Atlas
 from ancon_ui._text.typesetter import Typesetter
+from ancon_ui._tree.drawing import Drawing
+from ancon_ui._tree.layout import Layout
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.surface import Surface
+from ancon_ui._tree.world import WorldCanvases
 
 if TYPE_CHECKING:
     from ancon_ui._components.canvas import Canvas
+    from ancon_ui._components.drawable import Element
+    from ancon_ui._components.rect import RectTransform
 
 _log = logging.getLogger("ancon.ui")
 MAX_DEPTH = 64  # Of elements below a canvas. Measuring recurses, at up to nine of Python's 1,000 calls a level.
+
+
+class Kinds(NamedTuple):
+    """The components that a tree looks for. They report to it, so it cannot import them."""
+
+    canvas: type["Canvas"]
+    rect: type["RectTransform"]
+    element: type["Element"]
 
 
 class Tree:
@@ -25,13 +41,19 @@ class Tree:
 
     plugin = "ui"
 
-    def __init__(self, app: App, desktop: Desktop) -> None:
+    def __init__(self, app: App, desktop: Desktop, kinds: Kinds) -> None:
         self.desktop = desktop
-        library = Library(app.assets)
-        self.supplies = Supplies(library, Typesetter(library, app.time), Atlas())
-        self.surfaces: list[Surface] = []  # Bottom first.
+        library, atlas = Library(app.assets), Atlas()
+        materials = QuadMaterials(atlas.texture)
+        self.supplies = Supplies(library, Typesetter(library, app.time), atlas, Pens(atlas))
+        self.overlays: list[Surface] = []  # Bottom first.
+        self.world = WorldCanvases(app.world.table, materials)
         self.nodes: dict[Entity, Node] = {}
-        self._draw = app[Draw]
+        self._drawing = Drawing(self.supplies, materials, self.world)
+        self.layout = Layout(self._drawing, self.world)
+        self._draw, self._kinds, self._serials = app[Draw], kinds, count()
+        self._window: object = None  # What the overlays were last fitted to.
+        self._stale: dict[Node, None] = {}  # Their components or their children are not what they were.
         self._strays: dict[Entity, None] = {}  # Elements that had no place when they came.
         self._dropped: list[Node] = []  # Taken apart later, since a layout may be going through them.
         self._too_deep: str | None = None  # The name of one that the layout in progress has left out.
@@ -41,135 +63,153 @@ class Tree:
 
     def show(self, canvas: "Canvas") -> None:
         self.rehome(canvas.entity)
-        surface = Surface(canvas, self)
-        self.nodes[canvas.entity] = surface.root
-        self.surfaces.append(surface)
-        self.sort()
+        surface = Surface(canvas, next(self._serials))
+        self.nodes[canvas.entity], self._stale[surface.root] = surface.root, None
+        if surface.is_overlay:
+            self.overlays.append(surface)
+        else:
+            self.world.add(surface)
+        self.refresh(surface)
 
     def hide(self, canvas: "Canvas") -> None:
         root = self.nodes[canvas.entity]
-        self.surfaces.remove(root.surface)
+        if root.surface.is_overlay:
+            self.overlays.remove(root.surface)
+        else:
+            self.world.remove(root.surface)
         self._drop(root)
 
-    def sort(self) -> None:
-        self.surfaces.sort(key=lambda surface: surface.canvas.order)
+    def refresh(self, surface: Surface) -> None:
+        """Its canvas's own settings changed."""
+        surface.fit(self.desktop)
+        if surface.is_overlay:
+            self.overlays.sort(key=lambda each: each.rank[0])
+            self._window = None
+        else:
+            self.world.fit(surface)
+        self._drawing.restructure(surface)
+        for node in surface.root.subtree():
+            self.layout.changed[node] = self.layout.moved[node] = None
 
     def rehome(self, entity: Entity) -> None:
         """It came, went, or has another parent."""
         node = self.nodes.get(entity)
-        if node is not None and node.parent is None:
-            node.surface.stale.add(node)
-            return
-        if node is not None and node.parent is not None:
-            node.surface.stale.add(node.parent)
+        if node is not None:
+            self._stale[node.parent or node] = None
+            if node.parent is None:
+                return
             self._drop(node)
         if entity.alive:
             parent = entity.parent and self.nodes.get(entity.parent)
             if parent:
-                parent.surface.stale.add(parent)
+                self._stale[parent] = None
             else:
                 self._strays[entity] = None
 
     def restock(self, entity: Entity) -> None:
         """One of its elements came or went."""
         if node := self.nodes.get(entity):
-            node.surface.stale.add(node)
+            self._stale[node] = None
 
     # The frame
 
     def lay_out(self, *, every: bool = False) -> None:
-        if self._dropped and not self._busy:
+        if self._busy:  # An element may read a place while it is measured or painted.
+            return
+        if self._dropped:
             self._take_apart()
-        if self.surfaces and not self._busy:  # An element may read a place while it is measured or painted.
-            self._busy = True
-            try:
-                for surface in tuple(self.surfaces):
-                    surface.lay_out(every=every)
-            finally:
-                self._busy = False
+        if self.overlays:
+            self._fit_window()
+        self._busy = True
+        try:
+            while self._stale:
+                self._read(self._stale.popitem()[0])
+            self.layout.run(every=every)
+        finally:
+            self._busy = False
+        if self._too_deep is not None:
             name, self._too_deep = self._too_deep, None
-            if name is not None:
-                raise StateError(
-                    f"{name!r} is not drawn, since elements may nest only {MAX_DEPTH} deep below a canvas. "
-                    "Give it a parent nearer the canvas."
-                )
+            raise StateError(
+                f"{name!r} is not drawn, since elements may nest only {MAX_DEPTH} deep below a canvas. "
+                "Give it a parent nearer the canvas."
+            )
 
     def draw(self, dt: float) -> None:
-        if self._strays:
-            self._warn_of_strays()
-        if not self.surfaces:
+        if not self.nodes:
             return
         self.lay_out()
-        try:
-            self._paint()
-        except AtlasFullError:  # Most of it is text that has gone.
-            self.supplies.atlas.clear()
-            for surface in self.surfaces:
-                surface.repaint()
-            self._paint()
-        self.supplies.atlas.flush()
-        for surface in self.surfaces:
-            canvas = surface.canvas
-            for mesh, material, span in surface.spans():
-                if surface.is_overlay:
-                    self._draw.overlay(mesh, material, span=span, order=canvas.order)
-                else:
-                    layer, matrix = canvas.entity.layer, canvas._matrix()
-                    self._draw.mesh(mesh, material, matrix, layer=layer, cast_shadows=False, receive_shadows=False)
+        if self._drawing.unpainted:
+            self._busy = True
+            try:
+                self._drawing.paint(self.nodes.values())
+            finally:
+                self._busy = False
+        self._drawing.draw(self._draw, self.overlays)
 
     def modal(self) -> Surface | None:
         """The topmost modal overlay that shows."""
-        modal = next((each for each in reversed(self.surfaces) if each.canvas.modal and each.is_overlay), None)
-        return modal if modal and self.desktop.shows_overlays else None
+        for surface in reversed(self.overlays):
+            if surface.canvas.modal:
+                return surface if self.desktop.shows_overlays else None
+        return None
 
     def is_under_modal(self, surface: Surface) -> bool:
         modal = self.modal()
-        return modal is not None and not (surface.is_overlay and surface in self.surfaces[self.surfaces.index(modal) :])
+        return modal is not None and surface not in self.overlays[self.overlays.index(modal) :]
 
     def placed(self, entity: Entity) -> Node | None:
         """Its node, with the layout brought up to date."""
         self.lay_out(every=True)
         return self.nodes.get(entity)
 
-    def read(self, node: Node) -> list[Node]:
-        """Bring a node's components and children into line with its entity's. Returns the children to read next."""
-        from ancon_ui._components.canvas import Canvas  # These import this module.
-        from ancon_ui._components.drawable import Element
-        from ancon_ui._components.rect import RectTransform
+    def warn_of_strays(self) -> None:
+        if not self._strays:
+            return
+        strays, self._strays, (canvas, rect, _) = self._strays, {}, self._kinds
+        for entity in strays:
+            if entity.alive and entity.active_in_hierarchy and entity.has(rect) and not entity.has(canvas):
+                parent = entity.parent
+                if parent is None or not (parent.has(rect) or parent.has(canvas)):
+                    _log.warning("%r is not drawn. Give it a parent that has a Canvas or a RectTransform.", entity.name)
 
+    def _fit_window(self) -> None:
+        desktop = self.desktop
+        if (window := desktop.metrics) != self._window:
+            self._window = window
+            for surface in self.overlays:
+                surface.fit(desktop)
+                self.layout.moved[surface.root] = None
+
+    def _read(self, node: Node) -> None:
+        """Bring a node's components and children into line with its entity's."""
+        if node.gone:
+            return
         arranged = node.group, node.scroller
-        node.rect, node.drawables = node.entity.get(RectTransform), []
+        node.rect, node.drawables = node.entity.get(self._kinds.rect), []
         node.group = node.scroller = node.widget = None
-        for element in node.entity.get_all(Element):
+        for element in node.entity.get_all(self._kinds.element):
             if element.enabled:
                 element._join(node)
-        node.children, new = [], []
-        for entity in node.entity.children:
-            child = self.nodes.get(entity)
-            if child is None:
-                rect = entity.get(RectTransform)
-                if rect is None or not (rect.enabled and entity.active) or entity.has(Canvas):
-                    continue
-                if node.depth == MAX_DEPTH:
-                    self._too_deep = entity.name
-                    continue
-                child = self.nodes[entity] = Node(entity, node.surface, node)
-                new.append(child)
-            if child.parent is node:
-                node.children.append(child)
+        node.read_size()
+        nodes = self.nodes
+        found = [nodes.get(entity) or self._adopt(entity, node) for entity in node.entity.children]
+        node.set_children([child for child in found if child and child.parent is node])
         if arranged != (node.group, node.scroller):
-            node.surface.moved.update(node.children)
             for child in node.children:
-                child.parked = False
-        return new
+                self.layout.moved[child], child.parked = None, False
+        self.layout.changed[node] = self.layout.moved[node] = node.content = None
+        self._drawing.restructure(node.surface)
 
-    def _paint(self) -> None:
-        self._busy = True
-        try:
-            for surface in tuple(self.surfaces):
-                surface.paint()
-        finally:
-            self._busy = False
+    def _adopt(self, entity: Entity, parent: Node) -> Node | None:
+        rect = entity.get(self._kinds.rect) if entity.active else None
+        if rect is None or not rect.enabled or entity.has(self._kinds.canvas):
+            return None
+        if parent.depth == MAX_DEPTH:
+            self._too_deep = entity.name
+            return None
+        child = self.nodes[entity] = Node(entity, parent.surface, parent)
+        self._stale[child] = None
+        return child
 
     def _drop(self, top: Node) -> None:
         for node in top.subtree():
@@ -179,20 +219,12 @@ class Tree:
                 self._dropped.append(node)
 
     def _take_apart(self) -> None:
-        """Break their cycles, so that a closed menu's meshes need not wait for a full collection."""
+        """Let go of them and break their cycles, so that a closed menu's buffers need not wait for a collection."""
         dropped, self._dropped = self._dropped, []
         for node in dropped:
-            node.children, node.layout = [], None
+            node.set_children([])
+            self.layout.forget(node)
+            self._drawing.forget(node)
             if node.parent is None:
-                node.surface.release()
-
-    def _warn_of_strays(self) -> None:
-        from ancon_ui._components.canvas import Canvas
-        from ancon_ui._components.rect import RectTransform
-
-        strays, self._strays = self._strays, {}
-        for entity in strays:
-            if entity.alive and entity.active_in_hierarchy and entity.has(RectTransform) and not entity.has(Canvas):
-                parent = entity.parent
-                if parent is None or not (parent.has(RectTransform) or parent.has(Canvas)):
-                    _log.warning("%r is not drawn. Give it a parent that has a Canvas or a RectTransform.", entity.name)
+                node.surface.forget_visible()
+                del node.surface.root

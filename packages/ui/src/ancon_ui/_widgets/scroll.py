@@ -42,7 +42,7 @@ class ScrollView(Widget):
         if value != self._offset:
             self._offset = value
             if self.attached and (node := self._node):
-                node.surface.scroll(node)
+                self.app[Tree].layout.scrolled(node)
 
     @property
     def max_offset(self) -> float:
@@ -62,7 +62,7 @@ class ScrollView(Widget):
         """Lay its children out again."""
         super().refresh()
         if self.attached and (node := self._node) and node.inner_size != self._view(node.width, node.height):
-            node.surface.moved.add(node)
+            self.app[Tree].layout.moved[node] = None
 
     def paint(self, painter: Painter) -> None:
         theme, thick = painter.theme, _BAR * painter.theme.text_size

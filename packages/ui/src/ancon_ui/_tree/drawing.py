@@ -1,0 +1,111 @@
+"""From nodes that changed to draws, for all canvases in one pass."""
+
+import math
+from collections.abc import Iterable
+
+from ancon import vec2
+from ancon_scene import Draw
+from ancon_ui._paint import overlay
+from ancon_ui._paint.batch import NOTHING, Batch, batched
+from ancon_ui._paint.materials import QuadMaterials
+from ancon_ui._paint.painter import Painter, Supplies
+from ancon_ui._text.atlas import AtlasFullError
+from ancon_ui._tree.node import NOT_PAINTED, Node
+from ancon_ui._tree.surface import Surface
+from ancon_ui._tree.world import WorldCanvases
+
+
+class Drawing:
+    def __init__(self, supplies: Supplies, materials: QuadMaterials, world: WorldCanvases) -> None:
+        self.unpainted: dict[Node, None] = {}
+        self.unpacked: dict[Node, None] = {}  # Their records in their batches are out of date.
+        self._supplies, self._materials, self._world = supplies, materials, world
+        self._unbatched: dict[Surface, None] = {}
+        self._overlays: dict[Surface, overlay.Overlay] = {}
+
+    def restructure(self, surface: Surface) -> None:
+        """Other nodes show on it than before, or in another order."""
+        surface.forget_visible()
+        self._unbatched[surface] = None
+
+    def forget(self, node: Node) -> None:
+        self.unpainted.pop(node, None)
+        self.unpacked.pop(node, None)
+        if node.parent is None:
+            self._unbatched.pop(node.surface, None)
+            self._overlays.pop(node.surface, None)
+
+    def paint(self, nodes: Iterable[Node]) -> None:
+        """`nodes` are all that there are, for when the atlas must start again."""
+        try:
+            self._paint()
+        except AtlasFullError:  # Most of it is text that has gone.
+            self._supplies.atlas.clear()
+            self._supplies.pens.clear()
+            self.unpainted |= dict.fromkeys(nodes)
+            self._paint()
+        self._supplies.atlas.flush()
+
+    def draw(self, draw: Draw, overlays: list[Surface]) -> None:
+        if self.unpacked:
+            self._repack()
+        if self._unbatched:
+            self._rebatch()
+        for surface in overlays:
+            if surface in self._overlays:
+                self._overlays[surface].draw(draw, surface.rank[0])
+        self._world.draw(draw)
+
+    def _paint(self) -> None:
+        """Those that are out of sight wait until they come into it. One that refreshes itself waits for a frame."""
+        waiting, self.unpainted = list(self.unpainted), {}
+        for done, node in enumerate(waiting):
+            try:
+                if node.hidden:
+                    node.runs, node.paint_size = NOTHING, NOT_PAINTED
+                elif not node.gone and (node.drawables or node.runs.data):
+                    self._paint_one(node)
+            except BaseException:
+                self.unpainted |= dict.fromkeys(waiting[done:])
+                raise
+
+    def _paint_one(self, node: Node) -> None:
+        width, height, layout_width, density, snaps = node.paint_size
+        painter = Painter(self._supplies, node.surface.theme, vec2(width, height), layout_width, density, snaps=snaps)
+        for drawable in node.drawables:
+            try:
+                drawable.paint(painter)
+            except Exception as error:
+                error.add_note(f"Raised in {type(drawable).__name__}.paint on the entity {node.entity.name!r}.")
+                raise
+        before, runs = node.runs, painter._runs
+        node.runs, self.unpacked[node] = runs, None
+        if runs.pictures != before.pictures or runs.has_extras != before.has_extras:
+            self._unbatched[node.surface] = None
+
+    def _repack(self) -> None:
+        touched: dict[Batch, Surface] = {}
+        for node in self.unpacked:
+            batch, surface = node.batch, node.surface
+            if node.hidden or node.gone or surface in self._unbatched:
+                continue
+            if batch is not None:
+                batch.parts[node.part], touched[batch] = batch.records(node), surface
+            elif node.runs.data:
+                self._unbatched[surface] = None
+        self.unpacked.clear()
+        for batch, surface in touched.items():
+            if not (self._overlays[surface] if surface.is_overlay else self._world).update(batch):
+                self._unbatched[surface] = None
+
+    def _rebatch(self) -> None:
+        for surface in self._unbatched:
+            if surface.root.gone:
+                continue
+            if surface.is_overlay:
+                if surface not in self._overlays:
+                    self._overlays[surface] = overlay.Overlay(self._materials)
+                self._overlays[surface].replace(batched(surface.visible(), overlay.MOST_BYTES))
+            else:
+                self._world.replace(surface, batched(surface.visible(), math.inf))
+        self._unbatched.clear()
