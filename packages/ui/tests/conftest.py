@@ -69,10 +69,11 @@ class Desk:
             at = np.flatnonzero(records[:, 19])
             quads, headers = records[at], records[at - (records[at, 19] // 4).astype(int)]
             local = quads[:, [[0, 1], [0, 3], [2, 3], [2, 1]]] + (quads[:, 16:18] + headers[:, 16:18])[:, None]
+            local = np.minimum(np.maximum(local, headers[:, None, 12:14]), headers[:, None, 14:16])
             places = local @ headers[:, :4].reshape(-1, 2, 2) + headers[:, None, 8:10]
-            colors, scales = quads[:, 12:16], headers[:, 11:12]
+            colors = quads[:, 12:16]
             colors[:, 3] *= headers[:, 10]
-            rows.append(np.hstack((places.reshape(-1, 8) * scales, colors, headers[:, 4:8] * scales)))
+            rows.append(np.hstack((places.reshape(-1, 8), colors, headers[:, 4:8]))[(local[:, 2] > local[:, 0]).all(1)])
         return np.vstack(rows)
 
 

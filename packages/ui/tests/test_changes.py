@@ -152,6 +152,8 @@ def edit(desk, entities, action, who, number):
         entity.destroy()
     elif text := entity.get_in_children(Text):
         text.text = "word " * number
+    elif image := entity.get(Image):
+        image.fill, image.fill_from = number / 30, ("left", "top", "left", "radial")[who % 4]
 
 
 @settings(max_examples=60)

@@ -31,7 +31,7 @@ def blocks(build_font):
 
 def lines(paragraph, font, width):
     found = Paragraph(paragraph, (font,)).wrapped(width)
-    return ["".join(paragraph[glyph[1]] for glyph in line.glyphs) for line in found]
+    return ["".join(paragraph[glyph[0]] for glyph in line.glyphs()) for line in found]
 
 
 def ink(desk):
@@ -71,6 +71,13 @@ def test_alignment(desk, blocks, options, corner):
         ("abcdefgh", ["abcde", "fgh"]),
         ("ab-cdef", ["ab-", "cdef"]),
         ("a bc\xa0def", ["a", "bc\xa0de", "f"]),
+        ("ab/cdef", ["ab/", "cdef"]),
+        ("a bcd !", ["a", "bcd !"]),
+        ("ab ( cd", ["ab", "( cd"]),
+        ("ab\u2060日本語日", ["ab\u2060日本語", "日"]),
+        ("日本語日本ッ", ["日本語日", "本ッ"]),
+        ("가나 다라마바", ["가나 다라", "마바"]),
+        ("ab—cdef", ["ab—", "cdef"]),
         ("日本語日本。語", ["日本語日", "本。語"]),
     ],
 )
@@ -82,7 +89,7 @@ def test_lines_break_where_a_reader_expects(blocks, text, expected):
 def test_wrapping_loses_no_ink_and_overflows_only_for_one_character(text, width):
     paragraph = Paragraph(text, (Font.default(),))
     wrapped = paragraph.wrapped(width)
-    clusters = [sorted({glyph[1] for glyph in line.glyphs}) for line in wrapped]
+    clusters = [sorted({glyph[0] for glyph in line.glyphs()}) for line in wrapped]
     starts = [at for line in clusters for at in line]
     assert starts == sorted(set(starts))
     assert {at for at, character in enumerate(text) if character in "AVTy" and text[at - 1] != "\u200d"} <= set(starts)
@@ -90,6 +97,19 @@ def test_wrapping_loses_no_ink_and_overflows_only_for_one_character(text, width)
         assert line.width <= width + 1e-3 or len(found) == 1 or "\u200d" in text
     assert len(paragraph.wrapped(paragraph.whole.width)) == 1
     assert len(paragraph.extents()) == len(text)
+
+
+@given(st.text("AVTo fiy1-.(/!é", max_size=40), st.floats(0, 8))
+def test_cutting_shaped_text_into_lines_gives_what_shaping_each_line_gives(text, width):
+    paragraph = Paragraph(text, (Font.default(),))
+    if paragraph.whole.width > width and (cut := paragraph._wrap_plain(width)):
+        for ours, shaped in zip(cut, paragraph._wrap(width), strict=True):
+            np.testing.assert_allclose(ours.glyphs(), shaped.glyphs(), atol=1e-9)
+
+
+def test_a_soft_hyphen_shows_only_where_the_line_breaks(desk, blocks):
+    text = desk.add(Text("abc\xaddef", font=blocks, size=10))
+    assert [tuple(text.measure(width)) for width in (30, 25, 19)] == [(30, 10), (20, 20), (15, 20)]
 
 
 def test_kerning_ligatures_and_joining_come_from_the_font(desk, build_font):
@@ -118,7 +138,7 @@ def test_mixed_directions_are_ordered_as_unicode_orders_them(text):
 @pytest.mark.parametrize("character", "g@Ж&")
 def test_a_distance_field_has_the_shape_that_freetype_draws(character):
     font, pillow = Font.default(), ImageFont.truetype(font_roboto.Roboto, 192 * 8)
-    field, left, top = font._distance_field(font._shape(character, 0, 1, backwards=False)[0][0], 192)
+    field, left, top = font._distance_field(font._shape(character, 0, 1, False).numbers[0], 192)
     mask, (x, y) = pillow.getmask2(character, anchor="ls")
     sheet = np.zeros(np.multiply(field.shape, 8))
     sheet[y - 8 * top :, x - 8 * left :][: mask.size[1], : mask.size[0]] = np.reshape(mask, mask.size[::-1]) / 255

@@ -19,12 +19,12 @@ class UiPlugin(Plugin):
 
     name = "ui"
     api = 1
-    after = ("render-gl",)
+    after = ("renderer",)
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:
         """Add the stages "ui.input", "ui.events", "ui.layout", "ui.draw", "ui.gui_begin" and "ui.gui_end"."""
-        desktop, events = Desktop(app), Events()
+        desktop, events = Desktop(app), Events(app)
         gui = self._gui = GuiContext(app, desktop)
         tree = self._tree = Tree(app, desktop, Kinds(Canvas, RectTransform, Element))
         focus = self._focus = Focus(app, tree)

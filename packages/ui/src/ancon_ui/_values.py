@@ -20,6 +20,13 @@ _IMMUTABLE = frozenset((float, str, bool, tuple))
 class Watched(check.Field[_T]):
     """A field that calls its owner's `refresh` when it changes, so that assigning it every frame costs nothing."""
 
+    def __init__(
+        self, convert: Callable[..., _T], *, then: str | None = None, changed: str = "refresh", **limits: object
+    ) -> None:
+        """`changed` names a method to call in place of `refresh`."""
+        super().__init__(convert, then=then, **limits)
+        self._changed = changed
+
     def __set__(self, holder: Any, value: object) -> None:
         slot = self._slot
         before, after = getattr(holder, slot, _UNSET), self._convert(value, self._what, **self._limits)
@@ -32,7 +39,7 @@ class Watched(check.Field[_T]):
                     setattr(holder, slot, before)
                 raise
         if before is not _UNSET and after != before:
-            holder.refresh()
+            getattr(holder, self._changed)()
 
 
 def color_parts(value: Any) -> Color:

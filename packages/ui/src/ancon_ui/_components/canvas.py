@@ -4,7 +4,7 @@ from typing import Literal, Self, TypeAlias, get_args
 
 from pyglm import glm
 
-from ancon import ArgumentError, Component, Vec2Like, check, disallow_multiple, mat4, vec2, vec3
+from ancon import ArgumentError, Component, Vec2Like, check, disallow_multiple, engine_hook, mat4, vec2, vec3
 from ancon_ui._desktop import Desktop
 from ancon_ui._theme import DEFAULT_THEME, Theme
 from ancon_ui._tree.tree import Tree
@@ -97,19 +97,24 @@ class Canvas(Component):
         if self.attached and (node := self.app[Tree].nodes.get(self.entity)):
             self.app[Tree].refresh(node.surface)
 
+    @engine_hook
     def on_attach(self) -> None:
         self._load()
         self.app[Tree].rehome(self.entity)
 
+    @engine_hook
     def on_detach(self) -> None:
         self.app[Tree].rehome(self.entity)
 
+    @engine_hook
     def on_enable(self) -> None:
         self.app[Tree].show(self)
 
+    @engine_hook
     def on_disable(self) -> None:
         self.app[Tree].hide(self)
 
+    @engine_hook
     def on_layer_changed(self) -> None:
         """Other cameras may see it now."""
         self.refresh()

@@ -2,11 +2,11 @@
 
 import math
 
-from ancon import Component, Vec2Like, check, require, vec2
+from ancon import Component, Vec2Like, check, engine_hook, require, vec2
 from ancon_ui._components.canvas import Canvas
 from ancon_ui._components.rect import RectTransform
 from ancon_ui._paint.painter import Painter
-from ancon_ui._text.typesetter import FontLike
+from ancon_ui._text.typesetter import FontLike, height
 from ancon_ui._theme import DEFAULT_THEME, Theme
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.tree import Tree
@@ -24,9 +24,11 @@ class Element(Component):
         if self.attached and (node := (tree := self.app[Tree]).nodes.get(self.entity)):
             tree.layout.content_changed(node)
 
+    @engine_hook
     def on_enable(self) -> None:
         self.app[Tree].restock(self.entity)
 
+    @engine_hook
     def on_disable(self) -> None:
         self.app[Tree].restock(self.entity)
 
@@ -85,5 +87,6 @@ class Drawable(Element):
     ) -> vec2:
         theme, setter = self.theme, self.app[Tree].supplies.typesetter
         size = size or theme.text_size
-        block = setter.block(text, setter.faces(font or theme.font), math.inf if width is None else width / size)
-        return vec2(block.width * size, block.height(spacing) * size)
+        faces = setter.faces(font or theme.font)
+        lines = setter.lines(text, faces, math.inf if width is None else width / size)
+        return vec2(max([line.width for line in lines]) * size, height(lines, faces, spacing) * size)

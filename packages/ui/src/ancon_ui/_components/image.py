@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias, get_args
 
-from ancon import check, vec2
+from ancon import check, engine_hook, vec2
 from ancon_scene import ColorLike, rgba
 from ancon_ui._components.drawable import Drawable
 from ancon_ui._paint.painter import Painter
@@ -42,7 +42,7 @@ class Image(Drawable):
     """Canvas units in one of those texels."""
     keep_aspect = Watched(check.flag)
     """Whether the picture keeps its shape, centred in its box."""
-    fill = Watched(check.number, least=0, most=1)
+    fill = Watched(check.number, least=0, most=1, changed="_refill")
     """The part that shows, as of a health bar."""
     fill_from = Watched(check.choice, options=get_args(FillFrom))
     """The edge that `fill` starts at; "radial" goes clockwise from the top."""
@@ -66,6 +66,7 @@ class Image(Drawable):
         self.slices, self.slice_scale, self.keep_aspect = slices, slice_scale, keep_aspect
         self.fill, self.fill_from, self.blocks_pointer = fill, fill_from, blocks_pointer
 
+    @engine_hook
     def on_attach(self) -> None:
         self._load()
 
@@ -85,31 +86,29 @@ class Image(Drawable):
         return vec2(across, down) if width is None or not across else vec2(width, width * down / across)
 
     def paint(self, painter: Painter) -> None:
-        size, shown, fill, sweep = painter.size, self.picture, self.fill, 1.0
-        left, top, right, bottom = box = self._kept_in_shape(size) if self.keep_aspect else (0.0, 0.0, size.x, size.y)
-        runs, crop = painter._runs, None
-        if fill < 1:
-            match self.fill_from:
-                case "left":
-                    crop = left, top, left + (right - left) * fill, bottom
-                case "right":
-                    crop = right - (right - left) * fill, top, right, bottom
-                case "top":
-                    crop = left, top, right, top + (bottom - top) * fill
-                case "bottom":
-                    crop = left, bottom - (bottom - top) * fill, right, bottom
-                case _:
-                    sweep = fill
-        outer = runs.crop
-        runs.crop = overlap(outer, crop) if outer and crop else outer or crop
-        try:
-            if shown is None:
-                painter._box(color_parts(self.color), box, self.radius, self.border, sweep)
-            else:
-                sprite = painter._supplies.sprite(shown)
-                painter._image(sprite, color_parts(self.color), box, self.slices, self.slice_scale, sweep)
-        finally:
-            runs.crop = outer
+        size, shown, runs, color = painter.size, self.picture, painter._runs, color_parts(self.color)
+        box = self._kept_in_shape(size) if self.keep_aspect else (0.0, 0.0, size.x, size.y)
+        sprite = None if shown is None else painter._supplies.sprite(shown)
+        fill, edge, outer, run = self.fill, self.fill_from, runs.crop, len(runs.data)
+        crop, sweep = _filled(box, fill, edge), fill if edge == "radial" else 1.0
+        runs.start(overlap(outer, crop) if crop else outer)
+        if sprite is None:
+            painter._box(color, box, self.radius, self.border, sweep)
+        else:
+            painter._image(sprite, color, box, self.slices, self.slice_scale, sweep)
+        runs.start(outer)
+        if type(self) is Image and edge != "radial" and len(runs.data) > run:
+            runs.fill = self, run, box
+
+    def _refill(self) -> None:
+        """Bars change every frame, so only the crop of what was painted is replaced. A subclass may paint otherwise."""
+        node = (tree := self.app[Tree]).nodes.get(self.entity) if self.attached else None
+        if node and node.runs.fill and node.runs.fill[0] is self:
+            _, run, box = node.runs.fill
+            node.runs.recrop(run, _filled(box, self.fill, self.fill_from))
+            tree.drawing.unpacked[node] = None
+        else:
+            self.refresh()
 
     def _kept_in_shape(self, size: vec2) -> Box:
         """The edges of the largest box of the picture's shape that fits."""
@@ -119,6 +118,20 @@ class Image(Drawable):
         fit = min(width / across, height / down)
         x, y = (width - across * fit) / 2, (height - down * fit) / 2
         return x, y, width - x, height - y
+
+
+def _filled(box: Box, fill: float, edge: FillFrom) -> Box | None:
+    """The part of `box` to crop to, if any."""
+    left, top, right, bottom = box
+    if fill >= 1 or edge == "radial":
+        return None
+    if edge == "left":
+        return left, top, left + (right - left) * fill, bottom
+    if edge == "right":
+        return right - (right - left) * fill, top, right, bottom
+    if edge == "top":
+        return left, top, right, top + (bottom - top) * fill
+    return left, bottom - (bottom - top) * fill, right, bottom
 
 
 class Panel(Drawable):

@@ -2,7 +2,18 @@
 
 from typing import Any, Self, TypeAlias, TypedDict, Unpack
 
-from ancon import ArgumentError, Component, StateError, Vec2Like, check, disallow_multiple, freeze, vec2, vec4
+from ancon import (
+    ArgumentError,
+    Component,
+    StateError,
+    Vec2Like,
+    check,
+    disallow_multiple,
+    engine_hook,
+    freeze,
+    vec2,
+    vec4,
+)
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.tree import Tree
 from ancon_ui._values import FARTHEST, EdgesLike, Watched, edges
@@ -182,12 +193,15 @@ class RectTransform(Component):
         if self.attached and (node := (tree := self.app[Tree]).nodes.get(self.entity)):
             tree.layout.rect_changed(node)
 
+    @engine_hook
     def on_enable(self) -> None:
         self.app[Tree].rehome(self.entity)
 
+    @engine_hook
     def on_disable(self) -> None:
         self.app[Tree].rehome(self.entity)
 
+    @engine_hook
     def on_parent_changed(self) -> None:
         """It may have come to another canvas."""
         self.app[Tree].rehome(self.entity)

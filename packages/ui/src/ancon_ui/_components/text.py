@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from ancon import check, vec2
+from ancon import check, engine_hook, vec2
 from ancon_scene import ColorLike, rgba
 from ancon_ui._components.drawable import Drawable
 from ancon_ui._paint.painter import MAX_OUTLINE, Align, Painter, VerticalAlign
@@ -66,6 +66,7 @@ class Text(Drawable):
         self.align, self.vertical_align, self.wrap, self.line_spacing = align, vertical_align, wrap, line_spacing
         self.outline, self.outline_color = outline, outline_color
 
+    @engine_hook
     def on_attach(self) -> None:
         self._load()
 

@@ -52,7 +52,7 @@ class Feed:
         for number, button in _BUTTONS:
             for down in self._edges(button):
                 io.add_mouse_button_event(number, down)
-        if controls.text:
+        if io.want_text_input and controls.text:  # Reading it turns the input method on.
             io.add_input_characters_utf8(sendable(controls.text))
         for key in [key for key in _KEYS if key in self._held or controls.pressed(key)]:
             for down in self._edges(key):

@@ -1,11 +1,12 @@
 """A canvas's elements, joined into as few draws as their pictures allow."""
 
+import struct
 from collections.abc import Iterable
 
-from ancon_ui._paint.quads import VEC4, Picture, Runs
+from ancon_ui._paint.quads import Picture, Runs
 
 MOST_PICTURES = 8
-_SLOTS = [VEC4.pack(slot, 0, 0, 0) for slot in range(MOST_PICTURES)]
+_SLOTS = [struct.pack("f", slot) for slot in range(MOST_PICTURES)]
 NOTHING = Runs()
 
 

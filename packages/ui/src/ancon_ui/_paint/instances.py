@@ -91,8 +91,9 @@ def _boxes(records: Floats, starts: AnyArray) -> tuple[Floats, Floats]:
     at = np.flatnonzero(records[:, 19])
     quads = records.take(at, 0).T
     headers = records.take(at - (quads[19] // KINDS).astype(np.intp), 0).T
-    x, y = (quads[0:2] + quads[2:4]) / 2 + quads[16:18] + headers[16:18]
-    across, down = np.abs(quads[2:4] - quads[0:2]) / 2
+    edges = quads[:4].reshape(2, 2, -1) + (quads[16:18] + headers[16:18])
+    first, last = np.minimum(np.maximum(edges, headers[12:14]), headers[14:16])
+    (x, y), (across, down) = (first + last) / 2, (last - first) / 2
     middles = headers[0:2] * x + headers[2:4] * y + headers[8:10]
     reaches = np.abs(headers[0:2]) * across + np.abs(headers[2:4]) * down
     firsts = at.searchsorted(starts)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ancon_ui._paint.quads import GLYPH, KINDS, PICTURE, VEC4, Picture, Quad, packed
 from ancon_ui._text.atlas import Atlas, tier
-from ancon_ui._text.font import SPREAD, Cells, Font, Glyph
+from ancon_ui._text.font import SPREAD, Cells, Font, Shaped
 from ancon_ui._text.paragraph import Line
 from ancon_ui._values import Color
 
@@ -36,11 +36,12 @@ class Pen:
         runs = line.lettered.get(self)
         if runs is None:
             runs = []
-            for face, glyphs in line.runs:
-                if isinstance(face, Font):
-                    records, picture = self._outlines(face, glyphs), None
+            for shaped, first, end, x in line.runs:
+                face = shaped.face
+                if type(face) is Cells:
+                    records, picture = packed(self._cells(face, shaped, first, end, x)), face.font.texture
                 else:
-                    records, picture = packed(self._cells(face, glyphs)), face.font.texture
+                    records, picture = self._outlines(face, shaped, first, end, x), None  # type: ignore[arg-type]
                 if records:
                     runs.append((records, picture))
             if len(line.lettered) == _PENS_PER_LINE:
@@ -48,17 +49,19 @@ class Pen:
             line.lettered[self] = runs
         return runs
 
-    def _outlines(self, font: Font, glyphs: list[Glyph]) -> bytes:
-        templates, size, pack = self._templates.setdefault(font, {}), self._size, VEC4.pack
+    def _outlines(self, font: Font, shaped: Shaped, first: int, end: int, x: float) -> bytes:
+        templates = self._templates.get(font) or self._templates.setdefault(font, {})
+        numbers, pens, xs, ys, pack = shaped.numbers, shaped.pens, shaped.xs, shaped.ys, VEC4.pack
+        scale, link = self._size / shaped.em, GLYPH
+        x = x * self._size - pens[first] * scale
         parts: list[bytes] = []
-        link = GLYPH
-        for number, _, _, _, x, y in glyphs:
-            template = templates.get(number)
+        for at in range(first, end):
+            template = templates.get(numbers[at])
             if template is None:
-                template = templates[number] = self._template(font, number)
+                template = templates[numbers[at]] = self._template(font, numbers[at])
             if template:
                 link += KINDS
-                parts += template, pack(x * size, y * size, 1.0, link)
+                parts.append(template + pack(x + (pens[at] + xs[at]) * scale, -ys[at] * scale, 1.0, link))
         return b"".join(parts)
 
     def _template(self, font: Font, number: int) -> bytes:
@@ -75,11 +78,12 @@ class Pen:
         shape = swell * texels, round(texels * SPREAD), 0, 0
         return _ALL_BUT_ORIGIN.pack(*edges, u0 + cut, v0 + cut, u1 - cut, v1 - cut, *shape, *self._color)
 
-    def _cells(self, face: Cells, glyphs: list[Glyph]) -> Iterator[Quad]:
+    def _cells(self, face: Cells, shaped: Shaped, first: int, end: int, start: float) -> Iterator[Quad]:
         size, swell, (width, height) = self._size, self._swell * self._size, face.font.texture.size
         top = -face._ascent * size
         top = round(top * self._density) / self._density if self._trim else top  # Its texels must meet pixels.
-        for number, _, _, _, left, _ in glyphs:
+        for number, pen in zip(shaped.numbers[first:end], shaped.pens[first:end], strict=True):
+            left = start + (pen - shaped.pens[first]) / shaped.em
             region = face.font.region(chr(number))
             if region is not None and chr(number) != " ":
                 u, v, across, down = region

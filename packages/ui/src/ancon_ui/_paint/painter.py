@@ -12,7 +12,7 @@ from ancon_ui._library import Library
 from ancon_ui._paint.lettering import Pens
 from ancon_ui._paint.quads import BOX, LINE, PICTURE, Runs
 from ancon_ui._text.atlas import Atlas
-from ancon_ui._text.typesetter import FontLike, Typesetter, check_font, check_string
+from ancon_ui._text.typesetter import FontLike, Typesetter, check_font, check_string, height
 from ancon_ui._theme import Theme
 from ancon_ui._values import Box, Color, EdgesLike, PictureLike, color_parts
 
@@ -128,12 +128,12 @@ class Painter:
     @contextmanager
     def clipped(self, area: Vec4Like) -> Iterator[None]:
         """Within the block, draw only inside `area`."""
-        outer, inner = self._runs.crop, self._edges(area)
-        self._runs.crop = inner if outer is None else _values.overlap(outer, inner)
+        outer = self._runs.crop
+        self._runs.start(_values.overlap(outer, self._edges(area)))
         try:
             yield
         finally:
-            self._runs.crop = outer
+            self._runs.start(outer)
 
     def _edges(self, area: Vec4Like | None) -> Box:
         if area is None:
@@ -157,16 +157,14 @@ class Painter:
                 self._runs.has_extras = True
 
     def _image(self, sprite: Sprite, color: Color, edges: Box, cuts: Box, scale: float, sweep: float) -> None:
-        (left, top, right, bottom), (u, v, across, down), (width, height) = edges, sprite.region, sprite.texture.size
+        (left, top, right, bottom), (u, v, across, down), (wide, tall) = edges, sprite.region, sprite.texture.size
         x, y = (right - left) / 2, (bottom - top) / 2
-        region = u / width, v / height, (u + across) / width, (v + down) / height
+        region = u / wide, v / tall, (u + across) / wide, (v + down) / tall
         rest = *region, *color, left + x, top + y, sweep, PICTURE
         columns = _sliced(-x, x, u, across, cuts[0], cuts[2], scale)
         for y0, y1, v0, v1 in _sliced(-y, y, v, down, cuts[1], cuts[3], scale) if sweep else ():
             for x0, x1, u0, u1 in columns:
-                self._runs.add(
-                    (x0, y0, x1, y1, u0 / width, v0 / height, u1 / width, v1 / height, *rest), sprite.texture
-                )
+                self._runs.add((x0, y0, x1, y1, u0 / wide, v0 / tall, u1 / wide, v1 / tall, *rest), sprite.texture)
         self._runs.has_extras |= sweep < 1
 
     def _text(
@@ -183,22 +181,22 @@ class Painter:
         outline: float,
         outline_color: ColorLike,
     ) -> None:
-        theme, setter, density, snaps = self.theme, self._supplies.typesetter, self._density, self._snaps
+        theme, (_, setter, _, pens), density, snaps = self.theme, self._supplies, self._density, self._snaps
         left, top, right, bottom = self._edges(area)
-        size = size or theme.text_size
+        size, faces = size or theme.text_size, setter.faces(theme.font if font is None else font)
         room = self._layout_width if area is None else right - left  # As it was measured, before any snapping.
-        block = setter.block(
-            text, setter.faces(theme.font if font is None else font), room / size if wrap else math.inf
-        )
-        first = top + (bottom - top - block.height(spacing) * size) * _SHARES[vertical_align] + block.ascent * size
-        ink, share = color_parts(theme.text if color is None else color), _SHARES.get(align)
+        lines = setter.lines(text, faces, room / size if wrap else math.inf, once=True)
+        first, step = top + faces[0]._ascent * size, faces[0]._height * spacing * size
+        if vertical_align != "top":
+            first += (bottom - top - height(lines, faces, spacing) * size) * _SHARES[vertical_align]
+        ink, share = theme.text if color is None else color_parts(color), _SHARES.get(align)
         for parts, swell in ((color_parts(outline_color), outline), (ink, 0.0)) if outline else ((ink, 0.0),):
-            pen = self._supplies.pens.get(size, parts, swell, density, snaps)
-            for number, line in enumerate(block.lines):
+            pen, number = pens.get(size, parts, swell, density, snaps), 0
+            for line in lines:
                 x = left + (right - left - line.width * size) * (line.backwards if share is None else share)
-                y = first + number * block.line_height * spacing * size
+                y, number = first + number * step, number + 1
                 if snaps:
-                    x, y = round(x * density) / density, round(y * density) / density
+                    x, y = x and round(x * density) / density, round(y * density) / density
                 for records, picture in pen.letter(line):
                     self._runs.add_run(records, x, y, picture)
 

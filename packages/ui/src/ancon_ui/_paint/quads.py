@@ -3,10 +3,10 @@
 A buffer is a series of records of five vec4s. A *run* is a header record and the quads that follow it.
 
     quad    edges from its origin | UVs | shape | sRGB colour | origin x, y, sweep, link
-    header  2 by 2 matrix | clip edges | translation x, y, opacity, scale | picture slot | offset x, y, 0, 0
+    header  2 by 2 matrix | clip edges | translation x, y, opacity, picture slot | crop edges | offset x, y, 0, 0
 
 A link is `KINDS` times the distance back to the header, plus the kind. Quads are in their element's units and the
-header places them, so moving or fading an element paints nothing again, and a line of text can be reused anywhere.
+header places them, so moving, fading or filling an element paints nothing again, and lines of text are reused.
 """
 
 from collections.abc import Iterable
@@ -20,33 +20,38 @@ BOX, LINE, GLYPH, PICTURE = range(4)
 """`ui.frag` says what each kind makes of its UVs and its shape."""
 KINDS = 4
 QUAD, VEC4 = Struct("20f"), Struct("4f")
-PLACEMENT = Struct("12f")
+PLACEMENT = Struct("11f")
 """The start of a header, which all the runs of an element share."""
 Quad: TypeAlias = tuple[float, ...]
 """A record's numbers, with the kind in place of the link."""
 Picture: TypeAlias = Texture | RenderTexture
-_NO_OFFSET = VEC4.pack(0, 0, 0, 0)
+_CROP_AND_OFFSET = Struct("6f8x")
+_UNCROPPED: Box = (-1e30, -1e30, 1e30, 1e30)
 _LONGEST_RUN = 64  # Adding a quad copies its run.
 
 
 class Runs:
     """What one element painted."""
 
-    __slots__ = ("_open", "crop", "data", "has_extras", "pictures")
+    __slots__ = ("_open", "crop", "data", "fill", "has_extras", "pictures")
 
     def __init__(self) -> None:
         self.data: list[bytes] = []
-        """For each run: the offset that ends its header, and its quads."""
+        """For each run: the crop and offset that end its header, and its quads."""
         self.pictures: dict[int, Picture] = {}
         """By run, for those that have one."""
         self.has_extras = False
         """Whether there is a line or a sweep, which the shader otherwise leaves out."""
-        self.crop: Box | None = None
+        self.fill: tuple[object, int, Box] | None = None
+        """An image that can be filled by `recrop`, its run, and its edges."""
+        self.crop = _UNCROPPED
         self._open = 0  # The quads in the last run, or 0 if it takes no more.
 
+    def start(self, crop: Box) -> None:
+        """What is added from now on shows only within these edges."""
+        self.crop, self._open = crop, 0
+
     def add(self, quad: Quad, picture: Picture | None = None) -> None:
-        if self.crop is not None and not (quad := _cropped(quad, self.crop)):
-            return
         data, count = self.data, self._open
         if count and picture is not None and self.pictures.get(len(data) - 1, picture) is not picture:
             count = 0
@@ -55,41 +60,22 @@ class Runs:
         if self._open > 1:
             data[-1] += record
         else:
-            data.append(_NO_OFFSET + record)
+            data.append(_CROP_AND_OFFSET.pack(*self.crop, 0.0, 0.0) + record)
         if picture is not None:
             self.pictures[len(data) - 1] = picture
 
     def add_run(self, records: bytes, x: float, y: float, picture: Picture | None) -> None:
         """Quads that are packed already, moved by (x, y)."""
-        if self.crop is not None:
-            for quad in QUAD.iter_unpack(records):
-                self.add((*quad[:16], quad[16] + x, quad[17] + y, quad[18], quad[19] % KINDS), picture)
-            return
         if picture is not None:
             self.pictures[len(self.data)] = picture
-        self.data.append(VEC4.pack(x, y, 0, 0) + records)
+        left, top, right, bottom = self.crop
+        self.data.append(_CROP_AND_OFFSET.pack(left, top, right, bottom, x, y) + records)
         self._open = 0
+
+    def recrop(self, run: int, crop: Box | None) -> None:
+        self.data[run] = VEC4.pack(*(crop or _UNCROPPED)) + self.data[run][VEC4.size :]
 
 
 def packed(quads: Iterable[Quad]) -> bytes:
     """For `Runs.add_run`."""
     return b"".join(QUAD.pack(*quad[:19], quad[19] + KINDS * back) for back, quad in enumerate(quads, 1))
-
-
-def _cropped(quad: Quad, to: Box) -> Quad:
-    """The part of `quad` within the edges `to`, or an empty tuple."""
-    x0, y0, x1, y1, u0, v0, u1, v1 = quad[:8]
-    x, y = quad[16], quad[17]
-    left, top, right, bottom = to[0] - x, to[1] - y, to[2] - x, to[3] - y
-    left, top = left if left > x0 else x0, top if top > y0 else y0
-    right, bottom = right if right < x1 else x1, bottom if bottom < y1 else y1
-    if left >= right or top >= bottom:
-        return ()
-    across, down = (u1 - u0) / (x1 - x0), (v1 - v0) / (y1 - y0)
-    u1, v1, u0, v0 = (
-        u0 + (right - x0) * across,
-        v0 + (bottom - y0) * down,
-        u0 + (left - x0) * across,
-        v0 + (top - y0) * down,
-    )
-    return (left, top, right, bottom, u0, v0, u1, v1) + quad[8:]  # noqa: RUF005

@@ -27,17 +27,17 @@ void main() {
     vec4 origin = records[quad + 4];
     int back = int(origin.w) / KINDS, kind = int(origin.w) % KINDS, header = quad - RECORD * back;
     vec4 edges = records[quad], uvs = records[quad + 1], color = records[quad + 3];
-    vec4 placement = records[header + 2], matrix = records[header] * placement.w;
+    vec4 matrix = records[header], placement = records[header + 2], crop = records[header + 3];
 
     bvec2 far = greaterThan(ancon_in_position.xy, vec2(0.5));
-    vec2 corner = vec2(far.x ? edges.z : edges.x, far.y ? edges.w : edges.y);
-    vec2 local = corner + origin.xy + records[header + 4].xy;
-    vec2 place = matrix.xy * local.x + matrix.zw * local.y + placement.xy * placement.w;
-    ui_places = vec4(place, corner);
-    ui_uv = vec2(far.x ? uvs.z : uvs.x, far.y ? uvs.w : uvs.y);
-    ui_kind = vec2(float(kind) + (kind == PICTURE ? records[header + 3].x : 0.0), origin.z);
+    vec2 corner = mix(edges.xy, edges.zw, far), whole = corner + origin.xy + records[header + 4].xy;
+    vec2 local = min(max(whole, crop.xy), crop.zw), cut = local - whole;
+    vec2 place = matrix.xy * local.x + matrix.zw * local.y + placement.xy;
+    ui_places = vec4(place, corner + cut);
+    ui_uv = mix(uvs.xy, uvs.zw, far) + cut * (uvs.zw - uvs.xy) / max(edges.zw - edges.xy, 1e-20);
+    ui_kind = vec2(float(kind) + (kind == PICTURE ? placement.w : 0.0), origin.z);
     ui_shape = records[quad + 2];
-    ui_clip = records[header + 1] * placement.w;
+    ui_clip = records[header + 1];
     ui_color = vec4(linear(color.rgb), color.a * placement.z);
 #if IN_WORLD
     place = (place - box.xy) / box.zw;

@@ -1,9 +1,9 @@
 """Typefaces: HarfBuzz shapes them, and gives their outlines."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import count
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -14,11 +14,40 @@ from ancon_scene import BitmapFont
 from ancon_ui._text.distance import Outline
 
 SPREAD = 1 / 6  # How far from a glyph's edge its distance field reaches, in ems.
+_UNSAFE_TO_BREAK = 1  # HarfBuzz's flag.
+_NO_SCRIPT = (*range(0x20, 0x41), *range(0x5B, 0x61), *range(0x7B, 0x7F), *range(0x2010, 0x2028), 0xAB, 0xB0, 0xBB)
+# The letters of Latin, Greek and Cyrillic. They run left to right, and each is a whole character to a reader.
+_SCRIPTS = ((*range(0x20, 0x7F), *range(0xC0, 0x250)), range(0x386, 0x3CF), range(0x400, 0x482))
+Position: TypeAlias = tuple[float, float, float, float]  # A glyph's offset and its advance, each as x and y.
 _SIGNATURES = (b"\0\1\0\0", b"OTTO", b"true", b"ttcf")
 
 
-Glyph: TypeAlias = tuple[int, int, float, float, float, float]
-"""Its number, the index of its first character, the pen's place, its advance, and its own x and y. Ems, y down."""
+class Shaped:
+    """A run of glyphs, from left to right. Lengths are in its font's units, and y is up."""
+
+    __slots__ = ("_first", "_notes", "em", "face", "numbers", "pens", "xs", "ys")
+
+    def __init__(self, face: "Face", em: float, notes: Sequence[Any], first: int, positions: list[Position]) -> None:
+        """`notes` are HarfBuzz's, whose clusters count from the character `first`."""
+        self.face, self.em, self._notes, self._first = face, em, notes, first
+        self.numbers: list[int] = [note.codepoint for note in notes]
+        self.xs, self.ys, advances, _ = zip(*positions) if positions else [()] * 4  # noqa: B905
+        self.pens: list[float] = [0, *accumulate(advances)]  # Before each glyph, and after the last.
+
+    def clusters(self, first: int, end: int) -> list[int]:
+        """For each of those glyphs, the index of the first character that it stands for."""
+        return [note.cluster + self._first for note in self._notes[first:end]]
+
+    def can_cut(self, at: int) -> bool:
+        """Whether that glyph starts that character, and each side of it would be shaped alone as it was together."""
+        note = self._notes[at]
+        return bool(note.cluster + self._first == at and not int(note.flags) & _UNSAFE_TO_BREAK)
+
+
+class _CellNote(NamedTuple):
+    codepoint: int
+    cluster: int
+    flags: int = 0
 
 
 class Font(Asset):
@@ -28,7 +57,7 @@ class Font(Asset):
         index: Which font of a collection (.ttc).
     """
 
-    __slots__ = ("_ascent", "_ascii", "_covered", "_em", "_height", "_shaper", "name")
+    __slots__ = ("_ascent", "_covered", "_em", "_height", "_scripts", "_shaper", "name")
     _overhang = 0.0
 
     def __init__(self, data: bytes, *, index: int = 0, name: str = "Font") -> None:
@@ -47,7 +76,7 @@ class Font(Asset):
         self._shaper, self._em, self._covered = uharfbuzz.Font(face), face.upem, face.unicodes
         if not (tables & {b"glyf", b"CFF ", b"CFF2"} and self._covered):
             raise AssetError(f"{name!r} has no outlines for Unicode characters. Colour emoji fonts cannot be drawn.")
-        self._ascii = frozenset(filter(self._covers, map(chr, range(128))))
+        self._scripts = [frozenset(filter(self._covers, map(chr, (*_NO_SCRIPT, *script)))) for script in _SCRIPTS]
         extents = self._shaper.get_font_extents("ltr")
         if extents.ascender <= extents.descender:
             extents = uharfbuzz.FontExtents(self._em * 0.8, self._em * -0.2, 0)
@@ -79,26 +108,21 @@ class Font(Asset):
     def _covers(self, character: str) -> bool:
         return ord(character) in self._covered
 
-    def _covers_all(self, ascii_text: str) -> bool:
-        return self._ascii.issuperset(ascii_text)
+    def _is_one_run(self, text: str) -> bool:
+        """A quick test, which some single runs fail."""
+        latin, greek, cyrillic = self._scripts
+        return latin.issuperset(text) or cyrillic.issuperset(text) or greek.issuperset(text)
 
-    def _shape(self, text: str, start: int, end: int, pen: float = 0.0, *, backwards: bool) -> list[Glyph]:
-        """Left to right, from `pen`. The characters around the run decide how its ends join."""
-        harfbuzz, em = _harfbuzz(), self._em
+    def _shape(self, text: str, start: int, end: int, backwards: bool) -> Shaped:
+        """The characters around the run decide how its ends join."""
+        harfbuzz = _harfbuzz()
         buffer = harfbuzz.Buffer()
         first = start - 5 if start > 5 else 0  # HarfBuzz reads five characters of context.
         buffer.add_str(text[first : end + 5], start - first, end - start)
         buffer.direction = "rtl" if backwards else "ltr"
         buffer.guess_segment_properties()
         harfbuzz.shape(self._shaper, buffer)
-        glyphs = []
-        for info, at in zip(buffer.glyph_infos, buffer.glyph_positions or ()):  # noqa: B905
-            advance = at.x_advance / em
-            glyphs.append(
-                (info.codepoint, info.cluster + first, pen, advance, pen + at.x_offset / em, -at.y_offset / em)
-            )
-            pen += advance
-        return glyphs
+        return Shaped(self, self._em, buffer.glyph_infos, first, [at.position for at in buffer.glyph_positions or ()])
 
     def _distance_field(self, number: int, texels: int) -> tuple[Floats, int, int]:
         """A glyph at `texels` to the em; and its left and top from the pen, with y down."""
@@ -154,13 +178,12 @@ class Cells(NamedTuple):
         region = self.font.region(character)  # The question mark's, if it lacks it.
         return character == " " or (region is not None and (character == "?" or region != self.font.region("?")))
 
-    def _covers_all(self, ascii_text: str) -> bool:
-        return all(map(self._covers, set(ascii_text)))
+    def _is_one_run(self, text: str) -> bool:
+        return text.isascii() and all(map(self._covers, set(text)))
 
-    def _shape(self, text: str, start: int, end: int, pen: float = 0.0, *, backwards: bool) -> list[Glyph]:
-        advance = self.font.advance / self.font.cell.y
-        places = zip(range(start, end)[:: -1 if backwards else 1], count(pen, advance))
-        return [(ord(text[at]), at, x, advance, x, 0.0) for at, x in places]
+    def _shape(self, text: str, start: int, end: int, backwards: bool) -> Shaped:
+        notes = [_CellNote(ord(text[at]), at) for at in range(start, end)[:: -1 if backwards else 1]]
+        return Shaped(self, self.font.cell.y, notes, 0, [(0, 0, self.font.advance, 0)] * len(notes))
 
 
 Face = Font | Cells

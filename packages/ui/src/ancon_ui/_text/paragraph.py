@@ -5,64 +5,95 @@ from bisect import bisect_right
 from itertools import accumulate, groupby
 from typing import Any
 
+from unicode_segmentation_rs import line_break_units
+
 from ancon_ui._text import bidi, breaks
-from ancon_ui._text.font import Face, Glyph
+from ancon_ui._text.font import Face, Shaped
 
 _SLACK = 1e-4  # Text that is given its own width back must not wrap for a rounding error.
+Run = tuple[Shaped, int, int, float]
+"""Glyphs from a first up to an end, and where on its line the first one's pen is."""
 
 
 class Line:
     __slots__ = ("backwards", "lettered", "runs", "width")
 
-    def __init__(self, runs: list[tuple[Face, list[Glyph]]], backwards: bool) -> None:
-        self.runs, self.backwards = runs, backwards  # From left to right.
-        self.width = _end(runs) + runs[-1][0]._overhang if runs else 0.0
+    def __init__(self, runs: list[Run], width: float, backwards: bool) -> None:
+        self.runs, self.width, self.backwards = runs, width, backwards  # From left to right.
         self.lettered: dict[object, Any] = {}  # Its quads, by the pen that made them.
 
-    @property
-    def glyphs(self) -> list[Glyph]:
-        return [glyph for _, glyphs in self.runs for glyph in glyphs]
+    def glyphs(self) -> list[tuple[int, float, float]]:
+        """For each, the index of its first character, and the pen's place before it and after it."""
+        found = []
+        for shaped, first, end, x in self.runs:
+            pens = [x + (pen - shaped.pens[first]) / shaped.em for pen in shaped.pens[first : end + 1]]
+            found += zip(shaped.clusters(first, end), pens, pens[1:], strict=False)
+        return found
 
 
 class Paragraph:
-    __slots__ = ("_backwards", "_face", "_levels", "_styles", "_text", "_wrapped", "whole")
+    __slots__ = ("_levels", "_plain", "_styles", "_text", "_wrapped", "whole")
 
     def __init__(self, text: str, faces: tuple[Face, ...]) -> None:
-        self._text, self._face = text, faces[0]
-        self._wrapped: tuple[float, list[Line]] | None = None  # The last width that it did not fit in.
-        self._backwards = False
-        self._levels: list[int] = []  # These two stay empty for ASCII in one font, which is one run.
-        self._styles: list[tuple[Face, str]] = []
-        if not (text.isascii() and faces[0]._covers_all(text)):
-            self._backwards = bidi.is_backwards(text)
-            self._levels, self._styles = bidi.levels(text, backwards=self._backwards), _styles(text, faces)
-        self.whole = self._line(0, len(text))
+        self._text, face = text, faces[0]
+        self._wrapped: tuple[float, list[Line]] | None = None  # For the last width that it did not fit in.
+        self._plain: Shaped | None = None  # All of it, if it is one run with a glyph for each character.
+        if face._is_one_run(text):
+            shaped, count = face._shape(text, 0, len(text), False), len(text)
+            if count and len(shaped.numbers) == count:
+                self._plain = shaped
+                self.whole = Line([(shaped, 0, count, 0.0)], shaped.pens[-1] / shaped.em + face._overhang, False)
+            else:
+                self.whole = _joined([shaped], False)
+            self._levels, self._styles = [0] * count, [(face, "")] * count
+        else:
+            backwards = bidi.is_backwards(text)
+            self._levels, self._styles = bidi.levels(text, backwards=backwards), _styles(text, faces)
+            self.whole = _joined(self._shaped(text, 0, len(text)), backwards)
 
     def wrapped(self, width: float) -> list[Line]:
         """Lines no wider than `width`, unless one character is. Spaces at a break are dropped."""
         if self.whole.width <= width + _SLACK:
             return [self.whole]
         if self._wrapped is None or self._wrapped[0] != width:
-            self._wrapped = width, self._wrap(width + _SLACK)
+            self._wrapped = width, self._wrap_plain(width + _SLACK) or self._wrap(width + _SLACK)
         return self._wrapped[1]
 
     def extents(self) -> list[tuple[float, float]]:
         """For each character of the unwrapped line, the x of the edge that it starts at and of the one it ends at."""
         spans: dict[int, tuple[float, float]] = {}
-        for _, cluster, pen, advance, _, _ in self.whole.glyphs:
-            spans[cluster] = spans.get(cluster, (pen, pen))[0], pen + advance
+        for cluster, before, after in self.whole.glyphs():
+            spans[cluster] = spans.get(cluster, (before, before))[0], after
         starts, result = sorted(spans), []
         for start, end in zip(starts, [*starts[1:], len(self._text)], strict=False):
-            first, last = spans[start][:: -1 if self._levels and self._levels[start] % 2 else 1]
+            first, last = spans[start][:: -1 if self._levels[start] % 2 else 1]
             share = (last - first) / (end - start)  # The letters of a ligature share it evenly.
             result += [(first + share * part, first + share * (part + 1)) for part in range(end - start)]
         return result
 
+    def _wrap_plain(self, width: float) -> list[Line] | None:
+        """As `_wrap`, by cutting up the glyphs of the whole. None if a word is too long, or must be shaped again."""
+        shaped = self._plain
+        if shaped is None or shaped.face._overhang:
+            return None
+        pens, em, lines = shaped.pens, shaped.em, []
+        start = end = ink = 0
+        for word in line_break_units(self._text):
+            reach = end + len(word.rstrip(" "))
+            if pens[reach] - pens[start] > width * em:
+                if pens[reach] - pens[end] > width * em or not (shaped.can_cut(ink) and shaped.can_cut(end)):
+                    return None
+                lines.append(Line([(shaped, start, ink, 0.0)], (pens[ink] - pens[start]) / em, False))
+                start = end
+            ink, end = reach, end + len(word)
+        lines.append(Line([(shaped, start, ink, 0.0)], (pens[ink] - pens[start]) / em, False))
+        return lines if ink == end or shaped.can_cut(ink) else None
+
     def _wrap(self, width: float) -> list[Line]:
         text = self._text
         advances = [0.0] * len(text)
-        for _, cluster, _, advance, _, _ in self.whole.glyphs:
-            advances[cluster] += advance
+        for cluster, before, after in self.whole.glyphs():
+            advances[cluster] += after - before
         reach, places = [0.0, *accumulate(advances)], breaks.line_breaks(text)
         lines, start = [], 0
         while start < len(text):
@@ -70,7 +101,10 @@ class Paragraph:
             while True:  # A line shaped alone may come out wider: it loses the kerning and ligatures at its ends.
                 end = self._break_before(start, limit, places)
                 ink = start + len(text[start:end].rstrip(breaks.SPACES))
-                line = self._line(start, ink)
+                hyphen = start < end - 1 < len(text) - 1 and text[end - 1] == breaks.SOFT_HYPHEN
+                line = _joined(
+                    self._shaped(text[: end - 1] + "-" if hyphen else text, start, ink), self.whole.backwards
+                )
                 if line.width <= width or ink <= breaks.step(text, start, 1):
                     break
                 limit = ink - 1
@@ -91,26 +125,25 @@ class Paragraph:
             end += 1
         return end
 
-    def _line(self, start: int, end: int) -> Line:
-        if not self._levels:
-            glyphs = self._face._shape(self._text, start, end, backwards=False)
-            return Line([(self._face, glyphs)] if glyphs else [], False)
+    def _shaped(self, text: str, start: int, end: int) -> list[Shaped]:
+        """From left to right."""
         spans, at = [], start
         for (level, (face, _)), run in groupby(zip(self._levels[start:end], self._styles[start:end], strict=True)):
             count = len(list(run))
             spans.append((level, (face, at, at + count)))
             at += count
-        runs: list[tuple[Face, list[Glyph]]] = []
-        for level, (face, first, last) in bidi.reordered(spans):
-            if glyphs := face._shape(self._text, first, last, _end(runs) if runs else 0.0, backwards=level % 2 == 1):
-                runs.append((face, glyphs))
-        return Line(runs, self._backwards)
+        ordered = bidi.reordered(spans) if len(spans) > 1 else spans
+        return [face._shape(text, first, last, level % 2 == 1) for level, (face, first, last) in ordered]
 
 
-def _end(runs: list[tuple[Face, list[Glyph]]]) -> float:
-    """Where they leave the pen."""
-    last = runs[-1][1][-1]
-    return last[2] + last[3]
+def _joined(parts: list[Shaped], backwards: bool) -> Line:
+    runs: list[Run] = []
+    pen = 0.0
+    for shaped in parts:
+        if shaped.numbers:
+            runs.append((shaped, 0, len(shaped.numbers), pen))
+            pen += shaped.pens[-1] / shaped.em
+    return Line(runs, pen + runs[-1][0].face._overhang if runs else 0.0, backwards)
 
 
 def _styles(text: str, faces: tuple[Face, ...]) -> list[tuple[Face, str]]:

@@ -1,11 +1,10 @@
 """Whole texts, set in lines. Measuring and drawing both go through here, so they agree."""
 
-import math
 import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from ancon import ArgumentError, Time, check
 from ancon_scene import BitmapFont
@@ -18,6 +17,7 @@ OneFont: TypeAlias = Font | BitmapFont | str
 FontLike: TypeAlias = OneFont | Sequence[OneFont]
 MAX_LENGTH = 100_000  # Characters, which take a second or two to set.
 _KEPT = 2 * MAX_LENGTH  # Characters' worth of shaped text, at most.
+_SHORT = 32  # Characters. Keeping less in case it is painted again costs more than it saves.
 _NEW_LINE = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -54,23 +54,18 @@ def _printable(text: str) -> str:
     return text if text.isprintable() else _SURROGATE.sub("\ufffd", _UNPRINTABLE.sub("", text))
 
 
-class Block(NamedTuple):
-    """Lengths are in ems."""
-
-    lines: list[Line]
-    width: float
-    ascent: float
-    line_height: float
-
-    def height(self, spacing: float) -> float:
-        return self.line_height * (1 + (len(self.lines) - 1) * spacing)
+def height(lines: list[Line], faces: tuple[Face, ...], spacing: float) -> float:
+    """In ems."""
+    return faces[0]._height * (1 + (len(lines) - 1) * spacing)
 
 
 class Typesetter:
     def __init__(self, library: Library, time: Time) -> None:
         self._library = library
-        self._paragraphs: Recent[Paragraph] = Recent(time, _KEPT)
-        self._blocks: Recent[Block] = Recent(time, _KEPT)
+        # A label is measured and painted within a frame. The parts of a longer text are wanted again when it grows.
+        self._labels: Recent[Paragraph] = Recent(time, _KEPT, brief=True)
+        self._parts: Recent[Paragraph] = Recent(time, _KEPT)
+        self._blocks: Recent[list[Line]] = Recent(time, _KEPT, brief=True)
 
     @cached_property
     def _default(self) -> tuple[Face, ...]:
@@ -90,21 +85,23 @@ class Typesetter:
             self.faces(font)
 
     def paragraph(self, text: str, faces: tuple[Face, ...]) -> Paragraph:
-        paragraph = self._paragraphs.get((text, faces))
-        if paragraph is None:
-            paragraph = self._paragraphs.add((text, faces), Paragraph(text, faces), len(text))
-        return paragraph
+        return _kept(self._labels, text, faces)
 
-    def block(self, text: str, faces: tuple[Face, ...], width: float = math.inf) -> Block:
+    def lines(self, text: str, faces: tuple[Face, ...], width: float, *, once: bool = False) -> list[Line]:
+        """`width` is in ems. `once` says that the caller does not expect to ask again."""
         if text.isprintable():  # One paragraph, with nothing to clean.
-            lines = self.paragraph(text, faces).wrapped(width)
-            widest = lines[0].width if len(lines) == 1 else max(line.width for line in lines)
-            return Block(lines, widest, faces[0]._ascent, faces[0]._height)
+            if once and len(text) < _SHORT:
+                return (self._labels.get((text, faces)) or Paragraph(text, faces)).wrapped(width)
+            return _kept(self._labels, text, faces).wrapped(width)
         key = text, faces, width
-        block = self._blocks.get(key)
-        if block is None:
+        lines = self._blocks.get(key)
+        if lines is None:
             parts = [part if part.isprintable() else _printable(part.expandtabs(4)) for part in _NEW_LINE.split(text)]
-            lines = [line for part in parts for line in self.paragraph(part, faces).wrapped(width)]
-            block = Block(lines, max(line.width for line in lines), faces[0]._ascent, faces[0]._height)
-            self._blocks.add(key, block, len(text))
-        return block
+            lines = [line for part in parts for line in _kept(self._parts, part, faces).wrapped(width)]
+            self._blocks.add(key, lines, len(text))
+        return lines
+
+
+def _kept(cache: Recent[Paragraph], text: str, faces: tuple[Face, ...]) -> Paragraph:
+    key = text, faces
+    return cache.get(key) or cache.add(key, Paragraph(text, faces), len(text))

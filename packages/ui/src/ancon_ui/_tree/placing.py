@@ -117,6 +117,9 @@ def place(node: Node, box: Box) -> bool:
         across, down = left / density, top / density
     else:
         node.paint_size = width, height, width, max(density * math.hypot(a, b), _LEAST_DENSITY), False
-    node.placement = PLACEMENT.pack(a, b, c, d, *clip, across, down, opacity, surface.scale)
+    (left, top, right, bottom), by = clip, surface.scale
+    node.placement = PLACEMENT.pack(
+        a * by, b * by, c * by, d * by, left * by, top * by, right * by, bottom * by, across * by, down * by, opacity
+    )
     node.hidden = bounds[0] > bounds[2] or bounds[1] > bounds[3] or not opacity or not (a or b)
     return True

@@ -49,8 +49,8 @@ class Tree:
         self.overlays: list[Surface] = []  # Bottom first.
         self.world = WorldCanvases(app.world.table, materials)
         self.nodes: dict[Entity, Node] = {}
-        self._drawing = Drawing(self.supplies, materials, self.world)
-        self.layout = Layout(self._drawing, self.world)
+        self.drawing = Drawing(self.supplies, materials, self.world)
+        self.layout = Layout(self.drawing, self.world)
         self._draw, self._kinds, self._serials = app[Draw], kinds, count()
         self._window: object = None  # What the overlays were last fitted to.
         self._stale: dict[Node, None] = {}  # Their components or their children are not what they were.
@@ -87,7 +87,7 @@ class Tree:
             self._window = None
         else:
             self.world.fit(surface)
-        self._drawing.restructure(surface)
+        self.drawing.restructure(surface)
         for node in surface.root.subtree():
             self.layout.changed[node] = self.layout.moved[node] = None
 
@@ -138,13 +138,13 @@ class Tree:
         if not self.nodes:
             return
         self.lay_out()
-        if self._drawing.unpainted:
+        if self.drawing.unpainted:
             self._busy = True
             try:
-                self._drawing.paint(self.nodes.values())
+                self.drawing.paint(self.nodes.values())
             finally:
                 self._busy = False
-        self._drawing.draw(self._draw, self.overlays)
+        self.drawing.draw(self._draw, self.overlays)
 
     def modal(self) -> Surface | None:
         """The topmost modal overlay that shows."""
@@ -198,7 +198,7 @@ class Tree:
             for child in node.children:
                 self.layout.moved[child], child.parked = None, False
         self.layout.changed[node] = self.layout.moved[node] = node.content = None
-        self._drawing.restructure(node.surface)
+        self.drawing.restructure(node.surface)
 
     def _adopt(self, entity: Entity, parent: Node) -> Node | None:
         rect = entity.get(self._kinds.rect) if entity.active else None
@@ -224,7 +224,7 @@ class Tree:
         for node in dropped:
             node.set_children([])
             self.layout.forget(node)
-            self._drawing.forget(node)
+            self.drawing.forget(node)
             if node.parent is None:
                 node.surface.forget_visible()
                 del node.surface.root

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ancon import Input, StateError, Vec4Like, check, disallow_multiple, vec4
+from ancon import Input, StateError, Vec4Like, check, disallow_multiple, engine_hook, vec4
 from ancon_scene import ColorLike, rgba
 from ancon_ui._components.drawable import Drawable
 from ancon_ui._input.events import Events
@@ -57,6 +57,7 @@ class Widget(Drawable):
         if self.focused:
             self.app[Focus].give(None)
 
+    @engine_hook
     def on_disable(self) -> None:
         super().on_disable()
         self.blur()
@@ -97,7 +98,7 @@ class Widget(Drawable):
 
     def _tell(self, listener: Callable[..., object] | None, *arguments: object) -> None:
         if listener is not None:
-            self.app[Events].post(self.entity, listener, arguments)
+            self.app[Events].post(self, listener, arguments)
 
     def _shade(self, color: ColorLike) -> vec4:
         """`color`, as its state changes it."""
