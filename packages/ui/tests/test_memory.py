@@ -1,9 +1,11 @@
 import gc
 import weakref
 
+from ancon import Entity
 from ancon_scene import Draw
-from ancon_ui import Button, Column, ScrollView, Text
+from ancon_ui import Button, Canvas, Column, RectTransform, ScrollView, Text
 from ancon_ui._text.paragraph import Paragraph
+from ancon_ui._tree.node import Node
 
 
 def test_a_label_that_keeps_changing_leaves_only_recent_text_shaped(desk, monkeypatch):
@@ -31,3 +33,27 @@ def test_a_destroyed_canvas_lets_go_of_its_buffers_with_no_collection(desk):
         assert buffer() is None
     finally:
         gc.enable()
+
+
+def test_frames_that_are_not_drawn_keep_nothing_that_was_destroyed(desk):
+    def alive():
+        gc.collect()
+        return sum(isinstance(each, Node | Entity) for each in gc.get_objects())
+
+    def cycle():
+        board = desk.world.spawn(Canvas.world_space((100, 100)))
+        view = desk.add(ScrollView(), Column(), size=(200, 100)).entity
+        stray = desk.world.spawn(RectTransform())
+        stray.active = False
+        for parent in (board, view):
+            desk.add(Text("12"), parent=parent)
+        desk.app.step(render=False)
+        for entity in (board, view, stray):
+            entity.destroy()
+        desk.app.step(render=False), desk.app.step(render=False)
+
+    cycle()
+    before = alive()
+    for _ in range(20):
+        cycle()
+    assert alive() == before

@@ -97,7 +97,7 @@ def test_a_higher_canvas_wins_and_a_modal_one_takes_everything(desk, button, cli
 
 def test_a_callback_may_clear_the_world_and_its_error_names_the_widget(desk, button):
     button.entity.name, button.on_click = "Divide", lambda: 1 / 0
-    with pytest.raises(ZeroDivisionError, match="widget on 'Divide'"):
+    with pytest.raises(ZeroDivisionError, match="Button on the entity 'Divide'"):
         desk.click(button)
     button.on_click = desk.world.clear
     desk.click(button)

@@ -1,6 +1,6 @@
 """Where an element lies on its canvas."""
 
-from typing import Any, Self, TypeAlias, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypedDict, Unpack
 
 from ancon import (
     ArgumentError,
@@ -76,6 +76,17 @@ class RectTransform(Component):
         "_size",
     )
     plugin = "ui"
+    if TYPE_CHECKING:  # Layout reads the fields' slots, which costs a tenth as much.
+        _anchor_max: vec2
+        _anchor_min: vec2
+        _clip: bool
+        _grow: float
+        _opacity: float
+        _pivot: vec2
+        _position: vec2
+        _rotation: float
+        _scale: float
+        _size: tuple[float | None, float | None]
 
     position = Watched(_place)
     """Of its pivot, from its anchor."""

@@ -24,7 +24,7 @@ class Line:
 
     def glyphs(self) -> list[tuple[int, float, float]]:
         """For each, the index of its first character, and the pen's place before it and after it."""
-        found = []
+        found: list[tuple[int, float, float]] = []
         for shaped, first, end, x in self.runs:
             pens = [x + (pen - shaped.pens[first]) / shaped.em for pen in shaped.pens[first : end + 1]]
             found += zip(shaped.clusters(first, end), pens, pens[1:], strict=False)

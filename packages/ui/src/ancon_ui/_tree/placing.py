@@ -22,13 +22,8 @@ def anchored(node: Node, room_width: float, room_height: float) -> Box:
     """Its (x, y, width, height) by its anchors, in a parent of that size. A `RectTransform`'s y is up."""
     rect = node.rect
     assert rect is not None
-    low, high, pivot, position, (more_x, more_y) = (
-        rect._anchor_min,
-        rect._anchor_max,
-        rect._pivot,
-        rect._position,
-        rect._size,
-    )
+    low, high, pivot, position = rect._anchor_min, rect._anchor_max, rect._pivot, rect._position
+    more_x, more_y = rect._size
     x0, y0, x1, y1, pivot_x, pivot_y, x, y = low.x, low.y, high.x, high.y, pivot.x, pivot.y, position.x, position.y
     width = node.wanted_width() if x0 == x1 else max((x1 - x0) * room_width + (more_x or 0), 0)
     height = node.wanted_height(width) if y0 == y1 else max((y1 - y0) * room_height + (more_y or 0), 0)
