@@ -1,6 +1,7 @@
 """Switching components on and off, and keeping the lists of those that a frame calls."""
 
 from collections.abc import Generator
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from ancon._errors import ErrorHandler
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from ancon._world.world import World
 
 _SETTLED = SET_UP | WAKING | LEAVING  # Of these, a component that may be switched has only the first.
+_ON_ORDER, _OFF_ORDER = attrgetter("_ancon_on_rank", "_ancon_order"), attrgetter("_ancon_off_rank", "_ancon_order")
 
 
 class Activation:
@@ -56,7 +58,7 @@ class Activation:
                     behaviour._ancon_stage |= STARTED
                     self._schedule(behaviour, self.kinds[type(behaviour)])
                     try:
-                        if isinstance(routine := call(behaviour, "start"), Generator):
+                        if (routine := call(behaviour, "start")) is not None and isinstance(routine, Generator):
                             behaviour.start_coroutine(routine)
                     except Exception as error:
                         on_error(error)
@@ -80,7 +82,7 @@ class Activation:
         if len(components) == 1:
             self._settle(components[0])
         elif components:
-            components.sort(key=_behaviours_last if on else _behaviours_first)
+            components.sort(key=_ON_ORDER if on else _OFF_ORDER)
             each(self._settle, components)
 
     def _settle(self, component: Component) -> None:
@@ -145,11 +147,3 @@ class Activation:
 
 def stop_coroutines(component: Component) -> None:
     each(Coroutine.stop, list(getattr(component, "_ancon_coroutines", ())))
-
-
-def _behaviours_last(component: Component) -> tuple[bool, int]:
-    return isinstance(component, Behaviour), component._ancon_order
-
-
-def _behaviours_first(component: Component) -> tuple[bool, int]:
-    return not isinstance(component, Behaviour), component._ancon_order

@@ -88,6 +88,8 @@ class Component(Saveable):
     _ancon_requires: ClassVar[tuple[type["Component"], ...]] = ()
     _ancon_only_one_of: ClassVar[tuple[type["Component"], ...]] = ()
     _ancon_deterministic: ClassVar[bool] = False
+    _ancon_on_rank: ClassVar[int] = 0  # Behaviours come on after plain components, and go off before them.
+    _ancon_off_rank: ClassVar[int] = 1
 
     if TYPE_CHECKING:  # At run time, annotations here would become fields of subclasses' type hints.
         entity: Entity
@@ -163,6 +165,8 @@ class Behaviour(Component):
     """A script. Define any of these callbacks; those that you leave out cost nothing."""
 
     __slots__ = ("_ancon_coroutines",)
+
+    _ancon_on_rank, _ancon_off_rank = 1, 0
 
     if TYPE_CHECKING:
         _ancon_coroutines: dict[Coroutine, None]  # Unset until it starts one.

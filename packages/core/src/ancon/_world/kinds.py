@@ -25,7 +25,7 @@ class Kind:
     """A component class: its rules, the callbacks that it defines, and its instances in one world."""
 
     __slots__ = (
-        "changes",
+        "attaches", "changes", "detaches",
         "frame_callbacks",
         "instances",
         "is_behaviour",
@@ -45,6 +45,8 @@ class Kind:
         self.overrides = find_overrides(cls)
         defined = [name for name in (*_CALLBACKS, *messages) if defines(cls, name)]
         self.frame_callbacks = tuple(name for name in FRAME_CALLBACKS if name in defined and self.is_behaviour)
+        open_ended = cls.__dictoffset__ != 0  # An instance may then be given a callback of its own.
+        self.attaches, self.detaches = open_ended or "on_attach" in defined, open_ended or "on_detach" in defined
         self.starts = self.is_behaviour and ("start" in defined or bool(self.frame_callbacks))
         _refuse_shadowed_names(cls)
         if self.is_behaviour:

@@ -6,8 +6,9 @@ with that state at the moment of its turn. Rows are freed only once the outermos
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from threading import get_ident
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -23,6 +24,8 @@ from ancon._world.threads import ThreadClaim
 
 if TYPE_CHECKING:
     from ancon._world.world import World
+
+_ON_RANK, _OFF_RANK = attrgetter("_ancon_on_rank"), attrgetter("_ancon_off_rank")
 
 
 class Lifecycle(Activation):
@@ -137,35 +140,35 @@ class Lifecycle(Activation):
             instances = self._bind(entity, component).instances
             instances[order], component._ancon_order = instances.pop(component._ancon_order), order
         for entity, component, _, history in sorted(returning, key=lambda one: isinstance(one[1], Behaviour)):
-            self._set_up(entity, component, self.kinds[type(component)])
+            self._set_up(entity, component)
             component._ancon_stage |= history
             self._settle(component)
 
     def _attach(self, entity: Entity, components: Sequence[Component]) -> None:
         self.changing += 1
         try:
-            if len(components) == 1:
-                self._set_up(entity, components[0], self._bind(entity, components[0]))
-            else:
-                bound = [(component, self._bind(entity, component)) for component in components]
-                bound.sort(key=_is_behaviour)
-                components = [component for component, _ in bound]
-                for component, kind in bound:
-                    self._set_up(entity, component, kind)
+            for component in components:
+                self._bind(entity, component)
+            if len(components) > 1:
+                components = sorted(components, key=_ON_RANK)
+            for component in components:
+                self._set_up(entity, component)
         finally:
             self.changing -= 1
         for component in components:
             self._settle(component)
 
-    def _set_up(self, entity: Entity, component: Component, kind: Kind) -> None:
+    def _set_up(self, entity: Entity, component: Component) -> None:
         if component._ancon_stage == ATTACHED and component.entity is entity and entity._alive:
+            kind = self.kinds[type(component)]
             for required in kind.requires:
                 if not entity.has(required):
                     raise ComponentError(
                         f"{type(component).__name__} requires {required.__name__}, which {entity.name!r} lacks. "
                         "Add that first, or pass both to spawn()."
                     )
-            notify(component, "on_attach", kind)
+            if kind.attaches:
+                notify(component, "on_attach", kind)
             if component._ancon_stage:
                 component._ancon_stage |= SET_UP
             else:  # It was removed inside `on_attach`, whose work is still to be undone.
@@ -227,7 +230,7 @@ class Lifecycle(Activation):
         """They stay listed on the entity, so that each can read the others as it goes."""
         components: Sequence[Component] = entity._components
         if len(components) > 1:  # Behaviours go first, while what they use is still there.
-            components = sorted(components, key=_is_plain)
+            components = sorted(components, key=_OFF_RANK)
         errors = []
         for component in components:
             if component.entity is entity:
@@ -246,32 +249,27 @@ class Lifecycle(Activation):
         kind = self.kinds[type(component)]
         del kind.instances[component._ancon_order]
         kind.changes += 1
-        callbacks: tuple[str, ...] = ()
         if stage & LIVE:
             self._unschedule(component, kind)
-            callbacks = ("on_disable",)
-        if kind.is_behaviour and stage & AWAKE:
-            callbacks += ("on_destroy",)
-        errors = []
+        errors: list[BaseException] = []
         self.freeing += 1
         if kind.is_behaviour and getattr(component, "_ancon_coroutines", None):
+            _attempt(errors, stop_coroutines, component)
+        if stage & LIVE:
+            _attempt(errors, notify, component, "on_disable", kind)
+        if kind.is_behaviour and stage & AWAKE:
             try:
-                stop_coroutines(component)
+                notify(component, "on_destroy", kind)
             except BaseException as error:
                 errors.append(error)
-        for name in callbacks:
+        if kind.detaches and stage & SET_UP:
+            self.changing += 1
             try:
-                notify(component, name, kind)
-            except BaseException as error:
-                errors.append(error)
-        self.changing += 1
-        try:
-            if stage & SET_UP:
                 notify(component, "on_detach", kind)
-        except BaseException as error:
-            errors.append(error)
+            except BaseException as error:
+                errors.append(error)
+            self.changing -= 1
         component._ancon_stage = 0
-        self.changing -= 1
         self.freeing -= 1
         if errors:
             raise combine(errors)
@@ -279,6 +277,8 @@ class Lifecycle(Activation):
     def destroy(self, top: Entity) -> None:
         world = self._world
         with self:
+            if not top._alive:  # Another thread came first.
+                return
             components: list[Component] = []
             for entity in _children_first(top) if top._row in world._columns.children else (top,):
                 if entity._alive:
@@ -286,7 +286,8 @@ class Lifecycle(Activation):
                     world._roster.unlist(entity)
                     self.doomed.append(entity)
                     components += entity._components
-            self.refresh(components)
+            if components:
+                self.refresh(components)
 
     def clear(self) -> None:
         with self:
@@ -308,12 +309,11 @@ class Lifecycle(Activation):
             mark_freed(entity)
 
 
-def _is_behaviour(bound: tuple[Component, Kind]) -> bool:
-    return bound[1].is_behaviour
-
-
-def _is_plain(component: Component) -> bool:
-    return not isinstance(component, Behaviour)
+def _attempt(errors: list[BaseException], function: Callable[..., object], *args: object) -> None:
+    try:
+        function(*args)
+    except BaseException as error:
+        errors.append(error)
 
 
 def _children_first(top: Entity) -> list[Entity]:
