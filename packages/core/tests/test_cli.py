@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from ancon import App, ArgumentError
+from ancon import App, ArgumentError, PluginError
 from ancon._cli import main
 
 GAME = """
@@ -67,8 +67,51 @@ def test_a_plugins_command_obeys_the_flags_and_its_errors_are_one_line(install, 
 @pytest.mark.parametrize(("body", "words"), [(FLAG, "'wind' cannot add its flags"), (COMMAND, "command 'blow'")])
 def test_a_clash_of_flags_or_commands_is_explained(install, capsys, body, words):
     install("wind", body), install("rain", body)
-    assert main(["--help"]) == 1
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help"])
     assert words in capsys.readouterr().err
+
+
+HOOK = "@hookimpl\ndef {}(self, {}):\n    {}"
+BROKEN = {
+    "exits": "raise SystemExit('No driver.')",
+    "cannot be made": "def __init__(self, size): pass",
+    "imports in a hook": HOOK.format("ancon_commands", "commands", "import absent"),
+    "exits in a hook": HOOK.format("ancon_commands", "commands", "raise SystemExit(3)"),
+    "half adds": HOOK.format("ancon_commands", "commands", "commands.add('half', print, summary=''), 1 / 0"),
+    "takes a command": HOOK.format("ancon_commands", "commands", "commands.add('run', print, summary='')"),
+    "fails in flags": HOOK.format("ancon_run_options", "parser", "1 / 0"),
+    "wrong arguments": HOOK.format("ancon_setup", "game", "pass"),
+    "unmarked hook": "def ancon_setup(self, app): pass",
+    "no hooks in specs": "hookspecs = (int,)",
+    "before itself": "after = ('bad',)",
+}
+
+
+@pytest.mark.parametrize("fault", BROKEN)
+def test_a_broken_plugin_takes_down_no_command(install, capsys, fault):
+    install("bad", BROKEN[fault]), install("needy", "requires = ('bad',)")
+    install("good", HOOK.format("ancon_commands", "commands", "commands.add('ok', lambda _: 7, summary='')"))
+    assert main(["ok"]) == 7
+    assert "bad" in capsys.readouterr().err
+    assert main(["plugins"]) == 1
+    assert capsys.readouterr().out == " 1. good  made_good 2.5\n"
+
+
+def test_a_plugin_that_needs_a_newer_sibling_says_so(install, tmp_path, capsys):
+    install("air"), install("gale"), install("wind", "from made_air import Pressure")
+    install("rain", HOOK.format("ancon_setup", "app", "app.plugins['air'].pressure"))
+    for name in ("gale", "wind", "rain"):
+        with (tmp_path / "site" / f"made_{name}-2.5.dist-info" / "METADATA").open("a") as metadata:
+            metadata.write("Requires-Dist: made-air>=3\nRequires-Dist: absent\nRequires-Dist: pytest<1; extra == 'x'\n")
+    words = "It needs made-air>=3, and 2.5 is installed. Upgrade made-air"
+    with pytest.raises(PluginError, match=words):
+        App(plugins=["wind"])
+    with pytest.raises(AttributeError, match=words):
+        App(plugins=["air", "rain"])
+    assert main(["plugins"]) == 1
+    err = capsys.readouterr().err
+    assert (err.count(words), "pytest<" in err) == (3, False)
 
 
 def test_a_games_error_keeps_its_traceback_and_an_interrupt_is_quiet(path):

@@ -3,7 +3,7 @@ from threading import Event, get_ident
 
 import pytest
 
-from ancon import App, ArgumentError, Behaviour, StateError
+from ancon import App, ArgumentError, Asset, Behaviour, StateError
 
 CHANGES = {
     "spawn": lambda e: e.world.spawn(),
@@ -96,3 +96,27 @@ def test_closing_leaves_no_thread_waiting(app):
     assert future.cancelled()
     with pytest.raises(StateError, match="closed"):
         app.call_soon(print)
+
+
+def test_assets_that_load_on_two_threads_keep_their_own_sources(tmp_path, worker):
+    began, go_on = Event(), Event()
+
+    class Note(Asset):
+        @classmethod
+        def from_file(cls, file, app):
+            if file.path == "slow":
+                began.set()
+                go_on.wait()
+            else:
+                loading.append(worker.submit(app.assets.load, "slow", Note))
+                began.wait()
+            file.read()
+            return cls()
+
+    loading = []
+    (tmp_path / "slow").touch(), (tmp_path / "quick").touch()
+    with App(plugins=[], assets=tmp_path) as app:
+        app.assets.load("quick", Note)
+        go_on.set()
+        loading[0].result()
+        assert [[file.path for file in each.sources] for each in app.assets.loaded] == [["quick"], ["slow"]]

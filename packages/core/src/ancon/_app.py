@@ -105,7 +105,9 @@ class App:
             for name in self._plugins:
                 try:
                     self._host.call(name, "ancon_setup", app=self)
-                except BaseException:
+                except BaseException as error:
+                    if isinstance(error, Exception) and (conflicts := Catalogue().conflicts(name)):
+                        error.add_note(conflicts)
                     self._end_world()
                     raise
                 shutdown.callback(partial(self._host.call, name, "ancon_shutdown", app=self))

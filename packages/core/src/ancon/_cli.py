@@ -12,6 +12,7 @@ from ancon._launch import LAUNCH, Launch
 from ancon._plugins.host import Host
 from ancon._plugins.loading import Catalogue, package, resolve
 from ancon._plugins.plugin import Plugin
+from ancon._plugins.siblings import version_conflicts
 
 
 class Commands:
@@ -73,7 +74,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         # A plain `ancon run` imports only the plugins that the game chooses.
         core_flags_only = all(word.partition("=")[0] in ("--headless", "--frames") for word in words if word[:1] == "-")
-        commands = _gather({} if words[:1] in (["run"], ["plugins"]) and core_flags_only else _usable_plugins())
+        commands = _gather({}) if words[:1] in (["run"], ["plugins"]) and core_flags_only else _usable_commands()
         arguments = commands._parser.parse_args(words)
         arguments.game_arguments = for_game
         return commands._run(arguments)
@@ -96,27 +97,42 @@ def _gather(plugins: dict[str, Plugin]) -> Commands:
     return commands
 
 
-def _survey(catalogue: Catalogue) -> tuple[dict[str, Plugin], list[PluginError]]:
-    """The installed plugins that can be loaded, in order, and what is wrong with the rest."""
-    usable, faults = [], []
+def _survey(catalogue: Catalogue) -> tuple[Commands, list[str]]:
+    """The commands of the installed plugins that work, and what is wrong with the rest."""
+    loaded, faults = {}, []
     for name in catalogue.entries:
         try:
-            usable.append(resolve([name], catalogue)[name])
+            loaded[name] = resolve([name], catalogue)[name]
         except PluginError as error:
-            faults.append(error)
-    return resolve(usable, catalogue), faults
+            faults.append(str(error))
+    try:
+        return _gather(resolve(loaded.values(), catalogue)), faults
+    except (Exception, SystemExit):
+        commands = _gather({})
+    for name in loaded:  # One at a time, to find the culprits.
+        try:
+            commands = _gather(resolve([*commands._plugins, name], catalogue))
+        except (Exception, SystemExit) as error:
+            reason = str(error) if isinstance(error, AnconError) else f"It raised {error!r}."
+            faults.append(
+                " ".join([f"The plugin {name!r} is left out.", reason, *getattr(error, "__notes__", ())])
+                + f" {version_conflicts(catalogue.entries[name][0])}".rstrip()
+            )
+    return commands, faults
 
 
-def _usable_plugins() -> dict[str, Plugin]:
-    plugins, faults = _survey(Catalogue())
+def _usable_commands() -> Commands:
+    commands, faults = _survey(Catalogue())
     for fault in faults:
         print(f"ancon: {fault}", file=sys.stderr)
-    return plugins
+    return commands
 
 
 def _list_plugins(_: Namespace) -> int:
     catalogue = Catalogue()
-    plugins, faults = _survey(catalogue)
+    commands, faults = _survey(catalogue)
+    plugins = commands._plugins
+    faults += filter(None, map(catalogue.conflicts, plugins))
     width = max(map(len, plugins), default=0)
     for number, (name, plugin) in enumerate(plugins.items(), 1):
         requires = f", requires {', '.join(plugin.requires)}" if plugin.requires else ""

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ancon import ArgumentError, StateError
+from ancon import ArgumentError, StateError, atomic_replace
 from ancon_profiler._recorder import Marks
 from ancon_profiler._report import Tally
 
@@ -60,7 +60,7 @@ class Trace:
                 if self._failure is not None:
                     raise self._failure
                 self._file.write("\n]}\n")
-            self._draft.replace(self._path)
+            atomic_replace(self._draft, self._path)
         except OSError as error:
             self._draft.unlink(missing_ok=True)
             raise StateError(f"The trace {self._path} could not be written: {error.strerror}. Make room.") from error

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
-from ancon._assets.files import AssetFile, find_on_disk
+from ancon._assets.files import OPENED, AssetFile, find_on_disk
 from ancon._errors import ArgumentError, AssetNotFoundError, suggest
 from ancon._saveable import Saveable
 
@@ -71,7 +71,6 @@ class Assets:
         self._paks: list[Pak] | None = None
         self._cache: dict[tuple[object, ...], LoadedAsset] = {}
         self._loaded_from: dict[str, AssetFile] = {}  # By path. A search of the disk costs several times a `play`.
-        self._opened: set[AssetFile] | None = None  # By the `from_file` that is running.
 
     def find(self, path: str | os.PathLike[str]) -> AssetFile:
         """The file at `path`. Raises `AssetNotFoundError`, which says where it looked."""
@@ -115,7 +114,7 @@ class Assets:
             )
         if (key := (file, kind, chosen)) not in self._cache:
             _check_options(kind, options)
-            self._cache[key] = self._read(file, kind, options)
+            self._cache.setdefault(key, self._read(file, kind, options))  # Another thread may have come first.
         return cast("_A", self._cache[key].asset)
 
     @property
@@ -144,11 +143,11 @@ class Assets:
         self._loaded_from = {name: file for name, file in self._loaded_from.items() if path not in (None, file)}
 
     def _read(self, file: AssetFile, kind: type[Asset], options: Mapping[str, Hashable]) -> LoadedAsset:
-        outer, self._opened = self._opened, {file}
+        token = OPENED.set(opened := {file})
         try:
-            return LoadedAsset(kind.from_file(file, self._app, **options), file, kind, options, frozenset(self._opened))
+            return LoadedAsset(kind.from_file(file, self._app, **options), file, kind, options, frozenset(opened))
         finally:
-            self._opened = outer
+            OPENED.reset(token)
 
     def _reloadable(self) -> dict[tuple[object, ...], LoadedAsset]:
         return {key: entry for key, entry in self._cache.items() if type(entry.asset).reload is not Asset.reload}

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import unicodedata
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from ancon._assets.pak import Pak
 
 MAX_FILE_BYTES = 2**31  # What is read whole must fit in memory twice over. Streams have no limit.
+# The files that the running `from_file` has opened. Each thread that loads has its own.
+OPENED: "ContextVar[set[AssetFile] | None]" = ContextVar("ancon_opened", default=None)
 
 
 def folded(path: str) -> str:
@@ -53,8 +56,8 @@ class AssetFile:
 
     def open(self) -> IO[bytes]:
         """A seekable binary stream, for the caller to close."""
-        if self._assets._opened is not None:
-            self._assets._opened.add(self)
+        if (opened := OPENED.get()) is not None:
+            opened.add(self)
         if self._pak is not None and self._entry is not None:
             return self._pak.open(self._entry)
         try:

@@ -28,6 +28,8 @@ class Time:
     """How fast game time runs: 1 at first, and 0 to pause."""
     fixed_delta = check.Field(check.number, least=1e-5)
     """The length of a fixed step: 1/60 at first."""
+    _scale: float
+    _fixed_delta: float
 
     def __init__(self, guard: Callable[[str], None]) -> None:
         self.scale = 1.0

@@ -47,7 +47,7 @@ class Host:
         others = [other for name, other in self._manager.list_name_plugin() if name != plugin]
         try:
             self._manager.subset_hook_caller(hook, others)(**arguments)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             error.add_note(f"Raised in {hook} of the plugin {plugin!r}.")
             raise
 

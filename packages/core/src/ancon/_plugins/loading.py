@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ancon._errors import PluginError, suggest
 from ancon._ordering import in_order
 from ancon._plugins.plugin import API_VERSION, Plugin, providers
+from ancon._plugins.siblings import version_conflicts
 
 if TYPE_CHECKING:
     from importlib_metadata import EntryPoint
@@ -42,15 +43,23 @@ class Catalogue:
             raise PluginError(f"Both {package(entry)} and {package(rival)} provide the plugin {name!r}. Uninstall one.")
         try:
             plugin = entry.load()()
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # Some libraries exit when they find no driver.
+            advice = version_conflicts(entry) or "Reinstall it, or leave it out."
             raise PluginError(
-                f"The plugin {name!r} from {package(entry)} cannot be loaded: {error!r}. Reinstall it, or leave it out."
+                f"The plugin {name!r} from {package(entry)} cannot be loaded: {error!r}. {advice}"
             ) from error
         if checked(plugin).name != name:
             raise PluginError(
                 f"{package(entry)} publishes the plugin {plugin.name!r} as {name!r}. Make the names agree."
             )
         return checked(plugin)
+
+    def conflicts(self, name: str) -> str:
+        """What is wrong with the versions of the packages that this plugin builds on; or nothing."""
+        entries = self.entries.get(name)
+        if entries and (found := version_conflicts(entries[0])):
+            return f"The plugin {name!r} from {package(entries[0])} may not work. {found}"
+        return ""
 
     def _loadable(self) -> Iterator[Plugin]:
         for name in self.entries:

@@ -25,7 +25,9 @@ class Kind:
     """A component class: its rules, the callbacks that it defines, and its instances in one world."""
 
     __slots__ = (
-        "attaches", "changes", "detaches",
+        "attaches",
+        "changes",
+        "detaches",
         "frame_callbacks",
         "instances",
         "is_behaviour",
