@@ -1,5 +1,8 @@
 """Poses after random edits, against matrices that NumPy multiplies out from scratch."""
 
+import itertools
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -179,3 +182,56 @@ def test_a_crowd_of_skeletons_stays_right_as_the_same_rows_move_and_change_paren
         assert batch.world_matrices == pytest.approx(
             np.array([bone.transform.world_matrix for bone in bones]), abs=1e-4
         )
+
+
+@settings(max_examples=25)
+@given(seeds, st.lists(st.sampled_from(EDITS), min_size=4, max_size=10))
+def test_poses_far_down_a_chain_stay_right_between_edits(seed, edits):
+    with App(plugins=[]) as app:
+        forest = Forest(app.world, seed, 90, even=True)
+        for parent, child in itertools.pairwise(list(forest.nodes)):
+            child.parent = forest.nodes[child]["parent"] = parent
+        for kind in edits:
+            forest.edit(kind)
+            if kind == "look":
+                app.world.table.sync()
+            for entity in (forest.pick(), forest.pick(), forest.pick()):
+                pose, expected = entity.transform, forest.matrix(entity)
+                close(pose.world_matrix, expected)
+                close(pose.world_position, expected[:3, 3])
+                close(quat_matrix(pose.world_rotation) * np.array(pose.world_scale), expected[:3, :3])
+            pose.world_rotation = pose.world_rotation
+            close(quat_matrix(pose.rotation), forest.nodes[entity]["turn"])
+        close(app.world.transforms(forest.nodes).world_matrices, [forest.matrix(entity) for entity in forest.nodes])
+
+
+@pytest.mark.parametrize("writes", [False, True], ids=["reading", "reading and writing"])
+def test_going_down_a_chain_takes_calls_in_proportion_to_its_length(world, writes):
+    def calls(length):
+        chain, events = [world.spawn()], []
+        for _ in range(length):
+            chain.append(world.spawn(parent=chain[-1], position=(1, 0, 0)))
+        sys.setprofile(lambda *_: events.append(None))
+        try:
+            for link in chain:
+                if writes:
+                    link.transform.translate((0, 1, 0))
+                end = link.transform.world_matrix[3]
+        finally:
+            sys.setprofile(None)
+        assert tuple(end) == (length, writes * (length + 1), 0, 1)
+        return len(events)
+
+    assert calls(800) < 5 * calls(200)
+
+
+def test_a_deferred_write_is_made_once_before_the_next_use(world):
+    entity, runs = world.spawn(), []
+    for use in (lambda: entity.transform.position, world.table.sync, world.spawn):
+        for _ in range(2):
+            world.table.defer(lambda: runs.append(entity.transform.translate((1, 0, 0))))
+        assert not runs
+        use()
+        assert len(runs) == 2
+        runs.clear()
+    assert entity.transform.position.x == 6

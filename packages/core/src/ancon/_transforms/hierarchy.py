@@ -1,55 +1,53 @@
 """Brings world matrices up to date with the local poses that changed."""
 
 import numpy as np
-from pyglm import glm
-from pyglm.glm import mat4
 
 from ancon._math.types import Floats, Rows
-from ancon._transforms.columns import ROOT, Columns, scatter
+from ancon._transforms.ancestry import local_matrix
+from ancon._transforms.columns import ROOT, WRITTEN, Columns, scatter
 from ancon._transforms.watch import report_writes
 
 _FEW = 50  # Below this many rows, a glm loop beats the fixed cost of NumPy's calls.
 _CHUNK = 8192  # A chunk's temporaries stay in the cache.
 
 
-def local_matrix(columns: Columns, row: int) -> mat4:
-    matrix: mat4 = glm.scale(glm.mat4_cast(columns.rotation[row]), columns.scale[row])
-    matrix[3] = glm.vec4(columns.position[row], 1)
-    return matrix
-
-
 def local_matrices(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
-    """(n, 4, 4) by column. The arithmetic is component-major, so every operand is contiguous."""
-    w, x, y, z = np.ascontiguousarray(rotations.T)
-    x2, y2, z2 = x + x, y + y, z + z
-    xx, yy, zz, xy, xz, yz, wx, wy, wz = x * x2, y * y2, z * z2, x * y2, x * z2, y * z2, w * x2, w * y2, w * z2
-    out = np.empty((4, 4, len(w)), np.float32)
+    """(4 columns, 4 rows, n). The arithmetic is component-major, so every operand is contiguous."""
+    parts = np.ascontiguousarray(rotations.T)
+    doubled = parts[1:] + parts[1:]
+    wx, wy, wz = doubled * parts[0]
+    xx, yy, zz = doubled * parts[1:]
+    (xy, xz), yz = doubled[1:] * parts[1], doubled[2] * parts[2]
+    out = np.empty((4, 4, len(rotations)), np.float32)
     out[0, 0], out[0, 1], out[0, 2] = 1 - yy - zz, xy + wz, xz - wy
     out[1, 0], out[1, 1], out[1, 2] = xy - wz, 1 - xx - zz, yz + wx
     out[2, 0], out[2, 1], out[2, 2] = xz + wy, yz - wx, 1 - xx - yy
     out[:3, :3] *= np.ascontiguousarray(scales.T)[:, None]
     out[3, :3] = positions.T
     out[:3, 3], out[3, 3] = 0, 1
-    return out.transpose(2, 0, 1)
+    return out
 
 
 class _Forest:
-    """Many dirty trees, such as a crowd's skeletons, sorted by depth. They are the same rows frame after frame."""
+    """Many dirty trees, such as a crowd's skeletons, sorted by depth. They are often the same frame after frame."""
 
     def __init__(self, columns: Columns, rows: Rows, depths: Rows) -> None:
         self.rows = rows
-        self._sorted = rows[np.argsort(depths, kind="stable")]
-        self._ends = np.cumsum(np.unique(depths, return_counts=True)[1]).tolist()
-        parents = columns.parents[self._sorted]
-        self._clean = np.unique(parents[~columns.stale[parents]])
-        places = np.empty(columns.capacity, np.intp)
+        self._sorted = rows.take(depths.astype(np.uint16).argsort(kind="stable"))  # NumPy radix-sorts 16 bits.
+        sizes = np.bincount(depths)
+        self._ends = sizes[sizes > 0].cumsum().tolist()
+        parents = columns.parents.take(self._sorted)
+        needed = np.zeros(columns.count, np.bool_)
+        needed[parents] = True
+        self._clean = (needed > columns.stale[: columns.count]).nonzero()[0]
+        places = np.empty(columns.count, np.intp)
         places[np.concatenate((self._clean, self._sorted))] = np.arange(len(self._clean) + len(rows))
-        self._above = places[parents]
+        self._above = places.take(parents)
 
     def compute(self, columns: Columns) -> None:
         """Stays component-major throughout, where a product takes 20 ns; `@` on (n, 4, 4) takes 88."""
         poses = (column.take(self._sorted, 0) for column in (columns.positions, columns.rotations, columns.scales))
-        local = local_matrices(*poses).transpose(1, 2, 0)
+        local = local_matrices(*poses)
         worlds = np.empty((4, 4, len(self._clean) + len(self.rows)), np.float32)
         worlds[..., : len(self._clean)] = columns.worlds.take(self._clean, 0).transpose(1, 2, 0)
         moved = worlds[..., len(self._clean) :]
@@ -66,18 +64,20 @@ class Hierarchy:
         self._columns = columns
         self._behind = False  # Whether any row is stale.
         self._shape_version = -1
-        self._nested: Rows = np.zeros(0, np.intp)  # The rows that have a parent.
-        self._ancestors: list[Rows] = []  # Of `_nested`: 1, 2, 4, 8... levels up.
+        self._linked: Rows = np.zeros(0, np.intp)  # ROOT, and the rows that have a parent or a child.
+        self._ancestors: list[Rows] = []  # As places in `_linked`: 1, 2, 4, 8... levels up.
         self._depths: Rows = np.zeros(0, np.intp)
         self._forest: _Forest | None = None
 
     def sync(self) -> int:
         """Stamp the rows that were written, and all below them. Their matrices wait for `compute`."""
         columns = self._columns
-        if columns.watches:
-            report_writes(columns)
-        if columns.dirty.find(1) >= 0 or columns.dirty.find(2) >= 0:
+        if columns.any_noted or columns.dirty.find(WRITTEN) >= 0:
             self.version += 1
+            if columns.watches:
+                report_writes(columns)
+            columns.world_poses.clear()
+            columns.any_noted = False
             rows = columns.dirty_flags.nonzero()[0]
             if columns.children:
                 rows = self._with_descendants(rows)
@@ -128,43 +128,52 @@ class Hierarchy:
             if chunk[-1] - chunk[0] == len(chunk) - 1:  # Neighbours, as things spawned together are.
                 span = slice(chunk[0], chunk[-1] + 1)
                 local = local_matrices(columns.positions[span], columns.rotations[span], columns.scales[span])
-                columns.worlds[span] = local
+                columns.worlds[span] = local.transpose(2, 0, 1)
             else:
                 poses = (column.take(chunk, 0) for column in (columns.positions, columns.rotations, columns.scales))
-                scatter(columns.worlds, chunk, local_matrices(*poses))
+                scatter(columns.worlds, chunk, local_matrices(*poses).transpose(2, 0, 1))
         if columns.children:
-            self._apply_parents(rows[self._depths[rows] > 0])
+            self._apply_parents(rows[columns.parents.take(rows) != ROOT])
 
     def _forest_of(self, rows: Rows) -> _Forest | None:
         """None if the rows are mostly at the top level, are long thin chains, or would not fit in the cache."""
         if self._forest is None or not np.array_equal(rows, self._forest.rows):
-            depths = self._depths[rows]
-            broad = _FEW // 4 * (depths.max() - depths.min() + 1) <= len(rows) <= 8 * _CHUNK
+            depths = self._depths.take(rows)
+            depths_below_top = depths - depths.min()
+            broad = _FEW // 4 * (depths_below_top.max() + 1) <= len(rows) <= 8 * _CHUNK
             suits = broad and 2 * np.count_nonzero(depths) >= len(rows)
-            self._forest = _Forest(self._columns, rows, depths) if suits else None
+            self._forest = _Forest(self._columns, rows, depths_below_top) if suits else None
         return self._forest
 
     def _spread_dirt(self) -> Rows:
         """Mark every descendant of a dirty row, in log(depth) passes."""
         self._measure_shape()
         dirty = self._columns.dirty_flags
+        linked = dirty.take(self._linked)
         for ancestors in self._ancestors:
-            dirty[self._nested] |= dirty[ancestors]
-        return np.flatnonzero(dirty)
+            linked |= linked.take(ancestors)
+        dirty[self._linked] = linked
+        return dirty.nonzero()[0]
 
     def _measure_shape(self) -> None:
         """Find depths and ancestors by pointer doubling, if the hierarchy has changed."""
-        if self._shape_version == self._columns.shape_version:
+        columns = self._columns
+        if self._shape_version == columns.shape_version and len(self._depths) == columns.capacity:
             return
-        up = self._columns.parents.copy()
-        nested = np.flatnonzero(up)
+        is_linked = columns.parents != ROOT
+        is_linked[columns.parents[is_linked]] = is_linked[ROOT] = True
+        self._linked = is_linked.nonzero()[0]
+        places = np.empty(columns.capacity, np.intp)
+        places[self._linked] = np.arange(len(self._linked))
+        up = places.take(columns.parents.take(self._linked))
         depths = (up != ROOT).astype(np.intp)
         self._ancestors, self._forest = [], None
-        while (ancestors := up[nested]).any():
-            self._ancestors.append(ancestors)
-            depths[nested] += depths[ancestors]
-            up[nested] = up[ancestors]
-        self._nested, self._depths, self._shape_version = nested, depths, self._columns.shape_version
+        while np.count_nonzero(up):
+            self._ancestors.append(up)
+            depths += depths.take(up)
+            up = up.take(up)
+        self._depths = np.zeros(columns.capacity, np.intp)
+        self._depths[self._linked], self._shape_version = depths, columns.shape_version
 
     def _apply_parents(self, rows: Rows) -> None:
         """Turn the local matrices of nested `rows` into world matrices, parents first."""

@@ -1,5 +1,6 @@
 """Poses by row number: the door for plugins that track changing sets of entities."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,7 +30,7 @@ class TransformTable:
         self._hierarchy = Hierarchy(columns)
 
     def sync(self) -> int:
-        """A version, which advances when any pose was written since the last call. Hand it to `changed` later."""
+        """A version for `changed`. It advances when any pose was written, or any entity freed, since the last call."""
         return self._hierarchy.sync()
 
     def changed(self, rows: Rows, since: int) -> AnyArray:
@@ -118,6 +119,10 @@ class TransformTable:
                 None if positions is None else self._points_to_local(rows[level], positions[level]),
                 None if rotations is None else self._rotations_to_local(rows[level], rotations[level]),
             )
+
+    def defer(self, write: Callable[[], object]) -> None:
+        """Call `write` once, just before any pose is next read or written, so that many changes can share one pass."""
+        self._columns.defer(write)
 
     def _ancestors(self, rows: Rows) -> list[tuple[Rows, Rows]]:
         """Going up a level at a time: which of `rows` have an ancestor there, and its row."""

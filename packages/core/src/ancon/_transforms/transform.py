@@ -10,10 +10,10 @@ from pyglm.glm import rotate as _turned
 from ancon._errors import ArgumentError, StateError
 from ancon._math import check
 from ancon._math.frozen import UP, FrozenMat4, FrozenQuat, FrozenVec3
-from ancon._math.rotations import looking_along, mirrored
+from ancon._math.rotations import looking_along
 from ancon._math.types import QuatLike, Vec3Like
+from ancon._transforms.ancestry import is_flat, point_to_world, rotation_to_local, world_matrix, world_rotation
 from ancon._transforms.columns import ROOT, Columns
-from ancon._transforms.hierarchy import local_matrix
 
 if TYPE_CHECKING:
     from ancon._world.entity import Entity
@@ -85,7 +85,7 @@ class Transform:
     def world_position(self) -> vec3:
         """Metres from the world's origin."""
         columns = self._columns
-        return FrozenVec3(_point_to_world(columns, columns.parent[self._row], columns.position[self._row]))
+        return FrozenVec3(point_to_world(columns, columns.parent[self._row], columns.position[self._row]))
 
     @world_position.setter
     def world_position(self, value: Vec3Like) -> None:
@@ -96,38 +96,38 @@ class Transform:
     @property
     def world_rotation(self) -> quat:
         """The rotation relative to the world's axes."""
-        return FrozenQuat(_world_rotation(self._columns, self._row))
+        return FrozenQuat(world_rotation(self._columns, self._row))
 
     @world_rotation.setter
     def world_rotation(self, value: QuatLike) -> None:
-        self.rotation = _rotation_to_local(
+        self.rotation = rotation_to_local(
             self._columns, self._columns.parent[self._row], check.quat(value, "world_rotation")
         )
 
     @property
     def world_scale(self) -> vec3:
         """The scale along the entity's own axes. Approximate when uneven scales above it shear it."""
-        return FrozenVec3(_scale_along(_world_matrix(self._columns, self._row), self.world_rotation))
+        return FrozenVec3(_scale_along(world_matrix(self._columns, self._row), self.world_rotation))
 
     @property
     def world_matrix(self) -> mat4:
         """Takes points from the entity's space to the world's."""
-        return FrozenMat4(_world_matrix(self._columns, self._row))
+        return FrozenMat4(world_matrix(self._columns, self._row))
 
     @property
     def forward(self) -> vec3:
         """The entity's -Z axis, as a unit vector in world space."""
-        return FrozenVec3(_world_rotation(self._columns, self._row) * vec3(0, 0, -1))
+        return FrozenVec3(world_rotation(self._columns, self._row) * vec3(0, 0, -1))
 
     @property
     def right(self) -> vec3:
         """The entity's +X axis, as a unit vector in world space."""
-        return FrozenVec3(_world_rotation(self._columns, self._row) * vec3(1, 0, 0))
+        return FrozenVec3(world_rotation(self._columns, self._row) * vec3(1, 0, 0))
 
     @property
     def up(self) -> vec3:
         """The entity's +Y axis, as a unit vector in world space."""
-        return FrozenVec3(_world_rotation(self._columns, self._row) * vec3(0, 1, 0))
+        return FrozenVec3(world_rotation(self._columns, self._row) * vec3(0, 1, 0))
 
     def translate(self, offset: Vec3Like, space: Space = "parent") -> None:
         """Move by `offset` metres along the axes of `space`."""
@@ -172,19 +172,19 @@ class Transform:
 
     def transform_point(self, point: Vec3Like) -> vec3:
         """Where a point in the entity's space lies in the world."""
-        return FrozenVec3(_point_to_world(self._columns, self._row, check.vec3(point, "The point")))
+        return FrozenVec3(point_to_world(self._columns, self._row, check.vec3(point, "The point")))
 
     def inverse_transform_point(self, point: Vec3Like) -> vec3:
         """Where a point in the world lies in the entity's space."""
         return FrozenVec3(self._inverse(self._row) * check.vec3(point, "The point"))
 
     def _inverse(self, row: int) -> mat4:
-        if not all(all(self._columns.scale[above]) for above in _lineage(self._columns, row)):
+        if is_flat(self._columns, row):
             raise StateError(
                 f"World space cannot be mapped to that of {self._entity.name!r}, because a scale at or above it "
                 "is zero. Use a small scale, or deactivate the entity to hide it."
             )
-        return mat4(glm.inverse(glm.dmat4(_world_matrix(self._columns, row))))
+        return mat4(glm.inverse(glm.dmat4(world_matrix(self._columns, row))))
 
     def _pose_under(self, parent: int) -> tuple[vec3, quat, vec3]:
         """The local pose that would keep the world pose under the row `parent`."""
@@ -195,44 +195,8 @@ class Transform:
                 f"{self._entity.name!r} cannot keep its world pose under a parent whose scale is zero. "
                 "Give the parent a scale, or leave keep_world out."
             ) from None
-        rotation = glm.normalize(_rotation_to_local(self._columns, parent, _world_rotation(self._columns, self._row)))
+        rotation = glm.normalize(rotation_to_local(self._columns, parent, world_rotation(self._columns, self._row)))
         return vec3(local[3]), rotation, _scale_along(local, rotation)
-
-
-def _point_to_world(columns: Columns, row: int, point: vec3) -> vec3:
-    while row != ROOT:
-        point = columns.position[row] + columns.rotation[row] * (columns.scale[row] * point)
-        row = columns.parent[row]
-    return point
-
-
-def _world_rotation(columns: Columns, row: int) -> quat:
-    rotation: quat = columns.rotation[row]
-    while (row := columns.parent[row]) != ROOT:
-        rotation = glm.normalize(columns.rotation[row] * mirrored(rotation, columns.scale[row]))
-    return rotation
-
-
-def _lineage(columns: Columns, row: int) -> list[int]:
-    """The row, then each ancestor."""
-    rows = []
-    while row != ROOT:
-        rows.append(row)
-        row = columns.parent[row]
-    return rows
-
-
-def _rotation_to_local(columns: Columns, parent: int, rotation: quat) -> quat:
-    for row in reversed(_lineage(columns, parent)):
-        rotation = mirrored(glm.conjugate(columns.rotation[row]) * rotation, columns.scale[row])
-    return rotation
-
-
-def _world_matrix(columns: Columns, row: int) -> mat4:
-    matrix = local_matrix(columns, row)
-    while (row := columns.parent[row]) != ROOT:
-        matrix = local_matrix(columns, row) * matrix
-    return matrix
 
 
 def _scale_along(matrix: mat4, rotation: quat) -> vec3:

@@ -7,7 +7,7 @@ Every write sets its row's dirty flag to 1. Once the watches have been told of i
 import numpy as np
 
 from ancon._math.types import AnyArray
-from ancon._transforms.columns import ROOT, Columns
+from ancon._transforms.columns import NOTED, ROOT, WRITTEN, Columns
 
 _FEW = 12  # Up to this many writes, finding them one by one beats an array pass.
 
@@ -107,19 +107,24 @@ class TransformWatch:
 
 
 def report_writes(columns: Columns) -> None:
-    """Tell every watch of the writes that it has not heard of. Call it before dirty flags are cleared."""
+    """Tell every watch, and the cache of world poses, of new writes. Call it before dirty flags are cleared."""
     dirty = columns.dirty
-    row = dirty.find(1)
+    row = dirty.find(WRITTEN)
     if row < 0:
         return
-    rows = [row]
-    while (row := dirty.find(1, row + 1)) >= 0:
+    rows, columns.any_noted = [row], True
+    while (row := dirty.find(WRITTEN, row + 1)) >= 0:
         if len(rows) == _FEW:
             _report_many(columns)
             return
         rows.append(row)
     for row in rows:
-        dirty[row] = 2
+        dirty[row] = NOTED
+    if columns.world_poses:
+        outdated = rows.copy()
+        for row in outdated:
+            if columns.world_poses.pop(row, None):  # A cached row's parent is cached.
+                outdated += columns.children.get(row, ())
     for watch in columns.watches:
         if linked := [row for row in rows if row in watch._parents]:
             watch._note(linked)
@@ -129,6 +134,7 @@ def _report_many(columns: Columns) -> None:
     flags = columns.dirty_flags.view(np.uint8)
     fresh = flags & 1
     flags += fresh
+    columns.world_poses.clear()
     for watch in columns.watches:
         if watch._parents and (linked := (fresh & watch._flags()).view(np.bool_).nonzero()[0].tolist()):
             watch._note(linked)
