@@ -1,6 +1,7 @@
 """Meshes in the world."""
 
 from collections.abc import Sequence
+from math import hypot
 
 import numpy as np
 
@@ -98,7 +99,7 @@ class SkinnedMeshRenderer(MeshRenderer):
     """
 
     __slots__ = ("_blend_weights", "_bones", "_skin")
-    _blend_weights: Floats
+    _blend_weights: Floats | list[float]  # A list until it is read.
 
     def __init__(
         self,
@@ -114,12 +115,14 @@ class SkinnedMeshRenderer(MeshRenderer):
     ) -> None:
         self._skin = check.optional(check.instance)(skin, "The skin", kind=Skin)
         super().__init__(mesh, material, tint=tint, cast_shadows=cast_shadows, receive_shadows=receive_shadows)
-        self._bones = tuple(check.instance(bone, "Each bone", Entity) for bone in bones)
+        self._bones = tuple(bones)
+        for bone in self._bones if {*map(type, self._bones)} != {Entity} else ():
+            check.instance(bone, "Each bone", Entity)
         expected = 0 if skin is None else len(skin.inverse_binds)
         if len(self._bones) != expected:
             raise ArgumentError(f"{mesh.name!r} was given {len(self._bones)} bones, and its skin has {expected}.")
         self._check_fit(mesh)
-        self.blend_weights = np.zeros(len(mesh.blend_shapes)) if blend_weights is None else blend_weights
+        self.blend_weights = [0.0] * len(mesh.blend_shapes) if blend_weights is None else blend_weights
 
     @property
     def skin(self) -> Skin | None:
@@ -134,13 +137,18 @@ class SkinnedMeshRenderer(MeshRenderer):
     @property
     def blend_weights(self) -> Floats:
         """One weight per blend shape of the mesh; frozen. It is culled as if each were within -1 to 1."""
-        if len(self._blend_weights) != len(self._mesh.blend_shapes):  # The mesh was replaced.
-            self._blend_weights = freeze(np.zeros(len(self._mesh.blend_shapes), np.float32))
-        return self._blend_weights
+        weights = self._current_weights()
+        if isinstance(weights, list):
+            weights = self._blend_weights = freeze(np.array(weights, np.float32))
+        return weights
 
     @blend_weights.setter
     def blend_weights(self, values: ArrayLike) -> None:
-        self._blend_weights = freeze(check.array(values, "blend_weights", (len(self._mesh.blend_shapes),)))
+        count = len(self._mesh.blend_shapes)
+        if type(values) is list and len(values) == count and {*map(type, values)} <= {float} and hypot(*values) < 1e30:
+            self._blend_weights = values.copy()  # Faces change in every frame, and an array costs ten times as much.
+        else:
+            self._blend_weights = freeze(check.array(values, "blend_weights", (count,)))
         if self._table is not None:
             self._table._deformers.reweigh(self)
 
@@ -162,6 +170,11 @@ class SkinnedMeshRenderer(MeshRenderer):
         for bone in self._bones:
             if bone.alive and bone.world is not self.world:
                 raise ArgumentError(f"The bone {bone.name!r} belongs to another app. Use entities of this world.")
+
+    def _current_weights(self) -> Floats | list[float]:
+        if len(self._blend_weights) != len(self._mesh.blend_shapes):  # The mesh was replaced.
+            self._blend_weights = [0.0] * len(self._mesh.blend_shapes)
+        return self._blend_weights
 
     def _living_bones(self) -> list[Entity]:
         return [bone if bone.alive else self.entity for bone in self._bones]

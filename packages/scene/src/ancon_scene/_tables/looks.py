@@ -1,13 +1,16 @@
-"""The distinct pairings of mesh and material: each can be one instanced draw."""
+"""Batch keys: the distinct pairings of mesh and material, each of which can be one instanced draw."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ancon import AnyArray, Floats
+from ancon import AnyArray, ColumnStore, Floats, column
 from ancon_scene._assets.material import Material, StandardMaterial
 from ancon_scene._assets.mesh import Mesh
+from ancon_scene._assets.watching import AssetWatcher
 from ancon_scene._tables.boxes import local_box
+
+Key: TypeAlias = tuple[Mesh, Material | None, bool, bool]  # A `Look`, before None is given its material.
 
 
 class Look(NamedTuple):
@@ -23,46 +26,50 @@ class Look(NamedTuple):
     """Whether blend shapes move it."""
 
 
-class Looks:
-    """Numbers each look, and knows its mesh's box."""
+class Looks(ColumnStore[tuple[Key, object]]):
+    """Numbers each look, and knows its mesh's box. A row's owner is its key, and the watch on its mesh."""
+
+    boxes: Floats = column(np.float32, 6, order="F")  # The centre and the half-size.
+    stamps: AnyArray = column(np.int64, fill=None)  # The `version` at which it came or went.
+    in_use: AnyArray = column(np.bool_)
 
     def __init__(self) -> None:
+        super().__init__()
         self.by_number: dict[int, Look] = {}
         self.version = 0  # Advances when a look comes or goes.
-        self.boxes: Floats = np.zeros((6, 0), np.float32)
-        self._numbers: dict[tuple[Mesh, Material | None, bool, bool], int] = {}
-        self._mesh_versions: dict[int, int] = {}
-        self._free: list[int] = []
+        self._numbers: dict[Key, int] = {}
+        self._meshes = AssetWatcher[int]()
         self._plain: Material | None = None
 
-    def number(self, key: tuple[Mesh, Material | None, bool, bool]) -> int:
+    def number(self, key: Key) -> int:
         number = self._numbers.get(key)
         if number is None:
             mesh, material, skinned, has_blend_shapes = key
             if material is None:
                 material = self._plain = self._plain or StandardMaterial()
-            number = self._numbers[key] = self._free.pop() if self._free else len(self.by_number)
+            number = self._numbers[key] = self.add_row()
+            self.owners[number] = key, self._meshes.watch(mesh, number)
             self.by_number[number] = Look(mesh, material, skinned, has_blend_shapes)
             self.version += 1
+            self.boxes[number], self.stamps[number], self.in_use[number] = local_box(mesh), self.version, True
         return number
 
-    def measure(self) -> list[int]:
+    def remeasure(self) -> list[int]:
         """Bring `boxes` up to date, and return the looks whose meshes were updated."""
-        seen = self._mesh_versions
-        stale = [number for number, look in self.by_number.items() if seen.get(number) != look.mesh.version]
-        updated = [number for number in stale if number in seen]
-        if stale and max(stale) >= self.boxes.shape[1]:
-            self.boxes = np.pad(self.boxes, ((0, 0), (0, max(stale) + 1)))
-        for number in stale:
-            mesh = self.by_number[number].mesh
-            self.boxes[:, number], seen[number] = local_box(mesh), mesh.version
+        updated = list(self._meshes.changed)
+        self._meshes.changed.clear()
+        for number in updated:
+            self.boxes[number] = local_box(self.by_number[number].mesh)
         return updated
 
     def keep_only(self, used: AnyArray) -> None:
         """Let go of the meshes and materials of every other look."""
-        counts = np.bincount(used, minlength=len(self.by_number) + len(self._free)).tolist()
-        for key, number in [(key, number) for key, number in self._numbers.items() if not counts[number]]:
-            del self._numbers[key], self.by_number[number]
-            self._mesh_versions.pop(number, None)
-            self._free.append(number)
-            self.version += 1
+        idle = self.in_use.copy()
+        idle[used] = False
+        for number in idle.nonzero()[0].tolist():
+            owner = self.owners[number]
+            assert owner is not None
+            del self._numbers[owner[0]], self.by_number[number]
+            self.remove_row(number)
+            self._meshes.changed.discard(number)
+            self.stamps[number] = self.version = self.version + 1

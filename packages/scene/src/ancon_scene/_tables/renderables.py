@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ancon import AnyArray, App, Floats, Rows, Service, freeze, vec4
+from ancon import AnyArray, App, ColumnStore, Floats, Rows, Service, column, freeze, vec4
 from ancon_scene._color import to_linear
 from ancon_scene._drawing.draw import Draw, MeshDraw
 from ancon_scene._tables import boxes
@@ -18,7 +18,23 @@ if TYPE_CHECKING:
 NO_SLOT = -1
 WHITE = freeze(vec4(1))
 _CHUNK = 4096  # A chunk's temporaries stay in the cache.
-_COLUMNS = ("rows", "look_numbers", "layers", "casts", "mirrored", "stamps", "extras", "matrices")
+
+
+class _Slots(ColumnStore["MeshRenderer"]):
+    """The storage of `Renderables`, which describes the columns."""
+
+    rows: Rows = column(np.intp)  # Row 0, of an empty slot, never moves.
+    look_numbers: AnyArray = column(np.intp, fill=None)
+    layers: AnyArray = column(np.uint32)
+    casts: AnyArray = column(np.bool_, fill=None)
+    mirrored: AnyArray = column(np.bool_, fill=None)
+    stamps: AnyArray = column(np.intp, fill=None)
+    extras: Floats = column(np.float32, 8, fill=None)
+    matrices: Floats = column(np.float32, 4, 4, fill=None)
+    boxes: Floats = column(np.float32, 7, fill=None, order="F")
+
+    def on_resize(self) -> None:
+        self.boxes[:, 3] = 1
 
 
 class Renderables(Service):
@@ -51,7 +67,8 @@ class Renderables(Service):
     def __init__(self, app: App) -> None:
         self.count = self.total = 0
         """Slots below `count` are renderers', and those from there to `total` are `Draw.mesh` calls."""
-        self.renderers: list[MeshRenderer | None] = []
+        self._slots = _Slots()
+        self.renderers: list[MeshRenderer | None] = self._slots.owners
         """By slot; None where it is empty."""
         self.version = 0
         """Advances when anything changes."""
@@ -63,14 +80,10 @@ class Renderables(Service):
         self._deformers = Deformers(self._table)
         self._touched: dict[int, MeshRenderer] = {}  # By id.
         self._left: list[int] = []
-        self._free: list[int] = []
         self._synced = 0
         self._drawn: tuple[MeshDraw, ...] = ()
-        self.rows, self.look_numbers, self.stamps = np.zeros((3, 0), np.intp)
-        self.layers = np.zeros(0, np.uint32)
-        self.casts, self.mirrored = np.zeros((2, 0), np.bool_)
-        self.extras, self.matrices = np.zeros((0, 8), np.float32), np.zeros((0, 4, 4), np.float32)
-        self.boxes = np.ones((7, 0), np.float32)
+        self._drawn_span = (0, 0)  # The slots that those were written to.
+        self._share_columns()
 
     @property
     def looks(self) -> Mapping[int, Look]:
@@ -81,6 +94,11 @@ class Renderables(Service):
     def looks_version(self) -> int:
         """Advances when `looks` changes."""
         return self._looks.version
+
+    @property
+    def look_stamps(self) -> AnyArray:
+        """By a look's number: the `looks_version` at which it came or went."""
+        return self._looks.stamps[: self._looks.count]
 
     @property
     def palette(self) -> Floats:
@@ -105,22 +123,21 @@ class Renderables(Service):
         """
         since, self._synced = self._synced, self._table.sync()
         drawn = self._app[Draw].meshes if draws else self._drawn
-        rearranged = bool(self._touched or self._left or len(drawn) != len(self._drawn))
-        rearranged = rearranged or not all(map(_alike, drawn, self._drawn))
-        self._drawn = drawn
-        written = self._rearrange(drawn) if rearranged else None
-        updated = self._looks.measure()
-        if written is None and not updated and since == self._synced and not self._deformers:
+        rearranged = bool(self._touched or self._left)
+        written = self._rearrange() if rearranged else None
+        if drawn is not self._drawn or self.count != self._drawn_span[0]:
+            rearranged |= self._write_drawn(drawn)
+        if rearranged:
+            self._looks.keep_only(self.look_numbers[: self.total][self.layers[: self.total] != 0])
+        updated = self._looks.remeasure()
+        if written is None and not updated and since == self._synced and not self._deformers.pending:
             return
         moved = self._table.changed(self.rows[: self.count], since)
         if written is not None:
             moved[written] = True
         if updated:
-            moved |= np.isin(self.look_numbers[: self.count], updated) & (self.layers[: self.count] != 0)
-        self._place(np.flatnonzero(moved))
-        if drawn and (rearranged or updated):
-            self.version += 1
-            self._fit(slice(self.count, self.total))
+            self._follow_meshes(updated, moved)
+        self._place(moved.nonzero()[0])
         if self._deformers:
             self._deform(since, moved)
 
@@ -136,52 +153,41 @@ class Renderables(Service):
             self.renderers[renderer._slot] = None
             renderer._slot = NO_SLOT
 
-    def _rearrange(self, drawn: tuple[MeshDraw, ...]) -> Rows:
+    def _share_columns(self) -> None:
+        slots = self._slots
+        self.renderers, self.rows, self.look_numbers = slots.owners, slots.rows, slots.look_numbers
+        self.layers, self.casts, self.mirrored, self.stamps = slots.layers, slots.casts, slots.mirrored, slots.stamps
+        self.extras, self.matrices, self.boxes = slots.extras, slots.matrices, slots.boxes.T
+
+    def _rearrange(self) -> Rows | None:
         """Free and fill slots, and return those of renderers that were written."""
         self.version += 1
         self.layout_version += 1
-        self._vacate()
-        renderers = list(self._touched.values())
+        if self._left:
+            self._vacate()
+        renderers, add_row = list(self._touched.values()), self._slots.add_row
         self._touched.clear()
         for renderer in renderers:
-            if renderer._slot == NO_SLOT and self._free:
-                renderer._slot = self._free.pop()
-                self.renderers[renderer._slot] = renderer
-            elif renderer._slot == NO_SLOT:
-                renderer._slot = len(self.renderers)
-                self.renderers.append(renderer)
-        self.count = len(self.renderers)
-        self.total = self.count + sum(len(draw.matrices) for draw in drawn)
-        if self.total > len(self.rows):
-            self._resize(self.total + self.total // 8 + 64)
-        slots = self._write(renderers)
-        self._write_drawn(drawn)
-        self._looks.keep_only(self.look_numbers[: self.total][self.layers[: self.total] != 0])
-        return slots
+            if renderer._slot == NO_SLOT:
+                renderer._slot = add_row(renderer)
+        self.count = self._slots.count
+        self._share_columns()
+        return self._write(renderers) if renderers else None
 
     def _vacate(self) -> None:
         left, self._left = self._left, []
-        self.layers[left] = self.rows[left] = 0  # Row 0 never moves.
-        self._free += reversed(left)
+        self._slots.remove_rows(left)
+        self.stamps[left] = self.version
         if self._deformers:
             for slot in left:
                 self._deformers.leave(slot)
-        if len(self._free) > 3 * self.count // 4 + 64:  # Mostly holes, which every pass would still visit.
+        if self._slots.used < self.count // 4 - 64:  # Mostly holes, which every pass would still visit.
             for renderer in filter(None, self.renderers):
                 self._deformers.leave(renderer._slot)
                 renderer._slot = NO_SLOT
                 self._touch(renderer)
-            self.renderers, self._free = [], []
-            self._resize(0)
-
-    def _resize(self, capacity: int) -> None:
-        kept = min(capacity, len(self.rows))
-        for name in _COLUMNS:
-            old = getattr(self, name)
-            setattr(self, name, np.zeros((capacity, *old.shape[1:]), old.dtype))
-            getattr(self, name)[:kept] = old[:kept]
-        old, self.boxes = self.boxes, np.ones((7, capacity), np.float32)
-        self.boxes[:, :kept] = old[:, :kept]
+            self._slots.clear()
+            self._drawn_span = (-1, -1)
 
     def _write(self, renderers: list[Any]) -> Rows:
         slots = np.array([renderer._slot for renderer in renderers], np.intp)
@@ -192,7 +198,6 @@ class Renderables(Service):
             if hasattr(renderer, "_bones"):
                 skinned = renderer.skin is not None and renderer.mesh.joints is not None
                 shaped = bool(renderer.mesh.blend_shapes)
-                self._deformers.leave(renderer._slot)
                 self._deformers.enter(renderer._slot, renderer)
             numbers.append(number((renderer._mesh, renderer._material, skinned, shaped)))
         self.look_numbers[slots] = numbers
@@ -206,14 +211,57 @@ class Renderables(Service):
             self.extras[[renderer._slot for renderer in tinted], :4] = tints
         return slots
 
-    def _write_drawn(self, drawn: tuple[MeshDraw, ...]) -> None:
-        start = self.count
-        for draw in drawn:
-            span = slice(start, start := start + len(draw.matrices))
-            self.look_numbers[span] = self._looks.number((draw.mesh, draw.material, False, False))
-            self.rows[span], self.layers[span], self.casts[span] = 0, 1 << draw.layer, draw.cast_shadows
-            self.extras[span, :4], self.extras[span, 4:] = draw.tints, (draw.receive_shadows, 0, 0, 0)
-            self.matrices[span] = draw.matrices.transpose(0, 2, 1)
+    def _write_drawn(self, drawn: tuple[MeshDraw, ...]) -> bool:
+        """Stamp only what differs from the last calls, so that shadows are kept. Returns whether looks may have."""
+        self._drawn, counts = drawn, [len(draw.matrices) for draw in drawn]
+        self.total = self.count + sum(counts)
+        (old_start, old_end), self._drawn_span = self._drawn_span, (self.count, self.total)
+        span, shifted = slice(self.count, self.total), self._drawn_span != (old_start, old_end)
+        self.version += shifted
+        self.layout_version += shifted
+        if not drawn:
+            return shifted
+        if self.total > self._slots.capacity:
+            self._slots.reserve(self.total)
+            self._share_columns()
+        number = self._looks.number
+        kinds = [
+            (number((d.mesh, d.material, False, False)), 1 << d.layer, d.cast_shadows, d.receive_shadows) for d in drawn
+        ]
+        looks, layers, casts, receives = np.array(kinds).repeat(counts, 0).T
+        extras = np.zeros((len(looks), 8), np.float32)
+        extras[:, :4], extras[:, 4] = _tints(drawn, counts), receives
+        matrices = np.concatenate([draw.matrices for draw in drawn]).transpose(0, 2, 1)
+        differs = (looks != self.look_numbers[span]) | (layers != self.layers[span]) | (casts != self.casts[span])
+        differs |= (extras != self.extras[span]).any(axis=1)
+        if self.count != old_start or self.total > old_end:  # Those slots held no calls, or others'.
+            differs[0 if self.count != old_start else old_end - old_start :] = True
+        if rearranged := bool(np.count_nonzero(differs)):
+            self.look_numbers[span], self.layers[span], self.casts[span], self.extras[span] = (
+                looks,
+                layers,
+                casts,
+                extras,
+            )
+            self.rows[span] = 0
+            self.layout_version += 1
+        differs |= (matrices != self.matrices[span]).any(axis=(1, 2))
+        if count := np.count_nonzero(differs):
+            self.matrices[span] = matrices
+            self.version += 1
+            self._fit(span if count == len(differs) else differs.nonzero()[0] + self.count)
+        return rearranged or shifted
+
+    def _follow_meshes(self, updated: list[int], moved: AnyArray) -> None:
+        """Fit the boxes of all that have the `updated` looks: of calls now, and of renderers by marking them."""
+        flags = np.zeros(self._looks.capacity, np.bool_)
+        flags[updated] = True
+        affected = flags.take(self.look_numbers[: self.total]) & (self.layers[: self.total] != 0)
+        moved |= affected[: self.count]
+        if len(calls := affected[self.count :].nonzero()[0]):
+            self.version += 1
+            self._fit(calls + self.count)
+        self._deformers.remeasure(self.looks[number].mesh for number in updated)
 
     def _place(self, slots: Rows) -> None:
         """Fetch the world matrices of `slots`, which ascend, and fit their boxes."""
@@ -226,11 +274,11 @@ class Renderables(Service):
 
     def _fit(self, where: Rows | slice) -> None:
         columns, numbers = boxes.by_component(self.matrices[where]), self.look_numbers[where]
-        alike = numbers[0] == numbers[-1] and not (numbers != numbers[0]).any()
-        centers, halves = boxes.moved(columns, self._looks.boxes.take(numbers[:1] if alike else numbers, 1))
+        alike = numbers[0] == numbers[-1] and not np.count_nonzero(numbers != numbers[0])
+        centers, halves = boxes.moved(columns, self._looks.boxes.T.take(numbers[:1] if alike else numbers, 1))
         self.boxes[:3, where], self.boxes[4:, where] = centers, halves
         mirrored = boxes.mirroring(columns)
-        if (mirrored != self.mirrored[where]).any():
+        if np.count_nonzero(mirrored != self.mirrored[where]):
             self.mirrored[where] = mirrored
             self.layout_version += 1
         self.stamps[where] = self.version
@@ -247,9 +295,8 @@ class Renderables(Service):
         self.layout_version += self._deformers.layout_version - layout
 
 
-def _alike(new: MeshDraw, old: MeshDraw) -> bool:
-    """Most calls repeat the last frame's, and should not have shadows drawn again."""
-    return new is old or all(
-        np.array_equal(first, np.asarray(second)) if isinstance(first, np.ndarray) else first == second
-        for first, second in zip(new, old, strict=True)
-    )
+def _tints(drawn: tuple[MeshDraw, ...], counts: list[int]) -> Floats:
+    tints = [draw.tints for draw in drawn]
+    if all(tint.ndim == 1 for tint in tints):
+        return np.array(tints).repeat(counts, 0)
+    return np.concatenate([np.broadcast_to(tint, (count, 4)) for tint, count in zip(tints, counts, strict=True)])

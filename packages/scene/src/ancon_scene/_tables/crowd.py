@@ -1,0 +1,169 @@
+"""All the characters that wear one skin, whose bone matrices are worked out in one pass."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ancon import AnyArray, Entity, Floats, Rows, TransformTable
+from ancon_scene._assets.mesh import Mesh
+from ancon_scene._assets.skin import Skin, check_joints
+from ancon_scene._tables.boxes import blend_reach
+
+if TYPE_CHECKING:
+    from ancon_scene._components.renderer import SkinnedMeshRenderer
+
+
+@dataclass(slots=True, eq=False)
+class _Rig:
+    """One set of bones, which the renderers of a character share."""
+
+    bones: tuple[Entity, ...]
+    rows: Rows
+    occupants: AnyArray  # A bone that is freed leaves its row to another.
+    users: int = 0
+    number: int = 0
+
+
+class _Member(NamedTuple):
+    renderer: "SkinnedMeshRenderer"
+    mesh: Mesh
+    rig: _Rig
+
+
+class Crowd:
+    def __init__(self, skin: Skin, table: TransformTable) -> None:
+        self.members: dict[int, _Member] = {}  # By slot.
+        self.slots: Rows = np.zeros(0, np.intp)
+        self.rig_of: Rows = self.slots  # For each of `slots`.
+        self.rows: Rows = np.zeros((len(skin.inverse_binds), 0), np.intp)  # (bones, rigs)
+        self.boxes: Floats = np.zeros((2, 3, 0), np.float32)  # Each rig's centre and half-size.
+        self._skin, self._table = skin, table
+        self._rigs: dict[tuple[Entity, ...], _Rig] = {}
+        self._occupants: AnyArray = self.rows
+        self._patched: set[int] = set()  # The slots of renderers that stand in for bones of theirs that are gone.
+        self._meshes = Counter[Mesh]()
+        self._extents: dict[Mesh, AnyArray] = {}
+        self._regroup = self._measure = self._resized = False
+
+    def enter(self, slot: int, renderer: "SkinnedMeshRenderer") -> bool:
+        """Returns whether the crowd has changed."""
+        if member := self.members.get(slot):
+            if member.mesh is renderer.mesh:
+                return False
+            self.leave(slot)
+        rig = self._rigs.get(renderer.bones) or self._rig_for(tuple(renderer._living_bones()))
+        if rig.bones != renderer.bones:
+            self._patched.add(slot)
+        rig.users += 1
+        self.members[slot], self._regroup = _Member(renderer, renderer.mesh, rig), True
+        self._meshes[renderer.mesh] += 1
+        self._measure |= renderer.mesh not in self._extents
+        return True
+
+    def leave(self, slot: int) -> None:
+        _, mesh, rig = self.members.pop(slot)
+        self._patched.discard(slot)
+        self._regroup = True
+        rig.users -= 1
+        if not rig.users:
+            del self._rigs[rig.bones]
+        self._meshes[mesh] -= 1
+        if not self._meshes[mesh]:
+            del self._meshes[mesh]
+            self._measure = True
+
+    def remeasure(self, mesh: Mesh) -> bool:
+        """Take in an update of a mesh. Returns whether any member has it."""
+        measured = self._extents.pop(mesh, None) is not None
+        self._measure |= measured
+        return measured
+
+    def regroup(self) -> bool:
+        """Bring the arrays up to date with the members and their bones. Returns whether they changed."""
+        changed = self._regroup or self._measure
+        if self._regroup:
+            self._reenter([slot for slot in self._patched if self._has_other_bones(self.members[slot])])
+            self._tabulate()
+        if np.count_nonzero(replaced := self._table.occupants(self.rows) != self._occupants):
+            self._reenter(self.slots[replaced.any(axis=0)[self.rig_of]].tolist())
+            self._tabulate()
+            changed = True
+        if self._measure:
+            self._measure_bones()
+        return changed
+
+    def take_resized(self) -> bool:
+        """Whether every rig's box may have changed since the last call, though no bone moved."""
+        resized, self._resized = self._resized, False
+        return resized
+
+    def pose(self, rigs: Rows | slice, palette: Floats) -> None:
+        """Fill in `palette`, (rigs, bones, 3, 4), and `boxes`, for some of the rigs."""
+        rows = self.rows[:, rigs]
+        # One product per bone, over all the rigs: (bones, rigs * 3, 4) @ (bones, 4, 4).
+        matrices = np.ascontiguousarray(self._table.world_matrices(rows.ravel())[:, :3]).reshape(len(rows), -1, 4)
+        palette[rigs] = (matrices @ self._skin.inverse_binds).reshape(len(rows), -1, 3, 4).transpose(1, 0, 2, 3)
+        # A vertex is a weighted mean of its places on its bones, so it lies within their boxes' union.
+        weighted = matrices.take(self._weighted, 0)
+        centers, halves = weighted @ self._centers, np.abs(weighted, out=weighted) @ self._halves
+        low, high = (centers - halves).min(axis=0).reshape(-1, 3).T, (centers + halves).max(axis=0).reshape(-1, 3).T
+        self.boxes[0][:, rigs], self.boxes[1][:, rigs] = (low + high) / 2, (high - low) / 2
+
+    def _rig_for(self, bones: tuple[Entity, ...]) -> _Rig:
+        if bones not in self._rigs:
+            rows = np.array([bone.row for bone in bones], np.intp)
+            self._rigs[bones] = _Rig(bones, rows, self._table.occupants(rows))
+        return self._rigs[bones]
+
+    def _has_other_bones(self, member: _Member) -> bool:
+        """A rollback can bring a bone back."""
+        return member.rig.bones != tuple(member.renderer._living_bones())
+
+    def _reenter(self, slots: list[int]) -> None:
+        renderers = [self.members[slot].renderer for slot in slots]
+        for slot in slots:
+            self.leave(slot)
+        for slot, renderer in zip(slots, renderers, strict=True):
+            self.enter(slot, renderer)
+        self._resized |= bool(slots)
+
+    def _tabulate(self) -> None:
+        rigs = self._rigs.values()
+        for number, rig in enumerate(rigs):
+            rig.number = number
+        self.slots = np.array(list(self.members), np.intp)
+        self.rig_of = np.array([member.rig.number for member in self.members.values()], np.intp)
+        self.rows = np.array([rig.rows for rig in rigs]).T.copy()
+        self._occupants = np.array([rig.occupants for rig in rigs]).T.copy()
+        self.boxes, self._regroup = np.zeros((2, 3, len(rigs)), np.float32), False
+
+    def _measure_bones(self) -> None:
+        """Find the bones that move any vertex, and the box of those vertices in each bone's space."""
+        known = self._extents
+        self._extents = {mesh: known[mesh] if mesh in known else _extents(self._skin, mesh) for mesh in self._meshes}
+        extents = np.array(list(self._extents.values()))
+        low, high = extents[:, 0].min(axis=0), extents[:, 1].max(axis=0)
+        weighted = np.isfinite(low[:, 0])
+        low[~weighted] = high[~weighted] = 0
+        self._weighted = weighted.nonzero()[0] if weighted.any() else np.zeros(1, np.intp)
+        self._centers = np.insert((low + high)[self._weighted] / 2, 3, 1, axis=1)[..., None]
+        self._halves = np.insert((high - low)[self._weighted] / 2, 3, 0, axis=1)[..., None]
+        self._measure, self._resized = False, True
+
+
+def _extents(skin: Skin, mesh: Mesh) -> AnyArray:
+    """(2, bones, 3): the corners of the box around the vertices that each bone moves, in its own space."""
+    check_joints(skin, mesh)  # It may have been updated.
+    binds = np.asarray(skin.inverse_binds)
+    extents = np.full((2, len(binds), 3), np.array((np.inf, -np.inf))[:, None, None], np.float32)
+    if mesh.joints is not None and mesh.weights is not None:
+        vertices, influences = np.nonzero(mesh.weights)
+        joints = mesh.joints[vertices, influences]
+        turns = binds[joints, :3, :3]
+        places = np.einsum("vij,vj->vi", turns, mesh.positions[vertices]) + binds[joints, :3, 3]
+        reach = np.einsum("vij,vj->vi", np.abs(turns), blend_reach(mesh)[vertices])
+        np.minimum.at(extents[0], joints, places - reach)
+        np.maximum.at(extents[1], joints, places + reach)
+    return extents
