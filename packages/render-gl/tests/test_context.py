@@ -68,6 +68,10 @@ def test_gpu_memory_goes_with_the_assets_that_used_it(stage, gl):
         return stage.app.stats["render.gpu_bytes"], names
 
     stage.add((0.8, 0, 0), position=(0, 0, 5))
+    lights = stage.world.spawn(Skybox()), stage.sun(shadows=True)  # Their features stay on, with a texel for each.
+    stage.shot()
+    for light in lights:
+        light.destroy()
     before = used()
     gc.disable()  # Reference counts alone must do it.
     try:

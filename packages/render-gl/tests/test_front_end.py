@@ -10,9 +10,10 @@ from pyglm import glm
 
 from ancon import App, euler, vec3
 from ancon_gl._front import cascades, clusters
-from ancon_gl._front.batching import Queue, Recipe, Sorting
+from ancon_gl._front.batching import Batcher, Entry, Queue
+from ancon_gl._front.casters import Casters
 from ancon_gl._front.culling import cull
-from ancon_gl._front.frustum import Frustum
+from ancon_gl._front.frustum import Frustum, box_planes
 from ancon_scene import Mesh, MeshRenderer, Renderables, StandardMaterial, View
 
 LENSES = (
@@ -52,13 +53,13 @@ def scatter(app, random, count, materials=(None,)):
 def test_culling_keeps_all_that_shows_and_drops_what_is_well_behind(view, seed):
     with App(headless=True, plugins=[]) as app:
         objects, frustum = scatter(app, np.random.default_rng(seed), 30), Frustum(view)
-        kept = cull(objects, frustum.planes, 1).tolist()
+        kept = cull(objects, frustum.planes, 1).nonzero()[0].tolist()
         for slot, renderer in enumerate(objects.renderers):
             if in_view(view, renderer.world_vertices())[1].any():
                 assert slot in kept
             if glm.dot(renderer.transform.position - view.position, view.forward) < frustum.near - 6:
                 assert slot not in kept
-        assert len(cull(objects, frustum.planes, 2)) == 0
+        assert not cull(objects, frustum.planes, 2).any()
 
 
 @given(
@@ -67,19 +68,50 @@ def test_culling_keeps_all_that_shows_and_drops_what_is_well_behind(view, seed):
 def test_batches_draw_each_object_once_with_its_own_mesh_and_in_order(seed, rules):
     with App(headless=True, plugins=[]) as app:
         objects = scatter(app, np.random.default_rng(seed), 40, [StandardMaterial() for _ in rules])
-        recipes = {look: Recipe(*rules[look], 36, 100 * look, 0) for look in objects.looks}
-        plane = np.array((0, 0, -1, 0), np.float32)
-        batches = Sorting(recipes, len(recipes), by_winding=True).batch(objects, np.arange(40), plane)
+        entries, batcher = {}, Batcher(by_winding=True)
+        for look in objects.looks:
+            queue, order, state = rules[look]
+            entries[look] = Entry(queue, order, ("ba"[state % 2],), state, 36, 100 * look, 0)
+            batcher.enter(look, entries[look])
+        batches = batcher.batch(objects, np.arange(40), np.array((0, 0, -1, 0), np.float32))
         drawn = []
-        for run in batches.runs:
-            for _, instances, first_index, _, start in batches.commands[run.first : run.first + run.commands]:
-                for slot in batches.slots[start : start + instances]:
-                    recipe = recipes[objects.look_numbers[slot]]
-                    assert (recipe.first_index, recipe.queue, recipe.step) == (first_index, run.queue, run.step)
-                    assert objects.mirrored[slot] == run.mirrored
-                    drawn.append(((recipe.queue, recipe.order, objects.boxes[2, slot] * bool(recipe.queue)), slot))
+        for queue, runs in batches.runs.items():
+            for state, mirrored, first, commands in runs:
+                for _, instances, first_index, _, start in batches.commands[first : first + commands]:
+                    for slot in batches.slots[start : start + instances]:
+                        entry = entries[objects.look_numbers[slot]]
+                        assert (entry.first_index, entry.queue, entry.state) == (first_index, queue, state)
+                        assert objects.mirrored[slot] == mirrored
+                        place = (objects.boxes[2, slot],) if queue else entry.program
+                        drawn.append(((queue, entry.order, place), slot))
         assert sorted(slot for _, slot in drawn) == list(range(40))
         assert [key for key, _ in drawn] == sorted(key for key, _ in drawn)
+
+
+@given(seeds)
+def test_each_face_of_a_light_has_the_casters_in_its_own_frustum_and_range(seed):
+    with App(headless=True, plugins=[]) as app:
+        random, batcher, casters = np.random.default_rng(seed), Batcher(by_winding=False), Casters(512, 1)
+        objects = scatter(app, random, 40)
+        batcher.enter(0, Entry(Queue.OPAQUE, 0, (), 0, 36, 0, 0))
+        rows, lenses = np.array([casters.add_row() for _ in range(4)]), np.zeros((4, 8), np.float32)
+        lenses[:, :3], lenses[:, 3] = random.uniform(-10, 10, (4, 3)), random.uniform(5, 30, 4)
+        lenses[2:, 4:] = (0, -1, 0, 0.5), (0.6, 0, 0.8, 1.7)
+        casters.update(objects, batcher, rows, lenses)
+        for renderer in objects.renderers[::3]:
+            renderer.transform.position = random.uniform(-25, 25, 3)
+        objects.refresh()
+        casters.update(objects, batcher, rows, lenses)
+        found, boxes = set(zip(*casters.to_draw(rows), strict=True)), objects.boxes[:, :40]
+        for light, face in [*itertools.product((0, 1), range(6)), (2, 0), (3, 0)]:
+            reach = (box_planes(casters.clips[light, face]) @ boxes).min(axis=0)
+            gaps = np.linalg.norm(np.maximum(np.abs(boxes[:3].T - lenses[light, :3]) - boxes[4:].T, 0), axis=1)
+            for slot in range(40):
+                if reach[slot] > 1e-4 and gaps[slot] < lenses[light, 3] - 1e-3:
+                    assert (light, face, slot) in found
+                elif reach[slot] < -0.1 or gaps[slot] > lenses[light, 3] + 1e-3:
+                    assert (light, face, slot) not in found
+        assert all(face == 0 for light, face, _ in found if light >= 2)
 
 
 @given(views(), seeds)
@@ -89,10 +121,11 @@ def test_every_lit_point_finds_its_lamp_in_its_cluster(view, seed):
     ways = random.normal(size=(150, 20, 3))
     points = centers[:, None] + ways / np.linalg.norm(ways, axis=2, keepdims=True) * radii[:, None, None] * 0.99
     places, shown = (part.reshape(150, 20, -1) for part in in_view(view, points.reshape(-1, 3)))
-    seen = clusters.touching(frustum, centers, radii)
+    spheres = np.vstack((centers.T, np.ones_like(radii), radii))
+    seen = clusters.touching(frustum, spheres)
     assert seen[shown.any(axis=(1, 2))].all()
     if seen.any():
-        found = clusters.cluster(frustum, centers[seen], radii[seen])
+        found = clusters.cluster(frustum, spheres[:, seen])
         bits = np.unpackbits(found.masks, axis=1, bitorder="little").reshape(3, clusters.CELLS, -1)
         lamp, sample = np.nonzero(shown[seen][..., 0])
         x, y, _ = places[seen][lamp, sample].T

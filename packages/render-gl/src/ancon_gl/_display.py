@@ -1,6 +1,6 @@
 """`Display`, on an OpenGL context."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, get_args
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from ancon import AnyArray, App, ArgumentError, Floats, StateError, Vec4Like, check
 from ancon_gl._platform.context import Context, refuse_in_a_fork
 from ancon_gl._settings import RenderSettings
-from ancon_scene import Camera, ColorFormat, Display, DisplayError, GpuInfo, RenderTexture, Scene, View
+from ancon_scene import Camera, ColorFormat, Display, DisplayError, GpuInfo, LightingFeature, RenderTexture, Scene, View
 
 if TYPE_CHECKING:
     from ancon_gl._platform.window import Window
@@ -124,6 +124,16 @@ class GlDisplay(Display):
         if not self.minimized:
             with self._drawing_the_frame() as renderer:
                 renderer.blit(source, part)
+
+    def warm_up(
+        self, seconds: float | None = None, *, features: Iterable[LightingFeature] = ("lamps", "lamp_shadows", "fog")
+    ) -> float:
+        seconds = check.optional(check.number)(seconds, "seconds", least=0)
+        if isinstance(features, str) or not isinstance(features, Iterable):
+            raise ArgumentError(f"features must be a list. Write features=[{features!r}].")
+        chosen = {check.choice(feature, "Each feature", get_args(LightingFeature)) for feature in features}
+        with self._entered() as renderer:
+            return renderer.warm_up(seconds, chosen)
 
     def present(self) -> None:
         if not self.minimized:

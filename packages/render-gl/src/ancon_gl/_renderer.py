@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from pyglm import glm
 
-from ancon import AnyArray, App, Floats, vec4
+from ancon import AnyArray, App, Floats, mat4, vec4
 from ancon_gl._back.draw_list import DrawList
 from ancon_gl._back.gpu import Gpu
 from ancon_gl._front.batching import Queue
@@ -18,18 +18,20 @@ from ancon_gl._gl.enums import GL
 from ancon_gl._gl.objects import Image, Rect, Size, Table, Target
 from ancon_gl._gl.raster import SOLID
 from ancon_gl._passes.canvas import Canvas
+from ancon_gl._passes.features import defines_of
 from ancon_gl._passes.immediate import Immediate
-from ancon_gl._passes.lighting import Light, Lighting
+from ancon_gl._passes.lighting import Illumination, Lighting
 from ancon_gl._passes.post import Post
 from ancon_gl._passes.probes import Probes
+from ancon_gl._passes.warm_up import WarmUp
 from ancon_gl._settings import RenderSettings
-from ancon_scene import Draw, Environment, RenderTexture, View, to_linear
+from ancon_scene import Draw, Environment, LightingFeature, ReflectionProbe, RenderTexture, Scene, View, to_linear
 
 Viewport = Sequence[float]
 _PALETTE_UNIT, _WEIGHTS_UNIT = 16, 17
 _DEFAULT_MSAA = 4
+_ALL_LAYERS = 2**32 - 1
 _ALIKE = 0.9  # The cosine of 26 degrees: some headsets turn each eye outwards by 10.
-_FOG = frozenset(("ANCON_FOG",))
 
 
 class Shot(NamedTuple):
@@ -50,6 +52,7 @@ class Renderer:
             gl.watch_errors()
         gpu = self._gpu = Gpu(app, gl, settings)
         self.raster, self.textures = gpu.raster, gpu.textures
+        self.raster.claim()
         self._app = app
         self._probes = Probes(gpu, self._draw_probe)
         self._lighting = Lighting(gpu, self._probes)
@@ -61,6 +64,7 @@ class Renderer:
         self._samples = min(msaa, gl.integer(GL.MAX_COLOR_TEXTURE_SAMPLES), gl.integer(GL.MAX_DEPTH_TEXTURE_SAMPLES))
         self._frame = Target(Image(gl, "srgb8", (1, 1)))
         self._frame_number = -1
+        self._warm_up: WarmUp | None = None
         self._drawn_objects = self._triangles = 0
         self._backgrounds: dict[tuple[float, ...], list[float]] = {}
 
@@ -92,10 +96,7 @@ class Renderer:
     def copy_to_window(self) -> None:
         gl, (width, height) = self.gl, self._frame.size
         gl.Disable(GL.FRAMEBUFFER_SRGB)  # The bytes are encoded already, whatever the window says of itself.
-        gl.BindFramebuffer(GL.FRAMEBUFFER, 0)
-        gl.BlitNamedFramebuffer(
-            self._frame.name, 0, 0, 0, width, height, 0, height, width, 0, GL.COLOR_BUFFER_BIT, GL.NEAREST
-        )
+        self._frame.blit(0, (0, height, width, 0), GL.COLOR_BUFFER_BIT)
         gl.Enable(GL.FRAMEBUFFER_SRGB)
 
     def read_frame(self) -> AnyArray:
@@ -118,6 +119,25 @@ class Renderer:
         target.clear_color(self._background(self._app[Environment].clear_color))
         self._draw(key, [Shot(view, size, target, (0, 0, *size))])
         return target.read(3), Frustum(view).metres(self._canvas(size).depth().read(1)[..., 0]) if depth else None
+
+    def warm_up(self, seconds: float | None, features: set[LightingFeature]) -> float:
+        gpu, lighting = self._gpu, self._lighting
+        features = features | lighting.needed_features(_ALL_LAYERS) | lighting.features.on
+        if self._app[Scene].running(ReflectionProbe):  # They are not needed until they have been captured.
+            features.add("probes")
+        if self._warm_up is None or self._warm_up.features != features:
+            canvas = Canvas(self.gl, (1, 1), self._samples).target
+            self._warm_up = WarmUp(gpu, features, defines_of(features), canvas)
+        frustum = Frustum(View(mat4(), glm.perspective(1, 1, 1, 2)))
+        gpu.view.bind(gpu.view_values(frustum, (1, 1), None))
+        lighting.bind(Illumination(0, [], None, [], defines_of(features)), frustum, 0)
+        for feature in features:
+            lighting.features.bind_stand_in(feature)
+        done = self._warm_up.run(seconds)
+        if done == 1:  # Until now, frames were drawn with the programs that they had.
+            lighting.features.turn_on(features)
+            self._warm_up = None
+        return done
 
     # One lot of views
 
@@ -157,10 +177,11 @@ class Renderer:
         self._drawn_objects += sum(len(visible.slots) for visible in lists)
         self._triangles += sum(visible.triangles for visible in lists)
         light = self._lighting.prepare(key, frusta, [visible.slots for visible in lists], reduce(or_, masks))
-        for shot, frustum, visible in zip(shots, frusta, lists, strict=True):
+        for number, (shot, frustum, visible) in enumerate(zip(shots, frusta, lists, strict=True)):
             canvas = self._canvas(shot.size)
             with gpu.timers.timed("scene"):
                 self._clear(canvas, shot, key)
+                self._lighting.bind(light, frustum, number)
                 self._draw_scene(frustum, shot.size, visible, light, as_light=as_light)
             with gpu.timers.timed("post"):
                 self._post.finish(canvas, frustum, shot.destination, shot.rect)
@@ -168,12 +189,12 @@ class Renderer:
     def _cull(self, key: object, frusta: Sequence[Frustum], masks: Sequence[int]) -> list[DrawList]:
         """A list for each view. Views that look the same way, as two eyes do, share one."""
         gpu, first, plan = self._gpu, frusta[0], self._gpu.planner.plan(shadows=False)
-        alike = len(set(masks)) == 1 and all(glm.dot(each.forward, first.forward) > _ALIKE for each in frusta)
+        alike = len(set(masks)) == 1 and all(glm.dot(each.forward, first.forward) > _ALIKE for each in frusta[1:])
         lists = []
         for number, frustum in enumerate(frusta[:1] if alike else frusta):
             planes = np.array([each.planes for each in frusta]) if alike and len(frusta) > 1 else frustum.planes
-            lists.append(gpu.pool.get((key, number), lambda: DrawList(gpu)))
-            lists[-1].update(gpu.objects, plan, planes, masks[number], frustum.depth_plane)
+            lists.append(gpu.pool.get((key, number), lambda: DrawList(gpu, plan)))
+            lists[-1].update(gpu.objects, planes, masks[number], frustum.depth_plane)
         return lists * len(frusta) if alike else lists
 
     def _clear(self, canvas: Canvas, shot: Shot, key: object) -> None:
@@ -188,19 +209,23 @@ class Renderer:
         color = self._app[Environment].clear_color if view.clear_color is None else view.clear_color
         canvas.target.clear_color(self._background(color) if view.clear in ("all", "color") else (0, 0, 0, 0))
 
-    def _draw_scene(self, frustum: Frustum, size: Size, visible: DrawList, light: Light, *, as_light: bool) -> None:
+    def _draw_scene(
+        self, frustum: Frustum, size: Size, visible: DrawList, light: Illumination, *, as_light: bool
+    ) -> None:
         """A picture that serves `as_light` leaves out the sun's disc, lines, and what is drawn on top."""
         gpu, view, mirrored = self._gpu, frustum.view, frustum.mirrored
         segments = self._app[Draw].segments if not as_light else ()
         gpu.view.bind(gpu.view_values(frustum, size, light.sun))
-        features = self._lighting.bind(light, frustum)
-        visible.draw(features, Queue.OPAQUE, mirrored=mirrored)
+        features, runs = light.features, visible.runs
+        if Queue.OPAQUE in runs:
+            visible.draw(runs[Queue.OPAQUE], features, mirrored=mirrored)
         if light.sky and light.skybox and view.clear in ("all", "color") and view.clear_color is None:
             light.sky.draw(light.skybox, as_light=as_light)
         self._immediate.lines(segments, depth_test=True)
-        visible.draw(features, Queue.BLENDED, mirrored=mirrored)
-        if not as_light:  # What shows through walls shows through fog.
-            visible.draw(features - _FOG, Queue.ON_TOP, mirrored=mirrored)
+        if Queue.BLENDED in runs:
+            visible.draw(runs[Queue.BLENDED], features, mirrored=mirrored)
+        if Queue.ON_TOP in runs and not as_light:
+            visible.draw(runs[Queue.ON_TOP], features, mirrored=mirrored)
         self._immediate.lines(segments, depth_test=False)
 
     def _canvas(self, size: Size) -> Canvas:

@@ -14,7 +14,7 @@ from ancon_scene._components.pointer import Pointer, PointerAim, PointerDriver, 
 from ancon_scene._components.post import Bloom, Fxaa, PostEffect, PostStack, PostVolume, Tonemap
 from ancon_scene._components.renderer import MeshRenderer, SkinnedMeshRenderer
 from ancon_scene._components.sky import ReflectionProbe, Skybox
-from ancon_scene._display import Display, GpuInfo
+from ancon_scene._display import Display, GpuInfo, LightingFeature
 from ancon_scene._drawing.draw import Draw, LineDraw, MeshDraw, OverlayDraw
 from ancon_scene._drawing.sprites import BitmapFont, Sprite
 from ancon_scene._environment import Environment
@@ -52,6 +52,7 @@ __all__ = [
     "HitTesters",
     "Light",
     "LightTable",
+    "LightingFeature",
     "LineDraw",
     "Look",
     "Material",

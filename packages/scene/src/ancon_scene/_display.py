@@ -2,12 +2,12 @@
 
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args, overload
 
-from ancon import AnyArray, App, ArgumentError, Floats, Vec4Like, check
+from ancon import AnyArray, App, ArgumentError, Floats, Vec4Like, atomic_write, check
 from ancon_scene._assets.images import MAX_SIDE
 from ancon_scene._assets.texture import ColorFormat, RenderTexture
 from ancon_scene._errors import DisplayError
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from ancon_scene._components.camera import Camera
 
 DisplayMode: TypeAlias = Literal["windowed", "borderless", "fullscreen"]
+LightingFeature: TypeAlias = Literal["lamps", "lamp_shadows", "sun_shadows", "more_suns", "fog", "sky", "probes"]
+"""A part of lighting that shaders leave out until it is first used. "lamps" are point and spot lights."""
 
 
 class GpuInfo(NamedTuple):
@@ -109,15 +111,10 @@ class Display:
         kind = Image.registered_extensions().get(file.suffix.lower())
         if kind not in ("PNG", "JPEG", "WEBP", "BMP", "TGA", "TIFF"):
             raise ArgumentError(f"{str(file)!r} has no suffix of an image. End it in .png or .jpg.")
-        encoded, draft = io.BytesIO(), file.with_name(f".{file.name}.{os.getpid()}")
+        encoded = io.BytesIO()
         Image.fromarray(self.screenshot()).save(encoded, kind)  # Pillow would not notice that a disk took only part.
         try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.write_bytes(encoded.getbuffer())
-                draft.replace(file)
-            finally:
-                draft.unlink(missing_ok=True)
+            atomic_write(file, encoded.getvalue())
         except OSError as error:
             raise DisplayError(
                 f"The screenshot cannot be written to {file}: {error.strerror}. Choose another place."
@@ -145,6 +142,16 @@ class Display:
         self, camera: "Camera | View", size: tuple[int, int] | None, depth: bool
     ) -> tuple[AnyArray, Floats | None]:
         """What a renderer implements for `capture`, which has checked the size."""
+        raise NotImplementedError
+
+    def warm_up(
+        self, seconds: float | None = None, *, features: Iterable[LightingFeature] = ("lamps", "lamp_shadows", "fog")
+    ) -> float:
+        """Upload and compile for every mesh renderer in the world, active or not, so that no later frame has to.
+
+        Returns the part that is done, from 0 to 1. With `seconds`, it stops once that time has passed: call it in each
+        frame of a loading screen until it gives 1. `features` are prepared beside those that the scene has now.
+        """
         raise NotImplementedError
 
     def draw(self, camera: "Camera | View", target: RenderTexture | None = None) -> None:

@@ -1,14 +1,16 @@
 """The objects that one view draws, kept on the GPU from frame to frame."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ancon import AnyArray, Floats, Rows
+from ancon_gl._back.geometry import Instances
+from ancon_gl._back.plans import Plan
 from ancon_gl._back.programs import Defines
-from ancon_gl._back.steps import Plan
-from ancon_gl._front.batching import Queue, Run
-from ancon_gl._front.culling import cull
+from ancon_gl._front.batching import Batches, Queue, Run
+from ancon_gl._front.culling import CHUNK, cull, cull_some
 from ancon_gl._gl.enums import GL
 from ancon_gl._gl.objects import Buffer
 from ancon_scene import Renderables
@@ -19,85 +21,111 @@ if TYPE_CHECKING:
 _COMMAND_BYTES = 20
 
 
-class DrawList:
+class Draws(Instances):
+    """Batches on the GPU: objects in drawing order, and the commands that draw them."""
+
+    def __init__(self, gpu: "Gpu", plan: Plan) -> None:
+        super().__init__(gpu.gl)
+        self.plan = plan
+        self.runs: dict[int, list[Run]] = {}
+        self._gpu, self._commands = gpu, Buffer(gpu.gl)
+
+    def write_commands(self, batches: Batches) -> None:
+        self.runs = batches.runs
+        self._commands.write(batches.commands)
+
+    def write_objects(self, objects: Renderables, order: Rows | slice) -> None:
+        self.matrices.write(_rows(objects.matrices, order))
+        self.extras.write(_rows(objects.extras, order))
+
+    def draw(self, runs: Sequence[Run], features: Defines, *, mirrored: bool = False) -> None:
+        gpu, states, programs = self._gpu, self.plan.states, self.plan.programs.setdefault(features, {})
+        gl, use, draw = gpu.gl, gpu.raster.use, gpu.gl.MultiDrawElementsIndirect
+        bound_program = bound_arena = bound_material = None
+        gl.BindBuffer(GL.DRAW_INDIRECT_BUFFER, self._commands.name)
+        for number, inside_out, first, commands in runs:
+            material, style, arena, _ = states[number]
+            program = programs.get(number) or programs.setdefault(
+                number, states[number].program(gpu.programs, features)
+            )
+            if program is not bound_program:
+                gl.UseProgram(program.name)
+                bound_program, bound_material = program, None
+            if arena is not bound_arena:
+                (bound_arena := arena).bind(self)
+            if material is not bound_material and material is not None:
+                (bound_material := material).bind(program)
+            use(style.state._replace(clockwise=True) if inside_out != mirrored else style.state)
+            draw(arena.mode, GL.UNSIGNED_INT, first * _COMMAND_BYTES, commands, 0)
+        gpu.draws += len(runs)
+
+
+class DrawList(Draws):
     """Does only as much as the change since its last `update` demands: nothing, new matrices, or a new order."""
 
-    def __init__(self, gpu: "Gpu") -> None:
+    def __init__(self, gpu: "Gpu", plan: Plan) -> None:
+        super().__init__(gpu, plan)
         self.slots: Rows = np.zeros(0, np.intp)  # What it holds, ascending.
-        self.runs: list[Run] = []
         self.triangles = 0
-        self._gpu = gpu
-        self._matrices, self._extras, self._commands = Buffer(gpu.gl), Buffer(gpu.gl), Buffer(gpu.gl)
-        self._plan: Plan | None = None
         self._asked: tuple[bytes, int] | None = None
-        self._version = self._layout_version = -1
+        self._visible: AnyArray = np.zeros(0, np.bool_)  # By slot.
+        self._version = self._layout_version = self._plan_version = -1
         self._order: Rows | slice = slice(0)
-        self._depth_sorted = False
 
-    def update(self, objects: Renderables, plan: Plan, planes: Floats, layers: int, depth_plane: Floats | None) -> bool:
-        """Returns whether it holds other objects than before, or any has changed. With no `depth_plane`, casters."""
-        asked = (planes.tobytes(), layers)
-        if (asked, objects.version, plan) == (self._asked, self._version, self._plan):
+    def update(self, objects: Renderables, planes: Floats, layers: int, depth_plane: Floats | None) -> bool:
+        """Returns whether it holds other objects than before, or any has changed. Shadows need no `depth_plane`."""
+        asked, batcher = (planes.tobytes(), layers), self.plan.batcher
+        replanned = batcher.version != self._plan_version
+        if asked == self._asked and objects.version == self._version and not replanned:
             return False
-        slots = plan.sorting.drawable(objects, cull(objects, planes, layers, casters=depth_plane is None))
+        changed = objects.stamps[: objects.total] > self._version
+        self._cull(objects, planes, layers, changed if asked == self._asked else None)
+        slots = batcher.drawable(objects, self._visible.nonzero()[0])
         others = not _same(slots, self.slots)
-        stamps = _rows(objects.stamps, _span(slots)) if objects.version != self._version else slots[:0]
-        touched = bool(stamps.max(initial=-1) > self._version)
+        touched = bool(np.count_nonzero(changed.take(slots)))
         rearranged = touched and objects.layout_version != self._layout_version
         order = self._order
-        if others or rearranged or plan is not self._plan or self._depth_sorted:
-            order = self._sort(objects, plan, slots, depth_plane)
+        if others or rearranged or replanned or self.runs.keys() - {Queue.OPAQUE}:
+            order = self._sort(objects, slots, depth_plane)
         if not _same(order, self._order):
             self._order = order
-            self._matrices.write(_rows(objects.matrices, order))
-            self._extras.write(_rows(objects.extras, order))
+            self.write_objects(objects, order)
         elif touched:
-            self._patch(objects, extras_too=rearranged)
-        self.slots, self._plan, self._asked = slots, plan, asked
-        self._version, self._layout_version = objects.version, objects.layout_version
+            self._patch(objects, _rows(changed, order), extras_too=rearranged)
+        self.slots, self._asked = slots, asked
+        self._version, self._layout_version, self._plan_version = (
+            objects.version,
+            objects.layout_version,
+            batcher.version,
+        )
         return others or touched
 
-    def _sort(self, objects: Renderables, plan: Plan, slots: Rows, depth_plane: Floats | None) -> Rows | slice:
-        batches = plan.sorting.batch(objects, slots, depth_plane)
-        self.runs, self._depth_sorted = batches.runs, batches.depth_sorted
-        self._commands.write(batches.commands)
-        self.triangles = int(batches.commands[:, 0].astype(np.int64) @ batches.commands[:, 1]) // 3
+    def _cull(self, objects: Renderables, planes: Floats, layers: int, changed: AnyArray | None) -> None:
+        """In a large world that is seen as it was, only what `changed` is tested."""
+        casters = self.plan.shadows
+        if changed is not None and len(self._visible) == objects.total > CHUNK:
+            slots = changed.nonzero()[0]
+            if len(slots) <= min(CHUNK, objects.total // 8):
+                self._visible[slots] = cull_some(objects, slots, planes, layers, casters=casters)
+                return
+        self._visible = cull(objects, planes, layers, casters=casters)
+
+    def _sort(self, objects: Renderables, slots: Rows, depth_plane: Floats | None) -> Rows | slice:
+        batches = self.plan.batcher.batch(objects, slots, depth_plane)
+        self.write_commands(batches)
+        if not self.plan.shadows:
+            self.triangles = int(batches.commands[:, 0].astype(np.int64) @ batches.commands[:, 1]) // 3
         return _span(slots) if batches.slots is slots else batches.slots
 
-    def _patch(self, objects: Renderables, *, extras_too: bool) -> None:
+    def _patch(self, objects: Renderables, changed: AnyArray, *, extras_too: bool) -> None:
         """Upload the stretch that holds every change, or all if that is most of it."""
-        order, changed = self._order, _rows(objects.stamps, self._order) > self._version
-        first, end = int(changed.argmax()), len(changed) - int(changed[::-1].argmax())
+        order, first, end = self._order, int(changed.argmax()), len(changed) - int(changed[::-1].argmax())
         part = slice(order.start + first, order.start + end) if isinstance(order, slice) else order[first:end]
-        for buffer, column in ((self._matrices, objects.matrices), (self._extras, objects.extras))[: 1 + extras_too]:
+        for buffer, column in ((self.matrices, objects.matrices), (self.extras, objects.extras))[: 1 + extras_too]:
             if (end - first) * 2 < len(changed):
                 buffer.patch(first * column.strides[0], _rows(column, part))
             else:
                 buffer.write(_rows(column, order))
-
-    def draw(self, features: Defines, only: Queue = Queue.OPAQUE, *, mirrored: bool = False) -> None:
-        runs = [run for run in self.runs if run.queue == only]
-        if not runs or self._plan is None:
-            return
-        gpu, steps = self._gpu, self._plan.steps
-        gl, programs = gpu.gl, self._plan.programs.get(features)
-        if programs is None:
-            programs = self._plan.programs[features] = [None] * len(steps)
-        current = arena = None
-        gl.BindBuffer(GL.DRAW_INDIRECT_BUFFER, self._commands.name)
-        for _, number, inside_out, first, commands in runs:
-            step, program = steps[number], programs[number]
-            if program is None:
-                program = programs[number] = step.program(gpu.programs, features)
-            if program is not current:
-                (current := program).use()
-            if step.arena is not arena:
-                (arena := step.arena).bind(self._matrices, self._extras)
-            if step.binding is not None:
-                step.binding.bind(program)
-            gpu.raster.use(step.style.state._replace(clockwise=True) if inside_out != mirrored else step.style.state)
-            gl.MultiDrawElementsIndirect(step.arena.mode, GL.UNSIGNED_INT, first * _COMMAND_BYTES, commands, 0)
-            gpu.draws += 1
 
 
 def _span(slots: Rows) -> Rows | slice:
@@ -112,4 +140,4 @@ def _rows(column: AnyArray, where: Rows | slice) -> AnyArray:
 def _same(first: Rows | slice, second: Rows | slice) -> bool:
     if isinstance(first, slice) or isinstance(second, slice):
         return type(first) is type(second) and first == second
-    return first is second or np.array_equal(first, second)
+    return first is second or (len(first) == len(second) and not np.count_nonzero(first != second))

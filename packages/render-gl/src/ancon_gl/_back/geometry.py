@@ -1,6 +1,7 @@
 """Meshes on the GPU. Those with the same attributes share buffers, so one call can draw many different ones."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
 import numpy as np
@@ -32,6 +33,14 @@ _INSTANCED = (*((10 + i, 3, _MATRICES, 16 * i) for i in range(4)), (14, 4, _EXTR
 _BLEND_SHAPES_UNIT = 18
 
 
+class Instances:
+    """The per-object attributes of some draws."""
+
+    def __init__(self, gl: Gl) -> None:
+        self.matrices, self.extras = Buffer(gl), Buffer(gl)
+        self.token = object()  # What an arena remembers it by: GL reuses names, and a reference would keep its memory.
+
+
 class Placement:
     """Where one mesh lies in an arena."""
 
@@ -40,13 +49,17 @@ class Placement:
     def __init__(self, arena: "Arena", vertices: int, indices: int) -> None:
         self.arena, self.vertices, self.indices = arena, vertices, indices
         self.first_vertex = self.first_index = self.version = 0
+        arena.live_vertices += vertices
+
+    def __del__(self) -> None:
+        self.arena.live_vertices -= self.vertices
 
 
 class Arena(Resource):
     """A vertex array, with the buffers of any number of meshes. It goes with the last of them."""
 
     def __init__(self, gl: Gl, layout: Layout) -> None:
-        super().__init__(gl, gl.ask(gl.CreateVertexArrays, 1), "DeleteVertexArrays")
+        super().__init__(gl, gl.ask(gl.GenVertexArrays, 1), "DeleteVertexArrays")
         self.layout, self.mode = layout, _MODES[layout[1]]
         self.defines = frozenset(
             f"ANCON_{name.upper()}"
@@ -55,25 +68,31 @@ class Arena(Resource):
         )
         self.blend_shapes: Table | None = None
         self.shared = False
-        self._tenants: WeakSet[Placement] = WeakSet()
-        self._counted = self._stride = 0
+        self.live_vertices = 0
+        self.repacks = 0  # Each moves the meshes.
+        self._placements: WeakSet[Placement] = WeakSet()
+        self._instances: object = None
+        self._stride = 0
         self._used = self._room = (0, 0)  # Vertices and indices.
         own = []
         for name in layout[0]:
             own.append((list(_ATTRIBUTES).index(name), _ATTRIBUTES[name], _VERTICES, self._stride))
             self._stride += 4 * _ATTRIBUTES[name]
+        gl.BindVertexArray(self.name)
         for location, width, binding, offset in (*own, *_INSTANCED):
-            gl.EnableVertexArrayAttrib(self.name, location)
-            gl.VertexArrayAttribFormat(self.name, location, width, GL.FLOAT, False, offset)
-            gl.VertexArrayAttribBinding(self.name, location, binding)
-        gl.VertexArrayBindingDivisor(self.name, _MATRICES, 1)
-        gl.VertexArrayBindingDivisor(self.name, _EXTRAS, 1)
+            gl.EnableVertexAttribArray(location)
+            gl.VertexAttribFormat(location, width, GL.FLOAT, False, offset)
+            gl.VertexAttribBinding(location, binding)
+        gl.VertexBindingDivisor(_MATRICES, 1)
+        gl.VertexBindingDivisor(_EXTRAS, 1)
         self._attach(Buffer(gl), Buffer(gl))
 
-    def bind(self, matrices: Buffer, extras: Buffer) -> None:
+    def bind(self, instances: Instances) -> None:
         self.gl.BindVertexArray(self.name)
-        self.gl.BindVertexBuffer(_MATRICES, matrices.name, 0, 64)
-        self.gl.BindVertexBuffer(_EXTRAS, extras.name, 0, 32)
+        if instances.token is not self._instances:
+            self._instances = instances.token
+            self.gl.BindVertexBuffer(_MATRICES, instances.matrices.name, 0, 64)
+            self.gl.BindVertexBuffer(_EXTRAS, instances.extras.name, 0, 32)
         if self.blend_shapes is not None:
             self.blend_shapes.bind(_BLEND_SHAPES_UNIT)
 
@@ -91,17 +110,12 @@ class Arena(Resource):
         self._append(placement)
         self._vertices.patch(placement.first_vertex * self._stride, vertices)
         self._indices.patch(placement.first_index * 4, indices)
-        self._tenants.add(placement)
-        self._counted += 1
+        self._placements.add(placement)
         return placement
 
     def trim(self) -> bool:
         """Give memory back if most of the meshes have gone. Returns whether the rest moved."""
-        if self._counted == len(self._tenants):
-            return False
-        self._counted = len(self._tenants)
-        sparse = sum(tenant.vertices for tenant in self._tenants) * 4 < self._room[0]
-        if sparse:
+        if sparse := self.live_vertices * 4 < self._room[0]:
             self._repack(0, 0)
         return sparse
 
@@ -110,34 +124,39 @@ class Arena(Resource):
         self._used = self._used[0] + placement.vertices, self._used[1] + placement.indices
 
     def _repack(self, more_vertices: int, more_indices: int) -> None:
-        tenants, copy, stride = list(self._tenants), self.gl.CopyNamedBufferSubData, self._stride
-        self._used = (0, 0)
-        self._room = (
-            2 * sum(tenant.vertices for tenant in tenants) + more_vertices,
-            2 * sum(tenant.indices for tenant in tenants) + more_indices,
-        )
-        vertices, indices = Buffer(self.gl, self._room[0] * stride), Buffer(self.gl, self._room[1] * 4)
-        for old in tenants:
-            copy(
-                self._vertices.name,
-                vertices.name,
-                old.first_vertex * stride,
-                self._used[0] * stride,
-                old.vertices * stride,
-            )
-            copy(self._indices.name, indices.name, old.first_index * 4, self._used[1] * 4, old.indices * 4)
-            self._append(old)
+        placements = sorted(self._placements, key=attrgetter("first_vertex"))
+        old = np.array([(each.first_vertex, each.first_index) for each in placements], np.int64).reshape(-1, 2)
+        sizes = np.array([(each.vertices, each.indices) for each in placements], np.int64).reshape(-1, 2)
+        vertex_count, index_count = sizes.sum(axis=0).tolist()
+        self._used, self._room = (0, 0), (2 * vertex_count + more_vertices, 2 * index_count + more_indices)
+        vertices, indices = Buffer(self.gl, self._room[0] * self._stride), Buffer(self.gl, self._room[1] * 4)
+        vertices.copy_from(self._vertices, _packed(old[:, 0] * self._stride, sizes[:, 0] * self._stride))
+        indices.copy_from(self._indices, _packed(old[:, 1] * 4, sizes[:, 1] * 4))
+        for placement in placements:
+            self._append(placement)
         self._attach(vertices, indices)
+        self.repacks += 1
 
     def _attach(self, vertices: Buffer, indices: Buffer) -> None:
         self._vertices, self._indices = vertices, indices
-        self.gl.VertexArrayVertexBuffer(self.name, _VERTICES, vertices.name, 0, self._stride)
-        self.gl.VertexArrayElementBuffer(self.name, indices.name)
+        self.gl.BindVertexArray(self.name)
+        self.gl.BindVertexBuffer(_VERTICES, vertices.name, 0, self._stride)
+        self.gl.BindBuffer(GL.ELEMENT_ARRAY_BUFFER, indices.name)
+
+
+def _packed(starts: AnyArray, sizes: AnyArray) -> list[list[int]]:
+    """The copies that close the gaps between some ascending spans: from, to and length. Neighbours go as one."""
+    moves = np.column_stack((starts, sizes.cumsum() - sizes, sizes))
+    firsts = np.diff(moves[:, 0] - moves[:, 1], prepend=-1).nonzero()[0]
+    moves = moves[firsts]
+    moves[:, 2] = np.diff(moves[:, 1], append=sizes.sum())
+    result: list[list[int]] = moves.tolist()
+    return result
 
 
 class Geometry:
     def __init__(self, gl: Gl) -> None:
-        self.version = 0  # Advances when a placement may have moved.
+        self.version = 0  # Advances when placements have moved.
         self._gl = gl
         self._placements: WeakKeyDictionary[Mesh, Placement] = WeakKeyDictionary()
         self._shared: WeakValueDictionary[Layout, Arena] = WeakValueDictionary()
@@ -155,8 +174,9 @@ class Geometry:
             if arena is None:
                 arena = self._shared[layout] = Arena(self._gl, layout)
                 arena.shared = True
+            repacks = arena.repacks
             placement = arena.add(vertices, indices)
-            self.version += 1
+            self.version += arena.repacks - repacks
         else:  # A mesh that changed once will change again. And blend shapes are found by gl_VertexID.
             reusable = old is not None and not old.arena.shared and old.arena.layout == layout
             arena = old.arena if old is not None and reusable else Arena(self._gl, layout)

@@ -59,12 +59,13 @@ class Binding:
         self.revision = -1  # Changes with the material and with what it samples. No two bindings share one.
         self.animated = False  # Whether it can look different from frame to frame with no such change.
         self.follows_view = False  # Whether its shader asks where the camera or the sun is.
+        self.inputs: list[tuple[Any, int]] = []  # Its shader, textures and buffers, with their versions.
         self._gl, self._textures, self._revisions = gl, textures, revisions
         self._version = -1
-        self._watched: list[tuple[Any, int]] = []  # Assets, and their versions.
         self._name = ""
         self._view_fields: set[str] | None = None  # Those of `ancon` that its shader names.
         self._shader_version = 0
+        self._sizes_points = False  # GL must be told, and leaves the size undefined if that is untrue.
         self._values: dict[str, Any] = {}
         self._block: UniformBlock | None = None
         self._units: list[tuple[int, Image]] = []
@@ -72,18 +73,18 @@ class Binding:
     def refresh(self, material: Material) -> None:
         """Catch up with `material`."""
         if material.version == self._version:
-            for asset, version in self._watched:
+            for asset, version in self.inputs:
                 if asset.version != version:
                     break
             else:
                 return
         self._version = -1  # If a texture finds no room, the next call tries again.
-        self._name, self._watched, self.animated = material.name, [], False
+        self._name, self.inputs, self.animated = material.name, [], False
         if isinstance(material, StandardMaterial):
             defines = self._read_standard(material)
         else:
             defines = self._read_custom(material)
-        self.style = _style(material, defines)
+        self.style = _style(material, defines, sized_points=self._sizes_points)
         self._version, self.revision = material.version, next(self._revisions)
 
     def bind(self, program: Program) -> None:
@@ -129,18 +130,19 @@ class Binding:
         shader = material.shader
         assert shader is not None
         self._values = {name: self._uploaded(value) for name, value in material.uniforms.items()}
-        self._watched.append((shader, shader.version))
+        self.inputs.append((shader, shader.version))
         if self._view_fields is None or self._shader_version != shader.version:
             self._shader_version = shader.version
             code = "\n".join(line.text for line in (*shader.fragment, *(shader.vertex or ())))
             self._view_fields = set(re.findall(r"\bancon\s*\.\s*(\w+)", code))
             self.follows_view = bool(self._view_fields - {"time"})
+            self._sizes_points = "gl_PointSize" in code
         self.animated |= "time" in self._view_fields
         return set()
 
     def _uploaded(self, value: object) -> Image | Buffer | object:
         if isinstance(value, StorageBuffer):
-            self._watched.append((value, value.version))
+            self.inputs.append((value, value.version))
             return self._textures.buffer(value)
         return (
             self._sampled(value, None) if isinstance(value, Texture | Cubemap | RenderTexture | DepthTexture) else value
@@ -148,7 +150,7 @@ class Binding:
 
     def _sampled(self, texture: Sampled, srgb: bool | None) -> Image:
         asset = texture.target if isinstance(texture, DepthTexture) else texture
-        self._watched.append((asset, asset.version))
+        self.inputs.append((asset, asset.version))
         self.animated |= isinstance(asset, RenderTexture)
         return self._textures.image(texture, srgb=srgb)
 
@@ -161,7 +163,7 @@ def _mapping(each: TextureMap | None) -> tuple[float, ...]:
     return cosine * across, sine * down, each.offset[0], each.uv_set, -sine * across, cosine * down, each.offset[1], 0
 
 
-def _style(material: Material, defines: set[str]) -> Style:
+def _style(material: Material, defines: set[str], *, sized_points: bool) -> Style:
     mode, shader = material.alpha_mode, material.shader
     blend = mode if mode in ("blend", "additive") else None
     if mode != "opaque":
@@ -169,7 +171,7 @@ def _style(material: Material, defines: set[str]) -> Style:
     if material.double_sided:
         defines.add("ANCON_DOUBLE_SIDED")
     depth_test = GL.GEQUAL if material.depth_test else None
-    state = State(blend, depth_test, material.depth_test and not blend, not material.double_sided)
+    state = State(blend, depth_test, material.depth_test and not blend, not material.double_sided, False, sized_points)
     queue = Queue.ON_TOP if not material.depth_test else Queue.BLENDED if blend else Queue.OPAQUE
     shapes_its_shadow = mode == "mask" or (shader is not None and shader.vertex is not None)
     return Style(

@@ -4,13 +4,13 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
-_PATIENCE = 16  # Ticks. Enough for a camera that is drawn now and then, or several captures between frames.
+PATIENCE = 16  # Ticks. Enough for a camera that is drawn now and then, or several captures between frames.
 _IDLE_SIZES = 3
 
 
 class Pool:
     def __init__(self) -> None:
-        self._now = 0
+        self.now = 0
         self._entries: dict[Hashable, list[Any]] = {}  # The thing, and when it was last asked for.
         self._sizes: dict[tuple[int, int], tuple[dict[Hashable, Any], int]] = {}  # Likewise, in the order asked for.
 
@@ -18,7 +18,7 @@ class Pool:
         entry = self._entries.get(key)
         if entry is None:
             entry = self._entries[key] = [make(), 0]
-        entry[1] = self._now
+        entry[1] = self.now
         thing: _T = entry[0]
         return thing
 
@@ -26,19 +26,19 @@ class Pool:
         """For a target. Few idle sizes are kept: a window or a viewport that grows has a new one in every frame."""
         things, _ = self._sizes.pop(size, ({}, 0))
         if not things:
-            for idle in [each for each, (_, asked) in self._sizes.items() if self._now - asked > 1][:-_IDLE_SIZES]:
+            for idle in [each for each, (_, asked) in self._sizes.items() if self.now - asked > 1][:-_IDLE_SIZES]:
                 del self._sizes[idle]
-        self._sizes[size] = (things, self._now)
+        self._sizes[size] = (things, self.now)
         if key not in things:
             things[key] = make()
         thing: _T = things[key]
         return thing
 
     def tick(self) -> None:
-        self._now += 1
+        self.now += 1
         self._drop_idle(self._entries)
         self._drop_idle(self._sizes)
 
     def _drop_idle(self, entries: dict[Any, Any]) -> None:
-        for key in [key for key, (_, asked) in entries.items() if self._now - asked > _PATIENCE]:
+        for key in [key for key, (_, asked) in entries.items() if self.now - asked > PATIENCE]:
             del entries[key]

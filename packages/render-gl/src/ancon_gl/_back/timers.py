@@ -44,7 +44,7 @@ class Timers:
             self._frame.append((name, start, self._stamp()))
 
     def _stamp(self) -> Resource:
-        query = Resource(self._gl, self._gl.ask(self._gl.CreateQueries, GL.TIMESTAMP, 1), "DeleteQueries")
+        query = Resource(self._gl, self._gl.ask(self._gl.GenQueries, 1), "DeleteQueries")
         self._gl.QueryCounter(query.name, GL.TIMESTAMP)
         return query
 

@@ -14,6 +14,7 @@ _SPAN = 3.0**CASCADES  # At most, each cascade reaches three times as far as the
 # A cascade moves in steps of this part of its width. Whole texels keep edges from crawling, and
 # many at once keep the map valid while the camera drifts.
 _STEP = 1 / 16
+_PARALLEL_REACH = 4  # Diagonals of an orthographic picture: how deep level ground is, seen from 10 degrees up.
 _BORDER = 0.06  # The part of a cascade's half-width over which it fades into the next.
 
 
@@ -23,13 +24,13 @@ class Cascades(NamedTuple):
     cubes: AnyArray
     """(CASCADES, 4): each one's centre in that space, and its half-width."""
 
-    def clip(self, number: int) -> AnyArray:
-        """The matrix that draws one, with depth 1 at the sun's side."""
-        *center, half = self.cubes[number].tolist()
-        matrix = np.identity(4)
-        matrix[:3, :3], matrix[:3, 3] = self.axes / half, np.divide(center, -half)
-        matrix[2] = (matrix[2] + matrix[3]) / 2
-        return matrix
+    def clips(self) -> AnyArray:
+        """(CASCADES, 4, 4): the matrices that draw them, with depth 1 at the sun's side."""
+        matrices, halves = np.zeros((CASCADES, 4, 4)), self.cubes[:, 3:]
+        matrices[:, :3, :3], matrices[:, :3, 3] = self.axes / halves[..., None], self.cubes[:, :3] / -halves
+        matrices[:, 3, 3] = 1
+        matrices[:, 2] = (matrices[:, 2] + matrices[:, 3]) / 2
+        return matrices
 
 
 def fit(views: Sequence[Frustum], seen: tuple[float, float], toward: vec3, distance: float, texels: int) -> Cascades:
@@ -47,7 +48,9 @@ def fit(views: Sequence[Frustum], seen: tuple[float, float], toward: vec3, dista
     halves = np.exp2(np.ceil(np.log2(radii / (1 - _STEP - _BORDER)) * 16) / 16)  # Rounded, so that noise cannot show.
     axes = _axes(toward)
     steps = (halves * 2 / texels * round(texels * _STEP))[:, None]
-    return Cascades(axes, np.column_stack((np.round(centers @ axes.T / steps) * steps, halves)))
+    cubes = np.column_stack((np.round(centers @ axes.T / steps) * steps, halves))
+    # The first that holds a point decides, so the finer go first. In perspective they do already.
+    return Cascades(axes, cubes[halves.argsort(kind="stable")] if views[0].orthographic else cubes)
 
 
 def _splits(view: Frustum, nearest: float, farthest: float, distance: float) -> AnyArray:
@@ -55,15 +58,26 @@ def _splits(view: Frustum, nearest: float, farthest: float, distance: float) -> 
     nearest = max(nearest, view.near)
     farthest = max(min(farthest, view.far), nearest + 1e-6)
     if view.orthographic:
-        step = 2 ** math.ceil(math.log2(min(farthest - nearest, distance) / 4))
-        start = math.floor(nearest / step) * step
-        return np.linspace(start, math.ceil(min(farthest, nearest + distance) / step) * step, CASCADES + 1)
+        return _parallel_splits(nearest, farthest, max(distance, _PARALLEL_REACH * view.diagonal))
     start = 2 ** math.floor(math.log2(nearest))
     end = min(2 ** (math.floor(math.log2(farthest)) + 1), max(distance, 4 * start))
     first = max(start, end / _SPAN)
     splits: AnyArray = first * (end / first) ** (np.arange(CASCADES + 1) / CASCADES)
     splits[0] = start if start >= first else 0
     return splits
+
+
+def _parallel_splits(nearest: float, farthest: float, distance: float) -> AnyArray:
+    """Nothing shrinks with distance in such a view, so all of it has shadows.
+
+    If it is much deeper than `distance`, the nearest things and the farthest, which are often the ground, get sharp
+    ones, and one cascade takes all that lies between.
+    """
+    step = 2 ** math.ceil(math.log2(min(farthest - nearest, distance) / 4))
+    start, end = math.floor(nearest / step) * step, math.ceil(farthest / step) * step
+    if end - start <= 8 * step:
+        return np.linspace(start, end, CASCADES + 1)
+    return np.array((start, start + 2 * step, start + 4 * step, end - 2 * step, end))
 
 
 def _axes(toward: vec3) -> AnyArray:

@@ -1,32 +1,69 @@
 """Which objects a view can see."""
 
+import math
+
 import numpy as np
 
-from ancon import Floats, Rows
+from ancon import AnyArray, Floats, Rows
+from ancon_gl._front.frustum import Frustum
 from ancon_scene import Renderables
 
-_CHUNK = 4096  # Keeps each product in the cache, and under the size at which BLAS would wake its threads.
+CHUNK = 4096  # Keeps each product in the cache, and under the size at which BLAS would wake its threads.
 
 
-def cull(objects: Renderables, planes: Floats, layers: int, *, casters: bool = False) -> Rows:
-    """The slots, ascending, on `layers` whose boxes reach inside every one of `planes`.
+def cull(objects: Renderables, planes: Floats, layers: int, *, casters: bool = False) -> AnyArray:
+    """For each slot, whether it is on `layers` and its box reaches inside every one of `planes`.
 
     Those are (n, 7), or (views, n, 7) for what any of several views sees.
     """
     total = objects.total
-    visible = objects.layers[:total] & np.uint32(layers) != 0
+    visible = admitted(objects, slice(total), layers, casters=casters)
+    for start in range(0, total, CHUNK):
+        span = slice(start, min(start + CHUNK, total))
+        visible[span] &= _inside(planes, objects.boxes[:, span])
+    return visible
+
+
+def cull_some(objects: Renderables, slots: Rows, planes: Floats, layers: int, *, casters: bool) -> AnyArray:
+    """`cull`, for each of at most `CHUNK` slots."""
+    result: AnyArray = admitted(objects, slots, layers, casters=casters) & _inside(planes, objects.boxes.take(slots, 1))
+    return result
+
+
+def admitted(objects: Renderables, where: Rows | slice, layers: int, *, casters: bool) -> AnyArray:
+    result: AnyArray = objects.layers[where] & np.uint32(layers) != 0
     if casters:
-        visible &= objects.casts[:total]
-    for start in range(0, total, _CHUNK):
-        span = slice(start, min(start + _CHUNK, total))
-        inside = (planes @ objects.boxes[:, span]).min(axis=-2) >= 0
-        visible[span] &= inside if planes.ndim == 2 else inside.any(axis=0)
-    return np.flatnonzero(visible)
+        result &= objects.casts[where]
+    return result
 
 
-def depth_range(objects: Renderables, slots: Rows, plane: Floats) -> tuple[float, float]:
+def _inside(planes: Floats, boxes: Floats) -> AnyArray:
+    inside: AnyArray = np.minimum.reduce(planes @ boxes, axis=-2) >= 0
+    return inside if planes.ndim == 2 else np.logical_or.reduce(inside)
+
+
+def depth_range(objects: Renderables, slots: Rows, view: Frustum) -> tuple[float, float]:
     """The least and the greatest depth that the boxes of `slots`, which are not none, reach."""
-    reach = np.abs(plane[:3])
-    ends = np.array(((*plane, *-reach), (*plane, *reach)), np.float32)
-    chunks = [ends @ objects.boxes.take(slots[start : start + _CHUNK], 1) for start in range(0, len(slots), _CHUNK)]
-    return float(min(chunk[0].min() for chunk in chunks)), float(max(chunk[1].max() for chunk in chunks))
+    plane = view.depth_plane.tolist()
+    reach = [abs(part) for part in plane[:3]]
+    ends = np.array(((*plane, *(-part for part in reach)), (*plane, *reach)), np.float32)
+    nearest, farthest = math.inf, -math.inf
+    for start in range(0, len(slots), CHUNK):
+        boxes = objects.boxes.take(slots[start : start + CHUNK], 1)
+        near, far = _within_the_sides(view, boxes, *ends @ boxes) if view.orthographic else ends @ boxes
+        nearest, farthest = min(nearest, float(near.min())), max(farthest, float(far.max()))
+    return nearest, farthest
+
+
+def _within_the_sides(view: Frustum, boxes: Floats, near: Floats, far: Floats) -> tuple[Floats, Floats]:
+    """Narrow each box's depths to where a parallel view passes through it. Wide ground reaches far outside a view.
+
+    That is where the view's axis crosses the box, once the box is grown by the picture's own extent.
+    """
+    corners = view.corners(np.zeros(1))[0]
+    middle, extent = corners.mean(axis=0), np.ptp(corners, axis=0) / 2
+    for axis, speed in enumerate(view.forward):
+        if abs(speed) > 1e-3:
+            depth, half = (boxes[axis] - middle[axis]) / speed, (boxes[4 + axis] + extent[axis]) / abs(speed)
+            near, far = np.maximum(near, depth - half), np.minimum(far, depth + half)
+    return np.minimum(near, far), np.maximum(near, far)

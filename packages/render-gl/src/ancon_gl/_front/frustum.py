@@ -1,6 +1,7 @@
 """A view, in the forms that culling and shaders need."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,9 +29,9 @@ CUBE_FACES = (
 
 
 def box_planes(clip: AnyArray) -> Floats:
-    """(6, 7): times a column of `Renderables.boxes`, each row gives how far the box reaches inside that plane."""
+    """(..., 6, 7): times a column of `Renderables.boxes`, each row gives how far the box reaches inside that plane."""
     planes = _PLANES @ clip
-    return np.concatenate((planes, np.abs(planes[:, :3])), axis=1, dtype=np.float32)
+    return np.concatenate((planes, np.abs(planes[..., :3])), axis=-1, dtype=np.float32)
 
 
 def cube_views(position: vec3, near: float) -> list[View]:
@@ -64,12 +65,26 @@ class Frustum:
             rays = glm.dmat3(glm.scale(pose, glm.dvec3(across, _PARALLEL_SKY, -1)))
         else:
             rays = glm.inverse(glm.dmat3(*clip[0].xyw, *clip[1].xyw, *clip[2].xyw))
-        self._rays = [number for column in rays.to_list() for number in (*column, 0)]
+        right, up, ahead = rays.to_list()
+        self.block: list[float] = [  # The start of the shaders' `AnconView`.
+            *self.clip.T.ravel().tolist(),
+            *(*right, 0, *up, 0, *ahead, 0),
+            *self._depth_terms,
+            *(*self.position, self.orthographic, *self.forward),
+        ]
+        self._clip = clip
 
-    def block(self) -> list[float]:
-        """The start of the shaders' `AnconView`."""
-        eye = (*self.position, self.orthographic, *self.forward)
-        return [*self.clip.T.ravel().tolist(), *self._rays, *self._depth_terms, *eye]
+    @cached_property
+    def sphere_planes(self) -> Floats:
+        """(6, 5): times a centre, 1 and a radius, each row is negative if that sphere lies outside that plane."""
+        normals = self.planes[:, :3]
+        lengths = np.sqrt(np.einsum("ij,ij->i", normals, normals))
+        return np.concatenate((self.planes[:, :4], lengths[:, None]), axis=1)
+
+    @property
+    def diagonal(self) -> float:
+        """Of an orthographic picture, in metres."""
+        return math.hypot(*(2 / np.linalg.norm(self.clip[:2, :3], axis=1)))
 
     def metres(self, depths: Floats) -> Floats:
         """From the depth buffer's values, infinite where nothing was drawn."""
@@ -79,7 +94,7 @@ class Frustum:
 
     def corners(self, depths: AnyArray) -> AnyArray:
         """(n, 4, 3): the corners of the picture at each depth."""
-        points = _CORNERS @ np.linalg.inv(self.clip).T
+        points = _CORNERS @ np.array(glm.inverse(self._clip)).T
         first, second = (points[:, :3] / points[:, 3:]).reshape(2, 4, 3)
         forward = self.depth_plane[:3]
         per_metre = (second - first) / ((second - first) @ forward)[:, None]

@@ -20,6 +20,7 @@ class Gl:
     def __init__(self, address_of: Callable[[str], int | None]) -> None:
         self.allocated = 0  # Bytes in buffers and textures.
         self.trash: list[tuple[str, int]] = []  # Objects may be dropped while another context is current.
+        self.framebuffer = 0  # The one that is being drawn to.
         self._address_of = address_of
         self._errors: list[str] = []
 
@@ -57,6 +58,8 @@ class Gl:
     def empty_trash(self) -> None:
         while self.trash:
             delete, name = self.trash.pop()
+            if (delete, name) == ("DeleteFramebuffers", self.framebuffer):
+                self.framebuffer = 0
             if delete in ("DeleteProgram", "DeleteShader"):
                 getattr(self, delete)(name)
             else:

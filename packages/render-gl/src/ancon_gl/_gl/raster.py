@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ancon_gl._gl.api import Gl
 from ancon_gl._gl.enums import GL
-from ancon_gl._gl.objects import Rect, Resource, Target
+from ancon_gl._gl.objects import SPARE_UNIT, Rect, Resource, Target
 
 # Shaders give straight alpha, and targets hold it premultiplied.
 _BLENDS = {
@@ -23,6 +23,7 @@ class State(NamedTuple):
     depth_write: bool = False
     cull: bool = False
     clockwise: bool = False  # Whether that winding is the front.
+    sized_points: bool = False  # Whether the vertex stage sets gl_PointSize.
 
 
 FLAT = State()
@@ -33,14 +34,18 @@ class Raster:
     def __init__(self, gl: Gl) -> None:
         self._gl = gl
         self._state: State | None = None
+        self._bottom_up: bool | None = None
         self._claimed = False
-        self._no_vertices = Resource(gl, gl.ask(gl.CreateVertexArrays, 1), "DeleteVertexArrays")
+        self._no_vertices = Resource(gl, gl.ask(gl.GenVertexArrays, 1), "DeleteVertexArrays")
 
     def claim(self) -> None:
         """Set all that the passes take for granted, if other code may have changed it."""
         if self._claimed:
             return
-        gl, self._claimed, self._state = self._gl, True, None
+        gl, self._claimed = self._gl, True
+        self._state = self._bottom_up = None
+        gl.framebuffer = 0
+        gl.ActiveTexture(SPARE_UNIT)
         for feature in (*_OFF, GL.DEPTH_CLAMP):
             gl.Disable(feature)
         for feature in (GL.FRAMEBUFFER_SRGB, GL.TEXTURE_CUBE_MAP_SEAMLESS, GL.MULTISAMPLE):
@@ -69,6 +74,7 @@ class Raster:
         self._gl.BindFramebuffer(GL.FRAMEBUFFER, 0)
         self._gl.BindVertexArray(0)
         self._gl.UseProgram(0)
+        self._gl.ActiveTexture(GL.TEXTURE0)
         self.reclaim()
 
     def reclaim(self) -> None:
@@ -77,23 +83,35 @@ class Raster:
     def aim(self, target: Target, rect: Rect | None = None) -> None:
         """Draw to `rect` of `target`, given from its top left."""
         x, y, width, height = rect or (0, 0, *target.size)
-        self._gl.BindFramebuffer(GL.FRAMEBUFFER, target.name)
-        self._gl.ClipControl(GL.LOWER_LEFT if target.bottom_up else GL.UPPER_LEFT, GL.ZERO_TO_ONE)
+        target.bind()
+        if target.bottom_up != self._bottom_up:
+            self._bottom_up = target.bottom_up
+            self._gl.ClipControl(GL.LOWER_LEFT if target.bottom_up else GL.UPPER_LEFT, GL.ZERO_TO_ONE)
         self._gl.Viewport(x, target.size[1] - y - height if target.bottom_up else y, width, height)
 
     def use(self, state: State) -> None:
         if state == self._state:
             return
-        gl, self._state = self._gl, state
-        blend = _BLENDS.get(state.blend or "")
-        for feature, on in ((GL.BLEND, blend), (GL.DEPTH_TEST, state.depth_test), (GL.CULL_FACE, state.cull)):
-            (gl.Enable if on else gl.Disable)(feature)
-        if blend:
-            gl.BlendFuncSeparate(*blend)
-        if state.depth_test:
-            gl.DepthFunc(state.depth_test)
-        gl.DepthMask(state.depth_write)
-        gl.FrontFace(GL.CW if state.clockwise else GL.CCW)
+        gl, old, self._state = self._gl, self._state, state
+        if not old or state.blend != old.blend:
+            self._switch(GL.BLEND, state.blend)
+            if state.blend:
+                gl.BlendFuncSeparate(*_BLENDS[state.blend])
+        if not old or state.depth_test != old.depth_test:
+            self._switch(GL.DEPTH_TEST, state.depth_test)
+            if state.depth_test:
+                gl.DepthFunc(state.depth_test)
+        if not old or state.depth_write != old.depth_write:
+            gl.DepthMask(state.depth_write)
+        if not old or state.cull != old.cull:
+            self._switch(GL.CULL_FACE, state.cull)
+        if not old or state.clockwise != old.clockwise:
+            gl.FrontFace(GL.CW if state.clockwise else GL.CCW)
+        if not old or state.sized_points != old.sized_points:
+            self._switch(GL.PROGRAM_POINT_SIZE, state.sized_points)
+
+    def _switch(self, feature: int, on: object) -> None:
+        (self._gl.Enable if on else self._gl.Disable)(feature)
 
     def cover(self, state: State = FLAT) -> None:
         """Run the current program on every pixel of the viewport."""

@@ -10,7 +10,7 @@ class Canvas:
         self.holder: object = None  # Where and when it was last drawn for, which a camera that keeps depth checks.
         self.camera: object = None  # And by whom.
         self._plain = Target(Image(gl, "rgba16f", size), Image(gl, "depth32f", size))
-        self.target = self._plain
+        self.target, self.samples = self._plain, samples
         if samples:
             self.target = Target(
                 Image(gl, "rgba16f", size, samples=samples), Image(gl, "depth32f", size, samples=samples)

@@ -1,31 +1,37 @@
 """What `Draw` holds besides meshes: lines in the world, and overlays on the window."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from pyglm import glm
 
 from ancon import mat4
-from ancon_gl._back.geometry import Arena, Placement
+from ancon_gl._back.geometry import Arena, Instances, Placement
 from ancon_gl._back.gpu import Gpu
 from ancon_gl._back.materials import Binding
-from ancon_gl._back.steps import plain_step
+from ancon_gl._back.programs import NO_DEFINES
+from ancon_gl._back.states import plain_state
 from ancon_gl._front.frustum import Frustum
 from ancon_gl._gl.enums import GL
-from ancon_gl._gl.objects import Buffer, Size, Target
+from ancon_gl._gl.objects import Size, Target
 from ancon_gl._gl.raster import State
 from ancon_scene import LineDraw, OverlayDraw, StandardMaterial, View
 
-_UNLIT = frozenset(("ANCON_UNLIT",))
 _FLAT_DEPTH = 1e6  # An overlay's z is ignored, within this.
+
+
+@lru_cache(maxsize=4)
+def _window_view(size: Size) -> Frustum:
+    return Frustum(View(mat4(), glm.ortho(0, size[0], size[1], 0, -_FLAT_DEPTH, _FLAT_DEPTH)))
 
 
 class Immediate:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
-        self._matrix, self._extras = Buffer(gpu.gl), Buffer(gpu.gl)  # One white instance at the origin.
-        self._matrix.write(np.identity(4, np.float32))
-        self._extras.write(np.array((1, 1, 1, 1, 0, 0, 0, 0), np.float32))
+        self._instance = Instances(gpu.gl)  # One white one, at the origin.
+        self._instance.matrices.write(np.identity(4, np.float32))
+        self._instance.extras.write(np.array((1, 1, 1, 1, 0, 0, 0, 0), np.float32))
         self._lines: Arena | None = None
         self._ink = StandardMaterial(unlit=True, alpha_mode="blend")
 
@@ -44,15 +50,14 @@ class Immediate:
     def overlays(self, overlays: Sequence[OverlayDraw], target: Target, size: Size) -> None:
         """`size` is the window's, in the units of the overlays."""
         gpu, gl = self._gpu, self._gpu.gl
-        view = View(mat4(), glm.ortho(0, size[0], size[1], 0, -_FLAT_DEPTH, _FLAT_DEPTH))
-        gpu.view.bind(gpu.view_values(Frustum(view), target.size, None))
+        gpu.view.bind(gpu.view_values(_window_view(size), target.size, None))
         gpu.raster.aim(target)
         scale = (target.size[0] / size[0], target.size[1] / size[1]) * 2
         for mesh, material, clip, span, _ in overlays:
             binding, placement = gpu.materials.binding(material), gpu.geometry.place(mesh)
             corners = mesh.indices.shape[1]
             first, count = (0, placement.indices) if span is None else (span[0] * corners, span[1] * corners)
-            gpu.raster.use(State(binding.style.state.blend))
+            gpu.raster.use(State(binding.style.state.blend, sized_points=binding.style.state.sized_points))
             try:
                 if clip is not None:
                     edges = zip(
@@ -63,16 +68,16 @@ class Immediate:
                     gl.Scissor(left, top, max(right - left, 0), max(bottom - top, 0))
                 self._draw(binding, placement, first, min(count, placement.indices - first))
             finally:
-                gl.Disable(GL.SCISSOR_TEST)
+                if clip is not None:
+                    gl.Disable(GL.SCISSOR_TEST)
 
     def _draw(self, binding: Binding, placement: Placement, first: int, count: int) -> None:
         if count > 0:
             gpu, arena = self._gpu, placement.arena
-            step = plain_step(binding, arena)
-            program = step._replace(defines=step.defines | _UNLIT).program(gpu.programs, frozenset())
+            program = plain_state(binding, arena).program(gpu.programs, NO_DEFINES)
             program.use()
             binding.bind(program)
-            arena.bind(self._matrix, self._extras)
+            arena.bind(self._instance)
             start = 4 * (placement.first_index + first)
             gpu.gl.DrawElementsBaseVertex(arena.mode, count, GL.UNSIGNED_INT, start, placement.first_vertex)
             gpu.draws += 1

@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
-from ancon import Rows
+from ancon import AnyArray, Rows
 from ancon_gl._back.gpu import Gpu
 from ancon_gl._back.programs import Defines
 from ancon_gl._front import cascades, clusters, lights
@@ -14,102 +16,137 @@ from ancon_gl._front.culling import depth_range
 from ancon_gl._front.frustum import Frustum
 from ancon_gl._gl.enums import GL
 from ancon_gl._gl.objects import Table, UniformBlock
+from ancon_gl._passes.features import Features
+from ancon_gl._passes.local_shadows import LocalShadows
 from ancon_gl._passes.probes import MAX_PROBES, Probes
-from ancon_gl._passes.shadows import LampShadows, SunShadows
+from ancon_gl._passes.shadows import SunShadows
 from ancon_gl._passes.sky import Sky
-from ancon_scene import Environment, Scene, Skybox, to_linear
+from ancon_scene import Environment, LightingFeature, LightTable, Scene, Skybox, to_linear
 
 _log = logging.getLogger("ancon.render")
 _BINDING, _LAMPS_UNIT, _CLUSTERS_UNIT = 1, 20, 21
 _DIM_GREY = (0.06, 0.06, 0.06)  # Linear. Enough to make out a scene that has no light yet.
-_CASCADE_FLOATS, _SUN_FLOATS, _PROBE_FLOATS = 12 + 4 * cascades.CASCADES, 8, 12
+_SUN_FLOATS, _PROBE_FLOATS = 8, 12
+_NO_CASCADES = (0.0,) * 12 + (1e6, 0.0, 0.0, 1.0) * cascades.CASCADES  # No point lies in these.
 
 
 @dataclass(slots=True)
-class Light:
+class Illumination:
     """What views from one place share."""
 
     layers: int
     suns: list[lights.Sun]
-    lamps: lights.Lamps | None
-    features: set[str] = field(default_factory=set)
+    local: lights.LocalLights | None
+    touching: list[AnyArray]  # For each view, whether each local light reaches into it.
+    features: Defines = frozenset()
+    shadow_codes: tuple[Rows, AnyArray] | None = None  # The local lights that have maps, and where those are.
     skybox: Skybox | None = None
     sky: Sky | None = None
-    cascades: list[float] = field(default_factory=lambda: [0.0] * _CASCADE_FLOATS)
+    cascades: Sequence[float] = _NO_CASCADES
 
     @property
     def sun(self) -> lights.Sun | None:
         return max(self.suns, key=lambda sun: sum(sun.color), default=None)
 
 
-class Lighting:
-    """Features follow what the scene has and not what is in view, so turning around never compiles a shader."""
+@dataclass(slots=True)
+class _Placed:
+    """The lights on some layers, as they stood at one version of the transforms."""
 
+    table: LightTable | None = None
+    version: int = 0
+    suns: list[lights.Sun] = field(default_factory=list)
+    local: lights.LocalLights | None = None
+
+
+class Lighting:
     def __init__(self, gpu: Gpu, probes: Probes) -> None:
+        self.features = Features(gpu)
         self._gpu, self._probes = gpu, probes
         self._scene, self._environment = gpu.app[Scene], gpu.app[Environment]
         self._block = UniformBlock(gpu.gl, _BINDING)
-        self._lamps, self._clusters = Table(gpu.gl), Table(gpu.gl, GL.RGBA32UI)
-        self._colors: tuple[object, list[list[float]]] = (None, [])
+        self._local, self._clusters = Table(gpu.gl), Table(gpu.gl, GL.RGBA32UI)
+        self._colors: dict[object, list[list[float]]] = {}
         self._warned: set[str] = set()
 
-    def prepare(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], layers: int) -> Light:
+    def prepare(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], layers: int) -> Illumination:
         """Draw the shadow maps and the sky's light for `views`, which see the slots `seen`."""
-        gpu, table, world = self._gpu, self._scene.lights, self._gpu.app.world
-        light = Light(layers, self._suns(layers), lights.lamps(table, world.table, layers))
+        gpu, world, placed = self._gpu, self._gpu.app.world, self._placed(layers)
+        touching = [clusters.touching(view, placed.local.spheres) for view in views] if placed.local else []
+        light, used = Illumination(layers, placed.suns, placed.local, touching), self.needed_features(layers)
+        light.features = self.features.bind_stand_ins(used)
         for skybox in self._scene.running(Skybox):
             if layers >> world.layers.index(skybox.entity.layer) & 1:
                 light.skybox = skybox
         if light.skybox is not None:
             light.sky = gpu.pool.get(("sky", id(light.skybox), layers), lambda: Sky(gpu))
             light.sky.light(light.skybox, light.sun)
-            light.features.add("ANCON_SKY")
-        if len(light.suns) > 1:
-            light.features.add("ANCON_MORE_SUNS")
-        if light.suns and light.suns[0].shadows and any(map(len, seen)):
+        if "sun_shadows" in used and any(map(len, seen)):
             self._shadow_sun(key, views, seen, light)
-        if light.lamps is not None:
-            light.features.add("ANCON_LAMPS")
-            if gpu.settings.shadowed_lamps and table.shadows[light.lamps.numbers].any():
-                self._shadow_lamps(key, views, light, light.lamps)
-        if self._environment.fog_far is not None:
-            light.features.add("ANCON_FOG")
-        if self._probes:
-            light.features.add("ANCON_PROBES")
+        elif "sun_shadows" in used:
+            self.features.bind_stand_in("sun_shadows")
+        if "lamp_shadows" in used and light.local is not None:
+            self._shadow_local(key, views, light, light.local)
         return light
 
-    def bind(self, light: Light, view: Frustum) -> Defines:
-        """Fill the shaders' `AnconLighting` for one of those views."""
+    def needed_features(self, layers: int) -> set[LightingFeature]:
+        """They follow what the scene has and not what is in view, so turning around never compiles a shader."""
+        placed, index = self._placed(layers), self._gpu.app.world.layers.index
+        needs: dict[LightingFeature, object] = {
+            "lamps": placed.local,
+            "lamp_shadows": placed.local and len(placed.local.shadowed) and self._gpu.settings.shadowed_lamps,
+            "sun_shadows": placed.suns and placed.suns[0].shadows,
+            "more_suns": len(placed.suns) > 1,
+            "fog": self._environment.fog_far is not None,
+            "sky": any(layers >> index(skybox.entity.layer) & 1 for skybox in self._scene.running(Skybox)),
+            "probes": self._probes,
+        }
+        return {feature for feature, needed in needs.items() if needed}
+
+    def bind(self, light: Illumination, view: Frustum, number: int) -> None:
+        """Fill the shaders' `AnconLighting` for one of those views, which is the `number`th."""
         environment, skybox = self._environment, light.skybox
         ambient, fog_color = self._linear_colors(view, light)
         fog_from_sky = environment.fog_color is None and skybox is not None and view.view.clear_color is None
-        fog_length = max((environment.fog_far or 0) - environment.fog_near, 1e-6)
+        fog_near, fog_far = environment.fog_near, environment.fog_far
+        fog_density = 0 if fog_far is None else 1 / max(fog_far - fog_near, 1e-6)
         probes = self._probes.bind(view, light.layers) if self._probes else []
         self._block.bind([
             *(*ambient, skybox.lighting if skybox else 0, *fog_color, fog_from_sky),
-            *(environment.fog_near, 1 / fog_length, len(light.suns), len(probes)),
-            *(self._bind_lamps(light.lamps, view) if light.lamps else (0, 0, 0, 0)),
+            *(fog_near, fog_density, len(light.suns), len(probes)),
+            *self._bind_local(light, view, number),
             *light.cascades,
             *(number for sun in light.suns for number in (*sun.toward, 0, *sun.color, 0)),
             *[0.0] * (_SUN_FLOATS * (lights.MAX_SUNS - len(light.suns))),
             *(number for probe in probes for number in probe),
             *[0.0] * (_PROBE_FLOATS * (MAX_PROBES - len(probes))),
         ])  # fmt: skip
-        return frozenset(light.features)
 
-    def _suns(self, layers: int) -> list[lights.Sun]:
+    def _placed(self, layers: int) -> _Placed:
+        placed, table = self._gpu.pool.get(("lights", layers), _Placed), self._scene.lights
+        poses = self._gpu.app.world.table
+        version = poses.sync()
+        if table is not placed.table or (
+            version != placed.version and np.count_nonzero(poses.changed(table.rows, placed.version))
+        ):
+            placed.table, placed.suns = table, self._suns(table, layers)
+            placed.local = lights.local_lights(table, poses, layers)
+        placed.version = version
+        return placed
+
+    def _suns(self, table: LightTable, layers: int) -> list[lights.Sun]:
         """The one with shadows first."""
-        suns = sorted(lights.suns(self._scene.lights, layers), key=lambda sun: not sun.shadows)
+        suns = sorted(lights.suns(table, layers), key=lambda sun: not sun.shadows)
         if len(suns) > lights.MAX_SUNS:
             self._warn(f"Only the {lights.MAX_SUNS} brightest directional lights shine. Use the sky for fill light.")
         if len(suns) > 1 and suns[1].shadows:
             self._warn("Only the brightest directional light with shadows casts them. Turn the others' off.")
         return suns[: lights.MAX_SUNS]
 
-    def _shadow_sun(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], light: Light) -> None:
+    def _shadow_sun(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], light: Illumination) -> None:
         gpu, settings = self._gpu, self._gpu.settings
         distinct = {id(slots): (slots, view) for view, slots in zip(views, seen, strict=True)}  # Eyes share theirs.
-        ranges = [depth_range(gpu.objects, slots, view.depth_plane) for slots, view in distinct.values() if len(slots)]
+        ranges = [depth_range(gpu.objects, slots, view) for slots, view in distinct.values() if len(slots)]
         depths = min(near for near, _ in ranges), max(far for _, far in ranges)
         fitted = cascades.fit(
             views, depths, light.suns[0].toward, settings.shadow_distance, settings.sun_shadow_resolution
@@ -119,43 +156,43 @@ class Lighting:
             maps.update(fitted, light.layers, gpu.view_values(views[0], (1, 1), light.sun))
         by_column = [number for column in fitted.axes.T.tolist() for number in (*column, 0)]
         light.cascades = [*by_column, *fitted.cubes.ravel().tolist()]
-        light.features.add("ANCON_SUN_SHADOWS")
 
-    def _shadow_lamps(self, key: object, views: Sequence[Frustum], light: Light, lamps: lights.Lamps) -> None:
-        gpu, table = self._gpu, self._scene.lights
-        in_view = np.any([clusters.touching(view, lamps.centers, lamps.radii) for view in views], axis=0)
-        chosen = (in_view & table.shadows[lamps.numbers]).nonzero()[0]
-        distances = ((lamps.texels[chosen, 0, :3] - tuple(views[0].position)) ** 2).sum(axis=1)
-        chosen = chosen[distances.argsort(kind="stable")[: gpu.settings.shadowed_lamps]]
+    def _shadow_local(
+        self, key: object, views: Sequence[Frustum], light: Illumination, local: lights.LocalLights
+    ) -> None:
+        gpu, most = self._gpu, self._gpu.settings.shadowed_lamps
+        chosen = local.shadowed[reduce(or_, light.touching).take(local.shadowed)]
+        if len(chosen) > most:
+            distances = ((local.lenses[chosen, :3] - tuple(views[0].position)) ** 2).sum(axis=1)
+            chosen = chosen[distances.argsort(kind="stable")[:most]]
         with gpu.timers.timed("shadows"):
-            maps = gpu.pool.get((key, "lamps"), lambda: LampShadows(gpu))
-            maps.update(table, lamps, chosen, light.layers, gpu.view_values(views[0], (1, 1), light.sun))
-        light.features.add("ANCON_LAMP_SHADOWS")
+            maps = gpu.pool.get(("local shadows", light.layers), lambda: LocalShadows(gpu, light.layers))
+            light.shadow_codes = chosen, maps.update(key, local, chosen, gpu.view_values(views[0], (1, 1), light.sun))
 
-    def _bind_lamps(self, lamps: lights.Lamps, view: Frustum) -> tuple[float, ...]:
-        seen = clusters.touching(view, lamps.centers, lamps.radii).nonzero()[0]
+    def _bind_local(self, light: Illumination, view: Frustum, number: int) -> tuple[float, ...]:
         values: tuple[float, ...] = (0, 0, 0, 0)
-        if len(seen):
-            found = clusters.cluster(view, lamps.centers[seen], lamps.radii[seen])
-            self._lamps.write(lamps.texels[seen])
+        if light.local is not None and len(seen := light.touching[number].nonzero()[0]):
+            found, texels = clusters.cluster(view, light.local.spheres.take(seen, 1)), light.local.texels
+            if light.shadow_codes is not None:
+                texels = texels.copy()
+                texels[light.shadow_codes[0], 1, 3] = light.shadow_codes[1]
+            self._local.write(texels.take(seen, 0))
             self._clusters.write(found.masks)
             values = (*found.slicing, found.masks.shape[1] // 16)
-        self._lamps.bind(_LAMPS_UNIT)
-        self._clusters.bind(_CLUSTERS_UNIT)
+        if "ANCON_LAMPS" in light.features:
+            self._local.bind(_LAMPS_UNIT)
+            self._clusters.bind(_CLUSTERS_UNIT)
         return values
 
-    def _linear_colors(self, view: Frustum, light: Light) -> tuple[Sequence[float], Sequence[float]]:
+    def _linear_colors(self, view: Frustum, light: Illumination) -> tuple[Sequence[float], Sequence[float]]:
         """The ambient light and the fog's colour."""
         environment = self._environment
         ambient, fog = environment.ambient_color, environment.fog_color
         background = environment.clear_color if view.view.clear_color is None else view.view.clear_color
-        typed = [
-            (0, 0, 0) if ambient is None else tuple(ambient),
-            tuple(background if fog is None else fog)[:3],
-        ]
-        if typed != self._colors[0]:
-            self._colors = (typed, to_linear(typed).tolist())
-        linear_ambient, linear_fog = self._colors[1]
+        typed = (0, 0, 0) if ambient is None else tuple(ambient), tuple(background if fog is None else fog)[:3]
+        if typed not in self._colors:  # Cameras take turns, so a few are kept.
+            self._colors = dict([*list(self._colors.items())[-7:], (typed, to_linear(typed).tolist())])
+        linear_ambient, linear_fog = self._colors[typed]
         return _DIM_GREY if ambient is None and light.skybox is None else linear_ambient, linear_fog
 
     def _warn(self, message: str) -> None:

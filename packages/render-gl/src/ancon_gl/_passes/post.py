@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from ancon import ZERO
 from ancon_gl._back.gpu import Gpu
 from ancon_gl._front.frustum import Frustum
 from ancon_gl._gl.enums import GL
@@ -20,10 +21,13 @@ _DEPTH_ONLY = State(depth_test=GL.ALWAYS, depth_write=True)
 class Post:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
+        self._no_volumes = PostStack.at(ZERO, ())
 
     def finish(self, canvas: Canvas, frustum: Frustum, destination: Target, rect: Rect) -> None:
-        gpu, picture = self._gpu, canvas.color()
-        *earlier, last = self._stages(canvas, frustum) if frustum.view.post else [self.copy]
+        gpu = self._gpu
+        stack = self._stack(frustum) if frustum.view.post else None
+        picture = self._resolved(canvas, stack.tonemap.exposure) if stack and canvas.samples else canvas.color()
+        *earlier, last = self._stages(canvas, stack) if stack else [self.copy]
         for number, stage in enumerate(earlier):
             target = gpu.scratch(("post", number % 2), picture.size)
             stage(picture)
@@ -44,14 +48,30 @@ class Post:
         self._gpu.programs.built_in("copy.frag", frozenset(["BOTTOM_UP"] * bottom_up)).use()
         picture.bind(0)
 
-    def _stages(self, canvas: Canvas, frustum: Frustum) -> list[Stage]:
-        stack = PostStack.at(frustum.position, self._gpu.app[Scene].running(PostVolume))
+    def _stack(self, frustum: Frustum) -> PostStack:
+        volumes = self._gpu.app[Scene].running(PostVolume)
+        return PostStack.at(frustum.position, volumes) if volumes else self._no_volumes
+
+    def _resolved(self, canvas: Canvas, exposure: float) -> Image:
+        gpu = self._gpu
+        target = gpu.scratch("resolved", canvas.target.size)
+        gpu.programs.built_in("resolve.frag").use()
+        gpu.parameters.bind([exposure, canvas.samples])
+        canvas.target.picture.bind(0)
+        gpu.raster.aim(target)
+        gpu.raster.cover()
+        return target.picture
+
+    def _stages(self, canvas: Canvas, stack: PostStack) -> list[Stage]:
         if stack.custom:
             canvas.depth().bind(_DEPTH_UNIT)
         late = [partial(self._custom, effect, weight) for effect, weight in stack.custom if effect.after_tonemap]
+        early = [partial(self._custom, effect, weight) for effect, weight in stack.custom if not effect.after_tonemap]
+        # A thin bright thing glows with all its light, which `_resolved` holds back.
+        glowing = canvas.color() if stack.bloom and canvas.samples and not early else None
         return [
-            *(partial(self._custom, effect, weight) for effect, weight in stack.custom if not effect.after_tonemap),
-            partial(self._tonemap, stack),
+            *early,
+            partial(self._tonemap, stack, glowing),
             *late,
             # A custom effect is never last: the destination has other pixel coordinates, and may be what it reads.
             *([self._fxaa] if stack.fxaa else [self.copy] if late else []),
@@ -66,10 +86,10 @@ class Post:
         gpu.parameters.bind([weight])
         picture.bind(_PICTURE_UNIT)
 
-    def _tonemap(self, stack: PostStack, picture: Image) -> None:
+    def _tonemap(self, stack: PostStack, glowing: Image | None, picture: Image) -> None:
         gpu, defines = self._gpu, {stack.tonemap.curve.upper()}
         if stack.bloom is not None:
-            self._glow(stack.bloom, picture).bind(1)
+            self._glow(stack.bloom, glowing or picture).bind(1)
             defines.add("BLOOM")
         gpu.programs.built_in("tonemap.frag", frozenset(defines)).use()
         gpu.parameters.bind([stack.tonemap.exposure, stack.bloom.intensity if stack.bloom else 0])

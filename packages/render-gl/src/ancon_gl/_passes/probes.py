@@ -13,7 +13,7 @@ from ancon_gl._passes.cubes import DrawnCube, Radiance
 from ancon_scene import ReflectionProbe, Scene, View
 
 MAX_PROBES = 8  # In one view, where the nearest win. Every pixel tests each.
-_UNIT = 25
+PROBES_UNIT = 25
 _NEAR = 0.02
 
 
@@ -38,6 +38,8 @@ class Probes:
     def refresh(self) -> None:
         """Capture those that are due. They see the scene lit by the sky, and not by each other."""
         probes = self._gpu.app[Scene].running(ReflectionProbe)
+        if not (probes or self._captures):
+            return
         known = {id(capture.probe): capture for capture in self._captures}
         self._captures = [known.get(id(probe)) or _Capture(probe) for probe in probes]
         radiance, self._radiance = self._radiance, None
@@ -59,7 +61,7 @@ class Probes:
     def bind(self, frustum: Frustum, layers: int) -> list[list[float]]:
         """The shaders' `AnconProbe` for each that the view uses, smallest first."""
         assert self._radiance is not None
-        self._radiance.image.bind(_UNIT)
+        self._radiance.image.bind(PROBES_UNIT)
         index, seen = self._gpu.app.world.layers.index, []
         for cube, capture in enumerate(self._captures):
             probe = capture.probe

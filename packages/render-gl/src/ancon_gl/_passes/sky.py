@@ -11,7 +11,7 @@ from ancon_gl._gl.raster import FLAT, State
 from ancon_gl._passes.cubes import DrawnCube, Radiance
 from ancon_scene import Cubemap, Material, Skybox, Texture, to_linear
 
-_UNIT = 24
+SKY_UNIT = 24
 _BEHIND_ALL = State(depth_test=GL.GEQUAL)
 _SMOOTH_SIDE, _DETAILED_SIDE = 64, 256  # The procedural sky has no fine detail, and may change every frame.
 
@@ -45,7 +45,7 @@ class Sky:
                 self._capture(skybox, sun)
             self._lit = lit
         assert self._radiance is not None
-        self._radiance.image.bind(_UNIT)
+        self._radiance.image.bind(SKY_UNIT)
 
     def draw(self, skybox: Skybox, *, as_light: bool) -> None:
         """Fill what nothing else has. Call `light` first."""

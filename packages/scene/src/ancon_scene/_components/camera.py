@@ -5,11 +5,25 @@ from typing import Literal, Self, TypeAlias, TypedDict, Unpack, get_args
 
 from pyglm import glm
 
-from ancon import ArgumentError, LayerMask, LayersLike, Vec2Like, Vec3Like, Vec4Like, check, mat4, vec2, vec3, vec4
+from ancon import (
+    ArgumentError,
+    LayerMask,
+    LayersLike,
+    Vec2Like,
+    Vec3Like,
+    Vec4Like,
+    check,
+    engine_hook,
+    mat4,
+    vec2,
+    vec3,
+    vec4,
+)
 from ancon_scene._assets.texture import RenderTexture
 from ancon_scene._color import ColorLike, rgba
 from ancon_scene._components.listed import Listed
 from ancon_scene._display import Display
+from ancon_scene._tables.scene import Scene
 from ancon_scene._view import Ray, View
 
 Clear: TypeAlias = Literal["all", "color", "depth", "none"]
@@ -160,6 +174,16 @@ class Camera(Listed):
         corner, size = self._rect()
         x, y = (check.vec2(point, "The point") - corner) / size
         return 0 <= x < 1 and 0 <= y < 1
+
+    @engine_hook
+    def on_enable(self) -> None:
+        super().on_enable()
+        self.app[Scene]._cameras[id(self)] = self
+
+    @engine_hook
+    def on_disable(self) -> None:
+        super().on_disable()
+        del self.app[Scene]._cameras[id(self)]
 
     def _rect(self) -> tuple[vec2, vec2]:
         """The viewport's corner and size in pixels."""

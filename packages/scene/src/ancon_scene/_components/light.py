@@ -3,12 +3,13 @@
 import math
 from typing import Literal, Self, TypeAlias, get_args
 
-from ancon import check
+from ancon import check, engine_hook
 from ancon_scene._color import ColorLike, linear, rgb
 from ancon_scene._components.listed import Listed
 from ancon_scene._tables.scene import Scene
 
 LightKind: TypeAlias = Literal["directional", "point", "spot"]
+_KINDS = get_args(LightKind)
 _FAINTEST = 0.01  # Lux: about one step of an 8-bit picture over a dim ambient.
 
 
@@ -17,7 +18,7 @@ class Light(Listed):
 
     __slots__ = ("_angle", "_color", "_inner_angle", "_intensity", "_kind", "_numbers", "_range", "_shadows")
 
-    kind = check.Field(check.choice, options=get_args(LightKind), then="_changed")
+    kind = check.Field(check.choice, options=_KINDS, then="_changed")
     """Which of the three it is."""
     color = check.Field(rgb, then="_changed")
     """sRGB."""
@@ -74,21 +75,27 @@ class Light(Listed):
             "spot", color=color, intensity=intensity, range=range, angle=angle, inner_angle=inner_angle, shadows=shadows
         )
 
+    @engine_hook
     def on_enable(self) -> None:
         super().on_enable()
-        self._changed()
+        scene = self.app[Scene]
+        scene._running_lights[id(self)], scene._lights = self, None
 
+    @engine_hook
     def on_disable(self) -> None:
         super().on_disable()
-        self._changed()
+        scene = self.app[Scene]
+        del scene._running_lights[id(self)]
+        scene._lights, scene._relit = None, {}
 
+    @engine_hook
     def on_layer_changed(self) -> None:
-        self._changed()
+        self.app[Scene]._lights = None
 
     def _changed(self) -> None:
         self._numbers: tuple[float, ...] | None = None
         if self.attached:
-            self.app[Scene]._lights = None
+            self.app[Scene]._relight(self)
 
     def _row(self) -> tuple[float, ...]:
         """Its row of the `LightTable`. Kept, so that one flickering light does not rework a thousand."""
@@ -99,7 +106,7 @@ class Light(Listed):
                 self.range or max(math.sqrt(self.intensity / _FAINTEST), 1e-3),
                 math.cos(math.radians(self.angle / 2)),
                 math.cos(math.radians(inner / 2)),
-                get_args(LightKind).index(self.kind),
+                _KINDS.index(self.kind),
                 self.shadows,
             )
         return self._numbers

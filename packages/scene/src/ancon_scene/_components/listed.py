@@ -1,6 +1,6 @@
 """The base of the components that `Scene` lists."""
 
-from ancon import Component
+from ancon import Component, engine_hook
 from ancon_scene._tables.scene import Scene
 
 
@@ -9,8 +9,10 @@ class Listed(Component):
 
     __slots__ = ()
 
+    @engine_hook
     def on_enable(self) -> None:
         self.app[Scene]._enter(self)
 
+    @engine_hook
     def on_disable(self) -> None:
         self.app[Scene]._leave(self)

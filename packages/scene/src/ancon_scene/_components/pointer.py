@@ -3,7 +3,7 @@
 import math
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from ancon import Component, Entity, LayerMask, LayersLike, MouseButton, check, vec2, vec4
+from ancon import Component, Entity, LayerMask, LayersLike, MouseButton, check, engine_hook, vec2, vec4
 from ancon_scene._components.camera import Camera
 from ancon_scene._components.listed import Listed
 from ancon_scene._hits import Hit, HitTesters
@@ -130,6 +130,7 @@ class Pointer(Listed):
             self._frame, self._sample = self.app.time.frame, self._take_sample()
         return self._sample
 
+    @engine_hook
     def on_disable(self) -> None:
         super().on_disable()
         self._forget()

@@ -5,11 +5,12 @@ from math import hypot
 
 import numpy as np
 
-from ancon import ArgumentError, ArrayLike, Component, Entity, Floats, check, freeze, vec3, vec4
+from ancon import ArgumentError, ArrayLike, Component, Entity, Floats, check, engine_hook, freeze, vec3, vec4
 from ancon_scene._assets.material import Material
 from ancon_scene._assets.mesh import Bounds, Mesh
 from ancon_scene._assets.skin import Skin, check_joints
 from ancon_scene._color import ColorLike, rgba
+from ancon_scene._tables.looks import Key
 from ancon_scene._tables.renderables import NO_SLOT, WHITE, Renderables
 
 
@@ -71,21 +72,27 @@ class MeshRenderer(Component):
         """(n, 3): its vertices as they are drawn, in world space, worked out on the CPU."""
         return _transformed(np.array(self.transform.world_matrix), self._mesh.positions)
 
+    @engine_hook
     def on_enable(self) -> None:
         self._table = self.app[Renderables]
         self._table._touch(self)
 
+    @engine_hook
     def on_disable(self) -> None:
         if self._table is not None:
             self._table._leave(self)
             self._table = None
 
+    @engine_hook
     def on_layer_changed(self) -> None:
         self._changed()
 
     def _changed(self) -> None:
         if self._table is not None:
             self._table._touch(self)
+
+    def _look_key(self) -> Key:
+        return self._mesh, self._material, False, False
 
     def _check_fit(self, mesh: Mesh) -> None:
         """Raise if it could not draw `mesh`."""
@@ -166,6 +173,7 @@ class SkinnedMeshRenderer(MeshRenderer):
         result: Floats = np.einsum("vij,vj->vi", blended[:, :, :3], positions) + blended[:, :, 3]
         return result
 
+    @engine_hook
     def on_attach(self) -> None:
         for bone in self._bones:
             if bone.alive and bone.world is not self.world:
@@ -175,6 +183,10 @@ class SkinnedMeshRenderer(MeshRenderer):
         if len(self._blend_weights) != len(self._mesh.blend_shapes):  # The mesh was replaced.
             self._blend_weights = [0.0] * len(self._mesh.blend_shapes)
         return self._blend_weights
+
+    def _look_key(self) -> Key:
+        mesh = self._mesh
+        return mesh, self._material, self._skin is not None and mesh.joints is not None, bool(mesh.blend_shapes)
 
     def _living_bones(self) -> list[Entity]:
         return [bone if bone.alive else self.entity for bone in self._bones]

@@ -44,15 +44,18 @@ class Looks(ColumnStore[tuple[Key, object]]):
     def number(self, key: Key) -> int:
         number = self._numbers.get(key)
         if number is None:
-            mesh, material, skinned, has_blend_shapes = key
-            if material is None:
-                material = self._plain = self._plain or StandardMaterial()
-            number = self._numbers[key] = self.add_row()
+            mesh, number = key[0], self.add_row()
             self.owners[number] = key, self._meshes.watch(mesh, number)
-            self.by_number[number] = Look(mesh, material, skinned, has_blend_shapes)
+            self._numbers[key], self.by_number[number] = number, self.look(key)
             self.version += 1
             self.boxes[number], self.stamps[number], self.in_use[number] = local_box(mesh), self.version, True
         return number
+
+    def look(self, key: Key) -> Look:
+        mesh, material, skinned, has_blend_shapes = key
+        if material is None:
+            material = self._plain = self._plain or StandardMaterial()
+        return Look(mesh, material, skinned, has_blend_shapes)
 
     def remeasure(self) -> list[int]:
         """Bring `boxes` up to date, and return the looks whose meshes were updated."""

@@ -115,6 +115,10 @@ class Renderables(Service):
         """Advances when `palette` or `blend_weights` changes."""
         return self._deformers.version
 
+    def look_of(self, renderer: "MeshRenderer") -> Look:
+        """What it is drawn with, or would be if it ran."""
+        return self._looks.look(renderer._look_key())
+
     def refresh(self, *, draws: bool = True) -> None:
         """Bring every column up to date, working only on what changed.
 
@@ -192,15 +196,10 @@ class Renderables(Service):
     def _write(self, renderers: list[Any]) -> Rows:
         slots = np.array([renderer._slot for renderer in renderers], np.intp)
         bits = {name: 1 << index for index, name in enumerate(self._app.world.layers.names)}
-        number, numbers = self._looks.number, []
         for renderer in renderers:
-            skinned = shaped = False
             if hasattr(renderer, "_bones"):
-                skinned = renderer.skin is not None and renderer.mesh.joints is not None
-                shaped = bool(renderer.mesh.blend_shapes)
                 self._deformers.enter(renderer._slot, renderer)
-            numbers.append(number((renderer._mesh, renderer._material, skinned, shaped)))
-        self.look_numbers[slots] = numbers
+        self.look_numbers[slots] = [self._looks.number(renderer._look_key()) for renderer in renderers]
         self.rows[slots] = [renderer.entity.row for renderer in renderers]
         self.layers[slots] = [bits[renderer.entity.layer] for renderer in renderers]
         self.casts[slots] = [renderer._cast_shadows for renderer in renderers]

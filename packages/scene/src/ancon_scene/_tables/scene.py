@@ -40,7 +40,12 @@ class Scene(Service):
     def __init__(self, app: App) -> None:
         self._layers = app.world.layers
         self._running: dict[type, dict[int, Component]] = {}
-        self._lights: LightTable | None = None
+        self._lights: LightTable | None = None  # None once one has come, gone or changed its layer.
+        self._cameras: dict[int, Camera] = {}  # By id, as the next.
+        self._running_lights: dict[int, Light] = {}
+        self._light_places: dict[int, int] = {}  # By id.
+        self._light_numbers: Floats = np.zeros((0, 8), np.float32)
+        self._relit: dict[int, Light] = {}  # By id: those whose values have changed.
 
     def running(self, kind: type[_C]) -> list[_C]:
         """Each `Camera`, `Light`, `Skybox`, `ReflectionProbe`, `PostVolume` or `Pointer` that runs, oldest first."""
@@ -49,9 +54,7 @@ class Scene(Service):
     @property
     def cameras(self) -> list["Camera"]:
         """The running cameras in drawing order: those with a target first, and each lot by rising priority."""
-        from ancon_scene._components.camera import Camera  # Which imports this module.
-
-        return sorted(self.running(Camera), key=lambda camera: (camera.target is None, camera.priority))
+        return sorted(self._cameras.values(), key=lambda camera: (camera.target is None, camera.priority))
 
     @property
     def main_camera(self) -> "Camera | None":
@@ -62,19 +65,26 @@ class Scene(Service):
     @property
     def lights(self) -> LightTable:
         """The running lights as arrays."""
-        if self._lights is None:
-            from ancon_scene._components.light import Light  # Which imports this module.
-
-            lights = tuple(self.running(Light))
-            numbers = np.array([light._row() for light in lights], np.float32).reshape(-1, 8)
+        table = self._lights
+        if table is None:
+            lights = tuple(self._running_lights.values())
             bits = {name: 1 << index for index, name in enumerate(self._layers.names)}
-            self._lights = LightTable(
-                lights,
-                np.array([light.entity.row for light in lights], np.intp),
-                np.array([bits[light.entity.layer] for light in lights], np.uint32),
-                *(numbers[:, :3], numbers[:, 3], numbers[:, 4:6], numbers[:, 6].astype(np.uint8), numbers[:, 7] > 0),
-            )
+            rows = np.array([light.entity.row for light in lights], np.intp)
+            layers = np.array([bits[light.entity.layer] for light in lights], np.uint32)
+            numbers = np.array([light._row() for light in lights], np.float32).reshape(-1, 8)
+            self._light_places = {id(light): place for place, light in enumerate(lights)}
+        elif self._relit:
+            lights, rows, layers, numbers = *table[:3], self._light_numbers.copy()
+            numbers[[self._light_places[key] for key in self._relit]] = [one._row() for one in self._relit.values()]
+        else:
+            return table
+        parts = numbers[:, :3], numbers[:, 3], numbers[:, 4:6], numbers[:, 6].astype(np.uint8), numbers[:, 7] > 0
+        self._lights, self._light_numbers, self._relit = LightTable(lights, rows, layers, *parts), numbers, {}
         return self._lights
+
+    def _relight(self, light: "Light") -> None:
+        if self._lights is not None and id(light) in self._light_places:
+            self._relit[id(light)] = light
 
     def _enter(self, component: Component) -> None:
         for kind in type(component).__mro__:
