@@ -53,13 +53,13 @@ def scatter(app, random, count, materials=(None,)):
 def test_culling_keeps_all_that_shows_and_drops_what_is_well_behind(view, seed):
     with App(headless=True, plugins=[]) as app:
         objects, frustum = scatter(app, np.random.default_rng(seed), 30), Frustum(view)
-        kept = cull(objects, frustum.planes, 1).nonzero()[0].tolist()
+        kept = cull(objects, frustum.planes[None], 1).nonzero()[0].tolist()
         for slot, renderer in enumerate(objects.renderers):
             if in_view(view, renderer.world_vertices())[1].any():
                 assert slot in kept
             if glm.dot(renderer.transform.position - view.position, view.forward) < frustum.near - 6:
                 assert slot not in kept
-        assert not cull(objects, frustum.planes, 2).any()
+        assert not cull(objects, frustum.planes[None], 2).any()
 
 
 @given(

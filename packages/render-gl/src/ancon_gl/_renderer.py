@@ -12,6 +12,7 @@ from ancon import AnyArray, App, Floats, mat4, vec4
 from ancon_gl._back.draw_list import DrawList
 from ancon_gl._back.gpu import Gpu
 from ancon_gl._front.batching import Queue
+from ancon_gl._front.culling import MAX_VIEWS
 from ancon_gl._front.frustum import Frustum
 from ancon_gl._gl.api import Gl
 from ancon_gl._gl.enums import GL
@@ -189,10 +190,11 @@ class Renderer:
     def _cull(self, key: object, frusta: Sequence[Frustum], masks: Sequence[int]) -> list[DrawList]:
         """A list for each view. Views that look the same way, as two eyes do, share one."""
         gpu, first, plan = self._gpu, frusta[0], self._gpu.planner.plan(shadows=False)
-        alike = len(set(masks)) == 1 and all(glm.dot(each.forward, first.forward) > _ALIKE for each in frusta[1:])
+        alike = len(frusta) <= MAX_VIEWS and len(set(masks)) == 1
+        alike = alike and all(glm.dot(each.forward, first.forward) > _ALIKE for each in frusta[1:])
         lists = []
         for number, frustum in enumerate(frusta[:1] if alike else frusta):
-            planes = np.array([each.planes for each in frusta]) if alike and len(frusta) > 1 else frustum.planes
+            planes = np.array([each.planes for each in frusta]) if alike and len(frusta) > 1 else frustum.planes[None]
             lists.append(gpu.pool.get((key, number), lambda: DrawList(gpu, plan)))
             lists[-1].update(gpu.objects, planes, masks[number], frustum.depth_plane)
         return lists * len(frusta) if alike else lists

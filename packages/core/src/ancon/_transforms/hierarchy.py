@@ -12,20 +12,26 @@ _CHUNK = 8192  # A chunk's temporaries stay in the cache.
 
 
 def local_matrices(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
-    """(4 columns, 4 rows, n). The arithmetic is component-major, so every operand is contiguous."""
+    """(4 columns, 3 rows, n). The arithmetic is component-major, so every operand is contiguous."""
     parts = np.ascontiguousarray(rotations.T)
     doubled = parts[1:] + parts[1:]
     wx, wy, wz = doubled * parts[0]
     xx, yy, zz = doubled * parts[1:]
     (xy, xz), yz = doubled[1:] * parts[1], doubled[2] * parts[2]
-    out = np.empty((4, 4, len(rotations)), np.float32)
+    out = np.empty((4, 3, len(rotations)), np.float32)
     out[0, 0], out[0, 1], out[0, 2] = 1 - yy - zz, xy + wz, xz - wy
     out[1, 0], out[1, 1], out[1, 2] = xy - wz, 1 - xx - zz, yz + wx
     out[2, 0], out[2, 1], out[2, 2] = xz + wy, yz - wx, 1 - xx - yy
-    out[:3, :3] *= np.ascontiguousarray(scales.T)[:, None]
-    out[3, :3] = positions.T
-    out[:3, 3], out[3, 3] = 0, 1
+    out[:3] *= np.ascontiguousarray(scales.T)[:, None]
+    out[3] = positions.T
     return out
+
+
+def _stored(matrices: Floats) -> Floats:
+    """From (4 columns, 3 rows, n) to (n, 4, 4) by column."""
+    out = np.empty((4, 4, matrices.shape[2]), np.float32)
+    out[:, :3], out[:3, 3], out[3, 3] = matrices, 0, 1
+    return out.transpose(2, 0, 1)
 
 
 class _Forest:
@@ -48,12 +54,14 @@ class _Forest:
         """Stays component-major throughout, where a product takes 20 ns; `@` on (n, 4, 4) takes 88."""
         poses = (column.take(self._sorted, 0) for column in (columns.positions, columns.rotations, columns.scales))
         local = local_matrices(*poses)
-        worlds = np.empty((4, 4, len(self._clean) + len(self.rows)), np.float32)
-        worlds[..., : len(self._clean)] = columns.worlds.take(self._clean, 0).transpose(1, 2, 0)
+        worlds = np.empty((4, 3, len(self._clean) + len(self.rows)), np.float32)
+        worlds[..., : len(self._clean)] = columns.worlds.take(self._clean, 0).transpose(1, 2, 0)[:, :3]
         moved = worlds[..., len(self._clean) :]
         for level in map(slice, (0, *self._ends), self._ends):
-            np.einsum("ckn,krn->crn", local[..., level], worlds.take(self._above[level], 2), out=moved[..., level])
-        scatter(columns.worlds, self._sorted, moved.transpose(2, 0, 1))
+            above = worlds.take(self._above[level], 2)
+            np.einsum("ckn,krn->crn", local[..., level], above[:3], out=moved[..., level])
+            moved[3, :, level] += above[3]
+        scatter(columns.worlds, self._sorted, _stored(moved))
 
 
 class Hierarchy:
@@ -128,10 +136,10 @@ class Hierarchy:
             if chunk[-1] - chunk[0] == len(chunk) - 1:  # Neighbours, as things spawned together are.
                 span = slice(chunk[0], chunk[-1] + 1)
                 local = local_matrices(columns.positions[span], columns.rotations[span], columns.scales[span])
-                columns.worlds[span] = local.transpose(2, 0, 1)
+                columns.worlds[span] = _stored(local)
             else:
                 poses = (column.take(chunk, 0) for column in (columns.positions, columns.rotations, columns.scales))
-                scatter(columns.worlds, chunk, local_matrices(*poses).transpose(2, 0, 1))
+                scatter(columns.worlds, chunk, _stored(local_matrices(*poses)))
         if columns.children:
             self._apply_parents(rows[columns.parents.take(rows) != ROOT])
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ancon_gl._back.gpu import Gpu
 
 _COMMAND_BYTES = 20
+_MANY = 1024  # Objects. With fewer, choosing which to cull costs as much as culling all.
 
 
 class Draws(Instances):
@@ -61,60 +62,72 @@ class Draws(Instances):
 
 
 class DrawList(Draws):
-    """Does only as much as the change since its last `update` demands: nothing, new matrices, or a new order."""
+    """What some views see. It does only as much as a change demands: nothing, new matrices, or a new order.
+
+    Views of the scene, such as two eyes, all draw the same runs. Shadow maps each have their own.
+    """
 
     def __init__(self, gpu: "Gpu", plan: Plan) -> None:
         super().__init__(gpu, plan)
         self.slots: Rows = np.zeros(0, np.intp)  # What it holds, ascending.
         self.triangles = 0
         self._asked: tuple[bytes, int] | None = None
-        self._visible: AnyArray = np.zeros(0, np.bool_)  # By slot.
+        self._seen: AnyArray = np.zeros(0, np.uint8)  # By slot: what `cull` gave.
+        self._masks = self._seen  # Of `slots`.
         self._version = self._layout_version = self._plan_version = -1
         self._order: Rows | slice = slice(0)
 
-    def update(self, objects: Renderables, planes: Floats, layers: int, depth_plane: Floats | None) -> bool:
-        """Returns whether it holds other objects than before, or any has changed. Shadows need no `depth_plane`."""
-        asked, batcher = (planes.tobytes(), layers), self.plan.batcher
+    def update(self, objects: Renderables, planes: Floats, layers: int, depth_plane: Floats | None = None) -> int:
+        """Returns a bit for each shadow map that holds other objects than before, or any that has changed."""
+        asked, batcher, shadows = (planes.tobytes(), layers), self.plan.batcher, self.plan.shadows
         replanned = batcher.version != self._plan_version
         if asked == self._asked and objects.version == self._version and not replanned:
-            return False
+            return 0
         changed = objects.stamps[: objects.total] > self._version
         self._cull(objects, planes, layers, changed if asked == self._asked else None)
-        slots = batcher.drawable(objects, self._visible.nonzero()[0])
-        others = not _same(slots, self.slots)
-        touched = bool(np.count_nonzero(changed.take(slots)))
-        rearranged = touched and objects.layout_version != self._layout_version
+        slots = batcher.drawable(objects, (self._seen != 0).nonzero()[0])
+        masks = self._seen.take(slots) if shadows else self._masks
+        others = not (_same(slots, self.slots) and _same(masks, self._masks))
+        touched = changed.take(slots).nonzero()[0]
+        rearranged = bool(len(touched)) and objects.layout_version != self._layout_version
         order = self._order
-        if others or rearranged or replanned or self.runs.keys() - {Queue.OPAQUE}:
-            order = self._sort(objects, slots, depth_plane)
+        if others or rearranged or replanned or (not shadows and self.runs.keys() - {Queue.OPAQUE}):
+            order = self._sort(objects, slots, masks, depth_plane)
         if not _same(order, self._order):
             self._order = order
             self.write_objects(objects, order)
-        elif touched:
+        elif len(touched):
             self._patch(objects, _rows(changed, order), extras_too=rearranged)
-        self.slots, self._asked = slots, asked
-        self._version, self._layout_version, self._plan_version = (
-            objects.version,
-            objects.layout_version,
-            batcher.version,
-        )
-        return others or touched
+        outdated = int(np.bitwise_or.reduce(masks.take(touched))) if shadows else 0
+        if shadows and others:
+            outdated |= self._views_that_differ(slots, masks)
+        self.slots, self._masks, self._asked, self._plan_version = slots, masks, asked, batcher.version
+        self._version, self._layout_version = objects.version, objects.layout_version
+        return outdated
 
     def _cull(self, objects: Renderables, planes: Floats, layers: int, changed: AnyArray | None) -> None:
         """In a large world that is seen as it was, only what `changed` is tested."""
         casters = self.plan.shadows
-        if changed is not None and len(self._visible) == objects.total > CHUNK:
+        if changed is not None and len(self._seen) == objects.total > _MANY:
             slots = changed.nonzero()[0]
             if len(slots) <= min(CHUNK, objects.total // 8):
-                self._visible[slots] = cull_some(objects, slots, planes, layers, casters=casters)
+                self._seen[slots] = cull_some(objects, slots, planes, layers, casters=casters)
                 return
-        self._visible = cull(objects, planes, layers, casters=casters)
+        self._seen = cull(objects, planes, layers, casters=casters)
 
-    def _sort(self, objects: Renderables, slots: Rows, depth_plane: Floats | None) -> Rows | slice:
-        batches = self.plan.batcher.batch(objects, slots, depth_plane)
-        self.write_commands(batches)
-        if not self.plan.shadows:
+    def _views_that_differ(self, slots: Rows, masks: AnyArray) -> int:
+        differences = np.zeros(max(len(self._seen), self.slots[-1] + 1 if len(self.slots) else 0), np.uint8)
+        differences[self.slots] = self._masks
+        differences[slots] ^= masks
+        return int(np.bitwise_or.reduce(differences))
+
+    def _sort(self, objects: Renderables, slots: Rows, masks: AnyArray, depth_plane: Floats | None) -> Rows | slice:
+        if self.plan.shadows:
+            batches = self.plan.batcher.batch_shared(objects, slots, masks)
+        else:
+            batches = self.plan.batcher.batch(objects, slots, depth_plane)
             self.triangles = int(batches.commands[:, 0].astype(np.int64) @ batches.commands[:, 1]) // 3
+        self.write_commands(batches)
         return _span(slots) if batches.slots is slots else batches.slots
 
     def _patch(self, objects: Renderables, changed: AnyArray, *, extras_too: bool) -> None:

@@ -122,6 +122,18 @@ class Batcher(ColumnStore[None]):
         starts, commands, keys = self._commands_of(kinds.take(order), places.take(order))
         return Batches(slots.take(order), commands, _runs(keys, views.take(order.take(starts))))
 
+    def batch_shared(self, objects: Renderables, slots: Rows, masks: AnyArray) -> Batches:
+        """For opaque objects that several views draw from one buffer. A mask has a bit for each view that sees it."""
+        if not len(slots):
+            return Batches(slots, self.commands[:0], {})
+        kinds, order = self._kinds(objects, slots), masks.argsort(kind="stable")
+        order = order.take(self._ranks.take(kinds.take(order)).argsort(kind="stable"))
+        kinds, masks = kinds.take(order), masks.take(order)
+        starts, commands, keys = self._commands_of(kinds, kinds << 8 | masks)
+        bits = np.unpackbits(masks.take(starts)[None], axis=0, bitorder="little")
+        views, chosen = np.divmod(bits.view(np.bool_).ravel().nonzero()[0], len(starts))
+        return Batches(slots.take(order), commands.take(chosen, 0), _runs(keys.take(chosen), views))
+
     def _kinds(self, objects: Renderables, slots: Rows) -> Rows:
         if not self._ranked:
             self._rank()

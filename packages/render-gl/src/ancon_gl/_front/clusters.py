@@ -50,7 +50,7 @@ def cluster(frustum: Frustum, spheres: Floats) -> Clusters:
     edges[0], edges[-1] = -np.inf, np.inf
 
     beyond = np.empty((3, CELLS + 1, len(radii)), np.float32)  # How far each centre lies past each plane.
-    beyond[:2] = (planes @ centers).reshape(2, CELLS + 1, -1)
+    beyond[:2] = np.einsum("pk,kn->pn", planes, centers).reshape(2, CELLS + 1, -1)  # `@` would wake threads.
     beyond[2] = depths - edges[:, None]
     bits = np.zeros((3, CELLS, len(radii) + -len(radii) % LAMPS_PER_TEXEL), np.bool_)
     bits[..., : len(radii)] = (beyond[:, :-1] >= -radii) & (beyond[:, 1:] <= radii)

@@ -9,25 +9,24 @@ from ancon_gl._front.frustum import Frustum
 from ancon_scene import Renderables
 
 CHUNK = 4096  # Keeps each product in the cache, and under the size at which BLAS would wake its threads.
+MAX_VIEWS = 8  # One bit each in a byte.
+_BITS = (1 << np.arange(MAX_VIEWS, dtype=np.uint8))[:, None]
 
 
 def cull(objects: Renderables, planes: Floats, layers: int, *, casters: bool = False) -> AnyArray:
-    """For each slot, whether it is on `layers` and its box reaches inside every one of `planes`.
-
-    Those are (n, 7), or (views, n, 7) for what any of several views sees.
-    """
-    total = objects.total
-    visible = admitted(objects, slice(total), layers, casters=casters)
-    for start in range(0, total, CHUNK):
-        span = slice(start, min(start + CHUNK, total))
-        visible[span] &= _inside(planes, objects.boxes[:, span])
-    return visible
+    """For each slot on `layers`, a bit for each view that its box reaches into. `planes` are (views, n, 7)."""
+    masks = np.empty(objects.total, np.uint8)
+    for start in range(0, objects.total, CHUNK):
+        span = slice(start, min(start + CHUNK, objects.total))
+        masks[span] = _views(planes, objects.boxes[:, span])
+    masks *= admitted(objects, slice(objects.total), layers, casters=casters)
+    return masks
 
 
 def cull_some(objects: Renderables, slots: Rows, planes: Floats, layers: int, *, casters: bool) -> AnyArray:
     """`cull`, for each of at most `CHUNK` slots."""
-    result: AnyArray = admitted(objects, slots, layers, casters=casters) & _inside(planes, objects.boxes.take(slots, 1))
-    return result
+    masks: AnyArray = _views(planes, objects.boxes.take(slots, 1)) * admitted(objects, slots, layers, casters=casters)
+    return masks
 
 
 def admitted(objects: Renderables, where: Rows | slice, layers: int, *, casters: bool) -> AnyArray:
@@ -37,9 +36,9 @@ def admitted(objects: Renderables, where: Rows | slice, layers: int, *, casters:
     return result
 
 
-def _inside(planes: Floats, boxes: Floats) -> AnyArray:
-    inside: AnyArray = np.minimum.reduce(planes @ boxes, axis=-2) >= 0
-    return inside if planes.ndim == 2 else np.logical_or.reduce(inside)
+def _views(planes: Floats, boxes: Floats) -> AnyArray:
+    inside: AnyArray = (np.minimum.reduce(planes @ boxes, axis=1) >= 0).view(np.uint8)
+    return inside[0] if len(planes) == 1 else np.bitwise_or.reduce(inside * _BITS[: len(planes)])
 
 
 def depth_range(objects: Renderables, slots: Rows, view: Frustum) -> tuple[float, float]:

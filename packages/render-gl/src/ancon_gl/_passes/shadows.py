@@ -10,7 +10,7 @@ from ancon_gl._back.gpu import VIEW_TIME, Gpu
 from ancon_gl._back.materials import Binding
 from ancon_gl._back.plans import Plan
 from ancon_gl._back.programs import NO_DEFINES
-from ancon_gl._front.batching import Queue, Run
+from ancon_gl._front.batching import Run
 from ancon_gl._front.cascades import CASCADES, Cascades
 from ancon_gl._front.frustum import box_planes
 from ancon_gl._gl.enums import GL
@@ -59,18 +59,18 @@ class SunShadows:
         self._gpu, plan = gpu, gpu.planner.plan(shadows=True)
         self._image = depth_layers(gpu, "depth16", gpu.settings.sun_shadow_resolution, CASCADES)
         self._targets = [Target(None, self._image, layer=layer) for layer in range(CASCADES)]
-        self._casters = [DrawList(gpu, plan) for _ in range(CASCADES)]
+        self._casters = DrawList(gpu, plan)
         self._shown: list[object] = [None] * CASCADES
 
     def update(self, cascades: Cascades, layers: int, view_values: Sequence[float]) -> None:
-        gpu, clips = self._gpu, cascades.clips()
+        gpu, casters, clips = self._gpu, self._casters, cascades.clips()
         # What lies between the sun and a cascade casts too: it has no near plane, and depth is clamped.
-        planes = np.ascontiguousarray(box_planes(clips)[:, :5])
+        changed = casters.update(gpu.objects, np.ascontiguousarray(box_planes(clips)[:, :5]), layers)
         outdated = {}
-        for number, (casters, clip) in enumerate(zip(self._casters, clips, strict=True)):
-            if casters.update(gpu.objects, planes[number], layers, None):
+        for number, clip in enumerate(clips):
+            if changed >> number & 1:
                 self._shown[number] = None
-            materials = shaping_materials(casters.plan, casters.runs.get(Queue.OPAQUE, ()))
+            materials = shaping_materials(casters.plan, casters.runs.get(number, ()))
             shown = clip.tobytes(), materials and appearance(gpu, materials, view_values)
             if shown != self._shown[number]:
                 outdated[number] = shown
@@ -82,10 +82,10 @@ class SunShadows:
         self._image.bind(SUN_UNIT)
 
     def _draw(self, number: int, view_values: Sequence[float]) -> None:
-        gpu, casters = self._gpu, self._casters[number]
+        gpu, casters = self._gpu, self._casters
         gpu.shadow_maps += 1
         gpu.raster.aim(self._targets[number])
         self._targets[number].clear_depth()
-        if casters.runs:
+        if number in casters.runs:
             gpu.view.bind(view_values)
-            casters.draw(casters.runs[Queue.OPAQUE], NO_DEFINES)
+            casters.draw(casters.runs[number], NO_DEFINES)
