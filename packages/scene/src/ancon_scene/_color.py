@@ -10,6 +10,7 @@ from ancon import ArgumentError, ArrayLike, Floats, Vec3Like, Vec4Like, check, v
 ColorLike: TypeAlias = Vec3Like | Vec4Like | str
 """An sRGB colour: three or four numbers from 0 to 1, or text such as "#ff8000"."""
 _HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})", re.IGNORECASE)
+_VECTORS = (vec3, vec4)
 _SLACK = 1.001  # Exporters round.
 
 
@@ -55,11 +56,17 @@ def rgb(value: object, what: str = "A colour") -> vec3:
 def linear(color: vec3 | vec4) -> tuple[float, ...]:
     """`to_linear` for one colour, without the cost of an array."""
     red, green, blue, *alpha = color
-    return (*(c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in (red, green, blue)), *alpha)
+    return _decoded(red), _decoded(green), _decoded(blue), *alpha
+
+
+def _decoded(part: float) -> float:
+    return part / 12.92 if part <= 0.04045 else float(((part + 0.055) / 1.055) ** 2.4)
 
 
 def to_linear(colors: ArrayLike | ColorLike) -> Floats:
     """sRGB colours, (..., 3) or (..., 4), as linear light. Alpha is kept, and text gives four parts."""
+    if isinstance(colors, _VECTORS):
+        return np.array(linear(colors), np.float32)
     result: Floats = np.array(rgba(colors) if isinstance(colors, str) else colors, np.float32)
     c = result[..., :3]
     c[...] = np.where(c <= 0.04045, c / 12.92, ((np.maximum(c, 0) + 0.055) / 1.055) ** 2.4)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from copy import copy
+from functools import cache
 from types import MappingProxyType
 from typing import Any, Literal, Self, TypeAlias, get_args
 
@@ -167,12 +168,22 @@ class Material(Asset):
         tell_watchers(self)
 
 
+@cache
+def _numbers_of(kind: str) -> tuple[tuple[int, ...], type] | None:
+    """The shape and the type of the numbers of a GLSL type, if it is made of numbers."""
+    numeric = _NUMERIC.fullmatch(kind)
+    if numeric is None:
+        return None
+    scalar, prefix, length, side = numeric.groups()
+    shape = () if scalar else (int(length),) if length else (int(side), int(side))
+    return shape, {"i": np.int32, "b": np.int32, "u": np.uint32}.get((scalar or prefix or "f")[0], np.float32)
+
+
 def _uniform_value(value: object, uniform: Uniform, what: str) -> Any:
-    numeric = _NUMERIC.fullmatch(uniform.type)
-    if numeric:
-        scalar, prefix, length, side = numeric.groups()
-        shape = () if scalar else (int(length),) if length else (int(side), int(side))
-        dtype = {"i": np.int32, "b": np.int32, "u": np.uint32}.get((scalar or prefix or "f")[0], np.float32)
+    if numbers := _numbers_of(uniform.type):
+        shape, dtype = numbers
+        if type(value) is float and uniform.type == "float" and not uniform.is_array:
+            return freeze(np.array(check.number(value, f"{what}, a float,"), np.float32))
         array = check.array(value, f"{what}, a {uniform.type},", (None, *shape) if uniform.is_array else shape, dtype)
         if uniform.length is not None and len(array) > uniform.length:
             raise ShaderError(f"{what} holds {uniform.length}, and was given {len(array)}. Lengthen it in the shader.")

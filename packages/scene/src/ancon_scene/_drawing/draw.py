@@ -1,10 +1,14 @@
 """Lines, meshes and overlays that last one frame."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
+from pyglm import glm
 
 from ancon import (
     AnyArray,
@@ -21,6 +25,7 @@ from ancon import (
     mat4,
     quat,
     vec3,
+    vec4,
 )
 from ancon_scene._assets.material import Material
 from ancon_scene._assets.mesh import Mesh
@@ -83,6 +88,15 @@ class _Lists:
     lines: list[LineDraw] = field(default_factory=list)
     meshes: list[MeshDraw] = field(default_factory=list)
     overlays: list[OverlayDraw] = field(default_factory=list)
+    single_lines: list[tuple[float, ...]] = field(default_factory=list)  # Two ends, a colour and the depth test.
+
+    def gather_lines(self) -> list[LineDraw]:
+        """Games draw lines one by one, and an array for each would cost ten times as much."""
+        for depth_test, lines in groupby(self.single_lines, itemgetter(-1)):
+            numbers = np.array(list(lines), np.float32)
+            self.lines.append(LineDraw(numbers[:, :6].reshape(-1, 2, 3), numbers[:, 6:10], bool(depth_test)))
+        self.single_lines.clear()
+        return self.lines
 
 
 class Draw(Service):
@@ -101,14 +115,14 @@ class Draw(Service):
 
     def line(self, start: Vec3Like, end: Vec3Like, color: ColorLike = _WHITE, *, depth_test: bool = True) -> None:
         """One segment. Without `depth_test` it shows through everything."""
-        ends = tuple(check.vec3(start, "The start")), tuple(check.vec3(end, "The end"))
-        self.lines([ends], color, depth_test=depth_test)
+        numbers = *check.vec3(start, "The start"), *check.vec3(end, "The end"), *linear(rgba(color, "The colour"))
+        self._open().single_lines.append((*numbers, check.flag(depth_test, "depth_test")))
 
     def lines(self, ends: ArrayLike, color: ColorLike | ArrayLike = _WHITE, *, depth_test: bool = True) -> None:
         """Many segments: (n, 2, 3), with one sRGB colour or an array of n."""
         segments = check.array(ends, "The ends of the lines", (None, 2, 3))
         colors = np.broadcast_to(_colors(color, len(segments)), (len(segments), 4))
-        self._open().lines.append(LineDraw(segments, colors, check.flag(depth_test, "depth_test")))
+        self._open().gather_lines().append(LineDraw(segments, colors, check.flag(depth_test, "depth_test")))
 
     def box(
         self,
@@ -143,8 +157,7 @@ class Draw(Service):
         receive_shadows: bool = True,
     ) -> None:
         """A mesh, culled, lit and batched like any other. `matrix` may be (n, 4, 4), and `tint` an array of n."""
-        several = isinstance(matrix, Sequence | np.ndarray) and (not len(matrix) or np.ndim(matrix[0]) == 2)
-        matrices = check.array(matrix, "The matrix", (None, 4, 4) if several else (4, 4)).reshape(-1, 4, 4)
+        matrices = _matrices(matrix)
         draw = MeshDraw(
             check.instance(mesh, "The mesh", Mesh),
             None if material is None else check.instance(material, "The material", Material),
@@ -231,7 +244,7 @@ class Draw(Service):
     @property
     def segments(self) -> Sequence[LineDraw]:
         """The lines of this frame, or of the last between frames."""
-        return tuple(self._current().lines)
+        return tuple(self._current().gather_lines())
 
     @property
     def meshes(self) -> tuple[MeshDraw, ...]:
@@ -258,8 +271,15 @@ class Draw(Service):
         return self._lists
 
 
+def _matrices(matrix: mat4 | ArrayLike) -> Floats:
+    if isinstance(matrix, mat4) and glm.length2(mat4(matrix) * vec4(1)) < math.inf:
+        return np.array(matrix)[None]
+    several = isinstance(matrix, Sequence | np.ndarray) and (not len(matrix) or np.ndim(matrix[0]) == 2)
+    return check.array(matrix, "The matrix", (None, 4, 4) if several else (4, 4)).reshape(-1, 4, 4)
+
+
 def _colors(color: object, count: int) -> Floats:
     """Linear: (4,) from one colour, or (count, 4) from as many."""
-    if not (isinstance(color, list | tuple | np.ndarray) and (not len(color) or hasattr(color[0], "__len__"))):
+    if not (isinstance(color, (list, tuple, np.ndarray)) and (not len(color) or hasattr(color[0], "__len__"))):
         return np.array(linear(rgba(color, "The colour")), np.float32)
     return to_linear(rgba_rows(check.array(color, "The colours", (count, None)), "The colours"))
