@@ -37,6 +37,23 @@ def test_callbacks_come_and_go(game):
     assert (counter.count, hasattr(counter, "helper"), game.said()) == (11, True, "")
 
 
+def test_an_engine_hook_and_its_override_both_change(game):
+    module = game.start("""
+        class Base(Component):
+            @engine_hook
+            def on_enable(self):
+                self.seen = ["hook"]
+
+        class Mine(Base):
+            def on_enable(self):
+                self.seen.append("mine")
+    """)
+    mine = game.spawn(module.Mine())
+    assert game.edit('"hook"', '"new hook"', '"mine"', '"new mine"') == CLEAN
+    mine.enabled, mine.enabled = False, True
+    assert mine.seen == ["new hook", "new mine"]
+
+
 def test_a_behaviour_with_no_callback_gains_its_first(game):
     idle = game.spawn(game.start("class Idle(Behaviour):\n    count = 0\n").Idle())
     game.edit("count = 0", "count = 0\n    def update(self, dt): self.count += 1")

@@ -84,13 +84,14 @@ class Lifecycle(Activation):
 
     # Arriving
 
-    def populate(self, entity: Entity, components: Sequence[Component]) -> None:
+    def populate(self, entity: Entity, components: Sequence[Component]) -> Entity:
         """Give a new entity its components. If that fails, it goes, with all that it spawned."""
         try:
             self._attach(entity, components)
         except BaseException as error:
             self.undo_spawns(self._world._roster.serial(entity), error)
             raise
+        return entity
 
     def add(self, entity: Entity, components: Sequence[Component]) -> None:
         with self:
@@ -275,19 +276,22 @@ class Lifecycle(Activation):
             raise combine(errors)
 
     def destroy(self, top: Entity) -> None:
+        if not self.depth or self.claim.thread != get_ident():  # Inside a frame, a block would add only its cost.
+            with self:
+                top.destroy()
+            return
         world = self._world
-        with self:
-            if not top._alive:  # Another thread came first.
-                return
-            components: list[Component] = []
-            for entity in _children_first(top) if top._row in world._columns.children else (top,):
-                if entity._alive:
-                    entity._alive = False
-                    world._roster.unlist(entity)
-                    self.doomed.append(entity)
-                    components += entity._components
-            if components:
-                self.refresh(components)
+        components: list[Component] = []
+        for entity in _children_first(top) if top._row in world._columns.children else (top,):
+            if entity._alive:
+                entity._alive = False
+                world._roster.unlist(entity)
+                self.doomed.append(entity)
+                components += entity._components
+        if len(components) == 1:
+            self._settle(components[0])
+        elif components:
+            self.refresh(components)
 
     def clear(self) -> None:
         with self:

@@ -65,8 +65,8 @@ class Tween(Coroutine):
         passed = self._passed = self._passed + (time._unscaled_delta if self._unscaled else time._delta)
         if passed >= self._seconds - SLACK:
             return self._finish()
-        part = self._curve(passed / self._seconds)
         try:
+            part = self._curve(passed / self._seconds)
             try:
                 setattr(self._target, self._attribute, self._end_value() if part == 1 else self._blend(part))
             except ArgumentError:

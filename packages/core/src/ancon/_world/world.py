@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from operator import attrgetter
+from threading import get_ident
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pyglm.glm import quat, vec3
@@ -91,11 +92,12 @@ class World:
         rotation = _UNTURNED if rotation is None else check.quat(rotation, "rotation")
         scale = _UNSCALED if scale is None else check.scale(scale, "scale")
         lifecycle = self._lifecycle
+        if lifecycle.depth and lifecycle.claim.thread == get_ident():  # In a frame, a block would add only its cost.
+            entity = self._create(name, parent, position, rotation, scale, tag, layer, active)
+            return lifecycle.populate(entity, components) if components else entity
         with lifecycle:
             entity = self._create(name, parent, position, rotation, scale, tag, layer, active)
-            if components:
-                lifecycle.populate(entity, components)
-        return entity
+            return lifecycle.populate(entity, components)
 
     def spawn_many(
         self,
