@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -92,10 +90,11 @@ class _Lists:
 
     def gather_lines(self) -> list[LineDraw]:
         """Games draw lines one by one, and an array for each would cost ten times as much."""
-        for depth_test, lines in groupby(self.single_lines, itemgetter(-1)):
-            numbers = np.array(list(lines), np.float32)
-            self.lines.append(LineDraw(numbers[:, :6].reshape(-1, 2, 3), numbers[:, 6:10], bool(depth_test)))
-        self.single_lines.clear()
+        if self.single_lines:
+            numbers = np.array(self.single_lines, np.float32)[:, None]
+            ends, colors, tests = numbers[..., :6].reshape(-1, 1, 2, 3), numbers[..., 6:10], numbers[:, 0, 10] != 0
+            self.lines += map(LineDraw, ends, colors, tests.tolist())
+            self.single_lines.clear()
         return self.lines
 
 
