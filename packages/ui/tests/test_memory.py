@@ -1,7 +1,7 @@
 import gc
 import weakref
 
-from ancon import Entity
+from ancon import App, Entity
 from ancon_scene import Draw
 from ancon_ui import Button, Canvas, Column, RectTransform, ScrollView, Text
 from ancon_ui._text.paragraph import Paragraph
@@ -57,3 +57,12 @@ def test_frames_that_are_not_drawn_keep_nothing_that_was_destroyed(desk):
     for _ in range(20):
         cycle()
     assert alive() == before
+
+
+def test_an_app_that_is_dropped_unclosed_is_freed_and_the_next_one_works():
+    for _ in range(2):
+        app = App(headless=True, plugins=["ui"])
+        app.step()
+        app = weakref.ref(app)
+        gc.collect()
+        assert app() is None

@@ -1,6 +1,7 @@
 """One app's ImGui context, through a frame."""
 
 import sys
+import weakref
 from typing import Any
 
 from slimgui import imgui
@@ -15,6 +16,8 @@ from ancon_ui._imgui.style import dress
 
 _SHORTEST_FRAME = 1e-6  # ImGui refuses a frame of no length.
 _CLIPBOARD_KEYS = (Key.C, Key.X, Key.V, Key.INSERT, Key.DELETE)
+# Of apps that were dropped unclosed. They wait for the next app, since the collector may run in another's ImGui frame.
+_orphans: list[imgui.WrappedContext] = []
 
 
 class GuiContext:
@@ -26,11 +29,13 @@ class GuiContext:
         self._context: imgui.WrappedContext | None = None
         self._open = self._showing = False
         self._clipboard = ""
+        self._metrics: object = None
 
     @staticmethod
     def current() -> "GuiContext":
         """The one whose `on_gui` is running. ImGui's own current context says which."""
-        owner: GuiContext | None = getattr(imgui.get_current_context(), "ancon_owner", None)
+        reference = getattr(imgui.get_current_context(), "ancon_owner", None)
+        owner: GuiContext | None = reference and reference()
         if owner is None or not owner._open or owner._app.phase is not Phase.GUI:
             raise StateError("gui works only inside a behaviour's on_gui(), in an app that has the plugin 'ui'.")
         return owner
@@ -40,10 +45,11 @@ class GuiContext:
         if self._open:
             self._abandon_frame()
         io, controls = self._io, self._app.input
-        io.display_size = self._desktop.size
-        io.display_framebuffer_scale = (self._desktop.density,) * 2
+        if (metrics := self._desktop.metrics) != self._metrics:
+            self._metrics, io.display_size = metrics, self._desktop.size
+            io.display_framebuffer_scale = (self._desktop.density,) * 2
         io.delta_time = max(self._app.time.unscaled_delta, _SHORTEST_FRAME)
-        self._showing &= self._desktop.shows_overlays
+        self._showing = self._showing and self._desktop.shows_overlays
         if self._showing:
             self._feed.send()
             if any(map(controls.pressed, _CLIPBOARD_KEYS)):
@@ -72,6 +78,7 @@ class GuiContext:
         if self._context is not None:
             context: Any = self._context
             self._context, self._open, context.ancon_owner = None, False, None
+            self._finalizer.detach()
             imgui.destroy_context(context)
 
     def _abandon_frame(self) -> None:
@@ -86,9 +93,12 @@ class GuiContext:
         if self._context is not None:
             imgui.set_current_context(self._context)
             return
+        while _orphans:
+            imgui.destroy_context(_orphans.pop())
         context: Any = imgui.create_context()
         imgui.set_current_context(context)  # Creating one leaves any older one current on the native side.
-        self._context, context.ancon_owner = context, self
+        self._context, context.ancon_owner = context, weakref.ref(self)  # slimgui's globals must not keep the app.
+        self._finalizer, self._metrics = weakref.finalize(self, _orphans.append, context), None
         io: imgui.IO = context.context.get_io_internal()  # slimgui's wrapper costs a microsecond an attribute.
         io.ini_filename = io.log_filename = None
         io.backend_flags |= (

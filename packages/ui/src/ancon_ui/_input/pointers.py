@@ -108,14 +108,16 @@ class Pointers:
             hand.withdraw()
         if controls.cursor_locked:
             return
-        x, y = controls.cursor
+        cursor = controls.cursor
+        x, y, pressed = cursor.x, cursor.y, controls.pressed(MouseButton.LEFT)
         node = None if controls.pointer_captured else hits.under_cursor(self._tree, x, y)
-        pressed, down = controls.pressed(MouseButton.LEFT), controls.down(MouseButton.LEFT)
         if pressed and node is None:
             self._focus.pointed_at(None)
-        if node is not None or hand.holding is not None:
-            controls.pointer_captured = True
-            _turn_wheel(node, controls)
+        if node is None and hand.holding is None:
+            hand.withdraw()
+            return
+        controls.pointer_captured, down = True, controls.down(MouseButton.LEFT)
+        _turn_wheel(node, controls)
         hand.work(node, lambda surface: (x / surface.scale, y / surface.scale), pressed=pressed, down=down)
 
     def _work_pointer(self, pointer: Pointer, hand: Hand, mouse_is_taken: bool) -> None:
