@@ -199,3 +199,42 @@ def test_overlays_that_are_not_shown_take_no_input():
             app.step()
             assert app.input.pressed(control)
         assert clicks == []
+
+
+@pytest.mark.parametrize("side", [128, 8])
+def test_an_image_has_no_rim_of_its_clear_texels(easel, side):
+    disc = np.hypot(*(np.indices((32, 32)) - 15.5)) < 11
+    easel.add((0, 0), (300, 200), Image(color="#ff0"))
+    easel.add((10, 10), (side, side), Image(Texture(np.dstack([disc] * 4))))
+    shot = easel.shot()
+    assert shot[..., :2].min() >= 250
+    assert to_linear(shot / 255)[..., 2].sum() == pytest.approx(disc.mean() * side**2, rel=0.05)
+
+
+@pytest.mark.parametrize("side", [150, 11])
+@pytest.mark.parametrize("options", [{}, {"slices": 9}, {"slices": 9, "slice_scale": 0.3}, {"fill": 0.5}])
+def test_an_image_from_a_sheet_shows_nothing_of_its_neighbours(easel, side, options):
+    sheet = np.full((128, 128, 3), RED, np.uint8)
+    sheet[21:64, 37:66] = GREEN
+    easel.add((10, 10), (side, side), Image(Sprite(Texture(sheet), (37, 21, 29, 43)), **options))
+    shot = easel.shot()
+    assert shot[..., 0].max() <= 2
+    assert (shot[10 : 10 + side, 10 : 10 + side // 2, 1] >= 253).all()
+
+
+def test_a_slices_border_is_not_stretched_into_the_middle(easel):
+    frame = np.full((3, 3, 3), RED, np.uint8)
+    frame[1, 1] = GREEN
+    easel.add((10, 10), (100, 80), Image(Texture(frame), slices=1, slice_scale=4))
+    shot = easel.shot()
+    assert (shot[14:86, 14:106] == GREEN).all()
+    assert (shot[10:14, 10:110] == RED).all()
+
+
+def test_canvases_in_the_world_sort_among_other_see_through_things(easel):
+    for x, z in ((-1, -1), (1, 1)):
+        board = easel.world.spawn(Canvas.world_space((100, 100), units_per_metre=100), position=(x, 0, z))
+        easel.add((0, 0), (100, 100), Image(color="#f00"), parent=board)
+    pane = StandardMaterial(color="#0f0", unlit=True, alpha_mode="blend")
+    easel.world.spawn(MeshRenderer(Mesh.quad(), pane), scale=3)
+    assert easel.shot()[100, (50, 250)].tolist() == [[*GREEN], [*RED]]

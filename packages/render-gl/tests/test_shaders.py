@@ -198,7 +198,7 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
         "standard.vert": subsets(MESH),
         "standard.frag": [
             defines.union(*(chance.choice(other) for other in groups if other is not group))
-            | chance.choice(subsets(["PREMULTIPLIED"]))
+            | chance.choice(subsets(["PREMULTIPLIED", "COVERAGE"]))
             for group in groups
             for defines in group
         ],

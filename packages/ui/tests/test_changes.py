@@ -91,7 +91,7 @@ def test_pictures_share_a_draw_until_there_are_more_than_eight(desk):
     assert len(desk.app[Draw].overlays) == 1
     desk.add(Image(pictures[8]))
     desk.app.step()
-    assert desk.app[Draw].overlays[1].material["picture0"] is pictures[8]
+    assert desk.app[Draw].overlays[1].material["ancon_premultiplied0"] is pictures[8]
 
 
 def test_a_drawable_may_be_a_behaviour_and_its_error_names_it(desk):

@@ -13,7 +13,7 @@ Use = Literal["surface", "sky", "post"]
 _USES = {"surface": "on a mesh", "sky": "as a Skybox", "post": "as a PostEffect"}
 _FOLDER = Path(__file__).parent.parent / "_shaders"
 _INCLUDE = re.compile(r"\s*#\s*include\s*<([^>]*)>\s*")
-_FOR_USERS = ("ancon/vertex.glsl", "ancon/surface.glsl", "ancon/sky.glsl", "ancon/post.glsl", "ancon/view.glsl")
+_FOR_USERS = tuple(f"ancon/{name}.glsl" for name in ("vertex", "surface", "sky", "post", "view", "sprite"))
 # Mesa writes "0:12(3):", NVIDIA "0(12) :", and AMD and Intel "ERROR: 0:12:".
 _PLACE = re.compile(r"(?:(ERROR|WARNING): )?\d+[:(](\d+)\)?(?:\(\d+\))? ?: ?(.*)")
 

@@ -28,7 +28,7 @@ class Gpu:
         self.objects = app[Renderables]
         self.raster = Raster(gl)
         self.programs = Programs(gl)
-        self.textures = Textures(gl, self.raster)
+        self.textures = Textures(gl, self.raster, self.programs)
         self.materials = Materials(gl, self.textures)
         self.geometry = Geometry(gl)
         self.planner = Planner(self.geometry, self.materials)

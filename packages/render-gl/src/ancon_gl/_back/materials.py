@@ -116,20 +116,25 @@ class Binding:
             *(material.normal_scale, material.occlusion_strength),
             *(number for each in maps for number in _mapping(each)),
         ])  # fmt: skip
+        mode = material.alpha_mode  # A cutoff of 0 shows the colours of clear texels too.
+        with_alpha = mode != "opaque" and (mode != "mask" or material.alpha_cutoff > 0)
         self._units = [
-            (unit, self._sampled(each.texture, srgb))
+            (unit, self._sampled(each.texture, srgb, premultiplied=with_alpha and unit == 0))
             for unit, (each, srgb) in enumerate(zip(maps, _MAPS.values(), strict=True))
             if each is not None
         ]
         defines = {name.upper() for name, each in zip(_MAPS, maps, strict=True) if each is not None}
-        if maps[0] is not None and isinstance(maps[0].texture, RenderTexture) and material.alpha_mode != "opaque":
-            defines.add("PREMULTIPLIED")  # Else what is translucent in it would be darkened twice.
+        if maps[0] is not None and with_alpha:
+            defines.add("PREMULTIPLIED")
+            if mode == "mask" and (thresholds := self._textures.thresholds(maps[0].texture)):
+                self._units.append((len(_MAPS), thresholds))
+                defines.add("COVERAGE")
         return defines | {"ANCON_UNLIT"} if material.unlit else defines
 
     def _read_custom(self, material: Material) -> set[str]:
         shader = material.shader
         assert shader is not None
-        self._values = {name: self._uploaded(value) for name, value in material.uniforms.items()}
+        self._values = {name: self._uploaded(name, value) for name, value in material.uniforms.items()}
         self.inputs.append((shader, shader.version))
         if self._view_fields is None or self._shader_version != shader.version:
             self._shader_version = shader.version
@@ -140,19 +145,19 @@ class Binding:
         self.animated |= "time" in self._view_fields
         return set()
 
-    def _uploaded(self, value: object) -> Image | Buffer | object:
+    def _uploaded(self, name: str, value: object) -> Image | Buffer | object:
         if isinstance(value, StorageBuffer):
             self.inputs.append((value, value.version))
             return self._textures.buffer(value)
-        return (
-            self._sampled(value, None) if isinstance(value, Texture | Cubemap | RenderTexture | DepthTexture) else value
-        )
+        if isinstance(value, Texture | Cubemap | RenderTexture | DepthTexture):
+            return self._sampled(value, None, premultiplied=name.startswith("ancon_premultiplied"))
+        return value
 
-    def _sampled(self, texture: Sampled, srgb: bool | None) -> Image:
+    def _sampled(self, texture: Sampled, srgb: bool | None, *, premultiplied: bool) -> Image:
         asset = texture.target if isinstance(texture, DepthTexture) else texture
         self.inputs.append((asset, asset.version))
         self.animated |= isinstance(asset, RenderTexture)
-        return self._textures.image(texture, srgb=srgb)
+        return self._textures.image(texture, srgb=srgb, premultiplied=premultiplied)
 
 
 def _mapping(each: TextureMap | None) -> tuple[float, ...]:

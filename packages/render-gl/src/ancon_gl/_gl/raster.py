@@ -1,5 +1,8 @@
 """The fixed-function state, set in one place so that no pass leaves a surprise for the next."""
 
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ancon_gl._gl.api import Gl
@@ -35,6 +38,7 @@ class Raster:
         self._gl = gl
         self._state: State | None = None
         self._bottom_up: bool | None = None
+        self._aimed: tuple[weakref.ref[Target], Rect | None] | None = None
         self._claimed = False
         self._no_vertices = Resource(gl, gl.ask(gl.GenVertexArrays, 1), "DeleteVertexArrays")
 
@@ -84,10 +88,24 @@ class Raster:
         """Draw to `rect` of `target`, given from its top left."""
         x, y, width, height = rect or (0, 0, *target.size)
         target.bind()
+        self._aimed = weakref.ref(target), rect
         if target.bottom_up != self._bottom_up:
             self._bottom_up = target.bottom_up
             self._gl.ClipControl(GL.LOWER_LEFT if target.bottom_up else GL.UPPER_LEFT, GL.ZERO_TO_ONE)
         self._gl.Viewport(x, target.size[1] - y - height if target.bottom_up else y, width, height)
+
+    @contextmanager
+    def aside(self, target: Target) -> Iterator[None]:
+        """Draw to `target` in the middle of a pass."""
+        aimed, state = self._aimed, self._state
+        self.aim(target)
+        try:
+            yield
+        finally:
+            if aimed and (before := aimed[0]()):
+                self.aim(before, aimed[1])
+            if state:
+                self.use(state)
 
     def use(self, state: State) -> None:
         if state == self._state:

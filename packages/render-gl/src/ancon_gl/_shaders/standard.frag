@@ -22,6 +22,7 @@ layout(binding = 1) uniform sampler2D metallic_roughness_map;
 layout(binding = 2) uniform sampler2D normal_map;
 layout(binding = 3) uniform sampler2D occlusion_map;
 layout(binding = 4) uniform sampler2D emissive_map;
+layout(binding = 5) uniform sampler2D thresholds;  // See coverage.py. Blue is the colour map's anisotropy.
 
 vec2 mapped(Surface s, int slot) {
     Mapping mapping = material.mappings[slot];
@@ -31,6 +32,22 @@ vec2 mapped(Surface s, int slot) {
 #endif
     return vec2(dot(mapping.u.xyz, uv), dot(mapping.v.xyz, uv));
 }
+
+#ifdef COVERAGE
+// Whether to keep a pixel whose texel has this `alpha`, where the full picture would need `cutoff`.
+bool covers(float alpha, float cutoff, vec2 uv) {
+    vec2 size = vec2(textureSize(color_map, 0)), rows = vec2(textureSize(thresholds, 0));
+    float across = length(dFdx(uv) * size), down = length(dFdy(uv) * size), longest = max(across, down);
+    float shortest = max(min(across, down), longest / texelFetch(thresholds, ivec2(0), 0).b);
+    float level = 0.5 * log2(max(longest * shortest, 1.0));
+    vec2 row = textureLod(thresholds, (vec2(cutoff * (rows.x - 1.0), level) + 0.5) / rows, 0.0).rg;
+    // The dither keeps to the surface, so that it does not crawl, until the whole picture is a few pixels.
+    vec2 cell = floor(level < rows.y - 3.0 ? uv * size / exp2(round(level)) : gl_FragCoord.xy);
+    float noise = fract(dot(cell, vec2(0.7548777, 0.5698403))) - 0.5;
+    float needed = level > 0.0 ? row.x : cutoff;
+    return cutoff <= 1.0 && alpha > 0.0 && alpha + row.y * 4.0 * alpha * (1.0 - alpha) * noise >= needed;
+}
+#endif
 
 void main() {
     Surface s = ancon_surface();
@@ -42,6 +59,9 @@ void main() {
     vec4 texel = texture(color_map, mapped(s, 0));
 #ifdef PREMULTIPLIED
     texel.rgb /= max(texel.a, 1e-3);
+#endif
+#ifdef COVERAGE
+    texel.a = covers(texel.a, material.alpha_cutoff / max(s.color.a, 1e-6), mapped(s, 0)) ? 1.0 : 0.0;
 #endif
     s.color *= texel;
 #endif

@@ -48,7 +48,11 @@ def _pixels(values: object, what: str, leading: tuple[int, ...] = ()) -> AnyArra
     if source.dtype == np.bool_:  # A mask is black and white, not black and nearly black.
         source = source * np.uint8(255)
     dtype = np.float32 if source.dtype.kind == "f" else np.uint8
-    pixels = check.array(source, what, (*leading, None, None, None), dtype)
+    shape = (*leading, None, None, None)
+    if source.dtype == np.uint8 and source.ndim == len(shape) and source.shape[: len(leading)] == leading:
+        pixels = np.array(source, order="C")  # Every byte is a value, and a film should pay only for the copy.
+    else:
+        pixels = check.array(source, what, shape, dtype)
     height, width, channels = pixels.shape[-3:]
     if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE and 0 < channels <= 4):
         raise ArgumentError(

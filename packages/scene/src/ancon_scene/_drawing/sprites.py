@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
 from typing import Any, Self
 
 import numpy as np
 
 from ancon import AnyArray, App, ArgumentError, Asset, AssetFile, Vec2Like, Vec4Like, check, vec2, vec4
-from ancon_scene._assets.material import StandardMaterial
+from ancon_scene._assets.material import Material
 from ancon_scene._assets.mesh import Mesh
+from ancon_scene._assets.shader import Shader
 from ancon_scene._assets.texture import RenderTexture, Texture, TextureMap
 
 _CORNERS = np.array(((0, 0), (0, 1), (1, 1), (1, 0)), np.float32)
+_SHEET = "ancon_premultiplied_sheet"
 _ASCII = "".join(map(chr, range(32, 128)))
 
 
@@ -136,10 +140,27 @@ def _lines(text: str) -> list[str]:
     return check.text(text, "The text").replace("\r\n", "\n").expandtabs(4).split("\n")
 
 
+@cache
+def _shader() -> Shader:
+    return Shader((files(__package__) / "sprite.frag").read_text("utf-8"), name="Sprites")
+
+
+class _SpriteMaterial(Material):
+    __slots__ = ()
+
+    def __init__(self) -> None:
+        super().__init__(_shader(), alpha_mode="blend", name="Sprites")
+
+    @property
+    def color_map(self) -> TextureMap:
+        """For a renderer that runs no GLSL, and so reads it as it would a `StandardMaterial`."""
+        return TextureMap(self[_SHEET])
+
+
 class _Batch:
     def __init__(self) -> None:
         self.mesh = Mesh([], name="Sprites")
-        self.material = StandardMaterial(unlit=True, alpha_mode="blend")
+        self.material = _SpriteMaterial()
         self.texture: Texture | RenderTexture | None = None
         self.quads: list[AnyArray] = []  # (vertices, 8): position, uv and colour.
         self.flushed = 0
@@ -163,13 +184,13 @@ class SpriteBatches:
             and self._batches[self._used - 1].texture is texture
         )
 
-    def open(self, texture: Texture | RenderTexture) -> tuple[Mesh, StandardMaterial]:
+    def open(self, texture: Texture | RenderTexture) -> tuple[Mesh, Material]:
         if self._used == len(self._batches):
             self._batches.append(_Batch())
         batch = self._batches[self._used]
         self._used += 1
         if batch.texture is not texture:
-            batch.texture = batch.material.color_map = texture
+            batch.texture = batch.material[_SHEET] = texture
         batch.quads, batch.flushed = [], 0
         return batch.mesh, batch.material
 
@@ -189,6 +210,7 @@ class SpriteBatches:
                     positions=positions,
                     normals=flat,
                     uvs=vertices[:, 2:4],
+                    tangents=np.hstack((vertices[::4, 2:4], vertices[2::4, 2:4])).repeat(4, axis=0),
                     colors=vertices[:, 4:],
                     indices=indices.ravel(),
                 )

@@ -38,7 +38,7 @@ def _is_plain_pair(value: Any) -> bool:
     return type(x) in _NUMBERS and type(y) in _NUMBERS and abs(x) <= FARTHEST >= abs(y)
 
 
-def _size(value: Any, what: str) -> tuple[float | None, float | None]:
+def _sides(value: Any, what: str) -> tuple[float | None, float | None]:
     if _is_plain_pair(value):
         return float(value[0]), float(value[1])
     if value is not None and (isinstance(value, str) or not hasattr(value, "__len__") or len(value) != 2):
@@ -90,7 +90,7 @@ class RectTransform(Component):
 
     position = Watched(_place)
     """Of its pivot, from its anchor."""
-    size = Watched(_size)
+    size = Watched(_sides)
     """Width and height, of which None fits the content. Where the anchors are apart, it adds to their distance."""
     anchor_min = Watched(_place)
     """The place in its parent that its bottom left follows."""

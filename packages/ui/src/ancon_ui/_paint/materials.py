@@ -32,7 +32,7 @@ class QuadMaterials:
     def material(
         self, buffer: StorageBuffer, pictures: Iterable[Picture], *, in_world: bool, extras: bool, order: int = 0
     ) -> Material:
-        samplers = {f"picture{slot}": picture for slot, picture in enumerate(pictures)}
+        samplers = {f"ancon_premultiplied{slot}": picture for slot, picture in enumerate(pictures)}
         shader = _shader(next(count for count in _SAMPLERS if count >= len(samplers)), in_world, extras)
         uniforms = {"Records": buffer, "glyphs": self._glyphs, **samplers}
         return Material(shader, uniforms, alpha_mode="blend", double_sided=True, order=order, name="UI")

@@ -159,12 +159,14 @@ class Painter:
     def _image(self, sprite: Sprite, color: Color, edges: Box, cuts: Box, scale: float, sweep: float) -> None:
         (left, top, right, bottom), (u, v, across, down), (wide, tall) = edges, sprite.region, sprite.texture.size
         x, y = (right - left) / 2, (bottom - top) / 2
-        region = u / wide, v / tall, (u + across) / wide, (v + down) / tall
-        rest = *region, *color, left + x, top + y, sweep, PICTURE
+        rest = *color, left + x, top + y, sweep, PICTURE
         columns = _sliced(-x, x, u, across, cuts[0], cuts[2], scale)
         for y0, y1, v0, v1 in _sliced(-y, y, v, down, cuts[1], cuts[3], scale) if sweep else ():
             for x0, x1, u0, u1 in columns:
-                self._runs.add((x0, y0, x1, y1, u0 / wide, v0 / tall, u1 / wide, v1 / tall, *rest), sprite.texture)
+                uvs = u0 / wide, v0 / tall, u1 / wide, v1 / tall
+                # Each slice reads only its own texels, or a border would be stretched far into the middle.
+                within = uvs if min(uvs) >= 0 and max(uvs) <= 1 else [min(max(part, 0), 1) for part in uvs]
+                self._runs.add((x0, y0, x1, y1, *uvs, *within, *rest), sprite.texture)
         self._runs.has_extras |= sweep < 1
 
     def _text(

@@ -1,5 +1,7 @@
 // Every kind of quad in one shader, so that a canvas is one draw. materials.py defines PICTURES, IN_WORLD and
 // EXTRAS ahead of this: software GL runs every branch for every pixel, so what a batch lacks is left out.
+#include <ancon/sprite.glsl>
+
 in vec4 ui_places;
 in vec2 ui_uv;
 flat in vec2 ui_kind;
@@ -12,10 +14,11 @@ const int BOX = 0, LINE = 1, GLYPH = 2, PICTURE = 3;  // As in quads.py.
 
 uniform sampler2D glyphs;
 #if PICTURES > 0
-uniform sampler2D picture0, picture1;
+uniform sampler2D ancon_premultiplied0, ancon_premultiplied1;
 #endif
 #if PICTURES > 2
-uniform sampler2D picture2, picture3, picture4, picture5, picture6, picture7;
+uniform sampler2D ancon_premultiplied2, ancon_premultiplied3, ancon_premultiplied4;
+uniform sampler2D ancon_premultiplied5, ancon_premultiplied6, ancon_premultiplied7;
 #endif
 
 float cover(float outside, float pixel) {
@@ -54,11 +57,6 @@ float glyph(vec2 across, vec2 down) {
     return mix(covered * (2.0 - covered), covered * sqrt(covered), min(lightness, 1.0));
 }
 
-vec4 texel(sampler2D picture, vec2 across, vec2 down) {
-    vec2 edge = 0.5 / vec2(textureSize(picture, 0));  // A texture that repeats would bleed in from its far side.
-    return textureGrad(picture, clamp(ui_uv, edge, 1.0 - edge), across, down);
-}
-
 void main() {
     int kind = int(ui_kind.x + 0.5);
     vec2 at = ui_places.zw, across = dFdx(ui_uv), down = dFdy(ui_uv);
@@ -67,16 +65,16 @@ void main() {
     if (kind == BOX) color.a *= box(at, ui_uv, ui_shape.x, ui_shape.y, pixel);
     if (kind == GLYPH) color.a *= glyph(across, down);
 #if PICTURES > 0
-    if (kind == PICTURE) color *= texel(picture0, across, down);
-    if (kind == PICTURE + 1) color *= texel(picture1, across, down);
+    if (kind == PICTURE) color *= ancon_sprite(ancon_premultiplied0, ui_uv, ui_shape, across, down);
+    if (kind == PICTURE + 1) color *= ancon_sprite(ancon_premultiplied1, ui_uv, ui_shape, across, down);
 #endif
 #if PICTURES > 2
-    if (kind == PICTURE + 2) color *= texel(picture2, across, down);
-    if (kind == PICTURE + 3) color *= texel(picture3, across, down);
-    if (kind == PICTURE + 4) color *= texel(picture4, across, down);
-    if (kind == PICTURE + 5) color *= texel(picture5, across, down);
-    if (kind == PICTURE + 6) color *= texel(picture6, across, down);
-    if (kind == PICTURE + 7) color *= texel(picture7, across, down);
+    if (kind == PICTURE + 2) color *= ancon_sprite(ancon_premultiplied2, ui_uv, ui_shape, across, down);
+    if (kind == PICTURE + 3) color *= ancon_sprite(ancon_premultiplied3, ui_uv, ui_shape, across, down);
+    if (kind == PICTURE + 4) color *= ancon_sprite(ancon_premultiplied4, ui_uv, ui_shape, across, down);
+    if (kind == PICTURE + 5) color *= ancon_sprite(ancon_premultiplied5, ui_uv, ui_shape, across, down);
+    if (kind == PICTURE + 6) color *= ancon_sprite(ancon_premultiplied6, ui_uv, ui_shape, across, down);
+    if (kind == PICTURE + 7) color *= ancon_sprite(ancon_premultiplied7, ui_uv, ui_shape, across, down);
 #endif
 #if EXTRAS
     if (kind == LINE) color.a *= line(at, ui_uv, ui_shape.x, pixel);
