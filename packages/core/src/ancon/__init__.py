@@ -49,6 +49,7 @@ from ancon._world.engine_hooks import engine_hook
 from ancon._world.entity import Entity
 from ancon._world.layers import LayerMask, Layers, LayersLike
 from ancon._world.rewind import Mark
+from ancon._world.saved_timers import SavedTimers
 from ancon._world.world import World
 
 __all__ = [
@@ -102,6 +103,7 @@ __all__ = [
     "QuatLike",
     "Rows",
     "Saveable",
+    "SavedTimers",
     "Service",
     "StateError",
     "Time",

@@ -25,6 +25,7 @@ class Activation:
         self.kinds: dict[type[Component], Kind] = {}
         self.call_lists = {name: CallList(name) for name in FRAME_CALLBACKS}
         self.unstarted: dict[int, Component] = {}  # By attach order.
+        self.starting: Behaviour | None = None  # The one whose `start` is running.
         self._world = world
         self._kinds_below: dict[type, list[Kind]] = {}
         self._held: list[Component] | None = None  # Those that wait for the end of `holding`.
@@ -57,11 +58,14 @@ class Activation:
                 if isinstance(behaviour, Behaviour):
                     behaviour._ancon_stage |= STARTED
                     self._schedule(behaviour, self.kinds[type(behaviour)])
+                    self.starting = behaviour
                     try:
                         if (routine := call(behaviour, "start")) is not None and isinstance(routine, Generator):
                             behaviour.start_coroutine(routine)
                     except Exception as error:
                         on_error(error)
+                    finally:
+                        self.starting = None
 
     def spread_activity(self, top: Entity) -> None:
         """Bring a subtree into line after its root was switched or moved."""

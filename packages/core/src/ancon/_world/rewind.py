@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import MISSING
 from itertools import chain, compress, filterfalse
 from operator import attrgetter
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from pyglm.glm import quat, vec3
@@ -174,7 +174,7 @@ class Mark:
 
     def _reattach(self) -> bool:
         """Returns whether a callback may have run."""
-        changed = [(self._components[index], *self._stages.of(index)) for index in self._stages.reassigned()]
+        changed: list[Any] = [(self._components[index], *self._stages.of(index)) for index in self._stages.reassigned()]
         gone = [
             (entity, component, order, stage & _HISTORY)
             for component, entity, order, stage, _ in changed

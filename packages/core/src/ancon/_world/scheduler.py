@@ -10,6 +10,7 @@ from ancon._errors import ErrorHandler, StateError, blame
 from ancon._world.calls import each, guarded
 from ancon._world.component import LEAVING, Behaviour
 from ancon._world.coroutines import NEXT_FRAME, SLACK, Coroutine
+from ancon._world.saved_timers import SavedTimers, origin_below
 from ancon._world.timers import Timer
 from ancon._world.tween_tables import FEWEST_ROWS, TweenTable, TweenTables
 from ancon._world.tweens import Tween
@@ -26,6 +27,7 @@ class Scheduler:
 
     def __init__(self, world: "World") -> None:
         self.current: Any = None  # The coroutine whose code or callback is running.
+        self.saved: SavedTimers | None = None  # Those of the last load, if it had any.
         self.tables = TweenTables(world)
         self._world, self._time = world, world._app.time
         self._frame = 0
@@ -47,12 +49,14 @@ class Scheduler:
                 "is inactive or destroyed. Start it from a behaviour that stays active."
             )
         with self._world._lifecycle:
+            if self.saved is not None and (saved := self.saved._claim(coroutine)) is not None:
+                return saved
             if not hasattr(owner, "_ancon_coroutines"):
                 owner._ancon_coroutines = {}
             owner._ancon_coroutines[coroutine] = None
             coroutine._born, outer = self._ticket, self.current
             if outer is not None and coroutine._origin is None:
-                coroutine._origin = outer._origin
+                coroutine._origin = origin_below(outer, owner)
             self.current, begin = coroutine, coroutine._begin
             try:
                 going = guarded(owner, begin, self._time) if coroutine._guarded else begin(self._time)
