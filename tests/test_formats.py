@@ -74,6 +74,31 @@ def test_a_prefab_of_version_1_with_every_kind_of_value(app):
     assert (gone.name, gone.alive, chest.slot, lid[Chest].slot is chest.slot) == ("Key", False, Slot(4), True)
 
 
+@dataclass
+class Lock(Behaviour):
+    pins: int = 1
+
+    def __post_init__(self):
+        if self.pins < 1:
+            raise ValueError("A lock is made with pins.")
+
+    def on_attach(self):
+        if not self.entity.has(Chest):
+            self.entity.add(Chest(Slot(0)))
+
+    def jam(self):
+        self.pins += 9
+
+
+def test_a_world_of_version_2(app):
+    door, *chests = app[Saves].load(SAMPLES / "world-2.json")
+    assert (door[Lock].pins, door.has(Chest), len(chests)) == (0, False, 33)
+    assert [chest[Chest].values for chest in chests[1:]] == [["gold"]] * 32
+    timer, tween = chests[0][Chest].links
+    app.step(0.25), app.step(0.25)
+    assert (door[Lock].pins, door.transform.position, timer.done, tween.done) == (9, (0, 3, 0), False, False)
+
+
 def test_bindings_of_version_1(app):
     assert app[Saves].load_bindings(SAMPLES / "bindings-1.json")
     assert app.input.actions["Interact"] == (Key.E, GamepadButton.X, "xr/left/trigger")

@@ -433,3 +433,13 @@ def test_a_level_written_by_hand_loads(make, tmp_path):
     app[Saves].load(app.assets.find("level.json"))
     assert app[Physics].raycast((0, 5, 0), (0, -1, 0)).distance == pytest.approx(4)
     assert app.world.single(MeshRenderer).material.color_map.texture is app.assets.load("brick.png", Texture)
+
+
+def test_settings_that_only_a_constructor_checks_together_are_refused_at_the_save(make):
+    app = make()
+    camera = app.world.spawn("Eye", Camera())[Camera]
+    app[Saves].save("slot.json")
+    camera.near = 2000
+    with pytest.raises(SaveError, match=r"On 'Eye': Camera could not be loaded as it is now: .*near is 2000"):
+        app[Saves].save("slot.json")
+    assert app[Saves].load("slot.json")[0][Camera].near == pytest.approx(0.1)

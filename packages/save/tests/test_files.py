@@ -110,12 +110,12 @@ _bomb = b64encode(zlib.compress(bytes(10**6))).decode()
 @pytest.mark.parametrize(
     ("component", "top", "words"),
     [
-        ({"type": "Hero"}, {"version": 2}, "format version 2.*Upgrade"),
+        ({"type": "Hero"}, {"version": 3}, "format version 3.*Upgrade"),
         ({"type": "Hero"}, {"format": "gltf"}, "another kind of file"),
         ({"type": "Hero"}, {"entites": []}, "Did you mean 'entities'"),
         ({"type": "Heroo"}, {}, "On 'It'.*'Heroo' is unknown"),
         ({"type": "subprocess.Popen"}, {}, "unknown"),
-        ({"type": "ancon_ui.Hero"}, {}, "Load the plugin of ancon_ui"),
+        ({"type": "ancon_physics.Hero"}, {}, "Load the plugin of ancon_physics"),
         ({"type": "ancon.LayerMask"}, {}, "not a kind of Component"),
         ({"type": "Hero", "version": 2}, {}, "Hero has version 2"),
         ({"type": "Hero", "state": {"titel": ""}}, {}, "Did you mean 'title'"),
@@ -238,7 +238,7 @@ def test_a_full_disk_or_a_kill_leaves_the_last_save_whole(saves, good, fault, sa
     for file in saves.folder.iterdir():
         os.utime(file, (0, time.time() - 7200))
     saves.save("f.json")
-    assert [file.name for file in saves.folder.iterdir()] == ["f.json"]
+    assert sorted(file.name for file in saves.folder.iterdir()) == ["f.json", "f.json.bak"]
 
 
 def test_rebound_controls_return_over_the_games_own(app, saves):

@@ -164,3 +164,40 @@ def test_state_that_cannot_be_copied_is_named(world, saves):
     world.spawn(Reader())
     with pytest.raises(ArgumentError, match="state of Reader cannot be copied"):
         saves.snapshot()
+
+
+class Counted(Component):
+    __slots__ = ("_height", "loads")
+
+    def __init__(self):
+        self._height, self.loads = 1, []
+
+    def load_state(self, state):
+        self._height = state["height"]
+        self.loads.append(state)
+
+
+def test_a_plugin_may_name_the_fields_that_a_snapshot_notes():
+    class Tide(Plugin):
+        name, api, requires = "tide", 1, ("save",)
+
+        @hookimpl
+        def ancon_snapshot_fields(self, app):
+            return {Counted: ["height"]}
+
+    with App(headless=True, plugins=[Tide()]) as app:
+        changed, removed, idle = (entity[Counted] for entity in app.world.spawn_many(3, Counted()))
+        snapshot, changed._height = app[Saves].snapshot(), 2
+        removed.entity.destroy()
+        app[Saves].restore(snapshot)
+    assert [one.loads for one in (changed, removed, idle)] == [[{"height": 1}], [{"height": 1}], []]
+
+
+def test_a_list_that_two_components_share_is_rolled_back_as_one(world, saves):
+    first, second = world.spawn(Imp())[Imp], world.spawn(Imp())[Imp]
+    first.seen = second.friend = [1]
+    snapshot = saves.snapshot()
+    for _ in range(2):
+        first.seen.append(2)
+        saves.restore(snapshot)
+        assert (first.seen, first.seen is second.friend) == ([1], True)

@@ -1,13 +1,14 @@
 """Saving and loading whole worlds, and switching between them."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ancon import Behaviour, Built, Component, Entity, euler, require
+from ancon import Behaviour, Built, Component, Entity, euler, require, vec3
 from ancon_save import SaveError, Unsaved
 
 
@@ -172,3 +173,21 @@ def test_built_entities_are_not_doubled_and_keep_their_changes(world, again, sav
     saves.load("again.json")
     assert world.find("Crow").parent.parent is world.find("Fence")
     assert "'5' is saved, but is no longer built" in caplog.text
+
+
+def test_a_record_that_many_share_is_written_once_and_each_gets_its_own_values(world, saves, again):
+    for _ in range(40):
+        world.spawn(Link([vec3(1), (2.5, "three")]))
+    world.spawn(Link("odd"))
+    first, second, *_, last = (top[Link].to for top in again())
+    assert (saves.folder / "again.json").read_text().count("three") == 1
+    assert (first, second, last) == ([vec3(1), (2.5, "three")], first, "odd")
+    assert first is not second
+    assert first[0] is not second[0]
+
+
+def test_a_name_may_be_of_a_subclass_of_str(world, again):
+    foe = world.spawn(StrEnum("Foes", ["orc"]).orc)
+    world.spawn(Link(foe))
+    foe.destroy()
+    assert again()[0][Link].to.name == "orc"

@@ -28,6 +28,7 @@ class Prefab(Asset):
         with within(f"{entity.name!r} cannot be made a prefab"):
             self._hold(writer.write([entity]), entity.name)
         self._cache.assets = writer.values.made_assets
+        self._cache.lasting.update(map(id, self._cache.assets.values()))
 
     def _hold(self, content: dict[str, Any], title: str) -> Self:
         self._content, self._title, self._cache = content, title, Cache()
@@ -40,7 +41,7 @@ class Prefab(Asset):
     def from_file(cls, file: AssetFile, app: App, /) -> Self:
         """Read a file that `save` wrote, or any saved world with one top entity."""
         with within(f"{file.path} cannot be loaded"):
-            return cls.__new__(cls)._hold(document.read(file, document.WORLD), file.path)
+            return cls.__new__(cls)._hold(document.read(file, document.WORLD).content, file.path)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it to a file, such as one in the game's `assets/`. A relative path starts at the working directory."""

@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -14,6 +14,7 @@ from ancon_save._files import bindings, document, storage
 from ancon_save._format.decoder import Cache
 from ancon_save._format.outside import below
 from ancon_save._format.reader import Reader
+from ancon_save._format.timers import TimerReader
 from ancon_save._format.writer import Writer
 from ancon_save._unsaved import Unsaved
 
@@ -47,11 +48,12 @@ class Snapshot:
 class Saves:
     """Writes and reads the world. A relative path is in `folder`, and may not lead out of it."""
 
-    __slots__ = ("_app", "_retiring", "_settings")
+    __slots__ = ("_app", "_retiring", "_settings", "_written")
     plugin = "save"
 
     def __init__(self, app: App, settings: SaveSettings) -> None:
         self._app, self._settings, self._retiring = app, settings, False
+        self._written: dict[Path, int] = {}  # The hash of what each file was last given.
 
     @property
     def folder(self) -> Path:
@@ -63,15 +65,23 @@ class Saves:
         return self._app.assets.exists(storage.locate(path, self.folder))
 
     def save(self, path: _PathLike, *, skip: Iterable[Entity | Saveable] = ()) -> None:
-        """Write all but `Unsaved` entities, and the entities or services in `skip`. A failure leaves the old file."""
+        """Write all but `Unsaved` entities, and the entities or services in `skip`. A failure leaves the old file.
+
+        The file that it replaces is kept, with ".bak" added to its name.
+        """
         self._refuse_in_teardown("saved")
+        self._refuse_half_made("saved")
         world, target = self._app.world, self._target(path)
         outside, skipped = _outside(self._app, skip, "skip")
         tops = [entity for entity in world.find_all() if entity.parent is None and entity not in outside]
         services = [one for one in self._app.services if isinstance(one, Saveable) and id(one) not in skipped]
         with _collector_paused(), within(f"The world cannot be saved to {target}"):
-            data = document.dump(document.WORLD, Writer(self._app, outside).write(tops, services))
-        storage.write(target, data)
+            data = _text_of(Writer(self._app, outside), tops, services)
+        # A damaged file must not push out the good backup.
+        storage.write(
+            target, data, back_up=lambda old: hash(old) == self._written.get(target) or document.is_whole(old)
+        )
+        self._written[target] = hash(data)
 
     def load(self, path: _PathLike | AssetFile, *, keep: Iterable[Entity | Saveable] = ()) -> list[Entity]:
         """Replace the world with a file's, and return its top entities. If the file is at fault, nothing changes.
@@ -81,31 +91,42 @@ class Saves:
         """
         self._refuse_in_teardown("loaded")
         world, file = self._app.world, self._find(path)
-        (staying, kept), failures, loaded = _outside(self._app, keep, "keep"), list[Exception](), False
+        (staying, kept), failures = _outside(self._app, keep, "keep"), list[Exception]()
         leaving = [entity for entity in world.find_all() if entity not in staying]
-        try:
-            with _collector_paused(), world.building():
-                with within(f"{file.path} cannot be loaded"):
-                    reader = Reader(self._app, document.read(file, document.WORLD), staying, Cache())
-                    tops = reader.build()
-                    reader.load_services(kept)
-                loaded = self._retiring = True
-                _retire(world, leaving, staying, failures)
+        with _collector_paused(), ExitStack() as replaying:
+            loaded = False
+            try:
+                with world.building():
+                    tops, timers = self._read(file, staying, kept)
+                    loaded = self._retiring = True
+                    _retire(world, leaving, staying, failures)
+                    self._retiring = False
+                    replaying.enter_context(timers.resume())
+            except Exception as error:
+                if not loaded:
+                    raise
+                failures.append(error)
+            finally:
                 self._retiring = False
-        except Exception as error:
-            if not loaded:
-                raise
-            failures.append(error)
-        finally:
-            self._retiring = False
-        _each(lambda entity: entity.alive and entity.send(LOADED), world.find_all(), failures)
+            _each(lambda entity: entity.send(LOADED) if entity.alive else None, world.find_all(), failures)
         if failures:
             raise failures[0]
         return tops
 
+    def _read(self, file: AssetFile, staying: set[Entity], kept: set[int]) -> tuple[list[Entity], TimerReader]:
+        try:
+            with within(f"{file.path} cannot be loaded"):
+                content, untouched = document.read(file, document.WORLD)
+                return Reader(self._app, content, staying, Cache(), untouched=untouched).load_world(kept)
+        except SaveError as error:
+            if file.disk_path is None or not (backup := storage.backup_of(file.disk_path)).is_file():
+                raise
+            raise SaveError(f"{error} The save before it is {backup}.") from error.__cause__
+
     def snapshot(self) -> Snapshot:
         """The whole world in memory, with physics, the clock and `app.random`. Take it between frames to replay."""
         self._refuse_in_fixed_step()
+        self._refuse_half_made("noted in a snapshot")
         app = self._app
         fields = {cls: names for some in app.hooks.ancon_snapshot_fields(app=app) for cls, names in some.items()}
         with _collector_paused():
@@ -129,7 +150,7 @@ class Saves:
             return False
         file = self._find(path)
         with within(f"{file.path} cannot be loaded"):
-            bindings.apply(self._app.input, document.read(file, document.BINDINGS))
+            bindings.apply(self._app.input, document.read(file, document.BINDINGS).content)
         return True
 
     def _target(self, path: _PathLike) -> Path:
@@ -151,6 +172,13 @@ class Saves:
         if self._app.phase is Phase.FIXED_UPDATE:
             raise StateError("A snapshot cannot be taken or restored in the middle of a fixed step. Do it in update().")
 
+    def _refuse_half_made(self, what: str) -> None:
+        if self._app.world.changing or self._app.closing:
+            raise StateError(
+                f"A world cannot be {what} while it is half built or being taken down: inside building(), "
+                "spawn_many(), clear(), a restore, on_attach() or on_detach(). Do it in the next update()."
+            )
+
     def _refuse_in_teardown(self, what: str) -> None:
         """A save from `on_destroy` would put an empty world in the place of the player's."""
         if self._app.closing or self._retiring:
@@ -158,6 +186,11 @@ class Saves:
                 f"A world cannot be {what} while it is being taken down, by close() or a load. "
                 "Do it before app.quit(), or after app.run() inside `with App() as app:`."
             )
+
+
+def _text_of(writer: Writer, tops: list[Entity], services: list[Saveable]) -> bytes:
+    content = writer.write(tops, services, timers=True)
+    return document.dump(document.WORLD, content, checksum=writer.values.needs_checksum)
 
 
 def _outside(app: App, chosen: Iterable[Entity | Saveable], what: str) -> tuple[set[Entity], set[int]]:

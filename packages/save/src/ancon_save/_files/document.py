@@ -1,26 +1,47 @@
 """JSON text with a format's name and version at its head."""
 
 import json
+import marshal
 import os
-from typing import Any
+import zlib
+from typing import Any, NamedTuple
 
-from ancon import AssetFile, suggest
+from ancon import AssetFile, decode_text, suggest
 from ancon_save._errors import SaveError
 
 WORLD, BINDINGS = "ancon-world", "ancon-bindings"
-VERSION = 1  # Of both.
+VERSIONS = {WORLD: 2, BINDINGS: 1}  # The newest of each.
 MAX_BYTES = 2**28  # Half a million entities. Parsing takes some ten times a file's size in memory.
 MAX_ENTITIES = 1_000_000  # A file of empty ones would take minutes, and all the memory there is.
 _line = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
-def dump(kind: str, content: dict[str, Any]) -> bytes:
+class Document(NamedTuple):
+    content: dict[str, Any]
+    """What is below the head."""
+    untouched: bool
+    """Whether it has a checksum that still holds."""
+
+
+def dump(kind: str, content: dict[str, Any], *, checksum: bool = False) -> bytes:
+    """It takes the lowest version that can say all of it, which the most builds of a game can open."""
     _check_count(content)
-    sections = {"format": kind, "version": VERSION, **content}
-    text = "{\n" + ",\n".join(f'  "{key}": {_section(value)}' for key, value in sections.items()) + "\n}\n"
-    data = text.encode(errors="backslashreplace")  # Half of a surrogate pair becomes its JSON escape.
-    _check_size(len(data))
-    return data
+    body = "".join(f',\n  "{key}": {_section(value)}' for key, value in content.items()) + "\n}\n"
+    data = body.encode(errors="backslashreplace")  # Half of a surrogate pair becomes its JSON escape.
+    newer = (
+        checksum
+        or content.keys() & {"repeated", "timers"}
+        or any("removed" in entity for entity in content.get("entities", ()))
+    )
+    head = f'{{\n  "format": "{kind}",\n  "version": {2 if newer else 1}'
+    if checksum:
+        head += f',\n  "checksum": "{_checksum(data)}"'
+    _check_size(len(head) + len(data))
+    return head.encode() + data
+
+
+def _checksum(data: bytes) -> str:
+    return f"{zlib.crc32(data.rstrip()):08x}"
 
 
 def _section(value: Any) -> str:
@@ -34,12 +55,12 @@ def _section(value: Any) -> str:
     return _line(value)
 
 
-def read(file: AssetFile, kind: str) -> dict[str, Any]:
-    """The content below the head."""
+def read(file: AssetFile, kind: str) -> Document:
     with file.open() as stream:
         _check_size(stream.seek(0, os.SEEK_END))
+    text = file.read_text()
     try:
-        content = json.loads(file.read_text(), object_pairs_hook=_without_repeats)
+        content = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise SaveError(
             f"It is cut short, or is not JSON. At line {error.lineno}, column {error.colno}: {error.msg}. "
@@ -52,10 +73,31 @@ def read(file: AssetFile, kind: str) -> dict[str, Any]:
     version = content.pop("version", None)
     if type(version) is not int or version < 1:
         raise SaveError(f'Its "version" must be a whole number from 1, not {version!r}.')
-    if version > VERSION:
-        raise SaveError(f"It has format version {version}, and this Ancon reads up to {VERSION}. Upgrade the game.")
+    if version > VERSIONS[kind]:
+        raise SaveError(
+            f"It has format version {version}, and this Ancon reads up to {VERSIONS[kind]}. Upgrade the game."
+        )
     _check_count(content)
-    return content
+    if kind != WORLD or "checksum" not in content:
+        return Document(content, untouched=False)
+    checksum = content.pop("checksum")
+    body = text.partition(f'"{checksum}"')[2].replace("\r\n", "\n")
+    return Document(content, untouched=_checksum(body.encode(errors="backslashreplace")) == checksum)
+
+
+def fingerprint(value: Any) -> bytes:
+    """A quick key for a JSON value."""
+    try:
+        return marshal.dumps(value, 2)  # Later versions of it tell equal objects from the same one.
+    except ValueError:  # A name of a subclass of str.
+        return repr(value).encode()
+
+
+def is_whole(data: bytes) -> bool:
+    try:
+        return isinstance(json.loads(decode_text(data)), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -2,16 +2,14 @@
 
 import os
 import re
-import time
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 
-from ancon import ArgumentError
+from ancon import ArgumentError, atomic_write
 from ancon_save._errors import SaveError
 
 _FORBIDDEN = re.compile(r'[\x00-\x1f<>:"|?*/\\]|[ .]$')  # On Windows, and so everywhere.
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-_ABANDONED = 3600  # Seconds after which a draft was surely left by a process that was killed.
 
 
 def user_folder(chosen: str | os.PathLike[str] | None, title: str) -> Path:
@@ -39,36 +37,17 @@ def locate(path: object, folder: Path) -> Path:
     return folder.joinpath(*parts)
 
 
-def write(path: Path, data: bytes) -> None:
-    """The new file takes the old one's place in one step, and only once it is whole on the disk."""
+def backup_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.bak")
+
+
+def write(path: Path, data: bytes, *, back_up: Callable[[bytes], bool] | None = None) -> None:
+    """The file that is replaced becomes the backup, if `back_up` finds it worth that."""
     try:
-        path = path.resolve()
-        draft = path.with_name(f".{os.urandom(8).hex()}.ancon-draft")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        _sweep(path.parent)
-        try:
-            with draft.open("xb") as stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        worth = back_up is not None and path.is_file() and back_up(path.read_bytes())
+        atomic_write(path, data, backup=backup_of(path) if worth else None)
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise SaveError(
             f"{path} cannot be written: {reason}. Any earlier file there is whole. Free some space, or save elsewhere."
         ) from error
-    with suppress(OSError):  # Windows cannot open a folder, and needs no such step.
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-def _sweep(folder: Path) -> None:
-    for draft in folder.glob(".*.ancon-draft"):
-        with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _ABANDONED:
-                draft.unlink()

@@ -2,9 +2,9 @@
 
 import dataclasses
 import inspect
-import marshal
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from enum import Enum, Flag
 from pathlib import Path
@@ -12,17 +12,23 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ancon import App, Asset, Component, Entity, Saveable, Service, check, mat4, suggest
+from ancon import App, Asset, Component, Coroutine, Entity, Saveable, Service, check, freeze, mat4, suggest
 from ancon_save._errors import SaveError, raise_within
-from ancon_save._files.document import fields
-from ancon_save._format.encoder import APP_PARTS, CONTAINERS, FACTORIES, MAX_DEPTH, VECTORS
-from ancon_save._format.names import Names, full_name
-from ancon_save._format.numbers import Unpacker
+from ancon_save._files.document import fields, fingerprint
+from ancon_save._format.absent import Absences, AbsentComponent, AbsentValue, absent_plugins, saved_type
+from ancon_save._format.defaults import defaults_of
+from ancon_save._format.encoder import APP_PARTS, CONTAINERS, FACTORIES, MAX_DEPTH
+from ancon_save._format.loadable import has_default_from_state, may_be_named, may_refuse_own_state
+from ancon_save._format.names import Names, full_name, is_engine
+from ancon_save._format.numbers import VECTORS, Unpacker
 
 OWNER = {"type": str, "version": int, "enabled": bool, "state": dict}
 _GENERATORS = ("PCG64", "PCG64DXSM", "Philox", "SFC64", "MT19937")
+_CONSTANT = {type(None), bool, int, float, str, *(type(freeze(kind())) for kind in VECTORS)}
+_VARIES = object()
 _NESTED = frozenset((list, dict))
 _SELF_CONTAINED = frozenset(("$array", "$bytes", "$dict", "$enum", "$float", "$object", "$path"))
+_REFERENCES = frozenset(("$component", "$destroyed", "$entity", "$timer", "$transform"))
 _CONTAINERS = {tag: kind for kind, tag in CONTAINERS.items()}
 _VECTORS = {tag: (kind, len(kind())) for kind, tag in VECTORS.items()} | {"$mat4": (mat4, 16)}
 
@@ -30,6 +36,7 @@ _VECTORS = {tag: (kind, len(kind())) for kind, tag in VECTORS.items()} | {"$mat4
 class References(Protocol):
     def entity(self, where: object) -> Entity: ...
     def components(self, entity: Entity) -> list[Component]: ...
+    def timer(self, number: object) -> Coroutine | None: ...
 
 
 @dataclasses.dataclass
@@ -39,20 +46,30 @@ class Cache:
     assets: dict[str, Asset] = dataclasses.field(default_factory=dict)
     """Those that the file spells out, by their keys in `shared`."""
     names: Names = dataclasses.field(default_factory=Names)
+    absences: Absences | None = None
+    defaults: dict[type, dict[str, tuple[Any, Any]]] = dataclasses.field(default_factory=dict)
+    states: dict[int, tuple[dict[str, Any], list[str]]] = dataclasses.field(default_factory=dict)
+    """By a record's id(): its values that never change, and the names of the others."""
+    lasting: set[int] = dataclasses.field(default_factory=set)
+    """The id()s of `assets` and `constants`."""
     constants: dict[bytes, Saveable] = dataclasses.field(default_factory=dict)
     """Frozen values that copies share, such as colliders, by their records."""
 
 
 class Decoder:
-    def __init__(self, app: App, references: References, shared: dict[str, Any], cache: Cache) -> None:
-        self._app, self._references, self._shared, self._cache, self._names = (
-            app,
-            references,
-            shared,
-            cache,
-            cache.names,
-        )
+    """`untouched` says that the file is as `save` wrote it, so that a running game held every value in it."""
+
+    def __init__(
+        self, app: App, references: References, shared: dict[str, Any], cache: Cache, *, untouched: bool
+    ) -> None:
+        if cache.absences is None or cache.absences.plugins != absent_plugins(app):
+            cache.absences = Absences(absent_plugins(app), cache.names)
+        self.absences = cache.absences
+        self._app, self._references, self._shared = app, references, shared
+        self._cache, self._names, self._untouched = cache, cache.names, untouched
+        self._kept: dict[str, AbsentValue] = {}  # Those of `shared` that only stand-ins use.
         self._made: dict[str, Any] = dict(cache.assets)
+        self._defaults = cache.defaults
         self._ties = 0  # Counts the values that depend on more than their own records.
         self._unpacker = Unpacker()
         self._depth = 0
@@ -73,10 +90,54 @@ class Decoder:
             raise SaveError(
                 f"Its {cls.__name__} has version {version}, and this game's has {cls.save_version}. Upgrade the game."
             )
-        state = self._values(record.get("state", {}))
+        if cls not in self._defaults:
+            self._defaults[cls] = defaults_of(cls) if is_engine(full_name(cls)) else {}
+        state = self._values(record.get("state", {}), self._defaults[cls])
         for step in range(version, cls.save_version):
             state = check.instance(cls.migrate_state(state, step), f"What {cls.__name__}.migrate_state returns", dict)
         return state
+
+    def state_again(self, cls: type[Saveable], record: Mapping[str, Any]) -> dict[str, Any]:
+        """As `state`, for a record that is read many times."""
+        if record.get("version", 1) != cls.save_version:
+            return self.state(cls, record)
+        if id(record) not in self._cache.states:
+            state = self.state(cls, record)
+            constant = {
+                name: value if _is_constant(value, self._cache.lasting) else _VARIES for name, value in state.items()
+            }
+            self._cache.states[id(record)] = constant, [name for name in state if constant[name] is _VARIES]
+            return state
+        constant, varying = self._cache.states[id(record)]
+        state = constant.copy()
+        for name in varying:
+            state[name] = self.value(record["state"][name])
+        return state
+
+    def fill(self, empty: Saveable, state: dict[str, Any]) -> None:
+        try:
+            empty.init_from_state(state)
+        except Exception:
+            if not (self._untouched and may_refuse_own_state(type(empty))):
+                raise
+            with suppress(Exception):  # As the game did: make it with other values, and then change them.
+                empty.init_from_state({})
+            empty.load_state(state)
+
+    def kept(self, data: Any) -> Any:
+        """For a stand-in: the same JSON, but with objects for whatever the next save may number differently."""
+        if type(data) is not dict:
+            return [self.kept(item) for item in data] if type(data) is list else data
+        if len(data) == 1 and data.keys() <= _REFERENCES:
+            return self.value(data)
+        if data.keys() != {"$shared"}:
+            return {key: self.kept(item) for key, item in data.items()}
+        name = str(data["$shared"])
+        if name in self._made or name not in self._shared:
+            return self._share(name)
+        if name not in self._kept:
+            self._kept[name] = AbsentValue(self.kept(self._shared[name]), shared=True)
+        return self._kept[name]
 
     def value(self, data: Any) -> Any:
         if type(data) not in _NESTED:
@@ -94,14 +155,16 @@ class Decoder:
                             f"{key!r} must be the only key of its object, which has {', '.join(data):.100}."
                         )
                     return self._tagged(key, data[key])
-            return self._values(data)
+            return self._values(data, {})
         finally:
             self._depth -= 1
 
-    def _values(self, data: dict[str, Any]) -> dict[str, Any]:
+    def _values(self, data: dict[str, Any], defaults: Mapping[str, tuple[Any, Any]]) -> dict[str, Any]:
         values = data.copy()
         for name, item in data.items():
-            if type(item) in _NESTED:
+            if name in defaults and item == (default := defaults[name])[0]:
+                values[name] = default[1]
+            elif type(item) in _NESTED:
                 values[name] = self.value(item)
         return values
 
@@ -115,8 +178,18 @@ class Decoder:
             return _CONTAINERS[tag](self.value(data if type(data) is list else check.instance(data, f"A {tag}", list)))
         if tag not in _READERS:
             raise SaveError(f"{tag!r} is no kind of value.{suggest(tag, [*_READERS, *_VECTORS, *_CONTAINERS])}")
+        if self._is_absent(tag, data):
+            self._ties += 1
+            return AbsentValue({tag: self.kept(data)})
         self._ties += tag not in _SELF_CONTAINED
         return _READERS[tag](self, data)
+
+    def _is_absent(self, tag: str, data: Any) -> bool:
+        if tag in ("$asset", "$object", "$record"):
+            return type(data) is dict and self.absences.unknown(data.get("type"))
+        if tag == "$enum":
+            return self.absences.unknown(data[0])
+        return tag == "$service" and self.absences.owns(data)
 
     def _share(self, key: object) -> Any:
         name = str(key)
@@ -126,8 +199,11 @@ class Decoder:
             outer, self._in_shared = self._in_shared, True
             made = self._made[name] = self.value(self._shared[name])
             self._in_shared = outer
+            if type(made) is AbsentValue:
+                made.shared = True
             if isinstance(made, Asset) and "$object" in self._shared[name]:
                 self._cache.assets[name] = made
+                self._cache.lasting.add(id(made))
         return self._made[name]
 
     def _asset(self, data: Any) -> Asset:
@@ -141,26 +217,41 @@ class Decoder:
     def _object(self, data: Any) -> Saveable:
         cls = self.class_of(fields(data, "An object", OWNER), Saveable)
         # The game may tell two of `shared` apart by identity, so each of those is made anew.
-        key = marshal.dumps(data, 2) if not self._in_shared and _is_frozen(cls) else None
+        key = fingerprint(data) if not self._in_shared and _is_frozen(cls) else None
         if key in self._cache.constants:
             return self._cache.constants[key]
         ties = self._ties
         try:
-            made: Saveable = cls.from_state(self.state(cls, data))
+            made = self._construct(cls, self.state(cls, data))
         except Exception as error:
             raise_within(cls.__name__, error)
         if key and self._ties == ties and deepcopy(made) is made:
             self._cache.constants[key] = made
+            self._cache.lasting.add(id(made))
         if isinstance(made, Component):
             made.enabled = data.get("enabled", True)
         return made
 
+    def _construct(self, cls: Any, state: dict[str, Any]) -> Saveable:
+        if not has_default_from_state(cls):
+            return cls.from_state(state)  # type: ignore[no-any-return]
+        made: Saveable = cls.__new__(cls)
+        self.fill(made, state)
+        return made
+
     def _record(self, data: Any) -> object:
         cls: Any = self._names.find(fields(data, "A record", {"type": str, "state": dict}).get("type"), object)
-        state = self.value(data.get("state", {}))
-        late = [field.name for field in dataclasses.fields(cls) if not field.init] if not issubclass(cls, tuple) else []
-        made = cls(**{name: value for name, value in state.items() if name not in late})
-        for name in state if not issubclass(cls, tuple) else ():  # Over whatever `__post_init__` made of them.
+        state, is_tuple = self.value(data.get("state", {})), issubclass(cls, tuple)
+        late = [] if is_tuple else [field.name for field in dataclasses.fields(cls) if not field.init]
+        arguments = {name: value for name, value in state.items() if name not in late}
+        try:
+            made = cls(**arguments)
+        except Exception:
+            names = cls._fields if is_tuple else [field.name for field in dataclasses.fields(cls)]
+            if state.keys() != set(names) or (not self._untouched and _takes(cls, arguments)):
+                raise
+            made = tuple.__new__(cls, map(state.get, names)) if is_tuple else object.__new__(cls)
+        for name in () if is_tuple else state:  # Over whatever `__post_init__` made of them.
             object.__setattr__(made, name, state[name])
         return made
 
@@ -173,10 +264,11 @@ class Decoder:
 
     def _component(self, data: Any) -> Component | None:
         where, name, index = data
-        entity, cls = self._references.entity(where), self._names.find(name, Saveable)
+        entity, cls = self._references.entity(where), self.absences.component(name)
         if not entity.alive:
             return None
-        twins = [one for one in self._references.components(entity) if type(one) is cls]
+        kind = name if cls is AbsentComponent else cls
+        twins = [one for one in self._references.components(entity) if saved_type(one) == kind]
         if check.integer(index, "The number of a component", least=0) >= len(twins):
             raise SaveError(f"It refers to {cls.__name__} number {index} of {entity.name!r}, which has {len(twins)}.")
         return twins[index]  # type: ignore[no-any-return]
@@ -185,8 +277,9 @@ class Decoder:
         owner, name = self.value(data[0]), check.text(data[1], "A method's name")
         if owner is None:
             return None
-        plain = inspect.isfunction(inspect.getattr_static(type(owner), name, None)) and not name.startswith("__")
-        if not (plain and isinstance(owner, Component | Entity | App)):
+        if isinstance(owner, AbsentComponent | AbsentValue):
+            return AbsentValue({"$method": [owner, name]})
+        if not may_be_named(owner, name):
             raise SaveError(f"{type(owner).__name__} has no method {name!r} that a file may name.")
         return getattr(owner, name)
 
@@ -212,6 +305,21 @@ class Decoder:
         entity = self._app.world.spawn(check.text(name, "An entity's name"))
         entity.destroy()
         return entity
+
+
+def _is_constant(value: object, lasting: set[int]) -> bool:
+    if type(value) is tuple:
+        return all(_is_constant(item, lasting) for item in value)
+    return type(value) in _CONSTANT or id(value) in lasting
+
+
+def _takes(cls: type, arguments: dict[str, Any]) -> bool:
+    """False for a class that is made from something other than its fields, such as an `InitVar`."""
+    try:
+        inspect.signature(cls).bind(**arguments)
+    except TypeError:
+        return False
+    return True
 
 
 def _is_frozen(cls: Any) -> bool:
@@ -244,5 +352,6 @@ _READERS: dict[str, Callable[[Decoder, Any], Any]] = {
     "$record": Decoder._record,
     "$service": Decoder._service,
     "$shared": Decoder._share,
+    "$timer": lambda decoder, data: decoder._references.timer(data),
     "$transform": lambda decoder, data: decoder._references.entity(data).transform,
 }

@@ -22,20 +22,19 @@ from ancon import (
     Saveable,
     Transform,
     mat4,
-    quat,
-    vec2,
-    vec3,
-    vec4,
 )
 from ancon_save._errors import SaveError, raise_within
-from ancon_save._format.names import Names, full_name, is_record
-from ancon_save._format.numbers import Unpacker, note_array, pack, singles
+from ancon_save._format import loadable
+from ancon_save._format.absent import AbsentComponent, AbsentValue, rebuilt, saved_type
+from ancon_save._format.loadable import Check
+from ancon_save._format.names import Names, full_name, is_engine, is_record
+from ancon_save._format.numbers import VECTORS, Unpacker, note_array, pack, singles
+from ancon_save._format.timers import TimerWriter
 
 MAX_DEPTH = 48  # Of values inside values.
 APP_PARTS = ("world", "input", "time", "assets", "random")
 CONTAINERS: dict[type, str] = {tuple: "$tuple", set: "$set", frozenset: "$frozenset"}
 FACTORIES: dict[str, type] = {kind.__name__: kind for kind in (bool, dict, float, int, list, set, str)}
-VECTORS: dict[type, str] = {vec2: "$vec2", vec3: "$vec3", vec4: "$vec4", quat: "$quat"}
 _AS_IS = frozenset((type(None), bool, int, str))
 _all_text = frozenset((str,)).issuperset
 
@@ -46,6 +45,11 @@ class Encoder:
     def __init__(self, app: App, refer: Callable[[Entity], int | list[str] | None]) -> None:
         self.shared: dict[str, Any] = {}  # Assets, and objects that are used twice.
         self.made_assets: dict[str, Asset] = {}  # Those of `shared` that no file holds.
+        self.timers = TimerWriter(())
+        self.needs_checksum = False
+        self.checks: list[Check] = []  # Those of the objects encoded so far, for the caller to run or to skip.
+        self._classes: dict[type, tuple[dict[str, Any], Any]] = {}  # How each one's records begin, and its check.
+        self._holders: list[object] = []  # The objects that the value in hand lies in.
         self._app, self._refer, self._names = app, refer, Names()
         self._seen: dict[int, tuple[object, dict[str, Any]]] = {}
         self._parts = {id(app): "app"} | {id(vars(app)[name]): name for name in APP_PARTS if name in vars(app)}
@@ -57,14 +61,41 @@ class Encoder:
     def owner(self, owner: Saveable, state: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The record of a component, a service or another `Saveable`."""
         cls = type(owner)
-        record: dict[str, Any] = {"type": self._names.of(cls, Saveable)}
-        if cls.save_version != 1:
-            record["version"] = cls.save_version
+        if isinstance(owner, AbsentComponent):
+            self.needs_checksum |= not is_engine(owner._record["type"])
+            return self.kept(owner._record)  # type: ignore[no-any-return]
+        head, check = self._classes.get(cls) or self._meet(cls)
+        record = head.copy()
         if isinstance(owner, Component) and not owner.enabled:
             record["enabled"] = False
-        if state := self._state(cls, owner.save_state() if state is None else state):
-            record["state"] = state
+        whole = owner.save_state() if state is None else state
+        if encoded := self._state(cls, whole):
+            record["state"] = encoded
+        if check and state is None and id(owner) not in self._services:  # A load fills those, and makes the rest.
+            self.checks.append((check, owner, whole))
         return record
+
+    def _meet(self, cls: type[Saveable]) -> tuple[dict[str, Any], Any]:
+        head: dict[str, Any] = {"type": self._names.of(cls, Saveable)}
+        if cls.save_version != 1:
+            head["version"] = cls.save_version
+        loadable.check_class(cls)
+        self.needs_checksum |= loadable.may_refuse_own_state(cls)
+        self._classes[cls] = head, loadable.check_for(cls)
+        return self._classes[cls]
+
+    def kept(self, tree: Any) -> Any:
+        """What a stand-in holds, as it was in the file."""
+        return rebuilt(tree, self.value)
+
+    def lasts(self, value: object) -> bool:
+        """Whether a load would give the object that the rest of the world holds, and not a copy that nothing does."""
+        known = (self._seen, self._parts, self._services, self._origins)
+        return (
+            isinstance(value, Transform)
+            or (isinstance(value, Component) and value.attached)
+            or any(id(value) in ids for ids in known)
+        )
 
     def _state(self, cls: type, state: Mapping[str, Any]) -> dict[str, Any]:
         plain = type(state) is dict and _all_text(map(type, state))
@@ -113,7 +144,11 @@ class Encoder:
             return lambda value: {"$path": value.as_posix()}
         if issubclass(kind, Entity | Transform | Component | Coroutine | MethodType):
             return self._reference
-        return self._object if issubclass(kind, Saveable | np.random.Generator) or is_record(kind) else self._app_part
+        return (
+            self._object
+            if issubclass(kind, Saveable | AbsentValue | np.random.Generator) or is_record(kind)
+            else self._app_part
+        )
 
     def _items(self, values: Iterable[Any]) -> list[Any]:
         return [
@@ -160,12 +195,14 @@ class Encoder:
             where = self._refer(value.entity) if value.attached else None
             if where is None:
                 return None
-            twins = [id(other) for other in value.entity.get_all(Component) if type(other) is type(value)]
-            return {"$component": [where, self._names.of(type(value), Saveable), twins.index(id(value))]}
+            kind = saved_type(value)
+            twins = [id(other) for other in value.entity.get_all(Component) if saved_type(other) == kind]
+            name = self._names.of(kind, Saveable) if isinstance(kind, type) else kind
+            return {"$component": [where, name, twins.index(id(value))]}
         if isinstance(value, Coroutine):
-            return None
-        owner, name = value.__self__, value.__name__
-        if not isinstance(owner, Component | Entity | App) or name.startswith("__"):
+            return self.timers.refer(value, self._holders)
+        owner, name = value.__self__, getattr(value, "__name__", "")
+        if not loadable.may_be_named(owner, name):
             _refuse(value)
         if isinstance(owner, Entity) and self._refer(owner) is None:
             return None
@@ -185,8 +222,12 @@ class Encoder:
         if id(value) in self._parts or id(value) in self._services:
             return self._app_part(value)
         if id(value) not in self._seen:
-            self._seen[id(value)] = value, self._spelled_out(value)
-            if not isinstance(value, Asset):
+            self._holders.append(value)
+            try:
+                self._seen[id(value)] = value, self._spelled_out(value)
+            finally:
+                self._holders.pop()
+            if not (isinstance(value, Asset) or (type(value) is AbsentValue and value.shared)):
                 return self._seen[id(value)][1]
         encoded = self._seen[id(value)][1]
         if "$shared" not in encoded:
@@ -199,6 +240,8 @@ class Encoder:
         return encoded
 
     def _spelled_out(self, value: Any) -> dict[str, Any]:
+        if type(value) is AbsentValue:
+            return self.kept(value.tree)  # type: ignore[no-any-return]
         if isinstance(value, np.random.Generator):
             return {"$random": self.value(value.bit_generator.state)}
         if origin := self._origins.get(id(value)):
@@ -208,6 +251,7 @@ class Encoder:
             return {"$asset": source | {name: extra for name, extra in extras.items() if extra}}
         if isinstance(value, Saveable):
             return {"$object": self.owner(value)}
+        self.needs_checksum |= loadable.may_refuse_own_state(type(value))
         names = getattr(value, "_fields", None) or [field.name for field in dataclasses.fields(value)]
         state = self._state(type(value), {name: getattr(value, name) for name in names})
         return {"$record": {"type": self._names.of(type(value), object), "state": state}}

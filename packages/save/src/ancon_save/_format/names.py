@@ -37,7 +37,7 @@ class Names:
         if cls in self._named:
             return self._named[cls]
         name = full_name(cls)
-        if _is_engine(name) and cls.__name__.startswith("_"):  # Files outlast private names. Its base makes it again.
+        if is_engine(name) and cls.__name__.startswith("_"):  # Files outlast private names. Its base makes it again.
             return self.of(cls.__mro__[1], base)
         if base is object and name not in self._records:
             raise SaveError(
@@ -79,7 +79,8 @@ def _subclasses(base: type) -> Iterator[type]:
         yield from _subclasses(cls)
 
 
-def _is_engine(name: str) -> bool:
+def is_engine(name: str) -> bool:
+    """Whether a class's full name is one of Ancon's own."""
     return re.match(r"ancon(_\w+)?\.", name) is not None
 
 
@@ -90,12 +91,12 @@ def _moved(name: str, known: dict[str, type]) -> type:
         full
         for full, cls in known.items()
         if short in (cls.__name__, *vars(cls).get("former_names", ()))
-        and (name == short or not (_is_engine(name) or _is_engine(full)))
+        and (name == short or not (is_engine(name) or is_engine(full)))
     ]
     if len(matches) > 1:
         raise SaveError(f"The type {name!r} could be any of {', '.join(matches)}. Write the one that is meant.")
     if not matches:
-        fix = f"Load the plugin of {name.partition('.')[0]}, or import that" if _is_engine(name) else "Import its class"
+        fix = f"Load the plugin of {name.partition('.')[0]}, or import that" if is_engine(name) else "Import its class"
         raise SaveError(
             f"The type {name!r} is unknown here. {fix} before loading. "
             f"If the class was renamed, list the old name in its former_names.{suggest(name, known)}"

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ancon import AnyArray
+from ancon import AnyArray, quat, vec2, vec3, vec4
 from ancon_save._errors import SaveError
 from ancon_save._files.document import fields
 
+VECTORS: dict[type, str] = {vec2: "$vec2", vec3: "$vec3", vec4: "$vec4", quat: "$quat"}
 MAX_UNPACKED = 2**30  # Bytes, of all the arrays in one file.
 _SPELLED_OUT = 64  # A longer array is packed.
 

@@ -4,16 +4,21 @@ import inspect
 import logging
 from collections import defaultdict
 from collections.abc import Container, Mapping
+from contextlib import suppress
 from itertools import chain
 from types import NoneType
 from typing import Any, TypeAlias
 
-from ancon import App, Built, Component, Entity, Saveable, suggest
+from ancon import App, Built, Component, Coroutine, Entity, Saveable, suggest
 from ancon_save._errors import SaveError, raise_within, within
 from ancon_save._files.document import fields
+from ancon_save._format.absent import AbsentComponent
 from ancon_save._format.decoder import OWNER, Cache, Decoder
+from ancon_save._format.loadable import builds
+from ancon_save._format.names import is_engine
 from ancon_save._format.outside import AllBut, below, find_outside
-from ancon_save._format.writer import POSE, builds
+from ancon_save._format.timers import TimerReader
+from ancon_save._format.writer import POSE
 
 Overrides: TypeAlias = dict[tuple[str | None, type[Component]], Mapping[str, Any]]  # None is the top entity.
 _Record: TypeAlias = dict[str, Any]
@@ -32,6 +37,7 @@ _ENTITY = {
     "built_by": list,
     "key": str,
     "destroyed": bool,
+    "removed": list,
 }
 _SPAWNED_WITH = ("name", "tag", "layer", "active", *POSE)
 _COMPONENT = OWNER | {"built": int, "removed": bool}
@@ -40,10 +46,22 @@ _COMPONENT = OWNER | {"built": int, "removed": bool}
 class Reader:
     """`outside` holds the entities that the file may refer to by name; with None, all that it did not make."""
 
-    def __init__(self, app: App, content: _Record, outside: Container[Entity] | None, cache: Cache) -> None:
+    def __init__(
+        self, app: App, content: _Record, outside: Container[Entity] | None, cache: Cache, *, untouched: bool = False
+    ) -> None:
         self._app = app
-        self._content = fields(content, "The file", {"entities": list, "services": list, "shared": dict})
-        self._values = Decoder(app, self, content.get("shared", {}), cache)
+        self._content = fields(
+            content, "The file", {"entities": list, "services": list, "repeated": list, "timers": list, "shared": dict}
+        )
+        self._values = Decoder(app, self, content.get("shared", {}), cache, untouched=untouched)
+        self._repeated = {
+            number: fields(record, "A repeated component", _COMPONENT)
+            for number, record in enumerate(content.get("repeated", ()))
+        }
+        self._read_again = {id(record) for record in self._repeated.values()}
+        self._is_prefab = outside is None
+        self._timers: TimerReader | None = None
+        self._stand_ins: list[tuple[AbsentComponent, _Record]] = []
         self._by_id: dict[object, Entity] = {}
         self._records: dict[Entity, _Record] = {}
         self._outside = AllBut(self._records) if outside is None else outside
@@ -77,17 +95,27 @@ class Reader:
             raise_within(f"On {entity.name!r}", error)
         for key in self._overrides:
             self._override_built(key, tops)
+        self._fill_stand_ins()
         return tops
 
-    def load_services(self, kept: Container[int]) -> None:
-        """All but the `kept` ids take their saved state, or none does. One that the file lacks starts afresh."""
+    def load_world(self, kept: Container[int]) -> tuple[list[Entity], TimerReader]:
+        """As `build`, but with the services whose id()s are not `kept`, and with timers, which are yet to resume."""
+        self._timers = TimerReader(self._app.world, self._content.get("timers", []), self._values)
+        tops = self.build()
+        self._load_services(kept)
+        return tops, self._timers
+
+    def _load_services(self, kept: Container[int]) -> None:
+        """All but the kept take their saved state, or none does. One that the file lacks starts afresh."""
         states: dict[int, tuple[Any, dict[str, Any] | None]] = {
             id(service): (service, self._app.first_state(type(service))) for service in self._app.services
         }
         for record in self._content.get("services", ()):
             cls = self._values.class_of(fields(record, "A service", OWNER), Saveable)
             with within(cls.__name__):
-                states[id(self._app[cls])] = self._app[cls], self._values.state(cls, record)
+                provided = [service for service in self._app.services if type(service) is cls]  # Under any class.
+                service = provided[0] if provided else self._app[cls]
+                states[id(service)] = service, self._values.state(cls, record)
         before: list[tuple[Saveable, dict[str, Any]]] = []
         try:
             for service, state in states.values():
@@ -111,6 +139,9 @@ class Reader:
 
     def components(self, entity: Entity) -> list[Component]:
         return self._planned[entity] if entity in self._planned else entity.get_all(Component)
+
+    def timer(self, number: object) -> Coroutine | None:
+        return None if self._timers is None else self._timers.handle(number)
 
     # The steps
 
@@ -171,13 +202,24 @@ class Reader:
             raise SaveError(f"Two entities have the id {record['id']!r}. Give each its own.")
         if self._records.setdefault(entity, record) is not record:
             raise SaveError("Two entities of the file stand for one that is built. Remove one.")
-        records = [fields(one, "A component", _COMPONENT) for one in record.get("components", ())]
-        classes = [self._values.class_of(one, Component) for one in records]
+        records = [
+            self._repeated[one]
+            if type(one) is int and one in self._repeated
+            else fields(one, "A component", _COMPONENT)
+            for one in record.get("components", ())
+        ]
+        classes = [self._values.absences.component(one.get("type")) for one in records]
         if "built_by" in record or any(map(builds, classes)):
             self._plan_with_builders(entity, classes, records, part)
         else:
-            self._planned[entity] = [cls.__new__(cls) for cls in classes]
+            self._planned[entity] = list(map(self._empty, classes, records))
             self._unfilled[entity] = list(zip(self._planned[entity], records, strict=True))
+
+    def _empty(self, cls: Any, record: _Record) -> Component:
+        if cls is not AbsentComponent:
+            return cls.__new__(cls)  # type: ignore[no-any-return]
+        self._stand_ins.append((AbsentComponent(record["type"]), record))
+        return self._stand_ins[-1][0]
 
     def _find_part(self, record: _Record) -> Built | None:
         builder = self._values.value({"$component": record["built_by"]})
@@ -204,7 +246,10 @@ class Reader:
         for index, (cls, record) in enumerate(chosen):
             if isinstance(cls, type):
                 at = next((at for at, one in enumerate(spare) if type(one) is cls), None)
-                chosen[index] = cls.__new__(cls) if at is None else spare.pop(at), record  # type: ignore[call-overload]
+                chosen[index] = self._empty(cls, record) if at is None else spare.pop(at), record
+        for one in spare:  # The game had its own kind of that one, or none.
+            if any(isinstance(other, type(one)) for other, record in chosen if not record.get("removed")):
+                entity.remove(one)
         removed = {id(one) for one, record in chosen if record.get("removed")}
         self._unfilled[entity] = [(one, record) for one, record in chosen if record]
         self._planned[entity] = [one for one in given if id(one) not in removed]
@@ -223,21 +268,52 @@ class Reader:
         ]
         if new := [component for component in wanted if not component.attached]:
             entity.add(*new)
+        if removed := self._records[entity].get("removed"):
+            self._remove_added(entity, removed)
+
+    def _remove_added(self, entity: Entity, names: list[Any]) -> None:
+        """What another component added as it was attached goes again, if the game had removed it."""
+        planned, removed = set(map(id, self._planned[entity])), set()
+        if added := [one for one in entity.get_all(Component)[::-1] if id(one) not in planned]:
+            for name in names:
+                with suppress(SaveError):  # The game may have dropped that class since.
+                    removed.add(self._values.absences.component(name))
+        for component in added:
+            if type(component) in removed and component.attached:
+                entity.remove(component)
+
+    def _fill_stand_ins(self) -> None:
+        """They come last, so that they share whatever the other components have loaded."""
+        for stand_in, record in self._stand_ins:
+            with within(record["type"]):
+                stand_in._record = self._values.kept(record)
+        if self._stand_ins:
+            _log.log(
+                logging.INFO if self._app.headless else logging.WARNING,
+                "These are kept, but do nothing, as their plugins are not loaded: %s.",
+                ", ".join(sorted({record["type"] for _, record in self._stand_ins})),
+            )
 
     def _filled(self, component: Component, record: _Record, entity: Entity) -> Component:
         cls = type(component)
+        if cls is AbsentComponent:
+            return component
         try:
-            state = self._values.state(cls, record)
+            again = "state" in record and (self._is_prefab or id(record) in self._read_again)
+            state = self._values.state_again(cls, record) if again else self._values.state(cls, record)
             for key, values in self._overrides.items():
                 if isinstance(component, key[1]) and self._is_called(entity, key[0]):
                     _check_override(component, state, values)
                     state |= values
                     self._overridden[key].add(id(component))
-            enabled = state.pop("enabled", record.get("enabled", True))
+            enabled = record.get("enabled", True)
+            if "enabled" in state:  # A game's own `load_state` gets back all that its `save_state` gave.
+                own = "enabled" in record.get("state", ()) and not is_engine(f"{cls.load_state.__module__}.load_state")
+                enabled = state["enabled"] if own else state.pop("enabled")
             if component.attached:
                 component.load_state(state)
             else:
-                component.init_from_state(state)
+                self._values.fill(component, state)
             if component.enabled is not enabled:
                 component.enabled = enabled
         except Exception as error:

@@ -1,18 +1,25 @@
 """Entities to records."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ancon import App, Built, Component, Entity, Saveable, check
 from ancon_save._errors import SaveError, raise_within
+from ancon_save._files.document import fingerprint
 from ancon_save._format.encoder import Encoder
+from ancon_save._format.loadable import Check, builds
+from ancon_save._format.names import full_name
 from ancon_save._format.numbers import singles
 from ancon_save._format.outside import path_of
+from ancon_save._format.timers import TimerWriter
 from ancon_save._unsaved import Unsaved
 
 POSE = ("position", "rotation", "scale")
+_FEWEST_REPEATS = 32  # Of a component's record, for it to be written once. A small file stays easy to edit.
 _Pose = Sequence[list[float]]
 _AT_REST = [0.0, 0.0, 0.0], [1.0, 0.0, 0.0, 0.0], [1.0, 1.0, 1.0]
 
@@ -23,10 +30,6 @@ class _Part(NamedTuple):
     builder: Component
     key: str
     first: Built
-
-
-def builds(cls: type[Component]) -> bool:
-    return cls.built_entities is not Component.built_entities
 
 
 class Writer:
@@ -40,10 +43,13 @@ class Writer:
         self._paths: dict[Entity, list[str]] = {}
         self._referred: set[Entity] = set()
         self._in_builder = False
+        self._written: list[tuple[Entity, list[Any], int, list[Check]]] = []  # Where each component's record is.
 
-    def write(self, tops: list[Entity], services: Iterable[Saveable] = ()) -> dict[str, Any]:
+    def write(self, tops: list[Entity], services: Iterable[Saveable] = (), *, timers: bool = False) -> dict[str, Any]:
         """Parents come before their children."""
         self._gather(tops)
+        if timers:
+            self.values.timers = TimerWriter(chain.from_iterable(self._components.values()))
         records, is_top = {}, set(tops).__contains__
         rows = np.array([entity.row for entity in self._components], np.intp)
         poses = zip(*(column.tolist() for column in self._world.table.local_poses(rows)), strict=True)
@@ -57,8 +63,32 @@ class Writer:
         except Exception as error:
             raise_within(f"On {entity.name!r}", error)
         saved = [self.values.owner(one) for one in services]
-        content = {"entities": self._needed(records), "services": saved, "shared": self.values.shared}
+        running = self.values.timers.write(self.values)
+        content = {
+            "entities": self._needed(records),
+            "repeated": self._check_and_fold(),
+            "services": saved,
+            "timers": running,
+            "shared": self.values.shared,
+        }
         return {key: part for key, part in content.items() if part}
+
+    def _check_and_fold(self) -> list[dict[str, Any]]:
+        """Check each distinct record once. Returns those that many share, whose places numbers take."""
+        alike = defaultdict(list)
+        for place in self._written:
+            alike[fingerprint(place[1][place[2]])].append(place)
+        repeated = []
+        for places in alike.values():
+            entity, records, index, checks = places[0]
+            _run(checks, f"On {entity.name!r}")
+            if len(places) >= _FEWEST_REPEATS:
+                repeated.append(records[index])
+                for _, records, index, _ in places:
+                    records[index] = len(repeated) - 1
+        _run(self.values.checks, "In a service or a changed part")
+        self._written.clear()  # Else the garbage collector would have to find all of it.
+        return repeated
 
     def _gather(self, tops: list[Entity]) -> None:
         stack = tops[::-1]
@@ -104,13 +134,31 @@ class Writer:
             record["parent"] = self._refer(entity.parent)
         _add_differences(record, entity, pose, _AT_REST, "Default")
         if components := self._components[entity]:
-            record["components"] = list(map(self._component, components))
+            record["components"] = self._with_components([], entity, components)
+        self._add_removed(record, entity)
         return record
 
-    def _component(self, component: Component) -> dict[str, Any]:
-        self._in_builder = builds(type(component))
+    def _add_removed(self, record: dict[str, Any], entity: Entity) -> None:
+        """Another component may add one of these when it is attached, as a model does its animator."""
+        if removed := self._world.removed_from(entity):
+            components = self._components[entity]
+            if components and (gone := set(removed).difference(map(type, components))):
+                record["removed"] = sorted(map(full_name, gone))
+
+    def _with_components(self, records: list[Any], entity: Entity, components: list[Component]) -> list[Any]:
+        values = self.values
+        others = values.checks
+        for component in components:
+            values.checks = []
+            self._written.append((entity, records, len(records), values.checks))
+            records.append(self._builder(component) if builds(type(component)) else values.owner(component))
+        values.checks = others
+        return records
+
+    def _builder(self, component: Component) -> dict[str, Any]:
+        timers, self.values.timers, self._in_builder = self.values.timers, TimerWriter(()), True
         record = self.values.owner(component)
-        self._in_builder = False
+        self.values.timers, self._in_builder = timers, False
         return record
 
     def _part(self, entity: Entity, pose: _Pose) -> dict[str, Any]:
@@ -124,12 +172,13 @@ class Writer:
             record["name"] = entity.name
         if entity.parent is not first.parent:
             record["parent"] = entity.parent and self._refer(entity.parent)
-        built = check.vec3(first.position, key), check.quat(first.rotation, key), check.scale(first.scale, key)
-        _add_differences(record, entity, pose, list(map(list, built)), builder.entity.layer)
+        built: Any = check.vec3(first.position, key), check.quat(first.rotation, key), check.scale(first.scale, key)
+        _add_differences(record, entity, pose, [list(part) for part in built], builder.entity.layer)
         if not builder.enabled:  # It may then build them inactive.
             record["active"] = entity.active
         if (first.components or self._components[entity]) and (components := self._changed_components(entity, first)):
             record["components"] = components
+        self._add_removed(record, entity)
         return record
 
     def _changed_components(self, entity: Entity, first: Built) -> list[dict[str, Any]]:
@@ -143,7 +192,15 @@ class Writer:
             component = others.pop(at)
             if changes or component.enabled != twin.enabled:
                 records.append(self.values.owner(component, changes) | {"built": index, "enabled": component.enabled})
-        return records + [self._component(component) for component in others]
+        return self._with_components(records, entity, others)
+
+
+def _run(checks: list[Check], place: str) -> None:
+    try:
+        for check_one, owner, state in checks:
+            check_one(owner, state)
+    except Exception as error:
+        raise_within(place, error)
 
 
 def _changes(component: Component, twin: Component) -> dict[str, Any] | None:

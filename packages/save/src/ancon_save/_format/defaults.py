@@ -1,0 +1,25 @@
+"""The defaults of built-in classes, as a file spells them.
+
+Most saved values are defaults. Given the very objects, a built-in class skips their checks.
+"""
+
+import inspect
+from typing import Any
+
+from ancon import freeze
+from ancon_save._format.numbers import VECTORS, singles
+
+
+def defaults_of(cls: Any) -> dict[str, tuple[Any, Any]]:
+    """For each parameter whose default is a float, a tuple of them or a frozen vector: its JSON value, and itself."""
+    found: dict[str, tuple[Any, Any]] = {}
+    for name, parameter in inspect.signature(cls.__init__).parameters.items():
+        value = parameter.default
+        if type(value) is float:
+            found[name] = value, value
+        elif type(value) is tuple and all(type(item) is float for item in value):
+            found[name] = {"$tuple": list(value)}, value
+        for kind, tag in VECTORS.items():
+            if type(value) is type(freeze(kind())):
+                found[name] = {tag: singles(value)}, value
+    return found
