@@ -1,4 +1,4 @@
-# Sourced by the other scripts. Moves to the repository's root and offers the two kinds of set-up.
+# Sourced by the other scripts. Moves to the repository's root and offers the kinds of set-up.
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # need_system PACKAGE...: installs those of the Debian or Ubuntu packages that are missing.
@@ -28,11 +28,36 @@ need_python() {
         .venv/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
     fi
     PATH=$PWD/.venv/bin:$PATH
-    for versions in "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.1[1-3]*/bin; do
+    for versions in "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.1[1-4]*/bin; do
         [[ ! -d $versions ]] || PATH=$PATH:$versions
     done
     echo "Installing in .venv: $*"
     uv pip install --quiet --python .venv --constraint constraints.txt "$@"
+}
+
+# find_newest_python: names it for tox. If 3.14 is missing and micromamba is here, that fetches it from conda-forge.
+find_newest_python() {
+    local version fetched=$PWD/build/python3.14
+    if ! runs python3.14 && [[ ! -x $fetched/bin/python3.14 ]] && command -v micromamba >/dev/null; then
+        echo "Fetching Python 3.14 into $fetched"
+        micromamba create --yes --quiet --prefix "$fetched" --override-channels --channel conda-forge python=3.14 ||
+            rm -rf "$fetched"
+    fi
+    PATH=$PATH:$fetched/bin
+    for version in 3.14 3.13 3.12 3.11; do
+        if runs "python$version"; then break; fi
+    done
+    [[ $version == 3.14 ]] || echo "There is no Python 3.14, so $version stands for the newest." >&2
+    export ANCON_NEWEST_PYTHON=python$version
+}
+
+# runs PROGRAM: whether some Python of that name on PATH starts. pyenv's shims are there for versions that do not.
+runs() {
+    local program
+    while read -r program; do
+        if "$program" -c '' 2>/dev/null; then return 0; fi
+    done < <(type -ap "$1")
+    return 1
 }
 
 GL_PACKAGES=(libegl1 libgl1 libgl1-mesa-dri libglx-mesa0 libx11-6 libxcursor1 libxi6 libxinerama1 libxrandr2)

@@ -20,18 +20,20 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "install.md").read_text("utf-8")
 PACKAGES = sorted(path.parent.name for path in ROOT.glob("packages/*/pyproject.toml"))
-SETS = {name.lower(): rest for name, *rest in re.findall(r"\| (\w+) \| `([a-z,-]+)` \| `(\S+\.py)` \|", PAGE)}
-SETS["everything"] = [",".join(PACKAGES), "examples/demo.py"]
-COMMANDS = dict(zip(("checkout", "git", "wheels"), re.findall(r"\| `(pip install .+)` \|", PAGE), strict=True))
+SETS = {
+    name.lower(): rest for name, *rest in re.findall(r"\| (\w+) \| `(pip .+?)` \| `([a-z,-]+)` \| `(\S+\.py)` \|", PAGE)
+}
+SETS["everything"] = [re.search("^pip install .+", PAGE, re.MULTILINE)[0], ",".join(PACKAGES), "examples/demo.py"]
+COMMANDS = dict(zip(("git", "wheels"), re.findall(r"\| `(pip install .+)` \|$", PAGE, re.MULTILINE)[-2:], strict=True))
 ABSENT = {
     "core": {"glfw", "pyopengl", "pyopenal", "soundfile", "pyopenxr", "pillow", "rapier3d"},
     "server": {"glfw", "pyopengl", "pyopenal", "soundfile", "pyopenxr"},
     "desktop": {"pyopenxr", "pyopengl", "pyinstaller"},
     "everything": set(),
 }
-CASES = [("core", "pip", "git"), ("server", "pip", "wheels"), ("desktop", "uv", "git"), ("everything", "uv", "wheels")]
+CASES = [("core", "pip", "git"), ("server", "pip", "clone"), ("desktop", "uv", "wheels"), ("everything", "uv", "clone")]
 if os.environ.get("ANCON_TEST_SHIP"):
-    CASES = list(itertools.product(SETS, ("pip", "uv"), COMMANDS))
+    CASES = list(itertools.product(SETS, ("pip", "uv"), ("clone", *COMMANDS)))
 
 
 def shell(line, cwd, venv=None, **variables):
@@ -51,6 +53,7 @@ def repository(tmp_path_factory):
     """The sources, committed in a repository of their own, with their sdists and the wheels of those in dist/."""
     copy = tmp_path_factory.mktemp("repository")
     shutil.copytree(ROOT / "packages", copy / "packages", ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    shutil.copytree(ROOT / "requirements", copy / "requirements")
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy)
     commit = "git -c user.name=Test -c user.email=test@example.org -c commit.gpgsign=false commit -qm All"
@@ -85,11 +88,34 @@ def test_a_package_ships_all_of_its_source_with_its_readme_and_ranges(repository
         assert tomllib.loads(project.read_text("utf-8"))["project"]["version"] in sibling.specifier
 
 
+@pytest.mark.parametrize("name", SETS)
+def test_a_sets_command_needs_nothing_of_a_shell_and_names_every_sibling_by_its_folder(name):
+    command, packages, _ = SETS[name]
+    listed = re.fullmatch(r"pip install -r ([a-z/]+\.txt)", command)[1]
+    lines = [line for line in (ROOT / listed).read_text("utf-8").splitlines() if not line.startswith("#")]
+    folders = [re.fullmatch(r"\./packages/([a-z-]+)(\[.+])?", line)[1] for line in lines]
+    assert sorted(folders) == sorted(packages.split(","))
+
+
+@pytest.mark.parametrize("system", ["x86_64-manylinux_2_28", "x86_64-pc-windows-msvc"])
+@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
+def test_everything_installs_with_no_compiler(repository, python, system):
+    """pyassimp has no wheel, and is pure Python."""
+    resolve = f"uv pip compile --quiet --no-annotate --no-header --python-version {python} --python-platform {system}"
+    resolve += " --only-binary :all: --no-binary pyassimp"
+    by_file = shell(f"{resolve} requirements/all.txt", repository)
+    by_extra = shell(f"{resolve} pyproject.toml --extra all", repository)
+    pins = [{line for line in said.splitlines() if "==" in line} for said in (by_file, by_extra)]
+    assert pins[0] == pins[1]
+    assert {"numpy", "rapier3d", "meshopt", "numba"} <= {pin.partition("==")[0] for pin in pins[0]}
+
+
 @pytest.mark.parametrize(("name", "installer", "source"), CASES)
 def test_a_set_installs_and_runs_its_example(repository, venv, tmp_path, name, installer, source):
-    packages, example = SETS[name]
-    listed = packages.replace("-", "_") if source == "wheels" else packages
-    command = COMMANDS[source].replace("{core,scene,physics}", f"{{{listed}}}" if "," in listed else listed)
+    command, packages, example = SETS[name]
+    if source != "clone":
+        listed = packages.replace("-", "_") if source == "wheels" else packages
+        command = COMMANDS[source].replace("{core,scene,physics}", f"{{{listed}}}" if "," in listed else listed)
     shell(f"uv {command}" if installer == "uv" else command, repository, venv, ANCON=repository.as_uri())
     found = installed(venv)
     assert {each for each in found if each.startswith("ancon")} == {f"ancon-{each}" for each in packages.split(",")}
@@ -110,7 +136,7 @@ def test_uv_takes_a_set_by_name_and_a_new_plugin_passes_its_tox(repository, venv
         "desktop", "desktop,tools"
     )
     shell(command, tmp_path, venv, ANCON=repository.as_uri())
-    expected = {"ancon", "ancon-tools", *(f"ancon-{each}" for each in SETS["desktop"][0].split(","))}
+    expected = {"ancon", "ancon-tools", *(f"ancon-{each}" for each in SETS["desktop"][1].split(","))}
     assert {each for each in installed(venv) if each.startswith("ancon")} == expected
 
     shell("ancon new roll && cd roll && uv lock", tmp_path, venv)
