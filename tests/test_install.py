@@ -32,7 +32,10 @@ ABSENT = {
     "everything": set(),
 }
 CASES = [("core", "pip", "git"), ("server", "pip", "clone"), ("desktop", "uv", "wheels"), ("everything", "uv", "clone")]
+LINUX, WINDOWS = "x86_64-manylinux_2_28", "x86_64-pc-windows-msvc"
+TARGETS = [("3.11", WINDOWS), ("3.14", LINUX)]
 if os.environ.get("ANCON_TEST_SHIP"):
+    TARGETS = list(itertools.product(("3.11", "3.12", "3.13", "3.14"), (LINUX, WINDOWS)))
     CASES = list(itertools.product(SETS, ("pip", "uv"), ("clone", *COMMANDS)))
 
 
@@ -97,14 +100,14 @@ def test_a_sets_command_needs_nothing_of_a_shell_and_names_every_sibling_by_its_
     assert sorted(folders) == sorted(packages.split(","))
 
 
-@pytest.mark.parametrize("system", ["x86_64-manylinux_2_28", "x86_64-pc-windows-msvc"])
-@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
-def test_everything_installs_with_no_compiler(repository, python, system):
-    """pyassimp has no wheel, and is pure Python."""
+@pytest.mark.parametrize(("python", "system"), TARGETS)
+def test_everything_installs_with_no_compiler(python, system):
+    """The three that may come as source are pure Python."""
     resolve = f"uv pip compile --quiet --no-annotate --no-header --python-version {python} --python-platform {system}"
-    resolve += " --only-binary :all: --no-binary pyassimp"
-    by_file = shell(f"{resolve} requirements/all.txt", repository)
-    by_extra = shell(f"{resolve} pyproject.toml --extra all", repository)
+    resolve += " --only-binary :all: --no-binary pyassimp --no-binary font-roboto"
+    resolve += " --no-binary pyopenal" * ("linux" in system)
+    by_file = shell(f"{resolve} requirements/all.txt", ROOT)
+    by_extra = shell(f"{resolve} pyproject.toml --extra all", ROOT)
     pins = [{line for line in said.splitlines() if "==" in line} for said in (by_file, by_extra)]
     assert pins[0] == pins[1]
     assert {"numpy", "rapier3d", "meshopt", "numba"} <= {pin.partition("==")[0] for pin in pins[0]}

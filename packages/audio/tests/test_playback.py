@@ -1,9 +1,10 @@
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from ancon import App, ArgumentError, Behaviour, NotFoundError, StateError, deterministic
+from ancon import App, ArgumentError, Behaviour, NotFoundError, Phase, StateError, deterministic
 from ancon_audio import Audio, AudioClip
 
 
@@ -236,3 +237,16 @@ def test_a_deterministic_behaviour_may_play_but_not_read_the_sound_clock(app, si
     app.world.spawn(Reader())
     with pytest.raises(StateError, match="how far a sound has played"):
         app.step()
+
+
+def test_another_thread_may_load_during_a_frame_but_not_play_or_stop(app, audio, signal, write):
+    sound, name, results = audio.play(signal.tone()), write("a.wav", signal.sine()), []
+
+    def frame(_):
+        with ThreadPoolExecutor(1) as pool:
+            calls = (lambda: audio.load(name), lambda: audio.play(name), sound.stop)
+            results.extend(type(pool.submit(call).exception()) for call in calls)
+
+    app.add_system(frame, Phase.UPDATE, name="test")
+    app.step()
+    assert (results, sound.playing) == ([type(None), StateError, StateError], True)

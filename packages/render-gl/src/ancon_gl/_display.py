@@ -224,6 +224,7 @@ class GlDisplay(Display):
         if self._closed:
             raise StateError("This app is closed, and its display with it. Use `with App() as app:` to keep it open.")
         refuse_in_a_fork()
+        self._app.refuse_if_other_thread()
         if self._context is None:
             self._context, self._window = self._open(None)
         return self._context

@@ -1,10 +1,6 @@
 """Joins the renderer to an app."""
 
-import signal
-import threading
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from ancon import App, Phase, Plugin, hookimpl
@@ -27,12 +23,8 @@ class RenderPlugin(Plugin):
         display = self._display = GlDisplay(app, app.settings(RenderSettings))
         app.provide(display, Display)
         app.add_system(display.poll, Phase.INPUT, name="window.poll", before="input.snapshot")
-        draw, present = (
-            partial(_uninterrupted, system) if app.options.get("screenshot") else system
-            for system in (display.draw_frame, display.present_frame)
-        )
-        app.add_system(draw, Phase.RENDER, name="render.draw", after="behaviours.post_render")
-        app.add_system(present, Phase.GUI, name="render.present", after="behaviours.on_gui")
+        app.add_system(display.draw_frame, Phase.RENDER, name="render.draw", after="behaviours.post_render")
+        app.add_system(display.present_frame, Phase.GUI, name="render.present", after="behaviours.on_gui")
         if not app.headless:
             app.frame_source = WindowPacing(display)
         elif app.options.get("screenshot") and not app.options.get("frames"):
@@ -56,21 +48,6 @@ class RenderPlugin(Plugin):
             metavar="FILE",
             help="save the last frame as an image; with --headless and no --frames, that is the first",
         )
-
-
-def _uninterrupted(system: Callable[[float], None], dt: float) -> None:
-    """Hold Ctrl-C back until the system is done, so that the last picture is not half drawn."""
-    usual, heard = signal.getsignal(signal.SIGINT), list[bool]()
-    if not callable(usual) or threading.current_thread() is not threading.main_thread():
-        system(dt)
-        return
-    signal.signal(signal.SIGINT, lambda *_: heard.append(True))
-    try:
-        system(dt)
-    finally:
-        signal.signal(signal.SIGINT, usual)
-        if heard:
-            signal.raise_signal(signal.SIGINT)
 
 
 def _image_path(word: str) -> Path:

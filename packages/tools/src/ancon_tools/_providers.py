@@ -8,7 +8,7 @@ def providers(word: str) -> list[str]:
     """Their names, in the order in which an app tries them. One that cannot be loaded provides nothing."""
     names = []
     for entry in metadata.entry_points(group="ancon.plugins"):
-        with suppress(Exception):
+        with suppress(Exception, SystemExit):
             if word in entry.load()().provides:
                 names.append(entry.name)
     return sorted(names)

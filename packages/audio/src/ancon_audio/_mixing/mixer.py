@@ -9,6 +9,7 @@ import logging
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -166,11 +167,14 @@ class Mixer:
 
     def prepare(self) -> None:
         """Open the speakers, unless that has just failed. A headless app opens nothing until it mixes."""
-        if not self.app.headless and not self._closed:
-            self._connect()
+        if not self.app.headless and not self._closed and self._voices is None:
+            with suppress(StateError):  # A thread that loads clips leaves the device to the frame.
+                self.app.refuse_if_other_thread()
+                self._connect()
 
     def configure(self, settings: AudioSettings) -> None:
         """Change the settings. The next frame or `mix` opens a device that has them."""
+        self.app.refuse_if_other_thread()
         if settings != self.settings or self._voices is None:
             self.settings, self._warned = settings, False
             self._disconnect()
@@ -213,5 +217,6 @@ class Mixer:
             voices.device.close()
 
     def _require_open(self) -> None:
+        self.app.refuse_if_other_thread()
         if self._closed:
             raise StateError("This app is closed, so it can make no sound. Make a new App.")

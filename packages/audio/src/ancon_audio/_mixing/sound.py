@@ -148,6 +148,7 @@ class Sound:
         fade = check_seconds(fade, "fade")
         if self._remains is not None:
             return
+        self._mixer.app.refuse_if_other_thread()
         record, table = self._record, self._mixer.table
         if not fade:
             table.remove(self)

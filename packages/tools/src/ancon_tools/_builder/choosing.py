@@ -50,7 +50,7 @@ def choose_plugins(game: Game) -> dict[str, tuple[Plugin, str]]:
         assert entry.dist is not None
         try:
             plugin = entry.load()()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise ToolError(f"The plugin {name!r} cannot be loaded: {error!r}. Reinstall {entry.dist.name}.") from error
         chosen[name] = (plugin, entry.dist.name)
         wanted += plugin.requires
