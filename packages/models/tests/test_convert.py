@@ -142,7 +142,7 @@ def test_dae_comes_in_metres_with_y_up_and_animates(spawn, assimp):
     assert renderer.world_vertices()[2] == pytest.approx((0.5**0.5, 1 + 0.5**0.5, 0), abs=1e-4)
 
 
-def test_fbx_with_an_animated_pivot_a_step_and_an_embedded_texture(spawn, assimp):
+def test_fbx_with_an_animated_pivot_a_step_and_an_embedded_texture(spawn):
     door = spawn(SAMPLES / "door.fbx")
     renderer, clip = door.get_in_children(MeshRenderer), door[Animator].clips["Open"]
     assert (clip.length_seconds, clip.duration) == (2, 50)
@@ -153,7 +153,7 @@ def test_fbx_with_an_animated_pivot_a_step_and_an_embedded_texture(spawn, assimp
         assert renderer.world_vertices()[0] == pytest.approx((1 - np.cos(angle), height, np.sin(angle)), abs=1e-3)
 
 
-def test_fbx_with_two_materials_a_partial_skin_and_a_shape(spawn, assimp):
+def test_fbx_with_two_materials_a_partial_skin_and_a_shape(spawn):
     puppet = spawn(SAMPLES / "puppet.fbx")
     parts = {
         each.material.name: each.world_vertices().round(4).tolist() for each in puppet.get_all_in_children(MeshRenderer)
@@ -203,6 +203,12 @@ def test_nothing_is_loaded_from_the_working_directory(app, tiles, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LD_LIBRARY_PATH", ".")
     check_tiles(app.assets.load(tiles, Model))
+
+
+@pytest.mark.parametrize(("data", "words"), [(b"", "is empty"), (b"version https://git-lfs.github.com/", "lfs pull")])
+def test_a_file_that_holds_no_model_says_why(gltf, spawn, data, words):
+    with pytest.raises(AssetError, match=words):
+        spawn(gltf.save(data, "door.obj"))
 
 
 def test_a_damaged_file_is_an_error(app, gltf, spawn):

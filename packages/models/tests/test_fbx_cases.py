@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from ancon import AssetError
-from ancon_models import Animator
-from ancon_scene import MeshRenderer
+from ancon_models import Animator, Model
+from ancon_scene import MeshRenderer, to_linear
 
 CASES = [
     "blender440_shape_weight_anim",
@@ -35,11 +35,11 @@ def expected_points(folder, case, pose):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_vertices_match_the_exporters_own(data, spawn, assimp, name, caplog):
+def test_vertices_match_the_exporters_own(data, spawn, name, caplog):
     folder = data / "fbx"
     case = next(case for case in json.loads((folder / "cases.json").read_text()) if case["name"] == name)
     files = [file for file in case["fbx"] if "_6100_" not in file]
-    for file in files if assimp == "system" else files[:1]:
+    for file in files:
         model = spawn(folder / file)
         for pose in case["expected"]:
             if pose["seconds"] is not None:
@@ -63,3 +63,40 @@ def test_dual_quaternion_skinning_warns_even_from_the_cache(data, app, spawn, ca
 def test_fbx_6_is_refused(data, spawn):
     with pytest.raises(AssetError, match=r"6100.*old format"):
         spawn(data / "fbx/maya_game_sausage/maya_game_sausage_6100_binary_combined.fbx")
+
+
+def test_a_maya_skin_follows_its_own_node_too(data, spawn, caplog):
+    model = spawn(data / "fbx/misread/maya_transformed_skin_7700_binary.fbx")
+    for frame in (0, 4, 8):
+        model[Animator].play_at("Take 001", ticks=frame, loop=False)
+        case = {"name": "", "file_unit_metres": 0.01, "file_up_axis": "Y"}
+        expected = expected_points(data / "fbx/misread", case, {"obj": f"maya_transformed_skin_{frame}.obj"})
+        gaps = np.linalg.norm(model.get_in_children(MeshRenderer).world_vertices()[:, None] - expected, axis=2)
+        assert max(gaps.min(axis=0).max(), gaps.min(axis=1).max()) < np.ptp(expected, axis=0).max() / 1000
+    assert not caplog.records
+
+
+def test_a_humanik_rig_has_all_its_nodes(data, app):
+    assert len(app.assets.load(data / "fbx/misread/maya_human_ik_7400_binary.fbx", Model).nodes) == 154
+
+
+def test_the_material_charts(data, app):
+    charts = ("maya_material_chart_7700_binary", "blender_402_material_chart_7400_binary")
+    nodes = [
+        node for name in charts for node in app.assets.load(data / f"fbx/misread/{name}.fbx", Model).nodes.values()
+    ]
+    materials = {material.name: material for node in nodes for _, material in node.parts}
+    blue, half, white, black = (0.125, 0.25, 0.5), (0.5,) * 3, (1,) * 3, (0,) * 3
+    for name, (color, emissive) in {
+        "Standard_BaseColorMaterial": (blue, black),
+        "Standard_BaseFactorMaterial": (blue, black),
+        "Standard_EmissiveColorMaterial": (black, blue),
+        "Standard_BaseTextureFactorMaterial": (half, black),
+        "FBX_DiffuseTextureFactorMaterial": (half, black),
+        "FBX_EmissiveTextureMaterial": (black, white),
+        "EmissiveTexture": (black, white),
+        "EmissiveTextureFactor": (black, half),
+    }.items():
+        found = (*to_linear(materials[name].color)[:3], *to_linear(materials[name].emissive))
+        assert found == pytest.approx((*color, *emissive), abs=1e-3), name
+    assert {round(each.roughness, 3) for name, each in materials.items() if name.startswith("Standard_")} == {0.4}

@@ -45,11 +45,13 @@ def _convert(arguments: Namespace) -> None:
 
 
 def _view(arguments: Namespace) -> None:
-    installed = entry_points(group="ancon.plugins")
-    if "render-gl" not in installed.names:
-        raise PluginError("ancon view needs a renderer, and none is installed. Install the package ancon-render-gl.")
-    importers = [entry.name for entry in installed if entry.name != "models" and _imports_models(entry)]
-    with App(arguments.model.name, plugins=["models", "render-gl", *importers]) as app:
+    installed = {entry.name: _plugin_class(entry) for entry in entry_points(group="ancon.plugins")}
+    if not any("renderer" in getattr(plugin, "provides", ()) for plugin in installed.values()):
+        raise PluginError("ancon view needs a renderer, and none is installed. Install one, as ancon[desktop] does.")
+    importers = [
+        name for name, plugin in installed.items() if name != "models" and hasattr(plugin, "ancon_import_model")
+    ]
+    with App(arguments.model.name, plugins=["models", "renderer", *importers]) as app:
         model = app.world.spawn(arguments.model.stem, ModelInstance(arguments.model.absolute()))
         clips = model[ModelInstance].model.clips
         for clip in clips.values():
@@ -62,8 +64,8 @@ def _view(arguments: Namespace) -> None:
         app.run(1 if app.headless and arguments.frames is None else None)
 
 
-def _imports_models(entry: EntryPoint) -> bool:
+def _plugin_class(entry: EntryPoint) -> object:
     try:
-        return hasattr(entry.load(), "ancon_import_model")
-    except Exception:  # The `ancon` command has already reported each plugin that cannot be loaded.
-        return False
+        return entry.load()
+    except (Exception, SystemExit):  # The `ancon` command has already reported each plugin that cannot be loaded.
+        return None

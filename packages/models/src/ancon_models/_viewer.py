@@ -96,7 +96,8 @@ def stage(model: Entity, yaw: float, pitch: float) -> None:
 
 def _extent(model: Entity) -> AnyArray:
     """(n, 3): the points that must be in view, all through the clip if one is running."""
-    renderers, animator = model.get_all_in_children(MeshRenderer), model.get(Animator)
+    renderers = [renderer for renderer in model.get_all_in_children(MeshRenderer) if renderer.enabled]
+    animator = model.get(Animator)
     clouds = [renderer.world_vertices() for renderer in renderers]
     if animator is not None and animator.current is not None and not animator.paused:
         for sample in reversed(range(_POSES_FRAMED)):  # Ending where it began.

@@ -10,17 +10,16 @@ import importlib.util
 import io
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int, c_size_t, c_ssize_t, c_uint, c_void_p
 from pathlib import Path
 from typing import Any
 
-from ancon import AssetError
+from ancon import AssetError, decode_text
 
 _SONAMES = ("libassimp.so.6", "libassimp.so.5")
 _OLDEST = (5, 2)
 _WIDE_KEYS = (5, 4, 3)  # From here a quaternion key also holds its interpolation.
-_STEPS = 0x8 | 0x8000 | 0x800000  # Triangulate, split meshes by kind of primitive, and put UVs' origin at the top.
 
 _Read = CFUNCTYPE(c_size_t, c_void_p, c_void_p, c_size_t, c_size_t)
 _Tell = CFUNCTYPE(c_size_t, c_void_p)
@@ -62,34 +61,26 @@ class Assimp:
         library.aiImportFileExWithProperties.restype = POINTER(self.structs.Scene)
         library.aiGetErrorString.restype = c_char_p
 
-    def load(self, name: str, read: Callable[[str], bytes | None], options: Mapping[str, int]) -> Any:
-        """The scene struct, which lives until the process ends. Assimp sees only the files that `read` gives."""
+    def load(self, name: str, files: Mapping[str, bytes]) -> Any:
+        """The scene struct, which lives until the process ends. Assimp sees only `files`."""
         store = self._library.aiCreatePropertyStore()
-        for option, value in options.items():
-            self._library.aiSetImportPropertyInteger(store, option.encode(), value)
+        self._library.aiSetImportPropertyInteger(store, b"IMPORT_NO_SKELETON_MESHES", 1)
         opened: list[_File] = []
 
         def open_file(_: int, path: bytes, mode: bytes) -> int | None:
-            data = None if b"w" in mode else read(text(path))
-            if data is None:
+            data = None if b"w" in mode else files.get(decode_text(path).removeprefix("./"))
+            if not data:
                 return None
             opened.append(_file(data))
             return ctypes.addressof(opened[-1])
 
         system = _FileSystem(_Open(open_file), _Close(lambda *_: None))
-        scene = self._library.aiImportFileExWithProperties(name.encode(), _STEPS, ctypes.byref(system), store)
+        # With no steps after reading: its triangles fill concave faces wrongly.
+        scene = self._library.aiImportFileExWithProperties(name.encode(), 0, ctypes.byref(system), store)
         if not scene:
-            reason = " ".join(text(self._library.aiGetErrorString()).split())[:300].rstrip(".")
+            reason = " ".join(decode_text(self._library.aiGetErrorString()).split())[:300].rstrip(".")
             raise AssetError(f"Assimp refuses it ({reason}). Export it again, as glTF if you can.")
         return scene.contents
-
-
-def text(data: bytes) -> str:
-    """Assimp passes on a file's bytes as they are, and older tools on Windows do not write UTF-8."""
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
 
 
 def _file(data: bytes) -> _File:

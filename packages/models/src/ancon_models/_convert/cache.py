@@ -29,6 +29,9 @@ def convert(file: AssetFile) -> bytes:
     data = file.read()
     if data.startswith(b"glTF"):  # A build has converted it already, and kept its name.
         return data
+    if not data or data.startswith(b"version https://git-lfs"):
+        fault = "a Git LFS pointer, not the model. Run git lfs pull" if data else "empty. Export it again"
+        raise AssetError(f"{file.path!r} cannot be read: it is {fault}.")
     stem, suffix = posixpath.splitext(posixpath.basename(file.path))
     name = (stem + suffix.lower()).encode(errors="replace")
     key = _digest(repr((_VERSION, os.environ.get("ANCON_ASSIMP"), name, _digest(data))).encode())
@@ -91,7 +94,7 @@ def _run_worker(file: AssetFile, name: bytes, data: bytes) -> tuple[bytes, dict[
             worker.wait()
             timer.join(0.05)
             fate = "crashed on it" if timer.is_alive() else f"did not finish it in {seconds:.0f} seconds"
-            raise AssetError(f"{refusal}: Assimp {fate}, so it is likely damaged. Export it again.") from None
+            raise AssetError(f"{refusal}: the converter {fate}, so it is likely damaged. Export it again.") from None
         finally:
             timer.cancel()
             worker.kill()

@@ -1,14 +1,15 @@
-"""A scene from Assimp as glTF, in metres."""
+"""A source model as glTF, in metres."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ancon import AnyArray, AssetError
 from ancon_models._convert.glb import INDICES, VERTICES, Glb
-from ancon_models._convert.materials import Looks
-from ancon_models._convert.source import Source, SourceBone, SourceMesh, SourceNode, SourceTake
+from ancon_models._convert.materials import MaterialWriter
+from ancon_models._convert.polygons import equal_rows, face_areas, unit_vectors
+from ancon_models._convert.source import Source, SourceBone, SourceMesh, SourceNode, SourceTake, Warn
 from ancon_models._poses import decompose, is_sheared
 from ancon_scene import to_linear
 
@@ -16,13 +17,14 @@ _PATHS = {"position": "translation", "rotation": "rotation", "scale": "scale", "
 _MODES = {1: 0, 2: 1, 3: 4}  # By the corners of a face.
 _XYZW = [1, 2, 3, 0]
 _MOST_INFLUENCES = 8
+_NOTICEABLE_WEIGHT = 0.01
 
 
 class Exporter:
     """The root's scale, which is the file's unit, goes into every length: a sword on a hand keeps its size."""
 
-    def __init__(self, source: Source, glb: Glb, looks: Looks, warn: Callable[[str], None]) -> None:
-        self._source, self._glb, self._looks, self._warn = source, glb, looks, warn
+    def __init__(self, source: Source, glb: Glb, materials: MaterialWriter, warn: Warn) -> None:
+        self._source, self._glb, self._materials, self._warn = source, glb, materials, warn
         root = source.nodes[0]
         position, rotation, scale = decompose(root.matrix)
         self._unit = float(np.abs(scale).max()) or 1.0
@@ -33,6 +35,7 @@ class Exporter:
         needed = root.meshes or not plain or root in used or root in moved or len(source.nodes) == 1
         self._numbers = {node: number for number, node in enumerate(source.nodes[not needed :])}
         self._meshes: dict[object, int] = {}
+        self._lights: list[dict[str, Any]] = []
 
     def write(self) -> None:
         nodes = [self._node(node) for node in self._numbers]
@@ -43,6 +46,8 @@ class Exporter:
             else:
                 tops.append(number)
         self._glb.json |= {"nodes": nodes, "scenes": [{"nodes": tops}], "scene": 0}
+        if self._lights:
+            self._glb.extend(self._glb.json, "KHR_lights_punctual", {"lights": self._lights})
         for take in self._source.takes:
             if take.tracks:
                 self._glb.add("animations", self._animation(take))
@@ -53,12 +58,24 @@ class Exporter:
         position, rotation, scale = node.pose or decompose(node.matrix)
         fields: dict[str, Any] = {"name": node.name, "translation": (position * self._unit).tolist()}
         fields |= {"rotation": rotation[_XYZW].tolist(), "scale": scale.tolist()}
+        if node.camera:
+            lens = {key: v * (1 if key == "yfov" else self._unit) for key, v in node.camera.items()}
+            kind = "perspective" if "yfov" in lens else "orthographic"
+            fields["camera"] = self._glb.add("cameras", {"type": kind, kind: lens})
+        if node.light:
+            self._glb.extend(fields, "KHR_lights_punctual", {"light": len(self._lights)})
+            self._lights.append(node.light)
         meshes = [mesh for mesh in node.meshes if len(mesh.faces)]
-        if not meshes:
-            return fields
+        if (meshes and not node.visible) or node.light:
+            self._glb.extend(fields, "KHR_node_visibility", {"visible": False})
+        elif meshes and not all(above.visible for above in node.lineage()):
+            fields["extras"] = {"ancon_visible": True}  # glTF has no way to show the child of a hidden node.
+        return fields | self._mesh(node, meshes) if meshes else fields
+
+    def _mesh(self, node: SourceNode, meshes: list[SourceMesh]) -> dict[str, int]:
         joints: dict[object, SourceBone] = {}
         skinned = any(mesh.bones for mesh in meshes)
-        key = (tuple(id(mesh.faces) for mesh in meshes), node if skinned else None)
+        key = (tuple((id(mesh.faces), mesh.material) for mesh in meshes), node if skinned else None)
         if key not in self._meshes:
             shapes = max((mesh.shapes for mesh in meshes), key=len)
             mesh = {
@@ -67,7 +84,7 @@ class Exporter:
             }
             names = {"weights": [shape.weight for shape in shapes], "extras": {"targetNames": [s.name for s in shapes]}}
             self._meshes[key] = self._glb.add("meshes", mesh | (names if shapes else {}))
-        fields["mesh"] = self._meshes[key]
+        fields = {"mesh": self._meshes[key]}
         if skinned:
             if lost := next((bone.name for bone in joints.values() if bone.node is None), None):
                 raise AssetError(f"the bone {lost!r} of {node.name!r} is missing. Export it with its skeleton.")
@@ -81,21 +98,19 @@ class Exporter:
     def _primitive(
         self, mesh: SourceMesh, skinned: SourceNode | None, joints: dict[object, SourceBone]
     ) -> dict[str, Any]:
-        attributes = {**mesh.attributes, "POSITION": mesh.attributes["POSITION"] * self._unit}
-        if "NORMAL" in attributes:
-            attributes["NORMAL"] = _unit_vectors(attributes["NORMAL"])
-        if "COLOR_0" in attributes:
-            attributes["COLOR_0"] = to_linear(attributes["COLOR_0"].clip(0, 1))
+        used, faces = np.unique(mesh.faces, return_inverse=True)
+        attributes = self._attributes({name: array[used] for name, array in mesh.attributes.items()}, faces)
+        points = mesh.points[used]
         if skinned is not None:
-            attributes |= _influences(mesh, skinned, joints)
+            attributes |= self._influences(mesh, points, skinned, joints)
         groups = [attributes]
         for shape in mesh.shapes:
-            groups.append({"POSITION": (shape.positions - mesh.attributes["POSITION"]) * self._unit})
+            groups.append({"POSITION": shape.positions[points] * self._unit})
             if shape.normals is not None and "NORMAL" in attributes:
-                turned = _unit_vectors(shape.normals) - attributes["NORMAL"]
+                turned = unit_vectors(attributes["NORMAL"] + shape.normals[points]) - attributes["NORMAL"]
                 if np.abs(turned).max() > 1e-5:
                     groups[-1]["NORMAL"] = turned
-        kept, renumbered = _weld([array for group in groups for array in group.values()])
+        kept, renumbered = equal_rows([array for group in groups for array in group.values()])
         stored = [
             {
                 name: self._glb.accessor(a[kept], "<u2" if "JOINTS" in name else "<f4", VERTICES)
@@ -105,11 +120,39 @@ class Exporter:
         ]
         return {
             "attributes": stored[0],
-            "indices": self._glb.accessor(renumbered[mesh.faces.ravel()], "<u4", INDICES),
+            "indices": self._glb.accessor(renumbered[faces.ravel()], "<u4", INDICES),
             "mode": _MODES[mesh.faces.shape[1]],
-            "material": self._looks.material(mesh.material, has_uvs="TEXCOORD_0" in attributes),
+            "material": self._materials.material(mesh),
             **({"targets": stored[1:]} if mesh.shapes else {}),
         }
+
+    def _attributes(self, attributes: dict[str, AnyArray], faces: AnyArray) -> dict[str, AnyArray]:
+        if "NORMAL" in attributes:
+            attributes["NORMAL"] = normals = unit_vectors(attributes["NORMAL"])
+            if faces.shape[1] == 3:  # Where a file gives normals for only some faces, the rest are flat.
+                bare = faces[~normals[faces].any(axis=(1, 2))]
+                normals[bare] = unit_vectors(face_areas(attributes["POSITION"], bare))[:, None]
+        if "COLOR_0" in attributes:
+            attributes["COLOR_0"] = to_linear(attributes["COLOR_0"].clip(0, 1))
+        for name in {"TEXCOORD_0", "TEXCOORD_1"} & attributes.keys():  # glTF's origin is the top left corner.
+            attributes[name] = np.where(np.isfinite(attributes[name]), attributes[name], 0) * (1, -1) + (0, 1)
+        return attributes | {"POSITION": attributes["POSITION"] * self._unit}
+
+    def _influences(
+        self, mesh: SourceMesh, points: AnyArray, node: SourceNode, joints: dict[object, SourceBone]
+    ) -> dict[str, AnyArray]:
+        """The JOINTS and WEIGHTS attributes of `points`. Bones are added to `joints` as they are met."""
+        numbers, pulled, weights = map(np.concatenate, zip(*_pulls(mesh, points, node, joints), strict=True))
+        order = np.lexsort((-weights, pulled))
+        numbers, pulled, weights = numbers[order], pulled[order].astype(np.intp), weights[order]
+        ranks = np.arange(len(pulled)) - pulled.searchsorted(pulled)
+        kept, width = ranks < _MOST_INFLUENCES, 4 if ranks.max() < 4 else _MOST_INFLUENCES
+        if (weights[~kept] > _NOTICEABLE_WEIGHT).any():
+            self._warn(f"only the {_MOST_INFLUENCES} strongest bones of a vertex are kept. Limit them before export.")
+        bones, shares = np.zeros((2, points.max() + 1, width))
+        bones[pulled[kept], ranks[kept]], shares[pulled[kept], ranks[kept]] = numbers[kept], weights[kept]
+        columns = {"JOINTS": bones[points], "WEIGHTS": shares[points] / shares[points].sum(axis=1, keepdims=True)}
+        return {f"{name}_{n}": each[:, 4 * n : 4 * n + 4] for n in range(width // 4) for name, each in columns.items()}
 
     def _animation(self, take: SourceTake) -> dict[str, Any]:
         samplers, channels = list[object](), list[object]()
@@ -126,41 +169,15 @@ class Exporter:
         return {"name": take.name, "samplers": samplers, "channels": channels, "extras": extras}
 
 
-def _unit_vectors(vectors: AnyArray) -> AnyArray:
-    finite = np.where(np.isfinite(vectors), vectors, 0)
-    result: AnyArray = finite / np.maximum(np.linalg.norm(finite, axis=1, keepdims=True), 1e-30)
-    return result
-
-
-def _weld(arrays: list[AnyArray]) -> tuple[AnyArray, AnyArray]:
-    """The vertices to keep, in order, and each old one's new number. Assimp's own step ignores weights and shapes."""
-    rows = np.ascontiguousarray(np.hstack(arrays, dtype=np.float32))
-    _, firsts, groups = np.unique(rows.view(f"V{rows.strides[0]}").ravel(), return_index=True, return_inverse=True)
-    return np.sort(firsts), np.argsort(np.argsort(firsts))[groups]
-
-
-def _influences(mesh: SourceMesh, node: SourceNode, joints: dict[object, SourceBone]) -> dict[str, AnyArray]:
-    """The JOINTS and WEIGHTS attributes. Bones are added to `joints` as they are met."""
-    count = len(mesh.attributes["POSITION"])
-    numbers, vertices, weights = (np.concatenate(column) for column in zip(*_pulls(mesh, node, joints), strict=True))
-    order = np.lexsort((-weights, vertices))
-    numbers, vertices, weights = numbers[order], vertices[order], weights[order]
-    ranks = np.arange(len(vertices)) - vertices.searchsorted(vertices)
-    kept, width = ranks < _MOST_INFLUENCES, 4 if ranks.max() < 4 else _MOST_INFLUENCES
-    bones, shares = np.zeros((2, count, width))
-    bones[vertices[kept], ranks[kept]], shares[vertices[kept], ranks[kept]] = numbers[kept], weights[kept]
-    shares /= shares.sum(axis=1, keepdims=True)
-    columns = {"JOINTS": bones, "WEIGHTS": shares}
-    return {f"{name}_{n}": array[:, 4 * n : 4 * n + 4] for n in range(width // 4) for name, array in columns.items()}
-
-
-def _pulls(mesh: SourceMesh, node: SourceNode, joints: dict[object, SourceBone]) -> Iterator[tuple[AnyArray, ...]]:
-    """For each bone: its number, repeated, and its vertices and weights. Vertices on no bone follow the node."""
-    loose = np.ones(len(mesh.attributes["POSITION"]), np.bool_)
-    for bone in mesh.bones:
-        loose[bone.vertices[bone.weights > 0]] = False
-    own = SourceBone(node.name, np.eye(4), np.flatnonzero(loose), np.ones(loose.sum()), node)
-    for bone in (*mesh.bones, own) if loose.any() else mesh.bones:
+def _pulls(
+    mesh: SourceMesh, points: AnyArray, node: SourceNode, joints: dict[object, SourceBone]
+) -> Iterator[tuple[AnyArray, ...]]:
+    """For each bone: its number, repeated, and its points and weights. Those of `points` on no bone follow the node."""
+    loose = np.setdiff1d(points, np.concatenate([[-1], *(bone.points[bone.weights > 0] for bone in mesh.bones)]))
+    own = SourceBone(node.name, np.eye(4), loose, np.ones(len(loose)), node)
+    wanted = np.zeros(mesh.points.max() + 2, np.bool_)  # The last stands for every point past the mesh's.
+    wanted[points] = True
+    for bone in (*mesh.bones, own) if len(loose) else mesh.bones:
         joints.setdefault(key := (bone.node, bone.inverse_bind.tobytes()), bone)
-        pulling = bone.weights > 0
-        yield np.full(pulling.sum(), list(joints).index(key)), bone.vertices[pulling], bone.weights[pulling]
+        pulling = (bone.weights > 0) & wanted.take(bone.points, mode="clip")
+        yield np.full(pulling.sum(), list(joints).index(key)), bone.points[pulling], bone.weights[pulling]

@@ -23,6 +23,10 @@ class Glb:
         self.json.setdefault(collection, []).append(fields)
         return len(self.json[collection]) - 1
 
+    def extend(self, owner: dict[str, Any], extension: str, fields: dict[str, Any]) -> None:
+        owner.setdefault("extensions", {})[extension] = fields
+        self.json["extensionsUsed"] = sorted({*self.json.get("extensionsUsed", ()), extension})
+
     def view(self, data: bytes, target: int | None = None) -> int:
         place = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data)}
         self._binary += data + bytes(-len(data) % 4)

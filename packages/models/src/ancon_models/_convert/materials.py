@@ -1,150 +1,201 @@
-"""Assimp's materials as glTF's, with their pictures embedded."""
+"""Materials as glTF's, with their images embedded."""
 
 import io
 import math
 import posixpath
-from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from ancon import AnyArray, AssetError
 from ancon_models._convert.glb import Glb
-from ancon_models._convert.source import Source
-from ancon_scene import Texture
+from ancon_models._convert.source import Read, Slot, SourceMap, SourceMaterial, SourceMesh, Warn
+from ancon_models._images import stored_texture
 
-_Material: TypeAlias = dict[tuple[str, int], Any]
-# Assimp's kinds of texture for each purpose, best first. Blender writes roughness as shininess.
-_COLOR, _NORMAL, _BUMP, _EMISSIVE, _OPACITY = (12, 1), (6, 13), (5,), (14, 4), (8,)
-_METALLIC, _ROUGHNESS, _OCCLUSION = (15,), (16, 7), (17,)
-_WRAPS = {1: 33071, 2: 33648, 3: 33071}  # Clamp, mirror and decal; the rest repeat.
-_MOVED = "KHR_texture_transform"
+_WRAPS = {"repeat": 10497, "clamp": 33071, "mirror": 33648}
+_NEAREST = 9728
+_CRISP = 0.9  # The share of pixels that are wholly clear or solid, above which an image is a cut-out.
 
 
-class Looks:
-    def __init__(
-        self, source: Source, glb: Glb, name: str, read: Callable[[str], bytes | None], warn: Callable[[str], None]
-    ) -> None:
-        self._source, self._glb, self._name, self._read, self._warn = source, glb, name, read, warn
-        self._materials: dict[tuple[int, bool], int] = {}
-        self._pictures: dict[str, tuple[bytes, AnyArray] | None] = {}
+class _Image(NamedTuple):
+    use: SourceMap
+    pixels: AnyArray
+    file: bytes = b""  # Empty once the pixels differ from the file's.
+
+
+class MaterialWriter:
+    def __init__(self, glb: Glb, name: str, read: Read, warn: Warn) -> None:
+        self._glb, self._name, self._read, self._warn = glb, name, read, warn
+        self._materials: dict[object, int] = {}
+        self._loaded: dict[str, tuple[AnyArray, bytes] | None] = {}
         self._images: dict[bytes, int] = {}
+        self._omitted: dict[str, dict[str, None]] = {}  # Materials' names, by what they lose.
 
-    def material(self, index: int, *, has_uvs: bool) -> int:
-        if (index, has_uvs) not in self._materials:
-            values = {key: v for key, v in self._source.materials[index].items() if has_uvs or key[0] != "$tex.file"}
-            self._materials[index, has_uvs] = self._glb.add("materials", self._convert(values))
-        return self._materials[index, has_uvs]
-
-    def _convert(self, values: _Material) -> dict[str, Any]:
-        def first(key: str, default: float) -> float:
-            return min(max(float((values.get((key, 0)) or [default])[0]), 0), 1000)
-
-        def color(key: str, default: float) -> list[float]:
-            return np.nan_to_num(values.get((key, 0), [default] * 3)[:3]).clip(0, 1).tolist()  # type: ignore[no-any-return]
-
-        opacity = min(first("$mat.opacity", 1), 1) or 1.0  # Exporters disagree on which end is clear; none means 0.
-        shininess = first("$mat.shininess", 0) / (1000 if self._name.endswith(".obj") else 100)  # As Blender maps it.
-        surface: dict[str, Any] = {
-            "baseColorFactor": [*color("$clr.diffuse", 0.8), opacity],
-            "metallicFactor": min(first("$mat.metallicFactor", 0), 1),
-            "roughnessFactor": min(first("$mat.roughnessFactor", 0), 1) or max(1 - math.sqrt(shininess), 0.05),
-        }
-        material = {"name": values.get(("?mat.name", 0), ""), "pbrMetallicRoughness": surface}
-        material |= {"emissiveFactor": color("$clr.emissive", 0), "doubleSided": bool(first("$mat.twosided", 0))}
-        material["alphaMode"] = "BLEND" if opacity < 1 else "OPAQUE"
-        self._paint(values, material, surface)
-        self._roughen(values, surface)
-        for key, kinds in (
-            ("normalTexture", _NORMAL),
-            ("emissiveTexture", _EMISSIVE),
-            ("occlusionTexture", _OCCLUSION),
-        ):
-            if found := self._find(values, kinds):
-                material[key] = self._use(values, *found)
-        if "emissiveTexture" in material and not any(material["emissiveFactor"]):
-            material["emissiveFactor"] = [1, 1, 1]
-        if "normalTexture" not in material and (bump := self._find(values, _BUMP)):
-            red, _, blue = bump[2][..., :3].mean(axis=(0, 1))
-            if blue > 1.3 * red:  # OBJ has one keyword for normal maps, which are blue, and height maps.
-                material["normalTexture"] = self._use(values, *bump)
+    def material(self, mesh: SourceMesh) -> int:
+        """Its number in the GLB. Which UV sets the maps read depends on the mesh."""
+        material, maps = mesh.material, dict[Slot, SourceMap]()
+        for slot, use in material.maps.items():
+            named = mesh.uv_names.index(use.uv_set) if use.uv_set in mesh.uv_names else 0
+            number = use.uv_set if isinstance(use.uv_set, int) else named
+            if "TEXCOORD_0" not in mesh.attributes:
+                self._omit("maps on a mesh with no UVs", material)
+            elif f"TEXCOORD_{number}" in mesh.attributes:
+                maps[slot] = replace(use, uv_set=number)
             else:
-                self._warn(f"the height map of {material['name']!r} is left out. Bake it to a normal map.")
-        return material
+                if number > 1:
+                    self._omit("UV sets after the second, for which the first is used", material)
+                maps[slot] = replace(use, uv_set=0)
+        key = (material, *(use.uv_set for use in maps.values()))
+        if key not in self._materials:
+            images = {slot: image for slot, use in maps.items() if (image := self._image(use))}
+            self._materials[key] = self._glb.add("materials", self._convert(material, images))
+        return self._materials[key]
 
-    def _paint(self, values: _Material, material: dict[str, Any], surface: dict[str, Any]) -> None:
-        picture, holes = self._find(values, _COLOR), self._find(values, _OPACITY)
-        if picture:  # In these formats a picture replaces the colour.
-            surface["baseColorFactor"][:3] = 1, 1, 1
-        if holes and not (picture and holes[1] is picture[1] and picture[2].shape[2] == 3):
-            alpha = holes[2][..., 3 if holes[2].shape[2] == 4 and holes[2][..., 3].min() < 255 else 0]
-            colors = picture[2][..., :3] if picture else np.full((*alpha.shape, 3), 255, np.uint8)
-            picture = ((picture or holes)[0], b"", np.dstack((colors, _resized(alpha, colors))))
-            crisp = np.isin(alpha, (0, 255)).mean() > 0.9 and material["alphaMode"] == "OPAQUE"
-            material["alphaMode"] = "MASK" if crisp else "BLEND"
-        if picture:
-            surface["baseColorTexture"] = self._use(values, *picture)
+    def report(self) -> None:
+        """One warning for each thing left out, however many materials ask for it."""
+        for what, materials in self._omitted.items():
+            others = f" and {len(materials) - 1} more" if len(materials) > 1 else ""
+            self._warn(f"left out of the material {next(iter(materials))!r}{others}: {what}.")
 
-    def _roughen(self, values: _Material, surface: dict[str, Any]) -> None:
-        maps = {"roughnessFactor": self._find(values, _ROUGHNESS), "metallicFactor": self._find(values, _METALLIC)}
-        if lead := next(filter(None, maps.values()), None):
-            packed = np.full((*lead[2].shape[:2], 3), 255, np.uint8)
-            for channel, (factor, found) in enumerate(maps.items(), 1):
-                if found:
-                    packed[..., channel], surface[factor] = _resized(found[2][..., 0], packed), 1
-            surface["metallicRoughnessTexture"] = self._use(values, lead[0], b"", packed)
+    def _omit(self, what: str, material: SourceMaterial) -> None:
+        self._omitted.setdefault(what, {})[material.name] = None
 
-    def _use(self, values: _Material, kind: int, data: bytes, pixels: AnyArray) -> dict[str, Any]:
-        if not data.startswith((b"\x89PNG", b"\xff\xd8")):
-            Image.fromarray(pixels).save(stream := io.BytesIO(), "PNG", compress_level=3)
-            data = stream.getvalue()
-        if data not in self._images:
-            image = {"bufferView": self._glb.view(data), "mimeType": "image/png" if data[0] == 0x89 else "image/jpeg"}
-            self._images[data] = self._glb.add("images", image)
-        modes = (values.get((f"$tex.mapmode{axis}", kind), [0])[0] for axis in "uv")
-        sampler = self._glb.add(
-            "samplers", {key: _WRAPS.get(m, 10497) for key, m in zip(("wrapS", "wrapT"), modes, strict=True)}
-        )
-        use: dict[str, Any] = {"index": self._glb.add("textures", {"source": self._images[data], "sampler": sampler})}
-        use["texCoord"] = int(values.get(("$tex.uvwsrc", kind), [0])[0] == 1)
-        across, down, wide, tall, turn = values.get(("$tex.uvtrafo", kind), (0, 0, 1, 1, 0))
-        if (across, down, wide, tall, turn) != (0, 0, 1, 1, 0):  # Assimp flips the offset, but scales from the bottom.
-            use["extensions"] = {_MOVED: {"offset": [across, down + 1 - tall], "scale": [wide, tall], "rotation": turn}}
-            self._glb.json["extensionsUsed"] = [_MOVED]
-        return use
+    def _convert(self, material: SourceMaterial, images: dict[Slot, _Image]) -> dict[str, Any]:
+        for what in material.omitted:
+            self._omit(what, material)
+        color = images["color"].use.factor if "color" in images else material.color
+        surface: dict[str, Any] = {
+            "baseColorFactor": _fractions(*color, material.opacity),
+            "metallicFactor": _fractions(material.metallic)[0],
+            "roughnessFactor": _fractions(material.roughness)[0],
+        }
+        fields: dict[str, Any] = {"name": material.name, "pbrMetallicRoughness": surface}
+        fields |= {"doubleSided": material.double_sided, "alphaMode": "BLEND" if material.opacity < 1 else "OPAQUE"}
+        if image := self._color_and_opacity(material, images):
+            surface["baseColorTexture"] = self._texture(image)
+            if material.opacity >= 1 and (alpha := _alpha(image.pixels)) is not None:
+                fields["alphaMode"] = "MASK" if np.isin(alpha, (0, 255)).mean() > _CRISP else "BLEND"
+        surface |= self._metallic_roughness(material, images)
+        if image := images.get("normal") or self._bump(material, images):
+            fields["normalTexture"] = self._texture(image) | {"scale": material.normal_scale}
+        if image := images.get("occlusion"):
+            fields["occlusionTexture"] = self._texture(image)
+        if image := images.get("emissive"):
+            fields["emissiveTexture"] = self._texture(image)
+        emissive = np.nan_to_num(image.use.factor if image else material.emissive).clip(0)
+        strength = max(float(emissive.max()), 1)
+        fields["emissiveFactor"] = _fractions(*emissive / strength)
+        if strength > 1:
+            self._glb.extend(fields, "KHR_materials_emissive_strength", {"emissiveStrength": strength})
+        if material.unlit:
+            self._glb.extend(fields, "KHR_materials_unlit", {})
+        return fields
 
-    def _find(self, values: _Material, kinds: tuple[int, ...]) -> tuple[int, bytes, AnyArray] | None:
-        """The kind, the file and the pixels of the first texture that can be had."""
-        for kind in kinds:
-            if path := values.get(("$tex.file", kind)):
-                if path not in self._pictures:
-                    self._pictures[path] = self._load(path)
-                if picture := self._pictures[path]:
-                    return kind, *picture
+    def _color_and_opacity(self, material: SourceMaterial, images: dict[Slot, _Image]) -> _Image | None:
+        color, opacity = images.get("color"), images.get("opacity")
+        if opacity is None:
+            return color
+        use, alpha = opacity.use, _alpha(opacity.pixels)
+        if color and color.use.path == use.path and not use.channel and use.remap == (0, 1):
+            return color  # Exporters name the colour map twice to mean its alpha, if it has any.
+        lead = self._lead(material, color, opacity)
+        colors = color.pixels[..., :3] if color else np.full((*opacity.pixels.shape[:2], 3), 255, np.uint8)
+        alpha = _channel(opacity, colors, "R" if alpha is None else "A")
+        return _Image(lead.use, np.dstack((colors, alpha)))
+
+    def _metallic_roughness(self, material: SourceMaterial, images: dict[Slot, _Image]) -> dict[str, Any]:
+        maps = {"roughnessFactor": images.get("roughness"), "metallicFactor": images.get("metallic")}
+        if not any(maps.values()):
+            return {}
+        lead = self._lead(material, *maps.values())
+        packed = np.full((*lead.pixels.shape[:2], 3), 255, np.uint8)
+        for channel, image in enumerate(maps.values(), 1):
+            if image:
+                packed[..., channel] = _channel(image, packed, "R")
+        factors = {name: 1 for name, image in maps.items() if image}
+        return {**factors, "metallicRoughnessTexture": self._texture(_Image(lead.use, packed))}
+
+    def _lead(self, material: SourceMaterial, *packed: _Image | None) -> _Image:
+        """Of maps that are packed into one image, the one whose placement they all take."""
+        images = [image for image in packed if image]
+        if len({(use.scale, use.rotation, use.offset, use.uv_set) for use, *_ in images}) > 1:
+            self._omit(f"the scale, offset or UV set of {images[1].use.path!r}, which shares an image", material)
+        return images[0]
+
+    def _bump(self, material: SourceMaterial, images: dict[Slot, _Image]) -> _Image | None:
+        """Exporters put normal maps, which are blue, where height maps belong."""
+        if bump := images.get("bump"):
+            red, _, blue = bump.pixels[..., :3].mean(axis=(0, 1))
+            if blue > 1.3 * red:
+                return bump
+            self._omit("its height map, which you can bake to a normal map", material)
         return None
 
-    def _load(self, path: str) -> tuple[bytes, AnyArray] | None:
-        found = (self._read(name) for name in _places(path, posixpath.splitext(self._name)[0]))
-        data = self._source.embedded.get(path) or next(filter(None, found), None)
+    def _texture(self, image: _Image) -> dict[str, Any]:
+        use, data = image.use, image.file
+        if not data.startswith((b"\x89PNG", b"\xff\xd8")):
+            Image.fromarray(image.pixels).save(stream := io.BytesIO(), "PNG", compress_level=3)
+            data = stream.getvalue()
+        if data not in self._images:
+            fields = {"bufferView": self._glb.view(data), "mimeType": "image/png" if data[0] == 0x89 else "image/jpeg"}
+            self._images[data] = self._glb.add("images", fields | {"name": use.path})
+        sampler = {"wrapS": _WRAPS[use.wrap[0]], "wrapT": _WRAPS[use.wrap[1]]}
+        sampler |= {"magFilter": _NEAREST} if use.nearest else {}
+        texture = {"source": self._images[data], "sampler": self._glb.add("samplers", sampler)}
+        info = {"index": self._glb.add("textures", texture), "texCoord": use.uv_set}
+        if (use.scale, use.rotation, use.offset) != ((1, 1), 0, (0, 0)):  # glTF's origin is the top left corner.
+            (across, up), tall = use.offset, use.scale[1]
+            offset = across - tall * math.sin(use.rotation), 1 - up - tall * math.cos(use.rotation)
+            transform = {"offset": offset, "scale": use.scale, "rotation": use.rotation}
+            self._glb.extend(info, "KHR_texture_transform", transform)
+        return info
+
+    def _image(self, use: SourceMap) -> _Image | None:
+        if use.path not in self._loaded:
+            self._loaded[use.path] = self._load(use)
+        if (loaded := self._loaded[use.path]) is None:
+            return None
+        if use.remap == (0, 1):
+            return _Image(use, *loaded)
+        table = ((use.remap[0] * 255 + use.remap[1] * np.arange(256)).round().clip(0, 255)).astype(np.uint8)
+        channels = 4 if use.channel == "A" else 3
+        return _Image(use, np.dstack((table[loaded[0][..., :channels]], loaded[0][..., channels:])))
+
+    def _load(self, use: SourceMap) -> tuple[AnyArray, bytes] | None:
+        found = (self._read(name) for name in _places(use.path, posixpath.splitext(self._name)[0]))
+        data = use.embedded or next(filter(None, found), None)
         if data is None:
-            self._warn(f"the texture {path!r} is missing, so it is left out. Put it beside the model.")
+            self._warn(f"the texture {use.path!r} is missing, so it is left out. Put it beside the model.")
             return None
         try:
-            pixels = np.asarray(Texture.from_bytes(data, name=path).pixels)
+            pixels = np.asarray(stored_texture(data, self._warn, name=use.path).pixels)
         except AssetError as error:
             self._warn(f"a texture is left out. {error}")
             return None
-        return data, pixels if pixels.dtype == np.uint8 else (pixels.clip(0, 1) * 255).astype(np.uint8)
+        return pixels if pixels.dtype == np.uint8 else (pixels.clip(0, 1) * 255).astype(np.uint8), data
+
+
+def _fractions(*values: float) -> list[float]:
+    return [float(value) for value in np.nan_to_num(values).clip(0, 1)]
+
+
+def _alpha(pixels: AnyArray) -> AnyArray | None:
+    """None if it hides nothing, or everything: tools leave an unused channel at either end."""
+    alpha = pixels[..., -1]
+    return alpha if pixels.shape[2] == 4 and alpha.min() < 255 and alpha.max() > 0 else None
+
+
+def _channel(image: _Image, like: AnyArray, default: str) -> AnyArray:
+    name, picture = image.use.channel or default, Image.fromarray(image.pixels)
+    channel = picture.convert("L") if name == "L" else picture.convert("RGBA").getchannel(name)
+    return np.asarray(channel.resize(like.shape[1::-1]))
 
 
 def _places(path: str, stem: str) -> Iterator[str]:
     """Where to look, from the model: the path as written, ever shorter tails of it, and the usual folders."""
-    path = path.strip(' \t"')  # Assimp keeps the quotes and the trailing spaces of a line of an MTL file.
-    parts = [part for part in path.replace("\\", "/").split("/") if part and not part.endswith(":")]
+    parts = [part for part in path.strip(' \t"').replace("\\", "/").split("/") if part and not part.endswith(":")]
     yield from ("/".join(parts[start:]) for start in range(len(parts)))
     yield from (f"{folder}/{name}" for name in parts[-1:] for folder in ("textures", f"{stem}.fbm", "../textures"))
-
-
-def _resized(channel: AnyArray, like: AnyArray) -> AnyArray:
-    return np.asarray(Image.fromarray(np.ascontiguousarray(channel)).resize(like.shape[1::-1]))

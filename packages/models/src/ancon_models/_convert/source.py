@@ -1,15 +1,51 @@
-"""Assimp's structs as plain arrays."""
+"""A model as its own format has it: what each reader makes, and what is written as glTF."""
 
-import ctypes
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
 
 from ancon import AnyArray
-from ancon_models._convert.assimp import Assimp, text
 
-_FLOAT, _DOUBLE, _STRING = 1, 2, 3  # The types of a material's properties.
+Warn: TypeAlias = Callable[[str], object]
+Read: TypeAlias = Callable[[str], bytes | None]
+"""Gives a side file, by its path from the model."""
+Slot: TypeAlias = Literal["color", "opacity", "normal", "bump", "emissive", "occlusion", "roughness", "metallic"]
+Tracks: TypeAlias = dict[tuple["SourceNode", str], tuple[AnyArray, AnyArray]]
+"""By node and channel: seconds and values."""
+
+
+@dataclass(frozen=True)
+class SourceMap:
+    """One use of an image. UVs start at its bottom left, and are scaled, turned and then offset."""
+
+    path: str
+    embedded: bytes | None = None
+    factor: tuple[float, ...] = (1, 1, 1)  # Takes the place of the material's colour.
+    scale: tuple[float, float] = (1, 1)
+    rotation: float = 0  # Radians anticlockwise.
+    offset: tuple[float, float] = (0, 0)
+    wrap: tuple[str, str] = ("repeat", "repeat")
+    nearest: bool = False
+    uv_set: str | int = 0
+    channel: str = ""  # For a map of one number: R, G, B, A or L. By default, whichever holds it.
+    remap: tuple[float, float] = (0, 1)  # A stored value becomes the first plus the second times it.
+
+
+@dataclass(eq=False)
+class SourceMaterial:
+    """Colours are linear."""
+
+    name: str
+    color: tuple[float, ...] = (0.6, 0.6, 0.6)
+    opacity: float = 1
+    metallic: float = 0
+    roughness: float = 1
+    emissive: tuple[float, ...] = (0, 0, 0)  # May pass 1.
+    normal_scale: float = 1
+    double_sided: bool = False
+    unlit: bool = False
+    maps: dict[Slot, SourceMap] = field(default_factory=dict)
+    omitted: list[str] = field(default_factory=list)  # What else it asks for. That matters only if a mesh uses it.
 
 
 @dataclass(eq=False)
@@ -19,19 +55,31 @@ class SourceNode:
     meshes: list["SourceMesh"]
     parent: "SourceNode | None"
     pose: tuple[AnyArray, AnyArray, AnyArray] | None = None  # If known. Tracks need the same signs of scale.
+    visible: bool = True  # Of its own meshes alone.
+    camera: dict[str, Any] | None = None  # As glTF has it, as is `light`.
+    light: dict[str, Any] | None = None
+
+    def lineage(self) -> list["SourceNode"]:
+        """Itself, and then each node above it."""
+        nodes = [self]
+        while nodes[-1].parent:
+            nodes.append(nodes[-1].parent)
+        return nodes
 
 
 @dataclass
 class SourceBone:
     name: str
     inverse_bind: AnyArray
-    vertices: AnyArray
+    points: AnyArray
     weights: AnyArray
     node: SourceNode | None = None
 
 
 @dataclass
 class SourceShape:
+    """Offsets, a row per point."""
+
     name: str
     weight: float
     positions: AnyArray
@@ -40,12 +88,16 @@ class SourceShape:
 
 @dataclass
 class SourceMesh:
+    """Faces are made of corners, and corners share points. The parts of one mesh share all but their faces."""
+
     name: str
-    material: int
+    material: SourceMaterial
     faces: AnyArray
-    attributes: dict[str, AnyArray]  # By glTF's names.
-    bones: list[SourceBone]
-    shapes: list[SourceShape]
+    attributes: dict[str, AnyArray]  # By glTF's names, a row per corner.
+    points: AnyArray  # The point of each corner, by which bones and shapes know it.
+    uv_names: tuple[str, ...] = ()
+    bones: list[SourceBone] = field(default_factory=list)
+    shapes: list[SourceShape] = field(default_factory=list)
 
 
 @dataclass
@@ -53,121 +105,15 @@ class SourceTake:
     name: str
     length: float
     ticks_per_second: float
-    tracks: dict[tuple[SourceNode, str], tuple[AnyArray, AnyArray]]  # By node and channel: seconds and values.
+    tracks: Tracks
 
 
+@dataclass
 class Source:
-    """A whole scene. Its nodes come parents first."""
-
-    def __init__(self, assimp: Assimp, scene: Any) -> None:
-        self._assimp = assimp
-        meshes = [self._mesh(mesh) for mesh in _each(scene.mMeshes, scene.mNumMeshes)]
-        self.nodes = _nodes(scene.mRootNode.contents, meshes)
-        self._named = {node.name: node for node in reversed(self.nodes)}
-        for bone in (bone for mesh in meshes for bone in mesh.bones):
-            bone.node = self._named.get(bone.name)
-        self.materials = [_material(material) for material in _each(scene.mMaterials, scene.mNumMaterials)]
-        self.takes = [self._take(take) for take in _each(scene.mAnimations, scene.mNumAnimations)]
-        self.embedded: dict[str, bytes] = {}
-        """Image files, by each name that a material may call them."""
-        for number, texture in enumerate(_each(scene.mTextures, scene.mNumTextures)):
-            if not texture.mHeight:  # Then it is a whole file of mWidth bytes, as in FBX and DAE it always is.
-                data = ctypes.string_at(texture.pcData, texture.mWidth)
-                self.embedded |= {f"*{number}": data, text(texture.mFilename.data): data}
-
-    def _mesh(self, mesh: Any) -> SourceMesh:
-        count = mesh.mNumVertices
-        attributes = {"POSITION": _floats(mesh.mVertices, count, 3)}
-        for name, pointer, width, kept in (
-            ("NORMAL", mesh.mNormals, 3, 3),
-            ("TEXCOORD_0", mesh.mTextureCoords[0], 3, 2),
-            ("TEXCOORD_1", mesh.mTextureCoords[1], 3, 2),
-            ("COLOR_0", mesh.mColors[0], 4, 4),
-        ):
-            if pointer:
-                attributes[name] = _floats(pointer, count, width)[:, :kept]
-        bones = []
-        for bone in _each(ctypes.cast(mesh.mBones, ctypes.POINTER(ctypes.POINTER(self._assimp.bone))), mesh.mNumBones):
-            pairs = _records(bone.mWeights, bone.mNumWeights, np.dtype([("vertex", "u4"), ("weight", "f4")]))
-            bones.append(
-                SourceBone(text(bone.mName.data), _matrix(bone.mOffsetMatrix), pairs["vertex"], pairs["weight"])
-            )
-        shapes = [
-            SourceShape(
-                text(shape.mName.data),
-                shape.mWeight,
-                _floats(shape.mVertices, shape.mNumVertices, 3),
-                _floats(shape.mNormals, shape.mNumVertices, 3) if shape.mNormals else None,
-            )
-            for shape in _each(mesh.mAnimMeshes, mesh.mNumAnimMeshes)
-        ]
-        return SourceMesh(text(mesh.mName.data), mesh.mMaterialIndex, _faces(mesh), attributes, bones, shapes)
-
-    def _take(self, animation: Any) -> SourceTake:
-        rate = animation.mTicksPerSecond or 25.0
-        take = SourceTake(text(animation.mName.data), animation.mDuration / rate, rate, {})
-        for channel in _each(animation.mChannels, animation.mNumChannels):
-            node = self._named.get(text(channel.mNodeName.data))
-            for name, pointer, count, width, size in (
-                ("position", channel.mPositionKeys, channel.mNumPositionKeys, 3, 24),
-                ("rotation", channel.mRotationKeys, channel.mNumRotationKeys, 4, self._assimp.rotation_key_size),
-                ("scale", channel.mScalingKeys, channel.mNumScalingKeys, 3, 24),
-            ):
-                if node and count:
-                    ticks, values = _keys(pointer, count, width, size)
-                    take.tracks[node, name] = ticks / rate, values
-        take.length = max([take.length, *(float(times[-1]) for times, _ in take.tracks.values())])
-        return take
+    nodes: list[SourceNode]  # Parents first.
+    takes: list[SourceTake]
 
 
-def _each(pointers: Any, count: int) -> list[Any]:
-    return [pointers[index].contents for index in range(count) if pointers[index]]
-
-
-def _records(pointer: Any, count: int, dtype: np.dtype[Any]) -> AnyArray:
-    return np.frombuffer(ctypes.string_at(pointer, count * dtype.itemsize) if count else b"", dtype)
-
-
-def _floats(pointer: Any, count: int, width: int) -> AnyArray:
-    return _records(pointer, count * width, np.dtype("f4")).reshape(count, width)
-
-
-def _matrix(struct: Any) -> AnyArray:
-    return np.frombuffer(bytes(struct), np.float32).reshape(4, 4).astype(np.float64)
-
-
-def _keys(pointer: Any, count: int, width: int, size: int) -> tuple[AnyArray, AnyArray]:
-    layout = np.dtype({"names": ["time", "value"], "formats": ["f8", f"{width}f4"], "itemsize": size})
-    keys = _records(pointer, count, layout)
-    order = np.argsort(keys["time"], kind="stable")
-    return keys["time"][order], keys["value"][order]
-
-
-def _faces(mesh: Any) -> AnyArray:
-    faces = _records(mesh.mFaces, mesh.mNumFaces, np.dtype([("corners", "u4"), ("address", np.uintp)], align=True))
-    corners = int(faces["corners"].max(initial=1))
-    addresses = faces["address"][faces["corners"] == corners].tolist()
-    return np.frombuffer(b"".join([ctypes.string_at(at, 4 * corners) for at in addresses]), "u4").reshape(-1, corners)
-
-
-def _nodes(root: Any, all_meshes: list[SourceMesh]) -> list[SourceNode]:
-    nodes: list[SourceNode] = []
-    stack: list[tuple[Any, SourceNode | None]] = [(root, None)]
-    while stack:
-        node, parent = stack.pop()
-        meshes = [all_meshes[node.mMeshes[index]] for index in range(node.mNumMeshes)]
-        nodes.append(SourceNode(text(node.mName.data), _matrix(node.mTransformation), meshes, parent))
-        stack += [(child, nodes[-1]) for child in reversed(_each(node.mChildren, node.mNumChildren))]
-    return nodes
-
-
-def _material(material: Any) -> dict[tuple[str, int], Any]:
-    """By key and kind of texture. pyassimp drops the kind, so that its textures overwrite each other."""
-    values: dict[tuple[str, int], Any] = {}
-    for entry in _each(material.mProperties, material.mNumProperties):
-        data = ctypes.string_at(entry.mData, entry.mDataLength)
-        kind = {_FLOAT: "f4", _DOUBLE: "f8"}.get(entry.mType, "i4" if len(data) % 4 == 0 else "u1")
-        if not entry.mIndex:
-            value = text(data[4:].partition(b"\0")[0]) if entry.mType == _STRING else np.frombuffer(data, kind).tolist()
-            values[text(entry.mKey.data), entry.mSemantic] = value
-    return values
+def roughness_of(shininess: float, most: float) -> float:
+    """From a Phong exponent, as Blender maps it."""
+    return max(1 - float(max(shininess / most, 0) ** 0.5), 0.05)

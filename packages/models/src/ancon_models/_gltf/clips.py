@@ -42,7 +42,8 @@ def _tracks(animation: Part, nodes: Mapping[int, ModelNode], accessors: Accessor
         target = link.child("target")
         path = target.get("path", str)
         if path not in _CHANNELS or "node" not in target:
-            target.warn("only the poses and blend shapes of nodes are animated. Other channels are left out.")
+            if path != "pointer" or "KHR_animation_pointer" not in target.root.get("extensionsUsed", list, []):
+                target.warn(f"its animated {path[:100]!r} is left out, as clips move only nodes and blend shapes.")
             continue
         node = nodes.get(target.link("node", "nodes").index)
         if node is None or (path == "weights" and not node.blend_weights):

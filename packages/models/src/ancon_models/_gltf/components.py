@@ -15,12 +15,13 @@ class Components:
         lights = root.extension(_LIGHTS)
         self._lights = lights.children("lights") if lights else []
 
-    def of(self, node: Part) -> list[Component]:
+    def of(self, node: Part, visible: bool) -> list[Component]:
         found: list[Component] = []
         if "camera" in node:
             found.append(_camera(node.link("camera", "cameras")))
         if light := node.extension(_LIGHTS):
             found.append(_light(light.link("light", self._lights)))
+            found[-1].enabled = visible
         return found
 
 

@@ -52,13 +52,11 @@ def decode_meshopt(part: Part, data: memoryview) -> memoryview:
 def _with_meshoptimizer(data: bytes, count: int, stride: int, mode: str, filter: str) -> AnyArray:
     """The binding that the extra installed in 0.1.0, which an upgrade without the extra leaves in place."""
     library = import_module("meshoptimizer")
-    items: AnyArray
     if mode == "ATTRIBUTES":
         items = library.decode_vertex_buffer(count, stride, data)
-        return items if filter == "NONE" else getattr(library, _FILTER_CALLS[filter])(items, count, stride)
+        return np.asarray(items if filter == "NONE" else getattr(library, _FILTER_CALLS[filter])(items, count, stride))
     decode = library.decode_index_buffer if mode == "TRIANGLES" else library.decode_index_sequence
-    items = decode(count, 4, data)  # Its result is always uint32, so it is asked for those.
-    return items.astype(f"<u{stride}")
+    return np.asarray(decode(count, 4, data), f"<u{stride}")  # Its result is always uint32, so it is asked for those.
 
 
 def decode_draco(part: Part, data: memoryview) -> tuple[AnyArray | None, dict[str, AnyArray]]:

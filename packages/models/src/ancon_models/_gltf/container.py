@@ -7,7 +7,7 @@ import re
 import struct
 from urllib.parse import unquote, unquote_to_bytes
 
-from ancon import AssetError, AssetFile, AssetNotFoundError
+from ancon import AssetError, AssetFile, AssetNotFoundError, decode_text
 from ancon_models._gltf.parts import Part
 
 _HEADER = struct.Struct("<4sII")
@@ -23,10 +23,7 @@ def open_gltf(data: bytes, path: str) -> tuple[Part, memoryview | None]:
     if text.startswith(b"version https://git-lfs"):
         file.fail("is a Git LFS pointer, not the model", advice="Run git lfs pull.")
     try:
-        try:
-            fields = json.loads(text.rstrip(b"\0") if binary is not None or data[:4] == b"glTF" else text)
-        except UnicodeDecodeError:
-            fields = json.loads(text.decode("cp1252", "replace"))
+        fields = json.loads(decode_text(text.rstrip(b"\0") if data[:4] == b"glTF" else text))
     except (ValueError, RecursionError) as error:
         file.fail(f"is neither a GLB file nor whole JSON ({error})")
     if not isinstance(fields, dict):

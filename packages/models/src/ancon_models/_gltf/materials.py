@@ -7,7 +7,9 @@ from weakref import WeakValueDictionary
 
 from ancon import App, AssetError, Service
 from ancon_models._gltf.accessors import Accessors
+from ancon_models._gltf.glossiness import as_metallic_roughness
 from ancon_models._gltf.parts import Part
+from ancon_models._images import stored_texture
 from ancon_scene import StandardMaterial, Texture, TextureMap, to_srgb
 
 _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
@@ -16,6 +18,7 @@ _MIN_FILTERS = {**_FILTERS, 9984: "nearest", 9985: "linear", 9986: "nearest", 99
 _ALPHA_MODES = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
 _FREE_PIXEL_BYTES = 2**30  # One picture of the largest size, which flat colours can pack into a few kilobytes.
 _PIXEL_BYTES_PER_BYTE = 128
+_CLEAREST_GLASS = 0.15  # The opacity that stands in for what glass reflects.
 
 
 class SharedTextures(Service):
@@ -61,18 +64,24 @@ class Materials:
             "double_sided": material.get("doubleSided", bool, False),
             "unlit": material.extension("KHR_materials_unlit") is not None,
         }
+        if (opacity := _glass_opacity(material, options)) < 1:
+            red, green, blue, alpha = options.get("color", (1, 1, 1, 1))
+            alpha = 1 if options["alpha_mode"] == "opaque" else alpha
+            options |= {"color": (red, green, blue, alpha * opacity), "alpha_mode": "blend"}
         with material.blamed():
             return StandardMaterial(name=material.name(f"Material {material.index}"), **options)
 
     def _surface(self, material: Part) -> dict[str, Any]:
         glossy = material.extension("KHR_materials_pbrSpecularGlossiness")
-        if glossy and "pbrMetallicRoughness" not in material:
-            material.warn("specular-glossiness materials are drawn as non-metals. Export as metallic-roughness.")
-            return {
-                "color": to_srgb(glossy.numbers("diffuseFactor", (1, 1, 1, 1)).clip(0, 1)),
-                "color_map": self._map(glossy, "diffuseTexture", srgb=True),
-                "roughness": 1 - glossy.number("glossinessFactor", 1.0, least=0, most=1),
-            }
+        if glossy:
+            maps = (self._map(glossy, key, srgb=True) for key in ("diffuseTexture", "specularGlossinessTexture"))
+            options = as_metallic_roughness(glossy, *maps)
+            if baked := options.get("metallic_roughness_map"):
+                self._count(2 * baked.texture.pixels.nbytes, glossy)
+            material.warn(
+                "KHR_materials_pbrSpecularGlossiness is converted to the nearest metallic-roughness material."
+            )
+            return options
         pbr = material.child("pbrMetallicRoughness")
         return {
             "color": to_srgb(pbr.numbers("baseColorFactor", (1, 1, 1, 1)).clip(0, 1)),
@@ -120,14 +129,17 @@ class Materials:
             uri = "" if "bufferView" in image else image.get("uri", str)
             name = image.name(uri if uri and uri[:5].lower() != "data:" else image.place)
             try:
-                texture = self._textures[key] = Texture.from_bytes(data, name=name, **options)
+                texture = self._textures[key] = stored_texture(data, image.warn, name=name, **options)
             except AssetError as error:
                 raise AssetError(f"{image.file!r} cannot be read, because of {image.place}. {error}") from None
-            self._pixel_bytes += texture.pixels.nbytes
-            limit = _FREE_PIXEL_BYTES + _PIXEL_BYTES_PER_BYTE * self._accessors.input_size
-            if self._pixel_bytes > limit:
-                image.fail(f"takes the model's pictures past {limit:,} bytes", advice="Make them smaller.")
+            self._count(texture.pixels.nbytes, image)
         return texture
+
+    def _count(self, pixel_bytes: int, part: Part) -> None:
+        self._pixel_bytes += pixel_bytes
+        limit = _FREE_PIXEL_BYTES + _PIXEL_BYTES_PER_BYTE * self._accessors.input_size
+        if self._pixel_bytes > limit:
+            part.fail(f"takes the model's pictures past {limit:,} bytes", advice="Make them smaller.")
 
     def _image(self, image: Part) -> tuple[bytes, bytes]:
         """Its file, and a digest of that."""
@@ -139,3 +151,14 @@ class Materials:
             self._accessors.charge(len(data), image)
             self._images[image.index] = data, hashlib.sha256(data).digest()
         return self._images[image.index]
+
+
+def _glass_opacity(material: Part, options: dict[str, Any]) -> float:
+    """The blending nearest to its transmission. Dark glass lets less through, and metal nothing."""
+    glass = material.extension("KHR_materials_transmission")
+    if glass is None or "transmissionTexture" in glass or options["unlit"]:
+        return 1
+    metallic = 0 if options.get("metallic_roughness_map") else options["metallic"]
+    brightness = float(sum(options.get("color", (1, 1, 1))[:3])) / 3
+    through: float = glass.number("transmissionFactor", 0.0, least=0, most=1) * (1 - metallic) * brightness
+    return 1 - through * (1 - _CLEAREST_GLASS)

@@ -7,6 +7,7 @@ import numpy as np
 from ancon import AnyArray, Floats
 from ancon_models._gltf.accessors import Accessors
 from ancon_models._gltf.compression import decode_draco
+from ancon_models._gltf.omissions import report_primitive
 from ancon_models._gltf.parts import Part
 from ancon_scene import BlendShape, Mesh, to_srgb
 
@@ -27,6 +28,7 @@ def read_primitive(primitive: Part, mesh: Part, accessors: Accessors) -> Mesh | 
     """None if it has no positions, which glTF says to skip."""
     if "POSITION" not in primitive.child("attributes"):
         return None
+    report_primitive(primitive)
     faces, decoded = None, dict[str, AnyArray]()
     if draco := primitive.extension("KHR_draco_mesh_compression"):
         data = accessors.view(draco.link("bufferView", "bufferViews"))[0]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ancon import App, AssetFile
+from ancon_models._gltf import omissions
 from ancon_models._gltf.accessors import Accessors
 from ancon_models._gltf.clips import WXYZ, read_clips
 from ancon_models._gltf.components import Components
@@ -18,19 +19,6 @@ from ancon_models._model import Model, ModelNode
 from ancon_models._poses import decompose, is_sheared
 from ancon_scene import Material, Mesh, Skin
 
-_EXTENSIONS = (
-    "EXT_mesh_gpu_instancing",
-    "EXT_meshopt_compression",
-    "EXT_texture_webp",
-    "KHR_draco_mesh_compression",
-    "KHR_lights_punctual",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_unlit",
-    "KHR_mesh_quantization",
-    "KHR_meshopt_compression",
-    "KHR_texture_transform",
-)
 _ENTITY_COST = 2048  # Bytes charged per entity and per renderer that an instance will have.
 _BONE_COST = 64
 _IDENTITY = tuple(np.eye(4).ravel())
@@ -39,12 +27,7 @@ _IDENTITY = tuple(np.eye(4).ravel())
 def read_gltf(data: bytes, file: AssetFile, app: App) -> Model:
     """Errors name `file`, and side files are found from it."""
     root, binary = open_gltf(data, file.path)
-    for name in root.get("extensionsRequired", list, []):
-        if name not in _EXTENSIONS:
-            root.fail(f"requires the extension {str(name)[:100]}, which is not supported", advice="Export it without.")
-    warnings = root.child("asset").extras.get("ancon_warnings")  # What `ancon convert` could not carry over.
-    for warning in warnings if isinstance(warnings, list) else ():
-        root.warn(str(warning))
+    omissions.report(root)
     accessors = Accessors(binary, SideFiles(file), len(data))
     with np.errstate(all="ignore"), root.blamed():  # What is not finite is refused where it is used.
         reader = _Nodes(root, accessors, app)
@@ -61,6 +44,7 @@ class _Nodes:
         self._materials = Materials(accessors, app)
         self._components = Components(root)
         self._meshes: dict[int, list[tuple[Mesh, Material]]] = {}
+        self._hidden: set[int] = set()
         self._skins: dict[int, tuple[Skin, list[str]]] = {}
 
     def read(self, node: Part) -> Iterator[ModelNode]:
@@ -72,16 +56,27 @@ class _Nodes:
         copies = node.extension("EXT_mesh_gpu_instancing") if fields else None
         cost = _ENTITY_COST * (1 + len(fields.get("parts", ()))) + _BONE_COST * len(fields.get("bones", ()))
         self._accessors.charge(cost, node)
+        visible = self._is_visible(node)
         with node.blamed():
-            components = self._components.of(node) if shown else ()
-            yield ModelNode(name, parent=parent, components=components, **_pose(node), **({} if copies else fields))
+            components = self._components.of(node, visible) if shown else ()
+            yield ModelNode(
+                name, parent=parent, components=components, visible=visible, **_pose(node), **({} if copies else fields)
+            )
             for pose in self._copies(copies.child("attributes"), cost) if copies else ():
-                yield ModelNode(tree.unique.claim(name), parent=name, **pose, **fields)
+                yield ModelNode(tree.unique.claim(name), parent=name, visible=visible, **pose, **fields)
 
     def loose(self) -> Iterator[ModelNode]:
         """A file with no nodes at all is a library of meshes, and each gets one."""
         for mesh in () if self._root.all("nodes") else self._root.all("meshes"):
             yield ModelNode(self.tree.unique.claim(mesh.name(f"Mesh {mesh.index}")), parts=self._parts(mesh))
+
+    def _is_visible(self, node: Part) -> bool:
+        """A hidden node hides all below it. Parents are asked about first."""
+        own = node.extension("KHR_node_visibility")
+        inherited = self.tree.parents.get(node.index) in self._hidden and not node.extras.get("ancon_visible")
+        if inherited or (own and not own.get("visible", bool, True)):
+            self._hidden.add(node.index)
+        return node.index not in self._hidden
 
     def _mesh_fields(self, node: Part) -> dict[str, Any]:
         mesh = node.link("mesh", "meshes")

@@ -3,18 +3,33 @@
 import io
 import re
 import warnings
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ancon import AnyArray, AssetError
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 MAX_SIDE = 16384  # What every OpenGL 4.5 driver can hold.
 # Not all of Pillow's: some start other programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
+_ORIENTATION_TAG = 274
+# Whether rows and columns swap, and then the step down and the step across.
+_ORIENTATIONS = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
 
 
 def decode(data: bytes, name: str) -> AnyArray:
-    """(height, width, 3 or 4), top row first: uint8, or linear float32 from a Radiance .hdr or a float TIFF."""
+    """(height, width, 3 or 4), upright and top row first: uint8, or linear float32 from .hdr or a float TIFF."""
     if data.startswith(b"#?"):
         return _decode_radiance(data, name)
     from PIL import Image, UnidentifiedImageError  # Games with no image files skip this import.
@@ -24,12 +39,8 @@ def decode(data: bytes, name: str) -> AnyArray:
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             _check_size(*image.size, name)
-            if image.mode == "F":  # Pillow would take floats to run from 0 to 255.
-                return np.dstack((np.nan_to_num(np.asarray(image)),) * 3)
-            if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale.
-                grey: AnyArray = (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)
-                return np.dstack((grey, grey, grey))
-            return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+            exif = None if image.format == "TIFF" else image.info.get("exif")  # Pillow turns a TIFF itself.
+            return _upright(_pixels(image), exif)
     except AssetError:
         raise
     except Image.DecompressionBombError:
@@ -39,6 +50,29 @@ def decode(data: bytes, name: str) -> AnyArray:
         raise AssetError(f"The image {name!r} cannot be read: {reason}. Save it again as PNG or JPEG.") from error
     finally:
         Image.MAX_IMAGE_PIXELS = usual
+
+
+def _pixels(image: "Image") -> AnyArray:
+    if image.mode == "F":  # Pillow would take floats to run from 0 to 255.
+        return np.dstack((np.nan_to_num(np.asarray(image)),) * 3)
+    if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale.
+        grey: AnyArray = (np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8)
+        return np.dstack((grey, grey, grey))
+    return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+
+
+def _upright(pixels: AnyArray, exif: bytes | None) -> AnyArray:
+    """Turned as viewers show it. Pillow's exif_transpose also rewrites the tags, and fails on many real ones."""
+    if not exif:
+        return pixels
+    from PIL.Image import Exif
+
+    try:
+        (tags := Exif()).load(exif)
+        swapped, down, across = _ORIENTATIONS[tags[_ORIENTATION_TAG]]
+    except Exception:  # It has no orientation, or is damaged, which costs no one the picture.
+        return pixels
+    return np.ascontiguousarray((pixels.swapaxes(0, 1) if swapped else pixels)[::down, ::across])
 
 
 def _check_size(width: int, height: int, name: str) -> None:

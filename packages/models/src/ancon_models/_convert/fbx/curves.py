@@ -5,7 +5,6 @@ import numpy as np
 from ancon import AnyArray
 from ancon_models._convert.fbx.document import Item
 
-TICKS = 46_186_158_000  # A second, in the file's unit of time.
 _CONSTANT, _CUBIC, _GIVEN, _CLAMPED = 0x2, 0x8, 0x400, 0x4000  # A key's flags.
 _TAKES_NEXT = 0x100  # On a constant key.
 _WEIGHTED = (0x1000000, 0x2000000)  # Its own tangent, and the next key's.
@@ -15,9 +14,9 @@ _BESIDE_A_STEP = 1e-4  # Seconds.
 class Curve:
     """One number over time. Between two keys it is constant, straight or a Bezier curve."""
 
-    def __init__(self, item: Item) -> None:
+    def __init__(self, item: Item, ticks: int) -> None:
         record = item.record
-        self.times = record.array("KeyTime") / TICKS
+        self.times = record.array("KeyTime") / ticks
         self._values = record.array("KeyValueFloat").astype(np.float64)
         # Runs of keys share their flags and four more words: two slopes, two packed weights, and one unused.
         flags, runs, words = (record.array(f"KeyAttr{name}") for name in ("Flags", "RefCount", "DataFloat"))

@@ -1,35 +1,38 @@
 """The skins and blend shapes of an FBX mesh."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from ancon import AnyArray, AssetError
+from ancon import AnyArray
 from ancon_models._convert.fbx.document import Item
 from ancon_models._convert.fbx.poses import Take
-from ancon_models._convert.source import SourceBone, SourceMesh, SourceNode, SourceShape
+from ancon_models._convert.source import SourceBone, SourceNode, SourceShape, Warn
 
 
-def bones(
-    mesh: SourceMesh, geometry: Item, offset: AnyArray, nodes: Mapping[Item, SourceNode], warn: Callable[[str], None]
-) -> list[SourceBone]:
-    """Assimp binds to where the mesh is now, and finds bones by names that need not differ. Clusters do neither."""
-    clusters: dict[str, tuple[Item, SourceNode]] = {}
-    for skin in geometry.linked("Deformer", "Skin"):
-        if skin.record.child("SkinningType").values == ["DualQuaternion"] or skin.record.array("BlendWeights").any():
-            warn(
-                f"{mesh.name!r} has dual-quaternion skinning, and is skinned linearly: twisted joints will be thinner."
-            )
+def read_skin(
+    geometry: Item, name: str, nodes: Mapping[Item, SourceNode], warn: Warn
+) -> tuple[list[SourceBone], AnyArray]:
+    """Its bones, and where in the file's world the mesh was when they were bound."""
+    skins, bones, bound_at = geometry.linked("Deformer", "Skin"), list[SourceBone](), np.eye(4)
+    if len(skins) > 1:
+        warn(f"{name!r} has several skins, and only the last is kept.")
+    for skin in skins[-1:]:
+        if skin.record.text("SkinningType") == "DualQuaternion" or skin.record.array("BlendWeights").any():
+            warn(f"{name!r} has dual-quaternion skinning, and is skinned linearly: twisted joints will be thinner.")
         for cluster in skin.linked("Deformer", "Cluster"):
-            clusters |= {model.name: (cluster, nodes[model]) for model in cluster.linked("Model") if model in nodes}
-    found = []
-    for bone in mesh.bones:
-        if bone.name not in clusters:
-            raise AssetError(f"the bone {bone.name!r} of {mesh.name!r} is missing. Export it with its skeleton.")
-        cluster, node = clusters[bone.name]
-        found.append(replace(bone, node=node, inverse_bind=cluster.record.array("Transform").reshape(4, 4).T @ offset))
-    return found
+            record, joints = cluster.record, [nodes[model] for model in cluster.linked("Model") if model in nodes]
+            points, weights, bind, link = map(record.array, ("Indexes", "Weights", "Transform", "TransformLink"))
+            if record.text("Mode") == "Additive":
+                warn(f"the additive skin of {name!r} is read as a plain one.")
+            if joints and len(bind) == 16 and len(points) == len(weights) and (points >= 0).all():
+                bind = bind.reshape(4, 4).T.astype(np.float64)
+                bound_at = link.reshape(4, 4).T @ bind if len(link) == 16 and len(points) else bound_at
+                bones.append(SourceBone(joints[0].name, bind, points.astype(np.intp), weights, joints[0]))
+            elif len(points):
+                warn(f"a bone of {name!r} is missing or damaged, and is left out. Export it with its whole skeleton.")
+    return bones, bound_at
 
 
 @dataclass
@@ -64,47 +67,20 @@ class Channel:
         weights[rows, order[below]], weights[rows, order[below + 1]] = 1 - u, u
         return weights[:, 1:]
 
-    def match(self, mesh: SourceMesh, geometry: Item, rest: Take) -> list[SourceShape]:
-        """Assimp's version of each shape. It gives them in any order, under the channel's name."""
+    def read(self, point_count: int, rest: Take) -> list[SourceShape]:
         name = self.item.name
-        exact = [
-            each for each in mesh.shapes if each.name in (name, *(f"{name}.{shape.name}" for shape in self.shapes))
-        ]
-        candidates = exact or mesh.shapes
-        plain = (
-            name.partition(".")[2] or name if name.endswith(f".{self.shapes[-1].name}") else name
-        )  # Maya's "node.Smile".
-        found = []
+        if name.endswith(f".{self.shapes[-1].name}"):  # Maya's "node.Smile".
+            name = name.partition(".")[2] or name
+        found, mask = [], self.item.record.array("FullWeights") / 100
         for shape, stop, weight in zip(self.shapes, self.stops.tolist(), self.weights(rest)[0].tolist(), strict=True):
-            best = candidates[0] if len(candidates) == 1 else _likeliest(candidates, mesh, shape, geometry)
-            mask = self.item.record.array("FullWeights") / 100
-            if len(self.shapes) == 1 < len(mask) == len(shape.record.array("Indexes")) and (mask != 1).any():
-                best = _masked(best, mesh, np.hstack(_moves(shape, geometry)), mask)
-            found.append(replace(best, name=plain if shape is self.shapes[-1] else f"{plain} {stop:g}%", weight=weight))
+            points = shape.record.array("Indexes").astype(np.intp)
+            # Blender limits a shape to a vertex group by a weight per point.
+            shares = mask[:, None] if len(self.shapes) == 1 < len(mask) == len(points) else 1
+            positions, normals = np.zeros((2, point_count, 3), np.float32)
+            np.add.at(positions, points, shape.record.array("Vertices").reshape(-1, 3) * shares)
+            turns = shape.record.array("Normals")
+            if turned := turns.size == 3 * len(points) and turns.any():
+                np.add.at(normals, points, turns.reshape(-1, 3) * shares)
+            label = name if shape is self.shapes[-1] else f"{name} {stop:g}%"
+            found.append(SourceShape(label, weight, positions, normals if turned else None))
         return found
-
-
-def _moves(shape: Item, geometry: Item) -> tuple[AnyArray, AnyArray]:
-    """Where each vertex that `shape` moves starts and ends, in float32, which gives the very bits that Assimp has."""
-    places = geometry.record.array("Vertices").astype(np.float32).reshape(-1, 3)
-    starts = places[shape.record.array("Indexes").astype(np.intp)]
-    return starts, starts + shape.record.array("Vertices").astype(np.float32).reshape(-1, 3)
-
-
-def _likeliest(candidates: list[SourceShape], mesh: SourceMesh, shape: Item, geometry: Item) -> SourceShape:
-    """The one that moves the mesh's vertices as `shape` does."""
-    known = set(map(tuple, np.hstack(_moves(shape, geometry)).tolist()))
-
-    def agreement(candidate: SourceShape) -> int:
-        moves = np.hstack((mesh.attributes["POSITION"], candidate.positions))
-        moves = moves[(moves[:, :3] != moves[:, 3:]).any(axis=1)]
-        return sum(1 if tuple(move) in known else -1 for move in moves.tolist())
-
-    return max(candidates, key=agreement)
-
-
-def _masked(shape: SourceShape, mesh: SourceMesh, moves: AnyArray, mask: AnyArray) -> SourceShape:
-    """Blender limits a shape to a vertex group by a weight per move, which Assimp drops."""
-    starts, weights = mesh.attributes["POSITION"], dict(zip(map(tuple, moves.tolist()), mask.tolist(), strict=True))
-    shares = np.array([weights.get(tuple(move), 1) for move in np.hstack((starts, shape.positions)).tolist()])
-    return replace(shape, positions=starts + (shape.positions - starts) * shares[:, None])

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ancon import AnyArray
+from ancon import AnyArray, AssetError
 from ancon_models._convert.fbx.records import Record, parse
 
 # By the file's TimeMode. 14 is a custom rate.
 _FRAME_RATES = (30, 120, 100, 60, 50, 48, 30, 30, 29.97, 29.97, 25, 24, 1000, 23.976, 0, 96, 72, 59.94, 119.88)
+_OLDEST = 7000
+_TICKS, _NEWER_TICKS = 46_186_158_000, 141_120_000  # A second, in the file's unit of time.
 
 
 def _properties(record: Record) -> dict[str, list[Any]]:
@@ -24,21 +26,36 @@ class Item:
         self.name: str = str(label).partition("::")[2]
         self.inputs: list[tuple[Item, str]] = []
         """What is connected to it, and to which of its properties, if to one."""
-        self._properties = defaults | _properties(record)
+        self.own = _properties(record)
+        self.properties = defaults | self.own
 
     def number(self, name: str, default: float) -> float:
-        return float(self._properties.get(name, [default])[0])
+        return float(self.properties.get(name, [default])[0])
 
     def vector(self, name: str, default: float = 0) -> AnyArray:
-        return np.array(self._properties.get(name, [default] * 3)[:3], np.float64)
+        return np.array(self.properties.get(name, [default] * 3)[:3], np.float64)
 
     def linked(self, kind: str, role: str | None = None) -> list["Item"]:
         return [item for item, to in self.inputs if item.kind == kind and role in (None, item.role) and not to]
 
 
+def _check(top: Record, header: Record) -> None:
+    version = (*header.child("FBXVersion").values, _OLDEST)[0]
+    if version < _OLDEST:
+        raise AssetError(f"it is in an old format, FBX {version}. Export it again, as FBX 2011 or later.")
+    if not {"Objects", "Connections"} <= {record.kind for record in top.children}:
+        raise AssetError("it is cut short, or is not an FBX 7 file. Export it again.")
+
+
 class Document:
     def __init__(self, data: bytes) -> None:
         top = parse(data)
+        header = top.child("FBXHeaderExtension")
+        _check(top, header)
+        origin = _properties(header.child("SceneInfo")).get("Original|ApplicationName", [""])[0]
+        self.application = f"{origin} {header.text('Creator')}".lower()
+        """Names the tool that wrote it."""
+        self.ticks = _TICKS if header.child("OtherFlags").text("TCDefinition") in ("", "127") else _NEWER_TICKS
         defaults = {
             kind.values[0]: _properties(kind.child("PropertyTemplate"))
             for kind in top.child("Definitions").children

@@ -1,13 +1,13 @@
 """The pose of an FBX node at rest or through a take, with its pivots folded in."""
 
-from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
 
 from ancon import AnyArray
-from ancon_models._convert.fbx.curves import TICKS, Curve
-from ancon_models._convert.fbx.document import Item
+from ancon_models._convert.fbx.curves import Curve
+from ancon_models._convert.fbx.document import Document, Item
+from ancon_models._convert.source import Warn
 from ancon_models._poses import matrices, multiply
 
 _ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX", "XYZ")  # The first axis turns first.
@@ -17,29 +17,30 @@ _MOST_FRAMES = 100_000
 class Take:
     """The value of any property at each of `times`. With no stack, that is the one moment of rest."""
 
-    def __init__(self, stack: Item | None, frame_rate: float, warn: Callable[[str], None]) -> None:
+    def __init__(self, stack: Item | None, document: Document, warn: Warn) -> None:
         self._curves: dict[Item, dict[str, Curve]] = {}  # By curve node, then by component.
         self.start, self.length, self.times = 0.0, 0.0, np.zeros(1)
         if stack is None:
             return
-        layers = [layer for layer in stack.linked("AnimationLayer") if self._read(layer)]
+        frame_rate, ticks = document.frame_rate, document.ticks
+        layers = [layer for layer in stack.linked("AnimationLayer") if self._read(layer, ticks)]
         if len(layers) > 1:
             warn(f"the take {stack.name!r} has layers, which are not mixed. Bake it before export.")
         curves = [curve for parts in self._curves.values() for curve in parts.values()]
         if any(curve.longest_guess > 1.5 / frame_rate for curve in curves):
             warn(f"the take {stack.name!r} has automatic tangents, whose slopes are estimated. Bake it before export.")
         knots = np.concatenate([curve.knots() for curve in curves] or [np.zeros(1)])
-        self.start, end = stack.number("LocalStart", 0) / TICKS, stack.number("LocalStop", 0) / TICKS
+        self.start, end = stack.number("LocalStart", 0) / ticks, stack.number("LocalStop", 0) / ticks
         if end <= self.start:
             self.start, end = float(knots.min()), float(knots.max())
         self.length = end - self.start
         frames = np.arange(0, self.length, max(1 / frame_rate, self.length / _MOST_FRAMES))
         self.times = np.unique(np.r_[frames, knots - self.start, self.length].clip(0, self.length).round(6))
 
-    def _read(self, layer: Item) -> bool:
+    def _read(self, layer: Item, ticks: int) -> bool:
         found = False
         for node in layer.linked("AnimationCurveNode"):
-            curves = {part: Curve(item) for item, part in node.inputs if item.kind == "AnimationCurve"}
+            curves = {part: Curve(item, ticks) for item, part in node.inputs if item.kind == "AnimationCurve"}
             self._curves[node] = {part: curve for part, curve in curves.items() if len(curve.times)}
             found = found or bool(self._curves[node])
         return found

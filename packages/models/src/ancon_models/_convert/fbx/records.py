@@ -4,14 +4,14 @@ import re
 import struct
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ancon import AnyArray
-from ancon_models._convert.assimp import text
+from ancon import AnyArray, AssetError, decode_text
 
 _MAGIC = b"Kaydara FBX Binary"
 _WIDE = 7500  # From this version, offsets take 64 bits.
@@ -39,6 +39,9 @@ class Record:
         unpack: Callable[[], AnyArray] = values[0] if values and callable(values[0]) else partial(np.array, values)
         return unpack()
 
+    def text(self, kind: str) -> str:
+        return str((*self.child(kind).values, "")[0])
+
 
 def parse(data: bytes) -> Record:
     return _binary(data) if data.startswith(_MAGIC) else _text(data)
@@ -51,10 +54,12 @@ def _binary(data: bytes) -> Record:
     while stack and at + header.size <= len(data):
         end, count, _, length = header.unpack_from(data, at)
         at += header.size + length
+        if end > len(data):
+            raise AssetError("it is cut short or damaged. Export it again.")
         if not end:  # A list of children ends with an empty record.
             at = max(at, stack.pop()[1])
             continue
-        record = Record(text(data[at - length : at]))
+        record = Record(decode_text(data[at - length : at]))
         stack[-1][0].children.append(record)
         for _ in range(count):
             value, at = _value(data, at)
@@ -74,34 +79,42 @@ def _value(data: bytes, at: int) -> tuple[Any, int]:
         return lambda: np.frombuffer(zlib.decompress(body) if zipped else body, _ARRAYS[code]), at + 12 + size
     end = at + 4 + int.from_bytes(data[at : at + 4], "little")
     if code != ord("S"):
-        return None, end
-    return "::".join(reversed(text(data[at + 4 : end]).split("\0\1"))), end  # As a text file has it: "Model::Cube".
+        return data[at + 4 : end], end
+    return "::".join(
+        reversed(decode_text(data[at + 4 : end]).split("\0\1"))
+    ), end  # As a text file has it: "Model::Cube".
 
 
 def _text(data: bytes) -> Record:
     stack = [last := Record("")]
     for token in _TOKEN.finditer(data):
         if token.lastgroup == "key":
-            stack[-1].children.append(last := Record(text(token["key"])))
+            stack[-1].children.append(last := Record(decode_text(token["key"])))
         elif token["brace"] == b"{":
             stack.append(last)
         elif token["brace"] and len(stack) > 1:
             stack.pop()
         elif token.lastgroup == "text":
-            last.values.append(text(token["text"]))
+            last.values.append(decode_text(token["text"]))
         elif token.lastgroup == "array":
             last.values.append(partial(_numbers, token))
         elif token.lastgroup == "word":
             last.values.append(_number(token["word"]))
+    if len(stack) > 1:
+        raise AssetError("it is cut short. Export it again.")
     return stack[0]
 
 
 def _numbers(token: re.Match[bytes]) -> AnyArray:
-    return np.array([_number(word) for word in token["array"].replace(b",", b" ").split()])
+    words = token["array"].replace(b",", b" ").split()
+    for kind in (int, float):
+        with suppress(ValueError):
+            return np.array([*map(kind, words)])
+    return np.array([np.nan if isinstance(value := _number(word), str) else value for word in words])  # Such as 1.#INF.
 
 
 def _number(word: bytes) -> int | float | str:
     try:
         return int(word) if word.lstrip(b"-").isdigit() else float(word)
     except ValueError:
-        return text(word)
+        return decode_text(word)

@@ -1,64 +1,28 @@
-"""Replaces the nodes and takes that Assimp made of an FBX file."""
+"""The nodes of an FBX file, and their tracks in each take."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
-from ancon import AnyArray, AssetError
-from ancon_models._convert.fbx.deformers import Channel, bones
-from ancon_models._convert.fbx.document import Document, Item
+from ancon import AnyArray
+from ancon_models._convert.fbx.document import Item
 from ancon_models._convert.fbx.poses import Take, euler
-from ancon_models._convert.source import Source, SourceNode, SourceTake
+from ancon_models._convert.source import SourceNode, Tracks
 from ancon_models._poses import matrices
 
-_HELPER = "_$AssimpFbx$_"  # In the names of the nodes that Assimp adds for pivots.
+_SAME_PLACE = 1e-3  # Of a matrix's size. Exporters round their bind matrices.
 _MOVERS = ("Lcl Translation", "Lcl Rotation", "Lcl Scaling")
 _ALONG_OWN_AXES, _PLAIN, _NOT_AT_ALL = range(3)  # InheritType: how a node takes its parent's scale.
 
 
-def correct(source: Source, data: bytes, warn: Callable[[str], None]) -> None:
-    document = Document(data)
-    if any(item.kind == "Geometry" and item.role.endswith(("Nurbs", "Surface", "Patch")) for item in document.items):
-        warn("its NURBS surfaces are left out. Convert them to polygons before export.")
-    stacks = [None, *document.takes]
-    builder = _Builder([Take(stack, document.frame_rate, warn) for stack in stacks], document.to_engine)
-    pairs = _paired(source.nodes, document)
-    made = {document.root: builder.nodes[0]}
-    for _, model, parent in pairs:
-        made[model] = builder.add(model, made[parent])
-    for old, model, _ in pairs:
-        if old.meshes:
-            builder.dress(old, model, made, warn)
-    source.nodes = builder.nodes
-    source.takes = [
-        SourceTake(stack.name, take.length, document.frame_rate, tracks)
-        for stack, take, tracks in zip(document.takes, builder.takes[1:], builder.tracks[1:], strict=True)
-        if tracks
-    ]
-
-
-def _paired(nodes: list[SourceNode], document: Document) -> list[tuple[SourceNode, Item, Item]]:
-    """Each of Assimp's nodes, with its model and that one's parent. Both go depth first in the file's order."""
-    root, names = document.root, {item.name for item in document.items if item.kind == "Model"}
-    real = [node for node in nodes[1:] if _HELPER not in node.name or node.name in names]
-    found: list[tuple[Item, Item]] = []
-    stack = [(child, root) for child in reversed(root.linked("Model"))]
-    while stack and len(found) <= len(real):
-        found.append(stack.pop())
-        stack += [(child, found[-1][0]) for child in reversed(found[-1][0].linked("Model"))]
-    if len(found) != len(real):
-        raise AssetError("its nodes do not form a tree. Export it again, as glTF if you can.")
-    return [(node, model, parent) for node, (model, parent) in zip(real, found, strict=True)]
-
-
-class _Builder:
+class NodeBuilder:
     """Its lists have an entry per take, of which the first is the rest pose."""
 
     def __init__(self, takes: list[Take], to_engine: AnyArray) -> None:
         self.takes = takes
         self.nodes = [SourceNode("Root", to_engine, [], None)]
-        self.tracks: list[dict[tuple[SourceNode, str], tuple[AnyArray, AnyArray]]] = [{} for _ in takes]
+        self.tracks: list[Tracks] = [{} for _ in takes]
         ones = [np.ones((len(take.times), 3)) for take in takes]
         self._scales = {self.nodes[0]: (ones, ones)}  # A node's own scale, and the one that it was given here.
 
@@ -92,22 +56,61 @@ class _Builder:
                     tracks[node, kind] = take.times, values
         return node
 
-    def dress(self, old: SourceNode, model: Item, made: dict[Item, SourceNode], warn: Callable[[str], None]) -> None:
+    def mesh_holder(self, model: Item, node: SourceNode) -> SourceNode:
         """A geometric transform moves a node's mesh and not its children, so it gets a node of its own."""
-        node = made[model]
         turn = euler(model.vector("GeometricRotation")[None])[0]
         pose = model.vector("GeometricTranslation"), turn, model.vector("GeometricScaling", 1)
-        offset = _matrix(*pose)
-        if not np.allclose(offset, np.eye(4)):
+        if not np.allclose(offset := _matrix(*pose), np.eye(4)):
             self.nodes.append(node := SourceNode(f"{model.name} (geometry)", offset, [], node, pose))
-        geometry = model.linked("Geometry")[0]
-        channels = Channel.all_of(geometry) if all(mesh.shapes for mesh in old.meshes) else []
-        for mesh in old.meshes:
-            shapes = [shape for channel in channels for shape in channel.match(mesh, geometry, self.takes[0])]
-            node.meshes.append(replace(mesh, bones=bones(mesh, geometry, offset, made, warn), shapes=shapes))
-        for take, tracks in zip(self.takes, self.tracks, strict=True):
-            if any(take.drives(channel.item, "DeformPercent") for channel in channels):
-                tracks[node, "weights"] = take.times, np.hstack([channel.weights(take) for channel in channels])
+        return node
+
+    def strays(self, node: SourceNode, joints: list[SourceNode], bound_at: AnyArray, repeated: bool) -> bool:
+        """Whether a skinned node is ever moved, apart from its skeleton, from where it was bound."""
+        skeleton = {above for joint in joints for above in joint.lineage()}
+        chain = node.lineage()[:-1]
+        own, shared = [each for each in chain if each not in skeleton], [each for each in chain if each in skeleton]
+        if self._animated(own):
+            return True
+        # A parent of both would move the mesh twice. Artists switch that off, and the file does not record it.
+        if not repeated and (self._animated(shared) or not _same(_product(shared), np.eye(4))):
+            return False
+        return not _same(_product(chain), bound_at)
+
+    def copy_under(self, node: SourceNode, joints: list[SourceNode], matrix: AnyArray) -> dict[SourceNode, SourceNode]:
+        """Copies of `joints` and all above them, which move as those do, in the space `matrix` of `node`."""
+        copies = {self.nodes[0]: SourceNode(f"{node.name} (skeleton)", matrix, [], node)}
+        for joint in joints:
+            for original in reversed(joint.lineage()):
+                if original.parent and original not in copies:
+                    name = f"{original.name} ({node.name})"
+                    copies[original] = replace(original, name=name, meshes=[], parent=copies[original.parent])
+        self.nodes += copies.values()
+        for tracks in self.tracks:
+            tracks |= {
+                (copies[each], kind): keys
+                for (each, kind), keys in tracks.items()
+                if each in copies and kind != "weights"
+            }
+        return copies
+
+    def _animated(self, nodes: list[SourceNode]) -> bool:
+        return any(
+            not np.allclose(tracks[node, kind][1], rest, atol=1e-4)
+            for node in nodes
+            for kind, rest in zip(("position", "rotation", "scale"), node.pose or (), strict=True)
+            for tracks in self.tracks
+            if (node, kind) in tracks
+        )
+
+
+def _product(chain: list[SourceNode]) -> AnyArray:
+    """The matrices of a node and those above it, as one."""
+    return reduce(np.matmul, (node.matrix for node in reversed(chain)), np.eye(4))
+
+
+def _same(first: AnyArray, second: AnyArray) -> bool:
+    sizes = np.maximum(np.abs(second).max(axis=0), np.abs(second[:3, :3]).max())
+    return bool((np.abs(first - second) <= _SAME_PLACE * sizes).all())
 
 
 def _inverse(scales: AnyArray) -> AnyArray:
