@@ -81,6 +81,8 @@ def test_scrolling_paints_only_what_comes_into_sight(desk):
     desk.app.step()
     assert Counted.calls == {(rows[4].entity, "paint"): 1}
     assert desk.box(rows[199])[1] == 250 + 199 * 30 - 30
+    rows[199].entity[RectTransform].scale = 2
+    assert desk.box(rows[199])[3] == 60
 
 
 def test_pictures_share_a_draw_until_there_are_more_than_eight(desk):

@@ -31,7 +31,7 @@ class Layout:
             self._drawing.unpainted[node] = node.surface.found = None
 
     def rect_changed(self, node: Node) -> None:
-        if node.read_size() or not (node.parent and node.parent.group):
+        if node.read_size() or node.parked or not (node.parent and node.parent.group):
             self.moved[node] = None
         else:
             self._restyled[node] = None
@@ -42,6 +42,8 @@ class Layout:
     def forget(self, node: Node) -> None:
         for nodes in (self.changed, self.moved, self._restyled, self._unarranged, self._lagging):
             nodes.pop(node, None)
+        if node.parent is None:
+            self._world.moved.pop(node.surface, None)
 
     def run(self, *, every: bool) -> None:
         """With `every`, also what lies far outside its scroll view, for a caller that wants its place."""

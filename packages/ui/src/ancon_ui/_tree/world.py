@@ -40,7 +40,6 @@ class WorldCanvases(ColumnStore[Surface]):
 
     def remove(self, surface: Surface) -> None:
         self.replace(surface, [])
-        self.moved.pop(surface, None)
         self.remove_row(surface.row)
         if not self.used:
             self._groups.clear()
@@ -91,8 +90,9 @@ class WorldCanvases(ColumnStore[Surface]):
 
     def _crossed(self, ray: Ray) -> Rows:
         for surface in self.moved:
-            left, top, right, bottom = zip(*[node.bounds for node in surface.root.subtree()], strict=True)
-            self.reach[surface.row] = min(left), min(top), max(right), max(bottom)
+            if not surface.root.gone:
+                left, top, right, bottom = zip(*[node.bounds for node in surface.root.subtree()], strict=True)
+                self.reach[surface.row] = min(left), min(top), max(right), max(bottom)
         self.moved.clear()
         # Cramer's rule, on origin + t * direction = corner + x * across + y * down. Each vector is (3, n).
         across, down, _, corner = self._to_world()[:, :3].astype(float).T
