@@ -352,3 +352,36 @@ def test_a_character_in_a_crowd_moves_as_it_would_alone(orders):
 
     for alone, among in zip(poses(others=False), poses(others=True), strict=True):
         assert among == pytest.approx(alone, abs=1e-3)
+
+
+def test_new_weights_show_at_once_between_frames(app, animator):
+    hips = animator.find_node("Hips").transform
+    for run in (0.25, 0.5, 0.75):
+        animator.blend({"Walk": 1 - run, "Run": run})
+        assert hips.position.x == pytest.approx(10 * run)
+        app.step(0)
+
+
+def test_a_cut_is_seen_by_the_next_update_and_outlasts_its_animator(app, spawn):
+    class Look(Behaviour):
+        def update(self, dt):
+            self.seen = self.entity[ModelInstance].nodes["Hips"].transform.position.x
+
+    model = Model([ModelNode("Hips")], [DOLL.clips["Walk"]])
+    statue, walker = spawn(model), spawn(model, Look())
+    statue[Animator].play_at("Walk", seconds=0.25)
+    statue.remove(Animator)
+    walker[Animator].play_at("Walk", seconds=0.5)
+    app.step()
+    assert (statue.children[0].transform.position.x, walker[Look].seen) == (0.25, 0.5)
+
+
+def test_a_clip_that_scales_may_come_after_others_have_played(app, spawn):
+    grow = Clip("Grow", [Track("Hips", "scale", [0, 1], [(2, 2, 2), (4, 4, 4)])])
+    model = Model([ModelNode("Hips", scale=2)], [DOLL.clips["Walk"], grow])
+    walker, grower = (spawn(model, Animator("Walk"))[Animator] for _ in range(2))
+    grower.add_layer(weight=0.5).play("Walk")
+    app.step(0.25)
+    grower.layers[1].play("Grow")
+    app.step(0.5)
+    assert [each.find_node("Hips").transform.scale.x for each in (walker, grower)] == pytest.approx([2, 2.5])

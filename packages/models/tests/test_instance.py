@@ -99,3 +99,21 @@ def test_view_says_what_to_install_without_a_renderer(monkeypatch, command, caps
     monkeypatch.setattr("ancon_models._cli.entry_points", lambda group: importlib.metadata.EntryPoints())
     assert command("view", "a.glb") == 1
     assert "Install the package ancon-render-gl" in capsys.readouterr().err
+
+
+def test_a_node_that_is_not_visible_starts_with_its_renderers_disabled(spawn):
+    nodes = [ModelNode(name, parts=[(Mesh.cube(), None)], visible=name == "Near") for name in ("Near", "Far")]
+    built = spawn(Model(nodes))[ModelInstance].nodes
+    assert [built[name][MeshRenderer].enabled for name in ("Near", "Far")] == [True, False]
+
+
+def test_nodes_that_the_game_switched_off_stay_off_when_a_loaded_instance_is_enabled(app, spawn):
+    model = Model([ModelNode("Rock")])
+    saved = spawn(model)[ModelInstance]
+    saved.nodes["Rock"].active = saved.enabled = False
+    loaded = ModelInstance(model)
+    loaded.load_state(saved.save_state())
+    loaded.enabled = False
+    app.world.spawn(loaded)
+    loaded.enabled = True
+    assert not loaded.nodes["Rock"].active

@@ -60,7 +60,7 @@ class ModelInstance(ModelHost):
         self._nodes = {}
         self._given: list[Component] = []  # What it put on the nodes.
         self._hidden: list[Entity] = []
-        self._saved_hidden: list[str] = []  # Loaded, and waiting for the nodes.
+        self._saved_hidden: list[str] | None = None  # Loaded, and waiting for the nodes.
         self._added: Animator | None = None
         self._built = False
         self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
@@ -95,14 +95,16 @@ class ModelInstance(ModelHost):
     def save_state(self) -> dict[str, Any]:
         hidden = [name for name, entity in self.nodes.items() if entity in self._hidden] if self._hidden else []
         path = self.app.assets.portable(self._path) if self._path and self.attached else self._path
-        return super().save_state() | {"model": path or self._model, "hidden": hidden}
+        # An empty list is also what a prefab has that was taken while enabled, whose nodes must all come on.
+        noted = hidden if hidden or self.enabled or not self._built else None
+        return super().save_state() | {"model": path or self._model, "hidden": noted}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         super().load_state({name: value for name, value in state.items() if name not in ("model", "hidden")})
         if "hidden" in state and self._built:
-            self._hidden = [self._nodes[name] for name in state["hidden"] if name in self._nodes]
+            self._hidden = [self._nodes[name] for name in state["hidden"] or () if name in self._nodes]
         elif "hidden" in state:
-            self._saved_hidden = state["hidden"]
+            self._saved_hidden = [] if state["hidden"] is None else state["hidden"] or None
 
     def built_entities(self) -> Mapping[str, Built]:
         return {
@@ -119,8 +121,8 @@ class ModelInstance(ModelHost):
             self._nodes, self._given, self._hidden, self._added = {}, [], [], None
             self._build({})
         self._built = True
-        if hidden := self._saved_hidden:  # A node that the game had switched off is not among them, and stays off.
-            self._hidden, self._saved_hidden = [self._nodes[name] for name in hidden if name in self._nodes], []
+        if (hidden := self._saved_hidden) is not None:  # A node that the game had switched off is not among them.
+            self._hidden, self._saved_hidden = [self._nodes[name] for name in hidden if name in self._nodes], None
         if animator := self.entity.get(Animator):
             animator._bind(self.model, self._nodes)
         elif self.model.clips or any(node.skin or node.blend_weights for node in self.model.nodes.values()):
@@ -194,6 +196,8 @@ class ModelInstance(ModelHost):
                 renderer = MeshRenderer(mesh, material)
             if not (self.cast_shadows and self.receive_shadows):
                 renderer.cast_shadows, renderer.receive_shadows = self.cast_shadows, self.receive_shadows
+            if not node.visible:
+                renderer.enabled = False
             components.append(renderer)
         return components
 

@@ -142,9 +142,7 @@ class Model(Asset):
         return check.instance(model, f"What an importer returns for {file.path!r}", cls)
 
     def reload(self, fresh: Self, app: App) -> None:
-        from ancon_models._instance import rebuilding  # Which imports this module.
-
-        with rebuilding(self, app):
+        with app[InstanceRebuilder].rebuilding(self, app):
             self._nodes, self._clips = fresh._nodes, fresh._clips
 
     def inner_assets(self) -> Mapping[str, Asset]:

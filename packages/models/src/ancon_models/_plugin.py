@@ -2,19 +2,9 @@
 
 from ancon import App, AssetFile, Commands, Phase, Plugin, hookimpl, hookspec
 from ancon_models._animation.system import AnimationSystem
-from ancon_models._model import Model
-
-
-def convert_model(file: AssetFile) -> bytes | None:
-    """An FBX, OBJ or DAE file as a GLB with its textures inside; None for any other format.
-
-    A build may store the result under the model's own path, and the game then needs no Assimp.
-    """
-    if not file.path.lower().endswith((".fbx", ".obj", ".dae")):
-        return None
-    from ancon_models._assimp.convert import convert  # Games with only glTF skip importing subprocess.
-
-    return convert(file)
+from ancon_models._convert import convert_model
+from ancon_models._instance import rebuilding
+from ancon_models._model import InstanceRebuilder, Model
 
 
 class ModelHooks:
@@ -40,6 +30,7 @@ class ModelsPlugin(Plugin):
     def ancon_setup(self, app: App) -> None:
         system = AnimationSystem(app)
         app.provide(system)
+        app.provide(InstanceRebuilder(rebuilding))
         app.add_system(system.update, Phase.UPDATE, name="animation.update", after="behaviours.coroutines")
 
     @hookimpl(trylast=True)
@@ -53,6 +44,6 @@ class ModelsPlugin(Plugin):
 
     @hookimpl
     def ancon_commands(self, commands: Commands) -> None:
-        from ancon_models._cli import add_commands
+        from ancon_models._cli import add_commands  # Games skip importing the viewer.
 
         add_commands(commands)

@@ -221,6 +221,7 @@ class Animator(Component):
     def blend_shape_weight(self, name: str) -> float:
         """The weight that a blend shape has now."""
         self._bound()
+        self._system.pose_pending()
         return self._shapes.weight(check.text(name, "A blend shape's name"))
 
     def set_blend_shape_weight(self, name: str, weight: float | None) -> None:
@@ -334,6 +335,7 @@ class Animator(Component):
 
     def _unbind(self) -> None:
         if self._binding is not None:
+            self._system.pose_pending()
             for layer in self._layers:
                 layer._clear()
             self._system.remove(self)
@@ -364,8 +366,8 @@ class Animator(Component):
 
     def _changed(self, *, jumped: bool) -> None:
         self._system.animators.cells.driving[self._row] = True
-        if jumped and self.app.phase is None and self.enabled:
-            self._system.pose_now(self)
+        if jumped:
+            self._system.show(self, cut=True)
 
     # Look-ups
 

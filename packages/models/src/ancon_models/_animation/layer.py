@@ -133,7 +133,7 @@ class AnimationLayer:
                 targets[self._blended[name]] = weight
             else:
                 if targets:
-                    self._set_targets(targets)
+                    self._reweigh(targets)
                     return
         self._blend(self._checked(weights), fade)
 
@@ -165,7 +165,7 @@ class AnimationLayer:
 
     def _blend(self, shares: dict[str, float], fade: float) -> None:
         if not fade and shares.keys() == self._blended.keys():
-            self._set_targets({self._blended[name]: share for name, share in shares.items()})
+            self._reweigh({self._blended[name]: share for name, share in shares.items()})
             return
         targets = {self._looping(name) or self._start_in_step(name): share for name, share in shares.items()}
         if fade:
@@ -229,6 +229,10 @@ class AnimationLayer:
         self._states, self._blended = list(kept), {}
         self._set_targets(targets)
         self._animator._changed(jumped=not seconds)
+
+    def _reweigh(self, targets: dict[ClipState, float]) -> None:
+        self._set_targets(targets)
+        self._animator._system.show(self._animator, cut=False)
 
     def _set_targets(self, targets: dict[ClipState, float]) -> None:
         """Scale them to sum to 1, and set the rates at which the clips all take their mean length for a lap."""

@@ -38,15 +38,18 @@ class AnimationSystem:
         self.animators, self.states = AnimatorTable(), StateTable()
         self.with_root_motion: dict[int, Animator] = {}
         """By row."""
-        self._dispatcher = app.dispatcher
+        self._app = app
+        self._pending: set[int] = set()
+        self._cut_pending = False
         self._poser = Poser(self.animators, self.states, app.world.table)
         self._baked: WeakKeyDictionary[Model, _Baked] = WeakKeyDictionary()
 
     def update(self, dt: float) -> None:
         """The system "animation.update"."""
         if self.animators.used:
+            self.pose_pending()
             for entity, message, argument in self._play(dt):  # Last, since handlers may play, spawn and destroy.
-                self._dispatcher.send(entity, message, argument)
+                self._app.dispatcher.send(entity, message, argument)
 
     def _play(self, dt: float) -> list[tuple[Entity, str, str]]:
         """Advance and pose. Returns the messages to send: the entity, the method and its argument."""
@@ -72,9 +75,25 @@ class AnimationSystem:
         states.fresh[: states.count] &= steps == 0
         return messages
 
-    def pose_now(self, animator: "Animator") -> None:
-        alone = np.arange(self.animators.count) == animator._row
-        self._poser.pose(alone, alone)
+    def show(self, animator: "Animator", *, cut: bool) -> None:
+        """Between frames, have its pose written before any transform is next used, in one pass with the others'."""
+        if self._app.phase is None and animator.enabled:
+            if not self._pending:
+                self._app.world.table.defer(self.pose_pending)
+            self._pending.add(animator._row)
+            self._cut_pending |= cut
+            if cut and animator._bound().rig.shape_spans:  # Blend shapes are read with no transform.
+                self.pose_pending()
+
+    def pose_pending(self) -> None:
+        """Once a frame has begun, new weights for a blend wait for that frame's pose, as its scripts' do."""
+        if self._pending:
+            rows, wanted = list(self._pending), self._cut_pending or self._app.phase is None
+            self._pending, self._cut_pending = set(), False
+            if wanted:
+                chosen = np.zeros(self.animators.count, np.bool_)
+                chosen[rows] = True
+                self._poser.pose(chosen, chosen)
 
     def remove(self, animator: "Animator") -> None:
         self.animators.remove_row(animator._row)

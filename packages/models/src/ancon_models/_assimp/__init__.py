@@ -1,1 +1,0 @@
-"""Where the plugin finds the converter."""
