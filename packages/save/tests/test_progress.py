@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pytest
 
 from ancon import Behaviour, Component, Saveable, StateError, require
-from ancon_save import Prefab, SaveError
+from ancon_save import Prefab, SaveError, Unsaved
 
 
 @dataclass
@@ -225,6 +225,21 @@ def test_a_component_that_another_adds_stays_removed(world, again):
     world.spawn(Knight()).remove(Purse)
     again()
     assert [type(one) for one in again()[0].get_all(Component)] == [Knight]
+
+
+@pytest.mark.parametrize("since", ["gone", "two of it", "bare"])
+def test_what_becomes_of_an_unsaved_entity_does_not_spoil_a_slot(world, saves, caplog, since):
+    spark = world.spawn("Spark", Unsaved(), Purse())
+    world.spawn(Purse([spark, spark[Purse], spark.transform, spark.destroy]))
+    saves.save("slot.json")
+    if since == "two of it":
+        world.spawn("Spark", Unsaved())
+    else:
+        spark.destroy() if since == "gone" else spark.remove(Purse)
+    entity, purse, *rest = saves.load("slot.json")[0][Purse].held
+    assert (entity.name, entity.alive, purse) == ("Spark", since == "bare", None)
+    if since != "bare":
+        assert (rest, "taken as destroyed" in caplog.text) == ([None, None], True)
 
 
 def test_a_file_takes_the_lowest_version_that_holds_it(world, saves):

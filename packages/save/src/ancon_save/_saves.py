@@ -189,7 +189,7 @@ class Saves:
 
 
 def _text_of(writer: Writer, tops: list[Entity], services: list[Saveable]) -> bytes:
-    content = writer.write(tops, services, timers=True)
+    content = writer.write(tops, services, whole_world=True)
     return document.dump(document.WORLD, content, checksum=writer.values.needs_checksum)
 
 

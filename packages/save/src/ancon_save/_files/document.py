@@ -30,7 +30,7 @@ def dump(kind: str, content: dict[str, Any], *, checksum: bool = False) -> bytes
     data = body.encode(errors="backslashreplace")  # Half of a surrogate pair becomes its JSON escape.
     newer = (
         checksum
-        or content.keys() & {"repeated", "timers"}
+        or content.keys() & {"repeated", "timers", "unsaved"}
         or any("removed" in entity for entity in content.get("entities", ()))
     )
     head = f'{{\n  "format": "{kind}",\n  "version": {2 if newer else 1}'

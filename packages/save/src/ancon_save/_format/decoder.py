@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ancon import App, Asset, Component, Coroutine, Entity, Saveable, Service, check, freeze, mat4, suggest
+from ancon import App, Asset, Component, Coroutine, Entity, Saveable, Service, Transform, check, freeze, mat4, suggest
 from ancon_save._errors import SaveError, raise_within
 from ancon_save._files.document import fields, fingerprint
 from ancon_save._format.absent import Absences, AbsentComponent, AbsentValue, absent_plugins, saved_type
@@ -35,6 +35,7 @@ _VECTORS = {tag: (kind, len(kind())) for kind, tag in VECTORS.items()} | {"$mat4
 
 class References(Protocol):
     def entity(self, where: object) -> Entity: ...
+    def may_be_gone(self, where: object) -> bool: ...
     def components(self, entity: Entity) -> list[Component]: ...
     def timer(self, number: object) -> Coroutine | None: ...
 
@@ -270,12 +271,18 @@ class Decoder:
         kind = name if cls is AbsentComponent else cls
         twins = [one for one in self._references.components(entity) if saved_type(one) == kind]
         if check.integer(index, "The number of a component", least=0) >= len(twins):
+            if self._references.may_be_gone(where):
+                return None
             raise SaveError(f"It refers to {cls.__name__} number {index} of {entity.name!r}, which has {len(twins)}.")
         return twins[index]  # type: ignore[no-any-return]
 
+    def _transform(self, where: object) -> Transform | None:
+        entity = self._references.entity(where)
+        return entity.transform if entity.alive else None
+
     def _method(self, data: Any) -> object:
         owner, name = self.value(data[0]), check.text(data[1], "A method's name")
-        if owner is None:
+        if owner is None or (isinstance(owner, Entity) and not owner.alive):
             return None
         if isinstance(owner, AbsentComponent | AbsentValue):
             return AbsentValue({"$method": [owner, name]})
@@ -353,5 +360,5 @@ _READERS: dict[str, Callable[[Decoder, Any], Any]] = {
     "$service": Decoder._service,
     "$shared": Decoder._share,
     "$timer": lambda decoder, data: decoder._references.timer(data),
-    "$transform": lambda decoder, data: decoder._references.entity(data).transform,
+    "$transform": Decoder._transform,
 }

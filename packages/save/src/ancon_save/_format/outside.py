@@ -24,13 +24,14 @@ def below(top: Entity) -> Iterator[Entity]:
         stack += reversed(entity.children)
 
 
-def path_of(entity: Entity, outside: Container[Entity]) -> list[str]:
+def path_of(entity: Entity, outside: Container[Entity]) -> tuple[Entity, list[str]]:
+    """The top of the path, and its names."""
     names, top = [entity.name], entity
     while top.parent is not None and top.parent in outside:
         top = top.parent
         names.insert(0, top.name)
     find_outside(entity.world, names, outside)
-    return names
+    return top, names
 
 
 def find_outside(world: World, path: list[str], outside: Container[Entity]) -> Entity:

@@ -23,6 +23,7 @@ from ancon_save._format.writer import POSE
 Overrides: TypeAlias = dict[tuple[str | None, type[Component]], Mapping[str, Any]]  # None is the top entity.
 _Record: TypeAlias = dict[str, Any]
 _log = logging.getLogger("ancon.save")
+_FILE = dict.fromkeys(("entities", "repeated", "services", "timers", "unsaved"), list) | {"shared": dict}
 _ENTITY = {
     "id": (int, str),
     "name": str,
@@ -50,9 +51,7 @@ class Reader:
         self, app: App, content: _Record, outside: Container[Entity] | None, cache: Cache, *, untouched: bool = False
     ) -> None:
         self._app = app
-        self._content = fields(
-            content, "The file", {"entities": list, "services": list, "repeated": list, "timers": list, "shared": dict}
-        )
+        self._content = fields(content, "The file", _FILE)
         self._values = Decoder(app, self, content.get("shared", {}), cache, untouched=untouched)
         self._repeated = {
             number: fields(record, "A repeated component", _COMPONENT)
@@ -101,9 +100,9 @@ class Reader:
     def load_world(self, kept: Container[int]) -> tuple[list[Entity], TimerReader]:
         """As `build`, but with the services whose id()s are not `kept`, and with timers, which are yet to resume."""
         self._timers = TimerReader(self._app.world, self._content.get("timers", []), self._values)
-        tops = self.build()
+        self.build()
         self._load_services(kept)
-        return tops, self._timers
+        return [entity for entity in self._records if entity.alive and entity.parent is None], self._timers
 
     def _load_services(self, kept: Container[int]) -> None:
         """All but the kept take their saved state, or none does. One that the file lacks starts afresh."""
@@ -132,10 +131,20 @@ class Reader:
 
     def entity(self, where: object) -> Entity:
         if isinstance(where, list) and where:
-            return find_outside(self._app.world, where, self._outside)
+            try:
+                return find_outside(self._app.world, where, self._outside)
+            except SaveError as error:
+                if not self.may_be_gone(where):
+                    raise
+                _log.warning("%s It is taken as destroyed.", error)
+                return self._values.value({"$destroyed": where[-1]})  # type: ignore[no-any-return]
         if not isinstance(where, int | str) or where not in self._by_id:
             raise SaveError(f"It refers to the entity {where!r:.60}, and none in the file has that id.")
         return self._by_id[where]
+
+    def may_be_gone(self, where: object) -> bool:
+        """What is `Unsaved` comes and goes with play, and must not take a slot with it."""
+        return isinstance(where, list) and where[0] in self._content.get("unsaved", ())
 
     def components(self, entity: Entity) -> list[Component]:
         return self._planned[entity] if entity in self._planned else entity.get_all(Component)

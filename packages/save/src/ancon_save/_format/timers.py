@@ -86,6 +86,8 @@ class TimerReader:
 
     def _make(self, record: dict[str, Any]) -> Coroutine | None:
         state = {name: self._values.value(value) for name, value in record.items()}
+        if any(state.get(name, "") is None for name in _NEEDED):
+            return None
         if any(isinstance(value, AbsentComponent | AbsentValue) for value in state.values()):
             tree, found = self._values.kept(record), list[object]()
             rebuilt(tree, found.append)

@@ -41,14 +41,17 @@ class Writer:
         self._parts: dict[Entity, _Part] = {}
         self._builders: dict[int, list[Any]] = {}  # How the file refers to each, by its id().
         self._paths: dict[Entity, list[str]] = {}
+        self._unsaved: dict[str, None] = {}  # The tops of those paths that may be gone by the time of a load.
         self._referred: set[Entity] = set()
         self._in_builder = False
         self._written: list[tuple[Entity, list[Any], int, list[Check]]] = []  # Where each component's record is.
 
-    def write(self, tops: list[Entity], services: Iterable[Saveable] = (), *, timers: bool = False) -> dict[str, Any]:
+    def write(
+        self, tops: list[Entity], services: Iterable[Saveable] = (), *, whole_world: bool = False
+    ) -> dict[str, Any]:
         """Parents come before their children."""
         self._gather(tops)
-        if timers:
+        if whole_world:
             self.values.timers = TimerWriter(chain.from_iterable(self._components.values()))
         records, is_top = {}, set(tops).__contains__
         rows = np.array([entity.row for entity in self._components], np.intp)
@@ -69,6 +72,7 @@ class Writer:
             "repeated": self._check_and_fold(),
             "services": saved,
             "timers": running,
+            "unsaved": list(self._unsaved) if whole_world else [],
             "shared": self.values.shared,
         }
         return {key: part for key, part in content.items() if part}
@@ -118,7 +122,9 @@ class Writer:
     def _refer(self, entity: Entity) -> int | list[str] | None:
         if entity.alive and entity in self._outside:
             if entity not in self._paths:
-                self._paths[entity] = path_of(entity, self._outside)
+                top, self._paths[entity] = path_of(entity, self._outside)
+                if top.has(Unsaved):
+                    self._unsaved[top.name] = None
             return self._paths[entity]
         if self._in_builder and entity.alive:
             raise SaveError(
