@@ -76,6 +76,15 @@ def test_a_maya_skin_follows_its_own_node_too(data, spawn, caplog):
     assert not caplog.records
 
 
+@pytest.mark.parametrize(
+    ("name", "enabled"),
+    [("maya_cube_hidden_7500_ascii", [False]), ("maya_lod_group_7500_binary", [True, False, False] * 2)],
+)
+def test_hidden_meshes_and_spare_levels_of_detail_are_disabled(data, spawn, name, enabled):
+    model = spawn(data / f"fbx/misread/{name}.fbx")
+    assert [renderer.enabled for renderer in model.get_all_in_children(MeshRenderer)] == enabled
+
+
 def test_a_humanik_rig_has_all_its_nodes(data, app):
     assert len(app.assets.load(data / "fbx/misread/maya_human_ik_7400_binary.fbx", Model).nodes) == 154
 

@@ -69,6 +69,17 @@ def test_specular_glossiness_maps_are_converted_by_the_pixel(gltf, material):
     assert made.metallic_roughness_map.texture.pixels[0, :, 1:3].tolist() == [[0, 255], [200, 0]]
 
 
+def test_a_hidden_node_hides_the_meshes_and_lights_below_it(gltf, spawn):
+    gltf.json["extensions"] = {"KHR_lights_punctual": {"lights": [{"type": "point"}]}}
+    gltf.json["extensionsRequired"] = ["KHR_node_visibility"]
+    below = gltf.node(mesh=gltf.mesh(), extensions={"KHR_lights_punctual": {"light": 0}})
+    gltf.node(children=[below], extensions={"KHR_node_visibility": {"visible": False}})
+    gltf.node(mesh=0)
+    model = spawn(gltf.save())
+    assert [each.enabled for each in model.get_all_in_children(MeshRenderer)] == [False, True]
+    assert not model.get_in_children(Light).enabled
+
+
 def test_a_skin_on_two_moved_nodes_is_placed_by_its_bones_alone(gltf, spawn):
     weights = {"JOINTS_0": gltf.accessor([(0,) * 4] * 3, "uint8"), "WEIGHTS_0": gltf.accessor([(1, 0, 0, 0)] * 3)}
     mesh = gltf.mesh(attributes=weights)
