@@ -19,7 +19,7 @@ class AnimationLayer:
     `Animator.add_layer` makes one. An animator's own `play` and its like are those of its first layer.
     """
 
-    __slots__ = ("_animator", "_blended", "_current", "_index", "_mask", "_nodes", "_states", "_weight")
+    __slots__ = ("_animator", "_blended", "_current", "_faded", "_index", "_mask", "_nodes", "_states", "_weight")
     _weight: float
 
     weight = check.Field(check.number, least=0, most=1, then="_apply_weight")
@@ -29,7 +29,8 @@ class AnimationLayer:
         self._animator, self._index = animator, index
         self._states: list[ClipState] = []
         self._current: ClipState | None = None
-        self._blended: dict[str, ClipState] = {}  # By name, while they are a blend with no fade and nothing else plays.
+        self._blended: dict[str, ClipState] = {}  # By name, if a blend was the last thing asked for.
+        self._faded = False  # Whether that had a fade, so that other clips may still show.
         self._mask: tuple[str, ...] | None = None
         self._nodes: frozenset[str] | None = None
         self.weight = 1.0
@@ -124,7 +125,7 @@ class AnimationLayer:
         """
         if type(fade) is not float or fade:
             fade = check.number(fade, "A fade's seconds", least=0)
-        if not fade and type(weights) is dict and weights.keys() == self._blended.keys():
+        if not (fade or self._faded) and type(weights) is dict and weights.keys() == self._blended.keys():
             # Games do this for every character in every frame.
             targets = {}
             for name, weight in weights.items():
@@ -164,17 +165,24 @@ class AnimationLayer:
         return shares
 
     def _blend(self, shares: dict[str, float], fade: float) -> None:
-        if not fade and shares.keys() == self._blended.keys():
-            self._reweigh({self._blended[name]: share for name, share in shares.items()})
-            return
-        targets = {self._looping(name) or self._start_in_step(name): share for name, share in shares.items()}
-        if fade:
-            total = sum(shares.values())
-            if any(state.target != targets.get(state, 0) / total for state in self._states):
-                self._fade_to(targets, fade)
+        blended = self._blended
+        if same := shares.keys() == blended.keys():
+            targets = {blended[name]: share for name, share in shares.items()}
         else:
-            self._fade_to(targets, 0)
-            self._blended = {state.name: state for state in targets}
+            targets = {self._looping(name) or self._start_in_step(name): share for name, share in shares.items()}
+            blended = {state.name: state for state in targets}
+        if not fade and same and not self._faded:
+            self._reweigh(targets)
+        elif not (fade and self._aims_at(targets)):  # A fade begun anew each frame would never end.
+            self._fade_to(targets, fade)
+            self._blended, self._faded = blended, bool(fade)
+
+    def _aims_at(self, targets: dict[ClipState, float]) -> bool:
+        total = sum(targets.values())
+        for state in self._states:  # noqa: SIM110
+            if state.target != targets.get(state, 0) / total:
+                return False
+        return True
 
     def _looping(self, name: str) -> ClipState | None:
         """A loop of that clip that still shows, which can be faded back to without a jump."""
