@@ -1,5 +1,6 @@
 """Text on a canvas."""
 
+from operator import attrgetter
 from typing import get_args
 
 from ancon import check, engine_hook, vec2
@@ -9,6 +10,10 @@ from ancon_ui._paint.painter import MAX_OUTLINE, Align, Painter, VerticalAlign
 from ancon_ui._text.typesetter import FontLike, check_font, check_string
 from ancon_ui._tree.tree import Tree
 from ancon_ui._values import Watched, text_size
+
+_OPTIONS = "text size color font align vertical_align wrap line_spacing outline outline_color".split()  # noqa: SIM905
+# In the order of `Painter._text`. The slots are quicker to read, but a subclass may have replaced a field.
+_FIELDS, _SLOTS = attrgetter(*_OPTIONS), attrgetter(*(f"_{name}" for name in _OPTIONS))
 
 
 class Text(Drawable):
@@ -80,16 +85,4 @@ class Text(Drawable):
         return self._text_extent(self.text, self.size, self.font, width if self.wrap else None, self.line_spacing)
 
     def paint(self, painter: Painter) -> None:
-        painter._text(
-            self.text,
-            None,
-            self.size,
-            self.color,
-            self.font,
-            self.align,
-            self.vertical_align,
-            self.wrap,
-            self.line_spacing,
-            self.outline,
-            self.outline_color,
-        )
+        painter._text(None, *(_SLOTS if type(self) is Text else _FIELDS)(self))

@@ -52,16 +52,17 @@ class Pen:
     def _outlines(self, font: Font, shaped: Shaped, first: int, end: int, x: float) -> bytes:
         templates = self._templates.get(font) or self._templates.setdefault(font, {})
         numbers, pens, xs, ys, pack = shaped.numbers, shaped.pens, shaped.xs, shaped.ys, VEC4.pack
-        scale, link = self._size / shaped.em, GLYPH
-        x = x * self._size - pens[first] * scale
+        scale, link = self._size / shaped.em, float(GLYPH)
+        x, up = x * self._size - pens[first] * scale, -scale
         parts: list[bytes] = []
         for at in range(first, end):
-            template = templates.get(numbers[at])
-            if template is None:
+            try:
+                template = templates[numbers[at]]
+            except KeyError:
                 template = templates[numbers[at]] = self._template(font, numbers[at])
             if template:
                 link += KINDS
-                parts.append(template + pack(x + (pens[at] + xs[at]) * scale, -ys[at] * scale, 1.0, link))
+                parts.append(template + pack(x + (pens[at] + xs[at]) * scale, ys[at] * up, 1.0, link))
         return b"".join(parts)
 
     def _template(self, font: Font, number: int) -> bytes:

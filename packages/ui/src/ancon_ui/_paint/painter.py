@@ -112,8 +112,8 @@ class Painter:
     ) -> None:
         """Text, with the options of `Text`."""
         self._text(
-            check_string(text, "The text"),
             area,
+            check_string(text, "The text"),
             None if size is None else _values.text_size(size, "size"),
             color,
             None if font is None else check_font(font, "font"),
@@ -171,8 +171,8 @@ class Painter:
 
     def _text(
         self,
-        text: str,
         area: Vec4Like | None,
+        text: str,
         size: float | None,
         color: ColorLike | None,
         font: FontLike | None,

@@ -76,12 +76,12 @@ class Paragraph:
         shaped = self._plain
         if shaped is None or shaped.face._overhang:
             return None
-        pens, em, lines = shaped.pens, shaped.em, []
+        pens, em, room, lines = shaped.pens, shaped.em, width * shaped.em, []
         start = end = ink = 0
         for word in line_break_units(self._text):
             reach = end + len(word.rstrip(" "))
-            if pens[reach] - pens[start] > width * em:
-                if pens[reach] - pens[end] > width * em or not (shaped.can_cut(ink) and shaped.can_cut(end)):
+            if pens[reach] - pens[start] > room:
+                if pens[reach] - pens[end] > room or not (shaped.can_cut(ink) and shaped.can_cut(end)):
                     return None
                 lines.append(Line([(shaped, start, ink, 0.0)], (pens[ink] - pens[start]) / em, False))
                 start = end
