@@ -53,11 +53,8 @@ class Reader:
         self._app = app
         self._content = fields(content, "The file", _FILE)
         self._values = Decoder(app, self, content.get("shared", {}), cache, untouched=untouched)
-        self._repeated = {
-            number: fields(record, "A repeated component", _COMPONENT)
-            for number, record in enumerate(content.get("repeated", ()))
-        }
-        self._read_again = {id(record) for record in self._repeated.values()}
+        self._repeated = dict(enumerate(map(self._classify, content.get("repeated", ()))))
+        self._read_again = {id(record) for record, _, _ in self._repeated.values()}
         self._is_prefab = outside is None
         self._timers: TimerReader | None = None
         self._stand_ins: list[tuple[AbsentComponent, _Record]] = []
@@ -69,6 +66,7 @@ class Reader:
         self._built: dict[int, Mapping[str, Built]] = {}  # By the builder's id().
         self._adopters: set[object] = set()  # The ids of parents that get a child only once all is made.
         self._unparented: set[Entity] = set()
+        self._with_builders: set[Entity] = set()  # Those that have one, or that one built.
         self._overrides: Overrides = {}
         self._overridden: dict[object, set[int]] = defaultdict(set)  # The components' id()s, by override.
 
@@ -86,8 +84,9 @@ class Reader:
             for entity in filter(self._unparented.__contains__, entities):
                 parent = self._records[entity]["parent"]
                 entity.parent = None if parent is None else self.entity(parent)
-            for step in (self._remove, self._fill):
-                for entity in entities:
+            changed = [entity for entity in entities if entity in self._with_builders]
+            for step, chosen in ((self._remove, changed), (self._fill, entities)):
+                for entity in chosen:
                     if entity.alive:
                         step(entity)
         except Exception as error:
@@ -177,6 +176,8 @@ class Reader:
 
     def _make(self, record: _Record, top: Mapping[str, Any]) -> Entity:
         options = {name: record[name] for name in _SPAWNED_WITH if name in record}
+        if "position" in options:
+            options["position"] = tuple(options["position"])  # Its check is quicker than a list's.
         parent = record.get("parent")
         waits = parent is not None and (parent not in self._by_id or parent in self._adopters)
         if parent is None:
@@ -211,18 +212,24 @@ class Reader:
             raise SaveError(f"Two entities have the id {record['id']!r}. Give each its own.")
         if self._records.setdefault(entity, record) is not record:
             raise SaveError("Two entities of the file stand for one that is built. Remove one.")
-        records = [
-            self._repeated[one]
-            if type(one) is int and one in self._repeated
-            else fields(one, "A component", _COMPONENT)
-            for one in record.get("components", ())
-        ]
-        classes = [self._values.absences.component(one.get("type")) for one in records]
-        if "built_by" in record or any(map(builds, classes)):
+        records, classes, special = [], [], "built_by" in record or "destroyed" in record
+        for one in record.get("components", ()):
+            known = self._repeated.get(one) if type(one) is int else None
+            component, cls, is_special = known or self._classify(one)
+            records.append(component)
+            classes.append(cls)
+            special |= is_special
+        if special:
+            self._with_builders.add(entity)
             self._plan_with_builders(entity, classes, records, part)
         else:
             self._planned[entity] = list(map(self._empty, classes, records))
             self._unfilled[entity] = list(zip(self._planned[entity], records, strict=True))
+
+    def _classify(self, record: Any) -> tuple[_Record, Any, bool]:
+        """A component's record, its class, and whether that builds entities."""
+        cls = self._values.absences.component(fields(record, "A component", _COMPONENT).get("type"))
+        return record, cls, builds(cls)
 
     def _empty(self, cls: Any, record: _Record) -> Component:
         if cls is not AbsentComponent:

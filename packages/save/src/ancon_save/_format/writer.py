@@ -11,7 +11,7 @@ from ancon import App, Built, Component, Entity, Saveable, check
 from ancon_save._errors import SaveError, raise_within
 from ancon_save._files.document import fingerprint
 from ancon_save._format.encoder import Encoder
-from ancon_save._format.loadable import Check, builds
+from ancon_save._format.loadable import Check
 from ancon_save._format.names import full_name
 from ancon_save._format.numbers import singles
 from ancon_save._format.outside import path_of
@@ -40,6 +40,7 @@ class Writer:
         self._components: dict[Entity, list[Component]] = {}  # Of the living entities.
         self._parts: dict[Entity, _Part] = {}
         self._builders: dict[int, list[Any]] = {}  # How the file refers to each, by its id().
+        self._building: set[type] = set()  # Their classes.
         self._paths: dict[Entity, list[str]] = {}
         self._unsaved: dict[str, None] = {}  # The tops of those paths that may be gone by the time of a load.
         self._referred: set[Entity] = set()
@@ -102,6 +103,7 @@ class Writer:
             self._components[entity] = entity.get_all(Component)
             for builder in self._components[entity]:
                 if type(builder).built_entities is not Component.built_entities:
+                    self._building.add(type(builder))
                     for key, first in builder.built_entities().items():
                         self._parts.setdefault(first.entity, _Part(builder, key, first))
             for child in entity.children[::-1]:
@@ -157,7 +159,7 @@ class Writer:
         for component in components:
             values.checks = []
             self._written.append((entity, records, len(records), values.checks))
-            records.append(self._builder(component) if builds(type(component)) else values.owner(component))
+            records.append(self._builder(component) if type(component) in self._building else values.owner(component))
         values.checks = others
         return records
 
