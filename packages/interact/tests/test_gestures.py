@@ -164,3 +164,13 @@ def test_a_click_that_the_ui_takes_is_no_click(app, mouse):
     )
     mouse.drag((0, 0, 0))
     assert script.heard() == "enter"
+
+
+def test_a_script_that_raises_costs_no_other_a_gesture(app, mouse):
+    errors = []
+    app.on_error = errors.append
+    script = pad(app, type("Faulty", (Behaviour,), {"on_pointer_down": lambda *_: 1 / 0})()).entity.add(Clicks())
+    mouse.to((0, 0, 0))
+    app.input.press(MouseButton.LEFT)
+    mouse.up()
+    assert (script.heard(), len(errors)) == ("enter down up click", 1)
