@@ -19,10 +19,14 @@ CALLBACKS = ("on_attach", "on_enable", "on_parent_changed", "on_layer_changed", 
 def test_no_subclass_can_skip_a_built_in_components_own_work():
     public = [getattr(module, name) for module in map(importlib.import_module, PACKAGES) for name in module.__all__]
     classes = [cls for cls in public if isinstance(cls, type) and issubclass(cls, Component)]
-    methods = {getattr(cls, name, None) for cls in classes for name in CALLBACKS}
-    methods -= {None, *(getattr(Behaviour, name, None) for name in CALLBACKS)}
-    assert len(methods) > 20
-    assert [method.__qualname__ for method in methods if not hasattr(method, "_ancon_hook")] == []
+    unused = {None, *(getattr(Behaviour, name, None) for name in CALLBACKS)}
+    defined = [(cls, name) for cls in classes for name in CALLBACKS if getattr(cls, name, None) not in unused]
+    assert len(defined) > 20
+    assert [
+        f"{cls.__name__}.{name}"
+        for cls, name in defined
+        if not any(hasattr(vars(base).get(name), "_ancon_hook") for base in cls.__mro__)
+    ] == []
 
 
 def test_an_app_that_is_dropped_without_closing_is_collected():

@@ -7,6 +7,7 @@ import weakref
 import pytest
 
 from ancon import App
+from ancon._cli import main
 
 SIGNALS = [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
 
@@ -69,6 +70,14 @@ def test_a_signal_waits_for_the_end_of_closing(script, log):
     with pytest.raises(KeyboardInterrupt):
         app.run(frames=1)
     assert log == ["saved"]
+
+
+def test_under_the_command_a_signal_waits_for_the_end_of_a_bare_step(tmp_path, capsys):
+    (path := tmp_path / "main.py").write_text(
+        "import signal, ancon\napp = ancon.App(plugins=[])\n"
+        "app.call_soon(signal.raise_signal, signal.SIGINT), app.call_soon(print, 'whole'), app.step(), print('on')"
+    )
+    assert (main(["run", str(path)]), capsys.readouterr().out) == (130, "whole\n")
 
 
 def test_a_games_own_handler_is_left_alone(game, log):

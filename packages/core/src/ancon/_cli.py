@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ancon._errors import AnconError, PluginError
 from ancon._launch import LAUNCH, Launch
+from ancon._loop.signals import SIGNALS
 from ancon._plugins.host import Host
 from ancon._plugins.loading import Catalogue, package, resolve
 from ancon._plugins.plugin import Plugin
@@ -150,9 +151,12 @@ def _run_game(arguments: Namespace) -> None:
     argv, path = sys.argv, sys.path[:]
     sys.argv = [str(script), *arguments.game_arguments]
     sys.path.insert(0, str(script.parent))
+    handles_signals = SIGNALS.install()  # So that they wait for the frame's end in a bare loop of `step` calls too.
     try:
         runpy.run_path(str(script), run_name="__main__")
     finally:
+        if handles_signals:
+            SIGNALS.uninstall()
         sys.argv, sys.path[:] = argv, path
 
 
