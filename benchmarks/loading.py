@@ -60,7 +60,7 @@ def main():
         clips = load()
         print(time.process_time() - start)
         sys.exit(clips != 76)
-    from run import python_of
+    from engines import python_of
 
     ours, theirs = seconds(sys.executable, "ancon"), seconds(python_of("panda3d"), "panda3d")
     print(f"The Knight, in CPU seconds: Ancon {ours:.2f}, panda3d-gltf {theirs:.2f}: {theirs / ours:.1f}x")

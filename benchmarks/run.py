@@ -1,144 +1,180 @@
 """Times each scene in Ancon and in its peers, and prints the ratios. Needs a display: use scripts/benchmark."""
 
 import argparse
-import json
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
-import time
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import art
+import engines
 import protocol
+from engines import Job, Result
 
-HERE = Path(__file__).resolve().parent
-PANDA = ["panda3d==1.10.16", "panda3d-gltf", "panda3d-simplepbr"]
-PEERS = {  # The Python and the packages that each needs.
-    "floor": ("3.11", ["glfw", "numpy", "pyglm", "pyopengl"]),
-    "raylib": ("3.11", ["raylib==6.2.*"]),
-    "panda3d": ("3.11", PANDA),
-    "ursina": ("3.12", ["ursina==8.3.0"]),
-    "pybevy": ("3.12", ["pybevy==0.3.0rc1"]),
-}
-ENGINES = ("godot3", "raylib", "panda3d", "ursina")
+ORDINARY = ("godot3", "raylib", "panda3d", "ursina")  # A node, or a draw call, for each object.
+TUNED = ("godot3_tuned", "raylib_tuned", "panda3d_tuned")  # One object for all the cubes.
+PEERS = (*ORDINARY, *TUNED, "pybevy", "floor")
 
 
 class Row(NamedTuple):
-    scene: str
+    name: str
     count: int
     peers: tuple[str, ...] = ()
-    their_scene: tuple[str, int] | None = None  # Where the peers run another.
+    beside: tuple[str, int] | None = None  # The row of Ancon's own that it is compared with.
     whole_frame: bool = False
     data: bool = False
 
-
-ROWS = {
-    "static": Row("static", 10_000, ENGINES),
-    "flyby": Row("flyby", 10_000, ENGINES, ("static", 10_000)),
-    "spin": Row("spin", 10_000, ENGINES),
-    "churn": Row("churn", 10_000, ENGINES),
-    "swarm": Row("swarm", 100_000, ("panda3d",), ("static", 10_000)),
-    "particles": Row("particles", 100_000),
-    "spin-whole": Row("spin", 10_000, (*ENGINES, "pybevy", "floor"), whole_frame=True),
-    "start": Row("start", 1, ("panda3d",), whole_frame=True),
-    "level": Row("level", 2_000, ("panda3d",), data=True),
-    "level-lamps": Row("level_lamps", 2_000, data=True),
-    "level-stereo": Row("level_stereo", 2_000, data=True),
-    "crowd": Row("crowd", 200, ("panda3d",), data=True),
-    "crowd-fades": Row("crowd_fades", 200, ("panda3d",), ("crowd", 200), data=True),
-    "crowd-x5": Row("crowd", 1_000, data=True),
-    "pile": Row("pile", 1_000, ("panda3d",)),
-    "sleeping": Row("sleeping", 10_000),
-    "flyby-x10": Row("flyby", 100_000),
-    "spin-x10": Row("spin", 100_000),
-    "churn-x10": Row("churn", 100_000),
-}
+    def job(self, engine):
+        return Job(engine, self.name.removesuffix("-whole").replace("-", "_"), self.count, self.whole_frame)
 
 
-@cache
-def python_of(peer):
-    """The interpreter of an environment that holds the peer, so that uv's own start-up is never timed."""
-    version, packages = PEERS[peer]
-    folder = HERE.parent / "build" / "peers" / peer
-    subprocess.run(["uv", "venv", "--quiet", "--allow-existing", "--no-project", "-p", version, folder], check=True)
-    subprocess.run(["uv", "pip", "install", "--quiet", "--compile-bytecode", "-p", folder, *packages], check=True)
-    return folder / "bin" / "python"
+ROWS = [
+    Row("horde", 30, ("godot3", "panda3d")),
+    Row("horde", 150, ("godot3", "panda3d")),
+    Row("static", 10_000, ORDINARY + TUNED),
+    Row("flyby", 10_000, ORDINARY + TUNED),
+    Row("spin", 10_000, ORDINARY + TUNED),
+    Row("churn", 10_000, ORDINARY + TUNED),
+    Row("swarm", 100_000, TUNED),
+    Row("spin-whole", 10_000, PEERS, whole_frame=True),
+    Row("start", 1, ("panda3d",), whole_frame=True),
+    Row("level", 2_000, ("panda3d",), data=True),
+    Row("crowd", 200, ("panda3d",), data=True),
+    Row("pile", 1_000, ("panda3d",)),
+    Row("horde-minimap", 30, beside=("horde", 30)),
+    Row("level-lamps", 2_000, beside=("level", 2_000), data=True),
+    Row("level-stereo", 2_000, beside=("level", 2_000), data=True),
+    Row("crowd-fades", 200, beside=("crowd", 200), data=True),
+    Row("particles", 100_000),
+    Row("sleeping", 10_000),
+]
+LARGER = [  # Against the same scene with fewer objects.
+    Row("crowd", 1_000, beside=("crowd", 200), data=True),
+    *(Row(name, 100_000, beside=(name, 10_000)) for name in ("flyby", "spin", "churn")),
+]
+NAMES = [*dict.fromkeys(row.name for row in ROWS), "larger"]
 
 
-def command(engine, scene, count):
-    if engine == "ancon":
-        return (
-            [sys.executable, HERE / "first_frame.py"]
-            if scene == "start"
-            else [sys.executable, HERE / "one.py", scene, count]
-        )
-    if engine == "godot3":
-        return ["godot3", "--audio-driver", "Dummy", "-s", HERE / "peers" / "godot3_scenes.gd", scene, count]
-    return [python_of(engine), HERE / "peers" / f"{engine}_scenes.py", scene, count]
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="SCENE", help=f"any of {', '.join(NAMES)}; by default, all")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each, of which the best counts")
+    parser.add_argument("--without", nargs="+", default=[], choices=PEERS, metavar="PEER", help="peers to leave out")
+    parser.add_argument("--against", metavar="PYTHON", help="also run the version of Ancon that this Python has")
+    parser.add_argument("--frames", type=int, default=protocol.FRAMES, help="frames that a run times")
+    parser.add_argument("--count", type=int, help="objects in each scene, in place of its usual number")
+    parser.add_argument("--stand-ins", action="store_true", help="give horde generated models, as with no public data")
+    parser.add_argument("--pictures", type=Path, metavar="FOLDER", help="draw whole frames, and save each run's last")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(NAMES):
+        parser.error(f"there is no scene {unknown.pop()!r}")
+    if any(number is not None and number < 1 for number in (options.rounds, options.frames, options.count)):
+        parser.error("--rounds, --frames and --count must be 1 or more")
+    if options.against and not shutil.which(options.against):
+        parser.error(f"there is no Python at {options.against!r}")
+    if not shutil.which("uv") or "DISPLAY" not in os.environ:
+        parser.error("uv and a display are needed: run scripts/benchmark")
+    options.against = options.against and str(Path(shutil.which(options.against)).absolute())
+    return options
 
 
-def milliseconds(engine, scene, count, whole_frame):
-    """One run's median frame, or None if the engine cannot run here."""
-    env = {**os.environ, "PYTHONPATH": str(HERE), "vblank_mode": "0", **({} if whole_frame else {"GALLIUM_NOOP": "1"})}
-    env.pop("PYTHONDONTWRITEBYTECODE", None)
-    try:
-        words = [str(word) for word in command(engine, scene, str(count))]
-        with tempfile.TemporaryDirectory() as folder:  # Godot leaves logs where it runs.
-            start = time.perf_counter()
-            output = subprocess.check_output(words, env=env, cwd=folder, stderr=subprocess.PIPE, text=True, timeout=600)
-        if scene == "start":
-            return (time.perf_counter() - start) * 1000
-        return json.loads([line for line in output.splitlines() if line.startswith('{"ms"')][-1])["ms"]
-    except (OSError, IndexError, subprocess.SubprocessError) as error:
-        if engine == "ancon":
-            sys.exit(f"{scene} failed: {getattr(error, 'stderr', error)}")
-        last_words = (getattr(error, "stderr", None) or str(error)).strip().splitlines()[-1]
-        print(f"{engine} cannot run {scene} here: {last_words}", file=sys.stderr)
-        return None
+def chosen_rows(options):
+    names = options.names or NAMES
+    rows = [row for row in ROWS if row.name in names] + LARGER * ("larger" in names)
+    if not protocol.DATA.is_dir() and (missing := ", ".join(dict.fromkeys(row.name for row in rows if row.data))):
+        print(f"Left out, as the public data is not at {protocol.DATA}: {missing}.", file=sys.stderr)
+        rows = [row for row in rows if not row.data]
+    if options.count:
+        rows = [row._replace(count=options.count, beside=row.beside and (row.beside[0], options.count)) for row in rows]
+    if options.pictures:
+        rows = [row._replace(whole_frame=True) for row in rows]
+    return list(dict.fromkeys(rows))
 
 
-def jobs_of(row, without):
-    """By engine, the arguments of `milliseconds`."""
-    theirs = {peer: (peer, *(row.their_scene or row[:2]), row.whole_frame) for peer in row.peers if peer not in without}
-    return {"ancon": ("ancon", row.scene, row.count, row.whole_frame), **theirs}
+def base_job(row):
+    return row._replace(name=row.beside[0], count=row.beside[1]).job("ancon")
 
 
-def best_of(jobs, rounds):
+def jobs_of(row, options):
+    others = [peer for peer in row.peers if peer not in options.without] + [options.against] * bool(options.against)
+    return [*([base_job(row)] if row.beside else []), *map(row.job, ("ancon", *others))]
+
+
+def best_of(jobs, options):
     """A shared machine has slow spells of many seconds. So each round runs every job once, and its best counts."""
     found = {job: [] for job in jobs}
-    for number in range(rounds):
-        print(f"Round {number + 1} of {rounds}", file=sys.stderr)
-        for job, times in found.items():
-            if None not in times:
-                times += [milliseconds(*job) for _ in range(3 if job[1] == "start" else 1)]
-    return {job: min(times) for job, times in found.items() if None not in times}
+    for number in range(options.rounds):
+        print(f"Round {number + 1} of {options.rounds}", file=sys.stderr)
+        for job, results in found.items():
+            variables = {"BENCHMARK_FRAMES": str(options.frames)}
+            if options.pictures:
+                name = f"{job.scene}-{job.count}-{Path(job.engine).name}.png"
+                variables["BENCHMARK_PICTURE"] = str(options.pictures.resolve() / name)
+            if None not in results:
+                results += [engines.run(job, **variables) for _ in range(3 if job.scene == "start" else 1)]
+    return {
+        job: Result(min(one.ms for one in results), min((one.p99 for one in results if one.p99), default=None))
+        for job, results in found.items()
+        if None not in results
+    }
+
+
+def figure(result):
+    return f"{result.ms:.2f}" + (f" ({result.p99:.2f})" if result.p99 else "")
+
+
+def peer_cells(row, peers, results):
+    """The peers from fastest to slowest, and the fastest over Ancon. `floor` is no engine, and does not count."""
+    theirs = sorted((results[row.job(peer)].ms, peer) for peer in peers if row.job(peer) in results)
+    best = next((ms for ms, peer in theirs if peer != "floor"), None)
+    listed = ", ".join(f"{peer} {figure(results[row.job(peer)])}" for _, peer in theirs)
+    return listed, f"{best / results[row.job('ancon')].ms:.2f}x" if best else ""
+
+
+def print_table(headings, rows, results, cells):
+    """`cells` gives what follows the scene and Ancon's figure. Columns with nothing in them are left out."""
+    lines = [(f"`{row.name}` {row.count:,}", figure(results[row.job("ancon")]), *cells(row)) for row in rows]
+    columns = [column for column in zip(("Scene", "Ancon", *headings), *lines, strict=True) if any(column[1:])]
+    for number, line in enumerate(zip(*columns, strict=True)):
+        print(f"| {' | '.join(line)} |" if number else f"\n| {' | '.join(line)} |\n{'|---' * len(line)}|")
+
+
+def print_results(rows, results, options):
+    def against_peers(row):
+        plain = [peer for peer in PEERS if peer not in TUNED]
+        return *peer_cells(row, plain, results), *peer_cells(row, TUNED, results)
+
+    def against_itself(row):
+        if not row.beside:
+            return ("",)
+        return (f"{results[row.job('ancon')].ms / results[base_job(row)].ms:.2f}x `{row.beside[0]}` {row.beside[1]:,}",)
+
+    def against_other(row):
+        theirs = results[row.job(options.against)]
+        return figure(theirs), f"{theirs.ms / results[row.job('ancon')].ms:.2f}x"
+
+    print("\nThe median frame in ms, and in brackets the 99th percentile. Above 1x, Ancon is faster than the peer.")
+    drawn = ", ".join(dict.fromkeys(f"`{row.name}`" for row in rows if row.whole_frame))
+    print("Mesa draws nothing, which leaves each engine's own cost" + (f", except in {drawn}." if drawn else "."))
+    headings = "Peers", "Best peer / Ancon", "Tuned peers", "Best tuned / Ancon"
+    print_table(headings, [row for row in rows if row.peers], results, against_peers)
+    print_table(["Compared with"], [row for row in rows if not row.peers], results, against_itself)
+    both = [row for row in rows if row.job(options.against) in results]
+    print_table([options.against, "That / Ancon"], both, results, against_other)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; by default, all")
-    parser.add_argument("--rounds", type=int, default=4, help="runs of each, of which the best counts")
-    parser.add_argument("--without", nargs="+", default=[], choices=[*PEERS, "godot3"], help="peers to leave out")
-    options = parser.parse_args()
-    if unknown := set(options.rows) - set(ROWS):
-        parser.error(f"there is no row {unknown.pop()!r}")
-    if not shutil.which("uv") or "DISPLAY" not in os.environ:
-        parser.error("uv and a display are needed: run scripts/benchmark")
-    rows = {name: jobs_of(ROWS[name], options.without) for name in options.rows or ROWS}
-    if not protocol.DATA.is_dir():
-        print(f"Some scenes are left out: the public data is not at {protocol.DATA}.", file=sys.stderr)
-        rows = {name: jobs for name, jobs in rows.items() if not ROWS[name].data}
-    times = best_of([job for jobs in rows.values() for job in jobs.values()], options.rounds)
-    print("| Scene | Ancon, ms | Peers, ms | Best peer / Ancon |\n|---|---|---|---|")
-    for name, jobs in rows.items():
-        theirs = {engine: times[job] for engine, job in jobs.items() if job in times}
-        ours = theirs.pop("ancon")
-        best = min((ms for peer, ms in theirs.items() if peer != "floor"), default=None)
-        listed = ", ".join(f"{peer} {ms:.1f}" for peer, ms in sorted(theirs.items(), key=lambda item: item[1]))
-        print(f"| `{name}` {ROWS[name].count:,} | {ours:.2f} | {listed} | {f'{best / ours:.1f}x' if best else ''} |")
+    options = parse_options()
+    rows = chosen_rows(options)
+    if options.pictures:
+        options.pictures.mkdir(parents=True, exist_ok=True)
+    if has_horde := any(row.name.startswith("horde") for row in rows):
+        os.environ["BENCHMARK_ART"] = str(art.make_stand_ins() if options.stand_ins else art.folder())
+    results = best_of([job for row in rows for job in jobs_of(row, options)], options)
+    print_results(rows, results, options)
+    if has_horde:
+        print(f"\n`horde` used {art.description()}.")
 
 
 if __name__ == "__main__":

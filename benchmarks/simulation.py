@@ -16,7 +16,7 @@ import rapier3d as rapier
 
 from ancon import UP, App, Phase
 from ancon_physics import Collider, Physics, RigidBody
-from run import HERE, python_of
+from engines import HERE, python_of
 from scenes.grid import slot
 from scenes.spin import Spinner
 

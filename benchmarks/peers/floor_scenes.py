@@ -86,7 +86,7 @@ def main(scene, count):
         glfw.swap_buffers(window)
         glfw.poll_events()
 
-    protocol.measure(frame)
+    protocol.measure(scene, frame)
 
 
 main(sys.argv[1], int(sys.argv[2]))

@@ -1,4 +1,4 @@
-"""Panda3D: every scene but swarm. It is Z-up. A third argument names a picture to save."""
+"""Panda3D: every scene but horde and swarm, with a node for each object. It is Z-up."""
 
 import ctypes
 import os
@@ -56,6 +56,16 @@ def place(path, number):
 def static():
     for number in range(COUNT):
         place(cube.copy_to(base.render), number)
+
+
+def flyby():
+    static()
+    return nod
+
+
+def nod():
+    pitch, roll = protocol.nod(clock.get_frame_count())
+    base.camera.set_hpr(0, pitch, -roll)
 
 
 def spin():
@@ -167,8 +177,15 @@ if SCENE == "start":
 import protocol  # noqa: E402  # Late, so that "start" pays only for what a game would import.
 
 base.camera.set_y(-protocol.distance(COUNT))
-if update := globals()[SCENE]():
-    base.task_mgr.add(lambda task: (update(), task.cont)[1], "update")
-protocol.measure(base.task_mgr.step, *((60, 120) if SCENE == "pile" else ()))
-for picture in sys.argv[3:]:
-    base.win.save_screenshot(picture)
+
+
+def play(build):
+    if update := build():
+        base.task_mgr.add(lambda task: (update(), task.cont)[1], "update")
+    protocol.measure(SCENE, base.task_mgr.step)
+    if protocol.PICTURE:
+        base.win.save_screenshot(protocol.PICTURE)
+
+
+if __name__ == "__main__":
+    play(globals()[SCENE])

@@ -1,10 +1,7 @@
 """PyBevy: spin. It draws through Vulkan, so only whole frames compare; it needs a driver such as lavapipe."""
 
 import math
-import statistics
 import sys
-import time
-from itertools import pairwise
 
 from pybevy import prelude as bevy
 from pybevy.app import AppExit
@@ -16,7 +13,7 @@ from pybevy.winit import WinitPlugin, WinitSettings
 import protocol
 
 COUNT = int(sys.argv[2])
-stamps = []
+stopwatch = protocol.Stopwatch("spin")
 
 
 def setup(
@@ -40,9 +37,7 @@ def spin(query: bevy.Query[bevy.Mut[bevy.Transform], bevy.With[bevy.Mesh3d]]) ->
 
 
 def tick(leave: bevy.MessageWriter[AppExit]) -> None:
-    stamps.append(time.perf_counter())
-    if len(stamps) == 71:
-        protocol.report(statistics.median(end - start for start, end in pairwise(stamps[10:])) * 1000)
+    if stopwatch.tick():
         leave.write(AppExit.Success())
 
 

@@ -1,5 +1,6 @@
-"""raylib: static, spin and churn. It has no scene graph and no lights, so objects are Python's and a shader lights."""
+"""raylib: static, flyby, spin and churn. It has no scene or lights, so objects are Python's and a shader lights."""
 
+import math
 import sys
 from collections import deque
 from itertools import count
@@ -29,31 +30,61 @@ class Cube:
         self.angle += 90 * dt
 
 
-def frame():
-    if SCENE == "spin":
-        dt = rl.GetFrameTime()
+def lit_cube(vertex_shader):
+    """Opens the window too."""
+    rl.SetTraceLogLevel(rl.LOG_WARNING)
+    rl.InitWindow(*protocol.SIZE, b"raylib")
+    model = rl.LoadModelFromMesh(rl.GenMeshCube(1, 1, 1))
+    model.materials[0].shader = rl.LoadShaderFromMemory(vertex_shader, FRAGMENT)
+    return model
+
+
+def play(update, draw):
+    away, frames = protocol.distance(COUNT), count()
+    camera = rl.ffi.new("Camera3D *", [(0, 0, away), (0, 0, 0), (0, 1, 0), 60, rl.CAMERA_PERSPECTIVE])[0]
+
+    def paint():
+        rl.BeginDrawing()
+        rl.ClearBackground(rl.DARKGRAY)
+        rl.BeginMode3D(camera)
+        draw()
+        rl.EndMode3D()
+
+    def frame():
+        if SCENE == "flyby":
+            pitch, roll = map(math.radians, protocol.nod(next(frames)))
+            camera.target.y, camera.up.x = away * math.tan(pitch), -math.tan(roll)
+        update()
+        paint()
+        rl.EndDrawing()
+
+    protocol.measure(SCENE, frame)
+    if protocol.PICTURE:
+        paint()
+        rl.ExportImage(rl.LoadImageFromScreen(), protocol.PICTURE.encode())
+
+
+def main():
+    model, numbers = lit_cube(VERTEX), count()
+    up, one, white = vector(0, 1, 0), vector(1, 1, 1), rl.ffi.new("Color *", rl.WHITE)[0]
+    cubes = deque(Cube(next(numbers)) for _ in range(COUNT))
+
+    def update():
+        if SCENE == "spin":
+            dt = rl.GetFrameTime()
+            for cube in cubes:
+                cube.update(dt)
+        elif SCENE == "churn":
+            for _ in range(protocol.CHURN):
+                cubes.popleft()
+                cubes.append(Cube(next(numbers)))
+
+    def draw():
         for cube in cubes:
-            cube.update(dt)
-    elif SCENE == "churn":
-        for _ in range(protocol.CHURN):
-            cubes.popleft()
-            cubes.append(Cube(next(numbers)))
-    rl.BeginDrawing()
-    rl.ClearBackground(rl.DARKGRAY)
-    rl.BeginMode3D(camera)
-    for cube in cubes:
-        rl.DrawModelEx(model, cube.position, up, cube.angle, one, white)
-    rl.EndMode3D()
-    rl.EndDrawing()
+            rl.DrawModelEx(model, cube.position, up, cube.angle, one, white)
+
+    play(update, draw)
 
 
-rl.SetTraceLogLevel(rl.LOG_WARNING)
-rl.InitWindow(*protocol.SIZE, b"raylib")
-model = rl.LoadModelFromMesh(rl.GenMeshCube(1, 1, 1))
-model.materials[0].shader = rl.LoadShaderFromMemory(VERTEX, FRAGMENT)
-lens = [(0, 0, protocol.distance(COUNT)), (0, 0, 0), (0, 1, 0), 60, rl.CAMERA_PERSPECTIVE]
-camera = rl.ffi.new("Camera3D *", lens)[0]
-up, one, white = vector(0, 1, 0), vector(1, 1, 1), rl.ffi.new("Color *", rl.WHITE)[0]
-numbers = count()
-cubes = deque(Cube(next(numbers)) for _ in range(COUNT))
-protocol.measure(frame)
+if __name__ == "__main__":
+    main()

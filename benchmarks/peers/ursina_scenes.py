@@ -1,4 +1,4 @@
-"""Ursina: static, spin and churn, with its cheapest lit shader."""
+"""Ursina: static, flyby, spin and churn, with its cheapest lit shader."""
 
 import sys
 import time
@@ -24,6 +24,9 @@ def spawn():
 
 
 def update():  # Ursina calls the main module's.
+    if SCENE == "flyby":
+        pitch, roll = protocol.nod(next(frames))
+        camera.rotation = (-pitch, 0, -roll)
     for _ in range(protocol.CHURN if SCENE == "churn" else 0):
         destroy(cubes.popleft())
         cubes.append(spawn())
@@ -35,6 +38,8 @@ Entity.default_shader = basic_lighting_shader
 camera.position = (0, 0, -protocol.distance(COUNT))
 camera.perspective_lens.set_min_fov(60)
 DirectionalLight(shadows=False).look_at(Vec3(0.35, -0.57, 0.74))
-numbers = count()
+numbers, frames = count(), count()
 cubes = deque(spawn() for _ in range(COUNT))
-protocol.measure(app.step)
+protocol.measure(SCENE, app.step)
+if protocol.PICTURE:
+    app.win.save_screenshot(protocol.PICTURE)

@@ -4,7 +4,6 @@ from ancon import Phase
 from scenes import crowd
 
 PLUGINS = crowd.PLUGINS
-WARM = 60
 
 
 def build(app, count):

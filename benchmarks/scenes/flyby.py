@@ -1,7 +1,6 @@
 """The still cubes, under a camera that turns, so that what is in view changes every frame."""
 
-import math
-
+import protocol
 from ancon import Behaviour, euler
 from scenes import static
 
@@ -10,7 +9,8 @@ PLUGINS = static.PLUGINS
 
 class Nod(Behaviour):
     def update(self, dt):
-        self.transform.rotation = euler(pitch=4 + 8 * self.app.time.elapsed, roll=5 * math.sin(self.app.time.elapsed))
+        pitch, roll = protocol.nod(self.app.time.frame)
+        self.transform.rotation = euler(pitch=pitch, roll=roll)
 
 
 def build(app, count):

@@ -4,7 +4,6 @@ from ancon_scene import Emitter, ParticleSystem
 from scenes.grid import stage
 
 PLUGINS = ["render-gl"]
-WARM = 70
 
 
 def build(app, count):

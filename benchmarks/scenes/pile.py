@@ -2,12 +2,13 @@
 
 import random
 
+import protocol
 from ancon_physics import Collider, RigidBody
 from ancon_scene import Mesh, MeshRenderer, StandardMaterial
 from scenes.grid import stage
 
 PLUGINS = ["render-gl", "physics"]
-WARM, FRAMES = 60, 120
+WARM, FRAMES = protocol.warm_frames("pile"), 120  # For the scripts that compare solvers.
 
 
 def places(count):

@@ -6,7 +6,7 @@ from ancon_scene import Mesh, MeshRenderer, StandardMaterial
 from scenes.grid import stage
 
 PLUGINS = ["render-gl", "physics"]
-WARM, FRAMES = 180, 120
+WARM, FRAMES = protocol.warm_frames("sleeping"), 120  # For physics.py.
 
 
 def places(count):
