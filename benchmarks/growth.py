@@ -15,13 +15,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import art
 import protocol
 from ancon import App
 from ancon_gl import RenderSettings
+from ancon_save import SaveSettings
 from cases import CASES
 
 TOPICS = ("rendering", "hierarchy", "scripts", "physics", "animation", "effects", "ui", "saving")
@@ -45,16 +46,13 @@ def milliseconds(action):
 def playing(name, size):
     """Gives the app, a function that plays a frame, and the time that building took."""
     case = CASES[name]
-    settings = [RenderSettings(msaa=0)] if "render-gl" in case.plugins else []
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        chdir(folder),  # For the cases that save.
-        App(headless=True, size=protocol.SIZE, plugins=case.plugins, settings=settings, seed=1) as app,
-    ):
-        app.step()
-        start = time.process_time()
-        act = case.build(app, size) or (lambda: None)
-        yield app, lambda: (act(), app.step()), (time.process_time() - start) * 1000
+    with tempfile.TemporaryDirectory() as folder:
+        settings = [RenderSettings(msaa=0), SaveSettings(folder=folder)]
+        with App(headless=True, size=protocol.SIZE, plugins=case.plugins, settings=settings, seed=1) as app:
+            app.step()
+            start = time.process_time()
+            act = case.build(app, size) or (lambda: None)
+            yield app, lambda: (act(), app.step()), (time.process_time() - start) * 1000
 
 
 def measure(name, size):
