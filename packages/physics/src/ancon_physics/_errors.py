@@ -57,9 +57,10 @@ class Setting(check.Field[_T]):
 
 def recheck(component: Component, names: Iterable[str]) -> None:
     """Check what a constructor stored unseen. It waits until now so that an error can name the entity."""
+    kind: type = type(component)
     with Blame(component):
         for name in names:
-            check.Field.__set__(_setting(type(component), name), component, getattr(component, f"_{name}"))
+            check.Field.__set__(_setting(kind, name), component, getattr(component, f"_{name}"))
 
 
 @lru_cache(maxsize=256)

@@ -10,6 +10,7 @@ from ancon_physics._bullet.body import Body
 from ancon_physics._bullet.client import Client
 from ancon_physics._bullet.contacts import Contacts
 from ancon_physics._bullet.joints import Link
+from ancon_physics._bullet.smoothing import Smoothing
 from ancon_physics._engine.dynamics import kick
 from ancon_physics._rapier.space import Pair
 from ancon_physics._settings import PhysicsSettings
@@ -42,6 +43,7 @@ class BulletSolver(Solver):
         self._bodies: dict[int, Body] = {}
         self._owners: dict[int, int] = {}  # From Bullet's ids to our numbers.
         self._contacts = Contacts(self._client, self._bodies, self._owners)
+        self._smoothing = Smoothing(self._client, self._bodies, self._owners)
         self._links: dict[int, Link] = {}
         self._links_of: dict[int | None, set[int]] = {}
         self._overruled: dict[int, set[int]] = {}  # Pairs of ids with a rule of their own, which Bullet never drops.
@@ -83,7 +85,9 @@ class BulletSolver(Solver):
             if link.far_flung:
                 link.steady(self._gravity, dt)
         self._contacts.before_step(self._bouncy)
+        self._smoothing.before_step(self._dynamic)
         self._client.stepSimulation()
+        self._smoothing.after_step(dt)
         self._contacts.after_step(self._watched, self._bouncy, dt)
         for number, target in self._targets.items():
             self._bodies[number].halt()
@@ -142,6 +146,7 @@ class BulletSolver(Solver):
     def add_body(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
         made = self._bodies[body] = Body(self._client, spec, position, rotation)
         self._owners.update((piece.id, body) for piece in made.pieces)
+        self._smoothing.put(body)
         if made.dynamic:
             self._dynamic[body] = made
             if spec.gravity_scale != 1 or spec.free_translation != ONE:
@@ -180,6 +185,7 @@ class BulletSolver(Solver):
             del self._owners[piece.id]
         for table in (self._dynamic, self._floating, self._links_of):
             table.pop(body, None)
+        self._smoothing.remove(body)
         self._watched.discard(body)
         self._bouncy.discard(body)
 
@@ -188,6 +194,7 @@ class BulletSolver(Solver):
         velocity = moved.velocity()
         self._wake_around(body)
         moved.place(position, rotation)
+        self._smoothing.put(body)
         self._wake_around(body)
         if moved.dynamic:
             self.set_velocity(body, *velocity)

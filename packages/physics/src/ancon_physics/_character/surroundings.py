@@ -100,6 +100,9 @@ class Surroundings:
         self._passed.append(body)
         self._gather()
 
+    def is_character(self, body: int) -> bool:
+        return self._simulation.bodies[body].entity in self._simulation.characters
+
     def level_ground(self, step: vec3, gap: float) -> Found | None:
         """The level face that the capsule is `gap` above after a level `step`, if nothing at all is in the way."""
         if self._rest is not None:

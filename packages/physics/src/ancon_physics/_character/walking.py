@@ -15,6 +15,7 @@ from ancon_physics.solver import Capsule
 
 GAP = 0.005  # Metres kept from every surface, so that a move along one never meets it, nor its seams.
 _TRIES = 6  # Surfaces to slide along in one pass. A corner of a room takes three.
+_MOST_STAIRS = 64  # In one move.
 _TINY = 1e-6  # Metres.
 _PAST_EDGE = 0.01  # Metres beyond an edge at which the surface behind it is looked at.
 _CEILING = -0.995  # A normal with less Y has no side to speak of, and would give a wall at random.
@@ -50,7 +51,7 @@ class Gait(NamedTuple):
 class Walk:
     """`position` is the capsule's middle, and `flags` the value of its `CollisionFlags`."""
 
-    __slots__ = ("_around", "_flattest", "_gait", "flags", "ground", "hits", "position", "walls")
+    __slots__ = ("_around", "_flattest", "_floor", "_gait", "flags", "ground", "hits", "position", "walls")
 
     def __init__(self, gait: Gait, position: vec3, around: Surroundings) -> None:
         self.position = position
@@ -58,6 +59,7 @@ class Walk:
         self.hits: list[Found] = []
         self.walls: list[Found] = []
         self.ground: Found | None = None
+        self._floor = -math.inf  # The height of the ground that it last stood on.
         self._gait, self._flattest, self._around = gait, gait.flattest, around
 
     def move(self, motion: vec3, floor: float | None, yields: Callable[[int], bool]) -> None:
@@ -68,6 +70,7 @@ class Walk:
             self.position, self.ground, self.flags = self.position + level, ground, _BELOW
             self.hits.append(ground)
             return
+        self._floor = -math.inf if floor is None else floor
         self._come_free(yields)
         if y > 0:
             self.slide(vec3(0, y, 0))
@@ -76,7 +79,8 @@ class Walk:
         self._stride(level, floor, yields)
         reach = 2 * GAP
         if floor is not None and self._gait.snap:
-            reach += max(self._gait.snap, length(level) * self._gait.steepest)
+            snap, pace = self._gait.snap, length(level)
+            reach += max(snap, pace * self._gait.steepest + min(snap, pace))  # Stairs drop more than their slope does.
         position, flags, count = self.position, self.flags, len(self.hits)
         if reach > -y and not self._descend(reach):
             self.position, self.flags = position, flags
@@ -105,10 +109,29 @@ class Walk:
             if yields(found.body) and found.normal.y < self._flattest:
                 self._pass(found)
                 self.walls.append(found)
+            elif (rise := self._depth_in_ground(yields)) > 0:
+                self.position = self.position + UP * rise
             elif found.normal.y >= self._flattest:
                 self.position = self.position + UP * ((found.depth + GAP) / found.normal.y)
             else:
                 self.position = self.position + found.normal * (found.depth + GAP)
+
+    def _depth_in_ground(self, yields: Callable[[int], bool]) -> float:
+        """How far it must rise to stand on ground that passes through it, whose nearest way out may be under or aside.
+
+        That is ground below its middle, or below its head if its middle is buried.
+        """
+        capsule = self._gait.capsule
+        for height in (_PAST_EDGE, capsule.half_height + capsule.radius):
+            below = self._around.under(self.position + UP * height, height + capsule.half_height + capsule.radius)
+            if below is None or yields(below.body) or self._around.is_character(below.body):
+                break
+            if below.distance > 0:
+                upward = abs(below.normal.y)
+                if upward < self._flattest:
+                    break
+                return below.point.y + capsule.half_height + (capsule.radius + GAP) / upward - self.position.y
+        return 0.0
 
     def _pass(self, found: Found) -> None:
         self._touch(found)
@@ -120,46 +143,52 @@ class Walk:
         for wall in self.walls:
             if wall.normal.y > -0.5 and dot(level, wall.normal) < 0:
                 level = _along(level, _flattened(wall.normal), normals)
-        slope, wish = None, level
-        for _ in range(_TRIES):
+        slope, wish, tries = None, level, _TRIES
+        for _ in range(_MOST_STAIRS):
+            before = level
             found, share = self._sweep(level if slope is None else level + UP * max(-dot(level, slope) / slope.y, 0))
             if found is None:
                 return
             level = level * (1 - share)
             if found.normal.y >= self._flattest:
-                slope = found.normal
+                slope, floor = found.normal, None if floor is None else max(floor, found.point.y)
                 self._back_off(found, UP / slope.y)
             elif found.normal.y < -0.5 and yields(found.body):  # It lies on the character's head.
                 self._pass(found)
             elif found.normal.y < _CEILING:
                 self._touch(found)
                 self._back_off(found, found.normal)
-            elif floor is not None and self._step_up(found, level, floor):
-                return
+            elif floor is not None and (climbed := self._step_up(found, level, floor)):
+                (level, floor), slope = climbed, None
             else:
                 self.flags |= _SIDES
                 self._touch(found)
                 self.walls.append(found)
                 outward = _flattened(found.normal)
                 self._back_off(found, outward)
-                level = _along(level, outward, normals)
+                level = before = _along(level, outward, normals)
                 if dot(level, wish) <= 0:  # Else it would shuttle to and fro in a wide corner.
                     return
+            tries -= glm.distance(before, level) < GAP  # Climbing uses up no tries for as long as it gets on.
+            if not tries:
+                return
 
-    def _step_up(self, obstacle: Found, level: vec3, floor: float) -> bool:
+    def _step_up(self, obstacle: Found, level: vec3, floor: float) -> tuple[vec3, float] | None:
+        """Go over a ledge, as far as the next. Returns what is left of `level`, and the height of the ground there."""
+        self._floor = floor
         top = self._surface_behind(obstacle, floor + self._gait.step_height + _PAST_EDGE)
         if top is None or not self._gait.step_height:
-            return False
+            return None
         start = self.position
-        self._sweep(UP * (top + 2 * GAP - self._feet()) if top + 2 * GAP > self._feet() else vec3())
+        self._sweep(UP * max(top + 2 * GAP - self._feet(), 0))
         risen = self.position.y - start.y
         blocked, share = self._sweep(level)
         landing = self._around.cast(self.position, DOWN, risen + 2 * GAP, self._flattest)
         if (blocked is not None and share * length(level) < GAP) or (landing and not self._supports(landing)):
             self.position = start
-            return False
+            return None
         self.position = self.position + DOWN * (risen if landing is None else _drop(landing))
-        return True
+        return level * (1 - share), floor if landing is None else landing.point.y
 
     def _descend(self, distance: float) -> bool:
         """Fall, sliding off whatever is too steep, until there is ground."""
@@ -190,8 +219,12 @@ class Walk:
         """Whether it is gentle ground, or the edge of some that is low enough to stand on."""
         if found.normal.y >= self._flattest:
             return True
-        capsule = self._gait.capsule
-        low = capsule.radius * (1 - found.normal.y) <= self._gait.step_height + _PAST_EDGE
+        step, above_feet = self._gait.step_height, self._gait.capsule.radius * (1 - found.normal.y)
+        if (
+            found.point.y <= self._floor + step + _PAST_EDGE
+        ):  # A wide capsule's feet hang below the stair that it is on.
+            step *= 2
+        low = above_feet <= step + _PAST_EDGE
         return low and found.normal.y > 0 and self._surface_behind(found, found.point.y + 3 * _PAST_EDGE) is not None
 
     def _surface_behind(self, found: Found, ceiling: float) -> float | None:

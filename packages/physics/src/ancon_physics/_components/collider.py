@@ -128,10 +128,10 @@ class Collider(Saveable):
                 self.sensor,
             )
             try:
-                checked = _check_remembered(*values, self.heights) if self.heights is None else None
+                checked = _check_remembered(*values) if self.heights is None else None
             except TypeError:  # A list or an array, which cannot be a key.
                 checked = None
-            checked = checked or _check(*values, self.heights)
+            checked = checked or _check(*values, heights=self.heights)
             if self.mesh is not None:
                 check.instance(self.mesh, f"The mesh of a {self.shape} collider", Mesh)
             self.__dict__["_checked"] = checked
@@ -139,7 +139,15 @@ class Collider(Saveable):
 
 
 def _check(
-    shape: Any, size: Any, offset: Any, rotation: Any, friction: Any, restitution: Any, sensor: Any, heights: Any
+    shape: Any,
+    size: Any,
+    offset: Any,
+    rotation: Any,
+    friction: Any,
+    restitution: Any,
+    sensor: Any,
+    *,
+    heights: Any = None,
 ) -> Checked:
     what = f"a {check.choice(shape, 'The shape of a collider', _SHAPES)} collider"
     sides = size if isinstance(size, tuple) and len(size) == 3 else check.vec3(size, "size")

@@ -30,6 +30,7 @@ from ancon_physics.solver._specs import JointKind
 
 _SERVO_GAIN = 0.3  # The share of the way to its target that a servo asks for in one step.
 _SERVO_ARRIVED = 1e-4  # Metres or radians. Nearer than this it rests, so that its bodies can sleep.
+_OVERSHOOT = math.radians(5)
 _ONLY_FOR = {
     "limits": ("revolute", "prismatic", "spherical"),
     "swing": ("spherical",),
@@ -323,7 +324,12 @@ class Joint(Component):
         anchor, frame, other_anchor, other_frame = self._world_frames()
         if self._turns():
             turn = glm.conjugate(other_frame) * frame
-            return math.remainder(2 * math.atan2(turn.x, turn.w), math.tau)
+            # Just past a limit of 180 degrees, it is still at that end of its range.
+            middle = math.radians(sum(self.limits or ()) / 2)
+            angle = math.remainder(2 * math.atan2(turn.x, turn.w), math.tau)
+            if abs(angle - middle) > math.pi and abs(angle) > math.pi - _OVERSHOOT:
+                return math.copysign(math.pi, middle)
+            return angle
         apart = anchor - other_anchor
         return glm.dot(apart, other_frame * vec3(RIGHT)) if self._kind == "prismatic" else glm.length(apart)
 

@@ -1,6 +1,6 @@
 """Shapes in Rapier's terms, and the hulls and masses that it works out for every solver."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any, cast
 from weakref import WeakKeyDictionary
@@ -13,6 +13,8 @@ from ancon import AnyArray, ArgumentError, quat, vec3
 from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Mass, Part, Shape, Sphere, TriMesh
 
 _FLATTEST = 1e-5  # Of a hull's thickness to its length. Below it, float32 cannot tell the faces apart.
+_HEADER = 2  # The float32s that `to_bytes` puts before its numbers.
+_FLOAT = np.dtype("<f4")
 _UNTURNED = quat()
 _capsule = lru_cache(maxsize=256)(rapier.SharedShape.capsule_y)
 _built: WeakKeyDictionary[Shape, rapier.SharedShape] = WeakKeyDictionary()
@@ -31,6 +33,11 @@ def isometry(position: vec3, rotation: quat) -> rapier.Isometry3:
 
 def vector(value: Any) -> vec3:
     return vec3(value.to_tuple())
+
+
+def floats(values: Iterable[Any], kind: Any, width: int) -> AnyArray:
+    """Rapier has no bulk read, and joining its serialised values is the quickest way round."""
+    return np.frombuffer(b"".join(map(kind.to_bytes, values)), _FLOAT).reshape(-1, _HEADER + width)[:, _HEADER:]
 
 
 def native(shape: Shape) -> rapier.SharedShape:

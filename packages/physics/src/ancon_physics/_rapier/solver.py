@@ -1,6 +1,6 @@
 """Rapier as a `Solver`."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Set
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -9,8 +9,9 @@ import rapier3d as rapier
 from pyglm import glm
 
 from ancon import UP, ZERO, AnyArray, App, Floats, Rows, quat, vec3
-from ancon_physics._rapier.geometry import isometry, vector, xyz
+from ancon_physics._rapier.geometry import floats, isometry, vector, xyz
 from ancon_physics._rapier.joints import native_joint
+from ancon_physics._rapier.limits import Limits
 from ancon_physics._rapier.space import Pair, Space
 from ancon_physics._settings import PhysicsSettings
 from ancon_physics.solver import FEATURES, BodySpec, Contact, JointSpec, Motion, Solver
@@ -18,8 +19,6 @@ from ancon_physics.solver import FEATURES, BodySpec, Contact, JointSpec, Motion,
 _TOP_SPEED = 10_000.0  # Metres a second. Rapier's own 400 is slower than a rifle's bullet.
 _TOUCHING = 0.005  # Metres: the gap or overlap that Rapier leaves uncorrected.
 _MOTOR_PASSES = 12  # More solver passes for bodies with a motor, which would else lag a fifth behind under load.
-_HEADER = 2  # The float32s that `to_bytes` puts before its numbers.
-_FLOAT = np.dtype("<f4")
 _WXYZ = np.array((3, 0, 1, 2))
 _index, _position, _linear, _angular = map(attrgetter, ("index", "position", "linvel", "angvel"))
 _STILL = Motion(np.zeros(0, np.intp), np.zeros((0, 3)), np.zeros((0, 4)))
@@ -45,6 +44,7 @@ class RapierSolver(Solver):
         self._dynamic: dict[int, int] = {}  # From the index of a handle to the body's number.
         self._awake: _Awake | None = None  # Most steps move the same bodies as the last.
         self._joints: dict[int, rapier.ImpulseJointHandle] = {}
+        self._limits = Limits()
         self._pushed: set[int] = set()
         self._turning = False  # Whether a kinematic body turns in the next step.
         self._touching: set[Pair] = set()
@@ -67,7 +67,10 @@ class RapierSolver(Solver):
         parameters.dt = dt
         # Reusing contacts saves time, but would fling riders off a turning platform.
         parameters.contact_recycling, self._turning = not self._turning, False
-        space.step()
+        for joint, spec in self._limits.before_step(space.bodies, dt):
+            world.impulse_joints[self._joints[joint]].data = native_joint(spec)
+        space.step(contacts=bool(self._dynamic))
+        self._limits.after_step(space.bodies)
         for body in self._pushed:  # Rapier would go on pushing.
             space.bodies[body].reset_forces(False)
             space.bodies[body].reset_torques(False)
@@ -80,7 +83,7 @@ class RapierSolver(Solver):
             self._awake = _Awake(indices, np.array(bodies, np.intp), [space.bodies[body] for body in bodies])
         if not self._awake.views:
             return _STILL
-        poses = _floats(map(_position, self._awake.views), rapier.Isometry3, 7)
+        poses = floats(map(_position, self._awake.views), rapier.Isometry3, 7)
         if lost:
             blown = np.isin(self._awake.bodies, [self._dynamic.get(handle.index, -1) for handle in lost])
             poses = np.where(blown[:, None], np.nan, poses)
@@ -119,9 +122,11 @@ class RapierSolver(Solver):
 
     def set_pose(self, body: int, position: vec3, rotation: quat) -> None:
         self.space.place(body, position, rotation)
+        self._limits.teleported((body,))
 
     def teleport_many(self, bodies: Rows, poses: Floats) -> None:
         self.space.place_many(bodies, poses)
+        self._limits.teleported(bodies)
 
     def set_target(self, body: int, position: vec3, rotation: quat) -> None:
         view, target = self.space.bodies[body], isometry(position, rotation)
@@ -137,7 +142,7 @@ class RapierSolver(Solver):
 
     def velocity_rows(self, bodies: Rows, *, angular: bool) -> AnyArray:
         views = map(self.space.bodies.__getitem__, bodies.tolist())
-        return _floats(map(_angular if angular else _linear, views), rapier.Vec3, 3)
+        return floats(map(_angular if angular else _linear, views), rapier.Vec3, 3)
 
     def set_velocity(self, body: int, linear: vec3, angular: vec3) -> None:
         view = self.space.bodies[body]
@@ -151,7 +156,7 @@ class RapierSolver(Solver):
         self._pushed.add(body)
 
     def sleeping(self, body: int) -> bool:
-        return self.space.bodies[body].is_sleeping
+        return bool(self.space.bodies[body].is_sleeping)
 
     def set_sleeping(self, body: int, sleeping: bool) -> None:
         if sleeping:
@@ -199,7 +204,8 @@ class RapierSolver(Solver):
     def add_joint(self, joint: int, spec: JointSpec) -> None:
         handles = self.space.handles
         other = self._ground if spec.other is None else handles[spec.other]
-        self._joints[joint] = self.space.world.impulse_joints.insert(other, handles[spec.body], native_joint(spec))
+        native = native_joint(self._limits.put(joint, spec))
+        self._joints[joint] = self.space.world.impulse_joints.insert(other, handles[spec.body], native)
         self._stiffen(spec)
 
     def update_joint(self, joint: int, spec: JointSpec) -> None:
@@ -207,7 +213,7 @@ class RapierSolver(Solver):
         if known.data.contacts_enabled != spec.contacts_enabled:
             super().update_joint(joint, spec)
             return
-        known.data = native_joint(spec)
+        known.data = native_joint(self._limits.put(joint, spec))
         self._stiffen(spec)
         self.space.world.wake_up(known.body1)
         self.space.world.wake_up(known.body2)
@@ -218,22 +224,18 @@ class RapierSolver(Solver):
                 self.space.bodies[body].additional_pgs_iterations = _MOTOR_PASSES
 
     def remove_joint(self, joint: int) -> None:
+        self._limits.remove(joint)
         self.space.world.impulse_joints.remove(self._joints.pop(joint))
 
     def snapshot(self) -> object:
         touches = frozenset(self._touching), frozenset(self._closing)
-        return self.space.snapshot(), dict(self._joints), dict(self._dynamic), *touches
+        return self.space.snapshot(), dict(self._joints), dict(self._dynamic), self._limits.copy(), *touches
 
     def restore(self, snapshot: Any) -> None:
-        space, joints, dynamic, touching, closing = snapshot
+        space, joints, dynamic, limits, touching, closing = snapshot
         self.space.restore(space)
         self._joints, self._touching, self._closing = dict(joints), set(touching), set(closing)
-        self._dynamic, self._awake = dict(dynamic), None
-
-
-def _floats(values: Iterable[Any], kind: Any, width: int) -> AnyArray:
-    """Rapier has no bulk read, and joining its serialised values is the quickest way round."""
-    return np.frombuffer(b"".join(map(kind.to_bytes, values)), _FLOAT).reshape(-1, _HEADER + width)[:, _HEADER:]
+        self._dynamic, self._limits, self._awake = dict(dynamic), limits.copy(), None
 
 
 def _flags(free: vec3) -> tuple[bool, bool, bool]:

@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 import rapier3d as rapier
 
 from ancon import Floats, Rows, quat, vec3
+from ancon_physics._engine.seams import is_tile
 from ancon_physics._rapier.geometry import isometry, native, vector, xyz
+from ancon_physics._rapier.smoothing import Smoothing
 from ancon_physics._rapier.threads import Threads, claim_shared_pool
 from ancon_physics._rapier.trees import Owner, Trees
 from ancon_physics.solver import BodySpec, Capsule, Part, Sphere, TriMesh
@@ -57,7 +59,7 @@ class Space:
     def __init__(self, *, simulated: bool, threads: int = 1) -> None:
         self.specs: dict[int, BodySpec] = {}
         self.handles: dict[int, rapier.RigidBodyHandle] = {}
-        self.bodies: dict[int, rapier.RigidBody] = {}  # Live views.
+        self.bodies: dict[int, Any] = {}  # Live `RigidBody` views, whose stubs leave out that they take tuples.
         self.sensed = Meetings()
         self.near = Meetings()
         self.owners: dict[rapier.ColliderHandle, Owner] = {}
@@ -65,6 +67,8 @@ class Space:
         self.removals = 0  # Of colliders, since events were last read.
         self._solid: set[int] = set()  # Bodies with a part that is no sensor.
         self._columns: set[int] = set()  # Kinematic bodies that look the same however they turn about Y.
+        self._tiled: set[int] = set()  # Static bodies that can have seams.
+        self._smoothing = Smoothing(self.owners)
         self._simulated = simulated
         self._thread_count = threads
         self._collector = rapier.ChannelEventCollector()
@@ -74,6 +78,7 @@ class Space:
         self.world = world
         self.trees = Trees(world, self.owners, self.bodies)
         self._threads = Threads(world, self._thread_count)
+        world.physics_hooks = self._smoothing  # type: ignore[assignment]  # It needs only the one method.
         world.event_handler = self._collector  # type: ignore[assignment]  # The stubs leave it out.
 
     def add(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
@@ -92,8 +97,17 @@ class Space:
                 self.world.remove_collider(collider)
         for index, part in enumerate(spec.parts):
             build = _builder.__wrapped__ if isinstance(part.shape, TriMesh) else _builder  # Too large to keep around.
-            builder = build(part, spec.layer, spec.mask, watched=spec.watched, simulated=self._simulated)
-            self.owners[self.world.add_collider(builder, self.handles[body])] = body, index
+            tile = self._simulated and spec.kind == "static" and is_tile(part)
+            builder = build(part, spec.layer, spec.mask, watched=spec.watched, simulated=self._simulated, hooked=tile)
+            handle = self.world.add_collider(builder, self.handles[body])
+            self.owners[handle] = body, index
+            if tile:
+                self._smoothing.hooked.add(handle)
+                self._tiled.add(body)
+        if body in self._tiled:
+            view = self.bodies[body]
+            x, y, z, w = view.rotation.to_tuple()
+            self._smoothing.seams.put(body, spec, (*view.translation.to_tuple(), w, x, y, z))
         if not all(part.sensor for part in spec.parts):
             self._solid.add(body)
             if spec.kind == "kinematic" and all(map(_round_about_y, spec.parts)):
@@ -107,9 +121,13 @@ class Space:
         self.ghosts.discard(body)
 
     def _disown(self, body: int) -> list[rapier.ColliderHandle]:
-        colliders = self.bodies[body].colliders
+        colliders: list[rapier.ColliderHandle] = self.bodies[body].colliders
         for collider in colliders:
+            self._smoothing.forget(collider)
             del self.owners[collider]
+        if body in self._tiled:
+            self._tiled.remove(body)
+            self._smoothing.seams.remove(body)
         self.removals += len(colliders) or 1
         self._solid.discard(body)
         self._columns.discard(body)
@@ -124,6 +142,8 @@ class Space:
                 trees.origins[body] = vector(view.translation)
         else:
             trees.origins.pop(body, None)
+            if body in self._tiled:
+                self._smoothing.seams.put(body, self.specs[body], (*position, w, x, y, z))
         if body in trees.origins:
             trees.drifted(body, position)
         else:
@@ -136,6 +156,10 @@ class Space:
         for view, position, rotation in zip(map(self.bodies.__getitem__, numbers), positions, rotations, strict=True):
             view.translation, view.rotation = position, rotation
         self._changed(numbers)
+        if not self._tiled.isdisjoint(numbers):
+            for body, *pose in zip(numbers, *columns, strict=True):
+                if body in self._tiled:
+                    self._smoothing.seams.put(body, self.specs[body], pose)
 
     def _changed(self, bodies: Collection[int]) -> None:
         self.trees.changed(bodies, self._solid.intersection(bodies))
@@ -144,9 +168,13 @@ class Space:
         """The pairs of bodies, one of them watched, in which a sensor overlaps the other."""
         return self.sensed.by_bodies.keys()
 
-    def step(self) -> None:
+    def step(self, *, contacts: bool) -> None:
+        """`contacts` says whether there can be any: without a dynamic body, seams need no attention."""
         self._threads.prepare(len(self.bodies))
+        if contacts:
+            self._smoothing.before_step(self.world.colliders)
         self.world.step()
+        self._smoothing.after_step(self.world.colliders)
         self.read_events()
 
     def detect(self) -> None:
@@ -172,22 +200,25 @@ class Space:
     def snapshot(self) -> object:
         meetings = self.sensed.copy(), self.near.copy()
         tables = self.specs.copy(), self.handles.copy(), self.owners.copy()
-        sets = self.ghosts.copy(), self._solid.copy(), self._columns.copy()
-        return self.world.snapshot(), tables, sets, meetings, self.trees.stale.copy()
+        sets = self.ghosts.copy(), self._solid.copy(), self._columns.copy(), self._tiled.copy()
+        return self.world.snapshot(), tables, sets, meetings, self.trees.stale.copy(), self._smoothing.copy({})
 
     def restore(self, snapshot: Any) -> None:
-        blob, tables, sets, meetings, stale = snapshot
+        blob, tables, sets, meetings, stale, smoothing = snapshot
         world = rapier.PhysicsWorld.restore(blob)
         self.specs, self.handles, self.owners = (one.copy() for one in tables)
-        self.ghosts, self._solid, self._columns = (one.copy() for one in sets)
+        self.ghosts, self._solid, self._columns, self._tiled = (one.copy() for one in sets)
         self.sensed, self.near = (one.copy() for one in meetings)
         self.bodies = dict(zip(self.handles, map(world.rigid_bodies.__getitem__, self.handles.values()), strict=True))
+        self._smoothing = smoothing.copy(self.owners)
         self._adopt(world)
         self._changed(stale)
 
 
 @lru_cache(maxsize=256)
-def _builder(part: Part, layer: int, mask: int, *, watched: bool, simulated: bool) -> rapier.ColliderBuilder:
+def _builder(
+    part: Part, layer: int, mask: int, *, watched: bool, simulated: bool, hooked: bool
+) -> rapier.ColliderBuilder:
     solid = _Types.default_types() if simulated else _Types.empty()
     return rapier.Collider.new(
         native(part.shape),
@@ -200,6 +231,7 @@ def _builder(part: Part, layer: int, mask: int, *, watched: bool, simulated: boo
         sensor=part.sensor,
         active_collision_types=_SENSED if part.sensor else solid,
         active_events=rapier.ActiveEvents.COLLISION_EVENTS if watched else rapier.ActiveEvents.empty(),
+        active_hooks=rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS if hooked else rapier.ActiveHooks.empty(),
         collision_groups=rapier.InteractionGroups(rapier.Group(layer), rapier.Group(mask)),
     )
 

@@ -7,7 +7,7 @@ so in a large world the few bodies that changed are copied into a small second t
 import math
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import rapier3d as rapier
 from pyglm import glm
@@ -29,7 +29,7 @@ class Tree(NamedTuple):
 
 class _Copy(NamedTuple):
     handle: rapier.ColliderHandle
-    view: rapier.Collider
+    view: Any  # A `Collider`, whose stubs leave out that it takes tuples.
     within: rapier.Isometry3 | None  # Its pose on its body, or None if that is the identity.
 
 

@@ -1,0 +1,151 @@
+"""Makes Rapier's joint limits hold at speed, and over a whole turn.
+
+Rapier enforces a limit only in the substep after it was crossed, and then pushes towards whichever
+end is nearer. So a fast joint overshoots, and one with a wide range comes out at the other end.
+"""
+
+import math
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import rapier3d as rapier
+from pyglm import glm
+
+from ancon import RIGHT, quat, vec3
+from ancon_physics._rapier.geometry import floats, vector
+from ancon_physics.solver import JointSpec
+
+_WINDOW = math.radians(270)  # Of a wider range, Rapier is given only this much, at the end that the joint is near.
+_PAST_END = math.radians(20)  # A joint that seems this little beyond its last end is there, and not at the other.
+_WIDEST = math.radians(179.8)  # At half a turn, `position` could not tell the two ends apart.
+_ANGLE, _LENGTH = math.radians(1), 0.01  # The overshoot that a step into a limit is cut finely enough for.
+_SLOW = 8  # A joint that goes fewer times that far in a step is left alone.
+_MOST_SUBSTEPS = 128
+_angular = attrgetter("angvel")
+
+
+class Limits:
+    def __init__(self) -> None:
+        self._specs: dict[int, JointSpec] = {}  # Of the joints that have limits.
+        self._by_body: dict[int, frozenset[int]] = {}
+        self._wide: dict[int, tuple[int, bool]] = {}  # The end that each is near, as a sign, and whether that is sure.
+        self._sliding: set[int] = set()
+        self._refined: list[int] = []  # Bodies that have more substeps in this step.
+
+    def copy(self) -> "Limits":
+        twin = Limits()
+        twin._specs, twin._by_body = self._specs.copy(), self._by_body.copy()
+        twin._wide, twin._sliding = self._wide.copy(), self._sliding.copy()
+        return twin
+
+    def put(self, joint: int, spec: JointSpec) -> JointSpec:
+        """Note a new or changed joint, and return it as Rapier is to have it."""
+        end = self._wide.get(joint, (1, False))
+        self.remove(joint)
+        if spec.limits is None and spec.swing is None:
+            return spec
+        self._specs[joint] = spec
+        for body in _ends(spec):
+            self._by_body[body] = self._by_body.get(body, frozenset()) | {joint}
+        if spec.kind == "prismatic":
+            self._sliding.add(joint)
+        elif spec.limits is not None and spec.limits[1] - spec.limits[0] > _WINDOW:
+            self._wide[joint] = end
+            return _windowed(spec, end[0])
+        return spec
+
+    def remove(self, joint: int) -> None:
+        if (spec := self._specs.pop(joint, None)) is not None:
+            self._wide.pop(joint, None)
+            self._sliding.discard(joint)
+            for body in _ends(spec):
+                if others := self._by_body.pop(body) - {joint}:
+                    self._by_body[body] = others
+
+    def teleported(self, bodies: Iterable[int]) -> None:
+        for body in bodies if self._wide else ():
+            for joint in self._by_body.get(body, frozenset()) & self._wide.keys():
+                self._wide[joint] = self._wide[joint][0], False
+
+    def before_step(self, views: dict[int, Any], dt: float) -> list[tuple[int, JointSpec]]:
+        """Give more substeps to what is about to strike a limit. Returns the joints that Rapier must have anew."""
+        if not self._specs:
+            return []
+        bodies = list(self._by_body)
+        spins = floats(map(_angular, map(views.__getitem__, bodies)), rapier.Vec3, 3)
+        fast = np.einsum("ij,ij->i", spins, spins) > (_SLOW * _ANGLE / 2 / dt) ** 2
+        joints = self._sliding.union(self._wide, *(self._by_body[bodies[at]] for at in fast.nonzero()[0].tolist()))
+        changed = []
+        for joint in sorted(joints):
+            spec = self._specs[joint]
+            if all(views[body].is_sleeping for body in _ends(spec)):
+                continue
+            position, travel, lean, turn = _measure(spec, views, dt)
+            if joint in self._wide:
+                position, flipped = self._follow(joint, position, travel)
+                changed += [(joint, _windowed(spec, self._wide[joint][0]))] * flipped
+            pieces = 0.0
+            if spec.limits is not None and not spec.limits[0] < position + 1.5 * travel < spec.limits[1]:
+                pieces = abs(travel) / (_LENGTH if spec.kind == "prismatic" else _ANGLE)
+            if spec.swing is not None and lean + turn > spec.swing:
+                pieces = max(pieces, turn / _ANGLE)
+            for body in _ends(spec) if pieces > _SLOW else ():
+                view = views[body]
+                view.additional_solver_iterations = max(
+                    view.additional_solver_iterations, int(min(pieces, _MOST_SUBSTEPS))
+                )
+                self._refined.append(body)
+        return changed
+
+    def after_step(self, views: dict[int, Any]) -> None:
+        for body in self._refined:
+            views[body].additional_solver_iterations = 0
+        self._refined.clear()
+
+    def _follow(self, joint: int, angle: float, travel: float) -> tuple[float, bool]:
+        """The true angle of a wide joint, and whether it is now nearer to its other end."""
+        (end, sure), (least, most) = self._wide[joint], self._specs[joint].limits or (0, 0)
+        if sure and 0 < ((angle - most) if end > 0 else (least - angle)) + math.tau < _PAST_END:
+            angle += end * math.tau
+        nearer = 1 if angle + travel / 2 > (least + most) / 2 else -1
+        self._wide[joint] = nearer, True
+        return angle, nearer != end
+
+
+def _ends(spec: JointSpec) -> tuple[int, ...]:
+    return (spec.body,) if spec.other is None else (spec.body, spec.other)
+
+
+def _windowed(spec: JointSpec, end: int) -> JointSpec:
+    assert spec.limits is not None
+    least, most = max(spec.limits[0], -_WIDEST), min(spec.limits[1], _WIDEST)
+    return spec._replace(limits=(most - _WINDOW, most) if end > 0 else (least, least + _WINDOW))
+
+
+def _measure(spec: JointSpec, views: dict[int, Any], dt: float) -> tuple[float, float, float, float]:
+    """Its position and how far that goes in a step; its axis's lean, and how far the axis turns in a step."""
+    own, other = views[spec.body], None if spec.other is None else views[spec.other]
+    frame, other_frame = _rotation(own) * spec.frame, _rotation(other) * spec.other_frame
+    axis = other_frame * RIGHT
+    if spec.kind == "prismatic":
+        at = vector(own.translation) + _rotation(own) * spec.anchor
+        base, velocity = spec.other_anchor, vector(own.velocity_at_point(tuple(at)))
+        if other is not None:
+            base = vector(other.translation) + _rotation(other) * base
+            velocity -= vector(other.velocity_at_point(tuple(at)))
+        return glm.dot(at - base, axis), glm.dot(velocity, axis) * dt, 0.0, 0.0
+    spin = (vector(own.angvel) - (vec3() if other is None else vector(other.angvel))) * dt
+    w, x, y, z = glm.conjugate(other_frame) * frame
+    own_axis = frame * RIGHT
+    twist = math.remainder(2 * math.atan2(x, w), math.tau)
+    lean = 2 * math.atan2(math.hypot(y, z), math.hypot(w, x))
+    return twist, glm.dot(spin, own_axis), lean, glm.length(glm.cross(spin, own_axis))
+
+
+def _rotation(view: Any) -> quat:
+    if view is None:
+        return quat()
+    x, y, z, w = view.rotation.to_tuple()
+    return quat(w, x, y, z)
