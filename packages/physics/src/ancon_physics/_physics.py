@@ -54,6 +54,7 @@ class Physics(Saveable):
 
     @gravity.setter
     def gravity(self, value: Vec3Like) -> None:
+        self._simulation.app.refuse_if_other_thread()
         self._simulation.gravity = vector(value, "gravity")
         self._simulation.solver.set_gravity(self._simulation.gravity)
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from ancon import App, Phase, Plugin, hookimpl
-from ancon_physics._components.body import SNAPSHOT_FIELDS, RigidBody
+from ancon_physics._components.body import RigidBody
+from ancon_physics._components.options import SNAPSHOT_FIELDS
 from ancon_physics._engine.debug import Outlines
 from ancon_physics._engine.messages import MESSAGES
 from ancon_physics._engine.simulation import Simulation

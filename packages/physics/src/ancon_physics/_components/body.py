@@ -1,14 +1,13 @@
 """The component that makes an entity physical: what it is. How it moves is in `motion`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
-from operator import attrgetter
-from typing import Any, Self, TypedDict, Unpack, get_args
+from typing import Any, Self, Unpack, get_args
 
 from pyglm import glm
 
 from ancon import (
+    ONE,
     ZERO,
     AnconError,
     ArgumentError,
@@ -18,77 +17,25 @@ from ancon import (
     check,
     disallow_multiple,
     engine_hook,
-    freeze,
     vec3,
 )
 from ancon_physics._components.collider import Collider
 from ancon_physics._components.motion import Movable
+from ancon_physics._components.options import (
+    SETTINGS,
+    BodyOptions,
+    check_axes,
+    check_colliders,
+    free_axes,
+    has_defaults,
+)
 from ancon_physics._engine.catalogue import require_feature
 from ancon_physics._engine.dynamics import HEAVIEST, LIGHTEST, weigh
-from ancon_physics._engine.shaping import Source, gather, scaled
+from ancon_physics._engine.shaping import Source, gather, lasting, scaled
 from ancon_physics._engine.simulation import Simulation
-from ancon_physics._errors import Blame, PhysicsError, Setting, amount, recheck
+from ancon_physics._errors import Blame, PhysicsError, Setting, amount, point, recheck
 from ancon_physics.solver import BodySpec, Part
 from ancon_physics.solver._specs import BodyKind
-
-MAX_COLLIDERS = 4096  # Far more than a solver handles well; such a body wants a trimesh.
-_SETTINGS = (
-    *("kind", "colliders", "gravity_scale", "linear_damping", "angular_damping"),
-    *("lock_translation", "lock_rotation", "planar", "ccd", "can_sleep", "collides_with"),
-)
-SNAPSHOT_FIELDS = (*_SETTINGS, "mass", "density", "velocity", "angular_velocity")
-_DEFAULTS: dict[str, object] = {  # Games spawn bodies by the hundred, so these skip their checks.
-    **dict.fromkeys(("linear_damping", "angular_damping"), 0.0),
-    **dict.fromkeys(("lock_translation", "lock_rotation"), ""),
-    "gravity_scale": 1.0,
-    "planar": False,
-    "ccd": False,
-    "can_sleep": True,
-    "collides_with": None,
-}
-_read_defaulted = attrgetter(*(f"_{name}" for name in _DEFAULTS))
-_DEFAULT_VALUES = tuple(_DEFAULTS.values())
-_DEFAULT_TYPES = list(map(type, _DEFAULT_VALUES))
-
-
-class BodyOptions(TypedDict, total=False):
-    friction: float
-    restitution: float
-    collides_with: LayersLike
-    velocity: Vec3Like
-    angular_velocity: Vec3Like
-    mass: float
-    density: float
-    gravity_scale: float
-    linear_damping: float
-    angular_damping: float
-    lock_translation: bool | str
-    lock_rotation: bool | str
-    planar: bool
-    ccd: bool
-    can_sleep: bool
-
-
-def _axes(value: object, what: str) -> str:
-    if isinstance(value, bool):
-        return "xyz" * value
-    if not isinstance(value, str) or not set(value.lower()) <= set("xyz"):
-        raise ArgumentError(f"{what} must be True, False, or axes such as 'xz', not {value!r}.")
-    return "".join(axis for axis in "xyz" if axis in value.lower())
-
-
-def _colliders(value: object, what: str) -> tuple[Collider, ...]:
-    colliders = tuple(value) if isinstance(value, (tuple, Iterable)) else (value,)
-    if len(colliders) > MAX_COLLIDERS:
-        raise ArgumentError(f"A body can have {MAX_COLLIDERS} colliders, not {len(colliders)}. Use a trimesh.")
-    for collider in colliders:
-        _ = check.instance(collider, f"Each of {what}", Collider)._checked
-    return colliders
-
-
-@cache
-def _free_axes(locked: str) -> vec3:
-    return freeze(vec3("x" not in locked, "y" not in locked, "z" not in locked))
 
 
 @disallow_multiple
@@ -99,11 +46,20 @@ class RigidBody(Movable):
     `density`, a dynamic body weighs 1 kg.
     """
 
-    __slots__ = (*(f"_{name}" for name in _SETTINGS), "_density", "_mass", "_parts", "_scale", "_sources")
+    __slots__ = (
+        *(f"_{name}" for name in SETTINGS),
+        "_density",
+        "_loaded",
+        "_mass",
+        "_parts",
+        "_refused",
+        "_scale",
+        "_sources",
+    )
 
     kind: Setting[BodyKind] = Setting(check.choice, options=get_args(BodyKind), then="_changed")
     """"static" stays put, "kinematic" goes where the game takes it, and "dynamic" is moved by physics."""
-    colliders = Setting(_colliders, then="_reshape")
+    colliders = Setting(check_colliders, then="_reshape")
     """Its shapes. Assigning gathers renderers anew, for the colliders that take them."""
     gravity_scale = Setting(check.number, least=-1e6, most=1e6, then="_changed")
     """How much of the world's gravity it feels."""
@@ -111,9 +67,9 @@ class RigidBody(Movable):
     """Per second: its speed falls by a factor of e in `1 / linear_damping` seconds."""
     angular_damping = Setting(amount, then="_changed")
     """Likewise its spin."""
-    lock_translation = Setting(_axes, then="_changed")
+    lock_translation = Setting(check_axes, then="_changed")
     """The world's axes along which physics never moves it: True, False or such as "xz". Read as letters."""
-    lock_rotation = Setting(_axes, then="_changed")
+    lock_rotation = Setting(check_axes, then="_changed")
     """Likewise the axes about which physics never turns it."""
     planar = Setting(check.flag, then="_changed")
     """For 2D games: it keeps its Z, and turns only about Z."""
@@ -156,7 +112,9 @@ class RigidBody(Movable):
         self._ccd, self._can_sleep = ccd, can_sleep
         self._sources: tuple[Source, ...] | None = None
         self._parts: tuple[Part, ...] = ()
-        self._scale = vec3(1)
+        self._scale = ONE
+        self._refused = False  # Whether it failed to start, or to follow its transform.
+        self._loaded = False  # From `load_state` until it is attached.
 
     @classmethod
     def static(cls, *colliders: Collider, **options: Unpack[BodyOptions]) -> Self:
@@ -213,14 +171,45 @@ class RigidBody(Movable):
             raise
 
     def save_state(self) -> dict[str, Any]:
-        linear, angular = self._velocities(given=True)
+        """A body that could not start again as it is has a `fault`, which `load_state` raises in a new one."""
+        if self._simulation is not None:
+            self._simulation.pull()
         state = super().save_state()
         state["mass"], state["density"] = self._mass, self._density
+        linear, angular = (vec3(), vec3()) if self._kind == "static" else self._velocities(given=True)
         state["velocity"], state["angular_velocity"] = linear, glm.degrees(angular)
+        if self._sources is not None and any(source.geometry for source in self._sources):
+            state["colliders"] = self._lasting_colliders(self._sources)
+        if self._refused and (fault := self._fault()):
+            state["fault"] = fault
         return state
+
+    def _lasting_colliders(self, sources: tuple[Source, ...]) -> tuple[Collider, ...]:
+        """Those whose renderers are gone are given what they gathered, as a mesh."""
+        pairs = zip(self._colliders, sources, strict=True)
+        return tuple(lasting(collider, source, self.entity, RigidBody) for collider, source in pairs)
+
+    def _fault(self) -> str | None:
+        if not (self.attached and self.enabled and self.entity.active_in_hierarchy):
+            return None
+        before = self._sources, self._parts, self._scale
+        try:
+            with Blame(self):
+                self._check_together()
+                self._fit(self._sources, self._world_scale())
+                self._spec(watched=False)
+                point(self.transform.world_position, "The position of a body")
+        except AnconError as error:
+            return str(error)
+        finally:
+            self._sources, self._parts, self._scale = before
+        return None
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         settings = dict(state)
+        self._loaded = not self.attached
+        if (fault := settings.pop("fault", None)) is not None and self._loaded:
+            raise PhysicsError(check.text(fault, "fault"))
         weight = settings.pop("mass", self._mass), settings.pop("density", self._density)
         motion: dict[str, Any] = {
             name: settings.pop(name) for name in ("velocity", "angular_velocity") if name in settings
@@ -232,6 +221,8 @@ class RigidBody(Movable):
         if weight != (self._mass, self._density):
             self._set_mass(*weight)
         self._impulses = ()
+        if self._kind == "static":  # The first release saved the velocity that it had before it was made so.
+            motion = dict.fromkeys(motion, ZERO)
         if self._simulation is None:
             self._velocity = motion.get("velocity", self._velocity)
             self._angular_velocity = motion.get("angular_velocity", self._angular_velocity)
@@ -242,21 +233,21 @@ class RigidBody(Movable):
     def on_attach(self) -> None:
         if self._mass is not None or self._density is not None:
             self._set_mass(self._mass, self._density)
-        values = _read_defaulted(self)
-        plain = list(map(type, values)) == _DEFAULT_TYPES and values == _DEFAULT_VALUES
-        recheck(self, _SETTINGS[:2] if plain else _SETTINGS)
+        recheck(self, SETTINGS[:2] if has_defaults(self) else SETTINGS)
         self._check_velocities()
-        self._check_together()
+        loaded, self._loaded = self._loaded, False
+        if not loaded:  # One that was saved while it was switched off may be halfway through a change.
+            self._check_together()
 
     @engine_hook
     def on_enable(self) -> None:
-        simulation = self.app[Simulation]
+        simulation, self._refused = self.app[Simulation], True
         with Blame(self):
             self._check_together()
             self._fit(self._sources, self._world_scale())
             heard = simulation.messages.heard_by(self.entity)
             self._slot = simulation.add(self, self._spec(watched=bool(heard)), self._scale)
-        self._simulation = simulation
+        self._simulation, self._refused = simulation, False
         simulation.messages.listen(self._slot, heard)
         self._resume()
         simulation.joints.connect_all(self.entity)
@@ -293,6 +284,7 @@ class RigidBody(Movable):
     def _changed(self) -> None:
         simulation = self._simulation
         if simulation is not None:
+            self.app.refuse_if_other_thread()
             self._check_together()
             spec, before = self._spec(watched=self._slot in simulation.messages.heard), simulation.specs[self._slot]
             velocities = self._velocities()
@@ -371,8 +363,8 @@ class RigidBody(Movable):
             self._gravity_scale,
             self._linear_damping,
             self._angular_damping,
-            _free_axes(self.lock_translation + "z" * self._planar),
-            _free_axes(self.lock_rotation + "xy" * self._planar),
+            free_axes(self.lock_translation + "z" * self._planar),
+            free_axes(self.lock_rotation + "xy" * self._planar),
             self._ccd,
             self._can_sleep,
             watched,

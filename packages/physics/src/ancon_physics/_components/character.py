@@ -54,7 +54,7 @@ class CharacterController(Component):
     body it adds a kinematic one of its own shape, through which it fires triggers and stops others.
     """
 
-    __slots__ = (*(f"_{name}" for name in _SETTINGS), "_footing", "_own", "_running")
+    __slots__ = (*(f"_{name}" for name in _SETTINGS), "_footing", "_loaded", "_own", "_running")
     plugin = "physics"
 
     if TYPE_CHECKING:
@@ -94,6 +94,7 @@ class CharacterController(Component):
         self._footing: Footing | None = None
         self._own: Collider | None = None  # The collider of the body that it added.
         self._running = False
+        self._loaded: bool | None = None  # From `load_state` until it is attached: whether it had a body.
 
     @property
     def grounded(self) -> bool:
@@ -104,8 +105,8 @@ class CharacterController(Component):
         """Go by `motion` metres in world space, as far as things allow. It has arrived when this returns."""
         wanted = blamed_vector(self, motion, "The motion", LARGEST)
         simulation, body = self._body()
-        simulation.follow_layers()
         turned = simulation.pull_before_shift(body._slot)
+        simulation.follow_layers()
         fixed, time = self.app.phase is Phase.FIXED_UPDATE, self.app.time
         dt = time.fixed_delta if fixed or not time.frame else time.delta
         self._ride(glide=False)
@@ -131,11 +132,14 @@ class CharacterController(Component):
         return CharacterMove(ground is not None, _FLAGS[walk.flags], _Frozen(delta), velocity, hits, under)
 
     def save_state(self) -> dict[str, Any]:
-        return super().save_state() | {"own_collider": self._own}
+        state = super().save_state() | {"own_collider": self._own}
+        return state | {"has_body": False} if self.attached and not self.entity.has(RigidBody) else state
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         settings = dict(state)
         own = check.optional(check.instance)(settings.pop("own_collider", self._own), "The collider", kind=Collider)
+        has_body = check.flag(settings.pop("has_body", True), "has_body")
+        self._loaded = has_body if "own_collider" in state and not self.attached else None
         self._own = None  # The body has its own saved colliders, which a change of size must not replace.
         self._height, self._diameter = (settings.get(name, getattr(self, name)) for name in ("height", "diameter"))
         super().load_state(settings)
@@ -146,11 +150,12 @@ class CharacterController(Component):
         recheck(self, _SETTINGS)
         with Blame(self):
             capsule = self._capsule()
-        body = self.entity.get(RigidBody)
+        body, loaded, self._loaded = self.entity.get(RigidBody), self._loaded, None
         if body is None:
-            self._own = capsule
-            self.entity.add(RigidBody.kinematic(capsule))
-        elif body.kind != "kinematic":
+            if loaded is not False:
+                self._own = capsule
+                self.entity.add(RigidBody.kinematic(capsule))
+        elif body.kind != "kinematic" and loaded is None:  # One that was saved may have been made a ragdoll since.
             raise PhysicsError(
                 f"{self.entity.name!r} has a {body.kind} body, which a CharacterController cannot move. "
                 "Make it kinematic, or leave it out."

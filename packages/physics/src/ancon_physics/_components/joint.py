@@ -244,6 +244,7 @@ class Joint(Component):
 
     def _changed(self) -> None:
         if self._other_frame is not None:
+            self.app.refuse_if_other_thread()
             self._check_together()
             self._take_bearings()
             if self._simulation is not None:

@@ -116,6 +116,7 @@ class Movable(Component):
             self._require_entity()
             spin = self._vector(self._angular_velocity, "The angular velocity")
             return self._vector(self._velocity, "The velocity"), glm.radians(spin)
+        self.app.refuse_if_other_thread()
         if simulation.specs[slot].kind == "dynamic":
             return simulation.solver.velocity(slot)
         return simulation.drifts.get(slot) or (None if given else simulation.speeds.get(slot)) or (vec3(), vec3())
@@ -182,6 +183,7 @@ class Movable(Component):
             if not self.attached:
                 raise StateError("A force needs a body in the world. Spawn it first, or use apply_impulse().")
             return  # It is switched off, and the step that the force was for passes it by.
+        self.app.refuse_if_other_thread()
         time = self.app.time
         share = time.delta / time.fixed_delta if self.app.phase in (Phase.UPDATE, Phase.LATE_UPDATE) else 1.0
         before = self._simulation.forces.get(self._slot, (ZERO, ZERO))
@@ -203,6 +205,7 @@ class Movable(Component):
     def wake(self) -> None:
         """End its sleep."""
         if self._simulation is not None and self._kind == "dynamic":
+            self.app.refuse_if_other_thread()
             self._simulation.solver.set_sleeping(self._slot, False)
 
     # Coming and going

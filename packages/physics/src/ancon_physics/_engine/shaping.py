@@ -1,6 +1,7 @@
 """From colliders to the parts that a solver takes: meshes are gathered, and scale is applied."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -58,6 +59,17 @@ def gather(collider: Collider, entity: Entity, boundary: type) -> Source:
     if geometry is None:
         geometry = _gathered[shape, pieces] = _merged(pieces, shape)
     return Source(checked, geometry)
+
+
+def lasting(collider: Collider, source: Source, entity: Entity, boundary: type) -> Collider:
+    """The collider, or if the renderers that it took are gone, one with their geometry as its mesh."""
+    geometry = source.geometry
+    if geometry is None or collider.mesh is not None or collider.shape == "heightfield":
+        return collider
+    if next(_rendered(entity, boundary, collider.shape), None) is not None:
+        return collider
+    triangles = geometry.triangles if len(geometry.triangles) else np.array((0, 1, 1))  # A box has two corners.
+    return replace(collider, mesh=Mesh(geometry.points, triangles.reshape(-1, 3), name=f"{entity.name} collider"))
 
 
 def _rendered(entity: Entity, boundary: type, shape: str) -> Iterator[_Piece]:

@@ -135,11 +135,13 @@ class Simulation:
 
     def pull(self) -> None:
         """Act on what the game has written to transforms. A bad value is refused once, after the rest are done."""
+        self.app.refuse_if_other_thread()
         if slots := self.poses.written():
             self._pull(slots)
 
     def pull_before_shift(self, slot: int) -> bool:
         """`pull`, but if the only news is that this body was turned, return True and leave the solver to `shift`."""
+        self.app.refuse_if_other_thread()
         slots = self.poses.written()
         if len(slots) == 1 and slots[0] == slot:
             position, rotation, scale = self.poses.edit(slot)
@@ -169,7 +171,7 @@ class Simulation:
                 if scale is not None:
                     self.bodies[slot]._rescale(scale)
             except AnconError as error:
-                refused = refused or error
+                refused, self.bodies[slot]._refused = refused or error, True
         if refused is not None:
             raise refused
 
