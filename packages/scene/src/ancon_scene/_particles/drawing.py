@@ -117,7 +117,7 @@ class Painter:
             uniforms |= {"own_curves": self._table.curves[row].reshape(-1, 4)} if large else {"Curves": self._curves}
             material = Material(
                 _shader(large=large),
-                uniforms if texture is None else {**uniforms, "picture": texture},
+                uniforms if texture is None else {**uniforms, "ancon_premultiplied_picture": texture},
                 alpha_mode="additive" if additive else "blend",
                 double_sided=True,
                 name="Particles",
