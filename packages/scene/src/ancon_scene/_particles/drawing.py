@@ -182,7 +182,7 @@ class Painter:
 
 def _far_to_near(depths: Floats) -> Rows:
     far = depths.max()
-    ranks = (far - depths) * np.float32(65535 / max(far - depths.min(), 1e-20))
+    ranks: Floats = (far - depths) * np.float32(65535 / max(far - depths.min(), 1e-20))
     return ranks.astype(np.uint16).argsort(kind="stable")  # NumPy radix-sorts 16 bits.
 
 
