@@ -45,7 +45,7 @@ def show(stage, how, texture, pixels):
 
 @pytest.mark.parametrize("pixels", [64, 7])
 @pytest.mark.parametrize("dtype", [np.uint8, float])
-@pytest.mark.parametrize("how", ["sprite", "blend", "mask"])
+@pytest.mark.parametrize("how", ["sprite", "particle", "blend", "mask"])
 def test_the_colour_of_clear_texels_never_shows(stage, how, dtype, pixels):
     stage.camera.post, stage.environment.clear_color = "off", (1, 1, 0)
     show(stage, how, disc((0, 0, 0), dtype=dtype), pixels)
