@@ -1,11 +1,12 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ancon import BACK, RIGHT, App, euler
+from ancon import BACK, RIGHT, UP, App, euler, vec3
 from ancon_physics import Collider, Joint, Physics, PhysicsSettings, RigidBody
 from ancon_xpbd import rotate
 
@@ -112,3 +113,56 @@ def test_a_car_gathers_speed_as_its_motors_allow(app, floor):
     before = chassis.velocity.z
     app.step(1)
     assert chassis.velocity.z - before == pytest.approx(4 * 300 / 0.45 / (1000 + 4 * 15 * 1.5), rel=0.02)
+
+
+@pytest.mark.parametrize("kind", [Joint.revolute, Joint.spherical])
+@pytest.mark.parametrize("limit", [170, 179, 180])
+@pytest.mark.parametrize("speed", [200, -3000, 10_000])
+def test_a_limit_near_half_a_turn_stops_a_fast_spin(make_app, kind, limit, speed):
+    app = make_app(gravity=(0, 0, 0))
+    door = app.world.spawn(RigidBody.dynamic(Collider.cube()), kind(axis=UP, limits=(-limit, limit)))
+    door[RigidBody].angular_velocity = (0, speed, 0)
+    app.step(1.5)
+    assert abs(door[RigidBody].angular_velocity.y) < 5
+    assert abs(door[Joint].position) == pytest.approx(limit, abs=5)
+
+
+def test_a_body_that_is_put_at_the_other_end_of_its_range_stays_there(make_app):
+    app = make_app(gravity=(0, 0, 0))
+    door = app.world.spawn(RigidBody.dynamic(Collider.cube()), Joint.revolute(axis=UP, limits=(-170, 170)))
+    for yaw in (160, -160):
+        door.transform.rotation = euler(yaw=yaw)
+        app.step(0.25)
+        assert door[Joint].position == pytest.approx(yaw, abs=0.01)
+
+
+def ragdoll(app, place, turn, limb):
+    """Eleven parts, 68 kg, with a person's limits."""
+
+    def part(collider, mass, x, y, joint=None, parent=None, above=0, **limits):
+        joints = [joint(parent, anchor=(0, above, 0), **limits)] if joint else []
+        body = RigidBody.dynamic(collider, mass=mass, angular_damping=2, can_sleep=False)
+        parts.append(app.world.spawn(body, *joints, position=vec3(place) + turn * vec3(x, y, 0), rotation=turn))
+        return parts[-1]
+
+    parts, ball, hinge = [], partial(Joint.spherical, axis=UP), partial(Joint.revolute, axis=RIGHT)
+    hips = part(Collider.cube(0.32, 0.2, 0.2), 12, 0, 1)
+    chest = part(limb(0.42, 0.3), 22, 0, 1.33, ball, hips, -0.22, swing=25, limits=(-20, 20))
+    part(Collider.sphere(0.22), 5, 0, 1.69, ball, chest, -0.13, swing=40, limits=(-50, 50))
+    for side in (-1, 1):
+        arm = part(limb(0.3, 0.09), 2, side * 0.25, 1.35, ball, chest, 0.15, swing=100, limits=(-45, 45))
+        part(limb(0.32, 0.08), 1.5, side * 0.25, 1.03, hinge, arm, 0.17, limits=(0, 140))
+        thigh = part(limb(0.44, 0.14), 7, side * 0.1, 0.68, ball, hips, 0.22, swing=60, limits=(-25, 25))
+        part(limb(0.44, 0.11), 4, side * 0.1, 0.23, hinge, thigh, 0.225, limits=(-140, 0))
+    return parts
+
+
+@pytest.mark.parametrize("limb", [Collider.capsule, Collider.cylinder])
+def test_ragdolls_that_have_come_to_rest_stay_put_even_if_kept_awake(app, floor, limb):
+    turns = np.random.default_rng(0).uniform(-90, 90, (6, 3))
+    parts = [part for at, turn in enumerate(turns) for part in ragdoll(app, (5 * at, 2, 0), euler(*turn), limb)]
+    batch = app[Physics].bodies(parts)
+    app.step(10)
+    before = np.array(batch.positions)
+    app.step(3)
+    assert np.linalg.norm(batch.positions - before, axis=1).max() < 0.003

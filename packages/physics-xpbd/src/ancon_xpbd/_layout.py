@@ -12,6 +12,7 @@ STATIC, KINEMATIC, DYNAMIC = range(3)
 NOTHING, SPHERE, CAPSULE, BOX, CYLINDER, HULL, TRIANGLE, MESH = range(8)
 UNUSED, FIXED, REVOLUTE, SPHERICAL, PRISMATIC, ROPE, SPRING = range(7)
 GROUND = -1  # The last body is never given out. It stays at the origin, and joints to the world hold it.
+NOBODY = -1  # For the number of a part or a contact.
 PART_BITS, TRIANGLE_BITS = 20, 23  # Two parts and a triangle make the 63-bit key of a contact.
 POINTS = 4  # In a manifold: enough to keep a face from rocking.
 ROWS = 8  # In a joint: five locked axes, a motor and two limits.
@@ -117,6 +118,9 @@ CONTACT = _record(
     anchors_a=_POINTS,  # In each body's frame, and a radius below its surface, so that rolling does not move them.
     anchors_b=_POINTS,
 )
+# A contact between a dynamic part and one that is not: that part, its next such contact, and whether it is a seam.
+# A ghost is a seam whose normal is far from the true one.
+SUPPORT = _record(mover="i8", next="i8", seam="?", ghost="?")
 JOINT = _record(
     kind="i4",
     a="i4",
@@ -136,6 +140,7 @@ JOINT = _record(
     length="f8",
     stiffness="f8",
     damping="f8",
+    angle="f8",  # About its axis, a substep ago and within its limits. The next is counted on from this.
 )
 # What a joint's rows in one substep share.
 SPAN = _record(first="i8", locks="i8", end="i8", arm_a="f8", arm_b="f8")  # Its locks end at `locks`.

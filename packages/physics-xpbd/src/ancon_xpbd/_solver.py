@@ -222,13 +222,15 @@ class XpbdSolver(Solver):
     def add_joint(self, joint: int, spec: JointSpec) -> None:
         state, other = self._state, layout.GROUND if spec.other is None else spec.other
         state._joints.reserve(joint + 1)
+        record, (least, most) = state._joints.records[joint], spec.limits or (0, 0)
+        same = (record["a"], record["b"], record["least"], record["most"]) == (spec.body, other, least, most)
         state._joints.records[joint] = (
             *(_JOINT_KINDS[spec.kind], spec.body, other),
             *(spec.contacts_enabled, spec.limits is not None, spec.motor_speed is not None),
             *(tuple(spec.anchor), _unit(spec.frame), tuple(spec.other_anchor), _unit(spec.other_frame)),
-            *(spec.limits or (0, 0)),
+            *(least, most),
             *(-1 if spec.swing is None else spec.swing, spec.motor_speed or 0, spec.motor_force),
-            *(spec.length, spec.stiffness, spec.damping),
+            *(spec.length, spec.stiffness, spec.damping, record["angle"] if same else (least + most) / 2),
         )
         state._wake([spec.body, other])
 

@@ -5,7 +5,7 @@ import numpy as np
 from ancon import AnyArray
 from ancon_xpbd import _layout as layout
 from ancon_xpbd import _pairs
-from ancon_xpbd._kernels import broad, chains, contacts, crossing, joints, motion, narrow, rows, tree
+from ancon_xpbd._kernels import broad, chains, contacts, crossing, joints, motion, narrow, rows, seams, tree
 from ancon_xpbd._kernels.islands import settle
 from ancon_xpbd._settings import XpbdSettings
 from ancon_xpbd._state import State
@@ -56,10 +56,13 @@ def integrate(state: State, h: float) -> None:
 
 def narrow_phase(state: State, h: float) -> None:
     stale, colliders, planar = state._buffer("stale", len(state.contacts)), state._colliders, state._settings.planar
-    stale = stale[: narrow.follow(state.bodies, state.contacts, stale, h)]
+    parts, links = colliders.parts, state._buffer("supports", len(state.contacts), layout.SUPPORT)
+    heads = state._buffer("first supports", len(parts))[: len(parts)]
+    stale = stale[: narrow.follow(state.bodies, state.contacts, stale, heads, links, h)]
     points, faces = colliders.hulls.arrays
     triangles = colliders.meshes.arrays[0]
-    narrow.make_manifolds(state.contacts, stale, colliders.parts, points, faces, triangles, state._work, planar)
+    narrow.make_manifolds(state.contacts, stale, parts, points, faces, triangles, state._work, planar)
+    seams.smooth(state.contacts, stale, heads, links, parts, points, faces, triangles, state._work)
 
 
 def prepare_contacts(state: State, h: float) -> None:
@@ -100,7 +103,7 @@ def solve_contacts(state: State, h: float) -> None:
 
 
 def _reconcile(state: State, chosen: AnyArray, h: float, speed: float) -> None:
-    """Go to and fro between the rows and the contacts of bodies that they hold, or that a heavier body leans on.
+    """Go to and fro between the rows and the contacts of bodies that they hold, or that a heavier body rests on.
 
     A wheel's contact knows only the wheel's mass. On one pass, its force lags so far behind a heavy
     chassis that each bounce is higher than the last.

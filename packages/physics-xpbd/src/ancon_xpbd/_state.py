@@ -83,6 +83,10 @@ class State:
             if (gone := changed[a] | changed[b]).any():
                 self._wake(np.concatenate((a[changed[b]], b[changed[a]])))
                 self._contacts = clone(self._contacts, ~gone)
+            if self._joints.capacity:  # A body that was put somewhere did not turn to get there.
+                joints = self._joints.records
+                moved = changed[joints["a"]] | changed[joints["b"]]
+                joints["angle"][moved] = (joints["least"][moved] + joints["most"][moved]) / 2
             self.bodies["disturbed"] |= changed
             changed[:] = False
 

@@ -14,13 +14,26 @@ _REDUNDANT = 1e-12  # A row with less than this share of its weight left says no
 
 
 @inline
+def _twist(turn: Quat, near: float) -> float:
+    """The angle about the joint's axis, within half a turn of `near`."""
+    angle = 2 * math.atan2(turn[1], turn[0])
+    return angle - 2 * math.pi * math.floor((angle - near) / (2 * math.pi) + 0.5)
+
+
+@inline
+def _follow_angle(joint: Record, a: Record, b: Record) -> None:
+    """Note the angle before this substep, so that a fast turn past one limit is not taken for the other one's side."""
+    frame_a = v.compose(v.load_quat(a.previous_rotation), v.load_quat(joint.frame_a))
+    frame_b = v.compose(v.load_quat(b.previous_rotation), v.load_quat(joint.frame_b))
+    joint.angle = min(max(_twist(v.compose(v.conjugate(frame_b), frame_a), joint.angle), joint.least), joint.most)
+
+
+@inline
 def _travel(joint: Record, apart: Vec, axes_a: Matrix, axes_b: Matrix, turn: Quat) -> tuple[float, Vec, Vec]:
     """A joint's position, and the direction and the axis in which that grows."""
     if joint.kind == PRISMATIC:
         return v.dot(apart, axes_b[0]), axes_b[0], v.ZERO
-    middle = (joint.least + joint.most) / 2  # Angles wrap opposite this, so that a limit near 180° holds.
-    angle = 2 * math.atan2(turn[1], turn[0]) - middle
-    angle += middle - 2 * math.pi * math.floor(angle / (2 * math.pi) + 0.5)
+    angle = _twist(turn, joint.angle)
     return angle, v.ZERO, v.scale(v.add(axes_a[0], axes_b[0]), 1 / max(1 + v.dot(axes_a[0], axes_b[0]), 1e-3))
 
 
@@ -98,6 +111,8 @@ def linearise(
         apart = v.add(v.sub(v.load(a.position), v.load(b.position)), v.sub(arm_a, arm_b))
         if joint.kind == PRISMATIC:
             arm_b = v.add(arm_b, apart)
+        elif joint.limited:
+            _follow_angle(joint, a, b)
         frame_a = v.compose(rotation_a, v.load_quat(joint.frame_a))
         frame_b = v.compose(rotation_b, v.load_quat(joint.frame_b))
         axes_a, axes_b, turn = v.axes_of(frame_a), v.axes_of(frame_b), v.compose(v.conjugate(frame_b), frame_a)

@@ -14,7 +14,7 @@ from ancon_xpbd._kernels.convex import Convex
 from ancon_xpbd._kernels.fetching import fetch, fetch_contact
 from ancon_xpbd._kernels.manifold import overlap, reduce
 from ancon_xpbd._kernels.vectors import Quat, Vec
-from ancon_xpbd._layout import BOX, DYNAMIC, MESH, TRIANGLE, Record
+from ancon_xpbd._layout import BOX, CYLINDER, DYNAMIC, MESH, NOBODY, TRIANGLE, Record
 
 _FACES, _GENERAL, _FLATTENED = range(3)  # The ways to find a normal, each tried if the last would not do.
 _FLAT = 1e-3  # The sine of a bend that is no edge.
@@ -42,6 +42,19 @@ def _triangle(mesh: Convex, triangle: Record, towards: Vec) -> tuple[Convex, flo
     return Convex(v.wide(TRIANGLE), middle, (a, b, c), v.scale(normal, side), mesh.span), side
 
 
+@routine
+def shapes_of(contact: Record, parts: AnyArray, triangles: AnyArray) -> tuple[Convex, Convex, float]:
+    """Its two cores as they stood when it was made. For a triangle, also which side of it the first is on."""
+    first, second, number = parts_of(contact.key)
+    a = _placed(parts[first], v.ZERO, v.load_quat(contact.made_a))
+    b = _placed(parts[second], v.scale(v.load(contact.made_apart), -1.0), v.load_quat(contact.made_b))
+    if b.kind != MESH:
+        return a, b, 1.0
+    core = v.rotate(v.load_quat(contact.made_a), v.load(parts[first].core))
+    b, side = _triangle(b, triangles[b.span[0] + number], core)
+    return a, b, side
+
+
 @inline
 def _on_ridge(shape: Convex, triangle: Record, side: float, normal: Vec, witness: Vec, tolerance: float) -> bool:
     """Whether the normal belongs to an edge that stands out, and not to a seam that a body should glide over."""
@@ -55,7 +68,7 @@ def _on_ridge(shape: Convex, triangle: Record, side: float, normal: Vec, witness
 
 
 @inline
-def _least_gap(found: AnyArray, count: int, floor: float) -> float:
+def least_gap(found: AnyArray, count: int, floor: float) -> float:
     """Raise the points' gaps to `floor`, and return the least."""
     least = math.inf
     for index in range(count):
@@ -65,7 +78,14 @@ def _least_gap(found: AnyArray, count: int, floor: float) -> float:
 
 
 @inline
-def _keep(contact: Record, found: AnyArray, count: int, normal: Vec) -> None:
+def _to_axis(shape: Convex, normal: Vec) -> float:
+    """How far along the normal it is from a cylinder's side to its axis, where rolling moves no anchor; else 0."""
+    tilt = v.dot(shape.axes[1], normal)
+    return shape.half[0] / math.sqrt(1 - tilt * tilt) if shape.kind == CYLINDER and tilt * tilt <= 0.5 else 0.0
+
+
+@inline
+def keep(contact: Record, parts: AnyArray, a: Convex, b: Convex, found: AnyArray, count: int, normal: Vec) -> None:
     """Store new points. Each old force goes to the nearest, so that a stack does not sag while they are learnt."""
     for index in range(count):
         contact.masses[index] = 0.0
@@ -80,13 +100,16 @@ def _keep(contact: Record, found: AnyArray, count: int, normal: Vec) -> None:
         contact.twist = 0.0
         v.store(contact.grip, v.ZERO)
     back_a, back_b = v.conjugate(v.load_quat(contact.made_a)), v.conjugate(v.load_quat(contact.made_b))
+    first, second, _ = parts_of(contact.key)
+    inward_a, inward_b = _to_axis(a, normal), _to_axis(b, normal)
+    contact.radius_a, contact.radius_b = parts[first].radius + inward_a, parts[second].radius + inward_b
     for index in range(count):
-        point = v.load_row(found, index)
-        on_b = v.add(v.along(point, normal, -found[index, 3]), v.load(contact.made_apart))
+        point, gap = v.along(v.load_row(found, index), normal, inward_a), found[index, 3] + inward_a + inward_b
+        on_b = v.add(v.along(point, normal, -gap), v.load(contact.made_apart))
         v.store_row(contact.anchors_a, index, v.rotate(back_a, point))
         v.store_row(contact.anchors_b, index, v.rotate(back_b, on_b))
         v.store_row(contact.arms, index, v.along(point, normal, -contact.radius_a))
-        contact.gaps[index] = found[index, 3] - contact.radius_a - contact.radius_b
+        contact.gaps[index] = gap - contact.radius_a - contact.radius_b
         contact.forces[index] = contact.masses[index]
     contact.count = count
     v.store(contact.normal, normal)
@@ -109,16 +132,12 @@ def make_manifolds(
         contact = contacts[stale[at]]
         fetch(contacts, stale[min(at + 1, len(stale) - 1)])
         first, second, number = parts_of(contact.key)
-        a = _placed(parts[first], v.ZERO, v.load_quat(contact.made_a))
-        b = _placed(parts[second], v.scale(v.load(contact.made_apart), -1.0), v.load_quat(contact.made_b))
-        tolerance, radii = parts[first].tolerance, contact.radius_a + contact.radius_b
-        if b.kind != MESH:
+        a, b, side = shapes_of(contact, parts, triangles)
+        tolerance, radii = parts[first].tolerance, parts[first].radius + parts[second].radius
+        if b.kind != TRIANGLE:
             tolerance = min(tolerance, parts[second].tolerance)
-        margin, side, number = contact.clearance + 2 * tolerance + radii, 1.0, b.span[0] + number
+        margin, number = contact.clearance + 2 * tolerance + radii, b.span[0] + number
         hint = v.load(contact.normal) if contact.count else v.ZERO
-        if b.kind == MESH:
-            core = v.rotate(v.load_quat(contact.made_a), v.load(parts[first].core))
-            b, side = _triangle(b, triangles[number], core)
         normal, gap, witness, count, deepest, seam = v.Y, 0.0, v.ZERO, 0, math.inf, False
         for method in range(_FACES if a.kind == BOX and b.kind == BOX else _GENERAL, _FLATTENED + 1):
             skin, best = 0.1 * tolerance, True
@@ -135,7 +154,7 @@ def make_manifolds(
             normal = b.half if seam else normal
             count = overlap(a, b, points, faces, work, normal, tolerance * (2.0 if seam else 0.01), seam)
             # A triangle's plane may cut a shape that the triangle itself is clear of.
-            deepest = _least_gap(found, count, gap if gap > radii + tolerance else -math.inf)
+            deepest = least_gap(found, count, gap if gap > radii + tolerance else -math.inf)
             if method != _FACES or deepest <= gap + 0.2 * tolerance:
                 break
         if not gap <= margin:
@@ -146,7 +165,7 @@ def make_manifolds(
             found[count, 3] = gap
             count += 1
         margin += 2 * contact.clearance  # A blow on one end can swing the other in faster than it came.
-        _keep(contact, found, reduce(found, count, normal, margin, tolerance), normal)
+        keep(contact, parts, a, b, found, reduce(found, count, normal, margin, tolerance), normal)
         contact.clearance = tolerance
 
 
@@ -160,16 +179,23 @@ def _measure(contact: Record, a: Record, b: Record) -> None:
     for index in range(contact.count):
         on_a = v.combine(axes_a, v.load_row(contact.anchors_a, index))
         contact.gaps[index] = level + v.dot(on_a, normal) - v.dot(v.load_row(contact.anchors_b, index), facing_b)
-        v.store_row(contact.arms, index, v.along(on_a, normal, -contact.radius_a))
+        arm = v.along(on_a, normal, -contact.radius_a)
+        if contact.radius_b > contact.radius_a:  # A push that fell behind a rolling ball would drive it on.
+            on_b = v.rotate(v.load_quat(b.previous_rotation), v.load_row(contact.anchors_b, index))
+            arm = v.along(v.sub(on_b, apart), normal, contact.radius_b + contact.gaps[index])
+        v.store_row(contact.arms, index, arm)
 
 
 @kernel
-def follow(bodies: AnyArray, contacts: AnyArray, stale: AnyArray, h: float) -> int:
+def follow(bodies: AnyArray, contacts: AnyArray, stale: AnyArray, heads: AnyArray, links: AnyArray, h: float) -> int:
     """Measure the manifolds that are still good. List the rest, with the substep's motion in `clearance`.
 
-    Returns how many are listed.
+    Returns how many are listed. It also chains each dynamic part's contacts with what is not dynamic: `heads` has
+    a part's first, and `links` has a `SUPPORT` record for each contact.
     """
     count = 0
+    for index in range(len(heads)):
+        heads[index] = NOBODY
     for index in range(len(contacts)):
         contact = contacts[index]
         fetch_contact(bodies, contacts, index)
@@ -177,6 +203,11 @@ def follow(bodies: AnyArray, contacts: AnyArray, stale: AnyArray, h: float) -> i
         contact.active = (a.awake and a.kind == DYNAMIC) or (b.awake and b.kind == DYNAMIC)
         if not contact.active:
             continue
+        link = links[index]
+        link.mover, link.seam, link.ghost = NOBODY, False, False
+        if a.kind != b.kind:
+            link.mover = parts_of(contact.key)[0 if a.kind == DYNAMIC else 1]
+            link.next, heads[link.mover] = heads[link.mover], index
         apart = v.sub(v.load(a.previous_position), v.load(b.previous_position))
         turned_a, turned_b = v.load_quat(a.previous_rotation), v.load_quat(b.previous_rotation)
         motion = v.length(v.sub(v.load(a.velocity), v.load(b.velocity)))
