@@ -385,3 +385,14 @@ def test_a_clip_that_scales_may_come_after_others_have_played(app, spawn):
     grower.layers[1].play("Grow")
     app.step(0.5)
     assert [each.find_node("Hips").transform.scale.x for each in (walker, grower)] == pytest.approx([2, 2.5])
+
+
+def test_an_animator_that_waits_for_its_next_model_can_be_loaded(app, spawn):
+    hero = spawn(DOLL, Animator(speed=2))
+    hero.remove(ModelInstance)
+    loaded = Animator()
+    loaded.load_state(hero[Animator].save_state())
+    app.world.spawn(loaded).add(ModelInstance(DOLL))
+    loaded.play("Walk")
+    app.step(0.25)
+    assert x(loaded) == 0.5

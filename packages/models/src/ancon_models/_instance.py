@@ -135,6 +135,7 @@ class ModelInstance(ModelHost):
             if animator is self._added and self.entity.alive:
                 with suppress(ComponentError):  # Another component requires it, so it waits for the next model.
                     self.entity.remove(animator)
+            animator._waiting = animator.attached and self.entity.alive
         self._built = False
         for entity in self._nodes.values():
             entity.destroy()

@@ -8,7 +8,6 @@ from typing import Any
 from ancon import (
     ZERO,
     ArgumentError,
-    Component,
     ComponentError,
     Entity,
     NotFoundError,
@@ -22,6 +21,7 @@ from ancon import (
 )
 from ancon_models._animation.batch import Binding
 from ancon_models._animation.clip import Clip
+from ancon_models._animation.controls import NO_MODEL, FirstLayerControls
 from ancon_models._animation.events import Events
 from ancon_models._animation.host import ModelHost
 from ancon_models._animation.layer import AnimationLayer
@@ -36,7 +36,7 @@ _CLIPS_LISTED = 12
 
 
 @disallow_multiple
-class Animator(Component):
+class Animator(FirstLayerControls):
     """Plays the clips of the `ModelInstance` on its entity, which adds one if there is anything to animate.
 
     Pass your own to `spawn` to start with a clip: `Animator("Idle")`. Poses are written after every
@@ -49,7 +49,6 @@ class Animator(Component):
         "_clips",
         "_events",
         "_first",
-        "_layers",
         "_live",
         "_model",
         "_nodes",
@@ -62,6 +61,7 @@ class Animator(Component):
         "_shapes",
         "_speed",
         "_system",
+        "_waiting",
     )
     _clips: Mapping[str, Clip]
     _model: Model
@@ -88,7 +88,8 @@ class Animator(Component):
         self._binding: Binding | None = None
         self._live = False
         self._playback: Mapping[str, Any] | None = None  # Saved, and waiting for the model.
-        self._layers: list[AnimationLayer] = []
+        self._layers = []
+        self._waiting = False  # Whether it has outlived its model, and waits for the next.
         self._first = check.optional(check.text)(clip, "The name of an animator's first clip")
         self._root_motion = check.optional(check.text)(root_motion, "Animator.root_motion")
         self._clear_root_motion()
@@ -130,63 +131,6 @@ class Animator(Component):
         for layer in self._layers:
             for state in layer._states:
                 state.watch()
-
-    # The first layer
-
-    def play(self, name: str, *, loop: bool = True) -> None:
-        """Cut to a clip's start, or to its end if the speed is negative."""
-        self._base.play(name, loop=loop)
-
-    def play_at(
-        self, name: str, *, seconds: float | None = None, ticks: float | None = None, loop: bool = True
-    ) -> None:
-        """Cut to a clip, part of the way in."""
-        self._base.play_at(name, seconds=seconds, ticks=ticks, loop=loop)
-
-    def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True) -> None:
-        """Fade to a clip from whatever shows now. One that already plays alone goes on, to its end if not `loop`."""
-        self._base.cross_fade(name, seconds, loop=loop)
-
-    def blend(self, weights: Mapping[str, float], *, fade: float = 0.0) -> None:
-        """Loop several clips at once, in step. The weights are scaled to sum to 1, and reached over `fade` seconds."""
-        self._base.blend(weights, fade=fade)
-
-    def stop(self, *, fade: float = 0.0) -> None:
-        """Go back to the rest pose over `fade` seconds, and then leave the nodes alone."""
-        self._base.stop(fade=fade)
-
-    @property
-    def current(self) -> str | None:
-        """The clip last asked for, or the heaviest of a blend; None once stopped."""
-        return self._base.current
-
-    @property
-    def finished(self) -> bool:
-        """Whether `current` plays once and has reached its end, where it holds."""
-        return self._base.finished
-
-    @property
-    def weights(self) -> dict[str, float]:
-        """The share that each clip has in the pose now."""
-        return self._base.weights
-
-    @property
-    def time(self) -> float:
-        """Seconds into `current`. Assigning jumps, and sends none of the events in between."""
-        return self._base.time
-
-    @time.setter
-    def time(self, seconds: float) -> None:
-        self._base.time = seconds
-
-    @property
-    def normalized_time(self) -> float:
-        """`time` as a fraction of the clip, from 0 to 1."""
-        return self._base.normalized_time
-
-    @normalized_time.setter
-    def normalized_time(self, fraction: float) -> None:
-        self._base.normalized_time = fraction
 
     # Further layers
 
@@ -275,14 +219,16 @@ class Animator(Component):
 
     def save_state(self) -> dict[str, Any]:
         if self._binding is None:
-            return super().save_state() | {"clip": self._first, "playback": self._playback}
+            waiting = {"waiting": True} if self._waiting else {}
+            return super().save_state() | {"clip": self._first, "playback": self._playback} | waiting
         return super().save_state() | {"playback": save_playback(self)}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         settings = dict(state)
-        playback = settings.pop("playback", None)
+        playback, waiting = settings.pop("playback", None), settings.pop("waiting", False)
         self._first = settings.pop("clip", None if playback else self._first)  # With both, it is a prefab's override.
         if self._binding is None:
+            self._waiting = check.flag(waiting, "Whether a saved animator was waiting for a model")
             self._root_motion, self._playback = settings.pop("root_motion", self._root_motion), playback
         super().load_state(settings)
         if self._binding is not None and playback is not None:
@@ -293,9 +239,9 @@ class Animator(Component):
     @engine_hook
     def on_attach(self) -> None:
         instance = self.entity.get(ModelHost)
-        if instance is None:
+        if instance is None and not self._waiting:
             raise ComponentError(f"Animator requires ModelInstance, which {self.entity.name!r} lacks. Add that first.")
-        if instance._built and instance._model:  # Otherwise it comes later in the same spawn, and calls `_bind`.
+        if instance and instance._built and instance._model:  # Else it comes later, and calls `_bind` itself.
             self._bind(instance._model, instance._nodes)
 
     @engine_hook
@@ -314,7 +260,7 @@ class Animator(Component):
 
     def _bind(self, model: Model, nodes: Mapping[str, Entity]) -> None:
         if self._binding is None:
-            self._model, self._nodes, self._clips = model, nodes, model.clips
+            self._model, self._nodes, self._clips, self._waiting = model, nodes, model.clips, False
             self._events: dict[str, Events] = {}
             self._shapes = Shapes(self._model, self._nodes)
             self._layers = self._layers or [AnimationLayer(self, 0)]
@@ -373,14 +319,8 @@ class Animator(Component):
 
     def _bound(self) -> Binding:
         if self._binding is None:
-            raise StateError("This Animator has no model. Use it while it is on an entity with a ModelInstance.")
+            raise StateError(NO_MODEL)
         return self._binding
-
-    @property
-    def _base(self) -> AnimationLayer:
-        if self._binding is None:
-            self._bound()
-        return self._layers[0]
 
     def _clip(self, name: str) -> Clip:
         self._bound()
