@@ -98,7 +98,7 @@ def test_it_needs_its_plugin():
 def test_view_says_what_to_install_without_a_renderer(monkeypatch, command, capsys):
     monkeypatch.setattr("ancon_models._cli.entry_points", lambda group: importlib.metadata.EntryPoints())
     assert command("view", "a.glb") == 1
-    assert "Install the package ancon-render-gl" in capsys.readouterr().err
+    assert "Install one, as ancon[desktop] does" in capsys.readouterr().err
 
 
 def test_a_node_that_is_not_visible_starts_with_its_renderers_disabled(spawn):
