@@ -58,6 +58,15 @@ def test_a_games_own_animator_takes_the_place_of_the_models(world):
     assert world.single(Swayer).current == "Sway"
 
 
+def test_an_animator_may_outlive_its_model(world):
+    world.spawn("Lamp", ModelInstance(LAMP), Animator()).remove(ModelInstance)
+    snapshot = world.app[Saves].snapshot()
+    world.clear()
+    world.app[Saves].restore(snapshot)
+    twice_again(world)
+    assert [type(one) for one in world.find("Lamp").get_all(Component)] == [Animator]
+
+
 def test_a_light_of_another_kind_in_a_built_ones_place(world):
     (bulb,) = world.spawn(ModelInstance(LAMP)).children
     bulb.remove(Light), bulb.add(Light.spot())
