@@ -25,6 +25,7 @@ def test_code_is_what_the_script_imports_and_assets_are_what_is_in_assets(write)
         "assets/a/b.png": "",
         "assets/.DS_Store": "",
         "assets/Thumbs.db": "",
+        "assets/level.json.bak": "",
     }
     game = read_game(write(files))
     assert names(game, game.code.files) == {"main.py", "rules.py", "levels/one.py", "levels/two.py", "levels/map.txt"}

@@ -49,4 +49,5 @@ def files_below(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 def _is_clutter(path: Path) -> bool:
     named = path.name.startswith(".") or path.name in ("__pycache__", "Thumbs.db", "desktop.ini")
+    named = named or path.suffix == ".bak"  # Saving a level leaves one beside it.
     return named or (path.is_dir() and (is_build(path) or (path / "pyvenv.cfg").is_file()))
