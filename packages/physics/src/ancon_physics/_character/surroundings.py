@@ -1,5 +1,7 @@
 """What can block one move of an upright capsule. It is gathered once, and then asked several times."""
 
+import math
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from pyglm import glm
@@ -19,7 +21,9 @@ _MOST_COLLIDERS = 32  # With more than this near, or a longer way than this, Rap
 _LONGEST = 8.0  # Metres.
 _FALSE_HIT = -0.0005  # Metres of depth.
 _LEVEL = 2e-5  # Metres of rounding in a height.
+_RESTING = 2e-4  # Likewise in a distance from a triangle.
 _UPRIGHT = quat()
+_padded = lru_cache(maxsize=64)(Capsule)
 
 
 class Blocks:
@@ -104,9 +108,7 @@ class Surroundings:
         return self._simulation.bodies[body].entity in self._simulation.characters
 
     def level_ground(self, step: vec3, gap: float) -> Found | None:
-        """The level face that the capsule is `gap` above after a level `step`, if nothing at all is in the way."""
-        if self._rest is not None:
-            return None
+        """The level face of a block that the capsule is `gap` above after a level `step`, if nothing is in the way."""
         end, ground = self._start + step, None
         for outward, clear, block in self._blocks:
             after = clear + dot(outward, step)
@@ -118,7 +120,44 @@ class Surroundings:
                     ground = ground or block.found(end, normal, height, gap - height)
                 elif height < gap:
                     return None
+        if ground is not None and self._rest is not None:
+            padded = _padded(self._capsule.radius + gap / 2, self._capsule.half_height)
+            if not self._short(step) or self._rest.touches(padded, end):
+                return None
         return ground
+
+    def open_ground(self, step: vec3, gap: float, flattest: float) -> tuple[vec3, Found] | None:
+        """Likewise for gentle ground of any other shape, such as terrain. Gives the step with its rise, as well.
+
+        Three cheap questions stand in for the casts: a ray finds the ground, the nearest point shows that
+        the capsule's foot rests on just that, and an overlap test clears the part above.
+        """
+        probe, (radius, half_height) = self._rest, (self._capsule.radius, self._capsule.half_height)
+        if probe is None or not self._short(step):
+            return None
+        foot = self._start + step - self._spine
+        below = probe.ray(foot, DOWN, 2 * radius)
+        if below is None or below.normal.y < flattest:
+            return None
+        rise = vec3(0, (radius + gap) / below.normal.y - below.distance, 0)
+        foot, step = foot + rise, step + rise
+        if abs(rise.y) > gap + glm.length(step) * math.sqrt(1 - min(flattest, 1) ** 2):
+            return None
+        for outward, clear, _ in self._blocks:
+            if clear <= 0 or clear + dot(outward, step) <= gap:
+                return None
+        nearest = probe.nearest(foot, radius + 2 * gap)
+        if nearest is None or abs(glm.distance(nearest[1], foot) - radius - gap) > _RESTING:
+            return None
+        lift = min(radius / 12, half_height)  # Twice this keeps a level floor's triangles out of the test.
+        if probe.touches(_padded(radius + gap / 2, half_height - lift), self._start + step + vec3(0, lift, 0)):
+            return None
+        normal = glm.normalize(foot - nearest[1])
+        return (step, Found(*nearest[0], nearest[1], normal, gap)) if normal.y >= flattest else None
+
+    def _short(self, step: vec3) -> bool:
+        """Whether a test at its end will do. The two ends then cover the way between, to a 72nd of the radius."""
+        return glm.length(step) <= self._capsule.radius / 3
 
     def inside(self, position: vec3) -> list[Found]:
         """What the capsule overlaps there."""

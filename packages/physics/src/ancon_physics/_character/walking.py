@@ -66,9 +66,7 @@ class Walk:
         """`floor` is the height of the ground that it stands on, if any."""
         x, y, z = motion
         level = vec3(x, 0, z)
-        if y <= 0 and (ground := self._around.level_ground(level, GAP)) is not None:  # Most moves are no more.
-            self.position, self.ground, self.flags = self.position + level, ground, _BELOW
-            self.hits.append(ground)
+        if y <= 0 and self._stroll(level, grounded=floor is not None):
             return
         self._floor = -math.inf if floor is None else floor
         self._come_free(yields)
@@ -87,6 +85,18 @@ class Walk:
             del self.hits[count:]
         if self.ground is None and y < 0:
             self._descend(-y)
+
+    def _stroll(self, step: vec3, *, grounded: bool) -> bool:
+        """Most moves are over open ground, which takes far less asking. Returns whether this is one."""
+        ground = self._around.level_ground(step, GAP)
+        if ground is None:
+            found = self._around.open_ground(step, GAP, self._flattest) if grounded else None
+            if found is None or -found[0].y > 2 * GAP + self._gait.snap:
+                return False
+            step, ground = found
+        self.position, self.ground, self.flags = self.position + step, ground, _BELOW
+        self.hits.append(ground)
+        return True
 
     def slide(self, motion: vec3) -> None:
         """Go as far as surfaces allow, with no regard for slopes or steps."""

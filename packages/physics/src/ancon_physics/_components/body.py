@@ -233,7 +233,11 @@ class RigidBody(Movable):
     def on_attach(self) -> None:
         if self._mass is not None or self._density is not None:
             self._set_mass(self._mass, self._density)
-        recheck(self, SETTINGS[:2] if has_defaults(self) else SETTINGS)
+        if has_defaults(self):
+            with Blame(self):
+                self._colliders = check_colliders(self._colliders, "RigidBody.colliders")
+        else:
+            recheck(self, SETTINGS)
         self._check_velocities()
         loaded, self._loaded = self._loaded, False
         if not loaded:  # One that was saved while it was switched off may be halfway through a change.

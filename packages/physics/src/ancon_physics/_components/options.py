@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from functools import cache
 from operator import attrgetter
-from typing import TypedDict
+from typing import Any, TypedDict, get_args
 
 from ancon import ArgumentError, LayersLike, Vec3Like, check, freeze, vec3
 from ancon_physics._components.collider import Collider
+from ancon_physics.solver._specs import BodyKind
 
 MAX_COLLIDERS = 4096  # Far more than a solver handles well; such a body wants a trimesh.
 SETTINGS = (
@@ -23,6 +24,7 @@ _DEFAULTS: dict[str, object] = {  # Games spawn bodies by the hundred, so these 
     "can_sleep": True,
     "collides_with": None,
 }
+_KINDS = get_args(BodyKind)
 _read_defaulted = attrgetter(*(f"_{name}" for name in _DEFAULTS))
 _DEFAULT_VALUES = tuple(_DEFAULTS.values())
 _DEFAULT_TYPES = list(map(type, _DEFAULT_VALUES))
@@ -68,7 +70,9 @@ def free_axes(locked: str) -> vec3:
     return freeze(vec3("x" not in locked, "y" not in locked, "z" not in locked))
 
 
-def has_defaults(body: object) -> bool:
-    """Whether every setting but its kind and its colliders is as it comes."""
-    values = _read_defaulted(body)
-    return list(map(type, values)) == _DEFAULT_TYPES and values == _DEFAULT_VALUES
+def has_defaults(body: Any) -> bool:
+    """Whether every setting but its colliders needs no check: it is a kind, or as it comes."""
+    values, kind = _read_defaulted(body), body._kind
+    return (
+        type(kind) is str and kind in _KINDS and list(map(type, values)) == _DEFAULT_TYPES and values == _DEFAULT_VALUES
+    )

@@ -67,7 +67,7 @@ class Poses(ColumnStore[Entity]):
         slot, row = self.add_row(entity), entity.row
         self.rows[slot], self.dynamic[slot], self._slots[row] = row, dynamic, slot
         self._watch.add(row)
-        _VECTOR.pack_into(self._scales, slot * _VECTOR.size, *scale)
+        self._scales[slot * _VECTOR.size : (slot + 1) * _VECTOR.size] = (+scale).to_bytes()
         whole, transform = slice(slot * _STRIDE, (slot + 1) * _STRIDE), entity.transform
         pose = _POSE.pack(*transform.world_position, *transform.world_rotation)
         self._true[whole] = self._previous[whole] = self._shown[whole] = pose

@@ -153,14 +153,23 @@ class Probe:
                     found.append(Found(*owners[handle], exact.point, exact.normal, 0.0, -exact.gap))
         return sorted(found, key=attrgetter("body", "part")) if found else found
 
-    def nearest(self, point: vec3) -> tuple[Owner, vec3] | None:
+    def touches(self, shape: Shape, position: vec3) -> bool:
+        """Whether an unturned shape overlaps anything, to within the error of Rapier's own test."""
+        handles: list[rapier.ColliderHandle] = []
+        pose, built = rapier.Isometry3.from_translation(*position), native(shape)
+        for pipeline, _, chosen in self._searches:
+            pipeline.intersect_shape(pose, built, handles.append, chosen)
+        return bool(handles)
+
+    def nearest(self, point: vec3, reach: float | None = None) -> tuple[Owner, vec3] | None:
         """Which collider is nearest to `point`, and where."""
-        found = [
-            (owners[hit[0]], vector(hit[1].point))
-            for pipeline, owners, chosen in self._searches
-            if (hit := pipeline.project_point(xyz(point), True, chosen))
-        ]
-        return min(found, key=lambda one: glm.distance2(one[1], point), default=None)
+        found = None
+        for pipeline, owners, chosen in self._searches:
+            if (hit := pipeline.project_point(xyz(point), True, chosen, reach)) is not None:
+                where = vector(hit[1].point)
+                if found is None or glm.distance2(where, point) < glm.distance2(found[1], point):
+                    found = owners[hit[0]], where
+        return found
 
 
 def solids_near(space: Space, low: vec3, high: vec3, layer: int, mask: int, ignore: Collection[int]) -> list[Owner]:

@@ -17,16 +17,16 @@ _ON, _OFF = rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS, rapier.ActiveHooks.empty(
 class Smoothing:
     """Rapier's contact hook. A collider calls it until it is found to have no seams, so other levels pay nothing."""
 
-    def __init__(self, owners: dict[rapier.ColliderHandle, Owner]) -> None:
-        self.seams = Seams()
+    def __init__(self, owners: dict[rapier.ColliderHandle, Owner], seams: Seams) -> None:
+        self.seams = seams
         self.hooked: set[rapier.ColliderHandle] = set()
         self._owners = owners
         self._seamless: list[rapier.ColliderHandle] = []  # Found in this step.
         self._unhooked: dict[Owner, rapier.ColliderHandle] = {}
 
     def copy(self, owners: dict[rapier.ColliderHandle, Owner]) -> "Smoothing":
-        twin = Smoothing(owners)
-        twin.seams, twin.hooked, twin._unhooked = self.seams.copy(), self.hooked.copy(), self._unhooked.copy()
+        twin = Smoothing(owners, self.seams.copy())
+        twin.hooked, twin._unhooked = self.hooked.copy(), self._unhooked.copy()
         return twin
 
     def forget(self, collider: rapier.ColliderHandle) -> None:

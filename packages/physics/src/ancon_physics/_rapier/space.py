@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import rapier3d as rapier
 
 from ancon import Floats, Rows, quat, vec3
-from ancon_physics._engine.seams import is_tile
+from ancon_physics._engine.seams import Seams, is_tile
 from ancon_physics._rapier.geometry import isometry, native, vector, xyz
 from ancon_physics._rapier.smoothing import Smoothing
 from ancon_physics._rapier.threads import Threads, claim_shared_pool
@@ -68,7 +68,7 @@ class Space:
         self._solid: set[int] = set()  # Bodies with a part that is no sensor.
         self._columns: set[int] = set()  # Kinematic bodies that look the same however they turn about Y.
         self._tiled: set[int] = set()  # Static bodies that can have seams.
-        self._smoothing = Smoothing(self.owners)
+        self._smoothing = Smoothing(self.owners, Seams())
         self._simulated = simulated
         self._thread_count = threads
         self._collector = rapier.ChannelEventCollector()
@@ -82,19 +82,25 @@ class Space:
         world.event_handler = self._collector  # type: ignore[assignment]  # The stubs leave it out.
 
     def add(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
-        handle = self.world.add_body(_BUILDERS[spec.kind]().position(isometry(position, rotation)))
-        self.handles[body], self.bodies[body] = handle, self.world.rigid_bodies[handle]
-        self.update(body, spec)
+        w, x, y, z = rotation
+        handle = self.world.add_body(_BUILDERS[spec.kind]())
+        view = self.bodies[body] = self.world.rigid_bodies[handle]
+        view.translation, view.rotation = xyz(position), (x, y, z, w)
+        self.handles[body], self.specs[body] = handle, spec
+        self._add_colliders(body, spec, (*position, w, x, y, z))
 
     def update(self, body: int, spec: BodySpec) -> None:
-        before, self.specs[body] = self.specs.get(body), spec
-        (self.ghosts.discard if spec.mask else self.ghosts.add)(body)
-        if before is not None and _worn(before) == _worn(spec):
-            return
-        # Changing a collider in place would leave resting bodies afloat, and its meetings unreported.
-        if before is not None:
+        before, self.specs[body] = self.specs[body], spec
+        if _worn(before) != _worn(spec):
+            # Changing a collider in place would leave resting bodies afloat, and its meetings unreported.
             for collider in self._disown(body):
                 self.world.remove_collider(collider)
+            view = self.bodies[body]
+            x, y, z, w = view.rotation.to_tuple()
+            self._add_colliders(body, spec, (*view.translation.to_tuple(), w, x, y, z))
+
+    def _add_colliders(self, body: int, spec: BodySpec, pose: tuple[float, ...]) -> None:
+        (self.ghosts.discard if spec.mask else self.ghosts.add)(body)
         for index, part in enumerate(spec.parts):
             build = _builder.__wrapped__ if isinstance(part.shape, TriMesh) else _builder  # Too large to keep around.
             tile = self._simulated and spec.kind == "static" and is_tile(part)
@@ -104,14 +110,12 @@ class Space:
             if tile:
                 self._smoothing.hooked.add(handle)
                 self._tiled.add(body)
+            if not part.sensor:
+                self._solid.add(body)
         if body in self._tiled:
-            view = self.bodies[body]
-            x, y, z, w = view.rotation.to_tuple()
-            self._smoothing.seams.put(body, spec, (*view.translation.to_tuple(), w, x, y, z))
-        if not all(part.sensor for part in spec.parts):
-            self._solid.add(body)
-            if spec.kind == "kinematic" and all(map(_round_about_y, spec.parts)):
-                self._columns.add(body)
+            self._smoothing.seams.put(body, spec, pose)
+        if spec.kind == "kinematic" and body in self._solid and all(map(_round_about_y, spec.parts)):
+            self._columns.add(body)
         self._changed((body,))
 
     def remove(self, body: int) -> None:

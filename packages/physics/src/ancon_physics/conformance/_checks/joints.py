@@ -1,7 +1,9 @@
 """The six joints."""
 
+import itertools
 import math
 
+import numpy as np
 import pytest
 from pyglm import glm
 
@@ -138,6 +140,28 @@ class JointChecks(Checks):
         hinge.limits = (-60, 10)
         lab.run(2)
         assert hinge.position == near(-60, 1)
+
+    @needs("limits")
+    def test_limits_hold_over_their_whole_range_and_at_speed(self, lab: Lab) -> None:
+        ranges, speeds = ((-30, 30), (-10, 175), (0, 180), (-170, 170), (-179, 179)), (300, -1000, 3000)
+        cases = []
+        for row, (kind, limits, speed) in enumerate(
+            itertools.product((Joint.revolute, Joint.spherical), ranges, speeds)
+        ):
+            wheel = lab.crate((3 * row, 0, 0), gravity_scale=0, angular_velocity=(0, speed, 0))
+            cases.append((wheel.entity.add(kind(limits=limits)), limits))
+        angles = np.unwrap(
+            [[0] * len(cases), *lab.record(1, lambda: [one.position for one, _ in cases])], period=360, axis=0
+        )
+        for (_, (least, most)), seen in zip(cases, angles.T, strict=True):
+            assert least - 3 < seen.min() <= seen.max() < most + 3
+            assert min(seen.min() - least, most - seen.max()) < 3
+
+    @needs("limits")
+    def test_a_slider_stops_at_its_limit_at_speed(self, lab: Lab) -> None:
+        bolt = lab.crate((0, 0, 0), gravity_scale=0, velocity=(50, 0, 0))
+        slider = bolt.entity.add(Joint.prismatic(axis=RIGHT, limits=(0, 0.1)))
+        assert max(lab.record(0.5, lambda: slider.position)) == near(0.1, 0.02)
 
     @needs("limits")
     def test_a_ball_joint_stops_at_its_swing(self, lab: Lab) -> None:

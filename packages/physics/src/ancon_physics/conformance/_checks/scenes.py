@@ -7,6 +7,7 @@ import pytest
 
 from ancon import DOWN, Entity, euler
 from ancon_physics import Collider, RigidBody
+from ancon_physics._components.collider import ShapeName
 from ancon_physics.conformance._checks.lab import DT, Checks, G, Lab, near
 from ancon_scene import Mesh
 
@@ -55,6 +56,31 @@ class SceneChecks(Checks):
         ball.velocity = (5, 0, 1)
         assert max(lab.record(3, lambda: abs(ball.position.y - 0.5))) < 0.005
         assert tuple(ball.velocity) == near((5, 0, 1), 0.1)
+
+    @pytest.mark.parametrize("shape", ["cube", "sphere", "cylinder"])
+    @pytest.mark.parametrize("speed", [1, 6])
+    def test_a_body_slides_over_level_tiles_as_over_one_slab(self, lab: Lab, shape: ShapeName, speed: float) -> None:
+        places = [(x, -0.5, z) for x in range(-1, 9) for z in range(-1, 3)]
+        lab.world.spawn_many(len(places), RigidBody.static(Collider.cube(friction=0)), positions=places)
+        body = lab.dynamic(Collider(shape), (0.2, 0.5, 0.1))
+        lab.run(0.3)
+        body.velocity = (speed, 0, speed / 5)
+        assert max(lab.record(1.2, lambda: abs(body.position.y - 0.5))) < 0.02
+        assert tuple(body.velocity) == near((speed, 0, speed / 5), 0.05 * speed)
+
+    def test_a_ball_rolls_over_level_tiles_at_five_sevenths_of_its_speed(self, lab: Lab) -> None:
+        lab.world.spawn_many(12, RigidBody.static(Collider.cube()), positions=[(x, -0.5, 0) for x in range(12)])
+        ball = lab.ball()
+        lab.run(0.3)
+        ball.velocity = (6, 0, 0)
+        lab.run(2)
+        assert ball.velocity.x == near(6 * 5 / 7, 0.15)
+
+    def test_a_raised_tile_still_stops_a_sliding_crate(self, lab: Lab) -> None:
+        places = [(x, -0.5 + 0.1 * (x > 3), 0) for x in range(8)]
+        lab.world.spawn_many(8, RigidBody.static(Collider.cube(friction=0)), positions=places)
+        crate = lab.dynamic(Collider.cube(1, 0.2, 1), (0, 0.1, 0), velocity=(3, 0, 0))
+        assert max(lab.record(2, lambda: crate.position.x)) == near(3, 0.06)
 
     def test_a_trimesh_is_solid_from_behind(self, lab: Lab) -> None:
         lab.world.spawn(RigidBody.static(_GROUNDS["trimesh"]), rotation=euler(roll=180))
