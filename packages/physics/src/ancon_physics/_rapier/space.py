@@ -84,7 +84,8 @@ class Space:
     def add(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
         w, x, y, z = rotation
         handle = self.world.add_body(_BUILDERS[spec.kind]())
-        view = self.bodies[body] = self.world.rigid_bodies[handle]
+        self.bodies[body] = self.world.rigid_bodies[handle]
+        view = self.bodies[body]
         view.translation, view.rotation = xyz(position), (x, y, z, w)
         self.handles[body], self.specs[body] = handle, spec
         self._add_colliders(body, spec, (*position, w, x, y, z))

@@ -10,6 +10,9 @@ from pyglm import glm
 from ancon import BACK, RIGHT, UP, euler, vec3
 from ancon_physics import Collider, Joint, RigidBody
 from ancon_physics.conformance._checks.lab import Checks, G, Lab, near, needs, period
+from ancon_physics.solver._specs import JointKind
+
+_TURNING: tuple[JointKind, ...] = ("revolute", "spherical")
 
 
 class JointChecks(Checks):
@@ -145,11 +148,9 @@ class JointChecks(Checks):
     def test_limits_hold_over_their_whole_range_and_at_speed(self, lab: Lab) -> None:
         ranges, speeds = ((-30, 30), (-10, 175), (0, 180), (-170, 170), (-179, 179)), (300, -1000, 3000)
         cases = []
-        for row, (kind, limits, speed) in enumerate(
-            itertools.product((Joint.revolute, Joint.spherical), ranges, speeds)
-        ):
+        for row, (kind, limits, speed) in enumerate(itertools.product(_TURNING, ranges, speeds)):
             wheel = lab.crate((3 * row, 0, 0), gravity_scale=0, angular_velocity=(0, speed, 0))
-            cases.append((wheel.entity.add(kind(limits=limits)), limits))
+            cases.append((wheel.entity.add(Joint(kind, limits=limits)), limits))
         angles = np.unwrap(
             [[0] * len(cases), *lab.record(1, lambda: [one.position for one, _ in cases])], period=360, axis=0
         )
