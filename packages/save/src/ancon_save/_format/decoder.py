@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ancon import App, Asset, Component, Coroutine, Entity, Saveable, Service, Transform, check, freeze, mat4, suggest
+from ancon import App, Asset, Component, Coroutine, Entity, Saveable, Service, Transform, check, mat4, suggest
 from ancon_save._errors import SaveError, raise_within
 from ancon_save._files.document import fields, fingerprint
 from ancon_save._format.absent import Absences, AbsentComponent, AbsentValue, absent_plugins, saved_type
@@ -20,11 +20,10 @@ from ancon_save._format.defaults import defaults_of
 from ancon_save._format.encoder import APP_PARTS, CONTAINERS, FACTORIES, MAX_DEPTH
 from ancon_save._format.loadable import has_default_from_state, may_be_named, may_refuse_own_state
 from ancon_save._format.names import Names, full_name, is_engine
-from ancon_save._format.numbers import VECTORS, Unpacker
+from ancon_save._format.numbers import CONSTANT, VECTORS, Unpacker
 
 OWNER = {"type": str, "version": int, "enabled": bool, "state": dict}
 _GENERATORS = ("PCG64", "PCG64DXSM", "Philox", "SFC64", "MT19937")
-_CONSTANT = {type(None), bool, int, float, str, *(type(freeze(kind())) for kind in VECTORS)}
 _VARIES = object()
 _NESTED = frozenset((list, dict))
 _SELF_CONTAINED = frozenset(("$array", "$bytes", "$dict", "$enum", "$float", "$object", "$path"))
@@ -317,7 +316,7 @@ class Decoder:
 def _is_constant(value: object, lasting: set[int]) -> bool:
     if type(value) is tuple:
         return all(_is_constant(item, lasting) for item in value)
-    return type(value) in _CONSTANT or id(value) in lasting
+    return type(value) in CONSTANT or id(value) in lasting
 
 
 def _takes(cls: type, arguments: dict[str, Any]) -> bool:

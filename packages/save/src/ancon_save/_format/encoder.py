@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, Flag
 from functools import cached_property
 from math import isfinite
+from operator import is_
 from pathlib import PurePath
 from types import MappingProxyType, MethodType
 from typing import Any, NoReturn
@@ -28,7 +29,7 @@ from ancon_save._format import loadable
 from ancon_save._format.absent import AbsentComponent, AbsentValue, rebuilt, saved_type
 from ancon_save._format.loadable import Check
 from ancon_save._format.names import Names, full_name, is_engine, is_record
-from ancon_save._format.numbers import VECTORS, Unpacker, note_array, pack, singles
+from ancon_save._format.numbers import CONSTANT, VECTORS, Unpacker, note_array, pack, singles
 from ancon_save._format.timers import TimerWriter
 
 MAX_DEPTH = 48  # Of values inside values.
@@ -49,6 +50,7 @@ class Encoder:
         self.needs_checksum = False
         self.checks: list[Check] = []  # Those of the objects encoded so far, for the caller to run or to skip.
         self._classes: dict[type, tuple[dict[str, Any], Any]] = {}  # How each one's records begin, and its check.
+        self._last: dict[type, tuple[dict[str, Any], dict[str, Any]] | None] = {}  # A class's last state and record.
         self._holders: list[object] = []  # The objects that the value in hand lies in.
         self._app, self._refer, self._names = app, refer, Names()
         self._seen: dict[int, tuple[object, dict[str, Any]]] = {}
@@ -65,14 +67,21 @@ class Encoder:
             self.needs_checksum |= not is_engine(owner._record["type"])
             return self.kept(owner._record)  # type: ignore[no-any-return]
         head, check = self._classes.get(cls) or self._meet(cls)
-        record = head.copy()
-        if isinstance(owner, Component) and not owner.enabled:
-            record["enabled"] = False
         whole = owner.save_state() if state is None else state
+        enabled = not isinstance(owner, Component) or owner.enabled
+        if enabled and (last := self._last.get(cls)) and _is_same(whole, last[0]):
+            return last[1]
+        record = head.copy()
+        if not enabled:
+            record["enabled"] = False
         if encoded := self._state(cls, whole):
             record["state"] = encoded
         if check and state is None and id(owner) not in self._services:  # A load fills those, and makes the rest.
             self.checks.append((check, owner, whole))
+        # Neighbours are often alike. A class that has held something changeable is not looked at again.
+        if enabled and state is None and self._last.get(cls, True) and isinstance(owner, Component) and not self._depth:
+            constant = all(type(value) in CONSTANT or isinstance(value, Asset) for value in whole.values())
+            self._last[cls] = (dict(whole), record) if constant else None
         return record
 
     def _meet(self, cls: type[Saveable]) -> tuple[dict[str, Any], Any]:
@@ -261,6 +270,10 @@ class Encoder:
         loaded = self._app.assets.loaded
         inner = {id(part): (entry, key) for entry in loaded for key, part in entry.asset.inner_assets().items()}
         return inner | {id(entry.asset): (entry, None) for entry in loaded}
+
+
+def _is_same(state: Any, other: dict[str, Any]) -> bool:
+    return type(state) is dict and all(map(is_, state.values(), other.values())) and list(state) == list(other)
 
 
 def _refuse(value: object) -> NoReturn:

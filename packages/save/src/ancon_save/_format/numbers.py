@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ancon import AnyArray, quat, vec2, vec3, vec4
+from ancon import AnyArray, freeze, quat, vec2, vec3, vec4
 from ancon_save._errors import SaveError
 from ancon_save._files.document import fields
 
 VECTORS: dict[type, str] = {vec2: "$vec2", vec3: "$vec3", vec4: "$vec4", quat: "$quat"}
+CONSTANT = frozenset((type(None), bool, int, float, str, *(type(freeze(kind())) for kind in VECTORS)))
 MAX_UNPACKED = 2**30  # Bytes, of all the arrays in one file.
 _SPELLED_OUT = 64  # A longer array is packed.
 

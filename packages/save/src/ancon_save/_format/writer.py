@@ -80,9 +80,10 @@ class Writer:
 
     def _check_and_fold(self) -> list[dict[str, Any]]:
         """Check each distinct record once. Returns those that many share, whose places numbers take."""
-        alike = defaultdict(list)
+        alike, keys = defaultdict(list), dict[int, bytes]()
         for place in self._written:
-            alike[fingerprint(place[1][place[2]])].append(place)
+            record = place[1][place[2]]
+            alike[keys.get(id(record)) or keys.setdefault(id(record), fingerprint(record))].append(place)
         repeated = []
         for places in alike.values():
             entity, records, index, checks = places[0]
