@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from ancon_models import Model
-from ancon_scene import MeshRenderer, Texture, to_linear
+from ancon_scene import Light, MeshRenderer, Texture, to_linear
 
 GLOSSY = "KHR_materials_pbrSpecularGlossiness"
 GOLD = (1, 0.77, 0.34)

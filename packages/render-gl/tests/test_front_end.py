@@ -102,7 +102,8 @@ def test_each_face_of_a_light_has_the_casters_in_its_own_frustum_and_range(seed)
             renderer.transform.position = random.uniform(-25, 25, 3)
         objects.refresh()
         casters.update(objects, batcher, rows, lenses)
-        found, boxes = set(zip(*casters.to_draw(rows), strict=True)), objects.boxes[:, :40]
+        views, slots = casters.to_draw(rows)
+        found, boxes = set(zip(*np.divmod(views, 6), slots, strict=True)), objects.boxes[:, :40]
         for light, face in [*itertools.product((0, 1), range(6)), (2, 0), (3, 0)]:
             reach = (box_planes(casters.clips[light, face]) @ boxes).min(axis=0)
             gaps = np.linalg.norm(np.maximum(np.abs(boxes[:3].T - lenses[light, :3]) - boxes[4:].T, 0), axis=1)

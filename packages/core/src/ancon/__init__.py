@@ -2,6 +2,7 @@
 
 from pyglm.glm import mat4, quat, vec2, vec3, vec4
 
+from ancon import _kernel as kernel
 from ancon._app import App
 from ancon._assets.assets import Asset, Assets, LoadedAsset
 from ancon._assets.files import AssetFile
@@ -128,6 +129,7 @@ __all__ = [
     "freeze",
     "hookimpl",
     "hookspec",
+    "kernel",
     "mat4",
     "move_towards",
     "quat",

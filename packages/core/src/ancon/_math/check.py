@@ -14,6 +14,7 @@ import numpy as np
 from pyglm import glm
 
 from ancon._errors import ArgumentError, suggest
+from ancon._kernel import twin
 from ancon._math.frozen import FROZEN, FrozenVec2, FrozenVec3, FrozenVec4, freeze
 from ancon._math.types import AnyArray
 
@@ -50,6 +51,7 @@ def _refuse(what: str, expected: str, value: object, advice: str = "") -> NoRetu
     raise ArgumentError(f"{what} must be {expected}, not {reprlib.repr(value)}.{advice}") from None
 
 
+@twin
 def number(
     value: object, what: str, *, above: float | None = None, least: float | None = None, most: float | None = None
 ) -> float:
@@ -129,6 +131,7 @@ def vec2(value: object, what: str) -> glm.vec2:
     return _vector(value, what, glm.vec2, FrozenVec2, 2)
 
 
+@twin
 def vec3(value: object, what: str) -> glm.vec3:
     """A new vector from three finite numbers."""
     kind = type(value)
@@ -154,6 +157,7 @@ def _vector(value: Any, what: str, make: Callable[..., _V], frozen: type, count:
     return make(*_numbers(value, what, count))
 
 
+@twin
 def scale(value: object, what: str) -> glm.vec3:
     """A new vector from three finite numbers, or from one for all three axes."""
     return glm.vec3(number(value, what)) if isinstance(value, _NUMBERS) else vec3(value, what)
@@ -168,6 +172,7 @@ def direction(value: object, what: str) -> glm.vec3:
     return glm.vec3(x / length, y / length, z / length)
 
 
+@twin
 def quat(value: object, what: str) -> glm.quat:
     """A new unit quaternion from a `quat`, or from four numbers in the order w, x, y, z."""
     if isinstance(value, glm.quat) and abs(glm.length(copy := glm.quat(value)) ** 2 - 1) < UNIT_TOLERANCE:

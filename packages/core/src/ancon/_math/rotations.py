@@ -6,6 +6,7 @@ import numpy as np
 from pyglm import glm
 from pyglm.glm import quat, vec3
 
+from ancon._kernel import twin
 from ancon._math import check
 from ancon._math.types import Floats
 
@@ -13,6 +14,7 @@ _X, _Y, _Z = vec3(1, 0, 0), vec3(0, 1, 0), vec3(0, 0, 1)
 _RADIANS = math.pi / 180
 
 
+@twin
 def euler(pitch: float = 0.0, yaw: float = 0.0, roll: float = 0.0) -> quat:
     """The rotation of a head that turns left by `yaw`, looks up by `pitch`, then tilts left by `roll` degrees."""
     rotation = glm.angleAxis(check.number(yaw, "yaw") * _RADIANS, _Y)

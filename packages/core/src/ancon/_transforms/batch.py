@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Literal, Self
 import numpy as np
 
 from ancon._errors import ArgumentError, DeadEntityError
+from ancon._kernel import twin
 from ancon._math import check
 from ancon._math import rotations as quaternions
 from ancon._math.frozen import freeze
-from ancon._math.types import ArrayLike, Floats, QuatLike, Rows, Vec3Like
+from ancon._math.types import AnyArray, ArrayLike, Floats, QuatLike, Rows, Vec3Like
+from ancon._transforms.columns import scatter
 
 if TYPE_CHECKING:
     from ancon._world.entity import Entity
@@ -93,14 +95,8 @@ class TransformBatch:
         """Turn each entity. `axis` and `degrees` are each one for all, or one per entity."""
         rows = self._live_rows()
         check.choice(space, "space", ("parent", "self"))
-        turns = _turns(axis, degrees, len(self))
-        for start in range(0, len(rows), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            current = self._world._columns.rotations.take(rows[chunk], 0)
-            turn = turns if len(turns) == 1 else turns[chunk]
-            turned = quaternions.multiply(turn, current) if space == "parent" else quaternions.multiply(current, turn)
-            quaternions.renormalise(turned)
-            self._world.table.set_local(rows[chunk], rotations=turned)
+        columns = self._world._columns
+        rotate_rows(columns.rotations, columns.dirty_flags, rows, _turns(axis, degrees, len(self)), space == "self")
 
     def _live_rows(self) -> Rows:
         roster = self._world._roster
@@ -113,6 +109,18 @@ class TransformBatch:
                 )
             self._freed = roster.freed
         return self._rows
+
+
+@twin
+def rotate_rows(rotations: Floats, dirty: AnyArray, rows: Rows, turns: Floats, own_space: bool) -> None:
+    """`turns` has one quaternion for all, or one for each row."""
+    for start in range(0, len(rows), _CHUNK):
+        chunk = slice(start, start + _CHUNK)
+        current, turn = rotations.take(rows[chunk], 0), turns if len(turns) == 1 else turns[chunk]
+        turned = quaternions.multiply(current, turn) if own_space else quaternions.multiply(turn, current)
+        quaternions.renormalise(turned)
+        scatter(rotations, rows[chunk], turned)
+    dirty[rows] = True
 
 
 def _dimensions(values: object) -> int:
@@ -160,4 +168,6 @@ def _turns(axis: object, degrees: object, count: int) -> Floats:
     halves = check.array(degrees, "degrees", (count,) if _dimensions(degrees) else ()).reshape(-1, 1)
     halves *= np.float32(np.pi / 360)
     vectors = axes * np.sin(halves)
-    return np.concatenate((np.broadcast_to(np.cos(halves), (len(vectors), 1)), vectors), axis=1)
+    turns = np.empty((len(vectors), 4), np.float32)
+    turns[:, :1], turns[:, 1:] = np.cos(halves), vectors
+    return turns

@@ -8,6 +8,7 @@ from pyglm import glm
 from pyglm.glm import mat4, quat, vec3
 
 from ancon._columns import ColumnStore, column
+from ancon._kernel import StoreBase
 from ancon._math.types import AnyArray, Floats, Rows
 
 ROOT = 0  # The row above every top-level entity: an identity pose that is its own parent.
@@ -24,7 +25,7 @@ class WorldPose(NamedTuple):
     flat: bool  # Whether any of them is zero.
 
 
-class Columns(ColumnStore[None]):
+class Columns(StoreBase, ColumnStore[None]):  # type: ignore[misc]
     """One row per entity.
 
     Each pose column exists twice over the same memory: as a `glm.array` (singular name), which
@@ -55,7 +56,7 @@ class Columns(ColumnStore[None]):
         self.watches: list[Any] = []
         self.any_noted = False
         self._deferred: list[Callable[[], object]] = []
-        super().__init__()
+        ColumnStore.__init__(self)
         self.reserve(_FIRST_CAPACITY)
         self.add(vec3(), quat(), vec3(1))
         self.world[ROOT] = mat4()
@@ -96,6 +97,7 @@ class Columns(ColumnStore[None]):
 
     def on_resize(self) -> None:
         self.parent = memoryview(self.parents)  # type: ignore[arg-type]  # Gives ints, which glm.array needs.
+        self.bind(self.positions, self.rotations, self.scales, self.parents, self.dirty_flags)
 
     def _allocate(self, name: str, capacity: int) -> AnyArray:
         if name == "dirty_flags":

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ancon._kernel import compiled_function
 from ancon._math.types import Floats, Rows
 from ancon._transforms.ancestry import local_matrix
 from ancon._transforms.columns import ROOT, WRITTEN, Columns, scatter
@@ -78,7 +79,7 @@ class Hierarchy:
         self._forest: _Forest | None = None
 
     def sync(self) -> int:
-        """Stamp the rows that were written, and all below them. Their matrices wait for `compute`."""
+        """Stamp the rows that were written, and all below them. Their matrices wait until they are read."""
         columns = self._columns
         if columns.any_noted or columns.dirty.find(WRITTEN) >= 0:
             self.version += 1
@@ -86,15 +87,24 @@ class Hierarchy:
                 report_writes(columns)
             columns.world_poses.clear()
             columns.any_noted = False
-            rows = columns.dirty_flags.nonzero()[0]
-            if columns.children:
-                rows = self._with_descendants(rows)
-            columns.stamps[rows], columns.stale[rows], self._behind = self.version, True, True
-            columns.dirty_flags.fill(False)
+            self._stamp()
         return self.version
 
-    def compute(self) -> None:
+    def world_matrices(self, rows: Rows) -> Floats:
+        """(n, 4, 4), by column."""
         self.sync()
+        self._compute()
+        return self._columns.worlds.take(rows, 0)
+
+    def _stamp(self) -> None:
+        columns = self._columns
+        rows = columns.dirty_flags.nonzero()[0]
+        if columns.children:
+            rows = self._with_descendants(rows)
+        columns.stamps[rows], columns.stale[rows], self._behind = self.version, True, True
+        columns.dirty_flags.fill(False)
+
+    def _compute(self) -> None:
         if self._behind:
             rows = self._columns.stale.nonzero()[0]
             if len(rows) < _FEW:
@@ -204,3 +214,20 @@ class Hierarchy:
         world, parent = self._columns.world, self._columns.parent
         for row in rows.tolist():
             world[row] = world[parent[row]] * world[row]
+
+
+class CompiledHierarchy(Hierarchy):
+    """With the kernel. A loop needs no plan of the hierarchy, and works out just the matrices that are asked for."""
+
+    _stamp_changes = staticmethod(compiled_function("stamp_changes"))
+    _gather = staticmethod(compiled_function("gather_world_matrices"))
+
+    def world_matrices(self, rows: Rows) -> Floats:
+        self.sync()
+        c = self._columns
+        matrices: Floats = self._gather(c.positions, c.rotations, c.scales, c.parents, c.stale, c.worlds, rows)
+        return matrices
+
+    def _stamp(self) -> None:
+        c = self._columns
+        self._stamp_changes(c.dirty_flags, c.parents if c.children else None, c.stamps, c.stale, self.version)

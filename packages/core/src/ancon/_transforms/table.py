@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ancon._errors import StateError
+from ancon._kernel import choose, twin
 from ancon._math import rotations as quaternions
 from ancon._math.types import AnyArray, Floats, Rows
 from ancon._transforms.columns import ROOT, Columns, scatter
-from ancon._transforms.hierarchy import Hierarchy
+from ancon._transforms.hierarchy import CompiledHierarchy, Hierarchy
 from ancon._transforms.watch import TransformWatch
 from ancon._world.roster import Roster
 
@@ -27,7 +28,7 @@ class TransformTable:
     def __init__(self, columns: Columns, roster: Roster) -> None:
         self._columns = columns
         self._roster = roster
-        self._hierarchy = Hierarchy(columns)
+        self._hierarchy = choose(CompiledHierarchy, Hierarchy)(columns)
 
     def sync(self) -> int:
         """A version for `changed`. It advances when any pose was written, or any entity freed, since the last call."""
@@ -63,8 +64,7 @@ class TransformTable:
 
     def world_matrices(self, rows: Rows) -> Floats:
         """(n, 4, 4), indexed by row and then column. In memory each is by column, as GL takes it."""
-        self._hierarchy.compute()
-        return self._columns.worlds.take(rows, 0).transpose(0, 2, 1)
+        return self._hierarchy.world_matrices(np.ascontiguousarray(rows, np.intp)).transpose(0, 2, 1)
 
     def local_poses(self, rows: Rows) -> tuple[Floats, Floats, Floats]:
         """Positions (n, 3), rotations (n, 4) and scales (n, 3), relative to the parents."""
@@ -92,15 +92,9 @@ class TransformTable:
         self, rows: Rows, positions: Floats | None = None, rotations: Floats | None = None, scales: Floats | None = None
     ) -> None:
         """Write the parts that are given, relative to the parents."""
-        columns = self._columns
-        for column, values in (
-            (columns.positions, positions),
-            (columns.rotations, rotations),
-            (columns.scales, scales),
-        ):
-            if values is not None:
-                scatter(column, rows, values)
-        columns.dirty_flags[rows] = True
+        c, rows = self._columns, np.ascontiguousarray(rows, np.intp)
+        parts = _part(positions, len(rows), 3), _part(rotations, len(rows), 4), _part(scales, len(rows), 3)
+        write_poses(c.positions, c.rotations, c.scales, c.dirty_flags, rows, *parts)
 
     def set_world(self, rows: Rows, positions: Floats | None = None, rotations: Floats | None = None) -> None:
         """Write the parts that are given, in world space. Some rows may be ancestors of others."""
@@ -148,6 +142,24 @@ class TransformTable:
             rotations[among] = quaternions.mirrored_many(unturned, columns.scales[above])
         quaternions.renormalise(rotations)
         return rotations
+
+
+def _part(values: Floats | None, count: int, width: int) -> Floats | None:
+    if values is None:
+        return None
+    values = np.asarray(values, np.float32)
+    return values if values.shape == (count, width) else np.broadcast_to(values, (count, width))
+
+
+@twin
+def write_poses(
+    all_positions: Floats, all_rotations: Floats, all_scales: Floats, dirty: AnyArray, rows: Rows, *parts: Floats | None
+) -> None:
+    """`parts` are the positions, rotations and scales of `rows`, or None for those that stay."""
+    for column, values in zip((all_positions, all_rotations, all_scales), parts, strict=True):
+        if values is not None:
+            scatter(column, rows, values)
+    dirty[rows] = True
 
 
 def _rotated(rotations: Floats, vectors: Floats) -> Floats:

@@ -8,6 +8,7 @@ from pyglm.glm import length, mat4, quat, vec3
 from pyglm.glm import rotate as _turned
 
 from ancon._errors import ArgumentError, StateError
+from ancon._kernel import PoseBase, inherit_accessors
 from ancon._math import check
 from ancon._math.frozen import UP, FrozenMat4, FrozenQuat, FrozenVec3
 from ancon._math.rotations import looking_along
@@ -26,14 +27,14 @@ _RADIANS = math.pi / 180
 _UNIT_LOW, _UNIT_HIGH = 1 - check.UNIT_TOLERANCE / 4, 1 + check.UNIT_TOLERANCE / 4
 
 
-class Transform:
+class Transform(PoseBase):  # type: ignore[misc]
     """Position, rotation and scale, relative to the entity's parent.
 
     Values read from it are frozen copies: assign whole values, or use `+=`. World values are
     worked out from the ancestors on each read, so they are always current.
     """
 
-    __slots__ = ("_columns", "_entity", "_row")
+    __slots__ = ("_entity",)
 
     def __init__(self, entity: "Entity", columns: Columns, row: int) -> None:
         self._entity = entity
@@ -197,6 +198,9 @@ class Transform:
             ) from None
         rotation = glm.normalize(rotation_to_local(self._columns, parent, world_rotation(self._columns, self._row)))
         return vec3(local[3]), rotation, _scale_along(local, rotation)
+
+
+inherit_accessors(Transform, Columns)
 
 
 def _scale_along(matrix: mat4, rotation: quat) -> vec3:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ancon import AnyArray, Entity, Floats, TransformTable
 from ancon_models._animation.rig import POSE, Rig
+from ancon_models._animation.sampling import unit_rotations
 from ancon_models._animation.shapes import Shapes
 
 _NOBODY = -1  # The occupant noted for a node that was already destroyed.
@@ -75,12 +76,9 @@ class Batch:
     def _split(self, poses: Floats) -> dict[str, Floats]:
         """The positions, unit rotations and scales, each with a row for a character."""
         rig = self.rig
-        rotations = rig.rotations(poses)
-        units = np.empty((len(poses), rotations.shape[2], 4), np.float32)
-        np.divide(rotations, rig.norms(rotations), out=units.transpose(0, 2, 1))
         offsets = poses[:, rig.spans["scale"]]
         return {
             "position": poses[:, rig.spans["position"]],
-            "rotation": units.reshape(len(poses), -1),
+            "rotation": unit_rotations(poses, len(rig.driven["rotation"])).reshape(len(poses), -1),
             "scale": self._rest_scales + offsets if offsets.size else self._rest_scales,
         }

@@ -61,7 +61,7 @@ def _base(rig: Rig, runs: list[Run], pieces: Rows, factors: Floats) -> Floats:
     else:
         poses = rig.sample(pieces[first.samples], factors[first.samples])
     for run in others:
-        _add(rig, poses, run, rig.sample(pieces[run.samples], factors[run.samples]))
+        rig.add(poses, run.characters, pieces[run.samples], factors[run.samples])
     return poses
 
 
@@ -75,14 +75,5 @@ def _overlay(rig: Rig, poses: Floats, runs: list[Run], pieces: Rows, factors: Fl
     rotations /= rig.norms(rotations)
     poses *= left
     for run, mask in zip(runs, masks, strict=True):
-        mask *= rig.sample(pieces[run.samples], factors[run.samples])  # noqa: PLW2901
-        _add(rig, poses, run, mask)
+        rig.add(poses, run.characters, pieces[run.samples], factors[run.samples], mask)
     return poses
-
-
-def _add(rig: Rig, poses: Floats, run: Run, samples: Floats) -> None:
-    below = poses[run.characters]
-    rig.align(samples, below)
-    below += samples
-    if not isinstance(run.characters, slice):
-        poses[run.characters] = below

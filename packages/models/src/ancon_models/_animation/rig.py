@@ -15,6 +15,7 @@ import numpy as np
 from ancon import AnyArray, Floats, Rows
 from ancon_models._animation.clip import Channel, Clip, Track
 from ancon_models._animation.curves import Curves
+from ancon_models._animation.sampling import add_pieces, align, sample_pieces
 from ancon_models._model import ModelNode
 
 Target: TypeAlias = tuple[str, Channel]
@@ -144,8 +145,14 @@ class Rig:
 
     def sample(self, pieces: Rows, factors: Floats) -> Floats:
         """A pose for each, times its weight. Rotations are a little short of that length."""
-        poses: Floats = (factors @ self._pieces.take(pieces, 0))[:, 0]
-        return poses
+        return sample_pieces(self._pieces, pieces, factors)
+
+    def add(
+        self, poses: Floats, among: Rows | slice, pieces: Rows, factors: Floats, masks: Floats | None = None
+    ) -> None:
+        """Add what `sample` gives, times `masks`, to all or some of `poses`."""
+        characters = None if isinstance(among, slice) else among
+        add_pieces(poses, characters, self._pieces, pieces, factors, masks, len(self.driven["rotation"]))
 
     def _tracks(self, clip: Clip) -> list[Track]:
         """One per channel that it drives. Of two, the later wins."""
@@ -165,17 +172,10 @@ class Rig:
             starts[:, columns] = group.at(times).clip(-_LARGEST, _LARGEST)
             ends[:-1, columns] = group.at(times[1:], "left").clip(-_LARGEST, _LARGEST)
         ends[-1] = starts[-1]
-        self.align(ends, starts)
+        align(ends, starts, len(self.driven["rotation"]))
         pieces = np.stack((starts, ends - starts), axis=1)
         scales = pieces[:, :, self.spans["scale"]]
         scales[:, 0] -= self.rest_scales
         if (np.abs(scales) <= _SCALE_NOISE * np.abs(self.rest_scales)).all():
             scales[:] = 0
         return times, pieces
-
-    def align(self, poses: Floats, references: Floats) -> None:
-        """Negate the rotations of `poses` that lie the long way round from their references."""
-        rotations = self.rotations(poses)
-        dots = np.einsum("pcn,pcn->pn", rotations, self.rotations(references))
-        if np.count_nonzero(opposed := dots < 0):
-            rotations *= (1 - np.float32(2) * opposed)[:, None]

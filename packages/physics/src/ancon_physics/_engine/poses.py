@@ -16,6 +16,7 @@ import numpy as np
 from pyglm import glm
 
 from ancon import AnyArray, ColumnStore, Entity, Floats, Rows, TransformTable, column, quat, vec3
+from ancon_physics._engine.motion import interpolate_poses
 
 _NONE: Rows = np.zeros(0, np.intp)
 _ROUNDING = 1e-5  # Relative. World values of nested entities differ by this with the way they are worked out.
@@ -218,11 +219,7 @@ class Poses(ColumnStore[Entity]):
         fresh = slots[~self.blended[slots]]
         self.local[fresh, :3], self.local[fresh, 3:], _ = self._table.local_poses(self.rows[fresh])
         self.blended[fresh], self.touched[fresh] = True, False
-        start, end = self.previous.take(slots, 0), self.true.take(slots, 0)
-        start[np.einsum("ij,ij->i", start[:, 3:], end[:, 3:]) < 0, 3:] *= -1  # Turn the short way round.
-        poses = start + (end - start) * np.float32(alpha)
-        poses[:, 3:] /= np.sqrt(np.einsum("ij,ij->i", poses[:, 3:], poses[:, 3:]))[:, None]
-        self._show(slots, poses)
+        self._show(slots, interpolate_poses(self.previous, self.true, slots, alpha))
 
     def unblend(self) -> Rows:
         """Undo `show_blend`. Local poses go back bit for bit, so that children of moving parents never drift."""

@@ -12,6 +12,7 @@ from ancon_physics._engine.catalogue import find_solver
 from ancon_physics._engine.dynamics import velocity_between
 from ancon_physics._engine.joints import Joints
 from ancon_physics._engine.messages import Messages
+from ancon_physics._engine.motion import store_motion
 from ancon_physics._engine.poses import Edits, Poses, split
 from ancon_physics._errors import FARTHEST, Blame, PhysicsError, point
 from ancon_physics._rapier.space import Space
@@ -308,16 +309,15 @@ class Simulation:
 
     def _write_back(self, motion: Motion, aimed: list[int]) -> list[str]:
         """Returns the names of the bodies whose motion blew up."""
-        poses, slots, lost = self.poses, motion.bodies, []
+        poses, slots, lost = self.poses, np.ascontiguousarray(motion.bodies, np.intp), []
         if len(slots):
-            moved = np.concatenate((motion.positions, motion.rotations), axis=1)
-            if not np.abs(moved).max() <= FARTHEST:
-                sound = (np.abs(moved) <= FARTHEST).all(axis=1)
+            positions, rotations = np.asarray(motion.positions, np.float32), np.asarray(motion.rotations, np.float32)
+            sound = store_motion(poses.true, poses.moving, slots, positions, rotations, FARTHEST)
+            if np.count_nonzero(sound) < len(slots):
                 for slot in np.unique(slots[~sound]).tolist():
                     lost.append(self.bodies[slot].entity.name)
                     self.replace(slot, self.specs[slot])
-                slots, moved = slots[sound], moved[sound]
-            poses.true[slots], poses.moving[slots] = moved, True
+                slots = slots[sound]
         if self.mirror:
             self._unmirrored.update(slots.tolist(), aimed)
         if aimed:

@@ -9,8 +9,9 @@ from ancon import AnyArray, Floats, Rows
 from ancon_gl._back.geometry import Instances
 from ancon_gl._back.plans import Plan
 from ancon_gl._back.programs import Defines
-from ancon_gl._front.batching import Batches, Queue, Run
-from ancon_gl._front.culling import CHUNK, cull, cull_some
+from ancon_gl._front.batching import Batches, Queue
+from ancon_gl._front.culling import cull, cull_some
+from ancon_gl._front.grouping import Run
 from ancon_gl._gl.enums import GL
 from ancon_gl._gl.objects import Buffer
 from ancon_scene import Renderables
@@ -85,7 +86,9 @@ class DrawList(Draws):
             return 0
         changed = objects.stamps[: objects.total] > self._version
         self._cull(objects, planes, layers, changed if asked == self._asked else None)
-        slots = batcher.drawable(objects, (self._seen != 0).nonzero()[0])
+        slots = (self._seen != 0).nonzero()[0]
+        if batcher.hides_any:
+            slots = slots[batcher.draws(objects, slots)]
         masks = self._seen.take(slots) if shadows else self._masks
         others = not (_same(slots, self.slots) and _same(masks, self._masks))
         touched = changed.take(slots).nonzero()[0]
@@ -110,7 +113,7 @@ class DrawList(Draws):
         casters = self.plan.shadows
         if changed is not None and len(self._seen) == objects.total > _MANY:
             slots = changed.nonzero()[0]
-            if len(slots) <= min(CHUNK, objects.total // 8):
+            if len(slots) <= objects.total // 8:
                 self._seen[slots] = cull_some(objects, slots, planes, layers, casters=casters)
                 return
         self._seen = cull(objects, planes, layers, casters=casters)
@@ -122,7 +125,7 @@ class DrawList(Draws):
         return int(np.bitwise_or.reduce(differences))
 
     def _sort(self, objects: Renderables, slots: Rows, masks: AnyArray, depth_plane: Floats | None) -> Rows | slice:
-        if self.plan.shadows:
+        if depth_plane is None:
             batches = self.plan.batcher.batch_shared(objects, slots, masks)
         else:
             batches = self.plan.batcher.batch(objects, slots, depth_plane)

@@ -1,17 +1,16 @@
-"""Sorts visible objects, and joins them into as few draws as their order allows."""
+"""How each look is drawn, as tables from which visible objects are sorted and joined into draws."""
 
 from enum import IntEnum
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from ancon import AnyArray, ColumnStore, Floats, Rows, column
+from ancon_gl._front import grouping
+from ancon_gl._front.grouping import ORDER_SHIFT, PROGRAM_SHIFT, QUEUE_SHIFT, STATE_SHIFT, Run
 from ancon_scene import Renderables
 
-# A sort key, from its highest bits down: the queue, the material's order, the program, the state, and the winding.
-_QUEUE_SHIFT, _ORDER_SHIFT, _PROGRAM_SHIFT, _STATE_SHIFT = 61, 44, 32, 1
 _LEAST_ORDER = -(2**15)
-_STATE_MASK = (1 << _PROGRAM_SHIFT - _STATE_SHIFT) - 1
 
 
 class Queue(IntEnum):
@@ -32,10 +31,6 @@ class Entry(NamedTuple):
     index_count: int
     first_index: int
     base_vertex: int
-
-
-Run: TypeAlias = tuple[int, int, int, int]
-"""Commands that go to the GPU in one call: their state, 1 if they are mirrored, the first, and how many."""
 
 
 class Batches(NamedTuple):
@@ -77,7 +72,7 @@ class Batcher(ColumnStore[None]):
         self.commands[look] = entry.index_count, 0, entry.first_index, entry.base_vertex, 0
         self.programs[look] = self._programs.setdefault(entry.program, len(self._programs))
         order = entry.order - _LEAST_ORDER
-        key = entry.queue << _QUEUE_SHIFT | order << _ORDER_SHIFT | entry.state << _STATE_SHIFT
+        key = entry.queue << QUEUE_SHIFT | order << ORDER_SHIFT | entry.state << STATE_SHIFT
         if key != self.keys[look]:
             self.keys[look], self._ranked = key, False
 
@@ -90,87 +85,37 @@ class Batcher(ColumnStore[None]):
             self.commands[looks, 2:4] = places
             self.version += 1
 
-    def drawable(self, objects: Renderables, slots: Rows) -> Rows:
-        """Those of `slots` that are drawn."""
-        return slots[self.commands[:, 0].take(objects.look_numbers.take(slots)) > 0] if self._hidden else slots
+    @property
+    def hides_any(self) -> bool:
+        return bool(self._hidden)
 
-    def batch(self, objects: Renderables, slots: Rows, depth_plane: Floats | None) -> Batches:
+    def draws(self, objects: Renderables, slots: Rows) -> AnyArray:
+        """Whether each of `slots` is drawn. It means nothing for an empty slot."""
+        drawn: AnyArray = self.commands[:, 0].take(objects.look_numbers.take(slots), mode="clip") > 0
+        return drawn
+
+    def batch(self, objects: Renderables, slots: Rows, depth_plane: Floats) -> Batches:
         """For one view."""
-        if not len(slots):
-            return Batches(slots, self.commands[:0], {})
-        kinds = self._kinds(objects, slots)
-        ranks = self._ranks.take(kinds)
-        opaque = int(np.count_nonzero(ranks < self._opaque_ranks))
-        if opaque < len(slots) or np.count_nonzero(ranks[1:] < ranks[:-1]):
-            order = ranks.argsort(kind="stable")
-            if opaque < len(slots) and depth_plane is not None:
-                tail = order[opaque:]
-                depths = depth_plane @ objects.boxes[:4].take(slots.take(tail), 1)
-                layers = self._kind_keys.take(kinds.take(tail)) >> _ORDER_SHIFT
-                order[opaque:] = tail.take(np.lexsort((-depths, layers)))
-            slots, kinds = slots.take(order), kinds.take(order)
-        _, commands, keys = self._commands_of(kinds, kinds)
-        return Batches(slots, commands, _runs(keys, keys >> _QUEUE_SHIFT))
+        return Batches(*grouping.batch_for_view(slots, *self._tables(objects), objects.boxes, depth_plane))
 
     def batch_views(self, objects: Renderables, slots: Rows, views: Rows) -> Batches:
         """For opaque objects in many views at once: each of `slots` is seen by the view whose number is beside it."""
-        if not len(slots):
-            return Batches(slots, self.commands[:0], {})
-        kinds = self._kinds(objects, slots)
-        places = views * len(self._ranks) + self._ranks.take(kinds)
-        order = (places.astype(np.uint16) if places.max() < 2**16 else places).argsort(kind="stable")
-        starts, commands, keys = self._commands_of(kinds.take(order), places.take(order))
-        return Batches(slots.take(order), commands, _runs(keys, views.take(order.take(starts))))
+        return Batches(*grouping.batch_for_views(slots, *self._tables(objects), views))
 
     def batch_shared(self, objects: Renderables, slots: Rows, masks: AnyArray) -> Batches:
         """For opaque objects that several views draw from one buffer. A mask has a bit for each view that sees it."""
-        if not len(slots):
-            return Batches(slots, self.commands[:0], {})
-        kinds, order = self._kinds(objects, slots), masks.argsort(kind="stable")
-        order = order.take(self._ranks.take(kinds.take(order)).argsort(kind="stable"))
-        kinds, masks = kinds.take(order), masks.take(order)
-        starts, commands, keys = self._commands_of(kinds, kinds << 8 | masks)
-        bits = np.unpackbits(masks.take(starts)[None], axis=0, bitorder="little")
-        views, chosen = np.divmod(bits.view(np.bool_).ravel().nonzero()[0], len(starts))
-        return Batches(slots.take(order), commands.take(chosen, 0), _runs(keys.take(chosen), views))
+        return Batches(*grouping.batch_for_masks(slots, *self._tables(objects), masks))
 
-    def _kinds(self, objects: Renderables, slots: Rows) -> Rows:
+    def _tables(self, objects: Renderables) -> grouping.Tables:
         if not self._ranked:
             self._rank()
-        kinds: Rows = objects.look_numbers.take(slots) * 2
-        return kinds + objects.mirrored.take(slots) if self._by_winding else kinds
+        mirrored = objects.mirrored if self._by_winding else None
+        return objects.look_numbers, mirrored, self._ranks, self._kind_keys, self.commands
 
     def _rank(self) -> None:
         places = np.argsort([self._programs[name] for name in sorted(self._programs)] or [0])
-        keys = (self.keys | places.take(self.programs) << _PROGRAM_SHIFT).repeat(2)
+        keys = (self.keys | places.take(self.programs) << PROGRAM_SHIFT).repeat(2)
         keys[1::2] += self._by_winding
-        self._ranks = np.empty(len(keys), np.uint16 if len(keys) <= 2**16 else np.uint32)  # NumPy radix-sorts 16 bits.
+        self._ranks = np.empty(len(keys), np.uint32)
         self._ranks[keys.argsort(kind="stable")] = np.arange(len(keys))
-        self._kind_keys, self._opaque_ranks = keys, int(np.count_nonzero(keys < Queue.BLENDED << _QUEUE_SHIFT))
-        self._ranked = True
-
-    def _commands_of(self, kinds: Rows, groups: AnyArray) -> tuple[Rows, AnyArray, AnyArray]:
-        """A command for each stretch of equal `groups`: where each starts, the commands, and their sort keys."""
-        starts, counts = _stretches(groups[1:] != groups[:-1])
-        kinds = kinds.take(starts)
-        commands = self.commands.take(kinds >> 1, 0)
-        commands[:, 1], commands[:, 4] = counts, starts
-        return starts, commands, self._kind_keys.take(kinds)
-
-
-def _runs(keys: AnyArray, parts: AnyArray) -> dict[int, list[Run]]:
-    firsts, lengths = _stretches((keys[1:] != keys[:-1]) | (parts[1:] != parts[:-1]))
-    runs: dict[int, list[Run]] = {}
-    columns = parts.take(firsts).tolist(), keys.take(firsts).tolist(), firsts.tolist(), lengths.tolist()
-    for part, key, first, length in zip(*columns, strict=True):
-        runs.setdefault(part, []).append((key >> _STATE_SHIFT & _STATE_MASK, key & 1, first, length))
-    return runs
-
-
-def _stretches(breaks: AnyArray) -> tuple[Rows, Rows]:
-    """Where each stretch starts, and its length, from whether each item but the first starts one."""
-    edges = np.empty(len(breaks) + 2, np.bool_)
-    edges[0] = edges[-1] = True
-    edges[1:-1] = breaks
-    bounds = edges.nonzero()[0]
-    return bounds[:-1], bounds[1:] - bounds[:-1]
+        self._kind_keys, self._ranked = keys, True

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ancon import AnyArray, ColumnStore, Floats, Rows, column
+from ancon import AnyArray, ColumnStore, Floats, Rows, column, kernel
 from ancon_gl._front.batching import Batcher
-from ancon_gl._front.culling import CHUNK, admitted
+from ancon_gl._front.culling import CHUNK
 from ancon_gl._front.frustum import CUBE_FACES, box_planes
 from ancon_scene import Renderables
 
@@ -26,7 +26,7 @@ class Casters(ColumnStore[None]):
     outdated: AnyArray = column(np.uint8)  # The faces in which something has changed since they were drawn.
 
     def __init__(self, side: int, layers: int) -> None:
-        self._widening, self._layers = side / (side - 2 * _MARGIN), layers
+        self._widening, self._layers = side / (side - 2 * _MARGIN), np.uint32(layers)
         self._masks: AnyArray = np.zeros((0, 0), np.uint8)  # By light and slot: the faces that the object is in.
         self._version = self._plan_version = -1
         self._total = 0
@@ -46,60 +46,31 @@ class Casters(ColumnStore[None]):
                 self._follow_objects(objects, batcher)
             self._version, self._plan_version, self._total = objects.version, batcher.version, objects.total
         if len(moved):
-            self._masks[rows] = 0
-            lights, slots, masks = self._find(objects, batcher, rows, np.arange(objects.total))
-            self._masks[rows.take(lights), slots], self.outdated[rows] = masks, self.faces[rows]
+            self._mark(objects, batcher, rows, np.arange(objects.total))
+            self._masks[rows, objects.total :], self.outdated[rows] = 0, self.faces[rows]
         return bool(len(moved))
 
-    def to_draw(self, rows: Rows) -> tuple[Rows, Rows, Rows]:
-        """Each caster in each outdated face of some lights: the light's place in `rows`, the face, and the slot."""
-        masks = self._masks[rows, : self._total] & self.outdated.take(rows)[:, None]
-        found = masks.ravel().nonzero()[0]
-        pairs, faces = np.divmod(np.unpackbits(masks.take(found), bitorder="little").view(np.bool_).nonzero()[0], 8)
-        lights, slots = np.divmod(found.take(pairs), max(self._total, 1))
-        return lights, faces, slots
+    def to_draw(self, rows: Rows) -> tuple[Rows, Rows]:
+        """For each caster in each outdated face: `FACES` times its light's place in `rows` plus the face; its slot."""
+        return list_casters(self._masks, self.outdated, rows, self._total)
 
     def _follow_objects(self, objects: Renderables, batcher: Batcher) -> None:
         total, masks = objects.total, self._masks[: self.count]
+        if total < self._total:
+            self.outdated[: self.count] |= np.bitwise_or.reduce(masks[:, total : self._total], axis=1)
+            masks[:, total : self._total] = 0
         changed = objects.stamps[:total] > self._version
         if batcher.version != self._plan_version and batcher.capacity:
             changed |= batcher.stamps.take(objects.look_numbers[:total], mode="clip") > self._plan_version
-        slots = changed.nonzero()[0]
-        touched = np.concatenate((slots, np.arange(total, self._total))) if total < self._total else slots
-        if len(touched):
-            before = masks.take(touched, 1)
-            after = np.zeros_like(before)
-            lights, found, faces = self._find(objects, batcher, np.arange(self.count), slots)
-            after[lights, slots.searchsorted(found)] = faces
-            masks[:, touched] = after
-            self.outdated[: self.count] |= np.bitwise_or.reduce(before | after, axis=1)
+        if len(slots := changed.nonzero()[0]):
+            self._mark(objects, batcher, np.arange(self.count), slots)
 
-    def _find(self, objects: Renderables, batcher: Batcher, rows: Rows, slots: Rows) -> tuple[Rows, Rows, AnyArray]:
-        """Pairs of a place in `rows` and one of `slots` that it may light, and the faces that the object is in."""
-        slots = batcher.drawable(objects, slots[admitted(objects, slots, self._layers, casters=True)])
-        planes, parts = self.planes.take(rows, 0), []
-        for start in range(0, max(len(slots), 1), CHUNK):
-            chunk = slots[start : start + CHUNK]
-            near = np.minimum.reduce(planes @ objects.boxes.take(chunk, 1), axis=1) >= 0
-            lights, places = np.divmod(near.ravel().nonzero()[0], max(len(chunk), 1))
-            parts.append((lights, chunk.take(places)))
-        lights, slots = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-        return lights, slots, self._faces_of(rows.take(lights), objects.boxes.take(slots, 1))
-
-    @np.errstate(over="ignore", invalid="ignore")  # Things of astronomical size.
-    def _faces_of(self, rows: Rows, boxes: Floats) -> AnyArray:
-        """A box is in a cube's face if it reaches farther along that face's axis than it lies off the other two."""
-        lenses, halves = self.lenses.T[:4].take(rows, 1), boxes[4:]
-        offsets = boxes[:3] - lenses[:3]
-        gaps = np.maximum(np.abs(offsets) - halves, 0)
-        sideways = np.maximum(gaps.take((1, 2, 0), 0), gaps.take((2, 0, 1), 0)) / np.float32(self._widening)
-        inside = np.concatenate((halves + offsets >= sideways, halves - offsets >= sideways))
-        faces = self.faces.take(rows)
-        in_range = np.add.reduce(gaps * gaps) <= lenses[3] * lenses[3]
-        result: AnyArray = (
-            np.add.reduce(inside * _FACE_BITS[:, None], dtype=np.uint8) | (faces == 1)
-        ) & faces * in_range
-        return result
+    def _mark(self, objects: Renderables, batcher: Batcher, rows: Rows, slots: Rows) -> None:
+        casting = (objects.layers.take(slots) & self._layers != 0) & objects.casts.take(slots)
+        if batcher.hides_any:
+            casting &= batcher.draws(objects, slots)
+        lights = self.planes, self.lenses, self.faces, self._widening
+        mark_casters(self._masks, self.outdated, *lights, rows, slots, casting, objects.boxes)
 
     def _aim(self, rows: Rows, lenses: Floats) -> None:
         self.lenses[rows] = lenses
@@ -124,3 +95,53 @@ class Casters(ColumnStore[None]):
         cubes[:, 2] = (cubes[:, 2] + cubes[:, 3]) / 2
         self.clips[rows], self.faces[rows] = clips, np.where(spots, 1, _ALL_FACES)
         self.planes[rows] = box_planes(np.where(spots[:, None, None], clips[:, 0], cubes))
+
+
+@kernel.twin
+def mark_casters(
+    masks: AnyArray,
+    outdated: AnyArray,
+    planes: Floats,
+    lenses: Floats,
+    faces: AnyArray,
+    widening: float,
+    rows: Rows,
+    slots: Rows,
+    casting: AnyArray,
+    boxes: Floats,
+) -> None:
+    """Put in `masks` which faces of some lights each of `slots` is in, and outdate those that it is or was in."""
+    found, casters = np.zeros((len(rows), len(slots)), np.uint8), casting.nonzero()[0]
+    for start in range(0, len(casters), CHUNK):
+        chunk = casters[start : start + CHUNK]
+        own = boxes.take(slots.take(chunk), 1)
+        near = np.minimum.reduce(planes.take(rows, 0) @ own, axis=1) >= 0
+        lights, places = np.divmod(near.ravel().nonzero()[0], len(chunk))
+        paired = rows.take(lights)
+        sides = _faces_of(own.take(places, 1), lenses.T[:4].take(paired, 1), widening)
+        possible = faces.take(paired)
+        found[lights, chunk.take(places)] = np.where(possible == 1, sides != 0, sides) & possible
+    where = rows[:, None], slots
+    outdated[rows] |= np.bitwise_or.reduce(masks[where] | found, axis=1)
+    masks[where] = found
+
+
+@np.errstate(over="ignore", invalid="ignore")  # Things of astronomical size.
+def _faces_of(boxes: Floats, lenses: Floats, widening: float) -> AnyArray:
+    """A box in range is in a face if it reaches farther along that face's axis than it lies off the other two."""
+    offsets, halves = boxes[:3] - lenses[:3], boxes[4:]
+    gaps = np.maximum(np.abs(offsets) - halves, 0)
+    sideways = np.maximum(gaps.take((1, 2, 0), 0), gaps.take((2, 0, 1), 0)) / np.float32(widening)
+    inside = np.concatenate((halves + offsets >= sideways, halves - offsets >= sideways))
+    inside &= np.add.reduce(gaps * gaps) <= lenses[3] * lenses[3]
+    result: AnyArray = np.add.reduce(inside * _FACE_BITS[:, None], dtype=np.uint8)
+    return result
+
+
+@kernel.twin
+def list_casters(masks: AnyArray, outdated: AnyArray, rows: Rows, total: int) -> tuple[Rows, Rows]:
+    masks = masks[rows, :total] & outdated.take(rows)[:, None]
+    found = masks.ravel().nonzero()[0]
+    pairs, faces = np.divmod(np.unpackbits(masks.take(found), bitorder="little").view(np.bool_).nonzero()[0], 8)
+    lights, slots = np.divmod(found.take(pairs), max(total, 1))
+    return lights * FACES + faces, slots

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ancon import AnyArray, Floats
+from ancon import AnyArray, Floats, kernel
 from ancon_gl._front.frustum import Frustum
 
 CELLS = 32  # Along each axis. `lamps.glsl` has the same number.
@@ -36,9 +36,6 @@ def touching(frustum: Frustum, spheres: Floats) -> AnyArray:
 def cluster(frustum: Frustum, spheres: Floats) -> Clusters:
     """For one or more spheres in the view."""
     centers, radii = spheres[:4], spheres[4]
-    planes = _DIVIDERS @ frustum.clip
-    normals = planes[:, :3]
-    planes = (planes / np.sqrt(np.einsum("ij,ij->i", normals, normals))[:, None]).astype(np.float32)
     # Orthographic depths may be negative, so slices start from just before the nearest lamp.
     depths = frustum.depth_plane @ centers
     nearest, farthest = max(float((depths - radii).min()), frustum.near), float((depths + radii).max())
@@ -48,11 +45,17 @@ def cluster(frustum: Frustum, spheres: Floats) -> Clusters:
     scale = CELLS / math.log2(last / first)
     edges = (first * np.exp2(_STEPS / scale) - shift).astype(np.float32)
     edges[0], edges[-1] = -np.inf, np.inf
+    return Clusters(mark_clusters(frustum.clip, spheres, depths, edges), (shift, scale, -math.log2(first) * scale))
 
+
+@kernel.twin
+def mark_clusters(clip: AnyArray, spheres: Floats, depths: Floats, edges: Floats) -> AnyArray:
+    """`Clusters.masks`, for spheres at `depths`, where the slices have `edges`."""
+    centers, radii, planes = spheres[:4], spheres[4], _DIVIDERS @ clip
+    planes = (planes / np.sqrt(np.einsum("ij,ij->i", planes[:, :3], planes[:, :3]))[:, None]).astype(np.float32)
     beyond = np.empty((3, CELLS + 1, len(radii)), np.float32)  # How far each centre lies past each plane.
     beyond[:2] = np.einsum("pk,kn->pn", planes, centers).reshape(2, CELLS + 1, -1)  # `@` would wake threads.
     beyond[2] = depths - edges[:, None]
     bits = np.zeros((3, CELLS, len(radii) + -len(radii) % LAMPS_PER_TEXEL), np.bool_)
     bits[..., : len(radii)] = (beyond[:, :-1] >= -radii) & (beyond[:, 1:] <= radii)
-    masks = np.packbits(bits, axis=2, bitorder="little").reshape(3 * CELLS, -1)
-    return Clusters(masks, (shift, scale, -math.log2(first) * scale))
+    return np.packbits(bits, axis=2, bitorder="little").reshape(3 * CELLS, -1)

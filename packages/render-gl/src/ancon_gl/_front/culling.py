@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ancon import AnyArray, Floats, Rows
+from ancon import AnyArray, Floats, Rows, kernel
 from ancon_gl._front.frustum import Frustum
 from ancon_scene import Renderables
 
@@ -15,30 +15,27 @@ _BITS = (1 << np.arange(MAX_VIEWS, dtype=np.uint8))[:, None]
 
 def cull(objects: Renderables, planes: Floats, layers: int, *, casters: bool = False) -> AnyArray:
     """For each slot on `layers`, a bit for each view that its box reaches into. `planes` are (views, n, 7)."""
-    masks = np.empty(objects.total, np.uint8)
-    for start in range(0, objects.total, CHUNK):
-        span = slice(start, min(start + CHUNK, objects.total))
-        masks[span] = _views(planes, objects.boxes[:, span])
-    masks *= admitted(objects, slice(objects.total), layers, casters=casters)
-    return masks
+    return cull_boxes(objects.boxes, objects.layers, objects.casts if casters else None, objects.total, planes, layers)
 
 
 def cull_some(objects: Renderables, slots: Rows, planes: Floats, layers: int, *, casters: bool) -> AnyArray:
-    """`cull`, for each of at most `CHUNK` slots."""
-    masks: AnyArray = _views(planes, objects.boxes.take(slots, 1)) * admitted(objects, slots, layers, casters=casters)
+    """`cull`, for each of `slots`."""
+    casts = objects.casts.take(slots) if casters else None
+    return cull_boxes(objects.boxes.take(slots, 1), objects.layers.take(slots), casts, len(slots), planes, layers)
+
+
+@kernel.twin
+def cull_boxes(
+    boxes: Floats, layers: AnyArray, casts: AnyArray | None, total: int, planes: Floats, wanted: int
+) -> AnyArray:
+    masks = np.empty(total, np.uint8)
+    for start in range(0, total, CHUNK):
+        span = slice(start, min(start + CHUNK, total))
+        inside = (np.minimum.reduce(planes @ boxes[:, span], axis=1) >= 0).view(np.uint8)
+        masks[span] = inside[0] if len(planes) == 1 else np.bitwise_or.reduce(inside * _BITS[: len(planes)])
+    admitted = layers[:total] & np.uint32(wanted) != 0
+    masks *= admitted if casts is None else admitted & casts[:total]
     return masks
-
-
-def admitted(objects: Renderables, where: Rows | slice, layers: int, *, casters: bool) -> AnyArray:
-    result: AnyArray = objects.layers[where] & np.uint32(layers) != 0
-    if casters:
-        result &= objects.casts[where]
-    return result
-
-
-def _views(planes: Floats, boxes: Floats) -> AnyArray:
-    inside: AnyArray = (np.minimum.reduce(planes @ boxes, axis=1) >= 0).view(np.uint8)
-    return inside[0] if len(planes) == 1 else np.bitwise_or.reduce(inside * _BITS[: len(planes)])
 
 
 def depth_range(objects: Renderables, slots: Rows, view: Frustum) -> tuple[float, float]:

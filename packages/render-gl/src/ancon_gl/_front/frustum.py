@@ -55,7 +55,7 @@ class Frustum:
         self.orthographic = view.orthographic
         self.position, self.forward = vec3(pose[3].xyz), vec3(pose[2].xyz / -scale)
         self.near, self.far = view.near * scale, view.far * scale
-        self.clip: AnyArray = np.array(clip)
+        self.clip: AnyArray = np.array(clip, order="C")
         self.planes = box_planes(self.clip)
         self.depth_plane = np.array((*self.forward, -glm.dot(self.forward, self.position)), np.float32)
         self.mirrored = glm.determinant(clip) < 0

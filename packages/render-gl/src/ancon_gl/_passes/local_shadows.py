@@ -42,7 +42,7 @@ class LocalShadows:
         ids = [id(lights.components[number]) for number in lights.numbers.take(chosen).tolist()]
         wanted = list(zip(ids, faces, strict=True))
         rearranged = self._allot(camera, wanted)
-        rows, firsts = np.array([self._places[light] for light in wanted], np.intp).reshape(-1, 2).T
+        rows, firsts = np.array([self._places[light] for light in wanted], np.intp).reshape(-1, 2).T.copy()
         if casters.update(gpu.objects, self._draws.plan.batcher, rows, lenses) or rearranged:
             self._write_clips()
         for (row, face), (materials, shown) in self._shaped.items():
@@ -57,8 +57,8 @@ class LocalShadows:
     def _draw(self, rows: Rows, firsts: Rows, view_values: Sequence[float]) -> None:
         """All outdated faces share one sort and one upload."""
         gpu, casters, draws = self._gpu, self._casters, self._draws
-        lights, faces, slots = casters.to_draw(rows)
-        batches = draws.plan.batcher.batch_views(gpu.objects, slots, lights * FACES + faces)
+        views, slots = casters.to_draw(rows)
+        batches = draws.plan.batcher.batch_views(gpu.objects, slots, views)
         draws.write_commands(batches)
         draws.write_objects(gpu.objects, batches.slots)
         blocks = np.zeros((len(rows) * FACES, _BLOCK_FLOATS), np.float32)

@@ -10,9 +10,9 @@ from ancon_gl._back.gpu import VIEW_TIME, Gpu
 from ancon_gl._back.materials import Binding
 from ancon_gl._back.plans import Plan
 from ancon_gl._back.programs import NO_DEFINES
-from ancon_gl._front.batching import Run
 from ancon_gl._front.cascades import CASCADES, Cascades
 from ancon_gl._front.frustum import box_planes
+from ancon_gl._front.grouping import Run
 from ancon_gl._gl.enums import GL
 from ancon_gl._gl.objects import Image, Target
 from ancon_gl._gl.raster import SOLID

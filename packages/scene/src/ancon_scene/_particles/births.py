@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancon import AnyArray, Floats, Rows
+from ancon import AnyArray, Floats, Rows, kernel
 from ancon_scene._particles import cloud, shapes
 
 # The random values that follow those of the shape.
@@ -67,8 +67,12 @@ class Births(NamedTuple):
 
     def make(self, forces: AnyArray | None) -> tuple[Floats, Rows]:
         """The fields of the particles, and the system of each. `forces` is (n, 4) by system, or None for none."""
-        counts, total = self.counts, int(self.counts.sum())
-        numbers = np.arange(total)  # Each one's place in its group.
+        total = int(self.counts.sum())
+        fields = self._new_fields(forces, total) if self.sampled else make_particles(*self[:-1], forces, total)
+        return fields, self.systems if len(self.counts) == 1 else self.systems.repeat(self.counts)
+
+    def _new_fields(self, forces: AnyArray | None, total: int) -> Floats:
+        counts, numbers = self.counts, np.arange(total)  # Each one's place in its group.
         if len(counts) == total:
             each, numbers = self, np.zeros(total, np.intp)
         elif len(counts) == 1:
@@ -78,7 +82,7 @@ class Births(NamedTuple):
             numbers -= (counts.cumsum() - counts).repeat(counts)
         fields = each._at_birth(numbers)
         each._age(fields, numbers, forces)
-        return fields, each.systems
+        return fields
 
     def _at_birth(self, numbers: Rows) -> Floats:
         offsets = shapes.offsets(self.runs, self.counts[:, None], numbers)
@@ -113,3 +117,9 @@ class Births(NamedTuple):
             cloud.drift(fields, ages)
         else:
             cloud.accelerate(fields, ages, cloud.response(forces.take(self.systems, 0).T, ages))
+
+
+@kernel.twin
+def make_particles(*arguments: Any) -> Floats:
+    """For built-in emitters. It takes the arrays of `Births`, then the forces and the sum of the counts."""
+    return Births(*arguments[:-2])._new_fields(*arguments[-2:])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ancon import AnyArray, ColumnStore, Floats, Rows, column
+from ancon import AnyArray, ColumnStore, Floats, Rows, column, kernel
 
 SIZE, POSITION, AGE, TURN = 0, slice(1, 4), 4, 5  # Age runs from 0 to 1, by `PACE` a second.
 VELOCITY, PACE, SPIN = slice(6, 9), 9, 10
@@ -43,6 +43,18 @@ class Cloud(ColumnStore[None]):
             holes, fields = places[: len(last)], self.values.T
             fields[:, holes], self.systems[holes] = fields.take(last, 1), self.systems.take(last)
         return systems
+
+
+@kernel.twin
+def advance_particles(
+    fields: Floats, count: int, systems: Rows | None, forces: AnyArray | None, seconds: float
+) -> None:
+    """Move the first `count`. `forces` is (n, 4) by system, or None; with no `systems`, its one row serves all."""
+    if forces is None:
+        drift(fields[:, :count], seconds)
+    else:
+        responses = response(forces.T, seconds)
+        accelerate(fields[:, :count], seconds, responses if systems is None else responses.take(systems[:count], 1))
 
 
 def drift(fields: Floats, seconds: float | AnyArray) -> None:

@@ -115,14 +115,10 @@ class Particles(Service):
             raise errors[0]
 
     def _advance(self, particles: Cloud, dt: float) -> None:
-        table, fields = self.table, particles.fields
-        if not table.any_force:
-            cloud.drift(fields, dt)
-        elif particles.only is not None:
-            cloud.accelerate(fields, dt, cloud.response(table.forces[particles.only, :, None], dt))
-        else:
-            responses = cloud.response(table.forces[: table.count].T, dt)
-            cloud.accelerate(fields, dt, responses.take(particles.systems[: particles.count], 1))
+        table, only = self.table, particles.only
+        forces = table.forces[: table.count] if only is None else table.forces[only : only + 1]
+        systems = particles.systems if only is None else None
+        cloud.advance_particles(particles.values.T, particles.count, systems, forces if table.any_force else None, dt)
         self._remove_dead(particles)
 
     def _remove_dead(self, particles: Cloud) -> None:
@@ -163,7 +159,9 @@ class Particles(Service):
             table.unread[rows] = left
             table.counts[rows] += counts
             settings = table.ranges.take(rows, 0), table.runs.take(rows, 0), table.frames_of(rows), timing
-            self._add(particles, Births(rows, counts, *settings, (rows + 1) * PREFETCH - left - needed, table.random))
+            self._add(
+                particles, Births(rows, counts, *settings, (rows + 1) * PREFETCH - left - needed, table.random.ravel())
+            )
         return asking
 
     def _add(self, particles: Cloud, births: Births) -> None:

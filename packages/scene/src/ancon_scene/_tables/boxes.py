@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ancon import AnyArray, Floats
+from ancon import AnyArray, Floats, Rows, kernel
 from ancon_scene._assets.mesh import Mesh
 
 
@@ -21,20 +21,39 @@ def local_box(mesh: Mesh) -> list[float]:
     ]
 
 
-def by_component(matrices: Floats) -> Floats:
-    """From (n, 4, 4) stored by column to (4 columns, 3 rows, n)."""
-    return np.ascontiguousarray(matrices.transpose(1, 2, 0)[:, :3])
+@kernel.twin
+def fit_boxes(
+    slots: Rows,
+    given: Floats,
+    looks: Rows,
+    look_boxes: Floats,
+    matrices: Floats,
+    boxes: Floats,
+    mirrored: AnyArray,
+    stamps: Rows,
+    version: int,
+) -> bool:
+    """Give `slots`, which ascend, the `given` matrices, and fill in the rest of their columns of `Renderables`.
 
-
-def moved(columns: Floats, boxes: Floats) -> tuple[Floats, Floats]:
-    """The centres and half-sizes around `boxes`, (6, n) or (6, 1), once `by_component` matrices have moved them."""
-    x, y, z, origin = columns
-    centers = x * boxes[0] + y * boxes[1] + z * boxes[2] + origin
-    return centers, np.abs(x) * boxes[3] + np.abs(y) * boxes[4] + np.abs(z) * boxes[5]
+    Returns whether any was turned inside out, or back.
+    """
+    if not len(slots):
+        return False
+    where = slice(slots[0], slots[-1] + 1) if slots[-1] - slots[0] == len(slots) - 1 else slots
+    matrices[where], stamps[where], numbers = given, version, looks[where]
+    alike = numbers[0] == numbers[-1] and not np.count_nonzero(numbers != numbers[0])
+    local = look_boxes.take(numbers[:1] if alike else numbers, 1)
+    x, y, z, origin = columns = np.ascontiguousarray(given.transpose(1, 2, 0)[:, :3])
+    boxes[:3, where] = x * local[0] + y * local[1] + z * local[2] + origin
+    boxes[4:, where] = np.abs(x) * local[3] + np.abs(y) * local[4] + np.abs(z) * local[5]
+    inside_out = _mirroring(columns)
+    if flipped := bool(np.count_nonzero(inside_out != mirrored[where])):
+        mirrored[where] = inside_out
+    return flipped
 
 
 @np.errstate(over="ignore", invalid="ignore")  # The volume of a thing of astronomical size overflows.
-def mirroring(columns: Floats) -> AnyArray:
+def _mirroring(columns: Floats) -> AnyArray:
     """Whether each matrix turns a mesh inside out."""
     x, y, z, _ = columns
     volume = (

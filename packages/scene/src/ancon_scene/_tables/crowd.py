@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ancon import AnyArray, Entity, Floats, Rows, TransformTable
+from ancon import AnyArray, Entity, Floats, Rows, TransformTable, kernel
 from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.skin import Skin, check_joints
 from ancon_scene._tables.boxes import blend_reach
@@ -39,7 +39,7 @@ class Crowd:
         self.rig_of: Rows = self.slots  # For each of `slots`.
         self.rows: Rows = np.zeros((len(skin.inverse_binds), 0), np.intp)  # (bones, rigs)
         self.boxes: Floats = np.zeros((2, 3, 0), np.float32)  # Each rig's centre and half-size.
-        self._skin, self._table = skin, table
+        self._skin, self._table, self._binds = skin, table, np.asarray(skin.inverse_binds)
         self._rigs: dict[tuple[Entity, ...], _Rig] = {}
         self._occupants: AnyArray = self.rows
         self._patched: set[int] = set()  # The slots of renderers that stand in for bones of theirs that are gone.
@@ -99,17 +99,11 @@ class Crowd:
         resized, self._resized = self._resized, False
         return resized
 
-    def pose(self, rigs: Rows | slice, palette: Floats) -> None:
+    def pose(self, rigs: Rows, palette: Floats) -> None:
         """Fill in `palette`, (rigs, bones, 3, 4), and `boxes`, for some of the rigs."""
-        rows = self.rows[:, rigs]
-        # One product per bone, over all the rigs: (bones, rigs * 3, 4) @ (bones, 4, 4).
-        matrices = np.ascontiguousarray(self._table.world_matrices(rows.ravel())[:, :3]).reshape(len(rows), -1, 4)
-        palette[rigs] = (matrices @ self._skin.inverse_binds).reshape(len(rows), -1, 3, 4).transpose(1, 0, 2, 3)
-        # A vertex is a weighted mean of its places on its bones, so it lies within their boxes' union.
-        weighted = matrices.take(self._weighted, 0)
-        centers, halves = weighted @ self._centers, np.abs(weighted, out=weighted) @ self._halves
-        low, high = (centers - halves).min(axis=0).reshape(-1, 3).T, (centers + halves).max(axis=0).reshape(-1, 3).T
-        self.boxes[0][:, rigs], self.boxes[1][:, rigs] = (low + high) / 2, (high - low) / 2
+        rows = self.rows if len(rigs) == len(palette) else self.rows.take(rigs, 1)
+        matrices = self._table.world_matrices(rows.ravel()).transpose(0, 2, 1).reshape(*rows.shape, 4, 4)
+        pose_skins(matrices, rigs, self._binds, self._weighted, self._bone_boxes, palette, self.boxes)
 
     def _rig_for(self, bones: tuple[Entity, ...]) -> _Rig:
         if bones not in self._rigs:
@@ -148,9 +142,26 @@ class Crowd:
         weighted = np.isfinite(low[:, 0])
         low[~weighted] = high[~weighted] = 0
         self._weighted = weighted.nonzero()[0] if weighted.any() else np.zeros(1, np.intp)
-        self._centers = np.insert((low + high)[self._weighted] / 2, 3, 1, axis=1)[..., None]
-        self._halves = np.insert((high - low)[self._weighted] / 2, 3, 0, axis=1)[..., None]
+        self._bone_boxes = np.stack((low + high, high - low), axis=1)[self._weighted] / 2
         self._measure, self._resized = False, True
+
+
+@kernel.twin
+def pose_skins(
+    matrices: Floats, rigs: Rows, binds: Floats, weighted: Rows, bone_boxes: Floats, palette: Floats, boxes: Floats
+) -> None:
+    """`matrices` are (bones, rigs, 4, 4) by column, and `bone_boxes` the centres and half-sizes of `weighted`."""
+    # One product per bone, over all the rigs: (bones, rigs * 3, 4) @ (bones, 4, 4).
+    rows = np.ascontiguousarray(matrices.transpose(0, 1, 3, 2)[:, :, :3]).reshape(len(binds), -1, 4)
+    where = slice(None) if len(rigs) == len(palette) else rigs
+    palette[where] = (rows @ binds).reshape(len(binds), -1, 3, 4).transpose(1, 0, 2, 3)
+    # A vertex is a weighted mean of its places on its bones, so it lies within their boxes' union.
+    local = np.zeros((2, len(weighted), 4, 1), np.float32)
+    local[:, :, :3, 0], local[0, :, 3] = bone_boxes.transpose(1, 0, 2), 1
+    rows = rows.take(weighted, 0)
+    centers, halves = rows @ local[0], np.abs(rows, out=rows) @ local[1]
+    low, high = (centers - halves).min(axis=0).reshape(-1, 3).T, (centers + halves).max(axis=0).reshape(-1, 3).T
+    boxes[0][:, where], boxes[1][:, where] = (low + high) / 2, (high - low) / 2
 
 
 def _extents(skin: Skin, mesh: Mesh) -> AnyArray:

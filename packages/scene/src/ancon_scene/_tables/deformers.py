@@ -90,7 +90,7 @@ class Deformers:
                 extras[crowd.slots, 5] = starts
             if regrouped or np.count_nonzero(moving):
                 palette = self.palette[start : start + bones * rigs].reshape(rigs, bones, 3, 4)
-                crowd.pose(slice(None) if regrouped or moving.all() else moving.nonzero()[0], palette)
+                crowd.pose(np.arange(rigs) if regrouped else moving.nonzero()[0], palette)
                 members = moving.take(crowd.rig_of)
                 boxes = crowd.boxes.take(crowd.rig_of[members], 2)
                 self.version += 1

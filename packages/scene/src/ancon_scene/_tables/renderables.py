@@ -8,7 +8,7 @@ import numpy as np
 from ancon import AnyArray, App, ColumnStore, Floats, Rows, Service, column, freeze, vec4
 from ancon_scene._color import to_linear
 from ancon_scene._drawing.draw import Draw, MeshDraw
-from ancon_scene._tables import boxes
+from ancon_scene._tables.boxes import fit_boxes
 from ancon_scene._tables.deformers import Deformers
 from ancon_scene._tables.looks import Look, Looks
 
@@ -245,10 +245,9 @@ class Renderables(Service):
             self.rows[span] = 0
             self.layout_version += 1
         differs |= (matrices != self.matrices[span]).any(axis=(1, 2))
-        if count := np.count_nonzero(differs):
-            self.matrices[span] = matrices
+        if len(changed := differs.nonzero()[0]):
             self.version += 1
-            self._fit(span if count == len(differs) else differs.nonzero()[0] + self.count)
+            self._fit(changed + self.count, matrices.take(changed, 0))
         return rearranged or shifted
 
     def _follow_meshes(self, updated: list[int], moved: AnyArray) -> None:
@@ -259,7 +258,7 @@ class Renderables(Service):
         moved |= affected[: self.count]
         if len(calls := affected[self.count :].nonzero()[0]):
             self.version += 1
-            self._fit(calls + self.count)
+            self._fit(calls + self.count, self.matrices.take(calls + self.count, 0))
         self._deformers.remeasure(self.looks[number].mesh for number in updated)
 
     def _place(self, slots: Rows) -> None:
@@ -267,20 +266,13 @@ class Renderables(Service):
         self.version += bool(len(slots))
         for start in range(0, len(slots), _CHUNK):
             chunk = slots[start : start + _CHUNK]
-            where = slice(chunk[0], chunk[-1] + 1) if chunk[-1] - chunk[0] == len(chunk) - 1 else chunk
-            self.matrices[where] = self._table.world_matrices(self.rows[where]).transpose(0, 2, 1)
-            self._fit(where)
+            self._fit(chunk, self._table.world_matrices(self.rows.take(chunk)).transpose(0, 2, 1))
 
-    def _fit(self, where: Rows | slice) -> None:
-        columns, numbers = boxes.by_component(self.matrices[where]), self.look_numbers[where]
-        alike = numbers[0] == numbers[-1] and not np.count_nonzero(numbers != numbers[0])
-        centers, halves = boxes.moved(columns, self._looks.boxes.T.take(numbers[:1] if alike else numbers, 1))
-        self.boxes[:3, where], self.boxes[4:, where] = centers, halves
-        mirrored = boxes.mirroring(columns)
-        if np.count_nonzero(mirrored != self.mirrored[where]):
-            self.mirrored[where] = mirrored
-            self.layout_version += 1
-        self.stamps[where] = self.version
+    def _fit(self, slots: Rows, matrices: Floats) -> None:
+        columns = self.matrices, self.boxes, self.mirrored, self.stamps
+        self.layout_version += fit_boxes(
+            slots, matrices, self.look_numbers, self._looks.boxes.T, *columns, self.version
+        )
 
     def _deform(self, since: int, placed: AnyArray) -> None:
         """Runs after `_place`, whose boxes it replaces for the skinned."""

@@ -1,0 +1,210 @@
+"""Valid arguments for each of the kernel's array functions, at random."""
+
+from importlib import import_module
+
+import numpy as np
+import pytest
+
+from ancon import App, kernel
+
+for module in ("ancon_gl._renderer", "ancon_models", "ancon_physics._engine.simulation", "ancon_scene"):
+    import_module(module)  # Which registers its twins.
+
+F4 = np.float32
+
+
+class Cases:
+    """A method for each function, which gives its arguments. `size` is how many things it works on."""
+
+    def __init__(self, seed, size):
+        self.random, self.size, self.room = np.random.default_rng(seed), size, size + 5
+
+    def floats(self, *shape):
+        return self.random.normal(size=shape).astype(F4)
+
+    def whole(self, *shape):
+        """Small whole floats, with which sums are exact in any order, so that comparisons come out alike."""
+        return self.random.integers(-8, 9, shape).astype(F4)
+
+    def flags(self, count):
+        return self.random.random(count) < 0.5
+
+    def indices(self, count, below):
+        return self.random.integers(below, size=count).astype(np.intp)
+
+    def rows(self):
+        return np.sort(self.random.permutation(self.room)[: self.size]).astype(np.intp)
+
+    def maybe(self, value):
+        return value if self.random.random() < 0.5 else None
+
+    def rotations(self, count):
+        rotations = self.floats(count, 4)
+        return rotations / np.linalg.norm(rotations, axis=1, keepdims=True)
+
+    def matrices(self, *shape):
+        matrices = self.whole(*shape, 4, 4)
+        matrices[..., 3] = 0, 0, 0, 1
+        return matrices
+
+    def boxes(self):
+        boxes = self.whole(7, self.room)
+        boxes[3], boxes[4:] = 1, np.abs(boxes[4:]) / 4
+        return boxes
+
+    def planes(self, *shape):
+        planes = self.whole(*shape, 7)
+        planes[..., 3], planes[..., 4:] = planes[..., 3] + 40, np.abs(planes[..., :3])
+        return planes
+
+    # Transforms
+
+    def write_poses(self):
+        columns = [self.floats(self.room, width) for width in (3, 4, 3)]
+        both, one = self.floats(self.size, 7), np.broadcast_to(self.floats(3), (self.size, 3))
+        return *columns, self.flags(self.room), self.rows(), *map(self.maybe, (both[:, :3], both[:, 3:], one))
+
+    def rotate_rows(self):
+        turns = self.rotations(self.random.choice([1, self.size]))
+        return self.rotations(self.room), self.flags(self.room), self.rows(), turns, bool(self.flags(1)[0])
+
+    def stamp_changes(self):
+        parents = (self.random.random(self.room) * np.arange(self.room)).astype(np.intp)
+        return self.flags(self.room), parents, np.zeros(self.room, np.int64), self.flags(self.room), 1
+
+    def gather_world_matrices(self):
+        poses = self.floats(self.room, 3), self.rotations(self.room), self.floats(self.room, 3)
+        return *poses, self.stamp_changes()[1], self.flags(self.room), self.matrices(self.room), self.rows()
+
+    # The scene
+
+    def fit_boxes(self):
+        looks = self.indices(self.room, 3), np.abs(self.floats(6, 3))
+        columns = self.matrices(self.room), self.boxes(), self.flags(self.room), np.zeros(self.room, np.intp)
+        return self.rows(), self.matrices(self.size), *looks, *columns, 7
+
+    def pose_skins(self):
+        rigs = self.rows() if self.size else np.zeros(1, np.intp)
+        bones = self.floats(3, 4, 4), np.array((0, 2), np.intp), np.abs(self.floats(2, 2, 3))
+        return self.matrices(3, len(rigs)), rigs, *bones, self.floats(self.room, 3, 3, 4), self.floats(2, 3, self.room)
+
+    def forces(self, count):
+        return np.column_stack((self.floats(count, 3), self.flags(count) * self.random.uniform(0, 3, count)))
+
+    def advance_particles(self):
+        systems = self.maybe(self.indices(self.room, 4))
+        forces = self.maybe(self.forces(1 if systems is None else 4))
+        return self.floats(11, self.room), self.size, systems, forces, 0.1
+
+    def make_particles(self):
+        groups, uniform = self.size % 7 + 1, self.random.uniform
+        counts, ranges = self.indices(groups, 4) + 1, uniform(0.1, 0.45, (groups, 2, 13))
+        runs = self.indices((groups, 13), 9)
+        timing = np.column_stack(
+            (uniform(0, 1, groups), uniform(5, 50, groups), uniform(0, 0.1, groups), ranges[:, 0, :3])
+        )
+        arrays = (
+            counts,
+            ranges,
+            runs,
+            self.floats(groups, 2, 3, 4),
+            timing,
+            self.indices(groups, 50),
+            uniform(0, 1, 100),
+        )
+        return self.indices(groups, 4), *arrays, self.maybe(self.forces(4)), int(counts.sum())
+
+    # The renderer
+
+    def cull_boxes(self):
+        layers = (1 << self.random.choice([0, 1, 31], self.room)).astype(np.uint32)
+        planes = self.planes(self.random.integers(1, 9), 5)
+        return self.boxes(), layers, self.maybe(self.flags(self.room)), self.size, planes, 2**31 + 1
+
+    def masks(self):
+        return self.indices((4, self.room), 64).astype(np.uint8), self.indices(4, 64).astype(np.uint8)
+
+    def mark_casters(self):
+        lights = (
+            self.planes(4, 6),
+            np.abs(self.whole(4, 8)) + 6 * (np.arange(8) == 3),
+            np.array((63, 1, 63, 0), np.uint8),
+        )
+        rows = np.array((3, 0, 1), np.intp)
+        planes, lenses, faces = lights
+        return (
+            *self.masks(),
+            planes,
+            lenses.astype(F4),
+            faces,
+            2.0,
+            rows,
+            self.rows(),
+            self.flags(self.size),
+            self.boxes(),
+        )
+
+    def list_casters(self):
+        return *self.masks(), np.array((2, 0), np.intp), self.size
+
+    def mark_clusters(self):
+        spheres, edges = self.floats(5, self.size + 1) * 5, np.linspace(-8, 8, 33, dtype=F4)
+        spheres[3], spheres[4] = 1, np.abs(spheres[4])
+        return self.floats(4, 4).astype(float), spheres, self.whole(self.size + 1), edges
+
+    def tables(self, queues):
+        states = self.indices(6, 4)
+        keys = ((states % queues) << 61 | (states % 2) << 44 | states << 1).astype(np.int64).repeat(2) + np.arange(
+            12
+        ) % 2
+        ranks = keys.argsort(kind="stable").argsort().astype(np.uint32)
+        commands = self.indices((6, 5), 999).astype(np.uint32)
+        return self.rows(), self.indices(self.room, 6), self.maybe(self.flags(self.room)), ranks, keys, commands
+
+    def batch_for_view(self):
+        return *self.tables(3), self.boxes(), self.whole(4)
+
+    def batch_for_views(self):
+        return *self.tables(1), self.indices(self.size, 300)
+
+    def batch_for_masks(self):
+        return *self.tables(1), self.indices(self.size, 256).astype(np.uint8)
+
+    # Animation and physics
+
+    def sample_pieces(self):
+        return self.whole(9, 2, 15), self.indices(self.size, 9), self.whole(self.size, 1, 2)
+
+    def add_pieces(self):
+        characters, masks = self.maybe(self.rows()), self.maybe(self.flags((self.size, 15)).astype(F4))
+        return (
+            self.whole(self.size if characters is None else self.room, 15),
+            characters,
+            *self.sample_pieces(),
+            masks,
+            3,
+        )
+
+    def unit_rotations(self):
+        return self.floats(self.size, 15), 3
+
+    def store_motion(self):
+        moved = self.floats(self.size, 7)
+        moved[self.random.random(moved.shape) < 0.02] = self.random.choice([np.nan, np.inf, 200])
+        return self.floats(self.room, 7), self.flags(self.room), self.rows(), moved[:, :3], moved[:, 3:], 100.0
+
+    def interpolate_poses(self):
+        starts, ends = (np.hstack((self.floats(self.room, 3), self.rotations(self.room))) for _ in range(2))
+        return starts, ends, self.rows(), self.random.random()
+
+
+@pytest.fixture(scope="session")
+def cases():
+    assert kernel.reason_unused() is None
+    return Cases
+
+
+@pytest.fixture
+def world():
+    with App(plugins=[]) as app:
+        yield app.world
