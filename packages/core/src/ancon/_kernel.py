@@ -3,7 +3,7 @@
 import importlib
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pyglm.glm import quat, vec3
 
@@ -71,8 +71,11 @@ class _Pose:
     __slots__ = ("_columns", "_row")
 
 
-StoreBase: Any = _Store if _native is None else _native.Store
-PoseBase: Any = _Pose if _native is None else _native.Pose
+if TYPE_CHECKING or _native is None:
+    StoreBase = _Store
+    PoseBase = _Pose
+else:
+    StoreBase, PoseBase = _native.Store, _native.Pose
 
 
 def inherit_accessors(transform: type, columns: type) -> None:

@@ -262,7 +262,7 @@ class Field(Generic[_T]):
         limits = self._limits
         value = self._convert(value, self._what, **limits) if limits else self._convert(value, self._what)
         if type(value) in FROZEN or isinstance(value, np.ndarray):
-            value = freeze(value)  # type: ignore[type-var]
+            value = freeze(value)
         setattr(holder, self._slot, value)
         if self._then is not None:
             getattr(holder, self._then)()

@@ -25,7 +25,7 @@ class WorldPose(NamedTuple):
     flat: bool  # Whether any of them is zero.
 
 
-class Columns(StoreBase, ColumnStore[None]):  # type: ignore[misc]
+class Columns(StoreBase, ColumnStore[None]):
     """One row per entity.
 
     Each pose column exists twice over the same memory: as a `glm.array` (singular name), which
@@ -117,7 +117,7 @@ class _Deferring(Columns):
 
     def __getattribute__(self, name: str) -> Any:
         if name != "defer":
-            self.__class__ = Columns
+            self.__class__ = Columns  # type: ignore[assignment]
             while self._deferred:
                 self._deferred.pop(0)()
         return object.__getattribute__(self, name)

@@ -37,7 +37,7 @@ class TransformTable:
     def changed(self, rows: Rows, since: int) -> AnyArray:
         """For each row, whether it or an ancestor was written after the version `since`."""
         if self.sync() == since:
-            return np.zeros(len(rows), np.bool_)
+            return np.zeros(np.shape(rows), np.bool_)
         result: AnyArray = self._columns.stamps.take(rows) > since
         return result
 

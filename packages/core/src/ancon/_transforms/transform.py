@@ -27,7 +27,7 @@ _RADIANS = math.pi / 180
 _UNIT_LOW, _UNIT_HIGH = 1 - check.UNIT_TOLERANCE / 4, 1 + check.UNIT_TOLERANCE / 4
 
 
-class Transform(PoseBase):  # type: ignore[misc]
+class Transform(PoseBase):
     """Position, rotation and scale, relative to the entity's parent.
 
     Values read from it are frozen copies: assign whole values, or use `+=`. World values are

@@ -10,9 +10,10 @@ def store_motion(
     poses: Floats, moving: AnyArray, slots: Rows, positions: Floats, rotations: Floats, farthest: float
 ) -> AnyArray:
     """Give `slots` their new poses and mark them as moving, but for those that blew up. Returns which did not."""
-    moved, sound = np.concatenate((positions, rotations), axis=1), np.ones(len(slots), np.bool_)
+    moved = np.concatenate((positions, rotations), axis=1)
+    sound: AnyArray = np.ones(len(slots), np.bool_)
     if not np.abs(moved).max(initial=0) <= farthest:
-        sound = (np.abs(moved) <= farthest).all(axis=1)
+        sound = np.logical_and.reduce(np.abs(moved) <= farthest, axis=1)
         slots, moved = slots[sound], moved[sound]
     poses[slots], moving[slots] = moved, True
     return sound

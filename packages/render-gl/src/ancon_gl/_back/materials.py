@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from ancon_gl._back.programs import Defines, Program
@@ -15,7 +16,6 @@ from ancon_gl._gl.enums import GL
 from ancon_gl._gl.objects import Buffer, Image, UniformBlock
 from ancon_gl._gl.raster import State
 from ancon_scene import (
-    Cubemap,
     DepthTexture,
     Material,
     RenderTexture,
@@ -23,7 +23,6 @@ from ancon_scene import (
     ShaderError,
     StandardMaterial,
     StorageBuffer,
-    Texture,
     TextureMap,
     to_linear,
 )
@@ -37,6 +36,8 @@ _MAPS = {
     "occlusion_map": False,
     "emissive_map": True,
 }
+_SETUP = attrgetter(*_MAPS, "alpha_mode", "double_sided", "depth_test", "order", "unlit")  # All but its numbers.
+_M = TypeVar("_M", bound=Material)
 
 
 class Style(NamedTuple):
@@ -68,23 +69,30 @@ class Binding:
         self._sizes_points = False  # GL must be told, and leaves the size undefined if that is untrue.
         self._values: dict[str, Any] = {}
         self._block: UniformBlock | None = None
+        self._setup: tuple[object, ...] | None = None  # What `_SETUP` last gave.
+        self._mappings: list[float] = []
         self._units: list[tuple[int, Image]] = []
 
     def refresh(self, material: Material) -> None:
         """Catch up with `material`."""
-        if material.version == self._version:
-            for asset, version in self.inputs:
-                if asset.version != version:
-                    break
-            else:
-                return
-        self._version = -1  # If a texture finds no room, the next call tries again.
-        self._name, self.inputs, self.animated = material.name, [], False
-        if isinstance(material, StandardMaterial):
-            defines = self._read_standard(material)
+        changed = [asset for asset, version in self.inputs if asset.version != version]
+        same = material.version == self._version
+        if same and not changed:
+            return
+        setup, self._setup, self._version = self._setup, None, -1  # If a texture finds no room, the next call retries.
+        if same and all(type(asset) is StorageBuffer for asset in changed):  # As particles and the UI do in each frame.
+            self.inputs = [(asset, asset.version) for asset, _ in self.inputs]
+            for buffer in changed:
+                self._textures.buffer(buffer)
+        elif isinstance(material, StandardMaterial):
+            now = (*_SETUP(material), material.alpha_cutoff > 0)
+            if changed or now != setup:  # Else only its numbers have changed, as in a fade.
+                self._read_whole(material, self._read_standard)
+            self._fill_block(material)
+            setup = now
         else:
-            defines = self._read_custom(material)
-        self.style = _style(material, defines, sized_points=self._sizes_points)
+            self._read_whole(material, self._read_custom)
+        self._name, self._setup = material.name, setup
         self._version, self.revision = material.version, next(self._revisions)
 
     def bind(self, program: Program) -> None:
@@ -105,17 +113,24 @@ class Binding:
                     )
                 gl.BindBufferBase(GL.SHADER_STORAGE_BUFFER, binding, self._values[name].name)
 
-    def _read_standard(self, material: StandardMaterial) -> set[str]:
-        maps: list[TextureMap | None] = [getattr(material, name) for name in _MAPS]
-        color, emissive = to_linear([tuple(material.color), (*material.emissive, 0)]).tolist()
+    def _read_whole(self, material: _M, read: Callable[[_M], set[str]]) -> None:
+        self.inputs, self.animated = [], False
+        self.style = _style(material, read(material), sized_points=self._sizes_points)
+
+    def _fill_block(self, material: StandardMaterial) -> None:
+        intensity = material.emissive_intensity
         self._block = self._block or UniformBlock(self._gl, PARAMETERS)
         self._block.fill([
-            *color,
-            *(min(part * material.emissive_intensity, 1e30) for part in emissive[:3]),
+            *to_linear(material.color).tolist(),
+            *[min(part * intensity, 1e30) for part in to_linear(material.emissive).tolist()],
             *(material.alpha_cutoff, material.metallic, material.roughness),
             *(material.normal_scale, material.occlusion_strength),
-            *(number for each in maps for number in _mapping(each)),
+            *self._mappings,
         ])  # fmt: skip
+
+    def _read_standard(self, material: StandardMaterial) -> set[str]:
+        maps: list[TextureMap | None] = [getattr(material, name) for name in _MAPS]
+        self._mappings = [number for each in maps for number in _mapping(each)]
         mode = material.alpha_mode  # A cutoff of 0 shows the colours of clear texels too.
         with_alpha = mode != "opaque" and (mode != "mask" or material.alpha_cutoff > 0)
         self._units = [
@@ -149,7 +164,7 @@ class Binding:
         if isinstance(value, StorageBuffer):
             self.inputs.append((value, value.version))
             return self._textures.buffer(value)
-        if isinstance(value, Texture | Cubemap | RenderTexture | DepthTexture):
+        if isinstance(value, Sampled):
             return self._sampled(value, None, premultiplied=name.startswith("ancon_premultiplied"))
         return value
 

@@ -75,7 +75,7 @@ class Interface:
             if name in values:
                 # Drivers drop the elements that a shader never reads, so a longer array is not an error.
                 given = values[name].reshape(-1, *defaults.shape[1:])[: len(defaults)]
-                data = np.concatenate((given, defaults[len(given) :]))
+                data = given if len(given) == len(defaults) else np.concatenate((given, defaults[len(given) :]))
             by_row = (True,) if data.ndim == 3 else ()
-            getattr(self._gl, setter)(self._program, location, len(data), *by_row, address(data))
+            getattr(self._gl, setter)(self._program, location, len(data), *by_row, data.tobytes())
         self._revision = revision

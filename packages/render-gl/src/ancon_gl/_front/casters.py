@@ -116,9 +116,10 @@ def mark_casters(
         chunk = casters[start : start + CHUNK]
         own = boxes.take(slots.take(chunk), 1)
         near = np.minimum.reduce(planes.take(rows, 0) @ own, axis=1) >= 0
-        lights, places = np.divmod(near.ravel().nonzero()[0], len(chunk))
+        pairs: Rows = near.ravel().nonzero()[0]
+        lights, places = pairs // len(chunk), pairs % len(chunk)
         paired = rows.take(lights)
-        sides = _faces_of(own.take(places, 1), lenses.T[:4].take(paired, 1), widening)
+        sides = _faces_of(np.take(own, places, 1), np.take(lenses.T[:4], paired, 1), widening)
         possible = faces.take(paired)
         found[lights, chunk.take(places)] = np.where(possible == 1, sides != 0, sides) & possible
     where = rows[:, None], slots
@@ -140,8 +141,8 @@ def _faces_of(boxes: Floats, lenses: Floats, widening: float) -> AnyArray:
 
 @kernel.twin
 def list_casters(masks: AnyArray, outdated: AnyArray, rows: Rows, total: int) -> tuple[Rows, Rows]:
-    masks = masks[rows, :total] & outdated.take(rows)[:, None]
-    found = masks.ravel().nonzero()[0]
-    pairs, faces = np.divmod(np.unpackbits(masks.take(found), bitorder="little").view(np.bool_).nonzero()[0], 8)
+    wanted: AnyArray = masks[rows, :total] & outdated.take(rows)[:, None]
+    found = wanted.ravel().nonzero()[0]
+    pairs, faces = np.divmod(np.unpackbits(wanted.take(found), bitorder="little").view(np.bool_).nonzero()[0], 8)
     lights, slots = np.divmod(found.take(pairs), max(total, 1))
     return lights * FACES + faces, slots

@@ -81,7 +81,7 @@ class Deformers:
         start = 0
         for crowd in self._crowds.values():
             bones, rigs = crowd.rows.shape
-            moving = self._table.changed(crowd.rows.ravel(), since).reshape(bones, rigs).any(axis=0)
+            moving: AnyArray = np.logical_or.reduce(self._table.changed(crowd.rows, since))
             moving[crowd.rig_of[placed.take(crowd.slots)]] = True
             if regrouped:
                 starts = start + crowd.rig_of * bones
