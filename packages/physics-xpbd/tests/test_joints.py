@@ -127,6 +127,16 @@ def test_a_limit_near_half_a_turn_stops_a_fast_spin(make_app, kind, limit, speed
     assert abs(door[Joint].position) == pytest.approx(limit, abs=5)
 
 
+@pytest.mark.parametrize("swing", [90, 170, 178])
+@pytest.mark.parametrize("speed", [1000, 10_000])
+def test_a_swing_limit_stops_a_fast_spin(make_app, swing, speed):
+    app = make_app(gravity=(0, 0, 0))
+    body = RigidBody.dynamic(Collider.cube(), angular_velocity=(0, 0, speed))
+    flail = app.world.spawn(body, Joint.spherical(axis=UP, swing=swing))
+    app.step(0.5)
+    assert math.degrees(math.atan2(-flail.transform.up.x, flail.transform.up.y)) == pytest.approx(swing, abs=5)
+
+
 def test_a_body_that_is_put_at_the_other_end_of_its_range_stays_there(make_app):
     app = make_app(gravity=(0, 0, 0))
     door = app.world.spawn(RigidBody.dynamic(Collider.cube()), Joint.revolute(axis=UP, limits=(-170, 170)))

@@ -141,6 +141,7 @@ JOINT = _record(
     stiffness="f8",
     damping="f8",
     angle="f8",  # About its axis, a substep ago and within its limits. The next is counted on from this.
+    lean=_VECTOR,  # The axis of its swing a substep ago, if that was past a right angle and has a limit; else 0.
 )
 # What a joint's rows in one substep share.
 SPAN = _record(first="i8", locks="i8", end="i8", arm_a="f8", arm_b="f8")  # Its locks end at `locks`.

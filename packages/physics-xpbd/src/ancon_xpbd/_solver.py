@@ -230,7 +230,7 @@ class XpbdSolver(Solver):
             *(tuple(spec.anchor), _unit(spec.frame), tuple(spec.other_anchor), _unit(spec.other_frame)),
             *(least, most),
             *(-1 if spec.swing is None else spec.swing, spec.motor_speed or 0, spec.motor_force),
-            *(spec.length, spec.stiffness, spec.damping, record["angle"] if same else (least + most) / 2),
+            *(spec.length, spec.stiffness, spec.damping, record["angle"] if same else (least + most) / 2, (0, 0, 0)),
         )
         state._wake([spec.body, other])
 

@@ -21,11 +21,14 @@ def _twist(turn: Quat, near: float) -> float:
 
 
 @inline
-def _follow_angle(joint: Record, a: Record, b: Record) -> None:
-    """Note the angle before this substep, so that a fast turn past one limit is not taken for the other one's side."""
+def _note_angles(joint: Record, a: Record, b: Record) -> None:
+    """Those before this substep, so that a fast turn through what a limit forbids is not taken for the short way."""
     frame_a = v.compose(v.load_quat(a.previous_rotation), v.load_quat(joint.frame_a))
     frame_b = v.compose(v.load_quat(b.previous_rotation), v.load_quat(joint.frame_b))
     joint.angle = min(max(_twist(v.compose(v.conjugate(frame_b), frame_a), joint.angle), joint.least), joint.most)
+    axis_a, axis_b = v.rotate(frame_a, v.X), v.rotate(frame_b, v.X)
+    far = v.dot(axis_a, axis_b) < 0 and joint.swing < math.pi
+    v.store(joint.lean, v.unit(v.cross(axis_b, axis_a)) if far else v.ZERO)
 
 
 @inline
@@ -57,8 +60,11 @@ def _describe(
         if kind == REVOLUTE and slot > 3:
             return _LOCK, v.dot(lean, axis), v.ZERO, axis
         if kind == SPHERICAL and slot == 3 and joint.swing >= 0:
-            room = joint.swing - math.atan2(v.length(lean), v.dot(axes_a[0], axes_b[0]))
-            return _LIMIT, room, v.ZERO, v.scale(v.unit(lean), -1.0)
+            sine, cosine = v.dot(lean, v.load(joint.lean)), v.dot(axes_a[0], axes_b[0])
+            if sine < 0 and cosine < 0:  # It has gone over the far pole.
+                room = joint.swing - 2 * math.pi - math.atan2(sine, cosine)
+                return _LIMIT, room, v.ZERO, v.scale(v.load(joint.lean), -1.0)
+            return _LIMIT, joint.swing - math.atan2(v.length(lean), cosine), v.ZERO, v.scale(v.unit(lean), -1.0)
     elif joint.driven if slot == 6 else joint.limited:
         position, direction, axis = _travel(joint, apart, axes_a, axes_b, turn)
         if slot == 6:
@@ -111,8 +117,8 @@ def linearise(
         apart = v.add(v.sub(v.load(a.position), v.load(b.position)), v.sub(arm_a, arm_b))
         if joint.kind == PRISMATIC:
             arm_b = v.add(arm_b, apart)
-        elif joint.limited:
-            _follow_angle(joint, a, b)
+        elif joint.limited or joint.swing >= 0:
+            _note_angles(joint, a, b)
         frame_a = v.compose(rotation_a, v.load_quat(joint.frame_a))
         frame_b = v.compose(rotation_b, v.load_quat(joint.frame_b))
         axes_a, axes_b, turn = v.axes_of(frame_a), v.axes_of(frame_b), v.compose(v.conjugate(frame_b), frame_a)
