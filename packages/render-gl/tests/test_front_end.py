@@ -126,7 +126,7 @@ def test_every_lit_point_finds_its_lamp_in_its_cluster(view, seed):
     seen = clusters.touching(frustum, spheres)
     assert seen[shown.any(axis=(1, 2))].all()
     if seen.any():
-        found = clusters.cluster(frustum, spheres[:, seen])
+        found = clusters.cluster(frustum, np.ascontiguousarray(spheres[:, seen]))
         bits = np.unpackbits(found.masks, axis=1, bitorder="little").reshape(3, clusters.CELLS, -1)
         lamp, sample = np.nonzero(shown[seen][..., 0])
         x, y, _ = places[seen][lamp, sample].T
