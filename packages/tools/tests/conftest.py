@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+from ancon import Phase
 from ancon_tools._reload.reloader import Reloader
 
 
@@ -64,6 +65,8 @@ class Game:
         return self.saved(path)
 
     def saved(self, *paths):
+        if "tools.reload" in self.app.systems(Phase.INPUT):  # On a slow machine, the watcher would report them again.
+            self.app.remove_system("tools.reload")
         self.reloader.reload(list(paths))
         return self.said()
 
