@@ -2,7 +2,7 @@
 #include "kernel.h"
 #include "maths.h"
 
-enum { ROOT = 0, WRITTEN = 1, FOUND_CLEAN = 0x80, SHORT_CHAIN = 64 };
+enum { ROOT = 0, WRITTEN = 1, FOUND_CLEAN = 0x80, SHORT_CHAIN = 64, BLOCK = 64 };
 
 static bool write_part(Call *call, float *column, Row width, const Row *rows, Strided values) {
     Row capacity = size_of(call, 'c');
@@ -72,6 +72,16 @@ static bool is_changed(Call *call, Row row, uint8_t *dirty, const Row *parents, 
     return changed;
 }
 
+// The first row from `row` on that is dirty, or `length`. It skips clean rows eight at a time.
+static inline Row next_written(const uint8_t *dirty, Row row, Row length) {
+    for (uint64_t eight = 0; row + 8 <= length && !dirty[row]; row += 8) {
+        memcpy(&eight, dirty + row, sizeof eight);
+        if (eight) break;
+    }
+    while (row < length && !dirty[row]) row++;
+    return row;
+}
+
 FUNCTION(stamp_changes) {
     Call call;
     uint8_t *dirty, *stale;
@@ -84,7 +94,8 @@ FUNCTION(stamp_changes) {
     }
     Row length = size_of(&call, 'n');
     release_gil(&call, length / 8);
-    for (Row row = 0; row < length; row++) {
+    for (Row row = parents ? 0 : next_written(dirty, 0, length); row < length;
+         row = parents ? row + 1 : next_written(dirty, row + 1, length)) {
         bool changed = dirty[row];
         if (parents && parents[row] != ROOT) {
             Row parent = parents[row];
@@ -107,6 +118,10 @@ typedef struct {
     Row capacity, *chain, room;
 } Poses;
 
+static inline Mat4 local_matrix(const Poses *poses, Row row) {
+    return matrix_of(poses->positions[row], poses->rotations[row], poses->scales[row]);
+}
+
 // Works out a stale row's matrix, after those of its stale ancestors.
 static bool refresh(Call *call, Poses *poses, Row row) {
     Row length = 0;
@@ -121,7 +136,7 @@ static bool refresh(Call *call, Poses *poses, Row row) {
     } while (row != ROOT && poses->stale[row]);
     for (Row parent = row; length--; parent = row) {
         row = poses->chain[length];
-        Mat4 local = matrix_of(poses->positions[row], poses->rotations[row], poses->scales[row]);
+        Mat4 local = local_matrix(poses, row);
         poses->worlds[row] = parent == ROOT ? local : affine_product(&poses->worlds[parent], &local);
         poses->stale[row] = 0;
     }
@@ -144,9 +159,17 @@ FUNCTION(gather_world_matrices) {
     Mat4 *matrices;
     PyObject *result = new_array(&call, "f32", (Row[]){length, 4, 4, -1}, &matrices);
     release_gil(&call, length);
-    for (Row i = 0, row; result && i < length && within(&call, row = rows[i], poses.capacity); i++) {
-        if (poses.stale[row] && !refresh(&call, &poses, row)) break;
-        matrices[i] = poses.worlds[row];
+    // In blocks: a matrix that was just written in single floats is slow to read back whole.
+    for (Row start = 0; result && start < length && !call.bad_index && !call.no_memory; start += BLOCK) {
+        Row end = start + BLOCK < length ? start + BLOCK : length;
+        for (Row i = start, row; i < end && within(&call, row = rows[i], poses.capacity); i++) {
+            if (!poses.stale[row]) continue;
+            if (poses.parents[row] == ROOT) poses.worlds[row] = local_matrix(&poses, row), poses.stale[row] = 0;
+            else if (!refresh(&call, &poses, row)) break;
+        }
+        for (Row i = start, row; i < end && within(&call, row = rows[i], poses.capacity); i++) {
+            matrices[i] = poses.worlds[row];
+        }
     }
     return finish(&call, result);
 }

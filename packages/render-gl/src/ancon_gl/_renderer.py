@@ -172,7 +172,7 @@ class Renderer:
         self.gl.empty_trash()
 
     def _draw_shots(self, key: object, shots: Sequence[Shot], *, as_light: bool = False) -> None:
-        gpu, frusta = self._gpu, [Frustum(shot.view) for shot in shots]
+        gpu, frusta = self._gpu, [self._frustum((key, number), shot.view) for number, shot in enumerate(shots)]
         masks = [self._app.world.layers.bits(shot.view.culling_mask) for shot in shots]
         lists = self._cull(key, frusta, masks)
         self._drawn_objects += sum(len(visible.slots) for visible in lists)
@@ -186,6 +186,12 @@ class Renderer:
                 self._draw_scene(frustum, shot.size, visible, light, as_light=as_light)
             with gpu.timers.timed("post"):
                 self._post.finish(canvas, frustum, shot.destination, shot.rect)
+
+    def _frustum(self, key: object, view: View) -> Frustum:
+        kept = self._gpu.pool.get(("frustum", key), list[Frustum])
+        if not kept or (kept[0].view is not view and kept[0].view != view):
+            kept[:] = [Frustum(view)]
+        return kept[0]
 
     def _cull(self, key: object, frusta: Sequence[Frustum], masks: Sequence[int]) -> list[DrawList]:
         """A list for each view. Views that look the same way, as two eyes do, share one."""

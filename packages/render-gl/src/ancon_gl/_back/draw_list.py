@@ -73,60 +73,48 @@ class DrawList(Draws):
         self.slots: Rows = np.zeros(0, np.intp)  # What it holds, ascending.
         self.triangles = 0
         self._asked: tuple[bytes, int] | None = None
-        self._seen: AnyArray = np.zeros(0, np.uint8)  # By slot: what `cull` gave.
-        self._masks = self._seen  # Of `slots`.
+        self._seen: AnyArray = np.zeros(0, np.uint8)  # By slot: a bit for each view that draws it.
         self._version = self._layout_version = self._plan_version = -1
         self._order: Rows | slice = slice(0)
 
     def update(self, objects: Renderables, planes: Floats, layers: int, depth_plane: Floats | None = None) -> int:
-        """Returns a bit for each shadow map that holds other objects than before, or any that has changed."""
-        asked, batcher, shadows = (planes.tobytes(), layers), self.plan.batcher, self.plan.shadows
-        replanned = batcher.version != self._plan_version
+        """Returns a bit for each view that sees other objects than before, or any that has changed."""
+        asked, replanned = (planes.tobytes(), layers), self.plan.batcher.version != self._plan_version
         if asked == self._asked and objects.version == self._version and not replanned:
             return 0
         changed = objects.stamps[: objects.total] > self._version
-        self._cull(objects, planes, layers, changed if asked == self._asked else None)
-        slots = (self._seen != 0).nonzero()[0]
-        if batcher.hides_any:
-            slots = slots[batcher.draws(objects, slots)]
-        masks = self._seen.take(slots) if shadows else self._masks
-        others = not (_same(slots, self.slots) and _same(masks, self._masks))
-        touched = changed.take(slots).nonzero()[0]
-        rearranged = bool(len(touched)) and objects.layout_version != self._layout_version
+        seen = self._cull(objects, planes, layers, changed if asked == self._asked and not replanned else None)
+        others, touched = _differing_bits(seen, self._seen), int(np.bitwise_or.reduce(seen * changed))
+        slots = (seen != 0).nonzero()[0] if others else self.slots
+        rearranged = bool(touched) and objects.layout_version != self._layout_version
         order = self._order
-        if others or rearranged or replanned or (not shadows and self.runs.keys() - {Queue.OPAQUE}):
-            order = self._sort(objects, slots, masks, depth_plane)
+        if others or rearranged or replanned or (depth_plane is not None and self.runs.keys() - {Queue.OPAQUE}):
+            order = self._sort(objects, slots, seen, depth_plane)
         if not _same(order, self._order):
             self._order = order
             self.write_objects(objects, order)
-        elif len(touched):
+        elif touched:
             self._patch(objects, _rows(changed, order), extras_too=rearranged)
-        outdated = int(np.bitwise_or.reduce(masks.take(touched))) if shadows else 0
-        if shadows and others:
-            outdated |= self._views_that_differ(slots, masks)
-        self.slots, self._masks, self._asked, self._plan_version = slots, masks, asked, batcher.version
+        self.slots, self._seen, self._asked, self._plan_version = slots, seen, asked, self.plan.batcher.version
         self._version, self._layout_version = objects.version, objects.layout_version
-        return outdated
+        return others | touched
 
-    def _cull(self, objects: Renderables, planes: Floats, layers: int, changed: AnyArray | None) -> None:
+    def _cull(self, objects: Renderables, planes: Floats, layers: int, changed: AnyArray | None) -> AnyArray:
         """In a large world that is seen as it was, only what `changed` is tested."""
-        casters = self.plan.shadows
-        if changed is not None and len(self._seen) == objects.total > _MANY:
-            slots = changed.nonzero()[0]
-            if len(slots) <= objects.total // 8:
-                self._seen[slots] = cull_some(objects, slots, planes, layers, casters=casters)
-                return
-        self._seen = cull(objects, planes, layers, casters=casters)
+        batcher, casters, total = self.plan.batcher, self.plan.shadows, objects.total
+        if changed is not None and len(self._seen) == total > _MANY and np.count_nonzero(changed) <= total // 8:
+            seen, slots = self._seen.copy(), changed.nonzero()[0]
+            seen[slots] = cull_some(objects, slots, planes, layers, casters=casters)
+        else:
+            seen = cull(objects, planes, layers, casters=casters)
+            slots = (seen != 0).nonzero()[0] if batcher.hides_any else self.slots
+        if batcher.hides_any:
+            seen[slots[~batcher.draws(objects, slots)]] = 0
+        return seen
 
-    def _views_that_differ(self, slots: Rows, masks: AnyArray) -> int:
-        differences = np.zeros(max(len(self._seen), self.slots[-1] + 1 if len(self.slots) else 0), np.uint8)
-        differences[self.slots] = self._masks
-        differences[slots] ^= masks
-        return int(np.bitwise_or.reduce(differences))
-
-    def _sort(self, objects: Renderables, slots: Rows, masks: AnyArray, depth_plane: Floats | None) -> Rows | slice:
+    def _sort(self, objects: Renderables, slots: Rows, seen: AnyArray, depth_plane: Floats | None) -> Rows | slice:
         if depth_plane is None:
-            batches = self.plan.batcher.batch_shared(objects, slots, masks)
+            batches = self.plan.batcher.batch_shared(objects, slots, seen.take(slots))
         else:
             batches = self.plan.batcher.batch(objects, slots, depth_plane)
             self.triangles = int(batches.commands[:, 0].astype(np.int64) @ batches.commands[:, 1]) // 3
@@ -142,6 +130,15 @@ class DrawList(Draws):
                 buffer.patch(first * column.strides[0], _rows(column, part))
             else:
                 buffer.write(_rows(column, order))
+
+
+def _differing_bits(first: AnyArray, second: AnyArray) -> int:
+    """Masks past the end of the shorter count as 0."""
+    shared = min(len(first), len(second))
+    bits = int(np.bitwise_or.reduce(first[:shared] ^ second[:shared]))
+    if len(first) != len(second):
+        bits |= int(np.bitwise_or.reduce(np.concatenate((first[shared:], second[shared:]))))
+    return bits
 
 
 def _span(slots: Rows) -> Rows | slice:

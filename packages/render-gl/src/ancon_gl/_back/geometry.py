@@ -189,8 +189,9 @@ class Geometry:
         return placement
 
     def trim(self) -> None:
-        for arena in list(self._shared.values()):
-            self.version += arena.trim()
+        for reference in self._shared.valuerefs():
+            if arena := reference():
+                self.version += arena.trim()
 
 
 def interleaved(arrays: Mapping[str, AnyArray]) -> AnyArray:

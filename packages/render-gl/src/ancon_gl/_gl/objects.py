@@ -99,14 +99,17 @@ class Buffer(Resource):
 class UniformBlock(Buffer):
     """A std140 block of floats."""
 
-    __slots__ = ("_binding",)
+    __slots__ = ("_binding", "_held")
 
     def __init__(self, gl: Gl, binding: int) -> None:
         super().__init__(gl)
-        self._binding = binding
+        self._binding, self._held = binding, b""
 
     def fill(self, values: Sequence[float]) -> None:
-        self.write(pack(f"{len(values)}f{-len(values) % 4 * 4}x", *values))
+        data = pack(f"{len(values)}f{-len(values) % 4 * 4}x", *values)
+        if data != self._held:
+            self.write(data)
+            self._held = data
 
     def bind(self, values: Sequence[float] = ()) -> None:
         if values:

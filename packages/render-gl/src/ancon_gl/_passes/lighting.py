@@ -73,7 +73,7 @@ class Lighting:
         """Draw the shadow maps and the sky's light for `views`, which see the slots `seen`."""
         gpu, world, placed = self._gpu, self._gpu.app.world, self._placed(layers)
         touching = [clusters.touching(view, placed.local.spheres) for view in views] if placed.local else []
-        light, used = Illumination(layers, placed.suns, placed.local, touching), self.needed_features(layers)
+        light, used = Illumination(layers, placed.suns, placed.local, touching), self._features_of(placed, layers)
         light.features = self.features.bind_stand_ins(used)
         for skybox in self._scene.running(Skybox):
             if layers >> world.layers.index(skybox.entity.layer) & 1:
@@ -91,7 +91,10 @@ class Lighting:
 
     def needed_features(self, layers: int) -> set[LightingFeature]:
         """They follow what the scene has and not what is in view, so turning around never compiles a shader."""
-        placed, index = self._placed(layers), self._gpu.app.world.layers.index
+        return self._features_of(self._placed(layers), layers)
+
+    def _features_of(self, placed: _Placed, layers: int) -> set[LightingFeature]:
+        index = self._gpu.app.world.layers.index
         needs: dict[LightingFeature, object] = {
             "lamps": placed.local,
             "lamp_shadows": placed.local and len(placed.local.shadowed) and self._gpu.settings.shadowed_lamps,

@@ -221,6 +221,11 @@ class Mesh(Asset):
             self._derived["bounds"] = Bounds(*corners)
         return self._derived["bounds"]  # type: ignore[no-any-return]
 
+    def _last_joint(self) -> int:
+        if "last_joint" not in self._derived:
+            self._derived["last_joint"] = self._arrays["joints"].max(initial=0)
+        return int(self._derived["last_joint"])
+
     def copy(self) -> "Mesh":
         """A mesh of its own with the same arrays, which may be updated."""
         return Mesh(**self._arrays, blend_shapes=self._blend_shapes, topology=self._topology, name=self.name)

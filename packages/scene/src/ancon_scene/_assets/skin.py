@@ -27,8 +27,8 @@ class Skin(Asset):
 def check_joints(skin: Skin, mesh: Mesh) -> None:
     """Raise unless each of the mesh's joints is a bone. On the GPU, any other would be another character's."""
     joints, bones = mesh.joints, len(skin.inverse_binds)
-    if joints is None or joints.max(initial=0) >= bones:
-        has = "no joints" if joints is None else f"the joint {joints.max()}"
+    if joints is None or mesh._last_joint() >= bones:
+        has = "no joints" if joints is None else f"the joint {mesh._last_joint()}"
         raise ArgumentError(
             f"The mesh {mesh.name!r} has {has}, and its skin has {bones} bones. Use a mesh that was made for that skin."
         )
