@@ -41,18 +41,18 @@ class Outlines:
         simulation.pull()
         alike: dict[tuple[str, Part], list[int]] = {}
         for slot, spec in simulation.specs.items():
-            look: str = "sleeping" if spec.kind == "dynamic" and simulation.solver.sleeping(slot) else spec.kind
+            color: str = "sleeping" if spec.kind == "dynamic" and simulation.solver.sleeping(slot) else spec.kind
             for part in spec.parts:
-                alike.setdefault(("sensor" if part.sensor else look, part), []).append(slot)
+                alike.setdefault(("sensor" if part.sensor else color, part), []).append(slot)
         lines: dict[str, list[AnyArray]] = {"solver": [simulation.solver.debug_lines()]}
-        for (look, part), slots in alike.items():
-            lines.setdefault(look, []).append(self._placed(part, simulation.poses.shown[slots]))
+        for (color, part), slots in alike.items():
+            lines.setdefault(color, []).append(self._placed(part, simulation.poses.shown[slots]))
         for _, joint in simulation.joints.connected.values():
             ends = np.array([self._anchor(joint.body, joint.anchor), self._anchor(joint.other, joint.other_anchor)])
             lines.setdefault("joint", []).extend((ends[None], ends[0] + _CROSS, ends[1] + _CROSS))
-        for look, groups in lines.items():
+        for color, groups in lines.items():
             if len(segments := np.concatenate(groups)):
-                simulation.app[Draw].lines(segments, COLORS[look], depth_test=look not in ("joint", "solver"))
+                simulation.app[Draw].lines(segments, COLORS[color], depth_test=color not in ("joint", "solver"))
 
     def _anchor(self, slot: int | None, anchor: vec3) -> vec3:
         if slot is None:

@@ -45,7 +45,7 @@ class Touch:
         self.after: Touch | None = None  # ...unless this, the other side, was told: a spent bullet still wounds.
 
 
-class Letter(NamedTuple):
+class Message(NamedTuple):
     to: Entity
     sort: str
     moment: str
@@ -62,7 +62,7 @@ class Messages:
         self._marks: tuple[list[int], list[Entity]] = [], []  # Listeners' ids, as dataclasses compare by value.
         self._scripts: list[object] = []  # Held, so that no other takes one of those ids.
         self._newcomers: set[int] = set()
-        self._queue: deque[Letter] = deque()
+        self._queue: deque[Message] = deque()
         self._delivering = False
         self._listeners_version = 0
 
@@ -169,7 +169,7 @@ class Messages:
                 self._post(slot, sort, "exit", touch)
 
     def _post(self, slot: int, sort: str, moment: str, touch: Touch) -> None:
-        self._queue.append(Letter(self._simulation.bodies[slot].entity, sort, moment, touch))
+        self._queue.append(Message(self._simulation.bodies[slot].entity, sort, moment, touch))
 
     def _hit(self, sort: str, slot: int, other: int) -> ColliderHit:
         bodies, pair = self._simulation.bodies, (min(slot, other), max(slot, other))

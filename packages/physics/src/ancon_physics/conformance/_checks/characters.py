@@ -5,7 +5,7 @@ from pyglm import glm
 from ancon import Vec3Like, vec3
 from ancon_physics import CharacterController, CharacterMove, Collider, RigidBody
 from ancon_physics.conformance._checks.lab import DT, Checks, Lab, near
-from ancon_physics.conformance._checks.messages import Diary
+from ancon_physics.conformance._checks.messages import MessageLog
 
 
 def _player(lab: Lab, position: Vec3Like = (0, 0.91, 0)) -> CharacterController:
@@ -19,10 +19,10 @@ def _walk(lab: Lab, player: CharacterController, velocity: tuple[float, float], 
 class CharacterChecks(Checks):
     def test_a_character_fires_triggers_and_walks_through_them(self, lab: Lab) -> None:
         lab.floor()
-        diary = lab.world.spawn(RigidBody.static(Collider.cube(sensor=True)), position=(2, 1, 0)).add(Diary())
+        log = lab.world.spawn(RigidBody.static(Collider.cube(sensor=True)), position=(2, 1, 0)).add(MessageLog())
         player = _player(lab)
         _walk(lab, player, (4, 0), 1)
-        assert diary.story() == ["entered", "left"]
+        assert log.story() == ["entered", "left"]
         assert player.transform.position.x == near(4, 0.01)
 
     def test_a_character_pushes_light_bodies_and_not_heavy_ones(self, lab: Lab) -> None:
