@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 
-from ancon import AnyArray, App, Floats, Rows
+from ancon import AnyArray, App, Floats, Rows, StateError
 from ancon_scene._assets.material import Material, StorageBuffer
 from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.shader import Shader
@@ -18,6 +18,7 @@ from ancon_scene._particles.cloud import DRAWN, LARGE, POSITION, SIZE, Cloud
 from ancon_scene._particles.table import SystemTable
 from ancon_scene._tables.scene import Scene
 
+MOST_IN_APP = 2**24  # An instance's tint says where its particles lie, and a float32 counts no further.
 _LEAST_QUADS = 64
 _QUAD_BITS, _LAYER_BITS = 21, 5  # In a batch's key, which also has the number of its material.
 
@@ -37,6 +38,14 @@ def _quads(count: int) -> Mesh:
     indices = (numbers[:, None] * 4 + (0, 1, 2, 0, 2, 3)).ravel()
     uvs = numbers.repeat(8).reshape(-1, 2)
     return Mesh(corners, indices, normals=np.zeros_like(corners), uvs=uvs, name="Particles")
+
+
+def refuse_too_many(total: int) -> None:
+    if total > MOST_IN_APP:
+        raise StateError(
+            f"An app can have {MOST_IN_APP:,} particles at once, not {total:,}. "
+            "Lower the systems' max_particles, rates or lifetimes."
+        )
 
 
 class Painter:
@@ -64,6 +73,7 @@ class Painter:
         clouds = [cloud for cloud in (shared, *separate.values()) if cloud.count]
         if not clouds:
             return
+        refuse_too_many(sum(cloud.count for cloud in clouds))
         if table.any_local or table.changed:
             table.refresh()
         rows = table.counts[: table.count].nonzero()[0]

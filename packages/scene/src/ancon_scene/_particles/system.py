@@ -12,6 +12,7 @@ from ancon_scene._assets.texture import Texture
 from ancon_scene._color import ColorLike, rgba
 from ancon_scene._particles import cloud, shapes
 from ancon_scene._particles.births import UNMOVED, Births, Distribution, Request
+from ancon_scene._particles.drawing import refuse_too_many
 from ancon_scene._particles.emitters import Emitter
 from ancon_scene._particles.simulation import Particles
 from ancon_scene._particles.table import PREFETCH
@@ -144,6 +145,9 @@ class ParticleSystem(_Stoppable):
         """Emit `count` at once: from the entity, or as if it stood `at` a place in the world."""
         count = min(check.integer(count, "A burst's count", least=0), max(self.max_particles - self.count, 0))
         place = None if at is None else check.vec3(at, "The place of a burst")
+        if self._particles is not None:
+            table = self._particles.table
+            refuse_too_many(int(table.counts[: table.count].sum()) + count)
         self._submit(self._request(count, place))
 
     def clear(self) -> None:
