@@ -1,11 +1,12 @@
 """Text on a canvas."""
 
 from operator import attrgetter
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from ancon import check, engine_hook, vec2
 from ancon_scene import ColorLike, rgba
 from ancon_ui._components.drawable import Drawable
+from ancon_ui._paint.digits import LONGEST, Digits
 from ancon_ui._paint.painter import MAX_OUTLINE, Align, Painter, VerticalAlign
 from ancon_ui._text.typesetter import FontLike, check_font, check_string
 from ancon_ui._tree.tree import Tree
@@ -31,8 +32,10 @@ class Text(Drawable):
         "_vertical_align",
         "_wrap",
     )
+    if TYPE_CHECKING:
+        _text: str
 
-    text = Watched(check_string)
+    text = Watched(check_string, changed="_retype")
     """What it says."""
     size = Watched(check.optional(text_size))
     """The font's em in canvas units; for a bitmap font, a cell's height."""
@@ -85,4 +88,17 @@ class Text(Drawable):
         return self._text_extent(self.text, self.size, self.font, width if self.wrap else None, self.line_spacing)
 
     def paint(self, painter: Painter) -> None:
-        painter._text(None, *(_SLOTS if type(self) is Text else _FIELDS)(self))
+        runs, plain = painter._runs, type(self) is Text
+        first_run = len(runs.data)
+        lettered = painter._text(None, *(_SLOTS if plain else _FIELDS)(self))
+        if plain and len(self._text) <= LONGEST:
+            runs.digits = Digits(self, self._text, first_run, lettered)
+
+    def _retype(self) -> None:
+        node = (tree := self.app[Tree]).nodes.get(self.entity) if self.attached else None
+        if node and (digits := node.runs.digits) and digits.owner is self:
+            if node not in tree.drawing.unpainted and digits.replace(node.runs, self._text):
+                tree.drawing.unpacked[node] = None
+                return
+            node.runs.digits = None
+        self.refresh()

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from struct import Struct
-from typing import Any
+from typing import Any, TypeAlias
 
 from ancon_ui._paint.quads import GLYPH, KINDS, PICTURE, VEC4, Picture, Quad, packed
 from ancon_ui._text.atlas import Atlas, tier
-from ancon_ui._text.font import SPREAD, Cells, Font, Shaped
+from ancon_ui._text.font import SPREAD, Cells, Face, Font, Shaped
 from ancon_ui._text.paragraph import Line
 from ancon_ui._values import Color
 
@@ -29,7 +29,7 @@ class Pen:
     def __init__(self, atlas: Atlas, size: float, color: Color, swell: float, density: float, trim: bool) -> None:
         self._atlas, self._size, self._color = atlas, size, color
         self._swell, self._density, self._trim = swell, density, trim
-        self._templates: dict[Font, dict[int, bytes]] = {}  # By glyph: its record up to the origin, if it has ink.
+        self.templates: dict[Font, dict[int, bytes]] = {}  # By glyph: its record up to the origin, if it has ink.
 
     def letter(self, line: Line) -> list[tuple[bytes, Picture | None]]:
         """Runs of quads, from the start of the line's baseline."""
@@ -50,7 +50,7 @@ class Pen:
         return runs
 
     def _outlines(self, font: Font, shaped: Shaped, first: int, end: int, x: float) -> bytes:
-        templates = self._templates.get(font) or self._templates.setdefault(font, {})
+        templates = self.templates.get(font) or self.templates.setdefault(font, {})
         numbers, pens, xs, ys, pack = shaped.numbers, shaped.pens, shaped.xs, shaped.ys, VEC4.pack
         scale, link = self._size / shaped.em, float(GLYPH)
         x, up = x * self._size - pens[first] * scale, -scale
@@ -92,6 +92,10 @@ class Pen:
                 quad = 0, 0, size * across / down, size, *uvs, *uvs, *self._color
                 for x, y in _AROUND if swell else [(0, 0)]:  # A picture has no edge to swell, so it is repeated around.
                     yield *quad, left * size + x * swell, top + y * swell, 1, PICTURE
+
+
+Lettered: TypeAlias = tuple[Face, list[Line], list[Pen]]
+"""A text's first font, and its lines, of which each pen in turn has drawn all."""
 
 
 class Pens:

@@ -9,7 +9,7 @@ from ancon import Vec2Like, Vec4Like, check, vec2
 from ancon_scene import ColorLike, Sprite, Texture
 from ancon_ui import _values
 from ancon_ui._library import Library
-from ancon_ui._paint.lettering import Pens
+from ancon_ui._paint.lettering import Lettered, Pens
 from ancon_ui._paint.quads import BOX, LINE, PICTURE, Runs
 from ancon_ui._text.atlas import Atlas
 from ancon_ui._text.typesetter import FontLike, Typesetter, check_font, check_string, height
@@ -182,7 +182,7 @@ class Painter:
         spacing: float,
         outline: float,
         outline_color: ColorLike,
-    ) -> None:
+    ) -> Lettered:
         theme, (_, setter, _, pens), density, snaps = self.theme, self._supplies, self._density, self._snaps
         left, top, right, bottom = self._edges(area)
         size, faces = size or theme.text_size, setter.faces(theme.font if font is None else font)
@@ -192,8 +192,11 @@ class Painter:
         if vertical_align != "top":
             first += (bottom - top - height(lines, faces, spacing) * size) * _SHARES[vertical_align]
         ink, share = theme.text if color is None else color_parts(color), _SHARES.get(align)
-        for parts, swell in ((color_parts(outline_color), outline), (ink, 0.0)) if outline else ((ink, 0.0),):
-            pen, number = pens.get(size, parts, swell, density, snaps), 0
+        used = [pens.get(size, ink, 0.0, density, snaps)]
+        if outline:
+            used.insert(0, pens.get(size, color_parts(outline_color), outline, density, snaps))
+        for pen in used:
+            number = 0
             for line in lines:
                 x = left + (right - left - line.width * size) * (line.backwards if share is None else share)
                 y, number = first + number * step, number + 1
@@ -201,6 +204,7 @@ class Painter:
                     x, y = x and round(x * density) / density, round(y * density) / density
                 for records, picture in pen.letter(line):
                     self._runs.add_run(records, x, y, picture)
+        return faces[0], lines, used
 
 
 def _sliced(start: float, end: float, first: float, count: float, head: float, tail: float, scale: float) -> list[Box]:

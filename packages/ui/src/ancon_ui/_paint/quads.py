@@ -11,10 +11,13 @@ header places them, so moving, fading or filling an element paints nothing again
 
 from collections.abc import Iterable
 from struct import Struct
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from ancon_scene import RenderTexture, Texture
 from ancon_ui._values import Box
+
+if TYPE_CHECKING:
+    from ancon_ui._paint.digits import Digits
 
 BOX, LINE, GLYPH, PICTURE = range(4)
 """`ui.frag` says what each kind makes of its UVs and its shape."""
@@ -26,6 +29,8 @@ Quad: TypeAlias = tuple[float, ...]
 """A record's numbers, with the kind in place of the link."""
 Picture: TypeAlias = Texture | RenderTexture
 _CROP_AND_OFFSET = Struct("6f8x")
+RUN_START = _CROP_AND_OFFSET.size
+"""Where the quads start in each of `Runs.data`."""
 _UNCROPPED: Box = (-1e30, -1e30, 1e30, 1e30)
 _LONGEST_RUN = 64  # Adding a quad copies its run.
 
@@ -33,7 +38,7 @@ _LONGEST_RUN = 64  # Adding a quad copies its run.
 class Runs:
     """What one element painted."""
 
-    __slots__ = ("_open", "crop", "data", "fill", "has_extras", "pictures")
+    __slots__ = ("_open", "crop", "data", "digits", "fill", "has_extras", "pictures")
 
     def __init__(self) -> None:
         self.data: list[bytes] = []
@@ -44,6 +49,8 @@ class Runs:
         """Whether there is a line or a sweep, which the shader otherwise leaves out."""
         self.fill: tuple[object, int, Box] | None = None
         """An image that can be filled by `recrop`, its run, and its edges."""
+        self.digits: Digits | None = None
+        """A text whose digits can be replaced."""
         self.crop = _UNCROPPED
         self._open = 0  # The quads in the last run, or 0 if it takes no more.
 

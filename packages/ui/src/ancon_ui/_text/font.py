@@ -1,9 +1,11 @@
 """Typefaces: HarfBuzz shapes them, and gives their outlines."""
 
+import string
 import struct
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -19,6 +21,7 @@ _NO_SCRIPT = (*range(0x20, 0x41), *range(0x5B, 0x61), *range(0x7B, 0x7F), *range
 # The letters of Latin, Greek and Cyrillic. They run left to right, and each is a whole character to a reader.
 _SCRIPTS = ((*range(0x20, 0x7F), *range(0xC0, 0x250)), range(0x386, 0x3CF), range(0x400, 0x482))
 Position: TypeAlias = tuple[float, float, float, float]  # A glyph's offset and its advance, each as x and y.
+_GLYPH, _POSITION = attrgetter("codepoint"), attrgetter("position")
 _SIGNATURES = (b"\0\1\0\0", b"OTTO", b"true", b"ttcf")
 
 
@@ -30,7 +33,7 @@ class Shaped:
     def __init__(self, face: "Face", em: float, notes: Sequence[Any], first: int, positions: list[Position]) -> None:
         """`notes` are HarfBuzz's, whose clusters count from the character `first`."""
         self.face, self.em, self._notes, self._first = face, em, notes, first
-        self.numbers: list[int] = [note.codepoint for note in notes]
+        self.numbers: list[int] = [*map(_GLYPH, notes)]
         self.xs, self.ys, advances, _ = zip(*positions) if positions else [()] * 4  # noqa: B905
         self.pens: list[float] = [0, *accumulate(advances)]  # Before each glyph, and after the last.
 
@@ -57,7 +60,7 @@ class Font(Asset):
         index: Which font of a collection (.ttc).
     """
 
-    __slots__ = ("_ascent", "_covered", "_em", "_height", "_scripts", "_shaper", "name")
+    __slots__ = ("_ascent", "_covered", "_em", "_height", "_scripts", "_shaper", "_tabular", "name")
     _overhang = 0.0
 
     def __init__(self, data: bytes, *, index: int = 0, name: str = "Font") -> None:
@@ -77,6 +80,8 @@ class Font(Asset):
         if not (tables & {b"glyf", b"CFF ", b"CFF2"} and self._covered):
             raise AssetError(f"{name!r} has no outlines for Unicode characters. Colour emoji fonts cannot be drawn.")
         self._scripts = [frozenset(filter(self._covers, map(chr, (*_NO_SCRIPT, *script)))) for script in _SCRIPTS]
+        digits = [self._shaper.get_nominal_glyph(ord(digit)) or 0 for digit in string.digits]
+        self._tabular = len({self._shaper.get_glyph_h_advance(digit) for digit in digits}) == 1
         extents = self._shaper.get_font_extents("ltr")
         if extents.ascender <= extents.descender:
             extents = uharfbuzz.FontExtents(self._em * 0.8, self._em * -0.2, 0)
@@ -122,7 +127,7 @@ class Font(Asset):
         buffer.direction = "rtl" if backwards else "ltr"
         buffer.guess_segment_properties()
         harfbuzz.shape(self._shaper, buffer)
-        return Shaped(self, self._em, buffer.glyph_infos, first, [at.position for at in buffer.glyph_positions or ()])
+        return Shaped(self, self._em, buffer.glyph_infos, first, [*map(_POSITION, buffer.glyph_positions or ())])
 
     def _distance_field(self, number: int, texels: int) -> tuple[Floats, int, int]:
         """A glyph at `texels` to the em; and its left and top from the pen, with y down."""

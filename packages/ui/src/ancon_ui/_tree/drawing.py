@@ -72,13 +72,16 @@ class Drawing:
     def _paint_one(self, node: Node) -> None:
         width, height, layout_width, density, snaps = node.paint_size
         painter = Painter(self._supplies, node.surface.theme, vec2(width, height), layout_width, density, snaps=snaps)
+        before, runs = node.runs, painter._runs
+        before.fill = before.digits = None  # What is changed while it paints must not be mended in the old runs.
         for drawable in node.drawables:
             try:
                 drawable.paint(painter)
             except Exception as error:
                 error.add_note(f"Raised in {type(drawable).__name__}.paint on the entity {node.entity.name!r}.")
                 raise
-        before, runs = node.runs, painter._runs
+        if before is NOTHING:  # Most labels never change, so the first painting keeps no glyphs.
+            runs.digits = None
         node.runs, self.unpacked[node] = runs, None
         if runs.pictures != before.pictures or runs.has_extras != before.has_extras:
             self._unbatched[node.surface] = None
