@@ -1,12 +1,14 @@
 """Reads the public API off the installed packages, and writes its record and its reference.
 
 Run it after adding a public name: `python scripts/api.py`. It refuses to record a change that breaks a program.
+With `--print` it writes nothing, and prints what the tests compare.
 """
 
 import ast
 import importlib
 import inspect
 import json
+import os
 import re
 import subprocess
 import sys
@@ -19,7 +21,10 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
-from ancon import App, Component, Phase, check, vec3
+if __name__ == "__main__":
+    os.environ["ANCON_KERNEL"] = "0"  # Compiled functions have no source to read, and their twins define the API.
+
+from ancon import App, Component, Phase, check, kernel, vec3
 from ancon_scene import Camera
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -27,7 +32,7 @@ RECORD, REFERENCE = ROOT / "tests" / "api.json", ROOT / "docs" / "reference"
 MODULES = (
     *("ancon", "ancon.check", "ancon_scene", "ancon_gl", "ancon_models", "ancon_physics", "ancon_physics.solver"),
     *("ancon_physics.conformance", "ancon_xpbd", "ancon_audio", "ancon_ui", "ancon_ui.gui", "ancon_interact"),
-    *("ancon_profiler", "ancon_xr", "ancon_save", "ancon_tools"),
+    *("ancon_profiler", "ancon_xr", "ancon_save", "ancon_tools", "ancon.kernel", "ancon_kernel"),
 )
 # Users get these from the engine, so their constructors are free to change.
 NOT_CONSTRUCTED = {
@@ -63,10 +68,11 @@ class Entry(NamedTuple):
 
 
 def module(name: str) -> Any:
-    return check if name == "ancon.check" else importlib.import_module(name)
+    return {"ancon.check": check, "ancon.kernel": kernel}.get(name) or importlib.import_module(name)
 
 
 def entries(name: str) -> Iterator[Entry]:
+    assert kernel.reason_unused(), "Set ANCON_KERNEL=0 before Ancon is imported."
     for short in module(name).__all__:
         thing, path = getattr(module(name), short), f"{name}.{short}"
         if inspect.isclass(thing) and thing.__module__.startswith("ancon"):
@@ -376,6 +382,9 @@ def _page(name: str) -> str:
 
 if __name__ == "__main__":
     now = record()
+    if sys.argv[1:] == ["--print"]:
+        print(json.dumps({"record": now, "pages": pages(), "entries": [list(entries(name)) for name in MODULES]}))
+        sys.exit()
     if faults := breaks(json.loads(RECORD.read_text("utf-8")) if RECORD.exists() else {}, now):
         sys.exit("\n".join(["These would break released programs:", *faults]))
     RECORD.write_text(json.dumps(now, indent=0) + "\n", "utf-8")

@@ -2,18 +2,22 @@
 
 import inspect
 import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+os.environ["ANCON_KERNEL"] = "0"  # As `api` needs.
+
 import api
 
 
 def every_name() -> str:
     """Strict pyright reports any of these whose type is even partly unknown."""
-    lines = [f"import {name}" for name in api.MODULES if name not in ("ancon.check", "ancon_ui.gui", "ancon_tools")]
+    not_imported = ("ancon.check", "ancon.kernel", "ancon_ui.gui", "ancon_tools", "ancon_kernel")
+    lines = [f"import {name}" for name in api.MODULES if name not in not_imported]
     for number, entry in enumerate(entry for name in api.MODULES for entry in api.entries(name)):
         owner, _, member = entry.path.rpartition(".")
         if entry.inherited or member.startswith("__"):

@@ -19,6 +19,12 @@ need_system() {
     fi
 }
 
+# need_headers: installs Python's headers, for the kernel. Debian's own Python comes without them.
+need_headers() {
+    python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
+        need_system python3-dev
+}
+
 # need_python REQUIREMENT...: installs them in .venv, which it makes if need be, and puts that on PATH.
 need_python() {
     if [[ ! -x .venv/bin/uv ]]; then

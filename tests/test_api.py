@@ -2,6 +2,8 @@
 
 import importlib.util
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,22 +13,29 @@ api = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(api)
 
 
-def test_nothing_recorded_is_broken_and_nothing_public_is_unrecorded():
-    recorded, now = json.loads(api.RECORD.read_text("utf-8")), api.record()
+@pytest.fixture(scope="module")
+def found():
+    """From another process, since this one may have the kernel's compiled functions in place of their twins."""
+    return json.loads(subprocess.check_output([sys.executable, api.__file__, "--print"]))
+
+
+def test_nothing_recorded_is_broken_and_nothing_public_is_unrecorded(found):
+    recorded, now = json.loads(api.RECORD.read_text("utf-8")), found["record"]
     assert api.breaks(recorded, now) == []
     assert now == recorded, "Run python scripts/api.py"
 
 
-def test_the_reference_is_what_the_source_gives():
-    assert {page.name: page.read_text("utf-8") for page in api.REFERENCE.iterdir()} == api.pages(), "Run scripts/api.py"
+def test_the_reference_is_what_the_source_gives(found):
+    written = {page.name: page.read_text("utf-8") for page in api.REFERENCE.iterdir()}
+    assert written == found["pages"], "Run python scripts/api.py"
 
 
 def test_every_package_is_covered():
     assert {path.name for path in api.ROOT.glob("packages/*/src/ancon*") if path.suffix == ""} <= set(api.MODULES)
 
 
-def test_every_public_name_has_a_docstring():
-    entries = [entry for name in api.MODULES for entry in api.entries(name)]
+def test_every_public_name_has_a_docstring(found):
+    entries = [api.Entry(*entry) for module in found["entries"] for entry in module]
     needed = [entry for entry in entries if not (entry.inherited or entry.shape.startswith("=") or ".__" in entry.path)]
     assert len(needed) > 1000
     assert [entry.path for entry in needed if not entry.doc] == []

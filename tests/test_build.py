@@ -33,6 +33,7 @@ import sys
 
 import numpy as np
 
+from ancon import kernel
 from ancon_audio import Audio
 from ancon_models import ModelInstance
 from ancon_scene import Material, Mesh, MeshRenderer, Shader, StorageBuffer
@@ -45,6 +46,7 @@ def add(app):
         raise ValueError("Le dragon a été mangé")
     assert hashlib.sha256(b"abc").hexdigest().startswith("ba7816bf")
     assert sqlite3.connect(":memory:").execute("select 6 * 7").fetchone() == (42,)
+    assert kernel.reason_unused() is None, kernel.reason_unused()
     world = app.world
     world.spawn(ModelInstance("models\\\\SIGN.obj"), position=(-3, 1, 2), scale=2)
     world.spawn(ModelInstance("models/gem.gltf"), position=(3, 1, 2))
@@ -171,7 +173,7 @@ def test_the_demo_gives_the_same_first_frame_as_from_source(ancon, away, tmp_pat
     assert (done.stdout, done.stderr) == (source.stdout, "")
     assert np.array_equal(pixels(tmp_path / "built.png"), pixels(tmp_path / "source.png"))
     ours = {path.name.partition("-")[0] for path in executable.parent.glob("runtime/packages/ancon*.dist-info")}
-    assert ours == {f"ancon_{name.replace('-', '_')}" for name in ("core", "scene", *plugins)}
+    assert ours == {f"ancon_{name.replace('-', '_')}" for name in ("core", "kernel", "scene", *plugins)}
 
 
 def test_every_kind_of_asset_loads_from_the_pak(ancon, game, built, away, tmp_path):
@@ -209,6 +211,7 @@ def test_a_build_is_small_and_holds_licences_and_only_what_the_game_needs(game, 
     )
     assert sizes["in all"] - sum(sizes[name] for name in extras) < 110  # The aim for rendering, physics and audio.
     unwanted = "_imagingft|openxr|ancon_xr|libassimp|pyassimp|ancon_tools|conformance|pybullet|direct_url|libcrypto"
+    unwanted += r"|ancon_kernel/(c/|_compile)|ancon_kernel\.pth"
     assert [file for file in files if re.search(unwanted, str(file.relative_to(folder)), re.IGNORECASE)] == []
     licensed = {path.parent.name for path in folder.glob("licenses/*/*")}
     assert {"ancon", "python", "numpy", "pillow", "glfw", "rapier3d", "soundfile", "font-roboto"} <= licensed
@@ -311,11 +314,22 @@ def test_a_plugin_that_does_not_declare_what_it_imports_stops_the_build(ancon, e
     assert re.search("does not start.*'wind'.*No module named 'distlib'", said, re.DOTALL)
 
 
+def test_a_build_goes_on_without_a_kernel_that_does_not_load(ancon, env, tmp_path):
+    (tmp_path / "site/ancon_kernel").mkdir(parents=True)
+    (tmp_path / "site/ancon_kernel/__init__.py").write_text("raise ImportError('damaged')")
+    (tmp_path / "plain.py").write_text("import ancon\nancon.App(plugins=[])\nprint(ancon.kernel.reason_unused())")
+    env = {**env, "PYTHONPATH": str(tmp_path / "site")}
+    said = ancon("build", "plain.py", "--target", "linux", cwd=tmp_path, env=env).stdout
+    assert re.search("Warning: .* no kernel.*damaged", said)
+    assert play(tmp_path / "builds/linux/plain/plain", cwd=tmp_path).stdout == "ancon-kernel is not installed.\n"
+
+
 def test_the_doctor_tries_each_part_and_gives_remedies(tmp_path):
     broken = {"XR_RUNTIME_JSON": str(tmp_path / "none.json"), "ANCON_ASSIMP": str(tmp_path / "none.so")}
     env = {**os.environ, "ALSOFT_DRIVERS": "null", **broken}
     said = run(sys.executable, "-m", "ancon", "doctor", cwd=tmp_path, status=1, env=env).stdout
     assert re.findall(r"^(\w+) +(\w+)", said, re.MULTILINE) == [
+        ("kernel", "ok"),
         ("graphics", "ok"),
         ("audio", "ok"),
         ("assimp", "failed"),

@@ -32,6 +32,7 @@ ABSENT = {
     "everything": set(),
 }
 CASES = [("core", "pip", "git"), ("server", "pip", "clone"), ("desktop", "uv", "wheels"), ("everything", "uv", "clone")]
+WHY_UNUSED = "python -c 'import ancon; print(ancon.kernel.reason_unused())'"
 LINUX, WINDOWS = "x86_64-manylinux_2_28", "x86_64-pc-windows-msvc"
 TARGETS = [("3.11", WINDOWS), ("3.14", LINUX)]
 if os.environ.get("ANCON_TEST_SHIP"):
@@ -55,7 +56,7 @@ def shell(line, cwd, venv=None, **variables):
 def repository(tmp_path_factory):
     """The sources, committed in a repository of their own, with their sdists and the wheels of those in dist/."""
     copy = tmp_path_factory.mktemp("repository")
-    shutil.copytree(ROOT / "packages", copy / "packages", ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    shutil.copytree(ROOT / "packages", copy / "packages", ignore=shutil.ignore_patterns("__pycache__", ".*", "*.so"))
     shutil.copytree(ROOT / "requirements", copy / "requirements")
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy)
@@ -77,8 +78,11 @@ def installed(venv):
 @pytest.mark.parametrize("package", PACKAGES)
 def test_a_package_ships_all_of_its_source_with_its_readme_and_ranges(repository, package):
     folder, stem = repository / "packages" / package, f"ancon_{package.replace('-', '_')}"
-    (wheel,), (sdist,) = (list(repository.glob(f"dist/{stem}-*{end}")) for end in ("-py3-none-any.whl", ".tar.gz"))
+    tag = "cp311-abi3-*" if package == "kernel" else "py3-none-any"
+    (wheel,), (sdist,) = (list(repository.glob(f"dist/{stem}-*{end}")) for end in (f"-{tag}.whl", ".tar.gz"))
     sources = {file.relative_to(folder / "src").as_posix() for file in folder.glob("src/**/*") if file.is_file()}
+    if package == "kernel":
+        sources |= {"ancon_kernel/_native.abi3.so", *(f"ancon_kernel/c/{file.name}" for file in folder.glob("c/*"))}
     with zipfile.ZipFile(wheel) as archive, tarfile.open(sdist) as tar:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == sources
         about = archive.read(next(name for name in archive.namelist() if name.endswith("/METADATA"))).decode()
@@ -118,11 +122,12 @@ def test_a_set_installs_and_runs_its_example(repository, venv, tmp_path, name, i
     command, packages, example = SETS[name]
     if source != "clone":
         listed = packages.replace("-", "_") if source == "wheels" else packages
-        command = COMMANDS[source].replace("{core,scene,physics}", f"{{{listed}}}" if "," in listed else listed)
+        command = COMMANDS[source].replace("{core,kernel,scene,physics}", f"{{{listed}}}")
     shell(f"uv {command}" if installer == "uv" else command, repository, venv, ANCON=repository.as_uri())
     found = installed(venv)
     assert {each for each in found if each.startswith("ancon")} == {f"ancon-{each}" for each in packages.split(",")}
     assert not found & ABSENT[name]
+    assert shell(WHY_UNUSED, tmp_path, venv) == "None\n"
     if "tools" in packages:
         shell("ancon new roll && cd roll && uv lock", tmp_path, venv)
 
@@ -132,6 +137,28 @@ def test_a_set_installs_and_runs_its_example(repository, venv, tmp_path, name, i
         assert (tmp_path / "shot.png").stat().st_size > 10_000  # A blank picture takes 4,000 bytes.
     else:
         assert shell("ancon run game.py --headless", tmp_path, venv)
+
+
+def test_a_set_installs_though_the_compiler_fails_and_the_doctors_command_mends_it(repository, venv, tmp_path):
+    install = f"uv {SETS['core'][0]} ./packages/tools"
+    shell(install, repository, venv, ANCON_KERNEL_BUILD="", CFLAGS="--no-such-option")
+    said = shell("ancon doctor", tmp_path, venv)
+    command = re.search(r"kernel +absent .*--no-such-option.*\n.*slower.*\n.*: (pip install .+)", said)[1]
+    shell(command, tmp_path, venv)
+    assert shell(WHY_UNUSED, tmp_path, venv) == "None\n"
+
+
+def test_an_editable_kernel_is_built_again_when_its_c_changes(repository, venv, tmp_path):
+    project = shutil.copytree(repository / "packages/kernel", tmp_path / "kernel")
+    (tmp_path / "editable.txt").write_text("--editable ./kernel")
+    line = (
+        "uv pip install --no-deps -r editable.txt && python -c 'import ancon_kernel._native as n; print(n.INTERFACE)'"
+    )
+    before = int(shell(line, tmp_path, venv))
+    module = project / "c/module.c"
+    module.write_text(module.read_text().replace(f"INTERFACE = {before}", "INTERFACE = 999"))
+    assert int(shell(line, tmp_path, venv)) == 999
+    assert list(project.rglob("*.so")) == []
 
 
 def test_uv_takes_a_set_by_name_and_a_new_plugin_passes_its_tox(repository, venv, tmp_path):

@@ -20,6 +20,13 @@ def test_a_new_game_is_valid_whatever_its_name(ancon, tmp_path, name):
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
+@pytest.mark.parametrize("installed", [True, False])
+def test_a_new_game_depends_on_the_kernel_if_that_is_installed(monkeypatch, tmp_path, installed):
+    monkeypatch.setattr(_new, "_is_installed", lambda _: installed)
+    _new.make_project(tmp_path / "game", "game")
+    assert ('"ancon-kernel>=0.1,<0.2"' in (tmp_path / "game/pyproject.toml").read_text("utf-8")) == installed
+
+
 def test_new_names_the_packages_that_the_game_lacks(monkeypatch, tmp_path):
     monkeypatch.setitem(_new._PACKAGES, "game", ("ancon-core", "ancon-absent"))
     assert _new.make_project(tmp_path / "game", "game") == ["ancon-absent"]
@@ -55,6 +62,22 @@ def test_a_plugin_needs_a_free_name_that_python_can_import(tmp_path, name):
 )
 def test_a_new_project_tells_uv_where_ancon_came_from(url, source):
     assert tomllib.loads(f"a = {_new._uv_source(url)}")["a"] == source
+
+
+@pytest.mark.parametrize(
+    ("core", "source"),
+    [
+        ("file:///ancon/packages/core", "file:///ancon/packages/kernel"),
+        ("git+file:///ancon@1f#subdirectory=packages/core", "git+file:///ancon@1f#subdirectory=packages/kernel"),
+        ("file:///dist/ancon_core.whl", "./packages/kernel"),
+    ],
+)
+def test_the_doctor_looks_for_a_missing_kernel_beside_the_core(monkeypatch, core, source):
+    monkeypatch.delenv("ANCON_KERNEL", raising=False)
+    monkeypatch.setattr(_doctor.kernel, "reason_unused", lambda: "It is not installed.")
+    monkeypatch.setattr(_doctor, "origin", {"ancon-core": core}.get)
+    state, text = _doctor._answer("kernel")
+    assert (state, "slower" in text, text.endswith(f' "{source}"')) == ("absent", True, True)
 
 
 def test_the_doctor_says_what_to_install(monkeypatch):

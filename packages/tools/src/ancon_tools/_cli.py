@@ -30,7 +30,7 @@ class ToolsPlugin(Plugin):
         new = commands.add("new", _new, summary="Make a small game, or a plugin, to start from.")
         new.add_argument("folder", type=Path, metavar="NAME", help="the folder to make, which names the project")
         new.add_argument("--plugin", action="store_true", help="make a plugin instead of a game")
-        commands.add("doctor", _doctor, summary="Try graphics, sound, Assimp and XR, and say how to mend each.")
+        commands.add("doctor", _doctor, summary="Try the kernel, graphics, sound, Assimp and XR, and give remedies.")
         build = commands.add("build", _build, summary="Make a folder that players run with no Python.")
         build.add_argument(
             "game", type=Path, nargs="?", default=Path(), help="the game's folder or main script; by default, here"

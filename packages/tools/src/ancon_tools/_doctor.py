@@ -13,8 +13,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from ancon import AnconError, App
+from ancon import AnconError, App, kernel
 from ancon_tools._errors import ToolError
+from ancon_tools._new import origin
 from ancon_tools._processes import finish
 from ancon_tools._providers import providers
 
@@ -26,6 +27,21 @@ _FAST_GPU = {
     "linux": "This machine has several GPUs. To give a window the fast one, start the game with DRI_PRIME=1,\n"
     "or on NVIDIA's driver with __NV_PRIME_RENDER_OFFLOAD=1 __GLX_VENDOR_LIBRARY_NAME=nvidia.",
 }
+
+
+class _AbsentError(ToolError):
+    """What was tried is optional, and Ancon works without it."""
+
+
+def _kernel() -> str:
+    if (reason := kernel.reason_unused()) is None:
+        return "Transforms, culling, animation and particles run as compiled code."
+    lines = [reason, "Everything works without it, but frames in which many things move are slower."]
+    if os.environ.get("ANCON_KERNEL") != "0":
+        beside_core, found = re.subn(r"(?<=packages/)core$", "kernel", origin("ancon-core") or "")
+        source = origin("ancon-kernel") or (beside_core if found else "./packages/kernel")
+        lines.append(f'To install it: pip install --force-reinstall --no-deps --no-cache-dir "{source}"')
+    raise _AbsentError("\n".join(lines))
 
 
 def _graphics() -> str:
@@ -96,6 +112,7 @@ class Probe(NamedTuple):
 
 
 PROBES = {
+    "kernel": Probe(_kernel, (), "ancon-kernel", "the C compiler"),
     "graphics": Probe(_graphics, ("ancon_gl",), "ancon-render-gl", "the graphics driver", "renderer"),
     "audio": Probe(_audio, ("ancon_audio",), "ancon-audio", "OpenAL Soft"),
     "assimp": Probe(_assimp, ("ancon_models", "pyassimp"), "ancon-models[assimp]", "libassimp"),
@@ -125,6 +142,8 @@ def examine(part: str) -> tuple[str, str]:
 def _answer(part: str) -> tuple[str, str]:
     try:
         return "ok", PROBES[part].run()
+    except _AbsentError as error:
+        return "absent", str(error)
     except AnconError as error:
         return "failed", str(error)
     except Exception as error:  # From a damaged install, most often.

@@ -85,13 +85,15 @@ def _words(title: str, kind: str) -> dict[str, str]:
             raise ToolError(f"{title!r} cannot name a Python package. Choose a name such as 'day-cycle'.")
         if module in sys.stdlib_module_names or _is_installed(module) or "-".join(parts) in taken:
             raise ToolError(f"{title!r} is the name of an installed module or plugin. Choose another.")
-    origins = {package: origin(package) for package in (*_PACKAGES[kind], *["ancon-tools"] * (kind == "game"))}
+    # The kernel is optional, and if it is not installed we cannot say where it is to be had.
+    packages = [*_PACKAGES[kind], *["ancon-kernel"] * (kind == "game" and _is_installed("ancon_kernel"))]
+    origins = {package: origin(package) for package in (*packages, *["ancon-tools"] * (kind == "game"))}
     return {
         "title": json.dumps(title, ensure_ascii=False),
         "name": "-".join(parts) or "game",
         "module": module,
         "Name": "".join(part.capitalize() for part in parts),
-        "dependencies": "".join(f'\n    "{package}>=0.1,<0.2",' for package in _PACKAGES[kind]),
+        "dependencies": "".join(f'\n    "{package}>=0.1,<0.2",' for package in packages),
         "sources": "".join(f"{package} = {_uv_source(url)}\n" for package, url in origins.items() if url),
         "core": json.dumps(f"ancon-core @ {origins['ancon-core']}" if origins["ancon-core"] else "ancon-core"),
     }

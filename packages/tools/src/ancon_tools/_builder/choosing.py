@@ -88,6 +88,8 @@ def choose_distributions(game: Game, plugins: Iterable[str], *, cross: bool) -> 
         name = canonicalize_name(requirement.name)
         if name in ("ancon-tools", "pyassimp"):  # Models are converted now, so that players need no Assimp.
             continue
+        if name == "ancon-kernel":  # It has a step of its own.
+            continue
         try:
             distribution = needs.installed[name] = metadata.distribution(name)
         except metadata.PackageNotFoundError:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ancon import App, AssetError, Plugin
-from ancon_tools._builder import frozen, optional, packages, pak, windows
+from ancon_tools._builder import frozen, kernel, optional, packages, pak, windows
 from ancon_tools._builder.choosing import choose_distributions, choose_plugins
 from ancon_tools._builder.files import files_below, is_build
 from ancon_tools._builder.game import RESERVED, Game
@@ -55,6 +55,7 @@ def build(game: Game, target: str, output: Path, say: Callable[[str], None]) -> 
             frozen.add_openal(folder)
         say(f"[3/5] Adding {len(needs.installed) + len(needs.foreign)} packages")
         packages.install(needs, site, cross=cross)
+        kernel.add(site, say, cross=cross)
         packages.trim(site, target)
         packages.copy_licences(site, folder / "licenses")
         say("[4/5] Compiling")
