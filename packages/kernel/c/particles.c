@@ -120,7 +120,7 @@ FUNCTION(make_particles) {
         return NULL;
     }
     Row made = 0, numbers = size_of(&call, 'r');
-    if (!within(&call, total, PY_SSIZE_T_MAX)) return finish(&call, NULL);
+    if (!within(&call, total, PY_SSIZE_T_MAX / 8)) return finish(&call, NULL);
     float *fields;
     PyObject *result = new_array(&call, "f32", (Row[]){FIELDS, total, -1}, &fields);
     release_gil(&call, total * 8);

@@ -122,9 +122,9 @@ def compile_kernel(
             if system == "win32":
                 linking = [_import_library(zig_command, include, work)]
         else:
-            flags = [*shlex.split(os.environ.get("CFLAGS", "")), *flags]
+            compiler += shlex.split(os.environ.get("CFLAGS", ""))
         files = sorted(map(str, sources.absolute().glob("*.c")))
-        _run([*compiler, *flags, *_FLAGS, "-shared", "-isystem", str(include), *files, *linking, "-o", name], work)
+        _run([*compiler, *_FLAGS, *flags, "-shared", "-isystem", str(include), *files, *linking, "-o", name], work)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / name).unlink(missing_ok=True)  # It may be a hard link into an installer's cache.
         return Path(shutil.copy(work / name, folder))
