@@ -1,10 +1,11 @@
 """Swapping functions and classes. Each test edits a small game, and asks the live objects what they now do."""
 
+import sys
 import textwrap
 
 import pytest
 
-from ancon import ComponentError, StateError
+from ancon import ComponentError, StateError, annotations_of
 
 CLEAN = "ancon: Reloaded game.py.\n"
 COUNTER = """
@@ -24,6 +25,17 @@ def test_a_method_changes_and_its_instance_keeps_its_state(game):
     assert game.edit("+= 1", "+= 100") == CLEAN
     game.app.step()
     assert counter.count == 141
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="Until then, Python itself refuses such annotations.")
+def test_annotations_may_name_what_is_not_defined(game):
+    module = game.start(COUNTER.replace("dt)", "dt: Absent)").replace("= 0", "= 0\n        rival: Absent = None"))
+    counter = game.spawn(module.Counter())
+    assert "was not reloaded" in game.edit("count: int = 0", "count: int = 0\n    late: Absent")
+    assert list(annotations_of(module.Counter)) == ["count", "rival"]
+    assert game.edit("late: Absent", "late: Absent = 7", "dt: Absent)", "dt: Absent, step: Absent = 1)") == CLEAN
+    game.app.step()
+    assert (counter.count, counter.late) == (2, 7)
 
 
 def test_callbacks_come_and_go(game):

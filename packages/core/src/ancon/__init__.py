@@ -3,6 +3,7 @@
 from pyglm.glm import mat4, quat, vec2, vec3, vec4
 
 from ancon import _kernel as kernel
+from ancon._annotations import annotations_of, signature_of
 from ancon._app import App
 from ancon._assets.assets import Asset, Assets, LoadedAsset
 from ancon._assets.files import AssetFile
@@ -117,6 +118,7 @@ __all__ = [
     "Vec3Like",
     "Vec4Like",
     "World",
+    "annotations_of",
     "atomic_replace",
     "atomic_write",
     "check",
@@ -134,6 +136,7 @@ __all__ = [
     "move_towards",
     "quat",
     "require",
+    "signature_of",
     "suggest",
     "vec2",
     "vec3",

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ancon._annotations import signature_of
 from ancon._errors import ArgumentError, suggest
 from ancon._math import check
 
@@ -109,7 +110,7 @@ class _Constructor:
         self._function = cls.__init__  # type: ignore[misc]
         named = [
             parameter
-            for parameter in list(inspect.signature(self._function).parameters.values())[1:]
+            for parameter in list(signature_of(self._function).parameters.values())[1:]
             if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         ]
         self.parameters = dict.fromkeys(one.name for one in named if one.kind is not one.POSITIONAL_ONLY).keys()

@@ -1,12 +1,12 @@
 """Asset lookup, and the cache of what was loaded."""
 
-import inspect
 import os
 import posixpath
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
+from ancon._annotations import signature_of
 from ancon._assets.files import OPENED, AssetFile, find_on_disk
 from ancon._errors import ArgumentError, AssetNotFoundError, suggest
 from ancon._saveable import Saveable
@@ -198,7 +198,7 @@ class Assets:
 
 
 def _check_options(kind: type[Asset], options: dict[str, Hashable]) -> None:
-    parameters = inspect.signature(kind.from_file).parameters.values()
+    parameters = signature_of(kind.from_file).parameters.values()
     if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters):
         known = [parameter.name for parameter in parameters][2:]
         if unknown := next((name for name in options if name not in known), None):

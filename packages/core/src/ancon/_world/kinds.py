@@ -4,6 +4,7 @@ import inspect
 import logging
 from collections.abc import Mapping
 
+from ancon._annotations import signature_of
 from ancon._errors import ArgumentError, ComponentError, PluginError
 from ancon._plugins.plugin import Plugin, providers
 from ancon._world.calls import defines
@@ -101,7 +102,7 @@ def _refuse_callbacks_that_never_run(cls: type, defined: list[str]) -> None:
         if name in _CALLBACKS and inspect.isfunction(inspect.getattr_static(cls, name)):
             parameters = ("self", "dt") if name in _UPDATES else ("self",)
             try:
-                inspect.signature(method, follow_wrapped=False).bind(*parameters)
+                signature_of(method, follow_wrapped=False).bind(*parameters)
             except TypeError:
                 raise ComponentError(
                     f"{cls.__name__}.{name} has the wrong parameters. Write def {name}({', '.join(parameters)})."

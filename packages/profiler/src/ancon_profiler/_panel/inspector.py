@@ -10,7 +10,7 @@ from typing import Any
 from pyglm import glm
 from slimgui import imgui
 
-from ancon import Component, check, euler, quat, vec2, vec3, vec4
+from ancon import Component, annotations_of, check, euler, quat, vec2, vec3, vec4
 from ancon_profiler._panel.selection import Selection
 from ancon_scene import Material
 from ancon_ui import gui
@@ -33,7 +33,7 @@ def fields(holder: object) -> Iterator[str]:
 
 def _is_float(holder: object, name: str) -> bool:
     """As in `speed: float = 90`, which should not be edited in whole steps."""
-    return any(inspect.get_annotations(kind).get(name) in (float, "float") for kind in type(holder).__mro__)
+    return any(annotations_of(kind).get(name) in (float, "float") for kind in type(holder).__mro__)
 
 
 def _like(old: Any, new: Any) -> Any:

@@ -1,7 +1,6 @@
 """JSON values back to Python ones: the other half of `encoder`."""
 
 import dataclasses
-import inspect
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -12,7 +11,20 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ancon import App, Asset, Component, Coroutine, Entity, Saveable, Service, Transform, check, mat4, suggest
+from ancon import (
+    App,
+    Asset,
+    Component,
+    Coroutine,
+    Entity,
+    Saveable,
+    Service,
+    Transform,
+    check,
+    mat4,
+    signature_of,
+    suggest,
+)
 from ancon_save._errors import SaveError, raise_within
 from ancon_save._files.document import fields, fingerprint
 from ancon_save._format.absent import Absences, AbsentComponent, AbsentValue, absent_plugins, saved_type
@@ -322,7 +334,7 @@ def _is_constant(value: object, lasting: set[int]) -> bool:
 def _takes(cls: type, arguments: dict[str, Any]) -> bool:
     """False for a class that is made from something other than its fields, such as an `InitVar`."""
     try:
-        inspect.signature(cls).bind(**arguments)
+        signature_of(cls).bind(**arguments)
     except TypeError:
         return False
     return True

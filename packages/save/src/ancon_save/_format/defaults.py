@@ -3,17 +3,16 @@
 Most saved values are defaults. Given the very objects, a built-in class skips their checks.
 """
 
-import inspect
 from typing import Any
 
-from ancon import freeze
+from ancon import freeze, signature_of
 from ancon_save._format.numbers import VECTORS, singles
 
 
 def defaults_of(cls: Any) -> dict[str, tuple[Any, Any]]:
     """For each parameter whose default is a float, a tuple of them or a frozen vector: its JSON value, and itself."""
     found: dict[str, tuple[Any, Any]] = {}
-    for name, parameter in inspect.signature(cls.__init__).parameters.items():
+    for name, parameter in signature_of(cls.__init__).parameters.items():
         value = parameter.default
         if type(value) is float:
             found[name] = value, value

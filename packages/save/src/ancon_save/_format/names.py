@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 from itertools import takewhile
 from typing import Any, ForwardRef, TypeVar, get_args
 
-from ancon import Saveable, suggest
+from ancon import Saveable, annotations_of, suggest
 from ancon_save._errors import SaveError
 
 _T = TypeVar("_T")
@@ -108,7 +108,7 @@ def _annotated(owner: type) -> Iterator[type]:
     """The classes that the annotations of `owner` mention. Those in strings are looked up, not evaluated."""
     for base in owner.__mro__:
         module = sys.modules.get(base.__module__)
-        pending = list(getattr(base, "__annotations__", {}).values())
+        pending = list(annotations_of(base).values())
         seen: set[str] = set()
         for hint in pending:
             if isinstance(hint, str | ForwardRef):

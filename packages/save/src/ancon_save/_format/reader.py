@@ -1,6 +1,5 @@
 """Records to entities. It runs inside `world.building()`, so nothing wakes, and a fault leaves nothing behind."""
 
-import inspect
 import logging
 from collections import defaultdict
 from collections.abc import Container, Mapping
@@ -9,7 +8,7 @@ from itertools import chain
 from types import NoneType
 from typing import Any, TypeAlias
 
-from ancon import App, Built, Component, Coroutine, Entity, Saveable, suggest
+from ancon import App, Built, Component, Coroutine, Entity, Saveable, signature_of, suggest
 from ancon_save._errors import SaveError, raise_within, within
 from ancon_save._files.document import fields
 from ancon_save._format.absent import AbsentComponent
@@ -358,7 +357,7 @@ class Reader:
 def _check_override(component: Component, state: Mapping[str, Any], values: Mapping[str, Any]) -> None:
     """A plain class takes any attribute, so a slip would go unseen."""
     for name in values.keys() - state.keys():
-        if not (hasattr(component, name) or name in inspect.signature(type(component).__init__).parameters):
+        if not (hasattr(component, name) or name in signature_of(type(component).__init__).parameters):
             raise SaveError(f"It has no saved value {name!r} to override.{suggest(name, state)}")
 
 

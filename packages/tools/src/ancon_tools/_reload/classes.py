@@ -9,6 +9,7 @@ from dataclasses import MISSING
 from types import MemberDescriptorType
 from typing import Any
 
+from ancon import annotations_of
 from ancon_tools._reload.journal import ABSENT, Journal
 from ancon_tools._reload.values import same
 
@@ -43,7 +44,7 @@ def slots(cls: type) -> dict[str, object]:
 
 def regenerate(cls: type, decorator: Callable[[type], object], edited: Collection[str], journal: Journal) -> None:
     """Apply `dataclass` again, in place. The class holds the new defaults of the `edited` fields."""
-    own = vars(cls).get("__annotations__", {})
+    own = annotations_of(cls)
     for name, field in fields(cls).items():
         if name in own and name not in edited:
             journal.set(cls, name, copy.copy(field))  # The class has not kept its options.

@@ -1,9 +1,12 @@
 """Changing modules and classes in place, so that instances, subclasses and registries keep up."""
 
+import __future__
+
 import abc
 import ast
 import copy
 import dataclasses
+import sys
 from enum import Enum
 from functools import cached_property
 from types import CodeType, FunctionType
@@ -179,11 +182,18 @@ class ClassScope(_HasClasses):
         if [(name, spelling(olds[name].annotation)) for name in olds] != [
             (name, spelling(news[name].annotation)) for name in news
         ]:
-            annotations = {}
-            for name, node in news.items():
-                bare = ast.copy_location(ast.AnnAssign(node.target, node.annotation, None, 1), node)
-                annotations[name] = self.run(bare)["__annotations__"][name]
-            self.journal.set(self.owner, "__annotations__", annotations)
+            annotations = {name: self._annotation(node.annotation) for name, node in news.items()}
+            with self.journal.watching(self.owner):  # Python 3.14 keeps them under two other names.
+                type.__setattr__(self.owner, "__annotations__", annotations)
+
+    def _annotation(self, node: ast.expr) -> object:
+        if not self.edit.new.code.co_flags & __future__.annotations.compiler_flag:
+            try:
+                return self.evaluate(node)
+            except NameError:
+                if sys.version_info < (3, 14):  # From then on, a name need not be defined.
+                    raise
+        return ast.unparse(node)
 
     def _decorate(self, *, changed: bool) -> None:
         """Apply `dataclass` again after any change, and other decorators only if they are new."""

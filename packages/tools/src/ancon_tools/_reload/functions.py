@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
+from ancon import annotations_of
 from ancon_tools._reload.journal import Journal
 
 Place = tuple[str, int]  # A qualified name, and a first line.
@@ -31,6 +32,8 @@ class LiveFunctions:
     def patch(self, code: CodeType) -> None:
         """Move them to the module's new `code`. Unchanged ones move too, to keep their line numbers true."""
         for old, new in _pairs(self._code, code):
+            if old.co_name == "__annotate__":  # Python 3.14's lazy annotations, which are swapped as values.
+                continue
             for running, function in self._by_place.get(_place(old), ()):
                 if old.co_name != "<lambda>" or _spot(running) == _spot(old):
                     if _interface(running) != _interface(new):
@@ -47,8 +50,9 @@ class LiveFunctions:
         if function.__code__.co_freevars != fresh.__code__.co_freevars:  # As when a method first uses super().
             self.forward(function, fresh)
             return False
-        for name in ("__code__", "__defaults__", "__kwdefaults__", "__annotations__"):
+        for name in ("__code__", "__defaults__", "__kwdefaults__"):
             self._journal.set(function, name, getattr(fresh, name))
+        self._journal.set(function, "__annotations__", annotations_of(fresh))
         return True
 
     def forward(self, function: FunctionType, target: FunctionType) -> None:

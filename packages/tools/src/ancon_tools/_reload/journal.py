@@ -3,8 +3,10 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
+
+from ancon import annotations_of
 
 ABSENT: Any = object()
 
@@ -72,10 +74,12 @@ class Journal:
 
 def _read(owner: object, name: str) -> object:
     """What the owner itself holds, in its dictionary or in a slot, and not what it inherits."""
+    if name == "__annotations__" and isinstance(owner, FunctionType):
+        return annotations_of(owner)
     if isinstance(owner, type | ModuleType):
         in_slot = name == "__bases__"
     else:
-        in_slot = hasattr(getattr(type(owner), name, None), "__set__") or name == "__annotations__"
+        in_slot = hasattr(getattr(type(owner), name, None), "__set__")
     return getattr(owner, name, ABSENT) if in_slot else vars(owner).get(name, ABSENT)
 
 

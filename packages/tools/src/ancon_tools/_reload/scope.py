@@ -19,6 +19,7 @@ from ancon_tools._reload.syntax import Function, binds, outline, spelling
 from ancon_tools._reload.values import is_live, is_value, look_up, may_run_once, same
 
 _BOOKKEEPING = {"__annotations__", "__module__", "__qualname__", "__firstlineno__", "__static_attributes__"}
+_BOOKKEEPING |= {"__annotate__", "__annotate_func__", "__conditional_annotations__"}  # From Python 3.14.
 
 
 @dataclass

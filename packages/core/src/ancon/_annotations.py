@@ -1,0 +1,24 @@
+"""Reading signatures and annotations. From Python 3.14, those may name what is not defined, with no quotes."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any
+
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    _FOR_SIGNATURES, _FOR_ANNOTATIONS = {"annotation_format": Format.FORWARDREF}, {"format": Format.FORWARDREF}
+else:
+    _FOR_SIGNATURES: dict[str, Any] = {}
+    _FOR_ANNOTATIONS: dict[str, Any] = {}
+
+
+def signature_of(function: Callable[..., object], *, follow_wrapped: bool = True) -> inspect.Signature:
+    """For plugins: `inspect.signature`, but an annotation that names nothing defined is no error."""
+    return inspect.signature(function, follow_wrapped=follow_wrapped, **_FOR_SIGNATURES)
+
+
+def annotations_of(owner: Any) -> dict[str, Any]:
+    """For plugins: a class's or function's own annotations. One that names nothing defined is a `ForwardRef`."""
+    return inspect.get_annotations(owner, **_FOR_ANNOTATIONS)
