@@ -1,8 +1,10 @@
 import gc
+import itertools
 import multiprocessing
 import signal
 import sys
 import weakref
+from contextlib import suppress
 
 import pytest
 
@@ -116,3 +118,33 @@ def test_nothing_keeps_a_dropped_app(script):
     del app, owner
     gc.collect()
     assert watcher() is None
+
+
+@pytest.mark.parametrize(("number", "error"), SIGNALS)
+def test_a_signal_between_frames_waits_for_the_change_under_way(script, log, number, error):
+    def awake(self):
+        signal.raise_signal(number)
+        log.append("awake")
+
+    with pytest.raises(error), App(headless=True, plugins=[]) as app:
+        app.world.spawn(script(awake=awake, on_destroy=lambda _: log.append("destroyed")))
+    assert (log, app.closed) == (["awake", "destroyed"], True)
+
+
+def test_ctrl_c_at_any_call_between_frames_lets_the_app_close(script):
+    def interrupt_at(wanted):
+        calls = itertools.count()
+        return lambda _frame, event, _argument: (
+            event in ("call", "c_return") and next(calls) == wanted and signal.raise_signal(signal.SIGINT)
+        )
+
+    for wanted in itertools.count():
+        with suppress(KeyboardInterrupt), App(headless=True, plugins=[]) as app:
+            entity = app.world.spawn(script())
+            sys.setprofile(interrupt_at(wanted))
+            entity.active = False
+            entity.destroy()
+            sys.setprofile(None)
+            break
+        assert app.closed
+    assert wanted > 20

@@ -26,11 +26,17 @@ class Signals:
         self._users = self._depth = 0
         self._pending = 0  # The signal that waits.
 
-    def __enter__(self) -> None:
+    def hold(self) -> None:
         if get_ident() == self._main:
             self._depth += 1
 
+    __enter__ = hold
+
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self.release(error)
+
+    def release(self, error: BaseException | None = None) -> None:
+        """The outermost raises the signal that waits, unless `error` is already ending the program."""
         if get_ident() == self._main and self._depth:
             self._depth -= 1
             if self._pending and not self._depth:

@@ -4,13 +4,17 @@ from threading import Lock, current_thread, get_ident
 from typing import NoReturn
 
 from ancon._errors import StateError
+from ancon._loop.signals import SIGNALS
 
 _POLL = 0.005  # Seconds.
 _LONGEST_WAIT = 5.0  # Seconds. Past this, the other thread is probably waiting for this one.
 
 
 class ThreadClaim:
-    """`with claim:` holds it for a frame or a run, during which other threads are refused and do not wait."""
+    """`with claim:` holds it for a frame or a run, during which other threads are refused and do not wait.
+
+    Ctrl-C waits while it is held, so that it cuts short no change between frames either.
+    """
 
     __slots__ = ("_lock", "runs", "thread")
 
@@ -30,20 +34,28 @@ class ThreadClaim:
 
     def take(self) -> None:
         """Call it only if `thread` is not this one. It waits out a single change that another thread is making."""
+        SIGNALS.hold()
         if not self._lock.acquire(False):
-            for _ in range(round(_LONGEST_WAIT / _POLL)):
-                if self.runs:
-                    refuse_thread()
-                if self._lock.acquire(timeout=_POLL):
-                    break
-            else:
-                refuse_thread()
+            try:
+                self._wait()
+            except BaseException as error:
+                SIGNALS.release(error)
+                raise
         self.thread = get_ident()
+
+    def _wait(self) -> None:
+        for _ in range(round(_LONGEST_WAIT / _POLL)):
+            if self.runs:
+                break
+            if self._lock.acquire(timeout=_POLL):
+                return
+        refuse_thread()
 
     def release(self) -> None:
         if not self.runs and self.thread:
             self.thread = 0
             self._lock.release()
+            SIGNALS.release()
 
 
 def refuse_thread() -> NoReturn:
