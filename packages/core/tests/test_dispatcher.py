@@ -1,3 +1,4 @@
+import sys
 from contextlib import suppress
 
 import pytest
@@ -83,3 +84,22 @@ def test_a_callback_is_named_with_its_source_and_guarded(app, world, script):
     world.spawn("Start", button, player)
     with pytest.raises(StateError, match=r"(?s)@deterministic.*Player\.pressed, a callback of the Script on .*'Start'"):
         app.dispatcher.call(button, player.pressed)
+
+
+@pytest.mark.parametrize("callback", ["on_enable", "on_disable", "on_destroy", "awake"])
+def test_errors_of_one_change_each_reach_the_handler(app, world, script, fail, callback):
+    top = world.spawn(active=callback in ("on_disable", "on_destroy"))
+    world.spawn(*(script(**{callback: fail}) for _ in range(3)), parent=top)
+    errors = []
+    app.on_error = errors.append
+    app.call_soon(top.destroy if callback == "on_destroy" else lambda: setattr(top, "active", not top.active))
+    app.step()
+    assert len(set(errors)) == len(errors) == 3
+
+
+def test_an_exit_is_not_hidden_by_an_error_before_it(app, world, script, fail):
+    top = world.spawn(script(on_disable=fail), script(on_disable=lambda _: sys.exit(3)))
+    app.on_error = lambda _: None
+    app.call_soon(top.destroy)
+    with pytest.raises(SystemExit):
+        app.step()

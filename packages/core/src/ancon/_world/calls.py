@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ancon._world.kinds import Kind
 
 _MOST_NOTES = 10  # A fault in ten thousand copies of one script should not print ten thousand lines.
+_OTHERS = "_ancon_others"
 
 
 def guarded(component: Component, function: Callable[..., Any], *args: object) -> Any:
@@ -69,12 +70,21 @@ def each(action: Callable[[Any], object], items: Any, cause: BaseException | Non
 
 
 def combine(errors: Sequence[BaseException], cause: BaseException | None = None) -> BaseException:
-    """`cause`, or else the first of `errors`, with the rest noted on it."""
-    first = errors[0] if cause is None else cause
+    """`cause`, or else the first of `errors`, with the rest noted on it. An exit or an interrupt goes first."""
+    first = cause
+    if first is None:
+        first = next((error for error in errors if not isinstance(error, Exception)), errors[0])
     for error in errors:
-        if error is not first and len(getattr(first, "__notes__", ())) < _MOST_NOTES:
-            first.add_note(" ".join([f"Then {error!r} was raised too.", *getattr(error, "__notes__", ())]))
+        if error is not first:
+            vars(first).setdefault(_OTHERS, []).append(error)
+            if len(getattr(first, "__notes__", ())) < _MOST_NOTES:
+                first.add_note(" ".join([f"Then {error!r} was raised too.", *getattr(error, "__notes__", ())]))
     return first
+
+
+def take_others(error: BaseException) -> list[Exception]:
+    """Those that `combine` noted on it, so that a handler can be given each."""
+    return [other for other in vars(error).pop(_OTHERS, ()) if isinstance(other, Exception)]
 
 
 def defines(cls: type, name: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
-from ancon._world.calls import call, combine, guarded
+from ancon._world.calls import call, combine, guarded, take_others
 from ancon._world.component import LIVE, Component
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class Dispatcher:
         return left
 
     def _handle(self, error: Exception) -> None:
-        """Give `error` to `app.on_error`, or raise it."""
+        """Give `error` to `app.on_error`, and then those that were raised with it; or raise it."""
         handler = self._app.on_error
         if handler is None or not self._in_frame or any(error is passed for passed in self._passed_on):
             raise error
@@ -107,3 +107,5 @@ class Dispatcher:
         except Exception as raised:
             self._passed_on.append(raised)
             raise
+        for other in take_others(error):
+            self._handle(other)
