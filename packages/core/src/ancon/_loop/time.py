@@ -62,8 +62,13 @@ class Time:
 
     @property
     def fixed_alpha(self) -> float:
-        """How far game time has run past the last fixed step, as a fraction of a step: 0 to 1."""
+        """How far game time has run past the last fixed step, as a fraction of a step: 0 to 1. A rollback sets it."""
         return min(max(self._owed / self.fixed_delta, 0.0), 1.0)
+
+    @fixed_alpha.setter
+    def fixed_alpha(self, value: float) -> None:
+        if check.number(value, "fixed_alpha", least=0, most=1) != self.fixed_alpha:  # Else rounding would change it.
+            self._owed = value * self._fixed_delta
 
     @property
     def wall(self) -> float:

@@ -42,6 +42,7 @@ class PhysicsSnapshot:
     _vacant_joints: tuple[int, ...]
     _touches: dict[int, dict[Key, ColliderHit | None]]
     _footings: dict[Entity, tuple[int, Footing]]
+    _fixed_alpha: float | None  # None before a frame's fixed steps, when more than that is owed.
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -65,6 +66,7 @@ def take(simulation: Simulation) -> PhysicsSnapshot:
             for slot, touches in simulation.messages.touches.items()
         },
         {entity: (one.body._slot, one) for entity, one in footings.items() if one and one.body._simulation},
+        None if simulation.app.phase is Phase.INPUT else simulation.app.time.fixed_alpha,
     )
 
 
@@ -88,6 +90,8 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot) -> None:
     heard = [(simulation.bodies[slot], messages) for slot, messages in simulation.messages.heard.items()]
 
     simulation.solver.restore(snapshot._solver)
+    if snapshot._fixed_alpha is not None and simulation.app.phase is not Phase.INPUT:
+        simulation.app.time.fixed_alpha = snapshot._fixed_alpha
     simulation.gravity, simulation.bodies = snapshot._plain["gravity"], bodies
     for name in _PLAIN:
         setattr(simulation, name, snapshot._plain[name].copy())
