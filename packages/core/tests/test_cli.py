@@ -98,6 +98,19 @@ def test_a_broken_plugin_takes_down_no_command(install, capsys, fault):
     assert capsys.readouterr().out == " 1. good  made_good 2.5\n"
 
 
+@pytest.mark.parametrize("fault", ["exits", "cannot be made", "wrong arguments", "unmarked hook", "before itself"])
+def test_a_game_that_lists_no_plugins_runs_without_a_broken_one(install, game, caplog, capsys, fault):
+    install("bad", BROKEN[fault]), install("needy", "requires = ('bad',)")
+    install("early", HOOK.format("on_gust", "speed", "pass"))
+    install("wind", "class Hooks:\n    @hookspec\n    def on_gust(self, speed): ...\nhookspecs = (Hooks,)")
+    (game / "main.py").write_text("from ancon import App\nprint(*App().plugins)")
+    assert main(["run", str(game / "main.py")]) == 0
+    assert capsys.readouterr().out == "early wind\n"
+    assert [message.split("'")[1] for message in caplog.messages] == ["bad", "needy"]
+    with pytest.raises(PluginError, match=r"bad|Made"):
+        App(plugins=["bad"])
+
+
 def test_a_plugin_that_needs_a_newer_sibling_says_so(install, tmp_path, capsys):
     install("air"), install("gale"), install("wind", "from made_air import Pressure")
     install("rain", HOOK.format("ancon_setup", "app", "app.plugins['air'].pressure"))

@@ -1,5 +1,6 @@
 """The app: one world, its plugins and services, and the loop that runs them."""
 
+import logging
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -26,7 +27,7 @@ from ancon._loop.time import Time
 from ancon._loop.tracing import NO_SCOPE, Scope, Tracer
 from ancon._math import check
 from ancon._plugins.host import Host
-from ancon._plugins.loading import Catalogue, resolve
+from ancon._plugins.loading import Catalogue, resolve, survey
 from ancon._plugins.plugin import Plugin
 from ancon._services import Services
 from ancon._world.dispatcher import Dispatcher
@@ -369,8 +370,12 @@ def _check_size(size: object) -> tuple[int, int]:
 def _choose_plugins(given: Iterable[str | Plugin] | None, launch: Launch) -> dict[str, Plugin]:
     catalogue = Catalogue()
     if given is None:
-        listed = listed_plugins(script_folder())
-        given = catalogue.entries if listed is None else listed
+        given = listed_plugins(script_folder())
+        if given is None:  # The game did not ask for a broken one, so that must not stop it.
+            working, faults = survey(catalogue, Host)
+            for fault in faults:
+                logging.getLogger("ancon").warning("%s", fault)
+            given = working.values()
     elif isinstance(given, str) or not isinstance(given, Iterable):
         raise ArgumentError(f"plugins must be a list. Write plugins=[{given!r}].")
     return resolve([*given, *launch.plugins], catalogue)

@@ -11,9 +11,8 @@ from ancon._errors import AnconError, PluginError
 from ancon._launch import LAUNCH, Launch
 from ancon._loop.signals import SIGNALS
 from ancon._plugins.host import Host
-from ancon._plugins.loading import Catalogue, package, resolve
+from ancon._plugins.loading import Catalogue, package, survey
 from ancon._plugins.plugin import Plugin
-from ancon._plugins.siblings import version_conflicts
 
 
 class Commands:
@@ -98,41 +97,17 @@ def _gather(plugins: dict[str, Plugin]) -> Commands:
     return commands
 
 
-def _survey(catalogue: Catalogue) -> tuple[Commands, list[str]]:
-    """The commands of the installed plugins that work, and what is wrong with the rest."""
-    loaded, faults = {}, []
-    for name in catalogue.entries:
-        try:
-            loaded[name] = resolve([name], catalogue)[name]
-        except PluginError as error:
-            faults.append(str(error))
-    try:
-        return _gather(resolve(loaded.values(), catalogue)), faults
-    except (Exception, SystemExit):
-        commands = _gather({})
-    for name in loaded:  # One at a time, to find the culprits.
-        try:
-            commands = _gather(resolve([*commands._plugins, name], catalogue))
-        except (Exception, SystemExit) as error:
-            reason = str(error) if isinstance(error, AnconError) else f"It raised {error!r}."
-            faults.append(
-                " ".join([f"The plugin {name!r} is left out.", reason, *getattr(error, "__notes__", ())])
-                + f" {version_conflicts(catalogue.entries[name][0])}".rstrip()
-            )
-    return commands, faults
-
-
 def _usable_commands() -> Commands:
-    commands, faults = _survey(Catalogue())
+    gathered: list[Commands] = []
+    _, faults = survey(Catalogue(), lambda plugins: gathered.append(_gather(plugins)))
     for fault in faults:
         print(f"ancon: {fault}", file=sys.stderr)
-    return commands
+    return gathered[-1] if gathered else _gather({})
 
 
 def _list_plugins(_: Namespace) -> int:
     catalogue = Catalogue()
-    commands, faults = _survey(catalogue)
-    plugins = commands._plugins
+    plugins, faults = survey(catalogue, _gather)
     faults += filter(None, map(catalogue.conflicts, plugins))
     width = max(map(len, plugins), default=0)
     for number, (name, plugin) in enumerate(plugins.items(), 1):

@@ -1,11 +1,11 @@
 """From names to plugin objects, checked and in order."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ancon._errors import PluginError, suggest
+from ancon._errors import AnconError, PluginError, suggest
 from ancon._ordering import in_order
 from ancon._plugins.plugin import API_VERSION, Plugin, providers
 from ancon._plugins.siblings import version_conflicts
@@ -116,3 +116,27 @@ def resolve(wanted: Iterable[str | Plugin], catalogue: Catalogue) -> dict[str, P
         for name, plugin in sorted(chosen.items())
     }
     return {name: chosen[name] for name in in_order(waits_for, "plugins", PluginError)}
+
+
+def survey(catalogue: Catalogue, trial: Callable[[dict[str, Plugin]], object]) -> tuple[dict[str, Plugin], list[str]]:
+    """The installed plugins that load and that `trial` takes, in order; and what is wrong with the rest."""
+    loaded, faults = {}, {}
+    for name in catalogue.entries:
+        try:
+            loaded[name] = catalogue.make(name)
+        except PluginError as error:
+            faults[name] = str(error)
+    with suppress(Exception, SystemExit):
+        trial(working := resolve(loaded.values(), catalogue))
+        return working, list(faults.values())
+    working = {}
+    for name in [*loaded] * 2:  # One at a time, to find the culprits. Twice, as one may use a later one's hooks.
+        try:
+            trial(more := resolve([*working.values(), name], catalogue))
+        except (Exception, SystemExit) as error:
+            reason = str(error) if isinstance(error, AnconError) else f"It raised {error!r}."
+            sentences = [f"The plugin {name!r} is left out.", reason, *getattr(error, "__notes__", ())]
+            faults[name] = " ".join([*sentences, version_conflicts(catalogue.entries[name][0])]).rstrip()
+        else:
+            working = more
+    return working, [fault for name, fault in faults.items() if name not in working]
