@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -26,6 +28,26 @@ def test_each_entity_may_turn_by_its_own_angle_past_the_first_chunk(world):
     batch = world.transforms(world.spawn_many(9000))
     batch.rotate(UP, degrees)
     np.testing.assert_allclose(batch.world_matrices[:, 0, 2], np.sin(np.radians(degrees)), atol=1e-5)
+
+
+@pytest.mark.parametrize("degrees", [90, [10, 90, 90]])
+def test_an_entity_that_comes_twice_turns_once(world, degrees):
+    twice, once = world.spawn_many(2)
+    world.transforms([twice, once, twice]).rotate(UP, degrees)
+    np.testing.assert_allclose([twice.transform.right, once.transform.right], [(0, 0, -1)] * 2, atol=1e-6)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_table_takes_the_fields_of_packed_records(world, batch, count):
+    packet = np.zeros(count, [("kind", "u1"), ("row", np.intp), ("position", "<f4", 3)])
+    packet["row"], packet["position"] = [entity.row for entity in batch.entities[:count]], (4, 5, 6)
+    world.table.set_local(packet["row"], packet["position"])
+    assert world.table.world_matrices(packet["row"])[:, :3, 3].tolist() == [[4, 5, 6]] * count
+
+
+def test_a_copy_of_a_transform_is_that_transform(batch):
+    transform = batch.entities[0].transform
+    assert copy.copy(transform) is copy.deepcopy(transform) is transform
 
 
 def test_editing_part_of_an_array_raises(batch):

@@ -27,8 +27,9 @@ FUNCTION(sample_pieces) {
 }
 
 // Negates the rotations of `pose` that lie the long way round from those of `reference`.
-static void align(float *restrict pose, const float *reference, Row nodes) {
-    float *restrict w = pose, *restrict x = w + nodes, *restrict y = x + nodes, *restrict z = y + nodes;
+static void align(float *pose, const float *reference, Row nodes) {
+    float *restrict w = pose, *restrict x = pose + nodes, *restrict y = pose + 2 * nodes,
+                    *restrict z = pose + 3 * nodes;
     for (Row i = 0; i < nodes; i++) {
         float dot = w[i] * reference[i] + x[i] * reference[nodes + i] + y[i] * reference[2 * nodes + i] +
                     z[i] * reference[3 * nodes + i];

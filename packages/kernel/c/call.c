@@ -31,14 +31,13 @@ static bool refuse(PyObject *error, const char *parameter, const char *fault) {
 }
 
 static bool has_items_of(const Py_buffer *view, const ItemType *type) {
-    const char *format = view->format;
-    return format && format[0] && !format[1] && strchr(type->formats, format[0]) && view->itemsize == type->size;
+    const char *format = view->format ? view->format : "B";
+    if (*format == '=' || *format == (PY_LITTLE_ENDIAN ? '<' : '>')) format++; // This machine's order of bytes.
+    return format[0] && !format[1] && strchr(type->formats, format[0]) && view->itemsize == type->size;
 }
 
-static bool is_aligned(const Py_buffer *view) {
-    uintptr_t bits = view->len ? (uintptr_t)view->buf : 0;
-    for (int axis = 0; axis < view->ndim; axis++) bits |= view->shape[axis] > 1 ? (uintptr_t)view->strides[axis] : 0;
-    return bits % (uintptr_t)view->itemsize == 0;
+static bool is_contiguous_and_aligned(const Py_buffer *view) {
+    return !view->len || ((uintptr_t)view->buf % (uintptr_t)view->itemsize == 0 && PyBuffer_IsContiguous(view, 'C'));
 }
 
 // `shape` is the text after the opening bracket.
@@ -71,11 +70,15 @@ static bool take_array(Call *call, PyObject *object, const char *parameter, cons
     call->view_count++;
     if (!has_items_of(view, item_type(type))) return refuse(PyExc_TypeError, parameter, "has items of another type");
     if (!has_shape(call, view, shape)) return refuse(PyExc_ValueError, parameter, "has another shape");
-    if (!view->strides || !is_aligned(view) || !(strided || PyBuffer_IsContiguous(view, 'C'))) {
-        return refuse(PyExc_ValueError, parameter, "must be contiguous and aligned");
+    if (!view->strides) return refuse(PyExc_TypeError, parameter, "is not a NumPy array");
+    void *data = view->buf;
+    if (!strided && !is_contiguous_and_aligned(view)) {
+        if (writable) return refuse(PyExc_ValueError, parameter, "must be contiguous and aligned");
+        if (!(data = scratch(call, view->len, 1)) || PyBuffer_ToContiguous(data, view, view->len, 'C') < 0)
+            return false;
     }
-    if (strided) *(Strided *)out = (Strided){view->buf, view->strides[0], view->strides[1]};
-    else memcpy(out, &view->buf, sizeof(void *));
+    if (strided) *(Strided *)out = (Strided){data, view->strides[0], view->strides[1]};
+    else memcpy(out, &data, sizeof data);
     return true;
 }
 

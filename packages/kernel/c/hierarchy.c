@@ -2,7 +2,7 @@
 #include "kernel.h"
 #include "maths.h"
 
-enum { ROOT = 0, WRITTEN = 1, FOUND_CLEAN = 0x80, SHORT_CHAIN = 64, BLOCK = 64 };
+enum { FOUND_CLEAN = 0x80, SHORT_CHAIN = 64, BLOCK = 64 };
 
 static bool write_part(Call *call, float *column, Row width, const Row *rows, Strided values) {
     Row capacity = size_of(call, 'c');
@@ -58,6 +58,10 @@ FUNCTION(rotate_rows) {
     return finish_with_none(&call);
 }
 
+static inline bool is_written(uint8_t dirty) {
+    return dirty && dirty != FOUND_CLEAN;
+}
+
 // Whether `row` or any ancestor was written. Rows before it are settled, and so are those that an earlier walk
 // passed, which keeps the whole pass linear however the rows are ordered.
 static bool is_changed(Call *call, Row row, uint8_t *dirty, const Row *parents, const int64_t *stamps, Row version) {
@@ -65,7 +69,7 @@ static bool is_changed(Call *call, Row row, uint8_t *dirty, const Row *parents, 
     while (top >= row && top != ROOT && !dirty[top]) {
         if (!within(call, top = parents[top], count) || !within(call, steps++, count)) return false;
     }
-    bool changed = top < row ? stamps[top] == version : dirty[top] && dirty[top] != FOUND_CLEAN;
+    bool changed = top < row ? stamps[top] == version : is_written(dirty[top]);
     for (Row below = row; steps-- && within(call, below, count); below = parents[below]) {
         dirty[below] = changed ? WRITTEN : FOUND_CLEAN;
     }
@@ -94,15 +98,14 @@ FUNCTION(stamp_changes) {
     }
     Row length = size_of(&call, 'n');
     release_gil(&call, length / 8);
-    for (Row row = parents ? 0 : next_written(dirty, 0, length); row < length;
-         row = parents ? row + 1 : next_written(dirty, row + 1, length)) {
-        bool changed = dirty[row];
-        if (parents && parents[row] != ROOT) {
-            Row parent = parents[row];
-            if ((size_t)parent < (size_t)row)
-                changed = (changed && dirty[row] != FOUND_CLEAN) || stamps[parent] == version;
-            else changed = is_changed(&call, row, dirty, parents, stamps, version);
-        } else changed = changed && dirty[row] != FOUND_CLEAN;
+    for (Row row = 0; !parents && (row = next_written(dirty, row, length)) < length; row++) {
+        stamps[row] = version, stale[row] = 1;
+    }
+    for (Row row = 0; parents && row < length; row++) {
+        Row parent = parents[row];
+        if (!(parent | dirty[row])) continue; // Clean and at the top level, as most are.
+        bool changed = (size_t)parent < (size_t)row ? is_written(dirty[row]) || stamps[parent] == version
+                                                    : is_changed(&call, row, dirty, parents, stamps, version);
         if (changed) stamps[row] = version, stale[row] = 1;
     }
     memset(dirty, 0, (size_t)length);

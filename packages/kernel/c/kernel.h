@@ -11,6 +11,8 @@
 
 typedef Py_ssize_t Row;
 
+enum { ROOT = 0, WRITTEN = 1 }; // As in ancon's columns.py.
+
 // A function of the module, and its entry in a table of them.
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *const *args, Row count)
 #define ENTRY(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
@@ -24,10 +26,12 @@ typedef struct {
 } Strided;
 
 static inline float strided_at(Strided array, Row row, Row item) {
-    return *(const float *)(array.data + row * array.row_step + item * array.item_step);
+    float value; // It may be unaligned, as in a packed record.
+    memcpy(&value, array.data + row * array.row_step + item * array.item_step, sizeof value);
+    return value;
 }
 
-enum { MOST_ARRAYS = 16, MOST_SCRATCHES = 4 };
+enum { MOST_ARRAYS = 16, MOST_SCRATCHES = MOST_ARRAYS + 4 };
 
 // One call from Python. It holds the arrays, so that their memory stays put, until `finish`.
 typedef struct {
@@ -42,9 +46,10 @@ typedef struct {
 // Checks `args` against `signature`, and stores each where the matching pointer says. On false, an error is set.
 //
 // A signature is a list such as "rows: row[n], out: f32[n,4,4]!, version: int". The scalars are int, which gives a
-// Row, and float, which gives a double. An array has items of f32, f64, u8, u32, i64, row or bool, is contiguous,
-// and gives a pointer to its first item. A letter in a shape stands for the same size wherever it appears. After the
-// shape, ! means that it is written to, ? that None gives NULL, and ~ that it gives a Strided.
+// Row, and float, which gives a double. An array has items of f32, f64, u8, u32, i64, row or bool, and gives a pointer
+// to its first item. A letter in a shape stands for the same size wherever it appears. After the shape, ! means that
+// it is written to, ? that None gives NULL, and ~ that it gives a Strided. An array that is not contiguous and
+// aligned is refused if it is written to, and copied if it is only read.
 bool begin(Call *call, PyObject *const *args, Row count, const char *signature, ...);
 
 static inline Row size_of(const Call *call, char letter) {
@@ -93,6 +98,7 @@ static inline uint32_t ordered_bits(float value) {
 // The module
 
 extern PyMethodDef animation_functions[], batching_functions[], body_functions[], bound_functions[], check_functions[],
-    culling_functions[], hierarchy_functions[], light_functions[], particle_functions[], value_functions[];
+    culling_functions[], hierarchy_functions[], light_functions[], particle_functions[], twin_functions[],
+    value_functions[];
 
 bool add_transform_types(PyObject *module);

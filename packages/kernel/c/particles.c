@@ -39,8 +39,8 @@ static Response response_to(const double *force, double seconds) {
 static inline void advance(float *fields, Row step, Row length, const Response *given) {
     const Response response = *given;
     for (int axis = 0; axis < 3; axis++) {
-        float *restrict position = fields + (POSITION + axis) * step, *restrict velocity =
-                                                                          fields + (VELOCITY + axis) * step;
+        float *restrict position = fields + (POSITION + axis) * step;
+        float *restrict velocity = fields + (VELOCITY + axis) * step;
         for (Row i = 0; i < length; i++) {
             position[i] = position[i] + velocity[i] * response.coast + response.fall[axis];
             velocity[i] = velocity[i] * response.kept + response.gain[axis];

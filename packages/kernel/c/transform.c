@@ -4,7 +4,7 @@
 #include <float.h>
 #include <structmember.h>
 
-enum { ROOT = 0, WRITTEN = 1, NEAREST = 16 }; // As in ancon's columns.py and ancestry.py.
+enum { NEAREST = 16 }; // As in ancon's ancestry.py.
 
 typedef struct {
     PyObject base;
@@ -21,7 +21,7 @@ typedef struct {
     Row row;
 } Pose;
 
-// Ancon swaps the class of a transform that was freed, and of columns with deferred writes. Those go to Python.
+// Ancon swaps the class of a transform that was freed, and of columns with deferred writes.
 static PyTypeObject *store_base, *pose_base, *usual_store, *usual_pose;
 
 static void free_object(PyObject *self) {
@@ -43,7 +43,7 @@ static PyObject *store_bind(PyObject *self, PyObject *const *args, Row count) {
     store->capacity = 0;
     finish(&store->arrays, NULL);
     if (!begin(&store->arrays, args, count,
-               "positions: f32[n,3]!, rotations: f32[n,4]!, scales: f32[n,3]!, parents: row[n], dirty: bool[n]!",
+               "positions: f32[n,3]!, rotations: f32[n,4]!, scales: f32[n,3]!, parents: row[n]!, dirty: bool[n]!",
                &store->positions, &store->rotations, &store->scales, &store->parents, &store->dirty)) {
         return NULL;
     }
@@ -53,10 +53,25 @@ static PyObject *store_bind(PyObject *self, PyObject *const *args, Row count) {
 
 // Pose
 
-// NULL if Python must see to it.
-static Store *store_of(PyObject *self) {
+static inline bool is_usual(PyObject *self) {
+    PyObject *columns = ((Pose *)self)->columns;
+    return Py_TYPE(self) == usual_pose && columns && Py_TYPE(columns) == usual_store;
+}
+
+// Reading any attribute of the columns does it. Leaving the call to the twin would too, but a twin's last bits may
+// differ, and a replay must not depend on whether writes happened to be waiting.
+static bool do_deferred_writes(PyObject *self) {
+    PyObject *columns = Py_TYPE(self) == usual_pose ? Py_XNewRef(((Pose *)self)->columns) : NULL;
+    PyObject *capacity = columns ? PyObject_GetAttrString(columns, "capacity") : NULL;
+    Py_XDECREF(columns);
+    Py_XDECREF(capacity);
+    return capacity != NULL;
+}
+
+// NULL if the twin must see to it, or if a deferred write raised.
+static inline Store *store_of(PyObject *self) {
+    if (!is_usual(self) && !(do_deferred_writes(self) && is_usual(self))) return NULL;
     Pose *pose = (Pose *)self;
-    if (Py_TYPE(self) != usual_pose || !pose->columns || Py_TYPE(pose->columns) != usual_store) return NULL;
     Store *store = (Store *)pose->columns;
     return (size_t)pose->row < (size_t)store->capacity ? store : NULL;
 }
@@ -156,13 +171,16 @@ static int set_world_rotation(PyObject *self, PyObject *value, void *name) {
     return 0;
 }
 
-static PyObject *get_axis(PyObject *self, void *name) {
-    Quat rotation;
-    if (!find_world_rotation(self, &rotation)) return get_by_twin(self, name);
-    char initial = ((const char *)name)[sizeof "Transform"]; // Of right, up or forward.
-    return new_vec3(frozen_vec3_type,
-                    rotated(rotation, (Vec3){initial == 'r', initial == 'u', initial == 'f' ? -1.0f : 0}));
-}
+#define AXIS(axis, x, y, z) \
+    static PyObject *get_##axis(PyObject *self, void *name) { \
+        Quat rotation; \
+        if (!find_world_rotation(self, &rotation)) return get_by_twin(self, name); \
+        return new_vec3(frozen_vec3_type, rotated(rotation, (Vec3){x, y, z})); \
+    }
+
+AXIS(forward, 0, 0, -1)
+AXIS(right, 1, 0, 0)
+AXIS(up, 0, 1, 0)
 
 typedef enum { OTHER_SPACE, PARENT_SPACE, OWN_SPACE } Space;
 
@@ -230,15 +248,15 @@ static void pose_dealloc(PyObject *self) {
 
 #define PROPERTY(name, get, set) {#name, get, set, NULL, "Transform." #name}
 
-static PyGetSetDef pose_properties[] = {
+PyGetSetDef pose_properties[] = {
     PROPERTY(position, get_position, set_position),
     PROPERTY(rotation, get_rotation, set_rotation),
     PROPERTY(scale, get_scale, set_scale),
     PROPERTY(world_position, get_world_position, set_world_position),
     PROPERTY(world_rotation, get_world_rotation, set_world_rotation),
-    PROPERTY(forward, get_axis, set_by_twin),
-    PROPERTY(right, get_axis, set_by_twin),
-    PROPERTY(up, get_axis, set_by_twin),
+    PROPERTY(forward, get_forward, set_by_twin),
+    PROPERTY(right, get_right, set_by_twin),
+    PROPERTY(up, get_up, set_by_twin),
     {0},
 };
 static PyMemberDef pose_members[] = {
@@ -246,7 +264,7 @@ static PyMemberDef pose_members[] = {
     {"_row", T_PYSSIZET, offsetof(Pose, row), 0, NULL},
     {0},
 };
-static PyMethodDef pose_methods[] = {
+PyMethodDef pose_methods[] = {
     KEYWORD_ENTRY("translate", translate, "($self, offset, space='parent')"),
     KEYWORD_ENTRY("rotate", rotate, "($self, axis, degrees, space='parent')"),
     {0},

@@ -1,11 +1,10 @@
-// Reads and makes Python's numbers and PyGLM's values, and keeps the Python twins.
+// Reads and makes Python's numbers and PyGLM's values.
 #include "values.h"
 
 #include <float.h>
 
 PyTypeObject *vec3_type, *frozen_vec3_type, *quat_type, *frozen_quat_type;
 Row floats_offset;
-static PyObject *twins;
 
 bool read_number(PyObject *object, double *number) {
     if (PyFloat_CheckExact(object)) *number = PyFloat_AsDouble(object);
@@ -88,34 +87,4 @@ FUNCTION(learn_values) {
     return PyBool_FromLong(offset >= 0);
 }
 
-// (name, the Python function or property)
-FUNCTION(register_twin) {
-    if (count != 2) return PyErr_Format(PyExc_TypeError, "register_twin() takes a name and a function.");
-    if (!twins && !(twins = PyDict_New())) return NULL;
-    return PyDict_SetItem(twins, args[0], args[1]) < 0 ? NULL : Py_NewRef(Py_None);
-}
-
-PyObject *twin_of(const char *name) {
-    PyObject *twin = twins ? PyDict_GetItemString(twins, name) : NULL;
-    return twin ? twin : PyErr_Format(PyExc_RuntimeError, "The kernel's %s has no twin. Import ancon first.", name);
-}
-
-PyObject *call_twin(const char *name, PyObject *first, PyObject *const *args, Row count, PyObject *keywords) {
-    PyObject *twin = Py_XNewRef(twin_of(name)), *result = NULL;
-    PyObject *positional = twin ? PyTuple_New(count + (first != NULL)) : NULL;
-    PyObject *named = positional ? PyDict_New() : NULL;
-    if (named) {
-        if (first) PyTuple_SetItem(positional, 0, Py_NewRef(first));
-        for (Row i = 0; i < count; i++) PyTuple_SetItem(positional, i + (first != NULL), Py_NewRef(args[i]));
-        for (Row i = 0; keywords && i < PyTuple_Size(keywords) && !PyErr_Occurred(); i++) {
-            PyDict_SetItem(named, PyTuple_GetItem(keywords, i), args[count + i]);
-        }
-        if (!PyErr_Occurred()) result = PyObject_Call(twin, positional, named);
-    }
-    Py_XDECREF(twin);
-    Py_XDECREF(positional);
-    Py_XDECREF(named);
-    return result;
-}
-
-PyMethodDef value_functions[] = {ENTRY(learn_values), ENTRY(register_twin), {0}};
+PyMethodDef value_functions[] = {ENTRY(learn_values), {0}};

@@ -18,10 +18,14 @@ PyObject *new_vec3(PyTypeObject *type, Vec3 vector);
 PyObject *new_quat(PyTypeObject *type, Quat rotation);
 
 // The Python function or property that was registered under `name`, borrowed; or NULL with an error set.
+// An error that is set already stands.
 PyObject *twin_of(const char *name);
 
 // Calls it with `first`, unless that is NULL, and the arguments. It converts them, or words the error.
 PyObject *call_twin(const char *name, PyObject *first, PyObject *const *args, Row count, PyObject *keywords);
+
+extern PyMethodDef pose_methods[];
+extern PyGetSetDef pose_properties[];
 
 static inline bool is_word(PyObject *object, const char *word) {
     return PyUnicode_CheckExact(object) && PyUnicode_CompareWithASCIIString(object, word) == 0;

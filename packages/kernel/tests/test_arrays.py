@@ -64,8 +64,6 @@ def misshapen(array):
     yield array[None]
     yield array.tolist()
     yield "rows"
-    if array.itemsize > 1:  # Unaligned.
-        yield np.frombuffer(bytearray(array.nbytes + 1), array.dtype, offset=1).reshape(array.shape)
 
 
 @pytest.mark.parametrize("name", ARRAYS)
@@ -81,6 +79,37 @@ def test_a_wrong_type_or_number_of_arguments_raises(cases, name):
             function(*wrong.pop())
     del value, options
     assert [sys.getrefcount(each) for each in given if isinstance(each, np.ndarray)] == counts
+
+
+def unaligned(array):
+    moved = np.frombuffer(bytearray(array.nbytes + 1), array.dtype, offset=1).reshape(array.shape)
+    moved[...] = array
+    return moved
+
+
+LAYOUTS = {
+    "unaligned": unaligned,
+    "backwards": lambda array: np.flip(np.flip(array).copy()),
+    "by column": lambda array: array.copy("F"),
+    "with gaps": lambda array: array.repeat(2, -1)[..., ::2],
+    "with its order of bytes spelled out": lambda array: array.astype(array.dtype.newbyteorder().newbyteorder()),
+}
+
+
+@pytest.mark.parametrize("name", ARRAYS)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_it_reads_any_layout_and_refuses_to_write_one_that_it_cannot(cases, name, layout):
+    function, wanted = getattr(_native, name), getattr(cases(7, 9), name)()
+    result = function(*wanted)
+    for place in (place for place, value in enumerate(wanted) if isinstance(value, np.ndarray)):
+        given = list(getattr(cases(7, 9), name)())
+        given[place] = LAYOUTS[layout](given[place])
+        try:
+            assert_alike((function(*given), tuple(given)), (result, wanted))
+        except ValueError:
+            given[place].setflags(write=False)
+            with pytest.raises(ValueError, match="read-only"):
+                function(*given)
 
 
 def spoilt(value, random):

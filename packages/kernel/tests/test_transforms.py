@@ -7,13 +7,15 @@ import pickle
 import subprocess
 import sys
 import weakref
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ancon import UP, App, DeadEntityError, check, euler, freeze, kernel, quat, vec3
+from ancon import UP, App, ArgumentError, DeadEntityError, Transform, check, euler, freeze, kernel, quat, vec3
 from ancon._transforms.hierarchy import CompiledHierarchy, Hierarchy
 from ancon_kernel import _native
 
@@ -60,6 +62,28 @@ def test_what_replaces_a_public_function_pickles_and_shows_its_parameters():
         assert pickle.loads(pickle.dumps(function)) is function
         twin = kernel._twins[function.__name__]
         assert list(inspect.signature(function).parameters) == list(inspect.signature(twin).parameters)
+        assert b"ancon_kernel" not in pickle.dumps(function)
+
+
+def run(program, switch):
+    env = {**os.environ, "ANCON_KERNEL": switch}
+    return subprocess.check_output([sys.executable, "-c", program], env=env, text=True).splitlines()
+
+
+DESCRIBE = """
+import inspect
+from ancon import Transform, check, euler
+
+members = {name: one for name, one in vars(Transform).items() if name[0] != "_"}
+for name, one in (members | {name: getattr(check, name) for name in check.__all__} | {"euler": euler}).items():
+    parameters = inspect.signature(one).parameters.values() if callable(one) else ()
+    print(name, inspect.getdoc(one), [(each.name, each.default) for each in parameters])
+"""
+
+
+def test_help_reads_the_same():
+    assert run(DESCRIBE, "1") == run(DESCRIBE, "0")
+    assert Transform.position.__doc__.startswith("Metres from")
 
 
 PLAY = """
@@ -97,11 +121,7 @@ for step in range(3000):
 
 
 def test_a_transform_gives_the_same_values_and_the_same_errors():
-    def play(switch):
-        env = {**os.environ, "ANCON_KERNEL": switch}
-        return subprocess.run([sys.executable, "-c", PLAY], env=env, capture_output=True, text=True, check=True).stdout
-
-    ours, theirs = play("1").splitlines(), play("0").splitlines()
+    ours, theirs = run(PLAY, "1"), run(PLAY, "0")
     assert 500 < sum(line.startswith("ArgumentError") for line in ours) < 2500
     for line, twin in zip(ours, theirs, strict=True):
         if line[0] == "=":
@@ -132,6 +152,52 @@ def test_both_hierarchies_stamp_and_compute_alike(seed, count, reach):
 
     for ours, theirs in zip(play(CompiledHierarchy), play(Hierarchy), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=2e-3)
+
+
+@given(st.tuples(*[st.floats(0.1, 9)] * 3), st.floats(-400, 400), st.sampled_from(["parent", "self"]))
+def test_the_bits_of_a_turn_do_not_depend_on_whether_writes_are_waiting(axis, degrees, space):
+    with App(plugins=[]) as app:
+        first, second = (app.world.spawn().transform for _ in range(2))
+        first.rotation = euler(20, 30)
+        first.rotate(axis, degrees, space)
+        app.world.table.defer(lambda: setattr(second, "rotation", euler(20, 30)))
+        second.rotate(axis, degrees, space)
+        assert tuple(first.rotation) == tuple(second.rotation)
+
+
+USES = ["t.position", "t.scale = 2", "t.world_position", "t.world_position = UP", "t.world_rotation = euler()", "t.up"]
+
+
+@pytest.mark.parametrize("use", [*USES, "t.translate(UP)", "t.rotate(UP, 1)"])
+def test_a_deferred_write_that_fails_or_frees_the_entity_raises_from_the_next_use(world, use):
+    entity = world.spawn()
+    names = {"t": entity.transform, "UP": UP, "euler": euler}
+    for write, error in ((lambda: 1 / 0, ZeroDivisionError), (entity.destroy, DeadEntityError)):
+        world.table.defer(write)
+        with pytest.raises(error):
+            exec(use, names)
+
+
+def test_no_call_keeps_a_reference(world):
+    pose, values = world.spawn().transform, [vec3(1, 2, 3), [1, 2, 3], "up", euler(9)]
+    held = [pose, world._columns, Transform, type(pose.position), type(pose.rotation), *values]
+
+    def use():
+        for value in values:
+            for call in (pose.translate, euler, partial(pose.rotate, degrees=2.5), partial(check.vec3, what="It")):
+                with suppress(ArgumentError):
+                    call(value)
+            for name in ("position", "rotation", "scale", "world_position", "world_rotation", "up"):
+                world.table.defer(int)
+                with suppress(ArgumentError, AttributeError):
+                    setattr(pose, name, value)
+                getattr(pose, name)
+        world.spawn().destroy()
+
+    use(), gc.collect()
+    counts = list(map(sys.getrefcount, held))
+    use(), gc.collect()
+    assert list(map(sys.getrefcount, held)) == counts
 
 
 def test_a_method_that_was_kept_from_a_freed_transform_leaves_the_next_entity_alone(world):

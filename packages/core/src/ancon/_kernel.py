@@ -48,6 +48,7 @@ def twin(function: _F) -> _F:
         return function
     _native.register_twin(function.__name__, function)
     compiled: _F = getattr(_native, function.__name__)
+    compiled.__module__ = function.__module__  # So that a pickle of it opens where there is no kernel.
     return compiled
 
 
@@ -78,11 +79,11 @@ else:
     StoreBase, PoseBase = _native.Store, _native.Pose
 
 
-def inherit_accessors(transform: type, columns: type) -> None:
-    """Let `transform` inherit the kernel's properties and methods. Its own become their twins, for odd input."""
+def use_compiled_accessors(transform: type, columns: type) -> None:
+    """Give `transform` the kernel's properties and methods. Its own become their twins, for odd input."""
     if _native is not None:
         for name in vars(PoseBase).keys() & vars(transform).keys():
             if not name.startswith("_"):
                 _native.register_twin(f"Transform.{name}", vars(transform)[name])
-                delattr(transform, name)
+                setattr(transform, name, vars(PoseBase)[name])
         _native.learn_classes(columns, transform)

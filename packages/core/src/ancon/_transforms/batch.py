@@ -28,12 +28,13 @@ class TransformBatch:
     freed raises.
     """
 
-    __slots__ = ("_entities", "_freed", "_rows", "_serials", "_world")
+    __slots__ = ("_distinct", "_entities", "_freed", "_rows", "_serials", "_world")
 
     def __init__(self, world: "World", entities: Iterable["Entity"]) -> None:
         self._world = world
         self._entities = tuple(world._own(entity, "Each item of world.transforms()") for entity in entities)
         self._rows: Rows = np.array([entity._row for entity in self._entities], np.intp)
+        self._distinct = _last_places(self._rows) if len(set(self._entities)) < len(self) else None
         self._serials = world._roster.serials_of(self._rows)
         self._freed = world._roster.freed
 
@@ -95,8 +96,10 @@ class TransformBatch:
         """Turn each entity. `axis` and `degrees` are each one for all, or one per entity."""
         rows = self._live_rows()
         check.choice(space, "space", ("parent", "self"))
-        columns = self._world._columns
-        rotate_rows(columns.rotations, columns.dirty_flags, rows, _turns(axis, degrees, len(self)), space == "self")
+        columns, turns = self._world._columns, _turns(axis, degrees, len(self))
+        if self._distinct is not None:  # An entity that comes twice turns once, by its last value.
+            rows, turns = rows[self._distinct], turns if len(turns) == 1 else turns[self._distinct]
+        rotate_rows(columns.rotations, columns.dirty_flags, rows, turns, space == "self")
 
     def _live_rows(self) -> Rows:
         roster = self._world._roster
@@ -113,7 +116,7 @@ class TransformBatch:
 
 @twin
 def rotate_rows(rotations: Floats, dirty: AnyArray, rows: Rows, turns: Floats, own_space: bool) -> None:
-    """`turns` has one quaternion for all, or one for each row."""
+    """`turns` has one quaternion for all, or one for each row. No row may come twice."""
     for start in range(0, len(rows), _CHUNK):
         chunk = slice(start, start + _CHUNK)
         current, turn = rotations.take(rows[chunk], 0), turns if len(turns) == 1 else turns[chunk]
@@ -121,6 +124,10 @@ def rotate_rows(rotations: Floats, dirty: AnyArray, rows: Rows, turns: Floats, o
         quaternions.renormalise(turned)
         scatter(rotations, rows[chunk], turned)
     dirty[rows] = True
+
+
+def _last_places(rows: Rows) -> Rows:
+    return np.array(list({row: place for place, row in enumerate(rows.tolist())}.values()))
 
 
 def _dimensions(values: object) -> int:

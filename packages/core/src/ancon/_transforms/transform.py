@@ -8,7 +8,7 @@ from pyglm.glm import length, mat4, quat, vec3
 from pyglm.glm import rotate as _turned
 
 from ancon._errors import ArgumentError, StateError
-from ancon._kernel import PoseBase, inherit_accessors
+from ancon._kernel import PoseBase, use_compiled_accessors
 from ancon._math import check
 from ancon._math.frozen import UP, FrozenMat4, FrozenQuat, FrozenVec3
 from ancon._math.rotations import looking_along
@@ -43,6 +43,9 @@ class Transform(PoseBase):
 
     def __repr__(self) -> str:
         return f"<Transform of {self._entity.name!r}>"
+
+    def __copy__(self) -> Self:
+        return self
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -200,7 +203,7 @@ class Transform(PoseBase):
         return vec3(local[3]), rotation, _scale_along(local, rotation)
 
 
-inherit_accessors(Transform, Columns)
+use_compiled_accessors(Transform, Columns)
 
 
 def _scale_along(matrix: mat4, rotation: quat) -> vec3:
