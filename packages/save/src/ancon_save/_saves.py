@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -19,6 +19,7 @@ from ancon_save._format.writer import Writer
 from ancon_save._unsaved import Unsaved
 
 LOADED = "on_world_loaded"
+_MOST_NOTES = 10
 _PathLike = str | os.PathLike[str]
 
 
@@ -70,13 +71,13 @@ class Saves:
         The file that it replaces is kept, with ".bak" added to its name.
         """
         self._refuse_in_teardown("saved")
-        self._refuse_half_made("saved")
         world, target = self._app.world, self._target(path)
-        outside, skipped = _outside(self._app, skip, "skip")
-        tops = [entity for entity in world.find_all() if entity.parent is None and entity not in outside]
-        services = [one for one in self._app.services if isinstance(one, Saveable) and id(one) not in skipped]
-        with _collector_paused(), within(f"The world cannot be saved to {target}"):
-            data = _text_of(Writer(self._app, outside), tops, services)
+        with self._whole_world("saved"):
+            outside, skipped = _outside(self._app, skip, "skip")
+            tops = [entity for entity in world.find_all() if entity.parent is None and entity not in outside]
+            services = [one for one in self._app.services if isinstance(one, Saveable) and id(one) not in skipped]
+            with _collector_paused(), within(f"The world cannot be saved to {target}"):
+                data = _text_of(Writer(self._app, outside), tops, services)
         # A damaged file must not push out the good backup.
         storage.write(
             target, data, back_up=lambda old: hash(old) == self._written.get(target) or document.is_whole(old)
@@ -108,7 +109,11 @@ class Saves:
                 failures.append(error)
             finally:
                 self._retiring = False
-            _each(lambda entity: entity.send(LOADED) if entity.alive else None, world.find_all(), failures)
+            with _noting(failures), self._app.dispatcher as dispatcher:
+                for entity in world.find_all():
+                    dispatcher.send(entity, LOADED)
+        for later in failures[1:_MOST_NOTES]:
+            failures[0].add_note(" ".join([f"Then {later!r} was raised too.", *getattr(later, "__notes__", ())]))
         if failures:
             raise failures[0]
         return tops
@@ -126,10 +131,9 @@ class Saves:
     def snapshot(self) -> Snapshot:
         """The whole world in memory, with physics, the clock and `app.random`. Take it between frames to replay."""
         self._refuse_in_fixed_step()
-        self._refuse_half_made("noted in a snapshot")
         app = self._app
         fields = {cls: names for some in app.hooks.ancon_snapshot_fields(app=app) for cls, names in some.items()}
-        with _collector_paused():
+        with self._whole_world("noted in a snapshot"), _collector_paused():
             return Snapshot(_plugins=tuple(app.hooks.ancon_snapshot(app=app)), _mark=Mark(app.world, fields))
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -169,18 +173,22 @@ class Saves:
         return self._app.assets.find(storage.locate(path, self.folder))
 
     def _refuse_in_fixed_step(self) -> None:
+        self._app.refuse_if_other_thread()  # Whose phase says nothing of this call.
         if self._app.phase is Phase.FIXED_UPDATE:
             raise StateError("A snapshot cannot be taken or restored in the middle of a fixed step. Do it in update().")
 
-    def _refuse_half_made(self, what: str) -> None:
+    def _whole_world(self, what: str) -> AbstractContextManager[None]:
+        """A block in which no other thread can run a frame or change the world."""
         if self._app.world.changing or self._app.closing:
             raise StateError(
                 f"A world cannot be {what} while it is half built or being taken down: inside building(), "
                 "spawn_many(), clear(), a restore, on_attach() or on_detach(). Do it in the next update()."
             )
+        return self._app.world.building()
 
     def _refuse_in_teardown(self, what: str) -> None:
         """A save from `on_destroy` would put an empty world in the place of the player's."""
+        self._app.refuse_if_other_thread()
         if self._app.closing or self._retiring:
             raise StateError(
                 f"A world cannot be {what} while it is being taken down, by close() or a load. "

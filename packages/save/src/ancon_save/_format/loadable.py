@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from ancon import App, Asset, Component, Entity, Saveable
+from ancon import App, Asset, Component, Entity, Saveable, Service, signature_of
 from ancon_save._errors import SaveError, raise_within
 from ancon_save._format.absent import with_required
 from ancon_save._format.names import full_name, is_engine
@@ -22,8 +22,12 @@ def builds(cls: type[Component]) -> bool:
 
 def may_be_named(owner: object, name: str) -> bool:
     """Whether a file may name that method of `owner`."""
-    plain = inspect.isfunction(inspect.getattr_static(type(owner), name, None)) and not name.startswith("__")
-    return plain and isinstance(owner, Component | Entity | App)
+    method = inspect.getattr_static(type(owner), name, None)
+    if not inspect.isfunction(method) or name.startswith("__"):
+        return False
+    if isinstance(owner, Saveable | Service) and not is_engine(f"{method.__module__}.{name}"):
+        return True  # The engine's own services and assets have methods that write files.
+    return isinstance(owner, Component | Entity | App)
 
 
 def may_refuse_own_state(cls: Any) -> bool:
@@ -35,6 +39,12 @@ def may_refuse_own_state(cls: Any) -> bool:
 
 
 def check_class(cls: type[Saveable]) -> None:
+    own_new = inspect.isfunction(cls.__new__) and cls.__new__ is not Component.__new__
+    if own_new and (issubclass(cls, Component) or has_default_from_state(cls)):
+        try:
+            signature_of(cls.__new__).bind(cls)
+        except TypeError:
+            raise SaveError(f"{cls.__name__}.__new__ is given no arguments in a load. Give each a default.") from None
     if issubclass(cls, Component) and builds(cls) and (required := with_required(cls)[1:]):
         raise SaveError(
             f"{cls.__name__} builds entities, so it is loaded before the {required[0].__name__} that it requires. "

@@ -33,7 +33,9 @@ def pack(data: bytes) -> dict[str, Any]:
 def note_array(array: AnyArray) -> dict[str, Any]:
     if array.dtype.kind not in "biuf" and not (array.dtype.names and not array.dtype.hasobject):
         raise SaveError(f"An array of {array.dtype} cannot be saved. Use one of numbers, or a list.")
-    array = array.astype(array.dtype.newbyteorder("<"), copy=False)
+    if hasattr(type(array), "mask"):
+        raise SaveError("A masked array cannot be saved. Keep its data and its mask as two arrays.")
+    array = np.asarray(array, array.dtype.newbyteorder("<"))
     head = {"dtype": _listed(array.dtype.descr) if array.dtype.names else array.dtype.name, "shape": list(array.shape)}
     if array.dtype.names or array.size > _SPELLED_OUT or not np.isfinite(array).all():
         return head | {"packed": pack(array.tobytes())}

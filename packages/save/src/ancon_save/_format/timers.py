@@ -32,10 +32,11 @@ class TimerWriter:
         self._numbers = {timer: number for number, timer in enumerate(self._states)}
 
     def refer(self, timer: Coroutine, holders: Iterable[object]) -> dict[str, int] | None:
-        """A tween is loaded after its target, so the objects that the target is made of cannot hold its handle."""
+        """It is loaded after the object that it moves or calls, so no part of that object can hold its handle."""
         if timer not in self._numbers:
             return None
-        target = self._states[timer].get("target")
+        state = self._states[timer]
+        target = state["target"] if "target" in state else state["callback"].__self__
         return None if any(holder is target for holder in holders) else {"$timer": self._numbers[timer]}
 
     def write(self, values: "Encoder") -> list[dict[str, Any] | None]:

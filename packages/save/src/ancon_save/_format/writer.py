@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancon import App, Built, Component, Entity, Saveable, check
+from ancon import App, Built, Component, Entity, Floats, Saveable, check
 from ancon_save._errors import SaveError, raise_within
 from ancon_save._files.document import fingerprint
 from ancon_save._format.encoder import Encoder
@@ -56,7 +56,9 @@ class Writer:
             self.values.timers = TimerWriter(chain.from_iterable(self._components.values()))
         records, is_top = {}, set(tops).__contains__
         rows = np.array([entity.row for entity in self._components], np.intp)
-        poses = zip(*(column.tolist() for column in self._world.table.local_poses(rows)), strict=True)
+        columns = self._world.table.local_poses(rows)
+        _check_poses(list(self._components), *columns)
+        poses = zip(*(column.tolist() for column in columns), strict=True)
         try:
             for entity in self._ids:
                 pose = next(poses, _AT_REST)  # The destroyed come last.
@@ -202,6 +204,17 @@ class Writer:
             if changes or component.enabled != twin.enabled:
                 records.append(self.values.owner(component, changes) | {"built": index, "enabled": component.enabled})
         return self._with_components(records, entity, others)
+
+
+def _check_poses(entities: list[Entity], positions: Floats, rotations: Floats, scales: Floats) -> None:
+    """Plugins write poses to the table unchecked, and a simulation may blow up."""
+    sound = np.isfinite(np.hstack([positions, rotations, scales])).all(axis=1) & rotations.any(axis=1)
+    if not sound.all():
+        at = int(sound.argmin())
+        raise SaveError(
+            f"{entities[at].name!r} has a pose that could not be loaded: position {positions[at].tolist()}, "
+            f"rotation {rotations[at].tolist()}, scale {scales[at].tolist()}. Set it anew, or destroy that entity."
+        )
 
 
 def _run(checks: list[Check], place: str) -> None:
