@@ -203,10 +203,9 @@ class ParticleSystem(_Stoppable):
 
     @engine_hook
     def on_enable(self) -> None:
-        cls, base = type(self), ParticleSystem
-        self.app[Particles].switch(
-            self._row, stepped=cls.late_update is base.late_update, shown=cls.render is base.render
-        )
+        if type(self) is not ParticleSystem:
+            self.app[Particles].table.subclasses.setdefault(type(self), self._batched())
+        self._switch_on()
         self._repaint()
 
     @engine_hook
@@ -218,6 +217,15 @@ class ParticleSystem(_Stoppable):
         self._read_table()
         self.app[Particles].leave(self._row)
         self._particles = None
+
+    @classmethod
+    def _batched(cls) -> tuple[bool, bool]:
+        """Whether the class leaves `late_update`, and `render`, to the engine."""
+        return cls.late_update is ParticleSystem.late_update, cls.render is ParticleSystem.render
+
+    def _switch_on(self) -> None:
+        stepped, shown = self._batched()
+        self.app[Particles].switch(self._row, stepped=stepped, shown=shown)
 
     def _set_rate(self) -> None:
         if particles := getattr(self, "_particles", None):

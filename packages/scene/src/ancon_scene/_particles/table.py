@@ -55,6 +55,7 @@ class SystemTable(ColumnStore["ParticleSystem"]):
         super().__init__()
         self.any_force = self.any_local = False
         self.changed: set[int] = set()  # Rows whose motion has new settings.
+        self.subclasses: dict[type[ParticleSystem], tuple[bool, bool]] = {}  # With what `_batched` last gave.
         self._table = world.table
         self._synced = 0
         self._unplaced: list[int] = []
@@ -75,6 +76,9 @@ class SystemTable(ColumnStore["ParticleSystem"]):
 
     def refresh(self) -> None:
         """Catch up with the systems' settings and their entities' poses."""
+        for cls, batched in self.subclasses.items():
+            if cls._batched() != batched:  # A hot reload gave it a callback, or took one away.
+                self._switch_all(cls)
         if self.changed:
             self._read_settings()
         since, self._synced = self._synced, self._table.sync()
@@ -84,6 +88,12 @@ class SystemTable(ColumnStore["ParticleSystem"]):
                 moved[self._unplaced], self._unplaced = True, []
             if len(rows := moved.nonzero()[0]):
                 self._place(rows)
+
+    def _switch_all(self, cls: type["ParticleSystem"]) -> None:
+        self.subclasses[cls] = cls._batched()
+        for system in filter(None, self.owners):
+            if type(system) is cls and system.enabled and system.entity.active_in_hierarchy:
+                system._switch_on()
 
     def _read_settings(self) -> None:
         for row in self.changed:
