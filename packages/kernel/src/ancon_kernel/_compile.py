@@ -38,10 +38,16 @@ ZIG = (
 )
 # A fused multiply and add rounds once where NumPy rounds twice, so contraction would make results depend on the CPU.
 _FLAGS = ("-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fvisibility=hidden")
+# What the kernel may call in Windows' ucrtbase.dll. Each of the second list has a form for floats too.
+_UCRT = "calloc free malloc memchr memcmp memcpy memmove memset qsort realloc strchr strcmp strcspn strlen strstr"
+_UCRT_MATHS = "acos asin atan atan2 cbrt ceil cos exp exp2 expm1 floor fmax fmin fmod log log2 pow round sin tan trunc"
 _PROBE = "#include <math.h>\n#include <stdlib.h>\nint main(void) { return EXIT_SUCCESS; }\n"
 # Python's headers are the same on every system, but for pyconfig.h. This is what the stable ABI needs of it.
 _CONFIG = """\
 #pragma once
+#ifdef __linux__
+#define _POSIX_C_SOURCE 200809L
+#endif
 #include <errno.h>
 #include <stddef.h>
 #include <sys/types.h>
@@ -59,7 +65,6 @@ _CONFIG = """\
 #define HAVE_DECLSPEC_DLL 1
 #define Py_ENABLE_SHARED 1
 #else
-#define _POSIX_C_SOURCE 200809L
 #define HAVE_PTHREAD_H 1
 #endif
 """
@@ -119,23 +124,32 @@ def compile_kernel(
             compiler += ["-target", TARGETS[target].triple]
             include = shutil.copytree(include, work / "include", copy_function=shutil.copyfile)
             (include / "pyconfig.h").write_text(_CONFIG)
-            if system == "win32":
-                linking = [_import_library(zig_command, include, work)]
         else:
             compiler += shlex.split(os.environ.get("CFLAGS", ""))
         files = sorted(map(str, sources.absolute().glob("*.c")))
-        _run([*compiler, *_FLAGS, *flags, "-shared", "-isystem", str(include), *files, *linking, "-o", name], work)
+        compiler += [*_FLAGS, *flags, "-isystem", str(include)]
+        if target and system == "win32":
+            _build_for_windows(zig_command, compiler, files, include, work)
+        else:
+            _run([*compiler, "-shared", *files, *linking, "-o", name], work)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / name).unlink(missing_ok=True)  # It may be a hard link into an installer's cache.
         return Path(shutil.copy(work / name, folder))
 
 
-def _import_library(zig: list[str], include: Path, work: Path) -> str:
-    """Stands for Windows' python3.lib. It offers every name in the headers, and the linker takes those in use."""
-    names = {name for file in include.glob("*.h") for name in re.findall(rb"\b_?Py\w+", file.read_bytes())}
-    (work / "python3.def").write_bytes(b"\n".join([b"LIBRARY python3.dll", b"EXPORTS", *sorted(names)]))
-    _run([*zig, "dlltool", "-m", "i386:x86-64", "-d", "python3.def", "-l", "python3.lib"], work)
-    return "python3.lib"
+def _build_for_windows(zig: list[str], command: list[str], files: list[str], include: Path, work: Path) -> None:
+    """It links straight to Windows' own C library. Left to itself, zig would first spend minutes building MinGW's."""
+    apart = [f"-fno-builtin-{name}" for name in ("sin", "cos", "sinf", "cosf")]  # Windows has no sincos.
+    for number, file in enumerate(files):
+        _run([*command, *apart, "-c", file, "-o", f"{number}.obj"], work)
+    python = {name for file in include.glob("*.h") for name in re.findall(r"\b_?Py\w+", file.read_text("utf-8"))}
+    maths = [name + suffix for name in _UCRT_MATHS.split() for suffix in ("", "f")]
+    for library, names in {"python3": python, "ucrtbase": [*_UCRT.split(), *maths], "ntdll": ["__chkstk"]}.items():
+        (work / f"{library}.def").write_text("\n".join([f"LIBRARY {library}.dll", "EXPORTS", *sorted(names)]))
+        _run([*zig, "dlltool", "-m", "i386:x86-64", "-d", f"{library}.def", "-l", f"{library}.lib"], work)
+    parts = sorted(file.name for file in work.iterdir() if file.suffix in (".obj", ".lib"))
+    options = ["-dll", "-noentry", "-nodefaultlib", "-Brepro", "-alternatename:___chkstk_ms=__chkstk"]
+    _run([*zig, "lld-link", *options, *parts, "-out:_native.pyd"], work)
 
 
 def _run(command: list[str], folder: Path) -> None:
@@ -146,7 +160,7 @@ def _run(command: list[str], folder: Path) -> None:
     if done.returncode:
         lines = (done.stderr + done.stdout).splitlines()
         first = next((line for line in lines if "error" in line), lines[-1] if lines else f"status {done.returncode}")
-        failure = CompileError(f"{Path(command[0]).name} failed with {first.strip()!r}; name another compiler in CC")
+        failure = CompileError(f"{Path(command[0]).name} failed with {first.strip()!r}; check CC and CFLAGS")
         failure.add_note("\n".join(lines))
         raise failure
 

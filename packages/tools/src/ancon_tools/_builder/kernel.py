@@ -23,7 +23,7 @@ def add(site: Path, say: Callable[[str], None], *, cross: bool) -> None:
         return
     try:
         library = _for_windows(distribution) if cross else _for_here(distribution)
-    except ToolError as error:
+    except (ToolError, ImportError) as error:
         say(f"Warning: The game will be slower, since the build has no kernel. {error}")
         return
     files = {Path("ancon_kernel", library.name): library}
