@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ancon import AssetError
 from ancon_models import Animator, ModelInstance
 from ancon_scene import Camera, Light, MeshRenderer
 
@@ -68,4 +69,37 @@ def test_cameras_and_lights_start_disabled_and_the_unknown_warns(flag, caplog):
     camera, light = model.get_in_children(Camera), model.get_in_children(Light)
     assert (camera.fov, camera.near, camera.far, light.intensity) == pytest.approx((90, 0.1, 9, 4))
     assert (camera.enabled, light.enabled) == (False, False)
-    assert ["<library_physics_models>" in message for message in caplog.messages] == [True]
+    physics, lights = caplog.messages
+    assert ("<library_physics_models>" in physics, "lights start disabled" in lights) == (True, True)
+
+
+def test_a_word_among_the_indices_is_refused_before_assimp_hangs_on_it(flag):
+    with pytest.raises(AssetError, match="'nan' in place of an index"):
+        flag(text=FLAG.replace("<p>0 1 2", "<p>0 nan 2"))
+
+
+def test_a_path_in_another_encoding_does_not_change_names(gltf, spawn):
+    data = FLAG.replace('"Flag"', '"Fähnchen"').encode().replace(b"<asset>", b"<asset><title>C:/Zo\xeb</title>")
+    assert "Fähnchen" in spawn(gltf.save(data, "flag.dae"))[ModelInstance].nodes
+
+
+def test_a_specular_colour_full_transparency_and_loose_points_warn(flag, caplog):
+    phong = (
+        "<specular><color>1 0.8 0.2 1</color></specular><transparent><color>1 1 1 1</color></transparent>"
+        "<transparency><float>0</float></transparency>"
+    )
+    libraries = (
+        f'<library_effects><effect id="e"><profile_COMMON><technique sid="t"><phong>{phong}</phong></technique>'
+        '</profile_COMMON></effect></library_effects><library_materials><material id="m"><instance_effect url="#e"/>'
+        "</material></library_materials>"
+    )
+    bound = '<bind_material><technique_common><instance_material symbol="s" target="#m"/></technique_common>'
+    scene = f'<node id="Air"><instance_geometry url="#cloth">{bound}</bind_material></instance_geometry></node>'
+    cloud = '<geometry id="g"><mesh><source id="s"><float_array id="a" count="3">1 2 3</float_array></source></mesh>'
+    text = FLAG.replace("<triangles ", '<triangles material="s" ').replace(
+        "</geometry>", f"</geometry>{cloud}</geometry>"
+    )
+    model = flag(scene + SCENE.partition('<node id="Flag"')[0], libraries, text)
+    assert model.get_in_children(MeshRenderer).material.alpha_mode == "opaque"
+    named = ("no faces", "full transparency", "specular colour")
+    assert [words in message for words, message in zip(named, caplog.messages, strict=True)] == [True] * 3

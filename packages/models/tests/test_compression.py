@@ -1,6 +1,7 @@
 import sys
 
 import DracoPy
+import meshopt
 import meshoptimizer
 import numpy as np
 import pytest
@@ -54,6 +55,19 @@ def test_a_square_comes_back(gltf, spawn, compressed):
 def test_compressed_data_that_is_cut_short(gltf, spawn, compressed):
     with pytest.raises(AssetError, match="holds damaged"):
         spawn(compressed(gltf, keep=20))
+
+
+def test_the_colour_filter(gltf, spawn, monkeypatch):
+    monkeypatch.setitem(sys.modules, "meshopt", meshopt)
+    stored = gltf.view(
+        meshopt.encode_gltf_buffer(meshopt.encode_filter_color(np.ones((4, 4), "f4"), 4, 8), "ATTRIBUTES")
+    )
+    fields = {**gltf.json["bufferViews"][stored], "mode": "ATTRIBUTES", "filter": "COLOR", "count": 4, "byteStride": 4}
+    view = gltf.add("bufferViews", buffer=1, byteLength=16, extensions={"KHR_meshopt_compression": fields})
+    colors = gltf.add("accessors", bufferView=view, count=4, componentType=5121, normalized=True, type="VEC4")
+    places = gltf.add("accessors", bufferView=gltf.view(SQUARE.tobytes()), count=4, componentType=5126, type="VEC3")
+    gltf.node(mesh=gltf.mesh(attributes={"POSITION": places, "COLOR_0": colors}, mode=0))
+    assert spawn(gltf.save()).get_in_children(MeshRenderer).mesh.colors == pytest.approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -181,7 +181,7 @@ def test_each_thing_left_out_has_one_warning(fbx, nodes, caplog):
     assert [sum(word in message for message in caplog.messages) for word in named] == [1] * len(caplog.messages)
 
 
-def test_cameras_and_lights_face_as_in_the_file_and_start_disabled(fbx, spawn):
+def test_cameras_and_lights_face_as_in_the_file_and_start_disabled(fbx, spawn, caplog):
     lens = {"FilmHeight": 1, "FocalLength": 12.7, "NearPlane": 0.5}
     fbx.add("NodeAttribute", "", "Camera", to=fbx.add("Model", "Eye", "Camera", to=0), values=lens)
     fbx.add("NodeAttribute", "", "Light", to=fbx.mesh("Sun"), values={"LightType": 1, "Intensity": 200})
@@ -190,6 +190,19 @@ def test_cameras_and_lights_face_as_in_the_file_and_start_disabled(fbx, spawn):
     assert (camera.fov, camera.near, light.intensity) == pytest.approx((90, 0.5, 2))
     assert (*camera.transform.forward, *light.transform.forward) == pytest.approx((1, 0, 0, 0, -1, 0), abs=1e-5)
     assert (camera.enabled, light.enabled) == (False, False)
+    assert ["lights start disabled" in message for message in caplog.messages] == [True]
+
+
+@pytest.mark.parametrize(("creator", "expected"), [("Maya", [1, 1, 1]), ("Blender", [0, 1, 1])])
+def test_values_that_are_overruled_warn(fbx, nodes, caplog, creator, expected):
+    fbx.creator = creator
+    fbx.material("Gold", {"SpecularColor": (1, 0.8, 0.2)})
+    fbx.material("Air", {"TransparentColor": (1, 1, 1), "TransparencyFactor": 1, "SpecularColor": (0.5, 0.5, 0.5)})
+    fbx.mesh("Dome", values={"Casts Shadows": 0, "Show": "An artist's own note"})
+    assert nodes()["Dome"].visible
+    named = ("'Gold': its specular colour", "'Air': its full transparency", "Casts Shadows")
+    assert [sum(words in message for message in caplog.messages) for words in named] == expected
+    assert len(caplog.messages) == sum(expected)
 
 
 @pytest.mark.parametrize(("creator", "rig", "xs"), [("Maya", 0, [0, 5]), ("Blender", 0, [0, 5]), ("Maya", 3, [3])])

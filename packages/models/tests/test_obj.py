@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ancon import AssetError
 from ancon_models import Model
 from ancon_scene import to_linear
 
@@ -92,7 +93,10 @@ def test_each_thing_left_out_has_one_warning(materials, caplog):
         "clear coat": "Pc 1",
         "spectral": "Kd spectral ident.rfl",
         "illum 7": "illum 7",
-        "(Tf)": "Tf 1 0.5 0.5",
+        "(Tf)": "Tf 1 0 0",
+        "(Ks)": "Ks 1 0.8 0.2",
+        "(Ni)": "Ni 2.4\nd 0.5",
+        "sharpness": "sharpness 500",
         "-t of": "map_Kd -t 1 1 1 -texres 512 -boost 2 -novel 3 blue.png",
         "fur": "fur 1",
     }
@@ -109,6 +113,41 @@ def test_a_concave_face_and_a_point_cloud(parts, assimp, caplog):
     assert np.abs(np.cross(b - a, c - a)).sum() / 2 == 3
     assert (cloud.topology, cloud.positions[:, 0].tolist()) == ("points", [7, 8])
     assert not caplog.records
+
+
+def test_only_vertices_that_nothing_uses_are_points(parts):
+    three = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
+    found = parts(f"g default\n{three}g Maya\nf 1 2 3\ng Scan\n{three}o Store\n{three}o User\nv 5 5 5\nf -1 -2 -3\n")
+    assert [mesh.topology for mesh, _ in found] == ["triangles", "points", "triangles"]
+
+
+def test_control_points_are_no_point_cloud(parts):
+    found = parts(f"{SQUARE}f 1 2 3\no Curve\nv 0 0 1\nv 0 0 2\ncstype bspline\ncurv 0 1 -2 -1\nend")
+    assert [mesh.topology for mesh, _ in found] == ["triangles"]
+
+
+@pytest.mark.parametrize("red", ["1 0.2 0", "255 51 0", "1 0.2 0 1.0", "255 51 0 255"])
+def test_vertex_colours_as_scanners_write_them(parts, assimp, caplog, red):
+    [(cloud, _)] = parts(f"v 0 0 0\nv 1 0 0 {red}\nvt 0.5\n\x1a")
+    assert cloud.colors == pytest.approx(np.array([(1, 1, 1, 1), (1, 0.2, 0, 1)]), abs=1e-5)
+    assert not caplog.records
+
+
+def test_colours_that_are_left_out_warn(parts, caplog):
+    parts("v 0 0 0 1 0 0 0.5\n#MRGB ffff0000\n")
+    assert ["polypaint" in caplog.messages[0], "alpha" in caplog.messages[1]] == [True, True]
+
+
+def test_soft_alpha_is_opacity_only_if_the_material_says_so(materials, gltf, caplog):
+    Image.new("RGBA", (2, 2), (200, 100, 50, 80)).save(gltf.folder / "soft.png")
+    glossy, glass = materials(glossy="map_Kd soft.png", glass="map_Kd soft.png\nmap_d soft.png")
+    assert (glossy.alpha_mode, glass.alpha_mode) == ("opaque", "blend")
+    assert ["'glossy': the soft alpha" in message for message in caplog.messages] == [True]
+
+
+def test_a_web_page_saved_as_a_model_is_refused(parts):
+    with pytest.raises(AssetError, match="not an OBJ file"):
+        parts("<!DOCTYPE html>\n<html>Not found</html>")
 
 
 @pytest.mark.parametrize(("groups", "count"), [(("1", "1"), 4), (("1", "2"), 6), (("1", "off"), 6)])

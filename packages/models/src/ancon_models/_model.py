@@ -23,6 +23,7 @@ from ancon import (
 )
 from ancon_models._animation.clip import Clip
 from ancon_models._lists import listed
+from ancon_models._stand_ins import InnerAssets
 from ancon_scene import Material, Mesh, Skin, TextureMap
 
 
@@ -154,7 +155,7 @@ class Model(Asset):
                 for slot, value in material.save_state().items() if material else ():
                     if isinstance(value, TextureMap):
                         found[f"nodes/{name}/{index}/{slot}"] = value.texture
-        return {key: asset for key, asset in found.items() if isinstance(asset, Asset)}
+        return InnerAssets({key: asset for key, asset in found.items() if isinstance(asset, Asset)}, self._name)
 
     def save_state(self) -> dict[str, Any]:
         return {"name": self._name, "nodes": list(self._nodes.values()), "clips": list(self._clips.values())}

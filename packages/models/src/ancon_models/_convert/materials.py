@@ -77,7 +77,12 @@ class MaterialWriter:
         if image := self._color_and_opacity(material, images):
             surface["baseColorTexture"] = self._texture(image)
             if material.opacity >= 1 and (alpha := _alpha(image.pixels)) is not None:
-                fields["alphaMode"] = "MASK" if np.isin(alpha, (0, 255)).mean() > _CRISP else "BLEND"
+                if np.isin(alpha, (0, 255)).mean() > _CRISP:
+                    fields["alphaMode"] = "MASK"
+                elif "opacity" in images:
+                    fields["alphaMode"] = "BLEND"
+                else:  # Games keep gloss and masks there, so it is not taken for opacity unasked.
+                    self._omit("the soft alpha of its colour map, unless you make that its opacity map too", material)
         surface |= self._metallic_roughness(material, images)
         if image := images.get("normal") or self._bump(material, images):
             fields["normalTexture"] = self._texture(image) | {"scale": material.normal_scale}

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ancon_models._convert.source import Slot, SourceMap, SourceMaterial, roughness_of
+from ancon_models._convert.source import Slot, SourceMap, SourceMaterial, is_tinted, roughness_of
 
 _SLOTS: dict[str, Slot] = {
     "map_kd": "color",
@@ -19,9 +19,9 @@ _SLOTS: dict[str, Slot] = {
     "map_pr": "roughness",
     "map_pm": "metallic",
 }
-_NUMBERS = ("kd", "ke", "ka", "tf", "d", "tr", "ns", "pr", "pm", "illum")
-# Every exporter writes these. The surface's colour, roughness and metalness decide what they describe.
-_IMPLIED = ("ks", "ni", "sharpness", "pcr", "anisor", "map_aat")
+_NUMBERS = ("kd", "ke", "ka", "ks", "tf", "d", "tr", "ns", "ni", "pr", "pm", "illum", "sharpness")
+_IMPLIED = ("pcr", "anisor", "map_aat")  # They only qualify an effect that has its own warning, or ask for filtering.
+_USUAL_SHARPNESS = 60
 _EFFECTS = {"ps": "sheen", "pc": "clear coat", "aniso": "anisotropy"}
 _OTHER_MAPS = {
     "map_ks": "specular",
@@ -48,7 +48,7 @@ def read_mtl(text: str) -> dict[str, SourceMaterial]:
     blender = "blender" in text.partition("\n")[0].lower()
     statements: dict[str, dict[str, tuple[str, str]]] = {}
     current: dict[str, tuple[str, str]] = {}
-    for line in text.splitlines():
+    for line in text.split("\n"):
         keyword, rest = (*line.strip().split(None, 1), "", "")[:2]
         if keyword.lower() == "newmtl":
             current = statements.setdefault(rest, {})
@@ -83,9 +83,21 @@ def _material(name: str, lines: dict[str, tuple[str, str]], blender: bool) -> So
     if model not in _PLAIN_MODELS and not mirror and "pm" not in first:
         material.omitted.append(f"the traced reflections or refraction of illum {model:g}")
     material.opacity = _opacity(first, material)
-    if any(value not in (0, 1) and abs(value - material.opacity) > 0.01 for value in numbers.get("tf", ())):
-        material.omitted.append("its transmission filter (Tf)")
+    material.omitted += _ignored_numbers(numbers, material)
     return material
+
+
+def _ignored_numbers(numbers: dict[str, list[float]], material: SourceMaterial) -> list[str]:
+    """Exporters write these on every material, so only values that are none of their defaults count."""
+    grey, filters, index = [0.0] * 3, numbers.get("tf", [1.0] * 3), numbers.get("ni", [1.0])[0]
+    dims = filters[0] not in (0, 1) and abs(filters[0] - material.opacity) > 0.01
+    asked = {
+        "its transmission filter (Tf)": dims or is_tinted(filters),
+        "its specular colour (Ks)": is_tinted(numbers.get("ks", grey)) and not material.metallic,
+        "its index of refraction (Ni)": material.opacity < 1 and index > 1.01 and not 1.44 <= index <= 1.56,
+        "the sharpness of its reflections": numbers.get("sharpness", grey)[0] not in (0, _USUAL_SHARPNESS),
+    }
+    return [what for what, wanted in asked.items() if wanted]
 
 
 def _opacity(first: dict[str, float], material: SourceMaterial) -> float:

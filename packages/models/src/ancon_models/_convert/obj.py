@@ -5,12 +5,14 @@ import re
 
 import numpy as np
 
-from ancon import decode_text
+from ancon import AssetError
 from ancon_models._convert.assimp import Assimp
 from ancon_models._convert.assimp_scene import Properties, read_scene
 from ancon_models._convert.mtl import read_mtl
+from ancon_models._convert.obj_points import scale_colors, with_even_colors, with_points
 from ancon_models._convert.polygons import equal_rows, face_areas, unit_vectors
 from ancon_models._convert.source import Read, Source, SourceMaterial, SourceMesh, Warn
+from ancon_models._convert.text import model_text
 
 _MODEL, _LIBRARY = "model.obj", "model.mtl"
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)  # Assimp skips an indented line.
@@ -19,8 +21,7 @@ _BARE_FRACTION = re.compile(r"(?<=[ \t+-])\.(?=\d)")  # It drops a vertex that h
 _VERTEX = re.compile(r"^v[tn]?[ \t].*", re.MULTILINE)
 _MTLLIB = re.compile(r"^mtllib[ \t]+(.*\S).*", re.MULTILINE)
 _UNKNOWN = re.compile(r"^(?!(?:v[tn]?|[flps]|usemtl|mtllib)\s|[#go])(\S+).*", re.MULTILINE)
-_ELEMENT = re.compile(r"^[flp][ \t]", re.MULTILINE)
-_POSITION = re.compile(r"^v[ \t]", re.MULTILINE)
+_LONE_U = re.compile(r"^(vt[ \t]+\S+)[ \t]*$", re.MULTILINE)  # It refuses the file, though V is optional.
 _SMOOTHING = re.compile(r"^s[ \t]+(\S+).*", re.MULTILINE)
 _NO_MATERIAL = ("", "defaultmaterial", "default", "none", "(null)")
 
@@ -28,18 +29,25 @@ _NO_MATERIAL = ("", "defaultmaterial", "default", "none", "(null)")
 def read_obj(name: str, data: bytes, read: Read, warn: Warn) -> tuple[Source, list[str]]:
     """The model, and the folders of its MTL files, from which their textures are found."""
     text = _plain(data)
+    if "\n#MRGB " in text:
+        warn("its ZBrush polypaint (#MRGB) is left out. Bake it to a texture.")
     if "#" in text:
         text = _REMARK.sub(r"\1", text)
     if _BARE_FRACTION.search(text):
         text = _VERTEX.sub(lambda line: _BARE_FRACTION.sub("0.", line[0]), text)
     if unknown := dict.fromkeys(_UNKNOWN.findall(text)):
+        if not _VERTEX.search(text):
+            raise AssetError("it has no vertices, so it is not an OBJ file. Export it again.")
         words = ", ".join(repr(word[:20]) for word in list(unknown)[:12])
         warn(f"these statements are left out: {words}. Convert any curves and surfaces to polygons before export.")
         text = _UNKNOWN.sub("", text)  # Assimp goes by the first letter, and would take "parm" for a point.
     lines = list(dict.fromkeys(_MTLLIB.findall(text)))
     libraries, complete = _libraries(lines, name, read, warn)
     materials = {key: value for library in libraries.values() for key, value in read_mtl(_plain(library)).items()}
-    text, grouped = _with_groups_as_normals(_with_points(_MTLLIB.sub("", text)))
+    text = with_even_colors(_LONE_U.sub(r"\1 0", _MTLLIB.sub("", text)), warn)
+    if unknown.keys().isdisjoint(("curv", "surf")):  # Else loose vertices are their control points.
+        text = with_points(text, _MODEL)
+    text, grouped = _with_groups_as_normals(text)
     files = {
         _MODEL: (f"mtllib {_LIBRARY}\n{text}" if lines else text).encode(),
         _LIBRARY: "".join(f"newmtl {key}\n" for key in materials).encode(),
@@ -52,8 +60,10 @@ def read_obj(name: str, data: bytes, read: Read, warn: Warn) -> tuple[Source, li
 
     assimp = Assimp()
     source = read_scene(assimp, assimp.load(_MODEL, files), material)
+    meshes = [mesh for node in source.nodes for mesh in node.meshes]
+    scale_colors(meshes)
     if grouped:
-        _smooth([mesh for node in source.nodes for mesh in node.meshes if mesh.faces.shape[1] == 3])
+        _smooth([mesh for mesh in meshes if mesh.faces.shape[1] == 3])
     return source, list(dict.fromkeys(map(posixpath.dirname, libraries)))
 
 
@@ -78,22 +88,8 @@ def _find(written: str, read: Read) -> tuple[str, bytes] | None:
 
 def _plain(data: bytes) -> str:
     """With plain newlines, and none escaped. Assimp skips a last line that has none."""
-    text = decode_text(data).replace("\r\n", "\n").replace("\r", "\n").replace("\\\n", " ")
+    text = model_text(data).replace("\r\n", "\n").replace("\r", "\n").replace("\\\n", " ").rstrip("\0\x1a")
     return _INDENT.sub("", text) + "\n"
-
-
-def _with_points(text: str) -> str:
-    """An object of bare vertices is a point cloud, unless another object has faces and no vertices of its own."""
-    objects = re.split(r"^(?=o[ \t])", text, flags=re.MULTILINE)
-    bare = [not _ELEMENT.search(each) for each in objects]
-    if not all(is_bare or _POSITION.search(each) for each, is_bare in zip(objects, bare, strict=True)):
-        return text
-    for index, each in enumerate(objects):
-        if bare[index] and (count := len(_POSITION.findall(each))):
-            corner = "-{0}//-{0}" if each.count("\nvn") == count else "-{0}"
-            header = "" if re.search(r"^[og][ \t]", each, re.MULTILINE) else f"o {_MODEL}\n"
-            objects[index] = f"{header}{each}p {' '.join(map(corner.format, range(count, 0, -1)))}\n"
-    return "".join(objects)
 
 
 def _with_groups_as_normals(text: str) -> tuple[str, bool]:

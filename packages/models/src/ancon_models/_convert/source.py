@@ -1,6 +1,6 @@
 """A model as its own format has it: what each reader makes, and what is written as glTF."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -12,6 +12,8 @@ Read: TypeAlias = Callable[[str], bytes | None]
 Slot: TypeAlias = Literal["color", "opacity", "normal", "bump", "emissive", "occlusion", "roughness", "metallic"]
 Tracks: TypeAlias = dict[tuple["SourceNode", str], tuple[AnyArray, AnyArray]]
 """By node and channel: seconds and values."""
+FULL_TRANSPARENCY = "its full transparency, which some exporters write for solid"
+_TINT = 0.1  # The least difference between channels that shows in a highlight.
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,11 @@ class SourceTake:
 class Source:
     nodes: list[SourceNode]  # Parents first.
     takes: list[SourceTake]
+
+
+def is_tinted(specular: Sequence[float]) -> bool:
+    """Every exporter writes a grey specular colour, for which roughness stands. Any other is the artist's choice."""
+    return max(specular) - min(specular) > _TINT
 
 
 def roughness_of(shininess: float, most: float) -> float:

@@ -19,6 +19,8 @@ from ancon_models._convert.obj import read_obj
 from ancon_models._convert.source import Read
 
 _MOST_MEMORY = 8 * 2**30
+# A new Blender scene has one light, by either name, which is exported with most models.
+_UNASKED_LIGHTS: tuple[list[str], ...] = ([], ["Light (light)"], ["Lamp (light)"])
 
 
 def convert(name: str, data: bytes, read: Read) -> bytes:
@@ -35,6 +37,8 @@ def convert(name: str, data: bytes, read: Read) -> bytes:
 
     if not source.takes and not any(node.meshes for node in source.nodes):
         warn("there are no meshes and no clips. Check what was selected for export.")
+    if [node.name for node in source.nodes if node.light] not in _UNASKED_LIGHTS:
+        warn("its lights start disabled, as the format gives brightness no unit. Set and enable each.")
     glb = Glb()
     materials = MaterialWriter(glb, name, image, warn)
     Exporter(source, glb, materials, warn).write()

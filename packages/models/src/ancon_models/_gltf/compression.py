@@ -11,7 +11,13 @@ from ancon_models._gltf.parts import Part
 
 # The strides that each mode and filter takes. The library only asserts them.
 _MODES = {"ATTRIBUTES": range(4, 257, 4), "TRIANGLES": (2, 4), "INDICES": (2, 4)}
-_FILTERS = {"NONE": range(257), "OCTAHEDRAL": (4, 8), "QUATERNION": (8,), "EXPONENTIAL": range(4, 257, 4)}
+_FILTERS = {
+    "NONE": range(257),
+    "OCTAHEDRAL": (4, 8),
+    "QUATERNION": (8,),
+    "EXPONENTIAL": range(4, 257, 4),
+    "COLOR": (4, 8),
+}
 _FILTER_CALLS = {
     "OCTAHEDRAL": "decode_filter_oct",
     "QUATERNION": "decode_filter_quat",
@@ -39,7 +45,7 @@ def decode_meshopt(part: Part, data: memoryview) -> memoryview:
     if mode == "TRIANGLES" and count % 3:
         part.fail(f"is {count}, which is not a number of whole triangles", "count")
     try:
-        if not find_spec("meshopt") and find_spec("meshoptimizer"):
+        if filter != "COLOR" and not find_spec("meshopt") and find_spec("meshoptimizer"):
             items = _with_meshoptimizer(bytes(data), count, stride, mode, filter)
         else:
             decode = _decoder("meshopt", "meshopt", part).decode_gltf_buffer

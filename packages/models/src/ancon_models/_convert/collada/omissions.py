@@ -41,8 +41,17 @@ def report(root: Element, by_url: dict[str, Element], warn: Warn) -> None:
         node, name = by_url.get(f"#{path[0]}", channel), path[-1].partition(".")[0].partition("(")[0]
         if not any(each.tag in _TRANSFORMS and each.get("sid") == name for each in node.iter()):
             warn(f"its animated {name[:60]!r} is left out, as clips move only nodes.")
+    for mesh in root.iter("mesh"):
+        if _has_text(mesh, "source/float_array") and not _has_text(mesh, ".//p"):
+            warn("a mesh with no faces is left out. Export a point cloud as glTF or OBJ.")
+        if any(len(faces.findall("input[@semantic='COLOR']")) > 1 for faces in mesh):
+            warn("only the first set of vertex colours is kept.")
     if len(root.findall("library_visual_scenes/visual_scene")) > 1:
         warn("only the scene that it starts with is read.")
+
+
+def _has_text(element: Element, path: str) -> bool:
+    return any(each.text and not each.text.isspace() for each in element.iterfind(path))
 
 
 def _says_something(element: Element) -> bool:

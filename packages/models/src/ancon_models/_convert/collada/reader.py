@@ -7,12 +7,22 @@ from xml.etree.ElementTree import Element, ParseError, fromstring, tostring
 
 import numpy as np
 
-from ancon import decode_text
 from ancon_models._convert.assimp import Assimp
 from ancon_models._convert.assimp_scene import Properties, embedded_images, read_scene
 from ancon_models._convert.collada import omissions
-from ancon_models._convert.collada.repairs import expand_instances, repaired, separate_skins
-from ancon_models._convert.source import Slot, Source, SourceMap, SourceMaterial, SourceNode, Warn, roughness_of
+from ancon_models._convert.collada.repairs import check_indices, expand_instances, repaired, separate_skins
+from ancon_models._convert.source import (
+    FULL_TRANSPARENCY,
+    Slot,
+    Source,
+    SourceMap,
+    SourceMaterial,
+    SourceNode,
+    Warn,
+    is_tinted,
+    roughness_of,
+)
+from ancon_models._convert.text import xml_text
 
 _MODEL = "model.dae"
 # By Assimp's kind of texture.
@@ -23,12 +33,13 @@ _CONSTANT = 9  # A shading model, in which a surface shows only what it emits.
 
 
 def read_collada(data: bytes, warn: Warn) -> Source:
-    text = repaired(decode_text(data), warn)
+    text = repaired(xml_text(data), warn)
     try:
         root = fromstring(text)
     except ParseError as error:  # Assimp is more lenient.
         warn(f"its XML has a fault ({error}), so parts of it may be left out. Export it again.")
         root = Element("COLLADA")
+    check_indices(root)
     by_url = {f"#{element.get('id')}": element for element in root.iter() if element.get("id")}
     omissions.report(root, by_url, warn)
     if expand_instances(root, by_url) or root.find(".//instance_controller") is not None:
@@ -72,8 +83,10 @@ def _material(values: Properties, images: dict[str, bytes]) -> SourceMaterial:
             material.omitted.append(f"its {_OTHER_MAPS.get(kind, 'other')} map")
     if material.opacity <= 0:  # Exporters disagree on which end is clear, and few mean a surface to be unseen.
         material.opacity = 1
-        if "opacity" not in material.maps and values.get(("$clr.transparent", 0), [1])[-1] == 0:
-            material.omitted.append("its full transparency")
+        if "opacity" not in material.maps:
+            material.omitted.append(FULL_TRANSPARENCY)
+    if is_tinted(values.get(("$clr.specular", 0), [0])[:3]):
+        material.omitted.append("its specular colour")
     if first("$mat.shadingm", 0) == _CONSTANT and not material.maps.keys() - {"emissive"}:
         material.color = (0, 0, 0) if material.maps or any(material.emissive) else material.color
     return material

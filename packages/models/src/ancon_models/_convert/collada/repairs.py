@@ -4,12 +4,14 @@ import re
 from copy import deepcopy
 from xml.etree.ElementTree import Element
 
+from ancon import AssetError
 from ancon_models._convert.source import Warn
 
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _NAMESPACE = re.compile(r"""(<COLLADA\b[^>]*?)\sxmlns\s*=\s*["'][^"']*["']""")
 _BARE_SKIN = re.compile(r"<skin\s[^>]*>(?=\s*<source)")
 _IDENTITY = "<bind_shape_matrix>1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</bind_shape_matrix>"
+_NO_INDEX = re.compile(r"[^0-9 \t\r\n+-]\S{0,20}")
 _MORPH = re.compile(
     r'<controller\s[^>]*?\bid="([^"]*)"[^>]*>\s*<morph\s[^>]*?source="([^"]*)".*?</controller>', re.DOTALL
 )
@@ -27,6 +29,13 @@ def repaired(text: str, warn: Warn) -> str:
         )
         text = text.replace(f'"#{morph}"', f'"{mesh}"')
     return _MORPH.sub("", text)
+
+
+def check_indices(root: Element) -> None:
+    """Assimp never gets past a word among them, and fills memory trying."""
+    for indices in root.iterfind("library_geometries//mesh//p"):
+        if found := _NO_INDEX.search(indices.text or ""):
+            raise AssetError(f"its faces hold {found[0]!r} in place of an index. Export it again.")
 
 
 def expand_instances(root: Element, by_url: dict[str, Element]) -> bool:

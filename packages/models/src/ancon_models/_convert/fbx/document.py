@@ -30,7 +30,8 @@ class Item:
         self.properties = defaults | self.own
 
     def number(self, name: str, default: float) -> float:
-        return float(self.properties.get(name, [default])[0])
+        value = self.properties.get(name, [default])[0]  # An artist's own property may share the name, and be text.
+        return float(value) if isinstance(value, int | float) else default
 
     def vector(self, name: str, default: float = 0) -> AnyArray:
         return np.array(self.properties.get(name, [default] * 3)[:3], np.float64)

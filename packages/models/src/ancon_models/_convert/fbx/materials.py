@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ancon_models._convert.fbx.document import Document, Item
-from ancon_models._convert.source import Slot, SourceMap, SourceMaterial, roughness_of
+from ancon_models._convert.source import FULL_TRANSPARENCY, Slot, SourceMap, SourceMaterial, is_tinted, roughness_of
 
 # Properties are known by the last part of their names, in lower case and without underscores, which the tools share.
 # What a texture can be connected to, best first:
@@ -97,11 +97,16 @@ class Materials:
         material.emissive = tuple(glow * each for each in values.color("emissivecolor emissive", 0))
         clear = values.number("transparentcolor", 0) * values.number("transparencyfactor", 0)
         material.opacity = values.number("opacity", 1) if "Opacity" in item.own else (1 - clear) or 1
+        if clear == 1 and "Opacity" not in item.own and not any("Transparen" in to for _, to in item.inputs):
+            material.omitted.append(FULL_TRANSPARENCY)
         if material.opacity <= 0 and not values.number("transparencyfactor", 0):  # The two disagree.
             material.opacity = 1
         model = item.record.text("ShadingModel").lower()
         if model != "lambert":
             material.roughness = roughness_of(values.number("shininessexponent shininess", 0), 100)
+            # Blender repeats the base colour there.
+            if not self._blender and values.number("specularfactor", 1) and is_tinted(values.color("specularcolor", 0)):
+                material.omitted.append("its specular colour")
         if self._blender:
             material.metallic = values.number("reflectionfactor", 0)
         material.normal_scale = values.number("bumpfactor", 1) or 1

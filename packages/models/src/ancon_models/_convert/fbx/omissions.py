@@ -47,6 +47,7 @@ _ADVICE = {
     **dict.fromkeys(("Nurbs", "NurbsCurve", "NurbsSurface", "TrimNurbsSurface", "Boundary", "Patch"), _NURBS),
 }
 _ANIMATED = ("Lcl Translation", "Lcl Rotation", "Lcl Scaling", "DeformPercent")
+_SWITCHES = ("Casts Shadows", "Receive Shadows", "Primary Visibility")
 
 
 def report(document: Document, warn: Warn) -> None:
@@ -55,6 +56,9 @@ def report(document: Document, warn: Warn) -> None:
         if roles is not None and item.role not in roles and item.kind not in _WITHOUT_EFFECT:
             name = f"{item.role} {item.kind}".strip()[:60]
             warn(f"its {_ADVICE.get(item.role) or _ADVICE.get(item.kind) or f'{name} is left out.'}")
+        for name in _SWITCHES if item.kind in ("Geometry", "Model") else ():
+            if not item.number(name, 1):
+                warn(f"it turns off {name} for a mesh, which is left out. Set that on the renderer.")
         # Blender repeats the curves of blend shapes on their geometry.
         for node, to in item.inputs if item.kind != "Geometry" else ():
             if node.kind == "AnimationCurveNode" and to and to not in _ANIMATED and _changes(node, item, to):

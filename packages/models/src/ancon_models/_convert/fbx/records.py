@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ancon import AnyArray, AssetError, decode_text
+from ancon import AnyArray, AssetError
+from ancon_models._convert.text import model_text
 
 _MAGIC = b"Kaydara FBX Binary"
 _WIDE = 7500  # From this version, offsets take 64 bits.
@@ -59,7 +60,7 @@ def _binary(data: bytes) -> Record:
         if not end:  # A list of children ends with an empty record.
             at = max(at, stack.pop()[1])
             continue
-        record = Record(decode_text(data[at - length : at]))
+        record = Record(model_text(data[at - length : at]))
         stack[-1][0].children.append(record)
         for _ in range(count):
             value, at = _value(data, at)
@@ -80,22 +81,21 @@ def _value(data: bytes, at: int) -> tuple[Any, int]:
     end = at + 4 + int.from_bytes(data[at : at + 4], "little")
     if code != ord("S"):
         return data[at + 4 : end], end
-    return "::".join(
-        reversed(decode_text(data[at + 4 : end]).split("\0\1"))
-    ), end  # As a text file has it: "Model::Cube".
+    words = model_text(data[at + 4 : end]).split("\0\1")
+    return "::".join(reversed(words)), end  # As a text file has it: "Model::Cube".
 
 
 def _text(data: bytes) -> Record:
     stack = [last := Record("")]
     for token in _TOKEN.finditer(data):
         if token.lastgroup == "key":
-            stack[-1].children.append(last := Record(decode_text(token["key"])))
+            stack[-1].children.append(last := Record(model_text(token["key"])))
         elif token["brace"] == b"{":
             stack.append(last)
         elif token["brace"] and len(stack) > 1:
             stack.pop()
         elif token.lastgroup == "text":
-            last.values.append(decode_text(token["text"]))
+            last.values.append(model_text(token["text"]))
         elif token.lastgroup == "array":
             last.values.append(partial(_numbers, token))
         elif token.lastgroup == "word":
@@ -117,4 +117,4 @@ def _number(word: bytes) -> int | float | str:
     try:
         return int(word) if word.lstrip(b"-").isdigit() else float(word)
     except ValueError:
-        return decode_text(word)
+        return model_text(word)
