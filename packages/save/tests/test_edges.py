@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ancon import App, Behaviour, Coroutine, Saveable, Service, StateError
-from ancon_save import SaveError, Saves
+from ancon_save import Prefab, SaveError, Saves
 
 
 @dataclass
@@ -47,13 +47,14 @@ def test_what_would_not_load_leaves_the_slot_alone(world, saves, spoil, words):
 def test_another_thread_cannot_copy_a_world_that_is_running(app, saves):
     class Waiter(Behaviour):
         def update(self, dt):
+            calls = saves.snapshot, lambda: saves.save("a.json"), lambda: Prefab(self.entity)
             with ThreadPoolExecutor() as pool:
-                errors.extend(pool.submit(call).exception() for call in (saves.snapshot, lambda: saves.save("a.json")))
+                errors.extend(pool.submit(call).exception() for call in calls)
 
     errors = []
     app.world.spawn(Waiter())
     app.step()
-    assert [(type(error), "call_soon" in str(error)) for error in errors] == [(StateError, True)] * 2
+    assert [(type(error), "call_soon" in str(error)) for error in errors] == [(StateError, True)] * 3
     assert not saves.exists("a.json")
 
 

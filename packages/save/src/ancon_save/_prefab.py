@@ -24,6 +24,7 @@ class Prefab(Asset):
 
     def __init__(self, entity: Entity) -> None:
         world = check.instance(entity, "What Prefab() takes", Entity).world
+        world.app.refuse_if_other_thread()
         writer = Writer(world.app, AllBut(set(below(entity))))
         with within(f"{entity.name!r} cannot be made a prefab"):
             self._hold(writer.write([entity]), entity.name)
