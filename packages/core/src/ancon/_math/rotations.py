@@ -12,15 +12,16 @@ from ancon._math.types import Floats
 
 _X, _Y, _Z = vec3(1, 0, 0), vec3(0, 1, 0), vec3(0, 0, 1)
 _RADIANS = math.pi / 180
+_NO_TURN = 0.0  # An angle that was left out needs no check.
 
 
 @twin
-def euler(pitch: float = 0.0, yaw: float = 0.0, roll: float = 0.0) -> quat:
+def euler(pitch: float = _NO_TURN, yaw: float = _NO_TURN, roll: float = _NO_TURN) -> quat:
     """The rotation of a head that turns left by `yaw`, looks up by `pitch`, then tilts left by `roll` degrees."""
     rotation = glm.angleAxis(check.number(yaw, "yaw") * _RADIANS, _Y)
-    if pitch := check.number(pitch, "pitch"):
+    if pitch is not _NO_TURN and (pitch := check.number(pitch, "pitch")):
         rotation *= glm.angleAxis(pitch * _RADIANS, _X)
-    if roll := check.number(roll, "roll"):
+    if roll is not _NO_TURN and (roll := check.number(roll, "roll")):
         rotation *= glm.angleAxis(roll * _RADIANS, _Z)
     return rotation
 

@@ -42,27 +42,32 @@ class _Forest:
         self.rows = rows
         self._sorted = rows.take(depths.astype(np.uint16).argsort(kind="stable"))  # NumPy radix-sorts 16 bits.
         sizes = np.bincount(depths)
-        self._ends = sizes[sizes > 0].cumsum().tolist()
+        ends = sizes[sizes > 0].cumsum().tolist()
+        levels = map(slice, (0, *ends), ends)
         parents = columns.parents.take(self._sorted)
         needed = np.zeros(columns.count, np.bool_)
         needed[parents] = True
         self._clean = (needed > columns.stale[: columns.count]).nonzero()[0]
         places = np.empty(columns.count, np.intp)
         places[np.concatenate((self._clean, self._sorted))] = np.arange(len(self._clean) + len(rows))
-        self._above = places.take(parents)
+        above = places.take(parents)
+        self._worlds = np.empty((4, 4, len(self._clean) + len(rows)), np.float32)  # By column, row and place.
+        self._worlds[:, 3] = ((0,), (0,), (0,), (1,))
+        moved = self._worlds[:, :3, len(self._clean) :]
+        self._levels = [(level, above[level], moved[..., level], moved[3, :, level]) for level in levels]
 
     def compute(self, columns: Columns) -> None:
         """Stays component-major throughout, where a product takes 20 ns; `@` on (n, 4, 4) takes 88."""
-        poses = (column.take(self._sorted, 0) for column in (columns.positions, columns.rotations, columns.scales))
-        local = local_matrices(*poses)
-        worlds = np.empty((4, 3, len(self._clean) + len(self.rows)), np.float32)
-        worlds[..., : len(self._clean)] = columns.worlds.take(self._clean, 0).transpose(1, 2, 0)[:, :3]
-        moved = worlds[..., len(self._clean) :]
-        for level in map(slice, (0, *self._ends), self._ends):
-            above = worlds.take(self._above[level], 2)
-            np.einsum("ckn,krn->crn", local[..., level], above[:3], out=moved[..., level])
-            moved[3, :, level] += above[3]
-        scatter(columns.worlds, self._sorted, _stored(moved))
+        rows, worlds, clean = self._sorted, self._worlds, len(self._clean)
+        local = local_matrices(
+            columns.positions.take(rows, 0), columns.rotations.take(rows, 0), columns.scales.take(rows, 0)
+        )
+        worlds[..., :clean] = columns.worlds.take(self._clean, 0).transpose(1, 2, 0)
+        for level, places, moved, origins in self._levels:
+            above = worlds.take(places, 2)
+            np.einsum("ckn,krn->crn", local[..., level], above[:3, :3], out=moved)
+            np.add(origins, above[3, :3], origins)
+        scatter(columns.worlds, rows, worlds[..., clean:].transpose(2, 0, 1))
 
 
 class Hierarchy:

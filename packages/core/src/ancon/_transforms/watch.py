@@ -112,7 +112,18 @@ def report_writes(columns: Columns) -> None:
     row = dirty.find(WRITTEN)
     if row < 0:
         return
-    rows, columns.any_noted = [row], True
+    columns.any_noted = True
+    if dirty.find(WRITTEN, row + 1) < 0 and not columns.world_poses:  # A script that writes and asks in turn.
+        dirty[row] = NOTED
+        for watch in columns.watches:
+            if row in watch._parents:
+                watch._note([row])
+    else:
+        _report_several(columns, row)
+
+
+def _report_several(columns: Columns, row: int) -> None:
+    dirty, rows = columns.dirty, [row]
     while (row := dirty.find(WRITTEN, row + 1)) >= 0:
         if len(rows) == _FEW:
             _report_many(columns)

@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar, cast
 
+from ancon._annotations import signature_of
+
 _F = TypeVar("_F", bound=Callable[..., None])
 _UNDOES = {"on_attach": "on_detach", "on_enable": "on_disable"}
 _LEAVING = frozenset(("on_disable", "on_destroy", "on_detach"))
@@ -20,16 +22,26 @@ def engine_hook(method: _F) -> _F:
     `on_disable`, `on_destroy` and `on_detach` run after it.
     """
 
-    @wraps(method)
     def hook(self: object, *args: Any, **keywords: Any) -> None:
-        if _pending and (key := (id(self), method)) in _pending:
-            if not _pending[key]:
-                return
-            _pending[key] = False
-        method(self, *args, **keywords)
+        if not _pending or _is_due(self, method):
+            method(self, *args, **keywords)
 
-    hook._ancon_hook = method  # type: ignore[attr-defined]
-    return cast("_F", hook)
+    def bare_hook(self: object) -> None:  # Spawning is made of these, and passing on arguments triples their cost.
+        if not _pending or _is_due(self, method):
+            method(self)
+
+    chosen: Any = wraps(method)(bare_hook if len(signature_of(method).parameters) == 1 else hook)
+    chosen._ancon_hook = method
+    return cast("_F", chosen)
+
+
+def _is_due(component: object, method: object) -> bool:
+    """False if the hook has run already for the override that is calling it."""
+    key = id(component), method
+    due = _pending.get(key, True)
+    if key in _pending:
+        _pending[key] = False
+    return due
 
 
 class Override(NamedTuple):

@@ -47,6 +47,22 @@ class Blocks:
         self._known.pop(body, None)
 
 
+def lone_floor(
+    simulation: "Simulation", spec: BodySpec, capsule: Capsule, passed: list[int], start: vec3, end: vec3, gap: float
+) -> Found | None:
+    """The level face that a capsule is `gap` above after a level step, if its block is all that is near.
+
+    That is the commonest move by far, and needs no `Surroundings`.
+    """
+    spine = vec3(0, capsule.half_height, 0)
+    middle, half = (start + end) / 2, abs(end - start) / 2 + spine + (capsule.radius + _MARGIN)
+    near = solids_near(simulation.space(), middle - half, middle + half, spec.layer, spec.mask, passed)
+    if len(near) != 1 or (block := simulation.blocks.get(*near[0])) is None:
+        return None
+    height, normal = block.clearance(end, spine, capsule.radius)
+    return block.found(end, normal, height, gap - height) if normal.y == 1 and abs(height - gap) < _LEVEL else None
+
+
 class Surroundings:
     """Asks about all that collides with `spec`, but for the bodies in `passed`.
 

@@ -21,8 +21,8 @@ from ancon import (
     engine_hook,
     vec3,
 )
-from ancon_physics._character.surroundings import Surroundings
-from ancon_physics._character.walking import Gait, Walk
+from ancon_physics._character.surroundings import Surroundings, lone_floor
+from ancon_physics._character.walking import GAP, Gait, Walk
 from ancon_physics._components.body import RigidBody
 from ancon_physics._components.collider import Collider
 from ancon_physics._engine.poses import split
@@ -36,6 +36,8 @@ from ancon_physics.solver import Capsule
 _SETTINGS = ("height", "diameter", "offset", "slope_limit", "step_height", "snap", "push_force", "mass")
 _Frozen = type(ZERO)
 _FLAGS = [CollisionFlags(value) for value in range(8)]  # An enum's own operators take a microsecond each.
+_BELOW = CollisionFlags.BELOW
+_record = tuple.__new__  # Makes a named tuple in half the time that its class takes.
 
 
 class Footing(NamedTuple):
@@ -44,6 +46,7 @@ class Footing(NamedTuple):
     body: RigidBody
     pose: tuple[float, ...]
     height: float
+    on_block: bool = False  # Whether the ground is the level face of a `Block`.
 
 
 @disallow_multiple
@@ -109,27 +112,39 @@ class CharacterController(Component):
         simulation.follow_layers()
         fixed, time = self.app.phase is Phase.FIXED_UPDATE, self.app.time
         dt = time.fixed_delta if fixed or not time.frame else time.delta
-        self._ride(glide=False)
-        walk = self._walk(simulation, body, wanted, [])
-        start = walk.position
-        walk.move(wanted, self._footing and self._footing.height, simulation.poses.dynamic.item)
-        delta, ground, under = walk.position - start, walk.ground, ZERO
+        poses, footing = simulation.poses, self._footing
+        if footing and (footing.body._simulation is None or poses.numbers(footing.body._slot) != footing.pose):
+            self._ride(glide=False)
+            footing = self._footing
+        gait, start, passed = self._stance(simulation, body)
+        x, y, z = wanted
+        end, spec, ground, under = start + vec3(x, 0, z), simulation.specs[body._slot], None, ZERO
+        if y <= 0 and footing and footing.on_block:
+            ground = lone_floor(simulation, spec, gait.capsule, passed, start, end, GAP)
+        if ground is not None:
+            flags, hits, walls, on_block = _BELOW, (cast_hit(simulation, ground),), None, True
+        else:
+            walk = Walk(gait, start, Surroundings(simulation, spec, gait.capsule, passed, start, gait.room(wanted)))
+            walk.move(wanted, footing and footing.height, poses.dynamic.item)
+            end, ground, flags, walls = walk.position, walk.ground, _FLAGS[walk.flags], walk.walls
+            hits = tuple([cast_hit(simulation, found) for found in walk.hits])
+            on_block = len(hits) == 1 and bool(ground and simulation.blocks.get(ground.body, ground.part))
+        delta = end - start
         if turned or delta != ZERO:
             simulation.shift(body._slot, delta, glide=fixed)
-        if walk.walls and dt > 0:
-            self._shove(simulation, walk.walls, wanted / dt, dt)
+        if walls and dt > 0:
+            self._shove(simulation, walls, wanted / dt, dt)
         if ground is None:
             self._footing = None
         else:
             floor = simulation.bodies[ground.body]
-            self._footing = Footing(floor, simulation.poses.numbers(ground.body), ground.point.y)
-            if floor._kind == "dynamic" and self._mass and dt > 0:
-                floor.apply_impulse(simulation.gravity * (self._mass * dt), ground.point)
+            self._footing = _record(Footing, (floor, poses.numbers(ground.body), ground.point.y, on_block))
             if floor._kind != "static":
+                if floor._kind == "dynamic" and self._mass and dt > 0:
+                    floor.apply_impulse(simulation.gravity * (self._mass * dt), ground.point)
                 under = floor.velocity_at(ground.point)
-        hits = tuple([cast_hit(simulation, found) for found in walk.hits])
         velocity = _Frozen(delta / dt) if dt else ZERO
-        return CharacterMove(ground is not None, _FLAGS[walk.flags], _Frozen(delta), velocity, hits, under)
+        return _record(CharacterMove, (ground is not None, flags, _Frozen(delta), velocity, hits, under))
 
     def save_state(self) -> dict[str, Any]:
         state = super().save_state() | {"own_collider": self._own}
@@ -203,13 +218,11 @@ class CharacterController(Component):
             )
         return body._simulation, body
 
-    def _walk(self, simulation: Simulation, body: RigidBody, motion: vec3, passed: list[int]) -> Walk:
+    def _stance(self, simulation: Simulation, body: RigidBody) -> tuple[Gait, vec3, list[int]]:
+        """Its gait, the middle of its capsule, and the bodies that it carries and so cannot meet."""
         gait = _gait(body._scale, self._height, self._diameter, self._slope_limit, self._step_height, self._snap)
         position, rotation = simulation.poses.pose(body._slot)
-        position += rotation * (body._scale * self._offset)
-        passed += simulation.poses.below(self.entity)
-        spec = simulation.specs[body._slot]
-        return Walk(gait, position, Surroundings(simulation, spec, gait.capsule, passed, position, gait.room(motion)))
+        return gait, position + rotation * (body._scale * self._offset), simulation.poses.below(self.entity)
 
     def _ride(self, *, glide: bool) -> None:
         """Go wherever the ground has gone since it was last seen."""
@@ -229,11 +242,12 @@ class CharacterController(Component):
         feet.y = footing.height
         carried = position + rotation * (glm.conjugate(was_turned) * (feet - was_at)) - feet
         if body._slot not in simulation.poses.below(footing.body.entity):  # Else it has been taken along.
-            walk = self._walk(simulation, body, carried, [ground])
-            start = walk.position
+            gait, start, passed = self._stance(simulation, body)
+            spec, room = simulation.specs[body._slot], gait.room(carried)
+            walk = Walk(gait, start, Surroundings(simulation, spec, gait.capsule, [ground, *passed], start, room))
             walk.slide(carried)
             simulation.shift(body._slot, walk.position - start, glide=glide)
-        self._footing = Footing(footing.body, simulation.poses.numbers(ground), footing.height + carried.y)
+        self._footing = footing._replace(pose=simulation.poses.numbers(ground), height=footing.height + carried.y)
 
     def _shove(self, simulation: Simulation, walls: list[Found], velocity: vec3, dt: float) -> None:
         """Bring the bodies that it walked into up to its own speed, as far as its strength goes."""
@@ -255,6 +269,5 @@ def _gait(scale: vec3, height: float, diameter: float, slope_limit: float, step_
 
 def cast_hit(simulation: Simulation, found: Found) -> CastHit:
     body = simulation.bodies[found.body]
-    return CastHit(
-        body.entity, _Frozen(found.point), _Frozen(found.normal), found.distance, body._colliders[found.part]
-    )
+    point, normal = _Frozen(found.point), _Frozen(found.normal)
+    return _record(CastHit, (body.entity, point, normal, found.distance, body._colliders[found.part]))

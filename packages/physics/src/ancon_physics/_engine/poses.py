@@ -122,17 +122,31 @@ class Poses(ColumnStore[Entity]):
         if position is not None:
             self._true[at : at + _TURN] = self._previous[at : at + _TURN] = (+position).to_bytes()
         if rotation is not None:
-            self._true[at + _TURN : at + _STRIDE] = self._previous[at + _TURN : at + _STRIDE] = quat(
-                rotation
-            ).to_bytes()
+            self._true[at + _TURN : at + _STRIDE] = self._previous[at + _TURN : at + _STRIDE] = (+rotation).to_bytes()
+
+    def take_turn(self, slot: int) -> bool:
+        """`edit` and `put` in one, for a top-level transform that was turned and no more. Returns whether it was."""
+        transform, at = self.owners[slot].transform, slot * _STRIDE  # type: ignore[union-attr]
+        if (
+            slot in self._nested
+            or transform.position != _VECTOR.unpack_from(self._shown, at)
+            or transform.scale != _VECTOR.unpack_from(self._scales, slot * _TURN)
+        ):
+            return False
+        turn, rotation = slice(at + _TURN, at + _STRIDE), (+transform.rotation).to_bytes()
+        if self._shown[turn].tobytes() == rotation:
+            return False
+        self._shown[turn] = self._true[turn] = self._previous[turn] = rotation
+        self.touched[slot] = True
+        return True
 
     def shift(self, slot: int, delta: vec3, *, glide: bool) -> tuple[vec3, quat]:
         """Move a body and its transform, and return its pose. With `glide`, the move is interpolated."""
-        entity, (position, rotation), at = self._entity(slot), self.pose(slot), slot * _STRIDE
+        entity, at = self._entity(slot), slot * _STRIDE
         place, true, previous, shown = slice(at, at + _TURN), self._true, self._previous, self._shown
-        position += delta
-        before, after = true[place].tobytes(), position.to_bytes()
-        true[place] = after
+        before = true[place].tobytes()
+        position = vec3.from_bytes(before) + delta
+        true[place] = after = position.to_bytes()
         if glide:
             self.moving[slot] = True
         else:
@@ -148,7 +162,7 @@ class Poses(ColumnStore[Entity]):
         taken = self._watch.take()
         if len(taken) > 1:  # It took other bodies along.
             self._news |= taken - {entity.row}
-        return position, rotation
+        return position, quat.from_bytes(true[at + _TURN : at + _STRIDE].tobytes())
 
     def note_shown(self, slot: int) -> None:
         """Take the transform as it stands for our own work, and not for the game's."""

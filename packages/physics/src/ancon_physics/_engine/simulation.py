@@ -144,13 +144,9 @@ class Simulation:
         """`pull`, but if the only news is that this body was turned, return True and leave the solver to `shift`."""
         self.app.refuse_if_other_thread()
         slots = self.poses.written()
-        if len(slots) == 1 and slots[0] == slot:
-            position, rotation, scale = self.poses.edit(slot)
-            if position is None and scale is None and rotation is not None and not self.targets:
-                self.poses.put(slot, None, rotation)
-                return True
-            self._apply([(slot, position, rotation, scale)])
-        elif slots:
+        if len(slots) == 1 and slots[0] == slot and not self.targets and self.poses.take_turn(slot):
+            return True
+        if slots:
             self._pull(slots)
         return False
 

@@ -5,6 +5,8 @@ import numpy as np
 from ancon import AnyArray, Floats, Rows, kernel
 from ancon_scene._assets.mesh import Mesh
 
+_CYCLE = np.array((1, 2, 0, 1))
+
 
 def blend_reach(mesh: Mesh) -> Floats:
     """(n, 3): how far each vertex can move with every blend weight within -1 to 1."""
@@ -43,21 +45,20 @@ def fit_boxes(
     matrices[where], stamps[where], numbers = given, version, looks[where]
     alike = numbers[0] == numbers[-1] and not np.count_nonzero(numbers != numbers[0])
     local = look_boxes.take(numbers[:1] if alike else numbers, 1)
-    x, y, z, origin = columns = np.ascontiguousarray(given.transpose(1, 2, 0)[:, :3])
-    boxes[:3, where] = x * local[0] + y * local[1] + z * local[2] + origin
-    boxes[4:, where] = np.abs(x) * local[3] + np.abs(y) * local[4] + np.abs(z) * local[5]
-    inside_out = _mirroring(columns)
+    columns, fitted = np.ascontiguousarray(given.transpose(1, 2, 0)[:, :3]), np.ones((7, len(slots)), np.float32)
+    axes = columns[:3]
+    np.add(np.einsum("kin,kn->in", axes, local[:3]), columns[3], fitted[:3])
+    np.einsum("kin,kn->in", np.abs(axes), local[3:], out=fitted[4:])
+    boxes[:, where] = fitted
+    inside_out = _mirroring(axes)
     if flipped := bool(np.count_nonzero(inside_out != mirrored[where])):
         mirrored[where] = inside_out
     return flipped
 
 
 @np.errstate(over="ignore", invalid="ignore")  # The volume of a thing of astronomical size overflows.
-def _mirroring(columns: Floats) -> AnyArray:
-    """Whether each matrix turns a mesh inside out."""
-    x, y, z, _ = columns
-    volume = (
-        x[0] * (y[1] * z[2] - y[2] * z[1]) + x[1] * (y[2] * z[0] - y[0] * z[2]) + x[2] * (y[0] * z[1] - y[1] * z[0])
-    )
-    result: AnyArray = volume < 0
+def _mirroring(axes: Floats) -> AnyArray:
+    """Whether each matrix turns a mesh inside out: the sign of x . (y x z)."""
+    y, z = axes[1:].take(_CYCLE, 1)
+    result: AnyArray = np.einsum("in,in->n", axes[0], y[:3] * z[1:] - y[1:] * z[:3]) < 0
     return result
