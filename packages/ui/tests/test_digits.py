@@ -59,6 +59,8 @@ def test_digits_that_are_kerned_joined_blank_or_missing(desk, build_font, covere
 def test_a_counter_is_not_painted_again(desk, monkeypatch):
     label = desk.add(Text("0123456789"))
     desk.app.step()
+    label.text = "Score 101"
+    desk.app.step()
     label.text = "Score 100"
     before, painted = records(desk), []
     monkeypatch.setattr(Text, "paint", lambda self, painter: painted.append(self))
@@ -76,11 +78,12 @@ def test_what_is_assigned_while_its_entity_is_painted_shows_in_the_next_frame(de
             if self.armed:
                 label.text, bar.fill = "2", 0.5
 
-    label, bar, meddler = Text("12"), Image(), Meddler()
+    label, bar, meddler = Text("123"), Image(), Meddler()
     desk.add(bar, label, meddler, RectTransform.top_left((0, 0), (100, 30)))
     desk.app.step()
-    label.text = "1"
-    desk.app.step()
+    for text in "31":
+        label.text = text
+        desk.app.step()
     meddler.armed = True
     meddler.refresh()
     desk.app.step()

@@ -28,8 +28,9 @@ class Watched(check.Field[_T]):
         self._changed = changed
 
     def __set__(self, holder: Any, value: object) -> None:
-        slot = self._slot
-        before, after = getattr(holder, slot, _UNSET), self._convert(value, self._what, **self._limits)
+        slot, limits = self._slot, self._limits
+        before = getattr(holder, slot, _UNSET)
+        after = self._convert(value, self._what, **limits) if limits else self._convert(value, self._what)
         setattr(holder, slot, after if type(after) in _IMMUTABLE else freeze(after))
         if self._then is not None:
             try:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, get_args
 from ancon import check, engine_hook, vec2
 from ancon_scene import ColorLike, rgba
 from ancon_ui._components.drawable import Drawable
-from ancon_ui._paint.digits import LONGEST, Digits
+from ancon_ui._paint.digits import LONGEST, Digits, pattern
 from ancon_ui._paint.painter import MAX_OUTLINE, Align, Painter, VerticalAlign
 from ancon_ui._text.typesetter import FontLike, check_font, check_string
 from ancon_ui._tree.tree import Tree
@@ -92,13 +92,15 @@ class Text(Drawable):
         first_run = len(runs.data)
         lettered = painter._text(None, *(_SLOTS if plain else _FIELDS)(self))
         if plain and len(self._text) <= LONGEST:
-            runs.digits = Digits(self, self._text, first_run, lettered)
+            runs.digits, runs.pattern = Digits(self, self._text, first_run, lettered), pattern(self._text)
 
     def _retype(self) -> None:
         node = (tree := self.app[Tree]).nodes.get(self.entity) if self.attached else None
         if node and (digits := node.runs.digits) and digits.owner is self:
             if node not in tree.drawing.unpainted and digits.replace(node.runs, self._text):
                 tree.drawing.unpacked[node] = None
-                return
-            node.runs.digits = None
-        self.refresh()
+            else:
+                node.runs.digits = None
+                tree.layout.content_changed(node)
+        else:
+            self.refresh()

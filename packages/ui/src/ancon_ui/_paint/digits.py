@@ -5,8 +5,13 @@ from ancon_ui._paint.quads import QUAD, RUN_START, Runs
 from ancon_ui._text.font import Font, Shaped
 
 LONGEST = 64  # Characters. It keeps their glyphs, which for a page of text would be a waste.
-_ZEROED = str.maketrans("123456789", "0" * 9)
+_ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _Place = tuple[int, int, dict[int, bytes]]  # A run, where a glyph's record starts in it, and its pen's templates.
+
+
+def pattern(text: str) -> bytes:
+    """The same for texts that differ only in their digits."""
+    return text.encode("utf-8", "surrogatepass").translate(_ZEROED)
 
 
 class Digits:
@@ -21,7 +26,7 @@ class Digits:
 
     def replace(self, runs: Runs, text: str) -> bool:
         """Make `runs` show `text`. If that would move any glyph it returns False, and they must be painted again."""
-        if len(text) != len(self._text) or text.translate(_ZEROED) != self._text.translate(_ZEROED):
+        if pattern(text) != runs.pattern:
             return False
         font, lines, _ = self._lettered
         if not (type(font) is Font and font._tabular and font._is_one_run(text) and lines[0].runs):

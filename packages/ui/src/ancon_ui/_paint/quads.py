@@ -38,7 +38,7 @@ _LONGEST_RUN = 64  # Adding a quad copies its run.
 class Runs:
     """What one element painted."""
 
-    __slots__ = ("_open", "crop", "data", "digits", "fill", "has_extras", "pictures")
+    __slots__ = ("_open", "crop", "data", "digits", "fill", "has_extras", "pattern", "pictures")
 
     def __init__(self) -> None:
         self.data: list[bytes] = []
@@ -51,6 +51,8 @@ class Runs:
         """An image that can be filled by `recrop`, its run, and its edges."""
         self.digits: Digits | None = None
         """A text whose digits can be replaced."""
+        self.pattern: bytes | None = None
+        """That text's, which stays when `digits` is let go."""
         self.crop = _UNCROPPED
         self._open = 0  # The quads in the last run, or 0 if it takes no more.
 

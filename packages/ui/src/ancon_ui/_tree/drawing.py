@@ -80,7 +80,7 @@ class Drawing:
             except Exception as error:
                 error.add_note(f"Raised in {type(drawable).__name__}.paint on the entity {node.entity.name!r}.")
                 raise
-        if before is NOTHING:  # Most labels never change, so the first painting keeps no glyphs.
+        if runs.pattern != before.pattern:  # Glyphs are worth keeping only once a label has shown that it counts.
             runs.digits = None
         node.runs, self.unpacked[node] = runs, None
         if runs.pictures != before.pictures or runs.has_extras != before.has_extras:
