@@ -10,7 +10,7 @@ static void find_dividers(const double *clip, float planes[2][CELLS + 1][4]) {
         for (int step = 0; step <= CELLS; step++) {
             double plane[4];
             for (int i = 0; i < 4; i++)
-                plane[i] = (axis ? -clip[4 + i] : clip[i]) + (1 - 2.0 * step / CELLS) * clip[12 + i];
+                plane[i] = (axis ? -clip[4 + i] : clip[i]) + (1 - 2 * step / (double)CELLS) * clip[12 + i];
             double length = sqrt(plane[0] * plane[0] + plane[1] * plane[1] + plane[2] * plane[2]);
             for (int i = 0; i < 4; i++) planes[axis][step][i] = (float)(plane[i] / length);
         }

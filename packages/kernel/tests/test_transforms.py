@@ -179,7 +179,7 @@ def test_a_deferred_write_that_fails_or_frees_the_entity_raises_from_the_next_us
 
 
 def test_no_call_keeps_a_reference(world):
-    pose, values = world.spawn().transform, [vec3(1, 2, 3), [1, 2, 3], "up", euler(9)]
+    pose, values = world.spawn().transform, [vec3(1, 2, 3), [1, 2, 3], object(), euler(9)]
     held = [pose, world._columns, Transform, type(pose.position), type(pose.rotation), *values]
 
     def use():
@@ -234,8 +234,10 @@ def test_the_bases_refuse_misuse(world):
         _native.Store().bind(*[np.zeros(1)] * 5)
     with pytest.raises(AttributeError):
         _ = _native.Pose().position
-    with pytest.raises(TypeError):
-        _native.learn_classes(int, int)
+    for function in (_native.learn_classes, _native.learn_values, _native.register_twin):
+        for wrong in ((), (int, int)):
+            with pytest.raises(TypeError):
+                function(*wrong)
     assert not _native.learn_values(vec3(3, 2, 1), vec3(3, 2, 1), quat(), quat())
     assert check.vec3((1, 2, 3), "It") == vec3(1, 2, 3)
 
