@@ -175,8 +175,8 @@ def direction(value: object, what: str) -> glm.vec3:
 @twin
 def quat(value: object, what: str) -> glm.quat:
     """A new unit quaternion from a `quat`, or from four numbers in the order w, x, y, z."""
-    if isinstance(value, glm.quat) and abs(glm.length(copy := +value) ** 2 - 1) < UNIT_TOLERANCE:
-        return copy
+    if isinstance(value, glm.quat) and abs(glm.length(copy := +value) ** 2 - 1) < UNIT_TOLERANCE:  # type: ignore[operator]
+        return copy  # type: ignore[no-any-return]
     expected = "a quaternion (w, x, y, z) that is finite and not zero, such as euler(yaw=90)"
     if isinstance(value, glm.vec4):  # Its w comes last. And glm.rotate and glm.mix take a frozen quat for a vec4.
         _refuse(what, expected, value, " If a glm function made this from a rotation, give it quat(rotation).")
