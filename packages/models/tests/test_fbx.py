@@ -193,6 +193,12 @@ def test_cameras_and_lights_face_as_in_the_file_and_start_disabled(fbx, spawn, c
     assert ["lights start disabled" in message for message in caplog.messages] == [True]
 
 
+def test_a_material_whose_name_has_no_prefix(fbx, nodes):
+    fbx.material("Wood", {})
+    fbx.objects = [each.replace("Material::", "") for each in fbx.objects]
+    assert nodes()["Wood"].parts[0][1].name == "Wood"
+
+
 @pytest.mark.parametrize(("creator", "expected"), [("Maya", [1, 1, 1]), ("Blender", [0, 1, 1])])
 def test_values_that_are_overruled_warn(fbx, nodes, caplog, creator, expected):
     fbx.creator = creator

@@ -23,7 +23,7 @@ class Item:
     def __init__(self, record: Record, defaults: dict[str, list[Any]]) -> None:
         _, label, role = (*record.values, "", "", "")[:3]
         self.record, self.kind, self.role = record, record.kind, role
-        self.name: str = str(label).partition("::")[2]
+        self.label, self.name = str(label), str(label).partition("::")[2]
         self.inputs: list[tuple[Item, str]] = []
         """What is connected to it, and to which of its properties, if to one."""
         self.own = _properties(record)

@@ -73,7 +73,7 @@ class Materials:
         return self._made[item]
 
     def _read(self, item: Item) -> SourceMaterial:
-        material = SourceMaterial(item.name)
+        material = SourceMaterial(item.label.removeprefix("Material::"))  # Some exporters leave that out.
         physical = _Values({name: values for name, values in item.own.items() if "|" in name})
         if "basecolor" in physical:
             values, (tint, glow) = physical, _physical(material, physical)
