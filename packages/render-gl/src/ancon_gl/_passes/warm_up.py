@@ -33,8 +33,7 @@ class WarmUp:
         """Returns the part that is done. It always gets further."""
         start = perf_counter()
         while self._waiting or self._find_more():
-            self._prepare(self._waiting[0])
-            self._waiting.popleft()
+            self._prepare(self._waiting.popleft())
             if seconds is not None and perf_counter() - start >= seconds and (self._waiting or self._find_more()):
                 return 1 - len(self._waiting) / len(self._known)
         return 1.0

@@ -82,9 +82,10 @@ class Crowd:
 
     def regroup(self) -> bool:
         """Bring the arrays up to date with the members and their bones. Returns whether they changed."""
+        if self._patched:
+            self._reenter([slot for slot in self._patched if self._has_other_bones(self.members[slot])])
         changed = self._regroup or self._measure
         if self._regroup:
-            self._reenter([slot for slot in self._patched if self._has_other_bones(self.members[slot])])
             self._tabulate()
         if np.count_nonzero(replaced := self._table.occupants(self.rows) != self._occupants):
             self._reenter(self.slots[replaced.any(axis=0)[self.rig_of]].tolist())
