@@ -213,3 +213,17 @@ def test_dropped_apps_free_their_contexts():
     """
     before, after = map(int, subprocess.check_output([sys.executable, "-c", program]).split())
     assert after - before < 10 * 1280 * 720 * 4  # One that stayed would keep several pictures.
+
+
+def test_a_call_inside_the_context_leaves_the_framebuffer_and_the_texture_unit(stage, gl):
+    with stage.display.context():
+        name, framebuffer = int(gl.glGenTextures(1)), gl.glGenFramebuffers(1)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, name)
+        gl.glTexStorage2D(gl.GL_TEXTURE_2D, 1, gl.GL_RGBA8, 4, 4)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
+        gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, gl.GL_COLOR_ATTACHMENT0, gl.GL_TEXTURE_2D, name, 0)
+        target = stage.display.wrap_texture(name, (4, 4), "rgba8")
+        assert gl.glGetIntegerv(gl.GL_ACTIVE_TEXTURE) == gl.GL_TEXTURE0
+        gl.glClearColor(1, 0, 0, 1)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+    assert stage.display.read(target)[0, 0].tolist() == [255, 0, 0, 255]

@@ -3,7 +3,7 @@ import pytest
 
 from ancon import ArgumentError
 from ancon_gl._back.programs import Program
-from ancon_scene import Light, Mesh, ReflectionProbe, Skybox, StandardMaterial, Texture
+from ancon_scene import Light, Material, Mesh, ReflectionProbe, Shader, ShaderError, Skybox, StandardMaterial, Texture
 
 pytestmark = pytest.mark.slow
 
@@ -63,3 +63,10 @@ def test_an_empty_world_is_warm_at_once_and_bad_arguments_are_refused(stage):
         stage.display.warm_up(features="fog")
     with pytest.raises(ArgumentError, match="seconds"):
         stage.display.warm_up(-1)
+
+
+def test_a_shader_that_does_not_compile_is_reported_and_the_warm_up_goes_on(stage):
+    stage.add(Material(Shader("void main() { oops }"))).active = False
+    with pytest.raises(ShaderError):
+        stage.display.warm_up()
+    assert stage.display.warm_up() == 1

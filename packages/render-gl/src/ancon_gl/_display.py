@@ -29,6 +29,7 @@ class GlDisplay(Display):
         self._renderer: Renderer | None = None
         self._closed = False
         self._clipboard = ""
+        self._lent = False  # Whether other code is inside `context()`.
         self._begun: int | None = None  # The frame that the picture is being drawn for.
         self._finished: int | None = None  # The frame that it was last finished for.
 
@@ -190,9 +191,11 @@ class GlDisplay(Display):
         with self._entered() as renderer:
             renderer.raster.yield_to_others()
             renderer.gl.clear_error_flags()  # An XR runtime may check them, and take an old one for its own.
+            lent, self._lent = self._lent, True
             try:
                 yield
             finally:
+                self._lent = lent
                 self._opened().make_current()
                 renderer.raster.reclaim()
 
@@ -255,8 +258,12 @@ class GlDisplay(Display):
             from ancon_gl._renderer import Renderer  # Apps that never draw skip this import.
 
             self._renderer = Renderer(self._app, context.address_of, self._settings)
-        self._renderer.raster.claim()
-        yield self._renderer
+        if self._lent:
+            with self._renderer.raster.borrowed():
+                yield self._renderer
+        else:
+            self._renderer.raster.claim()
+            yield self._renderer
         self._renderer.gl.raise_errors()
 
     @contextmanager

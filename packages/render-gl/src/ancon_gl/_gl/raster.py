@@ -81,6 +81,22 @@ class Raster:
         self._gl.ActiveTexture(GL.TEXTURE0)
         self.reclaim()
 
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """For work in the middle of other code's. Editing an object binds it, which that code would not expect."""
+        gl = self._gl
+        unit, drawn, read = map(
+            gl.integer, (GL.ACTIVE_TEXTURE, GL.DRAW_FRAMEBUFFER_BINDING, GL.READ_FRAMEBUFFER_BINDING)
+        )
+        self.claim()
+        try:
+            yield
+        finally:
+            gl.ActiveTexture(unit)
+            gl.BindFramebuffer(GL.DRAW_FRAMEBUFFER, drawn)
+            gl.BindFramebuffer(GL.READ_FRAMEBUFFER, read)
+            self.reclaim()
+
     def reclaim(self) -> None:
         self._claimed = False
 

@@ -7,10 +7,10 @@ from ancon import ZERO
 from ancon_gl._back.gpu import Gpu
 from ancon_gl._front.frustum import Frustum
 from ancon_gl._gl.enums import GL
-from ancon_gl._gl.objects import Image, Rect, Target
+from ancon_gl._gl.objects import Image, Rect, Size, Target
 from ancon_gl._gl.raster import FLAT, State
 from ancon_gl._passes.canvas import Canvas
-from ancon_scene import Bloom, PostEffect, PostStack, PostVolume, Scene
+from ancon_scene import Bloom, PostEffect, PostStack, PostVolume, Scene, Tonemap
 
 Stage = Callable[[Image], None]  # Makes a program current, with that picture as its input.
 _PICTURE_UNIT, _DEPTH_UNIT = 26, 27
@@ -22,12 +22,19 @@ class Post:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
         self._no_volumes = PostStack.at(ZERO, ())
+        self._clipping = self._no_volumes._replace(tonemap=Tonemap.none())  # As a target of bytes does.
 
     def finish(self, canvas: Canvas, frustum: Frustum, destination: Target, rect: Rect) -> None:
         gpu = self._gpu
         stack = self._stack(frustum) if frustum.view.post else None
-        picture = self._resolved(canvas, stack.tonemap.exposure) if stack and canvas.samples else canvas.color()
-        *earlier, last = self._stages(canvas, stack) if stack else [self.copy]
+        if stack is None and canvas.samples and destination.picture.format in ("srgb8", "rgba8"):
+            stack = self._clipping
+        stages: list[Stage]
+        if stack is None:
+            picture, stages = canvas.color(), [self.copy]
+        else:
+            picture, stages = self._stages(canvas, stack, rect[2:])
+        *earlier, last = stages
         for number, stage in enumerate(earlier):
             target = gpu.scratch(("post", number % 2), picture.size)
             stage(picture)
@@ -62,19 +69,21 @@ class Post:
         gpu.raster.cover()
         return target.picture
 
-    def _stages(self, canvas: Canvas, stack: PostStack) -> list[Stage]:
+    def _stages(self, canvas: Canvas, stack: PostStack, size: Size) -> tuple[Image, list[Stage]]:
+        """With the picture that the first reads. `size` is what the last is drawn at."""
         if stack.custom:
             canvas.depth().bind(_DEPTH_UNIT)
         late = [partial(self._custom, effect, weight) for effect, weight in stack.custom if effect.after_tonemap]
         early = [partial(self._custom, effect, weight) for effect, weight in stack.custom if not effect.after_tonemap]
-        # A thin bright thing glows with all its light, which `_resolved` holds back.
-        glowing = canvas.color() if stack.bloom and canvas.samples and not early else None
-        return [
+        sampled = canvas if canvas.samples and not early else None
+        picture = self._resolved(canvas, stack.tonemap.exposure) if canvas.samples and early else canvas.target.picture
+        stretched = sampled and picture.size != size  # Samples cannot be filtered.
+        return picture, [
             *early,
-            partial(self._tonemap, stack, glowing),
+            partial(self._tonemap, stack, sampled),
             *late,
             # A custom effect is never last: the destination has other pixel coordinates, and may be what it reads.
-            *([self._fxaa] if stack.fxaa else [self.copy] if late else []),
+            *([self._fxaa] if stack.fxaa else [self.copy] if late or stretched else []),
         ]
 
     def _custom(self, effect: PostEffect, weight: float, picture: Image) -> None:
@@ -86,13 +95,17 @@ class Post:
         gpu.parameters.bind([weight])
         picture.bind(_PICTURE_UNIT)
 
-    def _tonemap(self, stack: PostStack, glowing: Image | None, picture: Image) -> None:
+    def _tonemap(self, stack: PostStack, sampled: Canvas | None, picture: Image) -> None:
+        """`sampled` is given if `picture` is its samples."""
         gpu, defines = self._gpu, {stack.tonemap.curve.upper()}
         if stack.bloom is not None:
-            self._glow(stack.bloom, glowing or picture).bind(1)
+            self._glow(stack.bloom, sampled.color() if sampled else picture).bind(1)
             defines.add("BLOOM")
+        if sampled:
+            defines.add("SAMPLES")
         gpu.programs.built_in("tonemap.frag", frozenset(defines)).use()
-        gpu.parameters.bind([stack.tonemap.exposure, stack.bloom.intensity if stack.bloom else 0])
+        intensity, samples = stack.bloom.intensity if stack.bloom else 0, sampled.samples if sampled else 0
+        gpu.parameters.bind([stack.tonemap.exposure, intensity, samples])
         picture.bind(0)
 
     def _glow(self, bloom: Bloom, picture: Image) -> Image:

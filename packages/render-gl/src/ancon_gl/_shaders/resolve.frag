@@ -1,3 +1,4 @@
+// For custom effects that run before tone mapping, which cannot be given samples.
 // Averages a pixel's samples as they will look once tone-mapped, and gives back the light that looks so.
 // A plain average lets one very bright sample turn the whole pixel white, which leaves the edge jagged.
 layout(location = 0) out vec4 result;

@@ -1,10 +1,15 @@
 in vec2 ancon_uv;
 layout(location = 0) out vec4 result;
+#ifdef SAMPLES
+layout(binding = 0) uniform sampler2DMS source;
+#else
 layout(binding = 0) uniform sampler2D source;
+#endif
 layout(binding = 1) uniform sampler2D glow;
 layout(std140, binding = 2) uniform Tonemap {
     float exposure;
     float glow_intensity;
+    float samples;
 };
 
 // The shoulder of Khronos's PBR Neutral, without its toe, so that darker colours stay exactly as typed.
@@ -24,16 +29,27 @@ vec3 aces(vec3 color) {
     return back * ((v * (v + 0.0245786) - 0.000090537) / (v * (0.983729 * v + 0.432951) + 0.238081));
 }
 
-void main() {
-    vec4 color = texture(source, ancon_uv);
-#ifdef BLOOM
-    color.rgb += texture(glow, ancon_uv).rgb * glow_intensity;
-#endif
-    color.rgb = min(color.rgb * exposure, 1e6);
+vec4 mapped(vec4 color, vec3 bloom) {
+    color.rgb = min((color.rgb + bloom) * exposure, 1e6);
 #if defined(NEUTRAL)
     color.rgb = neutral(color.rgb);
 #elif defined(ACES)
     color.rgb = aces(color.rgb);
 #endif
-    result = clamp(color, 0.0, 1.0);
+    return clamp(color, 0.0, 1.0);
+}
+
+void main() {
+    vec3 bloom = vec3(0.0);
+#ifdef BLOOM
+    bloom = texture(glow, ancon_uv).rgb * glow_intensity;
+#endif
+#ifdef SAMPLES  // Each is mapped alone, or one that is very bright would turn the whole pixel white.
+    ivec2 pixel = ivec2(ancon_uv * vec2(textureSize(source)));
+    result = vec4(0.0);
+    for (int i = 0; i < int(samples); i++) result += mapped(texelFetch(source, pixel, i), bloom);
+    result /= samples;
+#else
+    result = mapped(texture(source, ancon_uv), bloom);
+#endif
 }
