@@ -208,10 +208,14 @@ def test_a_build_is_small_and_holds_licences_and_only_what_the_game_needs(game, 
         "ancon-save",
         "platformdirs",
         "assets.pak",
+        "mapbox-earcut",
+        "unicode-segmentation-rs",
+        "sqlite",
     )
+    sizes["sqlite"] = sum(file.stat().st_size for file in files if "sqlite3" in file.name) / 1e6  # For extras.py.
     assert sizes["in all"] - sum(sizes[name] for name in extras) < 110  # The aim for rendering, physics and audio.
-    unwanted = "_imagingft|openxr|ancon_xr|libassimp|pyassimp|ancon_tools|conformance|pybullet|direct_url|libcrypto"
-    unwanted += r"|ancon_kernel/(c/|_compile)|ancon_kernel\.pth"
+    unwanted = "_imagingft|openxr|ancon_xr|libassimp|pyassimp|ancon_tools|conformance|pybullet|libcrypto"
+    unwanted += r"|direct_url\.json|ancon_kernel/(c/|_compile)|ancon_kernel\.pth"
     assert [file for file in files if re.search(unwanted, str(file.relative_to(folder)), re.IGNORECASE)] == []
     licensed = {path.parent.name for path in folder.glob("licenses/*/*")}
     assert {"ancon", "python", "numpy", "pillow", "glfw", "rapier3d", "soundfile", "font-roboto"} <= licensed

@@ -110,7 +110,7 @@ def compile_kernel(
             raise CompileError(lack if target else "no C compiler works here; install gcc or clang")
         compiler = [*zig_command, "cc", "-s", "-mcpu=baseline"]
         if target is None and sysconfig.get_platform() == "win-amd64":
-            target = "windows-x86_64"
+            target = "windows-x86_64"  # The same commands as from another system.
 
     system = TARGETS[target].system if target else sys.platform
     name = "_native.pyd" if system == "win32" else "_native.abi3.so"

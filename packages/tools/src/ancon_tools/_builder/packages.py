@@ -52,7 +52,8 @@ _UNUSED = (
     "xr/library/*openxr_loader*",
     "OpenGL/DLLS",
 )
-_BYTECODE_ONLY = ("numpy", "PIL", "OpenGL", "cffi", "pycparser")  # Large, and known not to read their own source.
+# Large, and known not to read their own source.
+_BYTECODE_ONLY = ("numpy", "PIL", "OpenGL", "cffi", "pycparser", "packaging", "bs4", "soupsieve")
 _DIFFERS_ON_WINDOWS = {"pyopenal"}  # It is pure Python here, and its Windows wheel holds OpenAL Soft.
 _LICENCE_WORDS = ("licen", "copying", "notice", "authors")
 
