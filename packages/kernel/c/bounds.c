@@ -11,37 +11,48 @@ static Vec3 across(const float *rows, Row count, Row place) {
     return (Vec3){rows[place], rows[count + place], rows[2 * count + place]};
 }
 
-FUNCTION(fit_boxes) {
-    Call call;
+typedef struct {
     const Row *slots, *looks;
     const Mat4 *given;
     const float *look_boxes;
     Mat4 *matrices;
     float *boxes;
-    uint8_t *mirrored_flags;
-    Row *stamps, version;
+    uint8_t *mirrored;
+    Row *stamps, version, capacity, look_count;
+} Fitting;
+
+// Returns whether any was turned inside out, or back.
+static bool fit_slots(Call *call, const void *data, Row start, Row end) {
+    Fitting f = *(const Fitting *)data;
+    bool flipped = false;
+    for (Row i = start, slot, look; i < end; i++) {
+        if (!within(call, slot = f.slots[i], f.capacity) || !within(call, look = f.looks[slot], f.look_count)) break;
+        Mat4 matrix = f.matrices[slot] = f.given[i];
+        float center[4], half[4];
+        move_box(&matrix, across(f.look_boxes, f.look_count, look),
+                 across(f.look_boxes + 3 * f.look_count, f.look_count, look), center, half);
+        for (int axis = 0; axis < 3; axis++) {
+            f.boxes[axis * f.capacity + slot] = center[axis], f.boxes[(4 + axis) * f.capacity + slot] = half[axis];
+        }
+        bool inside_out = dot(column_of(&matrix, 0), cross(column_of(&matrix, 1), column_of(&matrix, 2))) < 0;
+        flipped |= inside_out != (f.mirrored[slot] != 0);
+        f.mirrored[slot] = inside_out, f.stamps[slot] = f.version;
+    }
+    return flipped;
+}
+
+FUNCTION(fit_boxes) {
+    Call call;
+    Fitting f;
     if (!begin(&call, args, count,
                "slots: row[n], given: f32[n,4,4], looks: row[c], look_boxes: f32[6,l], matrices: f32[c,4,4]!, "
                "boxes: f32[7,c]!, mirrored: bool[c]!, stamps: row[c]!, version: int",
-               &slots, &given, &looks, &look_boxes, &matrices, &boxes, &mirrored_flags, &stamps, &version)) {
+               &f.slots, &f.given, &f.looks, &f.look_boxes, &f.matrices, &f.boxes, &f.mirrored, &f.stamps,
+               &f.version)) {
         return NULL;
     }
-    Row length = size_of(&call, 'n'), capacity = size_of(&call, 'c'), look_count = size_of(&call, 'l');
-    bool flipped = false;
-    release_gil(&call, length);
-    for (Row i = 0, slot, look; i < length; i++) {
-        if (!within(&call, slot = slots[i], capacity) || !within(&call, look = looks[slot], look_count)) break;
-        Mat4 matrix = matrices[slot] = given[i];
-        float center[4], half[4];
-        move_box(&matrix, across(look_boxes, look_count, look), across(look_boxes + 3 * look_count, look_count, look),
-                 center, half);
-        for (int axis = 0; axis < 3; axis++) {
-            boxes[axis * capacity + slot] = center[axis], boxes[(4 + axis) * capacity + slot] = half[axis];
-        }
-        bool inside_out = dot(column_of(&matrix, 0), cross(column_of(&matrix, 1), column_of(&matrix, 2))) < 0;
-        flipped |= inside_out != (mirrored_flags[slot] != 0);
-        mirrored_flags[slot] = inside_out, stamps[slot] = version;
-    }
+    f.capacity = size_of(&call, 'c'), f.look_count = size_of(&call, 'l');
+    bool flipped = run_pass(&call, fit_slots, &f, size_of(&call, 'n'));
     regain_gil(&call);
     return finish(&call, PyBool_FromLong(flipped));
 }

@@ -10,36 +10,46 @@ static inline float reach(const float plane[7], const float *box, Row step) {
            plane[5] * box[5 * step] + plane[6] * box[6 * step];
 }
 
-FUNCTION(cull_boxes) {
-    Call call;
+typedef struct {
     const float *boxes, *planes;
     const uint32_t *layers;
     const uint8_t *casts;
-    Row total, wanted;
-    if (!begin(&call, args, count,
-               "boxes: f32[7,c], layers: u32[c], casts: bool[c]?, total: int, planes: f32[v,p,7], wanted: int", &boxes,
-               &layers, &casts, &total, &planes, &wanted)) {
-        return NULL;
-    }
-    Row capacity = size_of(&call, 'c'), views = size_of(&call, 'v'), sides = size_of(&call, 'p');
-    if (!within(&call, total, capacity + 1) || !within(&call, views, MOST_VIEWS + 1)) return finish(&call, NULL);
     uint8_t *masks;
-    PyObject *result = new_array(&call, "u8", (Row[]){total, -1}, &masks);
-    release_gil(&call, total);
-    for (Row start = 0; result && start < total; start += BLOCK) {
-        Row length = total - start < BLOCK ? total - start : BLOCK;
+    Row wanted, capacity, views, sides;
+} Culling;
+
+static bool cull_blocks(Call *Py_UNUSED(call), const void *data, Row first, Row end) {
+    Culling c = *(const Culling *)data;
+    for (Row start = first; start < end; start += BLOCK) {
+        Row length = end - start < BLOCK ? end - start : BLOCK;
         uint32_t seen[BLOCK] = {0}, inside[BLOCK];
-        for (Row view = 0; view < views; view++) {
-            for (Row i = 0; i < length; i++) inside[i] = layers[start + i] & (uint32_t)wanted ? 1u << view : 0;
-            for (Row side = 0; side < sides; side++) {
-                const float *plane = planes + 7 * (view * sides + side);
-                for (Row i = 0; i < length; i++) inside[i] &= reach(plane, boxes + start + i, capacity) >= 0 ? ~0u : 0;
+        for (Row view = 0; view < c.views; view++) {
+            for (Row i = 0; i < length; i++) inside[i] = c.layers[start + i] & (uint32_t)c.wanted ? 1u << view : 0;
+            for (Row side = 0; side < c.sides; side++) {
+                const float *plane = c.planes + 7 * (view * c.sides + side), *boxes = c.boxes + start;
+                for (Row i = 0; i < length; i++) inside[i] &= reach(plane, boxes + i, c.capacity) >= 0 ? ~0u : 0;
             }
             for (Row i = 0; i < length; i++) seen[i] |= inside[i];
         }
-        for (Row i = 0; i < length; i++) masks[start + i] = (uint8_t)seen[i];
-        for (Row i = 0; casts && i < length; i++) masks[start + i] &= casts[start + i] ? 255 : 0;
+        for (Row i = 0; i < length; i++) c.masks[start + i] = (uint8_t)seen[i];
+        for (Row i = 0; c.casts && i < length; i++) c.masks[start + i] &= c.casts[start + i] ? 255 : 0;
     }
+    return false;
+}
+
+FUNCTION(cull_boxes) {
+    Call call;
+    Culling c;
+    Row total;
+    if (!begin(&call, args, count,
+               "boxes: f32[7,c], layers: u32[c], casts: bool[c]?, total: int, planes: f32[v,p,7], wanted: int",
+               &c.boxes, &c.layers, &c.casts, &total, &c.planes, &c.wanted)) {
+        return NULL;
+    }
+    c.capacity = size_of(&call, 'c'), c.views = size_of(&call, 'v'), c.sides = size_of(&call, 'p');
+    if (!within(&call, total, c.capacity + 1) || !within(&call, c.views, MOST_VIEWS + 1)) return finish(&call, NULL);
+    PyObject *result = new_array(&call, "u8", (Row[]){total, -1}, &c.masks);
+    if (result) run_pass(&call, cull_blocks, &c, total);
     return finish(&call, result);
 }
 

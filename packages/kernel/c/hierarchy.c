@@ -2,7 +2,7 @@
 #include "kernel.h"
 #include "maths.h"
 
-enum { FOUND_CLEAN = 0x80, SHORT_CHAIN = 64, BLOCK = 64 };
+enum { FOUND_CLEAN = 0x80, SHORT_CHAIN = 64 };
 
 static bool write_part(Call *call, float *column, Row width, const Row *rows, Strided values) {
     Row capacity = size_of(call, 'c');
@@ -36,25 +36,36 @@ FUNCTION(write_poses) {
     return finish_with_none(&call);
 }
 
-FUNCTION(rotate_rows) {
-    Call call;
+typedef struct {
     Quat *rotations;
     uint8_t *dirty;
     const Row *rows;
     const Quat *turns;
-    Row own_space;
+    Row own_space, capacity, step;
+} Turning;
+
+static bool turn_rows(Call *call, const void *data, Row start, Row end) {
+    Turning t = *(const Turning *)data;
+    for (Row i = start, row; i < end && within(call, row = t.rows[i], t.capacity); i++) {
+        Quat turn = t.turns[i * t.step];
+        Quat turned = t.own_space ? product(t.rotations[row], turn) : product(turn, t.rotations[row]);
+        t.rotations[row] = renormalised(turned, UNIT_TOLERANCE), t.dirty[row] = WRITTEN;
+    }
+    return false;
+}
+
+FUNCTION(rotate_rows) {
+    Call call;
+    Turning t;
     if (!begin(&call, args, count,
-               "rotations: f32[c,4]!, dirty: bool[c]!, rows: row[n], turns: f32[t,4], own_space: int", &rotations,
-               &dirty, &rows, &turns, &own_space)) {
+               "rotations: f32[c,4]!, dirty: bool[c]!, rows: row[n], turns: f32[t,4], own_space: int", &t.rotations,
+               &t.dirty, &t.rows, &t.turns, &t.own_space)) {
         return NULL;
     }
-    Row length = size_of(&call, 'n'), capacity = size_of(&call, 'c'), step = size_of(&call, 't') != 1;
-    if (step && length && !within(&call, length - 1, size_of(&call, 't'))) return finish(&call, NULL);
-    release_gil(&call, length);
-    for (Row i = 0, row; i < length && within(&call, row = rows[i], capacity); i++) {
-        Quat turned = own_space ? product(rotations[row], turns[i * step]) : product(turns[i * step], rotations[row]);
-        rotations[row] = renormalised(turned, UNIT_TOLERANCE), dirty[row] = WRITTEN;
-    }
+    Row length = size_of(&call, 'n');
+    t.capacity = size_of(&call, 'c'), t.step = size_of(&call, 't') != 1;
+    if (t.step && length && !within(&call, length - 1, size_of(&call, 't'))) return finish(&call, NULL);
+    run_pass(&call, turn_rows, &t, length);
     return finish_with_none(&call);
 }
 
@@ -119,6 +130,8 @@ typedef struct {
     uint8_t *stale;
     Mat4 *worlds;
     Row capacity, *chain, room;
+    const Row *rows;
+    Mat4 *gathered;
 } Poses;
 
 static inline Mat4 local_matrix(const Poses *poses, Row row) {
@@ -146,33 +159,37 @@ static bool refresh(Call *call, Poses *poses, Row row) {
     return true;
 }
 
+// A top-level row's matrix is quicker to work out than to keep. Returns whether any row is nested.
+static bool gather_top_level(Call *call, const void *data, Row start, Row end) {
+    Poses poses = *(const Poses *)data;
+    bool nested = false;
+    for (Row i = start, row; i < end && within(call, row = poses.rows[i], poses.capacity); i++) {
+        if (poses.parents[row] == ROOT) poses.gathered[i] = local_matrix(&poses, row);
+        else nested = true;
+    }
+    return nested;
+}
+
 FUNCTION(gather_world_matrices) {
     Call call;
     Row short_chain[SHORT_CHAIN];
     Poses poses = {.chain = short_chain, .room = SHORT_CHAIN};
-    const Row *rows;
     if (!begin(&call, args, count,
                "positions: f32[c,3], rotations: f32[c,4], scales: f32[c,3], parents: row[c], stale: bool[c]!, "
                "worlds: f32[c,4,4]!, rows: row[n]",
-               &poses.positions, &poses.rotations, &poses.scales, &poses.parents, &poses.stale, &poses.worlds, &rows)) {
+               &poses.positions, &poses.rotations, &poses.scales, &poses.parents, &poses.stale, &poses.worlds,
+               &poses.rows)) {
         return NULL;
     }
     Row length = size_of(&call, 'n');
     poses.capacity = size_of(&call, 'c');
-    Mat4 *matrices;
-    PyObject *result = new_array(&call, "f32", (Row[]){length, 4, 4, -1}, &matrices);
-    release_gil(&call, length);
-    // In blocks: a matrix that was just written in single floats is slow to read back whole.
-    for (Row start = 0; result && start < length && !call.bad_index && !call.no_memory; start += BLOCK) {
-        Row end = start + BLOCK < length ? start + BLOCK : length;
-        for (Row i = start, row; i < end && within(&call, row = rows[i], poses.capacity); i++) {
-            if (!poses.stale[row]) continue;
-            if (poses.parents[row] == ROOT) poses.worlds[row] = local_matrix(&poses, row), poses.stale[row] = 0;
-            else if (!refresh(&call, &poses, row)) break;
-        }
-        for (Row i = start, row; i < end && within(&call, row = rows[i], poses.capacity); i++) {
-            matrices[i] = poses.worlds[row];
-        }
+    PyObject *result = new_array(&call, "f32", (Row[]){length, 4, 4, -1}, &poses.gathered);
+    if (!result) return finish(&call, NULL);
+    bool nested = run_pass(&call, gather_top_level, &poses, length);
+    for (Row i = 0, row; nested && i < length && within(&call, row = poses.rows[i], poses.capacity); i++) {
+        if (poses.parents[row] == ROOT) continue;
+        if (poses.stale[row] && !refresh(&call, &poses, row)) break;
+        poses.gathered[i] = poses.worlds[row];
     }
     return finish(&call, result);
 }

@@ -68,6 +68,13 @@ static inline bool within(Call *call, Row index, Row size) {
 void release_gil(Call *call, Row work);
 void regain_gil(Call *call);
 
+// Does the rows from `start` to `end`. Its `call` serves only for `within`.
+typedef bool (*Pass)(Call *call, const void *data, Row start, Row end);
+
+// Does `length` rows, each independent of the rest. If they are many, it releases the GIL and uses several threads.
+// Returns whether any part of the pass returned true.
+bool run_pass(Call *call, Pass pass, const void *data, Row length);
+
 // Memory that lasts until `finish`. On NULL, that raises MemoryError.
 void *scratch(Call *call, Row items, size_t item_size);
 
@@ -98,7 +105,7 @@ static inline uint32_t ordered_bits(float value) {
 // The module
 
 extern PyMethodDef animation_functions[], batching_functions[], body_functions[], bound_functions[], check_functions[],
-    culling_functions[], hierarchy_functions[], light_functions[], particle_functions[], twin_functions[],
-    value_functions[];
+    culling_functions[], hierarchy_functions[], light_functions[], particle_functions[], thread_functions[],
+    twin_functions[], value_functions[];
 
 bool add_transform_types(PyObject *module);

@@ -16,7 +16,7 @@ from ancon import kernel
 from ancon_kernel import _native
 
 VALUES = {"euler", "number", "quat", "scale", "vec3"}
-LEARNING = {"learn_classes", "learn_values", "register_twin"}
+LEARNING = {"learn_classes", "learn_values", "register_twin", "set_threads"}
 HIERARCHY = {"gather_world_matrices", "stamp_changes"}  # test_transforms.py compares these, as a pair.
 FUNCTIONS = {name for name, value in vars(_native).items() if type(value) is type(len)}
 ARRAYS = sorted(FUNCTIONS - VALUES - LEARNING)

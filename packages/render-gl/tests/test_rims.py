@@ -40,3 +40,12 @@ def test_a_shrunk_picture_is_as_smooth_at_its_edge_as_within(stage, size):
     stage.app.add_system(lambda _: stage.app[Draw].sprite(stripes, (2, 2), size), Phase.UPDATE, name="sprite")
     shown = stage.shot()[2 : 2 + size[1], 2 : 2 + size[0]]
     assert np.abs(shown - 188).max() <= 3  # Half the light, in sRGB.
+
+
+def test_a_cut_out_shows_the_true_colour_of_a_faint_texel_that_passes(make_stage):
+    stage = make_stage()
+    faint = Texture(np.full((4, 4, 4), (120, 70, 35, 2), np.uint8))
+    stage.world.spawn(PostVolume(Tonemap.none()))
+    stage.add(StandardMaterial(color_map=faint, unlit=True, alpha_mode="mask", alpha_cutoff=0.004), scale=5)
+    picture = stage.shot()
+    assert picture[len(picture) // 2, picture.shape[1] // 2] == pytest.approx((120, 70, 35), abs=1)

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +15,7 @@ __all__ = ["reason_unused", "twin"]
 _F = TypeVar("_F", bound=Callable[..., Any])
 _T = TypeVar("_T")
 _INTERFACE = 1  # Of the kernel's classes. A function that changes takes a new name, so any version serves for those.
+_MOST_THREADS = 4  # Its long passes are bound by memory, which more would not help.
 
 
 def _load() -> tuple[Any, str | None]:
@@ -29,6 +31,8 @@ def _load() -> tuple[Any, str | None]:
         return None, "ancon-kernel was made for another version of ancon-core. Upgrade both."
     if not module.learn_values(vec3(1, 2, 3), FrozenVec3(1, 2, 3), quat(1, 2, 3, 4), FrozenQuat(1, 2, 3, 4)):
         return None, "ancon-kernel does not know how this version of PyGLM stores its values. Upgrade ancon-kernel."
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    module.set_threads(min(cores, _MOST_THREADS))
     return module, None
 
 

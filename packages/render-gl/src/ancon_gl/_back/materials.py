@@ -29,6 +29,7 @@ from ancon_scene import (
 
 PARAMETERS = 2  # The binding of the uniform block that belongs to a material, or to a pass.
 # By texture unit, with whether each holds colours.
+_FAINT = 0.05  # A cut-out shows its texels at full strength, and times less alpha than this, bytes lose the colour.
 _MAPS = {
     "color_map": True,
     "metallic_roughness_map": False,
@@ -85,7 +86,7 @@ class Binding:
             for buffer in changed:
                 self._textures.buffer(buffer)
         elif isinstance(material, StandardMaterial):
-            now = (*_SETUP(material), material.alpha_cutoff > 0)
+            now = (*_SETUP(material), material.alpha_cutoff > 0, material.alpha_cutoff >= _FAINT)
             if changed or now != setup:  # Else only its numbers have changed, as in a fade.
                 self._read_whole(material, self._read_standard)
             self._fill_block(material)
@@ -131,8 +132,8 @@ class Binding:
     def _read_standard(self, material: StandardMaterial) -> set[str]:
         maps: list[TextureMap | None] = [getattr(material, name) for name in _MAPS]
         self._mappings = [number for each in maps for number in _mapping(each)]
-        mode = material.alpha_mode  # A cutoff of 0 shows the colours of clear texels too.
-        with_alpha = mode != "opaque" and (mode != "mask" or material.alpha_cutoff > 0)
+        masked = material.alpha_mode == "mask"
+        with_alpha = material.alpha_cutoff >= _FAINT if masked else material.alpha_mode != "opaque"
         self._units = [
             (unit, self._sampled(each.texture, srgb, premultiplied=with_alpha and unit == 0))
             for unit, (each, srgb) in enumerate(zip(maps, _MAPS.values(), strict=True))
@@ -141,9 +142,9 @@ class Binding:
         defines = {name.upper() for name, each in zip(_MAPS, maps, strict=True) if each is not None}
         if maps[0] is not None and with_alpha:
             defines.add("PREMULTIPLIED")
-            if mode == "mask" and (thresholds := self._textures.thresholds(maps[0].texture)):
-                self._units.append((len(_MAPS), thresholds))
-                defines.add("COVERAGE")
+        if maps[0] and masked and material.alpha_cutoff and (thresholds := self._textures.thresholds(maps[0].texture)):
+            self._units.append((len(_MAPS), thresholds))
+            defines.add("COVERAGE")
         return defines | {"ANCON_UNLIT"} if material.unlit else defines
 
     def _read_custom(self, material: Material) -> set[str]:

@@ -5,6 +5,7 @@ import numpy as np
 from ancon import AnyArray, Floats, Rows, kernel
 from ancon_scene._assets.mesh import Mesh
 
+_CHUNK = 4096  # A chunk's temporaries stay in the cache.
 _CYCLE = np.array((1, 2, 0, 1))
 
 
@@ -39,15 +40,19 @@ def fit_boxes(
 
     Returns whether any was turned inside out, or back.
     """
+    if len(slots) > _CHUNK:
+        columns = looks, look_boxes, matrices, boxes, mirrored, stamps, version
+        chunks = (slice(start, start + _CHUNK) for start in range(0, len(slots), _CHUNK))
+        return max([fit_boxes(slots[chunk], given[chunk], *columns) for chunk in chunks])
     if not len(slots):
         return False
     where = slice(slots[0], slots[-1] + 1) if slots[-1] - slots[0] == len(slots) - 1 else slots
     matrices[where], stamps[where], numbers = given, version, looks[where]
     alike = numbers[0] == numbers[-1] and not np.count_nonzero(numbers != numbers[0])
     local = look_boxes.take(numbers[:1] if alike else numbers, 1)
-    columns, fitted = np.ascontiguousarray(given.transpose(1, 2, 0)[:, :3]), np.ones((7, len(slots)), np.float32)
-    axes = columns[:3]
-    np.add(np.einsum("kin,kn->in", axes, local[:3]), columns[3], fitted[:3])
+    parts, fitted = np.ascontiguousarray(given.transpose(1, 2, 0)[:, :3]), np.ones((7, len(slots)), np.float32)
+    axes = parts[:3]
+    np.add(np.einsum("kin,kn->in", axes, local[:3]), parts[3], fitted[:3])
     np.einsum("kin,kn->in", np.abs(axes), local[3:], out=fitted[4:])
     boxes[:, where] = fitted
     inside_out = _mirroring(axes)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 NO_SLOT = -1
 WHITE = freeze(vec4(1))
-_CHUNK = 4096  # A chunk's temporaries stay in the cache.
+_CHUNK = 2**17  # Enough to share among threads. The allocator would map a larger copy anew each time.
 
 
 class _Slots(ColumnStore["MeshRenderer"]):
