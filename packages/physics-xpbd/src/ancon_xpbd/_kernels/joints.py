@@ -44,7 +44,10 @@ def _travel(joint: Record, apart: Vec, axes_a: Matrix, axes_b: Matrix, turn: Qua
 def _describe(
     joint: Record, slot: int, apart: Vec, axes_a: Matrix, axes_b: Matrix, turn: Quat
 ) -> tuple[int, float, Vec, Vec]:
-    """The sort, error, direction and axis of one of a joint's rows. Locks come first; a limit's error is its room."""
+    """The sort, error, direction and axis of one of a joint's rows. Locks come first.
+
+    A limit's error is its room, and a motor's the joint's position.
+    """
     kind = joint.kind
     if kind in (ROPE, SPRING):
         sort = _SKIP if slot else _LIMIT if kind == ROPE else _SPRING
@@ -68,7 +71,7 @@ def _describe(
     elif joint.driven if slot == 6 else joint.limited:
         position, direction, axis = _travel(joint, apart, axes_a, axes_b, turn)
         if slot == 6:
-            return _MOTOR, 0.0, direction, axis
+            return _MOTOR, position, direction, axis
         if slot == 7:
             return _LIMIT, position - joint.least, direction, axis
         return _LIMIT, joint.most - position, v.scale(direction, -1.0), v.scale(axis, -1.0)
@@ -137,7 +140,10 @@ def linearise(
                 row.least, error = 0.0, max(error, (rate - recovery_speed) * h)
             elif sort == _MOTOR:
                 row.least, row.most = -joint.motor_force * h * h, joint.motor_force * h * h
-                error = (rate - joint.motor_speed) * h
+                position, error = error, (rate - joint.motor_speed) * h
+                if joint.limited:  # It asks for no more than the limits allow, or whichever came last would win.
+                    error = min(error, max(position - joint.least, (rate - recovery_speed) * h))
+                    error = max(error, min(position - joint.most, (rate + recovery_speed) * h))
                 if joint.motor_speed != 0:
                     a.idle, b.idle = 0.0, 0.0
             elif sort == _SPRING:

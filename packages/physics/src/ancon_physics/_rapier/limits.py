@@ -2,6 +2,7 @@
 
 Rapier enforces a limit only in the substep after it was crossed, and then pushes towards whichever
 end is nearer. So a fast joint overshoots, and one with a wide range comes out at the other end.
+A motor goes on driving meanwhile, so a fast one is slowed to arrive at its limit as the step ends.
 """
 
 import math
@@ -22,6 +23,7 @@ _PAST_END = math.radians(20)  # A joint that seems this little beyond its last e
 _WIDEST = math.radians(179.8)  # At half a turn, `position` could not tell the two ends apart.
 _ANGLE, _LENGTH = math.radians(1), 0.01  # The overshoot that a step into a limit is cut finely enough for.
 _SLOW = 8  # A joint that goes fewer times that far in a step is left alone.
+_ARRIVED = 1e-4  # Radians or metres from a limit.
 _MOST_SUBSTEPS = 128
 _angular = attrgetter("angvel")
 
@@ -32,12 +34,15 @@ class Limits:
         self._by_body: dict[int, frozenset[int]] = {}
         self._wide: dict[int, tuple[int, bool]] = {}  # The end that each is near, as a sign, and whether that is sure.
         self._sliding: set[int] = set()
+        self._motors: dict[int, float] = {}  # Their speeds, in units of the overshoot that is allowed.
+        self._eased: dict[int, float] = {}  # The speeds that Rapier has, of the fast ones.
         self._refined: list[int] = []  # Bodies that have more substeps in this step.
 
     def copy(self) -> "Limits":
         twin = Limits()
         twin._specs, twin._by_body = self._specs.copy(), self._by_body.copy()
         twin._wide, twin._sliding = self._wide.copy(), self._sliding.copy()
+        twin._motors, twin._eased = self._motors.copy(), self._eased.copy()
         return twin
 
     def put(self, joint: int, spec: JointSpec) -> JointSpec:
@@ -49,6 +54,8 @@ class Limits:
         self._specs[joint] = spec
         for body in _ends(spec):
             self._by_body[body] = self._by_body.get(body, frozenset()) | {joint}
+        if spec.motor_speed and spec.limits is not None:
+            self._motors[joint] = abs(spec.motor_speed) / _overshoot(spec)
         if spec.kind == "prismatic":
             self._sliding.add(joint)
         elif spec.limits is not None and spec.limits[1] - spec.limits[0] > _WINDOW:
@@ -60,6 +67,8 @@ class Limits:
         if (spec := self._specs.pop(joint, None)) is not None:
             self._wide.pop(joint, None)
             self._sliding.discard(joint)
+            self._motors.pop(joint, None)
+            self._eased.pop(joint, None)
             for body in _ends(spec):
                 if others := self._by_body.pop(body) - {joint}:
                     self._by_body[body] = others
@@ -76,19 +85,22 @@ class Limits:
         bodies = list(self._by_body)
         spins = floats(map(_angular, map(views.__getitem__, bodies)), rapier.Vec3, 3)
         fast = np.einsum("ij,ij->i", spins, spins) > (_SLOW * _ANGLE / 2 / dt) ** 2
-        joints = self._sliding.union(self._wide, *(self._by_body[bodies[at]] for at in fast.nonzero()[0].tolist()))
+        driven = {joint for joint, speed in self._motors.items() if speed * dt > _SLOW / 2}.union(self._eased)
+        spinning = (self._by_body[bodies[at]] for at in fast.nonzero()[0].tolist())
+        joints = self._sliding.union(self._wide, driven, *spinning)
         changed = []
         for joint in sorted(joints):
             spec = self._specs[joint]
             if all(views[body].is_sleeping for body in _ends(spec)):
                 continue
             position, travel, lean, turn = _measure(spec, views, dt)
-            if joint in self._wide:
-                position, flipped = self._follow(joint, position, travel)
-                changed += [(joint, _windowed(spec, self._wide[joint][0]))] * flipped
+            position, flipped = self._follow(joint, position, travel) if joint in self._wide else (position, False)
+            if (joint in driven and self._ease(joint, position, dt)) or flipped:
+                given = spec._replace(motor_speed=self._eased.get(joint, spec.motor_speed))
+                changed.append((joint, _windowed(given, self._wide[joint][0]) if joint in self._wide else given))
             pieces = 0.0
             if spec.limits is not None and not spec.limits[0] < position + 1.5 * travel < spec.limits[1]:
-                pieces = abs(travel) / (_LENGTH if spec.kind == "prismatic" else _ANGLE)
+                pieces = abs(travel) / _overshoot(spec)
             if spec.swing is not None and lean + turn > spec.swing:
                 pieces = max(pieces, turn / _ANGLE)
             for body in _ends(spec) if pieces > _SLOW else ():
@@ -104,6 +116,15 @@ class Limits:
             views[body].additional_solver_iterations = 0
         self._refined.clear()
 
+    def _ease(self, joint: int, position: float, dt: float) -> bool:
+        """Choose a speed for its motor that takes it no further than its limit. Returns whether that is a new one."""
+        spec = self._specs[joint]
+        wanted, (least, most) = spec.motor_speed or 0.0, spec.limits or (0, 0)
+        left = most - position if wanted > 0 else position - least
+        speed = math.copysign(min(abs(wanted), left / dt), wanted) if left > _ARRIVED else 0.0
+        before, self._eased[joint] = self._eased.get(joint, wanted), speed
+        return speed != before
+
     def _follow(self, joint: int, angle: float, travel: float) -> tuple[float, bool]:
         """The true angle of a wide joint, and whether it is now nearer to its other end."""
         (end, sure), (least, most) = self._wide[joint], self._specs[joint].limits or (0, 0)
@@ -116,6 +137,10 @@ class Limits:
 
 def _ends(spec: JointSpec) -> tuple[int, ...]:
     return (spec.body,) if spec.other is None else (spec.body, spec.other)
+
+
+def _overshoot(spec: JointSpec) -> float:
+    return _LENGTH if spec.kind == "prismatic" else _ANGLE
 
 
 def _windowed(spec: JointSpec, end: int) -> JointSpec:

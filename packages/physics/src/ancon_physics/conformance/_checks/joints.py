@@ -181,6 +181,23 @@ class JointChecks(Checks):
         lab.run(1)
         assert wheel.angular_velocity.y == near(90 + math.degrees(2), 3)
 
+    @needs("limits")
+    def test_a_motor_stops_at_a_limit_and_can_leave_it(self, lab: Lab) -> None:
+        hinges = itertools.product([Joint.revolute], ((-10, 10), (-5, 179), (-170, 170)), (200, -1500, 5000))
+        cases = [*hinges, (Joint.prismatic, (-0.1, 0.5), 1), (Joint.prismatic, (-0.1, 0.5), -30)]
+        joints = [
+            lab.crate((3 * row, 0, 0), gravity_scale=0).entity.add(make(limits=limits, motor_speed=speed))
+            for row, (make, limits, speed) in enumerate(cases)
+        ]
+        for sign in (1, -1):
+            for joint, (_, _, speed) in zip(joints, cases, strict=True):
+                joint.motor_speed = sign * speed
+            runs = np.array(lab.record(2, lambda: [joint.position for joint in joints]))
+            for (make, (least, most), speed), seen in zip(cases, runs.T, strict=True):
+                slack = 2 if make == Joint.revolute else 0.02
+                assert least - slack < seen.min() <= seen.max() < most + slack
+                assert seen[-1] == near(most if sign * speed > 0 else least, slack)
+
     @needs("motors")
     def test_a_servo_holds_its_target_under_load(self, lab: Lab) -> None:
         arm = lab.crate((1, 0, 0), mass=5)
