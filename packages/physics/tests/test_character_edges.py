@@ -36,6 +36,18 @@ def test_it_comes_out_on_top_of_a_floor_that_it_starts_in(world, floor, sunk):
     assert tuple(player.transform.position) == pytest.approx((0.4, 0.9, 0.3), abs=0.01)
 
 
+@pytest.mark.parametrize("floor", ["thin", "plane", "terrain"])
+@pytest.mark.parametrize("cellar", [False, True])
+def test_with_only_its_head_above_a_floor_it_goes_down_if_there_is_more_ground_and_else_up(world, floor, cellar):
+    FLOORS[floor](world)
+    if cellar:
+        static(world, Collider.cube(20, 1, 20), position=(0, -3.5, 0))
+    player = world.spawn(CharacterController(), position=(0.4, -0.5, 0.3))
+    for _ in range(10):
+        player[CharacterController].move((0, -0.3, 0))
+    assert player.transform.position.y == pytest.approx(0.9 - 3 * cellar, abs=0.01)
+
+
 def test_a_shelf_at_its_head_does_not_lift_it(world, floor):
     static(world, Collider.cube(1, 0.1, 4), position=(0.7, 1.4, 0))
     player = world.spawn(CharacterController(), position=(0, 0.905, 0))

@@ -9,6 +9,7 @@ from pyglm.glm import clamp, dot
 
 from ancon import DOWN, quat, vec3
 from ancon_physics._character.blocks import Block, block_of
+from ancon_physics._errors import FARTHEST
 from ancon_physics._rapier.probe import Found, Probe, solids_near
 from ancon_physics._rapier.trees import Owner
 from ancon_physics.solver import BodySpec, Capsule
@@ -81,12 +82,8 @@ class Surroundings:
         room: vec3,
     ) -> None:
         self._simulation, self._spec, self._capsule, self._passed = simulation, spec, capsule, passed
-        self._spine, self._start, self._low, self._high = (
-            vec3(0, capsule.half_height, 0),
-            start,
-            start - room,
-            start + room,
-        )
+        self._spine, self._start = vec3(0, capsule.half_height, 0), start
+        self._low, self._high = start - room, start + room
         self._gather()
 
     def _gather(self) -> None:
@@ -210,6 +207,12 @@ class Surroundings:
             if met is not None and (found is None or met.distance < found.distance):
                 found = met
         return found
+
+    def over_nothing(self, position: vec3) -> bool:
+        """Whether there is nothing to land on, however far down."""
+        space, spec = self._simulation.space(), self._spec
+        probe = Probe.of_layers(space, spec.mask, self._passed, sensors=False, as_layer=spec.layer)
+        return probe.ray(position, DOWN, FARTHEST) is None
 
     def _cast_rest(self, probe: Probe, origin: vec3, direction: vec3, reach: float, flattest: float) -> Found | None:
         capsule = self._capsule

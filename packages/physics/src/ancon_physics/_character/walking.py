@@ -129,19 +129,22 @@ class Walk:
     def _depth_in_ground(self, yields: Callable[[int], bool]) -> float:
         """How far it must rise to stand on ground that passes through it, whose nearest way out may be under or aside.
 
-        That is ground below its middle, or below its head if its middle is buried.
+        That is ground below its middle, or below its head if its middle is buried or it would else fall for ever.
         """
-        capsule = self._gait.capsule
-        for height in (_PAST_EDGE, capsule.half_height + capsule.radius):
-            below = self._around.under(self.position + UP * height, height + capsule.half_height + capsule.radius)
-            if below is None or yields(below.body) or self._around.is_character(below.body):
-                break
-            if below.distance > 0:
-                upward = abs(below.normal.y)
-                if upward < self._flattest:
-                    break
-                return below.point.y + capsule.half_height + (capsule.radius + GAP) / upward - self.position.y
-        return 0.0
+        around, capsule = self._around, self._gait.capsule
+        half = capsule.half_height + capsule.radius
+        below = around.under(self.position + UP * _PAST_EDGE, _PAST_EDGE + half)
+        if below is None:
+            below = around.under(self.position + UP * half, half)
+            if below is not None and not around.over_nothing(self.position):
+                return 0.0
+        elif not (below.distance or yields(below.body) or around.is_character(below.body)):
+            below = around.under(self.position + UP * half, 2 * half)
+        if below is None or not below.distance or yields(below.body) or around.is_character(below.body):
+            return 0.0
+        if (upward := abs(below.normal.y)) < self._flattest:
+            return 0.0
+        return below.point.y + capsule.half_height + (capsule.radius + GAP) / upward - self.position.y
 
     def _pass(self, found: Found) -> None:
         self._touch(found)
@@ -230,10 +233,8 @@ class Walk:
         if found.normal.y >= self._flattest:
             return True
         step, above_feet = self._gait.step_height, self._gait.capsule.radius * (1 - found.normal.y)
-        if (
-            found.point.y <= self._floor + step + _PAST_EDGE
-        ):  # A wide capsule's feet hang below the stair that it is on.
-            step *= 2
+        if found.point.y <= self._floor + step + _PAST_EDGE:
+            step *= 2  # A wide capsule's feet hang below the stair that it is on.
         low = above_feet <= step + _PAST_EDGE
         return low and found.normal.y > 0 and self._surface_behind(found, found.point.y + 3 * _PAST_EDGE) is not None
 
