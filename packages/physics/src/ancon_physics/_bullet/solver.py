@@ -194,7 +194,7 @@ class BulletSolver(Solver):
         velocity = moved.velocity()
         self._wake_around(body)
         moved.place(position, rotation)
-        self._smoothing.put(body)
+        self._smoothing.moved(body)
         self._wake_around(body)
         if moved.dynamic:
             self.set_velocity(body, *velocity)
@@ -207,6 +207,7 @@ class BulletSolver(Solver):
 
     def set_target(self, body: int, position: vec3, rotation: quat) -> None:
         self._targets[body] = position, glm.normalize(rotation)
+        self._smoothing.moved(body)
 
     def velocity(self, body: int) -> tuple[vec3, vec3]:
         return self._bodies[body].velocity()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from pyglm.glm import dot
+from pyglm.glm import dot, mat4, vec4
 
 from ancon import AnyArray, vec3
 from ancon_physics.solver import Box, Hull, TriMesh
@@ -14,6 +14,7 @@ from ancon_physics.solver import Box, Hull, TriMesh
 Faceted = Box | Hull | TriMesh
 MOST_TRIANGLES = 20_000  # Finding the faces of this many takes some tens of milliseconds.
 _MOST_FACES = 12  # Of one shape, largest first.
+_FEW = 6  # Up to this many polygons, a look at each is quicker than an array pass.
 _SLACK = 0.002  # Metres by which a point may miss a face.
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 _QUADS = np.array(((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)))
@@ -22,12 +23,15 @@ _QUADS = np.array(((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2
 class Face(NamedTuple):
     normal: vec3
     point: vec3
-    edges: AnyArray
-    """(polygons, sides, 4): planes that face into each polygon."""
+    edges: AnyArray | list[mat4]
+    """(polygons, sides, 4): planes that face into each polygon. Or if there are few, those as rows of matrices."""
     samples: list[vec3]
     """Points just inside some of its corners."""
 
     def covers(self, point: vec3) -> bool:
+        if isinstance(self.edges, list):
+            place = vec4(point, 1)
+            return any(min(sides * place) >= -_SLACK for sides in self.edges)
         return bool((self.edges @ np.array((*point, 1.0))).min(axis=1).max() >= -_SLACK)
 
 
@@ -92,5 +96,7 @@ def _faces(polygons: AnyArray) -> list[Face]:
         corners = polygons[members[:2]]
         samples = (corners * 0.9 + corners.mean(axis=1, keepdims=True) * 0.1).reshape(-1, 3).tolist()
         normal, point = vec3(*normals[first].tolist()), vec3(*polygons[first, 0].tolist())
-        faces.append(Face(normal, point, edges[members], [vec3(*sample) for sample in samples]))
+        own = edges[members]
+        few = len(own) <= _FEW and [mat4(*one[[0, 1, 2, -1]].T.ravel().tolist()) for one in own]
+        faces.append(Face(normal, point, few or own, [vec3(*sample) for sample in samples]))
     return faces

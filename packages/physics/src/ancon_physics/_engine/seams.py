@@ -2,10 +2,11 @@
 
 A solver meets each collider alone, so a body that slides over a seam strikes the next tile's buried
 edge or side. This tells such a contact from a real one. A collider is examined when it is first touched.
+Those of a kinematic body count for as long as it stands still.
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ _WIDEST = 0.01  # Metres of gap between them.
 _DEEPEST = 0.05  # Metres. A contact further under a face than this is left as it is.
 HIGHEST = 0.005  # Likewise above it. Solvers pad shapes by less.
 _PARALLEL = 0.99999  # The cosine of a quarter of a degree.
+_SETTLING = 15  # Steps for which a kinematic body must have stood still, and at most twice that.
 _FEW = 16  # After changes to more colliders than this, all are examined anew.
 
 
@@ -62,18 +64,39 @@ class Seams:
         self._rows: dict[int, dict[int, int]] = {}  # By body, then by part.
         self._changes: dict[int, tuple[BodySpec, Sequence[float]] | None] = {}
         self._planes: dict[Owner, list[Plane]] = {}
+        self._moving: set[int] = set()  # Kinematic bodies that moved in this run of `_SETTLING` steps.
+        self._moved: set[int] = set()  # Likewise in the run before.
+        self._steps = 0
 
     def copy(self) -> "Seams":
         twin = copy.copy(self)
         twin._tiles, twin._rows = self._tiles.copy(), self._rows.copy()
         twin._changes, twin._planes = self._changes.copy(), self._planes.copy()
+        twin._moving, twin._moved = self._moving.copy(), self._moved.copy()
         return twin
 
     def put(self, body: int, spec: BodySpec, pose: Sequence[float]) -> None:
-        """Note a static body that was added, changed or moved. `pose` is a position, then w, x, y, z."""
+        """Note a body that was added, changed or put elsewhere. `pose` is a position, then w, x, y, z."""
         self._changes[body] = spec, pose
 
+    def disturb(self, bodies: Set[int]) -> None:
+        """Note that kinematic bodies moved. They have no seams until `settled` names them."""
+        if fresh := bodies - self._moving:
+            for body in sorted(fresh - self._moved):
+                self.remove(body)
+            self._moving.update(fresh)
+
+    def settled(self) -> list[int]:
+        """Call before each step. Returns the bodies that now stand still again, for the caller to `put`."""
+        self._steps += 1
+        if self._steps % _SETTLING:
+            return []
+        still, self._moved, self._moving = self._moved - self._moving, self._moving, set()
+        return sorted(still)
+
     def remove(self, body: int) -> None:
+        self._moving.discard(body)
+        self._moved.discard(body)
         if body in self._rows:
             self._changes[body] = None
         else:
@@ -160,10 +183,18 @@ class Seams:
 
 
 def is_tile(part: Part) -> bool:
-    """Whether a part of a static body can have seams."""
+    """Whether a part of a body that is not dynamic can have seams."""
     shape = part.shape
     faceted = isinstance(shape, Box) or (isinstance(shape, Hull | TriMesh) and len(shape.triangles) <= MOST_TRIANGLES)
     return faceted and not part.sensor
+
+
+def lies_flat(planes: list[Plane], normal: vec3) -> bool:
+    """Whether a contact with this `normal` is square to them all, as most are, and so in no seam."""
+    for plane in planes:  # noqa: SIM110  A generator would double the cost.
+        if abs(dot(normal, plane.normal)) < _PARALLEL:
+            return False
+    return True
 
 
 def facing(planes: list[Plane], normal: vec3, center: vec3) -> list[Plane]:
@@ -171,11 +202,14 @@ def facing(planes: list[Plane], normal: vec3, center: vec3) -> list[Plane]:
     return [one for one in planes if dot(center, one.normal) > one.offset and abs(dot(normal, one.normal)) < _PARALLEL]
 
 
-def true_plane(planes: list[Plane], normal: vec3, points: Sequence[vec3]) -> Plane | None:
-    """Of those that are `facing`, the one in whose seam the contact `points` of a static collider lie, if any."""
+def true_plane(planes: list[Plane], normal: vec3, points: Sequence[vec3], leeway: float = 1.0) -> Plane | None:
+    """Of those that are `facing`, the one in whose seam the contact `points` of a static collider lie, if any.
+
+    `leeway` multiplies how far from it they may be.
+    """
     for plane in planes:
         heights = [dot(point, plane.normal) - plane.offset for point in points]
-        if not heights or min(heights) < -_DEEPEST or max(heights) > HIGHEST:
+        if not heights or min(heights) < -_DEEPEST * leeway or max(heights) > HIGHEST * leeway:
             continue
         step = glm.normalize(normal - plane.normal * dot(normal, plane.normal)) * _WIDEST
         for point, height in zip(points, heights, strict=True):

@@ -5,7 +5,7 @@ from typing import Any
 import rapier3d as rapier
 from pyglm.glm import dot
 
-from ancon_physics._engine.seams import Seams, facing, true_plane
+from ancon_physics._engine.seams import Seams, facing, lies_flat, true_plane
 from ancon_physics._rapier.geometry import vector, xyz
 from ancon_physics._rapier.trees import Owner
 
@@ -47,14 +47,17 @@ class Smoothing:
         self._seamless.clear()
 
     def modify_solver_contacts(self, context: Any) -> None:
-        static, other = context.collider1, context.collider2
+        static = context.collider1
         if not (first := static in self.hooked):
-            static, other = other, static
+            static = context.collider2
         planes = self.seams.planes(self._owners[static])
         if not planes:
             self._seamless.append(static)
             return
-        normal = vector(context.normal) if first else -vector(context.normal)
+        normal = vector(context.normal)
+        if lies_flat(planes, normal):
+            return
+        normal, other = (normal, context.collider2) if first else (-normal, context.collider1)
         planes = facing(planes, normal, vector(context.colliders[other].translation))
         if not planes:
             return

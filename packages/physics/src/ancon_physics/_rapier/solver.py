@@ -132,6 +132,7 @@ class RapierSolver(Solver):
         view, target = self.space.bodies[body], isometry(position, rotation)
         self._turning |= not view.rotation.bitwise_equal(target.rotation)
         view.set_next_kinematic_position(target)
+        self.space.disturb(body)
 
     def velocity(self, body: int) -> tuple[vec3, vec3]:
         view = self.space.bodies[body]

@@ -68,6 +68,7 @@ class Space:
         self._solid: set[int] = set()  # Bodies with a part that is no sensor.
         self._columns: set[int] = set()  # Kinematic bodies that look the same however they turn about Y.
         self._tiled: set[int] = set()  # Static bodies that can have seams.
+        self._platforms: set[int] = set()  # Kinematic ones.
         self._smoothing = Smoothing(self.owners, Seams())
         self._simulated = simulated
         self._thread_count = threads
@@ -96,24 +97,27 @@ class Space:
             # Changing a collider in place would leave resting bodies afloat, and its meetings unreported.
             for collider in self._disown(body):
                 self.world.remove_collider(collider)
-            view = self.bodies[body]
-            x, y, z, w = view.rotation.to_tuple()
-            self._add_colliders(body, spec, (*view.translation.to_tuple(), w, x, y, z))
+            self._add_colliders(body, spec, self._pose(body))
+
+    def _pose(self, body: int) -> tuple[float, ...]:
+        view = self.bodies[body]
+        x, y, z, w = view.rotation.to_tuple()
+        return *view.translation.to_tuple(), w, x, y, z
 
     def _add_colliders(self, body: int, spec: BodySpec, pose: tuple[float, ...]) -> None:
         (self.ghosts.discard if spec.mask else self.ghosts.add)(body)
         for index, part in enumerate(spec.parts):
             build = _builder.__wrapped__ if isinstance(part.shape, TriMesh) else _builder  # Too large to keep around.
-            tile = self._simulated and spec.kind == "static" and is_tile(part)
+            tile = self._simulated and spec.kind != "dynamic" and is_tile(part)
             builder = build(part, spec.layer, spec.mask, watched=spec.watched, simulated=self._simulated, hooked=tile)
             handle = self.world.add_collider(builder, self.handles[body])
             self.owners[handle] = body, index
             if tile:
                 self._smoothing.hooked.add(handle)
-                self._tiled.add(body)
+                (self._tiled if spec.kind == "static" else self._platforms).add(body)
             if not part.sensor:
                 self._solid.add(body)
-        if body in self._tiled:
+        if body in self._tiled or body in self._platforms:
             self._smoothing.seams.put(body, spec, pose)
         if spec.kind == "kinematic" and body in self._solid and all(map(_round_about_y, spec.parts)):
             self._columns.add(body)
@@ -130,8 +134,9 @@ class Space:
         for collider in colliders:
             self._smoothing.forget(collider)
             del self.owners[collider]
-        if body in self._tiled:
-            self._tiled.remove(body)
+        if body in self._tiled or body in self._platforms:
+            self._tiled.discard(body)
+            self._platforms.discard(body)
             self._smoothing.seams.remove(body)
         self.removals += len(colliders) or 1
         self._solid.discard(body)
@@ -149,6 +154,7 @@ class Space:
             trees.origins.pop(body, None)
             if body in self._tiled:
                 self._smoothing.seams.put(body, self.specs[body], (*position, w, x, y, z))
+            self.disturb(body)
         if body in trees.origins:
             trees.drifted(body, position)
         else:
@@ -161,10 +167,17 @@ class Space:
         for view, position, rotation in zip(map(self.bodies.__getitem__, numbers), positions, rotations, strict=True):
             view.translation, view.rotation = position, rotation
         self._changed(numbers)
+        if self._platforms:
+            self._smoothing.seams.disturb(self._platforms.intersection(numbers))
         if not self._tiled.isdisjoint(numbers):
             for body, *pose in zip(numbers, *columns, strict=True):
                 if body in self._tiled:
                     self._smoothing.seams.put(body, self.specs[body], pose)
+
+    def disturb(self, body: int) -> None:
+        """Note that a body has moved, or is about to."""
+        if body in self._platforms:
+            self._smoothing.seams.disturb({body})
 
     def _changed(self, bodies: Collection[int]) -> None:
         self.trees.changed(bodies, self._solid.intersection(bodies))
@@ -176,6 +189,8 @@ class Space:
     def step(self, *, contacts: bool) -> None:
         """`contacts` says whether there can be any: without a dynamic body, seams need no attention."""
         self._threads.prepare(len(self.bodies))
+        for body in self._smoothing.seams.settled():
+            self._smoothing.seams.put(body, self.specs[body], self._pose(body))
         if contacts:
             self._smoothing.before_step(self.world.colliders)
         self.world.step()
@@ -205,14 +220,14 @@ class Space:
     def snapshot(self) -> object:
         meetings = self.sensed.copy(), self.near.copy()
         tables = self.specs.copy(), self.handles.copy(), self.owners.copy()
-        sets = self.ghosts.copy(), self._solid.copy(), self._columns.copy(), self._tiled.copy()
+        sets = [one.copy() for one in (self.ghosts, self._solid, self._columns, self._tiled, self._platforms)]
         return self.world.snapshot(), tables, sets, meetings, self.trees.stale.copy(), self._smoothing.copy({})
 
     def restore(self, snapshot: Any) -> None:
         blob, tables, sets, meetings, stale, smoothing = snapshot
         world = rapier.PhysicsWorld.restore(blob)
         self.specs, self.handles, self.owners = (one.copy() for one in tables)
-        self.ghosts, self._solid, self._columns, self._tiled = (one.copy() for one in sets)
+        self.ghosts, self._solid, self._columns, self._tiled, self._platforms = (one.copy() for one in sets)
         self.sensed, self.near = (one.copy() for one in meetings)
         self.bodies = dict(zip(self.handles, map(world.rigid_bodies.__getitem__, self.handles.values()), strict=True))
         self._smoothing = smoothing.copy(self.owners)

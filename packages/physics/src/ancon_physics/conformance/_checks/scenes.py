@@ -68,6 +68,22 @@ class SceneChecks(Checks):
         assert max(lab.record(1.2, lambda: abs(body.position.y - 0.5))) < 0.02
         assert tuple(body.velocity) == near((speed, 0, speed / 5), 0.05 * speed)
 
+    def test_kinematic_tiles_are_smooth_once_they_stand_still(self, lab: Lab) -> None:
+        tile = RigidBody.kinematic(Collider.cube(1, 1, 2, friction=0))
+        tiles = lab.world.spawn_many(9, tile, positions=[(x, -0.5 - x % 2, 0) for x in range(9)])
+        crate = lab.dynamic(Collider.convex(Mesh.cube()), (0.1, 0.5, 0))
+        lab.run(0.1)
+        for x, one in enumerate(tiles):
+            one[RigidBody].move_to((x, -0.5, 0))
+        lab.run(0.6)
+        crate.position, crate.rotation, crate.angular_velocity = (0.1, 0.5, 0), euler(), (0, 0, 0)
+        crate.velocity = (6, 0, 0)
+        lab.run(1.1)
+        assert crate.velocity.x == near(6, 0.3)
+        tiles[4][RigidBody].move_to((4, -0.2, 0))
+        crate.velocity = (-3, 0, 0)
+        assert min(lab.record(1, lambda: crate.position.x)) > 4.5
+
     def test_a_ball_rolls_over_level_tiles_at_five_sevenths_of_its_speed(self, lab: Lab) -> None:
         lab.world.spawn_many(12, RigidBody.static(Collider.cube()), positions=[(x, -0.5, 0) for x in range(12)])
         ball = lab.ball()
@@ -81,6 +97,25 @@ class SceneChecks(Checks):
         lab.world.spawn_many(8, RigidBody.static(Collider.cube(friction=0)), positions=places)
         crate = lab.dynamic(Collider.cube(1, 0.2, 1), (0, 0.1, 0), velocity=(3, 0, 0))
         assert max(lab.record(2, lambda: crate.position.x)) == near(3, 0.06)
+
+    def test_a_wall_in_the_same_mesh_as_its_floor_stops_a_low_crate(self, lab: Lab) -> None:
+        cube = Mesh.cube()
+        points, indices = np.array(cube.positions), np.array(cube.indices)
+        corners = np.concatenate((np.add(points * (2, 1, 3), (2, -0.5, 0)), np.add(points * (1, 1, 3), (2.5, 0.5, 0))))
+        lab.world.spawn(RigidBody.static(Collider.cube(2, 1, 3)), position=(0, -0.5, 0))
+        lab.world.spawn(RigidBody.static(Collider.trimesh(Mesh(corners, np.append(indices, indices + len(points))))))
+        crate = lab.dynamic(Collider.cube(1, 0.1, 1, friction=0), (0, 0.05, 0), velocity=(1.5, 0, 0))
+        assert max(lab.record(2.5, lambda: crate.position.x)) == near(1.5, 0.06)
+        assert crate.position.y == near(0.05, 0.01)
+
+    def test_a_box_slides_over_tiles_that_are_closed_meshes(self, lab: Lab) -> None:
+        places = [(x, -0.5, z) for x in range(10) for z in range(-1, 3)]
+        lab.world.spawn_many(len(places), RigidBody.static(Collider.trimesh(Mesh.cube())), positions=places)
+        crate = lab.dynamic(Collider.cube(friction=0), (0.2, 0.5, 0.1))
+        lab.run(0.3)
+        crate.velocity = (6, 0, 1.2)
+        lab.run(1.1)
+        assert tuple(crate.velocity) == near((6, 0, 1.2), 0.3)
 
     def test_a_trimesh_is_solid_from_behind(self, lab: Lab) -> None:
         lab.world.spawn(RigidBody.static(_GROUNDS["trimesh"]), rotation=euler(roll=180))
