@@ -93,6 +93,25 @@ def test_a_crowd_that_presses_together_between_steps_never_overlaps(world, floor
     assert np.linalg.norm(at[:, None] - at, axis=2)[np.triu_indices(6, 1)].min() == pytest.approx(0.6, abs=0.01)
 
 
+@pytest.mark.parametrize("how", ["move_to", "in bulk", "restore"])
+def test_a_post_blocks_it_however_the_post_last_moved(app, world, physics, floor, how):
+    places = [(0, 1, 3 * n) for n in range(20)]
+    posts = world.spawn_many(20, RigidBody.kinematic(Collider.capsule(2, 0.6)), positions=places)
+    character = world.spawn(CharacterController(), position=(-1, 0.905, 0))[CharacterController]
+    app.step()
+    snapshot = physics.snapshot()
+    if how == "move_to":
+        posts[0][RigidBody].move_to((9, 1, 0))
+    else:
+        world.transforms(posts).positions = np.add(places, (9, 0, 0))
+    app.step()
+    if how == "restore":
+        physics.restore(snapshot)
+    posts[0].transform.position = (0.1, 1, 0)
+    character.move((1.5, -0.05, 0))
+    assert character.transform.position.x == pytest.approx(-0.5, abs=0.01)
+
+
 def test_a_turn_just_before_a_move_that_goes_nowhere_reaches_the_body(world, physics):
     body = RigidBody.kinematic(Collider.cube(4, 1, 0.2))
     character = world.spawn(body, CharacterController())[CharacterController]

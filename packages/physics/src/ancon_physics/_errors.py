@@ -48,11 +48,11 @@ class Setting(check.Field[_T]):
     def __set__(self, holder: object, value: object) -> None:
         before = getattr(holder, self._stored_as)
         try:
-            with Blame(cast("Component", holder)):
-                super().__set__(holder, value)
+            super().__set__(holder, value)
         except AnconError:
             setattr(holder, self._stored_as, before)
-            raise
+            with Blame(cast("Component", holder)):
+                raise
 
 
 def recheck(component: Component, names: Iterable[str]) -> None:

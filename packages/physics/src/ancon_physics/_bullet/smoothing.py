@@ -113,7 +113,7 @@ class Smoothing:
             arm, (push, twist) = lowest - center, body.response(plane.normal, lowest)
             sinking = -glm.dot(linear + glm.cross(angular, arm), plane.normal)
             if sinking > 0 and (give := glm.dot(push + glm.cross(twist, arm), plane.normal)) > 0:
-                linear, angular = linear + push * (sinking / give), angular + twist * (sinking / give)
+                angular = angular + twist * (sinking / give)
             center = center + plane.normal * depth
         if (rate := glm.length(angular)) > 0:
             turn = glm.normalize(glm.angleAxis(rate * dt, angular / rate) * turn)

@@ -57,7 +57,7 @@ def check_axes(value: object, what: str) -> str:
 
 
 def check_colliders(value: object, what: str) -> tuple[Collider, ...]:
-    colliders = tuple(value) if isinstance(value, (tuple, Iterable)) else (value,)
+    colliders = tuple(value) if isinstance(value, (tuple, list, Iterable)) else (value,)
     if len(colliders) > MAX_COLLIDERS:
         raise ArgumentError(f"A body can have {MAX_COLLIDERS} colliders, not {len(colliders)}. Use a trimesh.")
     for collider in colliders:

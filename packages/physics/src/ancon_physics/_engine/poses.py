@@ -70,9 +70,14 @@ class Poses(ColumnStore[Entity]):
         self._watch.add(row)
         self._scales[slot * _VECTOR.size : (slot + 1) * _VECTOR.size] = (+scale).to_bytes()
         whole, transform = slice(slot * _STRIDE, (slot + 1) * _STRIDE), entity.transform
-        pose = _POSE.pack(*transform.world_position, *transform.world_rotation)
+        if entity.parent is None:
+            position, rotation = transform.position, transform.rotation
+        else:
+            position, rotation = transform.world_position, transform.world_rotation
+            self._nested.add(slot)
+        pose = (+position).to_bytes() + quat(rotation).to_bytes()
         self._true[whole] = self._previous[whole] = self._shown[whole] = pose
-        self.reparented(slot)
+        self.touched[slot] = True
         return slot
 
     def remove(self, slot: int) -> None:
@@ -186,7 +191,6 @@ class Poses(ColumnStore[Entity]):
         """The new position, rotation and scale of a written transform; None for each that is as it was."""
         entity, at, size = self._entity(slot), slot * _STRIDE, slot * _VECTOR.size
         transform, shown = entity.transform, self._shown
-        place, turn, extent = slice(at, at + _TURN), slice(at + _TURN, at + _STRIDE), slice(size, size + _VECTOR.size)
         if entity.parent is None:
             position, rotation, scale = +transform.position, quat(transform.rotation), +transform.scale
             x, y, z, w, i, j, k = _POSE.unpack_from(shown, at)
@@ -200,11 +204,11 @@ class Poses(ColumnStore[Entity]):
         was = _VECTOR.unpack_from(self._scales, size)
         resized = scale != was and glm.any(glm.greaterThan(abs(scale - was), abs(scale) * _ROUNDING))
         if moved:
-            shown[place] = position.to_bytes()
+            shown[at : at + _TURN] = position.to_bytes()
         if turned:
-            shown[turn] = rotation.to_bytes()
+            shown[at + _TURN : at + _STRIDE] = rotation.to_bytes()
         if resized:
-            self._scales[extent] = scale.to_bytes()
+            self._scales[size : size + _VECTOR.size] = scale.to_bytes()
         self.touched[slot] = True
         return position if moved else None, rotation if turned else None, scale if resized else None
 

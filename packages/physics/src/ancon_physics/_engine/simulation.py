@@ -25,9 +25,8 @@ if TYPE_CHECKING:
 
 _MOST_REMOVALS = 256  # Rapier frees what was removed only when it next looks for collisions.
 _FEW_EDITS = 16  # Up to this many written transforms, a look at each beats the fixed cost of array passes.
-_Edit: TypeAlias = tuple[
-    int, vec3 | None, quat | None, vec3 | None
-]  # A slot, and its new position, rotation and scale.
+# A slot, and its new position, rotation and scale.
+_Edit: TypeAlias = tuple[int, vec3 | None, quat | None, vec3 | None]
 
 
 class Simulation:
@@ -65,9 +64,9 @@ class Simulation:
     # Bodies
 
     def add(self, body: "RigidBody", spec: BodySpec, scale: vec3) -> int:
-        point(body.transform.world_position, "The position of a body")
         slot = self.poses.add(body.entity, scale, dynamic=spec.kind == "dynamic")
         try:
+            point(self.poses.pose(slot)[0], "The position of a body")
             self._enter(slot, spec)
         except BaseException:
             self.poses.remove(slot)
@@ -151,7 +150,9 @@ class Simulation:
         return False
 
     def _pull(self, slots: Sequence[int]) -> None:
-        if len(slots) <= _FEW_EDITS:
+        if len(slots) == 1:
+            self._apply([(slots[0], *self.poses.edit(slots[0]))])
+        elif len(slots) <= _FEW_EDITS:
             self._apply([(slot, *self.poses.edit(slot)) for slot in slots])
         else:
             self._apply(self._teleport_many(self.poses.edits(np.array(slots))))

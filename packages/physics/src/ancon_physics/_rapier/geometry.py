@@ -87,10 +87,15 @@ def unit_mass(parts: tuple[Part, ...]) -> Mass:
     weighed = [
         native(part.shape).mass_properties(1.0).transform_by(isometry(part.position, part.rotation)) for part in parts
     ]
+    if not (
+        0 < sum(one.mass for one in weighed) < np.inf
+        and all(0 < min(one.principal_inertia) < np.inf for one in weighed)
+    ):
+        raise ArgumentError("A collider is too thin or too small to be weighed. Enlarge it, or use a cube or a sphere.")
+    if len(parts) == 1 and parts[0].rotation == _UNTURNED and not isinstance(parts[0].shape, Hull):
+        return Mass(weighed[0].mass, vector(weighed[0].local_com), vector(weighed[0].principal_inertia), quat())
     masses = np.array([one.mass for one in weighed])
     centers = np.array([one.local_com.to_tuple() for one in weighed])
-    if not (0 < masses.sum() < np.inf and all(0 < min(one.principal_inertia) < np.inf for one in weighed)):
-        raise ArgumentError("A collider is too thin or too small to be weighed. Enlarge it, or use a cube or a sphere.")
     center = masses @ centers / masses.sum()
     tensor = np.zeros((3, 3))
     for one, arm in zip(weighed, centers - center, strict=True):

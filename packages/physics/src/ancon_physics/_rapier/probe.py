@@ -66,10 +66,12 @@ class Probe:
         if as_layer is not None or (layers != ALL_LAYERS and not by_hand):
             groups = _groups(as_layer or ALL_LAYERS, layers)
         flags = None if sensors else _SOLID
+        excluded = space.handles[next(iter(ignore))] if ignore else None  # Rapier skips one body with no call to us.
         if by_hand or len(ignore) > 1 or trees.recent is not None:
             specs = space.specs
-            return cls._of(space, lambda at: at[0] not in ignore and specs[at[0]].layer & layers != 0, flags, groups)
-        excluded = space.handles[next(iter(ignore))] if ignore else None
+            return cls._of(
+                space, lambda at: at[0] not in ignore and specs[at[0]].layer & layers != 0, flags, groups, excluded
+            )
         return cls([(*trees.main, rapier.QueryFilter(flags, groups, None, excluded))])
 
     @classmethod
@@ -78,10 +80,10 @@ class Probe:
         for body, _ in parts:
             if body in space.trees.pending:
                 space.trees.catch_up()
-        return cls._of(space, parts.__contains__, None, None)
+        return cls._of(space, parts.__contains__, None, None, None)
 
     @classmethod
-    def _of(cls, space: Space, wanted: Callable[[Owner], bool], flags: Any, groups: Any) -> "Probe":
+    def _of(cls, space: Space, wanted: Callable[[Owner], bool], flags: Any, groups: Any, excluded: Any) -> "Probe":
         trees = space.trees
         stale, (pipeline, owners), recent = trees.stale, trees.main, trees.recent
 
@@ -89,7 +91,7 @@ class Probe:
             owner = owners[handle]
             return owner[0] not in stale and wanted(owner)
 
-        searches = [(pipeline, owners, rapier.QueryFilter(flags, groups, None, None, in_main))]
+        searches = [(pipeline, owners, rapier.QueryFilter(flags, groups, None, excluded, in_main))]
         if recent is not None:
 
             def in_recent(handle: rapier.ColliderHandle, _: object) -> bool:

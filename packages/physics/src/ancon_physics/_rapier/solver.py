@@ -122,7 +122,8 @@ class RapierSolver(Solver):
 
     def set_pose(self, body: int, position: vec3, rotation: quat) -> None:
         self.space.place(body, position, rotation)
-        self._limits.teleported((body,))
+        if self._joints:
+            self._limits.teleported((body,))
 
     def teleport_many(self, bodies: Rows, poses: Floats) -> None:
         self.space.place_many(bodies, poses)

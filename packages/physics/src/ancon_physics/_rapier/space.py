@@ -8,7 +8,7 @@ import rapier3d as rapier
 
 from ancon import Floats, Rows, quat, vec3
 from ancon_physics._engine.seams import Seams, is_tile
-from ancon_physics._rapier.geometry import isometry, native, vector, xyz
+from ancon_physics._rapier.geometry import isometry, native, xyz
 from ancon_physics._rapier.smoothing import Smoothing
 from ancon_physics._rapier.threads import Threads, claim_shared_pool
 from ancon_physics._rapier.trees import Owner, Trees
@@ -21,9 +21,9 @@ _UPRIGHT = 1e-5  # The most X and Z in a quaternion that turns only about Y.
 _Types = rapier.ActiveCollisionTypes
 _SENSED = _Types.all() - _Types.FIXED_FIXED  # By default, kinematic bodies would pass static sensors unseen.
 _BUILDERS = {
-    "static": rapier.RigidBody.fixed,
-    "kinematic": rapier.RigidBody.kinematic_position_based,
-    "dynamic": rapier.RigidBody.dynamic,
+    "static": rapier.RigidBody.fixed(),
+    "kinematic": rapier.RigidBody.kinematic_position_based(),
+    "dynamic": rapier.RigidBody.dynamic(),
 }
 
 
@@ -67,6 +67,7 @@ class Space:
         self.removals = 0  # Of colliders, since events were last read.
         self._solid: set[int] = set()  # Bodies with a part that is no sensor.
         self._columns: set[int] = set()  # Kinematic bodies that look the same however they turn about Y.
+        self._standing: dict[int, vec3] = {}  # Where those are, if they are known to be upright.
         self._tiled: set[int] = set()  # Static bodies that can have seams.
         self._platforms: set[int] = set()  # Kinematic ones.
         self._smoothing = Smoothing(self.owners, Seams())
@@ -83,13 +84,13 @@ class Space:
         world.event_handler = self._collector  # type: ignore[assignment]  # The stubs leave it out.
 
     def add(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
-        w, x, y, z = rotation
-        handle = self.world.add_body(_BUILDERS[spec.kind]())
+        place, (w, x, y, z) = xyz(position), rotation
+        handle = self.world.add_body(_BUILDERS[spec.kind])
         self.bodies[body] = self.world.rigid_bodies[handle]
         view = self.bodies[body]
-        view.translation, view.rotation = xyz(position), (x, y, z, w)
+        view.translation, view.rotation = place, (x, y, z, w)
         self.handles[body], self.specs[body] = handle, spec
-        self._add_colliders(body, spec, (*position, w, x, y, z))
+        self._add_colliders(body, spec, (*place, w, x, y, z))
 
     def update(self, body: int, spec: BodySpec) -> None:
         before, self.specs[body] = self.specs[body], spec
@@ -121,6 +122,8 @@ class Space:
             self._smoothing.seams.put(body, spec, pose)
         if spec.kind == "kinematic" and body in self._solid and all(map(_round_about_y, spec.parts)):
             self._columns.add(body)
+            if abs(pose[4]) + abs(pose[6]) < _UPRIGHT:
+                self._standing[body] = vec3(*pose[:3])
         self._changed((body,))
 
     def remove(self, body: int) -> None:
@@ -141,6 +144,7 @@ class Space:
         self.removals += len(colliders) or 1
         self._solid.discard(body)
         self._columns.discard(body)
+        self._standing.pop(body, None)
         self.trees.forget(body)
         return colliders
 
@@ -148,8 +152,9 @@ class Space:
         view, trees = self.bodies[body], self.trees
         w, x, y, z = rotation
         if body in self._columns and abs(x) + abs(z) < _UPRIGHT:
-            if body not in trees.pending and abs((before := view.rotation).i) + abs(before.k) < _UPRIGHT:
-                trees.origins[body] = vector(view.translation)
+            if body not in trees.pending and body in self._standing:
+                trees.origins[body] = self._standing[body]
+            self._standing[body] = +position
         else:
             trees.origins.pop(body, None)
             if body in self._tiled:
@@ -167,6 +172,8 @@ class Space:
         for view, position, rotation in zip(map(self.bodies.__getitem__, numbers), positions, rotations, strict=True):
             view.translation, view.rotation = position, rotation
         self._changed(numbers)
+        for body in self._standing.keys() & numbers if self._standing else ():
+            del self._standing[body]
         if self._platforms:
             self._smoothing.seams.disturb(self._platforms.intersection(numbers))
         if not self._tiled.isdisjoint(numbers):
@@ -176,6 +183,7 @@ class Space:
 
     def disturb(self, body: int) -> None:
         """Note that a body has moved, or is about to."""
+        self._standing.pop(body, None)
         if body in self._platforms:
             self._smoothing.seams.disturb({body})
 
@@ -219,14 +227,14 @@ class Space:
 
     def snapshot(self) -> object:
         meetings = self.sensed.copy(), self.near.copy()
-        tables = self.specs.copy(), self.handles.copy(), self.owners.copy()
+        tables = self.specs.copy(), self.handles.copy(), self.owners.copy(), self._standing.copy()
         sets = [one.copy() for one in (self.ghosts, self._solid, self._columns, self._tiled, self._platforms)]
         return self.world.snapshot(), tables, sets, meetings, self.trees.stale.copy(), self._smoothing.copy({})
 
     def restore(self, snapshot: Any) -> None:
         blob, tables, sets, meetings, stale, smoothing = snapshot
         world = rapier.PhysicsWorld.restore(blob)
-        self.specs, self.handles, self.owners = (one.copy() for one in tables)
+        self.specs, self.handles, self.owners, self._standing = (one.copy() for one in tables)
         self.ghosts, self._solid, self._columns, self._tiled, self._platforms = (one.copy() for one in sets)
         self.sensed, self.near = (one.copy() for one in meetings)
         self.bodies = dict(zip(self.handles, map(world.rigid_bodies.__getitem__, self.handles.values()), strict=True))
