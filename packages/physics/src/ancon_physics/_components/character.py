@@ -119,6 +119,7 @@ class CharacterController(Component):
         gait, start, passed = self._stance(simulation, body)
         x, y, z = wanted
         end, spec, ground, under = start + vec3(x, 0, z), simulation.specs[body._slot], None, ZERO
+        hits: tuple[CastHit, ...]
         if y <= 0 and footing and footing.on_block:
             ground = lone_floor(simulation, spec, gait.capsule, passed, start, end, GAP)
         if ground is not None:

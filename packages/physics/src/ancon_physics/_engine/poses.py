@@ -127,7 +127,8 @@ class Poses(ColumnStore[Entity]):
         if position is not None:
             self._true[at : at + _TURN] = self._previous[at : at + _TURN] = (+position).to_bytes()
         if rotation is not None:
-            self._true[at + _TURN : at + _STRIDE] = self._previous[at + _TURN : at + _STRIDE] = (+rotation).to_bytes()
+            turn = slice(at + _TURN, at + _STRIDE)
+            self._true[turn] = self._previous[turn] = quat(rotation).to_bytes()
 
     def take_turn(self, slot: int) -> bool:
         """`edit` and `put` in one, for a top-level transform that was turned and no more. Returns whether it was."""
@@ -138,7 +139,7 @@ class Poses(ColumnStore[Entity]):
             or transform.scale != _VECTOR.unpack_from(self._scales, slot * _TURN)
         ):
             return False
-        turn, rotation = slice(at + _TURN, at + _STRIDE), (+transform.rotation).to_bytes()
+        turn, rotation = slice(at + _TURN, at + _STRIDE), quat(transform.rotation).to_bytes()
         if self._shown[turn].tobytes() == rotation:
             return False
         self._shown[turn] = self._true[turn] = self._previous[turn] = rotation
