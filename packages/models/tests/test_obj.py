@@ -115,6 +115,12 @@ def test_a_concave_face_and_a_point_cloud(parts, assimp, caplog):
     assert not caplog.records
 
 
+def test_a_quad_that_folds_on_both_diagonals_takes_the_one_with_less_area(parts):
+    [(mesh, _)] = parts("v 0 0 0\nv 3 2 0.1\nv 1 0 0\nv 0 1 0\nf 1 2 3 4\n")
+    a, b, c = mesh.positions[mesh.indices.T]
+    assert np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 == pytest.approx(1.5, abs=0.01)
+
+
 def test_only_vertices_that_nothing_uses_are_points(parts):
     three = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
     found = parts(f"g default\n{three}g Maya\nf 1 2 3\ng Scan\n{three}o Store\n{three}o User\nv 5 5 5\nf -1 -2 -3\n")

@@ -34,8 +34,10 @@ def _triangulated(positions: AnyArray, polygons: AnyArray) -> tuple[AnyArray, An
     """Triangles for (n, size) polygons, and the row that each is from. A fan serves unless it folds over."""
     size = polygons.shape[1]
     normals, folded = _fans(positions[polygons])
-    if size == 4:  # A concave quad needs only its other diagonal.
-        polygons = np.where(folded[:, None], np.roll(polygons, -1, axis=1), polygons)
+    if size == 4:  # A concave quad needs only its other diagonal. A twisted one may fold on both.
+        own, other = polygons[folded], np.roll(polygons[folded], -1, axis=1)
+        polygons = polygons.copy()
+        polygons[folded] = np.where((_quad_areas(positions, other) < _quad_areas(positions, own))[:, None], other, own)
         folded = np.zeros_like(folded)
     fan = np.array([(0, corner, corner + 1) for corner in range(1, size - 1)])
     triangles, rows = [polygons[~folded][:, fan].reshape(-1, 3)], [np.flatnonzero(~folded).repeat(size - 2)]
@@ -43,6 +45,13 @@ def _triangulated(positions: AnyArray, polygons: AnyArray) -> tuple[AnyArray, An
         triangles.append(polygons[row][_ears(positions[polygons[row]], normals[row])])
         rows.append(np.full(len(triangles[-1]), row))
     return np.concatenate(triangles), np.concatenate(rows)
+
+
+def _quad_areas(positions: AnyArray, quads: AnyArray) -> AnyArray:
+    """Twice the area of the two triangles that meet at each one's first corner."""
+    first, second = (np.linalg.norm(face_areas(positions, quads[:, half]), axis=1) for half in ([0, 1, 2], [0, 2, 3]))
+    areas: AnyArray = first + second
+    return areas
 
 
 def _fans(outlines: AnyArray) -> tuple[AnyArray, AnyArray]:
