@@ -84,6 +84,9 @@ CONSTANTS = {
     "Directional lights": "ancon_gl._front.lights:MAX_SUNS",
     "Reflection probes in one view": "ancon_gl._passes.probes:MAX_PROBES",
     "Bones that move one vertex": "ancon_scene._assets.mesh:_MAX_INFLUENCES",
+    "Particles in one app": "ancon_scene._particles.drawing:MOST_IN_APP",
+    "Triangles of a static mesh whose seams are smoothed": "ancon_physics._engine.faces:MOST_TRIANGLES",
+    "Stairs in one `move`": "ancon_physics._character.walking:_MOST_STAIRS",
     "Samples of a clip in memory": "ancon_audio._clips.clip:MAX_SAMPLES",
 }
 
