@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from ancon_kernel._compile import ZIG
+from ancon_kernel import _native
+from ancon_kernel._compile import _UCRT, _UCRT_MATHS, ZIG
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="Its compilers are shell scripts.")]
 PROJECT = Path(__file__).parents[1]
@@ -98,6 +99,15 @@ def test_a_compilers_failure_is_quoted(tmp_path, failing):
 def test_a_kernel_that_is_asked_for_by_name_is_never_left_out(tmp_path, failing, variables, said):
     done = backend(f"build_wheel({str(tmp_path)!r})", NO_ZIG, CC=failing, **variables)
     assert (done.returncode, said in done.stderr, list(tmp_path.glob("*.whl"))) == (1, True, [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads the symbols of a Linux library.")
+def test_it_calls_only_those_of_the_c_librarys_functions_that_the_build_for_windows_offers():
+    listed = subprocess.check_output(["nm", "--dynamic", "--undefined-only", _native.__file__], text=True)
+    called = {line.split()[-1].partition("@")[0] for line in listed.splitlines()}
+    offered = {*_UCRT.split(), *(name + end for name in (*_UCRT_MATHS.split(), "sincos") for end in ("", "f"))}
+    assert "malloc" in called
+    assert {name for name in called if not name.startswith(("Py", "_"))} <= offered
 
 
 def test_a_warning_does_not_cost_the_kernel_and_nothing_is_left_in_the_source(tmp_path):

@@ -90,7 +90,7 @@ def _assimp() -> str:
         os.environ["ANCON_CACHE"] = folder  # A cached result would prove nothing.
         Path(folder, "triangle.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
         convert_model(app.assets.find("triangle.obj"))
-    return "FBX, OBJ and DAE models can be read."
+    return "OBJ and DAE models can be read."
 
 
 def _xr() -> str:

@@ -65,7 +65,7 @@ class Game:
                 )
         for file in sorted({*self.loose, *self.code.files}):
             if file.suffix.lower() in (".fbx", ".obj", ".dae"):
-                yield f"{file.relative_to(self.home)} is not converted, and players have no Assimp. Put it in the pak."
+                yield f"{file.relative_to(self.home)} is not converted, so a build cannot load it. Put it in the pak."
 
 
 def read_game(path: Path) -> Game:
