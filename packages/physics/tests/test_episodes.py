@@ -20,3 +20,12 @@ def test_episodes_from_one_snapshot_get_the_same_steps_at_any_frame_rate(frames_
             heights.add(ball.position.y)
             assert taken == steps
         assert len(heights) == 1
+
+
+def test_a_child_that_is_already_in_its_place_stays_there_when_its_parent_is_put_back(world, physics):
+    ship = world.spawn(RigidBody.kinematic(Collider.cube()))
+    crate = world.spawn(RigidBody.kinematic(Collider.cube()), parent=ship, position=(0, 2, 0))
+    start = physics.snapshot()
+    ship.transform.position, crate.transform.position = (1, 0, 0), (-1, 2, 0)
+    physics.restore(start)
+    assert tuple(crate.transform.world_position) == tuple(crate[RigidBody].position) == (0, 2, 0)

@@ -134,7 +134,8 @@ def _restore_poses(simulation: Simulation, true: Floats, previous: Floats) -> No
     poses, slots = simulation.poses, np.fromiter(simulation.bodies, np.intp)
     poses.true[slots], poses.previous[slots] = true[slots], previous[slots]
     poses.moving[slots] = (true[slots] != previous[slots]).any(axis=1)
-    poses.show_true(slots[(poses.true[slots] != poses.shown[slots]).any(axis=1)])
+    while len(slots):  # A parent takes along children that were in their places already.
+        slots = poses.show_true(slots[(poses.true[slots] != poses.shown[slots]).any(axis=1)])
 
 
 def _restore_touches(
