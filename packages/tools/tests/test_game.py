@@ -201,3 +201,18 @@ def test_a_build_takes_what_is_imported_or_listed_and_never_the_tools(write):
 def test_an_import_that_would_fail_for_players_stops_the_build(write, module, fault):
     with pytest.raises(ToolError, match=f"imports '{module}', which {fault}"):
         choose_distributions(read_game(write({"main.py": f"import {module}"})), [], cross=False)
+
+
+def test_a_broken_plugin_stops_only_the_build_of_a_game_that_uses_it(write, tmp_path, monkeypatch):
+    about = tmp_path / "site/wind-1.dist-info"
+    about.mkdir(parents=True)
+    (about / "METADATA").write_text("Name: wind\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[ancon.plugins]\nwind = wind:Wind\n")
+    (tmp_path / "site/wind.py").write_text("raise OSError('damaged')")
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    said = []
+    assert "wind" not in choose_plugins(read_game(write({"main.py": "import ancon\nancon.App()"})), said.append)
+    assert ["'wind'" in line and "damaged" in line for line in said] == [True]
+    for code in ("import ancon, wind\nancon.App()", "import ancon\nancon.App(plugins=['wind'])"):
+        with pytest.raises(ToolError, match="damaged"):
+            choose_plugins(read_game(write({"main.py": code})))

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from importlib import metadata
 from importlib.util import find_spec
@@ -29,10 +29,11 @@ class Needs:
     foreign: list[str] = field(default_factory=list)  # Requirements of the target alone, not installed here.
 
 
-def choose_plugins(game: Game) -> dict[str, tuple[Plugin, str]]:
+def choose_plugins(game: Game, say: Callable[[str], object] = print) -> dict[str, tuple[Plugin, str]]:
     """Each plugin that the game may load, in the order in which they load, with the name of its distribution."""
     entries = {entry.name: entry for entry in metadata.entry_points(group="ancon.plugins") if entry.name != "tools"}
     wanted = [*(game.plugins or ()), *game.code.plugins]
+    named = set(wanted)
     if game.loads_every_plugin:
         wanted += sorted(entries)
     elif game.code.computes_plugins:
@@ -51,9 +52,14 @@ def choose_plugins(game: Game) -> dict[str, tuple[Plugin, str]]:
         try:
             plugin = entry.load()()
         except (Exception, SystemExit) as error:
-            raise ToolError(f"The plugin {name!r} cannot be loaded: {error!r}. Reinstall {entry.dist.name}.") from error
+            fault = f"The plugin {name!r} cannot be loaded: {error!r}. Reinstall {entry.dist.name}."
+            if name in named or entry.module.partition(".")[0] in game.code.imports or not game.loads_every_plugin:
+                raise ToolError(fault) from error
+            say(f"Warning: {fault} The build leaves it out, as the game does when it runs.")
+            continue
         chosen[name] = (plugin, entry.dist.name)
         wanted += plugin.requires
+        named.update(plugin.requires)
     # Stand-ins get the engine's own checks and order, and run no one's set-up.
     stand_ins = []
     for name, (plugin, _) in chosen.items():

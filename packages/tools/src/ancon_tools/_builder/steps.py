@@ -36,7 +36,7 @@ def build(game: Game, target: str, output: Path, say: Callable[[str], None]) -> 
     final = output.absolute() / target / game.name
     if final.exists() and not is_build(final):
         raise ToolError(f"{final} exists, and is not a build. Move it away, or give another --output.")
-    plugins = choose_plugins(game)
+    plugins = choose_plugins(game, say)
     needs = choose_distributions(game, (package for _, package in plugins.values()), cross=cross)
     say(f"Building {game.name} for {target}, with the plugins: {', '.join(plugins) or 'none'}.")
     for warning in game.warnings():
