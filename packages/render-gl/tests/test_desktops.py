@@ -111,12 +111,35 @@ def test_on_hidpi_x11_the_window_grows_with_the_scale_but_stays_on_the_screen(pl
         assert display.switch_api("egl") and display.size == expected
         app.close()
 
-    start()
-    display.size = (300, 150)  # As a game does that remembers its size, before the window opens.
-    until(lambda: shown() == (300, 150))
-    assert display.size == (300, 150)
+    for remembered in ((300, 150), (160, 100)):  # The second is the app's own.
+        start()
+        display.size = remembered  # Before the window opens.
+        until(lambda: shown() == remembered)
+        assert display.size == remembered
+        app.close()
     """
     assert play(script, **dpi_192) == ""
+
+
+def test_a_window_that_windows_cuts_down_to_the_desktop_knows_its_size(play, x_display):
+    """X11 stands in, with Windows' limit on each size that is asked for."""
+    script = """
+    from ancon_gl._platform import window
+    from ancon_gl._platform.glfw_library import glfw
+
+    class OnWindows:
+        __getattr__ = lambda self, name: getattr(glfw, name)
+        get_platform = lambda self: glfw.PLATFORM_WIN32
+        set_window_size = lambda self, handle, width, height: glfw.set_window_size(handle, width, min(height, 80))
+
+    create = glfw.create_window
+    glfw.create_window = lambda width, height, *rest: create(width, min(height, 80), *rest)
+    window.glfw = OnWindows()
+    start()
+    assert (display.pixel_size, display.size, display.scale) == ((160, 80), (160, 80), 1), display.pixel_size
+    until(lambda: shown() == (160, 80))
+    """
+    assert play(script, DISPLAY=x_display) == ""
 
 
 def test_on_wayland_each_mode_has_the_right_size(play, wayland):

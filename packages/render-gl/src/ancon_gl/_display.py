@@ -24,6 +24,7 @@ class GlDisplay(Display):
         super().__init__(app)
         self._app = app
         self._settings = settings
+        self._first_size = self.size  # Assigning even an equal size makes another tuple.
         self._context: Context | None = None
         self._window: Window | None = None
         self._renderer: Renderer | None = None
@@ -240,7 +241,8 @@ class GlDisplay(Display):
         else:
             from ancon_gl._platform.window import Window
 
-            window = Window(self._app, self, debug=self._settings.debug, api=api)
+            enlarge = api is None and self.size is self._first_size
+            window = Window(self._app, self, debug=self._settings.debug, api=api, enlarge=enlarge)
             context = window.context
         context.close_with(self)
         return context, window

@@ -17,7 +17,8 @@ _MOST_OF_THE_SCREEN = 0.9  # What HiDPI may enlarge a window to, which leaves ro
 class Window:
     """Follows what `display` asks for, and tells it what the player did to the window."""
 
-    def __init__(self, app: App, display: Display, *, debug: bool, api: str | None = None) -> None:
+    def __init__(self, app: App, display: Display, *, debug: bool, api: str | None, enlarge: bool) -> None:
+        """`enlarge` multiplies `display.size` by a HiDPI desktop's scale. Without it, that is in real pixels."""
         self.context = GlfwContext(display.size, printable(display.title), debug=debug, api=api)
         self._handle = self.context.window
         self._app, self._display = app, display
@@ -30,11 +31,12 @@ class Window:
         add_mappings(app)
         self.pixel_size: tuple[int, int] = glfw.get_framebuffer_size(self._handle)
         if not self._wayland and (created := glfw.get_window_size(self._handle)) != display.size:
-            # GLFW has scaled it. A size that was assigned, or that an earlier window had, is in real pixels already.
-            if api is None and display.size == app.size:
-                self._size = display.size = _enlarged(display.size, created[0] / display.size[0])
-            glfw.set_window_size(self._handle, *self._size)
-            self.pixel_size = self._size
+            size = _enlarged(display.size, created[0] / display.size[0]) if enlarge else display.size
+            glfw.set_window_size(self._handle, *size)
+            if glfw.get_platform() != glfw.PLATFORM_X11:  # X11 answers later, through the callbacks.
+                size = glfw.get_window_size(self._handle)  # Windows gives no more than fits on the desktop.
+            self._resized(*size)
+            self._pixels_resized(*size)
         listen(self._handle, app.input)
         self._on(glfw.set_window_size_callback, self._resized)
         self._on(glfw.set_framebuffer_size_callback, self._pixels_resized)
