@@ -64,6 +64,17 @@ def test_gamepads_are_plugged_read_and_unplugged(start, sticks):
     assert (app.input.gamepads, app.input.released(GamepadButton.Y)) == ((), True)
 
 
+def test_a_trigger_that_the_pad_lacks_is_at_rest(start, sticks):
+    state = SimpleNamespace(buttons=[0] * 15, axes=[0.0] * 6)
+    sticks[0] = SimpleNamespace(state=state)
+    app, _ = start()
+    app.input.dead_zone = 0
+    for right, expected in ((0.0, 0), (-1.0, 0), (-0.5, 0.25), (0.0, 0.25), (1.0, 1)):
+        state.axes[5] = right
+        app.step()
+        assert [app.input.value(axis) for axis in GamepadAxis] == [0, 0, 0, 0, 0, expected]
+
+
 def test_an_unmapped_pad_gets_one_warning_and_a_keyboards_volume_knob_none(start, sticks, caplog):
     sticks.update({0: SimpleNamespace(guid=b"0" * 32, axes=1), 1: SimpleNamespace(guid=GUID.encode(), axes=4)})
     app, _ = start()

@@ -78,10 +78,11 @@ class Gamepads:
     def _report(self, slot: int, state: Any) -> None:
         if slot not in self._values:
             self._feed.connect_gamepad(slot, _text(glfw.get_gamepad_name(slot)) or "Gamepad")
+        before = self._values.get(slot, (0.0,) * len(_CONTROLS))
         left_x, left_y, right_x, right_y, *triggers = state.axes
-        values = (*map(float, state.buttons), left_x, -left_y, right_x, -right_y, *((t + 1) / 2 for t in triggers))
-        before = self._values.get(slot, (0.0,) * len(values))
-        self._values[slot] = values
+        # A trigger goes from -1 to 1, but GLFW leaves one that the pad lacks at exactly 0.
+        pulls = ((trigger + 1) / 2 if trigger else old for trigger, old in zip(triggers, before[-2:], strict=True))
+        values = self._values[slot] = (*map(float, state.buttons), left_x, -left_y, right_x, -right_y, *pulls)
         for control, value, old in zip(_CONTROLS, values, before, strict=True):
             if value != old:
                 self._feed.set_control(control, value, gamepad=slot)
