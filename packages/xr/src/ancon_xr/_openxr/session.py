@@ -101,6 +101,7 @@ class Session(Source):
             "and start it."
         ):
             offered = {each.extension_name.decode() for each in xr.enumerate_instance_extension_properties()}
+            steamvr.keep_loaded()  # Asking has loaded the runtime, and a refused instance would unload it.
             extensions = [name for name in (graphics.OPENGL, graphics.EGL, HAND_TRACKING) if name in offered]
             name = title.replace("\0", "").encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore") or "Ancon"
             about = xr.ApplicationInfo(application_name=name, engine_name="Ancon", engine_version=1)
@@ -108,7 +109,6 @@ class Session(Source):
                 xr.InstanceCreateInfo(application_info=about, enabled_extension_names=extensions)
             )
         self._cleanup.callback(raw.xrDestroyInstance, self._instance)
-        steamvr.keep_loaded()
         return extensions
 
     def _reference(self, space: Space) -> Any:

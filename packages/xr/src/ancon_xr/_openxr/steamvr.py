@@ -1,6 +1,6 @@
 """Getting past SteamVR for Linux, whose library deadlocks in its own destructors (SteamVR-for-Linux, issue 422).
 
-Those run when `xrDestroyInstance` unloads it, or else when the process exits.
+Those run when `xrDestroyInstance` or a failed `xrCreateInstance` unloads it, or else when the process exits.
 """
 
 import atexit
