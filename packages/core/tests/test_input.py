@@ -216,3 +216,17 @@ def test_text_is_wanted_while_frames_or_fixed_steps_read_it(app, controls):
             for _ in range(20):  # Most of these frames have no fixed step.
                 app.step(0.002)
                 assert controls.text_wanted == reading
+
+
+@pytest.mark.parametrize("phase", [Phase.UPDATE, Phase.FIXED_UPDATE])
+def test_text_can_be_read_without_being_wanted(app, controls, phase):
+    typed = []
+
+    def cheats(_):
+        typed.append(controls.text)
+        controls.text_wanted = False
+
+    app.add_system(cheats, phase, name="test.cheats")
+    controls.type_text("fly")
+    app.step(0.1)
+    assert ("".join(typed), controls.text_wanted) == ("fly", False)

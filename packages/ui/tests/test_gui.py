@@ -100,6 +100,20 @@ def test_typing_and_the_clipboard_which_canvases_share(desk, tool):
     assert (name.value, field.text) == ("", "é→aé→")
 
 
+@pytest.mark.parametrize("frames", [0, 1, 2])
+def test_what_is_typed_straight_after_the_click_is_kept(desk, tool, frames):
+    name = tool(lambda value: gui.input_text("Name", value), "")
+    desk.point(name.place())
+    desk.input.press(MouseButton.LEFT)
+    desk.input.release(MouseButton.LEFT)
+    for _ in range(frames):
+        desk.app.step()
+    desk.type("ab")
+    for _ in range(3):
+        desk.app.step()
+    assert name.value == "ab"
+
+
 def test_a_panel_covers_a_canvas(desk, tool):
     under = desk.add(Button("Quit", on_click=desk.app.quit), RectTransform.top_left((100, -100)))
     tool(gui.text)

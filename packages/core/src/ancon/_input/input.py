@@ -58,8 +58,16 @@ class Input(InputFeed):
 
     @property
     def text_wanted(self) -> bool:
-        """Whether `text` was read in this frame or the last fixed step. If not, a window turns input methods off."""
+        """Whether `text` was read in this frame or the last fixed step. If not, a window turns input methods off.
+
+        Set it to False after reading `text`, to keep them off.
+        """
         return self._state.frame.text_read or self._state.text_read_in_step
+
+    @text_wanted.setter
+    def text_wanted(self, wanted: bool) -> None:
+        self._state.shown.text_read = check.flag(wanted, "text_wanted")
+        self._state.text_read_in_step &= wanted
 
     @property
     def focused(self) -> bool:

@@ -52,8 +52,10 @@ class Feed:
         for number, button in _BUTTONS:
             for down in self._edges(button):
                 io.add_mouse_button_event(number, down)
-        if io.want_text_input and controls.text:  # Reading it turns the input method on.
+        wanted = controls.text_wanted or io.want_text_input
+        if controls.text:  # Even unwanted: ImGui says that a field has the focus only two frames after the click.
             io.add_input_characters_utf8(sendable(controls.text))
+        controls.text_wanted = wanted
         for key in [key for key in _KEYS if key in self._held or controls.pressed(key)]:
             for down in self._edges(key):
                 io.add_key_event(_KEYS[key], down)
