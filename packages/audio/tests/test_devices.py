@@ -158,6 +158,25 @@ def test_losing_the_device_while_music_streams_hangs_nothing(game, signal, write
     assert not [line for line in game(script, driver="wave") if "Error writing" not in line]
 
 
+def test_a_device_that_fails_whenever_it_opens_is_left_for_a_while_and_sounds_still_end(game):
+    pytest.importorskip("resource")
+    script = """
+    import resource
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with App(plugins=["audio"]) as app:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+        app[Audio].play(tone, loop=True)
+        line = app[Audio].play(tone)
+        while not line.finished:
+            app.step(0.1)
+            time.sleep(0.01)
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        run_until(app, lambda: app.stats["audio.voices"] == 1)
+    """
+    (warning,) = [line for line in game(script, driver="wave") if "Error writing" not in line]
+    assert "fails each time" in warning
+
+
 def test_a_device_that_would_not_open_is_tried_again_with_one_warning(game, tmp_path):
     script = """
     from ancon_audio._mixing import mixer

@@ -30,6 +30,8 @@ MIX_RATE = 48000
 _BLOCK = 240  # Frames that `mix` renders between steps of a fade: 5 ms.
 _LONGEST_FADE_STEP = 0.1  # Seconds. Fades wait out a longer frame, since catching up would be heard as a jump.
 _RETRY = 2.0  # Seconds between tries at speakers that would not open.
+_SHORTEST_RUN = 0.05  # Seconds. Speakers that are lost before they have played this long never worked.
+_MOST_FAILURES = 5  # Of those in a row, before they count as speakers that will not open.
 
 
 class Mixer:
@@ -43,6 +45,8 @@ class Mixer:
         self._voices: Voices | None = None
         self._next_try = 0.0  # When a device may next be asked for, by `time.monotonic`.
         self._warned = False  # Of the present lack of a device.
+        self._played = 0.0  # Seconds, on the present speakers.
+        self._failures = 0
         self._closed = False
         self._unsent = False  # The table has been resolved since the voices were last updated.
         self._mixed = 0.0  # Seconds that `mix` has rendered since the last frame.
@@ -108,12 +112,13 @@ class Mixer:
         """Read the frame's final poses, and send what changed to the speakers."""
         speakers = self._speakers()
         if speakers is not None and speakers.device.outdated():
-            self._disconnect()
+            self._lose_speakers()
         self._start_pending()
         if self.table.sounds:
             self.prepare()
         if (speakers := self._speakers()) is not None:
             seconds = speakers.device.tick()
+            self._played += seconds
             self.table.advance(seconds, min(seconds, _LONGEST_FADE_STEP))
         self.space.locate()
         self.space.measure(self.app.time.unscaled_delta)
@@ -211,8 +216,17 @@ class Mixer:
             device.close_with(self)
             self._voices, self._unsent, self._warned = Voices(device, self.table, self.settings.voices), True, False
 
+    def _lose_speakers(self) -> None:
+        """Opening them again in every frame would slow the game, and their clock would hold every sound still."""
+        self._failures = self._failures + 1 if self._played < _SHORTEST_RUN else 0
+        self._disconnect()
+        if self._failures >= _MOST_FAILURES:
+            self._next_try = time.monotonic() + _RETRY
+        if self._failures == _MOST_FAILURES:
+            _log.warning("The game runs without sound. The device fails each time that it opens. Connect another.")
+
     def _disconnect(self) -> None:
-        voices, self._voices, self._next_try = self._voices, None, 0.0
+        voices, self._voices, self._next_try, self._played = self._voices, None, 0.0, 0.0
         if voices is not None:
             voices.device.close()
 
