@@ -202,7 +202,7 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
             for group in groups
             for defines in group
         ],
-        "tonemap.frag": subsets(["BLOOM", "NEUTRAL", "ACES"]),
+        "tonemap.frag": subsets(["BLOOM", "NEUTRAL", "ACES", "SAMPLES"]),
         "bloom_down.frag": subsets(["FIRST"]),
         "copy.frag": subsets(["BOTTOM_UP"]),
     }

@@ -2,11 +2,10 @@
 
 import pytest
 
+import ancon_save as save
 from ancon import DOWN, AnconError, App
 from ancon_physics import CharacterController, Collider, Physics, RigidBody
 from ancon_scene import Mesh, MeshRenderer
-
-save = pytest.importorskip("ancon_save")
 
 
 @pytest.fixture
