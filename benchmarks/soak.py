@@ -92,12 +92,14 @@ class Watch(FrameSource):
     def census(self):
         with self.app[Display].context():
             gl = self._gl.count()
+        with self.app[Audio]._mixer._speakers.device._current():
+            al = self._al.count()
         return {
             "resident MB": psutil.Process().memory_info().rss / 1e6,
             "Python blocks": sys.getallocatedblocks(),
             "GL objects": gl,
             "GPU MB": self.app.stats["render.gpu_bytes"] / 1e6,
-            "OpenAL objects": self._al.count(),
+            "OpenAL objects": al,
             "entities": self.app.world.entity_count,
         }
 

@@ -193,9 +193,16 @@ def assets(page):
 @reads("docs/rendering.md")
 def rendering(page):
     write(page.folder, "wood.png")
-    page.start()
+    app = page.start("render-gl")
     page.run()
     assert page["sparks"].count == 200
+    for _ in page["loading_screen"](app[Display]):
+        assert app[Display].title.startswith("Loading")
+
+
+@reads("docs/kernel.md")
+def kernel(page):
+    page.start()
 
 
 @reads("docs/shaders.md")

@@ -14,6 +14,11 @@ def app(tmp_path):
         yield app
 
 
+@pytest.fixture
+def world(app):
+    return app.world
+
+
 def reloaded(app):
     app[save.Saves].save("slot.json")
     app[save.Saves].load("slot.json")

@@ -7,7 +7,7 @@ vec4 ancon_sprite(sampler2D sheet, vec2 uv, vec4 region, vec2 across, vec2 down)
     float footprint = max(max(length(across * size), length(down * size)), 1e-9);
     // A whole picture's only neighbour is its own far edge, so it keeps half a texel of the mipmap from that.
     bool whole = min(reach.x, reach.y) >= 0.5;
-    vec2 texels = whole ? max(floor(size / exp2(ceil(log2(max(footprint, 1.0))))), 1.0) : size;
+    vec2 texels = whole ? max(floor(size / exp2(ceil(log2(max(0.99 * footprint, 1.0))))), 1.0) : size;
     vec2 inner = max(reach - 0.5 / texels, 0.0);
     uv = clamp(uv, middle - inner, middle + inner);
     // A mipmap's texel gathers from up to twice its width away, so near an edge a finer level is read.
