@@ -92,7 +92,7 @@ class Watch(FrameSource):
     def census(self):
         with self.app[Display].context():
             gl = self._gl.count()
-        with self.app[Audio]._mixer._speakers.device._current():
+        with self.app[Audio]._mixer._voices.device._current():
             al = self._al.count()
         return {
             "resident MB": psutil.Process().memory_info().rss / 1e6,
