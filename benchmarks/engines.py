@@ -23,12 +23,13 @@ ENVIRONMENTS = {  # The Python and the packages that each needs. A tuned peer us
     "ursina": ("3.12", ["ursina==8.3.0"]),
     "pybevy": ("3.12", ["pybevy==0.3.0rc1"]),
 }
+NO_KERNEL = "no_kernel"  # Ancon with its kernel switched off.
 GODOT = ["godot3", "--audio-driver", "Dummy"]
 LONGEST_RUN = 300  # Seconds. Godot goes on for ever after an error in a script.
 
 
 class Job(NamedTuple):
-    engine: str  # "ancon", a peer, or the path of a Python that has another version of Ancon.
+    engine: str  # "ancon", `NO_KERNEL`, a peer, or the path of a Python that has another version of Ancon.
     scene: str
     count: int
     whole_frame: bool  # Else Mesa draws nothing, which leaves the engine's own cost.
@@ -92,7 +93,7 @@ def command(engine, scene, count):
         return [*GODOT, "--resolution", "320x180", *project, "-s", f"{script}.gd", scene, count]
     if peer in ENVIRONMENTS:
         return [python_of(peer), f"{script}.py", scene, count]
-    python = sys.executable if engine == "ancon" else engine
+    python = sys.executable if engine in ("ancon", NO_KERNEL) else engine
     return [python, HERE / "first_frame.py"] if scene == "start" else [python, HERE / "one.py", scene, count]
 
 
@@ -106,6 +107,8 @@ def environment(*, whole_frame):
 def run(job, **variables):
     """One run's result, or None if it is a peer that cannot run here."""
     env = environment(whole_frame=job.whole_frame) | variables
+    if job.engine == NO_KERNEL:
+        env["ANCON_KERNEL"] = "0"
     try:
         words = [str(word) for word in command(*job[:3])]
         with tempfile.TemporaryDirectory() as folder:  # Godot leaves logs where it runs.

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import art
 import engines
 import protocol
-from engines import Job, Result
+from ancon import kernel
+from engines import NO_KERNEL, Job, Result
 
 ORDINARY = ("godot3", "raylib", "panda3d", "ursina")  # A node, or a draw call, for each object.
 TUNED = ("godot3_tuned", "raylib_tuned", "panda3d_tuned")  # One object for all the cubes.
@@ -60,7 +61,9 @@ def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="SCENE", help=f"any of {', '.join(NAMES)}; by default, all")
     parser.add_argument("--rounds", type=int, default=3, help="runs of each, of which the best counts")
-    parser.add_argument("--without", nargs="+", default=[], choices=PEERS, metavar="PEER", help="peers to leave out")
+    parser.add_argument(
+        "--without", nargs="+", default=[], choices=(*PEERS, NO_KERNEL), metavar="PEER", help=f"peers, or {NO_KERNEL}"
+    )
     parser.add_argument("--against", metavar="PYTHON", help="also run the version of Ancon that this Python has")
     parser.add_argument("--frames", type=int, default=protocol.FRAMES, help="frames that a run times")
     parser.add_argument("--count", type=int, help="objects in each scene, in place of its usual number")
@@ -92,13 +95,14 @@ def chosen_rows(options):
     return list(dict.fromkeys(rows))
 
 
-def base_job(row):
-    return row._replace(name=row.beside[0], count=row.beside[1]).job("ancon")
+def base_job(row, engine):
+    return row._replace(name=row.beside[0], count=row.beside[1]).job(engine)
 
 
 def jobs_of(row, options):
+    ours = [engine for engine in ("ancon", NO_KERNEL) if engine not in options.without]
     others = [peer for peer in row.peers if peer not in options.without] + [options.against] * bool(options.against)
-    return [*([base_job(row)] if row.beside else []), *map(row.job, ("ancon", *others))]
+    return [*(base_job(row, engine) for engine in ours if row.beside), *map(row.job, (*ours, *others))]
 
 
 def best_of(jobs, options):
@@ -121,6 +125,8 @@ def best_of(jobs, options):
 
 
 def figure(result):
+    if result is None:
+        return ""
     return f"{result.ms:.2f}" + (f" ({result.p99:.2f})" if result.p99 else "")
 
 
@@ -134,8 +140,10 @@ def peer_cells(row, peers, results):
 
 def print_table(headings, rows, results, cells):
     """`cells` gives what follows the scene and Ancon's figure. Columns with nothing in them are left out."""
-    lines = [(f"`{row.name}` {row.count:,}", figure(results[row.job("ancon")]), *cells(row)) for row in rows]
-    columns = [column for column in zip(("Scene", "Ancon", *headings), *lines, strict=True) if any(column[1:])]
+    ours = [[figure(results.get(row.job(engine))) for engine in ("ancon", NO_KERNEL)] for row in rows]
+    lines = [(f"`{row.name}` {row.count:,}", *own, *cells(row)) for row, own in zip(rows, ours, strict=True)]
+    headings = "Scene", "Ancon", "No kernel", *headings
+    columns = [column for column in zip(headings, *lines, strict=True) if any(column[1:])]
     for number, line in enumerate(zip(*columns, strict=True)):
         print(f"| {' | '.join(line)} |" if number else f"\n| {' | '.join(line)} |\n{'|---' * len(line)}|")
 
@@ -148,7 +156,9 @@ def print_results(rows, results, options):
     def against_itself(row):
         if not row.beside:
             return ("",)
-        return (f"{results[row.job('ancon')].ms / results[base_job(row)].ms:.2f}x `{row.beside[0]}` {row.beside[1]:,}",)
+        ours = [engine for engine in ("ancon", NO_KERNEL) if row.job(engine) in results]
+        ratios = " and ".join(f"{results[row.job(one)].ms / results[base_job(row, one)].ms:.2f}x" for one in ours)
+        return (f"{ratios} `{row.beside[0]}` {row.beside[1]:,}",)
 
     def against_other(row):
         theirs = results[row.job(options.against)]
@@ -156,6 +166,8 @@ def print_results(rows, results, options):
 
     print("\nThe median frame in ms, and in brackets the 99th percentile. Above 1x, Ancon is faster than the peer.")
     drawn = ", ".join(dict.fromkeys(f"`{row.name}`" for row in rows if row.whole_frame))
+    if reason := kernel.reason_unused():
+        print(f"Ancon ran without its kernel: {reason}")
     print("Mesa draws nothing, which leaves each engine's own cost" + (f", except in {drawn}." if drawn else "."))
     headings = "Peers", "Best peer / Ancon", "Tuned peers", "Best tuned / Ancon"
     print_table(headings, [row for row in rows if row.peers], results, against_peers)
