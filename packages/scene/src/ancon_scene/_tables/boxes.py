@@ -40,25 +40,26 @@ def fit_boxes(
 
     Returns whether any was turned inside out, or back.
     """
-    if len(slots) > _CHUNK:
-        columns = looks, look_boxes, matrices, boxes, mirrored, stamps, version
-        chunks = (slice(start, start + _CHUNK) for start in range(0, len(slots), _CHUNK))
-        return max([fit_boxes(slots[chunk], given[chunk], *columns) for chunk in chunks])
-    if not len(slots):
-        return False
-    where = slice(slots[0], slots[-1] + 1) if slots[-1] - slots[0] == len(slots) - 1 else slots
-    matrices[where], stamps[where], numbers = given, version, looks[where]
-    alike = numbers[0] == numbers[-1] and not np.count_nonzero(numbers != numbers[0])
-    local = look_boxes.take(numbers[:1] if alike else numbers, 1)
-    parts, fitted = np.ascontiguousarray(given.transpose(1, 2, 0)[:, :3]), np.ones((7, len(slots)), np.float32)
-    axes = parts[:3]
-    np.add(np.einsum("kin,kn->in", axes, local[:3]), parts[3], fitted[:3])
-    np.einsum("kin,kn->in", np.abs(axes), local[3:], out=fitted[4:])
-    boxes[:, where] = fitted
-    inside_out = _mirroring(axes)
-    if flipped := bool(np.count_nonzero(inside_out != mirrored[where])):
-        mirrored[where] = inside_out
+    flipped = False
+    for start in range(0, len(slots), _CHUNK):
+        chunk, own = slots[start : start + _CHUNK], given[start : start + _CHUNK]
+        where = slice(chunk[0], chunk[-1] + 1) if chunk[-1] - chunk[0] == len(chunk) - 1 else chunk
+        matrices[where], stamps[where], numbers = own, version, looks[where]
+        alike = numbers[0] == numbers[-1] and not np.count_nonzero(numbers != numbers[0])
+        columns = np.ascontiguousarray(own.transpose(1, 2, 0)[:, :3])
+        boxes[:, where] = _moved(look_boxes.take(numbers[:1] if alike else numbers, 1), columns)
+        inside_out = _mirroring(columns[:3])
+        if np.count_nonzero(inside_out != mirrored[where]):
+            mirrored[where], flipped = inside_out, True
     return flipped
+
+
+def _moved(local: Floats, columns: Floats) -> Floats:
+    """(7, n), as `Renderables.boxes`: around each of the `local` boxes, once its matrix has moved it."""
+    axes, boxes = columns[:3], np.ones((7, columns.shape[2]), np.float32)
+    np.add(np.einsum("kin,kn->in", axes, local[:3]), columns[3], boxes[:3])
+    np.einsum("kin,kn->in", np.abs(axes), local[3:], out=boxes[4:])
+    return boxes
 
 
 @np.errstate(over="ignore", invalid="ignore")  # The volume of a thing of astronomical size overflows.
