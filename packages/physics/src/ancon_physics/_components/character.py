@@ -46,7 +46,7 @@ class Footing(NamedTuple):
     body: RigidBody
     pose: tuple[float, ...]
     height: float
-    on_block: bool = False  # Whether the ground is the level face of a `Block`.
+    on_block: bool = False  # Whether it touched one `Block` and no more, so that `lone_floor` is worth a try.
 
 
 @disallow_multiple
@@ -112,10 +112,8 @@ class CharacterController(Component):
         simulation.follow_layers()
         fixed, time = self.app.phase is Phase.FIXED_UPDATE, self.app.time
         dt = time.fixed_delta if fixed or not time.frame else time.delta
+        self._ride(glide=False)
         poses, footing = simulation.poses, self._footing
-        if footing and (footing.body._simulation is None or poses.numbers(footing.body._slot) != footing.pose):
-            self._ride(glide=False)
-            footing = self._footing
         gait, start, passed = self._stance(simulation, body)
         x, y, z = wanted
         end, spec, ground, under = start + vec3(x, 0, z), simulation.specs[body._slot], None, ZERO
