@@ -1,0 +1,3 @@
+"""Ready cameras, movers and splines."""
+
+__all__: list[str] = []

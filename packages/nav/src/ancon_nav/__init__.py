@@ -1,0 +1,3 @@
+"""Navigation meshes, paths and crowds."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Connections, replication, remote calls and prediction."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Articulated bodies from URDF and MJCF."""
+
+__all__: list[str] = []

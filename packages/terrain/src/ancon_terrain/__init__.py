@@ -1,0 +1,3 @@
+"""Height-map terrain and scattered plants."""
+
+__all__: list[str] = []

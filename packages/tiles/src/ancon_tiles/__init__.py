@@ -1,0 +1,3 @@
+"""Tile maps."""
+
+__all__: list[str] = []
