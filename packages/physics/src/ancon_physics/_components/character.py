@@ -21,6 +21,7 @@ from ancon import (
     engine_hook,
     vec3,
 )
+from ancon_physics._character.planar import PlanarSurroundings
 from ancon_physics._character.surroundings import Surroundings, lone_floor
 from ancon_physics._character.walking import GAP, Gait, Walk
 from ancon_physics._components.body import RigidBody
@@ -33,7 +34,7 @@ from ancon_physics._rapier.probe import Found
 from ancon_physics._results import CastHit, CharacterMove, CollisionFlags
 from ancon_physics.solver import Capsule
 
-_SETTINGS = ("height", "diameter", "offset", "slope_limit", "step_height", "snap", "push_force", "mass")
+_SETTINGS = ("height", "diameter", "offset", "slope_limit", "step_height", "snap", "push_force", "mass", "planar")
 _Frozen = type(ZERO)
 _FLAGS = [CollisionFlags(value) for value in range(8)]  # An enum's own operators take a microsecond each.
 _BELOW = CollisionFlags.BELOW
@@ -79,6 +80,8 @@ class CharacterController(Component):
     """The most newtons with which it shoves dynamic bodies."""
     mass = Setting(amount)
     """The kilograms with which it weighs down a dynamic body that it stands on."""
+    planar = Setting(check.flag)
+    """For 2D games: it keeps its Z, whatever it is told, meets or rides."""
 
     def __init__(
         self,
@@ -91,9 +94,11 @@ class CharacterController(Component):
         snap: float = 0.3,
         push_force: float = 500.0,
         mass: float = 0.0,
+        planar: bool = False,
     ) -> None:
         self._height, self._diameter, self._offset, self._mass = height, diameter, offset, mass
         self._slope_limit, self._step_height, self._snap, self._push_force = slope_limit, step_height, snap, push_force
+        self._planar = planar
         self._footing: Footing | None = None
         self._own: Collider | None = None  # The collider of the body that it added.
         self._running = False
@@ -107,6 +112,8 @@ class CharacterController(Component):
     def move(self, motion: Vec3Like) -> CharacterMove:
         """Go by `motion` metres in world space, as far as things allow. It has arrived when this returns."""
         wanted = blamed_vector(self, motion, "The motion", LARGEST)
+        if self._planar:
+            wanted.z = 0
         simulation, body = self._body()
         turned = simulation.pull_before_shift(body._slot)
         simulation.follow_layers()
@@ -123,7 +130,8 @@ class CharacterController(Component):
         if ground is not None:
             flags, hits, walls, on_block = _BELOW, (cast_hit(simulation, ground),), None, True
         else:
-            walk = Walk(gait, start, Surroundings(simulation, spec, gait.capsule, passed, start, gait.room(wanted)))
+            around = PlanarSurroundings if self._planar else Surroundings
+            walk = Walk(gait, start, around(simulation, spec, gait.capsule, passed, start, gait.room(wanted)))
             walk.move(wanted, footing and footing.height, poses.dynamic.item)
             end, ground, flags, walls = walk.position, walk.ground, _FLAGS[walk.flags], walk.walls
             hits = tuple([cast_hit(simulation, found) for found in walk.hits])
@@ -242,8 +250,11 @@ class CharacterController(Component):
         carried = position + rotation * (glm.conjugate(was_turned) * (feet - was_at)) - feet
         if body._slot not in simulation.poses.below(footing.body.entity):  # Else it has been taken along.
             gait, start, passed = self._stance(simulation, body)
+            around = PlanarSurroundings if self._planar else Surroundings
+            if self._planar:
+                carried.z = 0
             spec, room = simulation.specs[body._slot], gait.room(carried)
-            walk = Walk(gait, start, Surroundings(simulation, spec, gait.capsule, [ground, *passed], start, room))
+            walk = Walk(gait, start, around(simulation, spec, gait.capsule, [ground, *passed], start, room))
             walk.slide(carried)
             simulation.shift(body._slot, walk.position - start, glide=glide)
         self._footing = footing._replace(pose=simulation.poses.numbers(ground), height=footing.height + carried.y)

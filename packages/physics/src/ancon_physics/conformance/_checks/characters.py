@@ -2,7 +2,7 @@
 
 from pyglm import glm
 
-from ancon import Vec3Like, vec3
+from ancon import Vec3Like, euler, vec3
 from ancon_physics import CharacterController, CharacterMove, Collider, RigidBody
 from ancon_physics.conformance._checks.lab import DT, Checks, Lab, near
 from ancon_physics.conformance._checks.messages import MessageLog
@@ -51,3 +51,13 @@ class CharacterChecks(Checks):
             moves = _walk(lab, player, (0, 0), 1)
             assert all(move.grounded and glm.length(move.delta) < 1e-3 for move in moves)
             assert tuple(player.transform.position - start) == near(tuple(velocity), 0.01)
+
+    def test_a_planar_character_and_what_it_pushes_keep_their_plane(self, lab: Lab) -> None:
+        lab.floor()
+        lab.block((7, 1, 0), (1, 2, 4), rotation=euler(yaw=30))
+        ball = lab.ball((1.5, 0.5, 0.3), planar=True)
+        player = _player(lab)
+        player.planar = True
+        _walk(lab, player, (3, 1), 3)
+        assert (player.transform.position.z, ball.position.z) == (0, near(0.3, 1e-3))
+        assert 4 < player.transform.position.x < ball.position.x < 6.3
