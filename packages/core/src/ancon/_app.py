@@ -264,8 +264,13 @@ class App:
         self._require_open()
         self._loop.run_frame(check.number(dt, "dt", least=0), render=render, most_fixed_steps=math.inf)
 
-    def run(self, frames: int | None = None) -> None:
-        """Run until `quit()`, until the window closes, or for `frames` frames.
+    def step_fixed(self, count: int = 1) -> None:
+        """Run the fixed phase alone, now, as after a rollback in `update`. `time.tick` and `time.elapsed` go on."""
+        self._require_open()
+        self._loop.run_extra_fixed_steps(check.integer(count, "The count of steps", least=0))
+
+    def run(self, frames: int | None = None, *, real_time: bool = False) -> None:
+        """Run until `quit()`, the window closes, or `frames` frames. With `real_time`, a headless app keeps the pace.
 
         The app is then closed, unless it is in a `with` block, which does that itself. Ctrl-C and SIGTERM end it
         after the frame too, and are then raised, as `KeyboardInterrupt` and `SystemExit`.
@@ -275,6 +280,9 @@ class App:
         limits = (check.optional(check.integer)(frames, "frames", least=0), self._options.get("frames"))
         last_frame = self.time.frame + min((limit for limit in limits if limit is not None), default=math.inf)
         with ExitStack() as ending:
+            if check.flag(real_time, "real_time") and isinstance(self.frame_source, Unpaced):
+                ending.callback(setattr, self, "frame_source", self.frame_source)
+                self.frame_source = RealTime(self.time)
             ending.enter_context(SIGNALS)
             if SIGNALS.install():
                 ending.callback(SIGNALS.uninstall)

@@ -71,18 +71,26 @@ class Saves:
         The file that it replaces is kept, with ".bak" added to its name.
         """
         self._refuse_in_teardown("saved")
-        world, target = self._app.world, self._target(path)
-        with self._whole_world("saved"):
-            outside, skipped = _outside(self._app, skip, "skip")
-            tops = [entity for entity in world.find_all() if entity.parent is None and entity not in outside]
-            services = [one for one in self._app.services if isinstance(one, Saveable) and id(one) not in skipped]
-            with _collector_paused(), within(f"The world cannot be saved to {target}"):
-                data = _text_of(Writer(self._app, outside), tops, services)
+        target = self._target(path)
+        data = self._write(skip, f"The world cannot be saved to {target}")
         # A damaged file must not push out the good backup.
         storage.write(
             target, data, back_up=lambda old: hash(old) == self._written.get(target) or document.is_whole(old)
         )
         self._written[target] = hash(data)
+
+    def save_bytes(self, *, skip: Iterable[Entity | Saveable] = ()) -> bytes:
+        """What `save` would write, for a database or another process."""
+        self._refuse_in_teardown("saved")
+        return self._write(skip, "The world cannot be saved")
+
+    def _write(self, skip: Iterable[Entity | Saveable], failure: str) -> bytes:
+        with self._whole_world("saved"):
+            outside, skipped = _outside(self._app, skip, "skip")
+            tops = [entity for entity in self._app.world.find_all() if entity.parent is None and entity not in outside]
+            services = [one for one in self._app.services if isinstance(one, Saveable) and id(one) not in skipped]
+            with _collector_paused(), within(failure):
+                return _text_of(Writer(self._app, outside), tops, services)
 
     def load(self, path: _PathLike | AssetFile, *, keep: Iterable[Entity | Saveable] = ()) -> list[Entity]:
         """Replace the world with a file's, and return its top entities. If the file is at fault, nothing changes.
@@ -91,7 +99,17 @@ class Saves:
         For a level that ships with the game, give `app.assets.find(path)`.
         """
         self._refuse_in_teardown("loaded")
-        world, file = self._app.world, self._find(path)
+        return self._load(self._find(path), keep)
+
+    def load_bytes(self, data: bytes, *, keep: Iterable[Entity | Saveable] = ()) -> list[Entity]:
+        """As `load`, from what `save_bytes` gave or a file holds."""
+        self._refuse_in_teardown("loaded")
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise ArgumentError(f"load_bytes() takes bytes, not {data!r:.60}. For a path, use load().")
+        return self._load(bytes(data), keep)
+
+    def _load(self, file: AssetFile | bytes, keep: Iterable[Entity | Saveable]) -> list[Entity]:
+        world = self._app.world
         (staying, kept), failures = _outside(self._app, keep, "keep"), list[Exception]()
         leaving = [entity for entity in world.find_all() if entity not in staying]
         with _collector_paused(), ExitStack() as replaying:
@@ -118,11 +136,16 @@ class Saves:
             raise failures[0]
         return tops
 
-    def _read(self, file: AssetFile, staying: set[Entity], kept: set[int]) -> tuple[list[Entity], TimerReader]:
+    def _read(self, file: AssetFile | bytes, staying: set[Entity], kept: set[int]) -> tuple[list[Entity], TimerReader]:
+        def build(read: document.Document) -> tuple[list[Entity], TimerReader]:
+            return Reader(self._app, read.content, staying, Cache(), untouched=read.untouched).load_world(staying, kept)
+
+        if isinstance(file, bytes):
+            with within("These bytes cannot be loaded"):
+                return build(document.read_bytes(file, document.WORLD))
         try:
             with within(f"{file.path} cannot be loaded"):
-                content, untouched = document.read(file, document.WORLD)
-                return Reader(self._app, content, staying, Cache(), untouched=untouched).load_world(kept)
+                return build(document.read(file, document.WORLD))
         except SaveError as error:
             if file.disk_path is None or not (backup := storage.backup_of(file.disk_path)).is_file():
                 raise

@@ -5,6 +5,7 @@ from threading import get_ident
 from typing import TYPE_CHECKING
 
 from ancon._errors import StateError
+from ancon._input.state import Changes
 from ancon._loop.inbox import Inbox
 from ancon._loop.signals import SIGNALS
 from ancon._loop.systems import Phase, Schedule
@@ -54,6 +55,25 @@ class Loop:
                 self.phase, dispatcher._in_frame, dispatcher._passed_on = None, False, []
                 lifecycle.depth = lifecycle.changing = lifecycle.freeing = 0
             app.stats["entities"] = app.world._roster.count
+
+    def run_extra_fixed_steps(self, count: int) -> None:
+        app, lifecycle, dispatcher = self._app, self._lifecycle, self._app.dispatcher
+        with SIGNALS, lifecycle:
+            if self.phase is _FIXED_UPDATE or lifecycle.freeing or lifecycle.changing:
+                raise StateError(
+                    "step_fixed() cannot be called inside a fixed step, or while entities are being built or freed. "
+                    "Call it from update()."
+                )
+            input = app.input._state
+            outer = self.phase, dispatcher._in_frame, input.shown
+            dispatcher._in_frame, input.shown = True, Changes()  # Presses belong to the steps that time brings.
+            try:
+                with dispatcher:
+                    for _ in range(count):
+                        app.time._add_fixed_step()
+                        self._run_phase(_FIXED_UPDATE, app.time._fixed_delta)
+            finally:
+                self.phase, dispatcher._in_frame, input.shown = outer
 
     def _run_phases(self, render: bool, most_fixed_steps: float) -> None:
         dt = self._app.time._delta

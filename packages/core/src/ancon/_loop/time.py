@@ -21,6 +21,7 @@ class Time:
         "_owed",
         "_scale",
         "_start",
+        "_tick",
         "_unscaled_delta",
     )
 
@@ -36,7 +37,7 @@ class Time:
         self.fixed_delta = 1 / 60
         self._delta = self._unscaled_delta = self._elapsed = 0.0
         self._owed = 0.0  # Game time that fixed steps have yet to cover.
-        self._frame = 0
+        self._frame = self._tick = 0
         self._start = time.perf_counter()
         self._guard = guard
 
@@ -59,6 +60,11 @@ class Time:
     def frame(self) -> int:
         """How many frames have begun: 1 in the first."""
         return self._frame
+
+    @property
+    def tick(self) -> int:
+        """How many fixed steps have begun: 1 in the first. A rollback sets it back, unlike `frame`."""
+        return self._tick
 
     @property
     def fixed_alpha(self) -> float:
@@ -87,9 +93,14 @@ class Time:
         if self._owed < self._fixed_delta - _ROUNDING:
             return False
         self._owed -= self._fixed_delta
+        self._tick += 1
         if abs(self._owed) < _ROUNDING:
             self._owed = 0.0
         return True
+
+    def _add_fixed_step(self) -> None:
+        self._elapsed += self._fixed_delta
+        self._tick += 1
 
     def _forgive_fixed_steps(self) -> None:
         self._owed = math.fmod(self._owed, self.fixed_delta)

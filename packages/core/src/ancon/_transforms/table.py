@@ -49,6 +49,10 @@ class TransformTable:
         """For each row, a number that changes when its entity is freed. Any row that was ever used may be asked."""
         return self._roster.serials_of(rows)
 
+    def ids(self, rows: Rows) -> AnyArray:
+        """The `Entity.id` in each row, or 0 where there is none."""
+        return np.frombuffer(self._roster.ids, np.int64).take(rows)
+
     def rows(self) -> Rows:
         """Those of every entity that has not been freed, oldest first."""
         return self._roster.rows()

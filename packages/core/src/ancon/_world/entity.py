@@ -21,7 +21,7 @@ class Entity:
     """Made by `world.spawn`. Hashable, and never reused for another.
 
     Once destroyed it is not `alive`, but can be read until it is freed at the end of the phase,
-    or at once between frames. After that, everything but `alive`, `name` and `destroy` raises `DeadEntityError`.
+    or at once between frames. After that, all but `alive`, `id`, `name` and `destroy` raise `DeadEntityError`.
     """
 
     __slots__ = (
@@ -30,6 +30,7 @@ class Entity:
         "_alive",
         "_components",
         "_in_hierarchy",
+        "_last_id",
         "_layer",
         "_name",
         "_row",
@@ -38,6 +39,7 @@ class Entity:
         "_world",
     )
     __iter__ = None  # Python would otherwise iterate by calling __getitem__ with numbers.
+    _last_id: int  # Set when it is freed. Until then the roster has it, which spares an object for each entity.
 
     def __init__(self, world: "World", row: int, name: str | int, tag: str, layer: str, active: bool) -> None:
         self._world = world
@@ -67,6 +69,11 @@ class Entity:
     def transform(self) -> Transform:
         """Its pose."""
         return self._transform
+
+    @property
+    def id(self) -> int:
+        """A positive number that no other living entity of its world has. It lasts through saves and rollback."""
+        return self._world._roster.ids[self._row]
 
     @property
     def row(self) -> int:

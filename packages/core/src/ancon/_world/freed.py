@@ -9,7 +9,7 @@ from ancon._errors import DeadEntityError
 from ancon._transforms.transform import Transform
 from ancon._world.entity import Entity
 
-_STILL_READABLE = frozenset(("alive", "name", "destroy", "_alive", "_name"))
+_STILL_READABLE = frozenset(("alive", "id", "name", "destroy", "_alive", "_last_id", "_name"))
 
 
 def _refuse(entity: Entity) -> NoReturn:
@@ -18,6 +18,10 @@ def _refuse(entity: Entity) -> NoReturn:
 
 class FreedEntity(Entity):
     __slots__ = ()
+
+    @property
+    def id(self) -> int:
+        return self._last_id
 
     def __getattribute__(self, name: str) -> Any:
         if name in _STILL_READABLE or name.startswith("__"):

@@ -309,7 +309,7 @@ class Lifecycle(Activation):
                 self._detach_all(entity)
         finally:
             self._world._columns.remove(entity._row)
-            self._world._roster.vacate(entity._row)
+            self._world._roster.vacate(entity)
             mark_freed(entity)
 
 

@@ -61,7 +61,7 @@ class Mark:
         services = [service for service in app.services if isinstance(service, Saveable)]
         self._states = States([*services, *self._components], app._shared(), fields or {})
         self._random = app.random.bit_generator.state
-        self._clock = app.time._elapsed, app.time._owed
+        self._clock = app.time._elapsed, app.time._owed, app.time._tick
         self._ticket, self._unnamed = world._coroutines.ticket(), roster.unnamed
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -90,7 +90,7 @@ class Mark:
             for service in world._app.services:
                 if id(service) not in self._services and (first := world._app.first_state(type(service))):
                     service.load_state(first)  # type: ignore[attr-defined]
-        time._elapsed, time._owed = self._clock
+        time._elapsed, time._owed, time._tick = self._clock
         world._app.random.bit_generator.state = self._random
         world._roster.unnamed = self._unnamed
 
@@ -140,6 +140,7 @@ class Mark:
         world, dead = self._world, []
         for index, entity in enumerate(self._entities):
             if not entity._alive:
+                id = entity.id
                 if type(entity) is FreedEntity:
                     transform = self._transforms[index]
                     mark_revived(entity, transform)
@@ -147,7 +148,7 @@ class Mark:
                     entity.__init__(world, row, *self._labels.of(index))  # type: ignore[misc]
                     entity._transform, transform._row = transform, row
                 entity._alive = True
-                world._roster.enter(entity, int(self._serials[index]))
+                world._roster.enter(entity, int(self._serials[index]), id)
                 dead.append(entity)
         world._lifecycle.spare(dead)
 

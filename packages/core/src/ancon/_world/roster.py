@@ -76,24 +76,27 @@ class Roster:
         self.count = 0  # Of those that are listed.
         self.by_row: list[Entity | None] = [None]
         self._serials = array("q", [0])  # By row: the occupant's serial number, or 0.
+        self.ids = array("q", [0])  # Likewise. An id is the serial number, unless a load gave another.
         self.names = Index(self._serials)  # Leaves out default names.
         self.tags = Index(self._serials)  # Leaves out the untagged.
         self.spawned = 0
         self.freed = 0
         self.unnamed = 0  # The number of the next default name.
 
-    def enter(self, entity: "Entity", serial: int = 0) -> None:
-        """An entity that a rollback revives brings the serial that it had."""
+    def enter(self, entity: "Entity", serial: int = 0, id: int = 0) -> None:
+        """An entity that a rollback revives brings the serial and the id that it had."""
         if not serial:
-            serial = self.spawned = self.spawned + 1
+            id = serial = self.spawned = self.spawned + 1
         self.count += 1
         row = entity._row
         if row == len(self.by_row):
             self.by_row.append(entity)
             self._serials.append(serial)
+            self.ids.append(id)
         else:
             self.by_row[row] = entity
             self._serials[row] = serial
+            self.ids[row] = id
         if isinstance(entity._name, str):
             self.names.add(entity._name, entity)
         if entity._tag != UNTAGGED:
@@ -106,9 +109,11 @@ class Roster:
         if entity._tag != UNTAGGED:
             self.tags.remove(entity._tag, entity)
 
-    def vacate(self, row: int) -> None:
+    def vacate(self, entity: "Entity") -> None:
+        row = entity._row
+        entity._last_id = self.ids[row]
         self.by_row[row] = None
-        self._serials[row] = 0
+        self._serials[row] = self.ids[row] = 0
         self.freed += 1
 
     def rows(self, first_serial: int = 1) -> Rows:
@@ -139,6 +144,10 @@ class Roster:
             for entity in (min(indexed, key=len) if indexed else self.living())
             if tag in (None, entity._tag) and layer in (None, entity._layer) and (name is None or entity.name == name)
         ]
+
+    def with_id(self, id: int) -> "Entity | None":
+        rows = np.flatnonzero(np.frombuffer(self.ids, np.int64) == id).tolist()
+        return next((entity for row in rows if (entity := self.by_row[row]) and entity._alive), None)
 
     def serial(self, entity: "Entity") -> int:
         """Its place in the order of spawning."""

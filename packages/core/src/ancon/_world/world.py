@@ -30,6 +30,7 @@ _T = TypeVar("_T")
 _ORIGIN, _UNTURNED, _UNSCALED = vec3(0), quat(), vec3(1)
 _ATTACH_ORDER, _CHANGES = attrgetter("_ancon_order"), attrgetter("changes")
 MAX_SPAWN = 10_000_000  # About 8 GB of entities: a larger count is a slip, and would take minutes to fail.
+MAX_ID = 2**53  # The largest whole number that any reader of JSON keeps exact.
 
 
 class World:
@@ -178,6 +179,16 @@ class World:
         """Every living entity, active or not, that matches all that is given, oldest first."""
         _check_search(name, tag, layer)
         return sorted(self._roster.matching(name, tag, layer), key=self._roster.serial)
+
+    def find_by_id(self, id: int) -> Entity | None:
+        """The living entity whose `id` this is, or None."""
+        return self._roster.with_id(check.integer(id, "An entity's id"))
+
+    def set_id(self, entity: Entity, id: int | None) -> None:
+        """For saves: give `entity` the id that it had, or with None a new one. The caller keeps them unique."""
+        roster, row = self._roster, self._own(entity, "The entity")._row
+        id = roster.spawned + 1 if id is None else check.integer(id, "An entity's id", least=1, most=MAX_ID)
+        roster.ids[row], roster.spawned = id, max(roster.spawned, id)
 
     def components(self, kind: type[_T]) -> list[_T]:
         """Every component of class `kind` on a living entity, active or not, in attach order."""

@@ -31,7 +31,7 @@ def dump(kind: str, content: dict[str, Any], *, checksum: bool = False) -> bytes
     newer = (
         checksum
         or content.keys() & {"repeated", "timers", "unsaved"}
-        or any("removed" in entity for entity in content.get("entities", ()))
+        or any("removed" in entity or "built_ids" in entity for entity in content.get("entities", ()))
     )
     head = f'{{\n  "format": "{kind}",\n  "version": {2 if newer else 1}'
     if checksum:
@@ -58,7 +58,15 @@ def _section(value: Any) -> str:
 def read(file: AssetFile, kind: str) -> Document:
     with file.open() as stream:
         _check_size(stream.seek(0, os.SEEK_END))
-    text = file.read_text()
+    return _parse(file.read_text(), kind)
+
+
+def read_bytes(data: bytes, kind: str) -> Document:
+    _check_size(len(data))
+    return _parse(decode_text(data), kind)
+
+
+def _parse(text: str, kind: str) -> Document:
     try:
         content = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:

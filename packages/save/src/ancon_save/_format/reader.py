@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from itertools import chain
 from types import NoneType
@@ -13,6 +13,7 @@ from ancon_save._errors import SaveError, raise_within, within
 from ancon_save._files.document import fields
 from ancon_save._format.absent import AbsentComponent
 from ancon_save._format.decoder import OWNER, Cache, Decoder
+from ancon_save._format.ids import SavedIds
 from ancon_save._format.loadable import builds
 from ancon_save._format.names import is_engine
 from ancon_save._format.outside import AllBut, below, find_outside
@@ -35,6 +36,7 @@ _ENTITY = {
     "scale": (list, int, float),
     "components": list,
     "built_by": list,
+    "built_ids": list,
     "key": str,
     "destroyed": bool,
     "removed": list,
@@ -56,6 +58,7 @@ class Reader:
         self._read_again = {id(record) for record, _, _ in self._repeated.values()}
         self._is_prefab = outside is None
         self._timers: TimerReader | None = None
+        self._ids: SavedIds | None = None
         self._stand_ins: list[tuple[AbsentComponent, _Record]] = []
         self._by_id: dict[object, Entity] = {}
         self._records: dict[Entity, _Record] = {}
@@ -84,7 +87,7 @@ class Reader:
                 parent = self._records[entity]["parent"]
                 entity.parent = None if parent is None else self.entity(parent)
             changed = [entity for entity in entities if entity in self._with_builders]
-            for step, chosen in ((self._remove, changed), (self._fill, entities)):
+            for step, chosen in ((self._number_parts, changed), (self._remove, changed), (self._fill, entities)):
                 for entity in chosen:
                     if entity.alive:
                         step(entity)
@@ -95,10 +98,12 @@ class Reader:
         self._fill_stand_ins()
         return tops
 
-    def load_world(self, kept: Container[int]) -> tuple[list[Entity], TimerReader]:
+    def load_world(self, staying: Iterable[Entity], kept: Container[int]) -> tuple[list[Entity], TimerReader]:
         """As `build`, but with the services whose id()s are not `kept`, and with timers, which are yet to resume."""
         self._timers = TimerReader(self._app.world, self._content.get("timers", []), self._values)
+        self._ids = SavedIds(self._app.world, staying)
         self.build()
+        self._ids.renumber_the_rest()
         self._load_services(kept)
         return [entity for entity in self._records if entity.alive and entity.parent is None], self._timers
 
@@ -211,6 +216,8 @@ class Reader:
             raise SaveError(f"Two entities have the id {record['id']!r}. Give each its own.")
         if self._records.setdefault(entity, record) is not record:
             raise SaveError("Two entities of the file stand for one that is built. Remove one.")
+        if self._ids is not None:
+            self._ids.give(entity, record.get("id"))
         records, classes, special = [], [], "built_by" in record or "destroyed" in record
         for one in record.get("components", ()):
             known = self._repeated.get(one) if type(one) is int else None
@@ -269,6 +276,10 @@ class Reader:
         self._unfilled[entity] = [(one, record) for one, record in chosen if record]
         self._planned[entity] = [one for one in given if id(one) not in removed]
         self._planned[entity] += [one for one, record in chosen if "built" not in record]
+
+    def _number_parts(self, entity: Entity) -> None:
+        if self._ids is not None and "built_by" not in self._records[entity]:
+            self._ids.give_parts(entity, self._records[entity])
 
     def _remove(self, entity: Entity) -> None:
         for component, record in self._unfilled[entity]:

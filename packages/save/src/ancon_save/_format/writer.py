@@ -11,6 +11,7 @@ from ancon import App, Built, Component, Entity, Floats, Saveable, check
 from ancon_save._errors import SaveError, raise_within
 from ancon_save._files.document import fingerprint
 from ancon_save._format.encoder import Encoder
+from ancon_save._format.ids import runs_of_parts
 from ancon_save._format.loadable import Check
 from ancon_save._format.names import full_name
 from ancon_save._format.numbers import singles
@@ -52,7 +53,8 @@ class Writer:
     ) -> dict[str, Any]:
         """Parents come before their children."""
         self._gather(tops)
-        if whole_world:
+        if whole_world:  # A prefab's ids only link its records, as each copy gets its own.
+            self._ids = {entity: entity.id for entity in self._ids}
             self.values.timers = TimerWriter(chain.from_iterable(self._components.values()))
         records, is_top = {}, set(tops).__contains__
         rows = np.array([entity.row for entity in self._components], np.intp)
@@ -66,6 +68,8 @@ class Writer:
                     records[entity] = self._part(entity, pose)
                 else:
                     records[entity] = self._entity(entity, pose, is_top(entity))
+                    if whole_world and self._parts and (runs := runs_of_parts(entity)):
+                        records[entity]["built_ids"] = runs
         except Exception as error:
             raise_within(f"On {entity.name!r}", error)
         saved = [self.values.owner(one) for one in services]
