@@ -72,6 +72,9 @@ def everything(app):
     spawn(scene.ReflectionProbe.custom(cube, size=3))
     for emitter in (scene.Emitter.cone(20, 1), scene.Emitter.sphere(2), scene.Emitter.box((1, 2, 3))):
         spawn(scene.ParticleSystem(emitter, speed=(1, 2), texture=checker, seed=4))
+    walk = scene.SpriteAnimation(scene.Sprite.grid(checker, (2, 2)), durations=[1, 2, 3, 4], loop=False)
+    spawn(scene.SpriteRenderer(walk, tint="#ff0000", flip_y=True, sorting_layer=2, order=-1, speed=2, time=1.5))
+    spawn(Camera.orthographic(auto_draw=False), scene.PixelPerfect((64, 48), pixels_per_metre=8, letterbox=True))
     material = StandardMaterial(color=(1, 0, 0, 0.5), color_map=scene.TextureMap(checker, scale=(2, 3)), unlit=True)
     hill = RigidBody.static(Collider.heightfield([[0, 1], [1, 0]], 4, 4), Collider.convex(Mesh.cone(), sensor=True))
     frame = spawn(MeshRenderer(Mesh.capsule(height=2), material, tint="#00ff00"), hill, Draggable(normal=UP))

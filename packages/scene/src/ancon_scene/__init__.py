@@ -10,6 +10,7 @@ from ancon_scene._color import ColorLike, rgba, to_linear, to_srgb
 from ancon_scene._components.camera import Camera
 from ancon_scene._components.fly import FreeFly
 from ancon_scene._components.light import Light
+from ancon_scene._components.pixel_perfect import PixelPerfect
 from ancon_scene._components.pointer import Pointer, PointerAim, PointerDriver, PointerSample
 from ancon_scene._components.post import Bloom, Fxaa, PostEffect, PostStack, PostVolume, Tonemap
 from ancon_scene._components.renderer import MeshRenderer, SkinnedMeshRenderer
@@ -22,6 +23,8 @@ from ancon_scene._errors import DisplayError, ShaderError
 from ancon_scene._hits import Hit, HitQuery, HitTester, HitTesters
 from ancon_scene._particles.emitters import Emitter
 from ancon_scene._particles.system import ParticleSystem
+from ancon_scene._sprites.animation import SpriteAnimation
+from ancon_scene._sprites.renderer import SpriteRenderer
 from ancon_scene._tables.looks import Look
 from ancon_scene._tables.renderables import Renderables
 from ancon_scene._tables.scene import LightTable, Scene
@@ -61,6 +64,7 @@ __all__ = [
     "MeshRenderer",
     "OverlayDraw",
     "ParticleSystem",
+    "PixelPerfect",
     "Pointer",
     "PointerAim",
     "PointerDriver",
@@ -80,6 +84,8 @@ __all__ = [
     "Skybox",
     "SourceLine",
     "Sprite",
+    "SpriteAnimation",
+    "SpriteRenderer",
     "StandardMaterial",
     "StorageBuffer",
     "Texture",

@@ -1,7 +1,7 @@
 """Cameras."""
 
 import math
-from typing import Literal, Self, TypeAlias, TypedDict, Unpack, get_args
+from typing import Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack, get_args
 
 from pyglm import glm
 
@@ -43,6 +43,18 @@ class CameraOptions(TypedDict, total=False):
     auto_draw: bool
 
 
+class PixelGrid(NamedTuple):
+    """Where an eye may stand, so that the pixels of the art lie on those of the screen."""
+
+    pixels_per_metre: float
+    offset: vec2  # Half a pixel of the screen, in metres, along each side that has an odd number of them.
+
+    def snapped(self, translation: vec4) -> vec4:
+        """The last column of a view matrix."""
+        eye = glm.floor(0.5 - vec2(translation) * self.pixels_per_metre) / self.pixels_per_metre
+        return vec4(self.offset - eye, translation.z, 1)
+
+
 def _viewport(value: object, what: str) -> vec4:
     rect = check.vec4(value, what)
     x, y, width, height = rect
@@ -62,6 +74,7 @@ class Camera(Listed):
         "_culling_mask",
         "_far",
         "_fov",
+        "_grid",
         "_height",
         "_near",
         "_post",
@@ -108,6 +121,7 @@ class Camera(Listed):
         self.priority, self.viewport, self.culling_mask = 0, (0, 0, 1, 1), LayerMask.ALL
         self.clear, self.clear_color, self.target, self.post, self.auto_draw = "all", None, None, "auto", True
         self._adopted: tuple[mat4, mat4] | None = None
+        self._grid: PixelGrid | None = None  # While a `PixelPerfect` runs.
         for name, value in options.items():
             setattr(self, check.choice(name, "A camera's option", CameraOptions.__annotations__), value)
         self._projection(1.0)
@@ -148,6 +162,8 @@ class Camera(Listed):
             matrix = glm.translate(
                 glm.mat4_cast(glm.conjugate(self.transform.world_rotation)), -self.transform.world_position
             )
+            if self._grid is not None:
+                matrix[3] = self._grid.snapped(vec4(matrix[3]))
         post = self.post == "on" or (self.post == "auto" and self.target is None)
         return View(
             matrix,

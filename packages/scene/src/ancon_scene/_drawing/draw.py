@@ -1,15 +1,15 @@
 """Lines, meshes and overlays that last one frame."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from pyglm import glm
 
 from ancon import (
-    AnyArray,
     App,
     ArgumentError,
     ArrayLike,
@@ -30,9 +30,11 @@ from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.texture import RenderTexture, Texture
 from ancon_scene._color import ColorLike, linear, rgba, rgba_rows, to_linear
 from ancon_scene._drawing import wires
-from ancon_scene._drawing.sprites import BitmapFont, Sprite, SpriteBatches
+from ancon_scene._drawing.batches import SpriteBatches
+from ancon_scene._drawing.sprites import BitmapFont, Sprite
 
 _WHITE = (1, 1, 1)
+_SMALL = 1e30  # Numbers whose length is below this fit a float32.
 
 
 class LineDraw(NamedTuple):
@@ -109,6 +111,7 @@ class Draw(Service):
         self._lists = _Lists(0)
         self._sprites = SpriteBatches()
         self._font: BitmapFont | None = None
+        self._sources: list[Callable[[], Iterable[MeshDraw]]] = []
 
     # In the world
 
@@ -169,6 +172,15 @@ class Draw(Service):
         if len(matrices):
             self._open().meshes.append(draw)
 
+    def add_source(self, source: Callable[[], Iterable[MeshDraw]]) -> None:
+        """For plugins: `source()` gives more meshes whenever a renderer asks, so an app with none never calls it.
+
+        It may be called several times in a frame, and between frames. What it gives is not checked.
+        """
+        if not callable(source):
+            raise ArgumentError(f"A source must be a function that returns MeshDraws, not {source!r}.")
+        self._sources.append(source)
+
     # On the window, in pixels from its top left
 
     def overlay(
@@ -211,8 +223,12 @@ class Draw(Service):
         order: int = 0,
     ) -> None:
         """A picture with its pivot at `position`, of its own size unless given. `rotation` turns it anticlockwise."""
-        sprite = sprite if isinstance(sprite, Sprite) else Sprite(sprite)
-        self._quads(sprite.texture, *sprite._quad(position, size, rotation), color, order)
+        texture, shape = (sprite._texture, sprite._numbers) if isinstance(sprite, Sprite) else _whole(sprite)
+        width, height = shape[2:4] if size is None else _pair(size, "The size")
+        x, y = _pair(position, "The position")
+        place = x, y, width, height, check.number(rotation, "The rotation")
+        tint = _tint(color)
+        self._quads(texture, order).extend(place + shape + tint)
 
     def text(
         self,
@@ -227,16 +243,21 @@ class Draw(Service):
         """Text with its top left at `position`, in a small ASCII font unless given one."""
         if font is None:
             font = self._font = self._font or BitmapFont.default()
-        corners, uvs = check.instance(font, "The font", BitmapFont)._quads(text, position, scale)
-        self._quads(font.texture, corners, uvs, color, order)
+        glyphs = check.instance(font, "The font", BitmapFont)._glyphs(text)
+        scale, (x, y), tint = check.number(scale, "scale", above=0), _pair(position, "The position"), _tint(color)
+        (width, height), quads = font.cell * scale, self._quads(font.texture, order)
+        for left, top, region in glyphs:
+            quads.extend((x + left * scale, y + top * scale, width, height, 0, *region, 0, 0, *tint))
 
-    def _quads(
-        self, texture: Texture | RenderTexture, corners: AnyArray, uvs: AnyArray, color: ColorLike, order: int
-    ) -> None:
-        overlays, tint, order = self._open().overlays, rgba(color), check.integer(order, "order")
-        if not (overlays and overlays[-1].order == order and self._sprites.is_open(overlays[-1].mesh, texture)):
-            overlays.append(OverlayDraw(*self._sprites.open(texture), None, None, order))
-        self._sprites.add(corners, uvs, tint)
+    def _quads(self, texture: Texture | RenderTexture, order: int) -> list[float]:
+        """The numbers of the batch that takes the next quads."""
+        overlays, batch = self._open().overlays, self._sprites.last
+        if type(order) is not int:
+            order = check.integer(order, "order")
+        if not (batch and batch.texture is texture and overlays[-1].mesh is batch.mesh and overlays[-1].order == order):
+            batch = self._sprites.open(texture)
+            overlays.append(OverlayDraw(batch.mesh, batch.material, None, None, order))
+        return batch.numbers
 
     # For renderers
 
@@ -247,8 +268,9 @@ class Draw(Service):
 
     @property
     def meshes(self) -> tuple[MeshDraw, ...]:
-        """Likewise the meshes."""
-        return tuple(self._current().meshes)
+        """Likewise the meshes, and then what each source gives now."""
+        given = [draw for source in self._sources for draw in source()] if self._sources else ()
+        return (*self._current().meshes, *given)
 
     @property
     def overlays(self) -> Sequence[OverlayDraw]:
@@ -261,13 +283,44 @@ class Draw(Service):
         return self._lists_for(self._app.time.frame)
 
     def _open(self) -> _Lists:
-        return self._lists_for(self._app.time.frame + (self._app.phase is None))
+        app = self._app
+        frame = app.time.frame + (app.phase is None)
+        return self._lists if self._lists.frame >= frame else self._lists_for(frame)
 
     def _lists_for(self, frame: int) -> _Lists:
         if self._lists.frame < frame:
             self._lists = _Lists(frame)
             self._sprites.restart()
         return self._lists
+
+
+def _whole(texture: Texture | RenderTexture) -> tuple[Texture | RenderTexture, tuple[float, ...]]:
+    """With the numbers of a sprite that covers it."""
+    return (texture if isinstance(texture, Texture) else Sprite(texture).texture), (0, 0, *texture.size, 0, 0)
+
+
+def _pair(value: Any, what: str) -> tuple[float, ...]:
+    """Games draw thousands of sprites a frame, so a tuple that is plainly right is not made into a vector."""
+    try:
+        if type(value) is tuple and len(value) == 2 and math.hypot(*value) < _SMALL:
+            return value
+    except (TypeError, ValueError, OverflowError):
+        pass
+    return tuple(check.vec2(value, what))
+
+
+def _tint(color: Any) -> tuple[float, ...]:
+    if color is _WHITE:
+        return 1, 1, 1, 1
+    try:
+        return _remembered_tint(color) if isinstance(color, (tuple, str)) else tuple(rgba(color))
+    except TypeError:  # It holds something that cannot be a key.
+        return tuple(rgba(color))
+
+
+@lru_cache(maxsize=256)
+def _remembered_tint(color: ColorLike) -> tuple[float, ...]:
+    return tuple(rgba(color))
 
 
 def _matrices(matrix: mat4 | ArrayLike) -> Floats:

@@ -1,53 +1,77 @@
-"""Pictures and text on the window, gathered into as few meshes as their order allows."""
+"""Parts of textures: sprites, and the glyphs of bitmap fonts."""
 
 import math
 from collections.abc import Mapping
-from functools import cache
-from importlib.resources import files
 from typing import Any, Self
 
 import numpy as np
 
-from ancon import AnyArray, App, ArgumentError, Asset, AssetFile, Vec2Like, Vec4Like, check, vec2, vec4
-from ancon_scene._assets.material import Material
-from ancon_scene._assets.mesh import Mesh
-from ancon_scene._assets.shader import Shader
+from ancon import App, ArgumentError, Asset, AssetFile, Vec2Like, Vec4Like, check, vec2, vec4
 from ancon_scene._assets.texture import RenderTexture, Texture, TextureMap
+from ancon_scene._assets.watching import tell_watchers
 
-_CORNERS = np.array(((0, 0), (0, 1), (1, 1), (1, 0)), np.float32)
-_SHEET = "ancon_premultiplied_sheet"
 _ASCII = "".join(map(chr, range(32, 128)))
+MAX_CELLS = 2**16  # Of one grid. Each is an object, and a sheet of 4,096 texels a side has this many cells of 16.
+
+
+def _texture(value: Any, what: str) -> Texture | RenderTexture:
+    return value if isinstance(value, Texture | RenderTexture) else TextureMap(value).texture
 
 
 class Sprite(Asset):
-    """A part of a texture, for `Draw.sprite`.
+    """A part of a texture, for `SpriteRenderer` and `Draw.sprite`.
 
     Args:
         region: (x, y, width, height) in texels from the top left. By default, all of it.
         pivot: The point that is placed and turned about: (0, 0) is the top left, and (0.5, 0.5) the middle.
     """
 
-    __slots__ = ("_pivot", "_region", "texture")
+    __slots__ = ("_numbers", "_pivot", "_region", "_texture")
 
-    region = check.Field(check.vec4)
+    texture = check.Field(_texture, then="_changed")
+    """What it is cut from."""
+    region = check.Field(check.vec4, then="_changed")
     """(x, y, width, height) in texels from the top left."""
-    pivot = check.Field(check.vec2)
+    pivot = check.Field(check.vec2, then="_changed")
     """The point that is placed: (0, 0) is the top left, and (1, 1) the bottom right."""
 
     def __init__(
         self, texture: Texture | RenderTexture, region: Vec4Like | None = None, *, pivot: Vec2Like = (0, 0)
     ) -> None:
-        self.texture = TextureMap(texture).texture
-        """What it is cut from."""
+        self._texture = _texture(texture, "Sprite.texture")
+        self._pivot = vec2()
         self.region, self.pivot = (0, 0, *texture.size) if region is None else region, pivot
 
-    def _quad(self, position: Vec2Like, size: Vec2Like | None, degrees: float) -> tuple[AnyArray, AnyArray]:
-        x, y, width, height = self.region
-        extent = (width, height) if size is None else tuple(check.vec2(size, "The size"))
-        angle = math.radians(check.number(degrees, "The rotation"))
-        turn = np.array(((math.cos(angle), -math.sin(angle)), (math.sin(angle), math.cos(angle))))
-        corners = (_CORNERS - tuple(self.pivot)) * extent @ turn + tuple(check.vec2(position, "The position"))
-        return corners, (_CORNERS * (width, height) + (x, y)) / self.texture.size
+    @classmethod
+    def grid(
+        cls,
+        texture: Texture | RenderTexture,
+        size: tuple[int, int],
+        *,
+        pivot: Vec2Like = (0.5, 0.5),
+        margin: int = 0,
+        spacing: int = 0,
+    ) -> list[Self]:
+        """Cut a sheet into cells of `size` texels, row by row.
+
+        `margin` texels lie above and to the left of the first cell, and `spacing` between neighbours.
+        """
+        sheet = _texture(texture, "The sheet").size
+        sides = check.array(size, "The size of a cell", (2,), int).tolist()
+        width, height = (check.integer(side, "Each side of a cell", least=1) for side in sides)
+        margin, spacing = check.integer(margin, "margin", least=0), check.integer(spacing, "spacing", least=0)
+        lefts = range(margin, sheet[0] - width + 1, width + spacing)
+        tops = range(margin, sheet[1] - height + 1, height + spacing)
+        if not 0 < len(lefts) * len(tops) <= MAX_CELLS:
+            raise ArgumentError(
+                f"{texture!r} holds {len(lefts) * len(tops):,} cells of {width} x {height}, and a grid has from 1 to "
+                f"{MAX_CELLS:,}. Give the size of one cell in texels."
+            )
+        return [cls(texture, (x, y, width, height), pivot=pivot) for y in tops for x in lefts]
+
+    def _changed(self) -> None:
+        self._numbers: tuple[float, ...] = (*self.region, *self._pivot)
+        tell_watchers(self)
 
 
 class BitmapFont(Asset):
@@ -124,93 +148,15 @@ class BitmapFont(Asset):
         width = (longest - 1) * self._advance + self._cell[0] if longest else 0
         return vec2(width, len(lines) * self._cell[1]) * check.number(scale, "scale", above=0)
 
-    def _quads(self, text: str, position: Vec2Like, scale: float) -> tuple[AnyArray, AnyArray]:
-        glyphs = [
-            (column * self._advance, row * self._cell[1], region.x, region.y)
+    def _glyphs(self, text: str) -> list[tuple[float, float, vec4]]:
+        """The top left of each, in texels from that of the text, and its region."""
+        return [
+            (column * self._advance, row * self._cell[1], region)
             for row, line in enumerate(_lines(text))
             for column, character in enumerate(line)
             if character != " " and (region := self.region(character)) is not None
         ]
-        places = np.array(glyphs, np.float32).reshape(-1, 2, 1, 2) + _CORNERS * self._cell
-        corners = places[:, 0] * check.number(scale, "scale", above=0) + tuple(check.vec2(position, "The position"))
-        return corners.reshape(-1, 2), places[:, 1].reshape(-1, 2) / self.texture.size
 
 
 def _lines(text: str) -> list[str]:
     return check.text(text, "The text").replace("\r\n", "\n").expandtabs(4).split("\n")
-
-
-@cache
-def _shader() -> Shader:
-    return Shader((files(__package__) / "sprite.frag").read_text("utf-8"), name="Sprites")
-
-
-class _SpriteMaterial(Material):
-    __slots__ = ()
-
-    def __init__(self) -> None:
-        super().__init__(_shader(), alpha_mode="blend", name="Sprites")
-
-    @property
-    def color_map(self) -> TextureMap:
-        """For a renderer that runs no GLSL, and so reads it as it would a `StandardMaterial`."""
-        return TextureMap(self[_SHEET])
-
-
-class _Batch:
-    def __init__(self) -> None:
-        self.mesh = Mesh([], name="Sprites")
-        self.material = _SpriteMaterial()
-        self.texture: Texture | RenderTexture | None = None
-        self.quads: list[AnyArray] = []  # (vertices, 8): position, uv and colour.
-        self.flushed = 0
-
-
-class SpriteBatches:
-    """Runs of quads that share a texture. Their meshes are reused from frame to frame."""
-
-    def __init__(self) -> None:
-        self._batches: list[_Batch] = []
-        self._used = 0
-
-    def restart(self) -> None:
-        del self._batches[self._used :]
-        self._used = 0
-
-    def is_open(self, mesh: Mesh, texture: Texture | RenderTexture) -> bool:
-        return (
-            self._used > 0
-            and self._batches[self._used - 1].mesh is mesh
-            and self._batches[self._used - 1].texture is texture
-        )
-
-    def open(self, texture: Texture | RenderTexture) -> tuple[Mesh, Material]:
-        if self._used == len(self._batches):
-            self._batches.append(_Batch())
-        batch = self._batches[self._used]
-        self._used += 1
-        if batch.texture is not texture:
-            batch.texture = batch.material[_SHEET] = texture
-        batch.quads, batch.flushed = [], 0
-        return batch.mesh, batch.material
-
-    def add(self, corners: AnyArray, uvs: AnyArray, color: vec4) -> None:
-        vertices = np.empty((len(corners), 8), np.float32)
-        vertices[:, :2], vertices[:, 2:4], vertices[:, 4:] = corners, uvs, tuple(color)
-        self._batches[self._used - 1].quads.append(vertices)
-
-    def flush(self) -> None:
-        for batch in self._batches[: self._used]:
-            if batch.flushed != len(batch.quads):
-                batch.flushed, vertices = len(batch.quads), np.concatenate(batch.quads)
-                indices = np.arange(0, len(vertices), 4)[:, None] + (0, 1, 2, 0, 2, 3)
-                flat = np.zeros((len(vertices), 3), np.float32)
-                positions = np.hstack((vertices[:, :2], flat[:, :1]))
-                batch.mesh.update(
-                    positions=positions,
-                    normals=flat,
-                    uvs=vertices[:, 2:4],
-                    tangents=np.hstack((vertices[::4, 2:4], vertices[2::4, 2:4])).repeat(4, axis=0),
-                    colors=vertices[:, 4:],
-                    indices=indices.ravel(),
-                )

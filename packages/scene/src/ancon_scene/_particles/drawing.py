@@ -1,7 +1,7 @@
 """Draws every system from one buffer. Each is an instance, which the renderer culls and sorts like any object."""
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache
 from itertools import count, pairwise
 from pathlib import Path
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -14,6 +14,7 @@ from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.shader import Shader
 from ancon_scene._assets.texture import Texture
 from ancon_scene._drawing.draw import Draw, MeshDraw
+from ancon_scene._drawing.quads import numbered_quads
 from ancon_scene._particles.cloud import DRAWN, LARGE, POSITION, SIZE, Cloud
 from ancon_scene._particles.table import SystemTable
 from ancon_scene._tables.scene import Scene
@@ -28,16 +29,6 @@ def _shader(*, large: bool) -> Shader:
     """A large system has its curves in uniforms, which spares software GL a quarter of its time."""
     fragment, vertex = ((Path(__file__).parent / f"particles.{stage}").read_text("ascii") for stage in ("frag", "vert"))
     return Shader(fragment, "#define LARGE\n" * large + vertex, name="Particles")
-
-
-@lru_cache(maxsize=16)  # Every power of two that a system can need.
-def _quads(count: int) -> Mesh:
-    """Its bounds are the unit cube, which the instance's matrix fits around the particles for culling."""
-    corners = np.tile([(-0.5, 0.5, -0.5), (-0.5, -0.5, 0.5), (0.5, -0.5, 0.5), (0.5, 0.5, 0.5)], (count, 1))
-    numbers = np.arange(count)
-    indices = (numbers[:, None] * 4 + (0, 1, 2, 0, 2, 3)).ravel()
-    uvs = numbers.repeat(8).reshape(-1, 2)
-    return Mesh(corners, indices, normals=np.zeros_like(corners), uvs=uvs, name="Particles")
 
 
 def refuse_too_many(total: int) -> None:
@@ -186,7 +177,7 @@ class Painter:
                 if (key := int(keys[first])) >= 0:
                     instances = order[start:end] if len(edges) else slice(None)
                     layer = (key >> _QUAD_BITS) % (1 << _LAYER_BITS)
-                    self._batches.append((instances, _quads(int(quads[first])), int(rows[first]), layer))
+                    self._batches.append((instances, numbered_quads(int(quads[first])), int(rows[first]), layer))
         return self._batches
 
 

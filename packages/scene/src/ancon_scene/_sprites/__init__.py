@@ -1,0 +1,1 @@
+"""Sprites in the world."""
