@@ -47,11 +47,14 @@ class PixelPerfect(Behaviour):
         self._fit()
 
     def _surface(self) -> tuple[int, int]:
-        target, display = self.entity[Camera].target, self.app.get(Display)
-        if target is not None:
-            return target.size
-        size: tuple[int, int] = self.app.size if display is None else display.resolution or display.pixel_size
-        return size
+        camera = self.entity[Camera]
+        if camera.target is not None:
+            width, height = camera.target.size
+        elif display := self.app.get(Display):
+            width, height = display.resolution or display.pixel_size
+        else:
+            width, height = self.app.size
+        return width, height
 
     def _fit(self) -> None:
         camera, zoom, (across, down) = self.entity[Camera], self.zoom, self._surface()

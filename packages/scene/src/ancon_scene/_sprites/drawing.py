@@ -81,7 +81,7 @@ class Painter:
     def _arrange(self) -> None:
         table = self._table
         rows = table.entities[: table.count].nonzero()[0]
-        keys = [column.take(rows) for column in (table.serials, table.orders, table.sorting_layers)]
+        keys = self._app.world.table.ids(table.entities.take(rows)), table.orders[rows], table.sorting_layers[rows]
         rows = self._rows = rows.take(np.lexsort(keys))
         self._entities, self._sorting_layers = table.entities.take(rows), table.sorting_layers.take(rows)
         by_height = table.by_height.take(rows)

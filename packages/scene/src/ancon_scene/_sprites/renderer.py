@@ -18,11 +18,11 @@ class SpriteRenderer(Component):
     """Draws an unlit picture in its entity's XY plane, with the sprite's pivot at the origin.
 
     Sprites are drawn by rising `sorting_layer`; then from far to near; then, with `sort_by_height`, from high to low;
-    then by rising `order`; and then from old to new.
+    then by rising `order`; and then from the oldest entity to the newest.
     """
 
     __slots__ = (
-        *("_flip_x", "_flip_y", "_order", "_pixels_per_metre", "_row", "_serial", "_sort_by_height"),
+        *("_flip_x", "_flip_y", "_order", "_pixels_per_metre", "_row", "_sort_by_height"),
         *("_sorting_layer", "_speed", "_sprite", "_table", "_time", "_tint"),
     )
     _flip_x: bool
@@ -67,7 +67,7 @@ class SpriteRenderer(Component):
         time: float = 0.0,
     ) -> None:
         self._table: SpriteTable | None = None  # While it runs.
-        self._row = self._serial = -1
+        self._row = -1
         self._sprite, self._tint = _checked(sprite), WHITE
         self.time, self.speed, self.pixels_per_metre = time, speed, pixels_per_metre
         self.flip_x, self.flip_y = flip_x, flip_y
@@ -114,11 +114,6 @@ class SpriteRenderer(Component):
         """Whether an animation that does not loop has ended. Its entity then hears `on_sprite_finished(animation)`."""
         shown = self._sprite
         return isinstance(shown, SpriteAnimation) and not shown.loop and self.time >= shown.duration - SLACK
-
-    @engine_hook
-    def on_attach(self) -> None:
-        if self._serial < 0:  # One that a rollback brings back keeps its place.
-            self._serial = self.app[SpriteTable].next_serial()
 
     @engine_hook
     def on_enable(self) -> None:

@@ -1,6 +1,5 @@
 """Every running sprite renderer, as columns, and the pass that advances their animations."""
 
-from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,7 +26,6 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
     ends: AnyArray = column(float, fill=np.inf)  # The duration of an animation that plays once.
 
     entities: Rows = column(np.intp)  # Rows of `world.table`. Row 0, of a free row, never moves.
-    serials: Rows = column(np.intp, fill=None)  # The order in which they were attached.
     firsts: Rows = column(np.intp)  # These two are rows of `frames`.
     lasts: Rows = column(np.intp)
     periods: AnyArray = column(float, fill=np.inf)  # The duration of an animation that loops.
@@ -43,7 +41,6 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
         self.frames = Frames()
         self.touched: set[int] = set()
         self.rearranged = False  # Whether a row has been added or freed since `refresh`.
-        self.next_serial = count().__next__
         self._app = app
         self._animating = False
         app[Draw].add_source(Painter(app, self).draws)
@@ -77,7 +74,7 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
         if len(ended := (playing & (times >= ends)).nonzero()[0]):
             # Receivers may add and remove rows, so these are gathered first, in an order that a rollback keeps.
             finished = [one for one in map(self.owners.__getitem__, ended.tolist()) if one]
-            for renderer, shown in [(one, one.sprite) for one in sorted(finished, key=lambda one: one._serial)]:
+            for renderer, shown in [(one, one.sprite) for one in sorted(finished, key=lambda one: one.entity.id)]:
                 self._app.dispatcher.send(renderer.entity, "on_sprite_finished", shown)
 
     def refresh(self) -> bool:
@@ -107,14 +104,14 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
         spans = {shown: self._span(shown) for shown in dict.fromkeys([one._sprite for one in renderers])}
         numbers = np.array([
             (
-                *spans[one._sprite], one.entity.row, layers[one.entity.layer], one._serial, one._sorting_layer,
+                *spans[one._sprite], one.entity.row, layers[one.entity.layer], one._sorting_layer,
                 one._order, one._sort_by_height, one._pixels_per_metre, one._flip_x, one._flip_y,
             )
             for one in renderers
         ]).T  # fmt: skip
         self.firsts[rows], self.lasts[rows], self.periods[rows], self.entities[rows], self.layers[rows] = numbers[:5]
-        self.serials[rows], self.sorting_layers[rows], self.orders[rows], self.by_height[rows] = numbers[5:9]
-        self.scales[rows], self.tints[rows] = ((1 - 2 * numbers[10:]) / numbers[9]).T, 1
+        self.sorting_layers[rows], self.orders[rows], self.by_height[rows] = numbers[5:8]
+        self.scales[rows], self.tints[rows] = ((1 - 2 * numbers[9:]) / numbers[8]).T, 1
         if tinted := [one for one in renderers if one._tint is not WHITE]:
             self.tints[[one._row for one in tinted]] = to_linear([tuple(one._tint) for one in tinted])
 

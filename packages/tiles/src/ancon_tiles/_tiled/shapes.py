@@ -1,0 +1,47 @@
+"""The outlines of Tiled's objects."""
+
+import math
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ancon import AnyArray
+from ancon_tiles._outlines import rectangle
+from ancon_tiles._tiled.documents import Node
+
+Shape: TypeAlias = Literal["rectangle", "ellipse", "point", "polygon", "polyline", "text", "tile"]
+_MARKED: tuple[Shape, ...] = ("ellipse", "point", "polygon", "polyline", "text")
+_ELLIPSE_SIDES = 16
+
+
+def shape_of(node: Node) -> Shape:
+    return "tile" if node.get("gid") else next((shape for shape in _MARKED if node.get(shape)), "rectangle")
+
+
+def size_of(node: Node) -> tuple[float, float]:
+    return float(node.get("width", 0)), float(node.get("height", 0))
+
+
+def points_of(node: Node) -> AnyArray:
+    """(n, 2), in pixels from the object's own origin, before it is turned."""
+    shape, size = shape_of(node), np.array(size_of(node))
+    if shape in ("polygon", "polyline"):
+        return np.array([(float(point["x"]), float(point["y"])) for point in node[shape]])
+    if shape == "ellipse":
+        angles = np.linspace(0, math.tau, _ELLIPSE_SIDES, endpoint=False)
+        points: AnyArray = (1 + np.stack((np.cos(angles), np.sin(angles)), 1)) * size / 2
+        return points
+    return np.array(rectangle(*size)) if size.any() else np.zeros((0, 2))
+
+
+def closed(points: AnyArray, shape: Shape) -> AnyArray:
+    """As a polygon: a line goes there and back."""
+    return np.concatenate((points, points[-2:0:-1])) if shape == "polyline" else points
+
+
+def placed(node: Node, points: AnyArray) -> AnyArray:
+    """Points of an object, in the pixels of its layer or tile."""
+    angle = math.radians(float(node.get("rotation", 0)))
+    turn = np.round([(math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))], 12)
+    result: AnyArray = points @ turn + (float(node.get("x", 0)), float(node.get("y", 0)))
+    return result
