@@ -33,6 +33,7 @@ MODULES = (
     *("ancon", "ancon.check", "ancon_scene", "ancon_gl", "ancon_models", "ancon_physics", "ancon_physics.solver"),
     *("ancon_physics.conformance", "ancon_xpbd", "ancon_audio", "ancon_ui", "ancon_ui.gui", "ancon_interact"),
     *("ancon_profiler", "ancon_xr", "ancon_save", "ancon_tools", "ancon.kernel", "ancon_kernel"),
+    "ancon_tiles",
 )
 # Users get these from the engine, so their constructors are free to change.
 NOT_CONSTRUCTED = {
@@ -40,7 +41,7 @@ NOT_CONSTRUCTED = {
     *("TransformBatch", "TransformTable", "World", "Draw", "Environment", "HitTesters", "Renderables", "Scene"),
     *("AnimationLayer", "BodyBatch", "Physics", "PhysicsSnapshot", "Pipeline", "State", "Audio", "Bus", "Sound"),
     *("Painter", "Drag", "Gestures", "Profiler", "SimulatedHand", "Xr", "Saves", "Snapshot"),
-    *("Dispatcher", "Input", "TransformWatch", "XpbdSolver"),
+    *("Dispatcher", "Input", "TransformWatch", "XpbdSolver", "TiledMap"),
 }
 # Users override the methods of these, so even an optional new parameter would break them.
 OVERRIDDEN = re.compile(r".*\.(Solver|HitTester|Drawable|Constraint|Saveable|Asset|Tracer|FrameSource|Display)\.\w+")

@@ -20,8 +20,10 @@ from ancon_scene import (
     ReflectionProbe,
     RenderTexture,
     Shader,
+    Sprite,
     Texture,
 )
+from ancon_tiles import TileMap, TileSet
 from ancon_ui import Text, TextField
 
 PAGE = (Path(__file__).parents[1] / "docs" / "limits.md").read_text("utf-8")
@@ -52,6 +54,8 @@ CHEAP = {
     "Lamps that cast shadows": lambda _, most: RenderSettings(shadowed_lamps=most),
     "Segments of a built-in mesh": lambda _, most: Mesh.cone(segments=most),
     "Particles in one system": lambda _, most: ParticleSystem(max_particles=most),
+    "Tiles in a set": lambda _, most: TileSet([None] * most, (1, 1)),
+    "Cells along a side of a tile map": lambda _, most: TileMap(TileSet([], (1, 1)), np.zeros((1, most), int)),
     "A clip's rate": lambda _, most: AudioClip(np.zeros(8), most),
     "Channels of an array": lambda _, most: AudioClip(np.zeros((100, most)), 48_000),
     "Sounds heard at once": lambda _, most: AudioSettings(voices=most),
@@ -59,6 +63,7 @@ CHEAP = {
     "Characters in a `TextField`": lambda _, most: TextField(max_length=most),
 }
 COSTLY = {
+    "Cells from one `Sprite.grid`": lambda _, most: Sprite.grid(Texture(np.zeros((most // 256 + 1, 256))), (1, 1)),
     "Entities from one `spawn_many`": lambda app, most: app.world.spawn_many(most),
     "Colliders on one body": lambda app, most: app.world.spawn(RigidBody.static(*[Collider.cube()] * most)),
     "Heights in one height field": lambda app, most: app.world.spawn(
@@ -85,6 +90,10 @@ CONSTANTS = {
     "Reflection probes in one view": "ancon_gl._passes.probes:MAX_PROBES",
     "Bones that move one vertex": "ancon_scene._assets.mesh:_MAX_INFLUENCES",
     "Particles in one app": "ancon_scene._particles.drawing:MOST_IN_APP",
+    "Running sprites in one app": "ancon_scene._sprites.table:MAX_SPRITES",
+    "Cells in a tile map": "ancon_tiles._map:MAX_CELLS",
+    "Cells in all layers of a Tiled map": "ancon_tiles._tiled.layers:MAX_CELLS_IN_FILE",
+    "A file of Tiled's": "ancon_tiles._tiled.documents:MAX_BYTES",
     "Triangles of a static mesh whose seams are smoothed": "ancon_physics._engine.faces:MOST_TRIANGLES",
     "Stairs in one `move`": "ancon_physics._character.walking:_MOST_STAIRS",
     "Samples of a clip in memory": "ancon_audio._clips.clip:MAX_SAMPLES",

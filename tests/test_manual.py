@@ -7,6 +7,7 @@ is a fragment: it gets the engine's public names, and what the page's reader bel
 import ast
 import importlib
 import re
+import shutil
 import sys
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -163,6 +164,24 @@ class Puppets(Plugin):
         nodes = [ModelNode("Hips"), ModelNode("Head", parent="Hips", parts=[(face, None)]), *limbs]
         tracks = [Track(name, "position", [0, 1], [(0, 0, 0), (0, 0, -1)]) for name in ("Hips", "Shoulder_L")]
         return Model(nodes, [Clip(name, tracks) for name in ("Idle", "Walk", "Run", "Wave", "Take 001")])
+
+
+@reads("docs/2d.md")
+def flat(page):
+    @dataclass
+    class Coin(Behaviour):
+        worth: float
+
+    shutil.copytree(ROOT / "packages/tiles/tests/maps", page.folder, dirs_exist_ok=True)
+    Image.new("RGB", (16, 16)).save(page.folder / "sheet.png")
+    page.run("Flat")
+    app = page.start("physics", Coin=Coin)
+    page.run("class Bomb")
+    bomb = app.world.spawn(page["SpriteRenderer"](page["run"]), page["Bomb"]())
+    app.step(1), app.step(0.5)
+    assert not bomb.alive
+    page.run("TiledMap")
+    assert app.world.single(Coin).worth == 2.5
 
 
 @reads("docs/entities.md")
