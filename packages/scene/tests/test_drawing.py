@@ -89,6 +89,18 @@ def test_sprites_share_a_mesh_as_far_as_their_order_allows(app, draw):
     assert draw.overlays == []
 
 
+def test_each_of_many_batches_keeps_its_own_quads_from_frame_to_frame(app, draw):
+    for shift in (0, 0, 1):
+        for number in range(30):
+            draw.sprite(SHEET if number % 3 else OTHER, (number + shift, 0))
+        lefts = []
+        for mesh, _, _, span, _ in draw.overlays:
+            first, count = span or (0, len(mesh.indices))
+            lefts.append(mesh.positions[mesh.indices[first : first + count : 2, 0], 0].tolist())
+        assert lefts == [run for x in range(shift, 30, 3) for run in ([x], [x + 1, x + 2])]
+        app.step()
+
+
 def test_text_fills_what_measure_says_with_the_glyphs_of_its_cells(draw):
     font = BitmapFont(SHEET, columns=2, characters="ab?c", advance=15)
     draw.text("a é\r\nc", (100, 50), font=font, scale=2)

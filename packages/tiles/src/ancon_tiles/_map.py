@@ -29,7 +29,7 @@ from ancon_tiles._drawing import Painters
 from ancon_tiles._set import NUMBER, TileSet
 
 Place: TypeAlias = tuple[int | slice, int | slice]
-MAX_CELLS = 2**22  # The renderer culls each chunk in each frame, and so many take half a millisecond.
+MAX_CELLS = 2**22  # The renderer culls each chunk in each frame, and so many take over a millisecond.
 MAX_SIDE = 2**14  # A row of chunks is uploaded whole.
 
 

@@ -3,7 +3,6 @@
 from array import array
 from functools import cache
 from importlib.resources import files
-from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -17,6 +16,7 @@ _SHEET = "ancon_premultiplied_sheet"
 _ACROSS, _DOWN = np.array([[0, 0, 1, 1], [0, 1, 1, 0]], np.float32)[..., None]
 _TRIANGLES = np.array((0, 1, 2, 0, 2, 3), np.uint32)
 _PER_QUAD = 15  # Its position, size and rotation; its region and pivot; its colour.
+_OWN_MESHES = 4  # So a score that changes leaves the rest of a HUD alone. Later batches share one: an update is slow.
 
 
 @cache
@@ -27,8 +27,8 @@ def _shader() -> Shader:
 class _SpriteMaterial(Material):
     __slots__ = ()
 
-    def __init__(self) -> None:
-        super().__init__(_shader(), alpha_mode="blend", name="Sprites")
+    def __init__(self, texture: Texture | RenderTexture) -> None:
+        super().__init__(_shader(), {_SHEET: texture}, alpha_mode="blend", name="Sprites")
 
     @property
     def color_map(self) -> TextureMap:
@@ -37,52 +37,59 @@ class _SpriteMaterial(Material):
 
 
 class Batch:
-    def __init__(self, texture: Texture | RenderTexture) -> None:
-        self.mesh = Mesh([], name="Sprites")
-        self.material = _SpriteMaterial()
-        self.texture = self.material[_SHEET] = texture
+    """Consecutive quads that share a texture and an order."""
+
+    __slots__ = ("material", "mesh", "numbers", "order", "span", "texture")
+
+    def __init__(self, texture: Texture | RenderTexture, order: int, material: Material, mesh: Mesh) -> None:
+        self.texture, self.order, self.material, self.mesh = texture, order, material, mesh
         self.numbers: list[float] = []
-        self.built: tuple[list[float], tuple[int, int]] | None = None  # The mesh's numbers and size of texture.
+        self.span: tuple[int, int] | None = None  # If it shares its mesh.
 
 
 class SpriteBatches:
-    """Runs of quads that share a texture. Their meshes are reused, and left alone if they would come out the same."""
+    """Meshes and materials are reused from frame to frame, and a mesh that would come out the same is left alone."""
 
     def __init__(self) -> None:
-        self.last: Batch | None = None
         self._batches: list[Batch] = []
-        self._used = 0
+        self._meshes: list[Mesh] = []
+        self._contents: dict[Mesh, list[tuple[list[float], tuple[int, int]]]] = {}  # Numbers and sizes of textures.
+        self._materials: dict[Texture | RenderTexture, Material] = {}
 
     def restart(self) -> None:
-        del self._batches[self._used :]
-        self._used, self.last = 0, None
+        self._materials, self._batches = {batch.texture: batch.material for batch in self._batches}, []
 
-    def open(self, texture: Texture | RenderTexture) -> Batch:
-        if self._used == len(self._batches):
-            self._batches.append(Batch(texture))
-        batch = self.last = self._batches[self._used]
-        self._used += 1
-        if batch.texture is not texture:
-            batch.texture = batch.material[_SHEET] = texture
-        batch.numbers = []
-        return batch
+    def open(self, texture: Texture | RenderTexture, order: int) -> Batch:
+        if texture not in self._materials:
+            self._materials[texture] = _SpriteMaterial(texture)
+        number = min(len(self._batches), _OWN_MESHES)
+        if number == len(self._meshes):
+            self._meshes.append(Mesh([], name="Sprites"))
+        self._batches.append(Batch(texture, order, self._materials[texture], self._meshes[number]))
+        return self._batches[-1]
 
     def flush(self) -> None:
-        stale = [batch for batch in self._batches[: self._used] if batch.built != (batch.numbers, batch.texture.size)]
-        if not stale:
+        for batch in self._batches[:_OWN_MESHES]:
+            self._fill(batch.mesh, [batch])
+        if sharing := self._batches[_OWN_MESHES:]:
+            self._fill(sharing[0].mesh, sharing)
+            first = 0
+            for batch in sharing:
+                batch.span = first, len(batch.numbers) // _PER_QUAD * 2
+                first += batch.span[1]
+
+    def _fill(self, mesh: Mesh, batches: list[Batch]) -> None:
+        contents = [(batch.numbers, batch.texture.size) for batch in batches]
+        if contents == self._contents.get(mesh):
             return
-        numbers, counts = array("f"), [len(batch.numbers) // _PER_QUAD for batch in stale]
-        for batch in stale:
+        numbers, counts = array("f"), [len(batch.numbers) // _PER_QUAD for batch in batches]
+        for batch in batches:
             numbers.fromlist(batch.numbers)
-            batch.built = batch.numbers.copy(), batch.texture.size
-        sizes = np.array([batch.texture.size for batch in stale], np.float32).repeat(counts, 0)
-        vertices = _vertices(np.frombuffer(numbers, np.float32).reshape(-1, _PER_QUAD), sizes)
-        indices = np.arange(0, 4 * max(counts), 4, dtype=np.uint32)[:, None] + _TRIANGLES
-        for batch, (start, end) in zip(stale, pairwise(accumulate(counts, initial=0)), strict=True):
-            batch.mesh.update(
-                indices=indices[: end - start].reshape(-1, 3),
-                **{name: values[4 * start : 4 * end] for name, values in vertices.items()},
-            )
+        sizes = np.array([size for _, size in contents], np.float32).repeat(counts, 0)
+        indices = np.arange(0, 4 * len(sizes), 4, dtype=np.uint32)[:, None] + _TRIANGLES
+        quads = np.frombuffer(numbers, np.float32).reshape(-1, _PER_QUAD)
+        mesh.update(indices=indices.reshape(-1, 3), **_vertices(quads, sizes))
+        self._contents[mesh] = [(own.copy(), size) for own, size in contents]
 
 
 def _vertices(quads: Floats, texture_sizes: Floats) -> dict[str, Floats]:

@@ -30,7 +30,7 @@ from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.texture import RenderTexture, Texture
 from ancon_scene._color import ColorLike, linear, rgba, rgba_rows, to_linear
 from ancon_scene._drawing import wires
-from ancon_scene._drawing.batches import SpriteBatches
+from ancon_scene._drawing.batches import Batch, SpriteBatches
 from ancon_scene._drawing.sprites import BitmapFont, Sprite
 
 _WHITE = (1, 1, 1)
@@ -87,7 +87,7 @@ class _Lists:
     frame: int
     lines: list[LineDraw] = field(default_factory=list)
     meshes: list[MeshDraw] = field(default_factory=list)
-    overlays: list[OverlayDraw] = field(default_factory=list)
+    overlays: list[OverlayDraw | Batch] = field(default_factory=list)
     single_lines: list[tuple[float, ...]] = field(default_factory=list)  # Two ends, a colour and the depth test.
 
     def gather_lines(self) -> list[LineDraw]:
@@ -251,13 +251,11 @@ class Draw(Service):
 
     def _quads(self, texture: Texture | RenderTexture, order: int) -> list[float]:
         """The numbers of the batch that takes the next quads."""
-        overlays, batch = self._open().overlays, self._sprites.last
-        if type(order) is not int:
-            order = check.integer(order, "order")
-        if not (batch and batch.texture is texture and overlays[-1].mesh is batch.mesh and overlays[-1].order == order):
-            batch = self._sprites.open(texture)
-            overlays.append(OverlayDraw(batch.mesh, batch.material, None, None, order))
-        return batch.numbers
+        overlays, order = self._open().overlays, order if type(order) is int else check.integer(order, "order")
+        last = overlays[-1] if overlays else None
+        if not (type(last) is Batch and last.texture is texture and last.order == order):
+            overlays.append(last := self._sprites.open(texture, order))
+        return last.numbers
 
     # For renderers
 
@@ -277,7 +275,10 @@ class Draw(Service):
         """Likewise the overlays, sprites and text, bottom first."""
         overlays = self._current().overlays
         self._sprites.flush()
-        return sorted(overlays, key=lambda overlay: overlay.order)
+        return [
+            OverlayDraw(each.mesh, each.material, None, each.span, each.order) if isinstance(each, Batch) else each
+            for each in sorted(overlays, key=lambda overlay: overlay.order)
+        ]
 
     def _current(self) -> _Lists:
         return self._lists_for(self._app.time.frame)

@@ -59,16 +59,17 @@ class Painter:
         if not table.used:
             self._materials, self._runs, self._draws = {}, [], []
             return self._draws
-        if changed:
+        rearranged, table.rearranged = table.rearranged, False
+        if rearranged:
             self._arrange()
         forward = FORWARD if camera is None else camera.transform.forward
         masks = [world.layers.bits(each.culling_mask) for each in self._scene.cameras]
         view = tuple(forward), masks, camera and camera._grid
-        changed, self._view = changed or view != self._view, view
+        turned, self._view = view != self._view, view
         since, self._synced = self._synced, world.table.sync()
-        moved = changed or (since != self._synced and world.table.changed(self._entities, since).any())
+        moved = rearranged or turned or (since != self._synced and world.table.changed(self._entities, since).any())
         if moved:
-            changed |= self._place(forward)
+            changed |= self._place(forward) or turned
         frames = table.frame_rows(self._sorted)
         if changed or not np.array_equal(frames, self._frames):
             self._paint(frames, masks)

@@ -39,15 +39,11 @@ class SpriteRenderer(Component):
     """How many texels make a metre, before the entity's scale."""
     tint = check.Field(rgba, then="_changed")
     """An sRGB colour and alpha that multiply the picture's."""
-    flip_x = check.Field(check.flag, then="_changed")
-    """Whether left and right change places, about the pivot."""
-    flip_y = check.Field(check.flag, then="_changed")
-    """Likewise top and bottom."""
-    sorting_layer = check.Field(check.integer, least=-(2**15), most=2**15, then="_changed")
+    sorting_layer = check.Field(check.integer, least=-(2**15), most=2**15, then="_reorder")
     """Higher is in front, whatever the depth. Among other blended things it counts as `Material.order` does."""
-    sort_by_height = check.Field(check.flag, then="_changed")
+    sort_by_height = check.Field(check.flag, then="_reorder")
     """Whether a lower Y is in front, as in a game seen from above. Those without it count as infinitely high."""
-    order = check.Field(check.integer, least=-(2**15), most=2**15, then="_changed")
+    order = check.Field(check.integer, least=-(2**15), most=2**15, then="_reorder")
     """Of sprites that would otherwise tie, the higher is in front."""
     speed = check.Field(check.number, least=0, most=1e6, then="_set_clock")
     """How fast an animation plays. 0 pauses it."""
@@ -68,10 +64,17 @@ class SpriteRenderer(Component):
     ) -> None:
         self._table: SpriteTable | None = None  # While it runs.
         self._row = -1
-        self._sprite, self._tint = _checked(sprite), WHITE
-        self.time, self.speed, self.pixels_per_metre = time, speed, pixels_per_metre
-        self.flip_x, self.flip_y = flip_x, flip_y
-        self.sorting_layer, self.sort_by_height, self.order = sorting_layer, sort_by_height, order
+        # Games make hundreds of these a frame, so defaults skip their fields' checks.
+        self._sprite, self._tint, self._time, self._speed = _checked(sprite), WHITE, 0.0, 1.0
+        self._flip_x = self._flip_y = self._sort_by_height = False
+        self._sorting_layer = self._order = 0
+        self.pixels_per_metre = pixels_per_metre
+        if (time, speed) != (0, 1):
+            self.time, self.speed = time, speed
+        if flip_x is not False or flip_y is not False:
+            self.flip_x, self.flip_y = flip_x, flip_y
+        if (sorting_layer, sort_by_height, order) != (0, False, 0):
+            self.sorting_layer, self.sort_by_height, self.order = sorting_layer, sort_by_height, order
         if tint is not WHITE:
             self.tint = tint
 
@@ -90,6 +93,28 @@ class SpriteRenderer(Component):
             if self._table is not None:
                 self._table.touched.add(self._row)
                 self._table.set_clock(self._row, value, 0.0, self._speed)
+
+    @property
+    def flip_x(self) -> bool:
+        """Whether left and right change places, about the pivot."""
+        return self._flip_x
+
+    @flip_x.setter
+    def flip_x(self, value: bool) -> None:
+        if value is not self._flip_x:  # Scripts set it in every frame.
+            self._flip_x = check.flag(value, "SpriteRenderer.flip_x")
+            self._changed()
+
+    @property
+    def flip_y(self) -> bool:
+        """Likewise top and bottom."""
+        return self._flip_y
+
+    @flip_y.setter
+    def flip_y(self, value: bool) -> None:
+        if value is not self._flip_y:
+            self._flip_y = check.flag(value, "SpriteRenderer.flip_y")
+            self._changed()
 
     @property
     def time(self) -> float:
@@ -136,6 +161,11 @@ class SpriteRenderer(Component):
     def _changed(self) -> None:
         if self._table is not None:
             self._table.touched.add(self._row)
+
+    def _reorder(self) -> None:
+        if self._table is not None:
+            self._table.touched.add(self._row)
+            self._table.rearranged = True
 
     def _set_clock(self) -> None:
         if self._table is not None:

@@ -40,7 +40,7 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
         super().__init__()
         self.frames = Frames()
         self.touched: set[int] = set()
-        self.rearranged = False  # Whether a row has been added or freed since `refresh`.
+        self.rearranged = False  # Whether a row has come, gone or changed how it sorts. The painter resets it.
         self._app = app
         self._animating = False
         app[Draw].add_source(Painter(app, self).draws)
@@ -86,7 +86,6 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
             rows = list(self.touched)
             self._read(np.array(rows), [one for one in map(self.owners.__getitem__, rows) if one])
             self.touched.clear()
-        self.rearranged = False
         return changed
 
     def frame_rows(self, rows: Rows) -> Rows:
