@@ -10,10 +10,10 @@ from ancon import ArgumentError, ArrayLike, Entity, LayersLike, QuatLike, Saveab
 from ancon_physics._batch import BodyBatch, one_or_each
 from ancon_physics._components.character import cast_hit
 from ancon_physics._engine import snapshot as snapshots
-from ancon_physics._engine.shaping import LARGEST, SMALLEST
+from ancon_physics._engine.shaping import LARGEST, SMALLEST, collider_index
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._errors import FARTHEST, point, vector
-from ancon_physics._rapier.probe import ALL_LAYERS, Probe
+from ancon_physics._rapier.probe import ALL_LAYERS, Found, Probe
 from ancon_physics._results import CastHit, RayHits
 from ancon_physics.solver import Box, Capsule, Shape, Solver, Sphere
 
@@ -97,7 +97,11 @@ class Physics(Saveable):
     ) -> list[CastHit]:
         """Where a ray first meets each collider along it, nearest first."""
         path = _path(origin, direction, max_distance)
-        return [cast_hit(self._simulation, found) for found in self._probe(filters).ray_all(*path)]
+        first: dict[tuple[int, int], Found] = {}  # A decomposed collider is several parts.
+        for found in self._probe(filters).ray_all(*path):
+            sources = self._simulation.bodies[found.body]._sources or ()
+            first.setdefault((found.body, collider_index(sources, found.part)), found)
+        return [cast_hit(self._simulation, found) for found in first.values()]
 
     def raycast_many(
         self,

@@ -31,9 +31,7 @@ class Body:
             self.pieces = client.fixed_pieces(solid, _IMMOVABLE * (spec.kind == "kinematic"), (position, rotation))
         else:
             self.mass = spec.mass.mass * TONNES * (_STIFF if spec.free_translation == ZERO else 1)
-            self.pieces = [
-                client.moving_piece(solid, self.mass, (spec.mass.center, spec.mass.axes), (position, rotation))
-            ]
+            self.pieces = [client.moving_piece(solid, self.mass, spec.mass, (position, rotation))]
         self.id = self.pieces[0].id
         for piece in self.pieces:
             client.setCollisionFilterGroupMask(piece.id, -1, signed(spec.layer), signed(spec.mask * self.solid))

@@ -14,7 +14,7 @@ import numpy as np
 from pyglm import glm
 
 from ancon import PluginError, quat, vec3
-from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Part, Shape, Sphere, TriMesh
+from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Mass, Part, Shape, Sphere, TriMesh
 
 TONNES = 1e-3  # To a kilogram. Bullet gets masses in tonnes, as its joints give way at an impulse of 500 units.
 _MOST_TRIANGLES = 40_000  # In one mesh: pybullet's buffer overflows at 131,072 vertices.
@@ -79,14 +79,14 @@ class Client:
             pieces += [self._piece(shape, upright, mass, pose, rigid=rigid) for shape in self._shapes_of(part.shape)]
         return pieces or [self._piece(_NO_SHAPE, _NOTHING, mass, pose)]
 
-    def moving_piece(self, parts: list[Part], mass: float, frame: Pose, pose: Pose) -> Piece:
-        """One body, whose `frame` is at the centre of mass and along principal axes, as Bullet needs."""
-        center, axes = frame
+    def moving_piece(self, parts: list[Part], mass: float, spread: Mass, pose: Pose) -> Piece:
+        """One body, whose frame is at the centre of mass and along principal axes, as Bullet needs."""
+        center, axes = spread.center, spread.axes
         centred, inverse = (
             (parts[0] if parts else _NOTHING)._replace(position=center, rotation=axes),
             glm.conjugate(axes),
         )
-        if len(parts) > 1:
+        if len(parts) > 1 or (parts and not _can_be_centred(parts[0], spread)):
             placed = [
                 part._replace(position=inverse * (part.position - center), rotation=inverse * part.rotation)
                 for part in parts
@@ -154,6 +154,18 @@ class Client:
             flags = self.URDF_USE_IMPLICIT_CYLINDER | self.URDF_IGNORE_VISUAL_SHAPES
             body: int = self.loadURDF(str(file), tuple(pose[0]), xyzw(pose[1]), useMaximalCoordinates=True, flags=flags)
         return body
+
+
+def _can_be_centred(part: Part, mass: Mass) -> bool:
+    """A hull's points can be moved. Any other shape must itself lie at the centre of mass, along principal axes."""
+    if isinstance(part.shape, Hull):
+        return True
+    if (part.position, part.rotation) == (mass.center, mass.axes):
+        return True
+    turn = np.array(glm.mat3_cast(glm.conjugate(part.rotation) * mass.axes))
+    tensor = turn @ np.diag(tuple(mass.inertia)) @ turn.T
+    aligned = np.abs(tensor - np.diag(np.diag(tensor))).max() <= 1e-3 * tensor.max()
+    return bool(aligned) and glm.distance(part.position, mass.center) <= 1e-5 * (1 + glm.length(mass.center))
 
 
 def _geometry(shape: Shape, file: Path) -> str:

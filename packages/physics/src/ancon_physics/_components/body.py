@@ -11,6 +11,7 @@ from ancon import (
     ZERO,
     AnconError,
     ArgumentError,
+    ArrayLike,
     LayerMask,
     LayersLike,
     Vec3Like,
@@ -20,7 +21,7 @@ from ancon import (
     vec3,
 )
 from ancon_physics._components.collider import Collider
-from ancon_physics._components.motion import Movable
+from ancon_physics._components.mass import Massive
 from ancon_physics._components.options import (
     SETTINGS,
     BodyOptions,
@@ -30,8 +31,8 @@ from ancon_physics._components.options import (
     has_defaults,
 )
 from ancon_physics._engine.catalogue import require_feature
-from ancon_physics._engine.dynamics import HEAVIEST, LIGHTEST, weigh
-from ancon_physics._engine.shaping import Source, gather, lasting, scaled
+from ancon_physics._engine.dynamics import redistribute, weigh
+from ancon_physics._engine.shaping import Source, collider_index, gather, lasting, scaled
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._errors import Blame, PhysicsError, Setting, amount, point, recheck
 from ancon_physics.solver import BodySpec, Part
@@ -39,7 +40,7 @@ from ancon_physics.solver._specs import BodyKind
 
 
 @disallow_multiple
-class RigidBody(Movable):
+class RigidBody(Massive):
     """Make one with `static`, `kinematic` or `dynamic`. Every setting can be changed while it runs.
 
     `friction` and `restitution`, if given, replace those of its colliders. With neither `mass` nor
@@ -47,10 +48,8 @@ class RigidBody(Movable):
     """
 
     __slots__ = (
-        *(f"_{name}" for name in SETTINGS),
-        "_density",
+        *(f"_{name}" for name in SETTINGS if f"_{name}" not in Massive.__slots__),
         "_loaded",
-        "_mass",
         "_parts",
         "_refused",
         "_scale",
@@ -99,6 +98,8 @@ class RigidBody(Movable):
         planar: bool = False,
         ccd: bool = False,
         can_sleep: bool = True,
+        local_center_of_mass: Vec3Like | None = None,
+        inertia: Vec3Like | ArrayLike | None = None,
     ) -> None:
         super().__init__(velocity, angular_velocity)
         if friction is not None or restitution is not None:
@@ -110,6 +111,7 @@ class RigidBody(Movable):
         self._linear_damping, self._angular_damping = linear_damping, angular_damping
         self._lock_translation, self._lock_rotation, self._planar = lock_translation, lock_rotation, planar
         self._ccd, self._can_sleep = ccd, can_sleep
+        self._local_center_of_mass, self._inertia = local_center_of_mass, inertia
         self._sources: tuple[Source, ...] | None = None
         self._parts: tuple[Part, ...] = ()
         self._scale = ONE
@@ -135,40 +137,6 @@ class RigidBody(Movable):
     def solver_index(self) -> int | None:
         """The number by which the solver knows it, or None unless it runs. It may change each time that it starts."""
         return None if self._simulation is None else self._slot
-
-    @property
-    def mass(self) -> float | None:
-        """Kilograms. None if it has a `density` and is not yet a running dynamic body. Setting it clears `density`."""
-        if self._density is None:
-            return 1.0 if self._mass is None else self._mass
-        spec = self._simulation and self._pulled().specs[self._slot]
-        return spec.mass.mass if spec and spec.mass else None
-
-    @mass.setter
-    def mass(self, value: float) -> None:
-        self._set_mass(value, None)
-
-    @property
-    def density(self) -> float | None:
-        """Kilograms a cubic metre, if its mass follows its volume."""
-        return self._density
-
-    @density.setter
-    def density(self, value: float) -> None:
-        self._set_mass(None, value)
-
-    def _set_mass(self, mass: float | None, density: float | None) -> None:
-        before = self._mass, self._density
-        try:
-            with Blame(self):
-                if mass is not None and density is not None:
-                    raise ArgumentError("A body takes a mass or a density, not both. Leave one out.")
-                self._mass = None if mass is None else check.number(mass, "The mass", least=LIGHTEST, most=HEAVIEST)
-                self._density = None if density is None else amount(density, "The density", above=0)
-                self._changed()
-        except AnconError:
-            self._mass, self._density = before
-            raise
 
     def save_state(self) -> dict[str, Any]:
         """A body that could not start again as it is has a `fault`, which `load_state` raises in a new one."""
@@ -329,7 +297,7 @@ class RigidBody(Movable):
             sources = tuple([gather(collider, self.entity, RigidBody) for collider in self._colliders])
         elif scale == self._scale:
             return
-        self._parts = tuple([scaled(source, scale) for source in sources])
+        self._parts = tuple([part for source in sources for part in scaled(source, scale)])
         self._sources, self._scale = sources, scale
 
     def _check_together(self) -> None:
@@ -340,11 +308,12 @@ class RigidBody(Movable):
             if collider.shape in ("trimesh", "heightfield"):
                 raise PhysicsError(
                     f"{name} is dynamic but has a {collider.shape} collider, which has no volume. "
-                    "Use Collider.convex(), or make the body static or kinematic."
+                    "Use Collider.convex() or Collider.convex_decomposition(), or make the body static or kinematic."
                 )
         if self._ccd:
             require_feature(solver, "ccd", name)
-            if sum(not one.sensor for one in self._colliders) > 1:
+            solid = [one.shape for one in self._colliders if not one.sensor]
+            if len(solid) > 1 or "convex_decomposition" in solid or self._redistributed():
                 require_feature(solver, "compound_ccd", name)
         if (
             len(self._colliders) > 1
@@ -352,16 +321,27 @@ class RigidBody(Movable):
         ):
             require_feature(solver, "mixed_materials", name)
 
+    def _redistributed(self) -> bool:
+        return self._local_center_of_mass is not None or self._inertia is not None
+
+    def _collider_of(self, part: int) -> Collider:
+        if len(self._parts) == len(self._colliders):
+            return self._colliders[part]
+        return self._colliders[collider_index(self._sources or (), part)]
+
     def _mask(self) -> int:
         layers = self.world.layers
         chosen = self._collides_with
         return layers.collision_bits(self.entity.layer) if chosen is None else layers.bits(chosen)
 
     def _spec(self, *, watched: bool) -> BodySpec:
+        mass = weigh(self._parts, self._mass, self._density) if self._kind == "dynamic" else None
+        if mass is not None and self._redistributed():
+            mass = redistribute(mass, self._local_center_of_mass, self._inertia, self._scale)
         return BodySpec(
             self._kind,
             self._parts,
-            weigh(self._parts, self._mass, self._density) if self._kind == "dynamic" else None,
+            mass,
             1 << self.world.layers.index(self.entity.layer),
             self._mask(),
             self._gravity_scale,

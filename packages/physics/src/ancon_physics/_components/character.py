@@ -280,4 +280,4 @@ def _gait(scale: vec3, height: float, diameter: float, slope_limit: float, step_
 def cast_hit(simulation: Simulation, found: Found) -> CastHit:
     body = simulation.bodies[found.body]
     point, normal = _Frozen(found.point), _Frozen(found.normal)
-    return _record(CastHit, (body.entity, point, normal, found.distance, body._colliders[found.part]))
+    return _record(CastHit, (body.entity, point, normal, found.distance, body._collider_of(found.part)))

@@ -10,7 +10,7 @@ from ancon_physics._errors import amount, point
 from ancon_scene import Mesh
 
 ShapeName: TypeAlias = Literal[
-    "cube", "sphere", "capsule", "cylinder", "heightfield", "trimesh", "convex", "bounding_box"
+    "cube", "sphere", "capsule", "cylinder", "heightfield", "trimesh", "convex", "bounding_box", "convex_decomposition"
 ]
 _SHAPES = get_args(ShapeName)
 MAX_HEIGHTS = 1025**2  # Two million triangles, which take seconds to build. Larger terrain comes in tiles.
@@ -52,7 +52,7 @@ class Collider(Saveable):
     """Metres along each axis."""
     _: KW_ONLY
     mesh: Mesh | None = None
-    """What a trimesh, hull or bounding box is made from; None for the entity's renderers."""
+    """What a trimesh, hull, decomposition or bounding box is made from; None for the entity's renderers."""
     heights: ArrayLike | None = None
     """A height field's, in metres."""
     offset: Vec3Like = (0.0, 0.0, 0.0)
@@ -108,6 +108,11 @@ class Collider(Saveable):
     def convex(cls, mesh: Mesh | None = None, **options: Unpack[ColliderOptions]) -> Self:
         """The convex hull of `mesh`, or of the renderers on and below the entity."""
         return cls("convex", mesh=mesh, **options)
+
+    @classmethod
+    def convex_decomposition(cls, mesh: Mesh | None = None, **options: Unpack[ColliderOptions]) -> Self:
+        """Convex pieces that together fill `mesh`, or the renderers: a concave shape that can be dynamic."""
+        return cls("convex_decomposition", mesh=mesh, **options)
 
     @classmethod
     def bounding_box(cls, mesh: Mesh | None = None, **options: Unpack[ColliderOptions]) -> Self:

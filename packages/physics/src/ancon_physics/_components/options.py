@@ -5,7 +5,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, TypedDict, get_args
 
-from ancon import ArgumentError, LayersLike, Vec3Like, check, freeze, vec3
+from ancon import ArgumentError, ArrayLike, LayersLike, Vec3Like, check, freeze, vec3
 from ancon_physics._components.collider import Collider
 from ancon_physics.solver._specs import BodyKind
 
@@ -13,6 +13,7 @@ MAX_COLLIDERS = 4096  # Far more than a solver handles well; such a body wants a
 SETTINGS = (
     *("kind", "colliders", "gravity_scale", "linear_damping", "angular_damping"),
     *("lock_translation", "lock_rotation", "planar", "ccd", "can_sleep", "collides_with"),
+    *("local_center_of_mass", "inertia"),
 )
 SNAPSHOT_FIELDS = (*SETTINGS, "mass", "density", "velocity", "angular_velocity")
 _DEFAULTS: dict[str, object] = {  # Games spawn bodies by the hundred, so these skip their checks.
@@ -22,7 +23,7 @@ _DEFAULTS: dict[str, object] = {  # Games spawn bodies by the hundred, so these 
     "planar": False,
     "ccd": False,
     "can_sleep": True,
-    "collides_with": None,
+    **dict.fromkeys(("collides_with", "local_center_of_mass", "inertia")),
 }
 _KINDS = get_args(BodyKind)
 _read_defaulted = attrgetter(*(f"_{name}" for name in _DEFAULTS))
@@ -46,6 +47,8 @@ class BodyOptions(TypedDict, total=False):
     planar: bool
     ccd: bool
     can_sleep: bool
+    local_center_of_mass: Vec3Like
+    inertia: Vec3Like | ArrayLike
 
 
 def check_axes(value: object, what: str) -> str:

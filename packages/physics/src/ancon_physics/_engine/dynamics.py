@@ -2,13 +2,17 @@
 
 import math
 from functools import lru_cache
+from typing import TypeAlias
 
+import numpy as np
 from pyglm import glm
 
 from ancon import ArgumentError, quat, vec3
-from ancon_physics._rapier.geometry import unit_mass
+from ancon_physics._errors import point
+from ancon_physics._rapier.geometry import principal, unit_mass
 from ancon_physics.solver import BodySpec, Mass, Part, Sphere
 
+Inertia: TypeAlias = tuple[float, ...] | tuple[tuple[float, ...], ...]
 LIGHTEST, HEAVIEST = 1e-9, 1e12  # Kilograms.
 _STAND_IN = (Part(Sphere(0.5), vec3(), quat(), 0, 0, False),)  # Gives a body with no colliders its inertia.
 
@@ -21,6 +25,17 @@ def weigh(parts: tuple[Part, ...], mass: float | None, density: float | None) ->
     if not LIGHTEST <= total <= HEAVIEST:
         raise ArgumentError(f"A body's mass must be from {LIGHTEST:g} to {HEAVIEST:g} kg, and comes to {total:g}.")
     return unit._replace(mass=total, inertia=unit.inertia * (total / unit.mass))
+
+
+def redistribute(mass: Mass, center: vec3 | None, inertia: Inertia | None, scale: vec3) -> Mass:
+    """With the centre and the inertia that a game chose. A centre alone takes the moments along with it."""
+    if center is not None:
+        mass = mass._replace(center=point(scale * center, "The centre of mass, once it is scaled,"))
+    if inertia is not None:
+        given = np.array(inertia)
+        moments, axes = principal(np.diag(given) if given.ndim == 1 else given)
+        mass = mass._replace(inertia=moments, axes=axes)
+    return mass
 
 
 def kick(spec: BodySpec, rotation: quat, impulse: vec3, twist: vec3) -> tuple[vec3, vec3]:

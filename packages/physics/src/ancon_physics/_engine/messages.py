@@ -176,7 +176,7 @@ class Messages:
         point, normal, impulse, parts = (self._contact if sort == "collision" else self._overlap)(pair)
         if slot > other:
             normal, parts = -normal, parts[::-1]
-        own, theirs = bodies[slot].colliders[parts[0]], bodies[other].colliders[parts[1]]
+        own, theirs = bodies[slot]._collider_of(parts[0]), bodies[other]._collider_of(parts[1])
         return ColliderHit(bodies[other].entity, freeze(point), freeze(normal), impulse, own, theirs)
 
     def _contact(self, pair: Pair) -> tuple[vec3, vec3, float, list[int]]:

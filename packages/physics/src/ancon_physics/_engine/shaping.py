@@ -12,6 +12,7 @@ from pyglm import glm
 from ancon import AnyArray, ArgumentError, Entity, Floats, mat4, quat, vec3
 from ancon_physics._components.collider import Checked, Collider
 from ancon_physics._errors import FARTHEST
+from ancon_physics._rapier.decomposition import Decomposition, decompose
 from ancon_physics._rapier.geometry import hull_of
 from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Part, Shape, Sphere, TriMesh
 from ancon_scene import Mesh, MeshRenderer, SkinnedMeshRenderer
@@ -19,6 +20,7 @@ from ancon_scene import Mesh, MeshRenderer, SkinnedMeshRenderer
 SMALLEST, LARGEST = 1e-4, 1e6  # Metres. Beyond these, moments of inertia leave float32.
 _THINNEST_BOX = 0.01  # Metres: what the box around a flat mesh gets.
 _EVEN = 1e-3  # Scales this near each other leave a round shape round.
+_OF_TRIANGLES = ("trimesh", "convex_decomposition")
 _FACETS = 16  # Around a round shape that is scaled unevenly.
 
 
@@ -26,7 +28,7 @@ class Source(NamedTuple):
     """A collider with its geometry, if it has any, in the entity's unscaled space."""
 
     collider: Checked
-    geometry: Hull | TriMesh | None
+    geometry: Hull | TriMesh | Decomposition | None
 
 
 class _Piece(NamedTuple):
@@ -38,7 +40,7 @@ class _Piece(NamedTuple):
 
 
 # Copies of a model have equal pieces, so they share one geometry for as long as any of them lives.
-_gathered: WeakValueDictionary[object, Hull | TriMesh] = WeakValueDictionary()
+_gathered: WeakValueDictionary[object, Hull | TriMesh | Decomposition] = WeakValueDictionary()
 _placed: WeakValueDictionary[object, Hull | TriMesh] = WeakValueDictionary()
 
 
@@ -47,7 +49,7 @@ def gather(collider: Collider, entity: Entity, boundary: type) -> Source:
     checked, shape, mesh = collider._checked, collider.shape, collider.mesh
     if checked.heights is not None:
         return Source(checked, _terrain(checked.heights, checked.size))
-    if shape not in ("trimesh", "convex", "bounding_box"):
+    if shape not in (*_OF_TRIANGLES, "convex", "bounding_box"):
         return Source(checked, None)
     pieces = tuple(_rendered(entity, boundary, shape)) if mesh is None else (_Piece(mesh, mesh.version, mat4()),)
     if not pieces:
@@ -77,7 +79,7 @@ def _rendered(entity: Entity, boundary: type, shape: str) -> Iterator[_Piece]:
     for holder, matrix in below:
         for renderer in holder.get_all(MeshRenderer):
             mesh = renderer.mesh
-            if shape == "trimesh" and mesh.topology != "triangles":
+            if shape in _OF_TRIANGLES and mesh.topology != "triangles":
                 continue
             if isinstance(renderer, SkinnedMeshRenderer):
                 posed = Mesh(renderer.world_vertices(), mesh.indices, topology=mesh.topology, name=mesh.name)
@@ -91,12 +93,12 @@ def _rendered(entity: Entity, boundary: type, shape: str) -> Iterator[_Piece]:
                 below.append((child, matrix * glm.translate(local.position) * turned * glm.scale(local.scale)))
 
 
-def _merged(pieces: tuple[_Piece, ...], shape: str) -> Hull | TriMesh:
+def _merged(pieces: tuple[_Piece, ...], shape: str) -> Hull | TriMesh | Decomposition:
     clouds, triangles, count = [], [], 0
     for mesh, _, matrix in pieces:
-        if shape == "trimesh" and mesh.topology != "triangles":
+        if shape in _OF_TRIANGLES and mesh.topology != "triangles":
             raise ArgumentError(
-                f"The mesh {mesh.name!r} is made of {mesh.topology}. A trimesh collider needs triangles."
+                f"The mesh {mesh.name!r} is made of {mesh.topology}. A {shape} collider needs triangles."
             )
         rows = np.array(matrix, np.float64)
         clouds.append(np.asarray(mesh.positions) @ rows[:3, :3].T + rows[:3, 3])
@@ -113,7 +115,8 @@ def _merged(pieces: tuple[_Piece, ...], shape: str) -> Hull | TriMesh:
         return hull_of(points)
     if shape == "bounding_box":
         return TriMesh(np.array((points.min(axis=0), points.max(axis=0))), np.zeros((0, 3), np.uint32))
-    return _welded(points, np.concatenate(triangles))
+    welded = _welded(points, np.concatenate(triangles))
+    return welded if shape == "trimesh" else decompose(welded)
 
 
 def _welded(points: Floats, triangles: AnyArray) -> TriMesh:
@@ -138,14 +141,25 @@ def _terrain(heights: Floats, size: vec3) -> TriMesh:
     return TriMesh(points.astype(np.float32), triangles.reshape(-1, 3).astype(np.uint32))
 
 
-def scaled(source: Source, scale: vec3) -> Part:
-    if isinstance(source.geometry, TriMesh):  # Too large to keep around.
-        return _scale(source, scale)
-    return _scale_remembered(source, vec3(scale))
-
-
-def _scale(source: Source, scale: vec3) -> Part:
+def scaled(source: Source, scale: vec3) -> list[Part]:
     collider, geometry = source
+    if isinstance(geometry, Decomposition):
+        return [_scale(collider, hull, scale) for hull in geometry.hulls]
+    if isinstance(geometry, TriMesh):  # Too large to keep around.
+        return [_scale(collider, geometry, scale)]
+    return [_scale_remembered(collider, geometry, vec3(scale))]
+
+
+def collider_index(sources: tuple[Source, ...], part: int) -> int:
+    """Which of a body's colliders one of its parts comes from."""
+    for index, (_, geometry) in enumerate(sources):
+        part -= len(geometry.hulls) if isinstance(geometry, Decomposition) else 1
+        if part < 0:
+            return index
+    raise IndexError(part)
+
+
+def _scale(collider: Checked, geometry: Hull | TriMesh | None, scale: vec3) -> Part:
     size, offset, rotation = collider.size, collider.offset, collider.rotation
     surface = collider.friction, collider.restitution, collider.sensor
     if geometry is not None and collider.shape != "bounding_box":

@@ -102,10 +102,10 @@ def unit_mass(parts: tuple[Part, ...]) -> Mass:
         axes = one.principal_inertia_local_frame.to_matrix().reshape(3, 3)
         tensor += axes @ np.diag(one.principal_inertia.to_tuple()) @ axes.T
         tensor += one.mass * (arm @ arm * np.eye(3) - np.outer(arm, arm))
-    return Mass(float(masses.sum()), vec3(*center.tolist()), *_principal(tensor))
+    return Mass(float(masses.sum()), vec3(*center.tolist()), *principal(tensor))
 
 
-def _principal(tensor: AnyArray) -> tuple[vec3, quat]:
+def principal(tensor: AnyArray) -> tuple[vec3, quat]:
     moments = np.diag(tensor)
     if np.abs(tensor - np.diag(moments)).max() <= 1e-5 * moments.min():  # Keep the body's own axes if they serve.
         return vec3(*moments.tolist()), quat()

@@ -108,7 +108,7 @@ class BodySpec(NamedTuple):
     kind: BodyKind
     """"static", "kinematic" or "dynamic"."""
     parts: tuple[Part, ...]
-    """Its colliders, in order."""
+    """Its colliders, in order. A convex decomposition is several hulls."""
     mass: Mass | None
     """None unless it is dynamic."""
     layer: int
