@@ -1,7 +1,7 @@
 """XPBD as a `Solver`."""
 
 import math
-from collections.abc import Set
+from collections.abc import Collection, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from ancon_physics import PhysicsSettings
 from ancon_physics.solver import BodySpec, Contact, JointSpec, Motion, Solver
 from ancon_xpbd import _layout as layout
 from ancon_xpbd import _stages
+from ancon_xpbd._gauges import Gauges
 from ancon_xpbd._kernels import motion
 from ancon_xpbd._kernels.compiler import announcing
 from ancon_xpbd._pipeline import Pipeline
@@ -34,7 +35,9 @@ class XpbdSolver(Solver):
     """What `app[Physics].solver` is under `PhysicsSettings(solver="xpbd")`."""
 
     name = "xpbd"
-    features = frozenset({"ccd", "compound_ccd", "mixed_materials", "prismatic", "limits", "motors", "snapshots"})
+    features = frozenset(
+        {"ccd", "compound_ccd", "mixed_materials", "prismatic", "limits", "motors", "snapshots", "joint_forces"}
+    )
 
     def __init__(self, app: App) -> None:
         self._pipeline = Pipeline()
@@ -42,6 +45,7 @@ class XpbdSolver(Solver):
         self._specs: dict[int, BodySpec] = {}
         self._touches: tuple[AnyArray, AnyArray] | None = None
         self._stepping = False
+        self._measured: Collection[int] = ()  # In the next step.
         with announcing():
             _stages.compile_all(self._state._settings)
 
@@ -61,6 +65,7 @@ class XpbdSolver(Solver):
 
     def step(self, dt: float) -> Motion:
         state, dt, self._touches = self._state, float(dt), None
+        state._gauges, self._measured = Gauges(self._measured) if self._measured else None, ()
         _stages.begin_step(state, dt)
         if self._pipeline._altered or state._rules:
             self._run_or_undo(dt)
@@ -241,6 +246,12 @@ class XpbdSolver(Solver):
         record = self._state._joints.records[joint]
         self._state._wake([record["a"], record["b"]])
         record["kind"], record["a"], record["b"] = layout.UNUSED, layout.GROUND, layout.GROUND
+
+    def measure_joints(self, joints: Collection[int]) -> None:
+        self._measured = joints
+
+    def joint_impulses(self) -> Mapping[int, tuple[vec3, vec3]]:
+        return {} if self._state._gauges is None else self._state._gauges.impulses()
 
     # Snapshots
 

@@ -85,6 +85,8 @@ def solve_joints(state: State, h: float) -> None:
     joints.note_tension(bodies, held, gradients, table, spans)
     if count:
         state._batches.append((who[:count], gradients, responses, table[:count]))
+        if state._gauges is not None:
+            state._gauges.watch(bodies, held, spans, gradients, table)
 
 
 def solve_constraints(state: State, h: float) -> None:
@@ -123,6 +125,8 @@ def _reconcile(state: State, chosen: AnyArray, h: float, speed: float) -> None:
 
 
 def update_velocities(state: State, h: float) -> None:
+    if state._gauges is not None:
+        state._gauges.take(h)
     motion.update_velocities(state.bodies, h)
 
 

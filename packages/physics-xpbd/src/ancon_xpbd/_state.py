@@ -10,6 +10,7 @@ from ancon import AnyArray, ArrayLike, Rows
 from ancon_xpbd import _layout as layout
 from ancon_xpbd import _pairs
 from ancon_xpbd._colliders import Colliders
+from ancon_xpbd._gauges import Gauges
 from ancon_xpbd._kernels.manifold import ROOM
 from ancon_xpbd._rules import Rules
 from ancon_xpbd._settings import XpbdSettings
@@ -38,6 +39,7 @@ class State:
         self._version = object()  # Replaced when a body comes or goes.
         self._batches: list[tuple[AnyArray, AnyArray, AnyArray, AnyArray]] = []  # The rows of this substep so far.
         self._outweighed: AnyArray = np.zeros(0, np.intp)  # The bodies that a much heavier one may meet in this step.
+        self._gauges: Gauges | None = None  # Of this step.
         # The rest only saves time: no result depends on it.
         self._tree: AnyArray = np.zeros(0, layout.NODE)
         self._tree_age = 0

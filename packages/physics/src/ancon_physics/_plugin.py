@@ -18,7 +18,7 @@ class PhysicsPlugin(Plugin):
 
     name = "physics"
     api = 1
-    messages = MESSAGES
+    messages = (*MESSAGES, "on_joint_break")
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:

@@ -11,7 +11,6 @@ from ancon import (
     UP,
     ZERO,
     ArgumentError,
-    Component,
     Entity,
     Vec3Like,
     check,
@@ -22,6 +21,7 @@ from ancon import (
     vec3,
 )
 from ancon_physics._components.body import RigidBody
+from ancon_physics._components.breaking import LOAD_SETTINGS, Breakable
 from ancon_physics._engine.catalogue import require_feature
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._errors import LARGEST, Blame, PhysicsError, Setting, amount, point, recheck
@@ -45,6 +45,9 @@ class JointOptions(TypedDict, total=False):
     anchor: Vec3Like
     other_anchor: Vec3Like
     contacts_enabled: bool
+    measured: bool
+    break_force: float
+    break_torque: float
 
 
 class AxleOptions(JointOptions, total=False):
@@ -69,7 +72,7 @@ def _limits(value: object, what: str) -> tuple[float, float]:
 
 
 @require(RigidBody)
-class Joint(Component):
+class Joint(Breakable):
     """Joins its entity's body to the body of `other`, or to the world if that is None.
 
     The way that the two stand when it is attached is its position zero. It holds while both bodies
@@ -84,9 +87,7 @@ class Joint(Component):
         "_loaded",
         "_other",
         "_other_frame",
-        "_simulation",
     )
-    plugin = "physics"
 
     anchor = Setting(point, then="_changed")
     """Where it holds its own entity, in that entity's space."""
@@ -128,7 +129,11 @@ class Joint(Component):
         length: float | None = None,
         stiffness: float = 0.0,
         damping: float = 0.0,
+        measured: bool = False,
+        break_force: float | None = None,
+        break_torque: float | None = None,
     ) -> None:
+        super().__init__(measured, break_force, break_torque)
         self._kind, self._other, self._axis, self._anchor, self._other_anchor = kind, other, axis, anchor, other_anchor
         self._contacts_enabled = kind in ("rope", "spring") if contacts_enabled is None else contacts_enabled
         self._limits, self._swing = limits, swing
@@ -136,7 +141,6 @@ class Joint(Component):
         self._length, self._stiffness, self._damping = length, stiffness, damping
         self._other_frame: quat | None = None
         self._loaded: tuple[quat, Any] | None = None  # What `load_state` leaves for `on_attach`.
-        self._simulation: Simulation | None = None  # While it runs.
 
     @classmethod
     def fixed(cls, other: Entity | None = None, **options: Unpack[JointOptions]) -> Self:
@@ -193,7 +197,7 @@ class Joint(Component):
 
     @property
     def connected(self) -> bool:
-        """Whether it holds: it and both bodies run, and at least one of them is dynamic."""
+        """Whether it holds: it is not broken, it and both bodies run, and at least one of them is dynamic."""
         return self._simulation is not None and self in self._simulation.joints.connected
 
     @property
@@ -216,7 +220,7 @@ class Joint(Component):
 
     @engine_hook
     def on_attach(self) -> None:
-        recheck(self, _SETTINGS)
+        recheck(self, (*_SETTINGS, *LOAD_SETTINGS))
         with Blame(self):
             check.choice(self._kind, "The kind of a joint", get_args(JointKind))
             self._axis = self.axis
@@ -282,6 +286,7 @@ class Joint(Component):
             "prismatic": self._kind == "prismatic",
             "limits": (self.limits, self.swing) != (None, None),
             "motors": (self.motor_speed, self.motor_target) != (None, None),
+            "joint_forces": self._is_measured(),
         }
         for feature in (feature for feature, needed in needs.items() if needed):
             require_feature(self.app[Simulation].solver, feature, f"The joint of {self.entity.name!r}")
@@ -366,7 +371,7 @@ class Joint(Component):
         """None while there is nothing for it to hold."""
         found = [end.get(RigidBody) if end.alive else None for end in self._ends()]
         bodies = [body for body in found if body is not None and body._simulation is not None]
-        if len(bodies) < len(found) or all(body.kind != "dynamic" for body in bodies):
+        if self._broken or len(bodies) < len(found) or all(body.kind != "dynamic" for body in bodies):
             return None
         own, other = bodies[0], bodies[1] if len(bodies) > 1 else None
         speed = 0.0 if self.motor_target is not None else self.motor_speed

@@ -1,9 +1,10 @@
 """Which joints are in the solver: those that run, and whose two bodies run too."""
 
 import heapq
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from ancon import Entity
+from ancon import Entity, vec3
 from ancon_physics.solver import JointSpec
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ class Joints:
         self.connected: dict[Joint, tuple[int, JointSpec]] = {}
         self.vacant: list[int] = []  # A heap.
         self.servos: dict[Joint, None] = {}
+        self.measured: dict[Joint, None] = {}
         self._simulation = simulation
         self._by_entity: dict[Entity, dict[Joint, None]] = {}  # Under both of its ends.
 
@@ -51,6 +53,11 @@ class Joints:
             self.servos.pop(joint, None)
         else:
             self.servos[joint] = None
+        if joint._is_measured():
+            self.measured[joint] = None
+        else:
+            self.measured.pop(joint, None)
+            self._simulation.joint_loads.pop(slot, None)
 
     def connect_all(self, entity: Entity) -> None:
         for joint in self._by_entity.get(entity, ()):
@@ -69,8 +76,27 @@ class Joints:
                 self.connected[joint] = slot, (spec := spec._replace(motor_speed=speed))
                 self._simulation.solver.update_joint(slot, spec)
 
+    def measure(self) -> None:
+        self._simulation.solver.measure_joints({self.connected[joint][0] for joint in self.measured})
+
+    def break_overloaded(self, dt: float) -> list["Joint"]:
+        """Note the last step's loads, and part the joints that they were too much for."""
+        simulation = self._simulation
+        impulses: Mapping[int, tuple[vec3, vec3]] = simulation.solver.joint_impulses()
+        broken = []
+        for slot, joint in sorted((self.connected[joint][0], joint) for joint in self.measured):
+            if slot in impulses:
+                force, torque = simulation.joint_loads[slot] = impulses[slot][0] / dt, impulses[slot][1] / dt
+                if joint._gives_way(force, torque):
+                    joint._broken = True
+                    self._disconnect(joint)
+                    broken.append(joint)
+        return broken
+
     def _disconnect(self, joint: "Joint") -> None:
         if (known := self.connected.pop(joint, None)) is not None:
             self._simulation.solver.remove_joint(known[0])
             heapq.heappush(self.vacant, known[0])
             self.servos.pop(joint, None)
+            self.measured.pop(joint, None)
+            self._simulation.joint_loads.pop(known[0], None)

@@ -53,6 +53,7 @@ class Simulation:
         self.targets: dict[int, tuple[vec3, quat]] = {}
         self.drifts: dict[int, tuple[vec3, vec3]] = {}  # The velocities that kinematic bodies were given.
         self.speeds: dict[int, tuple[vec3, vec3]] = {}  # Those at which they went in the last step.
+        self.joint_loads: dict[int, tuple[vec3, vec3]] = {}  # By the joint's number: its last force and torque.
         self.aiming = False  # Between the start of a fixed step and the solver's turn.
         self._layers = (-1, -1)
         # Queries and sensors run on Rapier's geometry. Another solver's bodies are mirrored into it when needed.
@@ -266,8 +267,11 @@ class Simulation:
         for slot, (force, torque) in self.forces.items():
             self.solver.set_force(slot, force, torque)
         self.forces.clear()
+        if measuring := bool(self.joints.measured):
+            self.joints.measure()
         with self.app.scope("physics.solve"):
             motion = self.solver.step(dt)
+        broken = self.joints.break_overloaded(dt) if measuring else ()
         lost = self._write_back(motion, aimed)
         if self.mirror and self.mirror.removals > _MOST_REMOVALS:
             self.space().detect()
@@ -276,6 +280,9 @@ class Simulation:
             character._ride(glide=True)
         self.app.stats["physics.bodies"], self.app.stats["physics.awake"] = len(self.bodies), len(motion.bodies)
         self.messages.deliver()
+        for joint in broken:
+            if joint.attached:
+                self.app.dispatcher.send(joint.entity, "on_joint_break", joint)
         if lost:
             raise PhysicsError(
                 f"The motion of {', '.join(map(repr, lost[:5]))} blew up, so it was stopped where it last was. "

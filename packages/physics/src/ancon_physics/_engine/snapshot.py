@@ -24,7 +24,14 @@ from ancon_physics.solver import JointSpec
 if TYPE_CHECKING:
     from ancon_physics._components.character import CharacterController
 
-_PLAIN = ("specs", "forces", "targets", "drifts", "speeds")  # Keyed by slot, with values that never change.
+_PLAIN = (
+    "specs",
+    "forces",
+    "targets",
+    "drifts",
+    "speeds",
+    "joint_loads",
+)  # Keyed by slot, with values that never change.
 _SHAPE = tuple(map(attrgetter, ("_colliders", "_scale", "_sources", "_parts")))
 
 
@@ -76,6 +83,7 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot) -> None:
         raise ArgumentError("This snapshot was taken in another app. Restore it there.")
     entities, places = snapshot._entities, snapshot._joints
     joints = {_place_of(joint): joint for joint in simulation.joints.connected}
+    joints |= _broken_since(places.keys() - joints)
     if renumbered := entities != _entities(simulation):
         _check_same("body", list(entities.values()), list(_entities(simulation).values()))
     _check_same(
@@ -108,6 +116,8 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot) -> None:
     _restore_poses(simulation, *snapshot._poses)
     simulation.rebuild_mirror()
     simulation.joints.connected = {joints[place]: known for place, known in places.items()}
+    for joint in simulation.joints.connected:
+        joint._broken = False
     simulation.joints.vacant = list(snapshot._vacant_joints)
     _restore_touches(simulation, snapshot._touches, heard)
     for entity, character in simulation.characters.items():
@@ -160,6 +170,14 @@ def _restore_footing(
     simulation: Simulation, character: "CharacterController", saved: tuple[int, Footing] | None
 ) -> None:
     character._footing = saved and saved[1]._replace(body=simulation.bodies[saved[0]])
+
+
+def _broken_since(places: set[tuple[Entity, int]]) -> dict[tuple[Entity, int], Joint]:
+    """The joints in those places that would hold again, were they not broken."""
+    found = {
+        (entity, at): joint for entity, _ in places if entity.alive for at, joint in enumerate(entity.get_all(Joint))
+    }
+    return {place: joint for place, joint in found.items() if place in places and joint._broken and joint._simulation}
 
 
 def _place_of(joint: Joint) -> tuple[Entity, int]:

@@ -1,6 +1,6 @@
 """Rapier as a `Solver`."""
 
-from collections.abc import Set
+from collections.abc import Collection, Mapping, Set
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import rapier3d as rapier
 from pyglm import glm
 
 from ancon import UP, ZERO, AnyArray, App, Floats, Rows, quat, vec3
+from ancon_physics._rapier.gauges import Gauges
 from ancon_physics._rapier.geometry import floats, isometry, vector, xyz
 from ancon_physics._rapier.joints import native_joint
 from ancon_physics._rapier.limits import Limits
@@ -44,7 +45,10 @@ class RapierSolver(Solver):
         self._dynamic: dict[int, int] = {}  # From the index of a handle to the body's number.
         self._awake: _Awake | None = None  # Most steps move the same bodies as the last.
         self._joints: dict[int, rapier.ImpulseJointHandle] = {}
+        self._joint_specs: dict[int, JointSpec] = {}
         self._limits = Limits()
+        self._gauges = Gauges(self.space)
+        self._measured: Collection[int] = ()  # In the next step.
         self._pushed: set[int] = set()
         self._turning = False  # Whether a kinematic body turns in the next step.
         self._touching: set[Pair] = set()
@@ -69,6 +73,9 @@ class RapierSolver(Solver):
         parameters.contact_recycling, self._turning = not self._turning, False
         for joint, spec in self._limits.before_step(space.bodies, dt):
             world.impulse_joints[self._joints[joint]].data = native_joint(spec)
+        if self._measured:
+            self._gauges.before_step(self._measured, self._joint_specs)
+            self._measured = ()
         space.step(contacts=bool(self._dynamic))
         self._limits.after_step(space.bodies)
         for body in self._pushed:  # Rapier would go on pushing.
@@ -208,6 +215,8 @@ class RapierSolver(Solver):
         other = self._ground if spec.other is None else handles[spec.other]
         native = native_joint(self._limits.put(joint, spec))
         self._joints[joint] = self.space.world.impulse_joints.insert(other, handles[spec.body], native)
+        self._joint_specs[joint] = spec
+        self._gauges.forget()
         self._stiffen(spec)
 
     def update_joint(self, joint: int, spec: JointSpec) -> None:
@@ -215,7 +224,7 @@ class RapierSolver(Solver):
         if known.data.contacts_enabled != spec.contacts_enabled:
             super().update_joint(joint, spec)
             return
-        known.data = native_joint(self._limits.put(joint, spec))
+        known.data, self._joint_specs[joint] = native_joint(self._limits.put(joint, spec)), spec
         self._stiffen(spec)
         self.space.world.wake_up(known.body1)
         self.space.world.wake_up(known.body2)
@@ -228,15 +237,26 @@ class RapierSolver(Solver):
     def remove_joint(self, joint: int) -> None:
         self._limits.remove(joint)
         self.space.world.impulse_joints.remove(self._joints.pop(joint))
+        del self._joint_specs[joint]
+        self._gauges.forget()
+
+    def measure_joints(self, joints: Collection[int]) -> None:
+        self._measured = joints
+
+    def joint_impulses(self) -> Mapping[int, tuple[vec3, vec3]]:
+        return self._gauges.after_step(self._joint_specs, self._joints)
 
     def snapshot(self) -> object:
         touches = frozenset(self._touching), frozenset(self._closing)
-        return self.space.snapshot(), dict(self._joints), dict(self._dynamic), self._limits.copy(), *touches
+        joints = dict(self._joints), dict(self._joint_specs)
+        return self.space.snapshot(), joints, dict(self._dynamic), self._limits.copy(), *touches
 
     def restore(self, snapshot: Any) -> None:
         space, joints, dynamic, limits, touching, closing = snapshot
         self.space.restore(space)
-        self._joints, self._touching, self._closing = dict(joints), set(touching), set(closing)
+        self._joints, self._joint_specs = dict(joints[0]), dict(joints[1])
+        self._gauges.forget()
+        self._touching, self._closing = set(touching), set(closing)
         self._dynamic, self._limits, self._awake = dict(dynamic), limits.copy(), None
 
 

@@ -1,7 +1,7 @@
 """The base class of solvers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from types import MappingProxyType
 from typing import Any, ClassVar
 
@@ -19,6 +19,7 @@ FEATURES: Mapping[str, str] = MappingProxyType(
         "limits": "joint limits",
         "motors": "joint motors",
         "snapshots": "exact snapshots",
+        "joint_forces": "the forces in joints",
     }
 )
 """What a solver may leave out, and the words for each."""
@@ -40,6 +41,12 @@ class Solver(ABC):
     """What users write in `PhysicsSettings(solver=...)`."""
     features: ClassVar[frozenset[str]] = frozenset()
     """Which keys of `FEATURES` it has. The engine refuses the rest before the solver sees them."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # One that claims all of `FEATURES` may have been written before this was among them.
+        if cls.joint_impulses is Solver.joint_impulses and isinstance(cls.features, Set):
+            cls.features = frozenset(cls.features) - {"joint_forces"}
 
     def __init__(self, app: App) -> None:  # noqa: B027
         """Made once for each app. Read `app.settings(PhysicsSettings)`, and any settings of your own."""
@@ -162,6 +169,17 @@ class Solver(ABC):
 
     def restore(self, snapshot: Any) -> None:
         """Go back to a snapshot, with the bodies and joints that it had. It may be used again."""
+        raise NotImplementedError
+
+    def measure_joints(self, joints: Collection[int]) -> None:
+        """With the feature "joint_forces": `joint_impulses` will be asked about these after the next step."""
+        raise NotImplementedError
+
+    def joint_impulses(self) -> Mapping[int, tuple[vec3, vec3]]:
+        """The linear and angular impulse that each measured joint gave its `body` over the whole step.
+
+        They are in the world's axes and about the anchor, limits and motors included. Leave out joints that slept.
+        """
         raise NotImplementedError
 
     def debug_lines(self) -> AnyArray:

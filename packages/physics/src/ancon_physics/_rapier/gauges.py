@@ -1,0 +1,223 @@
+"""The impulse that each measured joint gave over a whole step.
+
+Rapier keeps only that of its last substep, which is right for a steady load and misses a blow
+altogether. So that is a first estimate, and the momentum that the bodies gained beyond what it,
+gravity, pushes and contacts explain is then shared among the joints that could have given it.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import rapier3d as rapier
+from pyglm import glm
+
+from ancon import ZERO, AnyArray, quat, vec3
+from ancon_physics._rapier.geometry import vector
+from ancon_physics._rapier.joint_rows import LOCKS, ROWS, read_rows
+from ancon_physics._rapier.space import Space
+from ancon_physics.solver import BodySpec, JointSpec
+
+_MOST_PASSES = 64  # Of conjugate gradients. A blow runs about one joint further in each.
+_SETTLED = 1e-4  # The share of the load's energy that may stay unexplained: a hundredth of the load itself.
+_REDUNDANT = 1e-9  # A row with less than this share of its weight left says nothing that those before did not.
+
+
+class Gauges:
+    """It holds nothing from one step to the next that a snapshot would need."""
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._wanted: Collection[int] = ()
+        self._joints: list[int] = []  # Those that dynamic bodies link to a measured one.
+        self._bodies: list[int] = []
+        self._before: dict[int, tuple[vec3, vec3, vec3, vec3]] = {}  # Both momenta, the force and the torque.
+
+    def forget(self) -> None:
+        """Call it when a joint comes or goes."""
+        self._wanted = ()
+
+    def before_step(self, wanted: Collection[int], specs: Mapping[int, JointSpec]) -> None:
+        space = self._space
+        if wanted != self._wanted:
+            self._wanted, (self._joints, self._bodies) = wanted, _linked(wanted, specs, space.specs)
+        self._before = {}
+        for body in self._bodies:
+            if not (view := space.bodies[body]).is_sleeping:
+                self._before[body] = (
+                    *_momentum(view, space.specs[body]),
+                    vector(view.user_force),
+                    vector(view.user_torque),
+                )
+
+    def after_step(
+        self, specs: Mapping[int, JointSpec], handles: Mapping[int, rapier.ImpulseJointHandle]
+    ) -> dict[int, tuple[vec3, vec3]]:
+        space, world = self._space, self._space.world
+        awake = [body for body in self._bodies if not space.bodies[body].is_sleeping]
+        index: dict[int | None, int] = {body: at for at, body in enumerate(awake)}
+        joints = [joint for joint in self._joints if specs[joint].body in index or specs[joint].other in index]
+        if not joints or world.quarantine.bodies:
+            return {}
+        pairs = [(specs[joint].body, specs[joint].other) for joint in joints]
+        poses = {end: _pose(space, end) for pair in pairs for end in pair}
+        rows = read_rows([(specs[joint], world.impulse_joints[handles[joint]]) for joint in joints], poses)
+
+        # The last body stands for all that cannot move.
+        ends = np.array([[index.get(end, len(awake)) for end in pair] for pair in pairs])
+        centers, gives, gained = (
+            np.zeros((len(awake) + 1, 3)),
+            np.zeros((len(awake) + 1, 6, 6)),
+            np.zeros((len(awake) + 1, 6)),
+        )
+        touches = {}
+        for at, body in enumerate(awake):
+            center = vector(space.bodies[body].center_of_mass)
+            centers[at], gives[at] = tuple(center), _inverse_mass(space.specs[body], poses[body][1])
+            gained[at], touches[at] = self._gained(body, center)
+
+        # (joints, rows, 2 ends, 6): what each row gives to each body, about its centre of mass.
+        spread = np.stack((rows.gradients, -rows.gradients), axis=2)
+        spread[..., 3:] += np.cross((rows.anchors[:, None] - centers[ends])[:, None], spread[..., :3])
+        both = np.concatenate((rows.gradients[:, :, None], spread), axis=2)  # The same steps apply to all three.
+        _decouple(both, gives[ends], LOCKS, ROWS - 1)  # As Rapier does, which leaves its motors as they are.
+        given = np.einsum("jr,jrek->jek", rows.impulses * world.integration_parameters.num_solver_iterations, both)
+
+        scale = np.einsum("jek,jekl,jel->", given[:, 1:], gives[ends], given[:, 1:])
+        np.subtract.at(gained, ends, given[:, 1:])
+        for at, grips in touches.items():
+            if grips:
+                gained[at] -= _friction(gained[at], gives[at], grips)
+        both *= rows.rigid[:, :, None, None]
+        both *= _decouple(both, gives[ends], ROWS, ROWS)[:, :, None, None]
+        shares = _share(both[:, :, 1:], ends, gives, gained, scale)
+        totals = (given[:, 0] + np.einsum("jr,jrk->jk", shares, both[:, :, 0])).tolist()
+        found = zip(joints, totals, strict=True)
+        return {joint: (vec3(total[:3]), vec3(total[3:])) for joint, total in found if joint in self._wanted}
+
+    def _gained(self, body: int, center: vec3) -> tuple[tuple[float, ...], list[tuple[vec3, vec3, float, float]]]:
+        """Its momentum from joints and friction; and each contact's arm, normal, most friction and radius."""
+        space, (linear_before, angular_before, force, torque) = self._space, self._before.get(body, (ZERO,) * 4)
+        view, spec, dt = space.bodies[body], space.specs[body], space.world.integration_parameters.dt
+        assert spec.mass is not None
+        force = force + vector(space.world.gravity) * (spec.gravity_scale * spec.mass.mass)
+        linear, angular = _momentum(view, spec)
+        linear = linear * (1 + dt * spec.linear_damping) - linear_before - force * dt
+        angular = angular * (1 + dt * spec.angular_damping) - angular_before - torque * dt
+        grips = []
+        for collider in view.colliders:
+            for pair in space.world.narrow_phase.contact_pairs_with(collider):
+                for point, normal, impulse, friction, radius in _patches(space, pair, collider):
+                    linear -= normal * impulse
+                    angular -= glm.cross(point - center, normal * impulse)
+                    grips.append((point - center, normal, impulse * friction, radius))
+        return (*linear, *angular), grips
+
+
+def _linked(
+    wanted: Collection[int], specs: Mapping[int, JointSpec], bodies: Mapping[int, BodySpec]
+) -> tuple[list[int], list[int]]:
+    """The joints and the dynamic bodies that a blow to a wanted joint could reach."""
+    held: dict[int | None, list[int]] = {}
+    for joint, spec in specs.items():
+        for end in (spec.body, spec.other):
+            if end is not None and bodies[end].mass is not None:
+                held.setdefault(end, []).append(joint)
+    joints, found, waiting = set(wanted), [], list(wanted)
+    for joint in waiting:
+        for end in (specs[joint].body, specs[joint].other):
+            if end is not None and end in held:
+                found.append(end)
+                waiting += set(held[end]) - joints
+                joints.update(held.pop(end))
+    return sorted(joints), sorted(found)
+
+
+def _pose(space: Space, body: int | None) -> tuple[vec3, quat]:
+    if body is None:
+        return vec3(), quat()
+    x, y, z, w = space.bodies[body].rotation.to_tuple()
+    return vector(space.bodies[body].translation), quat(w, x, y, z)
+
+
+def _momentum(view: Any, spec: BodySpec) -> tuple[vec3, vec3]:
+    assert spec.mass is not None
+    x, y, z, w = view.rotation.to_tuple()
+    axes = quat(w, x, y, z) * spec.mass.axes
+    return vector(view.linvel) * spec.mass.mass, axes * (glm.conjugate(axes) * vector(view.angvel) * spec.mass.inertia)
+
+
+def _inverse_mass(spec: BodySpec, rotation: quat) -> AnyArray:
+    assert spec.mass is not None
+    give = np.diag((*(spec.free_translation / spec.mass.mass), 0, 0, 0))
+    axes = np.array(glm.mat3_cast(rotation * spec.mass.axes), float) * np.array(spec.free_rotation)[:, None]
+    give[3:, 3:] = axes / np.array(spec.mass.inertia) @ axes.T
+    return give
+
+
+def _patches(space: Space, pair: Any, own: rapier.ColliderHandle) -> list[tuple[vec3, vec3, float, float, float]]:
+    """Where each manifold pushed, its normal towards `own`, its impulse, its friction and its radius."""
+    found, first = [], pair.collider1 == own
+    for manifold in pair.manifolds if pair.has_any_active_contact else ():
+        pushes = [(point.impulse, vector(point.local_p1 if first else point.local_p2)) for point in manifold.points]
+        if (total := sum(impulse for impulse, _ in pushes)) > 0:
+            middle = sum((point * impulse for impulse, point in pushes), vec3()) / total
+            radius = max(glm.distance(point, middle) for _, point in pushes)
+            (body, part), (other, other_part) = (
+                space.owners[own],
+                space.owners[pair.collider2 if first else pair.collider1],
+            )
+            shape, (position, rotation) = space.specs[body].parts[part], _pose(space, body)
+            friction = (shape.friction * space.specs[other].parts[other_part].friction) ** 0.5
+            point = position + rotation * (shape.position + shape.rotation * middle)
+            found.append((point, vector(manifold.data.normal) * (-1 if first else 1), total, friction, radius))
+    return found
+
+
+def _friction(gained: AnyArray, give: AnyArray, grips: list[tuple[vec3, vec3, float, float]]) -> AnyArray:
+    """As much of what a body gained as friction could have given it. Rapier does not say how much it did."""
+    ways = []
+    for arm, normal, most, radius in grips:
+        along = glm.normalize(glm.cross(normal, vec3(1, 0, 0) if abs(normal.x) < 0.6 else vec3(0, 1, 0))) * most
+        ways += [(*way, *glm.cross(arm, way)) for way in (along, glm.cross(normal, along))]
+        ways.append((0, 0, 0, *(normal * (most * radius))))
+    basis = np.array(ways)
+    weighed = basis @ give
+    amounts = np.linalg.lstsq(weighed @ basis.T, weighed @ gained, rcond=1e-6)[0].reshape(-1, 3)
+    amounts[:, :2] /= np.maximum(np.linalg.norm(amounts[:, :2], axis=1, keepdims=True), 1)
+    return np.asarray(amounts.clip(-1, 1).ravel() @ basis)
+
+
+def _decouple(rows: AnyArray, gives: AnyArray, sources: int, end: int) -> AnyArray:
+    """Gram-Schmidt, in place: take each of the first rows out of those up to `end`.
+
+    Returns the factors that would give the first rows a weight of 1, or 0 for those with nothing left.
+    """
+    whole = np.einsum("jrek,jekl,jrel->jr", rows[:, :, 1:], gives, rows[:, :, 1:])
+    inverses = np.zeros_like(whole)
+    for row in np.flatnonzero(whole[:, :sources].any(axis=0)).tolist():
+        response = np.einsum("jekl,jel->jek", gives, rows[:, row, 1:])
+        shared = np.einsum("jrek,jek->jr", rows[:, row:end, 1:], response)
+        np.divide(1, shared[:, 0], out=inverses[:, row], where=shared[:, 0] > _REDUNDANT * whole[:, row])
+        rows[:, row + 1 : end] -= (shared[:, 1:] * inverses[:, row, None])[:, :, None, None] * rows[:, row, None]
+    return np.sqrt(inverses)
+
+
+def _share(rows: AnyArray, ends: AnyArray, gives: AnyArray, gained: AnyArray, scale: float) -> AnyArray:
+    """The impulses of `rows` that best explain `gained`, by conjugate gradients."""
+    responses = np.einsum("jekl,jrel->jrek", gives[ends], rows)
+    left = np.einsum("jrek,jek->jr", responses, gained[ends])
+    shares, way, error = np.zeros_like(left), left.copy(), np.vdot(left, left)
+    enough = _SETTLED * max(scale / len(ends), error) + 1e-30
+    for _ in range(_MOST_PASSES):
+        if error <= enough:
+            break
+        given = np.zeros_like(gained)
+        np.add.at(given, ends, np.einsum("jr,jrek->jek", way, rows))
+        moved = np.einsum("jrek,jek->jr", responses, given[ends])
+        stride = error / np.vdot(way, moved)
+        shares += stride * way
+        left -= stride * moved
+        error, before = np.vdot(left, left), error
+        way = left + error / before * way
+    return shares
