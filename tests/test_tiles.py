@@ -1,5 +1,6 @@
 """Tile maps with physics, saves and a renderer."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from ancon_physics import CharacterController, Physics, RigidBody
 from ancon_save import Prefab, Saves
 from ancon_scene import Camera, Display, Sprite, SpriteAnimation, SpriteRenderer, Texture
 from ancon_tiles import Tile, TileCollider, TiledMap, TiledObject, TileMap, TileSet
+from ancon_tools._builder.pak import write_pak
 
 MAPS = Path(__file__).parents[1] / "packages/tiles/tests/maps"
 ART = np.random.default_rng(0).integers(1, 256, (4, 12, 3), np.uint8)
@@ -41,7 +43,9 @@ def test_shapes_collide_where_they_are_drawn_and_follow_edits(make_app):
     app.step(0)
     assert (height(app, 39.5), height(app, 5.5)) == (None, 0)
     for on in (False, True):
+        entity.active = False
         entity[TileCollider].enabled = on
+        entity.active = True
         assert height(app, 5.5) == (0 if on else None)
     entity.remove(TileCollider)
     app.step()
@@ -92,6 +96,17 @@ def test_saves_and_prefabs_hold_edits_and_make_no_body_twice(make_app, tmp_path)
     assert len(list(second.world.components(Component))) == len(list(first.world.components(Component)))
     assert second.world.find("Gold")[TiledObject].properties["worth"] == 2.5
     assert second.world.find("Roof")[TileMap].tile_set is second.assets.load("level.tmx", TiledMap).tile_set
+
+
+def test_a_map_finds_its_files_in_a_pak(make_app, tmp_path):
+    Image.new("RGB", (16, 16)).save(sheet := tmp_path / "picture.png")
+    text = (MAPS / "level.tmx").read_text("utf-8")
+    (level := tmp_path / "map").write_text(re.sub(r'"(sheet\.\w+|coin\.tx)"', r'"../art/\1"', text), "utf-8")
+    files = {"maps/level.tmx": level, "art/sheet.png": sheet} | {f"art/{file.name}": file for file in MAPS.iterdir()}
+    write_pak(tmp_path / "assets.pak", files, lambda _: None)
+    app = make_app(plugins=[], assets=tmp_path)
+    app.assets.load("maps/level.tmx", TiledMap).spawn(app.world)
+    assert app.world.find("Gold")[TiledObject].kind == "Coin"
 
 
 def capture(app, size, at):

@@ -65,8 +65,7 @@ class TileCollider(Component):
         pending = self.app[Pending]
         pending.running.pop(id(self), None)
         pending.chunks.pop(id(self), None)
-        if self.entity.active_in_hierarchy:
-            self._switch(False)
+        self._switch(False)
 
     @engine_hook
     def on_detach(self) -> None:
