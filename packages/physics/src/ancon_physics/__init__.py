@@ -1,4 +1,4 @@
-"""Rigid bodies, colliders, joints, queries and characters. To write a solver, see `ancon_physics.solver`."""
+"""Rigid bodies, colliders, joints, queries, characters and vehicles. To write a solver, see `ancon_physics.solver`."""
 
 from ancon_physics._batch import BodyBatch
 from ancon_physics._components.body import RigidBody
@@ -10,6 +10,8 @@ from ancon_physics._errors import PhysicsError, UnsupportedError
 from ancon_physics._physics import Physics
 from ancon_physics._results import CastHit, CharacterMove, ColliderHit, CollisionFlags, RayHits
 from ancon_physics._settings import PhysicsSettings
+from ancon_physics._vehicle.vehicle import Vehicle
+from ancon_physics._vehicle.wheel import Wheel
 
 __all__ = [
     "BodyBatch",
@@ -27,4 +29,6 @@ __all__ = [
     "RayHits",
     "RigidBody",
     "UnsupportedError",
+    "Vehicle",
+    "Wheel",
 ]

@@ -22,6 +22,7 @@ from ancon_physics.solver import BodySpec, Motion
 if TYPE_CHECKING:
     from ancon_physics._components.body import RigidBody
     from ancon_physics._components.character import CharacterController
+    from ancon_physics._vehicle.vehicle import Vehicle
 
 _MOST_REMOVALS = 256  # Rapier frees what was removed only when it next looks for collisions.
 _FEW_EDITS = 16  # Up to this many written transforms, a look at each beats the fixed cost of array passes.
@@ -49,6 +50,9 @@ class Simulation:
         self.joints = Joints(self)
         self.messages = Messages(self)
         self.characters: dict[Entity, CharacterController] = {}
+        self.vehicles: dict[Vehicle, None] = {}
+        self.wheels_version = 0  # Advances when a wheel comes, goes or is moved.
+        self.tyres: dict[int, dict[int, tuple[float, float, float]]] = {}  # Each vehicle's last impulses, by wheel.
         self.forces: dict[int, tuple[vec3, vec3]] = {}  # For the next step, like `targets`.
         self.targets: dict[int, tuple[vec3, quat]] = {}
         self.drifts: dict[int, tuple[vec3, vec3]] = {}  # The velocities that kinematic bodies were given.
@@ -114,7 +118,7 @@ class Simulation:
         if self.mirror:
             self.mirror.remove(slot)
         self._unmirrored.discard(slot)
-        for pending in (self.forces, self.targets, self.drifts, self.speeds):
+        for pending in (self.forces, self.targets, self.drifts, self.speeds, self.tyres):
             pending.pop(slot, None)
 
     def rebuild_mirror(self) -> None:
@@ -264,6 +268,8 @@ class Simulation:
         self.messages.find_listeners()
         self.joints.steer(dt)
         aimed = self._send_targets(dt)
+        if self.vehicles:
+            self._drive_vehicles(dt)
         for slot, (force, torque) in self.forces.items():
             self.solver.set_force(slot, force, torque)
         self.forces.clear()
@@ -294,6 +300,12 @@ class Simulation:
         if self.bodies and self.interpolate:
             self.pull()
             self.poses.show_blend(self.app.time.fixed_alpha)
+
+    def _drive_vehicles(self, dt: float) -> None:
+        """In the order of their slots, which a rollback keeps: one may stand on another."""
+        running = {body._slot: vehicle for vehicle in self.vehicles if (body := vehicle._body())._simulation}
+        for slot in sorted(running):
+            running[slot]._drive(self, self.bodies[slot], dt)
 
     def _send_targets(self, dt: float) -> list[int]:
         for slot, (linear, angular) in self.drifts.items():

@@ -24,14 +24,8 @@ from ancon_physics.solver import JointSpec
 if TYPE_CHECKING:
     from ancon_physics._components.character import CharacterController
 
-_PLAIN = (
-    "specs",
-    "forces",
-    "targets",
-    "drifts",
-    "speeds",
-    "joint_loads",
-)  # Keyed by slot, with values that never change.
+# Keyed by number, with values that never change.
+_PLAIN = ("specs", "forces", "targets", "drifts", "speeds", "joint_loads", "tyres")
 _SHAPE = tuple(map(attrgetter, ("_colliders", "_scale", "_sources", "_parts")))
 
 

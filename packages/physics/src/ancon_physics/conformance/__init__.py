@@ -17,11 +17,12 @@ from ancon_physics.conformance._checks.mass import MassChecks  # noqa: E402
 from ancon_physics.conformance._checks.mechanics import MechanicsChecks  # noqa: E402
 from ancon_physics.conformance._checks.messages import MessageChecks  # noqa: E402
 from ancon_physics.conformance._checks.scenes import SceneChecks  # noqa: E402
+from ancon_physics.conformance._checks.vehicles import VehicleChecks  # noqa: E402
 
 __all__ = ["SolverConformance"]
 
 
 class SolverConformance(
-    MechanicsChecks, MassChecks, SceneChecks, JointChecks, LoadChecks, MessageChecks, CharacterChecks
+    MechanicsChecks, MassChecks, SceneChecks, JointChecks, LoadChecks, MessageChecks, CharacterChecks, VehicleChecks
 ):
     """Subclass it under a name that pytest collects, and set `solver`. `settings` are given to each app too."""

@@ -1,0 +1,1 @@
+"""The ray-cast vehicle. It only reads velocities and applies forces, so it runs on every solver."""
