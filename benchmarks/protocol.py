@@ -21,7 +21,8 @@ FRAMES = int(os.environ.get("BENCHMARK_FRAMES") or 300)  # Three of them lie bey
 PICTURE = os.environ.get("BENCHMARK_PICTURE")  # Where to save the last frame.
 FEW_FRAMES, SLOW_MS = 20, 30  # A steady scene that is slower than this stops early, with no percentile.
 WARM = {"horde": 30, "horde_minimap": 30, "crowd_fades": 60, "pile": 60, "particles": 70, "sleeping": 180}
-UNFOLDING = ("horde", "horde_minimap", "pile", "level")  # These change as they go, so every engine plays every frame.
+# These change as they go, so every engine plays every frame.
+UNFOLDING = ("horde", "horde_minimap", "pile", "level", "terrain")
 
 
 @cache

@@ -46,6 +46,7 @@ ROWS = [
     Row("horde-minimap", 30, beside=("horde", 30)),
     Row("level-lamps", 2_000, beside=("level", 2_000), data=True),
     Row("level-stereo", 2_000, beside=("level", 2_000), data=True),
+    Row("terrain", 1_000_000, beside=("level", 2_000)),
     Row("crowd-fades", 200, beside=("crowd", 200), data=True),
     Row("particles", 100_000),
     Row("sleeping", 10_000),

@@ -23,6 +23,7 @@ from ancon_scene import (
     Sprite,
     Texture,
 )
+from ancon_terrain import Terrain, TerrainLayer
 from ancon_tiles import TileMap, TileSet
 from ancon_ui import Text, TextField
 
@@ -54,6 +55,12 @@ CHEAP = {
     "Lamps that cast shadows": lambda _, most: RenderSettings(shadowed_lamps=most),
     "Segments of a built-in mesh": lambda _, most: Mesh.cone(segments=most),
     "Particles in one system": lambda _, most: ParticleSystem(max_particles=most),
+    "Heights along a side of a terrain": lambda _, most: Terrain(np.zeros((2, most)), size=1),
+    "Metres across a terrain, or up to a height": lambda _, most: Terrain(np.full((2, 2), most), size=most),
+    "Layers of a terrain": lambda _, most: Terrain(np.eye(2), size=1, layers=[TerrainLayer()] * most),
+    "Textures and normal maps among those": lambda _, most: Terrain(
+        np.eye(2), size=1, layers=[TerrainLayer(Texture(np.eye(2))) for _ in range(most)]
+    ),
     "Tiles in a set": lambda _, most: TileSet([None] * most, (1, 1)),
     "Cells along a side of a tile map": lambda _, most: TileMap(TileSet([], (1, 1)), np.zeros((1, most), int)),
     "A clip's rate": lambda _, most: AudioClip(np.zeros(8), most),
@@ -90,6 +97,7 @@ CONSTANTS = {
     "Reflection probes in one view": "ancon_gl._passes.probes:MAX_PROBES",
     "Bones that move one vertex": "ancon_scene._assets.mesh:_MAX_INFLUENCES",
     "Particles in one app": "ancon_scene._particles.drawing:MOST_IN_APP",
+    "Plants of one scatter within its `distance`": "ancon_terrain._scatter:MAX_IN_RANGE",
     "Running sprites in one app": "ancon_scene._sprites.table:MAX_SPRITES",
     "Cells in a tile map": "ancon_tiles._map:MAX_CELLS",
     "Cells in all layers of a Tiled map": "ancon_tiles._tiled.layers:MAX_CELLS_IN_FILE",

@@ -166,6 +166,14 @@ class Puppets(Plugin):
         return Model(nodes, [Clip(name, tracks) for name in ("Idle", "Walk", "Run", "Wave", "Take 001")])
 
 
+@reads("docs/terrain.md")
+def hills(page):
+    write(page.folder, "grass.png", "rock.png", "paths.png")
+    Image.fromarray(np.arange(81, dtype=np.uint16).reshape(9, 9) * 800).save(page.folder / "island.png")
+    page.run(until="App(")
+    page.start("physics")
+
+
 @reads("docs/2d.md")
 def flat(page):
     @dataclass

@@ -6,6 +6,7 @@ from ancon_physics._components.character import CharacterController
 from ancon_physics._components.collider import Collider
 from ancon_physics._components.joint import Joint
 from ancon_physics._engine.snapshot import PhysicsSnapshot
+from ancon_physics._engine.streaming import ColliderSource
 from ancon_physics._errors import PhysicsError, UnsupportedError
 from ancon_physics._physics import Physics
 from ancon_physics._results import CastHit, CharacterMove, ColliderHit, CollisionFlags, RayHits
@@ -20,6 +21,7 @@ __all__ = [
     "CharacterMove",
     "Collider",
     "ColliderHit",
+    "ColliderSource",
     "CollisionFlags",
     "Joint",
     "Physics",

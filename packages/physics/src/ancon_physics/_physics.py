@@ -12,6 +12,7 @@ from ancon_physics._components.character import cast_hit
 from ancon_physics._engine import snapshot as snapshots
 from ancon_physics._engine.shaping import LARGEST, SMALLEST, collider_index
 from ancon_physics._engine.simulation import Simulation
+from ancon_physics._engine.streaming import ColliderSource, radius_of
 from ancon_physics._errors import FARTHEST, point, vector
 from ancon_physics._rapier.probe import ALL_LAYERS, Found, Probe
 from ancon_physics._results import CastHit, RayHits
@@ -82,6 +83,14 @@ class Physics(Saveable):
         """The bodies of `entities` as arrays."""
         return BodyBatch(self._simulation, entities)
 
+    def add_source(self, source: ColliderSource) -> None:
+        """For plugins: ask `source` for colliders from now on."""
+        self._simulation.sources.append(check.instance(source, "The source", ColliderSource))
+
+    def remove_source(self, source: ColliderSource) -> None:
+        """Stop asking `source`."""
+        self._simulation.sources[:] = [other for other in self._simulation.sources if other is not source]
+
     # Rays
 
     def raycast(
@@ -89,6 +98,8 @@ class Physics(Saveable):
     ) -> CastHit | None:
         """The first thing that a ray meets, or None. `direction` may be of any length."""
         path = _path(origin, direction, max_distance)
+        if self._simulation.sources:
+            self._stream(*path)
         found = self._probe(filters).ray(*path)
         return None if found is None else cast_hit(self._simulation, found)
 
@@ -97,6 +108,8 @@ class Physics(Saveable):
     ) -> list[CastHit]:
         """Where a ray first meets each collider along it, nearest first."""
         path = _path(origin, direction, max_distance)
+        if self._simulation.sources:
+            self._stream(*path)
         first: dict[tuple[int, int], Found] = {}  # A decomposed collider is several parts.
         for found in self._probe(filters).ray_all(*path):
             sources = self._simulation.bodies[found.body]._sources or ()
@@ -120,6 +133,9 @@ class Physics(Saveable):
         if np.abs(starts).max(initial=0) > FARTHEST:
             raise ArgumentError(f"origins must be within {FARTHEST:g} m, and one is at {np.abs(starts).max():g}.")
         starts, ways = np.broadcast_arrays(starts, (ways / lengths).astype(np.float32))
+        if self._simulation.sources:
+            for start, way in zip(starts.tolist(), ways.tolist(), strict=True):
+                self._stream(vec3(start), vec3(way), _reach(max_distance))
         rows = self._probe(filters, len(starts)).rays(starts, ways, _reach(max_distance))
         distances, hit, bodies = rows[:, 0].astype(np.float32), rows[:, 4] >= 0, self._simulation.bodies
         points = np.where(hit[:, None], starts + ways * np.where(hit, distances, 0)[:, None], np.float32(0))
@@ -196,7 +212,11 @@ class Physics(Saveable):
 
     def snapshot(self) -> snapshots.PhysicsSnapshot:
         """The exact state of the simulation, in memory. Take it outside `fixed_update` and messages."""
-        return snapshots.take(self._simulation)
+        simulation = self._simulation
+        if simulation.sources and not simulation.app.world.changing:  # Else the next step would add bodies.
+            simulation.pull()
+            simulation.sources.around_bodies(simulation)
+        return snapshots.take(simulation)
 
     def restore(self, snapshot: snapshots.PhysicsSnapshot) -> None:
         """Go back to a snapshot, transforms included, so that the same inputs give the same run, bit for bit.
@@ -219,6 +239,8 @@ class Physics(Saveable):
         self, shape: Shape, rotation: QuatLike, path: tuple[vec3, vec3, float], filters: Filters
     ) -> CastHit | None:
         origin, direction, reach = path
+        if self._simulation.sources:
+            self._stream(*path, radius_of(shape))
         probe, turn = self._probe(filters), _turn(rotation)
         for around in probe.inside(shape, origin, turn)[:1]:
             around.normal = -direction
@@ -227,8 +249,14 @@ class Physics(Saveable):
         return None if found is None else cast_hit(self._simulation, found)
 
     def _overlap(self, shape: Shape, center: Vec3Like, rotation: QuatLike, filters: Filters) -> list[Entity]:
+        if self._simulation.sources:
+            self._stream(point(center, "The centre"), vec3(), 0, radius_of(shape))
         found = self._probe(filters).inside(shape, point(center, "The centre"), _turn(rotation))
         return list(dict.fromkeys(self._simulation.bodies[one.body].entity for one in found))
+
+    def _stream(self, origin: vec3, direction: vec3, reach: float, radius: float = 0.0) -> None:
+        self._simulation.app.refuse_if_other_thread()
+        self._simulation.sources.along(origin, direction, reach, radius)
 
     def _probe(self, filters: Filters, queries: int = 1) -> Probe:
         simulation = self._simulation

@@ -29,6 +29,7 @@ from ancon_physics._components.collider import Collider
 from ancon_physics._engine.poses import split
 from ancon_physics._engine.shaping import LARGEST, SMALLEST
 from ancon_physics._engine.simulation import Simulation
+from ancon_physics._engine.streaming import radius_of
 from ancon_physics._errors import Blame, PhysicsError, Setting, amount, blamed_vector, point, recheck
 from ancon_physics._rapier.probe import Found
 from ancon_physics._results import CastHit, CharacterMove, CollisionFlags
@@ -122,6 +123,8 @@ class CharacterController(Component):
         self._ride(glide=False)
         poses, footing = simulation.poses, self._footing
         gait, start, passed = self._stance(simulation, body)
+        if simulation.sources:
+            simulation.sources.along(start, wanted, 1, radius_of(gait.capsule) + self._snap + self._step_height)
         x, y, z = wanted
         end, spec, ground, under = start + vec3(x, 0, z), simulation.specs[body._slot], None, ZERO
         hits: tuple[CastHit, ...]

@@ -14,6 +14,7 @@ from ancon_physics._engine.joints import Joints
 from ancon_physics._engine.messages import Messages
 from ancon_physics._engine.motion import store_motion
 from ancon_physics._engine.poses import Edits, Poses, split
+from ancon_physics._engine.streaming import Sources
 from ancon_physics._errors import FARTHEST, Blame, PhysicsError, point
 from ancon_physics._rapier.space import Space
 from ancon_physics._settings import PhysicsSettings
@@ -58,6 +59,7 @@ class Simulation:
         self.drifts: dict[int, tuple[vec3, vec3]] = {}  # The velocities that kinematic bodies were given.
         self.speeds: dict[int, tuple[vec3, vec3]] = {}  # Those at which they went in the last step.
         self.joint_loads: dict[int, tuple[vec3, vec3]] = {}  # By the joint's number: its last force and torque.
+        self.sources = Sources()
         self.aiming = False  # Between the start of a fixed step and the solver's turn.
         self._layers = (-1, -1)
         # Queries and sensors run on Rapier's geometry. Another solver's bodies are mirrored into it when needed.
@@ -264,6 +266,8 @@ class Simulation:
             self.pull()
         finally:
             self.aiming = False
+        if self.sources:
+            self.sources.around_bodies(self)
         self.follow_layers()
         self.messages.find_listeners()
         self.joints.steer(dt)

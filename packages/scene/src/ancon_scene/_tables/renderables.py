@@ -212,6 +212,8 @@ class Renderables(Service):
 
     def _write_drawn(self, drawn: tuple[MeshDraw, ...]) -> bool:
         """Stamp only what differs from the last calls, so that shadows are kept. Returns whether looks may have."""
+        if self.count == self._drawn_span[0] and _are_unchanged(drawn, self._drawn):
+            return False
         self._drawn, counts = drawn, [len(draw.matrices) for draw in drawn]
         self.total = self.count + sum(counts)
         (old_start, old_end), self._drawn_span = self._drawn_span, (self.count, self.total)
@@ -286,8 +288,17 @@ class Renderables(Service):
         self.layout_version += self._deformers.layout_version - layout
 
 
+def _are_unchanged(drawn: tuple[MeshDraw, ...], before: tuple[MeshDraw, ...]) -> bool:
+    """A source that gives the same draws again, with read-only arrays, is spared a look at each instance."""
+    return len(drawn) == len(before) and all(
+        now is then and not (now.matrices.flags.writeable or now.tints.flags.writeable)
+        for now, then in zip(drawn, before, strict=True)
+    )
+
+
 def _tints(drawn: tuple[MeshDraw, ...], counts: list[int]) -> Floats:
     tints = [draw.tints for draw in drawn]
     if all(tint.ndim == 1 for tint in tints):
         return np.array(tints).repeat(counts, 0)
-    return np.concatenate([np.broadcast_to(tint, (count, 4)) for tint, count in zip(tints, counts, strict=True)])
+    pairs = zip(tints, counts, strict=True)
+    return np.concatenate([tint if tint.ndim == 2 else np.broadcast_to(tint, (count, 4)) for tint, count in pairs])

@@ -1,0 +1,40 @@
+"""What levels of detail need to know of the cameras."""
+
+from typing import NamedTuple
+
+from pyglm import glm
+
+from ancon import App
+from ancon_scene import Display, Scene
+
+
+class Eye(NamedTuple):
+    position: glm.dvec3
+    focal_length: float
+    """The pixels that a metre covers from a metre away; in an orthographic view, from anywhere."""
+    orthographic: bool
+    layers: int
+
+
+def eyes_of(app: App) -> list[Eye]:
+    display, eyes = app[Display], []
+    for camera in app[Scene].cameras:
+        view, size = camera.view(1), camera.target.size if camera.target else display.resolution or display.pixel_size
+        focal_length = abs(view.projection[1, 1]) * size[1] * camera.viewport.w / 2
+        layers = app.world.layers.bits(camera.culling_mask)
+        eyes.append(Eye(glm.dvec3(view.position), focal_length, view.orthographic, layers))
+    return eyes
+
+
+def have_moved(eyes: list[Eye], before: list[Eye] | None, metres: float) -> bool:
+    """Whether any is that far from where it was, or has another lens."""
+    return (
+        before is None
+        or len(eyes) != len(before)
+        or any(
+            glm.distance(now.position, then.position) > metres
+            or abs(now.focal_length - then.focal_length) > 0.02 * then.focal_length
+            or now.orthographic != then.orthographic
+            for now, then in zip(eyes, before, strict=True)
+        )
+    )
