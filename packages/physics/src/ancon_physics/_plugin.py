@@ -1,14 +1,15 @@
 """The plugin: its systems, and the colliders' answer to pointers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from ancon import App, Phase, Plugin, hookimpl
+from ancon import AnyArray, App, LayerMask, Phase, Plugin, hookimpl, vec3
 from ancon_physics._components.body import RigidBody
 from ancon_physics._components.options import SNAPSHOT_FIELDS
 from ancon_physics._engine.debug import Outlines
 from ancon_physics._engine.messages import MESSAGES
 from ancon_physics._engine.simulation import Simulation
+from ancon_physics._engine.triangles import static_triangles
 from ancon_physics._physics import Physics
 from ancon_scene import Hit, HitQuery, HitTester, HitTesters
 
@@ -51,6 +52,12 @@ class PhysicsPlugin(Plugin):
     @hookimpl(optionalhook=True)
     def ancon_snapshot_fields(self, app: App) -> Mapping[type, Sequence[str]] | None:
         return {RigidBody: SNAPSHOT_FIELDS} if "snapshots" in app[Physics].solver.features else None
+
+    @hookimpl(optionalhook=True)
+    def ancon_nav_geometry(
+        self, app: App, low: vec3, high: vec3, layers: LayerMask
+    ) -> Iterable[tuple[AnyArray, AnyArray]]:
+        return static_triangles(app[Simulation], low, high, layers)
 
     @hookimpl
     def ancon_shutdown(self, app: App) -> None:
