@@ -34,10 +34,12 @@ MODULES = (
     *("ancon_physics.conformance", "ancon_xpbd", "ancon_audio", "ancon_ui", "ancon_ui.gui", "ancon_interact"),
     *("ancon_profiler", "ancon_xr", "ancon_save", "ancon_tools", "ancon.kernel", "ancon_kernel"),
     "ancon_tiles",
+    "ancon_nav",
     "ancon_terrain",
 )
 # Users get these from the engine, so their constructors are free to change.
 NOT_CONSTRUCTED = {
+    *("NavHit", "NavMesh", "NavPath", "Navigation"),
     *("AssetFile", "Assets", "Commands", "Coroutine", "Entity", "Gamepad", "Layers", "Mark", "Time", "Transform"),
     *("TransformBatch", "TransformTable", "World", "Draw", "Environment", "HitTesters", "Renderables", "Scene"),
     *("AnimationLayer", "BodyBatch", "Physics", "PhysicsSnapshot", "Pipeline", "State", "Audio", "Bus", "Sound"),

@@ -67,3 +67,7 @@ def test_every_growth_case_runs(art):
 def test_one_frame_in_a_hundred_lies_beyond_the_99th_percentile(art):
     assert art.protocol.percentile_99(list(range(300, 0, -1))) == 297
     assert art.protocol.percentile_99([1] * 199) is None
+
+
+def test_the_navigation_benchmark_runs():
+    assert "One tile again" in output_of("navigation.py", "--quick", "pillars")

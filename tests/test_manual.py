@@ -275,6 +275,25 @@ def animation(page):
     assert page["hero"].transform.position.z < -1
 
 
+@reads("docs/navigation.md")
+def navigation(page):
+    write(page.folder, "hero.glb")
+    page.run("print")
+    page.start()  # An app whose assets are in the working directory, where the mesh is written.
+    page.names["world"] = page["orc"].world
+    page.run("class Walker")
+    assert page["navigation"].path((-5, 0, 0), (5, 0, 0)).links == (1,)
+    app, agent = page.start("nav", "physics", Puppets()), PUBLIC["NavAgent"]
+    app[PUBLIC["Navigation"]].mesh = page["navigation"].mesh
+    walker = app.world.spawn(PUBLIC["CharacterController"](), page["Walker"](), position=(3, 0, 0))
+    strider = app.world.spawn(ModelInstance("hero.glb"), Animator("Walk", root_motion="Hips"), page["Strider"]())
+    for entity in (walker, strider):
+        entity.add(agent(destination=(9, 0, 0), moves_entity=False))
+    for _ in range(10):
+        app.step(1 / 60)
+    assert (walker.transform.position.x > 3.1, strider[Animator].speed > 1) == (True, True)
+
+
 @reads("docs/audio.md")
 def audio(page):
     write(page.folder, "sfx/click.wav", "music/cave.ogg", "sfx/fire.ogg")

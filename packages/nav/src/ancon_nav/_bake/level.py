@@ -1,0 +1,112 @@
+"""Bakes a world: all of it, or the tiles in a box."""
+
+import math
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ancon import AnyArray, App, ArgumentError, Entity, LayerMask, check, vec3
+from ancon_nav._bake import tiles
+from ancon_nav._bake.geometry import Gatherer, Triangles, rendered
+from ancon_nav._bake.raster import Window
+from ancon_nav._bake.settings import FARTHEST, BakeSettings
+from ancon_nav._bake.tiles import MAX_CELLS, Ground
+from ancon_nav._errors import NavigationError
+from ancon_nav._layout import TILE
+
+
+class Sources(NamedTuple):
+    """What a bake reads."""
+
+    meshes: tuple[Entity, ...] = ()
+    colliders: bool = True
+    layers: LayerMask | None = None
+    bounds: tuple[vec3, vec3] | None = None
+
+    @classmethod
+    def checked(cls, meshes: object, colliders: object, layers: object, bounds: Any) -> Self:
+        given = meshes if isinstance(meshes, Iterable) else [meshes]
+        entities = tuple(check.instance(one, "Each of meshes", Entity) for one in given)
+        if bounds is not None:
+            low, high = check.array(bounds, "bounds, a box's low and high corners,", (2, 3))
+            if (low >= high).any():
+                raise ArgumentError(f"The first corner of bounds must be below the second on each axis, not {bounds}.")
+            bounds = vec3(low), vec3(high)
+        mask = None if layers is None else LayerMask.of(layers)
+        return cls(entities, check.flag(colliders, "colliders"), mask, bounds)
+
+    @property
+    def box(self) -> AnyArray:
+        return np.array(self.bounds or (vec3(-FARTHEST), vec3(FARTHEST)), np.float64)
+
+
+class Baker:
+    def __init__(self, app: App) -> None:
+        self._app, self._gatherer = app, Gatherer()
+
+    def bake(self, sources: Sources, settings: BakeSettings) -> Ground:
+        low, high = sources.box
+        triangles = self._triangles(sources, low, high)
+        if not len(triangles.solid):
+            raise NavigationError(
+                "There is nothing to bake from. Spawn the level first, with static colliders or a terrain, or name "
+                "its entities: bake(meshes=[level]). If you gave layers or bounds, check those too."
+            )
+        low, high = np.maximum(triangles.low.min(axis=1), low), np.minimum(triangles.high.max(axis=1), high)
+        window = _cells_in(low, high, settings)
+        _check_size(window.width, window.depth, settings)
+        ground = tiles.bake(triangles, window, settings)
+        if not len(ground.rectangles):
+            raise NavigationError(
+                f"None of the {len(triangles.solid):,} triangles is ground to walk on. That needs a slope of at most "
+                f"{settings.slope_limit:g} degrees, {settings.height:g} m of headroom, and a width of more than "
+                f"{2 * settings.margin * settings.cell_size:g} m. Check the level's scale, and that Y is up."
+            )
+        return ground
+
+    def rebake(self, ground: Ground, sources: Sources, settings: BakeSettings, low: vec3, high: vec3) -> Ground:
+        """`ground`, with new tiles for those that what is in the box can bear on."""
+        border = (settings.margin + 1) * settings.cell_size
+        x, z, width, depth = _cells_in(np.subtract(tuple(low), border), np.add(tuple(high), border), settings)
+        first, end = np.array((x, z)) // TILE * TILE, -(-np.array((x + width, z + depth)) // TILE) * TILE
+        stale = ((ground.rectangles[:, :2] >= first) & (ground.rectangles[:, :2] < end)).all(axis=1)
+        kept = Ground(
+            ground.rectangles[~stale], ground.heights[np.repeat(~stale, tiles.corner_counts(ground.rectangles))]
+        )
+        least, most = sources.box
+        x, z, width, depth = _cells_in(least, most, settings)
+        first, end = np.maximum(first, (x, z)), np.minimum(end, (x + width, z + depth))
+        if (first >= end).any():
+            return ground
+        width, depth = np.ptp(np.vstack((kept.rectangles.reshape(-1, 2), first, end)), axis=0).tolist()
+        _check_size(width, depth, settings)
+        window = Window(*first.tolist(), *(end - first).tolist())
+        near, far = tiles.extent(window, settings)
+        triangles = self._triangles(sources, np.maximum(near, least), np.minimum(far, most))
+        return tiles.joined((kept, tiles.bake(triangles, window, settings)))
+
+    def _triangles(self, sources: Sources, low: AnyArray, high: AnyArray) -> Triangles:
+        app, layers = self._app, ~LayerMask() if sources.layers is None else sources.layers
+        found = [rendered(sources.meshes, layers)]
+        if sources.colliders:
+            found += app.hooks.ancon_nav_geometry(app=app, low=vec3(*low), high=vec3(*high), layers=layers)
+        return self._gatherer.gather(chain(*found), low, high)
+
+
+def _cells_in(low: AnyArray, high: AnyArray, settings: BakeSettings) -> Window:
+    x, z = map(math.floor, low[::2].clip(-FARTHEST, FARTHEST) / settings.cell_size)
+    end_x, end_z = map(math.ceil, high[::2].clip(-FARTHEST, FARTHEST) / settings.cell_size)
+    return Window(x, z, end_x - x, end_z - z)
+
+
+def _check_size(width: int, depth: int, settings: BakeSettings) -> None:
+    if width * depth > MAX_CELLS:
+        cell = settings.cell_size
+        enough = cell * math.sqrt(width * depth / MAX_CELLS) * 1.06  # So that it still is once it is rounded.
+        raise NavigationError(
+            f"A level of {width * cell:,.0f} by {depth * cell:,.0f} m takes {width * depth:,} cells of {cell:g} m, and "
+            f"the limit is {MAX_CELLS:,}. Give bake() a cell_size of {enough:.2g} "
+            "or more, or bounds around the part that agents use."
+        )

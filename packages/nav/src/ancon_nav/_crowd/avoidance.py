@@ -1,0 +1,137 @@
+"""Local avoidance. Agents sidestep those that they are about to meet, and then contacts limit their velocities.
+
+Every agent reads the others' values from before each stage, and takes its neighbours nearest first, so the result does
+not depend on the order of the rows. Arrays of pairs are (neighbour, agent).
+"""
+
+import numpy as np
+
+from ancon import AnyArray, kernel
+from ancon_nav._arrays import expand
+from ancon_nav._crowd import layout as at
+
+_NEIGHBOURS = 6  # As many as fit around a disc.
+_SIGHT = 0.8  # Seconds of its own travel, beyond three radii, within which an agent minds others.
+_HORIZON = 1.5  # Seconds. A meeting that is further off is ignored.
+_LAST_MOMENT = 0.4  # Seconds before it would be hit, at which one with nowhere to go steps aside.
+_BERTH = 1.2  # How wide it passes, in sums of radii.
+_KEEP_RIGHT = 0.1  # In sums of radii. It settles which way two go when they meet head on.
+_CUSHION = 0.1  # Seconds in which a gap may close, or an overlap open.
+_ITERATIONS = 4
+_YIELD = 0.9  # The share of a contact that is taken by the one without right of way.
+_SLOW = 0.25  # An agent that makes less than this share of the progress that it wants is held up.
+_PATIENCE, _SQUEEZE = 1.5, 3.0  # Seconds held up before it starts to shrink, and until it has no size.
+_SETTLE = 0.2  # Seconds held up by those who have arrived at its goal, before it has too.
+_STILL = 0.02  # Metres a second. Below this, an agent with nowhere to go stops.
+_TINY = 1e-9
+
+
+@kernel.twin
+def nav_avoid(motion: AnyArray, state: AnyArray, dt: float) -> None:
+    """Turn wanted velocities into real ones. It writes VX, VZ, WAITED, and EVENT for those stopped by a full goal."""
+    rows = np.flatnonzero(state[:, at.STATUS] < at.ON_LINK)
+    if not len(rows):
+        return
+    own = np.ascontiguousarray(motion.take(rows, 0).T)
+    (
+        x,
+        y,
+        z,
+        vx,
+        vz,
+        want_x,
+        want_z,
+        goal_x,
+        _,
+        goal_z,
+        remaining,
+        waited,
+        _,
+        stop,
+        radius,
+        height,
+        speed,
+        acceleration,
+    ) = own
+    status, rank = state[rows, at.STATUS], state[rows, at.RANK]
+    moving, wanted = status == at.MOVING, want_x * want_x + want_z * want_z
+    other, real = _neighbours(x, y, z, 3 * radius + _SIGHT * speed, height, rank)
+    dx, dz, touching = x[other] - x, z[other] - z, radius[other] + radius
+    apart = np.sqrt(dx * dx + dz * dz)
+    gx, gz = goal_x[other] - goal_x, goal_z[other] - goal_z
+    done = (status == at.ARRIVED) | (status == at.BLOCKED)
+    at_goal = real & moving & done[other] & (gx * gx + gz * gz < radius * radius)  # Stopped at this agent's goal.
+    ahead = at_goal & ((remaining < stop[other]) | (waited > _PATIENCE))  # And so this one will stop behind it.
+    alongside = want_x * want_x[other] + want_z * want_z[other] > 0
+
+    # Sidestep by as much as the two would otherwise overlap when they are nearest.
+    # One that goes the same way is taken at its word, so that a queue waits and does not mill around.
+    ux = want_x - np.where(alongside, want_x[other], vx[other])
+    uz = want_z - np.where(alongside, want_z[other], vz[other])
+    rate = np.maximum(np.sqrt(ux * ux + uz * uz), _TINY)
+    ux, uz = ux / rate, uz / rate
+    when, miss = (dx * ux + dz * uz) / rate, dz * ux - dx * uz
+    side = np.where(miss > _KEEP_RIGHT * touching, -1.0, 1.0)
+    need = _BERTH * touching + side * miss
+    soon = np.where(moving, (when < _HORIZON) & (when * speed < remaining), moving[other] & (when < _LAST_MOMENT))
+    meets = real & ~ahead & (when > 0) & (need > 0) & soon & (moving | (gx * gx + gz * gz >= radius * radius))
+    push = np.where(meets, side * need / (np.abs(when) + 2 * _CUSHION), 0.0)
+    aim_x, aim_z = want_x - _total(uz * push), want_z + _total(ux * push)
+    aim_x, aim_z = _at_most(aim_x, aim_z, np.where(moving, np.sqrt(wanted), speed / 2))
+    change_x, change_z = _at_most(aim_x - vx, aim_z - vz, acceleration * dt)
+    new_x, new_z = vx + change_x, vz + change_z
+
+    # Right of way is one order over all, so the first in it always gets through. Those held up for long also shrink.
+    order = np.where(moving, remaining, np.inf)
+    first = (order < order[other]) | ((order == order[other]) & (rank < rank[other]))
+    first = np.where(alongside, dx * (want_x + want_x[other]) + dz * (want_z + want_z[other]) < 0, first)
+    share = np.where(moving | moving[other], np.where(first & ~ahead, 1 - _YIELD, _YIELD), 0.5) * real
+    size = 1 - np.clip((np.maximum(waited, waited[other]) - _PATIENCE) / _SQUEEZE, 0, np.where(alongside, 0.2, 1))
+    allowed = (apart - touching * size) / max(_CUSHION, dt)
+    nx = np.where(apart > _TINY, dx / np.maximum(apart, _TINY), np.where(rank < rank[other], 0.6, -0.6))
+    nz = np.where(apart > _TINY, dz / np.maximum(apart, _TINY), np.where((rank + rank[other]) % 2 == 0, nx, -nx) / 0.75)
+    for _ in range(_ITERATIONS):
+        excess = np.maximum((new_x - new_x[other]) * nx + (new_z - new_z[other]) * nz - allowed, 0) * share / 2
+        new_x, new_z = new_x - _total(nx * excess), new_z - _total(nz * excess)
+    new_x, new_z = _at_most(new_x, new_z, speed)
+
+    still = ~moving & (new_x * new_x + new_z * new_z < _STILL * _STILL)
+    held = moving & (vx * want_x + vz * want_z < _SLOW * wanted)
+    waited = np.where(held, np.minimum(waited + dt, _PATIENCE + _SQUEEZE), np.maximum(waited - 2 * dt, 0))
+    motion[rows, at.VX], motion[rows, at.VZ] = np.where(still, 0, new_x), np.where(still, 0, new_z)
+    motion[rows, at.WAITED] = waited
+    crowded_out = held & (waited >= _SETTLE) & (ahead & (apart < _BERTH * touching)).any(axis=0)
+    state[rows[crowded_out], at.EVENT] = at.AT_END
+
+
+def _total(values: AnyArray) -> AnyArray:
+    """Over the neighbours, in order and from zero, as a loop adds them."""
+    return np.asarray(sum(values, np.zeros(values.shape[1])))
+
+
+def _at_most(x: AnyArray, z: AnyArray, limit: AnyArray) -> tuple[AnyArray, AnyArray]:
+    scale = np.minimum(limit / np.maximum(np.sqrt(x * x + z * z), _TINY), 1)
+    return x * scale, z * scale
+
+
+def _neighbours(
+    x: AnyArray, y: AnyArray, z: AnyArray, sight: AnyArray, height: AnyArray, rank: AnyArray
+) -> tuple[AnyArray, AnyArray]:
+    """The nearest few within `sight` on the same storey, by distance and then rank; and which places are filled."""
+    count, size = len(x), sight.max()
+    cells = (np.floor(z / size).astype(np.int64) << 32) + np.floor(x / size).astype(np.int64)
+    order = np.argsort(cells)
+    ordered, strips = cells.take(order), (cells[:, None] + np.array((-1 << 32, 0, 1 << 32))).ravel()
+    first = np.searchsorted(ordered, strips - 1)
+    strip, found = expand(first, np.searchsorted(ordered, strips + 2) - first)
+    agent, other = strip // 3, order.take(found)
+    dx, dy, dz = x.take(other) - x.take(agent), y.take(other) - y.take(agent), z.take(other) - z.take(agent)
+    squared, level = dx * dx + dz * dz, (dy < height.take(agent)) & (-dy < height.take(other))
+    kept = np.flatnonzero((squared < (sight * sight).take(agent)) & level & (agent != other))
+    kept = kept.take(np.lexsort((rank.take(other.take(kept)), squared.take(kept), agent.take(kept))))
+    agent, other = agent.take(kept), other.take(kept)
+    place = np.arange(len(agent)) - np.searchsorted(agent, agent)
+    chosen, each = place < _NEIGHBOURS, np.arange(count)
+    neighbours = np.tile(each, (_NEIGHBOURS, 1))
+    neighbours[place[chosen], agent[chosen]] = other[chosen]
+    return neighbours, neighbours != each

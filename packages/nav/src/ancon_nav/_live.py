@@ -1,0 +1,75 @@
+"""The mesh as it is now: what was baked, with the markers laid over it."""
+
+import logging
+import math
+
+from ancon import ZERO, App, Service
+from ancon_nav._bake.carving import OBSTACLE, Carver, Volume
+from ancon_nav._errors import NavigationError
+from ancon_nav._layout import MAX_AREAS
+from ancon_nav._markers import BoxMarker, Markers, NavArea, NavLink
+from ancon_nav._mesh import NavMesh
+from ancon_nav._query.graph import Area, Graph, Link
+
+_GROUND = Area("ground", 1.0)
+_log = logging.getLogger("ancon")
+
+
+class LiveMesh(Service):
+    """The graph depends on nothing but the mesh and the markers' states, so it is made when it is asked for."""
+
+    def __init__(self, app: App) -> None:
+        self._app, self._markers = app, app[Markers]
+        self.mesh: NavMesh | None = None
+        self._carver: Carver | None = None
+        self._graph: Graph | None = None
+        self._version = -1
+        self._made_from: object = None
+        self._loose: set[Link] = set()
+
+    def use(self, mesh: NavMesh | None) -> None:
+        if mesh is not self.mesh:
+            self.mesh, self._graph, self._made_from, self._version = mesh, None, None, -1
+            self._carver = None if mesh is None else Carver(mesh._ground, mesh._settings)
+
+    def graph(self) -> Graph | None:
+        if self._version != self._markers.version and self.mesh and self._carver:
+            areas, volumes, links = wanted = self._read_markers()
+            if wanted != self._made_from:
+                ground, settings = self.mesh._ground, self.mesh._settings
+                self._graph = Graph(self._carver.carve(volumes), ground.heights, settings, areas, links)
+                self._warn_of_loose(links, self._graph)
+            self._made_from, self._version = wanted, self._markers.version
+        return self._graph
+
+    def _read_markers(self) -> tuple[list[Area], list[Volume], list[Link]]:
+        markers = self._markers.settled()
+        named = {Area(one.name, one.cost) for one in markers if isinstance(one, NavArea | NavLink)}
+        areas = [_GROUND, *sorted(named - {_GROUND})]
+        if len(areas) > MAX_AREAS:
+            raise NavigationError(
+                f"The areas and links have {len(areas) - 1} different pairs of a name and a cost, and the limit is "
+                f"{MAX_AREAS - 1}. Let more of them share a name and a cost."
+            )
+        volumes, links = [], []
+        for one in markers:
+            if isinstance(one, NavLink):
+                ends = one._in_world(ZERO), one._in_world(one.end)
+                links.append(Link(*ends, one.two_way, Area(one.name, one.cost), one.entity.id))
+            elif isinstance(one, BoxMarker):
+                area = areas.index(Area(one.name, one.cost)) if isinstance(one, NavArea) else OBSTACLE
+                volumes.append(Volume(*one._box(), area))
+        volumes.sort(key=lambda one: (one.area == OBSTACLE, -math.prod(map(one.half_size, range(3))), one))
+        return areas, volumes, sorted(links)
+
+    def _warn_of_loose(self, links: list[Link], graph: Graph) -> None:
+        attached = set(graph.links[:, 7].tolist())
+        loose, known = {link for link in links if link.id not in attached}, self._loose
+        self._loose = loose
+        for link in sorted(loose - known):
+            ends = (", ".join(f"{value:.4g}" for value in end) for end in (link.start, link.end))
+            _log.warning(
+                "The NavLink from (%s) to (%s) has an end off the navigation mesh, so it is not used. "
+                "Its `end` is in its entity's space.",
+                *ends,
+            )

@@ -1,0 +1,124 @@
+"""A baked mesh as an asset, and its file."""
+
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ancon import App, ArgumentError, Asset, AssetError, AssetFile, atomic_write, check
+from ancon_nav._bake.settings import FARTHEST, BakeSettings
+from ancon_nav._bake.tiles import MAX_CELLS, Ground, corner_counts
+from ancon_nav._layout import TILE
+
+FORMAT, VERSION = "ancon-navmesh", 1
+_MAX_BYTES = 2**30  # Unpacked.
+
+
+class NavMesh(Asset):
+    """Where one size of agent can walk. `Navigation.bake` makes one, and `app.assets.load(path, NavMesh)` reads one.
+
+    It never changes. Obstacles, areas and links are no part of it: `Navigation` lays them over it.
+    """
+
+    __slots__ = ("_ground", "_settings")
+
+    _ground: Ground
+    _settings: BakeSettings
+
+    def __init__(self) -> None:
+        raise ArgumentError("A NavMesh comes from app[Navigation].bake(), or from app.assets.load(path, NavMesh).")
+
+    @classmethod
+    def _of(cls, ground: Ground, settings: BakeSettings) -> Self:
+        mesh = cls.__new__(cls)
+        mesh._ground, mesh._settings = ground, settings
+        return mesh
+
+    def __repr__(self) -> str:
+        return f"<NavMesh of {self.polygon_count:,} polygons, for a radius of {self.radius:g} m>"
+
+    @property
+    def radius(self) -> float:
+        """The metres that it keeps from walls and drops."""
+        return self._settings.radius
+
+    @property
+    def height(self) -> float:
+        """The metres of headroom over all of it."""
+        return self._settings.height
+
+    @property
+    def cell_size(self) -> float:
+        """Metres."""
+        return self._settings.cell_size
+
+    @property
+    def polygon_count(self) -> int:
+        """How many polygons it has."""
+        return len(self._ground.rectangles)
+
+    @property
+    def area(self) -> float:
+        """Square metres, as seen from above, of every storey."""
+        x0, z0, x1, z1 = self._ground.rectangles.T
+        return float((x1 - x0) @ (z1 - z0)) * self.cell_size**2
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it to a file. A failure leaves the old one."""
+        if not isinstance(path, str | os.PathLike):
+            raise ArgumentError(f"The path must be a string or a Path, not {path!r}.")
+        rectangles, heights = self._ground
+        header = {"format": FORMAT, "version": VERSION, **self._settings._asdict(), "polygons": len(rectangles)}
+        body = zlib.compress(rectangles.astype("<i4").tobytes() + heights.astype("<f4").tobytes())
+        try:
+            atomic_write(Path(path), json.dumps(header).encode() + b"\n" + body)
+        except OSError as error:
+            raise AssetError(f"{os.fspath(path)!r} cannot be written: {error.strerror}. Check its folder.") from error
+
+    @classmethod
+    def from_file(cls, file: AssetFile, app: App) -> Self:
+        line, _, body = file.read().partition(b"\n")
+        try:
+            header = json.loads(line[:1000])
+        except (ValueError, RecursionError):
+            header = None
+        if not isinstance(header, dict) or header.get("format") != FORMAT:
+            raise AssetError(f"{file.path!r} is not a navigation mesh. Write one with NavMesh.save().")
+        if header.get("version") != VERSION:
+            raise AssetError(
+                f"{file.path!r} has the version {header.get('version')!r}, and this ancon-nav reads {VERSION}. "
+                "Upgrade it, or bake the mesh again."
+            )
+        try:
+            count, stream = check.integer(header.get("polygons"), "polygons", least=0, most=2**26), zlib.decompressobj()
+            data = stream.decompress(body, _MAX_BYTES)
+            if not stream.eof:
+                raise ArgumentError("It is cut short, or holds more than 1 GiB.")
+            rectangles, heights = np.frombuffer(data, "<i4", 4 * count), np.frombuffer(data[16 * count :], "<f4")
+            return cls.from_state(header | {"rectangles": rectangles.reshape(-1, 4), "heights": heights})
+        except (ValueError, zlib.error) as error:
+            raise AssetError(f"{file.path!r} is damaged. {str(error).rstrip('.')}. Bake it again.") from error
+
+    def save_state(self) -> dict[str, Any]:
+        return self._settings._asdict() | self._ground._asdict()
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        settings = BakeSettings.checked(*map(state.get, BakeSettings._fields))
+        corners = check.array(state.get("rectangles"), "A navigation mesh's rectangles", (None, 4), np.float64)
+        heights = check.array(state.get("heights"), "A navigation mesh's heights", (None,))
+        if np.abs(corners).max(initial=0) > FARTHEST / settings.cell_size + TILE:
+            raise ArgumentError(f"A navigation mesh must lie within {FARTHEST:g} m of the origin.")
+        rectangles = corners.astype(np.int64)
+        low, high = rectangles[:, :2], rectangles[:, 2:]
+        if (low >= high).any() or (low // TILE != (high - 1) // TILE).any():
+            raise ArgumentError("Each polygon of a navigation mesh must have an area, and lie in one tile.")
+        if len(heights) != corner_counts(rectangles).sum():
+            raise ArgumentError("A navigation mesh must have a height for each corner of each cell.")
+        if len(low) and np.prod(high.max(axis=0) - low.min(axis=0), dtype=float) > MAX_CELLS:
+            raise ArgumentError(f"A navigation mesh may span at most {MAX_CELLS:,} cells.")
+        return cls._of(Ground(rectangles, heights), settings)

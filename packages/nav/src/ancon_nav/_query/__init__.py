@@ -1,0 +1,1 @@
+"""Questions asked of the polygons. The functions marked `twin` are the kernel's leaves."""

@@ -1,0 +1,212 @@
+"""What becomes walkable, and the file that holds it."""
+
+import math
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ancon import App, ArgumentError, AssetError, Plugin, hookimpl
+from ancon_nav import Navigation, NavigationError, NavMesh
+from ancon_scene import Mesh, MeshRenderer
+
+
+def test_a_floor_loses_one_radius_on_each_side(level):
+    level.floor(20, 10)
+    assert level.bake().mesh.area == pytest.approx(19.2 * 9.2)
+
+
+@pytest.mark.parametrize(("width", "passes"), [(1.2, True), (0.8, False)])
+def test_a_doorway_must_be_wider_than_the_agent(level, width, passes):
+    level.floor(8, 8), level.doorway(width)
+    assert level.bake().path((-3, 0, 2), (3, 0, 2)).complete == passes
+
+
+@pytest.mark.parametrize(("gap", "passes"), [(1.85, True), (1.75, False)])
+def test_a_beam_must_be_higher_than_the_agent(level, gap, passes):
+    level.floor(8, 4), level.box((0, gap + 0.1, 0), (0.1, 0.2, 4))
+    assert level.bake().path((-3, 0, 0), (3, 0, 0)).complete == passes
+
+
+@pytest.mark.parametrize(("rise", "passes"), [(0.4, True), (0.42, False)])
+def test_a_step_may_be_as_high_as_step_height(level, rise, passes):
+    level.floor(8, 4), level.box((2, rise / 2, 0), (4, rise, 4))
+    assert level.bake().path((-3, 0, 0), (3, rise, 0)).complete == passes
+
+
+@pytest.mark.parametrize(("slope", "step"), [(20, 0.4), (44, 0.4), (44, 0), (47, 0.4)])
+def test_a_ramp_is_climbed_up_to_the_slope_limit(level, slope, step):
+    cos, sin = math.cos(math.radians(slope)), math.sin(math.radians(slope))
+    level.floor(4, 4, at=(-2, 0, 0)), level.floor(4, 4, at=(6 * cos + 2, 6 * sin, 0))
+    level.box((3 * cos + 0.1 * sin, 3 * sin - 0.1 * cos, 0), (6, 0.2, 4), roll=slope)
+    navigation = level.bake(step_height=step)
+    assert navigation.path((-2, 0, 0), (6 * cos + 2, 6 * sin, 0)).complete == (slope < 45)
+    if slope < 45:
+        assert navigation.nearest((2.5 * cos, 2.5 * sin, 0.3)).y == pytest.approx(2.5 * sin, abs=0.002)
+
+
+def test_stairs_lead_to_a_bridge_that_can_also_be_walked_under(level):
+    level.floor(), level.floor(10, 2, at=(2, 3, 0))
+    for step in range(14):
+        level.box((-7.05 + 0.3 * step, 0.1 * (step + 1), 0), (0.3, 0.2 * (step + 1), 2))
+    navigation = level.bake()
+    assert navigation.path((4, 0, -5), (4, 0, 5)).length == pytest.approx(10)
+    path = navigation.path((4, 0, 0), (4, 3, 0))
+    assert (path.complete, path.points[:, 0].min() < -6, path.points[-1, 1]) == (True, True, 3)
+    assert navigation.raycast((4, 3, 0), (4, 3, 5)).distance == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_nothing_is_walkable_inside_a_solid(level, mirror):
+    level.floor(), level.box((0, 2, 0), (4 * mirror, 6, 4), yaw=30)
+    assert level.bake().nearest((0, 0, 0), 2.3) is None
+
+
+def test_a_room_that_faces_inwards_is_hollow(level):
+    room = Mesh(Mesh.cube().positions, Mesh.cube().indices[:, ::-1])
+    level.world.spawn(MeshRenderer(room), parent=level.root, position=(0, 2, 0), scale=(8, 4, 8))
+    assert level.bake().path((-3, 0, -3), (3, 0, 3)).complete
+
+
+class Hills(Plugin):
+    name, api = "hills", 1
+
+    def __init__(self, pieces=None):
+        x, z = np.meshgrid(*[np.linspace(-10, 10, 41)] * 2)
+        corners = np.arange(41 * 41).reshape(41, 41)[:-1, :-1].reshape(-1, 1)
+        points = np.stack((x, np.sin(x / 2) * np.cos(z / 3), z), axis=-1).reshape(-1, 3)
+        self.pieces = pieces or [(points, (corners + np.array((0, 41, 1, 1, 41, 42))).reshape(-1, 3))]
+
+    @hookimpl
+    def ancon_nav_geometry(self):
+        return self.pieces
+
+
+def test_a_plugins_hills_are_followed_closely(new_level):
+    level = new_level(Hills())
+    with level.app:
+        level.navigation.bake()
+        for _ in range(2):
+            x, y, z = np.array([level.navigation.random_point() for _ in range(40)]).T
+            np.testing.assert_allclose(y, np.sin(x / 2) * np.cos(z / 3), atol=0.03)
+            assert level.navigation.rebake((0, 0, 0), 1).area == pytest.approx(19.2**2)
+
+
+@pytest.mark.parametrize(
+    ("points", "triangles", "words"),
+    [
+        ([(0, 0, 0)] * 3, [(0, 1, 3)], "index outside"),
+        ([(0, 0, 0)] * 3, [0, 1, 2], r"must be \(m, 3\)"),
+        ([(0, math.nan, 0)] * 3, [(0, 1, 2)], "finite"),
+        ([(0, 1e9, 0)] * 3, [(0, 1, 2)], "reaches past"),
+    ],
+)
+def test_a_plugins_bad_geometry_is_refused(new_level, points, triangles, words):
+    level = new_level(Hills([(points, triangles)]))
+    with level.app, pytest.raises(ArgumentError, match=words):
+        level.navigation.bake()
+
+
+@settings(max_examples=5)
+@given(seed=st.integers(0, 2**32), x=st.floats(-12, 12), z=st.floats(-12, 12), height=st.floats(0.1, 3))
+def test_a_rebake_gives_what_a_whole_bake_does(new_level, seed, x, z, height):
+    level = new_level()
+    with level.app:
+        level.floor(), level.clutter(seed, 6)
+        navigation = level.bake()
+        level.box((x, height / 2, z), (2.5, height, 2.5))
+        navigation.rebake((x, 0, z), 2.5)
+        mended, whole = navigation._graph(), level.bake()._graph()
+        assert mended.key == whole.key
+        np.testing.assert_array_equal(mended.arrays.portals, whole.arrays.portals)
+
+
+def test_a_rebake_leaves_other_tiles_alone(level):
+    level.floor(30, 8)
+    navigation = level.bake()
+    level.box((-10, 1, 0), (1, 2, 8)), level.box((10, 1, 0), (1, 2, 8))
+    navigation.rebake((10, 1, 0), (1, 2, 8))
+    assert [navigation.path((0, 0, 0), (x, 0, 0)).complete for x in (-13, 13)] == [True, False]
+
+
+def test_layers_and_bounds_choose_what_is_baked(level):
+    level.floor(1e4, 1e4)
+    level.box((0, 1, 0), (2, 2, 2)).layer = "Props"
+    assert level.bake(layers="Default", bounds=((-5, -1, -5), (5, 9, 5))).mesh.area == pytest.approx(100)
+    assert level.navigation.rebake((0, 0, 0), 1e3).area == pytest.approx(100)
+
+
+def test_a_level_that_cannot_be_baked_says_why_and_changes_nothing(level):
+    with pytest.raises(NavigationError, match="nothing to bake from"):
+        level.bake()
+    floor = level.floor()
+    mesh = level.bake().mesh
+    for scale, words in (
+        ((0.5, 1, 9), "None of the 12 triangles"),
+        ((5000, 1, 5000), r"625,000,000 cells.*of 1\.3 or"),
+    ):
+        floor.transform.scale = scale
+        with pytest.raises(NavigationError, match=words):
+            level.bake()
+    with pytest.raises(NavigationError, match="the limit is 16,777,216"):
+        level.navigation.rebake((0, 0, 0), 1e4)
+    assert level.navigation.mesh is mesh
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"radius": 0},
+        {"height": "tall"},
+        {"step_height": 2},
+        {"slope_limit": 90},
+        {"cell_size": 1e-3},
+        {"bounds": (1, 2)},
+    ],
+)
+def test_a_bad_setting_is_named(level, options):
+    with pytest.raises(ArgumentError, match=next(iter(options))):
+        level.bake(**options)
+
+
+def test_baking_without_the_plugin_says_so():
+    with App(plugins=[]) as app, pytest.raises(NavigationError, match="plugin 'nav'"):
+        app[Navigation].bake()
+
+
+def test_a_saved_mesh_gives_the_same_paths(level, tmp_path):
+    level.floor(), level.clutter(3)
+    navigation, ends = level.bake(radius=0.3), ((-9, 0, -9), (9, 0, 9))
+    before = navigation.path(*ends)
+    navigation.mesh.save(tmp_path / "level.navmesh")
+    navigation.mesh = level.app.assets.load("level.navmesh", NavMesh)
+    np.testing.assert_array_equal(navigation.path(*ends).points, before.points)
+    assert (navigation.mesh.radius, navigation.mesh.height, navigation.mesh.cell_size) == (0.3, 1.8, 0.15)
+
+
+def with_body(data, edit):
+    header, _, body = data.partition(b"\n")
+    return header + b"\n" + zlib.compress(edit(zlib.decompress(body)))
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda _: b"", "not a navigation mesh"),
+        (lambda _: b"\x89PNG\r\n", "not a navigation mesh"),
+        (lambda data: data.replace(b'"version": 1', b'"version": 2'), "version 2"),
+        (lambda data: data.replace(b'"radius": 0.4', b'"radius": -1'), "damaged. The radius"),
+        (lambda data: data[:-3], "cut short"),
+        (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "damaged"),
+        (lambda data: with_body(data, lambda body: body[:-4]), "a height for each corner"),
+        (lambda data: with_body(data, lambda body: b"\x40\0\0\0" + body[4:]), "in one tile"),
+    ],
+)
+def test_a_damaged_file_is_refused(level, tmp_path, damage, words):
+    level.floor(4, 4)
+    level.bake().mesh.save(file := tmp_path / "level.navmesh")
+    file.write_bytes(damage(file.read_bytes()))
+    with pytest.raises(AssetError, match=words):
+        level.app.assets.load(file, NavMesh)
