@@ -108,6 +108,8 @@ CONSTANTS = {
     "Kinds of area and link, by name and cost, with the ground": "ancon_nav._layout:MAX_AREAS",
     "Nodes in one search for a path": "ancon_nav._query.search:MAX_NODES",
     "Stairs in one `move`": "ancon_physics._character.walking:_MOST_STAIRS",
+    "Triangles in a convex decomposition": "ancon_physics._rapier.decomposition:MAX_DECOMPOSED_TRIANGLES",
+    "Points of a spline": "ancon_controls._spline:MAX_SPLINE_POINTS",
     "Samples of a clip in memory": "ancon_audio._clips.clip:MAX_SAMPLES",
 }
 

@@ -58,7 +58,7 @@ def test_the_first_person_level_can_be_walked_and_climbed(monkeypatch):
     game = {}
     exec((EXAMPLES / "first_person.py").read_text(encoding="utf-8"), game)
     with game["app"] as app:
-        for key, frames in ((Key.A, 48), (Key.W, 125)):  # Across to the stairs, and up them.
+        for key, frames in ((Key.A, 50), (Key.W, 128)):  # Across to the stairs, and up them.
             app.input.press(key)
             for _ in range(frames):
                 app.step()
@@ -87,3 +87,18 @@ def test_debug_lines_are_drawn_around_the_collider():
         app.step()
         rows, columns = np.nonzero(app[Display].screenshot()[..., 1] > 40)
     assert (columns.min(), columns.max(), rows.min(), rows.max()) == pytest.approx((40, 80, 20, 40), abs=1)
+
+
+def test_the_car_snaps_the_gate_and_drives_on(monkeypatch):
+    monkeypatch.setattr("ancon.App", lambda title: App(title, headless=True, plugins=["physics"]))
+    monkeypatch.setattr(App, "run", lambda self: None)
+    game = {}
+    exec((EXAMPLES / "vehicle.py").read_text(encoding="utf-8"), game)
+    with game["app"] as app:
+        app.input.press(Key.W)
+        joints = app.world.components(game["Joint"])
+        app.step(1.5)
+        assert not any(joint.broken for joint in joints)
+        app.step(2)
+        assert all(joint.broken for joint in joints)
+        assert game["car"].transform.position.z < -16

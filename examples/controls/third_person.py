@@ -32,6 +32,8 @@ world.spawn_many(30, MeshRenderer(Mesh.sphere(), tint=(0.9, 0.7, 0.2)), position
 
 hero = world.spawn("Hero", ThirdPersonMover(), Thud(), position=(0, 1, 0))
 world.spawn(MeshRenderer(Mesh.capsule(height=1.8, diameter=0.6), tint=(0.85, 0.3, 0.2)), parent=hero)
-world.spawn(MeshRenderer(Mesh.cube(), tint=(0.1, 0.1, 0.1)), parent=hero, position=(0, 0.55, -0.25), scale=(0.4, 0.12, 0.2))
+world.spawn(
+    MeshRenderer(Mesh.cube(), tint=(0.1, 0.1, 0.1)), parent=hero, position=(0, 0.55, -0.25), scale=(0.4, 0.12, 0.2)
+)
 camera = world.spawn(Camera.perspective(60), FollowCamera(hero, shoulder=0.6, lock_cursor=True), CameraShake())
 app.run()

@@ -1,7 +1,7 @@
 import pytest
 from pyglm import glm
 
-from ancon import App, ArgumentError, Behaviour, GamepadAxis, Key, MouseButton, euler
+from ancon import App, ArgumentError, Behaviour, ComponentError, GamepadAxis, Key, MouseButton, euler
 from ancon_controls import FirstPersonMover, FollowCamera, Mover, ThirdPersonMover
 from ancon_physics import CharacterController, Collider, PhysicsSettings, RigidBody
 from ancon_scene import Camera
@@ -172,7 +172,9 @@ def test_third_person_goes_as_its_camera_sees_and_faces_that_way(app, world, flo
     assert tuple(player.transform.forward) == pytest.approx(way, abs=1e-3)
 
 
-def test_bad_settings_are_refused():
+def test_bad_settings_are_refused(world):
+    with pytest.raises(ComponentError, match="Camera on a child"):
+        world.spawn(FirstPersonMover(), Camera.perspective(60))
     with pytest.raises(ArgumentError, match="jump_height"):
         FirstPersonMover(jump_height=-1)
     with pytest.raises(ArgumentError, match="camera must be an Entity"):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from ancon import Entity, GamepadButton, Key, MouseButton, check, engine_hook, euler, vec3
+from ancon import ComponentError, Entity, GamepadButton, Key, MouseButton, check, engine_hook, euler, vec3
 from ancon_controls._follow import FollowCamera
 from ancon_controls._look import STEEPEST, bind_look, clamp, manage_cursor, pitch_of, read_look, yaw_of
 from ancon_controls._mover import Mover, MoverOptions
@@ -73,6 +73,11 @@ class FirstPersonMover(PlayerMover):
 
     @engine_hook
     def on_attach(self) -> None:
+        if self.camera is self.entity or self.entity.has(Camera):
+            raise ComponentError(
+                f"{self.entity.name!r} has a FirstPersonMover, so it stays upright, and its camera could not look up. "
+                "Put the Camera on a child, at the height of the eyes."
+            )
         super().on_attach()
         bind_look(self.app.input)
         if self.lock_cursor:
@@ -94,8 +99,8 @@ class FirstPersonMover(PlayerMover):
     def _eyes(self) -> Entity | None:
         if self.camera is not None and self.camera.alive:
             return self.camera
-        below = (one.entity for one in self.entity.get_all_in_children(Camera) if one.entity is not self.entity)
-        return next(below, None)
+        below: Camera | None = self.entity.get_in_children(Camera)
+        return None if below is None or below.entity is self.entity else below.entity
 
 
 class ThirdPersonMover(PlayerMover):

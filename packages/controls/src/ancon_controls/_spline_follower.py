@@ -45,6 +45,7 @@ class SplineFollower(Behaviour):
     ) -> None:
         self.spline, self.speed, self.repeat, self.face_forward = spline, speed, repeat, face_forward
         self.distance = distance
+        self._placed = False  # Once the entity is on the path, its moves are sweeps.
 
     def save_state(self) -> dict[str, Any]:
         return super().save_state() | {"placed": self._placed}
@@ -64,7 +65,7 @@ class SplineFollower(Behaviour):
             self._advance(dt, None)
 
     def _jumped(self) -> None:
-        self._placed = False  # Once the entity is on the path, its moves are sweeps.
+        self._placed = False
 
     def _advance(self, dt: float, body: RigidBody | None) -> None:
         spline, before, speed = self.spline, self.distance, self.speed

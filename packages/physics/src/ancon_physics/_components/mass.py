@@ -16,6 +16,7 @@ _LEAST_MOMENT, _GREATEST_MOMENT = 1e-15, 1e18  # Their squares and inverses stay
 
 def _inertia(value: Any, what: str) -> Inertia:
     """Three moments, or the three rows of a tensor."""
+    checked: Inertia
     try:
         x, y, z = check.vec3(value, what)
     except ArgumentError:
@@ -78,7 +79,7 @@ class Massive(Movable):
         if not mass:
             return None
         axes = np.array(glm.mat3_cast(mass.axes), float)
-        return freeze(axes @ np.diag(tuple(mass.inertia)) @ axes.T)
+        return freeze(np.asarray(axes @ np.diag(tuple(mass.inertia)) @ axes.T))
 
     def _set_mass(self, mass: float | None, density: float | None) -> None:
         before = self._mass, self._density

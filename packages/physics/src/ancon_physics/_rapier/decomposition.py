@@ -9,7 +9,6 @@ import rapier3d as rapier
 
 from ancon import AnyArray, ArgumentError, Floats
 from ancon_physics._rapier.geometry import hull_of, native
-from ancon_physics._rapier.threads import claim_shared_pool
 from ancon_physics.solver import Hull, TriMesh
 
 MAX_DECOMPOSED_TRIANGLES = 100_000  # The pieces are found on a grid of 64 cells a side, so more add only time.
@@ -39,7 +38,6 @@ def _hulls(point_bytes: bytes, triangle_bytes: bytes) -> tuple[Hull, ...]:
     points = np.frombuffer(point_bytes, np.float32).reshape(-1, 3)
     triangles = np.frombuffer(triangle_bytes, np.uint32).reshape(-1, 3)
     whole, hulls = hull_of(points), []  # This refuses a flat mesh.
-    claim_shared_pool()
     compound = rapier.SharedShape.convex_decomposition(points.copy(), triangles.copy()).as_compound()
     for _, shape in compound.shapes() if compound else ():  # Each is in the mesh's own space.
         if (piece := shape.as_convex_polyhedron()) is not None:

@@ -45,7 +45,7 @@ class Gauges:
         for body in self._bodies:
             if not (view := space.bodies[body]).is_sleeping:
                 self._before[body] = (
-                    *_momentum(view, space.specs[body]),
+                    *_momentum(view, space.specs[body], _pose(space, body)[1]),
                     vector(view.user_force),
                     vector(view.user_torque),
                 )
@@ -60,26 +60,23 @@ class Gauges:
         if not joints or world.quarantine.bodies:
             return {}
         pairs = [(specs[joint].body, specs[joint].other) for joint in joints]
-        poses = {end: _pose(space, end) for pair in pairs for end in pair}
+        poses = {end: _pose(space, end) for end in set().union(*pairs)}
         rows = read_rows([(specs[joint], world.impulse_joints[handles[joint]]) for joint in joints], poses)
 
         # The last body stands for all that cannot move.
         ends = np.array([[index.get(end, len(awake)) for end in pair] for pair in pairs])
-        centers, gives, gained = (
-            np.zeros((len(awake) + 1, 3)),
-            np.zeros((len(awake) + 1, 6, 6)),
-            np.zeros((len(awake) + 1, 6)),
-        )
-        touches = {}
+        table, touches = np.zeros((len(awake) + 1, 9)), {}
         for at, body in enumerate(awake):
-            center = vector(space.bodies[body].center_of_mass)
-            centers[at], gives[at] = tuple(center), _inverse_mass(space.specs[body], poses[body][1])
-            gained[at], touches[at] = self._gained(body, center)
+            center = space.bodies[body].center_of_mass.to_tuple()
+            momentum, touches[at] = self._gained(body, vec3(center), poses[body][1])
+            table[at] = center + momentum
+        centers, gained = table[:, :3], table[:, 3:]
+        gives = _inverse_masses([(space.specs[body], poses[body][1]) for body in awake])
 
         # (joints, rows, 2 ends, 6): what each row gives to each body, about its centre of mass.
         spread = np.stack((rows.gradients, -rows.gradients), axis=2)
         spread[..., 3:] += np.cross((rows.anchors[:, None] - centers[ends])[:, None], spread[..., :3])
-        both = np.concatenate((rows.gradients[:, :, None], spread), axis=2)  # The same steps apply to all three.
+        both = np.ascontiguousarray(np.concatenate((rows.gradients[:, :, None], spread), axis=2))  # Mixed alike.
         _decouple(both, gives[ends], LOCKS, ROWS - 1)  # As Rapier does, which leaves its motors as they are.
         given = np.einsum("jr,jrek->jek", rows.impulses * world.integration_parameters.num_solver_iterations, both)
 
@@ -95,13 +92,15 @@ class Gauges:
         found = zip(joints, totals, strict=True)
         return {joint: (vec3(total[:3]), vec3(total[3:])) for joint, total in found if joint in self._wanted}
 
-    def _gained(self, body: int, center: vec3) -> tuple[tuple[float, ...], list[tuple[vec3, vec3, float, float]]]:
+    def _gained(
+        self, body: int, center: vec3, rotation: quat
+    ) -> tuple[tuple[float, ...], list[tuple[vec3, vec3, float, float]]]:
         """Its momentum from joints and friction; and each contact's arm, normal, most friction and radius."""
         space, (linear_before, angular_before, force, torque) = self._space, self._before.get(body, (ZERO,) * 4)
         view, spec, dt = space.bodies[body], space.specs[body], space.world.integration_parameters.dt
         assert spec.mass is not None
         force = force + vector(space.world.gravity) * (spec.gravity_scale * spec.mass.mass)
-        linear, angular = _momentum(view, spec)
+        linear, angular = _momentum(view, spec, rotation)
         linear = linear * (1 + dt * spec.linear_damping) - linear_before - force * dt
         angular = angular * (1 + dt * spec.angular_damping) - angular_before - torque * dt
         grips = []
@@ -111,7 +110,7 @@ class Gauges:
                     linear -= normal * impulse
                     angular -= glm.cross(point - center, normal * impulse)
                     grips.append((point - center, normal, impulse * friction, radius))
-        return (*linear, *angular), grips
+        return linear.to_tuple() + angular.to_tuple(), grips
 
 
 def _linked(
@@ -140,19 +139,25 @@ def _pose(space: Space, body: int | None) -> tuple[vec3, quat]:
     return vector(space.bodies[body].translation), quat(w, x, y, z)
 
 
-def _momentum(view: Any, spec: BodySpec) -> tuple[vec3, vec3]:
+def _momentum(view: Any, spec: BodySpec, rotation: quat) -> tuple[vec3, vec3]:
     assert spec.mass is not None
-    x, y, z, w = view.rotation.to_tuple()
-    axes = quat(w, x, y, z) * spec.mass.axes
+    axes = rotation * spec.mass.axes
     return vector(view.linvel) * spec.mass.mass, axes * (glm.conjugate(axes) * vector(view.angvel) * spec.mass.inertia)
 
 
-def _inverse_mass(spec: BodySpec, rotation: quat) -> AnyArray:
-    assert spec.mass is not None
-    give = np.diag((*(spec.free_translation / spec.mass.mass), 0, 0, 0))
-    axes = np.array(glm.mat3_cast(rotation * spec.mass.axes), float) * np.array(spec.free_rotation)[:, None]
-    give[3:, 3:] = axes / np.array(spec.mass.inertia) @ axes.T
-    return give
+def _inverse_masses(bodies: list[tuple[BodySpec, quat]]) -> AnyArray:
+    """(n + 1, 6, 6), the last of which is zero."""
+    rows = []
+    for spec, rotation in bodies:
+        assert spec.mass is not None
+        axes = glm.mat3_cast(rotation * spec.mass.axes).to_tuple()
+        others = spec.free_rotation, spec.mass.inertia, spec.free_translation / spec.mass.mass
+        rows.append((*axes, *[one.to_tuple() for one in others]))
+    table, gives = np.array(rows), np.zeros((len(bodies) + 1, 6, 6))
+    turning = table[:, :3] * table[:, 3:4]  # A principal axis in each row, less what is locked.
+    gives[:-1, 3:, 3:] = turning.transpose(0, 2, 1) / table[:, 4:5] @ turning
+    gives[:-1, :3, :3] = table[:, 5:] * np.eye(3)
+    return gives
 
 
 def _patches(space: Space, pair: Any, own: rapier.ColliderHandle) -> list[tuple[vec3, vec3, float, float, float]]:
@@ -193,31 +198,39 @@ def _decouple(rows: AnyArray, gives: AnyArray, sources: int, end: int) -> AnyArr
 
     Returns the factors that would give the first rows a weight of 1, or 0 for those with nothing left.
     """
-    whole = np.einsum("jrek,jekl,jrel->jr", rows[:, :, 1:], gives, rows[:, :, 1:])
-    inverses = np.zeros_like(whole)
+    count = len(rows)
+    flat = rows.reshape(count, ROWS, 18)
+    responses = (rows[:, :, 1:].transpose(0, 2, 1, 3) @ gives).transpose(0, 2, 1, 3).reshape(count, ROWS, 12)
+    shared = responses @ flat[:, :, 6:].transpose(0, 2, 1)  # (joints, ROWS, ROWS)
+    whole = shared.diagonal(axis1=1, axis2=2).copy()
+    # Elimination on that small matrix finds the mixture, which is then applied to the rows once.
+    both, inverses = np.concatenate((shared, np.broadcast_to(np.eye(ROWS), shared.shape)), axis=2), np.zeros_like(whole)
     for row in np.flatnonzero(whole[:, :sources].any(axis=0)).tolist():
-        response = np.einsum("jekl,jel->jek", gives, rows[:, row, 1:])
-        shared = np.einsum("jrek,jek->jr", rows[:, row:end, 1:], response)
-        np.divide(1, shared[:, 0], out=inverses[:, row], where=shared[:, 0] > _REDUNDANT * whole[:, row])
-        rows[:, row + 1 : end] -= (shared[:, 1:] * inverses[:, row, None])[:, :, None, None] * rows[:, row, None]
-    return np.sqrt(inverses)
+        weight = both[:, row, row]
+        np.divide(1, weight, out=inverses[:, row], where=weight > _REDUNDANT * whole[:, row])
+        both[:, row + 1 : end] -= (both[:, row + 1 : end, row] * inverses[:, row, None])[:, :, None] * both[
+            :, row, None
+        ]
+    flat[:] = both[:, :, ROWS:] @ flat
+    return np.asarray(np.sqrt(inverses))
 
 
 def _share(rows: AnyArray, ends: AnyArray, gives: AnyArray, gained: AnyArray, scale: float) -> AnyArray:
     """The impulses of `rows` that best explain `gained`, by conjugate gradients."""
-    responses = np.einsum("jekl,jrel->jrek", gives[ends], rows)
-    left = np.einsum("jrek,jek->jr", responses, gained[ends])
+    count = len(rows)
+    responses = (rows.transpose(0, 2, 1, 3) @ gives[ends]).transpose(0, 2, 1, 3).reshape(count, ROWS, 12)
+    rows, cells = rows.reshape(count, ROWS, 12), (ends[:, :, None] * 6 + np.arange(6)).reshape(count, 12, 1)
+    left = (responses @ gained.take(cells))[:, :, 0]
     shares, way, error = np.zeros_like(left), left.copy(), np.vdot(left, left)
     enough = _SETTLED * max(scale / len(ends), error) + 1e-30
     for _ in range(_MOST_PASSES):
         if error <= enough:
             break
-        given = np.zeros_like(gained)
-        np.add.at(given, ends, np.einsum("jr,jrek->jek", way, rows))
-        moved = np.einsum("jrek,jek->jr", responses, given[ends])
+        given = np.bincount(cells.ravel(), (way[:, None] @ rows).ravel())
+        moved = (responses @ given.take(cells))[:, :, 0]
         stride = error / np.vdot(way, moved)
         shares += stride * way
         left -= stride * moved
         error, before = np.vdot(left, left), error
         way = left + error / before * way
-    return shares
+    return np.asarray(shares)

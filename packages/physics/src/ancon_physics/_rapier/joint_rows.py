@@ -23,25 +23,27 @@ class Rows(NamedTuple):
 
     gradients: AnyArray  # (n, ROWS, 6)
     impulses: AnyArray  # (n, ROWS)
-    rigid: AnyArray  # (n, ROWS): whether it bears whatever comes, unlike a spring or a limit that is not reached.
+    rigid: AnyArray  # (n, ROWS): 1 if it bears whatever comes, unlike a spring or a limit that is not reached.
     anchors: AnyArray  # (n, 3), in the world.
 
 
 def read_rows(joints: list[tuple[JointSpec, Any]], poses: dict[int | None, tuple[vec3, quat]]) -> Rows:
     """Each joint comes as its spec and Rapier's own."""
-    count = len(joints)
-    rows = Rows(
-        np.zeros((count, ROWS, 6)), np.zeros((count, ROWS)), np.zeros((count, ROWS), bool), np.zeros((count, 3))
-    )
+    places, anchors = [], []
+    numbers: list[float] = []
     for at, (spec, native) in enumerate(joints):
         (position, rotation), (other_position, other_rotation) = poses[spec.body], poses[spec.other]
         anchor = position + rotation * spec.anchor
         apart = anchor - other_position - other_rotation * spec.other_anchor
-        rows.anchors[at] = tuple(anchor)
-        found = _describe(spec, native, apart, rotation * spec.frame, other_rotation * spec.other_frame)
-        slots, gradients, impulses, rigid = map(list, zip(*found, strict=True))
-        rows.gradients[at, slots], rows.impulses[at, slots], rows.rigid[at, slots] = gradients, impulses, rigid
-    return rows
+        anchors.append(anchor.to_tuple())
+        for slot, gradient, impulse, rigid in _describe(
+            spec, native, apart, rotation * spec.frame, other_rotation * spec.other_frame
+        ):
+            places.append(at * ROWS + slot)
+            numbers += (*gradient, impulse, rigid)
+    table = np.zeros((len(joints), ROWS, 8))
+    table.reshape(-1, 8)[places] = np.array(numbers, float).reshape(-1, 8)
+    return Rows(table[..., :6], table[..., 6], table[..., 7], np.array(anchors))
 
 
 def _describe(
@@ -57,13 +59,15 @@ def _describe(
     axes, impulses = -glm.mat3_cast(other_frame), native.impulses
     turn = glm.conjugate(other_frame) * frame
     # Its angular locks work on a quaternion's imaginary part, which moves at half the rate of the angle.
-    halves = [(axis * abs(turn.w) + glm.cross(_lean(other_frame, turn), axis)) / 2 for axis in axes]
-    found = [
-        (slot, (0, 0, 0, *halves[slot]) if slot < 3 else (*axes[slot - 3], 0, 0, 0), impulses[(slot + 3) % 6], True)
+    x, y, z = (other_frame * vec3(turn.x, turn.y, turn.z) * math.copysign(0.5, turn.w)).to_tuple()
+    w = abs(turn.w) / 2
+    halves, columns = (glm.mat3(w, z, -y, -z, w, x, y, -x, w) * axes).to_tuple(), axes.to_tuple()
+    found: list[tuple[int, tuple[float, ...], float, bool]] = [
+        (slot, (0, 0, 0, *halves[slot]) if slot < 3 else (*columns[slot - 3], 0, 0, 0), impulses[(slot + 3) % 6], True)
         for slot in _LOCKED[spec.kind]
     ]
     slides = spec.kind == "prismatic"
-    free, name = ((*axes[0], 0, 0, 0), _Axis.LIN_X) if slides else ((0, 0, 0, *axes[0]), _Axis.ANG_X)
+    free, name = ((*columns[0], 0, 0, 0), _Axis.LIN_X) if slides else ((0, 0, 0, *columns[0]), _Axis.ANG_X)
     if spec.limits is not None:
         travel = -glm.dot(apart, axes[0]) if slides else math.remainder(2 * math.atan2(turn.x, turn.w), math.tau)
         reached = not spec.limits[0] + _AT_LIMIT < travel < spec.limits[1] - _AT_LIMIT
@@ -77,7 +81,3 @@ def _describe(
     if spec.motor_speed is not None:
         found.append((_MOTOR, free, native.data.motor(name).impulse, spec.motor_force > _UNBOUNDED))
     return found
-
-
-def _lean(other_frame: quat, turn: quat) -> vec3:
-    return other_frame * vec3(turn.x, turn.y, turn.z) * math.copysign(1, turn.w)
