@@ -31,6 +31,14 @@ def test_weakening_a_sleeping_joint_breaks_it_and_it_can_be_mended(app, world):
     assert joint.transform.position.y == pytest.approx(0, abs=0.01)
 
 
+def test_friction_under_a_sliding_pair_is_not_taken_for_a_load(app, world, floor):
+    sled = world.spawn(RigidBody.dynamic(Collider.cube(), mass=10, velocity=(4, 0, 0)), position=(0, 0.5, 0))
+    weld = Joint.fixed(sled, anchor=(0, -0.5, 0), measured=True)
+    world.spawn(RigidBody.dynamic(Collider.cube(), mass=5, velocity=(4, 0, 0)), weld, position=(0, 1.5, 0))
+    app.step(0.4)
+    assert (*weld.force, *weld.torque) == pytest.approx((-2.5 * 9.81, 5 * 9.81, 0, 0, 0, 1.25 * 9.81), abs=0.3)
+
+
 def test_a_script_may_destroy_what_broke(app, world):
     class Shatter(Behaviour):
         def on_joint_break(self, joint):

@@ -86,6 +86,13 @@ def test_it_drives_over_litter_without_shooting_it_off(app, world, road):
     assert vehicle.transform.position.z < -5
 
 
+def test_a_planar_vehicle_drives_along_its_plane(app, world, road):
+    vehicle = car(world, rotation=euler(yaw=-90))
+    vehicle.entity[RigidBody].planar, vehicle.throttle = True, 1
+    app.step(1)
+    assert tuple(vehicle.entity[RigidBody].velocity) == pytest.approx((4.85, 0, 0), abs=0.1)
+
+
 def test_a_lost_wheel_carries_nothing(app, world, road):
     vehicle = car(world)
     vehicle.wheels[0].entity.destroy()

@@ -11,6 +11,7 @@ from ancon_physics.solver import BodySpec
 
 _PASSES = 3
 _WARM = 0.98  # Of the last step's grip is tried first. All of it would keep tyres straining against each other.
+_LOCKED = 1e-6  # Of the body's inverse mass.
 _RECOVERY_SPEED = 1.0  # Metres a second at which a wheel that is past its bump stop is eased back.
 _ROLLING_RESISTANCE = 0.015  # Of the load: a car's tyre on a road.
 
@@ -35,7 +36,7 @@ def _diagonal(values: vec3) -> glm.mat3:
 class Row:
     """One direction at one contact, and the impulse along it so far."""
 
-    __slots__ = ("_chassis", "_ground", "_lever", "_shift", "_turn", "direction", "impulse", "weight")
+    __slots__ = ("_chassis", "_ground", "_lever", "_shift", "_turn", "direction", "impulse", "mass", "weight")
 
     def __init__(self, chassis: Chassis, arm: vec3, direction: vec3, ground_velocity: vec3) -> None:
         lever = cross(arm, direction)
@@ -46,8 +47,9 @@ class Row:
             dot(ground_velocity, direction),
         )
         self._shift, self._turn = chassis.inverse_mass * direction, chassis.inverse_inertia * lever
-        # Along a locked axis nothing gives, and nothing slips.
-        self.weight = max(dot(direction, self._shift) + dot(lever, self._turn), 1e-20)
+        self.weight = dot(direction, self._shift) + dot(lever, self._turn)
+        # Along a locked axis nothing gives, so the tyre has no work to do.
+        self.mass = 1 / self.weight if self.weight > _LOCKED * max(chassis.inverse_mass.to_tuple()) else 0.0
         self.impulse = 0.0
 
     def speed(self) -> float:
@@ -85,8 +87,8 @@ def solve(tyres: Sequence[Tyre], last: Sequence[tuple[float, float, float]]) -> 
             row = tyre.normal
             free = row.speed() - row.impulse * row.weight
             spring = (tyre.push - tyre.resistance * free) / (1 + tyre.resistance * row.weight)  # Implicit, so stable.
-            stop = (min(-tyre.room, _RECOVERY_SPEED) - free) / row.weight
-            row.set(max(spring, stop if row.weight > 1e-20 else 0.0, 0.0))
+            stop = (min(-tyre.room, _RECOVERY_SPEED) - free) * row.mass
+            row.set(max(spring, stop, 0.0))
             load += row.impulse
         for tyre in tyres:
             _grip(tyre, load)
@@ -95,8 +97,8 @@ def solve(tyres: Sequence[Tyre], last: Sequence[tuple[float, float, float]]) -> 
 def _grip(tyre: Tyre, whole_load: float) -> None:
     along, across, load = tyre.along, tyre.across, tyre.normal.impulse
     drag = load * (_ROLLING_RESISTANCE + tyre.brake / whole_load) if load else 0.0
-    forward = min(max(along.impulse - along.speed() / along.weight, tyre.drive - drag), tyre.drive + drag)
-    sideways = across.impulse - across.speed() / across.weight
+    forward = min(max(along.impulse - along.speed() * along.mass, tyre.drive - drag), tyre.drive + drag)
+    sideways = across.impulse - across.speed() * across.mass
     wanted, most = math.hypot(forward, sideways), tyre.friction * load
     share = most / wanted if wanted > most else 1.0
     along.set(forward * share)
