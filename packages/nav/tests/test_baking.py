@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ancon import App, ArgumentError, AssetError, Plugin, hookimpl
-from ancon_nav import Navigation, NavigationError, NavMesh
+from ancon_nav import NavArea, Navigation, NavigationError, NavMesh, NavObstacle
+from ancon_nav._query.portals import find_portals
 from ancon_scene import Mesh, MeshRenderer
 
 
@@ -121,6 +122,26 @@ def test_a_rebake_gives_what_a_whole_bake_does(new_level, seed, x, z, height):
         mended, whole = navigation._graph(), level.bake()._graph()
         assert mended.key == whole.key
         np.testing.assert_array_equal(mended.arrays.portals, whole.arrays.portals)
+
+
+@pytest.mark.slow
+@settings(max_examples=3)
+@given(seed=st.integers(0, 2**32))
+def test_portals_that_were_mended_are_those_found_anew(new_level, seed):
+    level, random = new_level(), np.random.default_rng(seed)
+    with level.app:
+        level.floor(), level.floor(9, 9, at=(0, 3, 0)), level.clutter(seed, 20)
+        navigation = level.bake(radius=0.25)
+        assert navigation.mesh.polygon_count > 400
+        for turn in range(9):
+            navigation._graph()
+            place = random.uniform(-9, 9, 3) * (1, 0, 1)
+            if turn % 3:
+                level.world.spawn(NavArea("mud", 2) if turn % 2 else NavObstacle(2), position=place)
+            else:
+                level.box(place, (2, turn / 5 + 0.2, 2)), navigation.rebake(place, 2)
+            mended = navigation._graph().arrays
+            np.testing.assert_array_equal(mended.portals, find_portals(mended, None)[1])
 
 
 def test_a_rebake_leaves_other_tiles_alone(level):

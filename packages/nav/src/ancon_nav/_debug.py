@@ -1,5 +1,7 @@
 """Draws the mesh, its links and the agents' paths."""
 
+import math
+
 import numpy as np
 
 from ancon import AnyArray, App, mat4
@@ -19,6 +21,7 @@ _GROUND, _CHEAP, _DEAR, _BARRED = (
     (0.9, 0.02, 0.02, 0.55),
 )
 _EDGE, _LINK, _PATH = (0.05, 0.2, 0.45, 1), "#ff40e0", "#ffe020"
+_MOST_QUADS = 40_000
 _QUAD = np.array((0, 2, 1, 1, 2, 3))
 
 
@@ -44,19 +47,16 @@ class DebugView:
 
 
 def _meshes(graph: Graph) -> tuple[Mesh, Mesh]:
-    """The surface and the polygons' outlines. A polygon that is not level gets a quad for each cell."""
+    """The surface and the polygons' outlines. There is a quad for each cell, or for several in a large level."""
     polygons, heights, cell = graph.arrays.polygons, graph.arrays.heights, graph.settings.cell_size
     x0, z0, x1, z1, area, first, stride = polygons.T[:7]
     width, depth = x1 - x0, z1 - z0
-    owners, places = expand(0 * x0, (width + 1) * (depth + 1))
-    j, i = np.divmod(places, width[owners] + 1)
-    bumps = np.abs(heights[first[owners] + j * stride[owners] + i] - heights[first][owners])
-    level = np.bincount(owners, bumps > 1e-3) == 0
-    across, down = np.where(level, 1, width), np.where(level, 1, depth)
+    step = math.ceil(math.sqrt(width @ depth / _MOST_QUADS))
+    across, down = -(-width // step), -(-depth // step)
     owners, places = expand(0 * x0, across * down)
     j, i = np.divmod(places, across[owners])
-    i = (i[:, None] + (0, 1, 0, 1)) * (width // across)[owners, None]
-    j = (j[:, None] + (0, 0, 1, 1)) * (depth // down)[owners, None]
+    i = np.minimum((i[:, None] + (0, 1, 0, 1)) * step, width[owners, None])
+    j = np.minimum((j[:, None] + (0, 0, 1, 1)) * step, depth[owners, None])
     y = heights[first[owners, None] + j * stride[owners, None] + i] + _LIFT
     corners = np.stack(((x0[owners, None] + i) * cell, y, (z0[owners, None] + j) * cell), axis=-1)
     shades = [_BARRED if cost == np.inf else _DEAR if cost > 1 else _CHEAP for _, cost in graph.areas]

@@ -29,7 +29,8 @@ class LiveMesh(Service):
 
     def use(self, mesh: NavMesh | None) -> None:
         if mesh is not self.mesh:
-            self.mesh, self._graph, self._made_from, self._version = mesh, None, None, -1
+            self.mesh, self._made_from, self._version = mesh, None, -1
+            self._graph = None if mesh is None else self._graph  # The next is mended from it.
             self._carver = None if mesh is None else Carver(mesh._ground, mesh._settings)
 
     def graph(self) -> Graph | None:
@@ -37,7 +38,7 @@ class LiveMesh(Service):
             areas, volumes, links = wanted = self._read_markers()
             if wanted != self._made_from:
                 ground, settings = self.mesh._ground, self.mesh._settings
-                self._graph = Graph(self._carver.carve(volumes), ground.heights, settings, areas, links)
+                self._graph = Graph(self._carver.carve(volumes), ground.heights, settings, areas, links, self._graph)
                 self._warn_of_loose(links, self._graph)
             self._made_from, self._version = wanted, self._markers.version
         return self._graph

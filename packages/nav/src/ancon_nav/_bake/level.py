@@ -72,20 +72,20 @@ class Baker:
         x, z, width, depth = _cells_in(np.subtract(tuple(low), border), np.add(tuple(high), border), settings)
         first, end = np.array((x, z)) // TILE * TILE, -(-np.array((x + width, z + depth)) // TILE) * TILE
         stale = ((ground.rectangles[:, :2] >= first) & (ground.rectangles[:, :2] < end)).all(axis=1)
-        kept = Ground(
-            ground.rectangles[~stale], ground.heights[np.repeat(~stale, tiles.corner_counts(ground.rectangles))]
-        )
+        runs = np.flatnonzero(np.diff(stale, prepend=True, append=True)).reshape(-1, 2).tolist()
+        starts = np.append(0, np.cumsum(tiles.corner_counts(ground.rectangles)))
+        kept = [Ground(ground.rectangles[a:b], ground.heights[starts[a] : starts[b]]) for a, b in runs]
         least, most = sources.box
         x, z, width, depth = _cells_in(least, most, settings)
         first, end = np.maximum(first, (x, z)), np.minimum(end, (x + width, z + depth))
         if (first >= end).any():
             return ground
-        width, depth = np.ptp(np.vstack((kept.rectangles.reshape(-1, 2), first, end)), axis=0).tolist()
+        width, depth = np.ptp(np.vstack((ground.rectangles[~stale].reshape(-1, 2), first, end)), axis=0).tolist()
         _check_size(width, depth, settings)
         window = Window(*first.tolist(), *(end - first).tolist())
         near, far = tiles.extent(window, settings)
         triangles = self._triangles(sources, np.maximum(near, least), np.minimum(far, most))
-        return tiles.joined((kept, tiles.bake(triangles, window, settings)))
+        return tiles.joined((*kept, tiles.bake(triangles, window, settings)))
 
     def _triangles(self, sources: Sources, low: AnyArray, high: AnyArray) -> Triangles:
         app, layers = self._app, ~LayerMask() if sources.layers is None else sources.layers

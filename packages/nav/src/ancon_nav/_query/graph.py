@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ancon import AnyArray
-from ancon_nav._arrays import expand, roots_of
+from ancon_nav._arrays import roots_of
 from ancon_nav._bake.settings import BakeSettings
 from ancon_nav._layout import (
     AREA,
@@ -21,10 +21,10 @@ from ancon_nav._layout import (
     STRIDE,
     TILE,
     X0,
-    X1,
     Z0,
     MeshArrays,
 )
+from ancon_nav._query.portals import BEYOND, find_portals
 from ancon_nav._query.search import nav_find_path
 from ancon_nav._query.surface import nav_nearest
 
@@ -53,14 +53,23 @@ class Graph:
     """It never changes, and depends only on what it is given, not on the order of the polygons."""
 
     def __init__(
-        self, shapes: AnyArray, heights: AnyArray, settings: BakeSettings, areas: Sequence[Area], links: Sequence[Link]
+        self,
+        shapes: AnyArray,
+        heights: AnyArray,
+        settings: BakeSettings,
+        areas: Sequence[Area],
+        links: Sequence[Link],
+        old: "Graph | None",
     ) -> None:
-        """`shapes` has the columns of polygons up to STRIDE."""
+        """`shapes` has the columns of polygons up to STRIDE. `old` only saves time, as far as it is alike."""
         self.settings, self.areas = settings, areas
         polygons, tiles, corner = _in_tiles(shapes, heights)
-        portals, pairs = _portals(polygons, heights, settings.height / 2)
         grid = np.array((settings.cell_size, *corner, settings.reach, settings.height))
-        self.arrays = MeshArrays(polygons, portals, heights, tiles, grid)
+        unjoined = MeshArrays(polygons, np.zeros((0, 7), np.int64), heights, tiles, grid)
+        owners, portals = find_portals(unjoined, old.arrays if old else None)
+        polygons[:, FIRST_PORTAL], polygons[:, END_PORTAL] = _ranges(owners, len(polygons))
+        self.arrays: MeshArrays = unjoined._replace(portals=portals)
+        pairs = np.array((owners, portals[:, BEYOND])).compress(owners < portals[:, BEYOND], 1)
         owners, self.links = self._attach(links)
         polygons[:, FIRST_LINK], polygons[:, END_LINK] = _ranges(owners, len(polygons))
         polygons[:, ISLAND] = _islands(len(polygons), np.hstack((pairs, (owners, self.links[:, 5].astype(np.int64)))))
@@ -123,55 +132,11 @@ def _in_tiles(shapes: AnyArray, heights: AnyArray) -> tuple[AnyArray, AnyArray, 
     return polygons, tiles, np.array((first_x, first_z)) * TILE
 
 
-def _starting_within(starts: AnyArray, low: AnyArray, high: AnyArray) -> tuple[AnyArray, AnyArray]:
-    """Pairs of a range from `low` up to `high`, and one of `starts` that is in it."""
-    order = np.argsort(starts, kind="stable")
-    ordered = starts.take(order)
-    first = np.searchsorted(ordered, low)
-    ranges, found = expand(first, np.searchsorted(ordered, high) - first)
-    return ranges, order.take(found)
-
-
-def _portals(polygons: AnyArray, heights: AnyArray, tolerance: float) -> tuple[AnyArray, AnyArray]:
-    """Polygons join where their sides overlap at one height: a bake leaves a gap along every wall and ledge.
-
-    It fills in the polygons' ranges of portals, and returns the portals and the (2, n) pairs that they join.
-    """
-    columns, found = np.ascontiguousarray(polygons.T[: STRIDE + 1]), []
-    for axis in (0, 1):
-        low, high = columns[Z0 - axis], columns[Z0 - axis + 2]
-        leaving, entering = columns[X1 + axis] << 32, columns[X0 + axis] << 32
-        a, b = _starting_within(entering + low, leaving + low, leaving + high)
-        other_b, other_a = _starting_within(leaving + low, entering + low + 1, entering + high)
-        a, b = np.concatenate((a, other_a)), np.concatenate((b, other_b))
-        line, ends = columns[X1 + axis].take(a), (np.maximum(low[a], low[b]), np.minimum(high[a], high[b]))
-        vertices = [(line, end) if axis == 0 else (end, line) for end in ends]
-        found.append(np.stack((a, b, np.full_like(a, axis), line, *ends, *vertices[0], *vertices[1])))
-    table = np.hstack(found)
-    pairs, x, z = table[:2], table[6], table[7]
-    at = columns[FIRST_HEIGHT][pairs] + (z - columns[Z0][pairs]) * columns[STRIDE][pairs] + x - columns[X0][pairs]
-    table = table[:, np.abs(heights.take(at[0]) - heights.take(at[1])) < tolerance]
-    pairs, (axes, lines, lows, highs), x, z = table[:2], table[2:6], table[6::2, None], table[7::2, None]
-
-    # A portal's end is in the open if, in the polygons on both sides, another portal to the same area meets it.
-    vertex = (pairs * (TILE + 1) + z - columns[Z0][pairs]) * (TILE + 1) + x - columns[X0][pairs]  # (end, side, n).
-    alike = np.equal(*columns[AREA][pairs])
-    met = np.sort(vertex[:, :, alike], axis=None)
-    in_open = (np.searchsorted(met, vertex, "right") - np.searchsorted(met, vertex) == 2).all(axis=1) & alike
-    corners, ones = ~in_open[0] + 2 * ~in_open[1], np.ones_like(axes)
-    forward, back = (
-        (axes, ones, lines, lows, highs, pairs[1], corners),
-        (axes, -ones, lines, lows, highs, pairs[0], corners),
-    )
-    polygons[:, FIRST_PORTAL], polygons[:, END_PORTAL] = _ranges(pairs.ravel(), len(polygons))
-    return np.hstack((forward, back)).T.take(np.argsort(pairs.ravel(), kind="stable"), 0), pairs
-
-
 def _islands(count: int, pairs: AnyArray) -> AnyArray:
     """For each polygon, the first that it is connected to."""
     labels = np.arange(count)
-    while (pairs := pairs[:, pairs[0] != pairs[1]]).size:
-        np.minimum.at(labels, pairs.max(axis=0), pairs.min(axis=0))
+    while (pairs := pairs.compress(pairs[0] != pairs[1], 1)).size:
+        np.minimum.at(labels, np.maximum(*pairs), np.minimum(*pairs))
         labels = roots_of(labels)
         pairs = labels.take(pairs)
     return labels
