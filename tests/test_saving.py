@@ -16,7 +16,7 @@ from ancon import UP, App, Behaviour, Component, Entity, LayerMask, Saveable, eu
 from ancon_audio import Audio, AudioClip, AudioListener, AudioSource
 from ancon_interact import Draggable, Gizmo
 from ancon_models import Animator, Clip, Model, ModelInstance, ModelNode, Track
-from ancon_physics import CharacterController, Collider, Joint, Physics, PhysicsSettings, RigidBody
+from ancon_physics import CharacterController, Collider, Joint, Physics, PhysicsSettings, RigidBody, Vehicle, Wheel
 from ancon_save import Prefab, SaveError, Saves
 from ancon_scene import Camera, Display, Light, Mesh, MeshRenderer, StandardMaterial, Texture
 from ancon_xr import XrController, XrHand, XrHead, XrOrigin
@@ -83,6 +83,9 @@ def everything(app):
     spawn(
         CharacterController(1.5, 0.4, snap=0.1), Gizmo(frame, mode="rotate", camera=camera[Camera]), position=(9, 0, 0)
     )
+    chassis = RigidBody.dynamic(Collider.cube(), local_center_of_mass=(0, -0.2, 0), inertia=(1, 2, 3))
+    car = spawn(chassis, Vehicle(top_speed=9, frequency=2), Joint.rope(length=30, break_force=99), position=(20, 0, 0))
+    spawn(Wheel(0.5, steer=20, driven=False), parent=car, position=(1, -0.5, 0))
     spawn(AudioSource(AudioClip(np.linspace(-1, 1, 99), 8000), min_distance=200, max_distance=300, cone=(10, 20)))
     animator = spawn(ModelInstance(puppet(), cast_shadows=False))[Animator]
     animator.play("Hop"), animator.add_layer("Hand", weight=0.5).play("Wave", loop=False)

@@ -35,7 +35,7 @@ class FollowCamera(Behaviour):
         *("_pitch", "_pitch_range", "_recenter", "_sensitivity", "_shoulder", "_target", "_yaw"),
     )
 
-    target = check.Field(check.optional(check.instance), kind=Entity)
+    target: check.Field[Entity | None] = check.Field(check.optional(check.instance), kind=Entity)
     """What it follows. With None, or once that is destroyed, it stays where it is."""
     distance = check.Field(check.number, least=0, most=1e6)
     """The arm's full length, in metres."""

@@ -14,7 +14,7 @@ from ancon_scene import Camera
 class PlayerMover(Mover):
     __slots__ = ("_camera", "_reads_input")
 
-    camera = check.Field(check.optional(check.instance), kind=Entity)
+    camera: check.Field[Entity | None] = check.Field(check.optional(check.instance), kind=Entity)
     """The entity that the player sees from. With None, it finds one."""
     reads_input = check.Field(check.flag, then="_let_go")
     """Clear it for a cut scene or a dialogue: it stops, and then goes where `direction` says."""
@@ -99,7 +99,7 @@ class FirstPersonMover(PlayerMover):
     def _eyes(self) -> Entity | None:
         if self.camera is not None and self.camera.alive:
             return self.camera
-        below: Camera | None = self.entity.get_in_children(Camera)
+        below = self.entity.get_in_children(Camera)
         return None if below is None or below.entity is self.entity else below.entity
 
 

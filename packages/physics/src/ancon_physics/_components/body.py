@@ -54,6 +54,7 @@ class RigidBody(Massive):
         "_refused",
         "_scale",
         "_sources",
+        "_stays_out",
     )
 
     kind: Setting[BodyKind] = Setting(check.choice, options=get_args(BodyKind), then="_changed")
@@ -116,6 +117,7 @@ class RigidBody(Massive):
         self._parts: tuple[Part, ...] = ()
         self._scale = ONE
         self._refused = False  # Whether it failed to start, or to follow its transform.
+        self._stays_out = False  # A rollback is bringing it back as it was: refused, and its error already raised.
         self._loaded = False  # From `load_state` until it is attached.
 
     @classmethod
@@ -176,8 +178,9 @@ class RigidBody(Massive):
     def load_state(self, state: Mapping[str, Any]) -> None:
         settings = dict(state)
         self._loaded = not self.attached
-        if (fault := settings.pop("fault", None)) is not None and self._loaded:
+        if (fault := settings.pop("fault", None)) is not None and not self.entity:  # Not one that is rolled back.
             raise PhysicsError(check.text(fault, "fault"))
+        self._stays_out = self._loaded and fault is not None
         weight = settings.pop("mass", self._mass), settings.pop("density", self._density)
         motion: dict[str, Any] = {
             name: settings.pop(name) for name in ("velocity", "angular_velocity") if name in settings
@@ -214,6 +217,9 @@ class RigidBody(Massive):
     @engine_hook
     def on_enable(self) -> None:
         simulation, self._refused = self.app[Simulation], True
+        if self._stays_out:
+            self._stays_out = False
+            return
         with Blame(self):
             self._check_together()
             self._fit(self._sources, self._world_scale())
