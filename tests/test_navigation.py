@@ -1,4 +1,4 @@
-"""Navigation with the packages that it meets: colliders, characters, root motion and saves."""
+"""Navigation with the packages that it meets: colliders, terrain, characters, root motion and saves."""
 
 import math
 from pathlib import Path
@@ -12,6 +12,7 @@ from ancon_nav import NavAgent, NavArea, Navigation, NavLink, NavMesh, NavObstac
 from ancon_physics import CharacterController, Collider, RigidBody
 from ancon_save import Prefab, Saves
 from ancon_scene import Mesh
+from ancon_terrain import Terrain
 
 SAMPLES = Path(__file__).parent / "formats"  # If one does not open, migrate: never edit a sample.
 
@@ -144,3 +145,16 @@ def test_a_mesh_of_version_1_and_a_world_that_was_saved_on_it():
         assert (agent.status, agent.link.name, app.world.single(NavArea).cost) == ("on_link", "ladder", math.inf)
         run(app, 120)
         assert math.dist(agent.transform.position, (8, 3, 1)) < 0.06
+
+
+def test_a_terrain_is_baked_and_walked():
+    z, x = np.mgrid[:17, :17]
+    with App(headless=True, plugins=["nav", "terrain"]) as app:
+        terrain = app.world.spawn(Terrain(np.sin(x / 3) * np.cos(z / 4), size=(16, 16)))[Terrain]
+        app[Navigation].bake(), app[Navigation].rebake((0, 0, 0), 1)
+        orc = app.world.spawn(NavAgent(8, destination=(5, 0, 4)), position=(-5, 0, -4))
+        for _ in range(15):
+            run(app, 10)
+            x, y, z = orc.transform.position
+            assert y == pytest.approx(terrain.height_at(x, z), abs=0.02)
+        assert orc[NavAgent].arrived

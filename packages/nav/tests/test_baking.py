@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ancon import App, ArgumentError, AssetError, Plugin, hookimpl
+from ancon import App, ArgumentError, AssetError, Plugin, euler, hookimpl, vec3
 from ancon_nav import NavArea, Navigation, NavigationError, NavMesh, NavObstacle
 from ancon_nav._query.portals import find_portals
 from ancon_scene import Mesh, MeshRenderer
@@ -23,6 +23,13 @@ def test_a_floor_loses_one_radius_on_each_side(level):
 def test_a_doorway_must_be_wider_than_the_agent(level, width, passes):
     level.floor(8, 8), level.doorway(width)
     assert level.bake().path((-3, 0, 2), (3, 0, 2)).complete == passes
+
+
+@pytest.mark.parametrize("yaw", [30, 45, 52])
+def test_a_passage_at_an_angle_is_open_with_six_cells_to_spare(level, yaw):
+    across, along = (euler(yaw=yaw) * way for way in (vec3(0, 0, 6), vec3(3, 0, 0)))
+    level.floor(8, 8), level.box(across, (2, 3, 10), yaw), level.box(-across, (2, 3, 10), yaw)
+    assert level.bake().path(-along, along).length == pytest.approx(6, abs=0.1)
 
 
 @pytest.mark.parametrize(("gap", "passes"), [(1.85, True), (1.75, False)])
