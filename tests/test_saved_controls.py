@@ -17,6 +17,8 @@ from ancon_physics.conformance._checks.mass import trough
 from ancon_physics.conformance._checks.vehicles import car
 from ancon_save import Prefab, Saves, SaveSettings
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def app(tmp_path):

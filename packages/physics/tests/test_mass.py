@@ -9,6 +9,8 @@ from ancon_physics import Collider, RigidBody
 from ancon_physics.conformance._checks.mass import trough
 from ancon_scene import Mesh, MeshRenderer
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_tensor_of_a_box_is_the_textbook_one(world):
     box = world.spawn(RigidBody.dynamic(Collider.cube(1, 2, 3), mass=12))[RigidBody]

@@ -8,6 +8,8 @@ from ancon import ArgumentError, ComponentError, euler
 from ancon_physics import Collider, Joint, PhysicsError, RigidBody, Vehicle, Wheel
 from ancon_physics.conformance._checks.vehicles import car
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def road(world):
