@@ -253,7 +253,7 @@ from pathlib import Path
 import numpy as np
 from ancon import App, Behaviour
 from ancon_audio import Audio, AudioClip
-from ancon_gl._renderer import Renderer
+from ancon_render._renderer import Renderer
 from ancon_models import ModelInstance
 from ancon_scene import Camera, Mesh, MeshRenderer, StandardMaterial
 

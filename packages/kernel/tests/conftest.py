@@ -7,7 +7,7 @@ import pytest
 
 from ancon import App, kernel
 
-for module in ("ancon_gl._renderer", "ancon_models", "ancon_physics._engine.simulation", "ancon_scene"):
+for module in ("ancon_render._renderer", "ancon_models", "ancon_physics._engine.simulation", "ancon_scene"):
     import_module(module)  # Which registers its twins.
 
 F4 = np.float32

@@ -1,5 +1,5 @@
-"""The window, input devices and OpenGL renderer. Games reach it through `ancon_scene.Display`."""
+"""The renderer's back end on OpenGL 4.5. Games reach it through `ancon_scene.Display`."""
 
-from ancon_gl._settings import RenderSettings
+from ancon_render import RenderSettings
 
 __all__ = ["RenderSettings"]

@@ -1,57 +1,25 @@
-"""Joins the renderer to an app."""
+"""Offers OpenGL to the renderer."""
 
-from argparse import ArgumentParser, ArgumentTypeError
-from pathlib import Path
+import sys
 
-from ancon import App, Phase, Plugin, hookimpl
-from ancon_gl._display import GlDisplay
-from ancon_gl._platform.pacing import WindowPacing
-from ancon_gl._settings import RenderSettings
-from ancon_scene import Display
+from ancon_render.device import Backend, Device, DeviceRequest
+from ancon_scene import DisplayError
 
 
-class RenderPlugin(Plugin):
-    """Provides `app[Display]`. The window and the GL context are made when first needed."""
-
+class GlBackend(Backend):
     name = "render-gl"
     api = 1
-    provides = ("renderer",)
 
-    @hookimpl
-    def ancon_setup(self, app: App) -> None:
-        """Add the stages "window.poll", "render.draw" and "render.present"."""
-        display = self._display = GlDisplay(app, app.settings(RenderSettings))
-        app.provide(display, Display)
-        app.add_system(display.poll, Phase.INPUT, name="window.poll", before="input.snapshot")
-        app.add_system(display.draw_frame, Phase.RENDER, name="render.draw", after="behaviours.post_render")
-        app.add_system(display.present_frame, Phase.GUI, name="render.present", after="behaviours.on_gui")
-        if not app.headless:
-            app.frame_source = WindowPacing(display)
-        elif app.options.get("screenshot") and not app.options.get("frames"):
-            app.add_system(lambda _: app.quit(), Phase.GUI, name="render.quit")
+    def open_device(self, request: DeviceRequest) -> Device:
+        if sys.platform == "darwin":
+            raise DisplayError("Ancon needs OpenGL 4.5, and macOS has only 4.1. Install and load 'render-wgpu'.")
+        from ancon_gl._device import GlDevice
 
-    @hookimpl
-    def ancon_shutdown(self, app: App) -> None:
-        """Write the picture that `--screenshot` asked for, and close the window."""
-        try:
-            if (path := app.options.get("screenshot")) and self._display.has_picture:
-                self._display.save_screenshot(path)
-        finally:
-            self._display.close()
+        if request.window is None:
+            from ancon_gl._offscreen import open_offscreen
 
-    @hookimpl
-    def ancon_run_options(self, parser: ArgumentParser) -> None:
-        """Add `--screenshot`."""
-        parser.add_argument(
-            "--screenshot",
-            type=_image_path,
-            metavar="FILE",
-            help="save the last frame as an image; with --headless and no --frames, that is the first",
-        )
+            return GlDevice(open_offscreen(debug=request.debug, api=request.api), None, debug=request.debug)
+        from ancon_gl._glfw_context import GlfwContext
 
-
-def _image_path(word: str) -> Path:
-    """Checked before the game runs, and made absolute before it can change directory."""
-    if Path(word).suffix.lower() not in (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".tif", ".tiff"):
-        raise ArgumentTypeError(f"{word!r} has no suffix of an image; end it in .png or .jpg")
-    return Path(word).absolute()
+        context = GlfwContext(*request.window, debug=request.debug, api=request.api)
+        return GlDevice(context, context, debug=request.debug)

@@ -2,13 +2,14 @@
 
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args, overload
 
 from ancon import AnyArray, App, ArgumentError, Floats, Vec4Like, atomic_write, check
 from ancon_scene._assets.images import MAX_SIDE
+from ancon_scene._assets.material import Material, StorageBuffer
 from ancon_scene._assets.texture import ColorFormat, RenderTexture
 from ancon_scene._errors import DisplayError
 from ancon_scene._view import View
@@ -29,7 +30,7 @@ class GpuInfo(NamedTuple):
     renderer: str
     """The name of the device."""
     version: str
-    """Of OpenGL and the driver."""
+    """Of the graphics API and the driver."""
     software: bool
     """Whether the CPU does the drawing, so that a game may choose less detail."""
 
@@ -47,7 +48,7 @@ class Display:
     """
 
     # Not an ABC, since type checkers refuse an abstract class in `app[Display]`.
-    plugin = "render-gl"
+    plugin = "render"
 
     title = check.Field(check.text)
     """The window's title."""
@@ -97,6 +98,16 @@ class Display:
     @property
     def gpu(self) -> GpuInfo:
         """The graphics driver."""
+        raise NotImplementedError
+
+    @property
+    def backend(self) -> str:
+        """What draws: "gl" or "wgpu"."""
+        raise NotImplementedError
+
+    @property
+    def fallback_reason(self) -> str | None:
+        """Why the first choice of back end was passed over, or None if it was not."""
         raise NotImplementedError
 
     def screenshot(self) -> AnyArray:
@@ -173,6 +184,19 @@ class Display:
     def read(self, texture: RenderTexture) -> AnyArray:
         """A target's pixels as they are stored: (height, width, 4), uint8 or float32."""
         raise NotImplementedError
+
+    def compute(self, material: Material, groups: int | Sequence[int]) -> None:
+        """Run a material's compute shader on that many work groups, along one to three axes.
+
+        What it writes to a `StorageBuffer` stays on the GPU, for later draws and for `read_buffer`.
+        """
+        raise NotImplementedError
+
+    def read_buffer(self, buffer: StorageBuffer) -> AnyArray:
+        """What the GPU holds for `buffer`, with the shape and type of its `data`. It waits for the GPU."""
+        raise NotImplementedError
+
+    # The rest needs the OpenGL back end, and raises `DisplayError` on another.
 
     def context(self) -> AbstractContextManager[None]:
         """A block in which this app's OpenGL context is current, for raw GL. The engine resets its own state after."""

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self, TypeAlias, get_args
 
-from ancon import ArgumentError, Vec3Like, check, vec3
+from ancon import ArgumentError, LayerMask, LayersLike, Vec3Like, check, vec3
 from ancon_scene._assets.material import Material
 from ancon_scene._assets.texture import Cubemap, Texture
 from ancon_scene._color import ColorLike, rgb
@@ -75,6 +75,7 @@ class ReflectionProbe(Listed):
         "_box_projection",
         "_captures",
         "_cubemap",
+        "_culling_mask",
         "_intensity",
         "_mode",
         "_resolution",
@@ -95,6 +96,8 @@ class ReflectionProbe(Listed):
     """Whether reflections are taken to lie on the box's walls, as in a room, rather than far away."""
     intensity = check.Field(check.number, least=0)
     """Multiplies its light."""
+    culling_mask = check.Field(LayerMask.of, then="recapture")
+    """The layers that its pictures show."""
 
     def __init__(
         self,
@@ -106,8 +109,9 @@ class ReflectionProbe(Listed):
         blend_distance: float = 1.0,
         box_projection: bool = True,
         intensity: float = 1.0,
+        culling_mask: LayersLike = LayerMask.ALL,
     ) -> None:
-        self._captures = 0
+        self._captures, self.culling_mask = 0, culling_mask
         self.mode, self.cubemap, self.resolution, self.size = mode, cubemap, resolution, size
         self.blend_distance, self.box_projection, self.intensity = blend_distance, box_projection, intensity
         if (mode == "custom") != (cubemap is not None):

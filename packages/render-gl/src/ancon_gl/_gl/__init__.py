@@ -1,1 +1,0 @@
-"""OpenGL itself: functions, constants, and objects that free themselves."""

@@ -1,8 +1,0 @@
-// What the vertex stage hands to the fragment stage. Each costs time on software GL, so few are kept.
-ANCON_VARYING vec3 ancon_position;
-ANCON_VARYING vec3 ancon_normal;
-ANCON_VARYING vec2 ancon_uv;
-ANCON_VARYING vec2 ancon_uv2;
-ANCON_VARYING vec4 ancon_tangent;
-flat ANCON_VARYING float ancon_receives_shadows;
-ANCON_VARYING vec4 ancon_color;

@@ -1,0 +1,60 @@
+"""What every pass shares."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from ancon import App
+from ancon_render._back.blocks import Block
+from ancon_render._back.geometry import Geometry
+from ancon_render._back.materials import Materials
+from ancon_render._back.plans import Planner
+from ancon_render._back.pool import Pool
+from ancon_render._back.programs import Programs
+from ancon_render._back.textures import Textures
+from ancon_render._back.timers import Timers
+from ancon_render._contract import Buffer, Device, Image, Target
+from ancon_render._descriptors import Size
+from ancon_render._front.frustum import Frustum
+from ancon_render._front.lights import Sun
+from ancon_render._settings import RenderSettings
+from ancon_scene import Renderables
+
+Shared: TypeAlias = dict[str, Buffer | Image]  # By their names in `SHARED`.
+ViewValues: TypeAlias = Mapping[str, Any]  # The members of `AnconView`.
+
+
+class Gpu:
+    def __init__(self, app: App, device: Device, settings: RenderSettings) -> None:
+        self.app, self.device, self.settings = app, device, settings
+        self.objects = app[Renderables]
+        self.programs = Programs(device)
+        self.textures = Textures(device, self.programs)
+        self.materials = Materials(device, self.textures)
+        self.geometry = Geometry(device)
+        self.planner = Planner(self.geometry, self.materials)
+        self.pool = Pool()
+        self.timers = Timers(device, app)
+        self.view, self.lighting = Block(device, "ancon/view.glsl"), Block(device, "ancon/lighting.glsl")
+        self.palette, self.blend_weights = device.buffer("table", 16), device.buffer("table", 16)
+        self.shared: Shared = {  # What any pass may read.
+            "AnconView": self.view.buffer,
+            "AnconLighting": self.lighting.buffer,
+            "ancon_palette": self.palette,
+            "ancon_blend_weights": self.blend_weights,
+        }
+        self.draws = self.shadow_maps = 0  # In this frame.
+        self._parameters: dict[str, Block] = {}
+
+    def view_values(self, frustum: Frustum, size: Size, sun: Sun | None) -> ViewValues:
+        toward, color = (sun.toward, sun.color) if sun else ((0, 1, 0), (0, 0, 0))
+        time = self.app.time.elapsed
+        return {**frustum.members, "time": time, "resolution": size, "sun_direction": toward, "sun_color": color}
+
+    def parameters(self, file: str, **members: Any) -> Buffer:
+        """The `AnconPass` that one of the engine's shaders declares."""
+        block = self._parameters.get(file) or self._parameters.setdefault(file, Block(self.device, file))
+        block.set(**members)
+        return block.buffer
+
+    def scratch(self, purpose: object, size: Size, format: str = "rgba16f") -> Target:
+        return self.pool.sized(purpose, size, lambda: self.device.target(self.device.image(format, size)))

@@ -1,0 +1,61 @@
+"""What a draw needs bound: a program, a material, an arena and the fixed-function state."""
+
+from typing import NamedTuple
+
+from ancon_render._back.geometry import Arena, Instances
+from ancon_render._back.materials import Binding, Style
+from ancon_render._back.programs import NO_DEFINES, Defines, Programs
+from ancon_render._contract import Program, Setup
+from ancon_render._descriptors import State
+from ancon_render._front.batching import Queue
+from ancon_scene import Look
+
+_CASTING = State(depth_test=True, depth_write=True, depth_bias=(-0.7, -2))
+_DEPTH_ONLY = Style(None, NO_DEFINES, _CASTING, Queue.OPAQUE, 0, shapes_its_shadow=False)
+_DEFORMING = frozenset(("ANCON_SKINNED", "ANCON_MORE_JOINTS", "ANCON_BLEND_SHAPES"))
+_LIGHTLESS = frozenset(("ANCON_NORMALS_PASS",))
+
+
+class DrawState(NamedTuple):
+    binding: Binding | None  # None for a plain shadow caster, of which only depth is drawn.
+    style: Style
+    arena: Arena
+    defines: Defines  # Those of the mesh and the pass. The style has the material's.
+
+    def program(self, programs: Programs, features: Defines) -> Program:
+        defines = self.defines | self.style.defines
+        if self.style.queue == Queue.ON_TOP:  # What shows through walls shows through fog.
+            features -= {"ANCON_FOG"}
+        if "ANCON_UNLIT" in defines:  # No light can make a variant of it.
+            features &= {"ANCON_FOG", "ANCON_SKY"} if "ANCON_FOG" in features else _LIGHTLESS
+        if self.style.shader is not None:
+            return programs.custom(self.style.shader, "surface", defines | features)
+        fragment = "depth.frag" if self.binding is None else "standard.frag"
+        return programs.built_in(fragment, defines | features, "standard.vert")
+
+    def setup(self, programs: Programs, features: Defines, instances: Instances, state: State) -> Setup:
+        program, shapes = self.program(programs, features), self.arena.blend_shapes
+        more = {} if shapes is None else {"ancon_blend_shapes": shapes}
+        group = program.bind(more) if self.binding is None else self.binding.group(program, more)
+        return Setup(group, state, self.arena.vertex_input(instances))
+
+
+def plain_state(binding: Binding, arena: Arena) -> DrawState:
+    """Unlit and undeformed, for lines and overlays."""
+    return DrawState(binding, binding.style, arena, (arena.defines - _DEFORMING) | {"ANCON_UNLIT"})
+
+
+def state_of(look: Look, binding: Binding, arena: Arena, *, shadows: bool) -> DrawState | None:
+    """None if it is not drawn in that kind of pass."""
+    style, defines = binding.style, arena.defines
+    defines = defines | {"ANCON_SKINNED"} if look.skinned else defines - _DEFORMING
+    if look.has_blend_shapes:
+        defines |= {"ANCON_BLEND_SHAPES"}
+    if not shadows:
+        return DrawState(binding, style, arena, defines)
+    if style.queue != Queue.OPAQUE or arena.layout[1] != "triangles":
+        return None
+    if not style.shapes_its_shadow:
+        return DrawState(None, _DEPTH_ONLY, arena, defines & _DEFORMING)
+    # Both sides are drawn, so that thin and mirrored things cast as solid ones do.
+    return DrawState(binding, style._replace(state=_CASTING), arena, defines | {"ANCON_SHADOW_PASS"})

@@ -1,0 +1,104 @@
+"""A view, in the forms that culling and shaders need."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pyglm import glm
+
+from ancon import AnyArray, Floats, mat4, vec3
+from ancon_scene import View
+
+# Maps OpenGL's depth, -1 near to 1 far, onto 1 to 0: floats are densest at 0, where distant things crowd.
+REVERSE: Any = glm.dmat4(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, -0.5, 0, 0, 0, 0.5, 1)
+# From the rows x, y, z, w of a clip matrix to its planes: left, right, bottom, top, far, near.
+_PLANES = np.array([(1, 0, 0, 1), (-1, 0, 0, 1), (0, 1, 0, 1), (0, -1, 0, 1), (0, 0, 1, 0), (0, 0, -1, 1)], float)
+_CORNERS = np.array([(x, y, z, 1) for z in (1, 0.5) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))], float)
+_PARALLEL_SKY = 0.5  # An orthographic view would show one point of the sky, so it borrows this half-height.
+
+# The forward and up of each face of a cubemap, which is sampled at (x, y, -z) so that no face is mirrored.
+CUBE_FACES = (
+    (vec3(1, 0, 0), vec3(0, 1, 0)),
+    (vec3(-1, 0, 0), vec3(0, 1, 0)),
+    (vec3(0, 1, 0), vec3(0, 0, 1)),
+    (vec3(0, -1, 0), vec3(0, 0, -1)),
+    (vec3(0, 0, -1), vec3(0, 1, 0)),
+    (vec3(0, 0, 1), vec3(0, 1, 0)),
+)
+
+
+def box_planes(clip: AnyArray) -> Floats:
+    """(..., 6, 7): times a column of `Renderables.boxes`, each row gives how far the box reaches inside that plane."""
+    planes = _PLANES @ clip
+    return np.concatenate((planes, np.abs(planes[..., :3])), axis=-1, dtype=np.float32)
+
+
+def cube_views(position: vec3, near: float) -> list[View]:
+    projection: Any = glm.infinitePerspective(math.pi / 2, 1, near)
+    return [
+        View(glm.translate(mat4(glm.lookAt(vec3(), forward, up)), -position), projection, post=False)
+        for forward, up in CUBE_FACES
+    ]
+
+
+class Frustum:
+    """Lengths are in world metres, also when the view's matrix has a scale."""
+
+    def __init__(self, view: View) -> None:
+        matrix: Any = glm.dmat4(view.matrix)
+        projection: Any = REVERSE * glm.dmat4(view.projection)
+        pose: Any = glm.inverse(matrix)
+        scale = glm.length(pose[2].xyz)
+        clip = projection * matrix
+        self.view = view
+        self.orthographic = view.orthographic
+        self.position, self.forward = vec3(pose[3].xyz), vec3(pose[2].xyz / -scale)
+        self.near, self.far = view.near * scale, view.far * scale
+        self.clip: AnyArray = np.array(clip, order="C")
+        self.planes = box_planes(self.clip)
+        self.depth_plane = np.array((*self.forward, -glm.dot(self.forward, self.position)), np.float32)
+        self.mirrored = glm.determinant(clip) < 0
+        self._depth_terms = (projection[3, 2] * scale, projection[3, 3] * scale, projection[2, 2], projection[2, 3])
+        if self.orthographic:
+            across = _PARALLEL_SKY * projection[1, 1] / projection[0, 0]
+            rays = glm.dmat3(glm.scale(pose, glm.dvec3(across, _PARALLEL_SKY, -1)))
+        else:
+            rays = glm.inverse(glm.dmat3(*clip[0].xyw, *clip[1].xyw, *clip[2].xyw))
+        right, up, ahead = rays.to_list()
+        self.members = {  # Its part of the shaders' `AnconView`.
+            "clip_from_world": self.clip.T.ravel().tolist(),
+            "rays": (*right, *up, *ahead),
+            "depth_terms": self._depth_terms,
+            "camera_position": tuple(self.position),
+            "orthographic": self.orthographic,
+            "camera_forward": tuple(self.forward),
+        }
+        self._clip = clip
+
+    @cached_property
+    def sphere_planes(self) -> Floats:
+        """(6, 5): times a centre, 1 and a radius, each row is negative if that sphere lies outside that plane."""
+        normals = self.planes[:, :3]
+        lengths = np.sqrt(np.einsum("ij,ij->i", normals, normals))
+        return np.concatenate((self.planes[:, :4], lengths[:, None]), axis=1)
+
+    @property
+    def diagonal(self) -> float:
+        """Of an orthographic picture, in metres."""
+        return math.hypot(*(2 / np.linalg.norm(self.clip[:2, :3], axis=1)))
+
+    def metres(self, depths: Floats) -> Floats:
+        """From the depth buffer's values, infinite where nothing was drawn."""
+        a, b, c, d = self._depth_terms
+        with np.errstate(divide="ignore"):
+            return np.where(depths > 0, (a - depths * b) / (c - depths * d), np.inf).astype(np.float32)
+
+    def corners(self, depths: AnyArray) -> AnyArray:
+        """(n, 4, 3): the corners of the picture at each depth."""
+        points = _CORNERS @ np.array(glm.inverse(self._clip)).T
+        first, second = (points[:, :3] / points[:, 3:]).reshape(2, 4, 3)
+        forward = self.depth_plane[:3]
+        per_metre = (second - first) / ((second - first) @ forward)[:, None]
+        result: AnyArray = first + (depths[:, None] - (first @ forward + self.depth_plane[3]))[..., None] * per_metre
+        return result

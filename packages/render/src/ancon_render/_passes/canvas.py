@@ -1,0 +1,35 @@
+"""The high-range target that a view is first drawn on."""
+
+from ancon_render._back.gpu import Gpu
+from ancon_render._back.programs import NO_DEFINES
+from ancon_render._contract import Image
+from ancon_render._descriptors import Size
+
+_SAMPLES = frozenset(["SAMPLES"])
+
+
+class Canvas:
+    def __init__(self, gpu: Gpu, size: Size, samples: int, *, stencil: bool = False) -> None:
+        self.holder: object = None  # Where and when it was last drawn for, which a camera that keeps depth checks.
+        self.camera: object = None  # And by whom.
+        self.size, self.samples, self._gpu = size, samples, gpu
+        self._depth = gpu.device.image("depth32f_stencil8" if stencil else "depth32f", size, samples=samples)
+        self.target = gpu.device.target(gpu.device.image("rgba16f", size, samples=samples), self._depth)
+
+    def color(self, *, copy: bool = False) -> Image:
+        """With one sample a pixel. A `copy` may be read while the canvas is drawn on."""
+        gpu = self._gpu
+        if not (self.samples or copy):
+            return self.target.picture
+        plain = gpu.scratch("color", self.size)
+        shared = {"ancon_picture": self.target.picture, "AnconPass": gpu.parameters("mean.frag", samples=self.samples)}
+        gpu.device.render(plain, [gpu.programs.cover("mean.frag" if self.samples else "copy.frag")], shared)
+        return plain.picture
+
+    def depth(self) -> Image:
+        """A copy as colours, since not every graphics API can filter a depth image or read it back."""
+        gpu = self._gpu
+        plain = gpu.scratch("depth", self.size, "r32f")
+        commands = gpu.programs.cover("depth_of.frag", _SAMPLES if self.samples else NO_DEFINES)
+        gpu.device.render(plain, [commands], {"ancon_depths": self._depth})
+        return plain.picture

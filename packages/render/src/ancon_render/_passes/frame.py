@@ -1,0 +1,164 @@
+"""One view's picture while it is being drawn: the engine's own stages, and what plugins' stages may ask for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ancon_render._back.draw_list import SCREEN, DrawList, Variant
+from ancon_render._back.gpu import Gpu, Shared
+from ancon_render._back.programs import Defines
+from ancon_render._contract import CommandList, Image, Target
+from ancon_render._descriptors import Rect, Size, State, Stencil
+from ancon_render._front.batching import Queue
+from ancon_render._front.frustum import Frustum
+from ancon_render._passes.canvas import Canvas
+from ancon_render._passes.immediate import Lines
+from ancon_render._passes.lighting import Illumination
+from ancon_scene import Draw, Material, RenderTexture, View
+
+_NORMALS: Defines = frozenset(["ANCON_NORMALS_PASS"])
+_CLEAR = (0.0, 0.0, 0.0, 0.0)
+
+
+class Shot(NamedTuple):
+    """A view, the size that it is drawn at, and where the picture goes."""
+
+    view: View
+    size: Size
+    destination: Target
+    rect: Rect
+    depth: Target | None = None  # Where its depth goes, if that is kept.
+
+
+class CameraFrame:
+    """Lists wait until something needs the canvas, so that stages which follow one another share a pass."""
+
+    def __init__(
+        self,
+        gpu: Gpu,
+        key: object,
+        shot: Shot,
+        frustum: Frustum,
+        canvas: Canvas,
+        visible: DrawList,
+        light: Illumination,
+        shared: Shared,
+        clear: tuple[Sequence[float] | None, bool],
+    ) -> None:
+        self.gpu, self.key, self.shot, self.frustum, self.canvas = gpu, key, shot, frustum, canvas
+        self.visible, self.light, self.shared = visible, light, shared
+        self.as_light = key == "probe"  # Such a picture leaves out the sun's disc, lines, and what is drawn on top.
+        self._clear = clear
+        self._waiting: list[CommandList] = []
+        self._depths: Image | None = None
+        self._normals: Image | None = None
+        self._extra_draws = 0
+
+    # The engine's stages
+
+    def opaque(self) -> None:
+        self._queue(Queue.OPAQUE)
+
+    def sky(self) -> None:
+        light, view = self.light, self.shot.view
+        if light.sky and light.skybox and view.clear in ("all", "color") and view.clear_color is None:
+            self._waiting.append(light.sky.commands(light.skybox, self.shared, as_light=self.as_light))
+
+    def transparent(self) -> None:
+        self._lines(depth_test=True)
+        self._queue(Queue.BLENDED)
+
+    def on_top(self) -> None:
+        if not self.as_light:
+            self._queue(Queue.ON_TOP)
+            self._lines(depth_test=False)
+
+    def flush(self) -> None:
+        """Draw what waits."""
+        (color, depth), self._clear = self._clear, (None, False)
+        if self._waiting or color or depth:
+            lists, self._waiting, self._depths = self._waiting, [], None
+            self.gpu.device.render(self.canvas.target, lists, self.shared, clear_color=color, clear_depth=depth)
+
+    def _queue(self, queue: Queue) -> None:
+        if queue in self.visible.runs:
+            self._add(*self.visible.commands(queue, Variant(self.light.features, self.frustum.mirrored)))
+
+    def _add(self, commands: CommandList, reads: frozenset[str]) -> None:
+        if reads:
+            self.shared |= self._screen(reads)
+        self._waiting.append(commands)
+
+    def _lines(self, *, depth_test: bool) -> None:
+        gpu = self.gpu
+        if not self.as_light and (segments := gpu.app[Draw].segments):
+            lines = gpu.pool.get(("lines", depth_test), lambda: Lines(gpu, depth_test=depth_test))
+            self._waiting += lines.commands(segments)
+
+    # What shaders read of the picture so far. Each is made only if one does.
+
+    def _screen(self, reads: frozenset[str], picture: Image | None = None) -> Shared:
+        self.flush()
+        shared: Shared = {}
+        if "ancon_picture" in reads:
+            shared["ancon_picture"] = picture or self.canvas.color(copy=True)
+        if "ancon_depths" in reads:
+            shared["ancon_depths"] = self._depths = self._depths or self.canvas.depth()
+        if "ancon_normals" in reads:
+            shared["ancon_normals"] = self._normals = self._normals or self._draw_normals()
+        return shared
+
+    def _draw_normals(self) -> Image:
+        gpu, size, lists = self.gpu, self.shot.size, []
+        target = gpu.pool.sized("normals", size, lambda: Canvas(gpu, size, 0)).target
+        shared = self.shared | dict.fromkeys(SCREEN, gpu.textures.blank(cube=False))
+        if Queue.OPAQUE in self.visible.runs:
+            lists.append(self.visible.commands(Queue.OPAQUE, Variant(_NORMALS, self.frustum.mirrored))[0])
+        gpu.device.render(target, lists, shared, clear_color=_CLEAR, clear_depth=True)
+        return target.picture
+
+    # For plugins' stages
+
+    def effect(
+        self, material: Material, state: State, weight: float = 1.0, picture: Image | None = None
+    ) -> tuple[CommandList, Shared]:
+        """The commands of a shader that includes `post.glsl`, and what they read."""
+        gpu = self.gpu
+        assert material.shader is not None
+        program = gpu.programs.custom(material.shader, "post")
+        commands = gpu.materials.binding(material).cover(program, state)
+        shared = self.shared | self._screen(SCREEN.intersection(program.reads), picture)
+        return commands, shared | {"AnconPass": gpu.parameters("ancon/post.glsl", ancon_weight=weight)}
+
+    def cover(self, material: Material, stencil: Stencil | None, texture: RenderTexture | None) -> None:
+        gpu = self.gpu
+        commands, shared = self.effect(
+            material, State(gpu.materials.binding(material).style.state.blend, stencil=stencil)
+        )
+        target = self.canvas.target if texture is None else gpu.textures.target(texture)
+        gpu.device.render(target, [commands], shared)
+        target.picture.make_mipmaps()
+        gpu.draws += 1
+
+    def draw(
+        self,
+        layers: int,
+        material: Material | None,
+        stencil: Stencil | None,
+        color: bool,
+        texture: RenderTexture | None,
+    ) -> None:
+        gpu, frustum = self.gpu, self.frustum
+        self._extra_draws += 1
+        chosen = gpu.pool.get((self.key, "stage", self._extra_draws), lambda: DrawList(gpu, self.visible.plan))
+        chosen.update(gpu.objects, frustum.planes[None], layers, frustum.depth_plane)
+        binding = material and gpu.materials.binding(material)
+        variant = Variant(self.light.features, frustum.mirrored, binding, binding and binding.style, stencil, color)
+        parts = [chosen.commands(queue, variant) for queue in sorted(chosen.runs)]
+        shared = self.shared | self._screen(frozenset().union(*(reads for _, reads in parts)))
+        lists, self._depths = [commands for commands, _ in parts], None
+        if texture is None:
+            gpu.device.render(self.canvas.target, lists, shared)
+        else:
+            target = gpu.textures.target_with_depth(texture)
+            gpu.device.render(target, lists, shared, clear_color=_CLEAR, clear_depth=True)
+            target.picture.make_mipmaps()

@@ -1,0 +1,105 @@
+"""What `Draw` holds besides meshes: lines in the world, and overlays on the window."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from pyglm import glm
+
+from ancon import mat4
+from ancon_render._back.geometry import Arena, Instances
+from ancon_render._back.gpu import Gpu
+from ancon_render._back.materials import Binding, Style
+from ancon_render._back.programs import NO_DEFINES
+from ancon_render._back.states import plain_state
+from ancon_render._contract import CommandList, Setup, Target
+from ancon_render._descriptors import Rect, Size, State
+from ancon_render._front.frustum import Frustum
+from ancon_scene import LineDraw, OverlayDraw, StandardMaterial, View
+
+_FLAT_DEPTH = 1e6  # An overlay's z is ignored, within this.
+_Key = tuple[Binding, Style, Arena, Rect | None]
+
+
+@lru_cache(maxsize=4)
+def _window_view(size: Size) -> Frustum:
+    return Frustum(View(mat4(), glm.ortho(0, size[0], size[1], 0, -_FLAT_DEPTH, _FLAT_DEPTH)))
+
+
+class _Singles:
+    """Draws of one white instance at the origin. The list is kept while only their indices change."""
+
+    def __init__(self, gpu: Gpu, *, depth_test: bool = False) -> None:
+        self._gpu, self._depth_test = gpu, depth_test
+        self._instance = Instances(gpu.device)
+        self._instance.matrices.write(np.identity(4, np.float32))
+        self._instance.extras.write(np.array((1, 1, 1, 1, 0, 0, 0, 0), np.float32))
+        self._buffer = gpu.device.buffer("commands")
+        self._keys: list[_Key] = []
+        self._setups: dict[_Key, Setup] = {}
+        self._commands: list[int] = []
+        self._list, self._revision = gpu.device.record([]), (-1, -1)
+
+    def record(self, keys: list[_Key], commands: list[int]) -> CommandList:
+        gpu = self._gpu
+        if (revision := (gpu.materials.rebinds, gpu.geometry.version)) != self._revision or keys != self._keys:
+            known = self._setups if revision == self._revision else {}
+            self._setups = {key: known.get(key) or self._setup(*key) for key in keys}
+            self._list = gpu.device.record([(self._setups[key], at, 1) for at, key in enumerate(keys)], self._buffer)
+            self._keys, self._revision = keys, revision
+        if commands and commands != self._commands:
+            self._buffer.write(np.array(commands, np.uint32))
+            self._commands = commands
+        gpu.draws += len(keys)
+        return self._list
+
+    def _setup(self, binding: Binding, style: Style, arena: Arena, scissor: Rect | None) -> Setup:
+        state = State(style.state.blend, self._depth_test)
+        setup = plain_state(binding, arena).setup(self._gpu.programs, NO_DEFINES, self._instance, state)
+        return setup._replace(scissor=scissor)
+
+
+class Lines:
+    def __init__(self, gpu: Gpu, *, depth_test: bool) -> None:
+        self._gpu, self._depth_test = gpu, depth_test
+        self._arena = Arena(gpu.device, (("positions", "normals", "colors"), "lines"))
+        self._draws = _Singles(gpu, depth_test=depth_test)
+        self._ink = StandardMaterial(unlit=True, alpha_mode="blend")
+
+    def commands(self, segments: Sequence[LineDraw]) -> list[CommandList]:
+        chosen = [draw for draw in segments if draw.depth_test == self._depth_test and len(draw.ends)]
+        if not chosen:
+            return []
+        vertices = np.zeros((sum(len(draw.ends) for draw in chosen), 2, 10), np.float32)
+        vertices[..., :3] = np.concatenate([draw.ends for draw in chosen])
+        vertices[..., 6:] = np.concatenate([draw.colors for draw in chosen])[:, None]
+        self._arena.fill(vertices.reshape(-1, 10), np.arange(2 * len(vertices), dtype=np.uint32))
+        ink = self._gpu.materials.binding(self._ink)
+        return [self._draws.record([(ink, ink.style, self._arena, None)], [2 * len(vertices), 1, 0, 0, 0])]
+
+
+def draw_overlays(gpu: Gpu, overlays: Sequence[OverlayDraw], target: Target, size: Size) -> None:
+    """`size` is the window's, in the units of the overlays."""
+    keys, placed = [], []
+    for mesh, material, clip, span, _ in overlays:
+        binding, placement = gpu.materials.binding(material), gpu.geometry.place(mesh)
+        corners = placement.indices // max(len(mesh.indices), 1)
+        first, count = (0, placement.indices) if span is None else (span[0] * corners, span[1] * corners)
+        scissor = None if clip is None else _scissor(clip, size, target.size)
+        if (count := min(count, placement.indices - first)) > 0 and (scissor is None or min(scissor[2:]) > 0):
+            keys.append((binding, binding.style, placement.arena, scissor))
+            placed.append((placement, first, count))
+    # Only now are their places final, since a new mesh may move the others.
+    commands = [
+        number for at, first, count in placed for number in (count, 1, at.first_index + first, at.first_vertex, 0)
+    ]
+    lists = [gpu.pool.get("overlays", lambda: _Singles(gpu)).record(keys, commands)]
+    gpu.view.set(**gpu.view_values(_window_view(size), target.size, None))
+    gpu.device.render(target, lists, gpu.shared)
+
+
+def _scissor(clip: Sequence[float], size: Size, pixels: Size) -> Rect:
+    edges = clip[0], clip[1], clip[0] + clip[2], clip[1] + clip[3]
+    scaled = zip(edges, size * 2, pixels * 2, strict=True)
+    left, top, right, bottom = (round(min(max(edge * (most / side), 0), most)) for edge, side, most in scaled)
+    return left, top, right - left, bottom - top

@@ -1,0 +1,212 @@
+"""Makes ready all that lights a view, and names the shader features that it takes."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from ancon import AnyArray, Rows
+from ancon_render._back.gpu import Gpu, Shared
+from ancon_render._back.programs import Defines
+from ancon_render._front import cascades, clusters, lights
+from ancon_render._front.culling import depth_range
+from ancon_render._front.frustum import Frustum
+from ancon_render._passes.features import Features
+from ancon_render._passes.local_shadows import LocalShadows
+from ancon_render._passes.probes import Probes
+from ancon_render._passes.shadows import SunShadows
+from ancon_render._passes.sky import Sky
+from ancon_scene import Environment, LightingFeature, LightTable, Scene, Skybox, to_linear
+
+_log = logging.getLogger("ancon.render")
+_DIM_GREY = (0.06, 0.06, 0.06)  # Linear. Enough to make out a scene that has no light yet.
+_NO_CASCADES = (1e6, 0.0, 0.0, 1.0) * cascades.CASCADES  # No point lies in these.
+
+
+@dataclass(slots=True)
+class Illumination:
+    """What views from one place share."""
+
+    layers: int
+    suns: list[lights.Sun]
+    local: lights.LocalLights | None
+    touching: list[AnyArray]  # For each view, whether each local light reaches into it.
+    features: Defines = frozenset()
+    shadow_codes: tuple[Rows, AnyArray] | None = None  # The local lights that have maps, and where those are.
+    skybox: Skybox | None = None
+    sky: Sky | None = None
+    sun_axes: Sequence[float] = ()
+    cascades: Sequence[float] = _NO_CASCADES
+    shared: Shared = field(default_factory=dict)  # Its maps and tables.
+
+    @property
+    def sun(self) -> lights.Sun | None:
+        return max(self.suns, key=lambda sun: sum(sun.color), default=None)
+
+
+@dataclass(slots=True)
+class _Placed:
+    """The lights on some layers, as they stood at one version of the transforms."""
+
+    table: LightTable | None = None
+    version: int = 0
+    suns: list[lights.Sun] = field(default_factory=list)
+    local: lights.LocalLights | None = None
+
+
+class Lighting:
+    def __init__(self, gpu: Gpu, probes: Probes) -> None:
+        self.features = Features(gpu)
+        self._gpu, self._probes = gpu, probes
+        self._scene, self._environment = gpu.app[Scene], gpu.app[Environment]
+        self._local, self._clusters = gpu.device.buffer("table", 16), gpu.device.buffer("uint_table", 16)
+        self._colors: dict[object, list[list[float]]] = {}
+        self._warned: set[str] = set()
+
+    def prepare(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], layers: int) -> Illumination:
+        """Draw the shadow maps and the sky's light for `views`, which see the slots `seen`."""
+        gpu, world, placed = self._gpu, self._gpu.app.world, self._placed(layers)
+        touching = [clusters.touching(view, placed.local.spheres) for view in views] if placed.local else []
+        light, used = Illumination(layers, placed.suns, placed.local, touching), self._features_of(placed, layers)
+        self.features.turn_on(used)
+        if not any(map(len, seen)):
+            used.discard("sun_shadows")
+        light.features, light.shared = self.features.defines, self.features.stand_ins(self.features.on - used)
+        for skybox in self._scene.running(Skybox):
+            if layers >> world.layers.index(skybox.entity.layer) & 1:
+                light.skybox = skybox
+        if light.skybox is not None:
+            light.sky = gpu.pool.get(("sky", id(light.skybox), layers), lambda: Sky(gpu))
+            light.shared["ancon_sky"] = light.sky.light(light.skybox, light.sun)
+        if "sun_shadows" in used:
+            self._shadow_sun(key, views, seen, light)
+        if "lamp_shadows" in used and light.local is not None:
+            self._shadow_local(key, views, light, light.local)
+        return light
+
+    def needed_features(self, layers: int) -> set[LightingFeature]:
+        """They follow what the scene has and not what is in view, so turning around never compiles a shader."""
+        return self._features_of(self._placed(layers), layers)
+
+    def _features_of(self, placed: _Placed, layers: int) -> set[LightingFeature]:
+        index = self._gpu.app.world.layers.index
+        needs: dict[LightingFeature, object] = {
+            "lamps": placed.local,
+            "lamp_shadows": placed.local and len(placed.local.shadowed) and self._gpu.settings.shadowed_lamps,
+            "sun_shadows": placed.suns and placed.suns[0].shadows,
+            "more_suns": len(placed.suns) > 1,
+            "fog": self._environment.fog_far is not None,
+            "sky": any(layers >> index(skybox.entity.layer) & 1 for skybox in self._scene.running(Skybox)),
+            "probes": self._probes,
+        }
+        return {feature for feature, needed in needs.items() if needed}
+
+    def bind(self, light: Illumination, view: Frustum, number: int) -> Shared:
+        """Fill `AnconLighting` for one of those views, which is the `number`th. Returns what its passes share."""
+        environment, skybox = self._environment, light.skybox
+        ambient, fog_color = self._linear_colors(view, light)
+        fog_from_sky = environment.fog_color is None and skybox is not None and view.view.clear_color is None
+        fog_near, fog_far = environment.fog_near, environment.fog_far
+        fog_density = 0 if fog_far is None else 1 / max(fog_far - fog_near, 1e-6)
+        probes = self._probes.seen_by(view, light.layers) if self._probes else []
+        *slicing, lamp_texels = self._write_local(light, view, number)
+        self._gpu.lighting.set(
+            ambient=ambient,
+            sky_strength=skybox.lighting if skybox else 0,
+            fog_color=fog_color,
+            fog_from_sky=fog_from_sky,
+            fog=(fog_near, fog_density),
+            sun_count=len(light.suns),
+            probe_count=len(probes),
+            slicing=slicing,
+            lamp_texels=lamp_texels,
+            sun_axes=light.sun_axes,
+            cascades=light.cascades,
+            suns=[number for sun in light.suns for number in (*sun.toward, *sun.color)],
+            probes=[number for probe in probes for number in probe],
+        )
+        shared = self._gpu.shared | light.shared
+        if "ANCON_LAMPS" in light.features:
+            shared["ancon_lamps"], shared["ancon_clusters"] = self._local, self._clusters
+        if self._probes:
+            shared["ancon_probes"] = self._probes.image
+        return shared
+
+    def _placed(self, layers: int) -> _Placed:
+        placed, table = self._gpu.pool.get(("lights", layers), _Placed), self._scene.lights
+        poses = self._gpu.app.world.table
+        version = poses.sync()
+        if table is not placed.table or (
+            version != placed.version and np.count_nonzero(poses.changed(table.rows, placed.version))
+        ):
+            placed.table, placed.suns = table, self._suns(table, layers)
+            placed.local = lights.local_lights(table, poses, layers)
+        placed.version = version
+        return placed
+
+    def _suns(self, table: LightTable, layers: int) -> list[lights.Sun]:
+        """The one with shadows first."""
+        suns = sorted(lights.suns(table, layers), key=lambda sun: not sun.shadows)
+        if len(suns) > lights.MAX_SUNS:
+            self._warn(f"Only the {lights.MAX_SUNS} brightest directional lights shine. Use the sky for fill light.")
+        if len(suns) > 1 and suns[1].shadows:
+            self._warn("Only the brightest directional light with shadows casts them. Turn the others' off.")
+        return suns[: lights.MAX_SUNS]
+
+    def _shadow_sun(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], light: Illumination) -> None:
+        gpu, settings = self._gpu, self._gpu.settings
+        distinct = {id(slots): (slots, view) for view, slots in zip(views, seen, strict=True)}  # Eyes share theirs.
+        ranges = [depth_range(gpu.objects, slots, view) for slots, view in distinct.values() if len(slots)]
+        depths = min(near for near, _ in ranges), max(far for _, far in ranges)
+        fitted = cascades.fit(
+            views, depths, light.suns[0].toward, settings.shadow_distance, settings.sun_shadow_resolution
+        )
+        with gpu.timers.timed("shadows"):
+            maps = gpu.pool.get((key, "sun"), lambda: SunShadows(gpu))
+            values = gpu.view_values(views[0], (1, 1), light.sun)
+            light.shared["ancon_sun_shadows"] = maps.update(fitted, light.layers, values)
+        light.sun_axes, light.cascades = fitted.axes.T.ravel().tolist(), fitted.cubes.ravel().tolist()
+
+    def _shadow_local(
+        self, key: object, views: Sequence[Frustum], light: Illumination, local: lights.LocalLights
+    ) -> None:
+        gpu, most = self._gpu, self._gpu.settings.shadowed_lamps
+        chosen = local.shadowed[reduce(or_, light.touching).take(local.shadowed)]
+        if len(chosen) > most:
+            distances = ((local.lenses[chosen, :3] - tuple(views[0].position)) ** 2).sum(axis=1)
+            chosen = chosen[distances.argsort(kind="stable")[:most]]
+        with gpu.timers.timed("shadows"):
+            maps = gpu.pool.get(("local shadows", light.layers), lambda: LocalShadows(gpu, light.layers))
+            light.shadow_codes = chosen, maps.update(key, local, chosen, gpu.view_values(views[0], (1, 1), light.sun))
+        light.shared |= maps.shared
+
+    def _write_local(self, light: Illumination, view: Frustum, number: int) -> tuple[float, ...]:
+        values: tuple[float, ...] = (0, 0, 0, 0)
+        if light.local is not None and len(seen := light.touching[number].nonzero()[0]):
+            found, texels = clusters.cluster(view, light.local.spheres.take(seen, 1)), light.local.texels
+            if light.shadow_codes is not None:
+                texels = texels.copy()
+                texels[light.shadow_codes[0], 1, 3] = light.shadow_codes[1]
+            self._local.write(texels.take(seen, 0))
+            self._clusters.write(np.ascontiguousarray(found.masks))
+            values = (*found.slicing, found.masks.shape[1] // 16)
+        return values
+
+    def _linear_colors(self, view: Frustum, light: Illumination) -> tuple[Sequence[float], Sequence[float]]:
+        """The ambient light and the fog's colour."""
+        environment = self._environment
+        ambient, fog = environment.ambient_color, environment.fog_color
+        background = environment.clear_color if view.view.clear_color is None else view.view.clear_color
+        typed = (0, 0, 0) if ambient is None else tuple(ambient), tuple(background if fog is None else fog)[:3]
+        if typed not in self._colors:  # Cameras take turns, so a few are kept.
+            self._colors = dict([*list(self._colors.items())[-7:], (typed, to_linear(typed).tolist())])
+        linear_ambient, linear_fog = self._colors[typed]
+        return _DIM_GREY if ambient is None and light.skybox is None else linear_ambient, linear_fog
+
+    def _warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            _log.warning(message)

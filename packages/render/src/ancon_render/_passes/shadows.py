@@ -1,0 +1,66 @@
+"""What all shadow maps share, and the sun's. Each map is drawn again only when something in it has changed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ancon_render._back.draw_list import DrawList, Variant
+from ancon_render._back.gpu import Gpu, ViewValues
+from ancon_render._back.materials import Binding
+from ancon_render._back.plans import Plan
+from ancon_render._contract import Image
+from ancon_render._descriptors import Sampler
+from ancon_render._front.cascades import CASCADES, Cascades
+from ancon_render._front.frustum import box_planes
+from ancon_render._front.grouping import Run
+
+_CLAMPED = Variant(depth_clamp=True)
+
+
+def depth_layers(gpu: Gpu, format: str, side: int, layers: int) -> Image:
+    image = gpu.device.image(format, (side, side), kind="array", layers=layers)
+    image.set_sampler(Sampler(compare=True))
+    return image
+
+
+def shaping_materials(plan: Plan, runs: Sequence[Run]) -> list[Binding]:
+    """Those that cut holes in their shadows, or move their vertices."""
+    return [binding for run in runs if (binding := plan.states[run[0]].binding)]
+
+
+def appearance(gpu: Gpu, materials: Sequence[Binding], view_values: ViewValues) -> object:
+    """A value that changes when the shadows of `materials` may have, though no object did."""
+    return (
+        [(each.revision, each.animated and gpu.app.time.frame) for each in materials],
+        gpu.materials.computed_in,
+        any(each.follows_view for each in materials) and {**view_values, "time": 0},
+    )
+
+
+class SunShadows:
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu, plan = gpu, gpu.planner.plan(shadows=True)
+        self._image = depth_layers(gpu, "depth16", gpu.settings.sun_shadow_resolution, CASCADES)
+        self._targets = [gpu.device.target(None, self._image, layer=layer) for layer in range(CASCADES)]
+        self._casters = DrawList(gpu, plan)
+        self._shown: list[object] = [None] * CASCADES
+
+    def update(self, cascades: Cascades, layers: int, view_values: ViewValues) -> Image:
+        gpu, casters, clips = self._gpu, self._casters, cascades.clips()
+        # What lies between the sun and a cascade casts too: it has no near plane, and depth is clamped.
+        changed = casters.update(gpu.objects, np.ascontiguousarray(box_planes(clips)[:, :5]), layers)
+        outdated = {}
+        for number, clip in enumerate(clips):
+            if changed >> number & 1:
+                self._shown[number] = None
+            materials = shaping_materials(casters.plan, casters.runs.get(number, ()))
+            shown = clip.tobytes(), materials and appearance(gpu, materials, view_values)
+            if shown != self._shown[number]:
+                outdated[number] = shown
+        for number, shown in outdated.items():
+            lists = [casters.commands(number, _CLAMPED)[0]] if number in casters.runs else []
+            gpu.view.set(**{**view_values, "clip_from_world": clips[number].T.ravel().tolist()})
+            gpu.device.render(self._targets[number], lists, gpu.shared, clear_depth=True)
+            gpu.shadow_maps += 1
+            self._shown[number] = shown
+        return self._image

@@ -1,0 +1,60 @@
+"""Uploads and compiles ahead of time, a little in each call."""
+
+from collections import deque
+from collections.abc import Set
+from time import perf_counter
+
+import numpy as np
+
+from ancon_render._back.draw_list import SCREEN
+from ancon_render._back.geometry import Instances
+from ancon_render._back.gpu import Gpu, Shared
+from ancon_render._back.programs import NO_DEFINES, Defines
+from ancon_render._back.states import state_of
+from ancon_render._contract import Target
+from ancon_render._passes.shadows import depth_layers
+from ancon_scene import LightingFeature, Look, MeshRenderer
+
+
+class WarmUp:
+    """One job, for one set of features. Drivers finish a program at its first draw, so each draws one triangle."""
+
+    def __init__(self, gpu: Gpu, features: Set[LightingFeature], defines: Defines, canvas: Target) -> None:
+        self.features = features
+        self._gpu, self._waiting, self._known = gpu, deque[Look](), set[Look]()
+        self._passes = [(canvas, defines, False)]
+        for feature, format in (("sun_shadows", "depth16"), ("lamp_shadows", "depth32f")):
+            if feature in features:
+                target = gpu.device.target(None, depth_layers(gpu, format, 1, 1))
+                self._passes.append((target, NO_DEFINES, feature == "sun_shadows"))
+        self._nowhere, self._command = Instances(gpu.device), gpu.device.buffer("commands")
+        self._nowhere.matrices.write(np.zeros(16, np.float32))
+        self._nowhere.extras.write(np.zeros(8, np.float32))
+
+    def run(self, seconds: float | None, shared: Shared) -> float:
+        """Returns the part that is done. It always gets further."""
+        start, shared = perf_counter(), shared | dict.fromkeys(SCREEN, self._gpu.textures.blank(cube=False))
+        while self._waiting or self._find_more():
+            self._prepare(self._waiting.popleft(), shared)
+            if seconds is not None and perf_counter() - start >= seconds and (self._waiting or self._find_more()):
+                return 1 - len(self._waiting) / len(self._known)
+        return 1.0
+
+    def _find_more(self) -> bool:
+        """The world may have grown since the job began."""
+        objects = self._gpu.objects
+        looks = (*objects.looks.values(), *map(objects.look_of, self._gpu.app.world.components(MeshRenderer)))
+        self._waiting += [look for look in dict.fromkeys(looks) if look not in self._known]
+        self._known.update(self._waiting)
+        return bool(self._waiting)
+
+    def _prepare(self, look: Look, shared: Shared) -> None:
+        gpu = self._gpu
+        at, material = gpu.geometry.place(look.mesh), gpu.materials.binding(look.material)
+        self._command.write(np.array((min(at.indices, 3), 1, at.first_index, at.first_vertex, 0), np.uint32))
+        for target, defines, clamped in self._passes:
+            if drawn := state_of(look, material, at.arena, shadows=target.color is None):
+                setup = drawn.setup(
+                    gpu.programs, defines, self._nowhere, drawn.style.state._replace(depth_clamp=clamped)
+                )
+                gpu.device.render(target, [gpu.device.record([(setup, 0, 1)], self._command)], shared)

@@ -1,0 +1,262 @@
+"""The spine of the renderer: from views to finished pictures."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+
+import numpy as np
+from pyglm import glm
+
+from ancon import AnyArray, App, Floats, StateError, mat4, vec4
+from ancon_render._back.draw_list import DrawList
+from ancon_render._back.gpu import Gpu
+from ancon_render._contract import Device, Target
+from ancon_render._descriptors import Rect, Size
+from ancon_render._front.culling import MAX_VIEWS
+from ancon_render._front.frustum import Frustum
+from ancon_render._passes.canvas import Canvas
+from ancon_render._passes.features import defines_of
+from ancon_render._passes.frame import CameraFrame, Shot
+from ancon_render._passes.immediate import draw_overlays
+from ancon_render._passes.lighting import Illumination, Lighting
+from ancon_render._passes.post import Post
+from ancon_render._passes.probes import Probes
+from ancon_render._passes.warm_up import WarmUp
+from ancon_render._settings import RenderSettings
+from ancon_render._stages import CameraPass, RenderStages
+from ancon_scene import (
+    Camera,
+    Draw,
+    Environment,
+    LightingFeature,
+    Material,
+    ReflectionProbe,
+    RenderTexture,
+    Scene,
+    View,
+    to_linear,
+)
+
+Viewport = Sequence[float]
+_DEFAULT_MSAA = 4
+_ALL_LAYERS = 2**32 - 1
+_ALIKE = 0.9  # The cosine of 26 degrees: some headsets turn each eye outwards by 10.
+
+
+class Renderer:
+    """Every method needs the device to have been entered. A camera is given where a picture has one."""
+
+    def __init__(self, app: App, device: Device, settings: RenderSettings) -> None:
+        gpu = self._gpu = Gpu(app, device, settings)
+        self._app, self._device, self.textures = app, device, gpu.textures
+        self._stages = app[RenderStages]
+        self._probes = Probes(gpu, self._draw_probe)
+        self._lighting = Lighting(gpu, self._probes)
+        self._post = Post(gpu)
+        self._deformation = -1
+        msaa = (0 if device.info.software else _DEFAULT_MSAA) if settings.msaa is None else settings.msaa
+        self._samples = msaa and device.samples_for(msaa)
+        self.frame = device.target(device.image("srgb8", (1, 1)))
+        self._in_a_stage = False
+        self._frame_number = -1
+        self._warm_up: WarmUp | None = None
+        self._drawn_objects = self._triangles = 0
+        self._backgrounds: dict[tuple[float, ...], list[float]] = {}
+
+    # The window's picture
+
+    def begin_frame(self, size: Size) -> None:
+        if size != self.frame.size:
+            self.frame = self._device.target(self._device.image("srgb8", size))
+        self._device.render(self.frame, [], {}, clear_color=self._background(self._app[Environment].clear_color))
+
+    def draw_to_frame(self, camera: Camera | None, view: View, viewport: Viewport, resolution: Size | None) -> None:
+        size = _rect(viewport, resolution or self.frame.size)[2:]
+        self._draw(camera, [Shot(view, size, self.frame, _rect(viewport, self.frame.size))])
+
+    def blit(self, source: RenderTexture, viewport: Viewport) -> None:
+        target = self.textures.target(source)
+        lists = [self._gpu.programs.cover("copy.frag", frozenset(["BOTTOM_UP"] * target.bottom_up))]
+        self._device.render(
+            self.frame, lists, {"ancon_picture": target.picture}, viewport=_rect(viewport, self.frame.size)
+        )
+
+    def finish_frame(self, size: Size, *, with_overlays: bool) -> None:
+        if self._frame_number != self._app.time.frame:  # No camera drew, and what was dropped must still go.
+            self._catch_up()
+        if with_overlays and (overlays := self._app[Draw].overlays):
+            with self._gpu.timers.timed("overlays"):
+                draw_overlays(self._gpu, overlays, self.frame, size)
+        self._report()
+
+    # Other pictures
+
+    def draw_to_textures(
+        self, camera: Camera | None, views: Sequence[tuple[View, RenderTexture]], viewport: Viewport
+    ) -> None:
+        shots = []
+        for view, texture in views:
+            rect, depth = _rect(viewport, texture.size), self.textures.depth(texture) if texture.depth_format else None
+            shots.append(Shot(view, rect[2:], self.textures.target(texture), rect, depth))
+        self._draw(camera, shots)
+        for shot in shots:
+            shot.destination.picture.make_mipmaps()
+
+    def capture(self, camera: Camera | None, view: View, size: Size, depth: bool) -> tuple[AnyArray, Floats | None]:
+        target, canvas = self._gpu.scratch("capture", size, "srgb8"), self._canvas(size)
+        canvas.holder = None  # It stands alone, whatever depth its camera would keep.
+        self._device.render(target, [], {}, clear_color=self._background(self._app[Environment].clear_color))
+        self._draw(camera, [Shot(view, size, target, (0, 0, *size))])
+        return target.picture.read(3), Frustum(view).metres(canvas.depth().read(1)[..., 0]) if depth else None
+
+    def compute(self, material: Material, groups: tuple[int, int, int]) -> None:
+        gpu = self._gpu
+        assert material.shader is not None
+        group = gpu.materials.binding(material).group(gpu.programs.custom(material.shader, "compute"))
+        gpu.view.set(time=self._app.time.elapsed)
+        with gpu.timers.timed("compute"):
+            self._device.dispatch(group, groups, gpu.shared)
+        gpu.materials.computed_in = self._app.time.frame
+
+    def warm_up(self, seconds: float | None, features: set[LightingFeature]) -> float:
+        gpu, lighting = self._gpu, self._lighting
+        features = features | lighting.needed_features(_ALL_LAYERS) | lighting.features.on
+        if self._app[Scene].running(ReflectionProbe):  # They are not needed until they have been captured.
+            features.add("probes")
+        if self._warm_up is None or self._warm_up.features != features:
+            canvas = Canvas(gpu, (1, 1), self._samples, stencil=self._has_stencil).target
+            self._warm_up = WarmUp(gpu, features, defines_of(features), canvas)
+        frustum = Frustum(View(mat4(), glm.perspective(1, 1, 1, 2)))
+        gpu.view.set(**gpu.view_values(frustum, (1, 1), None))
+        light = Illumination(0, [], None, [], defines_of(features), shared=lighting.features.stand_ins(features))
+        done = self._warm_up.run(seconds, lighting.bind(light, frustum, 0))
+        if done == 1:  # Until now, frames were drawn with the programs that they had.
+            lighting.features.turn_on(features)
+            self._warm_up = None
+        return done
+
+    # One lot of views
+
+    def _draw(self, camera: Camera | None, shots: Sequence[Shot]) -> None:
+        if self._in_a_stage:
+            raise StateError("A render stage cannot draw another camera. Draw that first, to a RenderTexture.")
+        self._catch_up()
+        self._probes.refresh()
+        # The key names the caches that a drawing reuses, where a clash only costs time.
+        self._draw_shots(id(camera) if camera else f"{len(shots)} views", shots, camera)
+        self._report()
+
+    def _draw_probe(self, faces: list[tuple[View, Target]]) -> None:
+        shots = [Shot(view, face.size, face, (0, 0, *face.size)) for view, face in faces]
+        self._draw_shots("probe", shots, None)
+
+    def _catch_up(self) -> None:
+        """Bring the GPU's copy of the scene up to date, and free what has left it."""
+        gpu, app, objects = self._gpu, self._app, self._gpu.objects
+        if self._frame_number != app.time.frame or app.phase is None:
+            gpu.pool.tick()
+        if self._frame_number != app.time.frame:
+            self._frame_number = app.time.frame
+            gpu.draws = gpu.shadow_maps = self._drawn_objects = self._triangles = 0
+            gpu.timers.collect()
+        objects.refresh()
+        gpu.planner.refresh(objects)
+        if objects.deformation_version != self._deformation:
+            self._deformation = objects.deformation_version
+            gpu.palette.write(np.ascontiguousarray(objects.palette))
+            weights = objects.blend_weights.tobytes()
+            gpu.blend_weights.write(weights + bytes(-len(weights) % 16))
+
+    def _draw_shots(self, key: object, shots: Sequence[Shot], camera: Camera | None) -> None:
+        gpu, frusta = self._gpu, [self._frustum((key, number), shot.view) for number, shot in enumerate(shots)]
+        masks = [self._app.world.layers.bits(shot.view.culling_mask) for shot in shots]
+        lists = self._cull(key, frusta, masks)
+        self._drawn_objects += sum(len(visible.slots) for visible in lists)
+        self._triangles += sum(visible.triangles for visible in lists)
+        light = self._lighting.prepare(key, frusta, [visible.slots for visible in lists], reduce(or_, masks))
+        for number, (shot, frustum, visible) in enumerate(zip(shots, frusta, lists, strict=True)):
+            canvas, shared = self._canvas(shot.size), self._lighting.bind(light, frustum, number)
+            gpu.view.set(**gpu.view_values(frustum, shot.size, light.sun))
+            frame = CameraFrame(
+                gpu, key, shot, frustum, canvas, visible, light, shared, self._clearing(canvas, shot, key)
+            )
+            with gpu.timers.timed("scene"):
+                self._run_stages(frame, camera)
+            with gpu.timers.timed("post"):
+                self._post.finish(frame)
+
+    def _run_stages(self, frame: CameraFrame, camera: Camera | None) -> None:
+        """All but "post". Probes' pictures have only the engine's."""
+        for stage in self._stages._ordered[:-1]:
+            if stage.function is None:
+                getattr(frame, stage.name)()
+            elif not frame.as_light:
+                frame.flush()
+                given, self._in_a_stage = CameraPass(frame, camera, has_stencil=stage.stencil), True
+                try:
+                    with self._gpu.timers.timed(stage.name):
+                        stage.function(given)
+                except Exception as error:
+                    error.add_note(f"Raised in the render stage {stage.name!r}.")
+                    raise
+                finally:
+                    given._frame, self._in_a_stage = None, False
+        frame.flush()
+
+    def _frustum(self, key: object, view: View) -> Frustum:
+        kept = self._gpu.pool.get(("frustum", key), list[Frustum])
+        if not kept or (kept[0].view is not view and kept[0].view != view):
+            kept[:] = [Frustum(view)]
+        return kept[0]
+
+    def _cull(self, key: object, frusta: Sequence[Frustum], masks: Sequence[int]) -> list[DrawList]:
+        """A list for each view. Views that look the same way, as two eyes do, share one."""
+        gpu, first, plan = self._gpu, frusta[0], self._gpu.planner.plan(shadows=False)
+        alike = len(frusta) <= MAX_VIEWS and len(set(masks)) == 1
+        alike = alike and all(glm.dot(each.forward, first.forward) > _ALIKE for each in frusta[1:])
+        lists = []
+        for number, frustum in enumerate(frusta[:1] if alike else frusta):
+            planes = np.array([each.planes for each in frusta]) if alike and len(frusta) > 1 else frustum.planes[None]
+            lists.append(gpu.pool.get((key, number), lambda: DrawList(gpu, plan)))
+            lists[-1].update(gpu.objects, planes, masks[number], frustum.depth_plane)
+        return lists * len(frusta) if alike else lists
+
+    def _clearing(self, canvas: Canvas, shot: Shot, key: object) -> tuple[Sequence[float], bool]:
+        """The colour that the canvas starts with, and whether its depth is cleared."""
+        view, holder = shot.view, (self._frame_number, shot.destination.serial, shot.rect)
+        again = isinstance(key, int) and key == canvas.camera  # A camera's own depth shows where things were.
+        depth = view.clear in ("all", "depth") or canvas.holder != holder or again
+        canvas.holder, canvas.camera = holder, key
+        # A camera that keeps the colour draws on nothing, and its picture is laid over what is there.
+        color = self._app[Environment].clear_color if view.clear_color is None else view.clear_color
+        return self._background(color) if view.clear in ("all", "color") else (0, 0, 0, 0), depth
+
+    @property
+    def _has_stencil(self) -> bool:
+        return any(stage.stencil for stage in self._stages._added.values())
+
+    def _canvas(self, size: Size) -> Canvas:
+        gpu, stencil = self._gpu, self._has_stencil
+        return gpu.pool.sized(("canvas", stencil), size, lambda: Canvas(gpu, size, self._samples, stencil=stencil))
+
+    def _background(self, color: vec4) -> list[float]:
+        """Linear and premultiplied."""
+        typed = tuple(color)
+        if typed not in self._backgrounds:
+            *linear, alpha = to_linear(typed).tolist()
+            recent = list(self._backgrounds.items())[-7:]
+            self._backgrounds = dict([*recent, (typed, [*(part * alpha for part in linear), alpha])])
+        return self._backgrounds[typed]
+
+    def _report(self) -> None:
+        stats = self._app.stats
+        stats["render.draws"], stats["render.shadow_maps"] = self._gpu.draws, self._gpu.shadow_maps
+        stats["render.objects"], stats["render.triangles"] = self._drawn_objects, self._triangles
+        stats["render.gpu_bytes"] = self._device.allocated
+
+
+def _rect(viewport: Viewport, size: Size) -> Rect:
+    """In whole pixels. Edges are rounded rather than sizes, so that neighbours meet exactly."""
+    x, y, width, height = viewport
+    left, top = round(x * size[0]), round(y * size[1])
+    return left, top, max(round((x + width) * size[0]) - left, 1), max(round((y + height) * size[1]) - top, 1)

@@ -1,0 +1,32 @@
+"""What a game may choose about rendering."""
+
+import os
+from dataclasses import dataclass, field
+
+from ancon import check
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RenderSettings:
+    """Give one to `App(settings=[...])`."""
+
+    msaa: int | None = None
+    """Samples a pixel: 0, 2, 4, 8 or 16, lowered to what the driver has. By default 4, or 0 where the CPU draws."""
+    shadow_distance: float = 100.0
+    """Metres from the camera to which the sun's shadows reach. Less is sharper."""
+    sun_shadow_resolution: int = 2048
+    """The side, in texels, of each of the sun's four cascades."""
+    lamp_shadow_resolution: int = 512
+    """The side of a spot light's shadow map, and of each of a point light's six."""
+    shadowed_lamps: int = 16
+    """How many point and spot lights in view cast shadows. The nearest do."""
+    debug: bool = field(default_factory=lambda: os.environ.get("ANCON_GL_DEBUG", "") not in ("", "0"))
+    """Whether an error of the graphics driver raises `DisplayError`. By default, whether ANCON_GL_DEBUG is set."""
+
+    def __post_init__(self) -> None:
+        check.choice(self.msaa, "RenderSettings.msaa", (None, 0, 2, 4, 8, 16))
+        check.number(self.shadow_distance, "RenderSettings.shadow_distance", above=0)
+        check.integer(self.sun_shadow_resolution, "RenderSettings.sun_shadow_resolution", least=128, most=8192)
+        check.integer(self.lamp_shadow_resolution, "RenderSettings.lamp_shadow_resolution", least=64, most=4096)
+        check.integer(self.shadowed_lamps, "RenderSettings.shadowed_lamps", least=0, most=128)
+        check.flag(self.debug, "RenderSettings.debug")

@@ -1,0 +1,77 @@
+// The lights and surroundings of a view.
+#include <ancon/view.glsl>
+
+struct AnconSun {
+    vec3 direction;
+    vec3 color;
+};
+
+struct AnconProbe {
+    vec3 center;
+    float layer;
+    vec3 half_size;
+    float blend_distance;
+    float intensity;
+    float box_projection;
+};
+
+layout(std140) uniform AnconLighting {
+    vec3 ambient;
+    float sky_strength;
+    vec3 fog_color;
+    float fog_from_sky;
+    vec2 fog;  // Its start, and 1 over its length.
+    float sun_count;
+    float probe_count;
+    vec3 slicing;
+    float lamp_texels;
+    mat3 sun_axes;
+    vec4 cascades[4];  // The centre along those axes, and the half-width.
+    AnconSun suns[8];  // The first may have shadows.
+    AnconProbe probes[8];  // Smallest first.
+} ancon_lighting;
+
+// A surface as light meets it.
+struct AnconPoint {
+    vec3 position;
+    vec3 normal;
+    vec3 flat_normal;  // Before any normal map.
+    vec3 to_eye;
+    vec3 diffuse;
+    vec3 f0;
+    float roughness;
+    bool shadowed;
+};
+
+// The light sent to the eye for each lux that arrives from `to_light`: GGX, Smith and Schlick, over Lambert.
+vec3 ancon_reflectance(AnconPoint p, vec3 to_light) {
+    vec3 halfway = p.to_eye + to_light;
+    halfway *= inversesqrt(max(dot(halfway, halfway), 1e-12));
+    float n_l = max(dot(p.normal, to_light), 0.0);
+    float n_v = max(dot(p.normal, p.to_eye), 1e-4);
+    float n_h = clamp(dot(p.normal, halfway), 0.0, 1.0);
+    float alpha = p.roughness * p.roughness;
+    float peak = alpha / (n_h * n_h * alpha * alpha + (1.0 - n_h * n_h));
+    float visibility = 0.5 / mix(2.0 * n_l * n_v, n_l + n_v, alpha);
+    float grazing = 1.0 - clamp(dot(p.to_eye, halfway), 0.0, 1.0);
+    vec3 fresnel = mix(p.f0, vec3(1.0), grazing * grazing * grazing * grazing * grazing);
+    return mix(p.diffuse, vec3(peak * peak * visibility), fresnel) * (n_l / ANCON_PI);
+}
+
+// Nine filtered taps: how much of the light reaches `place`, which is in clip space.
+float ancon_soft_shadow(sampler2DArrayShadow map, vec3 place, float layer) {
+    vec2 uv = vec2(0.5, -0.5) * place.xy + 0.5;
+    vec2 texel = 1.0 / vec2(textureSize(map, 0).xy);
+    float lit = 0.0;
+    for (int y = -1; y <= 1; y++)
+        for (int x = -1; x <= 1; x++)
+            lit += textureGrad(map, vec4(uv + vec2(x, y) * texel, layer, place.z), vec2(0.0), vec2(0.0));
+    return lit / 9.0;
+}
+
+// How far to lift a point, in shadow texels, for all of those taps to clear its own surface.
+// They lie in a plane across the map's `axis`.
+vec3 ancon_shadow_lift(AnconPoint p, vec3 to_light, vec3 axis) {
+    float facing = clamp(dot(p.flat_normal, axis), 0.0, 1.0);
+    return p.flat_normal * (2.2 * sqrt(1.0 - facing * facing)) + to_light * 0.7;
+}

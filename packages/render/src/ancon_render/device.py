@@ -1,0 +1,60 @@
+"""The contract between the renderer and a graphics API, for those who write a back end."""
+
+from ancon_render._backends import Backend
+from ancon_render._calls import Calls, replay_calls
+from ancon_render._contract import (
+    BindGroup,
+    Buffer,
+    CommandList,
+    Device,
+    DeviceRequest,
+    Image,
+    Program,
+    Setup,
+    Stages,
+    Target,
+    Timestamp,
+    VertexInput,
+)
+from ancon_render._descriptors import (
+    BLENDS,
+    SHARED,
+    VIEW_BYTES,
+    BufferKind,
+    BufferLayout,
+    ImageKind,
+    Rect,
+    Sampler,
+    Size,
+    State,
+    VertexLayout,
+)
+
+__all__ = [
+    "BLENDS",
+    "SHARED",
+    "VIEW_BYTES",
+    "Backend",
+    "BindGroup",
+    "Buffer",
+    "BufferKind",
+    "BufferLayout",
+    "Calls",
+    "CommandList",
+    "Device",
+    "DeviceRequest",
+    "Image",
+    "ImageKind",
+    "Program",
+    "Rect",
+    "Sampler",
+    "Setup",
+    "Size",
+    "Stages",
+    "State",
+    "Target",
+    "Timestamp",
+    "VertexInput",
+    "VertexLayout",
+    "replay_calls",
+]
