@@ -17,7 +17,7 @@ def frame_ms(app):
     return (time.perf_counter() - start) * 1000
 
 
-app = App(headless=True, size=protocol.SIZE, plugins=["render-gl", "profiler"])
+app = App(headless=True, size=protocol.SIZE, plugins=["render", "profiler"])
 with app, tempfile.TemporaryDirectory() as folder:
     spin.build(app, 10_000)
     profiler, times = app[Profiler], {"off": [], "on": [], "writing a trace": []}

@@ -24,7 +24,7 @@ from ancon_scene import Camera, Light, Mesh, MeshRenderer, Pointer, StandardMate
 from ancon_ui import gui
 from ancon_xr import Xr, XrController, XrHead, XrOrigin, XrSimulator
 
-PLUGINS = ["render-gl", "models", "physics", "audio", "ui", "interact", "profiler", "xr", "save"]
+PLUGINS = ["render", "models", "physics", "audio", "ui", "interact", "profiler", "xr", "save"]
 ROUND = 60  # Frames in which each everyday thing happens at least once.
 FILES = 3  # Of each kind, which are loaded, reloaded and unloaded in turn.
 GEM = Path(__file__).parents[1] / "examples/models/assets/gem.gltf"

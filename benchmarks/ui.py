@@ -7,7 +7,7 @@ import sys
 import time
 
 from ancon import App, Behaviour
-from ancon_gl import RenderSettings
+from ancon_render import RenderSettings
 from ancon_scene import Camera
 from ancon_ui import Button, Canvas, Column, Grid, Image, RectTransform, ScrollView, Text, gui
 
@@ -78,7 +78,7 @@ def main():
         cases[build.__name__.replace("_", " ")] = build, ["ui"]
     running, times = {}, {name: [] for name in cases}
     for name, (build, plugins) in cases.items():
-        app = App(headless=True, size=SIZE, plugins=["render-gl", *plugins], settings=[RenderSettings(msaa=0)])
+        app = App(headless=True, size=SIZE, plugins=["render", *plugins], settings=[RenderSettings(msaa=0)])
         app.world.spawn(Camera.perspective())
         running[name] = app, build(app)
     finish = ctypes.CDLL("libGL.so.1").glFinish

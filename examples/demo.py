@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancon import UP, App, Behaviour, euler
-from ancon_gl import RenderSettings
+from ancon_render import RenderSettings
 from ancon_scene import (
     Bloom,
     Camera,
@@ -103,7 +103,7 @@ def build_orrery(world, random):
         world.spawn(lantern, light, parent=wheel, position=around(degrees, 3.8, 0.9), scale=0.3)
 
 
-app = App("Ancon", plugins=["render-gl"], settings=[RenderSettings(msaa=4)], seed=3)
+app = App("Ancon", plugins=["render"], settings=[RenderSettings(msaa=4)], seed=3)
 world = app.world
 app[Environment].fog_near, app[Environment].fog_far = 25, 260
 world.spawn("Sky", Skybox())

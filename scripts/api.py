@@ -33,6 +33,7 @@ MODULES = (
     *("ancon", "ancon.check", "ancon_scene", "ancon_gl", "ancon_models", "ancon_physics", "ancon_physics.solver"),
     *("ancon_physics.conformance", "ancon_xpbd", "ancon_audio", "ancon_ui", "ancon_ui.gui", "ancon_interact"),
     *("ancon_profiler", "ancon_xr", "ancon_save", "ancon_tools", "ancon.kernel", "ancon_kernel"),
+    *("ancon_render", "ancon_render.device", "ancon_render.window"),
     "ancon_controls",
     "ancon_tiles",
     "ancon_nav",
@@ -40,6 +41,7 @@ MODULES = (
 )
 # Users get these from the engine, so their constructors are free to change.
 NOT_CONSTRUCTED = {
+    *("CameraPass", "RenderStages"),
     *("NavHit", "NavMesh", "NavPath", "Navigation"),
     *("AssetFile", "Assets", "Commands", "Coroutine", "Entity", "Gamepad", "Layers", "Mark", "Time", "Transform"),
     *("TransformBatch", "TransformTable", "World", "Draw", "Environment", "HitTesters", "Renderables", "Scene"),

@@ -67,3 +67,4 @@ runs() {
 }
 
 GL_PACKAGES=(libegl1 libgl1 libgl1-mesa-dri libglx-mesa0 libx11-6 libxcursor1 libxi6 libxinerama1 libxrandr2)
+VULKAN_PACKAGES=(libvulkan1 mesa-vulkan-drivers)

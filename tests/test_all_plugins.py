@@ -31,7 +31,7 @@ def test_no_subclass_can_skip_a_built_in_components_own_work():
 
 def test_an_app_that_is_dropped_without_closing_is_collected():
     def play():
-        plugins = ["render-gl", "physics", "ui", "audio", "models", "save", "interact", "profiler", "xr"]
+        plugins = ["render", "physics", "ui", "audio", "models", "save", "interact", "profiler", "xr"]
         app = App(headless=True, size=(32, 32), plugins=plugins)
         world = app.world
         world.spawn(Camera(), AudioListener(), Light.point(shadows=True), position=(0, 0, 3))

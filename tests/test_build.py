@@ -63,7 +63,7 @@ from ancon import App
 from ancon_scene import Camera, Skybox
 from ancon_xr import Xr, XrHead, XrOrigin
 
-with App(size=(64, 64), plugins=["render-gl", "xr"]) as app:
+with App(size=(64, 64), plugins=["render", "xr"]) as app:
     app.world.spawn(Camera(), XrHead(), Skybox(), parent=app.world.spawn(XrOrigin()))
     name = app[Xr].probe().name
     assert app[Xr].start(), app[Xr].last_error

@@ -11,9 +11,9 @@ from PIL import Image
 
 from ancon import UP, App, Behaviour, Key, Phase, Plugin, euler, hookimpl
 from ancon_audio import Audio, AudioClip, AudioListener, AudioSource
-from ancon_gl import RenderSettings
 from ancon_models import ModelInstance
 from ancon_physics import Collider, Physics, PhysicsSettings, RigidBody
+from ancon_render import RenderSettings
 from ancon_scene import Camera, Display, Light, Mesh, MeshRenderer, Pointer, Skybox, StandardMaterial
 from ancon_ui import Button, Canvas, RectTransform, Text, gui
 from ancon_xr import Xr, XrController, XrHead, XrOrigin, XrSimulator
@@ -70,7 +70,7 @@ def test_a_headless_app_with_a_plugin_of_its_own():
             app.add_system(field.blow, Phase.FIXED_UPDATE, name="wind.blow", before="physics.step")
 
     settings = [PhysicsSettings(solver="rapier"), RenderSettings(msaa=0)]
-    with App(headless=True, size=(320, 180), plugins=["render-gl", Wind()], settings=settings) as app:
+    with App(headless=True, size=(320, 180), plugins=["render", Wind()], settings=settings) as app:
         app.input.press(Key.SPACE)
         app.step(1 / 60)
         pixels = app[Display].screenshot()

@@ -272,7 +272,7 @@ class Game(Behaviour):
         Path("saved").write_text("whole")
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell that runs the tests in the background ignores it.
-app = App(size=(64, 48), plugins=["render-gl", "audio", "models"])
+app = App(size=(64, 48), plugins=["render", "audio", "models"])
 app.world.spawn(Camera(), Game(), position=(0, 0, 2))
 app.world.spawn(MeshRenderer(Mesh.cube(), StandardMaterial(color="#ff0000", unlit=True)))
 app[Audio].play_music(AudioClip(np.zeros(12 * 8000), 8000))
@@ -374,7 +374,7 @@ from ancon import AnconError, App
 from ancon_profiler import Profiler
 from ancon_scene import Camera, Display, Mesh, MeshRenderer, StandardMaterial, Texture
 
-with App(headless=True, size=(64, 48), plugins=["render-gl", "profiler"]) as app:
+with App(headless=True, size=(64, 48), plugins=["render", "profiler"]) as app:
     noise = Texture(np.random.default_rng(0).integers(0, 256, (32, 32, 3), np.uint8))
     app.world.spawn(MeshRenderer(Mesh.cube(), StandardMaterial(color_map=noise, unlit=True)))
     app.world.spawn(Camera(), position=(0, 0, 1))

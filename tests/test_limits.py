@@ -9,8 +9,8 @@ import pytest
 
 from ancon import AnconError, App
 from ancon_audio import Audio, AudioClip, AudioSettings
-from ancon_gl import RenderSettings
 from ancon_physics import Collider, RigidBody
+from ancon_render import RenderSettings
 from ancon_scene import (
     Camera,
     Material,
@@ -145,7 +145,7 @@ def test_a_shader_may_read_so_many_textures_and_no_more(make_app):
         product = " * ".join(f"texture({name}, vec2(0))" for name in names)
         return Material(Shader(f"#include <ancon/surface.glsl>\n{declared}void main() {{ ancon_output({product}); }}"))
 
-    app, most = make_app(plugins=["render-gl"], size=(8, 8)), STATED["Textures that one shader reads"]
+    app, most = make_app(plugins=["render"], size=(8, 8)), STATED["Textures that one shader reads"]
     app.world.spawn(Camera.perspective(), position=(0, 0, 1))
     quad = app.world.spawn(MeshRenderer(Mesh.quad(), reading(most)))[MeshRenderer]
     app.step()

@@ -22,9 +22,9 @@ from PIL import Image
 
 from ancon import App, Behaviour, Entity, Phase, Plugin, euler, hookimpl, vec3
 from ancon_audio import Audio
-from ancon_gl import RenderSettings
 from ancon_models import Animator, Clip, Model, ModelInstance, ModelNode, Track
 from ancon_profiler import Profiler
+from ancon_render import RenderSettings
 from ancon_save import Saves
 from ancon_scene import (
     BlendShape,
@@ -220,7 +220,7 @@ def assets(page):
 @reads("docs/rendering.md")
 def rendering(page):
     write(page.folder, "wood.png")
-    app = page.start("render-gl")
+    app = page.start("render")
     page.run()
     assert page["sparks"].count == 200
     for _ in page["loading_screen"](app[Display]):
@@ -238,7 +238,7 @@ def shaders(page):
     more = "uniform float speed;\nuniform vec3 deep;\nbuffer Sources { vec4 sources[]; };\n"
     (page.folder / "water.frag").write_text(surface + more)
     (page.folder / "water.vert").write_text(vertex)
-    app = page.start("render-gl", array=np.zeros((2, 4), np.float32))
+    app = page.start("render", array=np.zeros((2, 4), np.float32))
     page.run()
     app.world.spawn(MeshRenderer(Mesh.cube(), page["water"]), position=(0, 0, -3))
     app.world.spawn(Camera.perspective(far=10), Light.directional(), Skybox(Material(Shader(sky))))
@@ -344,7 +344,7 @@ def profiler(page):
 def xr(page):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XR_RUNTIME_JSON", str(page.folder / "absent.json"))  # Leave a developer's headset alone.
-        app = page.start("xr", "audio", "render-gl")
+        app = page.start("xr", "audio", "render")
         page.run("XrOrigin")
         assert app[Xr].last_error
         page.run()

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from ancon import App, euler
-from ancon_gl import RenderSettings
 from ancon_models import Animator, Clip, Model, ModelInstance, ModelNode, Track
+from ancon_render import RenderSettings
 from ancon_scene import BlendShape, Camera, Display, Light, Mesh, MeshRenderer, Skin, StandardMaterial
 
 pytestmark = pytest.mark.slow
@@ -21,7 +21,7 @@ FLAT = StandardMaterial(color=(1, 0, 0), unlit=True)
 @pytest.fixture
 def app():
     settings = [RenderSettings(msaa=0)]
-    with App(headless=True, size=(240, 240), plugins=["render-gl", "models"], settings=settings) as app:
+    with App(headless=True, size=(240, 240), plugins=["render", "models"], settings=settings) as app:
         yield app
 
 

@@ -80,7 +80,7 @@ def test_an_example_draws(tmp_path, example, color):
 
 @pytest.mark.slow
 def test_debug_lines_are_drawn_around_the_collider():
-    with App(headless=True, size=(100, 100), plugins=["render-gl", "physics"]) as app:
+    with App(headless=True, size=(100, 100), plugins=["render", "physics"]) as app:
         app[Environment].clear_color, app[Physics].debug = (0, 0, 0), True
         app.world.spawn(Camera.orthographic(10), position=(0, 0, 10))
         app.world.spawn(RigidBody.dynamic(Collider.cube(4, 2, 1), gravity_scale=0), position=(1, 2, 0))

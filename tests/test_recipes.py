@@ -57,7 +57,7 @@ def middle(app):
 @pytest.fixture
 def studio(make_app, tmp_path):
     """A black picture of 32 by 32 pixels, from a camera at z = 3."""
-    app = make_app(size=(32, 32), plugins=["render-gl", "ui", "xr", "profiler"], assets=tmp_path)
+    app = make_app(size=(32, 32), plugins=["render", "ui", "xr", "profiler"], assets=tmp_path)
     app[Environment].clear_color = BLACK
     app.world.spawn("Eye", Camera.perspective(), position=(0, 0, 3))
     return app
@@ -65,7 +65,7 @@ def studio(make_app, tmp_path):
 
 @slow
 def test_a_first_scene_with_a_sky_a_model_a_lamp_a_probe_and_a_flying_camera(make_app):
-    app = make_app("First", size=(32, 32), plugins=["render-gl", "models", "audio"])
+    app = make_app("First", size=(32, 32), plugins=["render", "models", "audio"])
     app[Display].mode, app[Display].vsync = "windowed", True
     app[Environment].ambient_color, app[Environment].fog_far = (0.1, 0.1, 0.15), 80
     world, chalk = app.world, StandardMaterial(roughness=1)

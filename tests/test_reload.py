@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from ancon import App
-from ancon_gl import RenderSettings
 from ancon_models import ModelInstance
+from ancon_render import RenderSettings
 from ancon_scene import Camera, Display, Light, Material, Mesh, MeshRenderer, Shader, StandardMaterial, Texture
 from ancon_tools._reload.reloader import Reloader
 
@@ -21,7 +21,7 @@ QUAD = "mtllib quad.mtl\nusemtl paint\nv {0} -1 0\nv {1} -1 0\nv {1} 1 0\nv {0} 
 
 @pytest.fixture
 def app(tmp_path):
-    options = {"plugins": ["render-gl", "models"], "settings": [RenderSettings(msaa=0)], "assets": tmp_path}
+    options = {"plugins": ["render", "models"], "settings": [RenderSettings(msaa=0)], "assets": tmp_path}
     with App(headless=True, size=(32, 32), **options) as app:
         Reloader(app)
         app.time.scale = 0
@@ -114,7 +114,7 @@ class Painter(Behaviour):
         if self.app.time.frame > 3 and self.app[Display].screenshot()[16, 16, 2] > 150:
             self.app.quit()
 
-app = App(size=(32, 32), plugins=["render-gl"])
+app = App(size=(32, 32), plugins=["render"])
 paint = StandardMaterial(color_map=app.assets.load("paint.png", Texture), unlit=True)
 app.world.spawn(Camera.perspective(), position=(0, 0, 2))
 app.world.spawn(MeshRenderer(Mesh.cube(), paint), Painter())

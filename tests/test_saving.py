@@ -173,7 +173,7 @@ def test_every_built_in_component_reads_the_same_after_a_clear_and_a_restore(mak
 
 @pytest.mark.slow
 def test_a_loaded_world_draws_the_same_picture(make):
-    first, second = (make("render-gl", "models", "ui", size=(160, 90)) for _ in range(2))
+    first, second = (make("render", "models", "ui", size=(160, 90)) for _ in range(2))
     spawn = first.world.spawn
     spawn(Camera(), scene.PostVolume(scene.Bloom()), position=(0, 1, 3)), spawn(scene.Skybox())
     spawn(Light.directional(shadows=True), rotation=euler(-50, 30))

@@ -26,7 +26,7 @@ from lamplighter.game import make_app  # noqa: E402
 from lamplighter.keeper import Keeper  # noqa: E402
 from lamplighter.things import Crab, Lamp, Spark  # noqa: E402
 
-PLUGINS = ["render-gl", "models", "physics", "audio", "ui", "save"]
+PLUGINS = ["render", "models", "physics", "audio", "ui", "save"]
 
 
 def new_app():

@@ -36,9 +36,9 @@ from ancon import (
     vec4,
 )
 from ancon_audio import Audio, AudioListener, AudioSource
-from ancon_gl import RenderSettings
 from ancon_models import Animator, ModelInstance
 from ancon_physics import CharacterController, Collider, ColliderHit, CollisionFlags, Joint, Physics, RigidBody
+from ancon_render import RenderSettings
 from ancon_save import Saves
 from ancon_scene import Camera, Display, Mesh, MeshRenderer, Pointer, SkinnedMeshRenderer, StandardMaterial
 from ancon_ui import gui
@@ -122,7 +122,7 @@ def test_a_game_run_by_the_command_from_another_folder(tmp_path):
 
 @pytest.mark.slow
 def test_a_headless_app():
-    with App(headless=True, size=(32, 18), plugins=["render-gl"], settings=[RenderSettings(msaa=0)], seed=1) as app:
+    with App(headless=True, size=(32, 18), plugins=["render"], settings=[RenderSettings(msaa=0)], seed=1) as app:
         camera = app.world.spawn(Camera.perspective(), position=(0, 0, 3))[Camera]
         app.world.spawn(MeshRenderer(Mesh.cube()))
         app.input.press(MouseButton.LEFT)

@@ -13,7 +13,7 @@ ART = np.random.default_rng(0).integers(1, 256, (6, 10, 3), np.uint8)
 @pytest.fixture
 def app(make_app):
     """It sees 32 by 32 pixels, 4 to the metre, about the origin."""
-    app = make_app(plugins=["render-gl"], size=(32, 32))
+    app = make_app(plugins=["render"], size=(32, 32))
     app[Environment].clear_color = (0, 0, 0)
     app.world.spawn("Eye", Camera.orthographic(8, post="off"), position=(0, 0, 10))
     return app
@@ -69,9 +69,7 @@ def test_sprites_of_many_textures_overlap_by_height_in_few_draws(app, textures):
     assert app.stats["render.objects"] <= (1 if textures == 2 else 10)
 
 
-@pytest.mark.parametrize(
-    ("size", "letterbox", "zoom"), [((45, 37), 0, 3), ((45, 37), 1, 3), ((24, 50), 1, 2)]
-)
+@pytest.mark.parametrize(("size", "letterbox", "zoom"), [((45, 37), 0, 3), ((45, 37), 1, 3), ((24, 50), 1, 2)])
 def test_a_pixel_perfect_camera_keeps_what_it_follows_still_and_whole(app, size, letterbox, zoom):
     eye, art, pictures = app.world.find("Eye"), ART[:5, :7], []
     eye.add(PixelPerfect((12, 10), pixels_per_metre=4, letterbox=letterbox))

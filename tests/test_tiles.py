@@ -120,7 +120,7 @@ def capture(app, size, at):
 @pytest.mark.slow
 @pytest.mark.parametrize("overlapping", [False, True])
 def test_flipped_animated_and_tall_tiles_draw_as_numpy_paints_them(make_app, overlapping):
-    app, random = make_app(plugins=["render-gl"]), np.random.default_rng(2)
+    app, random = make_app(plugins=["render"]), np.random.default_rng(2)
     tall = random.integers(0, 256, (9 if overlapping else 4, 4, 3), np.uint8)
     tiles = TileSet([CELLS[0], SpriteAnimation(CELLS), Sprite(Texture(tall))])
     cells = random.integers(0, 4, (300, 1000), np.uint32) | random.integers(0, 8, (300, 1000), np.uint32) << 29
@@ -140,7 +140,7 @@ def test_flipped_animated_and_tall_tiles_draw_as_numpy_paints_them(make_app, ove
 
 @pytest.mark.slow
 def test_sorting_layers_order_sprites_among_maps_and_parallax_holds_one_back(make_app):
-    app = make_app(plugins=["render-gl"])
+    app = make_app(plugins=["render"])
     tile_map = app.world.spawn(TileMap(TILES, [[1]], pixels_per_metre=4))[TileMap]
     sprite = app.world.spawn(SpriteRenderer(CELLS[1], pixels_per_metre=4), position=(0.5, -0.5, 0))[SpriteRenderer]
     assert np.abs(capture(app, (4, 4), (0, 0)) - ART[:, 4:8]).max() <= 1

@@ -17,7 +17,7 @@ from PIL import Image
 
 from ancon import Key
 from ancon_audio import Audio
-from ancon_gl import RenderSettings
+from ancon_render import RenderSettings
 from ancon_scene import Display, ParticleSystem
 from ancon_tools._reload.reloader import Reloader
 from ancon_ui import Text

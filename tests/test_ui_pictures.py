@@ -40,7 +40,7 @@ class Easel:
 
 @pytest.fixture
 def easel():
-    with App(headless=True, size=(300, 200), plugins=["render-gl", "ui"]) as app:
+    with App(headless=True, size=(300, 200), plugins=["render", "ui"]) as app:
         yield Easel(app)
 
 
@@ -186,7 +186,7 @@ def test_overlays_that_are_not_shown_take_no_input():
             with gui.window("Debug", position=(0, 0), size=(64, 64)):
                 pass
 
-    with App(headless=True, size=(64, 64), plugins=["render-gl", "ui"]) as app:
+    with App(headless=True, size=(64, 64), plugins=["render", "ui"]) as app:
         clicks = []
         button = Button(on_click=lambda: clicks.append(1))
         app.world.spawn(RectTransform.fullscreen(), button, Debug(), parent=app.world.spawn(Canvas.overlay(modal=True)))

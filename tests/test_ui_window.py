@@ -50,7 +50,7 @@ def play(x_display, monkeypatch):
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     xdotool("mousemove", 0, 0)
     make, apps = App.__init__, []
-    options = {"size": (640, 360), "vsync": False, "plugins": ["render-gl", "ui"]}
+    options = {"size": (640, 360), "vsync": False, "plugins": ["render", "ui"]}
     monkeypatch.setattr(App, "__init__", lambda app, title: make(app, title, **options))
     monkeypatch.setattr(App, "run", lambda app, frames=None: apps.append(app))
 

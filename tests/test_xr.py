@@ -22,7 +22,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def app():
-    with App(headless=True, size=(128, 64), plugins=["render-gl", "xr"]) as app:
+    with App(headless=True, size=(128, 64), plugins=["render", "xr"]) as app:
         app[Environment].clear_color = (0, 0, 0.2)
         app.origin = app.world.spawn(XrOrigin())
         app.head = app.world.spawn(Camera(), XrHead(), parent=app.origin)

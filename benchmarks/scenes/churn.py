@@ -8,7 +8,7 @@ from ancon import Behaviour
 from ancon_scene import Mesh, MeshRenderer, StandardMaterial
 from scenes.grid import slot, stage
 
-PLUGINS = ["render-gl"]
+PLUGINS = ["render"]
 
 
 class Churn(Behaviour):

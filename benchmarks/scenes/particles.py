@@ -3,7 +3,7 @@
 from ancon_scene import Emitter, ParticleSystem
 from scenes.grid import stage
 
-PLUGINS = ["render-gl"]
+PLUGINS = ["render"]
 
 
 def build(app, count):

@@ -5,7 +5,7 @@ from ancon_physics import Collider, RigidBody
 from ancon_scene import Mesh, MeshRenderer, StandardMaterial
 from scenes.grid import stage
 
-PLUGINS = ["render-gl", "physics"]
+PLUGINS = ["render", "physics"]
 WARM, FRAMES = protocol.warm_frames("sleeping"), 120  # For physics.py.
 
 

@@ -4,7 +4,7 @@ from ancon import UP, Phase
 from ancon_scene import Mesh, MeshRenderer, StandardMaterial
 from scenes.grid import slot, stage
 
-PLUGINS = ["render-gl"]
+PLUGINS = ["render"]
 
 
 def build(app, count):

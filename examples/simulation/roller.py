@@ -36,7 +36,7 @@ class Roller(gym.Env):
         self.observation_space = Box(0, 255, (*PIXELS, 3), np.uint8) if pixels else Box(-20, 20, (12,), np.float32)
 
         # The scene is the same with no renderer, which then need not be installed.
-        self.app = App(headless=True, plugins=["physics", "render-gl"] if pixels or render_mode else ["physics"])
+        self.app = App(headless=True, plugins=["physics", "render"] if pixels or render_mode else ["physics"])
         spawn = self.app.world.spawn
         spawn(Skybox())
         spawn(Light.directional(), rotation=euler(pitch=-60, yaw=-30))

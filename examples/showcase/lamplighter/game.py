@@ -5,7 +5,7 @@ from typing import Any
 
 from ancon import App, Behaviour, Entity, GamepadAxis, GamepadButton, Key, vec3
 from ancon_audio import Audio, AudioListener
-from ancon_gl import RenderSettings
+from ancon_render import RenderSettings
 from ancon_save import SaveError, Saves, Unsaved
 from ancon_scene import Camera, Display
 from ancon_ui import Button, Slider, Text, Toggle

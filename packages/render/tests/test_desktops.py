@@ -23,7 +23,7 @@ from ancon_scene import Camera, Display
 
 def start(size=(160, 100), **options):
     global app, display
-    app = App("Game", size=size, plugins=["render-gl"], **options)
+    app = App("Game", size=size, plugins=["render"], **options)
     app.world.spawn(Camera(clear_color=(1, 0, 1), post="off"))
     display = app[Display]
 

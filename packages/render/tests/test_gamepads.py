@@ -29,7 +29,7 @@ def start(x_display, monkeypatch, tmp_path):
         given.extend(text.splitlines())
 
     monkeypatch.setattr(glfw, "update_gamepad_mappings", spy)
-    with App(size=(50, 50), vsync=False, plugins=["render-gl"], assets=tmp_path) as app:
+    with App(size=(50, 50), vsync=False, plugins=["render"], assets=tmp_path) as app:
         yield lambda: app.step() or (app, given)
 
 

@@ -8,6 +8,7 @@ import pytest
 from pyglm import glm
 
 from ancon import vec3
+from ancon_gl._program import explained
 from ancon_render._back import glsl
 from ancon_scene import (
     Cubemap,
@@ -154,7 +155,7 @@ def test_a_uniform_block_is_refused_rather_than_given_the_engines_numbers():
 @pytest.mark.parametrize("log", ["0:2(7): error: bad", "0(2) : error C1008: bad", "ERROR: 0:2: 'x' : bad"])
 def test_each_vendors_log_is_mapped(log):
     lines = [SourceLine("", "<header>", 1), SourceLine("x;", "a.frag", 31)]
-    assert glsl.explained(log, lines).startswith("a.frag, line 31: error")
+    assert explained(log, lines).startswith("a.frag, line 31: error")
 
 
 MESH = [
@@ -198,13 +199,14 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
         "standard.vert": subsets(MESH),
         "standard.frag": [
             defines.union(*(chance.choice(other) for other in groups if other is not group))
-            | chance.choice(subsets(["PREMULTIPLIED", "COVERAGE"]))
+            | chance.choice(subsets(["PREMULTIPLIED", "COVERAGE", "ANCON_NORMALS_PASS"]))
             for group in groups
             for defines in group
         ],
         "tonemap.frag": subsets(["BLOOM", "NEUTRAL", "ACES", "SAMPLES"]),
         "bloom_down.frag": subsets(["FIRST"]),
-        "copy.frag": subsets(["BOTTOM_UP"]),
+        "copy.frag": subsets(["BOTTOM_UP", "PREMULTIPLY"]),
+        "depth_of.frag": subsets(["SAMPLES"]),
     }
     files = [path for path in glsl._FOLDER.iterdir() if path.is_file()]
     tested = {name for sets in variants.values() for defines in sets for name in defines}
@@ -212,7 +214,7 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
         conditions = [line for line in path.read_text().splitlines() if line.startswith(("#if", "#elif"))]
         assert {word for line in conditions for word in glsl.re.findall(r"[A-Z][A-Z_\d]+", line)} <= tested
     glslang(
-        (path.suffix[1:], glsl.text(glsl.assemble(glsl.built_in(path.name), defines)))
+        (path.suffix[1:], "\n".join(line.text for line in glsl.assemble(glsl.built_in(path.name), defines)))
         for path in files
         for defines in variants.get(path.name, [()])
     )

@@ -59,7 +59,7 @@ def open_game(x_display, monkeypatch):
     apps = []
 
     def make(title="Game"):
-        apps.append(App(title, size=(200, 120), vsync=False, plugins=["render-gl"]))
+        apps.append(App(title, size=(200, 120), vsync=False, plugins=["render"]))
         return Game(apps[-1])
 
     yield make
@@ -235,7 +235,7 @@ def test_the_window_of_a_dropped_app_closes(game, collector):
 
     gc.disable()
     try:
-        App("Dropped", size=(50, 50), plugins=["render-gl"]).step()
+        App("Dropped", size=(50, 50), plugins=["render"]).step()
         assert is_open()
         if collector == "this thread":
             gc.collect()

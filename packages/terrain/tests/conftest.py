@@ -36,7 +36,7 @@ class Stage:
 @pytest.fixture(scope="session")
 def renderer():
     """One for all tests, so that each shader is compiled once."""
-    with App(headless=True, size=(8, 8), plugins=["render-gl"]) as app:
+    with App(headless=True, size=(8, 8), plugins=["render"]) as app:
         yield app
 
 

@@ -12,7 +12,7 @@ from ancon_tools import _doctor, _new
 def test_a_new_game_is_valid_whatever_its_name(ancon, tmp_path, name):
     assert ancon("new", name).returncode == 0
     project = tomllib.loads((tmp_path / name / "pyproject.toml").read_text("utf-8"))
-    assert project["tool"]["ancon"]["plugins"] == ["render-gl", "physics", "audio", "ui", "save"]
+    assert project["tool"]["ancon"]["plugins"] == ["render", "physics", "audio", "ui", "save"]
     assert {"ancon-core", "ancon-tools"} <= set(project["tool"]["uv"]["sources"])
     tree = ast.parse((tmp_path / name / "main.py").read_bytes())
     assert name in [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]

@@ -109,7 +109,7 @@ class WgpuDevice(Device):
         return WgpuProgram(self, title, stages, points=points)
 
     def arrange(self, topology: str, vertices: AnyArray, indices: AnyArray) -> tuple[AnyArray, AnyArray]:
-        """Points have no size here, so they become squares. And a flat value comes from the first corner, not the last."""
+        """Points have no size here, so they become squares. A flat value comes from the first corner, not the last."""
         if topology == "points":
             return vertices.repeat(4, axis=0), 4 * indices + _SQUARE
         return vertices, np.roll(indices, 1, axis=1)

@@ -218,7 +218,7 @@ class Device(ABC):
         """Compile and link, or raise `ShaderError` with the file and line. `points` are 2 pixels wide unless set."""
 
     def arrange(self, topology: str, vertices: AnyArray, indices: AnyArray) -> tuple[AnyArray, AnyArray]:
-        """A mesh in the form in which this device draws it as OpenGL would. Each has a row for a vertex or primitive."""
+        """A mesh, in the form that this device draws as OpenGL would. Each row is a vertex, or a primitive."""
         return vertices, indices
 
     @abstractmethod

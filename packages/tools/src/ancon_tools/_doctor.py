@@ -47,7 +47,7 @@ def _kernel() -> str:
 def _graphics() -> str:
     from ancon_scene import Camera, Display
 
-    renderer = next(iter(providers("renderer")), "render-gl")  # If that one is broken, loading it says how.
+    renderer = next(iter(providers("renderer")), "render")  # If that one is broken, loading it says how.
     with App(headless=True, size=(16, 16), plugins=[renderer]) as app:
         app.world.spawn(Camera(clear_color=(0, 0, 1), post="off"))
         app.step()

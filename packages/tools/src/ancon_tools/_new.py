@@ -22,7 +22,17 @@ from ancon_tools._errors import ToolError
 
 _TEMPLATES = Path(__file__).with_name("_templates")
 _PACKAGES = {
-    "game": ("ancon-core", "ancon-scene", "ancon-render-gl", "ancon-physics", "ancon-audio", "ancon-ui", "ancon-save"),
+    "game": (
+        "ancon-core",
+        "ancon-scene",
+        "ancon-render",
+        "ancon-render-gl",
+        "ancon-render-wgpu",
+        "ancon-physics",
+        "ancon-audio",
+        "ancon-ui",
+        "ancon-save",
+    ),
     "plugin": ("ancon-core",),
 }
 

@@ -39,6 +39,6 @@ class PyProject:
             raise PluginError(f"[tool.ancon] in {self.path} has {slip!r}, which nothing reads. Did you mean 'plugins'?")
         if plugins is not None and not (isinstance(plugins, list) and all(isinstance(name, str) for name in plugins)):
             raise PluginError(
-                f'[tool.ancon] plugins in {self.path} must be a list of names, as ["render-gl"], not {plugins!r}.'
+                f'[tool.ancon] plugins in {self.path} must be a list of names, as ["render"], not {plugins!r}.'
             )
         return plugins
