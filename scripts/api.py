@@ -47,7 +47,7 @@ NOT_CONSTRUCTED = {
     *("TransformBatch", "TransformTable", "World", "Draw", "Environment", "HitTesters", "Renderables", "Scene"),
     *("AnimationLayer", "BodyBatch", "Physics", "PhysicsSnapshot", "Pipeline", "State", "Audio", "Bus", "Sound"),
     *("Painter", "Drag", "Gestures", "Profiler", "SimulatedHand", "Xr", "Saves", "Snapshot"),
-    *("Dispatcher", "Input", "TransformWatch", "XpbdSolver", "TiledMap"),
+    *("Dispatcher", "Input", "TransformWatch", "XpbdSolver", "TiledMap", "Loading"),
 }
 # Users override the methods of these, so even an optional new parameter would break them.
 OVERRIDDEN = re.compile(r".*\.(Solver|HitTester|Drawable|Constraint|Saveable|Asset|Tracer|FrameSource|Display)\.\w+")

@@ -166,6 +166,24 @@ class Puppets(Plugin):
         return Model(nodes, [Clip(name, tracks) for name in ("Idle", "Walk", "Run", "Wave", "Take 001")])
 
 
+@reads("docs/loading.md")
+def loading(page):
+    write(page.folder, "Knight.glb")
+    app = page.start("save", Puppets())
+    app.world.spawn("Stalactite")
+    app[Saves].save(page.folder / "cave.json")
+    for name in ("Entrance", "LoadingScreen", "Streamer"):
+        page.run(until=f"class {name}")
+        app.world.spawn(page[name]())
+        for _ in range(2):
+            app.time.fixed_delta = 10
+            app.step(61)
+            while app.assets.busy:
+                app.step()
+            app.step()
+    assert (len(app.world.find_all("Stalactite")), app.world.entity_count) == (1, 3)
+
+
 @reads("docs/terrain.md")
 def hills(page):
     write(page.folder, "grass.png", "rock.png", "paths.png")

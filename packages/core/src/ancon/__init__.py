@@ -7,6 +7,8 @@ from ancon._annotations import annotations_of, signature_of
 from ancon._app import App
 from ancon._assets.assets import Asset, Assets, LoadedAsset
 from ancon._assets.files import AssetFile
+from ancon._assets.loader import LoadingSteps
+from ancon._assets.loading import Loading
 from ancon._cli import Commands
 from ancon._columns import ColumnStore, column
 from ancon._errors import (
@@ -14,6 +16,7 @@ from ancon._errors import (
     ArgumentError,
     AssetError,
     AssetNotFoundError,
+    CancelledError,
     ComponentError,
     DeadEntityError,
     FrozenError,
@@ -75,6 +78,7 @@ __all__ = [
     "Assets",
     "Behaviour",
     "Built",
+    "CancelledError",
     "ColumnStore",
     "Commands",
     "Component",
@@ -95,6 +99,8 @@ __all__ = [
     "Layers",
     "LayersLike",
     "LoadedAsset",
+    "Loading",
+    "LoadingSteps",
     "Mark",
     "MouseButton",
     "NotFoundError",

@@ -18,8 +18,8 @@ from ancon._assets.assets import Assets
 from ancon._errors import ArgumentError, ErrorHandler, StateError
 from ancon._input.input import Input
 from ancon._launch import LAUNCH, Launch, asset_homes, listed_plugins, script_folder
+from ancon._loop import running
 from ancon._loop.frame import Loop
-from ancon._loop.garbage import PacedCollector
 from ancon._loop.signals import SIGNALS
 from ancon._loop.sources import FrameSource, RealTime, Unpaced
 from ancon._loop.systems import Phase
@@ -37,8 +37,6 @@ from ancon._world.world import World
 _T = TypeVar("_T")
 _PathLike = str | os.PathLike[str]
 MAX_SIZE = 16384  # Pixels: what every OpenGL 4.5 driver can draw to.
-LONGEST_FRAME = 0.25  # Seconds. In `run()`, a longer stall slows the game down instead of jumping it ahead.
-_CATCH_UP = 0.1  # Seconds of real time that one frame of `run()` will make up for in fixed steps.
 
 
 class App:
@@ -275,40 +273,11 @@ class App:
         The app is then closed, unless it is in a `with` block, which does that itself. Ctrl-C and SIGTERM end it
         after the frame too, and are then raised, as `KeyboardInterrupt` and `SystemExit`.
         """
-        self._require_open()
-        self._require_idle("run() cannot be called from inside a frame or a callback. Call it from the main script.")
-        limits = (check.optional(check.integer)(frames, "frames", least=0), self._options.get("frames"))
-        last_frame = self.time.frame + min((limit for limit in limits if limit is not None), default=math.inf)
-        with ExitStack() as ending:
-            if check.flag(real_time, "real_time") and isinstance(self.frame_source, Unpaced):
-                ending.callback(setattr, self, "frame_source", self.frame_source)
-                self.frame_source = RealTime(self.time)
-            ending.enter_context(SIGNALS)
-            if SIGNALS.install():
-                ending.callback(SIGNALS.uninstall)
-            try:
-                self._run_until(last_frame)
-            finally:
-                if not self._in_with:
-                    self.close()
+        running.run(self, frames, real_time)
 
-    def _run_until(self, last_frame: float) -> None:
-        with self.world._lifecycle.claim, PacedCollector() as collector:
-            self._running, self._was_quit = True, False
-            try:
-                while not (self._quitting or SIGNALS.pending) and self.time.frame < last_frame:
-                    self._run_paced_frame()
-                    collector.after_frame()
-            finally:
-                self._running, self._quitting, self._was_quit = False, False, self._quitting
-
-    def _run_paced_frame(self) -> None:
-        time = self.time
-        dt = min(
-            check.number(self.frame_source.wait(), "A frame source's dt", least=0), max(LONGEST_FRAME, time.fixed_delta)
-        )
-        most = math.ceil(max(_CATCH_UP / time.fixed_delta, 1) * max(time.scale, 1))
-        self._loop.run_frame(dt, render=True, most_fixed_steps=most)
+    async def run_async(self, frames: int | None = None, *, real_time: bool = False) -> None:
+        """As `run`, under asyncio. Other tasks run between frames, and may change the world. Cancelling it ends it."""
+        await running.run_async(self, frames, real_time)
 
     def quit(self) -> None:
         """End `run()` after this frame."""
@@ -344,6 +313,7 @@ class App:
     def _end_world(self) -> None:
         self._closing = True
         self._loop.inbox.close()
+        self.assets._stop_loading()
         try:
             self.world.clear()
         finally:  # What on_destroy spawned goes too, and may spawn no more.

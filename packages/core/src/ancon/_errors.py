@@ -21,6 +21,10 @@ class StateError(AnconError, RuntimeError):
     """The call is valid, but not at this moment."""
 
 
+class CancelledError(StateError):
+    """What was waited for has been cancelled."""
+
+
 class NotFoundError(AnconError, LookupError):
     """There is no component, service or binding of the kind asked for."""
 

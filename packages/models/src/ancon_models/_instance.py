@@ -106,6 +106,11 @@ class ModelInstance(ModelHost):
         elif "hidden" in state:
             self._saved_hidden = [] if state["hidden"] is None else state["hidden"] or None
 
+    @staticmethod
+    def files_to_preload(state: Mapping[str, Any]) -> list[tuple[str, type[Model]]]:
+        """For a level that loads across frames: what it will load when it is attached, given its saved state."""
+        return [(state["model"], Model)] if isinstance(state.get("model"), str) else []
+
     def built_entities(self) -> Mapping[str, Built]:
         return {
             name: Built(entity, self._above(node), node.position, node.rotation, node.scale, self._components(node))

@@ -1,10 +1,14 @@
 """The plugin, and the hook by which importers register."""
 
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
 from ancon import App, AssetFile, Commands, Phase, Plugin, hookimpl, hookspec
 from ancon_models._animation.system import AnimationSystem
 from ancon_models._convert import convert_model
 from ancon_models._instance import rebuilding
 from ancon_models._model import InstanceRebuilder, Model
+from ancon_scene import Look, StandardMaterial
 
 
 class ModelHooks:
@@ -31,6 +35,7 @@ class ModelsPlugin(Plugin):
         system = AnimationSystem(app)
         app.provide(system)
         app.provide(InstanceRebuilder(rebuilding))
+        app.assets.add_preparer(partial(_prepare, app, system))
         app.add_system(system.update, Phase.UPDATE, name="animation.update", after="behaviours.coroutines")
 
     @hookimpl(trylast=True)
@@ -47,3 +52,14 @@ class ModelsPlugin(Plugin):
         from ancon_models._cli import add_commands  # Games skip importing the viewer.
 
         add_commands(commands)
+
+
+def _prepare(app: App, system: AnimationSystem, things: Sequence[object]) -> Iterator[Callable[[], object] | None]:
+    for model in things:
+        if isinstance(model, Model):
+            yield from system.prepare(model)
+            for node in model.nodes.values():
+                for mesh, material in node.parts:
+                    skinned = node.skin is not None and mesh.joints is not None
+                    look = Look(mesh, material or StandardMaterial(), skinned, bool(mesh.blend_shapes))
+                    yield from app.assets.prepare([look])

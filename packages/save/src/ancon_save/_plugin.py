@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from ancon import App, Plugin, hookimpl, hookspec
-from ancon_save._saves import LOADED, Saves, SaveSettings
+from ancon_save._levels import LOADED
+from ancon_save._saves import Saves, SaveSettings
 
 
 class Hooks:

@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
-from ancon import App, ArgumentError, AssetFile, Entity, Mark, Phase, Saveable, StateError, World, check
+from ancon import App, ArgumentError, AssetFile, Entity, Loading, Mark, Phase, Saveable, StateError, World, check
 from ancon_save._errors import SaveError, within
 from ancon_save._files import bindings, document, storage
 from ancon_save._format.decoder import Cache
@@ -16,10 +17,9 @@ from ancon_save._format.outside import below
 from ancon_save._format.reader import Reader
 from ancon_save._format.timers import TimerReader
 from ancon_save._format.writer import Writer
+from ancon_save._levels import LOADED, Levels, noting, raise_first
 from ancon_save._unsaved import Unsaved
 
-LOADED = "on_world_loaded"
-_MOST_NOTES = 10
 _PathLike = str | os.PathLike[str]
 
 
@@ -49,11 +49,12 @@ class Snapshot:
 class Saves:
     """Writes and reads the world. A relative path is in `folder`, and may not lead out of it."""
 
-    __slots__ = ("_app", "_retiring", "_settings", "_written")
+    __slots__ = ("_app", "_levels", "_retiring", "_settings", "_written")
     plugin = "save"
 
     def __init__(self, app: App, settings: SaveSettings) -> None:
         self._app, self._settings, self._retiring = app, settings, False
+        self._levels = Levels(app)
         self._written: dict[Path, int] = {}  # The hash of what each file was last given.
 
     @property
@@ -108,6 +109,33 @@ class Saves:
             raise ArgumentError(f"load_bytes() takes bytes, not {data!r:.60}. For a path, use load().")
         return self._load(bytes(data), keep)
 
+    def load_async(
+        self, path: _PathLike | AssetFile, *, add: bool = False, keep: Iterable[Entity | Saveable] = ()
+    ) -> Loading[list[Entity]]:
+        """As `load`, but over the frames to come, within `app.assets.budget`. Its result is the top entities.
+
+        With `add`, the file's entities join the world, and nothing else changes. It can be cancelled until the first
+        of them wakes, or the old world begins to go.
+        """
+        chosen = list(keep) if isinstance(keep, Iterable) else keep
+        _outside(self._app, chosen, "keep")
+        if check.flag(add, "add") and chosen:
+            raise ArgumentError("A level that is added keeps everything. Leave out `keep`.")
+        name = path.path if isinstance(path, AssetFile) else storage.locate(path, self.folder).name
+        kept = None if add else partial(_outside, self._app, chosen, "keep")
+        return self._levels.load(partial(self._find, path), name, kept)
+
+    def unload_async(self, entities: Iterable[Entity]) -> Loading[None]:
+        """Destroy these, such as the result of `load_async`, over the frames to come. It cannot be cancelled."""
+        if not isinstance(entities, Iterable):
+            raise ArgumentError(f"unload_async() takes a list of entities, such as a load's result, not {entities!r}.")
+        return self._levels.unload([check.instance(entity, "Each thing to unload", Entity) for entity in entities])
+
+    @property
+    def busy(self) -> bool:
+        """Whether a level is half loaded or half unloaded, during which saves, loads and snapshots are refused."""
+        return bool(self._levels.changing)
+
     def _load(self, file: AssetFile | bytes, keep: Iterable[Entity | Saveable]) -> list[Entity]:
         world = self._app.world
         (staying, kept), failures = _outside(self._app, keep, "keep"), list[Exception]()
@@ -127,13 +155,10 @@ class Saves:
                 failures.append(error)
             finally:
                 self._retiring = False
-            with _noting(failures), self._app.dispatcher as dispatcher:
+            with noting(failures), self._app.dispatcher as dispatcher:
                 for entity in world.find_all():
                     dispatcher.send(entity, LOADED)
-        for later in failures[1:_MOST_NOTES]:
-            failures[0].add_note(" ".join([f"Then {later!r} was raised too.", *getattr(later, "__notes__", ())]))
-        if failures:
-            raise failures[0]
+        raise_first(failures)
         return tops
 
     def _read(self, file: AssetFile | bytes, staying: set[Entity], kept: set[int]) -> tuple[list[Entity], TimerReader]:
@@ -154,6 +179,7 @@ class Saves:
     def snapshot(self) -> Snapshot:
         """The whole world in memory, with physics, the clock and `app.random`. Take it between frames to replay."""
         self._refuse_in_fixed_step()
+        self._levels.refuse_if_changing("noted in a snapshot")
         app = self._app
         fields = {cls: names for some in app.hooks.ancon_snapshot_fields(app=app) for cls, names in some.items()}
         with self._whole_world("noted in a snapshot"), _collector_paused():
@@ -162,6 +188,7 @@ class Saves:
     def restore(self, snapshot: Snapshot) -> None:
         """Roll back to `snapshot`. Entities destroyed since are alive again, so every reference to one holds."""
         self._refuse_in_fixed_step()
+        self._levels.refuse_if_changing("restored")
         with _collector_paused():
             self._app.world.rewind(check.instance(snapshot, "The snapshot", Snapshot)._mark)
             for go_back in snapshot._plugins:
@@ -212,6 +239,7 @@ class Saves:
     def _refuse_in_teardown(self, what: str) -> None:
         """A save from `on_destroy` would put an empty world in the place of the player's."""
         self._app.refuse_if_other_thread()
+        self._levels.refuse_if_changing(what)
         if self._app.closing or self._retiring:
             raise StateError(
                 f"A world cannot be {what} while it is being taken down, by close() or a load. "
@@ -249,15 +277,6 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-@contextmanager
-def _noting(failures: list[Exception]) -> Iterator[None]:
-    """A script's own fault is raised at the end of a load, and does not take the new world with it."""
-    try:
-        yield
-    except Exception as error:
-        failures.append(error)
-
-
 def _each(act: Callable[[Entity], object], entities: Iterable[Entity], failures: list[Exception]) -> None:
     for entity in entities:
         try:
@@ -271,7 +290,7 @@ def _retire(world: World, leaving: list[Entity], staying: set[Entity], failures:
     wanted = set(everything).difference(leaving)
     carried = [one for one in everything if one in staying and one.parent is not None and one.parent not in staying]
     _each(lambda entity: entity.set_parent(None, keep_world=True), carried, failures)
-    with _noting(failures), world.building():  # Its end runs each on_destroy, before anything new wakes.
+    with noting(failures), world.building():  # Its end runs each on_destroy, before anything new wakes.
         _each(Entity.destroy, leaving, failures)
     wrecks = [entity for entity in world.find_all() if entity not in wanted]  # Such as the one that an enemy leaves.
     _each(Entity.destroy, wrecks, failures)

@@ -2,13 +2,16 @@
 
 import os
 import posixpath
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
 from ancon._annotations import signature_of
 from ancon._assets.files import OPENED, AssetFile, find_on_disk
-from ancon._errors import ArgumentError, AssetNotFoundError, suggest
+from ancon._assets.loader import Loader, LoadingSteps
+from ancon._assets.loading import Loading
+from ancon._errors import ArgumentError, AssetNotFoundError, StateError, suggest
+from ancon._math import check
 from ancon._saveable import Saveable
 
 if TYPE_CHECKING:
@@ -55,6 +58,7 @@ class LoadedAsset(NamedTuple):
 
 
 _A = TypeVar("_A", bound=Asset)
+_T = TypeVar("_T")
 
 
 class Assets:
@@ -64,8 +68,14 @@ class Assets:
     so a path means the same on every system. An absolute path is taken as it is.
     """
 
+    budget = check.Field(check.number, above=0)
+    """The seconds of each frame that `load_async` and levels may take: 0.003. A loading screen can give them more."""
+
     def __init__(self, app: "App", homes: Sequence[Path], plugins: Sequence[Path] = ()) -> None:
+        self.budget = 0.003
         self._app = app
+        self._loader: Loader | None = None
+        self._preparers: list[Callable[[Sequence[object]], Iterable[Callable[[], object] | None]]] = []
         self._homes = homes
         self._folders = [folder for home in homes for folder in (home / "assets", home)] + list(reversed(plugins))
         self._paks: list[Pak] | None = None
@@ -95,16 +105,7 @@ class Assets:
 
     def load(self, path: str | os.PathLike[str] | AssetFile, kind: type[_A], **options: Hashable) -> _A:
         """The file at `path` as a `kind`, such as `Texture`. It is read once, and then shared."""
-        if not (isinstance(kind, type) and issubclass(kind, Asset)):
-            raise ArgumentError(
-                f"The second argument of load() must be a class of asset, such as Texture, not {kind!r}."
-            )
-        try:
-            chosen = frozenset(options.items())
-        except TypeError:
-            raise ArgumentError(
-                f"The options of load() must be hashable, not {options}. Use tuples for lists."
-            ) from None
+        chosen = _checked_request(kind, options)
         if isinstance(path, AssetFile):
             file = path
         else:
@@ -116,6 +117,64 @@ class Assets:
             _check_options(kind, options)
             self._cache.setdefault(key, self._read(file, kind, options))  # Another thread may have come first.
         return cast("_A", self._cache[key].asset)
+
+    def load_async(self, path: str | os.PathLike[str] | AssetFile, kind: type[_A], **options: Hashable) -> Loading[_A]:
+        """As `load`, but spread over the frames to come, within `budget`. What `load` would raise, its result does.
+
+        The class's `from_file` runs on another thread, so it must leave the world alone.
+        """
+        chosen, name = _checked_request(kind, options), path.path if isinstance(path, AssetFile) else _normalised(path)
+        _check_options(kind, options)
+
+        def steps() -> LoadingSteps[_A]:
+            asset: _A = yield lambda: self.load(path, kind, **options)
+            for count, function in enumerate(self.prepare([asset])):
+                yield function or 1 - 7 / (count + 10)  # How many there will be is not known.
+            return asset
+
+        loading = self.start_loading(steps(), name)
+        file = path if isinstance(path, AssetFile) else self._loaded_from.get(name)
+        if cached := self._cache.get((file, kind, chosen)):
+            loading._end(cached.asset, None)
+        return loading
+
+    @property
+    def busy(self) -> bool:
+        """Whether anything is being loaded across frames."""
+        return self._loader is not None and bool(self._loader.jobs)
+
+    def start_loading(
+        self, steps: LoadingSteps[_T], name: str, *, cancellable: Callable[[], bool] | None = None
+    ) -> Loading[_T]:
+        """For plugins: run a generator within `budget`, a step at a time. What it returns is the result.
+
+        It yields its progress or None; or a function, which runs on the loading thread, and whose result it is sent;
+        or another `Loading`, to wait until that is done. If it is cancelled, which `cancellable()` can refuse, it
+        gets a `CancelledError`, and may take more steps to tidy up.
+        """
+        self._app.refuse_if_other_thread()
+        self._app.refuse_if_deterministic("a load that runs across frames")
+        if self._app.closing:
+            raise StateError(f"This app is closed, so it cannot load {name!r}. Make a new App.")
+        if not isinstance(steps, Generator):
+            raise ArgumentError(f"start_loading() takes a generator, not {steps!r}. Call a function that yields.")
+        self._loader = self._loader or Loader(self._app)
+        loading = self._loader.start(steps, name)
+        loading._cancellable = cancellable or loading._cancellable
+        return loading
+
+    def add_preparer(self, preparer: Callable[[Sequence[object]], Iterable[Callable[[], object] | None]]) -> None:
+        """For plugins: `preparer(things)` is given each asset and a level's components as they load across frames.
+
+        It does ahead what their first use would do, as a renderer uploads and compiles, and yields between the parts:
+        None, or a function to run on the loading thread.
+        """
+        self._preparers.append(preparer)
+
+    def prepare(self, things: Sequence[object]) -> Iterator[Callable[[], object] | None]:
+        """For plugins: the steps of every preparer."""
+        for preparer in self._preparers:
+            yield from preparer(things)
 
     @property
     def loaded(self) -> tuple[LoadedAsset, ...]:
@@ -190,11 +249,24 @@ class Assets:
         near += [path for pak in self._open_paks() for path in pak.paths() if posixpath.dirname(path) == folder]
         return f"There is no asset {name!r}. Put it in one of: {', '.join(map(str, places))}.{suggest(name, near)}"
 
+    def _stop_loading(self) -> None:
+        if self._loader is not None:
+            self._loader.close()
+
     def _close(self) -> None:
         self._cache.clear()
         for pak in self._paks or ():
             pak.close()
         self._paks = None
+
+
+def _checked_request(kind: object, options: dict[str, Hashable]) -> frozenset[tuple[str, Hashable]]:
+    if not (isinstance(kind, type) and issubclass(kind, Asset)):
+        raise ArgumentError(f"The second argument of load() must be a class of asset, such as Texture, not {kind!r}.")
+    try:
+        return frozenset(options.items())
+    except TypeError:
+        raise ArgumentError(f"The options of load() must be hashable, not {options}. Use tuples for lists.") from None
 
 
 def _check_options(kind: type[Asset], options: dict[str, Hashable]) -> None:

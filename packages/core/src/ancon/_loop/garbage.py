@@ -25,6 +25,7 @@ class PacedCollector:
         self._was_enabled = gc.isenabled()
         self._blocks = sys.getallocatedblocks()
         self._frames = 0
+        self._loading = False
         gc.disable()
         return self
 
@@ -32,12 +33,17 @@ class PacedCollector:
         if self._was_enabled:
             gc.enable()
 
-    def after_frame(self) -> None:
+    def after_frame(self, *, loading: bool = False) -> None:
         if not self._was_enabled:  # The game has taken charge of collection.
             return
         self._frames += 1
         heavy = len(gc.get_objects(0)) * _HEAVY > self._blocks
         gc.collect(1 if heavy or self._frames % 8 == 0 else 0)
+        if self._loading and not loading:  # What a load in steps has made is no sign of garbage.
+            self._blocks = sys.getallocatedblocks()
+        self._loading = loading
+        if loading and self._frames < _LONGEST_GAP:
+            return
         growth, gap = (_EARLY_GROWTH, _EARLY_GAP) if heavy else (_GROWTH, _LONGEST_GAP)
         if self._frames >= gap or (
             (heavy or self._frames % _CHECK_EVERY == 0) and sys.getallocatedblocks() > self._blocks * growth

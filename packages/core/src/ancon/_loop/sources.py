@@ -19,6 +19,10 @@ class FrameSource:
         last, self._last = self._last, now
         return 0.0 if last is None else now - last
 
+    def time_left(self) -> float:
+        """The seconds for which `wait` would sleep now. `run_async` gives them to other tasks."""
+        return 0.0
+
 
 class Unpaced(FrameSource):
     """For headless apps: one fixed step a frame, as fast as they can be computed."""
@@ -36,9 +40,16 @@ class RealTime(FrameSource):
     def __init__(self, clock: Time) -> None:
         self._clock = clock
         self._due = 0.0
+        self._asked = False
 
     def wait(self) -> float:
         now = time.perf_counter()
         time.sleep(max(self._due - now, 0.0))
-        self._due = max(self._due, now) + self._clock.fixed_delta
+        self._due = max(self._due, now - self._clock.fixed_delta * self._asked) + self._clock.fixed_delta
+        self._asked = False
         return super().wait()
+
+    def time_left(self) -> float:
+        left = max(self._due - time.perf_counter(), 0.0)
+        self._asked = left > 0  # asyncio wakes a little late, which must not slow the pace.
+        return left

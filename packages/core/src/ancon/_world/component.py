@@ -174,7 +174,7 @@ class Behaviour(Component):
     def awake(self) -> None:
         """Called once, when attached to an active entity or when that entity first becomes active."""
 
-    def start(self) -> Iterator[float | None] | None:
+    def start(self) -> Iterator[Any] | None:
         """Called once, before its first update. If it yields, it runs as a coroutine."""
 
     def fixed_update(self, dt: float) -> None:
@@ -198,11 +198,11 @@ class Behaviour(Component):
     def on_destroy(self) -> None:
         """Called once, if it woke, when it is removed or its entity is freed. The entity is still readable."""
 
-    def start_coroutine(self, routine: Iterator[float | None]) -> "Coroutine":
+    def start_coroutine(self, routine: Iterator[Any]) -> "Coroutine":
         """Run a generator up to its first `yield` now, and on from there after each wait.
 
-        It yields None to wait a frame, or a number of scaled seconds. It is stopped when this
-        behaviour is removed, or its entity is deactivated or destroyed.
+        It yields None to wait a frame, a number of scaled seconds, or a `Loading` or a future, whose result it gets
+        back. It is stopped when this behaviour is removed, or its entity is deactivated or destroyed.
         """
         return self.world._coroutines.start(GeneratorCoroutine(self, routine))
 

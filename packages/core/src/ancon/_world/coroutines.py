@@ -1,9 +1,11 @@
 """The handle of anything that a behaviour runs across frames, and the kind that is a generator."""
 
 from collections.abc import Generator
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Self
 
-from ancon._errors import ArgumentError, blame
+from ancon._assets.loading import Loading
+from ancon._errors import ArgumentError, CancelledError, blame
 from ancon._loop.time import Time
 from ancon._math import check
 
@@ -73,7 +75,7 @@ class Coroutine:
 
 
 class GeneratorCoroutine(Coroutine):
-    __slots__ = ("_generator",)
+    __slots__ = ("_awaited", "_generator")
 
     def __init__(self, owner: "Behaviour", generator: object) -> None:
         if not isinstance(generator, Generator):
@@ -82,22 +84,46 @@ class GeneratorCoroutine(Coroutine):
                 "Call a method that yields, as in self.start_coroutine(self.blink())."
             )
         super().__init__(owner)
-        self._generator: Generator[object, None, object] = generator
+        self._generator: Generator[object, object, object] = generator
+        self._awaited: Any = None  # A `Loading` or a future.
 
     @property
     def _name(self) -> str:
         return getattr(self._generator, "__name__", "coroutine")
 
     def _advance(self, time: Time) -> bool:
+        awaited = self._awaited
         try:
-            wait = next(self._generator)
+            if awaited is None:
+                wait = next(self._generator)
+            elif awaited.done if isinstance(awaited, Loading) else awaited.done():
+                wait = self._resume_with(awaited)
+            else:
+                return True
         except StopIteration:
             return False
-        self._due = NEXT_FRAME if wait is None else time._elapsed + _seconds(wait)
+        if wait is None:
+            self._due = NEXT_FRAME
+        elif type(wait) is not float and (
+            isinstance(wait, Loading | Future) or hasattr(wait, "_asyncio_future_blocking")
+        ):
+            self._due, self._awaited = NEXT_FRAME, wait  # That attribute is how asyncio knows its own futures.
+        else:
+            self._due = time._elapsed + _seconds(wait)
         if self._owner is None:  # It was stopped while it ran.
             self._generator.close()
             return False
         return True
+
+    def _resume_with(self, awaited: Any) -> object:
+        self._awaited = None
+        try:
+            if not isinstance(awaited, Loading) and awaited.cancelled():  # asyncio's own error would end the game.
+                raise CancelledError(f"{awaited!r:.100}, which this coroutine waited for, was cancelled.")
+            result = awaited.result()
+        except Exception as error:
+            return self._generator.throw(error)
+        return self._generator.send(result)
 
     def _release(self, owner: "Behaviour") -> None:
         if not getattr(self._generator, "gi_running", False):  # Else it is closed at its next yield.
@@ -111,7 +137,7 @@ class GeneratorCoroutine(Coroutine):
 def _seconds(wait: object) -> float:
     if type(wait) is not float and isinstance(wait, Generator | Coroutine):
         raise ArgumentError(
-            "A coroutine yields None or seconds, not another coroutine. "
+            "A coroutine yields None, seconds, a Loading or a future, not another coroutine. "
             "Write `yield from`, as in `yield from self.other()`."
         )
     return check.number(wait, "What a coroutine yields, if not None,", least=0)

@@ -1,7 +1,7 @@
 """The service that plays every animator of an app."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -114,6 +114,18 @@ class AnimationSystem:
         if (clip, root) not in paths:
             paths[clip, root] = RootPath(clip, root, model.nodes)
         return paths[clip, root]
+
+    def prepare(self, model: Model) -> Iterator[Callable[[], object]]:
+        """Has the loading thread do what the first spawn and the first `play` would."""
+        made: list[_Baked] = []
+
+        def bake() -> None:
+            made.append(_Baked(model))
+            made[0].own._bake(next(iter(model.clips.values())))  # NumPy imports more of itself for the first.
+
+        if model.clips and model not in self._baked:
+            yield bake
+            self._baked.setdefault(model, made[0])
 
     def forget(self, model: Model) -> None:
         """It was reloaded."""

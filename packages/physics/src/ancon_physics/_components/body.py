@@ -136,6 +136,11 @@ class RigidBody(Massive):
         return cls("dynamic", *colliders, **options)
 
     @property
+    def wakes_last(self) -> bool:
+        """For a level that loads across frames: whether it may move, and so must wait for the floors."""
+        return self._kind != "static"
+
+    @property
     def solver_index(self) -> int | None:
         """The number by which the solver knows it, or None unless it runs. It may change each time that it starts."""
         return None if self._simulation is None else self._slot

@@ -34,8 +34,8 @@ def runs_of_parts(entity: Entity) -> list[list[int]]:
 class SavedIds:
     """An entity that stays through a load keeps its id, and a loaded one that wants the same gets a new one."""
 
-    def __init__(self, world: World, staying: Iterable[Entity]) -> None:
-        self._world, self._older = world, set(world.find_all())
+    def __init__(self, world: World, staying: Iterable[Entity], *, older: Iterable[Entity] | None = None) -> None:
+        self._world, self._older = world, set(world.find_all() if older is None else older)
         self._holders = {entity.id: entity for entity in staying}
 
     def give(self, entity: Entity, wanted: object) -> None:
@@ -51,8 +51,8 @@ class SavedIds:
             if part.alive and self._holders.get(part.id) is not part:
                 self.give(part, wanted)
 
-    def renumber_the_rest(self) -> None:
+    def renumber_the_rest(self, among: Iterable[Entity] | None = None) -> None:
         """A new entity that was given no id may have been spawned with one that another then took."""
-        for entity in self._world.find_all():
+        for entity in self._world.find_all() if among is None else among:
             if self._holders.get(entity.id, entity) is not entity and entity not in self._older:
                 self._world.set_id(entity, None)

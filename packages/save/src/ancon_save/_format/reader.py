@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
 from types import NoneType
@@ -78,25 +78,34 @@ class Reader:
         Every entity and every empty component is made before any is filled, so references may point any way.
         """
         self._overrides = overrides or {}
-        records = [fields(record, "An entity", _ENTITY) for record in self._content.get("entities", ())]
-        made = self._make_all(records, top or {})
-        entities = [made[id(record)] for record in records]
+        for _ in self.build_in_steps(top):
+            pass
         tops = [entity for entity, record in self._records.items() if _is_top(record)]
+        for key in self._overrides:
+            self._override_built(key, tops)
+        return tops
+
+    def build_in_steps(self, top: Mapping[str, Any] | None = None) -> Iterator[None]:
+        """Pauses after each entity of each pass."""
+        made: dict[int, Entity] = {}  # By their records' id()s.
+        records = self._content.get("entities", ())
+        yield from self._make_all(records, top or {}, made)
+        entities = list(map(made.pop, map(id, records)))
+        yield
         try:
             for entity in filter(self._unparented.__contains__, entities):
                 parent = self._records[entity]["parent"]
                 entity.parent = None if parent is None else self.entity(parent)
-            changed = [entity for entity in entities if entity in self._with_builders]
+                yield
+            changed = list(filter(self._with_builders.__contains__, entities))
             for step, chosen in ((self._number_parts, changed), (self._remove, changed), (self._fill, entities)):
                 for entity in chosen:
                     if entity.alive:
                         step(entity)
+                        yield
         except Exception as error:
             raise_within(f"On {entity.name!r}", error)
-        for key in self._overrides:
-            self._override_built(key, tops)
         self._fill_stand_ins()
-        return tops
 
     def load_world(self, staying: Iterable[Entity], kept: Container[int]) -> tuple[list[Entity], TimerReader]:
         """As `build`, but with the services whose id()s are not `kept`, and with timers, which are yet to resume."""
@@ -157,26 +166,28 @@ class Reader:
 
     # The steps
 
-    def _make_all(self, records: list[_Record], top: Mapping[str, Any]) -> dict[int, Entity]:
-        """By their records' id()s. A part waits for its builder's entity, which may be a part of another."""
-        made: dict[int, Entity] = {}
-        queue = [record for record in records if "built_by" not in record]
+    def _make_all(self, records: list[_Record], top: Mapping[str, Any], made: dict[int, Entity]) -> Iterator[None]:
+        """A part waits for its builder's entity, which may be a part of another."""
+        queue: list[_Record] = []
         parts: dict[str, list[_Record]] = defaultdict(list)
         for record in records:
-            if "built_by" in record:
+            if "built_by" in fields(record, "An entity", _ENTITY):
                 parts[repr(record["built_by"][:1])].append(record)
                 self._adopters.add(record.get("parent"))
+            else:
+                queue.append(record)
+            yield
         try:
             while queue:
                 for record in queue:
                     made[id(record)] = self._make_part(record) if "built_by" in record else self._make(record, top)
+                    yield
                 ready = [parts.pop(repr([record.get("id")]), ()) for record in queue] if parts else []
                 queue = list(chain.from_iterable(ready))
                 if parts and not queue:  # Their builders are not in the file, which making them will say.
                     queue = parts.popitem()[1]
         except Exception as error:
             raise_within(f"On {record.get('name', record.get('key', 'Entity'))!r}", error)
-        return made
 
     def _make(self, record: _Record, top: Mapping[str, Any]) -> Entity:
         options = {name: record[name] for name in _SPAWNED_WITH if name in record}
@@ -212,10 +223,10 @@ class Reader:
         return entity
 
     def _enter(self, entity: Entity, record: _Record, part: Built | None) -> None:
-        if "id" in record and self._by_id.setdefault(record["id"], entity) is not entity:
-            raise SaveError(f"Two entities have the id {record['id']!r}. Give each its own.")
         if self._records.setdefault(entity, record) is not record:
             raise SaveError("Two entities of the file stand for one that is built. Remove one.")
+        if "id" in record and self._by_id.setdefault(record["id"], entity) is not entity:
+            raise SaveError(f"Two entities have the id {record['id']!r}. Give each its own.")
         if self._ids is not None:
             self._ids.give(entity, record.get("id"))
         records, classes, special = [], [], "built_by" in record or "destroyed" in record

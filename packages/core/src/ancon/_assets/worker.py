@@ -1,0 +1,99 @@
+"""A thread that decodes files, and takes turns with the one that runs the frames.
+
+A thread that ran freely would hold Python's lock. A frame gives that up at each of its hundreds of calls into a driver
+or NumPy, and would wait 5 ms each time to get it back. So this one looks at the clock at each call of a Python
+function, and stops when its turn is over. Native code that needs no lock, such as a PNG decoder, goes on.
+"""
+
+import math
+import sys
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from threading import Condition, Thread
+from time import perf_counter
+from types import FrameType
+from typing import Any
+
+# Seconds with no frame after which it runs freely: the game is not stepping, or waits for a lock that it holds.
+_PATIENCE = 0.25
+_LOCKING = (
+    "importlib",
+    "_frozen_importlib",
+    "logging",
+    "threading",
+    "concurrent",
+    "zipfile",
+)  # It never stops in these.
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._jobs: deque[tuple[Future[Any], Callable[[], object]]] = deque()
+        self._changed = Condition()
+        self._until = 0.0  # The end of its turn, by `perf_counter`.
+        self._last_frame = perf_counter()
+        self._finished = 0
+        self.alive = False
+
+    def submit(self, function: Callable[[], object]) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._jobs.append((future, function))
+        return future
+
+    def note_frame(self) -> None:
+        """Frames are running, so it is to wait for its turns."""
+        self._last_frame, self._until = perf_counter(), 0.0
+
+    def take_turn(self, until: float) -> bool:
+        """Let it run until that time, or until it has finished a job. Returns whether it has."""
+        with self._changed:
+            if self._jobs and not self.alive:
+                self.alive = True
+                Thread(target=self._run, name="ancon-loader", daemon=True).start()
+            if not self.alive:
+                return False
+            before, self._until = self._finished, until
+            self._changed.notify_all()
+            try:
+                timeout = None if until == math.inf else until - perf_counter()
+                return self._changed.wait_for(lambda: self._finished != before, timeout)
+            finally:
+                self._until = 0.0
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                if not self._jobs:
+                    self.alive = False
+                    self._finished += 1
+                    self._changed.notify_all()
+                    return
+            self._do(*self._jobs.popleft())
+            with self._changed:
+                self._finished += 1
+                self._changed.notify_all()
+
+    def _do(self, future: Future[Any], function: Callable[[], object]) -> None:
+        def watch(frame: FrameType, _event: str, _: object) -> None:
+            if perf_counter() > self._until:
+                self._wait_for_turn(frame)
+
+        if future.set_running_or_notify_cancel():
+            before = sys.gettrace()
+            sys.settrace(watch)  # It returns None, so it hears of calls alone, and not of lines.
+            try:
+                result = function()
+            except BaseException as error:
+                future.set_exception(error)
+            else:
+                future.set_result(result)
+            finally:
+                sys.settrace(before)
+
+    def _wait_for_turn(self, frame: FrameType) -> None:
+        if not str(frame.f_globals.get("__name__")).startswith(_LOCKING):
+            with self._changed:
+                while not self._changed.wait_for(lambda: perf_counter() < self._until, _PATIENCE / 4):
+                    if perf_counter() - self._last_frame > _PATIENCE:
+                        self._until = math.inf
