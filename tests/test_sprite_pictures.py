@@ -4,7 +4,19 @@ import numpy as np
 import pytest
 
 from ancon import euler
-from ancon_scene import Camera, Display, Environment, PixelPerfect, Sprite, SpriteRenderer, Texture
+from ancon_render import RenderSettings
+from ancon_scene import (
+    Bloom,
+    Camera,
+    Display,
+    Environment,
+    Fxaa,
+    PixelPerfect,
+    PostVolume,
+    Sprite,
+    SpriteRenderer,
+    Texture,
+)
 
 pytestmark = pytest.mark.slow
 ART = np.random.default_rng(0).integers(1, 256, (6, 10, 3), np.uint8)
@@ -83,3 +95,15 @@ def test_a_pixel_perfect_camera_keeps_what_it_follows_still_and_whole(app, size,
         assert_shows(picture, art.repeat(zoom, 0).repeat(zoom, 1), left, top)
     assert eye[PixelPerfect].zoom == zoom
     assert eye[Camera].contains((0.5, 0.5)) != letterbox
+
+
+@pytest.mark.parametrize(("post", "msaa"), [("off", 0), ("on", 0), ("off", 4)])
+def test_the_nearest_filter_makes_each_pixel_of_a_low_resolution_a_block(make_app, post, msaa):
+    app = make_app(plugins=["render"], size=(12, 8), settings=[RenderSettings(msaa=msaa)])
+    app.world.spawn(Camera.orthographic(1, post=post), PostVolume(Bloom(), Fxaa()), position=(0, 0, 10))
+    app.world.spawn(SpriteRenderer(Texture(ART), pixels_per_metre=8), rotation=euler(roll=20))
+    display, blocks = app[Display], shot(app).repeat(3, 0).repeat(3, 1)
+    display.size, display.resolution = (36, 24), (12, 8)
+    assert np.abs(shot(app) - blocks).max() > 10
+    display.resolution_filter = "nearest"
+    assert np.abs(shot(app) - blocks).max() <= 1

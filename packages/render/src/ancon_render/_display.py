@@ -130,7 +130,8 @@ class RenderDisplay(Display):
         elif not self.minimized:
             with self._drawing_the_frame() as renderer:
                 view = camera.view() if isinstance(camera, Camera) else camera
-                renderer.draw_to_frame(_camera(camera), view, viewport, self.resolution)
+                nearest = self.resolution_filter == "nearest"
+                renderer.draw_to_frame(_camera(camera), view, viewport, self.resolution, nearest=nearest)
 
     def draw_views(self, views: list[tuple[View, RenderTexture]]) -> None:
         if not (isinstance(views, list | tuple) and all(isinstance(each, tuple) and len(each) == 2 for each in views)):

@@ -70,9 +70,11 @@ class Renderer:
             self.frame = self._device.target(self._device.image("srgb8", size))
         self._device.render(self.frame, [], {}, clear_color=self._background(self._app[Environment].clear_color))
 
-    def draw_to_frame(self, camera: Camera | None, view: View, viewport: Viewport, resolution: Size | None) -> None:
+    def draw_to_frame(
+        self, camera: Camera | None, view: View, viewport: Viewport, resolution: Size | None, *, nearest: bool
+    ) -> None:
         size = _rect(viewport, resolution or self.frame.size)[2:]
-        self._draw(camera, [Shot(view, size, self.frame, _rect(viewport, self.frame.size))])
+        self._draw(camera, [Shot(view, size, self.frame, _rect(viewport, self.frame.size), nearest=nearest)])
 
     def blit(self, source: RenderTexture, viewport: Viewport) -> None:
         target = self.textures.target(source)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args, over
 from ancon import AnyArray, App, ArgumentError, Floats, Vec4Like, atomic_write, check
 from ancon_scene._assets.images import MAX_SIDE
 from ancon_scene._assets.material import Material, StorageBuffer
-from ancon_scene._assets.texture import ColorFormat, RenderTexture
+from ancon_scene._assets.texture import ColorFormat, Filter, RenderTexture
 from ancon_scene._errors import DisplayError
 from ancon_scene._view import View
 
@@ -62,6 +62,8 @@ class Display:
     """The most frames a second that `run()` makes in a window, or None."""
     resolution = check.Field(check.optional(_size))
     """The pixels that cameras draw, stretched to fill the window; or None for `pixel_size`. Overlays stay sharp."""
+    resolution_filter = check.Field(check.choice, options=get_args(Filter))
+    """How `resolution` is stretched: "linear" smooths it, and "nearest" keeps hard pixels."""
     auto_present = check.Field(check.flag)
     """Whether each frame draws the cameras and presents. Without that, call `draw` and `present` yourself."""
     show_overlays = check.Field(check.flag)
@@ -70,6 +72,7 @@ class Display:
     def __init__(self, app: App) -> None:
         self.title, self.size, self.mode, self.vsync = app.title, app.size, "windowed", app.vsync
         self.max_fps, self.resolution, self.auto_present, self.show_overlays = None, None, True, True
+        self.resolution_filter = "linear"
 
     @property
     def pixel_size(self) -> tuple[int, int]:

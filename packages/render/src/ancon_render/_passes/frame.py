@@ -27,6 +27,7 @@ class Shot(NamedTuple):
     destination: Target
     rect: Rect
     depth: Target | None = None  # Where its depth goes, if that is kept.
+    nearest: bool = False  # Whether it is stretched with no smoothing.
 
 
 class CameraFrame:

@@ -31,7 +31,9 @@ class Post:
         if stack is None:
             picture, steps = canvas.color(), [partial(self._simple, "copy.frag")]
         else:
-            picture, steps = self._steps(frame, stack, shot.rect[2:])
+            picture, steps = self._steps(frame, stack, shot.size if shot.nearest else shot.rect[2:])
+        if shot.nearest and picture.size != shot.rect[2:]:  # Every effect then works on the large pixels.
+            steps = [*(() if stack is None else steps), partial(self._simple, "copy.frag", define="NEAREST")]
         *earlier, last = steps
         for number, step in enumerate(earlier):
             picture = self._run(step, picture, gpu.scratch(("post", number % 2), picture.size))

@@ -5,6 +5,8 @@ uniform sampler2D ancon_picture;
 void main() {
 #ifdef BOTTOM_UP
     result = texture(ancon_picture, vec2(ancon_uv.x, 1.0 - ancon_uv.y));
+#elif defined(NEAREST)
+    result = texelFetch(ancon_picture, ivec2(ancon_uv * vec2(textureSize(ancon_picture, 0))), 0);
 #else
     result = texture(ancon_picture, ancon_uv);
 #endif
