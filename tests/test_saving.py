@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import ancon_models as models
 import ancon_scene as scene
 import ancon_ui as ui
 from ancon import UP, App, Behaviour, Component, Entity, LayerMask, Saveable, euler
@@ -91,6 +92,12 @@ def everything(app):
     animator.play("Hop"), animator.add_layer("Hand", weight=0.5).play("Wave", loop=False)
     animator.add_event("Hop", 0.5, "land"), animator.set_blend_shape_weight("Fat", 0.25)
     spawn(scene.SkinnedMeshRenderer(animator.find_node("Body")[MeshRenderer].mesh, blend_weights=[0.5]))
+    graph = models.AnimationGraph(
+        [models.AnimationState("Go", models.BlendSpace("x", {"Hop": 0}))], parameters={"x": 2}
+    )
+    leg = Model([*puppet().nodes.values(), *(ModelNode(n, parent=p) for n, p in (("Knee", "Hand"), ("Toe", "Knee")))])
+    spawn(ModelInstance(puppet()), Animator(), models.StateMachine(graph), models.LookAt("Hand", frame, limit=20, forward=UP))
+    spawn(ModelInstance(leg), Animator(), models.TwoBoneIK("Toe", (1, 2, 3), pole=frame), models.FootIK(["Toe"], layers="Hand"))
     theme = replace(ui.Theme(), accent="#ff0000", font=ui.Font.default(bold=True))
     canvas = spawn(ui.Canvas.overlay(reference=(640, 360), theme=theme), menu := Menu())
     for widget in (

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from ancon import App, AssetFile, Commands, Phase, Plugin, hookimpl, hookspec
+from ancon import App, AssetFile, Commands, Entity, Floats, LayerMask, Phase, Plugin, hookimpl, hookspec
 from ancon_models._animation.system import AnimationSystem
 from ancon_models._convert import convert_model
 from ancon_models._instance import rebuilding
@@ -21,6 +21,16 @@ class ModelHooks:
         Called once per file and app, in the plugins' order with the built-in importers last, until one answers.
         """
 
+    @hookspec
+    def ancon_find_ground(
+        self, app: App, origins: Floats, distance: float, layers: LayerMask, owners: Sequence[Entity]
+    ) -> tuple[Floats, Floats] | None:
+        """For `FootIK`: how many metres straight below each of the (n, 3) `origins` your ground is, and its normals.
+
+        Give infinity where there is none on `layers` within `distance`. `owners` has the character of each origin,
+        which is no ground. It is called once a frame for all feet with the same layers, and the nearest answer counts.
+        """
+
 
 class ModelsPlugin(Plugin):
     """Imports models, and plays their clips."""
@@ -28,7 +38,7 @@ class ModelsPlugin(Plugin):
     name = "models"
     api = 1
     hookspecs = (ModelHooks,)
-    messages = ("on_animation_event", "on_animation_finished")
+    messages = ("on_animation_event", "on_animation_finished", "on_animation_state")
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:

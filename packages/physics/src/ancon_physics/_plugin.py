@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from ancon import AnyArray, App, LayerMask, Phase, Plugin, hookimpl, vec3
+from ancon import AnyArray, App, Entity, Floats, LayerMask, Phase, Plugin, hookimpl, vec3
 from ancon_physics._components.body import RigidBody
 from ancon_physics._components.options import SNAPSHOT_FIELDS
 from ancon_physics._engine.debug import Outlines
 from ancon_physics._engine.messages import MESSAGES
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._engine.triangles import static_triangles
+from ancon_physics._ground import find_ground
 from ancon_physics._physics import Physics
 from ancon_scene import Hit, HitQuery, HitTester, HitTesters
 
@@ -58,6 +59,12 @@ class PhysicsPlugin(Plugin):
         self, app: App, low: vec3, high: vec3, layers: LayerMask
     ) -> Iterable[tuple[AnyArray, AnyArray]]:
         return static_triangles(app[Simulation], low, high, layers)
+
+    @hookimpl(optionalhook=True)
+    def ancon_find_ground(
+        self, app: App, origins: Floats, distance: float, layers: LayerMask, owners: Sequence[Entity]
+    ) -> tuple[Floats, Floats]:
+        return find_ground(app[Simulation], origins, distance, layers, owners)
 
     @hookimpl
     def ancon_shutdown(self, app: App) -> None:

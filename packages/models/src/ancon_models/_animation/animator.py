@@ -30,6 +30,7 @@ from ancon_models._animation.root_motion import RootPath, move_by_root
 from ancon_models._animation.saving import resume_playback, save_playback
 from ancon_models._animation.shapes import Shapes
 from ancon_models._animation.system import AnimationSystem
+from ancon_models._animation.tables import DORMANT
 from ancon_models._model import Model
 
 _CLIPS_LISTED = 12
@@ -46,6 +47,7 @@ class Animator(FirstLayerControls):
     __slots__ = (
         "_apply_root_motion",
         "_binding",
+        "_clip_speeds",
         "_clips",
         "_events",
         "_first",
@@ -132,6 +134,18 @@ class Animator(FirstLayerControls):
             for state in layer._states:
                 state.watch()
 
+    def clip_speed(self, clip: str) -> float:
+        """What `set_clip_speed` gave a clip, or 1."""
+        self._clip(clip)
+        return self._clip_speeds.get(clip, 1.0)
+
+    def set_clip_speed(self, clip: str, speed: float) -> None:
+        """Multiply the time of one clip, wherever this animator plays it. Below 0, it plays backwards."""
+        self._clip(clip)
+        self._clip_speeds[clip] = check.number(speed, f"The speed of {clip!r}")
+        for layer in self._layers:
+            layer._read_clip_speeds()
+
     # Further layers
 
     @property
@@ -140,10 +154,24 @@ class Animator(FirstLayerControls):
         self._bound()
         return tuple(self._layers)
 
-    def add_layer(self, mask: str | Iterable[str] | None = None, *, weight: float = 1.0) -> AnimationLayer:
-        """A layer on top, which moves only the nodes in `mask` and those below them."""
+    def add_layer(
+        self,
+        mask: str | Iterable[str] | None = None,
+        *,
+        weight: float = 1.0,
+        speed: float = 1.0,
+        additive: bool = False,
+        reference: str | None = None,
+    ) -> AnimationLayer:
+        """A layer on top, which moves only the nodes in `mask` and those below them.
+
+        An `additive` layer adds how each of its clips differs from its own start, or from that of the clip `reference`.
+        """
         layer = AnimationLayer(self, len(self.layers))
-        layer.mask, layer.weight = mask, weight
+        layer.mask, layer.weight, layer.speed = mask, weight, speed
+        layer._additive, layer._reference = check.flag(additive, "additive"), reference
+        if reference is not None and self._clip(reference) and not additive:
+            raise ArgumentError(f"Only an additive layer has a reference, here {reference!r}. Add additive=True.")
         self._layers.append(layer)
         return layer
 
@@ -208,7 +236,7 @@ class Animator(FirstLayerControls):
     def _move_by_root_motion(self) -> None:
         step, turn, layer = 0j, 0.0, self._layers[0]
         for state in layer._states:
-            if (path := state.root_path) and (weight := state.weight * layer._weight):
+            if (path := state.root_path) and (weight := state.weight * layer._weight) > DORMANT:
                 own_step, own_turn = path.between(state.cells.before[state.row], state.cells.time[state.row])
                 step, turn = step + own_step * weight, turn + own_turn * weight
         if step or turn:
@@ -262,6 +290,7 @@ class Animator(FirstLayerControls):
         if self._binding is None:
             self._model, self._nodes, self._clips, self._waiting = model, nodes, model.clips, False
             self._events: dict[str, Events] = {}
+            self._clip_speeds: dict[str, float] = {}
             self._shapes = Shapes(self._model, self._nodes)
             self._layers = self._layers or [AnimationLayer(self, 0)]
             self._system = self.app[AnimationSystem]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ancon import Floats, Rows
+from ancon_models._animation.additive import add_changes
 from ancon_models._animation.rig import Rig
 
 _NOTHING = 1e-6  # What weights that sum to 1 leave over, by rounding.
@@ -22,6 +23,7 @@ class Run(NamedTuple):
 
 class Layer(NamedTuple):
     number: int
+    """Twice its index, and 1 more if it is additive."""
     characters: Rows | slice
     """Those with a clip on it, which is a slice if they all have."""
     runs: list[Run]
@@ -38,7 +40,11 @@ def blend(rig: Rig, count: int, layers: list[Layer], pieces: Rows, factors: Floa
             mixed = _base(rig, layer.runs, pieces, factors)
         else:
             poses = _resting(rig, count) if poses is None else poses
-            mixed = _overlay(rig, poses[layer.characters], layer.runs, pieces, factors)
+            below = poses[layer.characters]
+            if layer.number % 2:
+                mixed = add_changes(rig, below, _overlay(rig, _resting(rig, len(below)), layer.runs, pieces, factors))
+            else:
+                mixed = _overlay(rig, below, layer.runs, pieces, factors)
         if isinstance(layer.characters, slice):
             poses = mixed
         else:

@@ -28,9 +28,12 @@ class FirstLayerControls(Component):
         """Cut to a clip, part of the way in."""
         self._base.play_at(name, seconds=seconds, ticks=ticks, loop=loop)
 
-    def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True) -> None:
-        """Fade to a clip from whatever shows now. One that already plays alone goes on, to its end if not `loop`."""
-        self._base.cross_fade(name, seconds, loop=loop)
+    def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True, restart: bool = False) -> None:
+        """Fade to a clip from whatever shows now. One that already plays alone goes on, to its end if not `loop`.
+
+        With `restart`, the fade is always to the clip's start, even from the same clip.
+        """
+        self._base.cross_fade(name, seconds, loop=loop, restart=restart)
 
     def blend(self, weights: Mapping[str, float], *, fade: float = 0.0) -> None:
         """Loop several clips at once, in step. The weights are scaled to sum to 1, and reached over `fade` seconds."""

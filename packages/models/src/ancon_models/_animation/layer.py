@@ -1,15 +1,17 @@
 """What plays on one layer of an animator."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Self
 
 from ancon import ArgumentError, StateError, check
 from ancon_models._animation.state import ClipState
+from ancon_models._animation.tables import DORMANT
 
 if TYPE_CHECKING:
     from ancon_models._animation.animator import Animator
 
 _FAINTEST = 1e-3  # A clip that is fading out is dropped below this weight, so fast switching piles none up.
+_NO_LAP = 1e-20  # Seconds. Only poses have a share, beside clips that are dormant.
 _LARGEST = 1e30  # A float up to this is plainly a weight, and skips the full check.
 
 
@@ -19,11 +21,17 @@ class AnimationLayer:
     `Animator.add_layer` makes one. An animator's own `play` and its like are those of its first layer.
     """
 
-    __slots__ = ("_animator", "_blended", "_current", "_faded", "_index", "_mask", "_nodes", "_states", "_weight")
+    __slots__ = (
+        *("_additive", "_animator", "_blended", "_current", "_faded", "_index", "_mask", "_nodes", "_on_change"),
+        *("_reference", "_speed", "_states", "_weight"),
+    )
     _weight: float
+    _speed: float
 
     weight = check.Field(check.number, least=0, most=1, then="_apply_weight")
-    """How far it replaces the layers before it, from 0 to 1."""
+    """How far it replaces the layers before it, or how much of its change it adds, from 0 to 1."""
+    speed = check.Field(check.number, then="_apply_speed")
+    """Multiplies the time of its clips, on top of the animator's speed."""
 
     def __init__(self, animator: "Animator", index: int) -> None:
         self._animator, self._index = animator, index
@@ -33,10 +41,18 @@ class AnimationLayer:
         self._faded = False  # Whether that had a fade, so that other clips may still show.
         self._mask: tuple[str, ...] | None = None
         self._nodes: frozenset[str] | None = None
-        self.weight = 1.0
+        self._on_change: Callable[[], None] | None = None  # Tells a state machine that its clips are replaced.
+        self._additive = False
+        self._reference: str | None = None
+        self._weight = self._speed = 1.0
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+    @property
+    def additive(self) -> bool:
+        """Whether its clips are added to the layers before it, rather than replacing them."""
+        return self._additive
 
     @property
     def mask(self) -> tuple[str, ...] | None:
@@ -69,7 +85,7 @@ class AnimationLayer:
         """The share that each clip has in the pose now."""
         shares: dict[str, float] = {}
         for state in self._states:
-            if weight := state.weight:
+            if (weight := state.weight) > DORMANT:
                 shares[state.name] = shares.get(state.name, 0) + weight
         return shares
 
@@ -83,7 +99,8 @@ class AnimationLayer:
         current, seconds = self._require_current(), check.number(seconds, "The time")
         for state in self._states:  # A blend keeps in step.
             if state.target:
-                state.seek(seconds * (state.length / (current.length or 1)), loop=state.loop)
+                at = seconds * (state.length / (current.length or 1))
+                state.seek(state.length - at if state.speed * current.speed < 0 else at, loop=state.loop)
         self._animator._changed(jumped=True)
 
     @property
@@ -109,10 +126,15 @@ class AnimationLayer:
         at = check.number(seconds, "seconds") if ticks is None else check.number(ticks, "ticks") / rate
         self._cut(name, loop, at)
 
-    def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True) -> None:
-        """Fade to a clip from whatever shows now. One that already plays alone goes on, to its end if not `loop`."""
+    def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True, restart: bool = False) -> None:
+        """Fade to a clip from whatever shows now. One that already plays alone goes on, to its end if not `loop`.
+
+        With `restart`, the fade is always to the clip's start, even from the same clip.
+        """
         seconds, current = check.number(seconds, "A fade's seconds", least=0), self._current
-        if current is None or current.name != name or current.ended or current.target < 1:
+        if restart is not False and check.flag(restart, "restart"):
+            self._fade_to({self._start(name, loop): 1.0}, seconds)
+        elif current is None or current.name != name or current.ended or current.target < 1:
             self._fade_to({(self._looping(name) if loop else None) or self._start(name, loop): 1.0}, seconds)
         elif loop is not True and current.loop and not check.flag(loop, "loop"):
             current.seek(current.seconds, loop=False, fresh=current.cells.fresh[current.row])
@@ -186,18 +208,18 @@ class AnimationLayer:
 
     def _looping(self, name: str) -> ClipState | None:
         """A loop of that clip that still shows, which can be faded back to without a jump."""
-        for state in self._states:
+        for state in reversed(self._states):
             if state.name == name and state.loop and (state.target or state.weight):
                 return state
         return None
 
-    def _start(self, name: str, loop: bool, seconds: float | None = None) -> ClipState:
+    def _start(self, name: str, loop: bool, seconds: float | None = None, factor: float = 1.0) -> ClipState:
         self._animator._bound()
         if self not in self._animator._layers:
             raise StateError("This layer went with its animator's earlier model. Make another with add_layer().")
         clip, loop = self._animator._clip(name), check.flag(loop, "loop")
-        state = ClipState(self, name, clip)
-        state.seek(state.length * (self._animator.speed < 0) if seconds is None else seconds, loop=loop)
+        state = ClipState(self, name, clip, factor)
+        state.seek(state.start if seconds is None else seconds, loop=loop)
         self._states.append(state)
         return state
 
@@ -205,14 +227,13 @@ class AnimationLayer:
         """It joins the current loop, and does not send again an event that that has just sent."""
         current, state = self._current, self._start(name, True, 0.0)
         if current is not None and current.loop:
-            state.seek(self.normalized_time * state.length, loop=True, fresh=current.cells.fresh[current.row])
+            state.keep_step_with(current)
         return state
 
     def _cut(self, name: str, loop: bool, seconds: float | None) -> None:
         state = self._current
         if state is not None and state.name == name:
-            start = state.length * (self._animator.speed < 0) if seconds is None else seconds
-            state.seek(start, loop=check.flag(loop, "loop"))
+            state.seek(state.start if seconds is None else seconds, loop=check.flag(loop, "loop"))
         else:
             state = self._start(name, loop, seconds)
         self._fade_to({state: 1.0}, 0)
@@ -220,6 +241,8 @@ class AnimationLayer:
     def _fade_to(self, targets: dict[ClipState, float], seconds: float) -> None:
         """Each weight sets out from where it is, which is what keeps an interrupted fade smooth."""
         self._animator._bound()
+        if self._on_change is not None:
+            self._on_change()
         kept, total, left = {}, 0.0, 0.0
         for state in self._states:
             weight = state.weight if seconds else 0.0
@@ -243,29 +266,48 @@ class AnimationLayer:
         self._animator._system.show(self._animator, cut=False)
 
     def _set_targets(self, targets: dict[ClipState, float]) -> None:
-        """Scale them to sum to 1, and set the rates at which the clips all take their mean length for a lap."""
-        total = lap = most = 0.0
+        """Scale them to sum to 1, and set the rates at which the clips all take their mean length for a lap.
+
+        They share the mean of their speeds too, though each keeps its direction.
+        """
+        total = lap = pace = most = 0.0
         heaviest = None
         for state, weight in targets.items():
             total += weight
             lap += weight * state.length
+            pace += weight * abs(state.speed)
             if weight > most:
                 most, heaviest = weight, state
         for state, weight in targets.items():
             cells, row = state.cells, state.row
             cells.target[row] = weight / total
-            cells.rate[row] = state.length * total / lap if lap else 1.0
+            rate = state.length * pace / lap if lap > _NO_LAP else pace / total
+            cells.rate[row] = -rate if state.speed < 0 else rate
         self._current = heaviest
 
     def _apply_weight(self) -> None:
         for state in self._states:
             state.cells.layer_weight[state.row] = self._weight
 
+    def _apply_speed(self) -> None:
+        for state in self._states:
+            state.cells.layer_speed[state.row] = self._speed
+
+    def _read_clip_speeds(self) -> None:
+        """Clips that are fading out keep their rates."""
+        for state in self._states:
+            state.read_speed()
+        current = self._current
+        self._set_targets({state: state.target for state in self._states if state.target})
+        self._current = current
+
     def _rebind(self) -> None:
         for state in self._states:
             state.rebind()
 
     def _clear(self) -> None:
+        if self._on_change is not None:
+            self._on_change()
         for state in self._states:
             state.release()
         self._states, self._current, self._blended = [], None, {}

@@ -9,7 +9,7 @@ from ancon import AnyArray, Rows, TransformTable
 from ancon_models._animation.batch import Batch
 from ancon_models._animation.blending import Layer, Run, blend
 from ancon_models._animation.rig import timeline_keys
-from ancon_models._animation.tables import AnimatorTable, StateTable
+from ancon_models._animation.tables import DORMANT, AnimatorTable, StateTable
 
 _ALL = slice(None)
 
@@ -42,7 +42,7 @@ class Poser:
         """Write the pose of each animator that is `chosen`. Both arrays have a flag for each animator."""
         states = self._states
         owners, weights = states.animator[: states.count], states.weights() * states.layer_weight[: states.count]
-        showing = (weights > 0) & chosen.take(owners)
+        showing = (weights > DORMANT) & chosen.take(owners)
         if (key := (self._animators.version, chosen.tobytes())) != self._characters_key:
             self._sort_characters(chosen.nonzero()[0])
             self._characters_key, self._clips_key = key, None

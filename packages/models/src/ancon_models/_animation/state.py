@@ -14,18 +14,29 @@ if TYPE_CHECKING:
 class ClipState:
     """A handle to a row of the `StateTable`. It starts with no weight, and must be given a place by `seek`."""
 
-    __slots__ = ("_layer", "_table", "cells", "clip", "ended", "length", "name", "root_path", "row")
+    __slots__ = ("_layer", "_table", "cells", "clip", "ended", "factor", "length", "name", "root_path", "row", "speed")
 
-    def __init__(self, layer: "AnimationLayer", name: str, clip: Clip) -> None:
-        self._layer, self.name, self.clip = layer, name, clip
+    def __init__(self, layer: "AnimationLayer", name: str, clip: Clip, factor: float = 1.0) -> None:
+        """`factor` multiplies the speed that the animator has for the clip."""
+        self._layer, self.name, self.clip, self.factor = layer, name, clip, factor
         self.length, self.ended = clip.length_seconds, False
         numbers = self._numbers()  # Baking may fail, so it comes before the row is taken.
         table = self._table = layer._animator._system.states
         cells, row = self.cells, self.row = table.cells, table.add_row(self)
         table.version += 1
-        cells.order[row], cells.layer[row], cells.layer_weight[row] = table.version, layer._index, layer._weight
+        cells.order[row], cells.layer[row] = table.version, 2 * layer._index + layer._additive
+        cells.layer_weight[row], cells.layer_speed[row] = layer._weight, layer._speed
         cells.animator[row], cells.clip[row], cells.mask[row] = numbers
         cells.length[row], cells.rate[row], cells.progress[row], cells.fade_rate[row] = self.length, 1.0, 1.0, 0.0
+        self.read_speed()
+
+    def read_speed(self) -> None:
+        self.speed = self.cells.speed[self.row] = self.factor * self._layer._animator._clip_speeds.get(self.name, 1.0)
+
+    @property
+    def start(self) -> float:
+        """Where it starts: at its end, if it is to run backwards."""
+        return self.length * (self._layer._animator._speed * self._layer._speed * self.speed < 0)
 
     def release(self) -> None:
         self._table.remove_row(self.row)
@@ -41,6 +52,9 @@ class ClipState:
         self.root_path = None if animator._root_motion is None else animator._path(self.clip)
         rig = animator._bound().rig
         played = self.clip if self.root_path is None else self.root_path.in_place
+        if layer._additive:
+            reference = None if layer._reference is None else animator._clip(layer._reference)
+            played = animator._system.difference(animator._model, played, reference)
         return animator._row, rig.number(played), rig.mask(played, layer._nodes) if layer._index else 0
 
     @property
@@ -72,6 +86,12 @@ class ClipState:
         cells.time[row] = cells.before[row] = seconds if loop and self.length else max(0.0, min(seconds, self.length))
         cells.loop[row], cells.fresh[row], self.ended = loop, fresh, False
         self.watch()
+
+    def keep_step_with(self, other: "ClipState") -> None:
+        """Loop from as far through its lap as `other` is, and send no event again that that has just sent."""
+        at = other.seconds / (other.length or 1) * self.length
+        at = self.length - at if self.speed * other.speed < 0 else at
+        self.seek(at, loop=True, fresh=other.cells.fresh[other.row])
 
     def watch(self) -> None:
         """Tell the table at which times to call `arrive`."""

@@ -1,13 +1,14 @@
 """The service that plays every animator of an app."""
 
 import logging
-from collections.abc import Callable, Collection, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Hashable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ancon import App, Entity
+from ancon_models._animation.additive import difference
 from ancon_models._animation.clip import Clip
 from ancon_models._animation.poser import Poser
 from ancon_models._animation.rig import Rig, Target, targets_of
@@ -17,7 +18,10 @@ from ancon_models._model import Model
 
 if TYPE_CHECKING:
     from ancon_models._animation.animator import Animator
+    from ancon_models._animation.graphs.machines import Machines
+    from ancon_models._animation.ik.solver import IkSolver
 
+_T = TypeVar("_T")
 _log = logging.getLogger("ancon.models")
 
 
@@ -27,7 +31,7 @@ class _Baked:
     def __init__(self, model: Model) -> None:
         self.own = Rig(model.nodes, targets_of(model.clips.values(), model.nodes))
         self.rigs = {self.own.targets: self.own}
-        self.paths: dict[tuple[Clip, str], RootPath] = {}
+        self.remembered: dict[Hashable, Any] = {}
         self.warnings: set[str] = set()
 
 
@@ -38,6 +42,9 @@ class AnimationSystem:
         self.animators, self.states = AnimatorTable(), StateTable()
         self.with_root_motion: dict[int, Animator] = {}
         """By row."""
+        self.machines: Machines | None = None
+        self.ik: IkSolver | None = None
+        """These two are made for the first component that needs them."""
         self._app = app
         self._pending: set[int] = set()
         self._cut_pending = False
@@ -53,21 +60,30 @@ class AnimationSystem:
 
     def _play(self, dt: float) -> list[tuple[Entity, str, str]]:
         """Advance and pose. Returns the messages to send: the entity, the method and its argument."""
+        messages: list[tuple[Entity, str, str]] = []
+        machines = self.machines if self.machines is not None and self.machines.used else None
+        if machines is not None:
+            machines.decide(messages)
+        if self.ik is not None:
+            self.ik.prepare()
         animators, states, count = self.animators, self.states, self.animators.count
         active = animators.enabled[:count] & animators.driving[:count]
-        messages: list[tuple[Entity, str, str]] = []
         for animator in self.with_root_motion.values():
             animator._clear_root_motion()
         if not np.count_nonzero(active):
             self._poser.forget()
             return messages
         steps, changed = states.advance((active & animators.running[:count]) * dt, animators.speed)
+        if machines is not None:
+            machines.count_laps(steps)
         moving = np.zeros(count, np.bool_)
         moving[states.animator[: states.count][changed]] = True
         self._poser.pose(active, moving)
         for row, animator in self.with_root_motion.items():
             if moving[row]:
                 animator._move_by_root_motion()
+        if self.ik is not None:
+            self.ik.solve(dt)
         due = states.due(steps)
         for row, step in zip(due.tolist(), steps.take(due).tolist(), strict=True):
             if state := states.owners[row]:
@@ -97,6 +113,7 @@ class AnimationSystem:
 
     def remove(self, animator: "Animator") -> None:
         self.animators.remove_row(animator._row)
+        self.animators.version += 1
         self.with_root_motion.pop(animator._row, None)
         if not self.animators.used:
             self._poser.forget()
@@ -110,10 +127,19 @@ class AnimationSystem:
         return baked.rigs[targets]
 
     def path(self, model: Model, clip: Clip, root: str) -> RootPath:
-        paths = self._of(model).paths
-        if (clip, root) not in paths:
-            paths[clip, root] = RootPath(clip, root, model.nodes)
-        return paths[clip, root]
+        return self.remember(model, (RootPath, clip, root), lambda: RootPath(clip, root, model.nodes))
+
+    def difference(self, model: Model, clip: Clip, reference: Clip | None) -> Clip:
+        """`clip` as an additive layer plays it."""
+        return self.remember(model, (difference, clip, reference), lambda: difference(clip, reference, model.nodes))
+
+    def remember(self, model: Model, key: Hashable, make: Callable[[], _T]) -> _T:
+        """What `make` gave when it was first asked for this model and key."""
+        remembered = self._of(model).remembered
+        if key not in remembered:
+            remembered[key] = make()
+        found: _T = remembered[key]
+        return found
 
     def prepare(self, model: Model) -> Iterator[Callable[[], object]]:
         """Has the loading thread do what the first spawn and the first `play` would."""

@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from ancon_models._animation.state import ClipState  # noqa: F401
 
 _T = TypeVar("_T")
+DORMANT = 1e-30  # The weight of a blend space's clip that has no share. It keeps in step, and is not sampled.
 
 
-class _Table(ColumnStore[_T]):
+class CellTable(ColumnStore[_T]):
     def __init__(self) -> None:
         self.cells = SimpleNamespace()
         """A memoryview of each column, through which a script's call reads or writes one row with no NumPy."""
@@ -27,7 +28,7 @@ class _Table(ColumnStore[_T]):
         vars(self.cells).update({name: array.data for name, array in arrays.items()})
 
 
-class AnimatorTable(_Table["Animator"]):
+class AnimatorTable(CellTable["Animator"]):
     enabled: AnyArray = column(np.bool_)
     """Whether it is enabled, on an active entity."""
     driving: AnyArray = column(np.bool_)
@@ -38,11 +39,12 @@ class AnimatorTable(_Table["Animator"]):
     """The `id` of its rig, to sort by."""
 
 
-class StateTable(_Table["ClipState"]):
+class StateTable(CellTable["ClipState"]):
     """A row for each clip that plays on a layer."""
 
     animator: Rows = column(np.intp, fill=None)
     layer: Rows = column(np.intp, fill=None)
+    """Twice the index of its layer, and 1 more if that is additive."""
     order: Rows = column(np.int64, fill=None)
     """Clips are mixed in the order in which they started."""
     clip: Rows = column(np.intp, fill=None)
@@ -56,7 +58,9 @@ class StateTable(_Table["ClipState"]):
     fresh: AnyArray = column(np.bool_, fill=None)
     """Whether it has yet to leave the place that it started at or jumped to."""
     rate: AnyArray = column(np.float64, fill=None)
-    """Multiplies the animator's speed, to keep a blend in step."""
+    """Multiplies the animator's speed, to keep a blend in step. The clip's own `speed` is in it."""
+    speed: AnyArray = column(np.float64, fill=None)
+    layer_speed: AnyArray = column(np.float64, fill=None)
     ahead: AnyArray = column(np.float64, fill=None)
     behind: AnyArray = column(np.float64, fill=None)
     """Between `behind` and `ahead` there is no event or end, so no Python runs for it."""
@@ -86,7 +90,7 @@ class StateTable(_Table["ClipState"]):
         count = self.count
         owners, time, before = self.animator[:count], self.time[:count], self.before[:count]
         seconds = seconds.take(owners) * self.playing()
-        steps = seconds * speeds.take(owners) * self.rate[:count]
+        steps = seconds * speeds.take(owners) * self.rate[:count] * self.layer_speed[:count]
         before[:] = time
         time += steps
         np.copyto(time, np.minimum(np.maximum(time, 0), self.length[:count]), where=~self.loop[:count])

@@ -21,6 +21,7 @@ ALL_LAYERS = 0xFFFFFFFF
 _ANY_REACH = 1e-6  # With none at all, Rapier misses even what a ray starts in.
 _GLANCING = 0.2  # The sine of an approach so shallow that a gap says little about the distance.
 _MISS = (np.inf, 0.0, 0.0, 0.0, -1)
+_DOWN = (0.0, -1.0, 0.0)
 _ROUND = (Sphere, Capsule)
 _SOLID = rapier.QueryFilterFlags.EXCLUDE_SENSORS
 _Owners: TypeAlias = dict[rapier.ColliderHandle, Owner]
@@ -124,6 +125,28 @@ class Probe:
         for rows in others:
             nearest = np.where(rows[:, :1] < nearest[:, :1], rows, nearest)
         return nearest
+
+    @classmethod
+    def rays_down(cls, space: Space, layers: int, origins: Floats, reach: float, skips: list[int | None]) -> AnyArray:
+        """As `rays`, at the solid colliders on `layers`. Each may pass through the body that it has in `skips`."""
+        probe = cls.of_layers(space, layers, (), sensors=False, queries=len(origins))
+        if space.trees.recent is not None or (layers != ALL_LAYERS and space.ghosts):
+            return probe.rays(origins, np.float32([_DOWN]).repeat(len(origins), 0), reach)
+        groups = None if layers == ALL_LAYERS else _groups(ALL_LAYERS, layers)
+        (pipeline, owners), numbers = space.trees.main, list[float]()
+        cast, add, last, chosen = pipeline.cast_ray_and_get_normal, numbers.extend, None, probe._searches[0][2]
+        # Nothing is kept from one ray to the next, since hundreds of living tuples would set off the collector.
+        for origin, skip in zip(zip(*origins.T.tolist(), strict=True), skips, strict=True):
+            if skip != last:
+                last, chosen = (
+                    skip,
+                    rapier.QueryFilter(_SOLID, groups, None, None if skip is None else space.handles[skip]),
+                )
+            if (hit := cast(rapier.Ray(origin, _DOWN), reach, True, chosen)) is None:
+                add(_MISS)
+            else:
+                add((hit[1].toi, *hit[1].normal.to_tuple(), owners[hit[0]][0]))
+        return np.fromiter(numbers, np.float64, len(numbers)).reshape(-1, 5)
 
     def cast(self, shape: Shape, origin: vec3, rotation: quat, direction: vec3, reach: float) -> Found | None:
         """It may miss what it starts in: ask `inside` first."""

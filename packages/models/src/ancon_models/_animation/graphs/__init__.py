@@ -1,0 +1,1 @@
+"""State machines and blend spaces."""

@@ -1,0 +1,1 @@
+"""Inverse kinematics: limbs that reach, heads that look, and feet that rest on the ground."""
