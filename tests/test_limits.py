@@ -9,6 +9,7 @@ import pytest
 
 from ancon import AnconError, App
 from ancon_audio import Audio, AudioClip, AudioSettings
+from ancon_models import AnimationGraph, BlendSpace, Transition
 from ancon_physics import Collider, RigidBody
 from ancon_render import RenderSettings
 from ancon_scene import (
@@ -65,6 +66,11 @@ CHEAP = {
     "Cells along a side of a tile map": lambda _, most: TileMap(TileSet([], (1, 1)), np.zeros((1, most), int)),
     "A clip's rate": lambda _, most: AudioClip(np.zeros(8), most),
     "Channels of an array": lambda _, most: AudioClip(np.zeros((100, most)), 48_000),
+    "Parameters and triggers of a graph": lambda _, most: AnimationGraph(
+        ["A"], triggers=[f"t{n}" for n in range(most)]
+    ),
+    "Clips in a blend space": lambda _, most: BlendSpace("x", {str(n): n for n in range(most)}),
+    "Characters in a transition's condition": lambda _, most: AnimationGraph(["A"], [Transition("A", "A", "0" * most)]),
     "Sounds heard at once": lambda _, most: AudioSettings(voices=most),
     "Characters in a `Text`": lambda _, most: Text("a" * most),
     "Characters in a `TextField`": lambda _, most: TextField(max_length=most),
@@ -91,6 +97,7 @@ CONSTANTS = {
     "A glTF file's pictures, unpacked": "ancon_models._gltf.materials:_FREE_PIXEL_BYTES",
     "Memory to convert a model, on Linux": "ancon_models._convert.worker:_MOST_MEMORY",
     "Side files of a converted model": "ancon_models._convert.cache:_MOST_SIDE_FILES",
+    "Keys of a retargeted clip": "ancon_models._animation.retarget:_MOST_KEYS",
     "Laps whose events one frame sends": "ancon_models._animation.events:MOST_LAPS",
     "UI elements below a canvas": "ancon_ui._tree.tree:MAX_DEPTH",
     "Directional lights": "ancon_render._front.lights:MAX_SUNS",

@@ -312,6 +312,49 @@ def navigation(page):
     assert (walker.transform.position.x > 3.1, strider[Animator].speed > 1) == (True, True)
 
 
+class Humanoids(Plugin):
+    """Reads any file as one humanoid, each of whose clips lifts an arm."""
+
+    name, api, requires = "humanoids", 1, ("models",)
+
+    @hookimpl
+    def ancon_import_model(self, file, app):
+        nodes = [ModelNode("Hips", position=(0, 1, 0)), ModelNode("Chest", parent="Hips", position=(0, 0.5, 0))]
+        nodes.append(ModelNode("Head", parent="Chest", position=(0, 0.2, 0)))
+        for side, x in (("L", -0.2), ("R", 0.2)):
+            for top, *limb in (("Chest", "UpperArm", "Forearm", "Hand"), ("Hips", "Thigh", "Shin", "Foot")):
+                names = [f"{part}_{side}" for part in limb]
+                nodes.append(ModelNode(names[0], parent=top, position=(x, -0.1, 0)))
+                nodes += [ModelNode(names[n], parent=names[n - 1], position=(0, -0.4, 0)) for n in (1, 2)]
+        lift = Track("UpperArm_L", "rotation", [0, 1], [tuple(euler(roll=-90))] * 2)
+        return Model(nodes, [Clip(name, [lift]) for name in ("Idle", "Walk", "Run", "Fall", "Punch", "Wave")])
+
+
+def bone_at(hero, name):
+    return pytest.approx(tuple(hero[Animator].find_node(name).transform.world_position), abs=0.05)
+
+
+@reads("docs/animation-graphs.md", "docs/retargeting.md", "docs/ragdolls.md")
+def humanoids(page):
+    write(page.folder, "hero.glb", "robot.glb", "knight.glb")
+    app = page.start(Humanoids(), "physics")
+    page.run()
+    app.step(1)
+    assert bone_at(page["hero"], "Hand_L") == (-1, 1.4, 0)
+
+
+@reads("docs/ik.md")
+def inverse_kinematics(page):
+    write(page.folder, "hero.glb")
+    page.start(Humanoids(), "physics")
+    page.run()
+    assert bone_at(page["hero"], "Hand_R") == (0.3, 1.2, -0.4)
+    app = page.start(Humanoids(), page["Ice"]())
+    skater = app.world.spawn(ModelInstance("hero.glb"), page["FootIK"]())
+    app.step(1)
+    assert bone_at(skater, "Foot_L") == (-0.2, 0.2, 0)
+
+
 @reads("docs/audio.md")
 def audio(page):
     write(page.folder, "sfx/click.wav", "music/cave.ogg", "sfx/fire.ogg")

@@ -96,8 +96,18 @@ def everything(app):
         [models.AnimationState("Go", models.BlendSpace("x", {"Hop": 0}))], parameters={"x": 2}
     )
     leg = Model([*puppet().nodes.values(), *(ModelNode(n, parent=p) for n, p in (("Knee", "Hand"), ("Toe", "Knee")))])
-    spawn(ModelInstance(puppet()), Animator(), models.StateMachine(graph), models.LookAt("Hand", frame, limit=20, forward=UP))
-    spawn(ModelInstance(leg), Animator(), models.TwoBoneIK("Toe", (1, 2, 3), pole=frame), models.FootIK(["Toe"], layers="Hand"))
+    spawn(
+        ModelInstance(puppet()),
+        Animator(),
+        models.StateMachine(graph),
+        models.LookAt("Hand", frame, limit=20, forward=UP),
+    )
+    spawn(
+        ModelInstance(leg),
+        Animator(),
+        models.TwoBoneIK("Toe", (1, 2, 3), pole=frame),
+        models.FootIK(["Toe"], layers="Hand"),
+    )
     theme = replace(ui.Theme(), accent="#ff0000", font=ui.Font.default(bold=True))
     canvas = spawn(ui.Canvas.overlay(reference=(640, 360), theme=theme), menu := Menu())
     for widget in (

@@ -27,7 +27,11 @@ def save_playback(animator: "Animator") -> dict[str, Any]:
 
 def _save_layer(layer: AnimationLayer) -> dict[str, Any]:
     """What few layers use is left out while it has its default."""
-    saved = {"mask": layer.mask and list(layer.mask), "weight": layer.weight, "clips": _save_clips(layer)}
+    saved: dict[str, Any] = {
+        "mask": layer.mask and list(layer.mask),
+        "weight": layer.weight,
+        "clips": _save_clips(layer),
+    }
     if layer._speed != 1:
         saved["speed"] = layer._speed
     if layer._additive:

@@ -169,7 +169,8 @@ class StateMachine(Component):
     def _unlink(self) -> None:
         """Its layer was given other clips, or its own state was loaded. The next frame sees to it."""
         if self._linked is not None and self._machines is not None:
-            self._linked._on_change = self._linked = None
+            self._linked._on_change = None
+            self._linked = None
             self._machines.unlink(self)
 
     def _link(self, machines: Machines) -> None:

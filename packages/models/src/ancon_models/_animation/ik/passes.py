@@ -130,7 +130,7 @@ class Passes:
         left = (table.footing.take(rows, 0).T - goals) * (np.exp(-dt / np.maximum(seconds, TINY)) * (seconds > 0))
         footing = (goals + left * (np.abs(left) > _SETTLED)).astype(np.float32)
         table.footing[rows] = footing.T
-        return footing.astype(np.float64)
+        return np.asarray(footing, np.float64)
 
     def _find_ground(
         self, origins: AnyArray, depths: AnyArray, walkers: tuple[Entity, ...], layers: LayerMask
@@ -142,8 +142,9 @@ class Passes:
             app=self._app, origins=points, distance=float(depths.max()), layers=layers, owners=walkers
         ):
             faces = check.array(given, "The normals from ancon_find_ground", (count, 3))
-            nearer = (found >= 0) & (found < nearest)
-            nearest, normals = np.where(nearer, found, nearest), np.where(nearer, faces.T, normals)
+            below = np.asarray(found, float)
+            nearer = (below >= 0) & (below < nearest)
+            nearest, normals = np.where(nearer, below, nearest), np.where(nearer, faces.T, normals)
         return nearest, normals
 
     def _reach(
