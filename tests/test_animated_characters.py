@@ -21,7 +21,9 @@ from ancon_models import (
     TwoBoneIK,
 )
 from ancon_physics import CharacterController, Collider, PhysicsSettings, RigidBody
-from ancon_save import Saves
+from ancon_save import Prefab, Saves
+
+pytestmark = pytest.mark.slow
 
 
 def figure():
@@ -140,7 +142,15 @@ def test_a_rollback_replays_a_character_exactly(make, moment):
         assert run(app, 15) == expected
 
 
-@pytest.mark.slow
+def test_copies_of_a_limp_character_have_bodies_of_their_own(make):
+    app = make()
+    hero = app.world.spawn("Hero", ModelInstance(FIGURE), StateMachine(GRAPH), FootIK(), Ragdoll())
+    before = run(app, 5)
+    copy = Prefab(hero).spawn(app.world, position=(9, 0, 0))
+    copy[Ragdoll].fall((0, 9, 0))
+    assert run(app, 5)["Hips"][1] < before["Hips"][1] < copy[ModelInstance].nodes["Hips"].transform.world_position.y
+
+
 def test_a_ragdoll_falls_on_a_solver_with_no_limits(make):
     pytest.importorskip("pybullet")
     app = make(settings=[PhysicsSettings(solver="bullet")])

@@ -275,7 +275,7 @@ class AnimationLayer:
         for state, weight in targets.items():
             total += weight
             lap += weight * state.length
-            pace += weight * abs(state.speed)
+            pace += weight * state.pace
             if weight > most:
                 most, heaviest = weight, state
         for state, weight in targets.items():

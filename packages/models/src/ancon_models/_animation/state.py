@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 class ClipState:
     """A handle to a row of the `StateTable`. It starts with no weight, and must be given a place by `seek`."""
 
-    __slots__ = ("_layer", "_table", "cells", "clip", "ended", "factor", "length", "name", "root_path", "row", "speed")
+    __slots__ = (
+        *("_layer", "_table", "cells", "clip", "ended", "factor", "length", "name", "pace", "root_path", "row"),
+        "speed",
+    )
 
     def __init__(self, layer: "AnimationLayer", name: str, clip: Clip, factor: float = 1.0) -> None:
         """`factor` multiplies the speed that the animator has for the clip."""
@@ -32,6 +35,7 @@ class ClipState:
 
     def read_speed(self) -> None:
         self.speed = self.cells.speed[self.row] = self.factor * self._layer._animator._clip_speeds.get(self.name, 1.0)
+        self.pace = abs(self.speed)
 
     @property
     def start(self) -> float:
