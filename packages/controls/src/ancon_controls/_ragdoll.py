@@ -66,7 +66,10 @@ class Ragdoll(Component):
         self._bodies: dict[str, Entity] = {}
         self._stopped: list[Component | None] = []  # What it switched off. A load gives None for one that is gone.
         self._hips = vec3()  # Where its first body was as it fell, in the entity's space.
-        self._forget_poses()
+        self._nodes: list[Entity] = []
+        self._standing: Floats | None = None  # Each node's local pose before the fall,
+        self._lying: Floats | None = None  # and, while it recovers, after it.
+        self._left = self._seconds = 0.0  # Of the recovery.
 
     @property
     def bones(self) -> tuple[str, ...] | None:
@@ -107,8 +110,9 @@ class Ragdoll(Component):
         speed = check.optional(check.vec3)(velocity, "The velocity")
         ragdolls, instance = self._running(), self._instance()
         if self._bodies:
-            for body in self.bodies.values() if speed is not None else ():
-                body.velocity = speed
+            if speed is not None:
+                for body in self.bodies.values():
+                    body.velocity = speed
             return
         carrier = self._carrier()
         own = carrier.get(RigidBody)
@@ -227,10 +231,7 @@ class Ragdoll(Component):
                 component.enabled = on
 
     def _forget_poses(self) -> None:
-        self._nodes: list[Entity] = []
-        self._standing: Floats | None = None  # Each node's local pose before the fall,
-        self._lying: Floats | None = None  # and, while it recovers, after it.
-        self._left = self._seconds = 0.0
+        self._nodes, self._standing, self._lying, self._left, self._seconds = [], None, None, 0.0, 0.0
         if self._ragdolls is not None:
             self._ragdolls.changed()
 

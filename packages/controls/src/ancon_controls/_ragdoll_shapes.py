@@ -176,7 +176,7 @@ def _hinge(rest: _Rest, role: str, lower: vec3, human: Mapping[str, str]) -> tup
 
 def _collider(points: AnyArray, way: vec3, thinnest: float) -> tuple[Collider, float]:
     """A capsule along `way` for points that lie along it, or else a box; and its volume."""
-    turn = quat(vec3(0, 1, 0), way)
+    turn = quat(vec3(0, 1, 0), way)  # type: ignore[call-overload]
     low, high = np.percentile(points @ np.array(glm.mat3_cast(turn)), (1, 99), axis=0)
     x, y, z = np.maximum(high - low, thinnest).tolist()
     offset = turn * vec3(*((low + high) / 2).tolist())

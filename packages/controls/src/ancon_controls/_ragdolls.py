@@ -93,8 +93,8 @@ class Ragdolls(Service):
         """Bodies are children of their character, and what lies between two bones holds still, so no matrix is read."""
         positions, rotations, _ = self._table.local_poses(limp.bodies)
         above, mounts = limp.above.take(chosen), limp.mounts.take(chosen, 0)
-        origins = np.vstack((positions, np.zeros(3))).take(above, 0)
-        undo = np.vstack((rotations, (1, 0, 0, 0))).take(above, 0) * _CONJUGATE
+        origins: AnyArray = np.vstack((positions, np.zeros(3))).take(above, 0)
+        undo: AnyArray = np.vstack((rotations, (1, 0, 0, 0))).take(above, 0) * _CONJUGATE
         unmount = mounts[:, 3:7] * _CONJUGATE
         places = _rotated(unmount, _rotated(undo, positions.take(chosen, 0) - origins) - mounts[:, :3]) / mounts[:, 7:]
         turns = _product(unmount, _product(undo, rotations.take(chosen, 0)))

@@ -8,7 +8,7 @@ from ancon import Entity, Floats, LayerMask
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._rapier.probe import Probe
 
-_DOWN = np.float32([(0, -1, 0)])
+_DOWN = np.array([(0, -1, 0)], np.float32)
 
 
 def find_ground(
@@ -17,7 +17,7 @@ def find_ground(
     """No character is ground, and nor is what a ray starts in, such as a wall that a toe pokes into."""
     simulation.pull()
     space, below, characters = simulation.space(), simulation.poses.below, simulation.characters
-    bits, own, passed = simulation.app.world.layers.bits(layers), {}, set()
+    bits, own, passed = simulation.app.world.layers.bits(layers), {}, set[int]()
     for entity in dict.fromkeys(owners):
         slots = below(entity) or (below(parent) if characters and (parent := entity.parent) in characters else ())
         own[entity] = slots[0] if slots else None

@@ -131,7 +131,7 @@ class Probe:
         """As `rays`, at the solid colliders on `layers`. Each may pass through the body that it has in `skips`."""
         probe = cls.of_layers(space, layers, (), sensors=False, queries=len(origins))
         if space.trees.recent is not None or (layers != ALL_LAYERS and space.ghosts):
-            return probe.rays(origins, np.float32([_DOWN]).repeat(len(origins), 0), reach)
+            return probe.rays(origins, np.array([_DOWN], np.float32).repeat(len(origins), 0), reach)
         groups = None if layers == ALL_LAYERS else _groups(ALL_LAYERS, layers)
         (pipeline, owners), numbers = space.trees.main, list[float]()
         cast, add, last, chosen = pipeline.cast_ray_and_get_normal, numbers.extend, None, probe._searches[0][2]

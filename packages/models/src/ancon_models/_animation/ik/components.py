@@ -1,7 +1,7 @@
 """The components that adjust a pose after the clips have written it."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -28,7 +28,6 @@ from ancon_models._animation.ik.table import IkTable
 from ancon_models._lists import listed
 from ancon_models._model import Model
 
-_Aim: TypeAlias = Entity | Vec3Like | None
 _LEVEL = (0.0, 0.0, 1.0, 0.0)
 
 
@@ -138,9 +137,9 @@ class TwoBoneIK(Aimed):
     def __init__(
         self,
         bone: str | Sequence[str],
-        target: _Aim = None,
+        target: Entity | Vec3Like | None = None,
         *,
-        pole: _Aim = None,
+        pole: Entity | Vec3Like | None = None,
         match_rotation: bool = False,
         weight: float = 1.0,
     ) -> None:
@@ -171,8 +170,7 @@ class LookAt(Aimed):
     """Turns a bone, such as a head, to face `target`. It yaws and pitches, and never rolls.
 
     Args:
-        forward: The way that the bone faces at rest, in the model's space. By default, the way that a humanoid faces,
-            or for any other model -Z.
+        forward: The way that the bone faces at rest, in the model's space. By default a humanoid's, or else -Z.
     """
 
     __slots__ = ("_bone", "_forward", "_limit")
@@ -184,7 +182,7 @@ class LookAt(Aimed):
     def __init__(
         self,
         bone: str,
-        target: _Aim = None,
+        target: Entity | Vec3Like | None = None,
         *,
         limit: float = 80.0,
         forward: Vec3Like | None = None,
