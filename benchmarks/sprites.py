@@ -35,10 +35,10 @@ def moved(places, velocities):
 
 def ancon(form, count):
     from ancon import App, Behaviour, Phase
-    from ancon_render import RenderSettings
+    from ancon_gl import RenderSettings  # The first release has these names too, so it can be compared.
     from ancon_scene import Camera, Display, Draw, Sprite, Texture
 
-    app = App(plugins=["render"], size=SIZE, vsync=False, settings=[RenderSettings(msaa=0)])
+    app = App(plugins=["render-gl"], size=SIZE, vsync=False, settings=[RenderSettings(msaa=0)])
     world, texture, (places, velocities) = app.world, Texture(ART, filter="nearest", mipmaps=False), swarm(count)
     eye = world.spawn(Camera.orthographic(HEIGHT, post="off"), position=(WIDTH / 2, HEIGHT / 2, 10))
     sprite = Sprite(texture, pivot=(0.5, 0.5))
