@@ -1,16 +1,47 @@
 """Valid arguments for each of the kernel's array functions, at random."""
 
+from functools import cache
 from importlib import import_module
 
 import numpy as np
 import pytest
 
-from ancon import App, kernel
+from ancon import App, euler, kernel
+from ancon_nav import NavAgent, NavArea, Navigation, NavLink
+from ancon_nav._crowd.crowd import Crowd
+from ancon_scene import Mesh, MeshRenderer
 
-for module in ("ancon_render._renderer", "ancon_models", "ancon_physics._engine.simulation", "ancon_scene"):
+for module in ("ancon_render._renderer", "ancon_render.device", "ancon_models", "ancon_physics._engine.simulation"):
     import_module(module)  # Which registers its twins.
 
 F4 = np.float32
+
+
+@cache
+def nav_level():
+    """Walls, a ramp to a second storey, an island, areas and links; and 24 agents in the midst of their paths."""
+    with App(headless=True, plugins=["nav"], seed=1) as app:
+        world, navigation = app.world, app[Navigation]
+        boxes = [
+            ((0, -0.5, 0), (20, 1, 20), (0, 0, 0)),
+            ((-3, 1.2, 6), (8, 0.2, 3), (0, 0, 20)),
+            ((4.6, 2.5, 6), (8, 0.2, 4), (0, 0, 0)),
+            ((14, 0, 0), (4, 0.2, 4), (0, 0, 0)),
+            ((0, 0, -14), (4, 0.2, 4), (0, 0, 0)),
+            *(((x, 1, -3), (0.5, 2, 5), (0, yaw, 0)) for x, yaw in ((-6, 0), (-1, 30), (5, 110))),
+        ]
+        level = [world.spawn(MeshRenderer(Mesh.cube()), position=p, scale=s, rotation=euler(*r)) for p, s, r in boxes]
+        navigation.bake(meshes=level)
+        for x, cost in ((-5, 0.5), (0, 4), (5, np.inf)):
+            world.spawn(NavArea(str(x), 3, cost=cost), position=(x, 0, 2))
+        world.spawn(NavLink((4, 0, 0), two_way=False), position=(9, 0, 0))
+        world.spawn(NavLink((0, 2.6, 1.5), cost=2), position=(7, 0, 3))
+        for _ in range(24):
+            world.spawn(NavAgent(destination=navigation.random_point()), position=navigation.random_point())
+        for _ in range(30):
+            app.step(1 / 60)
+        crowd = app[Crowd]
+        return navigation._graph(), *(array[:24].copy() for array in (crowd.motion, crowd.state, crowd.corners))
 
 
 class Cases:
@@ -196,6 +227,54 @@ class Cases:
     def interpolate_poses(self):
         starts, ends = (np.hstack((self.floats(self.room, 3), self.rotations(self.room))) for _ in range(2))
         return starts, ends, self.rows(), self.random.random()
+
+    # Navigation
+
+    def nav_mesh(self):
+        return [array.copy() for array in nav_level()[0].arrays]
+
+    def spot(self):
+        """Half are on whole metres, and so on the edges of cells."""
+        spot = self.random.uniform((-12, -1, -15), (15, 3, 12))
+        return (spot.round() if self.random.random() < 0.5 else spot).tolist()
+
+    def agents(self):
+        rows = self.indices(self.size, 24)
+        return [array[rows] for array in nav_level()[1:]]
+
+    def nav_nearest(self):
+        return *self.nav_mesh(), *self.spot(), float(self.random.choice([0.5, 3, np.inf]))
+
+    def nav_raycast(self):
+        _, motion, state, _ = nav_level()
+        row, barred = self.random.integers(24), int(self.random.choice([0, -1, 8]))
+        return *self.nav_mesh(), state.item(row, 1), *motion[row, :3:2].tolist(), *self.spot()[::2], barred
+
+    def nav_find_path(self):
+        graph, points = nav_level()[0], np.zeros((self.size % 20, 5))
+        return *self.nav_mesh(), graph.links.copy(), graph.costs.rates.copy(), points, *self.spot(), *self.spot()
+
+    def nav_steer(self):
+        motion, state, corners = self.agents()
+        motion[:, 12], motion[:, 14] = self.random.uniform(0, 0.04, self.size), self.random.uniform(0.1, 6, self.size)
+        state[:, 2] = 1 + self.indices(self.size, 16) % np.maximum(state[:, 3] - 1, 1)
+        return *self.nav_mesh(), motion, state, corners, 1 / 60
+
+    def nav_slide(self):
+        motion, state, _ = self.agents()
+        rows = self.random.permutation(self.size)[: self.size * 3 // 4].astype(np.intp)
+        return *self.nav_mesh(), motion, state, rows, motion[rows, :3:2] + self.random.normal(0, 3, (len(rows), 2))
+
+    def nav_avoid(self):
+        motion, state = self.random.uniform(0.1, 2, (self.size, 18)), np.zeros((self.size, 7), np.int64)
+        motion[:, :10] = self.random.integers(-2, 3, (self.size, 10)) / 2  # So that many distances and goals tie.
+        motion[:, :3:2] += self.indices((self.size, 2), int(self.size**0.5) + 1)
+        motion[:, 11] = self.random.uniform(0, 4.5, self.size)
+        state[:, 0], state[:, 5] = (
+            self.random.choice([0, 1, 1, 1, 2, 3, 4, 5], self.size),
+            self.random.permutation(self.size) + 1,
+        )
+        return motion, state, 1 / 60
 
 
 @pytest.fixture(scope="session")

@@ -19,7 +19,8 @@ VALUES = {"euler", "number", "quat", "scale", "vec3"}
 LEARNING = {"learn_classes", "learn_values", "register_twin", "set_threads"}
 HIERARCHY = {"gather_world_matrices", "stamp_changes"}  # test_transforms.py compares these, as a pair.
 FUNCTIONS = {name for name, value in vars(_native).items() if type(value) is type(len)}
-ARRAYS = sorted(FUNCTIONS - VALUES - LEARNING)
+ARRAYS = sorted(FUNCTIONS - VALUES - LEARNING - {"replay_calls"})
+NAVIGATION = [name for name in ARRAYS if name.startswith("nav_")]
 seeds = st.integers(0, 2**32)
 
 
@@ -50,6 +51,15 @@ def test_it_gives_and_writes_what_its_twin_does(cases, name, seed, size):
     ours, theirs = (getattr(cases(seed, size), name)() for _ in range(2))
     assert_alike(getattr(_native, name)(*ours), kernel._twins[name](*theirs))
     assert_alike(ours, theirs)
+
+
+@pytest.mark.parametrize("name", NAVIGATION)
+@settings(max_examples=60)
+@given(seed=seeds, size=st.sampled_from([2, 9, 70]))
+def test_navigation_gives_the_same_bits(cases, name, seed, size):
+    ours, theirs = (getattr(cases(seed, size), name)() for _ in range(2))
+    assert getattr(_native, name)(*ours) == kernel._twins[name](*theirs)
+    assert all(map(np.array_equal, ours, theirs))
 
 
 @pytest.mark.parametrize("name", sorted(set(ARRAYS) - HIERARCHY - {"mark_clusters"}))
@@ -156,6 +166,7 @@ def test_an_index_out_of_range_raises(cases, name, index):
     given = getattr(cases(4, 9), name)()
     not_indices = {"fit_boxes": {7}, "batch_for_view": {4}, "batch_for_masks": {4}}
     not_indices |= {"stamp_changes": {2}, "batch_for_views": {4, 6}}
+    not_indices |= dict.fromkeys(NAVIGATION, range(7))  # Their tables mix indices with coordinates.
     if name in ("advance_particles", "make_particles"):
         options = (getattr(cases(seed, 9), name)() for seed in range(99))
         given = next(each for each in options if all(one is not None for one in each))
@@ -167,6 +178,14 @@ def test_an_index_out_of_range_raises(cases, name, index):
                 wrong[0][:] = False
             with pytest.raises(IndexError):
                 getattr(_native, name)(*wrong)
+
+
+@pytest.mark.parametrize(("table", "columns"), [(0, [4]), (0, [5]), (0, [8, 9]), (0, [10, 11]), (1, [5])])
+def test_a_search_of_a_damaged_navigation_mesh_raises(cases, table, columns):
+    given = (*cases(4, 9).nav_find_path()[:8], -8, 0, -8, 8, 0, 8)
+    given[table][:, columns] = 10**12 + np.arange(len(columns))
+    with pytest.raises(IndexError):
+        _native.nav_find_path(*given)
 
 
 def test_a_cycle_of_parents_raises(cases):

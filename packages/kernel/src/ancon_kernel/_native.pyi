@@ -161,3 +161,72 @@ def make_particles(
     total: int,
     /,
 ) -> _Array: ...
+def replay_calls(calls: list[Any], handle: int, /) -> None: ...
+def nav_nearest(
+    polygons: _Array,
+    portals: _Array,
+    heights: _Array,
+    tiles: _Array,
+    grid: _Array,
+    x: float,
+    y: float,
+    z: float,
+    limit: float,
+    /,
+) -> tuple[int, float, float, float]: ...
+def nav_raycast(
+    polygons: _Array,
+    portals: _Array,
+    heights: _Array,
+    tiles: _Array,
+    grid: _Array,
+    polygon: int,
+    x: float,
+    z: float,
+    to_x: float,
+    to_z: float,
+    barred: int,
+    /,
+) -> tuple[int, float, float, float]: ...
+def nav_find_path(
+    polygons: _Array,
+    portals: _Array,
+    heights: _Array,
+    tiles: _Array,
+    grid: _Array,
+    links: _Array,
+    costs: _Array,
+    points: _Array,
+    x: float,
+    y: float,
+    z: float,
+    goal_x: float,
+    goal_y: float,
+    goal_z: float,
+    /,
+) -> tuple[int, float, int]: ...
+def nav_steer(
+    polygons: _Array,
+    portals: _Array,
+    heights: _Array,
+    tiles: _Array,
+    grid: _Array,
+    motion: _Array,
+    state: _Array,
+    corners: _Array,
+    dt: float,
+    /,
+) -> None: ...
+def nav_slide(
+    polygons: _Array,
+    portals: _Array,
+    heights: _Array,
+    tiles: _Array,
+    grid: _Array,
+    motion: _Array,
+    state: _Array,
+    rows: _Array,
+    targets: _Array,
+    /,
+) -> None: ...
+def nav_avoid(motion: _Array, state: _Array, dt: float, /) -> None: ...
