@@ -37,11 +37,13 @@ MODULES = (
     "ancon_controls",
     "ancon_tiles",
     "ancon_nav",
+    "ancon_net",
     "ancon_terrain",
 )
 # Users get these from the engine, so their constructors are free to change.
 NOT_CONSTRUCTED = {
     *("CameraPass", "RenderStages"),
+    *("Network", "Peer"),
     *("NavHit", "NavMesh", "NavPath", "Navigation"),
     *("AssetFile", "Assets", "Commands", "Coroutine", "Entity", "Gamepad", "Layers", "Mark", "Time", "Transform"),
     *("TransformBatch", "TransformTable", "World", "Draw", "Environment", "HitTesters", "Renderables", "Scene"),

@@ -117,6 +117,9 @@ CONSTANTS = {
     "Stairs in one `move`": "ancon_physics._character.walking:_MOST_STAIRS",
     "Triangles in a convex decomposition": "ancon_physics._rapier.decomposition:MAX_DECOMPOSED_TRIANGLES",
     "Points of a spline": "ancon_controls._spline:MAX_SPLINE_POINTS",
+    "Replicated entities": "ancon_net._limits:MAX_ENTITIES",
+    "Bytes of a synced field, or of a call's arguments": "ancon_net._limits:MAX_VALUE_BYTES",
+    "Calls and writes from one client in a second": "ancon_net._limits:MESSAGE_RATE",
     "Samples of a clip in memory": "ancon_audio._clips.clip:MAX_SAMPLES",
 }
 

@@ -411,6 +411,29 @@ def xr(page):
         page.run()
 
 
+@reads("docs/networking.md")
+def networking(page):
+    page.run("class Health")
+    page.start(Annotated=page["Annotated"])
+    page.run()
+
+    def make_match(clients, plugins, link=None):
+        match = PUBLIC["Match"](lambda: App(plugins=plugins), link=link)
+        for _ in range(clients):
+            match.join()
+        return match
+
+    page["test_an_orc_reaches_everyone_over_a_bad_link"](make_match)
+    match, replicated = make_match(1, ["net", "physics"]), PUBLIC["Replicated"]
+    hero = match.server.world.spawn(page["Runner"](), page["Rifle"](), replicated(owner=1))
+    box = PUBLIC["RigidBody"].static(PUBLIC["Collider"].cube())
+    match.server.world.spawn(box, replicated(), position=(0, 0, -5))
+    match.step(0.2)
+    match.copies(hero)[0][page["Rifle"]].fire(vec3(0, 0, -1))
+    match.clients[0].input.press("key/d")
+    match.until(lambda: hero.transform.position.x > 1 and not box.attached)
+
+
 @reads("docs/saving.md")
 def saving(page):
     page.run("class Hunter")

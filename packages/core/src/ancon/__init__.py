@@ -31,7 +31,7 @@ from ancon._files.text import decode_text
 from ancon._input.controls import GamepadAxis, GamepadButton, Key, MouseButton
 from ancon._input.gamepad import Gamepad
 from ancon._input.input import Input
-from ancon._loop.sources import FrameSource
+from ancon._loop.sources import FrameSource, RealTime
 from ancon._loop.systems import Phase
 from ancon._loop.time import Time
 from ancon._loop.tracing import Tracer
@@ -109,6 +109,7 @@ __all__ = [
     "PluginError",
     "PyProject",
     "QuatLike",
+    "RealTime",
     "Rows",
     "Saveable",
     "SavedTimers",

@@ -1,0 +1,1 @@
+"""QUIC over a UDP socket, pumped from the frame."""

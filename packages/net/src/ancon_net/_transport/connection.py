@@ -1,0 +1,191 @@
+"""One QUIC connection: whole messages on its one stream, and datagrams."""
+
+import hashlib
+import logging
+import ssl
+from collections.abc import Iterable
+from struct import Struct
+from typing import Any, Self
+
+from aioquic.quic import events
+from aioquic.quic.configuration import QuicConfiguration
+from aioquic.quic.congestion.base import register_congestion_control
+from aioquic.quic.congestion.reno import RenoCongestionControl
+from aioquic.quic.connection import QuicConnection
+from aioquic.quic.packet_builder import QuicSentPacket
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from ancon_net._errors import ProtocolError
+from ancon_net._limits import MAX_SERVER_MESSAGE
+from ancon_net._transport.invite import Invite
+from ancon_net._transport.udp import Udp
+
+_STREAM = 0  # The first that a client opens.
+_LENGTH = Struct("<I")
+_FINAL = 0x414E43  # The error code of a close that the game's code chose, after which a client does not try again.
+_LEAST_WINDOW = 32_768  # Bytes in flight.
+_HEADERS = 28  # Bytes that UDP and IPv4 add to a packet.
+_LONGEST_REASON = 250  # Characters, so that it fits one packet in any script.
+_STREAM_TROUBLE = (events.StreamDataReceived, events.StreamReset, events.StopSendingReceived)
+_log = logging.getLogger("ancon.net")
+logging.getLogger("quic").addHandler(logging.NullHandler())  # Else any stranger's bad packet is printed.
+
+
+class _FlooredReno(RenoCongestionControl):
+    """Reno takes a radio's random losses for congestion: at 10% and 300 ms it leaves about 15 kB a second.
+
+    The budget already caps what a server sends, so the window may keep a floor.
+    """
+
+    def __init__(self, *, max_datagram_size: int) -> None:
+        super().__init__(max_datagram_size=max_datagram_size)
+        self.congestion_window = _LEAST_WINDOW
+
+    def on_packets_lost(self, *, now: float, packets: Iterable[QuicSentPacket]) -> None:
+        super().on_packets_lost(now=now, packets=packets)
+        self.congestion_window = max(self.congestion_window, _LEAST_WINDOW)
+
+
+register_congestion_control("ancon", _FlooredReno)
+
+
+def configuration(**options: Any) -> QuicConfiguration:
+    return QuicConfiguration(
+        alpn_protocols=["ancon"],
+        congestion_control_algorithm="ancon",
+        idle_timeout=7200,  # Sessions keep their own, shorter timeouts.
+        max_datagram_frame_size=1200,
+        **options,
+    )
+
+
+class Connection:
+    """aioquic tells nothing of its queues or its round trip, so three properties here read its private attributes."""
+
+    def __init__(self, quic: QuicConnection, udp: Udp, address: Any, now: float, largest_message: int) -> None:
+        self._quic, self._udp, self.address = quic, udp, address
+        self._largest_message, self._partial = largest_message, bytearray()
+        self._fingerprint: bytes | None = None
+        self.opened_at = self.heard_at = now
+        self.secure = False  # Whether the handshake is done, and the server is the one that was meant.
+        self.ended: str | None = None  # Why, once it has.
+        self.final = False  # Whether it was ended on purpose.
+        self.urgent = True  # Whether something waits that should not wait for the next update.
+        self.bytes_sent = 0
+
+    @classmethod
+    def dial(cls, invite: Invite, udp: Udp, now: float) -> Self:
+        # No authority signs a game's certificate: the fingerprint is checked in its place, before anything is sent.
+        options = configuration(is_client=True, verify_mode=ssl.CERT_NONE, migrate_to_preferred_address=False)
+        self = cls(QuicConnection(configuration=options), udp, (invite.host, invite.port), now, MAX_SERVER_MESSAGE)
+        self._fingerprint = invite.fingerprint
+        self._quic.connect(self.address, now)
+        return self
+
+    @property
+    def backlog(self) -> int:
+        """Bytes of the stream that are not yet acknowledged."""
+        stream = self._quic._streams.get(_STREAM)
+        return len(stream.sender._buffer) if stream else 0
+
+    @property
+    def congested(self) -> bool:
+        """Whether datagrams are still waiting to go, so that more would only grow stale behind them."""
+        return bool(self._quic._datagrams_pending)
+
+    @property
+    def round_trip(self) -> float:
+        return self._quic._loss._rtt_smoothed
+
+    def receive(self, packet: bytes, now: float) -> tuple[list[bytes], list[bytes]]:
+        """The messages and the datagrams that it completes."""
+        messages: list[bytes] = []
+        datagrams: list[bytes] = []
+        try:
+            self._quic.receive_datagram(packet, self.address, now)
+            if self._quic.is_closing():  # It tells why only after a wait, in which nothing more can come.
+                self._quic.handle_timer(float("inf"))
+        except Exception as error:  # Whatever a stranger's bytes stir up in the library ends this connection alone.
+            raise ProtocolError(f"A packet could not be read ({type(error).__name__}).") from error
+        self.urgent |= not self.secure
+        while event := self._quic.next_event():
+            if type(event) is events.DatagramFrameReceived and self.secure:
+                datagrams.append(event.data)
+            elif type(event) is events.StreamDataReceived and event.stream_id == _STREAM and not event.end_stream:
+                self._split(event.data, messages)
+            elif isinstance(event, _STREAM_TROUBLE):
+                raise ProtocolError("A stream was opened or ended out of turn.")
+            elif type(event) is events.HandshakeCompleted:
+                self._check_certificate(event.peer_certificates)
+            elif type(event) is events.ConnectionTerminated:
+                self.final = event.error_code == _FINAL and self.secure
+                self.ended = printable(event.reason_phrase) or "The connection was closed."
+        if messages or datagrams:
+            self.heard_at = now
+        return messages, datagrams
+
+    def _check_certificate(self, chain: list[Any]) -> None:
+        if self._fingerprint is not None and not (chain and fingerprint(chain[0]) == self._fingerprint):
+            raise ProtocolError("The server's certificate does not have the invite's fingerprint. Get a new invite.")
+        self.secure = True
+
+    def _split(self, data: bytes, messages: list[bytes]) -> None:
+        if not self.secure:
+            raise ProtocolError("A message came before the handshake had ended.")
+        partial = self._partial
+        partial += data
+        while len(partial) >= _LENGTH.size:
+            (size,) = _LENGTH.unpack_from(partial)
+            if size > self._largest_message:
+                raise ProtocolError(f"A message takes {size:,} bytes, and the limit is {self._largest_message:,}.")
+            if len(partial) < (end := _LENGTH.size + size):
+                break
+            messages.append(bytes(partial[_LENGTH.size : end]))
+            del partial[:end]
+
+    def send(self, message: bytes) -> None:
+        self._send(self._quic.send_stream_data, _STREAM, _LENGTH.pack(len(message)) + message)
+        self.urgent = True
+
+    def send_datagram(self, data: bytes) -> None:
+        self._send(self._quic.send_datagram_frame, data)
+        self.urgent = True
+
+    def _send(self, function: Any, *arguments: object) -> None:
+        try:
+            function(*arguments)
+        except Exception as error:  # The other side has refused datagrams, or stopped the stream.
+            self._fail(error)
+
+    def flush(self, now: float) -> None:
+        try:
+            if (due := self._quic.get_timer()) is not None and due <= now:
+                self._quic.handle_timer(now)
+            packets = self._quic.datagrams_to_send(now)
+        except Exception as error:
+            self._fail(error)
+            return
+        for packet, _ in packets:
+            self._udp.send(packet, self.address, now)  # Never to another address, whatever the other side suggests.
+            self.bytes_sent += len(packet) + _HEADERS
+        self.urgent = self.congested or not self.secure
+
+    def _fail(self, error: Exception) -> None:
+        _log.debug("The connection to %s failed.", self.address, exc_info=error)
+        self.ended = self.ended or f"The connection failed ({type(error).__name__})."
+
+    def close(self, reason: str, now: float, *, final: bool = True) -> None:
+        """What was sent before goes first, but is not sent again if it is lost."""
+        self.flush(now)
+        self._quic.close(_FINAL if final else 0, reason_phrase=printable(reason))
+        self.flush(now)
+        self.ended = self.ended or reason
+
+
+def fingerprint(certificate: Any) -> bytes:
+    return hashlib.sha256(certificate.public_bytes(Encoding.DER)).digest()
+
+
+def printable(text: str) -> str:
+    """Text from the other side, made safe for a log or a terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text[:_LONGEST_REASON])

@@ -1,0 +1,1 @@
+"""The bytes of the protocol. Every decoder raises `ProtocolError`, and nothing else, for bad input."""
