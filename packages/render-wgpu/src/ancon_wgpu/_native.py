@@ -5,6 +5,7 @@ wgpu-py's own methods cost four times as much as those. Its private `_api` gives
 
 import ctypes
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from ctypes import c_int32, c_size_t, c_uint32, c_uint64, c_void_p
@@ -20,6 +21,7 @@ ffi: Any = _api.ffi
 lib: Any = _api.lib
 checked: Any = _api.libf  # The same functions, raising what wgpu reports.
 
+_making_a_pipeline = threading.Lock()
 _NEEDED = ("depth-clip-control", "depth32float-stencil8", "float32-filterable", "indirect-first-instance")
 _WELCOME = ("float32-blendable", "timestamp-query", "vertex-writable-storage")
 # WebGPU's default, which the engine's own shaders keep to; and what is asked for, if the GPU has it, for games' use.
@@ -74,6 +76,21 @@ def reported(what: str, error: type[Exception] = DisplayError) -> Iterator[None]
         yield
     except wgpu.GPUError as cause:
         raise error(f"{what} wgpu reported: {' '.join(str(cause.message).split())}") from cause
+
+
+def render_pipeline(native: Any, *, unclipped_depth: bool, **description: Any) -> Any:
+    """wgpu-py 0.33 takes `unclipped_depth` and does not pass it on, so it is added as the C structure is made."""
+    with _making_a_pipeline:
+        make = _api.new_struct
+
+        def new_struct(kind: str, **fields: Any) -> Any:
+            return make(kind, **fields, **{"unclippedDepth": unclipped_depth} if kind == "WGPUPrimitiveState" else {})
+
+        _api.new_struct = new_struct
+        try:
+            return native.create_render_pipeline(**description)
+        finally:
+            _api.new_struct = make
 
 
 def handle(thing: Any) -> int:

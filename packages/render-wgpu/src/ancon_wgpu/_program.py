@@ -21,7 +21,7 @@ from ancon_render.device import (
 )
 from ancon_scene import ShaderError
 from ancon_wgpu._glsl import Resource, Uniform, compile_modules, translate
-from ancon_wgpu._native import handle, reported
+from ancon_wgpu._native import handle, render_pipeline, reported
 from ancon_wgpu._objects import Signature, View, WgpuBuffer
 
 if TYPE_CHECKING:
@@ -88,7 +88,9 @@ class WgpuProgram(Program):
                 for part in ("color", "alpha")
             }
             targets.append({"format": signature.color, "blend": blend, "write_mask": 15 * written})
-        return self.device.native.create_render_pipeline(
+        return render_pipeline(
+            self.device.native,
+            unclipped_depth=state.depth_clamp,
             layout=self._layout,
             vertex={"module": self._modules["vertex"], "entry_point": "main", "buffers": self._buffers(layout)},
             fragment={"module": self._modules["fragment"], "entry_point": "main", "targets": targets},
@@ -96,7 +98,6 @@ class WgpuProgram(Program):
                 "topology": _TOPOLOGIES[layout.topology if layout else "triangles"],
                 "front_face": "cw" if state.clockwise and not self.points else "ccw",
                 "cull_mode": "back" if state.cull and not self.points else "none",
-                "unclipped_depth": state.depth_clamp,
             },
             depth_stencil=signature.depth and _depth_stencil(state, signature.depth),
             multisample={"count": signature.samples},
