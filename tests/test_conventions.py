@@ -10,7 +10,11 @@ import pytest
 from ancon import AnconError, Component
 
 NAMES = sorted(path.parent.name for path in Path(__file__).parents[1].glob("packages/*/src/*/__init__.py"))
-PUBLIC_MODULES = {"ancon_render": {"device", "window"}, "ancon_physics": {"conformance", "solver"}, "ancon_ui": {"gui"}}
+PUBLIC_MODULES = {
+    "ancon_render": {"conformance", "device", "window"},
+    "ancon_physics": {"conformance", "solver"},
+    "ancon_ui": {"gui"},
+}
 
 
 def exported(base):

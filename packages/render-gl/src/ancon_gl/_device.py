@@ -145,7 +145,7 @@ class GlDevice(Device):
         elif clear_depth:
             gl.ClearBufferfv(GL.DEPTH, 0, _ZERO)
         if lists:
-            self._aim(target, viewport or (0, 0, *target.size))
+            self._aim(target, viewport or (0, 0, target.size[0], target.size[1]))
             self._share(shared, view_offset)
             self._state = None  # In case of an interruption.
             for commands in lists:

@@ -167,7 +167,7 @@ class WgpuImage(Image):
         destination = {"buffer": download.buffer, "bytes_per_row": pitch}
         queue.encoder.copy_texture_to_buffer({"texture": self.native}, destination, (width, height, 1))
         queue.wait()
-        texels = np.frombuffer(download.data(), dtype).reshape(height, -1, stored)
+        texels: AnyArray = np.frombuffer(download.data(), dtype).reshape(height, -1, stored)
         return texels[:, :width, :channels].astype(np.uint8 if dtype is np.uint8 else np.float32)
 
     def part(self, layer: int, level: int) -> Any:

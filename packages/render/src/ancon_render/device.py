@@ -29,6 +29,7 @@ from ancon_render._descriptors import (
     State,
     VertexLayout,
 )
+from ancon_render._null import NullBackend
 
 __all__ = [
     "BLENDS",
@@ -45,6 +46,7 @@ __all__ = [
     "DeviceRequest",
     "Image",
     "ImageKind",
+    "NullBackend",
     "Program",
     "Rect",
     "Sampler",

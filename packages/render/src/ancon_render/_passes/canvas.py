@@ -1,6 +1,6 @@
 """The high-range target that a view is first drawn on."""
 
-from ancon_render._back.gpu import Gpu
+from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import NO_DEFINES
 from ancon_render._contract import Image
 from ancon_render._descriptors import Size
@@ -22,7 +22,10 @@ class Canvas:
         if not (self.samples or copy):
             return self.target.picture
         plain = gpu.scratch("color", self.size)
-        shared = {"ancon_picture": self.target.picture, "AnconPass": gpu.parameters("mean.frag", samples=self.samples)}
+        shared: Shared = {
+            "ancon_picture": self.target.picture,
+            "AnconPass": gpu.parameters("mean.frag", samples=self.samples),
+        }
         gpu.device.render(plain, [gpu.programs.cover("mean.frag" if self.samples else "copy.frag")], shared)
         return plain.picture
 

@@ -152,8 +152,10 @@ class CameraFrame:
         self._extra_draws += 1
         chosen = gpu.pool.get((self.key, "stage", self._extra_draws), lambda: DrawList(gpu, self.visible.plan))
         chosen.update(gpu.objects, frustum.planes[None], layers, frustum.depth_plane)
-        binding = material and gpu.materials.binding(material)
-        variant = Variant(self.light.features, frustum.mirrored, binding, binding and binding.style, stencil, color)
+        variant = Variant(self.light.features, frustum.mirrored, stencil=stencil, color=color)
+        if material is not None:
+            binding = gpu.materials.binding(material)
+            variant = variant._replace(binding=binding, style=binding.style)
         parts = [chosen.commands(queue, variant) for queue in sorted(chosen.runs)]
         shared = self.shared | self._screen(frozenset().union(*(reads for _, reads in parts)))
         lists, self._depths = [commands for commands, _ in parts], None
