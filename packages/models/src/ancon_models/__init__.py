@@ -1,4 +1,4 @@
-"""Models and animation: glTF and FBX read directly, OBJ and DAE through Assimp."""
+"""Models and animation: glTF, FBX and STL read directly, OBJ and DAE through Assimp."""
 
 from ancon_models._animation.animator import Animator
 from ancon_models._animation.clip import Clip, Track

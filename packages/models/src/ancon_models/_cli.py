@@ -12,7 +12,7 @@ from ancon_models._viewer import ClipPlayer, stage
 
 def add_commands(commands: Commands) -> None:
     view = commands.add("view", _view, summary="Show a model. Drag to orbit, and scroll to zoom.", makes_app=True)
-    view.add_argument("model", type=Path, help="a .glb, .gltf, .fbx, .obj or .dae file")
+    view.add_argument("model", type=Path, help="a .glb, .gltf, .fbx, .obj, .dae or .stl file")
     view.add_argument("--yaw", type=float, default=30, metavar="DEGREES", help="look from this far right of +Z")
     view.add_argument("--pitch", type=float, default=20, metavar="DEGREES", help="look from this far above")
     view.add_argument("--clip", metavar="NAME", help="the clip to play; the first by default")
@@ -35,7 +35,7 @@ def _convert(arguments: Namespace) -> None:
             raise ArgumentError(f"{output} exists. Give another name, or --force to replace it.")
         glb = convert_model(file)
         if glb is None:
-            raise ArgumentError(f"{arguments.model} is not an .fbx, .obj or .dae file. glTF is loaded as it is.")
+            raise ArgumentError(f"{arguments.model} is not an .fbx, .obj or .dae file. glTF and STL load as is.")
         model = read_gltf(glb, file, app)  # Which proves the result, and logs what could not be carried over.
     try:
         atomic_write(output, glb)

@@ -137,7 +137,7 @@ class Model(Asset):
         model = app.hooks.ancon_import_model(file=file, app=app)
         if model is None:
             raise AssetError(
-                f"No importer reads {file.path!r}. Export it as .glb, .gltf, .fbx, .obj or .dae, "
+                f"No importer reads {file.path!r}. Export it as .glb, .gltf, .fbx, .obj, .dae or .stl, "
                 "or install a plugin for its format."
             )
         return check.instance(model, f"What an importer returns for {file.path!r}", cls)

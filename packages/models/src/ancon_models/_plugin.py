@@ -54,6 +54,10 @@ class ModelsPlugin(Plugin):
 
         if file.path.lower().endswith((".glb", ".gltf", ".vrm")):
             return read_gltf(file.read(), file, app)
+        if file.path.lower().endswith(".stl"):
+            from ancon_models._stl import read_stl
+
+            return read_stl(file)
         glb = convert_model(file)
         return None if glb is None else read_gltf(glb, file, app)
 
