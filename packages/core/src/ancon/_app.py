@@ -172,6 +172,11 @@ class App:
 
     # Services
 
+    def _repr_png_(self) -> bytes | None:
+        """For Jupyter: the picture of the first service that has one, which is the renderer's."""
+        shows = (getattr(service, "_repr_png_", None) for service in (() if self.closed else self.services))
+        return next((show() for show in shows if show), None)
+
     def __getitem__(self, kind: type[_T]) -> _T:
         """The service of class `kind`. Raises `NotFoundError` when no plugin provides it."""
         try:

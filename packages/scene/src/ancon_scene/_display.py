@@ -12,6 +12,7 @@ from ancon_scene._assets.images import MAX_SIDE
 from ancon_scene._assets.material import Material, StorageBuffer
 from ancon_scene._assets.texture import ColorFormat, Filter, RenderTexture
 from ancon_scene._errors import DisplayError
+from ancon_scene._picture import Picture
 from ancon_scene._view import View
 
 if TYPE_CHECKING:
@@ -150,7 +151,11 @@ class Display:
         With `depth`, also float32 (height, width): metres along its forward axis, infinite where there is nothing.
         """
         color, distances = self.draw_capture(camera, None if size is None else _size(size, "size"), depth)
+        color = color.view(Picture)
         return color if distances is None else (color, distances)
+
+    def _repr_png_(self) -> bytes | None:
+        return self.screenshot().view(Picture)._repr_png_()
 
     def draw_capture(
         self, camera: "Camera | View", size: tuple[int, int] | None, depth: bool

@@ -1,7 +1,7 @@
 """The package's commands. Each imports its work when it runs, since a game that lists no plugins loads this one."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from ancon import AnconError, App, Commands, Plugin, hookimpl
@@ -9,14 +9,18 @@ from ancon_tools._errors import ToolError, explained
 
 
 class ToolsPlugin(Plugin):
-    """Adds commands and `--reload`. Without that flag, it does nothing in an app."""
+    """Adds commands, `--reload` and `--record`. Without those flags, it does nothing in an app."""
 
     name = "tools"
     api = 1
+    after = ("renderer",)
 
     @hookimpl
     def ancon_run_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("--reload", action="store_true", help="swap saved code and assets into the running game")
+        parser.add_argument(
+            "--record", type=_recording_path, metavar="FILE", help="save the run as a .gif, .webp or .mp4"
+        )
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:
@@ -24,6 +28,15 @@ class ToolsPlugin(Plugin):
             from ancon_tools._reload.reloader import Reloader
 
             Reloader(app)
+        if path := app.options.get("record"):
+            from ancon_tools._recording import Recording
+
+            self._recording = Recording(app, path)
+
+    @hookimpl
+    def ancon_shutdown(self, app: App) -> None:
+        if app.options.get("record"):
+            self._recording.close()
 
     @hookimpl
     def ancon_commands(self, commands: Commands) -> None:
@@ -39,6 +52,13 @@ class ToolsPlugin(Plugin):
             "--target", action="append", choices=("linux", "windows"), help="by default, all that this system can make"
         )
         build.add_argument("--output", type=Path, metavar="FOLDER", help="by default, builds/ in the game's project")
+
+
+def _recording_path(word: str) -> Path:
+    """Checked before the game runs, and made absolute before it can change directory."""
+    if Path(word).suffix.lower() not in (".gif", ".webp", ".mp4"):
+        raise ArgumentTypeError(f"{word!r} has no suffix of a recording; end it in .gif, .webp or .mp4")
+    return Path(word).absolute()
 
 
 def _new(arguments: Namespace) -> None:

@@ -245,6 +245,21 @@ class Mesh(Asset):
     # The shapes. Equal calls give one shared mesh, so that all who use it are drawn together.
 
     @staticmethod
+    def point_cloud(points: ArrayLike, colors: ArrayLike | None = None) -> "Mesh":
+        """Points from an array of any shape that ends in 3, with a colour each if given. Any not finite is skipped."""
+        try:
+            positions = np.asarray(points, np.float64)
+            rows = None if colors is None else np.asarray(colors)
+        except (TypeError, ValueError):
+            positions, rows = np.zeros(()), None
+        if positions.shape[-1:] != (3,) or (rows is not None and rows.shape[:-1] != positions.shape[:-1]):
+            raise ArgumentError("A point cloud needs an array of numbers that ends in 3, and any colours in its shape.")
+        kept = np.isfinite(positions).all(axis=-1)
+        if rows is not None:
+            rows = rows[kept] / 255 if rows.dtype == np.uint8 else rows[kept]
+        return Mesh(positions[kept], colors=rows, topology="points", name="Point cloud")
+
+    @staticmethod
     def cube() -> "Mesh":
         """A cube of side 1."""
         return _shape("cube")
