@@ -1,6 +1,7 @@
 """Many bodies as arrays."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from ancon import (
     DeadEntityError,
     Entity,
     Floats,
+    Phase,
     Rows,
     StateError,
     Vec3Like,
@@ -91,8 +93,12 @@ class BodyBatch:
 
     def apply_forces(self, forces: ArrayLike | Vec3Like) -> None:
         """Push each at its centre of mass, as `RigidBody.apply_force` does."""
-        self._dynamic_slots()
-        for body, force in zip(self._bodies, self._each(forces, "forces").tolist(), strict=True):
+        slots, pushes, pending = self._dynamic_slots().tolist(), self._each(forces, "forces"), self._simulation.forces
+        plain = self._simulation.app.phase not in (Phase.UPDATE, Phase.LATE_UPDATE) and pending.keys().isdisjoint(slots)
+        if plain and len(set(slots)) == len(slots):
+            pending.update(zip(slots, zip(map(vec3, *pushes.T.tolist()), repeat(ZERO)), strict=True))
+            return
+        for body, force in zip(self._bodies, pushes.tolist(), strict=True):
             body._push(vec3(*force), ZERO)
 
     def _poses(self) -> Floats:

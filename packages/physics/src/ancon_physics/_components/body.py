@@ -346,7 +346,8 @@ class RigidBody(Massive):
         return layers.collision_bits(self.entity.layer) if chosen is None else layers.bits(chosen)
 
     def _spec(self, *, watched: bool) -> BodySpec:
-        mass = weigh(self._parts, self._mass, self._density) if self._kind == "dynamic" else None
+        given = self._local_center_of_mass is not None and self._inertia is not None and self._density is None
+        mass = weigh(() if given else self._parts, self._mass, self._density) if self._kind == "dynamic" else None
         if mass is not None and self._redistributed():
             mass = redistribute(mass, self._local_center_of_mass, self._inertia, self._scale)
         return BodySpec(

@@ -9,6 +9,7 @@ import rapier3d as rapier
 from pyglm import glm
 
 from ancon import UP, ZERO, AnyArray, App, Floats, Rows, quat, vec3
+from ancon_physics._errors import PhysicsError
 from ancon_physics._rapier.gauges import Gauges
 from ancon_physics._rapier.geometry import floats, isometry, vector, xyz
 from ancon_physics._rapier.joints import native_joint
@@ -76,12 +77,18 @@ class RapierSolver(Solver):
         if self._measured:
             self._gauges.before_step(self._measured, self._joint_specs)
             self._measured = ()
-        space.step(contacts=bool(self._dynamic))
+        try:
+            space.step(contacts=bool(self._dynamic))
+        except BaseException as error:
+            if type(error).__name__ != "PanicException":  # It cannot be imported. A NaN at a link's limit causes one.
+                raise
+            raise PhysicsError("The motion blew up in mid-step. Look for a huge force, or a tiny mass.") from error
+        finally:
+            for view in map(space.bodies.__getitem__, self._pushed):  # Rapier would go on pushing.
+                view.reset_forces(False)
+                view.reset_torques(False)
+            self._pushed.clear()
         self._limits.after_step(space.bodies)
-        for body in self._pushed:  # Rapier would go on pushing.
-            space.bodies[body].reset_forces(False)
-            space.bodies[body].reset_torques(False)
-        self._pushed.clear()
         self._find_touches()
         lost = world.quarantine.bodies
         indices = list(map(_index, world.active_bodies() + lost))
@@ -159,8 +166,8 @@ class RapierSolver(Solver):
 
     def set_force(self, body: int, force: vec3, torque: vec3) -> None:
         view = self.space.bodies[body]
-        view.add_force(xyz(force))
-        if torque != ZERO:
+        view.add_force((force.x, force.y, force.z))
+        if torque is not ZERO and torque != ZERO:
             view.add_torque(xyz(torque))
         self._pushed.add(body)
 
