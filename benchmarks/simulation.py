@@ -1,4 +1,4 @@
-"""With no renderer: small worlds beside bare pybullet, and `spin` beside PyBevy. Needs pybullet and uv.
+"""With no renderer: small worlds beside bare pybullet and MuJoCo, and `spin` beside PyBevy. Needs those two, and uv.
 
 simulation.py [worlds] [spin]
 """
@@ -15,7 +15,8 @@ import numpy as np
 import rapier3d as rapier
 
 from ancon import UP, App, Phase
-from ancon_physics import Collider, Physics, RigidBody
+from ancon_physics import Collider, Physics, PhysicsSettings, RigidBody
+from ancon_robots import Worlds
 from engines import HERE, python_of
 from scenes.grid import slot
 from scenes.spin import Spinner
@@ -28,12 +29,11 @@ BALL, CRATES = (0, 0.5, 0), [(1.5, 0.5, 0), (-1, 0.5, 1.2), (-1, 0.5, -1.2)]
 APART = 30  # Metres between floors that share a solver.
 
 
-def arena(app, x):
+def arena(world, root=None):
     """Returns the entities that move, the ball first."""
-    spawn, offset = app.world.spawn, np.array((x, 0, 0))
-    spawn(RigidBody.static(Collider.cube(*FLOOR)), position=(x, -0.5, 0))
+    world.spawn(RigidBody.static(Collider.cube(*FLOOR)), position=(0, -0.5, 0), parent=root)
     shapes = [(Collider.sphere(), BALL), *((Collider.cube(), place) for place in CRATES)]
-    return [spawn(RigidBody.dynamic(shape, can_sleep=False), position=offset + place) for shape, place in shapes]
+    return [world.spawn(RigidBody.dynamic(shape, can_sleep=False), position=at, parent=root) for shape, at in shapes]
 
 
 def ancon_apart(stack):
@@ -41,7 +41,7 @@ def ancon_apart(stack):
     worlds = []
     for _ in range(WORLDS):
         app = stack.enter_context(App(headless=True, plugins=["physics"]))
-        movers = arena(app, 0)
+        movers = arena(app.world)
         worlds.append((app, movers[0][RigidBody], app[Physics].bodies(movers)))
 
     def step(forces):
@@ -55,9 +55,12 @@ def ancon_apart(stack):
     return step
 
 
-def ancon_together(stack):
-    app = stack.enter_context(App(headless=True, plugins=["physics"]))
-    movers = [entity for number in range(WORLDS) for entity in arena(app, number * APART)]
+def ancon_together(stack, iterations):
+    app = stack.enter_context(
+        App(headless=True, plugins=["physics"], settings=[PhysicsSettings(iterations=iterations)])
+    )
+    movers = []
+    Worlds(app, WORLDS, lambda root: movers.extend(arena(app.world, root)), size=FLOOR[0])
     balls, bodies = app[Physics].bodies(movers[::4]), app[Physics].bodies(movers)
 
     def step(forces):
@@ -137,6 +140,32 @@ def bare_rapier():
     return step
 
 
+def mujoco():
+    """One model with an `MjData` for each world. Its Z is up."""
+    import mujoco as mj
+
+    shapes = [('type="sphere" size=".5"', BALL), *(('type="box" size=".5 .5 .5"', place) for place in CRATES)]
+    bodies = "".join(
+        f'<body pos="{x} {-z} {y}"><freejoint/><geom {shape} mass="1"/></body>' for shape, (x, y, z) in shapes
+    )
+    model = mj.MjModel.from_xml_string(
+        f'<mujoco><option timestep="{1 / 60}"/><default><geom friction=".5" solref=".04 1"/></default>'
+        f'<worldbody><geom type="plane" size="10 10 1"/>{bodies}</worldbody></mujoco>'
+    )
+    datas = [mj.MjData(model) for _ in range(WORLDS)]
+    views = [(data, data.qfrc_applied[:2], data.qpos, data.qvel) for data in datas]
+
+    def step(forces):
+        states = []
+        for (data, applied, positions, velocities), (x, _, z) in zip(views, forces, strict=True):
+            applied[:] = x, -z
+            mj.mj_step(model, data)
+            states.append((positions.copy(), velocities.copy()))
+        return states
+
+    return step
+
+
 def forces():
     """For each step and world: a push that goes round, so that the ball stays on its floor and meets the crates."""
     angles = np.arange(WARM + STEPS)[:, None] / 20 + np.random.default_rng(1).uniform(0, 2 * np.pi, WORLDS)
@@ -147,13 +176,20 @@ def forces():
 def worlds():
     """The engines take turns at each step, so that a change in the machine's speed touches all alike."""
     with ExitStack() as stack:
-        steps = [ancon_apart(stack), bullet(stack, WORLDS), ancon_together(stack), bullet(stack, 1), bare_rapier()]
-        times = [[seconds(step, pushes, clock=time.process_time) for step in steps] for pushes in forces()]
+        engines = {
+            "pybullet, a client each": bullet(stack, WORLDS),
+            "pybullet, side by side in one": bullet(stack, 1),
+            "Ancon, an app each": ancon_apart(stack),
+            "Ancon, side by side in one": ancon_together(stack, None),
+            "Ancon, side by side, with one substep as the others have": ancon_together(stack, 1),
+            "Rapier with no engine, a world each": bare_rapier(),
+            "MuJoCo": mujoco(),
+        }
+        times = [[seconds(step, pushes, clock=time.process_time) for step in engines.values()] for pushes in forces()]
     rates = WORLDS / np.median(times[WARM:], axis=0)
-    print(f"{WORLDS} worlds of five bodies, in steps per second of CPU time")
-    for name, ours, theirs in (("a solver each", *rates[:2]), ("side by side in one solver", *rates[2:4])):
-        print(f"  {name}: Ancon {ours:,.0f}, pybullet {theirs:,.0f} (Ancon's is {ours / theirs:.2f}x)")
-    print(f"  a solver each, with no engine: Rapier {rates[4]:,.0f} ({rates[4] / rates[1]:.2f}x pybullet's)")
+    print(f"{WORLDS} worlds of five bodies, in steps per second of CPU time, and against pybullet's better figure")
+    for name, rate in zip(engines, rates, strict=True):
+        print(f"  {name}: {rate:,.0f} ({rate / rates[:2].max():.2f}x)")
 
 
 def seconds(action, *arguments, clock):

@@ -39,6 +39,7 @@ MODULES = (
     "ancon_nav",
     "ancon_net",
     "ancon_terrain",
+    *("ancon_robots", "ancon_robots.vector", "ancon_physics.articulation"),
 )
 # Users get these from the engine, so their constructors are free to change.
 NOT_CONSTRUCTED = {

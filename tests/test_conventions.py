@@ -12,7 +12,8 @@ from ancon import AnconError, Component
 NAMES = sorted(path.parent.name for path in Path(__file__).parents[1].glob("packages/*/src/*/__init__.py"))
 PUBLIC_MODULES = {
     "ancon_render": {"conformance", "device", "window"},
-    "ancon_physics": {"conformance", "solver"},
+    "ancon_physics": {"articulation", "conformance", "solver"},
+    "ancon_robots": {"vector"},
     "ancon_ui": {"gui"},
 }
 

@@ -12,6 +12,7 @@ from ancon_audio import Audio, AudioClip, AudioSettings
 from ancon_models import AnimationGraph, BlendSpace, Transition
 from ancon_physics import Collider, RigidBody
 from ancon_render import RenderSettings
+from ancon_robots import Lidar
 from ancon_scene import (
     Camera,
     Material,
@@ -47,6 +48,7 @@ def include(app, depth):
 
 # Each takes an app and a figure. It must refuse one more than the limit and, where that is cheap, take the limit.
 CHEAP = {
+    "Rays in a lidar's fan": lambda _, most: Lidar(most),
     "Shader includes": include,
     "Layers in a world": lambda app, most: [app.world.spawn(layer=str(number)) for number in range(1, most)],
     "A side of an image, a render texture or the window": lambda _, most: Texture(np.zeros((1, most, 3), np.uint8)),
@@ -86,6 +88,16 @@ COSTLY = {
 }
 # Too large to reach here, or with another result than a refusal.
 CONSTANTS = {
+    "An STL file": "ancon_models._stl:MAX_BYTES",
+    "Pixels in all frames of a GIF or WebP": "ancon_scene._recorder:MAX_PIXELS",
+    "A URDF or MJCF file": "ancon_robots._files.xml:MAX_BYTES",
+    "Elements in a robot's file": "ancon_robots._files.xml:MAX_ELEMENTS",
+    "Depth of those elements": "ancon_robots._files.xml:MAX_DEPTH",
+    "Files that an MJCF includes": "ancon_robots._files.mjcf:MAX_INCLUDES",
+    "Links of a robot, with one for each joint after a link's first": "ancon_robots._files.description:MAX_LINKS",
+    "Shapes of a robot, counting each use": "ancon_robots._files.description:MAX_SHAPES",
+    "Vertices of a robot's meshes, counting each use": "ancon_robots._files.shapes:MAX_VERTICES",
+    "Copies in one `Worlds`": "ancon_robots._worlds:MAX_WORLDS",
     "A file that is read whole": "ancon._assets.files:MAX_FILE_BYTES",
     "A file in a build's pak": "ancon_tools._builder.pak:MAX_ENTRY_BYTES",
     "A save, level or prefab": "ancon_save._files.document:MAX_BYTES",

@@ -390,6 +390,16 @@ def interaction(page):
         assert not app.world.single(Light).enabled
 
 
+@reads("docs/robots.md", "packages/robots/README.md")
+def robots(page):
+    shutil.copy(ROOT / "examples/simulation/arm.urdf", page.folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ancon._launch.script_folder", lambda: page.folder)
+        page.run("Robot(")
+    app = page.start("robots")
+    page.names["arm"] = app.world.spawn(PUBLIC["Robot"]("arm.urdf", fixed=True))[PUBLIC["Robot"]]
+
+
 @reads("docs/profiler.md")
 def profiler(page):
     app = page.start("profiler")

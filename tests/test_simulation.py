@@ -7,12 +7,14 @@ import shutil
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from PIL import Image
 
 FOLDER = Path(__file__).parent.parent / "examples" / "simulation"
 RED, GREEN = 0, 1
@@ -120,8 +122,21 @@ def test_a_script_says_what_it_found_and_nothing_else(name, words):
     assert words in result.stdout
 
 
+@pytest.mark.slow
+def test_the_search_improves_on_doing_nothing_and_the_result_is_recorded(tmp_path):
+    """A small search. The whole one runs on Ray, below."""
+    reach = importlib.import_module("reach")
+    with closing(reach.Reach(12)) as env:
+        policy = reach.search(partial(reach.rate, env), 12, generations=3, episodes=1)
+        idle, trained = reach.rate(env, np.stack([0 * policy, policy] * 6), [100])[:2]
+    assert trained > 0.9 * idle  # Returns are negative.
+    reach.record(policy, tmp_path / "reach.gif", episodes=1, size=(48, 27))
+    with Image.open(tmp_path / "reach.gif") as image:
+        assert image.n_frames > 5
+
+
 @pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="Ray is not installed. Run scripts/test -e ray.")
-def test_a_ray_cluster_keeps_to_loopback_and_gives_the_same_returns(roller, tmp_path):
+def test_a_ray_cluster_keeps_to_loopback_and_trains_the_arm(tmp_path):
     """In a network of its own, in case a release of Ray reaches out in some new way."""
     isolated = ["unshare", "--net", "--pid", "--fork", "--kill-child", *["--map-root-user"] * bool(os.geteuid())]
     isolated += ["--mount-proc", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
@@ -132,8 +147,6 @@ def test_a_ray_cluster_keeps_to_loopback_and_gives_the_same_returns(roller, tmp_
     command = [*isolated, *traced, sys.executable, FOLDER / "cluster.py"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300, check=False)
     assert result.returncode == 0, result.stderr
-    with gym.make("Roller-v0") as env:
-        total = sum(roller.play(env, seed)[0] for seed in range(20))
-    assert f"2 actors reached 20 goals of 20, with returns that sum to {total}." in result.stdout
+    assert float(re.search(r"2 workers of 32 arms found a policy that ends (\S+) cm", result.stdout)[1]) < 3
     addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"(.*?)"', (tmp_path / "calls").read_text()))
     assert set() < addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}

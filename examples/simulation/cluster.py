@@ -1,4 +1,4 @@
-"""Rollers as Ray actors: on a cluster of its own, or with `cluster.py ADDRESS` on one that spans machines."""
+"""Batches of arms as Ray actors: on a cluster of its own, or with `cluster.py ADDRESS` on a larger one."""
 
 import os
 import site
@@ -9,20 +9,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-import gymnasium as gym
-import roller
+import numpy as np
+import reach
 
+BATCH = 32  # Worlds in each worker.
 CODE = {"working_dir": str(Path(__file__).parent)}  # Ray sends this folder to every node.
 
 
-class Player:
-    """It makes its environment where it runs: an app cannot be sent between processes."""
+class Worker:
+    """It makes its batch of worlds where it runs: an app cannot be sent between processes."""
 
     def __init__(self) -> None:
-        self.env = gym.make("Roller-v0")
+        self.env = reach.Reach(BATCH)
 
-    def play(self, seed: int) -> tuple[float, bool]:
-        return roller.play(self.env, seed)
+    def rate(self, policies: np.ndarray, seeds: list[int]) -> np.ndarray:
+        return reach.rate(self.env, policies, seeds)
 
 
 @contextmanager
@@ -40,10 +41,14 @@ def main(settings: dict) -> None:
     import ray  # It reads its environment as it loads.
 
     with ray.init(**settings, runtime_env=CODE):
-        players = [ray.remote(Player).remote() for _ in range(int(ray.cluster_resources()["CPU"]))]
-        episodes = ray.get([players[seed % len(players)].play.remote(seed) for seed in range(20)])
-    returns, successes = zip(*episodes, strict=True)
-    print(f"{len(players)} actors reached {sum(successes)} goals of 20, with returns that sum to {sum(returns)}.")
+        workers = [ray.remote(Worker).remote() for _ in range(int(ray.cluster_resources()["CPU"]))]
+
+        def rate(policies: np.ndarray, seeds: list[int]) -> np.ndarray:
+            batches = zip(workers, np.split(policies, len(workers)), strict=True)
+            return np.concatenate(ray.get([worker.rate.remote(batch, seeds) for worker, batch in batches]))
+
+        policy = reach.search(rate, BATCH * len(workers))
+    print(f"{len(workers)} workers of {BATCH} arms found a policy that ends {reach.miss(policy):.1f} cm from its goal.")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,100 @@
+"""Every robot's motors in one table, and the pass that drives them before each fixed step."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ancon import AnyArray, App, ColumnStore, Rows, column
+from ancon_physics import PhysicsError
+from ancon_physics.articulation import ArticulationBatch
+from ancon_robots._files.description import Joint
+
+if TYPE_CHECKING:
+    from ancon_robots._robot import Robot
+
+MODES = ("torque", "velocity", "position")
+TORQUE, VELOCITY, POSITION = range(3)
+_RUNAWAY = 1e5  # Radians or metres a second. Rapier lets a speed that has blown up grow for ever, and says nothing.
+_GAIN = 25.0  # Per second: a servo's distance from its target falls by a factor of e in 40 ms.
+_FASTEST, _STRONGEST = 1e3, 1e6  # What stands for no limit, in radians or metres a second, and in newtons or Nm.
+
+
+class Motors(ColumnStore[None]):
+    """A row for each joint that moves, in radians. Rapier's motors take only a speed and the most force."""
+
+    plugin = "robots"
+
+    modes: AnyArray = column(np.int8)
+    commands: AnyArray = column(np.float64)
+    efforts: AnyArray = column(np.float64)
+    speeds: AnyArray = column(np.float64)
+    on: AnyArray = column(np.bool_)
+    before: AnyArray = column(np.float64)  # Its velocity before the last step.
+    # A mimic joint's position is its leader's times the multiplier, plus the offset. Others lead themselves.
+    leaders: Rows = column(np.intp)
+    multipliers: AnyArray = column(np.float64)
+    offsets: AnyArray = column(np.float64)
+
+    def __init__(self, app: App) -> None:
+        super().__init__()
+        self.version = 0  # Advances when a robot comes or goes.
+        self._app = app
+        self._robots: dict[int, Robot] = {}
+        self._free: list[Robot] = []
+        self._batch: ArticulationBatch | None = None
+
+    def add(self, robot: "Robot", joints: Sequence[Joint]) -> Rows:
+        rows = {joint.name: self.add_row() for joint in joints}
+        for joint, row in zip(joints, rows.values(), strict=True):
+            leader, self.multipliers[row], self.offsets[row] = joint.mimic or (joint.name, 1, 0)
+            self.leaders[row] = rows[leader]
+        self._robots[id(robot)], self._batch = robot, None
+        self.version += 1
+        return np.array(list(rows.values()), np.intp)
+
+    def remove(self, robot: "Robot") -> None:
+        del self._robots[id(robot)]
+        self.remove_rows(robot._rows)
+        self._batch = None
+        self.version += 1
+
+    def _gather(self) -> ArticulationBatch:
+        robots = self._robots.values()
+        self._rows = rows = np.concatenate([robot._rows.take(robot._order) for robot in robots])
+        places = np.zeros(self.count, np.intp)
+        places[rows] = np.arange(len(rows))
+        self._followers = (self.leaders[rows] != rows).nonzero()[0]
+        self._followed = places[self.leaders[rows[self._followers]]]
+        self._free = [robot for robot in robots if not robot.fixed]
+        return ArticulationBatch(self._app, [robot._articulation for robot in robots])
+
+    def drive(self, dt: float) -> None:
+        if not self._robots:
+            return
+        batch = self._batch = self._batch or self._gather()
+        rows, positions = self._rows, batch.positions
+        self.before[rows] = velocities = batch.velocities
+        if not np.abs(velocities).max(initial=0) <= _RUNAWAY:
+            lost = batch.stop_runaways(_RUNAWAY)
+            names = [repr(robot.entity.name) for robot in self._robots.values() if robot._articulation in lost]
+            if names:
+                raise PhysicsError(
+                    f"The motion of {', '.join(names[:5])} blew up, so it was stopped where its joints were last put. "
+                    "Look for a huge force or a tiny mass, or shorten time.fixed_delta."
+                )
+        for robot in self._free:
+            robot._note_base()
+        modes, commands = self.modes.take(rows), self.commands.take(rows)
+        efforts, fastest = np.minimum(self.efforts.take(rows), _STRONGEST), np.minimum(self.speeds.take(rows), _FASTEST)
+        pushed = modes == TORQUE  # A motor that cannot reach its speed gives all its force.
+        speeds = np.where(modes == POSITION, (commands - positions) * (-math.expm1(-_GAIN * dt) / dt), commands)
+        speeds = np.where(pushed, np.copysign(fastest, commands), speeds).clip(-fastest, fastest)
+        forces = np.where(pushed, np.minimum(np.abs(commands), efforts), efforts) * self.on.take(rows)
+        if len(followers := self._followers):
+            own, leading = rows.take(followers), self._followed
+            ahead = (positions.take(leading) + velocities.take(leading) * dt) * self.multipliers.take(own)
+            speeds[followers] = (ahead + self.offsets.take(own) - positions.take(followers)) / dt
+            forces[followers] = efforts.take(followers)
+        batch.drive(speeds, forces)
