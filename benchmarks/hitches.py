@@ -86,7 +86,7 @@ def main():
         sys.exit(f"The public data is not at {protocol.DATA}. Set ANCON_TEST_DATA to its folder.")
     with tempfile.TemporaryDirectory() as folder:
         write_level(level := Path(folder) / "level.json")
-        app = make_app("render-gl")
+        app = make_app("render")
         frames = app.frame_source = Frames()
         world = app.world
         world.spawn(Light.directional(shadows=True), Unsaved(), rotation=euler(pitch=-50))

@@ -5,7 +5,7 @@ Y up, and depth runs from 1 at the near plane to 0 at the far. An object is free
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import count
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
@@ -216,6 +216,10 @@ class Device(ABC):
     @abstractmethod
     def program(self, title: str, stages: Stages, *, points: bool = False) -> Program:
         """Compile and link, or raise `ShaderError` with the file and line. `points` are 2 pixels wide unless set."""
+
+    def background(self) -> Callable[[], AbstractContextManager[None]] | None:
+        """What it gives opens a block in which one other thread may call `program`. None if no thread may."""
+        return None
 
     def arrange(self, topology: str, vertices: AnyArray, indices: AnyArray) -> tuple[AnyArray, AnyArray]:
         """A mesh, in the form that this device draws as OpenGL would. Each row is a vertex, or a primitive."""

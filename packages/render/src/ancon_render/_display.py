@@ -1,7 +1,7 @@
 """`Display`: the service that games call."""
 
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, get_args
@@ -27,6 +27,7 @@ from ancon_scene import (
 )
 
 if TYPE_CHECKING:
+    from ancon_render._passes.preloading import Preloader
     from ancon_render._renderer import Renderer
     from ancon_render._window.window import Window
 
@@ -46,6 +47,7 @@ class RenderDisplay(Display):
         self._finalizer: weakref.finalize[[Device], RenderDisplay] | None = None
         self._window: Window | None = None
         self._renderer: Renderer | None = None
+        self._preloader: Preloader | None = None
         self._closed = False
         self._clipboard = ""
         self._begun: int | None = None  # The frame that the picture is being drawn for.
@@ -65,11 +67,22 @@ class RenderDisplay(Display):
         if self.auto_present:
             self.present()
 
+    def preload(self, things: Sequence[object]) -> Iterator[Callable[[], object] | None]:
+        if self._renderer is None:  # An app that has yet to draw may never do so.
+            return iter(())
+        if self._preloader is None:
+            from ancon_render._passes.preloading import Preloader
+
+            self._preloader = Preloader(self._entered)
+        return self._preloader.steps(things)
+
     @property
     def has_picture(self) -> bool:
         return self._finished is not None
 
     def close(self) -> None:
+        if self._preloader is not None:
+            self._preloader.release()
         self._closed, self._renderer, self._window = True, None, None
         if self._choice is not None and self._finalizer is not None:
             self._finalizer.detach()
@@ -249,6 +262,8 @@ class RenderDisplay(Display):
                 return False
             self._adopt(old._replace(device=device), enlarge=False)
             self._renderer = self._begun = self._finished = None
+            if self._preloader is not None:
+                self._preloader.release()
             old.device.close()
         return True
 

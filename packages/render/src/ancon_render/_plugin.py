@@ -24,6 +24,7 @@ class RenderPlugin(Plugin):
         display = self._display = RenderDisplay(app, app.settings(RenderSettings))
         app.provide(display, Display)
         app.provide(RenderStages())
+        app.assets.add_preparer(display.preload)
         app.add_system(display.poll, Phase.INPUT, name="window.poll", before="input.snapshot")
         app.add_system(display.draw_frame, Phase.RENDER, name="render.draw", after="behaviours.post_render")
         app.add_system(display.present_frame, Phase.GUI, name="render.present", after="behaviours.on_gui")

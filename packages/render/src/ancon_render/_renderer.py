@@ -9,7 +9,7 @@ from pyglm import glm
 
 from ancon import AnyArray, App, Floats, StateError, mat4, vec4
 from ancon_render._back.draw_list import DrawList
-from ancon_render._back.gpu import Gpu
+from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._contract import Device, Target
 from ancon_render._descriptors import Rect, Size
 from ancon_render._front.culling import MAX_VIEWS
@@ -53,13 +53,14 @@ class Renderer:
         self._probes = Probes(gpu, self._draw_probe)
         self._lighting = Lighting(gpu, self._probes)
         self._post = Post(gpu)
+        self.gpu, self.features = gpu, self._lighting.features
         self._deformation = -1
         msaa = (0 if device.info.software else _DEFAULT_MSAA) if settings.msaa is None else settings.msaa
         self._samples = msaa and device.samples_for(msaa)
         self.frame = device.target(device.image("srgb8", (1, 1)))
         self._in_a_stage = False
         self._frame_number = -1
-        self._warm_up: WarmUp | None = None
+        self._warm_ups: dict[str, WarmUp] = {}
         self._drawn_objects = self._triangles = 0
         self._backgrounds: dict[tuple[float, ...], list[float]] = {}
 
@@ -121,21 +122,27 @@ class Renderer:
         gpu.materials.computed_in = self._app.time.frame
 
     def warm_up(self, seconds: float | None, features: set[LightingFeature]) -> float:
+        job, shared = self.warm_up_job(features, "warm_up")
+        done = job.run(seconds, shared)
+        if done == 1:  # Until now, frames were drawn with the programs that they had.
+            self._lighting.features.turn_on(job.features)
+            del self._warm_ups["warm_up"]
+        return done
+
+    def warm_up_job(self, features: set[LightingFeature], purpose: str) -> tuple[WarmUp, Shared]:
+        """One for those features and the scene's own, and what it draws with."""
         gpu, lighting = self._gpu, self._lighting
         features = features | lighting.needed_features(_ALL_LAYERS) | lighting.features.on
         if self._app[Scene].running(ReflectionProbe):  # They are not needed until they have been captured.
             features.add("probes")
-        if self._warm_up is None or self._warm_up.features != features:
+        job = self._warm_ups.get(purpose)
+        if job is None or job.features != features:
             canvas = Canvas(gpu, (1, 1), self._samples, stencil=self._has_stencil).target
-            self._warm_up = WarmUp(gpu, features, defines_of(features), canvas)
+            job = self._warm_ups[purpose] = WarmUp(gpu, features, defines_of(features), canvas)
         frustum = Frustum(View(mat4(), glm.perspective(1, 1, 1, 2)))
         gpu.view.set(**gpu.view_values(frustum, (1, 1), None))
         light = Illumination(0, [], None, [], defines_of(features), shared=lighting.features.stand_ins(features))
-        done = self._warm_up.run(seconds, lighting.bind(light, frustum, 0))
-        if done == 1:  # Until now, frames were drawn with the programs that they had.
-            lighting.features.turn_on(features)
-            self._warm_up = None
-        return done
+        return job, lighting.bind(light, frustum, 0)
 
     # One lot of views
 

@@ -31,6 +31,12 @@ class Programs:
             program = self._built_in[name, vertex, defines] = self._link(name, stages, defines)
         return program
 
+    def has_surface(self, shader: Shader | str, defines: Defines) -> bool:
+        """Whether a custom shader, or a fragment stage of the engine's, has been compiled for meshes."""
+        if isinstance(shader, str):
+            return (shader, "standard.vert", defines) in self._built_in
+        return ("surface", defines) in self._custom.get(shader, ())
+
     def cover(self, name: str, defines: Defines = NO_DEFINES, state: State = FLAT) -> CommandList:
         """Runs one of the engine's fragment shaders, which reads only what is shared, on every pixel."""
         commands = self._covers.get((name, defines, state))

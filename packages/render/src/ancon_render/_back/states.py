@@ -23,15 +23,24 @@ class DrawState(NamedTuple):
     defines: Defines  # Those of the mesh and the pass. The style has the material's.
 
     def program(self, programs: Programs, features: Defines) -> Program:
+        if self.style.shader is not None:
+            return programs.custom(self.style.shader, "surface", self._all_defines(features))
+        return programs.built_in(self._fragment, self._all_defines(features), "standard.vert")
+
+    def is_compiled(self, programs: Programs, features: Defines) -> bool:
+        return programs.has_surface(self.style.shader or self._fragment, self._all_defines(features))
+
+    @property
+    def _fragment(self) -> str:
+        return "depth.frag" if self.binding is None else "standard.frag"
+
+    def _all_defines(self, features: Defines) -> Defines:
         defines = self.defines | self.style.defines
         if self.style.queue == Queue.ON_TOP:  # What shows through walls shows through fog.
             features -= {"ANCON_FOG"}
         if "ANCON_UNLIT" in defines:  # No light can make a variant of it.
             features &= {"ANCON_FOG", "ANCON_SKY"} if "ANCON_FOG" in features else _LIGHTLESS
-        if self.style.shader is not None:
-            return programs.custom(self.style.shader, "surface", defines | features)
-        fragment = "depth.frag" if self.binding is None else "standard.frag"
-        return programs.built_in(fragment, defines | features, "standard.vert")
+        return defines | features
 
     def setup(self, programs: Programs, features: Defines, instances: Instances, state: State) -> Setup:
         program, shapes = self.program(programs, features), self.arena.blend_shapes

@@ -10,7 +10,7 @@ from ancon_render._back.draw_list import SCREEN
 from ancon_render._back.geometry import Instances
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import NO_DEFINES, Defines
-from ancon_render._back.states import state_of
+from ancon_render._back.states import DrawState, state_of
 from ancon_render._contract import Target
 from ancon_render._passes.shadows import depth_layers
 from ancon_scene import LightingFeature, Look, MeshRenderer
@@ -33,9 +33,9 @@ class WarmUp:
 
     def run(self, seconds: float | None, shared: Shared) -> float:
         """Returns the part that is done. It always gets further."""
-        start, shared = perf_counter(), shared | dict.fromkeys(SCREEN, self._gpu.textures.blank(cube=False))
+        start = perf_counter()
         while self._waiting or self._find_more():
-            self._prepare(self._waiting.popleft(), shared)
+            self.prepare(self._waiting.popleft(), shared)
             if seconds is not None and perf_counter() - start >= seconds and (self._waiting or self._find_more()):
                 return 1 - len(self._waiting) / len(self._known)
         return 1.0
@@ -48,8 +48,17 @@ class WarmUp:
         self._known.update(self._waiting)
         return bool(self._waiting)
 
-    def _prepare(self, look: Look, shared: Shared) -> None:
+    def variants(self, look: Look) -> list[tuple[DrawState, Defines]]:
+        """What `prepare` will need programs for."""
+        arena, material = self._gpu.geometry.place(look.mesh).arena, self._gpu.materials.binding(look.material)
+        found = [
+            (state_of(look, material, arena, shadows=at.color is None), defines) for at, defines, _ in self._passes
+        ]
+        return [(drawn, defines) for drawn, defines in found if drawn]
+
+    def prepare(self, look: Look, shared: Shared) -> None:
         gpu = self._gpu
+        shared = shared | dict.fromkeys(SCREEN, gpu.textures.blank(cube=False))
         at, material = gpu.geometry.place(look.mesh), gpu.materials.binding(look.material)
         self._command.write(np.array((min(at.indices, 3), 1, at.first_index, at.first_vertex, 0), np.uint32))
         for target, defines, clamped in self._passes:
