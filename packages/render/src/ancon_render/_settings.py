@@ -20,6 +20,8 @@ class RenderSettings:
     """The side of a spot light's shadow map, and of each of a point light's six."""
     shadowed_lamps: int = 16
     """How many point and spot lights in view cast shadows. The nearest do."""
+    refraction_steps: int = 2
+    """How many copies of the picture a view may take for glass to show, from 1 to 16. With 1, glass hides glass."""
     debug: bool = field(default_factory=lambda: os.environ.get("ANCON_GL_DEBUG", "") not in ("", "0"))
     """Whether an error of the graphics driver raises `DisplayError`. By default, whether ANCON_GL_DEBUG is set."""
 
@@ -29,4 +31,5 @@ class RenderSettings:
         check.integer(self.sun_shadow_resolution, "RenderSettings.sun_shadow_resolution", least=128, most=8192)
         check.integer(self.lamp_shadow_resolution, "RenderSettings.lamp_shadow_resolution", least=64, most=4096)
         check.integer(self.shadowed_lamps, "RenderSettings.shadowed_lamps", least=0, most=128)
+        check.integer(self.refraction_steps, "RenderSettings.refraction_steps", least=1, most=16)
         check.flag(self.debug, "RenderSettings.debug")

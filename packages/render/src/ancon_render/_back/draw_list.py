@@ -41,7 +41,7 @@ class _Recorded:
 
     def __init__(self) -> None:
         self.setups: dict[int, Setup] = {}  # By twice the state's number, plus 1 for mirrored objects.
-        self.lists: dict[int, tuple[list[Run], CommandList, frozenset[str]]] = {}  # By part.
+        self.lists: dict[object, tuple[list[Run], CommandList, frozenset[str]]] = {}  # By part and piece.
         self.reads_screen = False  # Whether any setup has.
 
 
@@ -69,14 +69,20 @@ class Draws(Instances):
         self.matrices.write(_rows(objects.matrices, order))
         self.extras.write(_rows(objects.extras, order))
 
-    def commands(self, part: int, variant: Variant) -> tuple[CommandList, frozenset[str]]:
-        """The list that draws one of `runs`, and what it reads of `SCREEN`. It is kept while the runs are alike."""
-        gpu, runs = self._gpu, self.runs[part]
+    def commands(
+        self, part: int, variant: Variant, piece: tuple[int, slice] | None = None
+    ) -> tuple[CommandList, frozenset[str]]:
+        """The list that draws one of `runs`, and what it reads of `SCREEN`. It is kept while the runs are alike.
+
+        A `piece` is a number to keep it by, and which of those runs to draw.
+        """
+        gpu = self._gpu
+        key, runs = (part, self.runs[part]) if piece is None else ((part, piece[0]), self.runs[part][piece[1]])
         if (revision := (gpu.materials.rebinds, gpu.geometry.version)) != self._revision:
             self._revision, self._recorded = revision, {}
         if (kept := self._recorded.get(variant)) is None:
             self._recorded = dict([*list(self._recorded.items())[1 - _MOST_VARIANTS :], (variant, kept := _Recorded())])
-        recorded = kept.lists.get(part)
+        recorded = kept.lists.get(key)
         if recorded is None or (recorded[0] is not runs and recorded[0] != runs):
             known = kept.setups.get
             draws = [
@@ -85,7 +91,7 @@ class Draws(Instances):
             ]
             programs = {setup.group.program for setup, _, _ in draws} if kept.reads_screen else ()
             reads = SCREEN.intersection(name for program in programs for name in program.reads)
-            recorded = kept.lists[part] = runs, gpu.device.record(draws, self._commands), reads
+            recorded = kept.lists[key] = runs, gpu.device.record(draws, self._commands), reads
         gpu.draws += len(runs)
         return recorded[1:]
 

@@ -1,8 +1,8 @@
 """Materials, ready to draw with."""
 
-import math
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary, WeakSet, proxy
@@ -11,6 +11,7 @@ import numpy as np
 
 from ancon import AnyArray
 from ancon_render._back.blocks import Block
+from ancon_render._back.extensions import Extended, mapping_of
 from ancon_render._back.programs import Defines
 from ancon_render._back.textures import Sampled, Textures
 from ancon_render._contract import BindGroup, Buffer, CommandList, Device, Image, Program, Setup
@@ -50,6 +51,8 @@ class Style(NamedTuple):
     order: int
     shapes_its_shadow: bool
     shader_version: int = 0
+    refracts: bool = False
+    casts_shadow: bool = True
 
 
 class Binding:
@@ -74,6 +77,7 @@ class Binding:
         self._block: Block | None = None
         self._setup: tuple[object, ...] | None = None  # What `_SETUP` last gave.
         self._mappings: list[float] = []
+        self._extended: Extended | None = None
 
     def refresh(self, material: Material) -> None:
         """Catch up with `material`."""
@@ -87,7 +91,8 @@ class Binding:
             for buffer in changed:
                 self._textures.buffer(buffer)
         elif isinstance(material, StandardMaterial):
-            now = (*_SETUP(material), material.alpha_cutoff > 0, material.alpha_cutoff >= _FAINT)
+            extended = Extended.setup(material) if material.extensions else None
+            now = (*_SETUP(material), material.alpha_cutoff > 0, material.alpha_cutoff >= _FAINT, extended)
             if changed or now != setup:  # Else only its numbers have changed, as in a fade.
                 self._read_whole(material, self._read_standard)
             self._fill_block(material)
@@ -138,6 +143,7 @@ class Binding:
         self.inputs, self.animated, version = [], False, self._shader_version
         defines, resources = read(material)
         self.style = _style(material, defines)
+        self._owner.any_refracts |= self.style.refracts
         if resources != self._resources or version != self._shader_version:
             self._owner.rebinds += bool(self._all_groups)
             self._resources, self._groups, self._covers, self._all_groups = resources, {}, {}, WeakSet()
@@ -158,10 +164,12 @@ class Binding:
             occlusion_strength=material.occlusion_strength,
             mappings=self._mappings,
         )
+        if self._extended is not None:
+            self._extended.fill(material)
 
     def _read_standard(self, material: StandardMaterial) -> tuple[set[str], dict[str, Buffer | Image]]:
         maps: list[TextureMap | None] = [getattr(material, name) for name in _MAPS]
-        self._mappings = [number for each in maps for number in _mapping(each)]
+        self._mappings = [number for each in maps for number in mapping_of(each)]
         masked = material.alpha_mode == "mask"
         with_alpha = material.alpha_cutoff >= _FAINT if masked else material.alpha_mode != "opaque"
         self._block = self._block or Block(self._device, "standard.frag")
@@ -175,6 +183,11 @@ class Binding:
         if maps[0] and masked and material.alpha_cutoff and (thresholds := self._textures.thresholds(maps[0].texture)):
             resources["thresholds"] = thresholds
             defines.add("COVERAGE")
+        if material.extensions and Extended.setup(material):
+            self._extended = self._extended or Extended(self._device)
+            defines |= self._extended.read(material, resources, partial(self._sampled, premultiplied=False))
+        else:
+            self._extended = None
         return defines | {"ANCON_UNLIT"} if material.unlit else defines, resources
 
     def _read_custom(self, material: Material) -> tuple[set[str], dict[str, Buffer | Image]]:
@@ -205,14 +218,6 @@ class Binding:
         return self._textures.image(texture, srgb=srgb, premultiplied=premultiplied)
 
 
-def _mapping(each: TextureMap | None) -> tuple[float, ...]:
-    if each is None:
-        return (0.0,) * 8
-    cosine, sine = math.cos(math.radians(each.rotation)), math.sin(math.radians(each.rotation))
-    across, down = each.scale[0], each.scale[1]
-    return cosine * across, sine * down, each.offset[0], each.uv_set, -sine * across, cosine * down, each.offset[1], 0
-
-
 def _style(material: Material, defines: set[str]) -> Style:
     mode, shader = material.alpha_mode, material.shader
     blend = mode if mode in ("blend", "additive") else None
@@ -223,8 +228,12 @@ def _style(material: Material, defines: set[str]) -> Style:
     state = State(blend, material.depth_test, material.depth_test and not blend, not material.double_sided)
     queue = Queue.ON_TOP if not material.depth_test else Queue.BLENDED if blend else Queue.OPAQUE
     shapes_its_shadow = mode == "mask" or (shader is not None and shader.vertex is not None)
+    casts_shadow, refracts = queue == Queue.OPAQUE and "CLEAR" not in defines, "ANCON_TRANSMISSION" in defines
+    if refracts:  # It is sorted among the blended, so that it shows those behind it. It still writes depth.
+        queue, shapes_its_shadow = max(queue, Queue.BLENDED), True
+    version = shader.version if shader else 0
     return Style(
-        shader, frozenset(defines), state, queue, material.order, shapes_its_shadow, shader.version if shader else 0
+        shader, frozenset(defines), state, queue, material.order, shapes_its_shadow, version, refracts, casts_shadow
     )
 
 
@@ -232,6 +241,7 @@ class Materials:
     def __init__(self, device: Device, textures: Textures) -> None:
         self.device, self.textures = device, textures
         self.revisions = 0
+        self.any_refracts = False  # Whether any ever has.
         self.computed_in = -1  # The last frame in which a compute shader may have written to a buffer.
         self.rebinds = 0  # Advances when a material that has been drawn reads other resources.
         self._bindings: WeakKeyDictionary[Material, Binding] = WeakKeyDictionary()

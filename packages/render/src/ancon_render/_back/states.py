@@ -62,9 +62,9 @@ def state_of(look: Look, binding: Binding, arena: Arena, *, shadows: bool) -> Dr
         defines |= {"ANCON_BLEND_SHAPES"}
     if not shadows:
         return DrawState(binding, style, arena, defines)
-    if style.queue != Queue.OPAQUE or arena.layout[1] != "triangles":
+    if not style.casts_shadow or arena.layout[1] != "triangles":
         return None
     if not style.shapes_its_shadow:
         return DrawState(None, _DEPTH_ONLY, arena, defines & _DEFORMING)
     # Both sides are drawn, so that thin and mirrored things cast as solid ones do.
-    return DrawState(binding, style._replace(state=_CASTING), arena, defines | {"ANCON_SHADOW_PASS"})
+    return DrawState(binding, style._replace(state=_CASTING, queue=Queue.OPAQUE), arena, defines | {"ANCON_SHADOW_PASS"})

@@ -2,7 +2,8 @@
 
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import NO_DEFINES
-from ancon_render._contract import Image
+from ancon_render._back.textures import full_chain
+from ancon_render._contract import Image, Target
 from ancon_render._descriptors import Size
 
 _SAMPLES = frozenset(["SAMPLES"])
@@ -18,10 +19,21 @@ class Canvas:
 
     def color(self, *, copy: bool = False) -> Image:
         """With one sample a pixel. A `copy` may be read while the canvas is drawn on."""
-        gpu = self._gpu
         if not (self.samples or copy):
             return self.target.picture
-        plain = gpu.scratch("color", self.size)
+        return self._copy_to(self._gpu.scratch("color", self.size))
+
+    def blurred(self) -> Image:
+        """A copy with mipmaps."""
+        device, size = self._gpu.device, self.size
+        plain = self._gpu.pool.sized(
+            "blurred", size, lambda: device.target(device.image("rgba16f", size, levels=full_chain(size)))
+        )
+        self._copy_to(plain).make_mipmaps()
+        return plain.picture
+
+    def _copy_to(self, plain: Target) -> Image:
+        gpu = self._gpu
         shared: Shared = {
             "ancon_picture": self.target.picture,
             "AnconPass": gpu.parameters("mean.frag", samples=self.samples),

@@ -1,6 +1,7 @@
 """One view's picture while it is being drawn: the engine's own stages, and what plugins' stages may ask for."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ancon_render._back.draw_list import SCREEN, DrawList, Variant
@@ -82,7 +83,24 @@ class CameraFrame:
 
     def _queue(self, queue: Queue) -> None:
         if queue in self.visible.runs:
-            self._add(*self.visible.commands(queue, Variant(self.light.features, self.frustum.mirrored)))
+            variant = Variant(self.light.features, self.frustum.mirrored)
+            if queue != Queue.OPAQUE and self.gpu.materials.any_refracts:
+                self._refracting(queue, variant)
+            else:
+                self._add(*self.visible.commands(queue, variant))
+
+    def _refracting(self, queue: Queue, variant: Variant) -> None:
+        """Glass shows a copy of the picture so far, which is taken before the farthest and before the nearest few."""
+        visible, runs = self.visible, self.visible.runs[queue]
+        glass = [at for at, run in enumerate(runs) if visible.plan.states[run[0]].style.refracts]
+        cuts = glass[:1] + glass[max(len(glass) + 1 - self.gpu.settings.refraction_steps, 1) :]
+        for number, (start, end) in enumerate(pairwise((0, *cuts, len(runs)))):
+            if start < end:
+                commands, reads = visible.commands(queue, variant, (number, slice(start, end)))
+                if number:
+                    self.flush()
+                    self.shared["ancon_picture"], reads = self.canvas.blurred(), reads - {"ancon_picture"}
+                self._add(commands, reads)
 
     def _add(self, commands: CommandList, reads: frozenset[str]) -> None:
         if reads:

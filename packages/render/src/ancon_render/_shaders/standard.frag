@@ -24,14 +24,21 @@ uniform sampler2D occlusion_map;
 uniform sampler2D emissive_map;
 uniform sampler2D thresholds;  // See coverage.py. Blue is the colour map's anisotropy.
 
-vec2 mapped(Surface s, int slot) {
-    Mapping mapping = material.mappings[slot];
+vec2 laid(Surface s, Mapping mapping) {
     vec3 uv = vec3(s.uv, 1.0);
 #ifdef ANCON_UVS2
     uv.xy = mapping.u.w != 0.0 ? s.uv2 : s.uv;
 #endif
     return vec2(dot(mapping.u.xyz, uv), dot(mapping.v.xyz, uv));
 }
+
+vec2 mapped(Surface s, int slot) {
+    return laid(s, material.mappings[slot]);
+}
+
+#ifdef ANCON_EXTENDED
+#include <ancon/extensions.glsl>
+#endif
 
 #ifdef COVERAGE
 // Whether to keep a pixel whose texel has this `alpha`, where the full picture would need `cutoff`.
@@ -70,6 +77,9 @@ void main() {
     s.roughness *= factors.g;
     s.metallic *= factors.b;
 #endif
+#ifdef ANCON_EXTENDED
+    read_extensions(s);
+#endif
 #ifdef NORMAL_MAP
     vec3 bent = texture(normal_map, mapped(s, 2)).rgb * 2.0 - 1.0;
     s.normal = ancon_bend(s, vec3(bent.xy * material.normal_scale, bent.z), mapped(s, 2));
@@ -83,5 +93,10 @@ void main() {
 #ifdef ANCON_MASK
     s.color.a = step(material.alpha_cutoff, s.color.a);
 #endif
+#ifdef ANCON_TRANSMISSION
+    attenuate(s);
+    ancon_output(with_transmission(s, ancon_fog(ancon_shade(s))));
+#else
     ancon_output(ancon_fog(ancon_shade(s)));
+#endif
 }

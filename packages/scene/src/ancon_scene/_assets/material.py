@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 import numpy as np
 
 from ancon import AnconError, AnyArray, ArgumentError, Asset, check, freeze, suggest
+from ancon_scene._assets.extensions import BLACK, DEFAULTS, WHITE, Extensions, texture_map
 from ancon_scene._assets.shader import Shader, Uniform
 from ancon_scene._assets.texture import Cubemap, DepthTexture, RenderTexture, Texture, TextureMap
 from ancon_scene._assets.watching import tell_watchers
@@ -197,12 +198,8 @@ def _uniform_value(value: object, uniform: Uniform, what: str) -> Any:
     return check.instance(value, what, kinds[uniform.type])
 
 
-def _map(value: Any, what: str) -> TextureMap | None:
-    return value if value is None or isinstance(value, TextureMap) else TextureMap(value)
-
-
-class StandardMaterial(Material):
-    """The metallic-roughness material of glTF. Each map multiplies the value of the same name."""
+class StandardMaterial(Material, Extensions):
+    """The metallic-roughness material of glTF, with its extensions. Each map multiplies the value of the same name."""
 
     __slots__ = (
         "_alpha_cutoff",
@@ -211,6 +208,7 @@ class StandardMaterial(Material):
         "_emissive",
         "_emissive_intensity",
         "_emissive_map",
+        "_extensions",
         "_metallic",
         "_metallic_roughness_map",
         "_normal_map",
@@ -235,19 +233,19 @@ class StandardMaterial(Material):
     """Whether it shows its colour as it is, whatever the lights."""
     alpha_cutoff = check.Field(check.number, least=0, then="_touch")
     """In the "mask" mode, the alpha below which there is a hole."""
-    color_map = check.Field(_map, then="_touch")
+    color_map = check.Field(texture_map, then="_touch")
     """sRGB and alpha. Like each map, it takes a texture or a `TextureMap`, and reads back as the latter."""
-    metallic_roughness_map = check.Field(_map, then="_touch")
+    metallic_roughness_map = check.Field(texture_map, then="_touch")
     """Roughness in green, and metallic in blue."""
-    normal_map = check.Field(_map, then="_touch")
+    normal_map = check.Field(texture_map, then="_touch")
     """In tangent space, with green pointing up the image."""
     normal_scale = check.Field(check.number, then="_touch")
     """Deepens or flattens `normal_map`."""
-    occlusion_map = check.Field(_map, then="_touch")
+    occlusion_map = check.Field(texture_map, then="_touch")
     """In red: how much ambient and sky light reaches each place."""
     occlusion_strength = check.Field(check.number, least=0, most=1, then="_touch")
     """How far `occlusion_map` applies."""
-    emissive_map = check.Field(_map, then="_touch")
+    emissive_map = check.Field(texture_map, then="_touch")
     """sRGB."""
 
     def __init__(
@@ -271,9 +269,43 @@ class StandardMaterial(Material):
         occlusion_map: MapLike = None,
         occlusion_strength: float = 1.0,
         emissive_map: MapLike = None,
+        ior: float = 1.5,
+        specular: float = 1.0,
+        specular_map: MapLike = None,
+        specular_color: ColorLike = WHITE,
+        specular_color_intensity: float = 1.0,
+        specular_color_map: MapLike = None,
+        glossiness_map: MapLike = None,
+        transmission: float = 0.0,
+        transmission_map: MapLike = None,
+        thickness: float = 0.0,
+        thickness_map: MapLike = None,
+        attenuation_color: ColorLike = WHITE,
+        attenuation_distance: float = 1.0,
+        dispersion: float = 0.0,
+        clearcoat: float = 0.0,
+        clearcoat_map: MapLike = None,
+        clearcoat_roughness: float = 0.0,
+        clearcoat_roughness_map: MapLike = None,
+        clearcoat_normal_map: MapLike = None,
+        clearcoat_normal_scale: float = 1.0,
+        sheen_color: ColorLike = BLACK,
+        sheen_color_map: MapLike = None,
+        sheen_roughness: float = 0.5,
+        sheen_roughness_map: MapLike = None,
+        anisotropy: float = 0.0,
+        anisotropy_rotation: float = 0.0,
+        anisotropy_map: MapLike = None,
+        iridescence: float = 0.0,
+        iridescence_map: MapLike = None,
+        iridescence_ior: float = 1.3,
+        iridescence_thickness: float = 400.0,
+        iridescence_thickness_min: float = 100.0,
+        iridescence_thickness_map: MapLike = None,
         name: str = "StandardMaterial",
     ) -> None:
         """`alpha_mode` defaults to "blend" if `color` has an alpha below 1, and `emissive` to white if it has a map."""
+        given = locals()
         if alpha_mode is None:
             alpha_mode = "blend" if rgba(color, "StandardMaterial.color").w < 1 else "opaque"
         self._begin(None, name, alpha_mode, double_sided, depth_test, order)
@@ -283,3 +315,21 @@ class StandardMaterial(Material):
         self.alpha_cutoff, self.color_map, self.metallic_roughness_map = alpha_cutoff, color_map, metallic_roughness_map
         self.normal_map, self.normal_scale = normal_map, normal_scale
         self.occlusion_map, self.occlusion_strength = occlusion_map, occlusion_strength
+        self._extensions = {}
+        for key, default in _UNGIVEN:
+            if given[key] is not default:
+                setattr(self, key, given[key])
+
+    def save_state(self) -> dict[str, Any]:
+        state = {name: value for name, value in super().save_state().items() if name not in DEFAULTS}
+        return state | {"extensions": dict(self._extensions)}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        state = dict(state)
+        if (extensions := state.pop("extensions", None)) is not None:
+            state |= {name: DEFAULTS[name] for name in self._extensions} | extensions
+        super().load_state(state)
+
+
+# The very objects, so that what was not given is told from what was with no check.
+_UNGIVEN = [(key, value) for key, value in (StandardMaterial.__init__.__kwdefaults__ or {}).items() if key in DEFAULTS]

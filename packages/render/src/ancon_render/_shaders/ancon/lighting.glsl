@@ -43,6 +43,21 @@ struct AnconPoint {
     bool shadowed;
 };
 
+// How much of the light from all around GGX reflects: f0 times x, plus y. This is Karis's fit.
+vec2 ancon_specular_integral(float roughness, float n_v) {
+    vec4 fit = roughness * vec4(-1.0, -0.0275, -0.572, 0.022) + vec4(1.0, 0.0425, 1.04, -0.04);
+    float edge = min(fit.x * fit.x, exp2(-9.28 * max(n_v, 0.0))) * fit.x + fit.y;
+    return vec2(-1.04, 1.04) * edge + fit.zw;
+}
+
+// A highlight smaller than a pixel would flicker, so it is widened by how fast the surface curves on screen.
+float ancon_widened(float roughness, float curving) {
+    return sqrt(sqrt(clamp(pow(max(roughness, 0.05), 4.0) + curving, 0.0, 1.0)));
+}
+
+#ifdef ANCON_EXTENDED
+#include <ancon/lobes.glsl>
+#else
 // The light sent to the eye for each lux that arrives from `to_light`: GGX, Smith and Schlick, over Lambert.
 vec3 ancon_reflectance(AnconPoint p, vec3 to_light) {
     vec3 halfway = p.to_eye + to_light;
@@ -57,6 +72,7 @@ vec3 ancon_reflectance(AnconPoint p, vec3 to_light) {
     vec3 fresnel = mix(p.f0, vec3(1.0), grazing * grazing * grazing * grazing * grazing);
     return mix(p.diffuse, vec3(peak * peak * visibility), fresnel) * (n_l / ANCON_PI);
 }
+#endif
 
 // Nine filtered taps: how much of the light reaches `place`, which is in clip space.
 float ancon_soft_shadow(sampler2DArrayShadow map, vec3 place, float layer) {

@@ -75,11 +75,14 @@ vec4 ancon_shade(Surface s) {
     p.f0 = mix(vec3(0.04), s.color.rgb, s.metallic);
     p.roughness = clamp(s.roughness, 0.0, 1.0);
     p.shadowed = ancon_receives_shadows != 0.0;
-    // A highlight smaller than a pixel would flicker, so it is widened by how fast the surface curves on screen.
     vec3 across = dFdx(p.flat_normal), down = dFdy(p.flat_normal);
     float curving = min(0.06 * (dot(across, across) + dot(down, down)), 0.1);
+#ifdef ANCON_EXTENDED
+    ancon_weigh_lobes(p, s.color.rgb, s.metallic, curving);
+    s.emissive *= ancon_lobes.under_coat;
+#endif
     vec3 light = ancon_surrounding_light(p) * s.occlusion;
-    p.roughness = sqrt(sqrt(clamp(pow(max(p.roughness, 0.05), 4.0) + curving, 0.0, 1.0)));
+    p.roughness = ancon_widened(p.roughness, curving);
     light += ancon_sunlight(p);
 #ifdef ANCON_LAMPS
     light += ancon_lamplight(p);

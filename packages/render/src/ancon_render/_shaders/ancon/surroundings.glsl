@@ -39,10 +39,12 @@ float ancon_gather_probes(AnconPoint p, vec3 mirror, inout vec3 diffuse, inout v
 }
 #endif
 
-vec3 ancon_surrounding_light(AnconPoint p) {
+// The light that reaches a matt surface here, and the light that a shiny one mirrors about `axis`.
+void ancon_gather(AnconPoint p, vec3 axis, out vec3 diffuse, out vec3 specular) {
     float alpha = p.roughness * p.roughness;
-    vec3 mirror = mix(reflect(-p.to_eye, p.normal), p.normal, alpha * alpha);  // Rough lobes lean to the normal.
-    vec3 diffuse = ancon_lighting.ambient, specular = diffuse;
+    vec3 mirror = mix(reflect(-p.to_eye, axis), axis, alpha * alpha);  // Rough lobes lean to the normal.
+    diffuse = ancon_lighting.ambient;
+    specular = diffuse;
     float sky = ancon_lighting.sky_strength;
 #ifdef ANCON_PROBES
     sky *= ancon_gather_probes(p, mirror, diffuse, specular);
@@ -51,13 +53,28 @@ vec3 ancon_surrounding_light(AnconPoint p) {
     diffuse += sky * ancon_radiance(ancon_sky, 0.0, p.normal, 1.0);
     specular += sky * ancon_radiance(ancon_sky, 0.0, mirror, p.roughness);
 #endif
-    // Karis's fit of the specular integral, with Fdez-Aguera's further bounces: white reflects exactly all.
-    vec4 fit = p.roughness * vec4(-1.0, -0.0275, -0.572, 0.022) + vec4(1.0, 0.0425, 1.04, -0.04);
-    float edge = min(fit.x * fit.x, exp2(-9.28 * max(dot(p.normal, p.to_eye), 0.0))) * fit.x + fit.y;
-    vec2 integral = vec2(-1.04, 1.04) * edge + fit.zw;
+}
+
+vec3 ancon_surrounding_light(AnconPoint p) {
+    vec3 diffuse, specular;
+#ifdef ANCON_EXTENDED
+    ancon_gather(p, ancon_mirror_axis(p), diffuse, specular);
+    vec3 light = ancon_lobes.mirrored * specular + ancon_lobes.scattered * diffuse;
+#ifdef ANCON_CLEARCOAT
+    p.normal = ancon_lobes.coat_normal;
+    p.roughness = ancon_lobes.coat_roughness;
+    ancon_gather(p, p.normal, diffuse, specular);
+    light += (1.0 - ancon_lobes.under_coat) * specular;
+#endif
+    return light;
+#else
+    ancon_gather(p, p.normal, diffuse, specular);
+    // With Fdez-Aguera's further bounces, white reflects exactly all.
+    vec2 integral = ancon_specular_integral(p.roughness, dot(p.normal, p.to_eye));
     vec3 once = p.f0 * integral.x + integral.y;
     float missed = 1.0 - integral.x - integral.y;
     vec3 mean = p.f0 + (1.0 - p.f0) / 21.0;
     vec3 again = once * mean * missed / (1.0 - mean * missed);
     return once * specular + (again + p.diffuse * (1.0 - once - again)) * diffuse;
+#endif
 }
