@@ -8,7 +8,7 @@ from ancon_render._back.blocks import Block
 from ancon_render._contract import Buffer, Device, Image
 from ancon_scene import RenderTexture, StandardMaterial, Texture, TextureMap, to_linear
 
-MOST_TEXTURES = 9  # Metal lets a shader read 16. The rest are for lighting, and for the picture behind glass.
+_LEFT_FOR_LIGHTING = 8  # Of the textures that a shader may read. Glass needs one more, for the picture behind it.
 _MAPS = {  # In the order of the shader's mappings, with the feature that reads each. The last are the first to go.
     "transmission_map": "ANCON_TRANSMISSION",
     "glossiness_map": "ANCON_EXTENDED",
@@ -54,6 +54,7 @@ class Extended:
     def __init__(self, device: Device) -> None:
         self._block = Block(device, "ancon/extensions.glsl")
         self._left_out: list[str] = []
+        self._room = 16 - _LEFT_FOR_LIGHTING
 
     @staticmethod
     def setup(material: StandardMaterial) -> tuple[set[str], dict[str, TextureMap]] | None:
@@ -82,21 +83,21 @@ class Extended:
         assert setup is not None
         (defines, maps), left_out = setup, []
         samplers = {image: name for name, image in resources.items() if isinstance(image, Image)}
-        count = len(resources) - 1  # All but the block.
+        count, most = len(resources) - 1, self._room - ("ANCON_TRANSMISSION" in defines)  # All but the block.
         colors = {each.texture for name, each in maps.items() if name in _COLORS}
         for name, each in maps.items():
             image = sampled(each.texture, name in _COLORS or (name in _ALPHAS and each.texture in colors))
             if image not in samplers:
-                if count == MOST_TEXTURES:
+                if count >= most:
                     left_out.append(name)
                     continue
                 samplers[image], resources[name], count = name, image, count + 1
             defines.add(f"{name.upper()} {samplers[image]}")
         if left_out and left_out != self._left_out:
             _log.warning(
-                "The material %r has more than %d textures, so it is drawn without its %s. Pack maps into one texture.",
+                "The material %r may have %d textures on this GPU, so it is drawn without its %s. Pack maps together.",
                 material.name,
-                MOST_TEXTURES,
+                most,
                 ", ".join(left_out),
             )
         self._left_out, resources["Extensions"] = left_out, self._block.buffer

@@ -67,4 +67,6 @@ def state_of(look: Look, binding: Binding, arena: Arena, *, shadows: bool) -> Dr
     if not style.shapes_its_shadow:
         return DrawState(None, _DEPTH_ONLY, arena, defines & _DEFORMING)
     # Both sides are drawn, so that thin and mirrored things cast as solid ones do.
-    return DrawState(binding, style._replace(state=_CASTING, queue=Queue.OPAQUE), arena, defines | {"ANCON_SHADOW_PASS"})
+    return DrawState(
+        binding, style._replace(state=_CASTING, queue=Queue.OPAQUE), arena, defines | {"ANCON_SHADOW_PASS"}
+    )

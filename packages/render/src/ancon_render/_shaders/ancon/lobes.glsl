@@ -54,6 +54,11 @@ float ancon_ggx(float n_l, float n_v, float n_h, float alpha) {
     return peak * peak * 0.5 / mix(2.0 * n_l * n_v, n_l + n_v, alpha);
 }
 
+// The fit passes 1 at a smooth edge, which would leave less than nothing for the layers below.
+vec2 ancon_bounded_integral(float roughness, float n_v) {
+    return clamp(ancon_specular_integral(roughness, n_v), 0.0, 1.0);
+}
+
 vec3 ancon_halfway(vec3 a, vec3 b) {
     return (a + b) * inversesqrt(max(dot(a + b, a + b), 1e-12));
 }
@@ -118,7 +123,7 @@ void ancon_weigh_lobes(inout AnconPoint p, vec3 color, float metallic, float cur
 
     float left = 1.0;
 #ifdef ANCON_CLEARCOAT
-    vec2 coat = ancon_specular_integral(ancon_lobes.coat_roughness, dot(ancon_lobes.coat_normal, p.to_eye));
+    vec2 coat = ancon_bounded_integral(ancon_lobes.coat_roughness, dot(ancon_lobes.coat_normal, p.to_eye));
     left -= ancon_lobes.coat * (0.04 * coat.x + coat.y);
     ancon_lobes.coat_widened = ancon_widened(ancon_lobes.coat_roughness, curving);
 #endif
@@ -138,7 +143,7 @@ void ancon_weigh_lobes(inout AnconPoint p, vec3 color, float metallic, float cur
     ancon_lobes.stretch = stretch * inversesqrt(max(dot(stretch, stretch), 1e-12));
 #endif
 
-    vec2 integral = ancon_specular_integral(p.roughness, n_v);
+    vec2 integral = ancon_bounded_integral(p.roughness, n_v);
     vec3 once = p.f0 * integral.x + f90 * integral.y, mean = p.f0 + (f90 - p.f0) / 21.0;
     float missed = 1.0 - integral.x - integral.y;
     vec3 again = once * mean * missed / (1.0 - mean * missed);
