@@ -317,6 +317,7 @@ class RenderDisplay(Display):
                 from ancon_render._renderer import Renderer  # Apps that never draw skip this import.
 
                 self._renderer = Renderer(self._app, device, self._settings)
+            self._renderer.follow_quality()
             yield self._renderer
         finally:
             device.leave()

@@ -22,14 +22,16 @@ from ancon_render._passes.lighting import Illumination, Lighting
 from ancon_render._passes.post import Post
 from ancon_render._passes.probes import Probes
 from ancon_render._passes.warm_up import WarmUp
-from ancon_render._settings import RenderSettings
+from ancon_render._settings import RenderSettings, with_quality
 from ancon_render._stages import CameraPass, RenderStages
 from ancon_scene import (
     Camera,
+    Display,
     Draw,
     Environment,
     LightingFeature,
     Material,
+    Quality,
     ReflectionProbe,
     RenderTexture,
     Scene,
@@ -55,14 +57,31 @@ class Renderer:
         self._post = Post(gpu)
         self.gpu, self.features = gpu, self._lighting.features
         self._deformation = -1
-        msaa = (0 if device.info.software else _DEFAULT_MSAA) if settings.msaa is None else settings.msaa
-        self._samples = msaa and device.samples_for(msaa)
+        self._display, self._settings = app[Display], settings
+        self._take_quality()
         self.frame = device.target(device.image("srgb8", (1, 1)))
         self._in_a_stage = False
         self._frame_number = -1
         self._warm_ups: dict[str, WarmUp] = {}
         self._drawn_objects = self._triangles = 0
         self._backgrounds: dict[tuple[float, ...], list[float]] = {}
+
+    def follow_quality(self) -> None:
+        """Call it before any drawing. Canvases and shadow maps are made anew once `Display.quality` has changed."""
+        if self._display.quality != self._chosen_quality and not self._in_a_stage:
+            self._take_quality()
+            self._gpu.pool.clear()
+            self._warm_ups.clear()
+
+    def _take_quality(self) -> None:
+        gpu, device, chosen = self._gpu, self._device, self._display.quality
+        self._chosen_quality = chosen
+        if isinstance(chosen, str):
+            chosen = Quality.preset(self._display.best_quality if chosen == "best" else chosen)
+        gpu.quality, gpu.detail = chosen, chosen or Quality()
+        gpu.settings = settings = with_quality(self._settings, chosen) if chosen else self._settings
+        msaa = (0 if device.info.software else _DEFAULT_MSAA) if settings.msaa is None else settings.msaa
+        self._samples = msaa and device.samples_for(msaa)
 
     # The window's picture
 

@@ -1,14 +1,15 @@
 """What a game may choose about rendering."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ancon import check
+from ancon_scene import Quality
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RenderSettings:
-    """Give one to `App(settings=[...])`."""
+    """Give one to `App(settings=[...])`. `Display.quality`, once it is set, takes the place of most of it."""
 
     msaa: int | None = None
     """Samples a pixel: 0, 2, 4, 8 or 16, lowered to what the driver has. By default 4, or 0 where the CPU draws."""
@@ -33,3 +34,15 @@ class RenderSettings:
         check.integer(self.shadowed_lamps, "RenderSettings.shadowed_lamps", least=0, most=128)
         check.integer(self.refraction_steps, "RenderSettings.refraction_steps", least=1, most=16)
         check.flag(self.debug, "RenderSettings.debug")
+
+
+def with_quality(settings: RenderSettings, quality: Quality) -> RenderSettings:
+    return replace(
+        settings,
+        msaa=quality.msaa,
+        shadow_distance=settings.shadow_distance * quality.shadow_distance_scale,
+        sun_shadow_resolution=quality.sun_shadow_resolution,
+        lamp_shadow_resolution=quality.lamp_shadow_resolution,
+        shadowed_lamps=quality.shadowed_lamps,
+        refraction_steps=quality.refraction_steps,
+    )

@@ -23,6 +23,7 @@ from ancon_scene._errors import DisplayError, ShaderError
 from ancon_scene._hits import Hit, HitQuery, HitTester, HitTesters
 from ancon_scene._particles.emitters import Emitter
 from ancon_scene._particles.system import ParticleSystem
+from ancon_scene._quality import Quality
 from ancon_scene._recorder import Recorder
 from ancon_scene._sprites.animation import SpriteAnimation
 from ancon_scene._sprites.renderer import SpriteRenderer
@@ -73,6 +74,7 @@ __all__ = [
     "PostEffect",
     "PostStack",
     "PostVolume",
+    "Quality",
     "Ray",
     "Recorder",
     "ReflectionProbe",

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -13,6 +14,7 @@ from ancon_scene._assets.material import Material, StorageBuffer
 from ancon_scene._assets.texture import ColorFormat, Filter, RenderTexture
 from ancon_scene._errors import DisplayError
 from ancon_scene._picture import Picture
+from ancon_scene._quality import quality_or_name
 from ancon_scene._view import View
 
 if TYPE_CHECKING:
@@ -21,6 +23,10 @@ if TYPE_CHECKING:
 DisplayMode: TypeAlias = Literal["windowed", "borderless", "fullscreen"]
 LightingFeature: TypeAlias = Literal["lamps", "lamp_shadows", "sun_shadows", "more_suns", "fog", "sky", "probes"]
 """A part of lighting that shaders leave out until it is first used. "lamps" are point and spot lights."""
+# OpenGL does not say whether a GPU is built into the processor, so cards are known by their names.
+_GRAPHICS_CARD = re.compile(
+    r"GeForce [GR]TX|\bRTX\b|Radeon.* (RX|Pro) (?!Vega)|\bArc\b.* [AB]\d{3}|Apple M\d+ (Pro|Max|Ultra)"
+)
 
 
 class GpuInfo(NamedTuple):
@@ -65,6 +71,8 @@ class Display:
     """The pixels that cameras draw, stretched to fill the window; or None for `pixel_size`. Overlays stay sharp."""
     resolution_filter = check.Field(check.choice, options=get_args(Filter))
     """How `resolution` is stretched: "linear" smooths it, and "nearest" keeps hard pixels."""
+    quality = check.Field(check.optional(quality_or_name))
+    """A preset's name, "best" for `best_quality`, or a `Quality`. None leaves everything as the game set it."""
     auto_present = check.Field(check.flag)
     """Whether each frame draws the cameras and presents. Without that, call `draw` and `present` yourself."""
     show_overlays = check.Field(check.flag)
@@ -73,7 +81,7 @@ class Display:
     def __init__(self, app: App) -> None:
         self.title, self.size, self.mode, self.vsync = app.title, app.size, "windowed", app.vsync
         self.max_fps, self.resolution, self.auto_present, self.show_overlays = None, None, True, True
-        self.resolution_filter = "linear"
+        self.resolution_filter, self.quality = "linear", None
 
     @property
     def pixel_size(self) -> tuple[int, int]:
@@ -103,6 +111,12 @@ class Display:
     def gpu(self) -> GpuInfo:
         """The graphics driver."""
         raise NotImplementedError
+
+    @property
+    def best_quality(self) -> str:
+        """The preset that suits the device: "medium" where the CPU draws, "ultra" on a graphics card, else "high"."""
+        gpu = self.gpu
+        return "medium" if gpu.software else "ultra" if _GRAPHICS_CARD.search(gpu.renderer) else "high"
 
     @property
     def backend(self) -> str:

@@ -17,7 +17,7 @@ from ancon_render._descriptors import Size
 from ancon_render._front.frustum import Frustum
 from ancon_render._front.lights import Sun
 from ancon_render._settings import RenderSettings
-from ancon_scene import Renderables
+from ancon_scene import Quality, Renderables
 
 Shared: TypeAlias = dict[str, Buffer | Image]  # By their names in `SHARED`.
 ViewValues: TypeAlias = Mapping[str, Any]  # The members of `AnconView`.
@@ -26,6 +26,8 @@ ViewValues: TypeAlias = Mapping[str, Any]  # The members of `AnconView`.
 class Gpu:
     def __init__(self, app: App, device: Device, settings: RenderSettings) -> None:
         self.app, self.device, self.settings = app, device, settings
+        self.quality: Quality | None = None  # The player's choice, which `settings` already follows.
+        self.detail = Quality()  # That, or the detail of effects where there is none.
         self.objects = app[Renderables]
         self.programs = Programs(device)
         self.textures = Textures(device, self.programs)

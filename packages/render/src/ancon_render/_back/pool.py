@@ -34,6 +34,10 @@ class Pool:
         thing: _T = things[key]
         return thing
 
+    def clear(self) -> None:
+        self._entries.clear()
+        self._sizes.clear()
+
     def tick(self) -> None:
         self.now += 1
         self._drop_idle(self._entries)

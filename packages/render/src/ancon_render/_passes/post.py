@@ -25,6 +25,8 @@ class Post:
     def finish(self, frame: CameraFrame) -> None:
         gpu, canvas, shot = self._gpu, frame.canvas, frame.shot
         stack = self._stack(frame) if shot.view.post else None
+        if stack and gpu.quality and gpu.quality.fxaa and not shot.nearest:
+            stack = stack._replace(fxaa=True)
         if stack is None and canvas.samples and shot.destination.picture.format in ("srgb8", "rgba8"):
             stack = self._clipping
         steps: list[Step]
