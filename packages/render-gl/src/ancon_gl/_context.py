@@ -39,6 +39,10 @@ class Context:
             self.release_current()
         self._destroy()
 
+    def shared(self) -> "Context | None":
+        """Another with the same programs, for another thread; or None if the driver gives none."""
+        return None
+
     def address_of(self, function: str) -> int | None:
         raise NotImplementedError
 

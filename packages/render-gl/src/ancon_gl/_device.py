@@ -1,7 +1,8 @@
 """A `Device` on an OpenGL 4.5 context."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from struct import pack
 from typing import TYPE_CHECKING, Any, cast
 
@@ -39,13 +40,15 @@ if TYPE_CHECKING:
 
 _OFF = (GL.SCISSOR_TEST, GL.RASTERIZER_DISCARD, GL.PRIMITIVE_RESTART)
 _ON = (GL.FRAMEBUFFER_SRGB, GL.TEXTURE_CUBE_MAP_SEAMLESS, GL.MULTISAMPLE, GL.PROGRAM_POINT_SIZE)
-_SAMPLER_UNITS = 32
+_SAMPLER_UNITS = 64
+_TABLES = 4  # As many as one stage of the engine's shaders reads. Each takes a texture unit.
 _CLEARING = State(depth_write=True)
 _ZERO = bytes(4)
 
 
 class GlDevice(Device):
     window: "GlfwContext | None"
+    compressed = True
 
     def __init__(self, context: Context, window: "GlfwContext | None", *, debug: bool) -> None:
         self._context, self.window = context, window
@@ -55,6 +58,7 @@ class GlDevice(Device):
             gl.watch_errors()
         self.info = gl.info
         self.anisotropic = not gl.info.software and b"GL_EXT_texture_filter_anisotropic" in gl.extensions
+        self.most_textures = min(gl.ask(gl.GetIntegerv, GL.MAX_TEXTURE_IMAGE_UNITS), 32) - _TABLES
         self._transitions, self._no_vertices = Transitions(gl), Name(gl, "VertexArrays")
         self._claimed = self._lent = False
         self._borrowed: list[tuple[int, int, int] | None] = []  # For each `enter`, what other code had bound.
@@ -88,7 +92,8 @@ class GlDevice(Device):
         gl.raise_errors()
 
     def close(self, *, collected: bool = False) -> None:
-        self._context.close_when_safe() if collected else self._context.close()  # Every GL object goes with it.
+        for context in filter(None, (vars(self).get("_second_context"), self._context)):  # Every object goes with them.
+            context.close_when_safe() if collected else context.close()
 
     # Objects
 
@@ -108,6 +113,23 @@ class GlDevice(Device):
 
     def program(self, title: str, stages: Stages, *, points: bool = False) -> Program:
         return GlProgram(self.gl, title, stages, points=points)
+
+    def background(self) -> Callable[[], AbstractContextManager[None]] | None:
+        return self._second_context and self._in_second_context
+
+    @cached_property
+    def _second_context(self) -> Context | None:
+        return self._context.shared()
+
+    @contextmanager
+    def _in_second_context(self) -> Iterator[None]:
+        assert self._second_context is not None
+        self._second_context.make_current()
+        try:
+            yield
+            self.gl.Finish()  # Until then, another context need not see what this one made.
+        finally:
+            Context.release_current()
 
     def vertex_input(self, layout: VertexLayout, buffers: Sequence[Buffer], indices: Buffer) -> VertexInput:
         return GlVertexInput(self.gl, layout, cast(Sequence[GlBuffer], buffers), cast(GlBuffer, indices))

@@ -34,7 +34,7 @@ class GlfwContext(NativeWindow, Context):
 
     def _try_version(self, version: tuple[int, int]) -> bool:
         self.release_current()  # GLFW binds the new context for a moment, and X ends a process that holds one of EGL.
-        return self.try_hints({
+        self._hints = {
             glfw.CONTEXT_VERSION_MAJOR: version[0],
             glfw.CONTEXT_VERSION_MINOR: version[1],
             glfw.OPENGL_PROFILE: glfw.OPENGL_CORE_PROFILE if version >= (3, 2) else glfw.OPENGL_ANY_PROFILE,
@@ -42,7 +42,15 @@ class GlfwContext(NativeWindow, Context):
             glfw.CONTEXT_CREATION_API: glfw.EGL_CONTEXT_API if self._api == "egl" else glfw.NATIVE_CONTEXT_API,
             glfw.DEPTH_BITS: 0,  # The window only ever receives a finished picture.
             glfw.STENCIL_BITS: 0,
-        })  # fmt: skip
+        }
+        return self.try_hints(self._hints)
+
+    def shared(self) -> Context | None:
+        glfw.default_window_hints()
+        for hint, value in {**self._hints, glfw.VISIBLE: False}.items():
+            glfw.window_hint(hint, value)
+        handle = glfw.create_window(1, 1, "", None, self.handle)
+        return _SharedContext(self, handle) if handle else None
 
     def address_of(self, function: str) -> int | None:
         address: int | None = glfw.get_proc_address(function)
@@ -89,3 +97,23 @@ class GlfwContext(NativeWindow, Context):
 
     def _destroy(self) -> None:
         self.destroy()
+
+
+class _SharedContext(Context):
+    """GLFW gives a context only with a window. This one's is never shown."""
+
+    def __init__(self, owner: GlfwContext, handle: object) -> None:
+        self._owner, self._handle = owner, handle
+
+    def close_when_safe(self) -> None:
+        self._owner.when_safe(self.close)
+
+    def _bind(self) -> bool:
+        glfw.make_context_current(self._handle)
+        return bool(glfw.get_current_context())
+
+    def _release(self) -> None:
+        glfw.make_context_current(None)
+
+    def _destroy(self) -> None:
+        glfw.destroy_window(self._handle)

@@ -32,7 +32,7 @@ from ancon_scene import DisplayError
 if TYPE_CHECKING:
     from ancon_gl._device import GlDevice
 
-SPARE_UNIT = GL.TEXTURE0 + 31  # No shader reads it. It is the active one, where textures are bound to be edited.
+SPARE_UNIT = GL.TEXTURE0 + 63  # No shader reads it. It is the active one, where textures are bound to be edited.
 _SMALL = 16384  # Bytes. Up to here, copying an array is quicker than asking for its address.
 _FORMATS = {
     "srgb8": GL.SRGB8_ALPHA8,
@@ -43,6 +43,8 @@ _FORMATS = {
     "depth16": GL.DEPTH_COMPONENT16,
     "depth32f": GL.DEPTH_COMPONENT32F,
     "depth32f_stencil8": GL.DEPTH32F_STENCIL8,
+    "bc7": GL.COMPRESSED_RGBA_BPTC_UNORM,
+    "bc7_srgb": GL.COMPRESSED_SRGB_ALPHA_BPTC_UNORM,
 }
 _KINDS = {
     "2d": GL.TEXTURE_2D,
@@ -178,6 +180,13 @@ class GlImage(Image):
         self._gl.BindTexture(self._binding, self.name)
         for target, face in zip(self.faces, pixels.reshape(-1, *pixels.shape[-3:]), strict=True):
             self._gl.TexSubImage2D(target, 0, 0, 0, *self.size, *layout, address(face))
+
+    def write_level(self, level: int, blocks: AnyArray) -> None:
+        blocks, size = np.ascontiguousarray(blocks), (max(side >> level, 1) for side in self.size)
+        self._gl.BindTexture(self._binding, self.name)
+        self._gl.CompressedTexSubImage2D(
+            self._binding, level, 0, 0, *size, _FORMATS[self.format], blocks.nbytes, address(blocks)
+        )
 
     def make_mipmaps(self) -> None:
         if self.levels > 1:

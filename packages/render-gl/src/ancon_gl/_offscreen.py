@@ -35,7 +35,8 @@ def open_offscreen(*, debug: bool, api: str | None = None) -> Context:
 
 
 class EglContext(Context):
-    def __init__(self, egl: Any, display: c_void_p, config: c_void_p, handle: c_void_p) -> None:
+    def __init__(self, egl: Any, display: c_void_p, config: c_void_p, handle: c_void_p, attributes: list[int]) -> None:
+        self._attributes = attributes
         self._egl, self._display, self._config, self._handle = egl, display, config, handle
 
     @classmethod
@@ -46,7 +47,13 @@ class EglContext(Context):
         if not (found.value and egl.eglBindAPI(_OPENGL_API)):
             return None
         handle = egl.eglCreateContext(display, config, None, _list(*attributes))
-        return cls(egl, display, config, c_void_p(handle)) if handle else None
+        return cls(egl, display, config, c_void_p(handle), attributes) if handle else None
+
+    def shared(self) -> Context | None:
+        egl, display, config = self._egl, self._display, self._config
+        egl.eglBindAPI(_OPENGL_API)
+        handle = egl.eglCreateContext(display, config, self._handle, _list(*self._attributes))
+        return EglContext(egl, display, config, c_void_p(handle), self._attributes) if handle else None
 
     def address_of(self, function: str) -> int | None:
         address: int | None = self._egl.eglGetProcAddress(function.encode())
@@ -65,6 +72,7 @@ class EglContext(Context):
         return bool(self._egl.eglMakeCurrent(self._display, None, None, self._handle))
 
     def _release(self) -> None:
+        self._egl.eglBindAPI(_OPENGL_API)  # Each thread begins with OpenGL ES, and would release only that.
         self._egl.eglMakeCurrent(self._display, None, None, None)
 
     def _destroy(self) -> None:

@@ -15,7 +15,7 @@ from ancon_scene import ShaderError, SourceLine
 
 # Shared things keep their places in every program, so a pass binds them once. A program's own units start at 0.
 BLOCK_BINDINGS = {name: at for at, name in enumerate(name for name, kind in SHARED.items() if kind == "block")}
-TEXTURE_UNITS = {name: at for at, name in enumerate((name for name in SHARED if name not in BLOCK_BINDINGS), 17)}
+TEXTURE_UNITS = {name: at for at, name in enumerate((name for name in SHARED if name not in BLOCK_BINDINGS), 32)}
 _OWN_BLOCKS = 32  # The bindings below it are left to raw GL.
 _STAGES = {"vertex": GL.VERTEX_SHADER, "fragment": GL.FRAGMENT_SHADER, "compute": GL.COMPUTE_SHADER}
 _SAMPLERS = {GL.SAMPLER_2D: "sampler2D", GL.SAMPLER_CUBE: "samplerCube"}

@@ -1,7 +1,8 @@
 """A `Device` on wgpu."""
 
 import ctypes
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from struct import pack
 from typing import TYPE_CHECKING, Any, cast
@@ -60,7 +61,9 @@ class WgpuDevice(Device):
         self.window = window
         self.native, self.info = open_native(window and window.context)
         self.anisotropic = not self.info.software
-        self.most_bound: int = self.native.limits["max-storage-buffer-binding-size"]
+        self.compressed, limits = "texture-compression-bc" in self.native.features, self.native.limits
+        self.most_textures = min(limits[f"max-{kind}-per-shader-stage"] for kind in ("sampled-textures", "samplers"))
+        self.most_bound: int = limits["max-storage-buffer-binding-size"]
         self.queue = Queue(self.native)
         self.stale = False  # Whether a handle that `lists` or shared bind groups hold has been replaced or dropped.
         self.lists: WeakSet[WgpuCommandList] = WeakSet()
@@ -107,6 +110,9 @@ class WgpuDevice(Device):
 
     def program(self, title: str, stages: Stages, *, points: bool = False) -> Program:
         return WgpuProgram(self, title, stages, points=points)
+
+    def background(self) -> Callable[[], AbstractContextManager[None]] | None:
+        return nullcontext  # Its objects may be made on any thread.
 
     def arrange(self, topology: str, vertices: AnyArray, indices: AnyArray) -> tuple[AnyArray, AnyArray]:
         """Points have no size here, so they become squares. A flat value comes from the first corner, not the last."""

@@ -23,7 +23,7 @@ checked: Any = _api.libf  # The same functions, raising what wgpu reports.
 
 _making_a_pipeline = threading.Lock()
 _NEEDED = ("depth-clip-control", "depth32float-stencil8", "float32-filterable", "indirect-first-instance")
-_WELCOME = ("float32-blendable", "timestamp-query", "vertex-writable-storage")
+_WELCOME = ("float32-blendable", "texture-compression-bc", "timestamp-query", "vertex-writable-storage")
 # WebGPU's default, which the engine's own shaders keep to; and what is asked for, if the GPU has it, for games' use.
 LIMITS = {
     "max-bind-groups": (4, 4),

@@ -23,6 +23,8 @@ FORMATS = {
     "depth16": "depth16unorm",
     "depth32f": "depth32float",
     "depth32f_stencil8": "depth32float-stencil8",
+    "bc7": "bc7-rgba-unorm",
+    "bc7_srgb": "bc7-rgba-unorm-srgb",
 }
 _TEXELS: dict[str, tuple[type, int]] = {"rgba16f": (np.float16, 4), "rgba32f": (np.float32, 4), "r32f": (np.float32, 1)}
 _DIMENSIONS = {"2d": "2d", "array": "2d-array", "cube": "cube", "cube_array": "cube-array"}
@@ -114,6 +116,7 @@ class WgpuImage(Image):
         super().__init__(device, format, size, kind, layers, levels, samples)
         self.version = 0
         usage = "TEXTURE_BINDING|RENDER_ATTACHMENT" + "|COPY_SRC|COPY_DST" * (not samples and "depth" not in format)
+        usage = "TEXTURE_BINDING|COPY_DST" if format.startswith("bc7") else usage
         with reported(f"The GPU has no room for a {size[0]} x {size[1]} texture. Use smaller ones."):
             self.native = device.native.create_texture(
                 size=(*size, self.layers),
@@ -143,10 +146,17 @@ class WgpuImage(Image):
             texels[..., :3] = pixels
         else:
             texels = np.ascontiguousarray(pixels, dtype)
+        self._upload(texels, 0, (*self.size, self.layers), self.size[1])
+
+    def write_level(self, level: int, blocks: AnyArray) -> None:
+        rows, columns, _ = blocks.shape
+        self._upload(np.ascontiguousarray(blocks), level, (4 * columns, 4 * rows, 1), rows)
+
+    def _upload(self, data: AnyArray, level: int, extent: tuple[int, int, int], rows: int) -> None:
         self.device.queue.submit()  # What was drawn with the old texels comes first.
-        layout = {"bytes_per_row": self.size[0] * 4 * texels.itemsize, "rows_per_image": self.size[1]}
+        layout = {"bytes_per_row": data.nbytes // (rows * extent[2]), "rows_per_image": rows}
         with reported("A texture cannot be uploaded."):
-            self.device.native.queue.write_texture({"texture": self.native}, texels, layout, (*self.size, self.layers))
+            self.device.native.queue.write_texture({"texture": self.native, "mip_level": level}, data, layout, extent)
 
     def make_mipmaps(self) -> None:
         if self.levels > 1 and not self._mipmaps:

@@ -28,8 +28,10 @@ TEXEL_BYTES = {
     "depth16": 2,
     "depth32f": 4,
     "depth32f_stencil8": 8,
+    "bc7": 1,
+    "bc7_srgb": 1,
 }
-"""The formats of images."""
+"""The formats of images. The last two are compressed: they are 2D, a multiple of 4 each way, and only sampled."""
 _serials = count(1)
 
 
@@ -91,6 +93,10 @@ class Image(Resource, ABC):
     @abstractmethod
     def write(self, pixels: AnyArray) -> None:
         """Fill level 0 from uint8 or float32, as its format has: (height, width, 3 or 4), or six of those."""
+
+    @abstractmethod
+    def write_level(self, level: int, blocks: AnyArray) -> None:
+        """Fill one level of a compressed image from uint8 (rows, columns, 16), a block for each 4 x 4 texels."""
 
     @abstractmethod
     def make_mipmaps(self) -> None:
@@ -182,6 +188,10 @@ class Device(ABC):
     """What the driver says of itself."""
     anisotropic: bool
     """Whether samplers' `anisotropy` has any effect."""
+    compressed: bool
+    """Whether images can have the compressed formats."""
+    most_textures: int
+    """How many images one stage of a program may read."""
     window: "NativeWindow | None" = None
     """What `present` shows pictures in."""
     allocated = 0

@@ -55,6 +55,9 @@ class _Image(Image):
     def write(self, pixels: AnyArray) -> None:
         pass
 
+    def write_level(self, level: int, blocks: AnyArray) -> None:
+        pass
+
     def make_mipmaps(self) -> None:
         pass
 
@@ -80,6 +83,8 @@ class NullDevice(Device):
 
     info = GpuInfo("Ancon", "No GPU", "the null back end", True)
     anisotropic = False
+    compressed = True
+    most_textures = 16
 
     def __init__(self) -> None:
         self.counts = Counter[str]()

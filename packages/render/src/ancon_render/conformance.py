@@ -6,6 +6,7 @@ class TestMine(DeviceConformance):
 
 import gc
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from struct import pack
 from typing import Any
 
@@ -114,6 +115,34 @@ class DeviceConformance:
         image.write(pixels)
         assert (image.read(3) == pixels).all()
         assert (image.read(4)[..., 3] == (1 if "f" in format else 255)).all()
+
+    @pytest.mark.parametrize(("format", "grey"), [("bc7", 128 / 255), ("bc7_srgb", 0.2159)])
+    def test_a_compressed_image_is_read_by_block_and_level(self, device: Device, format: str, grey: float) -> None:
+        if not device.compressed:
+            pytest.skip("This device has no compressed formats.")
+        image, target = device.image(format, (8, 8), levels=3), _target(device)
+        for level, reds in enumerate(([[0, 128], [0, 0]], [[0]], [[128]])):
+            # BC7's mode 6, where every texel takes the first of two colours, whose red has 7 bits.
+            blocks = [[list((64 | red << 6).to_bytes(16, "little")) for red in row] for row in reds]
+            image.write_level(level, np.array(blocks, np.uint8))
+        code = "uniform sampler2D map; out vec4 c;"
+        code += "float at(float y, float level) { return textureLod(map, vec2(1, y), level).r; }"
+        code += "void main() { c = vec4(at(0, 0), at(1, 0), at(0, 1), at(0, 2)); }"
+        device.render(target, [_cover(device, _program(device, code).bind({"map": image}))], {})
+        assert target.picture.read(4)[0, 0].tolist() == pytest.approx([grey, 0, 0, grey], abs=0.003)
+
+    def test_a_program_that_was_made_in_the_background_draws(self, device: Device) -> None:
+        if (background := device.background()) is None:
+            pytest.skip("This device compiles on its own thread alone.")
+
+        def make() -> Any:
+            with background():
+                return _program(device, _PAINT)
+
+        with ThreadPoolExecutor(1) as thread:
+            program, target = thread.submit(make).result(), _target(device)
+        device.render(target, [_cover(device, program.bind({}))], {})
+        assert target.picture.read(4)[0, 0].tolist() == [1, 0, 0, 1]
 
     def test_a_kept_list_follows_mipmaps_samplers_and_values(self, device: Device) -> None:
         code = "uniform sampler2D map; uniform float level; out vec4 c; "
