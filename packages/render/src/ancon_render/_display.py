@@ -1,7 +1,7 @@
 """`Display`: the service that games call."""
 
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, get_args
@@ -14,6 +14,7 @@ from ancon_render._contract import Device, DeviceRequest
 from ancon_render._settings import RenderSettings
 from ancon_scene import (
     Camera,
+    Captures,
     ColorFormat,
     Display,
     DisplayError,
@@ -208,16 +209,28 @@ class RenderDisplay(Display):
     def draw_capture(
         self, camera: Camera | View, size: tuple[int, int] | None, depth: bool
     ) -> tuple[AnyArray, Floats | None]:
-        _checked(camera, self._app)
-        if size is None:
-            target, part = (camera.target, camera.viewport) if isinstance(camera, Camera) else (None, _WHOLE)
-            width, height = target.size if target else self.resolution or self.pixel_size
-            size = max(round(width * part[2]), 1), max(round(height * part[3]), 1)
-            view = camera.view() if isinstance(camera, Camera) else camera
-        else:
-            view = _view(camera, size)
+        color, distances, *_ = self.draw_captures([camera], size, {"color", "depth"} if depth else {"color"})
+        assert color is not None
+        return color[0], None if distances is None else distances[0]
+
+    def draw_captures(
+        self, cameras: Sequence[Camera | View], size: tuple[int, int] | None, wanted: Set[str]
+    ) -> Captures:
+        cameras = [_checked(camera, self._app) for camera in cameras]
+        sizes = {size or self._own_size(camera) for camera in cameras}
+        if len(sizes) > 1:
+            raise ArgumentError(f"These cameras have different sizes: {sorted(sizes)}. Give one size for all.")
+        aspect = size and size[0] / size[1]
+        views = [(each, each.view(aspect)) if isinstance(each, Camera) else (None, each) for each in cameras]
         with self._entered() as renderer:
-            return renderer.capture(_camera(camera), view, size, depth)
+            return renderer.capture(views, sizes.pop(), wanted)
+
+    def _own_size(self, camera: Camera | View) -> tuple[int, int]:
+        if isinstance(camera, Camera) and camera.intrinsics is not None:
+            return camera.intrinsics[4:]
+        target, part = (camera.target, camera.viewport) if isinstance(camera, Camera) else (None, _WHOLE)
+        width, height = target.size if target else self.resolution or self.pixel_size
+        return max(round(width * part[2]), 1), max(round(height * part[3]), 1)
 
     def read(self, texture: RenderTexture) -> AnyArray:
         with self._entered() as renderer:

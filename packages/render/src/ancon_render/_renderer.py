@@ -1,13 +1,13 @@
 """The spine of the renderer: from views to finished pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import reduce
 from operator import or_
 
 import numpy as np
 from pyglm import glm
 
-from ancon import AnyArray, App, Floats, StateError, mat4, vec4
+from ancon import App, StateError, mat4, vec4
 from ancon_render._back.draw_list import DrawList
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._contract import Device, Target
@@ -15,6 +15,7 @@ from ancon_render._descriptors import Rect, Size
 from ancon_render._front.culling import MAX_VIEWS
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.canvas import Canvas
+from ancon_render._passes.captures import capture
 from ancon_render._passes.features import defines_of
 from ancon_render._passes.frame import CameraFrame, Shot
 from ancon_render._passes.immediate import draw_overlays
@@ -26,6 +27,7 @@ from ancon_render._settings import RenderSettings, with_quality
 from ancon_render._stages import CameraPass, RenderStages
 from ancon_scene import (
     Camera,
+    Captures,
     Display,
     Draw,
     Environment,
@@ -124,12 +126,17 @@ class Renderer:
         for shot in shots:
             shot.destination.picture.make_mipmaps()
 
-    def capture(self, camera: Camera | None, view: View, size: Size, depth: bool) -> tuple[AnyArray, Floats | None]:
-        target, canvas = self._gpu.scratch("capture", size, "srgb8"), self._canvas(size)
-        canvas.holder = None  # It stands alone, whatever depth its camera would keep.
-        self._device.render(target, [], {}, clear_color=self._background(self._app[Environment].clear_color))
-        self._draw(camera, [Shot(view, size, target, (0, 0, *size))])
-        return target.picture.read(3), Frustum(view).metres(canvas.depth().read(1)[..., 0]) if depth else None
+    def capture(self, cameras: Sequence[tuple[Camera | None, View]], size: Size, wanted: Set[str]) -> Captures:
+        self._prepare()
+        captures = capture(self._gpu, cameras, size, wanted, self._draw_alone)
+        self._report()
+        return captures
+
+    def _draw_alone(self, key: object, shot: Shot, camera: Camera | None) -> Canvas:
+        canvas = self._canvas(shot.size)
+        canvas.holder = None  # Whatever depth its camera would keep.
+        self._draw_shots(key, [shot], camera)
+        return canvas
 
     def compute(self, material: Material, groups: tuple[int, int, int]) -> None:
         gpu = self._gpu
@@ -165,11 +172,14 @@ class Renderer:
 
     # One lot of views
 
-    def _draw(self, camera: Camera | None, shots: Sequence[Shot]) -> None:
+    def _prepare(self) -> None:
         if self._in_a_stage:
             raise StateError("A render stage cannot draw another camera. Draw that first, to a RenderTexture.")
         self._catch_up()
         self._probes.refresh()
+
+    def _draw(self, camera: Camera | None, shots: Sequence[Shot]) -> None:
+        self._prepare()
         # The key names the caches that a drawing reuses, where a clash only costs time.
         self._draw_shots(id(camera) if camera else f"{len(shots)} views", shots, camera)
         self._report()
@@ -201,7 +211,8 @@ class Renderer:
         lists = self._cull(key, frusta, masks)
         self._drawn_objects += sum(len(visible.slots) for visible in lists)
         self._triangles += sum(visible.triangles for visible in lists)
-        light = self._lighting.prepare(key, frusta, [visible.slots for visible in lists], reduce(or_, masks))
+        seen = [visible.slots for visible in lists]
+        light = self._lighting.prepare(key, frusta, seen, reduce(or_, masks), shots[0].shrink)
         for number, (shot, frustum, visible) in enumerate(zip(shots, frusta, lists, strict=True)):
             canvas, shared = self._canvas(shot.size), self._lighting.bind(light, frustum, number)
             gpu.view.set(**gpu.view_values(frustum, shot.size, light.sun))

@@ -15,7 +15,7 @@ from ancon_scene._components.pointer import Pointer, PointerAim, PointerDriver, 
 from ancon_scene._components.post import Bloom, Fxaa, PostEffect, PostStack, PostVolume, Tonemap
 from ancon_scene._components.renderer import MeshRenderer, SkinnedMeshRenderer
 from ancon_scene._components.sky import ReflectionProbe, Skybox
-from ancon_scene._display import Display, GpuInfo, LightingFeature
+from ancon_scene._display import Captures, Display, GpuInfo, LightingFeature
 from ancon_scene._drawing.draw import Draw, LineDraw, MeshDraw, OverlayDraw
 from ancon_scene._drawing.sprites import BitmapFont, Sprite
 from ancon_scene._environment import Environment
@@ -39,6 +39,7 @@ __all__ = [
     "Bloom",
     "Bounds",
     "Camera",
+    "Captures",
     "ColorFormat",
     "ColorLike",
     "Cubemap",

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args, overload
@@ -40,6 +40,19 @@ class GpuInfo(NamedTuple):
     """Of the graphics API and the driver."""
     software: bool
     """Whether the CPU does the drawing, so that a game may choose less detail."""
+
+
+class Captures(NamedTuple):
+    """What `Display.capture_many` gives: arrays with a picture for each camera, or None where it was not asked for."""
+
+    color: AnyArray | None
+    """uint8 (n, height, width, 3), as `capture` gives."""
+    depth: Floats | None
+    """float32 (n, height, width), as `capture` gives."""
+    ids: AnyArray | None
+    """int64 (n, height, width), as `capture_ids` gives."""
+    normals: Floats | None
+    """float32 (n, height, width, 3), as `capture_normals` gives."""
 
 
 def _size(value: object, what: str) -> tuple[int, int]:
@@ -168,6 +181,34 @@ class Display:
         color = color.view(Picture)
         return color if distances is None else (color, distances)
 
+    def capture_ids(self, camera: "Camera | View", size: tuple[int, int] | None = None) -> AnyArray:
+        """Each pixel's `entity.id`, or 0: int64 (height, width). What is less than half opaque is seen through."""
+        return self.capture_many([camera], size, color=False, ids=True).ids[0]  # type: ignore[index,no-any-return]
+
+    def capture_normals(self, camera: "Camera | View", size: tuple[int, int] | None = None) -> Floats:
+        """Each pixel's unit normal in world space, with normal maps, or zeros: float32 (height, width, 3)."""
+        return self.capture_many([camera], size, color=False, normals=True).normals[0]  # type: ignore[index,no-any-return]
+
+    def capture_many(
+        self,
+        cameras: Iterable["Camera | View"],
+        size: tuple[int, int] | None = None,
+        *,
+        color: bool = True,
+        depth: bool = False,
+        ids: bool = False,
+        normals: bool = False,
+    ) -> Captures:
+        """What several cameras see now, at one size. They are drawn side by side, and read back together."""
+        flags = zip(Captures._fields, (color, depth, ids, normals), strict=True)
+        wanted = {name for name, flag in flags if check.flag(flag, name)}
+        if not wanted:
+            raise ArgumentError("capture_many() was asked for nothing. Set one of color, depth, ids and normals.")
+        if not (isinstance(cameras, Iterable) and (listed := list(cameras))):
+            raise ArgumentError(f"capture_many() takes a list of at least one Camera or View, not {cameras!r}.")
+        found = self.draw_captures(listed, None if size is None else _size(size, "size"), wanted)
+        return found if found.color is None else found._replace(color=found.color.view(Picture))
+
     def _repr_png_(self) -> bytes | None:
         return self.screenshot().view(Picture)._repr_png_()
 
@@ -175,6 +216,12 @@ class Display:
         self, camera: "Camera | View", size: tuple[int, int] | None, depth: bool
     ) -> tuple[AnyArray, Floats | None]:
         """What a renderer implements for `capture`, which has checked the size."""
+        raise NotImplementedError
+
+    def draw_captures(
+        self, cameras: Sequence["Camera | View"], size: tuple[int, int] | None, wanted: Set[str]
+    ) -> Captures:
+        """Likewise for `capture_many`. `wanted` has names of the fields of `Captures`."""
         raise NotImplementedError
 
     def warm_up(

@@ -34,6 +34,7 @@ class Variant(NamedTuple):
     stencil: Stencil | None = None
     color: bool = True
     depth_clamp: bool = False
+    blend: bool = True  # Without it, what is blended replaces what lies behind.
 
 
 class _Recorded:
@@ -104,6 +105,7 @@ class Draws(Instances):
             color_write=variant.color,
             depth_clamp=variant.depth_clamp,
             stencil=variant.stencil,
+            blend=drawn.style.state.blend if variant.blend else None,
         )
         setup = kept.setups[2 * number + inside_out] = drawn.setup(self._gpu.programs, variant.features, self, state)
         kept.reads_screen |= not SCREEN.isdisjoint(setup.group.program.reads)

@@ -25,6 +25,8 @@ _ATTRIBUTES = {
     "more_joints": 4,
     "more_weights": 4,
 }
+_PLACES = {name: (location, width) for location, (name, width) in enumerate(_ATTRIBUTES.items())}
+_PLACES["point_sizes"] = _PLACES["tangents"][0], 1  # Every location is taken, and a point has no use for a tangent.
 _MATRICES = BufferLayout(64, True, tuple((10 + column, 3, 16 * column) for column in range(4)))
 _EXTRAS = BufferLayout(32, True, ((14, 4, 0), (15, 3, 16)))
 
@@ -58,7 +60,7 @@ class Arena:
         self.defines = frozenset(
             f"ANCON_{name.upper()}"
             for name in (*layout[0], layout[1])
-            if name in ("uvs", "uvs2", "tangents", "colors", "more_joints", "points")
+            if name in ("uvs", "uvs2", "tangents", "colors", "more_joints", "points", "point_sizes")
         )
         self.blend_shapes: Buffer | None = None
         self.shared = False
@@ -70,8 +72,9 @@ class Arena:
         self._used = self._room = (0, 0)  # Vertices and indices.
         own = []
         for name in layout[0]:
-            own.append((list(_ATTRIBUTES).index(name), _ATTRIBUTES[name], self._stride))
-            self._stride += 4 * _ATTRIBUTES[name]
+            location, width = _PLACES[name]
+            own.append((location, width, self._stride))
+            self._stride += 4 * width
         self._vertex_layout = VertexLayout(
             layout[1], (BufferLayout(self._stride, False, tuple(own)), _MATRICES, _EXTRAS)
         )
@@ -186,6 +189,8 @@ def _arrays(mesh: Mesh) -> dict[str, AnyArray]:
     found = {name: getattr(mesh, name, None) for name in _ATTRIBUTES}
     if mesh.colors is not None:
         found["colors"] = to_linear(mesh.colors)
+    if mesh.point_size is not None:
+        found["tangents"], found["point_sizes"] = None, np.full((len(mesh.positions), 1), mesh.point_size)
     if mesh.joints is not None and mesh.weights is not None and mesh.joints.shape[1] > 4:
         found["joints"], found["more_joints"] = np.hsplit(mesh.joints, 2)
         found["weights"], found["more_weights"] = np.hsplit(mesh.weights, 2)

@@ -13,7 +13,7 @@ from ancon_scene import Look
 _CASTING = State(depth_test=True, depth_write=True, depth_bias=(-0.7, -2))
 _DEPTH_ONLY = Style(None, NO_DEFINES, _CASTING, Queue.OPAQUE, 0, shapes_its_shadow=False)
 _DEFORMING = frozenset(("ANCON_SKINNED", "ANCON_MORE_JOINTS", "ANCON_BLEND_SHAPES"))
-_LIGHTLESS = frozenset(("ANCON_NORMALS_PASS",))
+_LIGHTLESS = frozenset(("ANCON_NORMALS_PASS", "ANCON_IDS_PASS"))
 
 
 class DrawState(NamedTuple):

@@ -29,6 +29,7 @@ class Shot(NamedTuple):
     rect: Rect
     depth: Target | None = None  # Where its depth goes, if that is kept.
     nearest: bool = False  # Whether it is stretched with no smoothing.
+    shrink: int = 0  # Above 0 for a capture, which stands alone: what the sides of shadow maps are divided by.
 
 
 class CameraFrame:

@@ -17,7 +17,7 @@ from ancon_render._front.frustum import Frustum
 from ancon_render._passes.features import Features
 from ancon_render._passes.local_shadows import LocalShadows
 from ancon_render._passes.probes import Probes
-from ancon_render._passes.shadows import SunShadows
+from ancon_render._passes.shadows import SunShadows, shrunk
 from ancon_render._passes.sky import Sky
 from ancon_scene import Environment, LightingFeature, LightTable, Scene, Skybox, to_linear
 
@@ -40,6 +40,7 @@ class Illumination:
     sky: Sky | None = None
     sun_axes: Sequence[float] = ()
     cascades: Sequence[float] = _NO_CASCADES
+    shrink: int = 0  # As `Shot` has it.
     shared: Shared = field(default_factory=dict)  # Its maps and tables.
 
     @property
@@ -66,11 +67,14 @@ class Lighting:
         self._colors: dict[object, list[list[float]]] = {}
         self._warned: set[str] = set()
 
-    def prepare(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], layers: int) -> Illumination:
+    def prepare(
+        self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], layers: int, shrink: int = 0
+    ) -> Illumination:
         """Draw the shadow maps and the sky's light for `views`, which see the slots `seen`."""
         gpu, world, placed = self._gpu, self._gpu.app.world, self._placed(layers)
         touching = [clusters.touching(view, placed.local.spheres) for view in views] if placed.local else []
         light, used = Illumination(layers, placed.suns, placed.local, touching), self._features_of(placed, layers)
+        light.shrink = shrink
         self.features.turn_on(used)
         if not any(map(len, seen)):
             used.discard("sun_shadows")
@@ -161,11 +165,10 @@ class Lighting:
         distinct = {id(slots): (slots, view) for view, slots in zip(views, seen, strict=True)}  # Eyes share theirs.
         ranges = [depth_range(gpu.objects, slots, view) for slots, view in distinct.values() if len(slots)]
         depths = min(near for near, _ in ranges), max(far for _, far in ranges)
-        fitted = cascades.fit(
-            views, depths, light.suns[0].toward, settings.shadow_distance, settings.sun_shadow_resolution
-        )
+        side = shrunk(settings.sun_shadow_resolution, light.shrink)
+        fitted = cascades.fit(views, depths, light.suns[0].toward, settings.shadow_distance, side)
         with gpu.timers.timed("shadows"):
-            maps = gpu.pool.get((key, "sun"), lambda: SunShadows(gpu))
+            maps = gpu.pool.get((key, "sun", side), lambda: SunShadows(gpu, side))
             values = gpu.view_values(views[0], (1, 1), light.sun)
             light.shared["ancon_sun_shadows"] = maps.update(fitted, light.layers, values)
         light.sun_axes, light.cascades = fitted.axes.T.ravel().tolist(), fitted.cubes.ravel().tolist()
@@ -179,7 +182,8 @@ class Lighting:
             distances = ((local.lenses[chosen, :3] - tuple(views[0].position)) ** 2).sum(axis=1)
             chosen = chosen[distances.argsort(kind="stable")[:most]]
         with gpu.timers.timed("shadows"):
-            maps = gpu.pool.get(("local shadows", light.layers), lambda: LocalShadows(gpu, light.layers))
+            side = shrunk(gpu.settings.lamp_shadow_resolution, light.shrink)
+            maps = gpu.pool.get(("local shadows", light.layers, side), lambda: LocalShadows(gpu, light.layers, side))
             light.shadow_codes = chosen, maps.update(key, local, chosen, gpu.view_values(views[0], (1, 1), light.sun))
         light.shared |= maps.shared
 

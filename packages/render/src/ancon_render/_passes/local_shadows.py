@@ -19,9 +19,9 @@ _Light = tuple[int, int]  # A light's id, and how many faces it has.
 class LocalShadows:
     """A layer of one texture for each face. A light keeps its layers for as long as some camera wants it."""
 
-    def __init__(self, gpu: Gpu, layers: int) -> None:
-        self._gpu = gpu
-        self._casters = Casters(gpu.settings.lamp_shadow_resolution, layers)
+    def __init__(self, gpu: Gpu, layers: int, side: int) -> None:
+        self._gpu, self._side = gpu, side
+        self._casters = Casters(side, layers)
         self._draws = Draws(gpu, gpu.planner.plan(shadows=True))
         self._clips, self._views = gpu.device.buffer("table"), gpu.device.buffer("block")
         self._shared = gpu.shared | {"AnconView": self._views}
@@ -103,7 +103,7 @@ class LocalShadows:
         return True
 
     def _grow(self, layers: int) -> None:
-        self._image = depth_layers(self._gpu, "depth32f", self._gpu.settings.lamp_shadow_resolution, layers)
+        self._image = depth_layers(self._gpu, "depth32f", self._side, layers)
         self._targets = [self._gpu.device.target(None, self._image, layer=layer) for layer in range(layers)]
         self._casters.outdated[:] = self._casters.faces
         self._write_clips()

@@ -14,7 +14,13 @@ from ancon_render._front.cascades import CASCADES, Cascades
 from ancon_render._front.frustum import box_planes
 from ancon_render._front.grouping import Run
 
+_SMALLEST = 128  # Texels.
 _CLAMPED = Variant(depth_clamp=True)
+
+
+def shrunk(side: int, shrink: int) -> int:
+    """The side of a shadow map for a small capture."""
+    return max(side // max(shrink, 1), min(side, _SMALLEST))
 
 
 def depth_layers(gpu: Gpu, format: str, side: int, layers: int) -> Image:
@@ -38,9 +44,9 @@ def appearance(gpu: Gpu, materials: Sequence[Binding], view_values: ViewValues) 
 
 
 class SunShadows:
-    def __init__(self, gpu: Gpu) -> None:
+    def __init__(self, gpu: Gpu, side: int) -> None:
         self._gpu, plan = gpu, gpu.planner.plan(shadows=True)
-        self._image = depth_layers(gpu, "depth16", gpu.settings.sun_shadow_resolution, CASCADES)
+        self._image = depth_layers(gpu, "depth16", side, CASCADES)
         self._targets = [gpu.device.target(None, self._image, layer=layer) for layer in range(CASCADES)]
         self._casters = DrawList(gpu, plan)
         self._shown: list[object] = [None] * CASCADES

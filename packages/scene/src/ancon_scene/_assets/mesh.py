@@ -16,6 +16,7 @@ _CORNERS = {"triangles": 3, "lines": 2, "points": 1}
 _WIDTHS = {"normals": 3, "tangents": 4, "uvs": 2, "uvs2": 2, "colors": None, "joints": None, "weights": None}
 _MAX_INFLUENCES = 8  # Two attributes of four. Beyond that the weakest bones are dropped.
 _MAX_SEGMENTS = 2048
+_LARGEST_POINT = 60  # Pixels. Some drivers stop at 63.
 _SHAPES = ("cube", "sphere", "capsule", "cylinder", "cone", "plane", "quad")
 
 
@@ -61,9 +62,10 @@ class Mesh(Asset):
         colors: (n, 3) or (n, 4) in sRGB, from 0 to 1. They multiply the material's colour.
         joints: (n, k) indices into a skin's bones, with their `weights`, which are made to sum to 1.
         blend_shapes: Each has offsets for all n vertices.
+        point_size: Pixels across each point, up to 60, in place of 2.
     """
 
-    __slots__ = ("_arrays", "_blend_shapes", "_derived", "_topology", "_version", "name")
+    __slots__ = ("_arrays", "_blend_shapes", "_derived", "_point_size", "_topology", "_version", "name")
 
     def __init__(
         self,
@@ -79,11 +81,15 @@ class Mesh(Asset):
         weights: ArrayLike | None = None,
         blend_shapes: Sequence[BlendShape] = (),
         topology: Topology = "triangles",
+        point_size: float | None = None,
         name: str = "Mesh",
     ) -> None:
         self.name = check.text(name, "A mesh's name")
         """What errors call it."""
         self._topology: Topology = check.choice(topology, "The topology", ("triangles", "lines", "points"))
+        self._point_size = check.optional(check.number)(point_size, "The size of points", least=1, most=_LARGEST_POINT)
+        if point_size is not None and topology != "points":
+            raise ArgumentError(f"The mesh {name!r} has {topology}, so it takes no point_size. Give topology='points'.")
         self._arrays: dict[str, AnyArray] = {}
         self._blend_shapes: tuple[BlendShape, ...] = ()
         self._version = 0
@@ -158,6 +164,11 @@ class Mesh(Asset):
         return self._topology
 
     @property
+    def point_size(self) -> float | None:
+        """Pixels across each point, or None for the usual 2."""
+        return self._point_size
+
+    @property
     def positions(self) -> Floats:
         """(n, 3)."""
         return self._arrays["positions"]
@@ -228,11 +239,13 @@ class Mesh(Asset):
 
     def copy(self) -> "Mesh":
         """A mesh of its own with the same arrays, which may be updated."""
-        return Mesh(**self._arrays, blend_shapes=self._blend_shapes, topology=self._topology, name=self.name)
+        options: dict[str, Any] = {"topology": self._topology, "point_size": self._point_size, "name": self.name}
+        return Mesh(**self._arrays, blend_shapes=self._blend_shapes, **options)
 
     def save_state(self) -> dict[str, Any]:
         shapes = [list(shape) for shape in self._blend_shapes]
-        return {"name": self.name, "topology": self._topology, **self._arrays, "blend_shapes": shapes}
+        size = {} if self._point_size is None else {"point_size": self._point_size}
+        return {"name": self.name, "topology": self._topology, **size, **self._arrays, "blend_shapes": shapes}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Any:
@@ -242,11 +255,12 @@ class Mesh(Asset):
         options["blend_shapes"] = [BlendShape(*shape) for shape in options.get("blend_shapes", ())]
         return cls(**options)
 
-    # The shapes. Equal calls give one shared mesh, so that all who use it are drawn together.
-
     @staticmethod
-    def point_cloud(points: ArrayLike, colors: ArrayLike | None = None) -> "Mesh":
-        """Points from an array of any shape that ends in 3, with a colour each if given. Any not finite is skipped."""
+    def point_cloud(points: ArrayLike, colors: ArrayLike | None = None, *, size: float | None = None) -> "Mesh":
+        """Points from an array of any shape that ends in 3, each `size` pixels across. Any not finite is skipped.
+
+        `colors` has one for each point: sRGB from 0 to 1, or uint8 as a capture gives.
+        """
         try:
             positions = np.asarray(points, np.float64)
             rows = None if colors is None else np.asarray(colors)
@@ -257,7 +271,9 @@ class Mesh(Asset):
         kept = np.isfinite(positions).all(axis=-1)
         if rows is not None:
             rows = rows[kept] / 255 if rows.dtype == np.uint8 else rows[kept]
-        return Mesh(positions[kept], colors=rows, topology="points", name="Point cloud")
+        return Mesh(positions[kept], colors=rows, topology="points", point_size=size, name="Point cloud")
+
+    # The shapes. Equal calls give one shared mesh, so that all who use it are drawn together.
 
     @staticmethod
     def cube() -> "Mesh":

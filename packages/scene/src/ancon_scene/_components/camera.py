@@ -3,9 +3,11 @@
 import math
 from typing import Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack, get_args
 
+import numpy as np
 from pyglm import glm
 
 from ancon import (
+    AnyArray,
     ArgumentError,
     LayerMask,
     LayersLike,
@@ -22,7 +24,7 @@ from ancon import (
 from ancon_scene._assets.texture import RenderTexture
 from ancon_scene._color import ColorLike, rgba
 from ancon_scene._components.listed import Listed
-from ancon_scene._display import Display
+from ancon_scene._display import Display, _size
 from ancon_scene._tables.scene import Scene
 from ancon_scene._view import Ray, View
 
@@ -63,6 +65,12 @@ def _viewport(value: object, what: str) -> vec4:
     return rect
 
 
+def _intrinsics(value: object, what: str) -> tuple[float, float, float, float, int, int]:
+    fx, fy, cx, cy, *sides = check.array(value, what, (6,), np.float64).tolist()
+    fx, fy = (check.number(each, f"Each focal length of {what}", least=1e-3, most=1e9) for each in (fx, fy))
+    return fx, fy, cx, cy, *_size([int(side) if side.is_integer() else side for side in sides], f"the size in {what}")
+
+
 class Camera(Listed):
     """Draws what lies down its entity's -Z axis. The entity's scale has no effect on it."""
 
@@ -76,6 +84,7 @@ class Camera(Listed):
         "_fov",
         "_grid",
         "_height",
+        "_intrinsics",
         "_near",
         "_post",
         "_priority",
@@ -87,6 +96,8 @@ class Camera(Listed):
     """The vertical field of view in degrees, when `height` is None."""
     height = check.Field(check.optional(check.number), above=0)
     """The full height of an orthographic view in metres, or None for perspective."""
+    intrinsics = check.Field(check.optional(_intrinsics))
+    """(fx, fy, cx, cy, width, height) in pixels, which then take the place of `fov` and the aspect; or None."""
     near = check.Field(check.number)
     """Metres to the nearest thing drawn."""
     far = check.Field(check.number)
@@ -120,6 +131,7 @@ class Camera(Listed):
         self.fov, self.height, self.near, self.far = fov, height, near, far
         self.priority, self.viewport, self.culling_mask = 0, (0, 0, 1, 1), LayerMask.ALL
         self.clear, self.clear_color, self.target, self.post, self.auto_draw = "all", None, None, "auto", True
+        self.intrinsics = None
         self._adopted: tuple[mat4, mat4] | None = None
         self._grid: PixelGrid | None = None  # While a `PixelPerfect` runs.
         for name, value in options.items():
@@ -139,6 +151,36 @@ class Camera(Listed):
     ) -> Self:
         """A camera with parallel rays that sees `height` metres from bottom to top."""
         return cls(height=check.number(height, "Camera.height", above=0), near=near, far=far, **options)
+
+    @classmethod
+    def pinhole(
+        cls,
+        fx: float,
+        fy: float,
+        cx: float,
+        cy: float,
+        size: tuple[int, int],
+        near: float = 0.1,
+        far: float = 1000,
+        **options: Unpack[CameraOptions],
+    ) -> Self:
+        """A calibrated camera, whose captures are `size` unless another is given.
+
+        As in OpenCV and ROS, all are in pixels, and (0, 0) is the middle of the top left one.
+        """
+        camera = cls(near=near, far=far, **options)
+        camera.intrinsics = intrinsics = _intrinsics((fx, fy, cx, cy, *_size(size, "size")), "a pinhole camera")
+        camera.fov = min(math.degrees(2 * math.atan2(intrinsics[5] / 2, intrinsics[1])), 179)
+        return camera
+
+    def intrinsic_matrix(self, size: tuple[int, int]) -> AnyArray:
+        """OpenCV's (3, 3) camera matrix for a capture of that size. Its axes are this entity's X, -Y and -Z."""
+        width, height = _size(size, "size")
+        lens = np.array(self._adopted[1] if self._adopted else self._projection(width / height), np.float64)
+        if not lens[3, 2]:
+            raise ArgumentError("An orthographic camera has no intrinsics. Set its height to None.")
+        cx, cy = (1 - lens[0, 2]) * width / 2 - 0.5, (1 + lens[1, 2]) * height / 2 - 0.5
+        return np.array(((lens[0, 0] * width / 2, 0, cx), (0, lens[1, 1] * height / 2, cy), (0, 0, 1)))
 
     def adopt(self, view: mat4, projection: mat4) -> None:
         """Use these matrices, which may be off-axis, until `release`. The entity moves to the view's pose."""
@@ -215,6 +257,10 @@ class Camera(Listed):
                 f"A camera's near is {near:g} and its far is {far:g}. "
                 "Make far the greater and, in perspective, near above 0."
             )
+        if height is None and self.intrinsics is not None:
+            fx, fy, cx, cy, across, down = self.intrinsics
+            left, top = -(cx + 0.5) * near / fx, (cy + 0.5) * near / fy
+            return glm.frustum(left, left + across * near / fx, top - down * near / fy, top, near, far)
         if height is None:
             top = near * math.tan(math.radians(self.fov) / 2)  # glm.perspective rounds differently on Windows.
             return glm.frustum(-top * aspect, top * aspect, -top, top, near, far)

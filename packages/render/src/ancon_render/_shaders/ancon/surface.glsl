@@ -117,7 +117,12 @@ void ancon_output(vec4 color) {
 #if !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE)
     color.a = 1.0;
 #endif
-#ifdef ANCON_NORMALS_PASS
+#if defined(ANCON_IDS_PASS)  // Here, `ancon_receives_shadows` is the entity's row.
+    if (color.a < 0.5)
+        discard;
+    vec3 seen = ancon_shaded_normal == vec3(0.0) ? ancon_surface().normal : ancon_shaded_normal;
+    ancon_result = vec4(ancon_receives_shadows, seen);
+#elif defined(ANCON_NORMALS_PASS)
     ancon_result = vec4(ancon_shaded_normal == vec3(0.0) ? ancon_surface().normal : ancon_shaded_normal, 1.0);
 #else
     ancon_result = min(max(color, 0.0), vec4(vec3(ANCON_BRIGHTEST), 1.0));

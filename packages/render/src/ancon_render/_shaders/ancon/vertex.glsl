@@ -103,5 +103,8 @@ void ancon_emit(Vertex v) {
     ancon_uv2 = v.uv2;
     ancon_color = v.color;
     ancon_receives_shadows = ancon_in_extras.x;
+#ifdef ANCON_POINT_SIZES
+    gl_PointSize = ancon_in_tangent.x;
+#endif
     gl_Position = ancon.clip_from_world * vec4(v.position, 1.0);
 }
