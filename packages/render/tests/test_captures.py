@@ -90,7 +90,7 @@ def test_a_small_capture_has_its_shadows_on_small_maps(stage):
     stage.perspective((0, 6, 3))
     picture = stage.display.capture(stage.camera, (84, 84))
     assert stage.at(picture, -1.5, 0, 0)[0] == 0 < 150 < stage.at(picture, -1.5, 0, 1)[0]
-    assert stage.app.stats["render.gpu_bytes"] < 2**21  # The usual maps take 40 MB.
+    assert stage.app.stats["render.gpu_bytes"] < 2**22  # The usual maps take 40 MB.
 
 
 def test_a_point_cloud_has_its_size_and_colours(stage):

@@ -14,7 +14,7 @@ from ancon_render._front.cascades import CASCADES, Cascades
 from ancon_render._front.frustum import box_planes
 from ancon_render._front.grouping import Run
 
-_SMALLEST = 128  # Texels.
+_SMALLEST = 256  # Texels. With fewer, shadows are a blur at any size.
 _CLAMPED = Variant(depth_clamp=True)
 
 
