@@ -3,7 +3,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # need_system PACKAGE...: installs those of the Debian or Ubuntu packages that are missing.
 need_system() {
-    if ! command -v dpkg-query >/dev/null; then
+    if [[ $(uname) == Darwin ]]; then
+        echo "For sound, and for OBJ and DAE models: brew install openal-soft assimp" >&2
+        return
+    elif ! command -v dpkg-query >/dev/null; then
         echo "This is not Debian or Ubuntu. If something is missing, install your system's: $*" >&2
         return
     fi
@@ -30,7 +33,12 @@ need_python() {
     if [[ ! -x .venv/bin/uv ]]; then
         python3 -c 'import ensurepip' 2>/dev/null || need_system python3 python3-venv
         echo "Making .venv, with uv in it"
-        python3 -m venv .venv
+        local python  # macOS's python3 is 3.9.
+        for python in python3 python3.14 python3.13 python3.12 python3.11 ""; do
+            [[ -n $python ]] || { echo "Ancon needs Python 3.11 or later. Install that, and run this again." >&2 && exit 1; }
+            if "$python" -c 'import tomllib' 2>/dev/null; then break; fi
+        done
+        "$python" -m venv .venv
         .venv/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
     fi
     PATH=$PWD/.venv/bin:$PATH

@@ -3,8 +3,9 @@ from importlib import metadata
 import pytest
 
 from ancon import Plugin, PluginError
-from ancon_tools._builder.choosing import choose_distributions, choose_plugins
+from ancon_tools._builder.choosing import choose_distributions, choose_plugins, with_back_ends
 from ancon_tools._builder.game import read_game
+from ancon_tools._builder.targets import LINUX, MACOS, WINDOWS
 from ancon_tools._errors import ToolError
 
 
@@ -145,7 +146,7 @@ def test_a_missing_or_incompatible_plugin_stops_the_build(write, weather, monkey
 )
 def test_a_build_has_the_solver_that_the_game_names(write, weather, main, dependencies, shipped):
     game = read_game(write({"main.py": main, "pyproject.toml": f"[project]\ndependencies = {dependencies}"}))
-    assert ("distlib" in choose_distributions(game, [], cross=False).installed) == shipped
+    assert ("distlib" in choose_distributions(game, [], LINUX).installed) == shipped
 
 
 @pytest.mark.parametrize(
@@ -188,7 +189,7 @@ def test_bad_code_and_bad_links_are_explained(write):
 def test_a_build_takes_what_is_imported_or_listed_and_never_the_tools(write):
     project = '[project]\ndependencies = ["ancon[all]", "ancon-tools", "distlib", "colorama; os_name == \'nt\'"]'
     game = read_game(write({"pyproject.toml": project, "main.py": "import platformdirs, ancon\nif 0: import absent"}))
-    here, windows = (choose_distributions(game, [], cross=cross) for cross in (False, True))
+    here, windows = (choose_distributions(game, [], target) for target in (LINUX, WINDOWS))
     assert {"ancon-core", "numpy", "zipp", "distlib", "platformdirs"} <= set(here.installed)
     assert not {"ancon-tools", "pyinstaller", "uv", "pytest", "colorama"} & set(here.installed)
     assert "colorama" in {*windows.installed, *windows.foreign}
@@ -200,7 +201,7 @@ def test_a_build_takes_what_is_imported_or_listed_and_never_the_tools(write):
 )
 def test_an_import_that_would_fail_for_players_stops_the_build(write, module, fault):
     with pytest.raises(ToolError, match=f"imports '{module}', which {fault}"):
-        choose_distributions(read_game(write({"main.py": f"import {module}"})), [], cross=False)
+        choose_distributions(read_game(write({"main.py": f"import {module}"})), [], LINUX)
 
 
 def test_a_broken_plugin_stops_only_the_build_of_a_game_that_uses_it(write, tmp_path, monkeypatch):
@@ -216,3 +217,24 @@ def test_a_broken_plugin_stops_only_the_build_of_a_game_that_uses_it(write, tmp_
     for code in ("import ancon, wind\nancon.App()", "import ancon\nancon.App(plugins=['wind'])"):
         with pytest.raises(ToolError, match="damaged"):
             choose_plugins(read_game(write({"main.py": code})))
+
+
+@pytest.mark.parametrize(
+    ("listed", "target", "shipped"),
+    [
+        (["render"], LINUX, ["render-gl", "render-wgpu"]),
+        (["renderer"], MACOS, ["render-wgpu"]),
+        (["render-gl"], WINDOWS, ["render-gl"]),
+        (["render", "render-wgpu"], LINUX, ["render-wgpu"]),
+        (None, MACOS, ["render-wgpu"]),
+        (["render-gl"], MACOS, "'render-gl' cannot draw on macOS. List the plugin 'render'"),
+        (["render-gl", "render-wgpu"], MACOS, "'render-gl' cannot draw on macOS"),
+    ],
+)
+def test_a_build_has_the_back_ends_that_the_game_names_or_else_all_that_draw_there(write, listed, target, shipped):
+    game = read_game(write({"main.py": f"App(plugins={listed})"}))
+    if isinstance(shipped, str):
+        with pytest.raises(ToolError, match=shipped):
+            with_back_ends(choose_plugins(game), game, target)
+    else:
+        assert [name for name in with_back_ends(choose_plugins(game), game, target) if "render-" in name] == shipped

@@ -1,14 +1,16 @@
 """What is done to a build's Python: asking for the fast GPU, and gathering conda's licences."""
 
 import json
+import plistlib
 import re
 import shutil
 import subprocess
+import sys
 from importlib.resources import files
 
 import pytest
 
-from ancon_tools._builder import conda
+from ancon_tools._builder import conda, macos
 from ancon_tools._builder.fast_gpu import ask_for_the_fast_gpu
 from ancon_tools._errors import ToolError
 
@@ -79,3 +81,17 @@ def test_each_conda_package_with_a_file_in_the_build_has_its_terms_there(tmp_pat
         "libmpdec": "Its terms",
         "libsqlite": "Name: libsqlite\nVersion: 1\nLicense: blessing\n",
     }
+
+
+def test_a_bundles_launcher_hands_every_word_to_its_own_python_whatever_the_games_name(tmp_path):
+    name = "Été $HOME `id` & co"
+    executable = macos.add_launcher(tmp_path / f"{name}.app", name)
+    runtime = tmp_path / f"{name}.app" / macos.RESOURCES / "runtime"
+    (runtime / "bin").mkdir(parents=True)
+    (runtime / "bin/python").symlink_to(sys.executable)
+    (runtime / "boot.py").write_text("import sys; print(sys.argv[1:], sys.flags.isolated)")
+    said = subprocess.run([executable, "--frames", "a b"], capture_output=True, text=True, check=True, env={}).stdout
+    assert said == "['--frames', 'a b'] 1\n"
+    about = plistlib.loads((executable.parents[1] / "Info.plist").read_bytes())
+    assert about["CFBundleExecutable"] == name
+    assert re.fullmatch(r"[A-Za-z0-9.-]+", about["CFBundleIdentifier"])

@@ -9,6 +9,7 @@ from ancon_scene import DisplayError
 class GlBackend(Backend):
     name = "render-gl"
     api = 1
+    platforms = ("linux", "win32")
 
     def open_device(self, request: DeviceRequest) -> Device:
         if sys.platform == "darwin":

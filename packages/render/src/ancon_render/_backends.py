@@ -22,6 +22,8 @@ class Backend(Plugin):
     """
 
     requires = ("render",)
+    platforms: tuple[str, ...] = ("linux", "win32", "darwin")
+    """The values of `sys.platform` that a game may be built for with it."""
 
     def open_device(self, request: "DeviceRequest") -> "Device":
         """Raises `DisplayError`, with the cause and the fix, if this machine cannot give one."""

@@ -49,7 +49,10 @@ class ToolsPlugin(Plugin):
             "game", type=Path, nargs="?", default=Path(), help="the game's folder or main script; by default, here"
         )
         build.add_argument(
-            "--target", action="append", choices=("linux", "windows"), help="by default, all that this system can make"
+            "--target",
+            action="append",
+            choices=("linux", "windows", "macos"),
+            help="by default, this system; and on Linux, Windows too",
         )
         build.add_argument("--output", type=Path, metavar="FOLDER", help="by default, builds/ in the game's project")
 
@@ -84,16 +87,17 @@ def _doctor(_: Namespace) -> int:
 
 def _build(arguments: Namespace) -> int:
     from ancon_tools._builder.game import read_game
-    from ancon_tools._builder.steps import build, possible_targets
+    from ancon_tools._builder.steps import build
+    from ancon_tools._builder.targets import find_target, usual_targets
 
     try:
         game = read_game(arguments.game)
     except OSError as error:
         raise ToolError(f"The game cannot be read. {explained(error)}") from None
     status = 0
-    for target in dict.fromkeys(arguments.target or possible_targets()):
+    for target in dict.fromkeys(arguments.target or usual_targets()):
         try:
-            built = build(game, target, arguments.output or game.root / "builds", _say)
+            built = build(game, find_target(target), arguments.output or game.root / "builds", _say)
         except (AnconError, OSError) as error:  # One target's missing tool does not hold up the other.
             print(f"ancon: The {target} build failed, and any earlier one is kept. {explained(error)}", file=sys.stderr)
             status = 1

@@ -17,7 +17,7 @@ from ancon import AnconError, App, kernel
 from ancon_tools._errors import ToolError
 from ancon_tools._new import origin
 from ancon_tools._processes import finish
-from ancon_tools._providers import providers
+from ancon_tools._providers import back_ends, providers
 
 _PATIENCE = 60  # Seconds. A VR runtime may have to start its service.
 _INTEGRATED = re.compile(r"Intel(?!.*Arc.* [AB]\d{3})|Radeon(\(TM\))? (RX )?(Vega \d+ |\d{3}M )?Graphics|Radeon \d{3}M")
@@ -54,14 +54,26 @@ def _graphics() -> str:
         gpu = app[Display].gpu
         if tuple(app[Display].screenshot()[8, 8]) != (0, 0, 255):
             raise ToolError(f"{gpu.renderer} draws a wrong picture. Update the graphics driver.")
-    lines = [f"{gpu.renderer}, OpenGL {gpu.version}"]
-    if "llvmpipe" in gpu.renderer:
+    return f"{gpu.renderer}, {'OpenGL ' * gpu.version[:1].isdigit()}{gpu.version}"
+
+
+def _examine_graphics() -> tuple[str, str]:
+    """Each back end is tried apart. One that works is enough, since a game falls back to it."""
+    found = {name: _in_a_process("graphics", name) for name in back_ends()} or {"": _in_a_process("graphics")}
+    lines = [
+        (f"{name}{'' if state == 'ok' else ' is passed over'}: " if name else "") + text
+        for name, (state, text) in found.items()
+    ]
+    gpu = next((text for state, text in found.values() if state == "ok"), None)
+    if gpu is None:
+        return "failed", "\n".join(lines)
+    if "llvmpipe" in gpu:
         lines.append("That draws on the CPU. If this machine has a graphics card, install its driver.")
-    if _may_have_a_faster_gpu(gpu.renderer):
+    if _may_have_a_faster_gpu(gpu):
         lines.append(_FAST_GPU[sys.platform].format(python=Path(sys.base_prefix, "python.exe")))
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         lines.append("There is no display, so no window can open. Give games --headless.")
-    return "\n".join(lines)
+    return "ok", "\n".join(lines)
 
 
 def _may_have_a_faster_gpu(renderer: str) -> bool:
@@ -113,7 +125,9 @@ class Probe(NamedTuple):
 
 PROBES = {
     "kernel": Probe(_kernel, (), "ancon-kernel", "the C compiler"),
-    "graphics": Probe(_graphics, ("ancon_gl",), "ancon-render-gl", "the graphics driver", "renderer"),
+    "graphics": Probe(
+        _graphics, ("ancon_render",), "ancon-render and a back end for it", "the graphics driver", "renderer"
+    ),
     "audio": Probe(_audio, ("ancon_audio",), "ancon-audio", "OpenAL Soft"),
     "assimp": Probe(_assimp, ("ancon_models", "pyassimp"), "ancon-models[assimp]", "libassimp"),
     "xr": Probe(_xr, ("ancon_xr",), "ancon-xr", "the OpenXR runtime"),
@@ -125,9 +139,14 @@ def examine(part: str) -> tuple[str, str]:
     probe = PROBES[part]
     if not (all(map(find_spec, probe.modules)) or (probe.provided and providers(probe.provided))):
         return "absent", f"If you need it, install {probe.package}."
+    return _examine_graphics() if part == "graphics" else _in_a_process(part)
+
+
+def _in_a_process(part: str, back_end: str = "") -> tuple[str, str]:
+    probe = PROBES[part]
     with tempfile.TemporaryDirectory() as folder:
         answer = Path(folder, "answer.json")  # Drivers write to both of the standard streams.
-        command = [sys.executable, "-P", "-m", __name__, part, str(answer)]
+        command = [sys.executable, "-P", "-m", __name__, part, str(answer), back_end]
         try:
             done = finish(command, timeout=_PATIENCE)
         except subprocess.TimeoutExpired:
@@ -151,4 +170,6 @@ def _answer(part: str) -> tuple[str, str]:
 
 
 if __name__ == "__main__":
+    if sys.argv[3]:
+        os.environ["ANCON_RENDERER"] = sys.argv[3].removeprefix("render-")
     Path(sys.argv[2]).write_text(json.dumps(_answer(sys.argv[1])))

@@ -1,7 +1,8 @@
-"""Which installed plugins can stand for a word such as "renderer"."""
+"""Which installed plugins can stand for a word such as "renderer", and which are its back ends."""
 
 from contextlib import suppress
 from importlib import metadata
+from typing import Any
 
 
 def providers(word: str) -> list[str]:
@@ -12,3 +13,14 @@ def providers(word: str) -> list[str]:
             if word in entry.load()().provides:
                 names.append(entry.name)
     return sorted(names)
+
+
+def back_ends() -> dict[str, tuple[Any, str]]:
+    """Each with the name of its distribution, in the order in which the renderer tries them."""
+    found = {}
+    for entry in sorted(metadata.entry_points(group="ancon.plugins"), key=lambda entry: entry.name):
+        if entry.name.startswith("render-") and entry.dist:
+            with suppress(Exception, SystemExit):
+                if hasattr(plugin := entry.load()(), "open_device"):
+                    found[entry.name] = plugin, entry.dist.name
+    return found

@@ -4,7 +4,7 @@ from ctypes import POINTER, c_char_p, c_int, c_int64, c_uint, c_uint8, c_void_p
 from functools import cache
 from typing import Any
 
-from ancon_audio._openal.library import NoDeviceError, load
+from ancon_audio._openal.library import INSTALL, NoDeviceError, load
 
 al, alc, _library = load()
 
@@ -24,7 +24,7 @@ def _declare(name: str, result: Any, *arguments: Any) -> Any:
     try:
         function = _library[name]  # Indexing makes a new function object, so pyopenal's own is left as it was.
     except AttributeError:
-        raise NoDeviceError(f"This system's OpenAL lacks {name}. Install OpenAL Soft 1.19 or later.") from None
+        raise NoDeviceError(f"This system's OpenAL lacks {name}. {INSTALL}") from None
     function.restype, function.argtypes = result, arguments
     return function
 

@@ -17,7 +17,10 @@ from typing import Any
 
 from ancon import AssetError, decode_text
 
-_SONAMES = ("libassimp.so.6", "libassimp.so.5")
+_LIBRARIES = {
+    "linux": ("libassimp.so.6", "libassimp.so.5"),
+    "darwin": ("/opt/homebrew/lib/libassimp.dylib", "libassimp.dylib"),  # Homebrew's is on no search path.
+}
 _OLDEST = (5, 2)
 _WIDE_KEYS = (5, 4, 3)  # From here a quaternion key also holds its interpolation.
 
@@ -112,7 +115,7 @@ def _structs() -> Any:
 
 def _library() -> ctypes.CDLL:
     chosen = os.environ.get("ANCON_ASSIMP")
-    names = [chosen] if chosen else _SONAMES if sys.platform == "linux" else [ctypes.util.find_library("assimp")]
+    names = [chosen] if chosen else _LIBRARIES.get(sys.platform) or [ctypes.util.find_library("assimp")]
     for name in filter(None, names):
         try:
             return ctypes.CDLL(name)
@@ -123,5 +126,6 @@ def _library() -> ctypes.CDLL:
                 ) from None
     raise AssetError(
         "its format needs libassimp, which is not installed. On Debian or Ubuntu, run: sudo apt install libassimp5. "
-        "Elsewhere, set ANCON_ASSIMP to the library's full path, or export the model as glTF."
+        "On macOS: brew install assimp. Elsewhere, set ANCON_ASSIMP to the library's full path, "
+        "or export the model as glTF."
     )

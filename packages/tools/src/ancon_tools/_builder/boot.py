@@ -39,7 +39,9 @@ def main() -> None:
     for stream in ("stdout", "stderr"):
         if getattr(sys, stream) is None:
             setattr(sys, stream, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
-    if (RUNTIME / "openal").is_dir():
+    if sys.platform == "darwin":  # ctypes reads this as it searches, though the system's loader read it long ago.
+        os.environ["DYLD_LIBRARY_PATH"] = str(RUNTIME / "openal")
+    elif (RUNTIME / "openal").is_dir():
         _offer_openal()
     sys.argv = [options["name"], "run", str(HOME / options["main"]), *sys.argv[1:]]
     try:
@@ -64,7 +66,8 @@ def main() -> None:
 def _open_log(name: str) -> IO[str]:
     """Opened at the start, since a crash in a driver leaves no chance later. It is removed if it stays empty."""
     state = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_STATE_HOME")
-    for folder in (HOME, Path(state or os.path.expanduser("~/.local/state"), name)):  # noqa: PTH111
+    folders = [HOME, Path(state or os.path.expanduser("~/.local/state"), name)]  # noqa: PTH111
+    for folder in [Path.home() / "Library" / "Logs" / name] if sys.platform == "darwin" else folders:
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             log: IO[str] = (folder / "crash.log").open("a", encoding="utf-8", errors="backslashreplace")
@@ -108,3 +111,8 @@ def _loads(library: str) -> bool:
     except OSError:
         return False
     return True
+
+
+if __name__ == "__main__":
+    add_paths()
+    main()

@@ -16,11 +16,12 @@ from packaging.utils import canonicalize_name
 from ancon import App, Plugin, suggest
 from ancon_tools._builder.game import Game
 from ancon_tools._builder.optional import UNUSED_MODULES
+from ancon_tools._builder.targets import Target
 from ancon_tools._errors import ToolError
-from ancon_tools._providers import providers
+from ancon_tools._providers import back_ends, providers
 
-_WINDOWS = {"os_name": "nt", "sys_platform": "win32", "platform_system": "Windows", "platform_machine": "AMD64"}
 _CODECS = {b"KHR_draco_mesh_compression": "draco", b"_meshopt_compression": "meshopt"}
+Plugins = dict[str, tuple[Plugin, str]]
 
 
 @dataclass
@@ -29,7 +30,7 @@ class Needs:
     foreign: list[str] = field(default_factory=list)  # Requirements of the target alone, not installed here.
 
 
-def choose_plugins(game: Game, say: Callable[[str], object] = print) -> dict[str, tuple[Plugin, str]]:
+def choose_plugins(game: Game, say: Callable[[str], object] = print) -> Plugins:
     """Each plugin that the game may load, in the order in which they load, with the name of its distribution."""
     entries = {entry.name: entry for entry in metadata.entry_points(group="ancon.plugins") if entry.name != "tools"}
     wanted = [*(game.plugins or ()), *game.code.plugins]
@@ -39,7 +40,7 @@ def choose_plugins(game: Game, say: Callable[[str], object] = print) -> dict[str
     elif game.code.computes_plugins:
         wanted += sorted(game.code.strings & entries.keys())
         wanted += ["renderer"] * ("renderer" in game.code.strings and bool(providers("renderer")))
-    chosen: dict[str, tuple[Plugin, str]] = {}
+    chosen: Plugins = {}
     while wanted:
         wanted.sort(key=lambda name: name not in entries)  # A plugin that is named may be the provider of a word.
         name = wanted.pop(0)
@@ -71,7 +72,21 @@ def choose_plugins(game: Game, say: Callable[[str], object] = print) -> dict[str
         return {name: chosen[name] for name in app.plugins if name in chosen}
 
 
-def choose_distributions(game: Game, plugins: Iterable[str], *, cross: bool) -> Needs:
+def with_back_ends(plugins: Plugins, game: Game, target: Target) -> Plugins:
+    """A game that names no back end gets all that can draw on `target`. One that names some gets only those."""
+    if "render" not in plugins:
+        return plugins
+    installed, named = back_ends(), {*(game.plugins or ()), *game.code.plugins}
+    wanted = installed.keys() & named or installed.keys() & plugins.keys() or installed.keys()
+    usable = {name: installed[name] for name in sorted(wanted) if target.system in installed[name][0].platforms}
+    if not usable or (usable.keys() != wanted and wanted <= named):
+        unfit = " or ".join(map(repr, sorted(wanted - usable.keys())))
+        fault = f"{unfit} cannot draw on {target.title}" if unfit else "The renderer has no back end"
+        raise ToolError(f"{fault}. List the plugin 'render' and no back end, and install ancon-render-wgpu.")
+    return {name: each for name, each in plugins.items() if name not in installed} | usable
+
+
+def choose_distributions(game: Game, plugins: Iterable[str], target: Target) -> Needs:
     """Those of the plugins, of the game's imports and of its project, with all that they require."""
     wanted = [Requirement(name) for name in ("ancon-core", *plugins, *_imported(game))]
     engine = {canonicalize_name(each.name) for each in wanted}
@@ -86,8 +101,7 @@ def choose_distributions(game: Game, plugins: Iterable[str], *, cross: bool) -> 
     wanted += _solvers(solvers)
     if "ancon-models" in engine:
         wanted += [Requirement(f"ancon-models[{codec}]") for codec in _codecs(game)]
-    target = _WINDOWS if cross else {}
-    wanted = [each for each in wanted if not each.marker or each.marker.evaluate(target)]
+    wanted = [each for each in wanted if not each.marker or each.marker.evaluate({**target.markers})]
 
     needs, seen = Needs(), set()
     for requirement in wanted:
@@ -99,7 +113,7 @@ def choose_distributions(game: Game, plugins: Iterable[str], *, cross: bool) -> 
         try:
             distribution = needs.installed[name] = metadata.distribution(name)
         except metadata.PackageNotFoundError:
-            if cross and requirement.marker and not requirement.marker.evaluate({"extra": ""}):
+            if target.cross and requirement.marker and not requirement.marker.evaluate({"extra": ""}):
                 needs.foreign.append(f"{name}{requirement.specifier}")
                 continue
             raise ToolError(f"The game needs {name}, which is not installed. Install it, and build again.") from None
@@ -107,7 +121,7 @@ def choose_distributions(game: Game, plugins: Iterable[str], *, cross: bool) -> 
             if (name, extra) not in seen:
                 seen.add((name, extra))
                 for each in map(Requirement, distribution.requires or ()):
-                    if not each.marker or each.marker.evaluate({**target, "extra": extra}):
+                    if not each.marker or each.marker.evaluate({**target.markers, "extra": extra}):
                         wanted.append(each)
     return needs
 

@@ -8,7 +8,7 @@ from ancon_tools._errors import ToolError
 
 
 def is_build(folder: Path) -> bool:
-    return (folder / "runtime" / "boot.py").is_file()
+    return any((folder / home / "runtime" / "boot.py").is_file() for home in (".", "Contents/Resources"))
 
 
 def matches(home: Path, patterns: list[str]) -> list[Path]:

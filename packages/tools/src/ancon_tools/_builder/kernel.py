@@ -11,18 +11,19 @@ from uv import find_uv_bin
 
 from ancon import kernel
 from ancon_tools._builder.programs import cached, run
+from ancon_tools._builder.targets import Target
 from ancon_tools._errors import ToolError
 
 _LIBRARIES = ("_native.abi3.so", "_native.pyd")
 
 
-def add(site: Path, say: Callable[[str], None], *, cross: bool) -> None:
-    """Copy the one that is installed. For Windows, its library is compiled from the C that came with it."""
+def add(site: Path, say: Callable[[str], None], target: Target) -> None:
+    """Copy the one that is installed. For another system, its library is compiled from the C that came with it."""
     distribution = next(iter(metadata.distributions(name="ancon-kernel")), None)
     if distribution is None or os.environ.get("ANCON_KERNEL") == "0":
         return
     try:
-        library = _for_windows(distribution) if cross else _for_here(distribution)
+        library = _compiled(distribution, target) if target.cross else _for_here(distribution)
     except (ToolError, ImportError) as error:
         say(f"Warning: The game will be slower, since the build has no kernel. {error}")
         return
@@ -45,16 +46,22 @@ def _for_here(distribution: metadata.Distribution) -> Path:
     return found[0]
 
 
-def _for_windows(distribution: metadata.Distribution) -> Path:
+def _compiled(distribution: metadata.Distribution, target: Target) -> Path:
     from ancon_kernel._compile import ZIG
 
     def fetch_zig(folder: Path, scratch: Path) -> None:
         uv: list[str | Path] = [find_uv_bin(), "pip", "install", "--python", sys.executable, "--target", folder]
-        run("fetch the compiler for Windows", *uv, "--only-binary", ":all:", ZIG, cwd=scratch)
+        run(f"fetch the compiler for {target.title}", *uv, "--only-binary", ":all:", ZIG, cwd=scratch)
 
     def make(folder: Path, _: Path) -> None:
-        options = ("--target", "windows-x86_64", "--zig", cached("zig", ZIG, fetch_zig) / "ziglang" / "zig")
+        options = (
+            "--target",
+            f"{target.name}-{target.machine}",
+            "--zig",
+            cached("zig", ZIG, fetch_zig) / "ziglang" / "zig",
+        )
         run("compile the kernel", sys.executable, "-P", "-m", "ancon_kernel._compile", folder, *options)
 
     recipe = sorted(file for file in distribution.files or () if file.suffix in (".c", ".h", ".py"))
-    return cached("kernel", [file.read_binary() for file in recipe], make) / "_native.pyd"
+    folder = cached(f"kernel-{target.name}", [file.read_binary() for file in recipe], make)
+    return folder / _LIBRARIES[target.system == "win32"]

@@ -8,17 +8,19 @@ UNUSED_MODULES = frozenset(
     | {"_tkinter", "tkinter", "turtle", "turtledemo", "_curses", "_curses_panel", "curses", "nis"}
     | {"_dbm", "_gdbm", "readline"}  # Their libraries are under the GPL.
 )
-# The words that show a use, and the files in runtime/ that go without one, on either system.
+# The words that show a use, and the files in runtime/ that go without one, on any system.
 _PARTS = {
     rb"\bssl\b|urlopen|urlretrieve|HTTPS|_SSL|_TLS|starttls|xmlrpc|scrypt\b|pbkdf2|hashlib\.new": (
         "libssl*",
         "libcrypto*",
-        "*/_ssl.*",
-        "*/lib-dynload/_ssl.*",
-        "*/_hashlib.*",  # hashlib has the usual digests without it.
-        "*/lib-dynload/_hashlib.*",
+        "lib/libssl*",
+        "lib/libcrypto*",
+        "DLLs/_ssl.*",
+        "**/lib-dynload/_ssl.*",
+        "DLLs/_hashlib.*",  # hashlib has the usual digests without it.
+        "**/lib-dynload/_hashlib.*",
     ),
-    rb"sqlite3|\bshelve\b|\bdbm\b": ("*sqlite3*", "*/_sqlite3.*", "*/lib-dynload/_sqlite3.*"),
+    rb"sqlite3|\bshelve\b|\bdbm\b": ("*sqlite3*", "lib/*sqlite3*", "DLLs/_sqlite3.*", "**/lib-dynload/_sqlite3.*"),
     rb"ImageCms": ("packages/PIL/_imagingcms.*", "packages/pillow.libs/liblcms*"),
     rb"ImageDraw|ImageFont": (
         "packages/PIL/_imagingft.*",

@@ -1,7 +1,6 @@
 """Fills a build's folder of packages: whole distributions, less what no game uses."""
 
 import csv
-import platform
 import py_compile
 import shutil
 import sys
@@ -17,6 +16,7 @@ from uv import find_uv_bin
 
 from ancon_tools._builder.choosing import Needs, source_folder
 from ancon_tools._builder.programs import run
+from ancon_tools._builder.targets import Target
 from ancon_tools._errors import ToolError
 
 _UNUSED = (
@@ -27,7 +27,7 @@ _UNUSED = (
     ".lock",
     "**/*.pyi",
     "**/*.pdb",
-    "ancon_physics/conformance*",
+    "ancon_*/conformance*",
     "numpy/**/tests",
     "numpy/**/*.a",
     "numpy/**/*.lib",
@@ -54,28 +54,28 @@ _UNUSED = (
 )
 # Large, and known not to read their own source.
 _BYTECODE_ONLY = ("numpy", "PIL", "OpenGL", "cffi", "pycparser", "packaging", "bs4", "soupsieve")
-_DIFFERS_ON_WINDOWS = {"pyopenal"}  # It is pure Python here, and its Windows wheel holds OpenAL Soft.
+_NATIVE_THERE = {("pyopenal", "windows")}  # It is pure Python here, and its Windows wheel holds OpenAL Soft.
 _LICENCE_WORDS = ("licen", "copying", "notice", "authors")
 
 
-def install(needs: Needs, site: Path, *, cross: bool) -> None:
+def install(needs: Needs, site: Path, target: Target) -> None:
     """Copy what is installed here. For another system, fetch the same versions of what is not pure Python."""
     site.mkdir(parents=True)
     fetch: list[str | Path] = []
     for name, distribution in needs.installed.items():
         if folder := source_folder(distribution):
             fetch += [folder, "--reinstall-package", name]
-        elif cross and (name in _DIFFERS_ON_WINDOWS or not _is_pure(distribution)):
+        elif target.cross and ((name, target.name) in _NATIVE_THERE or not _is_pure(distribution)):
             fetch += [f"{name}=={distribution.version}", "--only-binary", name]
         else:
             _copy(distribution, site)
     uv: list[str | Path] = [find_uv_bin(), "pip", "install", "--python", sys.executable, "--target", site]
     uv += ["--link-mode", "copy", "--no-sources"]  # Files get stripped, which must not reach uv's cache.
-    uv += ["--python-platform", "x86_64-pc-windows-msvc"] * cross
+    uv += ["--python-platform", target.wheels] * target.cross
     if fetch:
         run("gather the game's packages", *uv, "--no-deps", *fetch, cwd=site)
     if needs.foreign:
-        run("gather the packages that only Windows needs", *uv, "--only-binary", ":all:", *needs.foreign, cwd=site)
+        run(f"gather what only {target.title} needs", *uv, "--only-binary", ":all:", *needs.foreign, cwd=site)
 
 
 def copy_file(source: Path, copy: Path) -> None:
@@ -85,16 +85,16 @@ def copy_file(source: Path, copy: Path) -> None:
         copy.chmod(0o755)
 
 
-def trim(site: Path, target: str) -> None:
-    system = "windows_x86_64" if target == "windows" else f"linux_{platform.machine()}"
-    libraries = (file for pattern in ("xr/*/*/*.so", "xr/*/*/*.dll") for file in site.glob(pattern))
+def trim(site: Path, target: Target) -> None:
+    system = f"{target.name}_{target.machine}"
+    libraries = (file for kind in ("so", "dll", "dylib") for file in site.glob(f"xr/*/*/*.{kind}"))
     other_systems = [file for file in libraries if file.parent.name != system]
     for path in (*other_systems, *(path for pattern in _UNUSED for path in list(site.glob(pattern)))):
         if path.is_dir():
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
-    if target == "linux":
+    if target.name == "linux":
         for distribution in metadata.distributions(path=[str(site)]):
             files = _files(distribution, site)
             # auditwheel rewrites the libraries of a wheel that has a .libs folder, and strip then corrupts them.

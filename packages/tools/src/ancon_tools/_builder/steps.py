@@ -2,17 +2,17 @@
 
 import json
 import shutil
-import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ancon import App, AssetError, Plugin
-from ancon_tools._builder import frozen, kernel, optional, packages, pak, windows
-from ancon_tools._builder.choosing import choose_distributions, choose_plugins
+from ancon_tools._builder import frozen, kernel, macos, optional, packages, pak, windows
+from ancon_tools._builder.choosing import choose_distributions, choose_plugins, with_back_ends
 from ancon_tools._builder.files import files_below, is_build
 from ancon_tools._builder.game import RESERVED, Game
+from ancon_tools._builder.targets import MACOS, Target
 from ancon_tools._drafts import draft, replace
 from ancon_tools._errors import ToolError
 from ancon_tools._processes import finish
@@ -23,39 +23,34 @@ class Built(NamedTuple):
     sizes: Counter[str]
 
 
-def possible_targets() -> tuple[str, ...]:
-    if sys.platform not in ("linux", "win32"):
-        raise ToolError(f"Games are built on Linux or Windows, and this is {sys.platform}. Use one of those.")
-    return ("linux", "windows") if sys.platform == "linux" else ("windows",)
-
-
-def build(game: Game, target: str, output: Path, say: Callable[[str], None]) -> Built:
-    if target not in possible_targets():
-        raise ToolError("Linux builds are made on Linux. Use WSL, or give --target windows.")
-    cross = target == "windows" and sys.platform != "win32"
-    final = output.absolute() / target / game.name
+def build(game: Game, target: Target, output: Path, say: Callable[[str], None]) -> Built:
+    final = output.absolute() / target.name / (game.name + ".app" * (target is MACOS))
     if final.exists() and not is_build(final):
         raise ToolError(f"{final} exists, and is not a build. Move it away, or give another --output.")
-    plugins = choose_plugins(game, say)
-    needs = choose_distributions(game, (package for _, package in plugins.values()), cross=cross)
-    say(f"Building {game.name} for {target}, with the plugins: {', '.join(plugins) or 'none'}.")
+    plugins = with_back_ends(choose_plugins(game, say), game, target)
+    needs = choose_distributions(game, (package for _, package in plugins.values()), target)
+    say(f"Building {game.name} for {target.name}, with the plugins: {', '.join(plugins) or 'none'}.")
     for warning in game.warnings():
         say(f"Warning: {warning}")
 
     with draft(final.parent) as scratch:
-        folder = scratch / "new"
+        whole = scratch / "new"
+        folder = whole / macos.RESOURCES if target is MACOS else whole
         site = folder / "runtime" / "packages"
-        folder.mkdir()
+        folder.mkdir(parents=True)
         say("[1/5] Packing assets")
         _pack(game, [plugin for plugin, _ in plugins.values()], folder, models="models" in plugins)
         say("[2/5] Adding Python")
         windowed = any("renderer" in plugin.provides for plugin, _ in plugins.values())
-        executable = (windows if cross else frozen).add_runtime(folder, game.name, windowed=windowed)
-        if target == "linux" and "pyopenal" in needs.installed:
-            frozen.add_openal(folder)
+        if target is MACOS:
+            executable = macos.add_runtime(whole, game.name)
+        else:
+            executable = (windows if target.cross else frozen).add_runtime(folder, game.name, windowed=windowed)
+        if "pyopenal" in needs.installed and target.name != "windows":  # There, its wheel holds the library.
+            macos.add_openal(folder, say) if target is MACOS else frozen.add_openal(folder)
         say(f"[3/5] Adding {len(needs.installed) + len(needs.foreign)} packages")
-        packages.install(needs, site, cross=cross)
-        kernel.add(site, say, cross=cross)
+        packages.install(needs, site, target)
+        kernel.add(site, say, target)
         packages.trim(site, target)
         packages.copy_licences(site, folder / "licenses")
         say("[4/5] Compiling")
@@ -64,11 +59,11 @@ def build(game: Game, target: str, output: Path, say: Callable[[str], None]) -> 
         packages.compile_modules(folder / "runtime" / "game")
         optional.drop_unused(folder)
         say("[5/5] Checking")
-        if not cross:
+        if not target.cross:
             _check(executable)
         sizes = _sizes(folder, site)
-        replace(final, folder)
-    return Built(final / executable.name, sizes)
+        replace(final, whole)
+    return Built(final / executable.relative_to(whole), sizes)
 
 
 def _pack(game: Game, plugins: Sequence[Plugin], folder: Path, *, models: bool) -> None:

@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import sys
 import zipfile
 from importlib.resources import files
 from pathlib import Path
@@ -11,10 +10,8 @@ from ancon_tools._builder import conda
 from ancon_tools._builder.fast_gpu import ask_for_the_fast_gpu
 from ancon_tools._builder.optional import UNUSED_MODULES
 from ancon_tools._builder.packages import copy_own_licence
-from ancon_tools._builder.programs import cached, run
-from ancon_tools._errors import ToolError
+from ancon_tools._builder.programs import cached
 
-_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"  # Ours, so that bytecode compiled here runs there.
 _BESIDE_PYTHON = ("python*.exe", "python3*.dll", "vcruntime140*.dll", "msvcp140*.dll", "ucrtbase.dll")
 _LIBRARIES = ("ffi", "libbz2", "libcrypto", "libexpat", "liblzma", "libmpdec", "libssl", "sqlite3", "zlib.", "zstd.")
 _STARTER = """\
@@ -27,7 +24,7 @@ boot["main"]()
 
 def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
     """Returns the executable."""
-    key = (_VERSION, Path(__file__).read_bytes(), sorted(UNUSED_MODULES))
+    key = (conda.PYTHON, Path(__file__).read_bytes(), sorted(UNUSED_MODULES))
     shutil.copytree(cached("windows", key, _fetch), build, dirs_exist_ok=True)
     launcher, python = ("w64.exe", "pythonw.exe") if windowed else ("t64.exe", "python.exe")
     if windowed:
@@ -43,13 +40,10 @@ def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
 
 
 def _fetch(folder: Path, scratch: Path) -> None:
-    micromamba = shutil.which("micromamba")
-    if micromamba is None:
-        raise ToolError("Python for Windows is fetched with micromamba, which is not on PATH. Install micromamba.")
-    prefix, runtime = scratch / "prefix", folder / "runtime"
-    where = ("--prefix", prefix, "--platform", "win-64", "--override-channels", "--channel", "conda-forge")
-    run("fetch Python for Windows", micromamba, "create", "--yes", "--quiet", *where, f"python={_VERSION}")
-
+    prefix, runtime = (
+        conda.create("Python for Windows", "win-64", f"python={conda.PYTHON}", scratch),
+        folder / "runtime",
+    )
     (runtime / "DLLs").mkdir(parents=True)
     for file in (
         *(file for pattern in _BESIDE_PYTHON for file in prefix.glob(pattern)),
@@ -60,11 +54,7 @@ def _fetch(folder: Path, scratch: Path) -> None:
         if file.stem not in UNUSED_MODULES and "test" not in file.stem:
             shutil.copyfile(file, runtime / "DLLs" / file.name)
 
-    stem = f"python{_VERSION.replace('.', '')}"
+    stem = f"python{conda.PYTHON.replace('.', '')}"
     (runtime / f"{stem}._pth").write_text(f"{stem}.zip\nDLLs\n")  # Python then ignores the registry and environment.
-    with zipfile.PyZipFile(str(runtime / f"{stem}.zip"), "w", zipfile.ZIP_DEFLATED) as library:
-        for module in sorted((prefix / "Lib").iterdir()):
-            if module.stem not in UNUSED_MODULES and (module.suffix == ".py" or (module / "__init__.py").exists()):
-                library.writepy(str(module), filterfunc=lambda path: Path(path).name != "test")
-
+    conda.zip_library(prefix / "Lib", runtime / f"{stem}.zip")
     conda.copy_licences(prefix, {file.name for file in runtime.iterdir() if file.is_file()}, folder / "licenses")
