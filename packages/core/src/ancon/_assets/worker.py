@@ -17,14 +17,9 @@ from typing import Any
 
 # Seconds with no frame after which it runs freely: the game is not stepping, or waits for a lock that it holds.
 _PATIENCE = 0.25
-_LOCKING = (
-    "importlib",
-    "_frozen_importlib",
-    "logging",
-    "threading",
-    "concurrent",
-    "zipfile",
-)  # It never stops in these.
+_SHORTEST_TURN = 0.0005  # Seconds. In less, it might never wake in time to do anything.
+# It never stops in these.
+_LOCKING = ("importlib", "_frozen_importlib", "logging", "threading", "concurrent", "zipfile")
 
 
 class Worker:
@@ -34,6 +29,7 @@ class Worker:
         self._until = 0.0  # The end of its turn, by `perf_counter`.
         self._last_frame = perf_counter()
         self._finished = 0
+        self._stops = 0  # How often it has found its turn over.
         self.alive = False
 
     def submit(self, function: Callable[[], object]) -> Future[Any]:
@@ -53,11 +49,12 @@ class Worker:
                 Thread(target=self._run, name="ancon-loader", daemon=True).start()
             if not self.alive:
                 return False
-            before, self._until = self._finished, until
+            before, self._until = (self._finished, self._stops), max(until, perf_counter() + _SHORTEST_TURN)
             self._changed.notify_all()
-            try:
-                timeout = None if until == math.inf else until - perf_counter()
-                return self._changed.wait_for(lambda: self._finished != before, timeout)
+            try:  # It says when it stops, since a timeout can be 15 ms late on Windows.
+                timeout = None if until == math.inf else self._until - perf_counter()
+                self._changed.wait_for(lambda: (self._finished, self._stops) != before, timeout)
+                return self._finished != before[0]
             finally:
                 self._until = 0.0
 
@@ -94,6 +91,9 @@ class Worker:
     def _wait_for_turn(self, frame: FrameType) -> None:
         if not str(frame.f_globals.get("__name__")).startswith(_LOCKING):
             with self._changed:
+                if perf_counter() > self._until:  # Else a turn has just begun.
+                    self._stops += 1
+                    self._changed.notify_all()
                 while not self._changed.wait_for(lambda: perf_counter() < self._until, _PATIENCE / 4):
                     if perf_counter() - self._last_frame > _PATIENCE:
                         self._until = math.inf
