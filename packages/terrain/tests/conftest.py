@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from ancon import App, euler
+from ancon_render import RenderSettings
 from ancon_scene import Camera, Display, Environment
 
 
@@ -36,7 +37,8 @@ class Stage:
 @pytest.fixture(scope="session")
 def renderer():
     """One for all tests, so that each shader is compiled once."""
-    with App(headless=True, size=(8, 8), plugins=["render"]) as app:
+    sharp = RenderSettings(sun_shadow_resolution=8192)  # A capture of 64 pixels gets a sixteenth of that.
+    with App(headless=True, size=(8, 8), plugins=["render"], settings=[sharp]) as app:
         yield app
 
 
