@@ -38,7 +38,7 @@ class Drag:
 
 
 class PointerEvent(NamedTuple):
-    """The argument of every pointer message, in world space."""
+    """The argument of every pointer message, in world space. On an overlay, points are the window's pixels."""
 
     kind: EventKind
     """Which gesture it is."""

@@ -97,7 +97,9 @@ class Gestures:
             track.point = press.hit.point
             track.drag = Drag(press.hit.point, -press.aim.ray.direction, track.pointer.drag)
             self._tell("drag_start", track, press, ray=press.aim.ray)
-        if track.drag.policy == "plane":
+        if press.hit.overlay:
+            point = None if aim.screen is None else vec3(aim.screen, 0)
+        elif track.drag.policy == "plane":
             point = on_plane(aim.ray, track.drag.start, track.drag.normal)
         else:
             point = track.hover.hit.point if track.hover and track.hover.target is press.target else None

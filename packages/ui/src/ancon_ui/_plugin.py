@@ -11,6 +11,7 @@ from ancon_ui._input.events import Events
 from ancon_ui._input.focus import Focus
 from ancon_ui._input.hits import CanvasTester
 from ancon_ui._input.pointers import Pointers
+from ancon_ui._input.tooltips import Tooltips
 from ancon_ui._tree.tree import Kinds, Tree
 
 
@@ -27,7 +28,8 @@ class UiPlugin(Plugin):
         desktop, events = Desktop(app), Events(app)
         gui = self._gui = GuiContext(app, desktop)
         tree = self._tree = Tree(app, desktop, Kinds(Canvas, RectTransform, Element))
-        focus = self._focus = Focus(app, tree)
+        focus = self._focus = Focus(app, tree, events)
+        self._tooltips, self._time = Tooltips(tree), app.time
         self._pointers = Pointers(app, tree, focus)
         for service in (tree, focus, events):
             app.provide(service)
@@ -49,6 +51,7 @@ class UiPlugin(Plugin):
 
     def _lay_out(self, dt: float) -> None:
         self._focus.reveal()
+        self._tree.fill_lists()
         self._tree.warn_of_strays()
 
     def _take_input(self, dt: float) -> None:
@@ -58,5 +61,7 @@ class UiPlugin(Plugin):
         if self._tree.nodes:
             self._pointers.work()
             self._focus.work()
+            self._tooltips.work(self._pointers.resting(), self._time.unscaled_delta)
         else:
             self._pointers.withdraw()
+            self._focus.prune_menus()

@@ -9,6 +9,7 @@ from ancon_scene import RenderTexture, Sprite, Texture, rgba
 
 _T = TypeVar("_T")
 Box: TypeAlias = tuple[float, float, float, float]
+Point: TypeAlias = tuple[float, float]
 Color: TypeAlias = tuple[float, float, float, float]
 EdgesLike: TypeAlias = float | tuple[float, float] | Box
 PictureLike: TypeAlias = Texture | RenderTexture | Sprite | str

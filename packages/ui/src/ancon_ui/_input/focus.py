@@ -4,10 +4,12 @@ from typing import TYPE_CHECKING
 
 from ancon import App, GamepadAxis, GamepadButton, Key
 from ancon_ui._input import navigation
-from ancon_ui._tree.surface import Surface
+from ancon_ui._input.events import Events
+from ancon_ui._tree.node import Node
 from ancon_ui._tree.tree import Tree
 
 if TYPE_CHECKING:
+    from ancon_ui._components.menu_stack import MenuStack
     from ancon_ui._widgets.widget import Widget
 
 _ARROWS = {Key.LEFT: (-1, 0), Key.RIGHT: (1, 0), Key.UP: (0, -1), Key.DOWN: (0, 1)}
@@ -17,38 +19,61 @@ _DPAD = {
     GamepadButton.DPAD_UP: (0, -1),
     GamepadButton.DPAD_DOWN: (0, 1),
 }
+_BUMPERS = {GamepadButton.LEFT_BUMPER: -1, GamepadButton.RIGHT_BUMPER: 1}
 _SUBMIT = (Key.ENTER, Key.KEYPAD_ENTER, Key.SPACE)
 _TILT = 0.5
 _REPEAT_DELAY, _REPEAT_PERIOD = 0.4, 0.1  # Seconds. Keys repeat as the desktop has them; pads do not.
 
 
 class Focus:
-    """With no focus and no modal canvas, it takes no key: a HUD's button must not steal the game's arrows."""
+    """With no focus, menu or modal canvas, it takes no key: a HUD's button must not steal the game's arrows."""
 
-    def __init__(self, app: App, tree: Tree) -> None:
+    def __init__(self, app: App, tree: Tree, events: Events) -> None:
         self.widget: Widget | None = None
-        self._controls, self._time, self._tree = app.input, app.time, tree
-        self._last: Widget | None = None  # Where moving about starts from.
+        self.last: Widget | None = None  # Where moving about starts from.
+        self.stacks: list[MenuStack] = []  # The one that changed last is last.
+        self.led = False  # Whether keys or a pad moved it since the mouse last moved.
+        self._controls, self._time, self._tree, self._events = app.input, app.time, tree, events
         self._unrevealed = False
+        self._wanted = False  # The top menu is to have the focus, as soon as one of its widgets can take it.
         self._lean: tuple[int, int] | None = None
         self._until_repeat = 0.0
 
     def give(self, widget: "Widget | None") -> None:
-        if widget is not self.widget:
-            for each in filter(None, (self.widget, widget)):
+        before, self._unrevealed = self.widget, widget is not None
+        if widget is not before:
+            self.widget, self.last = widget, widget or self.last
+            for each in filter(None, (before, widget)):
                 each.refresh()
-            self.widget, self._last = widget, widget or self._last
-        self._unrevealed = widget is not None
+            if before is not None:
+                before._close_popup()
 
     def pointed_at(self, widget: "Widget | None") -> None:
         """A click takes the focus away. A text field then asks for it."""
         if widget is not self.widget:
             self.give(None)
-        self._last = widget
+        self.last, self._wanted = widget, False
+
+    def lost(self, widget: "Widget") -> None:
+        """It was disabled. In a menu, another takes the focus, so that a gamepad always has something to press."""
+        if widget is self.widget:
+            self.give(None)
+            self._wanted = self._stack() is not None
+
+    def menus_changed(self, start: "Widget | None") -> None:
+        self._tree.covered = {menu for stack in self.stacks for menu in stack.menus[:-1]}
+        self._tree.uncovered = {top for stack in self.stacks if (top := stack.top)}
+        if self._stack() is not None:
+            self.give(None)
+            self.last, self._wanted = start, True
 
     def reveal(self) -> None:
         """Lay the canvases out, with the focus scrolled into view if it has moved."""
         self._tree.lay_out(every=self._unrevealed)
+        if self._wanted and (menu := self._menu()):
+            self._tree.fill_lists()
+            self._wanted = not self._land(self.widget or self._origin(menu) or navigation.next_in_order(menu, None, 1))
+            self._tree.lay_out(every=True)
         if self._unrevealed:
             self._unrevealed = False
             node = self.widget and self.widget._node
@@ -57,11 +82,21 @@ class Focus:
                     above.scroller._reveal(node)
                     self._tree.lay_out(every=True)
 
+    def prune_menus(self) -> None:
+        for stack in self.stacks[:]:
+            stack._prune()
+
     def work(self) -> None:
-        node = self.widget._node if self.widget and self.widget.interactable else None
-        if node is None or self._tree.is_under_modal(node.surface):
-            self.give(None)
-        scope = node.surface if node and self._worked() else self._tree.modal()
+        self.prune_menus()
+        widget = self.widget
+        node = widget._node if widget and widget.interactable else None
+        if widget and (node is None or self._tree.is_under_modal(node.surface) or self._tree.is_covered(node)):
+            self.lost(widget)
+        menu, modal = self._menu(), self._tree.modal()
+        if node and self._worked():
+            scope: Node | None = menu if menu in node.lineage() else node.surface.root
+        else:
+            scope = menu or (modal.root if modal else None)
         if scope is None:
             self._lean = None
             return
@@ -70,40 +105,87 @@ class Focus:
         if not self._controls.gamepad_captured:
             self._work_pads(scope)
 
+    def _stack(self) -> "MenuStack | None":
+        return next((stack for stack in reversed(self.stacks) if stack.top), None) if self.stacks else None
+
+    def _menu(self) -> Node | None:
+        """The top menu, if it can be worked."""
+        stack, tree = self._stack(), self._tree
+        node = tree.nodes.get(stack.top) if stack and stack.top else None
+        if node is None or tree.is_under_modal(node.surface):
+            return None
+        return node if tree.desktop.shows_overlays or not node.surface.is_overlay else None
+
     def _worked(self) -> "Widget | None":
         """One that cannot be seen takes no input, but keeps the focus, so that a menu may fade in."""
         return self.widget if self.widget and self.widget._usable() else None
 
-    def _work_keys(self, scope: Surface) -> None:
+    def _work_keys(self, scope: Node) -> None:
         controls, widget = self._controls, self._worked()
         taken = typing = widget is not None and widget._type(controls)
         if controls.repeated(Key.TAB):
             back = any(controls.down(key) or controls.pressed(key) for key in (Key.LEFT_SHIFT, Key.RIGHT_SHIFT))
             taken |= self._land(navigation.next_in_order(scope, self._origin(scope), -1 if back else 1))
+            self.led = True
         for key, way in _ARROWS.items():
-            if controls.repeated(key) and not (typing and way[0]):
+            if controls.repeated(key) and not (widget and typing and (way[0] or widget._multiline)):
                 taken |= self._go(scope, way)
         if not typing and any(map(controls.pressed, _SUBMIT)) and (widget := self._worked()):
-            widget._activate()
+            (widget._shown_popup.submit if widget._shown_popup else widget._activate)()
             taken = True
-        if controls.pressed(Key.ESCAPE):  # The game hears it too, unless it ended some typing.
-            self.give(None)
+        if controls.pressed(Key.ESCAPE):  # The game hears it too, unless it ended some typing or closed something.
+            if typing:
+                self.give(None)
+            else:
+                taken |= self._go_back()
         controls.keyboard_captured = taken
 
-    def _work_pads(self, scope: Surface) -> None:
+    def _work_pads(self, scope: Node) -> None:
         controls = self._controls
         if not controls.gamepads:
             return
+        widget = self._worked()
+        popup = widget._shown_popup if widget else None
+        if widget and popup:
+            widget._work_pad(controls)
+        taken = popup is not None
         if (way := self._pad_way()) is not None:
-            controls.gamepad_captured = self._go(scope, way)
+            taken |= self._go(scope, way)
+        for button, by in _BUMPERS.items():
+            if popup is None and controls.pressed(button):
+                taken |= self._turn_page(scope, by)
         if controls.pressed(GamepadButton.A):
             if (widget := self._worked()) is None:
-                controls.gamepad_captured |= self._go(scope, (0, 0))
+                taken |= self._go(scope, (0, 0))
             else:
-                widget._activate()
-                controls.gamepad_captured = True
+                (widget._shown_popup.submit if widget._shown_popup else widget._activate_without_keys)()
+                taken = True
         if controls.pressed(GamepadButton.B):
+            taken |= self._go_back()
+        controls.gamepad_captured = taken
+
+    def _go_back(self) -> bool:
+        """Close a list or a keyboard, or else the top menu, or else drop the focus."""
+        if self.widget and self.widget._shown_popup:
+            self.widget._close_popup()
+            return True
+        stack = self._stack() if self._menu() else None
+        if stack is None:
             self.give(None)
+        elif stack._can_go_back():
+            self._events.post(stack, stack.pop, ())
+            return True
+        return False
+
+    def _turn_page(self, scope: Node, by: int) -> bool:
+        """If the focus was on the page that went, the tabs take it."""
+        for node in scope.subtree():
+            if node.widget and node.widget._usable() and node.widget._turn_page(by):
+                if self.widget is None:
+                    self._wanted = False
+                    self.give(node.widget)
+                return True
+        return False
 
     def _pad_way(self) -> tuple[int, int] | None:
         """The way that a pad was pushed in this frame, or has been held long enough to repeat."""
@@ -121,16 +203,18 @@ class Focus:
             return None
         return lean
 
-    def _origin(self, scope: Surface) -> "Widget | None":
-        last = self._last
+    def _origin(self, scope: Node) -> "Widget | None":
+        last = self.last
         node = last._node if last and last._focusable() else None
-        return last if node and node.surface is scope else None
+        return last if node and scope in node.lineage() else None
 
-    def _go(self, scope: Surface, way: tuple[int, int]) -> bool:
-        widget = self._worked()
+    def _go(self, scope: Node, way: tuple[int, int]) -> bool:
+        widget, self.led = self._worked(), True
         if widget is None:
             return self._land(self._origin(scope) or navigation.next_in_order(scope, None, 1))
-        if not widget._nudge(*way):
+        if widget._shown_popup:
+            widget._shown_popup.nudge(*way)
+        elif not widget._nudge(*way):
             self._tree.lay_out(every=True)
             self._land(navigation.next_toward(scope, widget, way))
         return True

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from ancon_ui._tree.node import Node
-from ancon_ui._tree.surface import Surface
 
 if TYPE_CHECKING:
     from ancon_ui._widgets.widget import Widget
@@ -11,14 +10,14 @@ if TYPE_CHECKING:
 _SIDEWAYS_COST = 3.0  # How much worse a step aside is than a step ahead.
 
 
-def next_in_order(surface: Surface, widget: "Widget | None", by: int) -> "Widget | None":
+def next_in_order(scope: Node, widget: "Widget | None", by: int) -> "Widget | None":
     """In drawing order, round and round."""
-    widgets = [node.widget for node in surface.root.subtree() if node.widget and node.widget._focusable()][::by]
+    widgets = [node.widget for node in _in_order(scope) if node.widget and node.widget._focusable()][::by]
     at = next((number for number, each in enumerate(widgets) if each is widget), -1)
     return widgets[(at + 1) % len(widgets)] if widgets else None
 
 
-def next_toward(surface: Surface, widget: "Widget", way: tuple[int, int]) -> "Widget | None":
+def next_toward(scope: Node, widget: "Widget", way: tuple[int, int]) -> "Widget | None":
     """The nearest in that direction. What is scrolled out of sight in the same view comes before what is outside."""
     start = widget._node
     if start is None:
@@ -26,7 +25,7 @@ def next_toward(surface: Surface, widget: "Widget", way: tuple[int, int]) -> "Wi
     axis, sign = abs(way[1]), sum(way)
     here, views = start.outline(start.width, start.height), _views(start)
     costs = []
-    for index, node in enumerate(nodes := surface.root.subtree()):
+    for index, node in enumerate(nodes := scope.subtree()):
         if node is not start and node.widget and node.widget._focusable():
             there, theirs = node.outline(node.width, node.height), _views(node)
             ahead = there[axis] - here[axis + 2] if sign > 0 else here[axis] - there[axis + 2]
@@ -35,6 +34,13 @@ def next_toward(surface: Surface, widget: "Widget", way: tuple[int, int]) -> "Wi
             if ahead > -overlap and (theirs <= views or not node.hidden):
                 costs.append((-len(theirs & views), round(ahead + _SIDEWAYS_COST * aside, 3), index))
     return nodes[min(costs)[2]].widget if costs else None
+
+
+def _in_order(node: Node) -> list[Node]:
+    children = node.children
+    if node.scroller and node.scroller._reuses_children:
+        children = sorted(children, key=lambda child: child.box[1] if child.box else 0)
+    return [node, *(each for child in children for each in _in_order(child))]
 
 
 def _views(node: Node) -> set[Node]:

@@ -1,85 +1,25 @@
 """The mouse on overlays, and each `Pointer` on world canvases."""
 
-from collections.abc import Callable
 from functools import partial
 
-from ancon import App, Input, MouseButton
-from ancon_scene import Pointer, PointerSample, Scene
+from ancon import App, Component, Input, MouseButton
+from ancon_scene import Camera, Pointer, PointerSample, Scene
 from ancon_ui._input import hits
 from ancon_ui._input.focus import Focus
+from ancon_ui._input.hand import Hand
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.surface import Surface
 from ancon_ui._tree.tree import Tree
-from ancon_ui._widgets.widget import Point, Widget
+from ancon_ui._values import Point
 
-Aim = Callable[[Surface], Point | None]
-
-
-class Hand:
-    """One pointer's dealings with widgets."""
-
-    def __init__(self, focus: Focus) -> None:
-        self.holding: Widget | None = None
-        self._over: Widget | None = None
-        self._began: Point = (0, 0)
-        self._focus = focus
-
-    def work(self, node: Node | None, aim: Aim, *, pressed: bool, down: bool) -> None:
-        widget = node and hits.owner(node).widget
-        widget = widget if widget and widget._usable() else None
-        self._hover(widget if self.holding in (None, widget) else None)
-        if pressed:
-            if node is not None:
-                self._focus.pointed_at(widget)
-            self._hold(widget)
-        held = self.holding
-        if held is None:
-            return
-        place = held._node if held._usable() else None
-        if place is not None and (point := aim(place.surface)):
-            if pressed:
-                self._began = point
-                held._press(place.to_local(*point))
-            else:
-                self._drag(held, place, point)
-        if place is None or not down:
-            clicked = self.holding is held is widget
-            self._hold(None)
-            if clicked:
-                held._activate()
-
-    def withdraw(self) -> None:
-        self._hover(None)
-        self._hold(None)
-
-    def _drag(self, held: Widget, place: Node, point: Point) -> None:
-        for each in () if held._takes_drags else place.lineage():
-            if each.scroller and each.scroller._take_over(self._began, point):
-                held, place = each.scroller, each
-                self._hold(held)
-                break
-        held._drag(place.to_local(*point))
-
-    def _hover(self, widget: Widget | None) -> None:
-        if widget is not self._over:
-            for each, change in ((self._over, -1), (widget, 1)):
-                if each is not None:
-                    each._hoverers += change
-                    each.refresh()
-            self._over = widget
-
-    def _hold(self, widget: Widget | None) -> None:
-        for each, change in ((self.holding, -1), (widget, 1)):
-            if each is not None:
-                each._holders += change
-                each.refresh()
-        self.holding = widget
+_PRESS_MESSAGES = ("on_pointer_down", "on_pointer_up", "on_pointer_click", "on_drag_start", "on_drag", "on_drag_end")
 
 
 class Pointers:
     def __init__(self, app: App, tree: Tree, focus: Focus) -> None:
         self._controls, self._scene, self._tree, self._focus = app.input, app[Scene], tree, focus
-        self._mouse = Hand(focus)
+        self._mouse = Hand(tree, focus)
+        self._sharing = False  # Whether the mouse's pointers are shown its present press.
         self._hands: dict[int, tuple[Pointer, Hand]] = {}
 
     def work(self) -> None:
@@ -93,8 +33,17 @@ class Pointers:
         mouse_is_taken = self._controls.pointer_captured
         for key, pointer in running.items():
             if key not in self._hands:
-                self._hands[key] = pointer, Hand(self._focus)
+                self._hands[key] = pointer, Hand(self._tree, self._focus)
             self._work_pointer(pointer, self._hands[key][1], mouse_is_taken)
+
+    def resting(self) -> Node | None:
+        """What the player attends to: the focus if keys or a pad led it there, or else what a pointer is on."""
+        focus, hands = self._focus, (self._mouse, *(hand for _, hand in self._hands.values()))
+        if focus.led and any(self._controls.cursor_delta):
+            focus.led = False
+        if focus.widget and (focus.led or focus.widget._shown_popup):
+            return None if focus.widget._shown_popup else focus.widget._node
+        return next((hand.resting for hand in hands if hand.resting), None)
 
     def withdraw(self) -> None:
         self._mouse.withdraw()
@@ -103,7 +52,7 @@ class Pointers:
 
     def _work_mouse(self) -> None:
         controls, hand = self._controls, self._mouse
-        held = hand.holding._node if hand.holding and hand.holding.attached else None
+        held = hand.held
         if controls.cursor_locked or (held and (not controls.focused or self._tree.is_under_modal(held.surface))):
             hand.withdraw()
         if controls.cursor_locked:
@@ -113,26 +62,50 @@ class Pointers:
         node = None if controls.pointer_captured else hits.under_cursor(self._tree, x, y)
         if pressed and node is None:
             self._focus.pointed_at(None)
-        if node is None and hand.holding is None:
+        if pressed:
+            self._sharing = node is not None and node.popup is None and _listens(node)
+        if self._sharing:
+            self._share_press(node if pressed else None)
+        if node is None and not hand.busy:
             hand.withdraw()
             return
         controls.pointer_captured, down = True, controls.down(MouseButton.LEFT)
         _turn_wheel(node, controls)
         hand.work(node, lambda surface: (x / surface.scale, y / surface.scale), pressed=pressed, down=down)
 
+    def _share_press(self, pressed: Node | None) -> None:
+        """A `Pointer` that is sampled now, before the press is hidden from the game, makes its messages of it."""
+        self._sharing = self._controls.down(MouseButton.LEFT)
+        for pointer in self._scene.running(Pointer):
+            aim, camera = pointer.aim(), pointer.entity.get_in_parent(Camera)
+            if aim and aim.screen is not None and aim.control == MouseButton.LEFT and camera:
+                if pressed is None or pressed.surface.canvas.entity.layer in pointer.layers & camera.culling_mask:
+                    pointer.sample()
+                else:  # It would press what lies behind the overlay.
+                    self._sharing = False
+                    return
+
     def _work_pointer(self, pointer: Pointer, hand: Hand, mouse_is_taken: bool) -> None:
-        aim = pointer.aim() if mouse_is_taken and hand.holding is None else None
+        aim = pointer.aim() if mouse_is_taken and not hand.busy else None
         if aim is not None and (aim.control or "").startswith("mouse/"):
             hand.withdraw()  # Sampled now, it would keep a press that is about to be hidden from the game.
             return
         sample = pointer.sample()
         node = self._tree.nodes.get(sample.hit.entity) if sample.hit and not sample.hit.overlay else None
         node = node if node and not node.surface.is_overlay else None
-        if sample.aim is not None and (node is not None or hand.holding is not None):
+        if node and (point := _on_plane(sample, node.surface)):  # A hit names a whole widget, and no popup.
+            node = node.surface.node_at(*point) or node
+        if sample.aim is not None and (node is not None or hand.busy):
+            hand.has_keys = (sample.aim.control or "").startswith(("mouse/", "key/"))
             _capture(self._controls, sample.aim.control or "", sample.pressed)
             if sample.aim.screen is not None or (sample.aim.control or "").startswith("mouse/"):
                 _turn_wheel(node, self._controls)
         hand.work(node, partial(_on_plane, sample), pressed=sample.pressed, down=sample.down)
+
+
+def _listens(node: Node) -> bool:
+    components = (component for each in node.lineage() for component in each.entity.get_all(Component))
+    return any(hasattr(component, message) for component in components for message in _PRESS_MESSAGES)
 
 
 def _on_plane(sample: PointerSample, surface: Surface) -> Point | None:
@@ -141,11 +114,12 @@ def _on_plane(sample: PointerSample, surface: Surface) -> Point | None:
 
 
 def _turn_wheel(node: Node | None, controls: Input) -> None:
-    """The innermost scroll view that can still go that way does."""
+    """The innermost widget that can still go that way does."""
     across, up = controls.wheel
     for each in node.lineage() if node and (across or up) else ():
-        view = each.scroller
-        if view and view.interactable and view._scroll(-up if view.direction == "vertical" else across or -up):
+        if each.popup:
+            each.popup.wheel(-up)
+        elif each.widget and each.widget.interactable and each.widget._wheel(across, -up):
             return
 
 

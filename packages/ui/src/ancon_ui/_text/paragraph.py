@@ -16,10 +16,11 @@ Run = tuple[Shaped, int, int, float]
 
 
 class Line:
-    __slots__ = ("backwards", "lettered", "runs", "width")
+    __slots__ = ("backwards", "lettered", "runs", "start", "width")
 
     def __init__(self, runs: list[Run], width: float, backwards: bool) -> None:
         self.runs, self.width, self.backwards = runs, width, backwards  # From left to right.
+        self.start = 0  # The index of its first character in its paragraph.
         self.lettered: dict[object, Any] = {}  # Its quads, by the pen that made them.
 
     def glyphs(self) -> list[tuple[int, float, float]]:
@@ -59,6 +60,10 @@ class Paragraph:
             self._wrapped = width, self._wrap_plain(width + _SLACK) or self._wrap(width + _SLACK)
         return self._wrapped[1]
 
+    def starts(self, width: float) -> list[int]:
+        """The index at which each of those lines starts."""
+        return [line.start for line in self.wrapped(width)]
+
     def extents(self) -> list[tuple[float, float]]:
         """For each character of the unwrapped line, the x of the edge that it starts at and of the one it ends at."""
         spans: dict[int, tuple[float, float]] = {}
@@ -84,9 +89,10 @@ class Paragraph:
                 if pens[reach] - pens[end] > room or not (shaped.can_cut(ink) and shaped.can_cut(end)):
                     return None
                 lines.append(Line([(shaped, start, ink, 0.0)], (pens[ink] - pens[start]) / em, False))
-                start = end
+                lines[-1].start, start = start, end
             ink, end = reach, end + len(word)
         lines.append(Line([(shaped, start, ink, 0.0)], (pens[ink] - pens[start]) / em, False))
+        lines[-1].start = start
         return lines if ink == end or shaped.can_cut(ink) else None
 
     def _wrap(self, width: float) -> list[Line]:
@@ -109,7 +115,7 @@ class Paragraph:
                     break
                 limit = ink - 1
             lines.append(line)
-            start = end
+            line.start, start = start, end
         return lines
 
     def _break_before(self, start: int, limit: int, places: list[int]) -> int:

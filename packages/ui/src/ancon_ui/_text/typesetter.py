@@ -50,6 +50,11 @@ def one_line(text: str) -> str:
     return _printable(_NEW_LINE.sub(" ", text).replace("\t", " "))
 
 
+def several_lines(text: str) -> str:
+    """As `one_line`, but each line end becomes a line feed."""
+    return "\n".join(map(one_line, _NEW_LINE.split(text)))
+
+
 def _printable(text: str) -> str:
     return text if text.isprintable() else _SURROGATE.sub("\ufffd", _UNPRINTABLE.sub("", text))
 

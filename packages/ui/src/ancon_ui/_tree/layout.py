@@ -82,16 +82,16 @@ class Layout:
                 parent = node.parent
                 if node in moved and not _arranger(node):
                     box = placing.anchored(node, parent.width, parent.height) if parent else (0, 0, *node.surface.size)
-                    self._place(node, box)
+                    self.place(node, box)
                 elif node in restyled and node.box and not node.parked:
-                    self._place(node, node.box)
+                    self.place(node, node.box)
                 if node in unarranged:
                     self._arrange(node)
             moved.pop(node, None)
             restyled.pop(node, None)
             unarranged.pop(node, None)
 
-    def _place(self, node: Node, box: Box) -> None:
+    def place(self, node: Node, box: Box) -> None:
         paint_size, hidden, surface, drawing = node.paint_size, node.hidden, node.surface, self._drawing
         if placing.place(node, box):
             drawing.unpacked[node] = surface.found = None
@@ -116,7 +116,7 @@ class Layout:
                 if not self._every:
                     self._lagging[node] = None
             for child, box in boxes:
-                self._place(child, box)
+                self.place(child, box)
                 if child in self._unarranged:
                     stack.append(child)
             self._unarranged.pop(node, None)

@@ -8,10 +8,13 @@ from ancon_ui._paint.batch import Painted
 from ancon_ui._values import FARTHEST, Box
 
 if TYPE_CHECKING:
+    from ancon_ui._components.drag import DragSource, DropTarget
     from ancon_ui._components.drawable import Drawable
     from ancon_ui._components.groups import Group
     from ancon_ui._components.rect import RectTransform
+    from ancon_ui._components.tooltip import Tooltip
     from ancon_ui._tree.placing import Content
+    from ancon_ui._tree.popup import Popup
     from ancon_ui._tree.surface import Surface
     from ancon_ui._widgets.scroll import ScrollView
     from ancon_ui._widgets.widget import Widget
@@ -28,6 +31,7 @@ class Node(Painted):
     __slots__ = (
         *("entity", "surface", "parent", "depth", "children", "gone", "_descendants"),
         *("rect", "drawables", "group", "scroller", "widget", "fixed_width", "fixed_height", "grow"),
+        *("tooltip", "drag_source", "drop_target", "popup", "fade"),
         *("box", "width", "height", "matrix", "clip", "inner_clip", "bounds", "inner_size", "opacity", "hidden"),
         *("content", "parked", "state", "paint_size", "_answers", "_forgetful"),
     )
@@ -45,6 +49,11 @@ class Node(Painted):
         self.group: Group | None = None
         self.scroller: ScrollView | None = None
         self.widget: Widget | None = None
+        self.tooltip: Tooltip | None = None
+        self.drag_source: DragSource | None = None
+        self.drop_target: DropTarget | None = None
+        self.popup: Popup | None = None  # If so, it is part of that, and not among its parent's children.
+        self.fade = 1.0  # Its opacity, if it has no `RectTransform`.
         self.fixed_width: float | None = None  # None where its content or its group decides.
         self.fixed_height: float | None = None
         self.grow = 0.0

@@ -85,7 +85,9 @@ def place(node: Node, box: Box) -> bool:
     a, b, c, d, across, down = parent.matrix if parent else _UNMOVED
     clip, opacity = (parent.inner_clip, parent.opacity) if parent else (EVERYWHERE, 1.0)
     across, down = across + a * x + c * y, down + b * x + d * y
-    if rect is not None:
+    if rect is None:
+        opacity *= node.fade
+    else:
         opacity *= rect._opacity
         if rect._rotation or rect._scale != 1:
             x, y, angle = rect._pivot.x * width, (1 - rect._pivot.y) * height, math.radians(rect._rotation)

@@ -20,6 +20,7 @@ class Surface:
         self.size = (0.0, 0.0)
         self.scale = self.density = 1.0  # The window's pixels in a unit, and real pixels.
         self.root = Node(canvas.entity, self, None)
+        self.popups: list[Node] = []  # Drawn after all of the root's.
         self.batches: list[Batch] = []
         self.row = 0  # In `WorldCanvases`.
         self.found: tuple[float, float, Node | None] | None = None  # The last answer of `node_at`.
@@ -35,7 +36,7 @@ class Surface:
     def visible(self) -> list[Node]:
         """In drawing order."""
         if self._visible is None:
-            self._visible = [node for node in self.root.subtree() if not node.hidden]
+            self._visible = [node for node in self.root.subtree() + self.popups if not node.hidden]
         return self._visible
 
     def forget_visible(self) -> None:

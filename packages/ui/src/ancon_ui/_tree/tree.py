@@ -1,7 +1,7 @@
 """An app's canvases, and the node of each entity on them."""
 
 import logging
-from itertools import count
+from itertools import chain, count
 from typing import TYPE_CHECKING, NamedTuple
 
 from ancon import App, Entity, StateError
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from ancon_ui._components.canvas import Canvas
     from ancon_ui._components.drawable import Element
     from ancon_ui._components.rect import RectTransform
+    from ancon_ui._tree.popup import Popup
+    from ancon_ui._widgets.list_view import ListView
 
 _log = logging.getLogger("ancon.ui")
 MAX_DEPTH = 64  # Of elements below a canvas. Measuring recurses, at up to nine of Python's 1,000 calls a level.
@@ -49,6 +51,10 @@ class Tree:
         self.overlays: list[Surface] = []  # Bottom first.
         self.world = WorldCanvases(app.world.table, materials)
         self.nodes: dict[Entity, Node] = {}
+        self.popups: dict[Popup, None] = {}
+        self.lists: dict[int, ListView] = {}  # By their ids.
+        self.covered: set[Entity] = set()  # Menus that have another above them.
+        self.uncovered: set[Entity] = set()  # Those on top, which may lie inside those.
         self.drawing = Drawing(self.supplies, materials, self.world)
         self.layout = Layout(self.drawing, self.world)
         self._draw, self._kinds, self._serials = app[Draw], kinds, count()
@@ -138,13 +144,28 @@ class Tree:
         if not self.nodes:
             return
         self.lay_out()
+        for popup in list(self.popups):
+            popup.follow()
         if self.drawing.unpainted:
             self._busy = True
             try:
-                self.drawing.paint(self.nodes.values())
+                self.drawing.paint(chain(self.nodes.values(), *(popup.nodes for popup in self.popups)))
             finally:
                 self._busy = False
         self.drawing.draw(self._draw, self.overlays)
+
+    def fill_lists(self) -> None:
+        for view in list(self.lists.values()):
+            if id(view) in self.lists:  # An earlier one's callback may have ended it.
+                view._fill()
+                self.lay_out()
+
+    def is_covered(self, node: Node) -> bool:
+        """Whether it is in a menu that another has opened over."""
+        for each in node.lineage() if self.covered else ():
+            if each.entity in self.uncovered or each.entity in self.covered:
+                return each.entity in self.covered
+        return False
 
     def modal(self) -> Surface | None:
         """The topmost modal overlay that shows."""
@@ -186,7 +207,7 @@ class Tree:
             return
         arranged = node.group, node.scroller
         node.rect, node.drawables = node.entity.get(self._kinds.rect), []
-        node.group = node.scroller = node.widget = None
+        node.group = node.scroller = node.widget = node.tooltip = node.drag_source = node.drop_target = None
         for element in node.entity.get_all(self._kinds.element):
             if element.enabled:
                 element._join(node)
@@ -221,6 +242,8 @@ class Tree:
     def _take_apart(self) -> None:
         """Let go of them and break their cycles, so that a closed menu's buffers need not wait for a collection."""
         dropped, self._dropped = self._dropped, []
+        for popup in [popup for popup in self.popups if popup.owner.gone]:
+            popup.close()
         for node in dropped:
             node.set_children([])
             self.layout.forget(node)

@@ -91,7 +91,8 @@ class WorldCanvases(ColumnStore[Surface]):
     def _crossed(self, ray: Ray) -> Rows:
         for surface in self.moved:
             if not surface.root.gone:
-                left, top, right, bottom = zip(*[node.bounds for node in surface.root.subtree()], strict=True)
+                nodes = surface.root.subtree() + surface.popups
+                left, top, right, bottom = zip(*[node.bounds for node in nodes], strict=True)
                 self.reach[surface.row] = min(left), min(top), max(right), max(bottom)
         self.moved.clear()
         # Cramer's rule, on origin + t * direction = corner + x * across + y * down. Each vector is (3, n).

@@ -1,9 +1,11 @@
-"""One line of text, with a caret, a selection and undo."""
+"""Text, with a caret, a selection and undo."""
+
+from collections.abc import Callable
 
 from ancon import Input, Key
 from ancon_ui._desktop import Desktop
 from ancon_ui._text import breaks
-from ancon_ui._text.typesetter import one_line
+from ancon_ui._text.typesetter import one_line, several_lines
 
 _UNDOS = 100
 
@@ -14,7 +16,8 @@ def chord(controls: Input, *keys: Key) -> bool:
 
 
 class Editor:
-    def __init__(self) -> None:
+    def __init__(self, *, multiline: bool) -> None:
+        self.cleaned = several_lines if multiline else one_line
         self.text = ""
         self.caret = self.anchor = 0
         self._history: list[tuple[str, int, int]] = []
@@ -32,8 +35,10 @@ class Editor:
         if not select:
             self.anchor = to
 
-    def read(self, controls: Input, desktop: Desktop, most: int, *, secret: bool) -> None:
-        """Apply a frame's keys, and then its characters."""
+    def read(
+        self, controls: Input, desktop: Desktop, most: int, line: Callable[[], tuple[int, int]], *, secret: bool
+    ) -> None:
+        """Apply a frame's keys, and then its characters. `line` gives the ends of the caret's line."""
         select = chord(controls, Key.LEFT_SHIFT, Key.RIGHT_SHIFT)
         # Windows reports AltGr, which types characters, as Control and Alt.
         control = chord(controls, Key.LEFT_CONTROL, Key.RIGHT_CONTROL) and not chord(controls, Key.RIGHT_ALT)
@@ -43,15 +48,19 @@ class Editor:
                 collapses = self.caret != self.anchor and not select
                 self.move(self.selection[by > 0] if collapses else step(self.text, self.caret, by), select=select)
             if controls.pressed(jump):
-                self.move(len(self.text) * (by > 0), select=select)
+                self.move(len(self.text) * (by > 0) if control else line()[by > 0], select=select)
             if controls.repeated(erase):
-                if self.caret == self.anchor:
-                    self.anchor = step(self.text, self.caret, by)
-                self._replace("", most)
+                self.erase(step(self.text, self.caret, by))
         if control:
             self._shortcuts(controls, desktop, most, secret)
         if controls.text:
-            self._replace(controls.text, most)
+            self.replace(controls.text, most)
+
+    def erase(self, to: int) -> None:
+        """The selection or, with none, from the caret to there."""
+        if self.caret == self.anchor:
+            self.anchor = to
+        self.replace("", 0)
 
     def _shortcuts(self, controls: Input, desktop: Desktop, most: int, secret: bool) -> None:
         if controls.pressed(Key.A):
@@ -60,14 +69,14 @@ class Editor:
         if (controls.pressed(Key.C) or controls.pressed(Key.X)) and start < end and not secret:
             desktop.clipboard = self.text[start:end]
             if controls.pressed(Key.X):
-                self._replace("", most)
+                self.replace("", most)
         if controls.repeated(Key.V):
-            self._replace(desktop.clipboard[: 2 * most], most)
+            self.replace(desktop.clipboard[: 2 * most], most)
         if controls.repeated(Key.Z) and self._history:
             self.text, self.caret, self.anchor = self._history.pop()
 
-    def _replace(self, typed: str, most: int) -> None:
-        (start, end), typed = self.selection, one_line(typed)
+    def replace(self, typed: str, most: int) -> None:
+        (start, end), typed = self.selection, self.cleaned(typed)
         room = max(most - len(self.text) + end - start, 0)
         if len(typed) > room:
             typed = typed[: breaks.step(typed, room + 1, -1)]

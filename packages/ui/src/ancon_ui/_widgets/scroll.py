@@ -7,8 +7,8 @@ from ancon import check
 from ancon_ui._paint.painter import Painter
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.tree import Tree
-from ancon_ui._values import Watched
-from ancon_ui._widgets.widget import Point, Widget
+from ancon_ui._values import Point, Watched
+from ancon_ui._widgets.widget import Widget
 
 Direction: TypeAlias = Literal["vertical", "horizontal"]
 _GUTTER, _BAR, _SHORTEST_THUMB, _NOTCH = 0.75, 0.3, 1.5, 3.0
@@ -19,6 +19,7 @@ class ScrollView(Widget):
     """Clips its entity's children, and scrolls them by wheel, drag, bar and focus. Put a group beside it."""
 
     __slots__ = ("_content", "_direction", "_grip", "_offset", "_room")
+    _reuses_children = False  # If so, their order in the hierarchy is not their order on the screen.
 
     direction = Watched(check.choice, options=get_args(Direction))
     """The way that it scrolls."""
@@ -118,6 +119,9 @@ class ScrollView(Widget):
         before = self._offset
         self.offset = min(before + notches * _NOTCH * self.theme.text_size, self._travel)
         return self._offset != before
+
+    def _wheel(self, across: float, down: float) -> bool:
+        return self._scroll(down if self._axis else across or down)
 
     def _nudge(self, across: int, down: int) -> bool:
         return self._scroll((across, down)[self._axis])

@@ -6,8 +6,8 @@ from typing import Any
 
 from ancon import ArgumentError, check, vec2
 from ancon_ui._paint.painter import Painter
-from ancon_ui._values import Watched, callback
-from ancon_ui._widgets.widget import Point, Widget
+from ancon_ui._values import Point, Watched, callback
+from ancon_ui._widgets.widget import Widget
 
 _KNOB, _TRACK = 1.1, 0.3
 _NUDGES = 20  # From end to end, when it has no step.

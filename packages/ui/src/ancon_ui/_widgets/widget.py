@@ -9,10 +9,10 @@ from ancon_ui._input.events import Events
 from ancon_ui._input.focus import Focus
 from ancon_ui._paint.painter import Painter
 from ancon_ui._tree.node import Node
+from ancon_ui._tree.popup import Popup
 from ancon_ui._tree.tree import Tree
-from ancon_ui._values import Watched
+from ancon_ui._values import Point, Watched
 
-Point = tuple[float, float]  # In the widget's own units, from its top left.
 HEIGHT = 2.0  # Of a button or a field, in the theme's text sizes. So are the widgets' other measures.
 
 
@@ -20,9 +20,10 @@ HEIGHT = 2.0  # Of a button or a field, in the theme's text sizes. So are the wi
 class Widget(Drawable):
     """The base of the widgets. To restyle one, extend it and define `paint` from `hovered`, `held` and `focused`."""
 
-    __slots__ = ("_holders", "_hoverers", "_interactable")
+    __slots__ = ("_holders", "_hoverers", "_interactable", "_popup")
     blocks_pointer = True
     _takes_drags = True  # If not, a drag that begins on it goes to the scroll view around it.
+    _takes_text = _multiline = False
 
     interactable = Watched(check.flag)
     """Without this it is greyed, and takes neither clicks nor the focus."""
@@ -30,6 +31,7 @@ class Widget(Drawable):
     def __init__(self, interactable: bool) -> None:
         self.interactable = interactable
         self._hoverers = self._holders = 0
+        self._popup: Popup | None = None
 
     @property
     def hovered(self) -> bool:
@@ -60,13 +62,13 @@ class Widget(Drawable):
     @engine_hook
     def on_disable(self) -> None:
         super().on_disable()
-        self.blur()
+        self.app[Focus].lost(self)
 
-    # What input calls
+    # What input calls. A point is in the widget's own units, from its top left.
 
     def _usable(self) -> bool:
         node = self._node if self.attached and self.enabled and self.interactable else None
-        if node is None or not (node.opacity and any(node.matrix[:2])):
+        if node is None or not (node.opacity and any(node.matrix[:2])) or self.app[Tree].is_covered(node):
             return False
         return not node.surface.is_overlay or self.app[Tree].desktop.shows_overlays
 
@@ -82,6 +84,24 @@ class Widget(Drawable):
     def _activate(self) -> None:
         """It was clicked, or Enter was pressed on it."""
 
+    def _click(self) -> None:
+        self._activate()
+
+    def _activate_without_keys(self) -> None:
+        """A gamepad's A was pressed on it."""
+        self._activate()
+
+    def _wheel(self, across: float, down: float) -> bool:
+        """Returns whether it scrolled, or else the scroll view around it does."""
+        return False
+
+    def _turn_page(self, by: int) -> bool:
+        """A bumper was pressed in its menu. Returns whether it used that."""
+        return False
+
+    def _work_pad(self, controls: Input) -> None:
+        """Called each frame while its popup shows."""
+
     def _nudge(self, across: int, down: int) -> bool:
         """An arrow was pressed on it. Returns whether it used that, or else the focus moves."""
         return False
@@ -95,6 +115,20 @@ class Widget(Drawable):
     def _join(self, node: Node) -> None:
         super()._join(node)
         node.widget = self
+
+    @property
+    def _shown_popup(self) -> Popup | None:
+        return self._popup if self._popup and self._popup.is_open else None
+
+    def _open_popup(self, popup: Popup) -> None:
+        """It takes the arrows, the pads and Escape, until it closes or the focus leaves."""
+        self._popup = popup
+        popup.follow()
+
+    def _close_popup(self) -> None:
+        popup, self._popup = self._popup, None
+        if popup is not None:
+            popup.close()
 
     def _tell(self, listener: Callable[..., object] | None, *arguments: object) -> None:
         if listener is not None:
