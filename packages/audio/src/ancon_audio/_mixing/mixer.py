@@ -22,6 +22,7 @@ from ancon_audio._mixing.sound import Sound, check_pan, check_pitch, check_prior
 from ancon_audio._mixing.space import Space
 from ancon_audio._mixing.table import ENVELOPE, MAX_PITCH, MAX_VOLUME, VOLUME, SoundTable
 from ancon_audio._mixing.voices import Voices
+from ancon_audio._mixing.zones import Zones
 from ancon_audio._openal.library import NoDeviceError
 from ancon_audio._settings import AudioSettings
 
@@ -41,6 +42,7 @@ class Mixer:
         self.table = SoundTable()
         self.buses = Buses(self.table.touch)
         self.space = Space(app.world.table, self.table)
+        self.zones = Zones(app.world.table, self.buses)
         self.starting: dict[int, Callable[[], object]] = {}  # What to call at the frame's end, by its owner's id.
         self._voices: Voices | None = None
         self._next_try = 0.0  # When a device may next be asked for, by `time.monotonic`.
@@ -149,6 +151,7 @@ class Mixer:
         for key in list(self.starting):  # One that raises leaves the rest for the next frame.
             self.starting.pop(key)()
         self.space.report_rivals()
+        self.zones.update(self.space.listener)
 
     def _resolve(self) -> None:
         """Work out each sound's gain, speed and direction at the listener, if anything has changed."""
@@ -214,7 +217,8 @@ class Mixer:
                 _log.warning("The game runs without sound. %s", error)
         else:
             device.close_with(self)
-            self._voices, self._unsent, self._warned = Voices(device, self.table, self.settings.voices), True, False
+            self._voices = Voices(device, self.table, self.buses, self.settings.voices)
+            self._unsent, self._warned = True, False
 
     def _lose_speakers(self) -> None:
         """Opening them again in every frame would slow the game, and their clock would hold every sound still."""

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 from pyglm import glm
 
-from ancon import AnyArray, Component, TransformTable
+from ancon import AnyArray, Component, Entity, TransformTable
 from ancon_audio._mixing import acoustics
 from ancon_audio._mixing.table import MOTION, SoundTable
 
@@ -25,6 +25,10 @@ class Space:
         self._version = -1
         self._following = self._moving = False
         self._reported: set[str] = set()
+
+    @property
+    def listener(self) -> Entity | None:
+        return self._listeners[0].entity if self._listeners else None
 
     def add_listener(self, listener: Component) -> None:
         self._listeners.append(listener)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ancon import AnyArray, Rows
+from ancon_audio._mixing.buses import Buses
 from ancon_audio._mixing.sound import Sound
 from ancon_audio._mixing.table import SoundTable
 
@@ -14,14 +15,15 @@ if TYPE_CHECKING:
 
 _INAUDIBLE = 1e-5  # -100 dB.
 _FAVOUR = 1.25  # A waiting sound must be 2 dB louder to take a voice, so that near equals do not trade every frame.
+_COLUMNS = ("time", "loop", "bus", "gain", "pan", "speed", "direction")
 
 
 class Voices:
     """Keeps the most audible sounds on a device. Python runs here per voice, and never per sound."""
 
-    def __init__(self, device: "Device", table: SoundTable, limit: int) -> None:
+    def __init__(self, device: "Device", table: SoundTable, buses: Buses, limit: int) -> None:
         self.device = device
-        self._table = table
+        self._table, self._buses = table, buses
         self._limit = limit
         self._held: dict[Sound, Voice] = {}
 
@@ -33,25 +35,28 @@ class Voices:
         records, device = self._table.records, self.device
         slots = most_audible(records, self._limit)
         sounds = [self._table.sounds[slot] for slot in slots.tolist()]
-        columns = (records[name][slots].tolist() for name in ("time", "loop", "gain", "pan", "speed", "direction"))
+        columns = (records[name][slots].tolist() for name in _COLUMNS)
         chosen = dict(zip(sounds, zip(*columns, strict=True), strict=True))
         moved = {sound for sound, flag in zip(sounds, records["moved"][slots].tolist(), strict=True) if flag}
         records["moved"] = records["favoured"] = False
         records["favoured"][slots] = True
 
+        routes = self._buses.routes
         with device.batch():
+            if self._buses.reverbs:
+                device.effects().load(self._buses.reverbs)
             for sound, voice in list(self._held.items()):
                 wanted = chosen.get(sound)
                 if wanted is None or sound in moved or not voice.set_loop(*wanted[:2]):
                     device.release(self._held.pop(sound), ring_out=_ran_out(sound))
-            for sound, (time, loop, *mix) in chosen.items():
-                if sound in self._held:
-                    self._held[sound].set(*mix)
-                else:
-                    voice = self._held[sound] = device.voice(
-                        sound.clip, spatial=bool(sound._record["reach"]["spatial"])
-                    )
-                    voice.set(*mix)
+            for sound, (time, loop, bus, *mix) in chosen.items():
+                held = self._held.get(sound)
+                voice = held or device.voice(sound.clip, spatial=bool(sound._record["reach"]["spatial"]))
+                voice.set(*mix)
+                if voice.route != routes[bus]:
+                    voice.connect(device.effects(), routes[bus])
+                if held is None:
+                    self._held[sound] = voice
                     voice.start(time, loop)
 
     def cut(self) -> None:

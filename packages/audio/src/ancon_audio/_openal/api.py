@@ -1,6 +1,6 @@
 """OpenAL's functions, with the extensions that pyopenal lacks. Importing this may raise `NoDeviceError`."""
 
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_uint, c_uint8, c_void_p
+from ctypes import POINTER, c_char_p, c_float, c_int, c_int64, c_uint, c_uint8, c_void_p
 from functools import cache
 from typing import Any
 
@@ -11,6 +11,7 @@ al, alc, _library = load()
 AL_FORMAT_MONO_FLOAT32, AL_FORMAT_STEREO_FLOAT32 = 0x10010, 0x10011
 AL_DIRECT_CHANNELS_SOFT, AL_REMIX_UNMATCHED_SOFT = 0x1033, 2
 AL_SOURCE_RESAMPLER_SOFT, CUBIC_RESAMPLER = 0x1212, 2
+AL_DIRECT_FILTER, AL_AUXILIARY_SEND_FILTER = 0x20005, 0x20006
 ALC_CONNECTED = 0x313
 ALC_ALL_DEVICES_SPECIFIER = 0x1013
 ALC_DEVICE_CLOCK_SOFT = 0x1600
@@ -36,6 +37,16 @@ get_device_int64 = _declare("alcGetInteger64vSOFT", None, c_void_p, c_int, c_int
 defer_updates = _declare("alDeferUpdatesSOFT", None)
 process_updates = _declare("alProcessUpdatesSOFT", None)
 
+gen_filters, gen_effects, gen_slots, delete_filters, delete_effects, delete_slots = (
+    _declare(f"al{verb}{kind}", None, c_int, POINTER(c_uint))
+    for verb in ("Gen", "Delete")
+    for kind in ("Filters", "Effects", "AuxiliaryEffectSlots")
+)
+filter_int, effect_int, slot_int = (
+    _declare(name, None, c_uint, c_int, c_int) for name in ("alFilteri", "alEffecti", "alAuxiliaryEffectSloti")
+)
+filter_float, effect_float = (_declare(name, None, c_uint, c_int, c_float) for name in ("alFilterf", "alEffectf"))
+
 # pyopenal's forms of these raise any error that was ever left unread, and cut a list of names at its first.
 open_device = _declare("alcOpenDevice", c_void_p, c_char_p)
 close_device = _declare("alcCloseDevice", c_uint8, c_void_p)
@@ -56,7 +67,7 @@ def names(ids: list[int]) -> tuple[int, Any]:
 
 
 def generate(function: Any, count: int) -> list[int]:
-    """`count` new names from `alGenSources` or `alGenBuffers`."""
+    """`count` new names from a function such as `alGenSources`."""
     ids = _array_of(count)()
     function(count, ids)
     return list(ids)

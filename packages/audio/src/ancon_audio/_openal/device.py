@@ -14,6 +14,7 @@ from ancon_audio._clips.clip import LONG, AudioClip
 from ancon_audio._openal import api
 from ancon_audio._openal.api import al, alc
 from ancon_audio._openal.buffers import BufferCache
+from ancon_audio._openal.effects import Effects
 from ancon_audio._openal.library import NoDeviceError
 from ancon_audio._openal.stream import StreamVoice
 from ancon_audio._openal.voice import Voice, WholeVoice
@@ -51,6 +52,7 @@ class Device:
         self._streams: tuple[StreamVoice, ...] = ()  # Replaced whole, since another thread may be going through it.
         self._lingering: dict[Voice, float] = {}  # With the time at which each goes, soonest first.
         self._cache = BufferCache()
+        self._effects: Effects | None = None
         self._time = self._clock()
         atexit.register(self.close)  # Else OpenAL complains, at exit, of an app that was never closed.
         self._finalizer: weakref.finalize[[], object] | None = None
@@ -68,6 +70,11 @@ class Device:
                 yield
             finally:
                 api.process_updates()
+
+    def effects(self) -> Effects:
+        """Inside a batch."""
+        self._effects = self._effects or Effects(api.device_int(self._handle, alc.ALC_FREQUENCY))
+        return self._effects
 
     def voice(self, clip: AudioClip, *, spatial: bool) -> Voice:
         voice: Voice
@@ -124,6 +131,8 @@ class Device:
         self.cut()
         with self._current():
             self._cache.clear()
+            if self._effects is not None:
+                self._effects.close()
         api.destroy_context(self._context)
         api.close_device(self._handle)
 

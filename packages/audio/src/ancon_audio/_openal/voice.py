@@ -4,10 +4,12 @@ import math
 from abc import ABC, abstractmethod
 
 from ancon_audio._clips.clip import AudioClip
+from ancon_audio._mixing.buses import DRY, Route
 from ancon_audio._mixing.table import MAX_VOLUME
 from ancon_audio._openal import api
 from ancon_audio._openal.api import al
 from ancon_audio._openal.buffers import BufferCache
+from ancon_audio._openal.effects import Effects
 
 
 class Voice(ABC):
@@ -18,6 +20,7 @@ class Voice(ABC):
         self._spatial = spatial
         self._sources = api.generate(al.alGenSources, 1 if spatial else 2)
         self._loop = False
+        self.route = DRY
         self._volume = (1.0, 0.0)
         self._speed = 1.0
         self._direction = [0.0, 0.0, 0.0]
@@ -44,6 +47,10 @@ class Voice(ABC):
         if self._spatial and direction != self._direction:
             self._direction = direction
             al.alSource3f(self._sources[0], al.AL_POSITION, *direction)
+
+    def connect(self, effects: Effects, route: Route) -> None:
+        self.route = route
+        effects.connect(self._sources, route)
 
     def mute(self) -> None:
         self.set(0, 0, self._speed, self._direction)
