@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from ancon import App, Behaviour, GamepadButton, Key, LayerMask, mat4, quat, vec2, vec3, vec4
-from ancon_save import Prefab, Saves
+from ancon_save import PlayerSettings, Prefab, Saves
 
 SAMPLES = Path(__file__).parent / "formats"
 
@@ -103,3 +103,12 @@ def test_bindings_of_version_1(app):
     assert app[Saves].load_bindings(SAMPLES / "bindings-1.json")
     assert app.input.actions["Interact"] == (Key.E, GamepadButton.X, "xr/left/trigger")
     assert app.input.axes["Horizontal"] == ((Key.L,), (Key.H,))
+
+
+def test_player_settings_of_version_1(app):
+    player = app[PlayerSettings]
+    player.path.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(SAMPLES / "settings-1.json", player.path)
+    defaults = {"volume": 1.0, "name": "", "subtitles": False, "video_mode": (0, 0, 0)}
+    assert [player.define(*each) for each in defaults.items()] == [0.25, "Zoë", True, (1920, 1080, 144)]
+    assert player.define("max_fps", 60, options=[60, None]) is None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ancon import App, Plugin, hookimpl, hookspec
 from ancon_save._levels import LOADED
+from ancon_save._player_settings import PlayerSettings
 from ancon_save._saves import Saves, SaveSettings
 
 
@@ -25,7 +26,7 @@ class Hooks:
 
 
 class SavePlugin(Plugin):
-    """Provides `app[Saves]`."""
+    """Provides `app[Saves]` and `app[PlayerSettings]`."""
 
     name = "save"
     api = 1
@@ -35,3 +36,8 @@ class SavePlugin(Plugin):
     @hookimpl
     def ancon_setup(self, app: App) -> None:
         app.provide(Saves(app, app.settings(SaveSettings)))
+        app.provide(PlayerSettings(app))
+
+    @hookimpl
+    def ancon_shutdown(self, app: App) -> None:
+        app[PlayerSettings]._flush()

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from ancon import AssetFile, decode_text, suggest
 from ancon_save._errors import SaveError
 
-WORLD, BINDINGS = "ancon-world", "ancon-bindings"
-VERSIONS = {WORLD: 2, BINDINGS: 1}  # The newest of each.
+WORLD, BINDINGS, SETTINGS = "ancon-world", "ancon-bindings", "ancon-settings"
+VERSIONS = {WORLD: 2, BINDINGS: 1, SETTINGS: 1}  # The newest of each.
 MAX_BYTES = 2**28  # Half a million entities. Parsing takes some ten times a file's size in memory.
 MAX_ENTITIES = 1_000_000  # A file of empty ones would take minutes, and all the memory there is.
 _line = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
