@@ -1,11 +1,13 @@
 """There is no way to make a real pad here, so the calls that read one are replaced. Mappings go to the real GLFW."""
 
 import sys
+import time
+import warnings
 from types import SimpleNamespace
 
 import pytest
 
-from ancon import App, GamepadAxis, GamepadButton
+from ancon import App, ArgumentError, GamepadAxis, GamepadButton
 
 pytestmark = pytest.mark.slow
 GUID = "03000000adde0000efbe000011010000"
@@ -113,3 +115,54 @@ def test_lines_that_are_no_mapping_get_one_warning_and_the_rest_still_count(star
     assert start()[1] == [MAPPING]
     (warning,) = caplog.messages
     assert warning.startswith("Line 2 of gamecontrollerdb.txt is not a gamepad mapping, nor are 1 more.")
+
+
+@pytest.fixture
+def motors():
+    """Plugs SDL's virtual pads in, by their USB product. Each gives the list of what its motors were set to."""
+    with warnings.catch_warnings(action="ignore"):
+        import sdl2
+    assert sdl2.SDL_InitSubSystem(sdl2.SDL_INIT_JOYSTICK) == 0
+    kept = []
+
+    def plug(product):
+        heard = []
+        callback = dict(sdl2.SDL_VirtualJoystickDesc._fields_)["Rumble"](lambda _, *both: heard.append(both) or 0)
+        kept.append(sdl2.SDL_VirtualJoystickDesc(version=1, vendor_id=0xDEAD, product_id=product, Rumble=callback))
+        assert sdl2.SDL_JoystickAttachVirtualEx(kept[-1]) >= 0
+        return heard
+
+    yield plug
+    while kept and sdl2.SDL_JoystickDetachVirtual(sdl2.SDL_NumJoysticks() - 1) == 0:
+        kept.pop()
+    sdl2.SDL_QuitSubSystem(sdl2.SDL_INIT_JOYSTICK)
+
+
+def pad(guid=GUID):
+    return SimpleNamespace(state=SimpleNamespace(buttons=[0] * 15, axes=[0.0] * 6), guid=guid.encode())
+
+
+def test_the_pad_that_was_asked_rumbles_for_its_time_and_not_past_the_app(motors, start, sticks):
+    other, first, second = motors(0x1234), motors(0xBEEF), motors(0xBEEF)
+    sticks.update({1: pad(), 3: pad(), 4: pad(GUID.replace("efbe", "0100"))})
+    app, _ = start()
+    one, two, unknown = app.input.gamepads
+    two.rumble(1, 0.05, high=0.2), one.rumble(0.4, 60), unknown.rumble()
+    app.step()
+    assert (other, first, second) == ([], [(26214, 26214)], [(65535, 13107)])
+    time.sleep(0.07)
+    app.step()
+    assert (first[1:], second[1:]) == ([], [(0, 0)])
+    app.close()
+    assert first[1:] == [(0, 0)]
+
+
+def test_without_sdl_rumble_warns_once(start, sticks, monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "sdl2", None)
+    sticks[0] = pad()
+    for _ in range(3):
+        app, _ = start()
+        app.input.gamepads[0].rumble()
+    assert caplog.text.count("ancon-render[rumble]") == 1
+    with pytest.raises(ArgumentError, match="60"):
+        app.input.gamepads[0].rumble(1, 200)

@@ -21,6 +21,7 @@ from ancon_scene import (
     GpuInfo,
     LightingFeature,
     Material,
+    Monitor,
     RenderTexture,
     Scene,
     StorageBuffer,
@@ -101,6 +102,11 @@ class RenderDisplay(Display):
     def scale(self) -> float:
         window = self._opened_window()
         return window.scale if window else 1.0
+
+    @property
+    def monitors(self) -> tuple[Monitor, ...]:
+        window = self._opened_window()
+        return window.monitors if window else ()
 
     @property
     def minimized(self) -> bool:

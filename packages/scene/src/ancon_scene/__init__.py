@@ -21,6 +21,7 @@ from ancon_scene._drawing.sprites import BitmapFont, Sprite
 from ancon_scene._environment import Environment
 from ancon_scene._errors import DisplayError, ShaderError
 from ancon_scene._hits import Hit, HitQuery, HitTester, HitTesters
+from ancon_scene._monitors import Monitor, VideoMode
 from ancon_scene._particles.emitters import Emitter
 from ancon_scene._particles.system import ParticleSystem
 from ancon_scene._quality import Quality
@@ -65,6 +66,7 @@ __all__ = [
     "Mesh",
     "MeshDraw",
     "MeshRenderer",
+    "Monitor",
     "OverlayDraw",
     "ParticleSystem",
     "PixelPerfect",
@@ -97,6 +99,7 @@ __all__ = [
     "TextureMap",
     "Tonemap",
     "Uniform",
+    "VideoMode",
     "View",
     "rgba",
     "to_linear",

@@ -13,6 +13,7 @@ from ancon_scene._assets.images import MAX_SIDE
 from ancon_scene._assets.material import Material, StorageBuffer
 from ancon_scene._assets.texture import ColorFormat, Filter, RenderTexture
 from ancon_scene._errors import DisplayError
+from ancon_scene._monitors import Monitor, check_video_mode
 from ancon_scene._picture import Picture
 from ancon_scene._quality import quality_or_name
 from ancon_scene._view import View
@@ -76,6 +77,10 @@ class Display:
     """The window's width and height, in the pixels of `input.cursor` and overlays. Assign to resize it."""
     mode = check.Field(check.choice, options=get_args(DisplayMode))
     """A window, a window with no border that covers the screen, or the screen itself."""
+    monitor = check.Field(check.optional(check.integer), least=0)
+    """The index in `monitors` of the one to go to. With None, or one that is not there, the window stays on its own."""
+    video_mode = check.Field(check.optional(check_video_mode))
+    """What "fullscreen" switches the monitor to, or the nearest that it has; or None for the desktop's mode."""
     vsync = check.Field(check.flag)
     """Whether `present` waits for the screen."""
     max_fps = check.Field(check.optional(check.number), above=0)
@@ -95,6 +100,12 @@ class Display:
         self.title, self.size, self.mode, self.vsync = app.title, app.size, "windowed", app.vsync
         self.max_fps, self.resolution, self.auto_present, self.show_overlays = None, None, True, True
         self.resolution_filter, self.quality = "linear", None
+        self.monitor, self.video_mode = None, None
+
+    @property
+    def monitors(self) -> tuple[Monitor, ...]:
+        """Those that are plugged in now, with the primary one first. Headless, there are none."""
+        return ()
 
     @property
     def pixel_size(self) -> tuple[int, int]:

@@ -93,6 +93,14 @@ class InputFeed:
         """Unplug the pad in slot `index`, which releases all that it holds."""
         self._events.append(partial(self._disconnect, _slot(index)))
 
+    def take_rumble(self, index: int) -> tuple[float, float, float] | None:
+        """What that pad was last asked for since this was called: (heavy motor, light motor, seconds); or None."""
+        pad = self._gamepads.get(_slot(index))
+        if pad is None:
+            return None
+        asked, pad._rumble = pad._rumble, None
+        return asked
+
     def capture(self, control: str) -> None:
         """Like `pointer_captured`, but take the frame's press of just one control, such as an XR trigger."""
         self._captured.add(check_control(control))

@@ -17,7 +17,7 @@ _TRIGGERS = (GamepadAxis.LEFT_TRIGGER, GamepadAxis.RIGHT_TRIGGER)
 class Gamepad:
     """An entry of `input.gamepads`, for games with a pad per player. Once unplugged, it reads as idle."""
 
-    __slots__ = ("_connected", "_index", "_name", "_raw", "_state")
+    __slots__ = ("_connected", "_index", "_name", "_raw", "_rumble", "_state")
 
     def __init__(self, index: int, name: str, state: State) -> None:
         self._index = index
@@ -25,6 +25,7 @@ class Gamepad:
         self._state = state
         self._connected = True
         self._raw: dict[str, float] = {}  # Before the dead zone.
+        self._rumble: tuple[float, float, float] | None = None  # Until its device takes it.
 
     def __repr__(self) -> str:
         return f"<Gamepad {self._index}: {self._name}>"
@@ -67,6 +68,18 @@ class Gamepad:
         """A stick's tilt, of length 0 to 1, after the dead zone."""
         x, y = _STICKS[check.choice(side, "The stick", _STICKS)]
         return FrozenVec2(self.value(x), self.value(y))
+
+    def rumble(self, strength: float = 1.0, seconds: float = 0.2, *, high: float | None = None) -> None:
+        """Run its motors, in place of any rumble so far. A strength of 0 stops them. A pad with none stays still.
+
+        Args:
+            strength: From 0 to 1.
+            seconds: Up to 60, whatever `time.scale` is.
+            high: The strength of the light, high-pitched motor, if that is to differ from the heavy one's.
+        """
+        low = check.number(strength, "A rumble's strength", least=0, most=1)
+        high = low if high is None else check.number(high, "A rumble's `high`", least=0, most=1)
+        self._rumble = low, high, check.number(seconds, "A rumble's seconds", least=0, most=60)
 
     def _path(self, control: str) -> str:
         if control not in GAMEPAD_CONTROLS:

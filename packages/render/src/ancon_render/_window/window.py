@@ -1,15 +1,15 @@
 """The game's window."""
 
 from collections.abc import Callable
-from typing import Any
 from weakref import WeakMethod
 
 from ancon import App
 from ancon_render._window.gamepads import Gamepads, add_mappings
 from ancon_render._window.glfw_library import glfw, printable
 from ancon_render._window.keyboard import allow_input_method, listen
+from ancon_render._window.monitors import centred_on, choose_monitor, current_mode, list_monitors
 from ancon_render._window.native import NativeWindow
-from ancon_scene import Display
+from ancon_scene import Display, Monitor, VideoMode
 
 _MOST_OF_THE_SCREEN = 0.9  # What HiDPI may enlarge a window to, which leaves room for its title bar.
 
@@ -23,6 +23,8 @@ class Window:
         self._app, self._display = app, display
         self._wayland = glfw.get_platform() == glfw.PLATFORM_WAYLAND
         self._title, self._size, self._mode = display.title, display.size, "windowed"
+        self._monitor: int | None = None
+        self._video_mode: VideoMode | None = None
         self._locked = self._iconified = False
         self._typing = True  # Whether an input method may take keys, as it may in a new window.
         self._windowed = (0, 0, *display.size)  # Where to come back to from the whole screen.
@@ -52,6 +54,10 @@ class Window:
         if self._wayland:  # There, all of it is in `pixel_size`.
             return 1.0
         return float(glfw.get_window_content_scale(self._handle)[0] * self._size[0] / self.pixel_size[0]) or 1.0
+
+    @property
+    def monitors(self) -> tuple[Monitor, ...]:
+        return list_monitors()
 
     @property
     def clipboard(self) -> str:
@@ -86,36 +92,37 @@ class Window:
             else:  # The screen decides the size now. This one is for the way back.
                 self._windowed = (self._windowed[0], self._windowed[1], *display.size)
                 display.size = self._size
-        if display.mode != self._mode:
-            self._set_mode(display.mode)
+        if (display.mode, display.monitor, display.video_mode) != (self._mode, self._monitor, self._video_mode):
+            self._place(display.mode, display.monitor, display.video_mode)
 
-    def _set_mode(self, mode: str) -> None:
+    def _place(self, mode: str, index: int | None, video_mode: VideoMode | None) -> None:
         if self._mode == "windowed":
             x, y = (0, 0) if self._wayland else glfw.get_window_pos(self._handle)
             self._windowed = (x, y, *self._size)
-        self._mode = mode
-        monitor = None if mode == "windowed" else self._nearest_monitor()
+        elif self._mode == "fullscreen" and self._video_mode:  # The monitor first goes back to the desktop's mode.
+            glfw.set_window_monitor(self._handle, None, *self._windowed, glfw.DONT_CARE)
+        monitor = choose_monitor(index, self._windowed)
+        moves = index != self._monitor and index is not None and index < len(glfw.get_monitors())
+        if moves:
+            self._windowed = centred_on(monitor, *self._windowed[2:])
+        stays = mode == self._mode == "windowed" and not moves
+        self._mode, self._monitor, self._video_mode = mode, index, video_mode
+        if stays:
+            return
         if self._wayland:  # A window cannot place itself, so borderless is fullscreen that stays up without the focus.
             glfw.set_window_attrib(self._handle, glfw.AUTO_ICONIFY, mode == "fullscreen")
         else:
             glfw.set_window_attrib(self._handle, glfw.DECORATED, mode == "windowed")
-        if monitor is None:
+        if mode == "windowed" or monitor is None:
             glfw.set_window_monitor(self._handle, None, *self._windowed, glfw.DONT_CARE)
             if self._wayland:  # GLFW calls back only for a size that the compositor chose.
                 self._resized(*glfw.get_window_size(self._handle))
         else:
-            video, owns_it = glfw.get_video_mode(monitor), mode == "fullscreen" or self._wayland
-            rect = (*glfw.get_monitor_pos(monitor), *video.size)
-            glfw.set_window_monitor(self._handle, monitor if owns_it else None, *rect, video.refresh_rate)
-
-    def _nearest_monitor(self) -> Any:
-        x, y, width, height = self._windowed
-
-        def distance(monitor: Any) -> float:
-            (left, top), (across, down) = glfw.get_monitor_pos(monitor), glfw.get_video_mode(monitor).size
-            return float(abs(left + across / 2 - x - width / 2) + abs(top + down / 2 - y - height / 2))
-
-        return min(glfw.get_monitors(), key=distance, default=None)
+            wanted = video_mode if mode == "fullscreen" and not self._wayland else None
+            width, height, rate = wanted or current_mode(monitor)
+            owner = monitor if mode == "fullscreen" or self._wayland else None
+            rect = (*glfw.get_monitor_pos(monitor), width, height)
+            glfw.set_window_monitor(self._handle, owner, *rect, rate or glfw.DONT_CARE)
 
     def _resized(self, width: int, height: int) -> None:
         if width and height:  # Windows reports a minimised window as empty.
