@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ancon import AnconError, App
-from ancon_audio import Audio, AudioClip, AudioSettings
+from ancon_audio import Audio, AudioClip, AudioSettings, Reverb
 from ancon_models import AnimationGraph, BlendSpace, Transition
 from ancon_physics import Collider, RigidBody
 from ancon_render import RenderSettings
@@ -27,7 +27,7 @@ from ancon_scene import (
 )
 from ancon_terrain import Terrain, TerrainLayer
 from ancon_tiles import TileMap, TileSet
-from ancon_ui import Text, TextField
+from ancon_ui import Dropdown, ListView, Text, TextField
 
 PAGE = (Path(__file__).parents[1] / "docs" / "limits.md").read_text("utf-8")
 TABLE = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", PAGE.split("\n## ")[1])
@@ -75,7 +75,10 @@ CHEAP = {
     "Characters in a transition's condition": lambda _, most: AnimationGraph(["A"], [Transition("A", "A", "0" * most)]),
     "Sounds heard at once": lambda _, most: AudioSettings(voices=most),
     "Characters in a `Text`": lambda _, most: Text("a" * most),
-    "Characters in a `TextField`": lambda _, most: TextField(max_length=most),
+    "Characters in a `TextField` or a `TextArea`": lambda _, most: TextField(max_length=most),
+    "Options of a dropdown or tabs": lambda _, most: Dropdown(["a"] * most),
+    "Rows of a `ListView`": lambda _, most: ListView(most),
+    "Keys of an on-screen keyboard": lambda _, most: TextField(keyboard=["a" * most]),
 }
 COSTLY = {
     "Cells from one `Sprite.grid`": lambda _, most: Sprite.grid(Texture(np.zeros((most // 256 + 1, 256))), (1, 1)),
@@ -84,6 +87,9 @@ COSTLY = {
     "Heights in one height field": lambda app, most: app.world.spawn(
         RigidBody.static(Collider.heightfield(np.zeros((2, most // 2)), 1, 1))
     ),
+    "Buses that ever have a reverb": lambda app, most: [
+        setattr(app[Audio].add_bus(str(number)), "reverb", Reverb()) for number in range(most)
+    ],
     "Seconds from one `mix`": lambda app, most: app[Audio].mix(most),
 }
 # Too large to reach here, or with another result than a refusal.
@@ -101,6 +107,8 @@ CONSTANTS = {
     "A file that is read whole": "ancon._assets.files:MAX_FILE_BYTES",
     "A file in a build's pak": "ancon_tools._builder.pak:MAX_ENTRY_BYTES",
     "A save, level or prefab": "ancon_save._files.document:MAX_BYTES",
+    "The player's settings": "ancon_save._player_settings:MAX_BYTES",
+    "Rows of a `ListView` in view": "ancon_ui._widgets.list_view:MAX_ROWS_IN_VIEW",
     "A shader's file": "ancon_scene._assets.shader:_MAX_BYTES",
     "A save's arrays, unpacked": "ancon_save._format.numbers:MAX_UNPACKED",
     "Entities in a save": "ancon_save._files.document:MAX_ENTITIES",

@@ -373,6 +373,14 @@ def ui(page):
     assert tuple(pips[RectTransform].rect)[2:] == (90, 24)
 
 
+@reads("docs/menus.md")
+def menus(page):
+    page.start("ui", "audio", "save", "render")
+    page.run()
+    assert page["stack"].top is page["pause"]
+    assert page["settings"]["difficulty"] == "hard"
+
+
 def click_the_middle(app):
     app.input.move_cursor(app.size[0] / 2, app.size[1] / 2)
     for change in (app.input.release, app.input.press, app.input.release):

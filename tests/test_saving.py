@@ -14,7 +14,7 @@ import ancon_models as models
 import ancon_scene as scene
 import ancon_ui as ui
 from ancon import UP, App, Behaviour, Component, Entity, LayerMask, Saveable, euler
-from ancon_audio import Audio, AudioClip, AudioListener, AudioSource
+from ancon_audio import Audio, AudioClip, AudioListener, AudioSource, Reverb, ReverbZone
 from ancon_interact import Draggable, Gizmo
 from ancon_models import Animator, Clip, Model, ModelInstance, ModelNode, Track
 from ancon_physics import CharacterController, Collider, Joint, Physics, PhysicsSettings, RigidBody, Vehicle, Wheel
@@ -116,8 +116,13 @@ def everything(app):
         *(ui.Panel(), ui.Drawable(), ui.Row(spacing=3), ui.Column(padding=4), ui.Grid(3), ui.ScrollView("horizontal")),
         *(ui.Button("Go", on_click=menu.click), ui.Toggle("On", True, on_change=menu.click), ui.Widget(False)),
         *(ui.Slider(25, 10, 30, step=5), ui.TextField("typed", placeholder="name", on_submit=menu.click)),
+        *(ui.Dropdown(["a", "b"], 1, on_change=menu.click), ui.Tabs(["a", "b"], 1, pages=[spawn(), spawn()])),
+        *(ui.TextArea("a\nb", lines=2, keyboard=["12"]), ui.ListView(0, fill_row=menu.click, row_height=9)),
+        *(ui.DragSource([1], on_end=menu.click), ui.DropTarget(menu.click), ui.Tooltip("Help", delay=2)),
     ):
         spawn(ui.RectTransform.top_left((3, -4), (100, 20)), widget, parent=canvas)
+    spawn(ui.MenuStack())[ui.MenuStack].push(spawn(ui.Canvas.overlay()), closable=False)
+    spawn(ReverbZone(Reverb.cave(), (1, 2, 3), blend_distance=4, priority=1, bus="music"))
     rig = spawn(XrOrigin(tracking="device"))
     spawn(Camera(), XrHead(mirror="none"), parent=rig)
     spawn(XrController.left(pose="aim"), parent=rig), spawn(XrHand("right"), parent=rig)

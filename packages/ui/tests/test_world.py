@@ -6,7 +6,7 @@ import pytest
 
 from ancon import BACK, FORWARD, GamepadButton, MouseButton, euler, vec3
 from ancon_scene import Camera, Draw, Hit, HitTester, HitTesters, Pointer, PointerDriver, Ray
-from ancon_ui import Button, Canvas, Panel, RectTransform, Slider
+from ancon_ui import Button, Canvas, DragSource, DropTarget, Panel, RectTransform, Slider, TextField
 
 TRIGGER = "xr/right/trigger"
 
@@ -115,3 +115,31 @@ def test_a_pointer_that_hits_nothing_leaves_a_menus_focus_alone(desk, board, cli
     desk.add(Button(on_click=lambda: clicks.append("menu"))).focus()
     desk.tap(GamepadButton.A)
     assert clicks == ["menu"]
+
+
+def pull(desk, hand, x, y, *changes):
+    """Aim at a place on the board, in its units from its middle."""
+    hand.transform.position = x / 1000, y / 1000, 0
+    desk.app.step()
+    for change in changes or (desk.hold, desk.let_go):
+        change(TRIGGER)
+
+
+def test_a_controller_gets_a_keyboard_which_may_hang_off_the_canvas(desk, board):
+    for _ in range(5):  # So many that rays are first tried against their outlines.
+        desk.world.spawn(Canvas.world_space((9, 9)), position=(9, 0, 0))
+    hand = desk.world.spawn(Controller(), Pointer())
+    field = desk.add(TextField(), RectTransform.bottom_left(size=(200, 48)), parent=board)
+    pull(desk, hand, -400, -230)
+    assert field.keyboard_shown
+    pull(desk, hand, -500 + 2.65 * 45.6, -256 - 1.65 * 45.6)
+    assert field.text == "e"
+
+
+def test_a_controller_drags_and_drops(desk, board, clicks):
+    hand = desk.world.spawn(Controller(), Pointer())
+    desk.add(DragSource("gem"), parent=board, size=(100, 100))
+    desk.add(DropTarget(clicks.append), parent=board, size=(100, 100), position=(300, 0))
+    pull(desk, hand, 0, 0, desk.hold)
+    pull(desk, hand, 300, 0, desk.let_go)
+    assert clicks == ["gem"]

@@ -94,7 +94,7 @@ class Focus:
             self.lost(widget)
         menu, modal = self._menu(), self._tree.modal()
         if node and self._worked():
-            scope: Node | None = menu if menu in node.lineage() else node.surface.root
+            scope: Node | None = menu if menu and menu in node.lineage() else node.surface.root
         else:
             scope = menu or (modal.root if modal else None)
         if scope is None:

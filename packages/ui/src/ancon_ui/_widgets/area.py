@@ -80,6 +80,10 @@ class TextArea(TextInput):
     def _pitch(self) -> float:
         return self.app[Tree].supplies.typesetter.faces(self.theme.font)[0]._height * self.theme.text_size
 
+    def _room(self) -> float:
+        node = self._node
+        return node.height - 2 * MARGIN * self.theme.text_size if node else 0
+
     def _wrap(self) -> list[int]:
         node, theme, text = self._node, self.theme, self.text
         ems = max(node.width / theme.text_size - 2 * MARGIN, 1) if node else 1
@@ -123,8 +127,8 @@ class TextArea(TextInput):
 
     def _read_keys(self, controls: Input) -> None:
         super()._read_keys(controls)
-        editor, node = self._editor, self._node
-        page = max(int(node.height / self._pitch()) - 1, 1) if node else 1
+        editor = self._editor
+        page = max(int(self._room() / self._pitch()) - 1, 1)
         for key, by in ((Key.UP, -1), (Key.DOWN, 1), (Key.PAGE_UP, -page), (Key.PAGE_DOWN, page)):
             if controls.repeated(key):
                 line = self._line_of(editor.caret)
@@ -139,8 +143,7 @@ class TextArea(TextInput):
         return super()._submits(controls) and chord(controls, Key.LEFT_CONTROL, Key.RIGHT_CONTROL)
 
     def _wheel(self, across: float, down: float) -> bool:
-        node, before, pitch = self._node, self._scroll, self._pitch()
-        room = node.height - 2 * MARGIN * self.theme.text_size if node else 0
+        before, pitch, room = self._scroll, self._pitch(), self._room()
         self._scroll = max(min(before + down * _NOTCH * pitch, len(self._wrap()) * pitch - room), 0)
         self.refresh()
         return self._scroll != before

@@ -118,7 +118,7 @@ class Keyboard(Popup):
         return _SHIFTED.get(key.name, key.name.upper()) if self._shifted else key.name
 
 
-_PICTURES = {  # Strokes, in tenths of a key from its middle.
+_PICTURES: dict[str, list[list[Point]]] = {  # Strokes, in tenths of a key from its middle.
     "shift": [[(0, -2.2), (2.2, 0.2), (1, 0.2), (1, 2), (-1, 2), (-1, 0.2), (-2.2, 0.2), (0, -2.2)]],
     " ": [[(-3, 0), (-3, 1.2), (3, 1.2), (3, 0)]],
     "erase": [
