@@ -62,7 +62,9 @@ def test_a_model_is_read_rigged_and_compiled_before_its_level_is_built(make_app,
     app.step()
     links.clear()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Model, "from_file", classmethod(lambda *given: threads.append(threading.get_ident()) or read(*given)))
+        patch.setattr(
+            Model, "from_file", classmethod(lambda *given: threads.append(threading.get_ident()) or read(*given))
+        )
         play_until_done(app, app[Saves].load_async(app.assets.find("level.json"), add=True))
     app.step()
     assert (links, app.stats["render.objects"], threading.get_ident() in threads) == ([False], 1, False)

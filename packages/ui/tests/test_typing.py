@@ -50,6 +50,28 @@ def test_the_caret_moves_by_the_lines_that_show_and_keeps_its_column(desk, area,
     assert area.text == expected
 
 
+@pytest.mark.parametrize(
+    ("chords", "expected"),
+    [
+        (["LEFT_SUPER LEFT"], "ab\n!cd ef"),
+        (["LEFT_SUPER LEFT", "RIGHT_SUPER RIGHT"], "ab\ncd ef!"),
+        (["LEFT_SUPER BACKSPACE"], "ab\n!"),
+        (["LEFT_ALT LEFT"], "ab\ncd !ef"),
+        (["RIGHT_ALT BACKSPACE"], "ab\ncd !"),
+        (["LEFT_SUPER A", "LEFT_SUPER X", "LEFT_SUPER V", "LEFT_SUPER V", "LEFT_SUPER Z"], "ab\ncd ef!"),
+        (["LEFT_SUPER A"], "!"),
+        (["LEFT_CONTROL A"], "ab\ncd ef!"),
+    ],
+)
+def test_a_mac_has_its_own_shortcuts(desk, area, monkeypatch, chords, expected):
+    monkeypatch.setattr("sys.platform", "darwin")
+    area.text = "ab\ncd ef"
+    for chord in chords:
+        desk.tap(*(Key[name] for name in chord.split()))
+    desk.type("!")
+    assert area.text == expected
+
+
 def test_only_the_lines_in_view_are_drawn_and_a_click_finds_its_letter_after_the_wheel(desk, area):
     area.text = "\n".join(["ab"] * 999 + ["yz"])
     assert len(desk.drawn()) < 16

@@ -8,7 +8,7 @@ from ancon_ui._paint.painter import Painter
 from ancon_ui._text import breaks
 from ancon_ui._tree.tree import Tree
 from ancon_ui._values import Point, Watched
-from ancon_ui._widgets.editor import chord
+from ancon_ui._widgets.editor import chord, command
 from ancon_ui._widgets.field import CARET, LONGEST, MARGIN, TextInput, caret_x, joined
 from ancon_ui._widgets.keyboard import QWERTY
 
@@ -140,7 +140,7 @@ class TextArea(TextInput):
             editor.replace("\n", self.max_length)
 
     def _submits(self, controls: Input) -> bool:
-        return super()._submits(controls) and chord(controls, Key.LEFT_CONTROL, Key.RIGHT_CONTROL)
+        return super()._submits(controls) and command(controls)
 
     def _wheel(self, across: float, down: float) -> bool:
         before, pitch, room = self._scroll, self._pitch(), self._room()

@@ -1,5 +1,6 @@
 """Text, with a caret, a selection and undo."""
 
+import sys
 from collections.abc import Callable
 
 from ancon import Input, Key
@@ -13,6 +14,18 @@ _UNDOS = 100
 def chord(controls: Input, *keys: Key) -> bool:
     """Whether one of these modifiers is down, or was within the frame."""
     return any(controls.down(key) or controls.pressed(key) for key in keys)
+
+
+def command(controls: Input) -> bool:
+    """Whether the key for shortcuts is down: Command on a Mac, and elsewhere Control."""
+    if _on_a_mac():
+        return chord(controls, Key.LEFT_SUPER, Key.RIGHT_SUPER)
+    # Windows reports AltGr, which types characters, as Control and Alt.
+    return chord(controls, Key.LEFT_CONTROL, Key.RIGHT_CONTROL) and not chord(controls, Key.RIGHT_ALT)
+
+
+def _on_a_mac() -> bool:
+    return sys.platform == "darwin"
 
 
 class Editor:
@@ -40,17 +53,21 @@ class Editor:
     ) -> None:
         """Apply a frame's keys, and then its characters. `line` gives the ends of the caret's line."""
         select = chord(controls, Key.LEFT_SHIFT, Key.RIGHT_SHIFT)
-        # Windows reports AltGr, which types characters, as Control and Alt.
-        control = chord(controls, Key.LEFT_CONTROL, Key.RIGHT_CONTROL) and not chord(controls, Key.RIGHT_ALT)
-        step = breaks.step_word if control else breaks.step
+        control, mac = command(controls), _on_a_mac()
+        by_words = chord(controls, Key.LEFT_ALT, Key.RIGHT_ALT) if mac else control
+        step = breaks.step_word if by_words else breaks.step
+
+        def goal(by: int) -> int:
+            return line()[by > 0] if mac and control else step(self.text, self.caret, by)
+
         for by, arrow, jump, erase in ((-1, Key.LEFT, Key.HOME, Key.BACKSPACE), (1, Key.RIGHT, Key.END, Key.DELETE)):
             if controls.repeated(arrow):
-                collapses = self.caret != self.anchor and not select
-                self.move(self.selection[by > 0] if collapses else step(self.text, self.caret, by), select=select)
+                collapses = self.caret != self.anchor and not select and not (mac and control)
+                self.move(self.selection[by > 0] if collapses else goal(by), select=select)
             if controls.pressed(jump):
                 self.move(len(self.text) * (by > 0) if control else line()[by > 0], select=select)
             if controls.repeated(erase):
-                self.erase(step(self.text, self.caret, by))
+                self.erase(goal(by))
         if control:
             self._shortcuts(controls, desktop, most, secret)
         if controls.text:
