@@ -1,6 +1,7 @@
 """Colour, depth and ids at 84 by 84, beside pybullet's CPU renderer. Needs pybullet.
 
-Each of 64 worlds has a floor, a camera, and either a KUKA arm of 14,758 triangles or four boxes. All move between pictures.
+Each of 64 worlds has a floor, a camera, and either a KUKA arm of 14,758 triangles or four boxes. They move between
+pictures.
 """
 
 import logging

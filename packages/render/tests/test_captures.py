@@ -13,9 +13,9 @@ RED = (1, 0, 0)
 def test_ids_name_the_nearest_entity_and_are_never_mixed_at_edges(make_stage):
     stage = make_stage(msaa=4)
     back, front = stage.add(RED, scale=6), stage.add(RED, position=(0, 0, 1), rotation=euler(roll=30), scale=(-2, 2, 1))
-    stage.world.spawn("Spent").destroy()
     ids = stage.display.capture_ids(stage.camera)
     assert (ids.shape, ids.dtype, set(ids.flat)) == ((64, 64), np.int64, {0, back.id, front.id})
+    assert stage.at(stage.display.capture(stage.camera, depth=True)[1], 0, 0) == pytest.approx(9, abs=1e-3)
     assert (stage.extent(ids == back.id), stage.at(ids, 0, 0)) == ((8, 8, 56, 56), front.id)
     assert (ids == front.id).sum() == pytest.approx(16 * 16, abs=8)
 
@@ -63,7 +63,7 @@ def test_a_pinhole_camera_puts_a_point_where_opencv_would(stage):
     assert camera.intrinsic_matrix((96, 80))[:2, 2] == pytest.approx((40.5, 62.5), abs=1e-4)
 
 
-@pytest.mark.parametrize("wanted", [{}, {"ids": True, "normals": True}])
+@pytest.mark.parametrize("wanted", [{}, {"ids": True}, {"ids": True, "normals": True}])
 def test_many_cameras_each_see_what_they_would_alone(stage, monkeypatch, wanted):
     monkeypatch.setattr(captures, "_SHEET_SIDE", 50)  # Two by three tiles, so that seven need two sheets.
     stage.floor(), stage.add(stage.chalk(), Mesh.cube(), position=(0, 0.5, 0)), stage.sun((1, 2, 1), shadows=True)
@@ -80,7 +80,23 @@ def test_many_cameras_each_see_what_they_would_alone(stage, monkeypatch, wanted)
         assert found.depth[number] == pytest.approx(depth, rel=1e-3)
         if wanted:
             assert (found.ids[number] == stage.display.capture_ids(camera, (24, 16))).all()
+        if "normals" in wanted:
             assert found.normals[number] == pytest.approx(stage.display.capture_normals(camera, (24, 16)), abs=1e-3)
+
+
+def test_ids_ride_with_the_colours_while_they_fit_and_change_nothing_of_them(stage):
+    stage.sun((1, 0, 1), shadows=True), stage.add(stage.chalk(), position=(2, 0, 2), scale=(1, 8, 1))
+    stage.add(stage.chalk(), position=(0, -2, 0), scale=3, receive_shadows=False)
+    for spacers, passes in ((5000, 1), (26_000, 2)):  # Past what a half float counts in ones, and past all that it has.
+        stage.world.spawn_many(spacers)
+        wall = stage.add(stage.chalk(), position=(0, 2, spacers / 1e6), scale=3)
+        colors, draws = stage.display.capture(stage.camera), stage.app.stats["render.draws"]
+        stage.display.capture(stage.camera)
+        once, draws = stage.app.stats["render.draws"] - draws, stage.app.stats["render.draws"]
+        found = stage.display.capture_many([stage.camera], ids=True)
+        assert (stage.at(found.ids[0], 0, 2), stage.app.stats["render.draws"] - draws) == (wall.id, passes * once)
+        assert (found.color[0] == colors).all()
+        assert stage.at(colors, 0, 2)[0] == 0 < stage.at(colors, 0, -2)[0]
 
 
 def test_a_small_capture_has_its_shadows_on_small_maps(stage):

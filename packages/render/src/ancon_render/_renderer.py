@@ -15,7 +15,7 @@ from ancon_render._descriptors import Rect, Size
 from ancon_render._front.culling import MAX_VIEWS
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.canvas import Canvas
-from ancon_render._passes.captures import capture
+from ancon_render._passes.captures import LABELS, Capture, LabelledList
 from ancon_render._passes.features import defines_of
 from ancon_render._passes.frame import CameraFrame, Shot
 from ancon_render._passes.immediate import draw_overlays
@@ -33,6 +33,7 @@ from ancon_scene import (
     Environment,
     LightingFeature,
     Material,
+    PostVolume,
     Quality,
     ReflectionProbe,
     RenderTexture,
@@ -128,15 +129,18 @@ class Renderer:
 
     def capture(self, cameras: Sequence[tuple[Camera | None, View]], size: Size, wanted: Set[str]) -> Captures:
         self._prepare()
-        captures = capture(self._gpu, cameras, size, wanted, self._draw_alone)
+        plain = not (self._samples or self._stages._added or self._gpu.quality or self._app[Scene].running(PostVolume))
+        captures = Capture(self._gpu, size, wanted, self._cull_labelled, self._draw_alone, plain=plain).run(cameras)
         self._report()
         return captures
 
-    def _draw_alone(self, key: object, shot: Shot, camera: Camera | None) -> Canvas:
-        canvas = self._canvas(shot.size)
-        canvas.holder = None  # Whatever depth its camera would keep.
-        self._draw_shots(key, [shot], camera)
-        return canvas
+    def _cull_labelled(self, key: object, view: View) -> tuple[Frustum, DrawList]:
+        frustum, mask = self._frustum((key, 0), view), self._app.world.layers.bits(view.culling_mask)
+        return frustum, self._cull((key, "labels"), [frustum], [mask], LabelledList)[0]
+
+    def _draw_alone(self, key: object, shot: Shot, camera: Camera | None, labelled: DrawList | None) -> CameraFrame:
+        self._canvas(shot.size).holder = None  # Whatever depth its camera would keep.
+        return self._draw_shots(key, [shot], camera, labelled)
 
     def compute(self, material: Material, groups: tuple[int, int, int]) -> None:
         gpu = self._gpu
@@ -205,14 +209,19 @@ class Renderer:
             weights = objects.blend_weights.tobytes()
             gpu.blend_weights.write(weights + bytes(-len(weights) % 16))
 
-    def _draw_shots(self, key: object, shots: Sequence[Shot], camera: Camera | None) -> None:
+    def _draw_shots(
+        self, key: object, shots: Sequence[Shot], camera: Camera | None, labelled: DrawList | None = None
+    ) -> CameraFrame:
+        """Returns the last one's. A `labelled` list has been culled for the only shot, and leaves labels in alpha."""
         gpu, frusta = self._gpu, [self._frustum((key, number), shot.view) for number, shot in enumerate(shots)]
         masks = [self._app.world.layers.bits(shot.view.culling_mask) for shot in shots]
-        lists = self._cull(key, frusta, masks)
+        lists = self._cull(key, frusta, masks) if labelled is None else [labelled]
         self._drawn_objects += sum(len(visible.slots) for visible in lists)
         self._triangles += sum(visible.triangles for visible in lists)
         seen = [visible.slots for visible in lists]
         light = self._lighting.prepare(key, frusta, seen, reduce(or_, masks), shots[0].shrink)
+        if labelled is not None:
+            light.features |= LABELS
         for number, (shot, frustum, visible) in enumerate(zip(shots, frusta, lists, strict=True)):
             canvas, shared = self._canvas(shot.size), self._lighting.bind(light, frustum, number)
             gpu.view.set(**gpu.view_values(frustum, shot.size, light.sun))
@@ -223,6 +232,7 @@ class Renderer:
                 self._run_stages(frame, camera)
             with gpu.timers.timed("post"):
                 self._post.finish(frame)
+        return frame
 
     def _run_stages(self, frame: CameraFrame, camera: Camera | None) -> None:
         """All but "post". Probes' pictures have only the engine's."""
@@ -248,7 +258,9 @@ class Renderer:
             kept[:] = [Frustum(view)]
         return kept[0]
 
-    def _cull(self, key: object, frusta: Sequence[Frustum], masks: Sequence[int]) -> list[DrawList]:
+    def _cull(
+        self, key: object, frusta: Sequence[Frustum], masks: Sequence[int], kind: type[DrawList] = DrawList
+    ) -> list[DrawList]:
         """A list for each view. Views that look the same way, as two eyes do, share one."""
         gpu, first, plan = self._gpu, frusta[0], self._gpu.planner.plan(shadows=False)
         alike = len(frusta) <= MAX_VIEWS and len(set(masks)) == 1
@@ -256,7 +268,7 @@ class Renderer:
         lists = []
         for number, frustum in enumerate(frusta[:1] if alike else frusta):
             planes = np.array([each.planes for each in frusta]) if alike and len(frusta) > 1 else frustum.planes[None]
-            lists.append(gpu.pool.get((key, number), lambda: DrawList(gpu, plan)))
+            lists.append(gpu.pool.get((key, number), lambda: kind(gpu, plan)))
             lists[-1].update(gpu.objects, planes, masks[number], frustum.depth_plane)
         return lists * len(frusta) if alike else lists
 

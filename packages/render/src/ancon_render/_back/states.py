@@ -13,7 +13,7 @@ from ancon_scene import Look
 _CASTING = State(depth_test=True, depth_write=True, depth_bias=(-0.7, -2))
 _DEPTH_ONLY = Style(None, NO_DEFINES, _CASTING, Queue.OPAQUE, 0, shapes_its_shadow=False)
 _DEFORMING = frozenset(("ANCON_SKINNED", "ANCON_MORE_JOINTS", "ANCON_BLEND_SHAPES"))
-_LIGHTLESS = frozenset(("ANCON_NORMALS_PASS", "ANCON_IDS_PASS"))
+_LIGHTLESS = frozenset(("ANCON_NORMALS_PASS", "ANCON_LABELS"))
 
 
 class DrawState(NamedTuple):
@@ -39,7 +39,7 @@ class DrawState(NamedTuple):
         if self.style.queue == Queue.ON_TOP:  # What shows through walls shows through fog.
             features -= {"ANCON_FOG"}
         if "ANCON_UNLIT" in defines:  # No light can make a variant of it.
-            features &= {"ANCON_FOG", "ANCON_SKY"} if "ANCON_FOG" in features else _LIGHTLESS
+            features &= {"ANCON_FOG", "ANCON_SKY", "ANCON_LABELS"} if "ANCON_FOG" in features else _LIGHTLESS
         return defines | features
 
     def setup(self, programs: Programs, features: Defines, instances: Instances, state: State) -> Setup:

@@ -1,4 +1,9 @@
-"""Cameras as sensors: their colour, depth, ids and normals, drawn as the tiles of a sheet that is read back once."""
+"""Cameras as sensors: their colour, depth, ids and normals, drawn as the tiles of a sheet that is read back once.
+
+Ids are drawn as labels, which are rows of the world's table. They take a pass of their own, with one sample a pixel,
+since the mean of two is neither. Where the CPU draws, that would nearly double the cost, so a picture that has no use
+for its alpha carries them there.
+"""
 
 import math
 from collections.abc import Callable, Sequence, Set
@@ -6,22 +11,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ancon import AnyArray, Rows
+from ancon import AnyArray, Floats, Rows
 from ancon_render._back.draw_list import SCREEN, DrawList, Variant
-from ancon_render._back.gpu import Gpu
+from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._contract import Image, Target
-from ancon_render._descriptors import Rect, Size
+from ancon_render._descriptors import Rect, Size, State
+from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.canvas import Canvas
-from ancon_render._passes.frame import Shot
+from ancon_render._passes.frame import CameraFrame, Shot
 from ancon_scene import Camera, Captures, Environment, Renderables, View, to_linear
 
-_Cameras = Sequence[tuple[Camera | None, View]]
-_DrawShot = Callable[[object, Shot, Camera | None], Canvas]
-_IDS = frozenset(("ANCON_NORMALS_PASS", "ANCON_IDS_PASS"))
-_NEAREST = frozenset(("NEAREST",))
+LABELS = frozenset(("ANCON_LABELS",))
+_LABELS_PASS = LABELS | {"ANCON_NORMALS_PASS"}
+_WITH_DEPTH = State(depth_test=True, depth_write=True)
+_MOST_IN_ALPHA = 30 * 1024  # Labels: one for each normal half float.
 _SHEET_SIDE = 2048  # Pixels. Cameras that do not fit go on further sheets.
 _FULL_SHADOWS = 1024  # A capture that is this many pixels across gets shadow maps of the size in the settings.
+_Cameras = Sequence[tuple[Camera | None, View]]
 
 
 class _Sheet(NamedTuple):
@@ -29,105 +36,143 @@ class _Sheet(NamedTuple):
 
     tile: Size
     columns: int
-    count: int
+    tiles: int
 
     @property
     def size(self) -> Size:
-        return self.tile[0] * self.columns, self.tile[1] * math.ceil(self.count / self.columns)
+        return self.tile[0] * self.columns, self.tile[1] * math.ceil(self.tiles / self.columns)
 
     def rect(self, number: int) -> Rect:
         row, column = divmod(number, self.columns)
         return column * self.tile[0], row * self.tile[1], *self.tile
 
     def read(self, image: Image, channels: int) -> AnyArray:
-        """(count, height, width, channels)."""
+        """(tiles, height, width, channels)."""
         width, height = self.tile
         grid = image.read(channels).reshape(-1, height, self.columns, width, channels)
-        return grid.swapaxes(1, 2).reshape(-1, height, width, channels)[: self.count]
+        return grid.swapaxes(1, 2).reshape(-1, height, width, channels)[: self.tiles]
 
 
-class _Labelled(DrawList):
-    """Each object carries its entity's row to the shaders, in place of whether it receives shadows."""
+class LabelledList(DrawList):
+    """In place of whether it receives shadows, each object has its label plus 1, negated if it does not."""
+
+    highest = 0
 
     def write_objects(self, objects: Renderables, order: Rows | slice) -> None:
-        extras = objects.extras[order].copy()
-        extras[:, 4] = objects.rows[order]
+        extras, rows = objects.extras[order].copy(), objects.rows[order]
+        extras[:, 4], self.highest = np.copysign(rows + 1, extras[:, 4] - 0.5), rows.max(initial=0)
         self.matrices.write(objects.matrices[order])
         self.extras.write(extras)
 
     def _patch(self, objects: Renderables, changed: AnyArray, *, extras_too: bool) -> None:
-        self.write_objects(objects, self._order)
+        if extras_too:
+            self.write_objects(objects, self._order)
+        else:
+            super()._patch(objects, changed, extras_too=False)
+
+    @property
+    def fits_in_alpha(self) -> bool:
+        return self.highest < _MOST_IN_ALPHA and self.runs.keys() <= {Queue.OPAQUE}
 
 
-def capture(gpu: Gpu, cameras: _Cameras, size: Size, wanted: Set[str], draw: _DrawShot) -> Captures:
-    """`draw` makes one camera's finished picture, and gives what it drew on."""
-    columns, rows = (max(_SHEET_SIDE // side, 1) for side in size)
-    sheets = []
-    for start in range(0, len(cameras), columns * rows):
-        some = cameras[start : start + columns * rows]
-        sheet = _Sheet(size, math.ceil(len(some) / rows), len(some))
-        sheets.append(_capture_sheet(gpu, some, start, sheet, wanted, draw))
-    if len(sheets) == 1:
-        return sheets[0]
-    return Captures._make(None if parts[0] is None else np.concatenate(parts) for parts in zip(*sheets, strict=True))
+class Capture:
+    """One call. The pictures are `plain` if they have one sample a pixel, and no stage or effect could read alpha."""
 
+    def __init__(
+        self,
+        gpu: Gpu,
+        size: Size,
+        wanted: Set[str],
+        cull: Callable[[object, View], tuple[Frustum, DrawList]],
+        draw: Callable[[object, Shot, Camera | None, DrawList | None], CameraFrame],
+        *,
+        plain: bool,
+    ) -> None:
+        self._gpu, self._size, self._wanted, self._cull, self._draw = gpu, size, wanted, cull, draw
+        self._labelled = "color" not in wanted or "ids" in wanted or "normals" in wanted
+        self._in_alpha = plain and "normals" not in wanted
+        self._shrink = 1 << max((_FULL_SHADOWS // max(size)).bit_length() - 1, 0)
 
-def _capture_sheet(
-    gpu: Gpu, cameras: _Cameras, first: int, sheet: _Sheet, wanted: Set[str], draw: _DrawShot
-) -> Captures:
-    keys = [id(camera) if camera else ("capture", first + number) for number, (camera, _) in enumerate(cameras)]
-    frusta = [Frustum(view) for _, view in cameras] if wanted != {"color"} else []
-    depths = gpu.scratch("captured depth", sheet.size, "r32f") if "depth" in wanted else None
-    labelled = "color" not in wanted or not wanted.isdisjoint(("ids", "normals"))
-    color = metres = ids = normals = None
-    if "color" in wanted:
-        color = sheet.read(_draw_colors(gpu, cameras, keys, sheet, draw, None if labelled else depths), 3)
-    if labelled:
-        labels = _draw_labels(gpu, frusta, keys, sheet, "rgba32f" if "normals" in wanted else "r32f", depths)
-        if "normals" in wanted:
-            rows, normals = np.split(sheet.read(labels, 4), [1], axis=-1)
-            normals = np.ascontiguousarray(normals)
-        if "ids" in wanted:
-            rows = rows if "normals" in wanted else sheet.read(labels, 1)
-            ids = gpu.app.world.table.ids(rows[..., 0].astype(np.intp))
-    if depths is not None:
-        stored = sheet.read(depths.picture, 1)[..., 0]
-        metres = np.stack([frustum.metres(tile) for frustum, tile in zip(frusta, stored, strict=True)])
-    return Captures(color, metres, ids, normals)
+    def run(self, cameras: _Cameras) -> Captures:
+        columns, rows = (max(_SHEET_SIDE // side, 1) for side in self._size)
+        sheets = []
+        for start in range(0, len(cameras), columns * rows):
+            some = cameras[start : start + columns * rows]
+            sheets.append(self._fill(_Sheet(self._size, math.ceil(len(some) / rows), len(some)), some, start))
+        if len(sheets) == 1:
+            return sheets[0]
+        return Captures._make(None if each[0] is None else np.concatenate(each) for each in zip(*sheets, strict=True))
 
+    def _fill(self, sheet: _Sheet, cameras: _Cameras, first: int) -> Captures:
+        colors = self._colors(sheet.size) if "color" in self._wanted else None
+        labels = self._labels(sheet.size) if self._wanted != {"color"} else None
+        frusta = [
+            self._draw_tile(id(camera) if camera else first + at, camera, view, sheet.rect(at), colors, labels)
+            for at, (camera, view) in enumerate(cameras)
+        ]
+        depth = ids = normals = None
+        if labels and "depth" in self._wanted:
+            depth = self._read_depth(sheet, labels, frusta)
+        if labels and not self._wanted <= {"color", "depth"}:
+            texels = sheet.read(labels.picture, 4 if "normals" in self._wanted else 1)
+            if "ids" in self._wanted:  # A shader that does not call `ancon_output` leaves its colour, and so no id.
+                ids = self._gpu.app.world.table.ids(np.fmax(-texels[..., 0], 0).astype(np.intp))
+            if "normals" in self._wanted:
+                normals = np.ascontiguousarray(texels[..., 1:])
+        return Captures(sheet.read(colors.picture, 3) if colors else None, depth, ids, normals)
 
-def _draw_colors(
-    gpu: Gpu, cameras: _Cameras, keys: Sequence[object], sheet: _Sheet, draw: _DrawShot, depths: Target | None
-) -> Image:
-    target = gpu.scratch("capture", sheet.size, "srgb8")
-    *linear, alpha = to_linear(gpu.app[Environment].clear_color).tolist()
-    gpu.device.render(target, [], {}, clear_color=[*(part * alpha for part in linear), alpha])
-    shrink = 1 << max((_FULL_SHADOWS // max(sheet.tile)).bit_length() - 1, 0)
-    for number, (key, (camera, view)) in enumerate(zip(keys, cameras, strict=True)):
-        canvas = draw(key, Shot(view, sheet.tile, target, sheet.rect(number), shrink=shrink), camera)
-        if depths is not None:
-            lists = [gpu.programs.cover("copy.frag", _NEAREST)]
-            gpu.device.render(depths, lists, {"ancon_picture": canvas.depth()}, viewport=sheet.rect(number))
-    return target.picture
+    def _colors(self, size: Size) -> Target:
+        gpu = self._gpu
+        target, (*linear, alpha) = gpu.scratch("capture", size, "srgb8"), to_linear(gpu.app[Environment].clear_color)
+        gpu.device.render(target, [], {}, clear_color=[float(part * alpha) for part in (*linear, 1)])
+        return target
 
+    def _labels(self, size: Size) -> Target:
+        """Each texel is minus a label, and then any normal."""
+        device, format = self._gpu.device, "rgba32f" if "normals" in self._wanted else "r32f"
+        target = self._gpu.pool.sized(
+            ("labels", format), size, lambda: device.target(device.image(format, size), device.image("depth32f", size))
+        )
+        device.render(target, [], {}, clear_color=(0, 0, 0, 0), clear_depth=True)
+        return target
 
-def _draw_labels(
-    gpu: Gpu, frusta: Sequence[Frustum], keys: Sequence[object], sheet: _Sheet, format: str, depths: Target | None
-) -> Image:
-    """Each texel is a row of the world's table, and then a normal. It is one sample: the mean of two ids is neither."""
-    device, size, plan, layers = gpu.device, sheet.size, gpu.planner.plan(shadows=False), gpu.app.world.layers
-    target = gpu.pool.sized(
-        ("labels", format), size, lambda: device.target(device.image(format, size), device.image("depth32f", size))
-    )
-    shared = gpu.shared | dict.fromkeys(SCREEN, gpu.textures.blank(cube=False))
-    device.render(target, [], {}, clear_color=(0, 0, 0, 0), clear_depth=True)
-    for number, (key, frustum) in enumerate(zip(keys, frusta, strict=True)):
-        seen = gpu.pool.get((key, "labels"), lambda: _Labelled(gpu, plan))
-        seen.update(gpu.objects, frustum.planes[None], layers.bits(frustum.view.culling_mask), frustum.depth_plane)
-        variant = Variant(_IDS, frustum.mirrored, blend=False)
-        gpu.view.set(**gpu.view_values(frustum, sheet.tile, None))
+    def _draw_tile(
+        self, key: int, camera: Camera | None, view: View, rect: Rect, colors: Target | None, labels: Target | None
+    ) -> Frustum:
+        seen = None
+        if self._labelled:
+            frustum, seen = self._cull(key, view)
+        if colors is not None:
+            fits = isinstance(seen, LabelledList) and self._in_alpha and view.clear == "all" and seen.fits_in_alpha
+            shot = Shot(view, self._size, colors, rect, shrink=self._shrink)
+            frame = self._draw(key, shot, camera, seen if fits else None)
+            if labels is not None and (fits or seen is None):
+                self._copy_labels(frame.canvas, labels, rect)
+            frustum, seen = frame.frustum, None if fits else seen
+        if labels is not None and seen is not None:
+            self._draw_labels(frustum, seen, labels, rect)
+        return frustum
+
+    def _copy_labels(self, canvas: Canvas, labels: Target, rect: Rect) -> None:
+        assert canvas.target.depth is not None
+        commands = self._gpu.programs.cover(
+            "labels_of.frag", frozenset(["SAMPLES"] * bool(canvas.samples)), _WITH_DEPTH
+        )
+        shared: Shared = {"ancon_picture": canvas.target.picture, "ancon_depths": canvas.target.depth}
+        self._gpu.device.render(labels, [commands], shared, viewport=rect)
+
+    def _draw_labels(self, frustum: Frustum, seen: DrawList, labels: Target, rect: Rect) -> None:
+        gpu, variant = self._gpu, Variant(_LABELS_PASS, frustum.mirrored, blend=False)
+        gpu.view.set(**gpu.view_values(frustum, self._size, None))
+        shared = gpu.shared | dict.fromkeys(SCREEN, gpu.textures.blank(cube=False))
         lists = [seen.commands(queue, variant)[0] for queue in sorted(seen.runs)]
-        device.render(target, lists, shared, viewport=sheet.rect(number))
-    if depths is not None and target.depth is not None:
-        device.render(depths, [gpu.programs.cover("depth_of.frag")], {"ancon_depths": target.depth})
-    return target.picture
+        gpu.device.render(labels, lists, shared, viewport=rect)
+
+    def _read_depth(self, sheet: _Sheet, labels: Target, frusta: Sequence[Frustum]) -> Floats:
+        assert labels.depth is not None
+        gpu, plain = self._gpu, self._gpu.scratch("captured depth", sheet.size, "r32f")
+        gpu.device.render(plain, [gpu.programs.cover("depth_of.frag")], {"ancon_depths": labels.depth})
+        depths = sheet.read(plain.picture, 1)[..., 0]
+        for frustum, tile in zip(frusta, depths, strict=True):
+            tile[:] = frustum.metres(tile)
+        return depths

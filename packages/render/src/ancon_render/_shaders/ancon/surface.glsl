@@ -117,14 +117,17 @@ void ancon_output(vec4 color) {
 #if !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE)
     color.a = 1.0;
 #endif
-#if defined(ANCON_IDS_PASS)  // Here, `ancon_receives_shadows` is the entity's row.
+#if defined(ANCON_LABELS) && defined(ANCON_NORMALS_PASS)  // A label is negative, which no other colour or alpha is.
     if (color.a < 0.5)
         discard;
     vec3 seen = ancon_shaded_normal == vec3(0.0) ? ancon_surface().normal : ancon_shaded_normal;
-    ancon_result = vec4(ancon_receives_shadows, seen);
+    ancon_result = vec4(-ancon_label, seen);
 #elif defined(ANCON_NORMALS_PASS)
     ancon_result = vec4(ancon_shaded_normal == vec3(0.0) ? ancon_surface().normal : ancon_shaded_normal, 1.0);
 #else
     ancon_result = min(max(color, 0.0), vec4(vec3(ANCON_BRIGHTEST), 1.0));
+#ifdef ANCON_LABELS  // As the half float of that rank: see labels_of.frag.
+    ancon_result.a = -uintBitsToFloat(uint(ancon_label + 113.0 * 1024.0) << 13);
+#endif
 #endif
 }

@@ -1,4 +1,7 @@
 // What the vertex stage hands to the fragment stage. Each costs time on a software driver, so few are kept.
+#ifdef ANCON_LABELS
+flat ANCON_VARYING float ancon_label;  // For captures of ids: the entity's row in the world's table.
+#endif
 ANCON_VARYING vec3 ancon_position;
 ANCON_VARYING vec3 ancon_normal;
 ANCON_VARYING vec2 ancon_uv;

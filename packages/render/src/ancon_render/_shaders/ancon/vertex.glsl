@@ -107,4 +107,8 @@ void ancon_emit(Vertex v) {
     gl_PointSize = ancon_in_tangent.x;
 #endif
     gl_Position = ancon.clip_from_world * vec4(v.position, 1.0);
+#ifdef ANCON_LABELS
+    ancon_receives_shadows = step(0.0, ancon_in_extras.x);
+    ancon_label = abs(ancon_in_extras.x) - 1.0;
+#endif
 }
