@@ -7,7 +7,7 @@ import pytest
 
 from ancon import AssetError
 from ancon_models import Animator, Model
-from ancon_scene import MeshRenderer, to_linear
+from ancon_scene import Lod, MeshRenderer, to_linear
 
 CASES = [
     "blender440_shape_weight_anim",
@@ -78,11 +78,18 @@ def test_a_maya_skin_follows_its_own_node_too(data, spawn, caplog):
 
 @pytest.mark.parametrize(
     ("name", "enabled"),
-    [("maya_cube_hidden_7500_ascii", [False]), ("maya_lod_group_7500_binary", [True, False, False] * 2)],
+    [("maya_cube_hidden_7500_ascii", [False]), ("maya_lod_group_7500_binary", [True] * 5 + [False])],
 )
-def test_hidden_meshes_and_spare_levels_of_detail_are_disabled(data, spawn, name, enabled):
+def test_hidden_meshes_and_hidden_levels_of_detail_are_disabled(data, spawn, name, enabled):
     model = spawn(data / f"fbx/misread/{name}.fbx")
     assert [renderer.enabled for renderer in model.get_all_in_children(MeshRenderer)] == enabled
+
+
+def test_lod_groups_become_lods(data, spawn):
+    by_size, by_distance = spawn(data / "fbx/misread/maya_lod_group_7500_binary.fbx").get_all_in_children(Lod)
+    assert by_size.levels == tuple(level.name for level in by_size.entity.children)
+    assert by_size.sizes == (0.64, 0.32)
+    assert by_distance.levels == (by_distance.entity.children[0].name,)  # The file always shows one, and hides one.
 
 
 def test_a_humanik_rig_has_all_its_nodes(data, app):

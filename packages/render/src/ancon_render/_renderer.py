@@ -14,6 +14,7 @@ from ancon_render._contract import Device, Target
 from ancon_render._descriptors import Rect, Size
 from ancon_render._front.culling import MAX_VIEWS
 from ancon_render._front.frustum import Frustum
+from ancon_render._front.levels import Levels
 from ancon_render._passes.canvas import Canvas
 from ancon_render._passes.captures import LABELS, Capture, LabelledList
 from ancon_render._passes.features import defines_of
@@ -36,6 +37,7 @@ from ancon_scene import (
     PostVolume,
     Quality,
     ReflectionProbe,
+    Renderables,
     RenderTexture,
     Scene,
     View,
@@ -58,6 +60,7 @@ class Renderer:
         self._probes = Probes(gpu, self._draw_probe)
         self._lighting = Lighting(gpu, self._probes)
         self._post = Post(gpu)
+        self._levels = Levels(gpu.objects)
         self.gpu, self.features = gpu, self._lighting.features
         self._deformation = -1
         self._display, self._settings = app[Display], settings
@@ -194,7 +197,8 @@ class Renderer:
 
     def _catch_up(self) -> None:
         """Bring the GPU's copy of the scene up to date, and free what has left it."""
-        gpu, app, objects = self._gpu, self._app, self._gpu.objects
+        gpu, app = self._gpu, self._app
+        objects = gpu.objects = gpu.finest_objects = app[Renderables]
         if self._frame_number != app.time.frame or app.phase is None:
             gpu.pool.tick()
         if self._frame_number != app.time.frame:
@@ -263,6 +267,8 @@ class Renderer:
     ) -> list[DrawList]:
         """A list for each view. Views that look the same way, as two eyes do, share one."""
         gpu, first, plan = self._gpu, frusta[0], self._gpu.planner.plan(shadows=False)
+        bias = gpu.quality.lod_bias if gpu.quality else 1.0
+        gpu.objects, gpu.finest_objects = self._levels.choose(key, frusta, bias, gpu.pool.now)
         alike = len(frusta) <= MAX_VIEWS and len(set(masks)) == 1
         alike = alike and all(glm.dot(each.forward, first.forward) > _ALIKE for each in frusta[1:])
         lists = []

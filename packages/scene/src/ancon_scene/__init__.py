@@ -21,6 +21,8 @@ from ancon_scene._drawing.sprites import BitmapFont, Sprite
 from ancon_scene._environment import Environment
 from ancon_scene._errors import DisplayError, ShaderError
 from ancon_scene._hits import Hit, HitQuery, HitTester, HitTesters
+from ancon_scene._lod.component import Lod
+from ancon_scene._lod.table import LodTable
 from ancon_scene._monitors import Monitor, VideoMode
 from ancon_scene._particles.emitters import Emitter
 from ancon_scene._particles.system import ParticleSystem
@@ -61,6 +63,8 @@ __all__ = [
     "LightTable",
     "LightingFeature",
     "LineDraw",
+    "Lod",
+    "LodTable",
     "Look",
     "Material",
     "Mesh",

@@ -34,6 +34,8 @@ class Quality:
     """How many point and spot lights in view cast shadows."""
     refraction_steps: int = 4
     """How many layers of glass show through each other."""
+    lod_bias: float = 1.0
+    """Multiplies every `Lod.bias`."""
     ambient_occlusion: int = 2
     """The detail of `AmbientOcclusion`, which every camera then has."""
     reflections: int = 2
@@ -52,6 +54,7 @@ class Quality:
         check.integer(self.lamp_shadow_resolution, "Quality.lamp_shadow_resolution", least=64, most=4096)
         check.integer(self.shadowed_lamps, "Quality.shadowed_lamps", least=0, most=128)
         check.integer(self.refraction_steps, "Quality.refraction_steps", least=1, most=16)
+        check.number(self.lod_bias, "Quality.lod_bias", least=0.01, most=100)
         for name in _DETAILS:
             check.integer(getattr(self, name), f"Quality.{name}", least=0, most=3)
 
@@ -70,6 +73,7 @@ _PRESETS = {
         lamp_shadow_resolution=256,
         shadowed_lamps=2,
         refraction_steps=1,
+        lod_bias=0.5,
         ambient_occlusion=0,
         reflections=0,
         depth_of_field=0,
@@ -91,6 +95,7 @@ _PRESETS = {
         sun_shadow_resolution=4096,
         lamp_shadow_resolution=1024,
         refraction_steps=8,
+        lod_bias=2.0,
         ambient_occlusion=3,
         reflections=3,
         depth_of_field=3,

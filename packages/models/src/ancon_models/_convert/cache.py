@@ -18,7 +18,7 @@ from ancon import AssetError, AssetFile, atomic_write
 from ancon_models._convert import messages
 
 _log = logging.getLogger("ancon.models")
-_VERSION = 6  # Raise it when the converter's results change, so that older ones are not used.
+_VERSION = 7  # Raise it when the converter's results change, so that older ones are not used.
 _SECONDS = 30  # The time allowed to any file, and then to each of its megabytes.
 _SECONDS_PER_MEGABYTE = 3
 _MOST_SIDE_FILES = 20_000

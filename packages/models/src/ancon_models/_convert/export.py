@@ -70,6 +70,13 @@ class Exporter:
             self._glb.extend(fields, "KHR_node_visibility", {"visible": False})
         elif meshes and not all(above.visible for above in node.lineage()):
             fields["extras"] = {"ancon_visible": True}  # glTF has no way to show the child of a hidden node.
+        if lod := node.lod:
+            fields.setdefault("extras", {})["ancon_lod"] = {
+                "levels": [self._numbers[level] for level in lod.levels],
+                "sizes": lod.sizes,
+                "distances": lod.distances and [distance * self._unit for distance in lod.distances],
+                "max_distance": lod.max_distance and lod.max_distance * self._unit,
+            }
         return fields | self._mesh(node, meshes) if meshes else fields
 
     def _mesh(self, node: SourceNode, meshes: list[SourceMesh]) -> dict[str, int]:

@@ -60,6 +60,7 @@ class SourceNode:
     visible: bool = True  # Of its own meshes alone.
     camera: dict[str, Any] | None = None  # As glTF has it, as is `light`.
     light: dict[str, Any] | None = None
+    lod: "SourceLod | None" = None
 
     def lineage(self) -> list["SourceNode"]:
         """Itself, and then each node above it."""
@@ -67,6 +68,16 @@ class SourceNode:
         while nodes[-1].parent:
             nodes.append(nodes[-1].parent)
         return nodes
+
+
+@dataclass
+class SourceLod:
+    """As `Lod` takes them, in the file's unit."""
+
+    levels: list[SourceNode]
+    sizes: list[float] | None = None
+    distances: list[float] | None = None
+    max_distance: float | None = None
 
 
 @dataclass

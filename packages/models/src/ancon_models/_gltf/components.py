@@ -1,17 +1,19 @@
-"""glTF cameras and lights as components."""
+"""glTF cameras, lights and levels of detail as components."""
 
 import math
+from collections.abc import Mapping
 
 from ancon import Component
 from ancon_models._gltf.parts import Part
-from ancon_scene import Camera, Light, to_srgb
+from ancon_scene import Camera, Light, Lod, to_srgb
 
 _LIGHTS = "KHR_lights_punctual"
 _FAR_PER_NEAR = 1e6  # Stands in for an infinite far plane.
 
 
 class Components:
-    def __init__(self, root: Part) -> None:
+    def __init__(self, root: Part, names: Mapping[int, str]) -> None:
+        self._names = names
         lights = root.extension(_LIGHTS)
         self._lights = lights.children("lights") if lights else []
 
@@ -22,7 +24,14 @@ class Components:
         if light := node.extension(_LIGHTS):
             found.append(_light(light.link("light", self._lights)))
             found[-1].enabled = visible
+        if "ancon_lod" in node.extras:  # What the converter made of an FBX file's LOD group.
+            found.append(self._lod(node.child("extras").child("ancon_lod")))
         return found
+
+    def _lod(self, part: Part) -> Lod:
+        levels = [self._names.get(level.index, "") for level in part.links("levels", "nodes")]
+        with part.blamed():
+            return Lod(levels, **{name: part.fields.get(name) for name in ("sizes", "distances", "max_distance")})
 
 
 def _camera(part: Part) -> Camera:

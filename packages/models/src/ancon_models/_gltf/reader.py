@@ -42,7 +42,7 @@ class _Nodes:
         self._root = root
         self._accessors = accessors
         self._materials = Materials(accessors, app)
-        self._components = Components(root)
+        self._components = Components(root, self.tree.names)
         self._meshes: dict[int, list[tuple[Mesh, Material]]] = {}
         self._hidden: set[int] = set()
         self._skins: dict[int, tuple[Skin, list[str]]] = {}

@@ -28,7 +28,8 @@ class Gpu:
         self.app, self.device, self.settings = app, device, settings
         self.quality: Quality | None = None  # The player's choice, which `settings` already follows.
         self.detail = Quality()  # That, or the detail of effects where there is none.
-        self.objects = app[Renderables]
+        self.objects = app[Renderables]  # While a camera is drawn, a stand-in at its levels of detail.
+        self.finest_objects = self.objects  # Likewise, at the finest level that any camera has.
         self.programs = Programs(device)
         self.textures = Textures(device, self.programs)
         self.materials = Materials(device, self.textures)

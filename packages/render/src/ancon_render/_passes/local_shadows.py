@@ -39,7 +39,7 @@ class LocalShadows:
         wanted = list(zip(ids, faces, strict=True))
         rearranged = self._allot(camera, wanted)
         rows, firsts = np.array([self._places[light] for light in wanted], np.intp).reshape(-1, 2).T.copy()
-        if casters.update(gpu.objects, self._draws.plan.batcher, rows, lenses) or rearranged:
+        if casters.update(gpu.finest_objects, self._draws.plan.batcher, rows, lenses) or rearranged:
             self._write_clips()
         for (row, face), (materials, shown) in self._shaped.items():
             if appearance(gpu, materials, view_values) != shown:
@@ -57,9 +57,9 @@ class LocalShadows:
         """All outdated faces share one sort and one upload."""
         gpu, casters, draws = self._gpu, self._casters, self._draws
         views, slots = casters.to_draw(rows)
-        batches = draws.plan.batcher.batch_views(gpu.objects, slots, views)
+        batches = draws.plan.batcher.batch_views(gpu.finest_objects, slots, views)
         draws.write_commands(batches)
-        draws.write_objects(gpu.objects, batches.slots)
+        draws.write_objects(gpu.finest_objects, batches.slots)
         blocks = np.frombuffer(gpu.view.packed(view_values), np.float32)[None].repeat(len(rows) * FACES, 0)
         blocks[:, :16] = casters.clips.take(rows, 0).transpose(0, 1, 3, 2).reshape(-1, 16)  # `clip_from_world`.
         self._views.write(blocks)

@@ -87,6 +87,11 @@ class MeshRenderer(Component):
     def on_layer_changed(self) -> None:
         self._changed()
 
+    @engine_hook
+    def on_parent_changed(self) -> None:
+        if self._table is not None and self._table.lods:
+            self._changed()
+
     def _changed(self) -> None:
         if self._table is not None:
             self._table._touch(self)

@@ -8,6 +8,7 @@ import numpy as np
 from ancon import AnyArray, App, ColumnStore, Floats, Rows, Service, column, freeze, vec4
 from ancon_scene._color import to_linear
 from ancon_scene._drawing.draw import Draw, MeshDraw
+from ancon_scene._lod.table import LodTable
 from ancon_scene._tables.boxes import fit_boxes
 from ancon_scene._tables.deformers import Deformers
 from ancon_scene._tables.looks import Look, Looks
@@ -78,6 +79,8 @@ class Renderables(Service):
         self._table = app.world.table
         self._looks = Looks()
         self._deformers = Deformers(self._table)
+        self.lods = LodTable(self._table, self._looks.number)
+        """The levels of detail, among which a renderer chooses for each view."""
         self._touched: dict[int, MeshRenderer] = {}  # By id.
         self._left: list[int] = []
         self._synced = 0
@@ -125,6 +128,20 @@ class Renderables(Service):
         Without `draws`, the `Draw.mesh` calls stay as they were: early in a frame there are none yet,
         and a renderer would have to plan anew when they came back.
         """
+        if any_lods := bool(self.lods):
+            self.lods._spread()
+        self._refresh(draws=draws)
+        if any_lods:
+            if self._touched:  # Their meshes were updated.
+                self._refresh(draws=draws)
+            self.lods._place(self.boxes, self.version)
+
+    def restamp(self, slots: Rows) -> None:
+        """For a renderer: have `slots` count as changed, since it now draws them at other levels of detail."""
+        self.stamps[slots] = self.version = self.version + 1
+        self.layout_version += 1
+
+    def _refresh(self, *, draws: bool) -> None:
         since, self._synced = self._synced, self._table.sync()
         drawn = self._app[Draw].meshes if draws else self._drawn
         rearranged = bool(self._touched or self._left)
@@ -132,7 +149,8 @@ class Renderables(Service):
         if drawn is not self._drawn or self.count != self._drawn_span[0]:
             rearranged |= self._write_drawn(drawn)
         if rearranged:
-            self._looks.keep_only(self.look_numbers[: self.total][self.layers[: self.total] != 0])
+            used = self.look_numbers[: self.total][self.layers[: self.total] != 0]
+            self._looks.keep_only(np.concatenate((used, self.lods._used_looks())) if self.lods else used)
         updated = self._looks.remeasure()
         if written is None and not updated and since == self._synced and not self._deformers.pending:
             return
@@ -182,12 +200,15 @@ class Renderables(Service):
         left, self._left = self._left, []
         self._slots.remove_rows(left)
         self.stamps[left] = self.version
+        if self.lods:
+            self.lods._vacate(left)
         if self._deformers:
             for slot in left:
                 self._deformers.leave(slot)
         if self._slots.used < self.count // 4 - 64:  # Mostly holes, which every pass would still visit.
             for renderer in filter(None, self.renderers):
                 self._deformers.leave(renderer._slot)
+                self.lods._vacate([renderer._slot])
                 renderer._slot = NO_SLOT
                 self._touch(renderer)
             self._slots.clear()
@@ -200,6 +221,8 @@ class Renderables(Service):
             if hasattr(renderer, "_bones"):
                 self._deformers.enter(renderer._slot, renderer)
         self.look_numbers[slots] = [self._looks.number(renderer._look_key()) for renderer in renderers]
+        if self.lods:
+            self.lods._write(renderers)
         self.rows[slots] = [renderer.entity.row for renderer in renderers]
         self.layers[slots] = [bits[renderer.entity.layer] for renderer in renderers]
         self.casts[slots] = [renderer._cast_shadows for renderer in renderers]
@@ -258,6 +281,8 @@ class Renderables(Service):
         flags[updated] = True
         affected = flags.take(self.look_numbers[: self.total]) & (self.layers[: self.total] != 0)
         moved |= affected[: self.count]
+        if self.lods:  # Levels that were made from the old vertices go.
+            self.lods._remeasure(self.renderers, affected[: self.count])
         if len(calls := affected[self.count :].nonzero()[0]):
             self.version += 1
             self._fit(calls + self.count, self.matrices.take(calls + self.count, 0))

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ancon_models._convert.fbx.document import Document, Item
-from ancon_models._convert.source import SourceNode, Warn
+from ancon_models._convert.source import SourceLod, SourceNode, Warn
 
-_HIDE_LEVEL = 2
+_SHOW_LEVEL, _HIDE_LEVEL = 1, 2
 _LIGHTS = {0: "point", 1: "directional", 2: "spot"}
 # glTF's cameras and lights face -Z. FBX's cameras face +X, and its lights -Y.
 _CAMERA_AXES = np.array([(0, 0, -1, 0), (0, 1, 0, 0), (1, 0, 0, 0), (0, 0, 0, 1)], np.float64)
@@ -18,12 +18,12 @@ _MILLIMETRES_PER_INCH = 25.4
 _ORTHO_HEIGHT = 30  # Units, at a zoom of 1.
 
 
-def hidden_models(document: Document, parents: Mapping[Item, Item], warn: Warn) -> set[Item]:
+def hidden_models(document: Document, parents: Mapping[Item, Item]) -> set[Item]:
     """Those whose meshes are not drawn. `parents` has parents first."""
     layers = [item for item in document.items if item.kind == "CollectionExclusive" and not item.number("Show", 1)]
     off = {model for layer in layers for model in layer.linked("Model")}
     off |= {model for model in parents if model.number("Visibility", 1) <= 0}
-    spare = {level for model in parents for level in _spare_levels(model, warn)}
+    spare = {level for model in parents for level in _hidden_levels(model)}
     inherited = "blender" not in document.application  # Blender hides one object at a time.
     for model, parent in parents.items():
         if parent in spare:
@@ -33,18 +33,37 @@ def hidden_models(document: Document, parents: Mapping[Item, Item], warn: Warn) 
     return off | spare | {model for model in parents if not model.number("Show", 1)}
 
 
-def _spare_levels(model: Item, warn: Warn) -> list[Item]:
-    groups, levels = model.linked("NodeAttribute", "LodGroup"), model.linked("Model")
-    if not groups or len(levels) < 2:
-        return []
-    warn("each LOD group shows its most detailed level at every distance. The other levels' renderers are disabled.")
-    usable = (
-        level
-        for number, level in enumerate(levels)
-        if groups[0].number(f"DisplayLevels|Level{number}", 0) != _HIDE_LEVEL and level.number("Visibility", 1) > 0
-    )
-    shown = next(usable, None)
-    return [level for level in levels if level is not shown]
+def _hidden_levels(model: Item) -> list[Item]:
+    return [level for level, display, _ in _levels(model) if display == _HIDE_LEVEL]
+
+
+def _levels(model: Item) -> list[tuple[Item, float, float]]:
+    """The children of a LOD group, each with how it is displayed and the threshold at which it ends."""
+    return [
+        (level, group.number(f"DisplayLevels|Level{number}", 0), group.number(f"Thresholds|Level{number}", 0))
+        for group in model.linked("NodeAttribute", "LodGroup")[:1]
+        for number, level in enumerate(model.linked("Model"))
+    ]
+
+
+def lod_group(model: Item, nodes: Mapping[Item, SourceNode], warn: Warn) -> SourceLod | None:
+    """A level that is always shown or never takes no part, and the next one that does takes its range."""
+    levels = [(level, end) for level, display, end in _levels(model) if display not in (_SHOW_LEVEL, _HIDE_LEVEL)]
+    if not levels:
+        return None
+    group, ends = model.linked("NodeAttribute", "LodGroup")[0], [end for _, end in levels[:-1]]
+    lod = SourceLod([nodes[level] for level, _ in levels])
+    if not all(0 < end < 1e30 for end in ends):
+        warn(f"the LOD group {model.name!r} has no thresholds, and changes level at the default sizes.")
+    elif group.number("ThresholdsUsedAsPercentage", 0):
+        lod.sizes = sorted((end / 100 for end in ends), reverse=True)
+    else:
+        lod.distances = sorted(ends)
+    if group.number("MinMaxDistance", 0):
+        lod.max_distance = _positive(group, "MaxDistance", 100)
+        if group.number("MinDistance", 0) > 0:
+            warn(f"the LOD group {model.name!r} is drawn however near it is.")
+    return lod
 
 
 def camera_or_light(model: Item, parent: SourceNode, warn: Warn) -> list[SourceNode]:

@@ -83,7 +83,7 @@ class NodeBuilder:
             for original in reversed(joint.lineage()):
                 if original.parent and original not in copies:
                     name = f"{original.name} ({node.name})"
-                    copies[original] = replace(original, name=name, meshes=[], parent=copies[original.parent])
+                    copies[original] = replace(original, name=name, meshes=[], lod=None, parent=copies[original.parent])
         self.nodes += copies.values()
         for tracks in self.tracks:
             tracks |= {

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ancon_models._convert.fbx import omissions
-from ancon_models._convert.fbx.attributes import camera_or_light, hidden_models
+from ancon_models._convert.fbx.attributes import camera_or_light, hidden_models, lod_group
 from ancon_models._convert.fbx.deformers import Channel, read_skin
 from ancon_models._convert.fbx.document import Document, Item
 from ancon_models._convert.fbx.geometry import Geometry, read_geometry
@@ -24,9 +24,10 @@ def read_fbx(data: bytes, warn: Warn) -> Source:
     nodes = {document.root: builder.nodes[0]}
     for model, parent in parents.items():
         nodes[model] = builder.add(model, nodes[parent])
-    meshes, hidden = _Meshes(document, builder, nodes, warn), hidden_models(document, parents, warn)
+    meshes, hidden = _Meshes(document, builder, nodes, warn), hidden_models(document, parents)
     for model in parents:
         meshes.add(model, visible=model not in hidden)
+        nodes[model].lod = lod_group(model, nodes, warn)
         builder.nodes += camera_or_light(model, nodes[model], warn)
     takes = [
         SourceTake(stack.name, take.length, document.frame_rate, tracks)
