@@ -71,6 +71,8 @@ def everything(app):
     spawn(Light.spot(color="#ff8000", angle=30, inner_angle=10), scene.Skybox(cube, intensity=2))
     spawn(scene.PostVolume(scene.Bloom(levels=3), scene.Tonemap.aces(exposure=2), scene.Fxaa(), effect, size=4))
     spawn(scene.ReflectionProbe.custom(cube, size=3))
+    spawn(scene.Lod([Mesh.cube(), Mesh.quad()], sizes=[0.5, 0.1], bias=2), MeshRenderer(Mesh.sphere()))
+    spawn(scene.Lod(["Near", "Far"], distances=[9], max_distance=30, hysteresis=0.2))
     for emitter in (scene.Emitter.cone(20, 1), scene.Emitter.sphere(2), scene.Emitter.box((1, 2, 3))):
         spawn(scene.ParticleSystem(emitter, speed=(1, 2), texture=checker, seed=4))
     walk = scene.SpriteAnimation(scene.Sprite.grid(checker, (2, 2)), durations=[1, 2, 3, 4], loop=False)
