@@ -7,7 +7,8 @@ from pathlib import Path
 from ancon import App, ArgumentError, Commands, PluginError, atomic_write
 from ancon_models._convert import convert_model
 from ancon_models._instance import ModelInstance
-from ancon_models._viewer import ClipPlayer, stage
+from ancon_models._viewer import ClipPlayer, VariantChooser, stage
+from ancon_scene import Display, Quality
 
 
 def add_commands(commands: Commands) -> None:
@@ -17,6 +18,10 @@ def add_commands(commands: Commands) -> None:
     view.add_argument("--pitch", type=float, default=20, metavar="DEGREES", help="look from this far above")
     view.add_argument("--clip", metavar="NAME", help="the clip to play; the first by default")
     view.add_argument("--time", type=float, metavar="SECONDS", help="pause the clip this far in")
+    view.add_argument("--variant", metavar="NAME", help="the variant of its materials to show")
+    view.add_argument(
+        "--quality", choices=(*Quality.PRESETS, "best"), default="best", help="the preset; by default the GPU's best"
+    )
     convert = commands.add("convert", _convert, summary="Convert an FBX, OBJ or DAE model to a GLB file.")
     convert.add_argument("model", type=Path, help="a .fbx, .obj or .dae file")
     convert.add_argument("output", type=Path, nargs="?", help="the .glb to write; by default, beside the model")
@@ -52,8 +57,14 @@ def _view(arguments: Namespace) -> None:
         name for name, plugin in installed.items() if name != "models" and hasattr(plugin, "ancon_import_model")
     ]
     with App(arguments.model.name, plugins=["models", "renderer", *importers]) as app:
-        model = app.world.spawn(arguments.model.stem, ModelInstance(arguments.model.absolute()))
-        clips = model[ModelInstance].model.clips
+        app[Display].quality = arguments.quality
+        instance = ModelInstance(arguments.model.absolute(), variant=arguments.variant)
+        model = app.world.spawn(arguments.model.stem, instance)
+        for variant in instance.model.variants:
+            print(f"  variant  {variant}")
+        if instance.model.variants:
+            model.add(VariantChooser())
+        clips = instance.model.clips
         for clip in clips.values():
             print(f"{clip.length_seconds:7.2f} s  {clip.name}")
         if clips:

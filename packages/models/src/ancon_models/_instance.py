@@ -1,7 +1,7 @@
 """A model in the world."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from types import MappingProxyType
@@ -18,12 +18,13 @@ from ancon import (
     check,
     disallow_multiple,
     engine_hook,
+    suggest,
 )
 from ancon_models._animation.animator import Animator
 from ancon_models._animation.host import ModelHost
 from ancon_models._animation.system import AnimationSystem
 from ancon_models._model import Model, ModelNode
-from ancon_scene import MeshRenderer, SkinnedMeshRenderer
+from ancon_scene import Material, MeshRenderer, SkinnedMeshRenderer
 
 
 @disallow_multiple
@@ -42,6 +43,8 @@ class ModelInstance(ModelHost):
         "_path",
         "_receive_shadows",
         "_saved_hidden",
+        "_variant",
+        "_variant_is_saved",
     )
     plugin = "models"
 
@@ -51,7 +54,12 @@ class ModelInstance(ModelHost):
     """Sets the same on each of its renderers."""
 
     def __init__(
-        self, model: str | os.PathLike[str] | Model, *, cast_shadows: bool = True, receive_shadows: bool = True
+        self,
+        model: str | os.PathLike[str] | Model,
+        *,
+        cast_shadows: bool = True,
+        receive_shadows: bool = True,
+        variant: str | None = None,
     ) -> None:
         if not isinstance(model, str | os.PathLike | Model):
             raise ArgumentError(f"ModelInstance takes an asset's path or a Model, not {model!r}.")
@@ -64,6 +72,8 @@ class ModelInstance(ModelHost):
         self._added: Animator | None = None
         self._built = False
         self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
+        self._variant = check.optional(check.text)(variant, "ModelInstance.variant")
+        self._variant_is_saved = False  # Then a model that has lost it shows its usual materials.
 
     @property
     def path(self) -> str | None:
@@ -83,6 +93,16 @@ class ModelInstance(ModelHost):
         return MappingProxyType(self._nodes if self._built else {})
 
     @property
+    def variant(self) -> str | None:
+        """One of `model.variants`, or None for its usual materials. A renderer that was given another keeps that."""
+        return self._variant
+
+    @variant.setter
+    def variant(self, name: str | None) -> None:
+        self._require_variant(check.optional(check.text)(name, "ModelInstance.variant"))
+        self._dress(name)
+
+    @property
     def enabled(self) -> bool:
         """While this is off, the nodes are inactive."""
         return super().enabled
@@ -100,7 +120,11 @@ class ModelInstance(ModelHost):
         return super().save_state() | {"model": path or self._model, "hidden": noted}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state({name: value for name, value in state.items() if name not in ("model", "hidden")})
+        own = ("model", "hidden", "variant")
+        super().load_state({name: value for name, value in state.items() if name not in own})
+        if "variant" in state:
+            self._variant_is_saved = True
+            self._dress(check.optional(check.text)(state["variant"], "ModelInstance.variant"))
         if "hidden" in state and self._built:
             self._hidden = [self._nodes[name] for name in state["hidden"] or () if name in self._nodes]
         elif "hidden" in state:
@@ -122,6 +146,8 @@ class ModelInstance(ModelHost):
     def on_attach(self) -> None:
         if self._path is not None:
             self._model = self.app.assets.load(self._path, Model)
+        if not (self._built or self._variant_is_saved):
+            self._require_variant(self._variant)
         if not any(entity.alive for entity in self._nodes.values()):  # Else a rollback has brought them back.
             self._nodes, self._given, self._hidden, self._added = {}, [], [], None
             self._build({})
@@ -188,7 +214,7 @@ class ModelInstance(ModelHost):
             return []
         components = [deepcopy(component) for component in node.components]
         bones = [self._nodes[bone] for bone in node.bones]
-        for mesh, material in node.parts:
+        for (mesh, _), material in zip(node.parts, self._materials(node), strict=True):
             skinned = node.skin is not None and mesh.joints is not None
             if skinned or mesh.blend_shapes:
                 renderer: MeshRenderer = SkinnedMeshRenderer(
@@ -206,6 +232,28 @@ class ModelInstance(ModelHost):
                 renderer.enabled = False
             components.append(renderer)
         return components
+
+    def _materials(self, node: ModelNode) -> Sequence[Material | None]:
+        if self._variant is not None and self._variant in node.variants:
+            return node.variants[self._variant]
+        return [material for _, material in node.parts]
+
+    def _require_variant(self, name: str | None) -> None:
+        if name is not None and self._model is not None and name not in (known := self._model.variants):
+            has = ", ".join(map(repr, known)) or "none"
+            raise ArgumentError(f"{self._model.name!r} has no variant {name!r}; it has {has}.{suggest(name, known)}")
+
+    def _dress(self, variant: str | None) -> None:
+        before, self._variant = self._variant, variant
+        for name, entity in self.nodes.items() if variant != before else ():
+            if (node := self.model.nodes[name]).variants and entity.alive:
+                renderers = list(entity.get_all(MeshRenderer))
+                choices = zip(node.parts, self._materials(node), *node.variants.values(), strict=True)
+                for (mesh, usual), material, *others in choices:
+                    if renderer := next((one for one in renderers if one.mesh is mesh), None):
+                        renderers.remove(renderer)
+                        if renderer.material in (usual, *others):
+                            renderer.material = material
 
     def _reveal(self) -> None:
         if self.enabled:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -54,6 +54,8 @@ class ModelNode(Saveable):
     """Unattached components, such as a light, of which each instance gets a copy."""
     visible: bool = True
     """If not, its renderers start disabled. Its children have their own say."""
+    variants: Mapping[str, Sequence[Material | None]] = field(default_factory=dict)
+    """By the name of a variant: the material that each of `parts` has in it."""
 
     def __post_init__(self) -> None:
         of = f"of the node {check.text(self.name, 'The name of a node')!r}"
@@ -72,6 +74,7 @@ class ModelNode(Saveable):
             "rotation": freeze(check.quat(self.rotation, f"The rotation {of}")),
             "scale": freeze(check.scale(self.scale, f"The scale {of}")),
             "parts": parts,
+            "variants": _variants(self.variants, parts, of),
             "bones": bones,
             "blend_weights": tuple(check.array(weights, f"The blend weights {of}", (shapes,)).tolist()),
             "components": listed(self.components, f"components {of}", Component),
@@ -86,6 +89,25 @@ def _part(part: object, of: str) -> tuple[Mesh, Material | None]:
         raise ArgumentError(f"Each part {of} must be a pair, not {part!r:.200}. Give (mesh, material) or (mesh, None).")
     mesh = check.instance(part[0], f"Each mesh {of}", Mesh)
     return mesh, check.optional(check.instance)(part[1], f"Each material {of}", kind=Material)
+
+
+def _variants(given: object, parts: Sequence[tuple[Mesh, object]], of: str) -> dict[str, tuple[Material | None, ...]]:
+    if not isinstance(given, Mapping):
+        raise ArgumentError(f"The variants {of} must be a dict of names and lists of materials, not {given!r:.200}.")
+    variants = {}
+    for name, values in given.items():
+        materials = listed(values, f"materials of the variant {check.text(name, f'A variant {of}')!r} {of}", object)
+        if len(materials) != len(parts):
+            raise ArgumentError(f"The variant {name!r} {of} has {len(materials)} materials for {len(parts)} parts.")
+        variants[name] = tuple(_part((mesh, each), of)[1] for (mesh, _), each in zip(parts, materials, strict=True))
+    return variants
+
+
+def _assets_of(material: Material | None, place: str) -> dict[str, object]:
+    state = material.save_state() if material else {}
+    values = {**state, **state.get("extensions", {})}
+    maps = {f"{place}/{slot}": each.texture for slot, each in values.items() if isinstance(each, TextureMap)}
+    return {f"{place}/material": material, **maps}
 
 
 @dataclass(frozen=True)
@@ -148,13 +170,14 @@ class Model(Asset):
 
     def inner_assets(self) -> Mapping[str, Asset]:
         found: dict[str, object] = {f"clips/{name}": clip for name, clip in self._clips.items()}
+        for name, node in self._nodes.items():  # These go first, since a save takes an asset's last key.
+            for variant, materials in node.variants.items():
+                for index, material in enumerate(materials):
+                    found |= _assets_of(material, f"variants/{variant}/{name}/{index}")
         for name, node in self._nodes.items():
             found[f"nodes/{name}/skin"] = node.skin
             for index, (mesh, material) in enumerate(node.parts):
-                found |= {f"nodes/{name}/{index}/mesh": mesh, f"nodes/{name}/{index}/material": material}
-                for slot, value in material.save_state().items() if material else ():
-                    if isinstance(value, TextureMap):
-                        found[f"nodes/{name}/{index}/{slot}"] = value.texture
+                found |= {f"nodes/{name}/{index}/mesh": mesh, **_assets_of(material, f"nodes/{name}/{index}")}
         return InnerAssets({key: asset for key, asset in found.items() if isinstance(asset, Asset)}, self._name)
 
     def save_state(self) -> dict[str, Any]:
@@ -174,6 +197,11 @@ class Model(Asset):
     def clips(self) -> Mapping[str, Clip]:
         """By name, in the file's order."""
         return MappingProxyType(self._clips)
+
+    @property
+    def variants(self) -> tuple[str, ...]:
+        """The names of its sets of materials, for `ModelInstance.variant`."""
+        return tuple(dict.fromkeys(name for node in self._nodes.values() for name in node.variants))
 
     def _require_node(self, name: str, what: str) -> None:
         if check.text(name, what) not in self._nodes:

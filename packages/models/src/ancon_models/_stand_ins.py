@@ -10,6 +10,15 @@ from ancon_scene import StandardMaterial, Texture
 
 _log = logging.getLogger("ancon.models")
 _COLOR_MAPS = ("color_map", "emissive_map")
+_WHITE_MAPS = (
+    "specular specular_color glossiness transmission thickness clearcoat clearcoat_roughness sheen_color "
+    "sheen_roughness iridescence iridescence_thickness"
+)
+_NEUTRAL: dict[str, tuple[float, ...]] = {
+    **{f"{name}_map": (1, 1, 1) for name in _WHITE_MAPS.split()},
+    "anisotropy_map": (1, 0.5, 1),
+    "clearcoat_normal_map": (0.5, 0.5, 1),
+}
 
 
 class InnerAssets(dict[str, Asset]):
@@ -34,6 +43,8 @@ class InnerAssets(dict[str, Asset]):
         material = self.get(f"{part}/material")
         if not isinstance(material, StandardMaterial):
             return None
+        if slot in _NEUTRAL:
+            return _NEUTRAL[slot]
         return {
             "color_map": tuple(material.color)[:3],
             "emissive_map": tuple(material.emissive)[:3],

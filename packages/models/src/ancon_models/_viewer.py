@@ -7,6 +7,7 @@ import numpy as np
 
 from ancon import AnyArray, Behaviour, Entity, Key, MouseButton, euler, vec3
 from ancon_models._animation.animator import Animator
+from ancon_models._instance import ModelInstance
 from ancon_scene import Camera, Draw, Light, MeshRenderer, Skybox
 
 _FOV = 35.0  # Degrees: a long lens, which distorts little.
@@ -76,6 +77,23 @@ class ClipPlayer(Behaviour):
             names = list(self.entity[Animator].clips)
             place = f"{names.index(self.clip) + 1} of {len(names)}"
             self.app[Draw].text(f"{self.clip} ({place})\nLeft, Right: clip   Space: pause", (12, 12))
+
+
+class VariantChooser(Behaviour):
+    """V shows its model's next variant."""
+
+    def update(self, dt: float) -> None:
+        if self.app.input.pressed(Key.V):
+            instance = self.entity[ModelInstance]
+            names = [None, *instance.model.variants]
+            instance.variant = names[
+                (names.index(instance.variant) + 1) % len(names) if instance.variant in names else 0
+            ]
+
+    def on_gui(self) -> None:
+        if not self.app.headless:
+            name = self.entity[ModelInstance].variant or "Usual materials"
+            self.app[Draw].text(f"{name}   V: variant", (12, self.app.size[1] - 32))
 
 
 def stage(model: Entity, yaw: float, pitch: float) -> None:

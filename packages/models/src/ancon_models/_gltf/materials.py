@@ -2,13 +2,15 @@
 
 import hashlib
 import math
+from importlib.util import find_spec
 from typing import Any
 from weakref import WeakValueDictionary
 
 from ancon import App, AssetError, Service
 from ancon_models._gltf.accessors import Accessors
-from ancon_models._gltf.glossiness import as_metallic_roughness
+from ancon_models._gltf.extensions import surface_of
 from ancon_models._gltf.parts import Part
+from ancon_models._gltf.tree import Names
 from ancon_models._images import stored_texture
 from ancon_scene import StandardMaterial, Texture, TextureMap, to_srgb
 
@@ -16,9 +18,9 @@ _WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _FILTERS = {9728: "nearest", 9729: "linear"}
 _MIN_FILTERS = {**_FILTERS, 9984: "nearest", 9985: "linear", 9986: "nearest", 9987: "linear"}
 _ALPHA_MODES = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
+_VARIANTS = "KHR_materials_variants"
 _FREE_PIXEL_BYTES = 2**30  # One picture of the largest size, which flat colours can pack into a few kilobytes.
 _PIXEL_BYTES_PER_BYTE = 128
-_CLEAREST_GLASS = 0.15  # The opacity that stands in for what glass reflects.
 
 
 class SharedTextures(Service):
@@ -31,8 +33,11 @@ class SharedTextures(Service):
 class Materials:
     """Reads each material when a primitive first uses it."""
 
-    def __init__(self, accessors: Accessors, app: App) -> None:
+    def __init__(self, accessors: Accessors, app: App, root: Part) -> None:
         self._accessors = accessors
+        self._variants = variants.children("variants") if (variants := root.extension(_VARIANTS)) else []
+        unique = Names()
+        self.variant_names = [unique.claim(each.name(f"Variant {each.index}")) for each in self._variants]
         self._textures = app[SharedTextures].by_content
         self._made: dict[int | None, StandardMaterial] = {}
         self._images: dict[int, tuple[bytes, bytes]] = {}
@@ -46,12 +51,22 @@ class Materials:
             self._made[index] = made
         return self._made[index]
 
+    def variants_of(self, primitive: Part) -> dict[int, StandardMaterial]:
+        """By the number of each variant that gives it a material."""
+        if not (extension := primitive.extension(_VARIANTS)):
+            return {}
+        return {
+            variant.index: self.of(mapping)
+            for mapping in extension.children("mappings")
+            for variant in mapping.links("variants", self._variants)
+        }
+
     def _read(self, material: Part) -> StandardMaterial:
         strength = material.extension("KHR_materials_emissive_strength")
         emissive = material.numbers("emissiveFactor", (0, 0, 0)).clip(0)
         peak = max(float(emissive.max()), 1.0)  # Older exporters put the strength here.
         options: dict[str, Any] = {
-            **self._surface(material),
+            **surface_of(material, self._map),
             "emissive": to_srgb(emissive / peak),
             "emissive_intensity": peak * (strength.number("emissiveStrength", 1.0, least=0) if strength else 1.0),
             "emissive_map": self._map(material, "emissiveTexture", srgb=True),
@@ -64,32 +79,8 @@ class Materials:
             "double_sided": material.get("doubleSided", bool, False),
             "unlit": material.extension("KHR_materials_unlit") is not None,
         }
-        if (opacity := _glass_opacity(material, options)) < 1:
-            red, green, blue, alpha = options.get("color", (1, 1, 1, 1))
-            alpha = 1 if options["alpha_mode"] == "opaque" else alpha
-            options |= {"color": (red, green, blue, alpha * opacity), "alpha_mode": "blend"}
         with material.blamed():
             return StandardMaterial(name=material.name(f"Material {material.index}"), **options)
-
-    def _surface(self, material: Part) -> dict[str, Any]:
-        glossy = material.extension("KHR_materials_pbrSpecularGlossiness")
-        if glossy:
-            maps = (self._map(glossy, key, srgb=True) for key in ("diffuseTexture", "specularGlossinessTexture"))
-            options = as_metallic_roughness(glossy, *maps)
-            if baked := options.get("metallic_roughness_map"):
-                self._count(2 * baked.texture.pixels.nbytes, glossy)
-            material.warn(
-                "KHR_materials_pbrSpecularGlossiness is converted to the nearest metallic-roughness material."
-            )
-            return options
-        pbr = material.child("pbrMetallicRoughness")
-        return {
-            "color": to_srgb(pbr.numbers("baseColorFactor", (1, 1, 1, 1)).clip(0, 1)),
-            "color_map": self._map(pbr, "baseColorTexture", srgb=True),
-            "metallic": pbr.number("metallicFactor", 1.0, least=0, most=1),
-            "roughness": pbr.number("roughnessFactor", 1.0, least=0, most=1),
-            "metallic_roughness_map": self._map(pbr, "metallicRoughnessTexture", srgb=False),
-        }
 
     def _map(self, owner: Part, key: str, *, srgb: bool) -> TextureMap | None:
         if key not in owner:
@@ -97,8 +88,12 @@ class Materials:
         use = owner.child(key)
         texture = use.link("index", "textures")
         source = texture.extension("EXT_texture_webp") or texture
+        if (basis := texture.extension("KHR_texture_basisu")) and (
+            "source" not in source or find_spec("opengl_basisu")
+        ):
+            source = basis
         if "source" not in source:
-            texture.warn(f"{texture.place} has no PNG, JPEG or WebP image, so it is left out.")
+            texture.warn(f"{texture.place} has no PNG, JPEG, WebP or KTX2 image, so it is left out.")
             return None
         moved = use.extension("KHR_texture_transform") or use.child("extensions").child("KHR_texture_transform")
         uv_set = moved.integer("texCoord", use.integer("texCoord", 0))
@@ -132,7 +127,7 @@ class Materials:
                 texture = self._textures[key] = stored_texture(data, image.warn, name=name, **options)
             except AssetError as error:
                 raise AssetError(f"{image.file!r} cannot be read, because of {image.place}. {error}") from None
-            self._count(texture.pixels.nbytes, image)
+            self._count(sum(level.nbytes for level in texture.blocks or [texture.pixels]), image)
         return texture
 
     def _count(self, pixel_bytes: int, part: Part) -> None:
@@ -151,14 +146,3 @@ class Materials:
             self._accessors.charge(len(data), image)
             self._images[image.index] = data, hashlib.sha256(data).digest()
         return self._images[image.index]
-
-
-def _glass_opacity(material: Part, options: dict[str, Any]) -> float:
-    """The blending nearest to its transmission. Dark glass lets less through, and metal nothing."""
-    glass = material.extension("KHR_materials_transmission")
-    if glass is None or "transmissionTexture" in glass or options["unlit"]:
-        return 1
-    metallic = 0 if options.get("metallic_roughness_map") else options["metallic"]
-    brightness = float(sum(options.get("color", (1, 1, 1))[:3])) / 3
-    through: float = glass.number("transmissionFactor", 0.0, least=0, most=1) * (1 - metallic) * brightness
-    return 1 - through * (1 - _CLEAREST_GLASS)

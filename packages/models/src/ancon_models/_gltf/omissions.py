@@ -3,42 +3,29 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ancon_models._gltf.extensions import READERS
 from ancon_models._gltf.parts import Part
 
 _READ = (
+    *READERS,
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
-    "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
+    "KHR_materials_variants",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "KHR_xmp",  # Credits, which ask for nothing.
     "KHR_xmp_json_ld",
 )
-# Exporters add these to plain materials. Each asks for nothing while its fields are absent or within these ranges.
-_NEUTRAL: dict[str, dict[str, tuple[float, float]]] = {
-    "KHR_materials_anisotropy": {"anisotropyStrength": (0, 0)},
-    "KHR_materials_clearcoat": {"clearcoatFactor": (0, 0)},
-    "KHR_materials_dispersion": {"dispersion": (0, 0)},
-    "KHR_materials_ior": {"ior": (1.44, 1.56)},  # Blender's default has been 1.45, and 1.5 is what is drawn.
-    "KHR_materials_iridescence": {"iridescenceFactor": (0, 0)},
-    "KHR_materials_sheen": {"sheenColorFactor": (0, 0)},
-    "KHR_materials_specular": dict.fromkeys(
-        ("specularFactor", "specularColorFactor", "specularTexture", "specularColorTexture"), (1, 1)
-    ),
-    "KHR_materials_transmission": {"transmissionFactor": (0, 0)},
-    "KHR_materials_volume": {"thicknessFactor": (0, 0)},
-}
 _OUTCOMES = {
     "KHR_animation_pointer": "is ignored, so clips move only nodes and blend shapes",
-    "KHR_materials_transmission": "is drawn as plain transparency, with no refraction, or solid where a map sets it",
-    "KHR_materials_variants": "is ignored, so meshes have their default materials",
     "MSFT_lod": "is ignored, so the most detailed level is shown at every distance",
 }
 _ATTRIBUTES = ("POSITION", "NORMAL", "TANGENT", "COLOR_0", "JOINTS_0", "JOINTS_1", "WEIGHTS_0", "WEIGHTS_1")
@@ -48,13 +35,11 @@ _BULK = ("accessors", "animations", "extras")  # Long lists, whose extensions ar
 def report(root: Part) -> None:
     """Refuses the file if it cannot be drawn without an extension that is not read."""
     for name in root.get("extensionsRequired", list, []):
-        if name not in (*_READ, *_NEUTRAL):  # A material can be approximated, where compressed data cannot.
+        if name not in _READ:
             root.fail(f"requires the extension {str(name)[:100]}, which is not supported", advice="Export it without.")
-    asked = {name: name not in _NEUTRAL for name in root.get("extensionsUsed", list, []) if isinstance(name, str)}
-    for name, fields in _extensions(root.fields):
-        asked[name] = asked.get(name, False) or not _is_neutral(name, fields)
-    for name, matters in asked.items():
-        if matters and name not in _READ:
+    declared = [name for name in root.get("extensionsUsed", list, []) if isinstance(name, str)]
+    for name in dict.fromkeys((*declared, *_extensions(root.fields))):
+        if name not in _READ:
             root.warn(f"the extension {name[:100]} {_OUTCOMES.get(name, 'is not supported, and is ignored')}.")
     if sum(bool(scene.fields.get("nodes")) for scene in root.all("scenes")) > 1:
         root.warn("it has several scenes, and only the default one is read.")
@@ -76,7 +61,7 @@ def report_primitive(primitive: Part) -> None:
                 primitive.warn(f"blend shapes move positions and normals, so their {name[:100]} is left out.")
 
 
-def _extensions(top: dict[str, Any]) -> Iterator[tuple[str, object]]:
+def _extensions(top: dict[str, Any]) -> Iterator[str]:
     """Every use of one, whether or not the file declares it."""
     stack: list[object] = [top]
     while stack:
@@ -86,15 +71,4 @@ def _extensions(top: dict[str, Any]) -> Iterator[tuple[str, object]]:
         elif isinstance(value, dict):
             stack += [each for key, each in value.items() if isinstance(each, dict | list) and key not in _BULK]
             if isinstance(extensions := value.get("extensions"), dict):
-                yield from extensions.items()
-
-
-def _is_neutral(name: str, fields: object) -> bool:
-    if name not in _NEUTRAL or not isinstance(fields, dict):
-        return False
-    return all(
-        isinstance(number, int | float) and least <= number <= most
-        for key, (least, most) in _NEUTRAL[name].items()
-        if key in fields
-        for number in (fields[key] if isinstance(fields[key], list) else [fields[key]])
-    )
+                yield from extensions

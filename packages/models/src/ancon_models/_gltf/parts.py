@@ -136,7 +136,7 @@ class Part:
             return parts[index]
         return self._pick(self.get(key, int), among, key)
 
-    def links(self, key: str, among: str) -> list["Part"]:
+    def links(self, key: str, among: "str | list[Part]") -> list["Part"]:
         indices = self.get(key, list, [])
         return [self._pick(self._coerced(index, int, key), among, f"{key}[{i}]") for i, index in enumerate(indices)]
 

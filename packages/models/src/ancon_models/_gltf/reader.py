@@ -41,9 +41,9 @@ class _Nodes:
         self.tree = Tree(root)
         self._root = root
         self._accessors = accessors
-        self._materials = Materials(accessors, app)
+        self._materials = Materials(accessors, app, root)
         self._components = Components(root, self.tree.names)
-        self._meshes: dict[int, list[tuple[Mesh, Material]]] = {}
+        self._meshes: dict[int, dict[str, Any]] = {}
         self._hidden: set[int] = set()
         self._skins: dict[int, tuple[Skin, list[str]]] = {}
 
@@ -55,6 +55,7 @@ class _Nodes:
         fields = self._mesh_fields(node) if shown and "mesh" in node else {}
         copies = node.extension("EXT_mesh_gpu_instancing") if fields else None
         cost = _ENTITY_COST * (1 + len(fields.get("parts", ()))) + _BONE_COST * len(fields.get("bones", ()))
+        cost += _BONE_COST * len(fields.get("variants", ())) * len(fields.get("parts", ()))
         self._accessors.charge(cost, node)
         visible = self._is_visible(node)
         with node.blamed():
@@ -68,7 +69,7 @@ class _Nodes:
     def loose(self) -> Iterator[ModelNode]:
         """A file with no nodes at all is a library of meshes, and each gets one."""
         for mesh in () if self._root.all("nodes") else self._root.all("meshes"):
-            yield ModelNode(self.tree.unique.claim(mesh.name(f"Mesh {mesh.index}")), parts=self._parts(mesh))
+            yield ModelNode(self.tree.unique.claim(mesh.name(f"Mesh {mesh.index}")), **self._parts(mesh))
 
     def _is_visible(self, node: Part) -> bool:
         """A hidden node hides all below it. Parents are asked about first."""
@@ -80,22 +81,31 @@ class _Nodes:
 
     def _mesh_fields(self, node: Part) -> dict[str, Any]:
         mesh = node.link("mesh", "meshes")
-        parts = self._parts(mesh)
+        fields = dict(self._parts(mesh))
+        parts: list[tuple[Mesh, Material]] = fields["parts"]
         shapes = max((len(geometry.blend_shapes) for geometry, _ in parts), default=0)
         self._accessors.charge(shapes * _BONE_COST, node)
         weights = (node if "weights" in node else mesh).numbers("weights", (0,) * shapes) if shapes else ()
-        fields: dict[str, Any] = {"parts": parts, "blend_weights": weights}
+        fields["blend_weights"] = weights
         if "skin" in node:
             fields["skin"], fields["bones"] = self._skin(node.link("skin", "skins"))
         return fields
 
-    def _parts(self, mesh: Part) -> list[tuple[Mesh, Material]]:
+    def _parts(self, mesh: Part) -> dict[str, Any]:
+        """A node's `parts`, and its `variants` if it has any."""
         if mesh.index not in self._meshes:
-            self._meshes[mesh.index] = [
-                (geometry, self._materials.of(primitive))
-                for primitive in mesh.children("primitives")
-                if (geometry := read_primitive(primitive, mesh, self._accessors)) is not None
-            ]
+            parts, choices = [], []
+            for primitive in mesh.children("primitives"):
+                if (geometry := read_primitive(primitive, mesh, self._accessors)) is not None:
+                    parts.append((geometry, self._materials.of(primitive)))
+                    choices.append(self._materials.variants_of(primitive))
+            names = self._materials.variant_names if any(choices) else []
+            self._accessors.charge(_BONE_COST * len(names) * len(parts), mesh)
+            variants = {
+                name: [chosen.get(index, usual) for chosen, (_, usual) in zip(choices, parts, strict=True)]
+                for index, name in enumerate(names)
+            }
+            self._meshes[mesh.index] = {"parts": parts, "variants": variants}
         return self._meshes[mesh.index]
 
     def _skin(self, skin: Part) -> tuple[Skin, list[str]]:

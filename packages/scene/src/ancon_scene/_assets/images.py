@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ancon import AnyArray, AssetError
+from ancon_scene._assets.ktx2 import MAGIC, Ktx2
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -32,6 +33,8 @@ def decode(data: bytes, name: str) -> AnyArray:
     """(height, width, 3 or 4), upright and top row first: uint8, or linear float32 from .hdr or a float TIFF."""
     if data.startswith(b"#?"):
         return _decode_radiance(data, name)
+    if data.startswith(MAGIC):
+        return Ktx2(data, name, MAX_SIDE).pixels()
     from PIL import Image, UnidentifiedImageError  # Games with no image files skip this import.
 
     # Pillow refuses twice this many pixels, and at its usual figure that would be fewer than the largest image has.

@@ -21,6 +21,7 @@ from ancon import (
     freeze,
 )
 from ancon_scene._assets.images import MAX_SIDE, decode
+from ancon_scene._assets.ktx2 import MAGIC, Ktx2
 from ancon_scene._assets.watching import tell_watchers
 
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
@@ -111,7 +112,7 @@ class Texture(Sampled):
         srgb: Whether a custom shader should get bytes decoded from sRGB. `StandardMaterial` decides by the map.
     """
 
-    __slots__ = ("_pixels", "_srgb")
+    __slots__ = ("_file", "_pixels", "_srgb")
 
     def __init__(
         self,
@@ -130,26 +131,50 @@ class Texture(Sampled):
 
     @classmethod
     def from_file(cls, file: AssetFile, app: App, /, **options: Any) -> Self:
-        """Read a PNG, JPEG, WebP, BMP, GIF, TIFF, DDS, TGA or Radiance .hdr file."""
+        """Read a PNG, JPEG, WebP, BMP, GIF, TIFF, DDS, TGA, KTX2 or Radiance .hdr file."""
         return cls.from_bytes(file.read(), **{"name": file.path, **options})
 
     @classmethod
     def from_bytes(cls, data: bytes, *, name: str = "Texture", **options: Any) -> Self:
         """Decode an image file that is already in memory. Errors call it `name`."""
-        return cls(decode(bytes(data), name), name=name, **options)
+        if not (data := bytes(data)).startswith(MAGIC):
+            return cls(decode(data, name), name=name, **options)
+        file = Ktx2(data, name, MAX_SIDE)
+        if not file.blocks:
+            return cls(file.pixels(), name=name, **options)
+        texture = cls(np.zeros((1, 1), np.uint8), name=name, **options)
+        texture._file, texture._pixels = file, None
+        return texture
 
     def reload(self, fresh: Self, app: App) -> None:
-        self.update(fresh.pixels)
+        if fresh._file is None:
+            self.update(fresh.pixels)
+        else:
+            self._file, self._pixels = fresh._file, None
+            self._touch()
 
     @property
     def pixels(self) -> AnyArray:
-        """(height, width, 3 or 4), top row first; frozen."""
+        """(height, width, 3 or 4), top row first; frozen. A compressed texture is decoded when this is first read."""
+        if self._pixels is None:
+            assert self._file is not None
+            self._pixels = freeze(self._file.pixels())
         return self._pixels
+
+    @property
+    def blocks(self) -> tuple[AnyArray, ...]:
+        """For a KTX2 file that can stay compressed, each mipmap as (rows, columns, 16) bytes of BC7. Else empty."""
+        return self._file.blocks if self._file else ()
+
+    @property
+    def has_alpha(self) -> bool:
+        """Whether it has a fourth channel."""
+        return self._file.has_alpha if self._file else self.pixels.shape[2] == 4
 
     @property
     def size(self) -> tuple[int, int]:
         """Width and height in texels."""
-        return self._pixels.shape[1], self._pixels.shape[0]
+        return self._file.size if self._file else (self.pixels.shape[1], self.pixels.shape[0])
 
     @property
     def srgb(self) -> bool:
@@ -158,7 +183,8 @@ class Texture(Sampled):
 
     def update(self, pixels: ArrayLike) -> None:
         """Replace the picture. The size may change."""
-        self._pixels = _pixels(pixels, f"The pixels of {self.name!r}")
+        self._pixels: AnyArray | None = _pixels(pixels, f"The pixels of {self.name!r}")
+        self._file: Ktx2 | None = None
         self._touch()
 
 

@@ -20,7 +20,7 @@ from ancon_tools._builder.targets import Target
 from ancon_tools._errors import ToolError
 from ancon_tools._providers import back_ends, providers
 
-_CODECS = {b"KHR_draco_mesh_compression": "draco", b"_meshopt_compression": "meshopt"}
+_CODECS = {b"KHR_draco_mesh_compression": "draco", b"_meshopt_compression": "meshopt", b"_basisu": "ktx2"}
 Plugins = dict[str, tuple[Plugin, str]]
 
 
@@ -99,8 +99,11 @@ def choose_distributions(game: Game, plugins: Iterable[str], target: Target) -> 
         elif name == "ancon":
             solvers |= listed.extras
     wanted += _solvers(solvers)
+    codecs = _codecs(game)
     if "ancon-models" in engine:
-        wanted += [Requirement(f"ancon-models[{codec}]") for codec in _codecs(game)]
+        wanted += [Requirement(f"ancon-models[{codec}]") for codec in codecs - {"ktx2"}]
+    if "ktx2" in codecs and find_spec("opengl_basisu"):  # Without it, a model is drawn with its fallback images.
+        wanted.append(Requirement("ancon-scene[ktx2]"))
     wanted = [each for each in wanted if not each.marker or each.marker.evaluate({**target.markers})]
 
     needs, seen = Needs(), set()
@@ -172,10 +175,12 @@ def _imported(game: Game) -> list[str]:
 
 
 def _codecs(game: Game) -> set[str]:
-    """The extras of ancon-models that its compressed glTF files need."""
+    """The extras that its compressed models and textures need."""
     codecs = set()
     for file in (*game.assets, *game.loose):
-        if file.suffix.lower() in (".gltf", ".glb", ".vrm"):
+        if file.suffix.lower() == ".ktx2":
+            codecs.add("ktx2")
+        elif file.suffix.lower() in (".gltf", ".glb", ".vrm"):
             with file.open("rb") as stream:
                 head = stream.read(20)
                 text = head + stream.read(int.from_bytes(head[12:16], "little") if head[:4] == b"glTF" else -1)
