@@ -8,7 +8,6 @@ from ancon_models import Model
 from ancon_scene import Light, MeshRenderer, Texture
 
 
-
 @pytest.fixture
 def material(app, gltf):
     def load(**fields):

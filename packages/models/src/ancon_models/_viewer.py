@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -85,10 +86,7 @@ class VariantChooser(Behaviour):
     def update(self, dt: float) -> None:
         if self.app.input.pressed(Key.V):
             instance = self.entity[ModelInstance]
-            names = [None, *instance.model.variants]
-            instance.variant = names[
-                (names.index(instance.variant) + 1) % len(names) if instance.variant in names else 0
-            ]
+            instance.variant = dict(pairwise([None, *instance.model.variants])).get(instance.variant)
 
     def on_gui(self) -> None:
         if not self.app.headless:

@@ -88,9 +88,8 @@ class Materials:
         use = owner.child(key)
         texture = use.link("index", "textures")
         source = texture.extension("EXT_texture_webp") or texture
-        if (basis := texture.extension("KHR_texture_basisu")) and (
-            "source" not in source or find_spec("opengl_basisu")
-        ):
+        basis = texture.extension("KHR_texture_basisu")
+        if basis and ("source" not in source or find_spec("opengl_basisu")):
             source = basis
         if "source" not in source:
             texture.warn(f"{texture.place} has no PNG, JPEG, WebP or KTX2 image, so it is left out.")

@@ -54,7 +54,7 @@ class Extended:
     def __init__(self, device: Device) -> None:
         self._block = Block(device, "ancon/extensions.glsl")
         self._left_out: list[str] = []
-        self._room = 16 - _LEFT_FOR_LIGHTING
+        self._room = device.most_textures - _LEFT_FOR_LIGHTING
 
     @staticmethod
     def setup(material: StandardMaterial) -> tuple[set[str], dict[str, TextureMap]] | None:

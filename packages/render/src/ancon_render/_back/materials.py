@@ -172,6 +172,8 @@ class Binding:
         self._mappings = [number for each in maps for number in mapping_of(each)]
         masked = material.alpha_mode == "mask"
         with_alpha = material.alpha_cutoff >= _FAINT if masked else material.alpha_mode != "opaque"
+        as_it_is = maps[0] is not None and self._textures.stays_compressed(maps[0].texture)  # With its own mipmaps.
+        with_alpha, masked = with_alpha and not as_it_is, masked and not as_it_is
         self._block = self._block or Block(self._device, "standard.frag")
         resources: dict[str, Buffer | Image] = {"Standard": self._block.buffer}
         for (name, srgb), each in zip(_MAPS.items(), maps, strict=True):

@@ -63,6 +63,12 @@ class Textures:
             return self.target(texture).picture
         if isinstance(texture, DepthTexture):
             return self.depth(texture.target).picture
+        if (
+            isinstance(texture, Texture)
+            and self.stays_compressed(texture)
+            and not (premultiplied and texture.has_alpha)
+        ):
+            return self._compressed(texture, texture.srgb if srgb is None else srgb)
         pixels = texture.pixels if isinstance(texture, Texture) else texture.faces
         if srgb is None or pixels.dtype != np.uint8:
             srgb = isinstance(texture, Cubemap) or texture.srgb
@@ -82,6 +88,10 @@ class Textures:
             copy.pixels, copy.version = pixels, texture.version
             self._set_sampling(copy.on_gpu, texture)
         return copy.on_gpu
+
+    def stays_compressed(self, texture: Sampled) -> bool:
+        """Unless it is to be premultiplied."""
+        return isinstance(texture, Texture) and bool(texture.blocks) and self._device.compressed
 
     def thresholds(self, texture: Texture | RenderTexture) -> Image | None:
         """The table of `coverage.py`, for a texture that has alpha and mipmaps."""
@@ -141,6 +151,18 @@ class Textures:
             data = storage.data
             copy.on_gpu.write(data.tobytes() + bytes(-data.nbytes % 4) if data.nbytes % 4 else data)
             copy.version = storage.version
+        return copy.on_gpu
+
+    def _compressed(self, texture: Texture, srgb: bool) -> Image:
+        copy, levels = self._images[srgb].get(texture), texture.blocks[: _levels(texture)]
+        if copy is None or copy.pixels is not levels[0]:
+            image = self._device.image("bc7_srgb" if srgb else "bc7", texture.size, levels=len(levels))
+            for level, blocks in enumerate(levels):
+                image.write_level(level, blocks)
+            copy = self._images[srgb][texture] = _Copy(image, pixels=levels[0])
+        if copy.version != texture.version:
+            copy.version = texture.version
+            self._set_sampling(copy.on_gpu, texture)
         return copy.on_gpu
 
     def _with_alpha(self, texture: Texture) -> _Premultiplied | None:

@@ -54,7 +54,8 @@ class Preloader:
                     yield from self._prepare(look, set())
             elif isinstance(thing, Texture | Cubemap):
                 with self._entered() as renderer:
-                    renderer.textures.image(thing, premultiplied=True)  # As most uses of its alpha read it.
+                    textures = renderer.textures  # As most uses of its alpha read it:
+                    textures.image(thing, premultiplied=not textures.stays_compressed(thing))
                 yield None
             elif not (features := _features_of(thing)) <= self._features:
                 yield from self._turn_on(features)

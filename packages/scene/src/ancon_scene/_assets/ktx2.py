@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from ancon import AnyArray, AssetError, freeze
+from ancon_scene._assets import bc7
 
 MAGIC = b"\xabKTX 20\xbb\r\n\x1a\n"
 _HEADER = struct.Struct("<12x I 4x 6I 12x 2I")
@@ -16,7 +17,7 @@ _ENCODE = "Make it with `ktx create --encode uastc` or `basisu`."
 class Ktx2:
     """One file. It is read through at once, so that damage is found at the load."""
 
-    def __init__(self, data: bytes, name: str, most: int) -> None:
+    def __init__(self, data: bytes, name: str, most: int, *, mipmaps: bool = False) -> None:
         self._data, self._name = data, name
         with self._reading():
             format, width, height, depth, layers, self._faces, levels, start, length = _HEADER.unpack_from(data)
@@ -38,6 +39,8 @@ class Ktx2:
             if not (width % 4 or height % 4 or self._bottom_up or self._faces > 1):
                 count = min(max(levels, 1), max(self.size).bit_length())
                 self.blocks = tuple(freeze(file.transcode("bc7", level).data) for level in range(count))
+                if mipmaps and count == 1:
+                    self.blocks += tuple(map(freeze, bc7.mipmaps(file.transcode("rgba8").data, srgb=file.srgb)))
 
     def pixels(self) -> AnyArray:
         """(height, width, 3 or 4), top row first. A cube's faces lie one below another."""

@@ -139,11 +139,12 @@ class Texture(Sampled):
         """Decode an image file that is already in memory. Errors call it `name`."""
         if not (data := bytes(data)).startswith(MAGIC):
             return cls(decode(data, name), name=name, **options)
-        file = Ktx2(data, name, MAX_SIDE)
-        if not file.blocks:
-            return cls(file.pixels(), name=name, **options)
         texture = cls(np.zeros((1, 1), np.uint8), name=name, **options)
-        texture._file, texture._pixels = file, None
+        file = Ktx2(data, name, MAX_SIDE, mipmaps=texture.mipmaps)
+        if file.blocks:
+            texture._file, texture._pixels = file, None
+        else:
+            texture.update(file.pixels())
         return texture
 
     def reload(self, fresh: Self, app: App) -> None:
