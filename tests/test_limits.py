@@ -55,6 +55,7 @@ CHEAP = {
     "A side of a reflection probe": lambda _, most: ReflectionProbe.on_start(most),
     "A side of the sun's shadow maps": lambda _, most: RenderSettings(sun_shadow_resolution=most),
     "A side of a lamp's shadow map": lambda _, most: RenderSettings(lamp_shadow_resolution=most),
+    "Copies of the picture for glass to show": lambda _, most: RenderSettings(refraction_steps=most),
     "Lamps that cast shadows": lambda _, most: RenderSettings(shadowed_lamps=most),
     "Segments of a built-in mesh": lambda _, most: Mesh.cone(segments=most),
     "Particles in one system": lambda _, most: ParticleSystem(max_particles=most),

@@ -235,6 +235,11 @@ def assets(page):
     assert app.assets.load("story.txt", page["Dialogue"]).lines == ["Hello.", "Goodbye."]
 
 
+@reads("docs/materials.md")
+def finishes(page):
+    page.start("models")
+
+
 @reads("docs/rendering.md")
 def rendering(page):
     write(page.folder, "wood.png")

@@ -14,6 +14,7 @@ from ancon_save import Saves
 from ancon_scene import Camera, Display, Environment, Mesh, MeshRenderer, RenderTexture, StandardMaterial, Texture
 from ancon_tools._builder.choosing import choose_distributions
 from ancon_tools._builder.game import read_game
+from ancon_tools._builder.targets import LINUX
 
 
 @pytest.fixture
@@ -122,5 +123,5 @@ def test_a_build_has_the_transcoder_only_if_its_assets_need_it(tmp_path, asset, 
     (tmp_path / "assets").mkdir()
     (tmp_path / "assets" / asset).write_text('{"extensionsUsed": ["KHR_texture_basisu"]}', "utf-8")
     (tmp_path / "main.py").write_text("", "utf-8")
-    needs = choose_distributions(read_game(tmp_path / "main.py"), [], cross=False)
+    needs = choose_distributions(read_game(tmp_path / "main.py"), [], LINUX)
     assert ("opengl-basisu" in needs.installed) == shipped
