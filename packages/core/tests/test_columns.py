@@ -54,6 +54,9 @@ def test_rows_keep_their_values_and_the_lowest_free_one_is_taken(steps):
             for row in rows:
                 store.remove_row(row)
         assert_holds(store, expected)
+    store.compact()
+    assert_holds(store, {new: expected[old] for new, old in enumerate(sorted(expected))})
+    assert store.put(7) == len(expected)
 
 
 @given(st.integers(1, 40), st.lists(st.integers(0, 100), max_size=40))

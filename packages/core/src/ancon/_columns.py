@@ -108,6 +108,14 @@ class ColumnStore(Generic[_T]):
             array[last] = blank
         return None if row == last else moved
 
+    def compact(self) -> None:
+        """Close the gaps, and free the spare memory. Rows keep their order, so `owners` gives their new numbers."""
+        kept = np.delete(np.arange(self.count), self._vacant)
+        for array in self._arrays:
+            array[: len(kept)] = array[kept]
+        self.count, self.owners, self._vacant = len(kept), [self.owners[row] for row in kept.tolist()], []
+        self._resize(self.count)
+
     def reserve(self, rows: int) -> None:
         """Make the arrays at least this long. They grow by a quarter or more, so adding rows stays cheap."""
         if rows > self.capacity:

@@ -173,9 +173,11 @@ def _extents(skin: Skin, mesh: Mesh) -> AnyArray:
     if mesh.joints is not None and mesh.weights is not None:
         vertices, influences = np.nonzero(mesh.weights)
         joints = mesh.joints[vertices, influences]
-        turns = binds[joints, :3, :3]
-        places = np.einsum("vij,vj->vi", turns, mesh.positions[vertices]) + binds[joints, :3, 3]
-        reach = np.einsum("vij,vj->vi", np.abs(turns), blend_reach(mesh)[vertices])
-        np.minimum.at(extents[0], joints, places - reach)
-        np.maximum.at(extents[1], joints, places + reach)
+        rows, reach = binds[:, :3].take(joints, 0), np.zeros((3, 1), np.float32)
+        places = np.einsum("vij,vj->iv", rows[..., :3], mesh.positions.take(vertices, 0)) + rows[..., 3].T
+        if mesh.blend_shapes:
+            reach = np.einsum("vij,vj->iv", np.abs(rows[..., :3]), blend_reach(mesh).take(vertices, 0))
+        for axis in range(3):  # `at` is ten times quicker in one dimension.
+            np.minimum.at(extents[0, :, axis], joints, places[axis] - reach[axis])
+            np.maximum.at(extents[1, :, axis], joints, places[axis] + reach[axis])
     return extents

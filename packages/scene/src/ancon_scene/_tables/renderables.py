@@ -206,12 +206,14 @@ class Renderables(Service):
             for slot in left:
                 self._deformers.leave(slot)
         if self._slots.used < self.count // 4 - 64:  # Mostly holes, which every pass would still visit.
-            for renderer in filter(None, self.renderers):
-                self._deformers.leave(renderer._slot)
-                self.lods._vacate([renderer._slot])
-                renderer._slot = NO_SLOT
-                self._touch(renderer)
-            self._slots.clear()
+            self._slots.compact()
+            for slot, renderer in enumerate(filter(None, self._slots.owners)):
+                if hasattr(renderer, "_bones") or renderer._slot in self.lods._held:  # Those tables go by slot.
+                    self._deformers.leave(renderer._slot)
+                    self.lods._vacate([renderer._slot])
+                    self._touch(renderer)
+                renderer._slot = slot
+            self._slots.stamps[:] = self.version
             self._drawn_span = (-1, -1)
 
     def _write(self, renderers: list[Any]) -> Rows:
