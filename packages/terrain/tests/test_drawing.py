@@ -8,6 +8,8 @@ from ancon import StateError, euler, mat4, vec2
 from ancon_scene import Draw, Environment, Light, Mesh, StandardMaterial, Texture
 from ancon_terrain import Heightmap, Scatter, Terrain, TerrainLayer
 from ancon_terrain._drawing.eyes import Eye
+from ancon_terrain._drawing.ground import GroundPainter
+from ancon_terrain._drawing.plants import PlantPainter
 from ancon_terrain._drawing.quadtree import Quadtree
 from ancon_terrain._grid import Area, Grid
 from ancon_terrain._placement import Placement
@@ -157,3 +159,25 @@ def test_ground_and_cut_out_plants_cast_shadows_and_normal_maps_lean_the_light(s
 
     terrain.layers = [plain((1, 1, 1), normal_map=to_the_right)]
     assert np.median(stage.shot()[:, 30:]) < 130  # Now it faces 35 degrees further from the sun.
+
+
+def test_a_preloaded_terrain_is_drawn_as_it_is_by_then_with_nothing_left_to_make(stage, hills, monkeypatch):
+    terrain = Terrain(hills(40, 40), size=64, pixel_error=0)
+    entity = stage.world.spawn(terrain, Scatter(Mesh.cube(), density=1e-8), active=False)
+    stage.shot()
+    loading = terrain.preload()
+    stage.app.step()
+    terrain.sculpt(0, 0, radius=20, by=5)
+    loading.result()
+    for painter in (GroundPainter, PlantPainter):
+        monkeypatch.delattr(painter, "__init__")
+    entity.active = True
+    assert stage.heights() == pytest.approx(terrain.height_at(X, Z), abs=0.1)
+
+
+def test_a_terrain_may_go_while_it_preloads(stage, hills):
+    terrain = stage.world.spawn(Terrain(hills(40, 40), size=64), active=False)[Terrain]
+    loading = terrain.preload()
+    terrain.entity.destroy()
+    loading.result()
+    assert np.isnan(stage.heights()).all()

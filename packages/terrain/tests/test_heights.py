@@ -120,11 +120,20 @@ LEVELS = np.array([[0, 1, 257], [32768, 65534, 65535], [7, 8, 9]], np.uint16)
         ("big_endian.tif", lambda path: Image.fromarray(LEVELS.astype(">u2")).save(path)),
         ("floats.tif", lambda path: Image.fromarray((LEVELS / 65535).astype(np.float32)).save(path)),
         ("a.R16", lambda path: path.write_bytes(LEVELS.astype("<u2").tobytes())),
+        ("a.r32", lambda path: path.write_bytes((LEVELS / 65535).astype("<f4").tobytes())),
     ],
 )
 def test_a_file_keeps_all_sixteen_bits(app, tmp_path, name, write):
     write(tmp_path / name)
     assert app.assets.load(name, Heightmap, height=655.35).heights == pytest.approx(LEVELS / 100, rel=1e-6)
+
+
+def test_bytes_in_the_other_order_are_not_taken_for_heights(app, tmp_path, hills):
+    levels = ((hills(65, 65) + 10) * 3000).astype(">u2")
+    levels.tofile(tmp_path / "mac.raw")
+    with pytest.raises(AssetError, match='byte_order="big"'):
+        app.assets.load("mac.raw", Heightmap, height=65535)
+    assert np.array_equal(app.assets.load("mac.raw", Heightmap, height=65535, byte_order="big").heights, levels)
 
 
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA", "P"])
@@ -138,12 +147,14 @@ def test_files_that_would_be_misread_are_refused(app, tmp_path):
     Image.new("RGB", (4, 4), "#ff8000").save(tmp_path / "colour.png")
     Image.new("1", (8194, 2)).save(tmp_path / "wide.png")
     Image.fromarray(np.full((2, 2), -3e38, np.float32)).save(tmp_path / "gaps.tif")
+    Image.fromarray(np.array([[5, 6], [-9999, 7]], np.float32)).save(tmp_path / "void.tif", tiffinfo={42113: "-9999"})
     (tmp_path / "odd.raw").write_bytes(bytes(12))
     (tmp_path / "cut.png").write_bytes((tmp_path / "good.png").read_bytes()[:50])
     for name, cause in {
         "colour.png": "in colour",
         "wide.png": "8,193",
         "gaps.tif": "gaps",
+        "void.tif": "marked as -9999",
         "odd.raw": "no square",
         "cut.png": "no picture",
     }.items():
@@ -174,6 +185,7 @@ def test_bad_input_is_refused_and_changes_nothing(app):
         terrain.heights[0, 0] = 1
     with pytest.raises(AnconError, match="requires Terrain"):
         app.world.spawn(Scatter(Mesh.cube(), density=1))
+    terrain.sculpt(1e30, -1e30, radius=1, by=1)
     assert not terrain.heights.any()
     terrain.transform.rotation = euler(pitch=10)
     with pytest.raises(StateError, match="tilted"):

@@ -2,11 +2,13 @@
 
 import io
 import math
-from typing import TYPE_CHECKING, Self
+import os
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from ancon import AnyArray, App, ArgumentError, ArrayLike, Asset, AssetError, AssetFile, Floats, check, freeze
+from ancon_scene import Texture
 
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
@@ -14,7 +16,9 @@ if TYPE_CHECKING:
 MAX_SIDE = 8193  # Heights. They take 268 MB, and four times that once they are drawn.
 MAX_HEIGHT = 1e5  # Metres, at which float32 is down to steps of a centimetre. Survey data marks its gaps far beyond.
 _FORMATS = ("PNG", "TIFF", "BMP", "TGA", "JPEG", "WEBP")
-_RAW = (".raw", ".r16")
+_RAW = {".raw": "u2", ".r16": "u2", ".r32": "f4"}
+_NO_DATA = 42113  # The TIFF tag in which survey data names the value that marks its gaps.
+_CLEARLY = 4  # Times as rough. Bytes in the wrong order are noise.
 _MOST_COLOUR = 8  # Of 255: how far lossy formats let the channels of a grey picture drift apart.
 
 
@@ -24,8 +28,9 @@ class Heightmap(Asset):
     __slots__ = ("_heights",)
 
     def __init__(self, heights: ArrayLike) -> None:
-        if isinstance(heights, str):
-            raise ArgumentError(f"For a file, use app.assets.load({heights!r}, Heightmap, height=metres).")
+        if isinstance(heights, str | os.PathLike | Texture):
+            name = heights.name if isinstance(heights, Texture) else os.fspath(heights)
+            raise ArgumentError(f"For a file, use app.assets.load({name!r}, Heightmap, height=metres).")
         if len(shape := getattr(heights, "shape", ())) == 2:  # Before the copy, which could be huge.
             _check_sides(shape)
         self._heights: Floats = freeze(check_heights(heights, "A terrain's heights"))
@@ -40,15 +45,25 @@ class Heightmap(Asset):
         return self._heights
 
     @classmethod
-    def from_file(cls, file: AssetFile, app: App, /, *, height: float | None = None) -> Self:
-        """Read a grey picture, or a square of little-endian 16-bit numbers named .raw or .r16.
+    def from_file(
+        cls,
+        file: AssetFile,
+        app: App,
+        /,
+        *,
+        height: float | None = None,
+        byte_order: Literal["little", "big"] | None = None,
+    ) -> Self:
+        """Read a grey picture, or a square of bare numbers: of 16 bits in .raw or .r16, and floats in .r32.
 
-        Black is 0, and white is `height` metres. A TIFF of floats or signed numbers holds metres, times any `height`.
-        The top row lies at -Z.
+        Black is 0, and white is `height` metres. Floats and signed numbers are metres, times any `height`.
+        The top row lies at -Z. Bare numbers are little-endian, unless `byte_order` says otherwise.
         """
         metres = check.optional(check.number)(height, "A height map's height", above=0, most=MAX_HEIGHT)
+        check.choice(byte_order, "A height map's byte_order", (None, "little", "big"))
         try:
-            values, white = _read_raw(file.read()) if file.path.lower().endswith(_RAW) else _read_picture(file.read())
+            kind = _RAW.get(file.path[-4:].lower())
+            values, white = _read_raw(file.read(), np.dtype(kind), byte_order) if kind else _read_picture(file.read())
             if white is not None and metres is None:
                 raise ArgumentError("Say how many metres white stands for, as in load(path, Heightmap, height=200).")
             return cls(values * ((metres or 1) / (white or 1)))
@@ -75,12 +90,25 @@ def _check_sides(shape: tuple[int, ...]) -> None:
         )
 
 
-def _read_raw(data: bytes) -> tuple[AnyArray, int]:
-    side = math.isqrt(len(data) // 2)
-    if 2 * side * side != len(data):
-        raise ArgumentError(f"Its {len(data):,} bytes are no square of 16-bit numbers. Export it as a 16-bit PNG.")
+def _read_raw(data: bytes, kind: np.dtype[Any], byte_order: str | None) -> tuple[AnyArray, int | None]:
+    size = kind.itemsize
+    side = math.isqrt(len(data) // size)
+    if size * side * side != len(data):
+        raise ArgumentError(
+            f"Its {len(data):,} bytes are no square of {8 * size}-bit numbers. Export it as a 16-bit PNG."
+        )
     _check_sides((side, side))
-    return np.frombuffer(data, "<u2").reshape(side, side), 2**16 - 1
+    values = np.frombuffer(data, kind.newbyteorder(">" if byte_order == "big" else "<")).reshape(side, side)
+    if kind.kind == "f":
+        return values, None
+    if byte_order is None and _roughness(values) > _CLEARLY * _roughness(values.view(">u2")):
+        raise ArgumentError('It looks big-endian, as Unity\'s "Mac" order is. Give byte_order="big", or else "little".')
+    return values, 2**16 - 1
+
+
+def _roughness(values: AnyArray) -> float:
+    """Of some rows: the mean step from one value to the next."""
+    return float(np.abs(np.diff(values[:: len(values) // 64 + 1].astype(np.int32))).mean())
 
 
 def _read_picture(data: bytes) -> tuple[AnyArray, int | None]:
@@ -101,6 +129,9 @@ def _read_picture(data: bytes) -> tuple[AnyArray, int | None]:
 
 
 def _values(image: "ImageFile") -> tuple[AnyArray, int | None]:
+    gap = getattr(image, "tag_v2", {}).get(_NO_DATA)
+    if gap is not None and (np.asarray(image) == float(gap)).any():
+        raise ArgumentError(f"It has gaps, which are marked as {gap}. Fill them in, as gdal_fillnodata does.")
     if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):
         return np.asarray(image), None
     if image.mode.startswith("I"):

@@ -157,12 +157,17 @@ class Scatter(Component):
         super().load_state(settings)
 
     @engine_hook
-    def on_enable(self) -> None:
+    def on_attach(self) -> None:
         self.app[Terrains].scatters[id(self)] = self
 
     @engine_hook
+    def on_detach(self) -> None:
+        self.app[Terrains].scatters.pop(id(self), None)
+        self.app[Terrains].forget_plants(self)
+
+    @engine_hook
     def on_disable(self) -> None:
-        self.app[Terrains].remove_scatter(self)
+        self.app[Terrains].forget_plants(self)
 
     def _spread(self, density: float, distance: float) -> None:
         density = check.number(density, "Scatter.density", least=1e-8, most=1e4)

@@ -13,6 +13,8 @@ from ancon import (
     ArrayLike,
     Component,
     Floats,
+    Loading,
+    StateError,
     Vec2Like,
     Vec3Like,
     check,
@@ -104,6 +106,13 @@ class Terrain(Component):
         """`holes[z, x]`: whether each cell is cut out; frozen. Copy it to keep it."""
         return freeze(self._grid.holes)
 
+    def preload(self) -> Loading[None]:
+        """Do over the frames to come what the first frame to draw it would. Keep its entity inactive until then."""
+        if not self.attached:
+            raise StateError("A terrain must be on an entity to preload. Spawn it with active=False first.")
+        assets = self.app.assets
+        return assets.start_loading((step for step in assets.prepare([self])), self.entity.name)
+
     # Queries
 
     @overload
@@ -171,8 +180,9 @@ class Terrain(Component):
         radius, by = check.number(radius, "The radius", above=0), check.number(by, "by", least=-MAX_HEIGHT)
         offsets, firsts = [], []
         for at, stretch, last in zip(middle, placement.stretch.xz, (grid.columns, grid.rows), strict=True):
-            firsts.append(first := max(math.ceil(at - radius / stretch), 0))
-            offsets.append((np.arange(first, min(math.floor(at + radius / stretch), last) + 1) - at) * stretch)
+            firsts.append(first := min(max(math.ceil(at - radius / stretch), 0), last + 1))
+            end = min(max(math.floor(at + radius / stretch), -1), last) + 1
+            offsets.append((np.arange(first, end) - at) * stretch)
         distances = np.hypot(offsets[0], offsets[1][:, None])
         if distances.size:
             (column, row), (rows, columns) = firsts, distances.shape
@@ -196,6 +206,15 @@ class Terrain(Component):
         if grid is not self._working:
             self._working, self._placed = grid, None
         super().load_state(settings)
+
+    @engine_hook
+    def on_attach(self) -> None:
+        self.app[Terrains].attached[id(self)] = self
+
+    @engine_hook
+    def on_detach(self) -> None:
+        self.app[Terrains].attached.pop(id(self), None)
+        self.app[Terrains].remove(self)
 
     @engine_hook
     def on_enable(self) -> None:

@@ -1,11 +1,12 @@
 """The running terrains of an app, and what joins them to the renderer, physics and pointers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ancon import App, Service
 from ancon_scene import Display, Draw, Hit, HitQuery, HitTester, HitTesters, MeshDraw
-from ancon_terrain._drawing.eyes import eyes_of
+from ancon_terrain._drawing.eyes import Eye, eyes_of
 from ancon_terrain._drawing.ground import GroundPainter
 from ancon_terrain._drawing.plants import PlantPainter
 
@@ -19,14 +20,16 @@ class Terrains(HitTester, Service):
     """All go by id(), since a dataclass that extends a component may have no hash."""
 
     def __init__(self, app: App) -> None:
+        self.attached: dict[int, Terrain] = {}
         self.running: dict[int, Terrain] = {}
-        self.scatters: dict[int, Scatter] = {}
+        self.scatters: dict[int, Scatter] = {}  # Those that are attached.
         self._app = app
         self._grounds: dict[int, GroundPainter] = {}
         self._plants: dict[int, PlantPainter] = {}
         self._colliders: dict[int, Colliders] = {}
         app[HitTesters].add(self)
         app[Draw].add_source(self._draws)
+        app.assets.add_preparer(self._prepare)
 
     def add(self, terrain: "Terrain") -> None:
         self.running[id(terrain)] = terrain
@@ -43,8 +46,7 @@ class Terrains(HitTester, Service):
         if id(terrain) in self.running:
             self._make_solid(terrain)
 
-    def remove_scatter(self, scatter: "Scatter") -> None:
-        self.scatters.pop(id(scatter), None)
+    def forget_plants(self, scatter: "Scatter") -> None:
         self._plants.pop(id(scatter), None)
 
     def hit(self, query: HitQuery) -> Hit | None:
@@ -64,21 +66,42 @@ class Terrains(HitTester, Service):
             self._colliders[id(terrain)] = Colliders(terrain)
 
     def _draws(self) -> Iterator[MeshDraw]:
-        if not self.running or self._app.get(Display) is None:
+        if self.running and self._app.get(Display) is not None:
+            eyes = eyes_of(self._app)
+            for terrain in self.running.values():
+                for painter in self._painters(terrain):
+                    yield from painter(eyes)
+
+    def _prepare(self, things: Sequence[object]) -> Iterator[Callable[[], object] | None]:
+        for thing in things if self._app.get(Display) else ():
+            if (terrain := self.attached.get(id(thing))) and id(thing) not in self._grounds:
+                yield from self._prepare_one(terrain)
+
+    def _prepare_one(self, terrain: "Terrain") -> Iterator[Callable[[], object] | None]:
+        """What its first frame would do. The game may draw, change or destroy the terrain between the steps."""
+        key, grid, cell, made = id(terrain), terrain._grid, terrain._placement.cell, list[GroundPainter]()
+        yield lambda: made.append(GroundPainter(grid, cell))
+        if key in self.attached:
+            looks = self._grounds.setdefault(key, made[0]).looks(terrain)
+            for painter in self._painters(terrain):
+                painter(eyes_of(self._app))
+                yield None
+                if key not in self.attached:
+                    return
+            yield from self._app.assets.prepare([*looks, *(plants.look for plants in self._plants.values())])
+
+    def _painters(self, terrain: "Terrain") -> Iterator[Callable[[list[Eye]], list[MeshDraw]]]:
+        """For its ground, and then for each kind of plant."""
+        grid, placement = terrain._grid, terrain._placement
+        if placement.flattened:
             return
-        eyes, layers = eyes_of(self._app), self._app.world.layers
-        for key, terrain in self.running.items():
-            grid, placement, layer = terrain._grid, terrain._placement, layers.index(terrain.entity.layer)
-            if placement.flattened:
-                continue
-            watching = [eye for eye in eyes if eye.layers >> layer & 1]
-            ground = self._grounds.get(key)
-            if ground is None or ground.grid is not grid or ground.cell != placement.cell:
-                ground = self._grounds[key] = GroundPainter(grid, placement.cell)
-            yield from ground.draws(terrain, placement, watching, layer)
-            for number, scatter in self.scatters.items():
-                if scatter.entity is terrain.entity:
-                    plants = self._plants.get(number)
-                    if plants is None or not plants.fits(scatter, grid, placement):
-                        plants = self._plants[number] = PlantPainter(scatter, grid, placement)
-                    yield from plants.draws(placement, watching, layer, ground.tree)
+        layer, ground = self._app.world.layers.index(terrain.entity.layer), self._grounds.get(id(terrain))
+        if ground is None or not ground.fits(grid, placement):
+            ground = self._grounds[id(terrain)] = GroundPainter(grid, placement.cell)
+        yield partial(ground.draws, terrain, placement, layer)
+        for key, scatter in list(self.scatters.items()):
+            if key in self.scatters and scatter.entity is terrain.entity and scatter.enabled:
+                plants = self._plants.get(key)
+                if plants is None or not plants.fits(scatter, grid, placement):
+                    plants = self._plants[key] = PlantPainter(scatter, grid, placement)
+                yield partial(plants.draws, placement, layer, ground.tree)

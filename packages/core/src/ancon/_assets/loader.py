@@ -14,6 +14,7 @@ from ancon._assets.loading import Loading
 from ancon._assets.worker import Worker
 from ancon._errors import CancelledError, StateError
 from ancon._loop.systems import Phase
+from ancon._math import check
 
 if TYPE_CHECKING:
     from ancon._app import App
@@ -119,6 +120,8 @@ class Loader:
                 request = job.steps.send(awaited.result()) if error is None else job.steps.throw(error)
             else:
                 request = next(job.steps)
+            if not (request is None or isinstance(request, Loading) or callable(request)):
+                check.number(request, "What a load yields, unless it is None, a function or a Loading,")
         except StopIteration as end:
             self._end(job, end.value, None)
         except BaseException as error:

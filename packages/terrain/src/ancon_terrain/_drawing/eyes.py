@@ -26,6 +26,10 @@ def eyes_of(app: App) -> list[Eye]:
     return eyes
 
 
+def seeing(eyes: list[Eye], layer: int) -> list[Eye]:
+    return [eye for eye in eyes if eye.layers >> layer & 1]
+
+
 def have_moved(eyes: list[Eye], before: list[Eye] | None, metres: float) -> bool:
     """Whether any is that far from where it was, or has another lens."""
     return (

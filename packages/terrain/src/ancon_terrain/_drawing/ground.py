@@ -8,9 +8,9 @@ import numpy as np
 from pyglm import glm
 
 from ancon import AnyArray, Floats, StateError
-from ancon_scene import Material, Mesh, MeshDraw, to_linear
+from ancon_scene import Look, Material, Mesh, MeshDraw, to_linear
 from ancon_terrain._drawing.data_maps import DataMaps
-from ancon_terrain._drawing.eyes import Eye, have_moved
+from ancon_terrain._drawing.eyes import Eye, have_moved, seeing
 from ancon_terrain._drawing.pages import Page
 from ancon_terrain._drawing.quadtree import Chunks, Quadtree
 from ancon_terrain._drawing.shaders import ground_shader
@@ -43,7 +43,7 @@ def box_matrices(lows: AnyArray, highs: AnyArray) -> Floats:
 
 class GroundPainter:
     def __init__(self, grid: Grid, cell: tuple[float, float]) -> None:
-        self.grid, self.cell = grid, cell
+        self.grid, self.cell, self._version = grid, cell, grid.version
         whole = (max(grid.stamps.shape) - 1).bit_length()  # The level at which one chunk covers everything.
         top_level = max(whole - _PAGES_ACROSS.bit_length() + 1, min(whole, _SMALLEST_PAGE))
         side = TILE << top_level
@@ -54,7 +54,6 @@ class GroundPainter:
         ]
         columns, _, rows = self.tree.lows.astype(np.intp) // side
         self._page_of = (rows * -(-grid.columns // side) + columns).astype(np.uint8)
-        self._version = grid.version
         self._maps = DataMaps()
         self._paint: object = None
         self._placement: Placement | None = None
@@ -63,11 +62,17 @@ class GroundPainter:
         self._chosen = b""
         self._draws: list[MeshDraw] = []
 
-    def draws(self, terrain: "Terrain", placement: Placement, eyes: list[Eye], layer: int) -> list[MeshDraw]:
-        paint, options = (terrain.layers, terrain.blend_map), (terrain.pixel_error, terrain.cast_shadows, layer)
-        if paint != self._paint:
-            self._make_materials(terrain)
-            self._paint, self._placement = paint, None
+    def fits(self, grid: Grid, placement: Placement) -> bool:
+        return self.grid is grid and self.cell == placement.cell
+
+    def looks(self, terrain: "Terrain") -> list[Look]:
+        self._follow_paint(terrain)
+        return [Look(_chunk_mesh(), page.material, False, False) for page in self._pages]
+
+    def draws(self, terrain: "Terrain", placement: Placement, layer: int, eyes: list[Eye]) -> list[MeshDraw]:
+        eyes = seeing(eyes, layer)
+        options = terrain.pixel_error, terrain.cast_shadows, layer
+        self._follow_paint(terrain)
         self._maps.refresh()
         changed = self._version != self.grid.version or placement is not self._placement or options != self._options
         if self._version != self.grid.version:
@@ -81,6 +86,11 @@ class GroundPainter:
                 self._draws = self._batch(chunks, placement, layer, casts=terrain.cast_shadows)
             self._eyes, self._options, self._chosen = eyes, options, chunks.nodes.tobytes()
         return self._draws
+
+    def _follow_paint(self, terrain: "Terrain") -> None:
+        if (paint := (terrain.layers, terrain.blend_map)) != self._paint:
+            self._make_materials(terrain)
+            self._paint, self._placement = paint, None
 
     def _make_materials(self, terrain: "Terrain") -> None:
         layers, textures, maps = terrain.layers, textures_of(terrain.layers), DataMaps()

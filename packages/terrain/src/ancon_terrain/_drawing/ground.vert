@@ -21,7 +21,7 @@ void main() {
         corner.y = 2.0 * floor(corner.y * 0.5);
     if ((stitches & ends) != 0)
         corner.x = 2.0 * floor(corner.x * 0.5);
-    vec2 at = min(v.color.xy + corner * v.color.z, page.zw);
+    vec2 at = clamp(v.color.xy + corner * v.color.z, page.xy, page.zw);
     ivec2 texel = ivec2(at - page.xy);
     float height = heights[texel.y * (int(page.z - page.x) + 1) + texel.x];
     v.position = (world_from_grid * vec4(at.x, height, at.y, 1.0)).xyz;

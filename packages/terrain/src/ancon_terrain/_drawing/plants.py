@@ -7,9 +7,9 @@ import numpy as np
 from pyglm import glm
 
 from ancon import AnyArray, Floats
-from ancon_scene import Material, Mesh, MeshDraw, StandardMaterial, StorageBuffer, TextureMap, to_linear
+from ancon_scene import Look, Material, Mesh, MeshDraw, StandardMaterial, StorageBuffer, TextureMap, to_linear
 from ancon_terrain._drawing.data_maps import DataMaps
-from ancon_terrain._drawing.eyes import Eye, have_moved
+from ancon_terrain._drawing.eyes import Eye, have_moved, seeing
 from ancon_terrain._drawing.ground import box_matrices
 from ancon_terrain._drawing.quadtree import Quadtree
 from ancon_terrain._drawing.shaders import plant_shader
@@ -50,10 +50,15 @@ class PlantPainter:
         self._options: tuple[object, ...] = ()
         self._draws: list[MeshDraw] = []
 
+    @property
+    def look(self) -> Look:
+        return Look(self._mesh, self._material, False, False)
+
     def fits(self, scatter: "Scatter", grid: Grid, placement: Placement) -> bool:
         return _inputs(scatter, grid, placement) == self._made_for
 
-    def draws(self, placement: Placement, eyes: list[Eye], layer: int, tree: Quadtree) -> list[MeshDraw]:
+    def draws(self, placement: Placement, layer: int, tree: Quadtree, eyes: list[Eye]) -> list[MeshDraw]:
+        eyes = seeing(eyes, layer)
         scatter, grid, slack = self._scatter, self._grid, _SLACK * self._side * placement.scale
         options = placement, scatter.sway, scatter.wind, scatter.cast_shadows, layer, _version(scatter.material)
         changed, edited = options != self._options, grid.version != self._version

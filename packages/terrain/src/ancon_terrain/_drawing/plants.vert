@@ -15,7 +15,7 @@ void main() {
     // The second UV holds the copy's number. The tint holds the first plant of the batch, and how many it has.
     float number = v.uv2.x;
     vec2 batch = ancon_in_tint.xy;
-    int at = 2 * int(batch.x + min(number, batch.y - 1.0));
+    int at = 2 * int(batch.x + max(min(number, batch.y - 1.0), 0.0));
     vec4 foot = plants[at], pose = plants[at + 1];
 
     float away = distance((world_from_terrain * vec4(foot.xyz, 1.0)).xyz, ancon.camera_position) / reach;
