@@ -23,6 +23,26 @@ def user_folder(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture(params=["gl", "wgpu"])
+def renderer(request, monkeypatch):
+    """Runs a test on each back end."""
+    monkeypatch.setenv("ANCON_RENDERER", request.param)
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def differences():
+    """How far apart two pictures are, from 0 to 255, in each block of so many pixels a side."""
+    import numpy as np
+
+    def by_block(first, second, side):
+        apart = np.asarray(first, np.float32) - np.asarray(second, np.float32)
+        rows, columns = len(apart) // side, apart.shape[1] // side
+        return np.abs(apart[: rows * side, : columns * side].reshape(rows, side, columns, side, -1).mean(axis=(1, 3)))
+
+    return by_block
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public models, sounds and art, which is not part of the repository."""

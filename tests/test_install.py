@@ -33,10 +33,10 @@ ABSENT = {
 }
 CASES = [("core", "pip", "git"), ("server", "pip", "clone"), ("desktop", "uv", "wheels"), ("everything", "uv", "clone")]
 WHY_UNUSED = "python -c 'import ancon; print(ancon.kernel.reason_unused())'"
-LINUX, WINDOWS = "x86_64-manylinux_2_28", "x86_64-pc-windows-msvc"
-TARGETS = [("3.11", WINDOWS), ("3.14", LINUX)]
+LINUX, WINDOWS, MACOS = "x86_64-manylinux_2_28", "x86_64-pc-windows-msvc", "aarch64-apple-darwin"
+TARGETS = [("3.11", WINDOWS), ("3.14", LINUX), ("3.13", MACOS)]
 if os.environ.get("ANCON_TEST_SHIP"):
-    TARGETS = list(itertools.product(("3.11", "3.12", "3.13", "3.14"), (LINUX, WINDOWS)))
+    TARGETS = list(itertools.product(("3.11", "3.12", "3.13", "3.14"), (LINUX, WINDOWS, MACOS)))
     CASES = list(itertools.product(SETS, ("pip", "uv"), ("clone", *COMMANDS)))
 
 
@@ -109,7 +109,7 @@ def test_everything_installs_with_no_compiler(python, system):
     """The three that may come as source are pure Python."""
     resolve = f"uv pip compile --quiet --no-annotate --no-header --python-version {python} --python-platform {system}"
     resolve += " --only-binary :all: --no-binary pyassimp --no-binary font-roboto"
-    resolve += " --no-binary pyopenal" * ("linux" in system)
+    resolve += " --no-binary pyopenal" * (system != WINDOWS)
     by_file = shell(f"{resolve} requirements/all.txt", ROOT)
     by_extra = shell(f"{resolve} pyproject.toml --extra all", ROOT)
     pins = [{line for line in said.splitlines() if "==" in line} for said in (by_file, by_extra)]

@@ -20,7 +20,7 @@ QUAD = "mtllib quad.mtl\nusemtl paint\nv {0} -1 0\nv {1} -1 0\nv {1} 1 0\nv {0} 
 
 
 @pytest.fixture
-def app(tmp_path):
+def app(tmp_path, renderer):
     options = {"plugins": ["render", "models"], "settings": [RenderSettings(msaa=0)], "assets": tmp_path}
     with App(headless=True, size=(32, 32), **options) as app:
         Reloader(app)

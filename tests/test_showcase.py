@@ -96,6 +96,22 @@ def picture(app):
 
 
 @pytest.mark.slow
+def test_it_looks_the_same_on_both_back_ends(monkeypatch, differences):
+    pictures = []
+    for renderer in ("gl", "wgpu"):
+        monkeypatch.setenv("ANCON_RENDERER", renderer)
+        with new_app() as app:
+            wait(app, 2)
+            tap(app, GamepadButton.A)
+            play_until(app, lambda app=app: lit(app)[0])
+            pictures.append(picture(app))
+    apart = differences(*pictures, 4)
+    print(apart.mean(), apart.max())
+    assert apart.mean() < 0.5
+    assert apart.max() < 16
+
+
+@pytest.mark.slow
 def test_a_gamepad_plays_it_from_the_title_to_the_ending_and_back(app):
     assert buttons(app) == ["New game", "Quit"]
     sparks, day = len(app.world.components(Spark)), picture(app)

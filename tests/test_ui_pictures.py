@@ -39,7 +39,7 @@ class Easel:
 
 
 @pytest.fixture
-def easel():
+def easel(renderer):
     with App(headless=True, size=(300, 200), plugins=["render", "ui"]) as app:
         yield Easel(app)
 

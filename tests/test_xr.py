@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def app():
+def app(renderer):
     with App(headless=True, size=(128, 64), plugins=["render", "xr"]) as app:
         app[Environment].clear_color = (0, 0, 0.2)
         app.origin = app.world.spawn(XrOrigin())

@@ -1,6 +1,7 @@
 import math
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -74,7 +75,8 @@ def pytest_generate_tests(metafunc):
     """A test that draws runs on each back end, unless it has the mark `gl`."""
     if "backend" in metafunc.fixturenames:
         only_gl = metafunc.definition.get_closest_marker("gl")
-        metafunc.parametrize("backend", ["gl"] if only_gl else ["gl", pytest.param("wgpu", marks=pytest.mark.slow)])
+        gl = pytest.param("gl", marks=pytest.mark.skipif(sys.platform == "darwin", reason="macOS has no OpenGL 4.5."))
+        metafunc.parametrize("backend", [gl] if only_gl else [gl, pytest.param("wgpu", marks=pytest.mark.slow)])
 
 
 @pytest.fixture

@@ -142,7 +142,7 @@ def test_a_window_that_windows_cuts_down_to_the_desktop_knows_its_size(play, x_d
     assert play(script, DISPLAY=x_display) == ""
 
 
-def test_on_wayland_each_mode_has_the_right_size(play, wayland):
+def test_on_wayland_each_mode_has_the_right_size(play, wayland, backend):
     script = """
     start()
     for mode in "windowed borderless windowed fullscreen borderless windowed fullscreen windowed".split():
@@ -164,14 +164,14 @@ def test_on_wayland_each_mode_has_the_right_size(play, wayland):
     for _ in range(10):
         app.step()
     assert display.size == (140, 90), display.size
-    assert display.native_handles()["api"] == "egl"
+    assert display.backend != "gl" or display.native_handles()["api"] == "egl"
     app.close()
     """
-    assert play(script, **wayland) == ""
+    assert play(script, ANCON_RENDERER=backend, **wayland) == ""
 
 
 @pytest.mark.parametrize("vsync", [True, False])
-def test_on_wayland_a_minimised_game_goes_on_and_comes_back(play, wayland, vsync):
+def test_on_wayland_a_minimised_game_goes_on_and_comes_back(play, wayland, backend, vsync):
     script = f"""
     start(vsync={vsync})
     until(lambda: shown() == (320, 200))
@@ -185,7 +185,7 @@ def test_on_wayland_a_minimised_game_goes_on_and_comes_back(play, wayland, vsync
     until(lambda: app.input.released(Key.W))
     app.close()
     """
-    assert play(script, **wayland) == ""
+    assert play(script, ANCON_RENDERER=backend, **wayland) == ""
 
 
 def test_on_wayland_vsync_gives_one_frame_for_each_of_the_compositors(play, wayland):

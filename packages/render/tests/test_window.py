@@ -59,8 +59,8 @@ def open_game(x_display, monkeypatch):
     xdotool("mousemove", 0, 0)
     apps = []
 
-    def make(title="Game"):
-        apps.append(App(title, size=(200, 120), vsync=False, plugins=["render"]))
+    def make(title="Game", backend="gl"):
+        apps.append(App(title, size=(200, 120), vsync=False, plugins=[f"render-{backend}"]))
         return Game(apps[-1])
 
     yield make
@@ -73,7 +73,8 @@ def game(open_game):
     return open_game()
 
 
-def test_the_screen_shows_what_a_screenshot_does_beside_a_headless_app(game, stage):
+def test_the_screen_shows_what_a_screenshot_does_beside_a_headless_app(open_game, stage, backend):
+    game = open_game(backend=backend)
     game.app[Environment].clear_color = (0.2, 0.4, 0.6)
     game.app.world.spawn(Camera())
     stage.add((0.8, 0, 0))
@@ -86,7 +87,7 @@ def test_the_screen_shows_what_a_screenshot_does_beside_a_headless_app(game, sta
     left, top, _, _ = stage.extent((screen == (255, 0, 0)).all(axis=2))
     assert np.array_equal(screen[top : top + 120, left : left + 200], game.display.screenshot())
     assert screen[top + 60, left + 100].tolist() == [51, 102, 153]
-    assert game.display.native_handles()["api"] == "glx"
+    assert backend != "gl" or game.display.native_handles()["api"] == "glx"
 
 
 def test_keys_text_buttons_and_the_wheel_arrive(game):
@@ -146,7 +147,8 @@ def test_losing_focus_releases_keys_and_the_next_move_has_no_delta(open_game):
     assert game.input.cursor_delta == (0, 0)
 
 
-def test_the_player_and_the_game_can_resize_and_the_game_can_retitle(game):
+def test_the_player_and_the_game_can_resize_and_the_game_can_retitle(open_game, backend):
+    game = open_game(backend=backend)
     xdotool("windowsize", game.id, 300, 150)
     game.until(lambda: game.display.size == (300, 150))
     assert game.display.screenshot().shape == (150, 300, 3)
@@ -158,7 +160,8 @@ def test_the_player_and_the_game_can_resize_and_the_game_can_retitle(game):
 
 
 @pytest.mark.parametrize("mode", ["borderless", "fullscreen"])
-def test_the_window_fills_the_screen_and_comes_back(game, mode):
+def test_the_window_fills_the_screen_and_comes_back(open_game, backend, mode):
+    game = open_game(backend=backend)
     game.display.mode = mode
     game.until(lambda: game.display.size == game.display.pixel_size == (800, 600))
     game.display.mode = "windowed"
@@ -205,7 +208,8 @@ def test_fullscreen_switches_the_video_mode_and_borderless_has_the_desktops(smal
     game.until(lambda: display.size == display.monitors[0].mode[:2] == (800, 600))
 
 
-def test_minimised_it_draws_nothing_and_goes_on(game):
+def test_minimised_it_draws_nothing_and_goes_on(open_game, backend):
+    game = open_game(backend=backend)
     game.settle()
     before = game.display.screenshot()
     xdotool("windowminimize", game.id)

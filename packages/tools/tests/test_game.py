@@ -3,9 +3,9 @@ from importlib import metadata
 import pytest
 
 from ancon import Plugin, PluginError
-from ancon_tools._builder.choosing import choose_distributions, choose_plugins, with_back_ends
+from ancon_tools._builder.choosing import choose_distributions, choose_plugins
 from ancon_tools._builder.game import read_game
-from ancon_tools._builder.targets import LINUX, MACOS, WINDOWS
+from ancon_tools._builder.targets import LINUX, WINDOWS
 from ancon_tools._errors import ToolError
 
 
@@ -217,24 +217,3 @@ def test_a_broken_plugin_stops_only_the_build_of_a_game_that_uses_it(write, tmp_
     for code in ("import ancon, wind\nancon.App()", "import ancon\nancon.App(plugins=['wind'])"):
         with pytest.raises(ToolError, match="damaged"):
             choose_plugins(read_game(write({"main.py": code})))
-
-
-@pytest.mark.parametrize(
-    ("listed", "target", "shipped"),
-    [
-        (["render"], LINUX, ["render-gl", "render-wgpu"]),
-        (["renderer"], MACOS, ["render-wgpu"]),
-        (["render-gl"], WINDOWS, ["render-gl"]),
-        (["render", "render-wgpu"], LINUX, ["render-wgpu"]),
-        (None, MACOS, ["render-wgpu"]),
-        (["render-gl"], MACOS, "'render-gl' cannot draw on macOS. List the plugin 'render'"),
-        (["render-gl", "render-wgpu"], MACOS, "'render-gl' cannot draw on macOS"),
-    ],
-)
-def test_a_build_has_the_back_ends_that_the_game_names_or_else_all_that_draw_there(write, listed, target, shipped):
-    game = read_game(write({"main.py": f"App(plugins={listed})"}))
-    if isinstance(shipped, str):
-        with pytest.raises(ToolError, match=shipped):
-            with_back_ends(choose_plugins(game), game, target)
-    else:
-        assert [name for name in with_back_ends(choose_plugins(game), game, target) if "render-" in name] == shipped

@@ -4,6 +4,7 @@ wgpu-py's own methods cost four times as much as those. Its private `_api` gives
 """
 
 import ctypes
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -52,7 +53,8 @@ def open_native(surface: Any) -> tuple[Any, GpuInfo]:
         set_instance_extras(backends=["Vulkan", "Metal", "DX12"], flags=["DiscardHalLabels"])
     advice = _INSTALL.get(sys.platform, "Update the graphics driver.")
     try:
-        adapter: Any = wgpu.gpu.request_adapter_sync(power_preference="high-performance", canvas=surface)
+        with _quiet_wayland():
+            adapter: Any = wgpu.gpu.request_adapter_sync(power_preference="high-performance", canvas=surface)
     except RuntimeError as error:
         raise DisplayError(f"wgpu finds no GPU that it can use. {advice}") from error
     about = adapter.info
@@ -67,6 +69,18 @@ def open_native(surface: Any) -> tuple[Any, GpuInfo]:
         raise DisplayError(f"wgpu cannot open {about['device']}: {error}. {advice}") from error
     version = f"wgpu on {about['backend_type']}, {about['description']}".rstrip(", ")
     return device, GpuInfo(about["vendor"], about["device"], version, about["adapter_type"] == "CPU")
+
+
+@contextmanager
+def _quiet_wayland() -> Iterator[None]:
+    """Mesa looks for a compositor as it lists GPUs. With no folder to look in, as on a server, that prints errors."""
+    unset = "XDG_RUNTIME_DIR" not in os.environ
+    os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)
+    try:
+        yield
+    finally:
+        if unset:
+            os.environ.pop("XDG_RUNTIME_DIR", None)
 
 
 @contextmanager

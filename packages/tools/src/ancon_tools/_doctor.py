@@ -125,9 +125,7 @@ class Probe(NamedTuple):
 
 PROBES = {
     "kernel": Probe(_kernel, (), "ancon-kernel", "the C compiler"),
-    "graphics": Probe(
-        _graphics, ("ancon_render",), "ancon-render and a back end for it", "the graphics driver", "renderer"
-    ),
+    "graphics": Probe(_graphics, ("ancon_render",), "ancon-render and a back end", "the graphics driver", "renderer"),
     "audio": Probe(_audio, ("ancon_audio",), "ancon-audio", "OpenAL Soft"),
     "assimp": Probe(_assimp, ("ancon_models", "pyassimp"), "ancon-models[assimp]", "libassimp"),
     "xr": Probe(_xr, ("ancon_xr",), "ancon-xr", "the OpenXR runtime"),

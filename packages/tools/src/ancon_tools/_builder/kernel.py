@@ -54,12 +54,8 @@ def _compiled(distribution: metadata.Distribution, target: Target) -> Path:
         run(f"fetch the compiler for {target.title}", *uv, "--only-binary", ":all:", ZIG, cwd=scratch)
 
     def make(folder: Path, _: Path) -> None:
-        options = (
-            "--target",
-            f"{target.name}-{target.machine}",
-            "--zig",
-            cached("zig", ZIG, fetch_zig) / "ziglang" / "zig",
-        )
+        zig = cached("zig", ZIG, fetch_zig) / "ziglang" / "zig"
+        options = ("--target", f"{target.name}-{target.machine}", "--zig", zig)
         run("compile the kernel", sys.executable, "-P", "-m", "ancon_kernel._compile", folder, *options)
 
     recipe = sorted(file for file in distribution.files or () if file.suffix in (".c", ".h", ".py"))
