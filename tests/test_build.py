@@ -135,6 +135,7 @@ def game(ancon, tmp_path_factory):
     (folder / "extras.py").write_text(EXTRAS, "utf-8")
     for name, old, new in (
         ("main.py", "    app.run()", "    import extras\n    extras.add(app)\n    app.run()"),
+        ("pyproject.toml", '["render",', '["render-gl",'),
         ("pyproject.toml", '"save"]', '"save", "models"]\nbuild.loose = ["server.sh"]'),
     ):
         (folder / name).write_text((folder / name).read_text().replace(old, new))
@@ -173,6 +174,10 @@ def test_the_demo_gives_the_same_first_frame_as_from_source(ancon, away, tmp_pat
     assert (done.stdout, done.stderr) == (source.stdout, "")
     assert np.array_equal(pixels(tmp_path / "built.png"), pixels(tmp_path / "source.png"))
     ours = {path.name.partition("-")[0] for path in executable.parent.glob("runtime/packages/ancon*.dist-info")}
+    assert {"render-gl", "render-wgpu"} < {*plugins}
+    old_driver = {"PATH": "", "HOME": str(tmp_path), "MESA_GL_VERSION_OVERRIDE": "3.3"}
+    assert not run(executable, "--headless", "--screenshot", "wgpu.png", cwd=tmp_path, env=old_driver).stderr
+    assert np.abs(pixels(tmp_path / "wgpu.png").astype(int) - pixels(tmp_path / "source.png")).mean() < 0.5
     assert ours == {f"ancon_{name.replace('-', '_')}" for name in ("core", "kernel", "scene", *plugins)}
 
 
@@ -214,7 +219,7 @@ def test_a_build_is_small_and_holds_licences_and_only_what_the_game_needs(game, 
     )
     sizes["sqlite"] = sum(file.stat().st_size for file in files if "sqlite3" in file.name) / 1e6  # For extras.py.
     assert sizes["in all"] - sum(sizes[name] for name in extras) < 110  # The aim for rendering, physics and audio.
-    unwanted = "_imagingft|openxr|ancon_xr|libassimp|pyassimp|ancon_tools|conformance|pybullet|libcrypto"
+    unwanted = "_imagingft|wgpu|openxr|ancon_xr|libassimp|pyassimp|ancon_tools|conformance|pybullet|libcrypto"
     unwanted += r"|direct_url\.json|ancon_kernel/(c/|_compile)|ancon_kernel\.pth"
     assert [file for file in files if re.search(unwanted, str(file.relative_to(folder)), re.IGNORECASE)] == []
     licensed = {path.parent.name for path in folder.glob("licenses/*/*")}
@@ -339,6 +344,7 @@ def test_the_doctor_tries_each_part_and_gives_remedies(tmp_path):
         ("assimp", "failed"),
         ("xr", "failed"),
     ]
+    assert re.search("render-gl: llvmpipe.* OpenGL 4.*\n +render-wgpu: llvmpipe.* Vulkan", said)
     assert re.search("ANCON_ASSIMP.*SteamVR or Monado", said, re.DOTALL)
 
 

@@ -9,7 +9,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from PIL import Image
 
@@ -66,9 +65,11 @@ def test_an_example_draws_its_picture_or_says_what_it_found(example, differences
     # Small blocks, so that JPEG and another driver's edges pass, and a missing shadow or a moved object does not.
     with Image.open(reference) as accepted:
         drift = differences(picture.resize(accepted.size, Image.LANCZOS), accepted, accepted.width // 240)
+    assert drift.mean() < 1.5
+    assert drift.max() < 24
     on_wgpu = differences(picture, last_picture(example, "wgpu"), 4)
-    if os.environ.get("STATS"):
-        open(os.environ["STATS"], "a").write(f"{name_of(example)} {drift.mean():.2f} {drift.max():.0f} {(drift.max(2) > 12).sum()} | {on_wgpu.mean():.3f} {on_wgpu.max():.0f} {(on_wgpu.max(2) > 8).sum()} {os.times()[0]+os.times()[1]:.0f}\n")
+    assert on_wgpu.mean() < 0.5
+    assert on_wgpu.max() < 16
 
 
 @pytest.mark.parametrize("frames", [[], ["--frames", "2"]])

@@ -443,6 +443,9 @@ def test_a_save_of_format_version_1_opens_whole(make):
     app[Saves].load(old)
     app[Saves].save("again.json")
     then, now = (dict(leaves(json.loads(file.read_bytes()))) for file in (old, app[Saves].folder / "again.json"))
+    for path, key in list(now.items()):  # A value that a newer field has too is written once, under "shared".
+        if path[-1] == "$shared" and path not in then:
+            now |= {(*path[:-1], *at[2:]): value for at, value in now.items() if at[:2] == ("shared", key)}
     assert {path: now.get(path) for path in then} == pytest.approx(then)
 
 

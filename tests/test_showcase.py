@@ -103,10 +103,9 @@ def test_it_looks_the_same_on_both_back_ends(monkeypatch, differences):
         with new_app() as app:
             wait(app, 2)
             tap(app, GamepadButton.A)
-            play_until(app, lambda app=app: lit(app)[0])
+            play_until(app, lambda app=app: lit(app)[0], most=2000)
             pictures.append(picture(app))
     apart = differences(*pictures, 4)
-    print(apart.mean(), apart.max())
     assert apart.mean() < 0.5
     assert apart.max() < 16
 
