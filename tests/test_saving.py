@@ -75,6 +75,12 @@ def everything(app):
     spawn(scene.Lod(["Near", "Far"], distances=[9], max_distance=30, hysteresis=0.2))
     for emitter in (scene.Emitter.cone(20, 1), scene.Emitter.sphere(2), scene.Emitter.box((1, 2, 3))):
         spawn(scene.ParticleSystem(emitter, speed=(1, 2), texture=checker, seed=4))
+    extras = {"flipbook": (2, 2, 3), "cycles": 2, "stretch": 0.1, "softness": 1, "lit": True, "friction": 0}
+    spawn(scene.ParticleSystem(plane=((0, 1, 0), (1, 2, 3)), bounce=0.2, **extras), scene.TrailRenderer(2, width=3))
+    spawn(scene.Decal(checker, layers="Hand", lifetime=9, age=2, roughness=0.1, normal_map=checker, tint="#f00"))
+    spawn(scene.LineRenderer(np.eye(3), colors=["#f00", "#00f"], loop=True, space="world", texture=checker))
+    spawn(MeshRenderer(Mesh.quad(), flash="#ff000080", emission=2), scene.Billboard(camera=camera[Camera]))
+    spawn(ModelInstance(puppet(), tint="#00ff00", flash="#ffffff80", emission=1))
     walk = scene.SpriteAnimation(scene.Sprite.grid(checker, (2, 2)), durations=[1, 2, 3, 4], loop=False)
     spawn(scene.SpriteRenderer(walk, tint="#ff0000", flip_y=True, sorting_layer=2, order=-1, speed=2, time=1.5))
     spawn(Camera.orthographic(auto_draw=False), scene.PixelPerfect((64, 48), pixels_per_metre=8, letterbox=True))

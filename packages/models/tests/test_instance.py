@@ -38,6 +38,26 @@ def test_removing_it_takes_the_tree_and_leaves_other_children(app, spawn):
     assert app.world.entity_count == 2
 
 
+def test_tint_flash_and_emission_reach_the_models_own_renderers(app):
+    instance = app.world.spawn(ModelInstance(LAMP, tint=(1, 0, 0), emission=2))[ModelInstance]
+    renderer = instance.nodes["Post"][MeshRenderer]
+    held = app.world.spawn(MeshRenderer(Mesh.cube()), parent=instance.nodes["Bulb"])[MeshRenderer]
+    assert (renderer.tint, renderer.flash.a, renderer.emission) == ((1, 0, 0, 1), 0, 2)
+    instance.tint, instance.flash, instance.emission = (0, 1, 0), (1, 1, 1, 0.5), 0
+    assert (renderer.tint, renderer.flash.a, renderer.emission) == ((0, 1, 0, 1), 0.5, 0)
+    assert (held.tint, held.flash.a) == ((1, 1, 1, 1), 0)
+
+
+def test_the_bounds_hold_what_the_nodes_show(spawn):
+    instance = spawn(LAMP, position=(5, 0, 0), scale=2)[ModelInstance]
+    assert instance.world_bounds == ((4, 1, -1), (6, 3, 1))
+    instance.nodes["Bulb"].add(MeshRenderer(Mesh.cube()))
+    instance.enabled = False
+    assert instance.world_bounds == ((4, 1, -1), (6, 7, 1))
+    instance.enabled, instance.nodes["Post"].active = True, False
+    assert instance.world_bounds == ((5, 0, 0), (5, 0, 0))
+
+
 def test_switches_reach_the_nodes(spawn):
     lamp = spawn(LAMP)
     renderer = lamp.get_in_children(MeshRenderer)

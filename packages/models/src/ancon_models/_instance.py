@@ -7,6 +7,8 @@ from copy import deepcopy
 from types import MappingProxyType
 from typing import Any
 
+import numpy as np
+
 from ancon import (
     App,
     ArgumentError,
@@ -18,13 +20,18 @@ from ancon import (
     check,
     disallow_multiple,
     engine_hook,
+    freeze,
     suggest,
+    vec3,
+    vec4,
 )
 from ancon_models._animation.animator import Animator
 from ancon_models._animation.host import ModelHost
 from ancon_models._animation.system import AnimationSystem
 from ancon_models._model import Model, ModelNode
-from ancon_scene import Material, MeshRenderer, SkinnedMeshRenderer
+from ancon_scene import Bounds, ColorLike, Material, MeshRenderer, SkinnedMeshRenderer, rgba
+
+_WHITE, _CLEAR = freeze(vec4(1)), freeze(vec4(1, 1, 1, 0))
 
 
 @disallow_multiple
@@ -38,11 +45,14 @@ class ModelInstance(ModelHost):
     __slots__ = (
         "_added",
         "_cast_shadows",
+        "_emission",
+        "_flash",
         "_given",
         "_hidden",
         "_path",
         "_receive_shadows",
         "_saved_hidden",
+        "_tint",
         "_variant",
         "_variant_is_saved",
     )
@@ -52,6 +62,12 @@ class ModelInstance(ModelHost):
     """Sets the same on each of its renderers."""
     receive_shadows = check.Field(check.flag, then="_shade")
     """Sets the same on each of its renderers."""
+    tint = check.Field(rgba, then="_set_tints")
+    """Sets the same on each renderer that it built: an sRGB colour that multiplies the materials'."""
+    flash = check.Field(rgba, then="_set_flashes")
+    """Likewise: an sRGB colour that covers the model by as much as its alpha."""
+    emission = check.Field(check.number, least=0, most=6e4, then="_set_emissions")
+    """Likewise: the model glows with its own colours times this."""
 
     def __init__(
         self,
@@ -60,6 +76,9 @@ class ModelInstance(ModelHost):
         cast_shadows: bool = True,
         receive_shadows: bool = True,
         variant: str | None = None,
+        tint: ColorLike = _WHITE,
+        flash: ColorLike = _CLEAR,
+        emission: float = 0.0,
     ) -> None:
         if not isinstance(model, str | os.PathLike | Model):
             raise ArgumentError(f"ModelInstance takes an asset's path or a Model, not {model!r}.")
@@ -74,6 +93,7 @@ class ModelInstance(ModelHost):
         self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
         self._variant = check.optional(check.text)(variant, "ModelInstance.variant")
         self._variant_is_saved = False  # Then a model that has lost it shows its usual materials.
+        self.tint, self.flash, self.emission = tint, flash, emission
 
     @property
     def path(self) -> str | None:
@@ -101,6 +121,21 @@ class ModelInstance(ModelHost):
     def variant(self, name: str | None) -> None:
         self._require_variant(check.optional(check.text)(name, "ModelInstance.variant"))
         self._dress(name)
+
+    @property
+    def world_bounds(self) -> Bounds:
+        """The tightest box around what its nodes show, as they are posed, or else the point where it stands.
+
+        It is worked out on the CPU from every vertex. Nodes and renderers that the game has switched off are left out.
+        """
+        boxes = np.array([
+            [tuple(corner) for corner in renderer.world_bounds]
+            for entity in self.nodes.values()
+            if entity.alive and self._shows(entity)
+            for renderer in entity.get_all(MeshRenderer)
+            if renderer.enabled and len(renderer.mesh.positions)
+        ] or [[tuple(self.transform.world_position)] * 2])  # fmt: skip
+        return Bounds(vec3(*boxes[:, 0].min(axis=0).tolist()), vec3(*boxes[:, 1].max(axis=0).tolist()))
 
     @property
     def enabled(self) -> bool:
@@ -228,6 +263,8 @@ class ModelInstance(ModelHost):
                 renderer = MeshRenderer(mesh, material)
             if not (self.cast_shadows and self.receive_shadows):
                 renderer.cast_shadows, renderer.receive_shadows = self.cast_shadows, self.receive_shadows
+            if (self.tint, self.flash, self.emission) != (_WHITE, _CLEAR, 0):
+                renderer.tint, renderer.flash, renderer.emission = self.tint, self.flash, self.emission
             if not node.visible:
                 renderer.enabled = False
             components.append(renderer)
@@ -265,6 +302,28 @@ class ModelInstance(ModelHost):
         for entity in changing:
             if entity.alive:
                 entity.active = self.enabled
+
+    def _shows(self, node: Entity | None) -> bool:
+        """Whether it would be active if the instance ran."""
+        while node is not None and node is not self.entity:
+            if not (node.active or node in self._hidden):
+                return False
+            node = node.parent
+        return True
+
+    def _set_tints(self) -> None:
+        self._set_all("tint", self.tint)
+
+    def _set_flashes(self) -> None:
+        self._set_all("flash", self.flash)
+
+    def _set_emissions(self) -> None:
+        self._set_all("emission", self.emission)
+
+    def _set_all(self, name: str, value: object) -> None:
+        for component in self._given:
+            if isinstance(component, MeshRenderer):
+                setattr(component, name, value)
 
     def _shade(self) -> None:
         for entity in self.nodes.values():

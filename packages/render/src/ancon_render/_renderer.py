@@ -17,6 +17,7 @@ from ancon_render._front.frustum import Frustum
 from ancon_render._front.levels import Levels
 from ancon_render._passes.canvas import Canvas
 from ancon_render._passes.captures import LABELS, Capture, LabelledList
+from ancon_render._passes.effects import Effects
 from ancon_render._passes.features import defines_of
 from ancon_render._passes.frame import CameraFrame, Shot
 from ancon_render._passes.immediate import draw_overlays
@@ -61,6 +62,7 @@ class Renderer:
         self._lighting = Lighting(gpu, self._probes)
         self._post = Post(gpu)
         self._levels = Levels(gpu.objects)
+        self._effects = Effects(gpu, self._lighting.features)
         self.gpu, self.features = gpu, self._lighting.features
         self._deformation = -1
         self._display, self._settings = app[Display], settings
@@ -165,7 +167,7 @@ class Renderer:
     def warm_up_job(self, features: set[LightingFeature], purpose: str) -> tuple[WarmUp, Shared]:
         """One for those features and the scene's own, and what it draws with."""
         gpu, lighting = self._gpu, self._lighting
-        features = features | lighting.needed_features(_ALL_LAYERS) | lighting.features.on
+        features = features | lighting.needed_features(_ALL_LAYERS) | lighting.features.on | self._effects.needed
         if self._app[Scene].running(ReflectionProbe):  # They are not needed until they have been captured.
             features.add("probes")
         job = self._warm_ups.get(purpose)
@@ -207,6 +209,7 @@ class Renderer:
             gpu.timers.collect()
         objects.refresh()
         gpu.planner.refresh(objects)
+        self._effects.catch_up()
         if objects.deformation_version != self._deformation:
             self._deformation = objects.deformation_version
             gpu.palette.write(np.ascontiguousarray(objects.palette))

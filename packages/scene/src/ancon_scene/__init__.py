@@ -18,6 +18,11 @@ from ancon_scene._components.sky import ReflectionProbe, Skybox
 from ancon_scene._display import Captures, Display, GpuInfo, LightingFeature
 from ancon_scene._drawing.draw import Draw, LineDraw, MeshDraw, OverlayDraw
 from ancon_scene._drawing.sprites import BitmapFont, Sprite
+from ancon_scene._effects.billboard import Billboard
+from ancon_scene._effects.decal import Decal
+from ancon_scene._effects.decals import DecalList, Decals
+from ancon_scene._effects.line import LineRenderer
+from ancon_scene._effects.trail import TrailRenderer
 from ancon_scene._environment import Environment
 from ancon_scene._errors import DisplayError, ShaderError
 from ancon_scene._hits import Hit, HitQuery, HitTester, HitTesters
@@ -37,6 +42,7 @@ from ancon_scene._view import Ray, View
 
 __all__ = [
     "AssetWatcher",
+    "Billboard",
     "BitmapFont",
     "BlendShape",
     "Bloom",
@@ -46,6 +52,9 @@ __all__ = [
     "ColorFormat",
     "ColorLike",
     "Cubemap",
+    "Decal",
+    "DecalList",
+    "Decals",
     "DepthTexture",
     "Display",
     "DisplayError",
@@ -63,6 +72,7 @@ __all__ = [
     "LightTable",
     "LightingFeature",
     "LineDraw",
+    "LineRenderer",
     "Lod",
     "LodTable",
     "Look",
@@ -102,6 +112,7 @@ __all__ = [
     "Texture",
     "TextureMap",
     "Tonemap",
+    "TrailRenderer",
     "Uniform",
     "VideoMode",
     "View",

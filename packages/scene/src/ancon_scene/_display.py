@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from ancon_scene._components.camera import Camera
 
 DisplayMode: TypeAlias = Literal["windowed", "borderless", "fullscreen"]
-LightingFeature: TypeAlias = Literal["lamps", "lamp_shadows", "sun_shadows", "more_suns", "fog", "sky", "probes"]
+LightingFeature: TypeAlias = Literal[
+    "lamps", "lamp_shadows", "sun_shadows", "more_suns", "fog", "sky", "probes", "decals", "flashes"
+]
 """A part of lighting that shaders leave out until it is first used. "lamps" are point and spot lights."""
 # OpenGL does not say whether a GPU is built into the processor, so cards are known by their names.
 _GRAPHICS_CARD = re.compile(

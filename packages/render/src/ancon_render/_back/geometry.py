@@ -28,7 +28,7 @@ _ATTRIBUTES = {
 _PLACES = {name: (location, width) for location, (name, width) in enumerate(_ATTRIBUTES.items())}
 _PLACES["point_sizes"] = _PLACES["tangents"][0], 1  # Every location is taken, and a point has no use for a tangent.
 _MATRICES = BufferLayout(64, True, tuple((10 + column, 3, 16 * column) for column in range(4)))
-_EXTRAS = BufferLayout(32, True, ((14, 4, 0), (15, 3, 16)))
+_EXTRAS = BufferLayout(32, True, ((14, 4, 0), (15, 4, 16)))
 
 
 class Instances:

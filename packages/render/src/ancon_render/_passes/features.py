@@ -48,4 +48,9 @@ class Features:
             for face in range(6):
                 device.render(device.target(black, layer=face), [], {}, clear_color=(0, 0, 0, 0))
             return {f"ancon_{feature}": black}
+        if feature == "decals":  # A table that lists none.
+            (table := device.buffer("uint_table")).write(bytes(16))
+            return {"ancon_decals": table, "ancon_decal_atlas": gpu.textures.blank(cube=False)}
+        if feature == "flashes":  # `Effects` fills this very one.
+            return {"ancon_flashes": device.buffer("table", 32)}
         return {}

@@ -12,7 +12,7 @@ from ancon_render._descriptors import Rect, Size, State, Stencil
 from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.canvas import Canvas
-from ancon_render._passes.immediate import Lines
+from ancon_render._passes.immediate import Lines, WideLines
 from ancon_render._passes.lighting import Illumination
 from ancon_scene import Draw, Material, RenderTexture, View
 
@@ -113,6 +113,9 @@ class CameraFrame:
         if not self.as_light and (segments := gpu.app[Draw].segments):
             lines = gpu.pool.get(("lines", depth_test), lambda: Lines(gpu, depth_test=depth_test))
             self._waiting += lines.commands(segments)
+        if not self.as_light and (wide := gpu.app[Draw].wide_segments) is not None:
+            quads = gpu.pool.get(("wide lines", depth_test), lambda: WideLines(gpu, depth_test=depth_test))
+            self._waiting += quads.commands(wide)
 
     # What shaders read of the picture so far. Each is made only if one does.
 

@@ -1,12 +1,13 @@
 """What `Draw` holds besides meshes: lines in the world, and overlays on the window."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from pyglm import glm
 
-from ancon import mat4
+from ancon import Floats, mat4
+from ancon_render._back import glsl
 from ancon_render._back.geometry import Arena, Instances
 from ancon_render._back.gpu import Gpu
 from ancon_render._back.materials import Binding, Style
@@ -15,7 +16,7 @@ from ancon_render._back.states import plain_state
 from ancon_render._contract import CommandList, Setup, Target
 from ancon_render._descriptors import Rect, Size, State
 from ancon_render._front.frustum import Frustum
-from ancon_scene import LineDraw, OverlayDraw, StandardMaterial, View
+from ancon_scene import LineDraw, Material, OverlayDraw, Shader, StandardMaterial, View
 
 _FLAT_DEPTH = 1e6  # An overlay's z is ignored, within this.
 _Key = tuple[Binding, Style, Arena, Rect | None]
@@ -76,6 +77,37 @@ class Lines:
         self._arena.fill(vertices.reshape(-1, 10), np.arange(2 * len(vertices), dtype=np.uint32))
         ink = self._gpu.materials.binding(self._ink)
         return [self._draws.record([(ink, ink.style, self._arena, None)], [2 * len(vertices), 1, 0, 0, 0])]
+
+
+@cache
+def _wide_shader() -> Shader:
+    fragment, vertex = (
+        "\n".join(line.text for line in glsl.built_in(f"wide_line.{kind}")) for kind in ("frag", "vert")
+    )
+    return Shader(fragment, vertex, name="Wide lines")
+
+
+class WideLines:
+    """A quad each, since only OpenGL has wide lines, and not on every driver."""
+
+    def __init__(self, gpu: Gpu, *, depth_test: bool) -> None:
+        self._gpu, self._depth_test = gpu, depth_test
+        self._arena = Arena(gpu.device, (("positions", "normals", "uvs", "colors"), "triangles"))
+        self._draws = _Singles(gpu, depth_test=depth_test)
+        self._ink = Material(_wide_shader(), alpha_mode="blend")
+
+    def commands(self, segments: Floats) -> list[CommandList]:
+        """For `Draw.wide_segments`."""
+        chosen = segments[segments[:, 11] == self._depth_test, None]
+        if not len(chosen):
+            return []
+        vertices = np.empty((len(chosen), 4, 12), np.float32)  # Laid out as in wide_line.vert.
+        vertices[..., :6], vertices[..., 8:] = chosen[..., :6], chosen[..., 6:10]
+        vertices[..., 6], vertices[..., 7] = (0, 0, 1, 1), chosen[..., 10] * (-0.5, 0.5, -0.5, 0.5)
+        indices = (np.arange(0, 4 * len(chosen), 4)[:, None, None] + ((0, 1, 2), (2, 1, 3))).astype(np.uint32)
+        self._arena.fill(*self._gpu.device.arrange("triangles", vertices.reshape(-1, 12), indices.reshape(-1, 3)))
+        ink = self._gpu.materials.binding(self._ink)
+        return [self._draws.record([(ink, ink.style, self._arena, None)], [indices.size, 1, 0, 0, 0])]
 
 
 def draw_overlays(gpu: Gpu, overlays: Sequence[OverlayDraw], target: Target, size: Size) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import hypot
 
 import numpy as np
+from pyglm import glm
 
 from ancon import ArgumentError, ArrayLike, Component, Entity, Floats, check, engine_hook, freeze, vec3, vec4
 from ancon_scene._assets.material import Material
@@ -11,18 +12,24 @@ from ancon_scene._assets.mesh import Bounds, Mesh
 from ancon_scene._assets.skin import Skin, check_joints
 from ancon_scene._color import ColorLike, rgba
 from ancon_scene._tables.looks import Key
-from ancon_scene._tables.renderables import NO_SLOT, WHITE, Renderables
+from ancon_scene._tables.renderables import CLEAR, NO_SLOT, WHITE, Renderables
+
+_FROZEN = type(CLEAR)
 
 
 class MeshRenderer(Component):
     """Draws a mesh at its entity. All that share a mesh and a material are drawn in one call."""
 
-    __slots__ = ("_cast_shadows", "_material", "_mesh", "_receive_shadows", "_slot", "_table", "_tint")
+    __slots__ = (
+        *("_cast_shadows", "_emission", "_flash", "_material", "_mesh", "_receive_shadows", "_slot", "_table", "_tint"),
+    )
 
     material = check.Field(check.optional(check.instance), kind=Material, then="_changed")
     """How it looks; with None, plain white."""
     tint = check.Field(rgba, then="_changed")
     """An sRGB colour and alpha that multiply the material's, for this object alone and at no cost in draws."""
+    emission = check.Field(check.number, least=0, most=6e4, then="_flashed")
+    """It glows with its own colour times this, at no cost in draws. Above 1, it blooms."""
     cast_shadows = check.Field(check.flag, then="_changed")
     """Whether it blocks light. Blended materials never do."""
     receive_shadows = check.Field(check.flag, then="_changed")
@@ -34,6 +41,8 @@ class MeshRenderer(Component):
         material: Material | None = None,
         *,
         tint: ColorLike = WHITE,
+        flash: ColorLike = CLEAR,
+        emission: float = 0.0,
         cast_shadows: bool = True,
         receive_shadows: bool = True,
     ) -> None:
@@ -43,11 +52,15 @@ class MeshRenderer(Component):
         self._mesh: Mesh = mesh
         self._material: Material | None = material
         self._tint: vec4 = WHITE
+        self._flash: vec4 = CLEAR
+        self._emission = 0.0
         self._cast_shadows = self._receive_shadows = True
         if not (isinstance(mesh, Mesh) and isinstance(material, Material)):
             self.mesh, self.material = mesh, material
         if tint is not WHITE:
             self.tint = tint
+        if flash is not CLEAR or emission != 0:
+            self.flash, self.emission = flash, emission
         if cast_shadows is not True or receive_shadows is not True:
             self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
 
@@ -63,6 +76,19 @@ class MeshRenderer(Component):
         self._changed()
 
     @property
+    def flash(self) -> vec4:
+        """An sRGB colour that covers it, whatever the light, by as much as its alpha. It costs no draws."""
+        return self._flash
+
+    @flash.setter
+    def flash(self, value: ColorLike) -> None:
+        # A model gives one colour to each of its renderers, in every frame of a fade.
+        plain = type(value) is _FROZEN and glm.clamp(value, 0, 1) == value
+        self._flash = value if plain else freeze(rgba(value, "MeshRenderer.flash"))  # type: ignore[assignment]
+        if self._table is not None:
+            self._table._flash(self)
+
+    @property
     def world_bounds(self) -> Bounds:
         """The tightest box around `world_vertices()`."""
         vertices = self.world_vertices() if len(self._mesh.positions) else np.array([self.transform.world_position])
@@ -76,6 +102,8 @@ class MeshRenderer(Component):
     def on_enable(self) -> None:
         self._table = self.app[Renderables]
         self._table._touch(self)
+        if self._emission or (self._flash is not CLEAR and self._flash != CLEAR):
+            self._table._flash(self)
 
     @engine_hook
     def on_disable(self) -> None:
@@ -95,6 +123,10 @@ class MeshRenderer(Component):
     def _changed(self) -> None:
         if self._table is not None:
             self._table._touch(self)
+
+    def _flashed(self) -> None:
+        if self._table is not None:
+            self._table._flash(self)
 
     def _look_key(self) -> Key:
         return self._mesh, self._material, False, False
@@ -122,11 +154,14 @@ class SkinnedMeshRenderer(MeshRenderer):
         bones: Sequence[Entity] = (),
         blend_weights: ArrayLike | None = None,
         tint: ColorLike = WHITE,
+        flash: ColorLike = CLEAR,
+        emission: float = 0.0,
         cast_shadows: bool = True,
         receive_shadows: bool = True,
     ) -> None:
         self._skin = check.optional(check.instance)(skin, "The skin", kind=Skin)
-        super().__init__(mesh, material, tint=tint, cast_shadows=cast_shadows, receive_shadows=receive_shadows)
+        shadows = {"cast_shadows": cast_shadows, "receive_shadows": receive_shadows}
+        super().__init__(mesh, material, tint=tint, flash=flash, emission=emission, **shadows)
         self._bones = tuple(bones)
         for bone in self._bones if {*map(type, self._bones)} != {Entity} else ():
             check.instance(bone, "Each bone", Entity)

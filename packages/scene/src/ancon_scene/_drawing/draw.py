@@ -34,6 +34,7 @@ from ancon_scene._drawing.batches import Batch, SpriteBatches
 from ancon_scene._drawing.sprites import BitmapFont, Sprite
 
 _WHITE = (1, 1, 1)
+_WIDEST = 256
 _SMALL = 1e30  # Numbers whose length is below this fit a float32.
 
 
@@ -89,6 +90,14 @@ class _Lists:
     meshes: list[MeshDraw] = field(default_factory=list)
     overlays: list[OverlayDraw | Batch] = field(default_factory=list)
     single_lines: list[tuple[float, ...]] = field(default_factory=list)  # Two ends, a colour and the depth test.
+    wide: list[Floats] = field(default_factory=list)  # These two are laid out as `Draw.wide_segments` is.
+    single_wide: list[tuple[float, ...]] = field(default_factory=list)
+
+    def gather_wide(self) -> list[Floats]:
+        if self.single_wide:
+            self.wide.append(np.array(self.single_wide, np.float32))
+            self.single_wide.clear()
+        return self.wide
 
     def gather_lines(self) -> list[LineDraw]:
         """Games draw lines one by one, and an array for each would cost ten times as much."""
@@ -115,16 +124,28 @@ class Draw(Service):
 
     # In the world
 
-    def line(self, start: Vec3Like, end: Vec3Like, color: ColorLike = _WHITE, *, depth_test: bool = True) -> None:
-        """One segment. Without `depth_test` it shows through everything."""
+    def line(
+        self, start: Vec3Like, end: Vec3Like, color: ColorLike = _WHITE, *, depth_test: bool = True, width: float = 1.0
+    ) -> None:
+        """One segment, `width` pixels wide. Without `depth_test` it shows through everything."""
         numbers = *check.vec3(start, "The start"), *check.vec3(end, "The end"), *linear(rgba(color, "The colour"))
-        self._open().single_lines.append((*numbers, check.flag(depth_test, "depth_test")))
+        if (type(width) is float and width == 1) or (width := _width(width)) == 1:
+            self._open().single_lines.append((*numbers, check.flag(depth_test, "depth_test")))
+        else:
+            self._open().single_wide.append((*numbers, width, check.flag(depth_test, "depth_test")))
 
-    def lines(self, ends: ArrayLike, color: ColorLike | ArrayLike = _WHITE, *, depth_test: bool = True) -> None:
+    def lines(
+        self, ends: ArrayLike, color: ColorLike | ArrayLike = _WHITE, *, depth_test: bool = True, width: float = 1.0
+    ) -> None:
         """Many segments: (n, 2, 3), with one sRGB colour or an array of n."""
         segments = check.array(ends, "The ends of the lines", (None, 2, 3))
         colors = np.broadcast_to(_colors(color, len(segments)), (len(segments), 4))
-        self._open().gather_lines().append(LineDraw(segments, colors, check.flag(depth_test, "depth_test")))
+        width, depth_test = _width(width), check.flag(depth_test, "depth_test")
+        if width == 1:
+            self._open().gather_lines().append(LineDraw(segments, colors, depth_test))
+        else:
+            rest = np.broadcast_to(np.array((width, depth_test), np.float32), (len(segments), 2))
+            self._open().gather_wide().append(np.concatenate((segments.reshape(-1, 6), colors, rest), axis=1))
 
     def box(
         self,
@@ -134,17 +155,29 @@ class Draw(Service):
         *,
         rotation: QuatLike | None = None,
         depth_test: bool = True,
+        width: float = 1.0,
     ) -> None:
         """The edges of a box of full `size`."""
         turn = quat() if rotation is None else check.quat(rotation, "rotation")
         ends = wires.placed(wires.BOX, check.vec3(center, "The centre"), turn, check.scale(size, "The size"))
-        self.lines(ends, color, depth_test=depth_test)
+        self.lines(ends, color, depth_test=depth_test, width=width)
 
-    def sphere(self, center: Vec3Like, diameter: float, color: ColorLike = _WHITE, *, depth_test: bool = True) -> None:
+    def sphere(
+        self,
+        center: Vec3Like,
+        diameter: float,
+        color: ColorLike = _WHITE,
+        *,
+        depth_test: bool = True,
+        width: float = 1.0,
+    ) -> None:
         """Three circles around a sphere."""
         size = vec3(check.number(diameter, "The diameter", least=0))
         self.lines(
-            wires.placed(wires.SPHERE, check.vec3(center, "The centre"), quat(), size), color, depth_test=depth_test
+            wires.placed(wires.SPHERE, check.vec3(center, "The centre"), quat(), size),
+            color,
+            depth_test=depth_test,
+            width=width,
         )
 
     def mesh(
@@ -265,6 +298,12 @@ class Draw(Service):
         return tuple(self._current().gather_lines())
 
     @property
+    def wide_segments(self) -> Floats | None:
+        """Likewise any that are not 1 pixel wide, as (n, 12): two ends, a linear colour, width and `depth_test`."""
+        wide = self._current().gather_wide()
+        return np.concatenate(wide) if wide else None
+
+    @property
     def meshes(self) -> tuple[MeshDraw, ...]:
         """Likewise the meshes, and then what each source gives now."""
         given = [draw for source in self._sources for draw in source()] if self._sources else ()
@@ -293,6 +332,10 @@ class Draw(Service):
             self._lists = _Lists(frame)
             self._sprites.restart()
         return self._lists
+
+
+def _width(value: object) -> float:
+    return check.number(value, "A line's width, in pixels,", above=0, most=_WIDEST)
 
 
 def _whole(texture: Texture | RenderTexture) -> tuple[Texture | RenderTexture, tuple[float, ...]]:

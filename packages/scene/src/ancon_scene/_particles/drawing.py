@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from itertools import count, pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
@@ -15,20 +16,25 @@ from ancon_scene._assets.shader import Shader
 from ancon_scene._assets.texture import Texture
 from ancon_scene._drawing.draw import Draw, MeshDraw
 from ancon_scene._drawing.quads import numbered_quads
-from ancon_scene._particles.cloud import DRAWN, LARGE, POSITION, SIZE, Cloud
+from ancon_scene._particles.cloud import DRAWN, LARGE, POSITION, SIZE, VELOCITY, Cloud
 from ancon_scene._particles.table import SystemTable
 from ancon_scene._tables.scene import Scene
 
+if TYPE_CHECKING:
+    from ancon_scene._particles.system import ParticleSystem
+
 MOST_IN_APP = 2**24  # An instance's tint says where its particles lie, and a float32 counts no further.
 _LEAST_QUADS = 64
+_STRETCH = 4  # In `SystemTable.options`.
 _QUAD_BITS, _LAYER_BITS = 21, 5  # In a batch's key, which also has the number of its material.
 
 
 @cache
-def _shader(*, large: bool) -> Shader:
-    """A large system has its curves in uniforms, which spares software GL a quarter of its time."""
+def _shader(defines: tuple[str, ...]) -> Shader:
+    """A "LARGE" system has its curves in uniforms, which spares software GL a quarter of its time."""
     fragment, vertex = ((Path(__file__).parent / f"particles.{stage}").read_text("ascii") for stage in ("frag", "vert"))
-    return Shader(fragment, "#define LARGE\n" * large + vertex, name="Particles")
+    header = "".join(f"#define {name}\n" for name in defines)
+    return Shader(header + fragment, header + vertex, name="Particles")
 
 
 def refuse_too_many(total: int) -> None:
@@ -40,15 +46,19 @@ def refuse_too_many(total: int) -> None:
 
 
 class Painter:
-    """Systems share a material unless their textures or their ways of blending differ, or they are large."""
+    """Systems share a material unless they differ in texture, blending or the features used, or are large."""
 
     def __init__(self, app: App, table: SystemTable) -> None:
         self.changed: set[int] = set()  # Rows that look different.
         self.asked: list[int] = []  # Rows whose `render` was called.
         self._app, self._table = app, table
         self._particles, self._curves, self._spaces = (StorageBuffer(np.zeros(1, np.float32)) for _ in range(3))
+        self._options, self._velocities = (StorageBuffer(np.zeros(4, np.float32)) for _ in range(2))
+        self._any_options = self._any_stretch = False  # Whether a shader has read them; whether any particle does.
         self._materials: dict[int, Material] = {}  # By row.
-        self._shared: WeakValueDictionary[tuple[Texture | None, bool], Material] = WeakValueDictionary()
+        self._shared: WeakValueDictionary[tuple[Texture | None, bool, tuple[str, ...]], Material] = (
+            WeakValueDictionary()
+        )
         self._numbers: WeakKeyDictionary[Material, int] = WeakKeyDictionary()
         self._serials = count()
         self._rows = b""  # Those in the buffers.
@@ -74,13 +84,18 @@ class Painter:
         self._describe(rows)
         camera = self._app[Scene].main_camera if np.count_nonzero(table.blended.take(rows)) else None
         forward = None if camera is None else np.array(camera.transform.forward)
-        parts = [self._in_order(cloud, forward) for cloud in clouds]
+        orders = [self._order(cloud, forward) for cloud in clouds]
+        parts = [
+            cloud.fields[:DRAWN] if order is None else cloud.values.T[:DRAWN].take(order, 1)
+            for cloud, order in zip(clouds, orders, strict=True)
+        ]
         fields = parts[0] if len(parts) == 1 else np.concatenate(parts, 1)
         self._particles.update(fields)
 
         counts = table.counts.take(rows)
         starts = counts.cumsum() - counts
-        matrices, tints = self._bounds(rows, fields, starts), np.empty((len(rows), 4), np.float32)
+        tails = self._stretch(clouds, orders, rows, counts, starts) if self._any_stretch else None
+        matrices, tints = self._bounds(rows, fields, starts, tails), np.empty((len(rows), 4), np.float32)
         tints[:, 0], tints[:, 1], tints[:, 2], tints[:, 3] = starts, counts, np.arange(len(rows)), fields.shape[1]
         shown = table.shown.take(rows)
         if asked:
@@ -99,7 +114,7 @@ class Painter:
             system = table.owners[row]
             assert system is not None
             table.read_curves(row, system)
-            material = self._materials[row] = self._material(row, system.texture, additive=system.additive)
+            material = self._materials[row] = self._material(row, system)
             layer = self._app.world.layers.index(system.entity.layer)
             table.batches[row] = (self._numbers[material] << _LAYER_BITS | layer) << _QUAD_BITS
             table.blended[row] = not system.additive
@@ -107,17 +122,26 @@ class Painter:
         if changed or others:
             self._curves.update(table.curves.take(rows, 0))
             self._rows, self._keys = rows.tobytes(), b"" if others else self._keys
+            options = table.options.take(rows, 0)
+            self._any_stretch = bool(np.count_nonzero(options[:, _STRETCH]))
+            if self._any_options and not self._any_stretch:  # Else `_stretch` gives them.
+                self._options.update(options)
         if changed or others or table.any_local:
             self._spaces.update(table.spaces.take(rows, 0))
 
-    def _material(self, row: int, texture: Texture | None, *, additive: bool) -> Material:
-        large = bool(self._table.counts[row] >= LARGE)
-        material = None if large else self._shared.get((texture, additive))
+    def _material(self, row: int, system: "ParticleSystem") -> Material:
+        texture, additive, large = system.texture, system.additive, bool(self._table.counts[row] >= LARGE)
+        uses = {"FLIPBOOK": system.flipbook, "STRETCHED": system.stretch, "SOFT": system.softness, "LIT": system.lit}
+        defines = tuple(name for name, used in (*uses.items(), ("LARGE", large)) if used)
+        material = None if large else self._shared.get((texture, additive, defines))
         if material is None:
             uniforms: dict[str, object] = {"Particles": self._particles, "Spaces": self._spaces}
             uniforms |= {"own_curves": self._table.curves[row].reshape(-1, 4)} if large else {"Curves": self._curves}
+            if system.flipbook or system.stretch or system.softness:
+                uniforms |= {"Options": self._options} | ({"Velocities": self._velocities} if system.stretch else {})
+                self._any_options = True
             material = Material(
-                _shader(large=large),
+                _shader(defines),
                 uniforms if texture is None else {**uniforms, "ancon_premultiplied_picture": texture},
                 alpha_mode="additive" if additive else "blend",
                 double_sided=True,
@@ -125,15 +149,15 @@ class Painter:
             )
             self._numbers[material] = next(self._serials)
             if not large:
-                self._shared[texture, additive] = material
+                self._shared[texture, additive, defines] = material
         return material
 
-    def _in_order(self, cloud: Cloud, forward: Floats | None) -> Floats:
-        """(DRAWN, n): system by system, and within each from far to near if it must be."""
+    def _order(self, cloud: Cloud, forward: Floats | None) -> Rows | None:
+        """System by system, and within each from far to near if it must be. None leaves them as they lie."""
         table, positions = self._table, cloud.fields[POSITION]
         if cloud.only is not None:
             if forward is None or not table.blended[cloud.only]:
-                return cloud.fields[:DRAWN]
+                return None
             order = _far_to_near(forward @ table.spaces[cloud.only, :, :3] @ positions)
         elif forward is None:
             order = cloud.systems[: cloud.count].astype(np.min_scalar_type(table.count)).argsort(kind="stable")
@@ -142,14 +166,38 @@ class Painter:
             order = _by_system(cloud.systems[: cloud.count], table.count, np.einsum("in,in->n", ways, positions))
         else:
             order = _by_system(cloud.systems[: cloud.count], table.count, -forward @ positions)
-        return cloud.values.T[:DRAWN].take(order, 1)
+        return order
 
-    def _bounds(self, rows: Rows, fields: Floats, starts: Rows) -> Floats:
+    def _stretch(
+        self, clouds: list[Cloud], orders: list[Rows | None], rows: Rows, counts: Rows, starts: Rows
+    ) -> Floats:
+        """Give the shader the velocities of the systems that stretch. Returns how far each system's tails reach."""
+        table, parts = self._table, []
+        stretching, options = table.options[: table.count, _STRETCH] > 0, table.options.take(rows, 0)
+        for cloud, order in zip(clouds, orders, strict=True):
+            if cloud.only is None:
+                assert order is not None
+                parts.append(cloud.values.T[VELOCITY].take(order[stretching.take(cloud.systems.take(order))], 1))
+            elif stretching[cloud.only]:
+                parts.append(cloud.fields[VELOCITY] if order is None else cloud.values.T[VELOCITY].take(order, 1))
+        velocities, chosen = np.concatenate(parts, 1), stretching.take(rows).nonzero()[0]
+        own = counts.take(chosen)
+        firsts, tails = own.cumsum() - own, np.zeros((len(rows), 3), np.float32)
+        options[chosen, 6], options[:, 7] = starts.take(chosen) - firsts, velocities.shape[1]
+        self._velocities.update(velocities)
+        self._options.update(options)
+        tails[chosen] = np.maximum.reduceat(np.abs(velocities), firsts, 1).T
+        tails *= options[:, _STRETCH, None]
+        return tails
+
+    def _bounds(self, rows: Rows, fields: Floats, starts: Rows, tails: Floats | None) -> Floats:
         """(n, 4, 4), from the unit cube to a box around each system's particles."""
         table = self._table
         low = np.minimum.reduceat(fields[POSITION], starts, 1)
         high = np.maximum.reduceat(fields[: POSITION.stop], starts, 1)
         centers, sides = (low + high[POSITION]).T / 2, (high[POSITION] - low).T
+        if tails is not None:
+            sides += 2 * tails
         if table.any_local:
             spaces = table.spaces.take(rows, 0)
             centers = np.einsum("nij,nj->ni", spaces[..., :3], centers) + spaces[..., 3]

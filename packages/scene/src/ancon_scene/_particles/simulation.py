@@ -7,6 +7,7 @@ import numpy as np
 from ancon import AnyArray, App, Floats, Phase, Rows, Service
 from ancon_scene._particles import cloud
 from ancon_scene._particles.births import Births, Request
+from ancon_scene._particles.bouncing import bounce
 from ancon_scene._particles.cloud import AGE, LARGE, POSITION, Cloud
 from ancon_scene._particles.drawing import Painter
 from ancon_scene._particles.table import PREFETCH, SystemTable
@@ -111,6 +112,9 @@ class Particles(Service):
                 error.add_note(f"Raised in the emitter of the ParticleSystem on the entity {system.entity.name!r}.")
                 errors.append(error)
         self._flush()
+        if self.table.any_plane:
+            for each, _ in clouds:
+                bounce(each, self.table, dt)
         if errors:
             raise errors[0]
 

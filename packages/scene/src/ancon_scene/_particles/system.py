@@ -1,15 +1,31 @@
 """The particle system as a component."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from pyglm import glm
 
-from ancon import ArgumentError, Behaviour, Floats, Vec3Like, check, engine_hook, freeze, mat4, quat, vec2, vec3, vec4
+from ancon import (
+    BACK,
+    UP,
+    ArgumentError,
+    Behaviour,
+    Floats,
+    Vec3Like,
+    check,
+    engine_hook,
+    freeze,
+    mat4,
+    quat,
+    vec2,
+    vec3,
+    vec4,
+)
 from ancon_scene._assets.texture import Texture
 from ancon_scene._color import ColorLike, rgba
+from ancon_scene._curves import several
 from ancon_scene._particles import cloud, shapes
 from ancon_scene._particles.births import UNMOVED, Births, Distribution, Request
 from ancon_scene._particles.drawing import refuse_too_many
@@ -19,6 +35,8 @@ from ancon_scene._particles.table import PREFETCH
 
 Range: TypeAlias = float | tuple[float, float]
 MAX_PARTICLES = 2**20  # Their mesh takes 150 MB.
+MAX_CELLS = 256  # Along a side of a flipbook.
+Plane: TypeAlias = float | tuple[Vec3Like, Vec3Like]
 
 
 def _range(value: Any, what: str, **limits: float) -> tuple[float, float]:
@@ -28,14 +46,33 @@ def _range(value: Any, what: str, **limits: float) -> tuple[float, float]:
     return low, high
 
 
-def _several(convert: Callable[..., Any]) -> Callable[..., tuple[Any, ...]]:
-    def each(values: object, what: str, **limits: float) -> tuple[Any, ...]:
-        values = values.tolist() if isinstance(values, np.ndarray) else values
-        if isinstance(values, str) or not isinstance(values, Sequence) or not values:
-            raise ArgumentError(f"{what} must be a list of one or more, from birth to death, not {values!r}.")
-        return tuple(convert(value, f"Each of {what}", **limits) for value in values)
+def _flipbook(value: Any, what: str) -> tuple[int, int, int] | None:
+    if value is None:
+        return None
+    if not isinstance(value, tuple | list) or len(value) not in (2, 3):
+        raise ArgumentError(f"{what} must be (columns, rows), (columns, rows, frames) or None, not {value!r}.")
+    columns, rows = (check.integer(side, f"Each side of {what}", least=1, most=MAX_CELLS) for side in value[:2])
+    frames = value[2] if len(value) == 3 else columns * rows
+    return columns, rows, check.integer(frames, f"The frames of {what}", least=1, most=columns * rows)
 
-    return each
+
+def _plane(value: Any, what: str) -> tuple[vec3, vec3] | None:
+    if value is None:
+        return None
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        value = (0, check.number(value, f"{what}, a height or a (point, normal) pair,"), 0), UP
+    point, normal = check.vec3(value[0], f"The point of {what}"), check.vec3(value[1], f"The normal of {what}")
+    unit = abs(glm.length(normal) - 1) < 1e-6  # Then a saved one comes back as it was.
+    return freeze(point), freeze(normal if unit else check.direction(normal, f"The normal of {what}"))
+
+
+def _turn(start: vec3, end: vec3) -> Floats:
+    """(3, 3): the shortest rotation from one unit vector to another."""
+    halfway = start + end
+    if glm.length2(halfway) < 1e-8:  # Any axis at right angles will do.
+        halfway = glm.cross(start, BACK if abs(start.z) < 0.9 else UP)
+    halfway = glm.normalize(halfway)
+    return np.array(glm.mat3_cast(quat(glm.dot(start, halfway), *glm.cross(start, halfway))))
 
 
 class _Stoppable(Behaviour):
@@ -50,7 +87,7 @@ class _Stoppable(Behaviour):
 
 
 class ParticleSystem(_Stoppable):
-    """Emits unlit squares that face the camera, and draws them together with those of other systems.
+    """Emits squares that face the camera, and draws them together with those of other systems.
 
     A value that is a (least, most) pair is drawn anew for each particle.
     """
@@ -59,6 +96,7 @@ class ParticleSystem(_Stoppable):
         *("_additive", "_colors", "_drag", "_early", "_emitter", "_gravity", "_intensity", "_known", "_lifetime"),
         *("_max_particles", "_owed", "_particles", "_random", "_rate", "_seed", "_size", "_sizes", "_space"),
         *("_speed", "_spin", "_texture"),
+        *("_bounce", "_cycles", "_flipbook", "_friction", "_lit", "_plane", "_softness", "_stretch"),
     )
     _early: tuple[Request, ...]  # Bursts from before it was attached.
     _known: Distribution | None
@@ -81,9 +119,9 @@ class ParticleSystem(_Stoppable):
     """Metres a second squared, along the axes of `space`."""
     drag = check.Field(check.number, least=0, then="_retune")
     """Slows them by a factor of e in `1 / drag` seconds."""
-    sizes = check.Field(_several(check.number), least=0, then="_repaint")
+    sizes = check.Field(several(check.number), least=0, then="_repaint")
     """Factors on `size`, evenly spaced from birth to death."""
-    colors = check.Field(_several(rgba), then="_repaint")
+    colors = check.Field(several(rgba), then="_repaint")
     """Likewise, sRGB colours with alpha."""
     intensity = check.Field(check.number, least=0, then="_repaint")
     """Multiplies their light. Above 1, they bloom."""
@@ -91,6 +129,22 @@ class ParticleSystem(_Stoppable):
     """With None, a soft dot."""
     additive = check.Field(check.flag, then="_repaint")
     """Whether they add light, as sparks do. If not they are blended, and sorted for the main camera."""
+    flipbook = check.Field(_flipbook, then="_repaint")
+    """The (columns, rows) of frames in `texture`, read row by row, or None. A third number says how many are used."""
+    cycles = check.Field(check.number, least=0, most=1e4, then="_repaint")
+    """How many times the flipbook plays in a particle's life."""
+    stretch = check.Field(check.number, least=0, most=1e3, then="_repaint")
+    """Each trails behind by the way that it goes in this many seconds, with the picture's top ahead, and no spin."""
+    softness = check.Field(check.number, least=0, then="_repaint")
+    """Metres in front of an opaque surface over which they fade out, so that it does not cut them off."""
+    lit = check.Field(check.flag, then="_repaint")
+    """Whether lights and shadows fall on them, as on matt balls."""
+    plane = check.Field(_plane, then="_retune")
+    """What they bounce off, in `space`: a (point, normal) pair, or None. Assign a number for a floor at that height."""
+    bounce = check.Field(check.number, least=0, most=1, then="_retune")
+    """The share of their speed into the `plane` with which they leave it."""
+    friction = check.Field(check.number, least=0, then="_retune")
+    """The coefficient of friction with the `plane`: at 0 they slide for ever."""
     space = check.Field(check.choice, options=("world", "local"), then="_change_space")
     """Whether they stay behind when the entity moves, or go with it."""
     max_particles = check.Field(check.integer, least=1, most=MAX_PARTICLES, then="_retune")
@@ -115,6 +169,14 @@ class ParticleSystem(_Stoppable):
         space: Literal["world", "local"] = "world",
         max_particles: int = 100_000,
         seed: int | None = None,
+        flipbook: tuple[int, int] | tuple[int, int, int] | None = None,
+        cycles: float = 1.0,
+        stretch: float = 0.0,
+        softness: float = 0.0,
+        lit: bool = False,
+        plane: Plane | None = None,
+        bounce: float = 0.5,
+        friction: float = 0.3,
     ) -> None:
         """With no `seed`, it takes one from `app.random` when it first emits."""
         self._seed = check.optional(check.integer)(seed, "The seed", least=0)
@@ -124,6 +186,8 @@ class ParticleSystem(_Stoppable):
         self.size, self.spin, self.gravity, self.drag = size, spin, gravity, drag
         self.sizes, self.colors, self.intensity, self.texture = sizes, colors, intensity, texture
         self.additive, self.space, self.max_particles = additive, space, max_particles
+        self.flipbook, self.cycles, self.stretch, self.softness, self.lit = flipbook, cycles, stretch, softness, lit
+        self.plane, self.bounce, self.friction = plane, bounce, friction
 
     @property
     def count(self) -> int:
@@ -141,14 +205,18 @@ class ParticleSystem(_Stoppable):
             return freeze(np.zeros((0, 3), np.float32))
         return freeze(Births.of([0] * len(self._early), self._early).make(None)[0][cloud.POSITION].T.copy())
 
-    def burst(self, count: int, *, at: Vec3Like | None = None) -> None:
-        """Emit `count` at once: from the entity, or as if it stood `at` a place in the world."""
+    def burst(self, count: int, *, at: Vec3Like | None = None, direction: Vec3Like | None = None) -> None:
+        """Emit `count` at once: from the entity, or as if it stood `at` a place in the world.
+
+        With a `direction` in the world, such as a hit's normal, it is as if the entity's +Y pointed that way.
+        """
         count = min(check.integer(count, "A burst's count", least=0), max(self.max_particles - self.count, 0))
         place = None if at is None else check.vec3(at, "The place of a burst")
+        way = None if direction is None else check.direction(direction, "The direction of a burst")
         if self._particles is not None:
             table = self._particles.table
             refuse_too_many(int(table.counts[: table.count].sum()) + count)
-        self._submit(self._request(count, place))
+        self._submit(self._request(count, place, way))
 
     def clear(self) -> None:
         """Remove every particle."""
@@ -281,7 +349,7 @@ class ParticleSystem(_Stoppable):
         if self._particles is not None:  # Another's emitter may have removed it.
             self._submit(self._request(count, None)._replace(timing=timing))
 
-    def _request(self, count: int, at: vec3 | None) -> Request:
+    def _request(self, count: int, at: vec3 | None, direction: vec3 | None = None) -> Request:
         self._read_table()
         random, distribution, sampled = self._generator(), self._distribution(), None
         if not self.emitter._built_in():
@@ -289,7 +357,12 @@ class ParticleSystem(_Stoppable):
                 check.array(part, "What an emitter gives", (count, 3)) for part in self.emitter.sample(random, count)
             )
             sampled = places, ways
-        return Request(count, distribution, random.random(distribution.draws * count), self._frames(at), sampled)
+        frames = self._frames(at)
+        if direction is not None:
+            if self.space == "local":
+                direction = glm.conjugate(quat(self.transform.world_rotation)) * direction
+            frames[:, :, :3] = _turn(vec3(*frames[1, :, 1].tolist()), direction) @ frames[:, :, :3]
+        return Request(count, distribution, random.random(distribution.draws * count), frames, sampled)
 
     def _frames(self, at: vec3 | None) -> Floats:
         frames = UNMOVED.copy()

@@ -1,20 +1,18 @@
 """Every attached particle system, as columns."""
 
-from functools import lru_cache
 from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
 from pyglm import glm
 
-from ancon import AnyArray, ColumnStore, Floats, Rows, World, column, quat
-from ancon_scene._color import to_linear
+from ancon import AnyArray, ColumnStore, Floats, Rows, World, column, quat, vec3
+from ancon_scene._curves import STEPS, curves
 from ancon_scene._particles.births import UNMOVED, VALUES
 
 if TYPE_CHECKING:
     from ancon_scene._particles.system import ParticleSystem
 
-STEPS = 32  # In the shader's curves.
 PREFETCH = 512  # Random numbers that a system takes from its generator at once: about 70 particles' worth.
 _FEW = 32  # Below this many entities with parents, asking each for its rotation beats the fixed cost of the arrays.
 
@@ -32,6 +30,9 @@ class SystemTable(ColumnStore["ParticleSystem"]):
     owed: AnyArray = column(float, fill=None)  # The share of a particle that is left over from the last frame.
     limits: AnyArray = column(float, 2, fill=None)  # The longest lifetime, and `max_particles`.
     forces: AnyArray = column(float, 4)  # Gravity and drag.
+    bouncy: AnyArray = column(np.bool_)
+    # The plane's normal and offset, `bounce`, `friction`, and gravity along the normal.
+    planes: Floats = column(np.float32, 7, fill=None, order="F")
     ranges: AnyArray = column(float, 2, VALUES, fill=None)  # These three are its `Distribution`.
     runs: Rows = column(np.intp, VALUES, fill=None)
     draws: Rows = column(np.intp, fill=None)  # More than `PREFETCH` if its emitter is the user's function.
@@ -47,13 +48,14 @@ class SystemTable(ColumnStore["ParticleSystem"]):
 
     curves: Floats = column(np.float32, STEPS, 8, fill=None)  # Laid out as in particles.vert.
     widest: Floats = column(np.float32, fill=None)  # The greatest of `sizes`.
+    options: Floats = column(np.float32, 8)  # Likewise.
     blended: AnyArray = column(np.bool_, fill=None)
     batches: AnyArray = column(np.int64, fill=None)  # Its material and layer, as one number.
     quads: Rows = column(np.intp)  # How many its mesh has.
 
     def __init__(self, world: World) -> None:
         super().__init__()
-        self.any_force = self.any_local = False
+        self.any_force = self.any_local = self.any_plane = False
         self.changed: set[int] = set()  # Rows whose motion has new settings.
         self.subclasses: dict[type[ParticleSystem], tuple[bool, bool]] = {}  # With what `_batched` last gave.
         self._table = world.table
@@ -103,11 +105,17 @@ class SystemTable(ColumnStore["ParticleSystem"]):
             self.draws[row] = draws if system.emitter._built_in() else PREFETCH + 1
             self.limits[row] = system.lifetime[1], system.max_particles
             self.forces[row] = *system.gravity, system.drag
+            self.bouncy[row] = system.plane is not None
+            if system.plane is not None:
+                point, normal = map(vec3, system.plane)
+                offset, pull = -glm.dot(normal, point), glm.dot(normal, system.gravity)
+                self.planes[row] = *normal, offset, system.bounce, system.friction, pull
             self.local[row] = system.space == "local"
             self.frames[row], self.spaces[row], self.origins[row], self.turned[row] = UNMOVED, UNMOVED[0], np.nan, False
         self._unplaced += self.changed
         self.changed = set()
         self.any_force, self.any_local = bool(self.forces[: self.count].any()), bool(self.local[: self.count].any())
+        self.any_plane = bool(self.bouncy[: self.count].any())
 
     def _place(self, rows: Rows) -> None:
         matrices = self._table.world_matrices(self.entities.take(rows))[:, :3]
@@ -133,11 +141,12 @@ class SystemTable(ColumnStore["ParticleSystem"]):
         return self.frames.take(rows, 0)
 
     def read_curves(self, row: int, system: "ParticleSystem") -> None:
-        self.curves[row, :, :6] = _curves(system.sizes, tuple(map(tuple, system.colors)))
+        self.curves[row, :, :6] = curves(system.sizes, tuple(map(tuple, system.colors)))
         self.curves[row, :, 6:] = system.texture is None, system.space == "local"
         if system.intensity != 1:
             self.curves[row, :, :3] *= system.intensity
         self.widest[row] = max(system.sizes)
+        self.options[row, :6] = *(system.flipbook or (1, 1, 1)), system.cycles, system.stretch, system.softness
 
 
 def _to_matrix() -> Floats:
@@ -150,24 +159,3 @@ def _to_matrix() -> Floats:
 
 
 _TO_MATRIX = _to_matrix()
-
-
-@lru_cache(maxsize=256)
-def _curves(sizes: tuple[float, ...], colors: tuple[tuple[float, ...], ...]) -> Floats:
-    curves, factors = np.zeros((STEPS, 6), np.float32), _resampled(np.array([sizes]).T)[:, 0]
-    curves[:, :4], curves[:, 4], curves[:-1, 5] = to_linear(_resampled(np.array(colors))), factors, factors[1:]
-    return curves
-
-
-def _resampled(points: AnyArray) -> AnyArray:
-    """From evenly spaced points, (n, parts), to the shader's steps."""
-    below, above, share = _neighbours(len(points))
-    first = points.take(below, 0)
-    result: AnyArray = first + (points.take(above, 0) - first) * share
-    return result
-
-
-@lru_cache(maxsize=16)
-def _neighbours(points: int) -> tuple[Rows, Rows, AnyArray]:
-    steps = np.linspace(0, points - 1, STEPS)
-    return np.floor(steps).astype(np.intp), np.ceil(steps).astype(np.intp), steps[:, None] % 1

@@ -11,6 +11,7 @@ from ancon_scene._drawing.draw import Draw, MeshDraw
 from ancon_scene._lod.table import LodTable
 from ancon_scene._tables.boxes import fit_boxes
 from ancon_scene._tables.deformers import Deformers
+from ancon_scene._tables.flashes import Flashes
 from ancon_scene._tables.looks import Look, Looks
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 NO_SLOT = -1
 WHITE = freeze(vec4(1))
+CLEAR = freeze(vec4(1, 1, 1, 0))
 _CHUNK = 2**17  # Enough to share among threads. The allocator would map a larger copy anew each time.
 
 
@@ -59,7 +61,9 @@ class Renderables(Service):
     stamps: AnyArray
     """The `version` at which anything about it last changed."""
     extras: Floats
-    """(n, 8): the linear tint; whether it receives shadows; where its `palette` and `blend_weights` start; 0."""
+    """(n, 8): the linear tint; whether it receives shadows; where its `palette` and `blend_weights` start; and
+    the number of its layer, plus 32 times its place in `flashes`, counted from 1, if it has one.
+    """
     matrices: Floats
     """(n, 4, 4): world matrices stored by column, so `[:, 3, :3]` are the positions."""
     boxes: Floats
@@ -81,6 +85,7 @@ class Renderables(Service):
         self._deformers = Deformers(self._table)
         self.lods = LodTable(self._table, self._looks.number)
         """The levels of detail, among which a renderer chooses for each view."""
+        self._flashes = Flashes()
         self._touched: dict[int, MeshRenderer] = {}  # By id.
         self._left: list[int] = []
         self._synced = 0
@@ -118,6 +123,16 @@ class Renderables(Service):
         """Advances when `palette` or `blend_weights` changes."""
         return self._deformers.version
 
+    @property
+    def flashes(self) -> Floats:
+        """(n, 8), for renderers that have had a flash or an emission: the linear flash, the emission, and 3 spare."""
+        return self._flashes.values[: self._flashes.count]
+
+    @property
+    def flashes_version(self) -> int:
+        """Advances when `flashes` changes, which `version` does not. It is 0 until there are any."""
+        return self._flashes.version
+
     def look_of(self, renderer: "MeshRenderer") -> Look:
         """What it is drawn with, or would be if it ran."""
         return self._looks.look(renderer._look_key())
@@ -146,6 +161,8 @@ class Renderables(Service):
         drawn = self._app[Draw].meshes if draws else self._drawn
         rearranged = bool(self._touched or self._left)
         written = self._rearrange() if rearranged else None
+        if self._flashes.touched:
+            self._flashes.refresh()
         if drawn is not self._drawn or self.count != self._drawn_span[0]:
             rearranged |= self._write_drawn(drawn)
         if rearranged:
@@ -168,7 +185,13 @@ class Renderables(Service):
     def _touch(self, renderer: "MeshRenderer") -> None:
         self._touched[id(renderer)] = renderer
 
+    def _flash(self, renderer: "MeshRenderer") -> None:
+        if self._flashes.touch(renderer):
+            self._touch(renderer)
+
     def _leave(self, renderer: "MeshRenderer") -> None:
+        if self._flashes.rows:
+            self._flashes.leave(renderer)
         self._touched.pop(id(renderer), None)
         if renderer._slot != NO_SLOT:
             self._left.append(renderer._slot)
@@ -218,7 +241,7 @@ class Renderables(Service):
 
     def _write(self, renderers: list[Any]) -> Rows:
         slots = np.array([renderer._slot for renderer in renderers], np.intp)
-        bits = {name: 1 << index for index, name in enumerate(self._app.world.layers.names)}
+        numbers = {name: index for index, name in enumerate(self._app.world.layers.names)}
         for renderer in renderers:
             if hasattr(renderer, "_bones"):
                 self._deformers.enter(renderer._slot, renderer)
@@ -226,7 +249,10 @@ class Renderables(Service):
         if self.lods:
             self.lods._write(renderers)
         self.rows[slots] = [renderer.entity.row for renderer in renderers]
-        self.layers[slots] = [bits[renderer.entity.layer] for renderer in renderers]
+        layers = np.array([numbers[renderer.entity.layer] for renderer in renderers])
+        self.layers[slots], self.extras[slots, 7] = 1 << layers, layers
+        if flashing := self._flashes.rows:
+            self.extras[slots, 7] += [32 * flashing.get(id(renderer), -1) + 32 for renderer in renderers]
         self.casts[slots] = [renderer._cast_shadows for renderer in renderers]
         self.extras[slots, :4] = 1
         self.extras[slots, 4] = [renderer._receive_shadows for renderer in renderers]
@@ -252,11 +278,12 @@ class Renderables(Service):
             self._share_columns()
         number = self._looks.number
         kinds = [
-            (number((d.mesh, d.material, False, False)), 1 << d.layer, d.cast_shadows, d.receive_shadows) for d in drawn
+            (number((d.mesh, d.material, False, False)), d.layer, d.cast_shadows, d.receive_shadows) for d in drawn
         ]
         looks, layers, casts, receives = np.array(kinds).repeat(counts, 0).T
         extras = np.zeros((len(looks), 8), np.float32)
-        extras[:, :4], extras[:, 4] = _tints(drawn, counts), receives
+        extras[:, :4], extras[:, 4], extras[:, 7] = _tints(drawn, counts), receives, layers
+        layers = 1 << layers
         matrices = np.concatenate([draw.matrices for draw in drawn]).transpose(0, 2, 1)
         differs = (looks != self.look_numbers[span]) | (layers != self.layers[span]) | (casts != self.casts[span])
         differs |= (extras != self.extras[span]).any(axis=1)

@@ -55,16 +55,22 @@ vec3 ancon_bend(Surface s, vec3 bent, vec2 uv) {
     return s.normal == vec3(0.0) ? s.normal : ancon_unit(mat3(right, up, normal) * bent) * ancon_side();
 }
 
+#include <ancon/decals.glsl>
+#include <ancon/flash.glsl>
+
 #ifdef ANCON_NORMALS_PASS
 vec3 ancon_shaded_normal = vec3(0.0);
 #endif
 
 vec4 ancon_shade(Surface s) {
+#ifdef ANCON_DECALS
+    s = ancon_with_decals(s);
+#endif
 #if defined(ANCON_NORMALS_PASS)
     ancon_shaded_normal = s.normal;
     return s.color;
 #elif defined(ANCON_UNLIT) || defined(ANCON_SHADOW_PASS)
-    return vec4(s.color.rgb + s.emissive, s.color.a);
+    return ancon_flash(vec4(s.color.rgb + s.emissive, s.color.a), s.color.rgb);
 #else
     AnconPoint p;
     p.position = s.position;
@@ -87,7 +93,7 @@ vec4 ancon_shade(Surface s) {
 #ifdef ANCON_LAMPS
     light += ancon_lamplight(p);
 #endif
-    return vec4((s.normal == vec3(0.0) ? s.color.rgb : light) + s.emissive, s.color.a);
+    return ancon_flash(vec4((s.normal == vec3(0.0) ? s.color.rgb : light) + s.emissive, s.color.a), s.color.rgb);
 #endif
 }
 

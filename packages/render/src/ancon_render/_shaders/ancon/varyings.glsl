@@ -9,3 +9,6 @@ ANCON_VARYING vec2 ancon_uv2;
 ANCON_VARYING vec4 ancon_tangent;
 flat ANCON_VARYING float ancon_receives_shadows;
 ANCON_VARYING vec4 ancon_color;
+#if defined(ANCON_DECALS) || defined(ANCON_FLASHES)
+flat ANCON_VARYING float ancon_object;  // Its layer, plus 32 times the number of its flash, counted from 1.
+#endif

@@ -15,7 +15,7 @@ layout(location = 8) in vec4 ancon_in_more_joints;
 layout(location = 9) in vec4 ancon_in_more_weights;
 layout(location = 10) in mat4x3 ancon_in_matrix;
 layout(location = 14) in vec4 ancon_in_tint;
-layout(location = 15) in vec3 ancon_in_extras;  // Receives shadows; first bone; first blend weight.
+layout(location = 15) in vec4 ancon_in_extras;  // Receives shadows; first bone; first blend weight; `ancon_object`.
 
 struct Vertex {
     vec3 position;        // In the world, skinned and blended.
@@ -105,6 +105,9 @@ void ancon_emit(Vertex v) {
     ancon_receives_shadows = ancon_in_extras.x;
 #ifdef ANCON_POINT_SIZES
     gl_PointSize = ancon_in_tangent.x;
+#endif
+#if defined(ANCON_DECALS) || defined(ANCON_FLASHES)
+    ancon_object = ancon_in_extras.w;
 #endif
     gl_Position = ancon.clip_from_world * vec4(v.position, 1.0);
 #ifdef ANCON_LABELS

@@ -1,0 +1,5 @@
+#include <ancon/surface.glsl>
+
+void main() {
+    ancon_output(ancon_color);
+}

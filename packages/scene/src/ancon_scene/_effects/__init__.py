@@ -1,0 +1,1 @@
+"""Decals, billboards, trails and lines."""
