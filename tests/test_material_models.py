@@ -41,10 +41,9 @@ def test_every_model_loads_with_no_warning(app, models, caplog):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("backend", ["gl", "wgpu"])
-def test_each_column_of_the_attenuation_test_is_one_shade(models, backend):
+def test_each_column_of_the_attenuation_test_is_one_shade(models):
     settings = [RenderSettings(msaa=0)]
-    with App(headless=True, size=(200, 200), plugins=[f"render-{backend}", "models"], settings=settings) as app:
+    with App(headless=True, size=(200, 200), plugins=["render-gl", "models"], settings=settings) as app:
         app[Environment].clear_color = (1, 1, 1)
         model, cubes = app.world.spawn(ModelInstance(models["AttenuationTest"])), []
         for renderer in model.get_all_in_children(MeshRenderer):

@@ -9,15 +9,15 @@ app = App("Finishes")
 world = app.world
 world.spawn(Skybox())
 world.spawn(Light.directional(shadows=True), rotation=euler(pitch=-45, yaw=35))
-world.spawn(Camera.perspective(fov=32), FreeFly(), position=(0, 3.7, 5.2), rotation=euler(pitch=-32))
+world.spawn(Camera.perspective(fov=30), FreeFly(), position=(0, 4.2, 5.4), rotation=euler(pitch=-36))
 
-squares = TextureMap(Texture(np.uint8([[90, 190], [190, 90]]), filter="nearest", min_filter="linear"), scale=(80, 80))
+squares = TextureMap(Texture(np.uint8([[90, 190], [190, 90]]), filter="nearest", min_filter="linear"), scale=(120, 120))
 world.spawn(MeshRenderer(Mesh.plane(), StandardMaterial(color_map=squares)), scale=40)
 
 front = [
-    StandardMaterial(transmission=1, roughness=0, thickness=0.7, dispersion=1),
-    StandardMaterial(transmission=1, roughness=0.3, thickness=0.7),
-    StandardMaterial(transmission=1, roughness=0, thickness=0.7, attenuation_color="#f09a20", attenuation_distance=0.6),
+    StandardMaterial(transmission=1, roughness=0, thickness=0.4, dispersion=1),
+    StandardMaterial(transmission=1, roughness=0.22, thickness=0.4),
+    StandardMaterial(transmission=1, roughness=0, thickness=0.4, attenuation_color="#f09a20", attenuation_distance=0.4),
     StandardMaterial(transmission=1, roughness=0, iridescence=1, iridescence_ior=2, iridescence_thickness=380),
 ]
 back = [

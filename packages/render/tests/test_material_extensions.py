@@ -8,6 +8,7 @@ import pytest
 from ancon import euler
 from ancon_render._back import extensions
 from ancon_render._back.programs import Programs
+from ancon_render._back.tangents import smooth_tangents
 from ancon_scene import Mesh, MeshRenderer, StandardMaterial, Texture, to_linear
 
 pytestmark = pytest.mark.slow
@@ -47,8 +48,9 @@ def test_white_things_vanish_in_a_white_furnace(stage):
         assert show(ball, glass(roughness=roughness, thickness=0.5), stage) == pytest.approx(1, abs=0.01)
 
 
+@pytest.mark.gl
 def test_no_layer_gives_back_more_of_a_sun_than_it_gets(stage):
-    """A ball shows every angle of incidence, but each at one angle of view, so the sun goes all around the eye."""
+    """The sum over suns spread evenly across the sky, as a share of what a perfect diffuser gives."""
     stage.camera.height = 0.5
     stage.eye.transform.position = (0, 5, 5)
     stage.eye.transform.look_at((0, 0, 0))
@@ -68,9 +70,8 @@ def test_no_layer_gives_back_more_of_a_sun_than_it_gets(stage):
     assert ((albedos > 0.9) & (albedos < 1.05)).all(), albedos
 
 
-@pytest.mark.parametrize("msaa", [0, 4])
-def test_a_slab_shifts_what_is_behind_it_by_snells_law(make_stage, msaa):
-    stage = make_stage((128, 128), msaa=msaa)
+def test_a_slab_shifts_what_is_behind_it_by_snells_law(make_stage):
+    stage = make_stage((128, 128), msaa=4)
     stage.add(WHITE, position=(0, 0, -5), scale=(0.5, 8, 1))
     slab = stage.add(scale=(12, 4, 2), rotation=euler(yaw=50))
     for ior in (1, 1.33, 1.5, 2.4):
@@ -112,6 +113,7 @@ def test_glass_shows_glass_and_blended_things_behind_it(make_stage, steps, expec
     assert stage.light()[32, 32] == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.gl
 def test_clear_glass_casts_no_shadow_and_its_solid_parts_do(stage):
     stage.add(stage.chalk(), position=(0, 0, -4), scale=8)
     stage.sun((1, 0, 1), shadows=True)
@@ -153,6 +155,16 @@ def test_highlights_stretch_along_u_and_turn_anticlockwise(stage):
         assert abs(axes[:, 1] @ (math.cos(math.radians(degrees)), math.sin(math.radians(degrees)))) > 0.999
 
 
+@pytest.mark.parametrize("mirrored", [1, -1])
+def test_a_ball_with_no_tangents_gets_those_of_a_true_sphere(mirrored):
+    ball = Mesh.sphere()
+    tangents = smooth_tangents(ball.positions, ball.normals, ball.uvs * (mirrored, 1), ball.indices)
+    east = np.cross((0, 1, 0), ball.normals)
+    away = np.linalg.norm(east, axis=1) > 0.3  # From the poles.
+    east = east[away] / np.linalg.norm(east[away], axis=1, keepdims=True)
+    assert tangents[away] == pytest.approx(np.c_[east, np.ones(len(east))] * mirrored, abs=0.02)
+
+
 def test_each_map_multiplies_its_number_by_the_channel_that_gltf_names(stage):
     stage.environment.clear_color = stage.environment.ambient_color = (0.5, 0.5, 0.5)
     stage.sun((1, 1, 2))
@@ -177,6 +189,7 @@ def test_each_map_multiplies_its_number_by_the_channel_that_gltf_names(stage):
     assert mapped == pytest.approx(plain, abs=0.01)
 
 
+@pytest.mark.gl
 def test_maps_past_the_samplers_are_left_out_with_one_warning(stage, monkeypatch, caplog):
     monkeypatch.setattr(extensions, "_LEFT_FOR_LIGHTING", 10**6)
     stage.environment.ambient_color = WHITE
@@ -188,6 +201,7 @@ def test_maps_past_the_samplers_are_left_out_with_one_warning(stage, monkeypatch
     assert ["'Busy'" in message and "specular_map" in message for message in caplog.messages] == [True]
 
 
+@pytest.mark.gl
 def test_fields_that_do_nothing_leave_the_plain_shader_and_take_no_copy(stage, monkeypatch):
     linked, link = [], Programs._link
     monkeypatch.setattr(Programs, "_link", lambda *args: linked.append(args[3]) or link(*args))

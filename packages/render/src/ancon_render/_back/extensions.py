@@ -93,6 +93,9 @@ class Extended:
                     continue
                 samplers[image], resources[name], count = name, image, count + 1
             defines.add(f"{name.upper()} {samplers[image]}")
+        bent = (each for each in (material.normal_map, material.anisotropy_map) if each)
+        if "ANCON_ANISOTROPY" in defines and not any(one.uv_set or one.rotation or min(one.scale) < 0 for one in bent):
+            defines.add("SMOOTH_TANGENTS")  # They would not follow a map that lies any other way than the mesh's UVs.
         if left_out and left_out != self._left_out:
             _log.warning(
                 "The material %r may have %d textures on this GPU, so it is drawn without its %s. Pack maps together.",

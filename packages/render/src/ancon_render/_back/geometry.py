@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 import numpy as np
 
 from ancon import AnyArray
+from ancon_render._back.tangents import smooth_tangents
 from ancon_render._contract import Buffer, Device, VertexInput
 from ancon_render._descriptors import BufferLayout, VertexLayout
 from ancon_scene import Mesh, to_linear
@@ -146,14 +147,17 @@ class Geometry:
         self.version = 0  # Advances when placements have moved.
         self._device = device
         self._placements: WeakKeyDictionary[Mesh, Placement] = WeakKeyDictionary()
+        self._with_tangents: WeakKeyDictionary[Mesh, Placement] = WeakKeyDictionary()
         self._shared: WeakValueDictionary[Layout, Arena] = WeakValueDictionary()
 
-    def place(self, mesh: Mesh) -> Placement:
-        """Brought up to date."""
-        old = self._placements.get(mesh)
+    def place(self, mesh: Mesh, tangents: bool = False) -> Placement:
+        """Brought up to date. With `tangents`, a mesh that lacks them has a second place, where it has them."""
+        tangents = tangents and mesh.tangents is None and mesh.uvs is not None and mesh.indices.shape[1:] == (3,)
+        placements = self._with_tangents if tangents else self._placements
+        old = placements.get(mesh)
         if old is not None and old.version == mesh.version:
             return old
-        arrays = _arrays(mesh)
+        arrays = _arrays(mesh, tangents)
         layout = (tuple(arrays), mesh.topology)
         vertices, indices = self._device.arrange(mesh.topology, interleaved(arrays), np.ascontiguousarray(mesh.indices))
         if old is None and indices.size and not mesh.blend_shapes:
@@ -172,7 +176,7 @@ class Geometry:
                 arena.blend_shapes = self._device.buffer("table")
                 arena.blend_shapes.write(_blend_shapes(mesh))
         placement.version = mesh.version
-        self._placements[mesh] = placement
+        placements[mesh] = placement
         return placement
 
     def trim(self) -> None:
@@ -185,8 +189,10 @@ def interleaved(arrays: Mapping[str, AnyArray]) -> AnyArray:
     return np.concatenate(list(arrays.values()), axis=1, dtype=np.float32)
 
 
-def _arrays(mesh: Mesh) -> dict[str, AnyArray]:
+def _arrays(mesh: Mesh, tangents: bool) -> dict[str, AnyArray]:
     found = {name: getattr(mesh, name, None) for name in _ATTRIBUTES}
+    if tangents and mesh.uvs is not None and len(mesh.indices):
+        found["tangents"] = smooth_tangents(mesh.positions, mesh.normals, mesh.uvs, mesh.indices)
     if mesh.colors is not None:
         found["colors"] = to_linear(mesh.colors)
     if mesh.point_size is not None:

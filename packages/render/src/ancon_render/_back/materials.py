@@ -54,6 +54,10 @@ class Style(NamedTuple):
     refracts: bool = False
     casts_shadow: bool = True
 
+    @property
+    def needs_tangents(self) -> bool:
+        return "SMOOTH_TANGENTS" in self.defines
+
 
 class Binding:
     """One material's values on the GPU. It must not refer to the material, which is its weak key."""

@@ -134,7 +134,8 @@ class Planner:
         use.watches = {each: use.watches.get(each) or self._assets.watch(each, asset) for each in watched}
 
     def _enter(self, number: int) -> None:
-        self._placements[number] = self._geometry.place(self._looks[number].mesh)
+        mesh, material = self._looks[number][:2]
+        self._placements[number] = self._geometry.place(mesh, self._materials.binding(material).style.needs_tangents)
         for plan in self._plans.values():
             self._enter_into(plan, number)
 

@@ -114,7 +114,8 @@ def draw_overlays(gpu: Gpu, overlays: Sequence[OverlayDraw], target: Target, siz
     """`size` is the window's, in the units of the overlays."""
     keys, placed = [], []
     for mesh, material, clip, span, _ in overlays:
-        binding, placement = gpu.materials.binding(material), gpu.geometry.place(mesh)
+        binding = gpu.materials.binding(material)
+        placement = gpu.geometry.place(mesh, binding.style.needs_tangents)
         corners = placement.indices // max(len(mesh.indices), 1)
         first, count = (0, placement.indices) if span is None else (span[0] * corners, span[1] * corners)
         scissor = None if clip is None else _scissor(clip, size, target.size)

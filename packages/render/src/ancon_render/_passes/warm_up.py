@@ -50,7 +50,8 @@ class WarmUp:
 
     def variants(self, look: Look) -> list[tuple[DrawState, Defines]]:
         """What `prepare` will need programs for."""
-        arena, material = self._gpu.geometry.place(look.mesh).arena, self._gpu.materials.binding(look.material)
+        material = self._gpu.materials.binding(look.material)
+        arena = self._gpu.geometry.place(look.mesh, material.style.needs_tangents).arena
         found = [
             (state_of(look, material, arena, shadows=at.color is None), defines) for at, defines, _ in self._passes
         ]
@@ -59,7 +60,8 @@ class WarmUp:
     def prepare(self, look: Look, shared: Shared) -> None:
         gpu = self._gpu
         shared = shared | dict.fromkeys(SCREEN, gpu.textures.blank(cube=False))
-        at, material = gpu.geometry.place(look.mesh), gpu.materials.binding(look.material)
+        material = gpu.materials.binding(look.material)
+        at = gpu.geometry.place(look.mesh, material.style.needs_tangents)
         self._command.write(np.array((min(at.indices, 3), 1, at.first_index, at.first_vertex, 0), np.uint32))
         for target, defines, clamped in self._passes:
             if drawn := state_of(look, material, at.arena, shadows=target.color is None):
