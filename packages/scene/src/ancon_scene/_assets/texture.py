@@ -113,6 +113,8 @@ class Texture(Sampled):
     """
 
     __slots__ = ("_file", "_pixels", "_srgb")
+    _file: Ktx2 | None  # While it stays compressed.
+    _pixels: AnyArray | None
 
     def __init__(
         self,
@@ -184,8 +186,8 @@ class Texture(Sampled):
 
     def update(self, pixels: ArrayLike) -> None:
         """Replace the picture. The size may change."""
-        self._pixels: AnyArray | None = _pixels(pixels, f"The pixels of {self.name!r}")
-        self._file: Ktx2 | None = None
+        self._pixels = _pixels(pixels, f"The pixels of {self.name!r}")
+        self._file = None
         self._touch()
 
 
