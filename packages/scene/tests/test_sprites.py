@@ -4,8 +4,8 @@ import weakref
 import numpy as np
 import pytest
 
-from ancon import ArgumentError, Behaviour, StateError
-from ancon_scene import Camera, Draw, PixelPerfect, Sprite, SpriteAnimation, SpriteRenderer, Texture
+from ancon import ArgumentError, Behaviour, StateError, euler, vec3, vec4
+from ancon_scene import Camera, Draw, HitTesters, PixelPerfect, Ray, Sprite, SpriteAnimation, SpriteRenderer, Texture
 from ancon_scene._sprites import table
 
 SHEET = Texture(np.zeros((20, 40), np.uint8))
@@ -128,3 +128,40 @@ def test_one_sprite_too_many_is_refused(app, monkeypatch):
     with pytest.raises(StateError, match="2 running sprites"):
         app.world.spawn(SpriteRenderer(SHEET))
     assert len(drawn(app)) == 2
+
+
+def under(app, x, y, **options):
+    hit = app[HitTesters].cast(Ray((x, y, 5), (0, 0, -1)), **options)
+    return hit and hit.entity.name
+
+
+def test_a_ray_meets_the_sprite_in_front_except_where_that_is_see_through(app):
+    pixels = np.full((16, 32, 4), 255, np.uint8)
+    pixels[:8, :8, 3] = 0  # The first frame's top left quarter.
+    blinking = SpriteAnimation(Sprite.grid(Texture(pixels), (16, 16)), fps=1)
+    front = app.world.spawn("Front", SpriteRenderer(blinking, sorting_layer=1), position=(0, 0, -1), layer="Cards")
+    app.world.spawn("Back", SpriteRenderer(CELLS[0], pixels_per_metre=5))
+    assert [under(app, *at) for at in ((0.4, 0.4), (-0.4, -0.4), (-0.4, 0.4))] == ["Front", "Front", "Back"]
+    assert (under(app, 0.6, 0), under(app, 1.1, 0), under(app, 0, 0, layers="Default")) == ("Back", None, "Back")
+    assert (under(app, 0.4, 0, max_distance=5.5), under(app, 0.4, 0, max_distance=4)) == ("Back", None)
+    assert drawn(app) == [0, 0]
+    front[SpriteRenderer].flip_x = True
+    assert (under(app, 0.4, 0.4), under(app, -0.4, 0.4)) == ("Back", "Front")
+    assert app[Draw].meshes[0].material["Pictures"].data[0, 1, 2] == -1  # The ray did not hide the change from drawing.
+    front[SpriteRenderer].time = 1
+    assert under(app, 0.4, 0.4) == "Front"
+    front[SpriteRenderer].tint = 1, 1, 1, 0
+    assert under(app, 0.4, 0.4) == "Back"
+
+
+def test_a_ray_meets_a_sprite_in_any_pose_up_to_its_corners(app):
+    random, entity = np.random.default_rng(5), app.world.spawn(SpriteRenderer(Sprite(SHEET, pivot=(-0.5, 1))))
+    app.world.spawn(SpriteRenderer(SHEET), scale=0)
+    for _ in range(30):
+        pose = entity.transform
+        pose.position, pose.rotation = random.uniform(-9, 9, 3), euler(*random.uniform(0, 360, 3))
+        pose.scale, eye = random.uniform(0.5, 3, 3) * random.choice([-1, 1], 3), vec3(*random.uniform(-30, 30, 3))
+        for x, y, inside in ((3.74, 1.24, True), (1.26, 0.01, True), (3.76, 1, False), (2, -0.01, False)):
+            point = vec3(pose.world_matrix * vec4(x, y, 0, 1))
+            hit = app[HitTesters].cast(Ray(eye, point - eye))
+            assert (hit and tuple(hit.point)) == (pytest.approx(tuple(point), abs=1e-3) if inside else None)

@@ -1,13 +1,15 @@
 """Parts of textures: sprites, and the glyphs of bitmap fonts."""
 
 import math
+import os
+import reprlib
 from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from ancon import App, ArgumentError, Asset, AssetFile, Vec2Like, Vec4Like, check, vec2, vec4
-from ancon_scene._assets.texture import RenderTexture, Texture, TextureMap
+from ancon_scene._assets.texture import RenderTexture, Texture
 from ancon_scene._assets.watching import tell_watchers
 
 _ASCII = "".join(map(chr, range(32, 128)))
@@ -15,7 +17,10 @@ MAX_CELLS = 2**16  # Of one grid. Each is an object, and a sheet of 4,096 texels
 
 
 def _texture(value: Any, what: str) -> Texture | RenderTexture:
-    return value if isinstance(value, Texture | RenderTexture) else TextureMap(value).texture
+    if not isinstance(value, Texture | RenderTexture):
+        hint = " Load it: app.assets.load(path, Texture)." if isinstance(value, str | os.PathLike) else ""
+        raise ArgumentError(f"{what} must be a Texture or a RenderTexture, not {reprlib.repr(value)}.{hint}")
+    return value
 
 
 class Sprite(Asset):

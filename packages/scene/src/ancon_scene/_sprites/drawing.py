@@ -55,7 +55,8 @@ class Painter:
     def draws(self) -> list[MeshDraw]:
         table, world, camera = self._table, self._app.world, self._scene.main_camera
         camera = camera or next(iter(self._scene.cameras), None)
-        changed = table.refresh()
+        table.refresh()
+        changed, table.repainted = table.repainted, False
         if not table.used:
             self._materials, self._runs, self._draws = {}, [], []
             return self._draws

@@ -7,9 +7,11 @@ import numpy as np
 from ancon import AnyArray, App, ColumnStore, Floats, Phase, Rows, Service, StateError, column
 from ancon_scene._color import to_linear
 from ancon_scene._drawing.draw import Draw
+from ancon_scene._hits import HitTesters
 from ancon_scene._sprites.animation import SLACK, SpriteAnimation
 from ancon_scene._sprites.drawing import Painter
 from ancon_scene._sprites.frames import Frames, Shown
+from ancon_scene._sprites.picking import SpriteTester
 from ancon_scene._tables.renderables import WHITE
 
 if TYPE_CHECKING:
@@ -41,9 +43,11 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
         self.frames = Frames()
         self.touched: set[int] = set()
         self.rearranged = False  # Whether a row has come, gone or changed how it sorts. The painter resets it.
+        self.repainted = False  # Whether any column has changed. The painter resets that too.
         self._app = app
         self._animating = False
         app[Draw].add_source(Painter(app, self).draws)
+        app[HitTesters].add(SpriteTester(app.world, self))
 
     def enter(self, renderer: "SpriteRenderer") -> int:
         if self.used == MAX_SPRITES:
@@ -77,16 +81,15 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
             for renderer, shown in [(one, one.sprite) for one in sorted(finished, key=lambda one: one.entity.id)]:
                 self._app.dispatcher.send(renderer.entity, "on_sprite_finished", shown)
 
-    def refresh(self) -> bool:
-        """Catch up with the renderers and their sprites. Returns whether any column changed."""
+    def refresh(self) -> None:
+        """Catch up with the renderers and their sprites."""
         if self.frames.forget_if_wasteful():
             self.touched.update(row for row, owner in enumerate(self.owners) if owner)
-        changed = self.frames.refresh() or self.rearranged or bool(self.touched)
+        self.repainted |= self.frames.refresh() or self.rearranged or bool(self.touched)
         if self.touched:
             rows = list(self.touched)
             self._read(np.array(rows), [one for one in map(self.owners.__getitem__, rows) if one])
             self.touched.clear()
-        return changed
 
     def frame_rows(self, rows: Rows) -> Rows:
         """The row of `frames` that each shows now."""
