@@ -45,7 +45,8 @@ class Motors:
     def poll(self) -> None:
         """SDL stops a motor in the first update after its time."""
         if self._until:
-            self._until *= time.monotonic() < self._until
+            if time.monotonic() > self._until:
+                self._until = 0.0
             self._sdl.SDL_JoystickUpdate()
 
     def _pair(self, sdl: Any, guids: dict[int, str]) -> None:
