@@ -148,3 +148,12 @@ def test_sorting_layers_order_sprites_among_maps_and_parallax_holds_one_back(mak
     assert np.abs(capture(app, (4, 4), (0, 0)) - ART[:, :4]).max() <= 1
     tile_map.parallax = (0.5, 1)
     assert np.abs(capture(app, (4, 4), (2, 0)) - ART[:, :4]).max() <= 1
+
+
+def test_slivers_among_a_tiles_shapes_still_collide(make_app):
+    app, sprite = make_app(plugins=["physics"]), Sprite(Texture(np.zeros((16, 16))))
+    slivers = [[(0, 4), (8, 4), (8, 4.0001), (0, 4.0001)], [(8, 8), (16, 8), (12, 8.0001)], [(1, 1), (1, 1.0001)]]
+    app.world.spawn(TileMap(TileSet([Tile(sprite, shapes=slivers)]), [[1]]), TileCollider())
+    app.step()
+    heights = [app[Physics].raycast((x, 1, 0), (0, -1, 0)).point.y for x in (0.25, 0.6)]
+    assert heights == pytest.approx([-0.25, -0.5], abs=1e-3)

@@ -77,3 +77,8 @@ def test_merged_rectangles_cover_each_solid_texel_once(cells):
 
 def test_a_block_is_one_rectangle():
     assert len(outlines(np.full((9, 9), 2), TILES, all_solid=True)) == 1
+
+
+def test_a_map_that_is_flattened_along_z_still_finds_its_cells(app):
+    tile_map = app.world.spawn(TileMap(TileSet([], (16, 16)), np.zeros((4, 4), int)), scale=(2, 2, 0))[TileMap]
+    assert tile_map.cell_at((5, -3, 9)) == (2, 1)

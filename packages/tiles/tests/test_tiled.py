@@ -1,5 +1,6 @@
 import base64
 import gzip
+import json
 import re
 import shutil
 from pathlib import Path
@@ -11,6 +12,7 @@ from PIL import Image
 from ancon import AssetError, NotFoundError
 from ancon_scene import SpriteRenderer
 from ancon_tiles import TiledMap, TiledObject, TileMap
+from ancon_tiles._tiled.documents import zstd
 
 MAPS = Path(__file__).with_name("maps")
 LEVEL = (MAPS / "level.tmx").read_text("utf-8")
@@ -46,9 +48,12 @@ def with_ground(data):
         with_ground(
             f'<data encoding="base64" compression="gzip">{base64.b64encode(gzip.compress(PACKED)).decode()}</data>'
         ),
+        with_ground(
+            f'<data encoding="base64" compression="zstd">{base64.b64encode(zstd.compress(PACKED)).decode()}</data>'
+        ),
         with_ground("<data><tile/>" + "".join(f'<tile gid="{cell}"/>' for cell in np.ravel(GROUND)[1:]) + "</data>"),
     ],
-    ids=["xml", "json", "windows", "utf-16", "cp1252", "base64", "gzip", "elements"],
+    ids=["xml", "json", "windows", "utf-16", "cp1252", "base64", "gzip", "zstd", "elements"],
 )
 def test_a_level_is_the_same_however_it_was_saved(app, load, data):
     level, find = load(data), app.world.find
@@ -90,7 +95,8 @@ def test_an_infinite_map_keeps_its_chunks_where_they_were(app, load):
     ("old", "new", "words"),
     [
         ('"orthogonal"', '"isometric"', "isometric, and only orthogonal"),
-        ('"zlib"', '"zstd"', "layer 'Roof': zstd compression"),
+        ('"zlib"', '"zstd"', "layer 'Roof': its cells are damaged"),
+        ('"zlib"', '"lz4"', "layer 'Roof': lz4 compression"),
         ("1,1,1", "1,1", "layer 'Ground': it has 5 cells"),
         ("1,1,1", "1,1,9", "uses tile 9"),
         ("1,1,1", "1,1,-1", "layer 'Ground'"),
@@ -112,3 +118,41 @@ def test_colliders_need_physics_and_leave_nothing_without_it(app, load):
     with pytest.raises(NotFoundError, match=r"ancon-tiles\[physics\]"):
         load(LEVEL).spawn(app.world, colliders=True)
     assert app.world.entity_count == 0
+
+
+@pytest.mark.parametrize("form", ["xml", "json"])
+def test_lists_keep_their_types_and_a_file_property_is_an_assets_path(app, tmp_path, form):
+    items = [{"type": "int", "value": 1}, {"value": "a"}, {"type": "file", "value": "next.tmx"}]
+    properties = [
+        {"name": "music", "type": "file", "value": "../sound/cave.ogg"},
+        {"name": "unset", "type": "file", "value": ""},
+        {
+            "name": "loot",
+            "type": "list",
+            "value": [*items, {"type": "list", "value": [{"type": "bool", "value": True}]}],
+        },
+    ]
+    texts = {
+        "json": json.dumps({"width": 1, "height": 1, "tilewidth": 8, "tileheight": 8, "properties": properties}),
+        "xml": """<map width="1" height="1" tilewidth="8" tileheight="8"><properties>
+            <property name="music" type="file" value="../sound/cave.ogg"/><property name="unset" type="file" value=""/>
+            <property name="loot" type="list">
+                <item type="int" value="1"/><item>a</item><item type="file" value="next.tmx"/>
+                <item type="list"><item type="bool" value="true"/></item>
+            </property></properties></map>""",
+    }
+    (tmp_path / "maps").mkdir()
+    (tmp_path / "maps" / "cave").write_text(texts[form])
+    expected = {"music": "sound/cave.ogg", "unset": "", "loot": [1, "a", "maps/next.tmx", [True]]}
+    assert app.assets.load("maps/cave", TiledMap).properties == expected
+
+
+def test_capsules_faded_objects_and_emptied_collision_shapes(app, load, tmp_path):
+    sheet = tmp_path / "sheet.tsx"
+    sheet.write_text(sheet.read_text().replace("</tileset>", '<tile id="3"><objectgroup/></tile></tileset>'))
+    more = '<object name="Pill" width="64" height="32"><capsule/></object><object name="Mist" gid="4" opacity="0.25"/>'
+    load(LEVEL.replace("</objectgroup>", f"{more}</objectgroup>")).spawn(app.world)
+    pill = app.world.find("Pill")[TiledObject]
+    assert (pill.shape, pill.transform.position, len(pill.points)) == ("capsule", (2, -1, 0), 18)
+    assert np.hypot(np.abs(pill.points[:, 0]) - 1, pill.points[:, 1]) == pytest.approx(1)
+    assert app.world.find("Mist")[SpriteRenderer].tint == (1, 1, 1, 0.25)

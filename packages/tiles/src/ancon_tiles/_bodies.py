@@ -10,6 +10,7 @@ from ancon_scene import Mesh
 from ancon_tiles._outlines import is_rectangle
 
 __all__ = ["RigidBody", "extruded"]
+_THINNEST = 1e-3  # Metres. A slip of the mouse in Tiled leaves slivers, which a solver would refuse.
 
 
 def extruded(polygons: Iterable[AnyArray], depth: float, friction: float = 0.5) -> list[Collider]:
@@ -19,11 +20,12 @@ def extruded(polygons: Iterable[AnyArray], depth: float, friction: float = 0.5) 
         if is_rectangle(polygon):
             (left, bottom), _, (right, top), _ = polygon.tolist()
             middle = (left + right) / 2, (bottom + top) / 2, 0.0
-            colliders.append(
-                Collider.cube(abs(right - left), abs(top - bottom), depth, offset=middle, friction=friction)
+            width, height = max(abs(right - left), _THINNEST), max(abs(top - bottom), _THINNEST)
+            colliders.append(Collider.cube(width, height, depth, offset=middle, friction=friction))
+        elif np.ptp(polygon, 0).max() >= _THINNEST:
+            shape = (
+                Collider.convex if np.ptp(polygon, 0).min() >= _THINNEST and _is_convex(polygon) else Collider.trimesh
             )
-        elif np.ptp(polygon, 0).any():
-            shape = Collider.convex if _is_convex(polygon) else Collider.trimesh
             colliders.append(shape(_walls(polygon, depth), friction=friction))
     return colliders
 

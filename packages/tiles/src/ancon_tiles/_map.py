@@ -1,6 +1,7 @@
 """The tile map as a component."""
 
 import math
+import reprlib
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeAlias
 
@@ -23,10 +24,10 @@ from ancon import (
     vec3,
     vec4,
 )
-from ancon_scene import ColorLike, rgba
+from ancon_scene import ColorLike, Sprite, SpriteAnimation, rgba
 from ancon_tiles import _set
 from ancon_tiles._drawing import Painters
-from ancon_tiles._set import NUMBER, TileSet
+from ancon_tiles._set import NUMBER, Tile, TileSet
 
 Place: TypeAlias = tuple[int | slice, int | slice]
 MAX_CELLS = 2**22  # The renderer culls each chunk in each frame, and so many take over a millisecond.
@@ -122,6 +123,8 @@ class TileMap(Component):
     def __setitem__(self, place: Place, value: int | ArrayLike) -> None:
         index = self._index(place)
         before = self._cells[index]
+        if value is None or isinstance(value, Tile | Sprite | SpriteAnimation):
+            raise ArgumentError("A cell holds a tile's number in the set, from 1, or 0 for none. Assign that number.")
         values = _checked(value, self._tile_set, () if np.isscalar(value) else np.shape(before))
         if (before != values).any():
             self._cells[index], self._frozen = values, None
@@ -130,7 +133,9 @@ class TileMap(Component):
 
     def cell_at(self, point: Vec3Like) -> tuple[int, int] | None:
         """The column and row at a point of the world, at any depth; or None if that is off the map."""
-        local = glm.inverse(self._matrix()) * vec4(check.vec3(point, "The point"), 1)
+        matrix = self._matrix()
+        matrix[2] = vec4(glm.cross(vec3(matrix[0]), vec3(matrix[1])), 0)  # A flat game may scale Z by 0.
+        local = glm.inverse(matrix) * vec4(check.vec3(point, "The point"), 1)
         column, row = local.x / self._tile_set.size[0], local.y / self._tile_set.size[1]
         columns, rows = self.size
         return (math.floor(column), math.floor(row)) if 0 <= column < columns and 0 <= row < rows else None
@@ -173,7 +178,8 @@ class TileMap(Component):
         return _bounded(place[1], "The row", self.size[1]), _bounded(place[0], "The column", self.size[0])
 
     def _replace(self, tile_set: TileSet, cells: ArrayLike) -> None:
-        check.instance(tile_set, "A tile map's set", TileSet)
+        if not isinstance(tile_set, TileSet):
+            raise ArgumentError(f"A tile map needs a TileSet, not {reprlib.repr(tile_set)}. Give TileSet(sprites).")
         if isinstance(cells, np.ndarray) and cells.ndim == 2:
             check_size(cells.shape[1], cells.shape[0])
         values = _checked(cells, tile_set, (None, None))
@@ -210,7 +216,7 @@ def _covering(part: int | range) -> range:
 
 
 def _checked(values: object, tile_set: TileSet, shape: tuple[int | None, ...]) -> AnyArray:
-    cells = check.array(values, "The cells, which are 0 where there is no tile,", shape, np.uint32)
+    cells = check.array(values, "The array of cells, which has 0 where there is no tile,", shape, np.uint32)
     if (most := int((cells & NUMBER).max(initial=0))) > len(tile_set.tiles):
         raise ArgumentError(f"A cell holds the tile {most}, and the set has {len(tile_set.tiles)}. Tiles count from 1.")
     return cells

@@ -83,7 +83,9 @@ class TileSet(Asset):
         check.integer(len(tiles), "The number of tiles in a set", most=MAX_TILES)
         self._tiles = tuple(tile if tile is None or isinstance(tile, Tile) else Tile(tile) for tile in tiles)
         if size is None:
-            size = next(map(size_of, filter(None, self._tiles)), (0, 0))
+            if not any(self._tiles):
+                raise ArgumentError("A TileSet with no tiles needs the size of a cell. Give size=(16, 16), say.")
+            size = next(map(size_of, filter(None, self._tiles)))
         width, height = (check.number(side, "Each side of a cell", above=0) for side in check.vec2(size, "size"))
         self._size = width, height
 

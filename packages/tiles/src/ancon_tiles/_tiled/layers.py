@@ -1,7 +1,6 @@
 """Reads a map's layers and objects. Everything here is in Tiled's pixels, with y down."""
 
 import math
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -31,6 +30,7 @@ class Placed(NamedTuple):
     kind: str
     properties: dict[str, Any]
     visible: bool
+    opacity: float
     shape: shapes.Shape
     position: vec2
     rotation: float
@@ -66,7 +66,7 @@ def reading(file: AssetFile, what: str) -> Iterator[None]:
         raise
     except AnconError as error:
         raise AssetError(f"{file.path}, {what}: {error}") from None
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, zlib.error) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise AssetError(f"{file.path}, {what}: {reason}. Open it in Tiled, and save it again.") from None
 
@@ -168,7 +168,7 @@ class LayerReader:
             feet = vec2(0.5, 0 if cell & _set.FLIP_Y else 1)  # A sprite is flipped about its pivot.
             pivot = ((feet - self._tilesets.anchors[cell & NUMBER]) * size + tile.offset) * scale
             points = np.zeros((0, 2))
-        elif shape in ("rectangle", "ellipse", "text"):
+        elif shape in ("rectangle", "ellipse", "capsule", "text"):
             pivot = size / 2
         if shape == "text":
             properties["text"] = node["text"].get("text", "")
@@ -178,6 +178,7 @@ class LayerReader:
             check.text(kind, "An object's class"),
             properties | documents.properties(own),
             documents.flag(node.get("visible", True)),
+            check.number(float(node.get("opacity", 1)), "An object's opacity", least=0, most=1),
             shape,
             check.vec2(shapes.placed(node, np.array(pivot)), "An object's position"),
             check.number(float(node.get("rotation", 0)), "An object's rotation"),

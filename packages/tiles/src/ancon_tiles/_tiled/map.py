@@ -94,5 +94,9 @@ class TiledMap(Asset):
         scale = check.number(pixels_per_metre, "pixels_per_metre", least=1e-3, most=1e6)
         with world.building():
             root = world.spawn(self._name.rpartition("/")[2], position=position, parent=parent, layer=layer)
-            Spawner(self._tile_set, scale, colliders).layers(root, self._layers)
+            try:
+                Spawner(self._tile_set, scale, colliders).layers(root, self._layers)
+            except BaseException:
+                root.destroy()
+                raise
         return root

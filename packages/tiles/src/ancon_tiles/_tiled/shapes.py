@@ -9,8 +9,8 @@ from ancon import AnyArray
 from ancon_tiles._outlines import rectangle
 from ancon_tiles._tiled.documents import Node
 
-Shape: TypeAlias = Literal["rectangle", "ellipse", "point", "polygon", "polyline", "text", "tile"]
-_MARKED: tuple[Shape, ...] = ("ellipse", "point", "polygon", "polyline", "text")
+Shape: TypeAlias = Literal["rectangle", "ellipse", "capsule", "point", "polygon", "polyline", "text", "tile"]
+_MARKED: tuple[Shape, ...] = ("ellipse", "capsule", "point", "polygon", "polyline", "text")
 _ELLIPSE_SIDES = 16
 
 
@@ -27,6 +27,12 @@ def points_of(node: Node) -> AnyArray:
     shape, size = shape_of(node), np.array(size_of(node))
     if shape in ("polygon", "polyline"):
         return np.array([(float(point["x"]), float(point["y"])) for point in node[shape]])
+    if shape == "capsule":  # Each quarter of a circle goes to its own corner.
+        quarter, radius = _ELLIPSE_SIDES // 4, size.min() / 2
+        angles = (np.arange(4)[:, None] + np.linspace(0, 1, quarter + 1)).ravel() * math.tau / 4
+        corners = np.repeat([(1, 1), (-1, 1), (-1, -1), (1, -1)], quarter + 1, 0) * (size / 2 - radius)
+        outline: AnyArray = (size / 2 + corners + radius * np.stack((np.cos(angles), np.sin(angles)), 1)).round(9)
+        return outline.compress((outline != np.roll(outline, 1, 0)).any(1), 0)  # Ends that meet are one point.
     if shape == "ellipse":
         angles = np.linspace(0, math.tau, _ELLIPSE_SIDES, endpoint=False)
         points: AnyArray = (1 + np.stack((np.cos(angles), np.sin(angles)), 1)) * size / 2

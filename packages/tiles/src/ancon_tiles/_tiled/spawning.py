@@ -22,7 +22,8 @@ _DEPTH = 1.0  # Metres along Z, of an object's collider.
 class TiledObject(Component):
     """What Tiled says of an object or a layer. Find them with `world.components(TiledObject)`.
 
-    The entity lies at the middle of a rectangle or an ellipse, and at the middle of a tile's bottom edge.
+    The entity lies at the middle of a rectangle, ellipse or capsule. For a tile it lies at the middle of the bottom
+    edge, or of the top edge if the tile is flipped upside down.
     """
 
     __slots__ = ("_id", "_kind", "_points", "_shape", "_size", "properties")
@@ -32,7 +33,7 @@ class TiledObject(Component):
     id = check.Field(check.integer)
     """An object's number in the map, which a property of the type "object" holds. 0 for a layer."""
     shape = check.Field(check.choice, options=(*get_args(shapes.Shape), "layer"))
-    """"rectangle", "ellipse", "point", "polygon", "polyline", "text", "tile" or "layer"."""
+    """"rectangle", "ellipse", "capsule", "point", "polygon", "polyline", "text", "tile" or "layer"."""
     size = check.Field(check.vec2)
     """Metres along X and Y, before the entity's scale."""
     points = check.Field(check.array, shape=(None, 2))
@@ -99,7 +100,7 @@ class Spawner:
             renderer = SpriteRenderer(
                 tile.sprite,
                 pixels_per_metre=self.pixels_per_metre,
-                tint=layer.tint,
+                tint=layer.tint * (1, 1, 1, placed.opacity),
                 flip_x=bool(placed.cell & FLIP_X),
                 flip_y=bool(placed.cell & FLIP_Y),
                 sorting_layer=sorting_layer,
