@@ -1,5 +1,6 @@
 """What is seen, as data with no GL: meshes, materials, cameras, lights, and where plugins meet."""
 
+from ancon_scene._assets.color_table import ColorTable
 from ancon_scene._assets.material import Material, StandardMaterial, StorageBuffer
 from ancon_scene._assets.mesh import BlendShape, Bounds, Mesh
 from ancon_scene._assets.shader import Shader, SourceLine, Uniform
@@ -8,12 +9,22 @@ from ancon_scene._assets.texture import ColorFormat, Cubemap, DepthTexture, Rend
 from ancon_scene._assets.watching import AssetWatcher
 from ancon_scene._color import ColorLike, rgba, to_linear, to_srgb
 from ancon_scene._components.camera import Camera
+from ancon_scene._components.camera_effects import CameraEffects
 from ancon_scene._components.fly import FreeFly
 from ancon_scene._components.light import Light
 from ancon_scene._components.pixel_perfect import PixelPerfect
 from ancon_scene._components.pointer import Pointer, PointerAim, PointerDriver, PointerSample
 from ancon_scene._components.post import Bloom, Fxaa, PostEffect, PostStack, PostVolume, Tonemap
 from ancon_scene._components.renderer import MeshRenderer, SkinnedMeshRenderer
+from ancon_scene._components.screen_effects import (
+    AmbientOcclusion,
+    AutoExposure,
+    ColorGrading,
+    DepthOfField,
+    ScreenSpaceReflections,
+    TemporalAa,
+    Vignette,
+)
 from ancon_scene._components.sky import ReflectionProbe, Skybox
 from ancon_scene._display import Captures, Display, GpuInfo, LightingFeature
 from ancon_scene._drawing.draw import Draw, LineDraw, MeshDraw, OverlayDraw
@@ -41,20 +52,26 @@ from ancon_scene._tables.scene import LightTable, Scene
 from ancon_scene._view import Ray, View
 
 __all__ = [
+    "AmbientOcclusion",
     "AssetWatcher",
+    "AutoExposure",
     "Billboard",
     "BitmapFont",
     "BlendShape",
     "Bloom",
     "Bounds",
     "Camera",
+    "CameraEffects",
     "Captures",
     "ColorFormat",
+    "ColorGrading",
     "ColorLike",
+    "ColorTable",
     "Cubemap",
     "Decal",
     "DecalList",
     "Decals",
+    "DepthOfField",
     "DepthTexture",
     "Display",
     "DisplayError",
@@ -98,6 +115,7 @@ __all__ = [
     "RenderTexture",
     "Renderables",
     "Scene",
+    "ScreenSpaceReflections",
     "Shader",
     "ShaderError",
     "Skin",
@@ -109,6 +127,7 @@ __all__ = [
     "SpriteRenderer",
     "StandardMaterial",
     "StorageBuffer",
+    "TemporalAa",
     "Texture",
     "TextureMap",
     "Tonemap",
@@ -116,6 +135,7 @@ __all__ = [
     "Uniform",
     "VideoMode",
     "View",
+    "Vignette",
     "rgba",
     "to_linear",
     "to_srgb",

@@ -9,6 +9,15 @@ from pyglm import glm
 from ancon import ArgumentError, Saveable, Vec3Like, check, vec3
 from ancon_scene._assets.material import Material
 from ancon_scene._components.listed import Listed
+from ancon_scene._components.screen_effects import (
+    AmbientOcclusion,
+    AutoExposure,
+    ColorGrading,
+    DepthOfField,
+    ScreenSpaceReflections,
+    TemporalAa,
+    Vignette,
+)
 from ancon_scene._components.sky import box_size
 
 Curve: TypeAlias = Literal["neutral", "aces", "none"]
@@ -105,14 +114,27 @@ class PostEffect(Saveable):
         self.material, self.after_tonemap = material, after_tonemap
 
 
-Effect: TypeAlias = Bloom | Tonemap | Fxaa | PostEffect
+Effect: TypeAlias = (
+    Bloom
+    | Tonemap
+    | Fxaa
+    | PostEffect
+    | AmbientOcclusion
+    | AutoExposure
+    | ColorGrading
+    | DepthOfField
+    | ScreenSpaceReflections
+    | TemporalAa
+    | Vignette
+)
 
 
 def _effects(value: object, what: str) -> tuple[Effect, ...]:
     effects = tuple(value) if isinstance(value, Iterable) else (value,)
     for effect in effects:
         if not isinstance(effect, Effect):
-            raise ArgumentError(f"{what} must be instances of Bloom, Tonemap, Fxaa or PostEffect, not {effect!r}.")
+            kinds = ", ".join(kind.__name__ for kind in get_args(Effect))
+            raise ArgumentError(f"{what} must be instances of one of {kinds}, not {effect!r}.")
     return effects
 
 
@@ -158,8 +180,12 @@ class PostVolume(Listed):
         return self.weight * (1 - outside / self.blend_distance)
 
 
+def in_order(volumes: Iterable[PostVolume]) -> list[PostVolume]:
+    return sorted(volumes, key=lambda volume: (volume.priority, volume.size is not None))
+
+
 class PostStack(NamedTuple):
-    """The volumes' effects at one place, blended."""
+    """The volumes' effects at one place, blended. `CameraEffects` has the other kinds."""
 
     bloom: Bloom | None
     """None for no glow."""
@@ -175,7 +201,7 @@ class PostStack(NamedTuple):
         """Blend `volumes` for a camera at `point`. What cannot blend switches at a weight of one half."""
         bloom, tonemap, fxaa = None, Tonemap(), False
         custom: dict[PostEffect, float] = {}
-        for volume in sorted(volumes, key=lambda volume: (volume.priority, volume.size is not None)):
+        for volume in in_order(volumes):
             weight = volume.weight_at(point)
             for effect in volume.effects if weight else ():
                 if isinstance(effect, Bloom):
@@ -185,7 +211,7 @@ class PostStack(NamedTuple):
                     tonemap.curve = effect.curve if weight >= 0.5 else tonemap.curve
                 elif isinstance(effect, Fxaa):
                     fxaa = fxaa or weight >= 0.5
-                else:
+                elif isinstance(effect, PostEffect):
                     custom[effect] = max(weight, custom.get(effect, 0.0))
         return PostStack(bloom if bloom and bloom.intensity else None, tonemap, fxaa, list(custom.items()))
 
