@@ -29,6 +29,9 @@ SHARED = {
     "ancon_depths": "image",
     "ancon_normals": "image",
     "ancon_input": "image",
+    "ancon_occlusion": "image",
+    "ancon_reflections": "image",
+    "ancon_previous": "table",
 }
 """The names in GLSL of what a pass gives to all of its draws. Anything else belongs to a draw's `BindGroup`."""
 VIEW_BYTES = 256

@@ -18,6 +18,7 @@ from ancon_render._front.levels import Levels
 from ancon_render._passes.canvas import Canvas
 from ancon_render._passes.captures import LABELS, Capture, LabelledList
 from ancon_render._passes.effects import Effects
+from ancon_render._passes.choosing import Chooser
 from ancon_render._passes.features import defines_of
 from ancon_render._passes.frame import CameraFrame, Shot
 from ancon_render._passes.immediate import draw_overlays
@@ -60,9 +61,9 @@ class Renderer:
         self._stages = app[RenderStages]
         self._probes = Probes(gpu, self._draw_probe)
         self._lighting = Lighting(gpu, self._probes)
-        self._post = Post(gpu)
         self._levels = Levels(gpu.objects)
         self._effects = Effects(gpu, self._lighting.features)
+        self._post, self._chooser = Post(gpu), Chooser(gpu, self._lighting.features)
         self.gpu, self.features = gpu, self._lighting.features
         self._deformation = -1
         self._display, self._settings = app[Display], settings
@@ -168,6 +169,7 @@ class Renderer:
         """One for those features and the scene's own, and what it draws with."""
         gpu, lighting = self._gpu, self._lighting
         features = features | lighting.needed_features(_ALL_LAYERS) | lighting.features.on | self._effects.needed
+        features |= self._chooser.needed_features()
         if self._app[Scene].running(ReflectionProbe):  # They are not needed until they have been captured.
             features.add("probes")
         job = self._warm_ups.get(purpose)
@@ -225,15 +227,19 @@ class Renderer:
         lists = self._cull(key, frusta, masks) if labelled is None else [labelled]
         self._drawn_objects += sum(len(visible.slots) for visible in lists)
         self._triangles += sum(visible.triangles for visible in lists)
-        seen = [visible.slots for visible in lists]
+        seen, effects = [visible.slots for visible in lists], self._chooser.choose(key, shots, frusta)
         light = self._lighting.prepare(key, frusta, seen, reduce(or_, masks), shots[0].shrink)
         if labelled is not None:
             light.features |= LABELS
-        for number, (shot, frustum, visible) in enumerate(zip(shots, frusta, lists, strict=True)):
+        for number, (shot, frustum, visible, chosen) in enumerate(zip(shots, frusta, lists, effects, strict=True)):
             canvas, shared = self._canvas(shot.size), self._lighting.bind(light, frustum, number)
-            gpu.view.set(**gpu.view_values(frustum, shot.size, light.sun))
+            values = gpu.view_values(frustum, shot.size, light.sun)
+            if chosen.history is not None:
+                jitter = chosen.effects.temporal_aa * (0.5 if canvas.samples else 1)  # Samples are spread already.
+                values = {**values, **chosen.history.begin(frustum, jitter=jitter)}
+            gpu.view.set(**values)
             frame = CameraFrame(
-                gpu, key, shot, frustum, canvas, visible, light, shared, self._clearing(canvas, shot, key)
+                gpu, key, shot, frustum, canvas, visible, light, shared, self._clearing(canvas, shot, key), chosen
             )
             with gpu.timers.timed("scene"):
                 self._run_stages(frame, camera)

@@ -1,11 +1,12 @@
 """Render stages: the named steps of each camera's picture, which plugins can join."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ancon import ArgumentError, LayerMask, LayersLike, NotFoundError, StateError, check, suggest
 from ancon_render._descriptors import Stencil
-from ancon_scene import Camera, Material, RenderTexture, View
+from ancon_scene import Camera, CameraEffects, Material, RenderTexture, View
 
 if TYPE_CHECKING:
     from ancon_render._passes.frame import CameraFrame
@@ -16,7 +17,7 @@ BUILT_IN = ("opaque", "sky", "transparent", "on_top", "post")
 class CameraPass:
     """What a stage is given: one camera's picture so far, in linear light. It is good only during that call."""
 
-    __slots__ = ("_frame", "_has_stencil", "camera", "size", "view")
+    __slots__ = ("_frame", "_has_stencil", "camera", "effects", "size", "view")
 
     def __init__(self, frame: "CameraFrame", camera: Camera | None, *, has_stencil: bool) -> None:
         self.camera = camera
@@ -25,6 +26,8 @@ class CameraPass:
         """What the picture is drawn from."""
         self.size: tuple[int, int] = frame.shot.size
         """In pixels."""
+        self.effects: CameraEffects = frame.effects
+        """What the volumes and the quality ask for, where the camera is."""
         self._frame: CameraFrame | None = frame
         self._has_stencil = has_stencil
 
@@ -52,11 +55,19 @@ class CameraPass:
             raise ArgumentError(f"{material!r} has no shader. Give a Material whose Shader includes <ancon/post.glsl>.")
         self._checked(stencil, target).cover(material, stencil, target)
 
-    def texture(self, name: str) -> RenderTexture:
-        """An "rgba16f" texture of the picture's size, to draw to and then read. It is kept while it is asked for."""
-        pool = self._checked(None, None).gpu.pool
+    def texture(self, name: str, *, scale: float = 1.0) -> RenderTexture:
+        """An "rgba16f" texture of `scale` times the picture's size, to draw to and read. It is kept while asked for."""
+        pool, scale = self._checked(None, None).gpu.pool, check.number(scale, "scale", above=0, most=1)
+        size = math.ceil(self.size[0] * scale), math.ceil(self.size[1] * scale)
         key = ("stage", check.text(name, "The texture's name"))
-        return pool.sized(key, self.size, lambda: RenderTexture(*self.size, color_format="rgba16f", name=name))
+        return pool.sized(key, size, lambda: RenderTexture(*size, color_format="rgba16f", name=name))
+
+    def occlude(self, texture: RenderTexture) -> None:
+        """Multiply the indirect light of the opaque surfaces that are drawn from now on by `texture`'s red.
+
+        Its green is the `ancon_depth` of the surface that each texel is for. It may be smaller than the picture.
+        """
+        self._checked(None, None).occlude(check.instance(texture, "The texture", RenderTexture))
 
     def _checked(self, stencil: Stencil | None, target: RenderTexture | None) -> "CameraFrame":
         if self._frame is None:

@@ -35,6 +35,7 @@ class Variant(NamedTuple):
     color: bool = True
     depth_clamp: bool = False
     blend: bool = True  # Without it, what is blended replaces what lies behind.
+    instances: Instances | None = None  # In place of the list's own, in the same order.
 
 
 class _Recorded:
@@ -107,7 +108,8 @@ class Draws(Instances):
             stencil=variant.stencil,
             blend=drawn.style.state.blend if variant.blend else None,
         )
-        setup = kept.setups[2 * number + inside_out] = drawn.setup(self._gpu.programs, variant.features, self, state)
+        setup = drawn.setup(self._gpu.programs, variant.features, variant.instances or self, state)
+        kept.setups[2 * number + inside_out] = setup
         kept.reads_screen |= not SCREEN.isdisjoint(setup.group.program.reads)
         return setup
 
@@ -126,6 +128,11 @@ class DrawList(Draws):
         self._seen: AnyArray = np.zeros(0, np.uint8)  # By slot: a bit for each view that draws it.
         self._version = self._layout_version = self._plan_version = -1
         self._order: Rows | slice = slice(0)
+
+    @property
+    def order(self) -> Rows | slice:
+        """The slot of each instance. It is the same object until it changes."""
+        return self._order
 
     def update(self, objects: Renderables, planes: Floats, layers: int, depth_plane: Floats | None = None) -> int:
         """Returns a bit for each view that sees other objects than before, or any that has changed."""

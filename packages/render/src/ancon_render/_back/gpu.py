@@ -9,11 +9,11 @@ from ancon_render._back.geometry import Geometry
 from ancon_render._back.materials import Materials
 from ancon_render._back.plans import Planner
 from ancon_render._back.pool import Pool
-from ancon_render._back.programs import Programs
+from ancon_render._back.programs import Defines, Programs
 from ancon_render._back.textures import Textures
 from ancon_render._back.timers import Timers
-from ancon_render._contract import Buffer, Device, Image, Target
-from ancon_render._descriptors import Size
+from ancon_render._contract import Buffer, CommandList, Device, Image, Setup, Target
+from ancon_render._descriptors import Size, State
 from ancon_render._front.frustum import Frustum
 from ancon_render._front.lights import Sun
 from ancon_render._settings import RenderSettings
@@ -58,6 +58,17 @@ class Gpu:
         block = self._parameters.get(file) or self._parameters.setdefault(file, Block(self.device, file))
         block.set(**members)
         return block.buffer
+
+    def cover(
+        self, file: str, defines: Defines, state: State, own: Shared | None, kept: Pool | None = None
+    ) -> CommandList:
+        """`Programs.cover` for a shader with resources of its `own`, which live for as long as the list is `kept`."""
+        if not own:
+            return self.programs.cover(file, defines, state)
+        return (kept or self.pool).get(
+            (file, defines, state, *[resource.serial for resource in own.values()]),
+            lambda: self.device.record([(Setup(self.programs.built_in(file, defines).bind(own), state), 0, 1)]),
+        )
 
     def scratch(self, purpose: object, size: Size, format: str = "rgba16f") -> Target:
         return self.pool.sized(purpose, size, lambda: self.device.target(self.device.image(format, size)))

@@ -21,7 +21,7 @@ class Canvas:
         """With one sample a pixel. A `copy` may be read while the canvas is drawn on."""
         if not (self.samples or copy):
             return self.target.picture
-        return self._copy_to(self._gpu.scratch("color", self.size))
+        return self.copy_to(self._gpu.scratch("color", self.size))
 
     def blurred(self) -> Image:
         """A copy with mipmaps."""
@@ -29,10 +29,10 @@ class Canvas:
         plain = self._gpu.pool.sized(
             "blurred", size, lambda: device.target(device.image("rgba16f", size, levels=full_chain(size)))
         )
-        self._copy_to(plain).make_mipmaps()
+        self.copy_to(plain).make_mipmaps()
         return plain.picture
 
-    def _copy_to(self, plain: Target) -> Image:
+    def copy_to(self, plain: Target) -> Image:
         gpu = self._gpu
         shared: Shared = {
             "ancon_picture": self.target.picture,

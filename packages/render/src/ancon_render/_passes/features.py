@@ -53,4 +53,8 @@ class Features:
             return {"ancon_decals": table, "ancon_decal_atlas": gpu.textures.blank(cube=False)}
         if feature == "flashes":  # `Effects` fills this very one.
             return {"ancon_flashes": device.buffer("table", 32)}
+        if feature in ("occlusion", "reflections"):
+            even = device.target(device.image("rgba16f", (1, 1)))
+            device.render(even, [], {}, clear_color=(feature == "occlusion", 0, 0, 0))
+            return {f"ancon_{feature}": even.picture}
         return {}

@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 from ancon_render._back.draw_list import SCREEN, DrawList, Variant
 from ancon_render._back.gpu import Gpu, Shared
-from ancon_render._back.programs import Defines
 from ancon_render._contract import CommandList, Image, Target
 from ancon_render._descriptors import Rect, Size, State, Stencil
 from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.canvas import Canvas
 from ancon_render._passes.immediate import Lines, WideLines
+from ancon_render._passes.features import Features
+from ancon_render._passes.history import History
 from ancon_render._passes.lighting import Illumination
-from ancon_scene import Draw, Material, RenderTexture, View
+from ancon_render._passes.reflections import trace_reflections
+from ancon_render._passes.surfaces import Surfaces, draw_surfaces
+from ancon_scene import CameraEffects, Draw, Material, RenderTexture, View
 
-_NORMALS: Defines = frozenset(["ANCON_NORMALS_PASS"])
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
 
 
@@ -30,6 +32,15 @@ class Shot(NamedTuple):
     depth: Target | None = None  # Where its depth goes, if that is kept.
     nearest: bool = False  # Whether it is stretched with no smoothing.
     shrink: int = 0  # Above 0 for a capture, which stands alone: what the sides of shadow maps are divided by.
+
+
+class Chosen(NamedTuple):
+    """The effects of one view."""
+
+    effects: CameraEffects
+    history: History | None  # Where they need one.
+    features: Features  # Of lit shaders, which a stage may add to.
+    first: bool = True  # False for the second of two eyes, which takes the exposure of the first.
 
 
 class CameraFrame:
@@ -46,6 +57,7 @@ class CameraFrame:
         light: Illumination,
         shared: Shared,
         clear: tuple[Sequence[float] | None, bool],
+        chosen: Chosen,
     ) -> None:
         self.gpu, self.key, self.shot, self.frustum, self.canvas = gpu, key, shot, frustum, canvas
         self.visible, self.light, self.shared = visible, light, shared
@@ -53,12 +65,17 @@ class CameraFrame:
         self._clear = clear
         self._waiting: list[CommandList] = []
         self._depths: Image | None = None
-        self._normals: Image | None = None
+        self.effects, self.history, self._features, self.first = chosen
+        self._surfaces: Surfaces | None = None
+        self._has_opaque = False
         self._extra_draws = 0
 
     # The engine's stages
 
     def opaque(self) -> None:
+        if self.effects.reflections:
+            self._reflect()
+        self._has_opaque = True
         self._queue(Queue.OPAQUE)
 
     def sky(self) -> None:
@@ -67,6 +84,9 @@ class CameraFrame:
             self._waiting.append(light.sky.commands(light.skybox, self.shared, as_light=self.as_light))
 
     def transparent(self) -> None:
+        if self.effects.reflections:  # They were found for the opaque surfaces, and show only those.
+            self._keep_light()
+            self.shared |= self._features.stand_ins(["reflections"])
         self._lines(depth_test=True)
         self._queue(Queue.BLENDED)
 
@@ -117,6 +137,24 @@ class CameraFrame:
             quads = gpu.pool.get(("wide lines", depth_test), lambda: WideLines(gpu, depth_test=depth_test))
             self._waiting += quads.commands(wide)
 
+    def _reflect(self) -> None:
+        assert self.history is not None
+        if (light := self.history.last("light")) is None:  # With no last picture to show, this one is drawn twice.
+            self._queue(Queue.OPAQUE)
+            self.sky()
+            self.flush()
+            light = self.canvas.color(copy=True)
+        with self.gpu.timers.timed("reflections"):
+            self.shared["ancon_reflections"] = trace_reflections(
+                self.gpu, self.effects, self.history, self.surfaces(), light
+            )
+
+    def _keep_light(self) -> None:
+        history = self.history
+        assert history is not None
+        self.flush()
+        self.canvas.copy_to(history.target("light", lambda: history.image("rgba16f"), keep_last=False))
+
     # What shaders read of the picture so far. Each is made only if one does.
 
     def _screen(self, reads: frozenset[str], picture: Image | None = None) -> Shared:
@@ -125,21 +163,32 @@ class CameraFrame:
         if "ancon_picture" in reads:
             shared["ancon_picture"] = picture or self.canvas.color(copy=True)
         if "ancon_depths" in reads:
-            shared["ancon_depths"] = self._depths = self._depths or self.canvas.depth()
+            shared["ancon_depths"] = self.depths() if self._has_opaque else self.surfaces().depths
         if "ancon_normals" in reads:
-            shared["ancon_normals"] = self._normals = self._normals or self._draw_normals()
+            shared["ancon_normals"] = self.surfaces().records
         return shared
 
-    def _draw_normals(self) -> Image:
-        gpu, size, lists = self.gpu, self.shot.size, []
-        target = gpu.pool.sized("normals", size, lambda: Canvas(gpu, size, 0)).target
-        shared = self.shared | dict.fromkeys(SCREEN, gpu.textures.blank(cube=False))
-        if Queue.OPAQUE in self.visible.runs:
-            lists.append(self.visible.commands(Queue.OPAQUE, Variant(_NORMALS, self.frustum.mirrored))[0])
-        gpu.device.render(target, lists, shared, clear_color=_CLEAR, clear_depth=True)
-        return target.picture
+    def depths(self) -> Image:
+        """Of what has been flushed."""
+        self._depths = self._depths or self.canvas.depth()
+        return self._depths
+
+    def surfaces(self) -> Surfaces:
+        if self._surfaces is None:
+            gpu, size, mirrored = self.gpu, self.shot.size, self.frustum.mirrored
+            history = self.history if self.effects.temporal_aa or self.effects.reflections else None
+            with gpu.timers.timed("normals"):
+                self._surfaces = draw_surfaces(gpu, size, self.visible, self.shared, mirrored=mirrored, history=history)
+        return self._surfaces
 
     # For plugins' stages
+
+    def occlude(self, texture: RenderTexture) -> None:
+        if "ANCON_OCCLUSION" not in self.light.features:
+            self._features.turn_on({"occlusion"})
+            self.light.features |= self._features.defines
+            self.light.shared |= self._features.stand_ins(["occlusion"])
+        self.shared["ancon_occlusion"] = self.gpu.textures.image(texture)
 
     def effect(
         self, material: Material, state: State, weight: float = 1.0, picture: Image | None = None

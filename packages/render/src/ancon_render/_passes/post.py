@@ -1,7 +1,8 @@
-"""From a canvas to its destination: custom effects, bloom, tone mapping and FXAA."""
+"""From a canvas to its destination: the lens's effects, custom ones, bloom, tone mapping and FXAA."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from ancon import ZERO
 from ancon_render._back.gpu import Gpu, Shared
@@ -9,6 +10,8 @@ from ancon_render._back.programs import FLAT
 from ancon_render._contract import CommandList, Image, Target
 from ancon_render._descriptors import Size, State
 from ancon_render._passes.frame import CameraFrame
+from ancon_render._passes.grading import Grading
+from ancon_render._passes.lens import blend_frames, defocus, meter
 from ancon_scene import Bloom, PostEffect, PostStack, PostVolume, Scene, Tonemap
 
 # Given the picture so far and how to blend, the commands of one step and what they read.
@@ -21,12 +24,14 @@ class Post:
         self._gpu = gpu
         self._no_volumes = PostStack.at(ZERO, ())
         self._clipping = self._no_volumes._replace(tonemap=Tonemap.none())  # As a target of bytes does.
+        self._grading = Grading(gpu)
+        self._metering: Image | None = None  # Auto exposure's, for the view that is being finished.
+        self._metered: object = None  # Where and when that was drawn.
 
     def finish(self, frame: CameraFrame) -> None:
         gpu, canvas, shot = self._gpu, frame.canvas, frame.shot
         stack = self._stack(frame) if shot.view.post else None
-        if stack and gpu.quality and gpu.quality.fxaa and not shot.nearest:
-            stack = stack._replace(fxaa=True)
+        self._meter(frame)
         if stack is None and canvas.samples and shot.destination.picture.format in ("srgb8", "rgba8"):
             stack = self._clipping
         steps: list[Step]
@@ -51,17 +56,45 @@ class Post:
         return target.picture
 
     def _stack(self, frame: CameraFrame) -> PostStack:
-        volumes = self._gpu.app[Scene].running(PostVolume)
-        return PostStack.at(frame.frustum.position, volumes) if volumes else self._no_volumes
+        volumes, quality = self._gpu.app[Scene].running(PostVolume), self._gpu.quality
+        stack = PostStack.at(frame.frustum.position, volumes) if volumes else self._no_volumes
+        # A capture, or a view's first picture, has no earlier frames to be smoothed by.
+        alone = frame.effects.temporal_aa and not frame.canvas.samples and frame.history and not frame.history.jittered
+        return stack._replace(fxaa=True) if alone or (quality and quality.fxaa and not frame.shot.nearest) else stack
+
+    def _meter(self, frame: CameraFrame) -> None:
+        """A second eye, and a camera that draws over another's picture, keep the exposure that is there."""
+        wanted, canvas = frame.effects.auto_exposure, frame.canvas
+        if wanted is None or frame.history is None:
+            self._metering = None
+        elif frame.first and frame.shot.view.clear in ("all", "color"):
+            with self._gpu.timers.timed("auto_exposure"):
+                self._metering = meter(self._gpu, wanted, frame.history, canvas.target.picture)
+            self._metered = canvas.holder
+        elif frame.first and canvas.holder != self._metered:
+            self._metering = None
+
+    def _lens(self, frame: CameraFrame, picture: Image, exposure: float, *, custom: bool) -> Image:
+        """A camera that draws over another's picture, as for a weapon in hand, stays sharp."""
+        gpu, effects, samples = self._gpu, frame.effects, frame.canvas.samples
+        focus = effects.depth_of_field if frame.shot.view.clear in ("all", "color") else None
+        history = frame.history if effects.temporal_aa and frame.history and not frame.history.alone else None
+        if samples and (custom or focus or history):
+            resolve = partial(self._exposed, "resolve.frag", exposure=exposure, samples=samples)
+            picture = self._run(resolve, picture, gpu.scratch("resolved", picture.size))
+        if history is not None:
+            with gpu.timers.timed("temporal_aa"):
+                picture = blend_frames(gpu, history, frame.surfaces(), picture, exposure, self._metering)
+        if focus is not None:
+            with gpu.timers.timed("depth_of_field"):
+                picture = defocus(gpu, focus, effects.detail.depth_of_field, picture, frame.depths())
+        return picture
 
     def _steps(self, frame: CameraFrame, stack: PostStack, size: Size) -> tuple[Image, list[Step]]:
         """With the picture that the first reads. `size` is what the last is drawn at."""
-        canvas, picture = frame.canvas, frame.canvas.target.picture
         late = [partial(self._custom, frame, *each) for each in stack.custom if each[0].after_tonemap]
         early = [partial(self._custom, frame, *each) for each in stack.custom if not each[0].after_tonemap]
-        if canvas.samples and early:
-            resolve = partial(self._simple, "resolve.frag", exposure=stack.tonemap.exposure, samples=canvas.samples)
-            picture = self._run(resolve, picture, self._gpu.scratch("resolved", canvas.size))
+        picture = self._lens(frame, frame.canvas.target.picture, stack.tonemap.exposure, custom=bool(early))
         stretched = picture.samples and picture.size != size  # Samples cannot be filtered.
         # A custom effect is never last: the destination has other pixel coordinates, and may be what it reads.
         final = ["fxaa.frag"] if stack.fxaa else ["copy.frag"] if late or stretched else []
@@ -73,12 +106,20 @@ class Post:
         ]
 
     def _simple(
-        self, file: str, picture: Image, state: State, *, define: str = "", **parameters: float
+        self, file: str, picture: Image, state: State, *, define: str = "", own: Shared | None = None, **parameters: Any
     ) -> tuple[CommandList, Shared]:
         shared: Shared = {"ancon_picture": picture}
         if parameters:
             shared["AnconPass"] = self._gpu.parameters(file, **parameters)
-        return self._gpu.programs.cover(file, frozenset(define.split()), state), shared
+        return self._gpu.cover(file, frozenset(define.split()), state, own), shared
+
+    def _exposed(
+        self, file: str, picture: Image, state: State, *, define: str = "", own: Shared | None = None, **parameters: Any
+    ) -> tuple[CommandList, Shared]:
+        """For a shader that includes `metered.glsl`."""
+        if self._metering is not None:
+            define, own = f"{define} METERED", {**(own or {}), "metering": self._metering}
+        return self._simple(file, picture, state, define=define, own=own, **parameters)
 
     def _custom(
         self, frame: CameraFrame, effect: PostEffect, weight: float, picture: Image, state: State
@@ -90,8 +131,15 @@ class Post:
     ) -> tuple[CommandList, Shared]:
         bloom, tonemap = stack.bloom, stack.tonemap
         define = f"{tonemap.curve.upper()} {'BLOOM' if bloom else ''} {'SAMPLES' if picture.samples else ''}"
-        values = {"exposure": tonemap.exposure, "glow": bloom.intensity if bloom else 0, "samples": picture.samples}
-        commands, shared = self._simple("tonemap.frag", picture, state, define=define, **values)
+        values: dict[str, Any] = {
+            "exposure": tonemap.exposure,
+            "glow": bloom.intensity if bloom else 0,
+            "samples": picture.samples,
+        }
+        graded, more, own = self._grading.inputs(frame.effects)
+        commands, shared = self._exposed(
+            "tonemap.frag", picture, state, define=define + graded, own=own, **values, **more
+        )
         if bloom is not None:
             shared["ancon_input"] = self._glow(bloom, frame.canvas.color() if picture.samples else picture)
         return commands, shared
@@ -100,10 +148,15 @@ class Post:
         gpu, (width, height) = self._gpu, picture.size
         sizes = [(max(width >> level, 1), max(height >> level, 1)) for level in range(1, bloom.levels + 1)]
         levels = [gpu.scratch(("bloom", number), size) for number, size in enumerate(sizes)]
-        values = {"threshold": bloom.threshold, "knee": bloom.threshold * bloom.soft_knee, "ceiling": bloom.clamp}
+        values: dict[str, Any] = {
+            "threshold": bloom.threshold,
+            "knee": bloom.threshold * bloom.soft_knee,
+            "ceiling": bloom.clamp,
+        }
         down = partial(self._simple, "bloom_down.frag")
+        first = partial(self._exposed, "bloom_down.frag", define="FIRST", **values)
         for level in levels:
-            picture = self._run(partial(down, define="FIRST", **values) if level is levels[0] else down, picture, level)
+            picture = self._run(first if level is levels[0] else down, picture, level)
         up = partial(self._simple, "bloom_up.frag", scatter=bloom.scatter)
         for level in reversed(levels[:-1]):
             picture = self._run(up, picture, level, _MIXED)

@@ -9,10 +9,13 @@ import numpy as np
 from ancon_render._back.draw_list import SCREEN
 from ancon_render._back.geometry import Instances
 from ancon_render._back.gpu import Gpu, Shared
+from ancon_render._back.materials import Binding
 from ancon_render._back.programs import NO_DEFINES, Defines
 from ancon_render._back.states import DrawState, state_of
 from ancon_render._contract import Target
+from ancon_render._front.batching import Queue
 from ancon_render._passes.shadows import depth_layers
+from ancon_render._passes.surfaces import NORMALS_PASS, surfaces_target
 from ancon_scene import LightingFeature, Look, MeshRenderer
 
 
@@ -27,6 +30,8 @@ class WarmUp:
             if feature in features:
                 target = gpu.device.target(None, depth_layers(gpu, format, 1, 1))
                 self._passes.append((target, NO_DEFINES, feature == "sun_shadows"))
+        if features & {"occlusion", "reflections"}:
+            self._passes.append((surfaces_target(gpu, (1, 1)), NORMALS_PASS, False))
         self._nowhere, self._command = Instances(gpu.device), gpu.device.buffer("commands")
         self._nowhere.matrices.write(np.zeros(16, np.float32))
         self._nowhere.extras.write(np.zeros(8, np.float32))
@@ -53,17 +58,21 @@ class WarmUp:
         material = self._gpu.materials.binding(look.material)
         arena = self._gpu.geometry.place(look.mesh, material.style.needs_tangents).arena
         found = [
-            (state_of(look, material, arena, shadows=at.color is None), defines) for at, defines, _ in self._passes
+            (state_of(look, material, arena, shadows=at.color is None), defines)
+            for at, defines, _ in self._passes_of(material)
         ]
         return [(drawn, defines) for drawn, defines in found if drawn]
 
+    def _passes_of(self, material: Binding) -> list[tuple[Target, Defines, bool]]:
+        return [each for each in self._passes if each[1] != NORMALS_PASS or material.style.queue == Queue.OPAQUE]
+
     def prepare(self, look: Look, shared: Shared) -> None:
         gpu = self._gpu
-        shared = shared | dict.fromkeys(SCREEN, gpu.textures.blank(cube=False))
+        shared = shared | dict.fromkeys(SCREEN, gpu.textures.blank(cube=False)) | {"ancon_previous": gpu.palette}
         material = gpu.materials.binding(look.material)
         at = gpu.geometry.place(look.mesh, material.style.needs_tangents)
         self._command.write(np.array((min(at.indices, 3), 1, at.first_index, at.first_vertex, 0), np.uint32))
-        for target, defines, clamped in self._passes:
+        for target, defines, clamped in self._passes_of(material):
             if drawn := state_of(look, material, at.arena, shadows=target.color is None):
                 setup = drawn.setup(
                     gpu.programs, defines, self._nowhere, drawn.style.state._replace(depth_clamp=clamped)

@@ -1,4 +1,6 @@
 // Halves the picture. The first halving keeps only the light above the threshold.
+#include <ancon/metered.glsl>
+
 in vec2 ancon_uv;
 layout(location = 0) out vec4 result;
 uniform sampler2D ancon_picture;
@@ -26,7 +28,7 @@ void main() {
     for (int y = 0; y < 4; y++)
         for (int x = 0; x < 4; x++) {
             vec3 color = texelFetch(ancon_picture, clamp(corner + ivec2(x, y), ivec2(0), size - 1), 0).rgb;
-            sum += excess(color) * weights[x] * weights[y];
+            sum += excess(color * metered()) * weights[x] * weights[y];
         }
 #else
     for (int i = 0; i < 4; i++)

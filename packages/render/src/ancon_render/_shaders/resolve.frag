@@ -1,6 +1,8 @@
-// For custom effects that run before tone mapping, which cannot be given samples.
+// For the effects that run before tone mapping, which cannot be given samples.
 // Averages a pixel's samples as they will look once tone-mapped, and gives back the light that looks so.
 // A plain average lets one very bright sample turn the whole pixel white, which leaves the edge jagged.
+#include <ancon/metered.glsl>
+
 layout(location = 0) out vec4 result;
 uniform sampler2DMS ancon_picture;
 layout(std140) uniform AnconPass {
@@ -11,7 +13,7 @@ layout(std140) uniform AnconPass {
 const float start = 0.8, room = 1.0 - start;  // The shoulder in tonemap.frag.
 
 float peak_of(vec4 color) {
-    return max(max(color.r, color.g), color.b) * exposure;
+    return max(max(color.r, color.g), color.b) * exposure * metered();
 }
 
 void main() {

@@ -1,3 +1,8 @@
+#include <ancon/metered.glsl>
+#ifdef FIRST_TABLE
+#include <ancon/color_table.glsl>
+#endif
+
 in vec2 ancon_uv;
 layout(location = 0) out vec4 result;
 #ifdef SAMPLES
@@ -10,6 +15,13 @@ layout(std140) uniform AnconPass {
     float exposure;
     float glow;
     float samples;
+    float contrast;
+    vec3 balance;
+    float saturation;
+    vec4 rim;  // The vignette's colour and intensity.
+    vec2 table_shares;
+    float second_table;  // The texel at which it starts.
+    float rim_start;
 };
 
 // The shoulder of Khronos's PBR Neutral, without its toe, so that darker colours stay exactly as typed.
@@ -29,8 +41,34 @@ vec3 aces(vec3 color) {
     return back * ((v * (v + 0.0245786) - 0.000090537) / (v * (0.983729 * v + 0.432951) + 0.238081));
 }
 
+vec3 graded(vec3 light) {
+    light = 0.18 * pow(max(light * balance, 1e-9) / 0.18, vec3(contrast));
+    return clamp(mix(vec3(dot(light, vec3(0.2126, 0.7152, 0.0722))), light, saturation), 0.0, 1e6);
+}
+
+// What follows tone mapping. Colours are times their alpha.
+vec4 finished(vec4 color) {
+#ifdef FIRST_TABLE
+    float alpha = max(max(color.a, color.r), max(max(color.g, color.b), 1e-4));  // A glow may have none.
+    vec3 typed = clamp(encoded(color.rgb / alpha), 0.0, 1.0);
+    vec3 changed = typed + (looked_up(0, typed) - typed) * table_shares.x;
+#ifdef SECOND_TABLE
+    changed += (looked_up(int(second_table), typed) - typed) * table_shares.y;
+#endif
+    color.rgb = decoded(max(changed, 0.0)) * alpha;
+#endif
+#ifdef VIGNETTE
+    float outwards = smoothstep(rim_start, 1.0, distance(ancon_uv, vec2(0.5)) * sqrt(2.0));
+    color.rgb = mix(color.rgb, rim.rgb * color.a, rim.a * outwards);
+#endif
+    return color;
+}
+
 vec4 mapped(vec4 color, vec3 bloom) {
-    color.rgb = min((color.rgb + bloom) * exposure, 1e6);
+    color.rgb = min((color.rgb * metered() + bloom) * exposure, 1e6);
+#ifdef GRADING
+    color.rgb = graded(color.rgb);
+#endif
 #if defined(NEUTRAL)
     color.rgb = neutral(color.rgb);
 #elif defined(ACES)
@@ -52,4 +90,5 @@ void main() {
 #else
     result = mapped(texture(ancon_picture, ancon_uv), bloom);
 #endif
+    result = finished(result);
 }

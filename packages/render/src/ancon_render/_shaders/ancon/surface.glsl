@@ -2,6 +2,7 @@
 #include <ancon/suns.glsl>
 #include <ancon/lamps.glsl>
 #include <ancon/surroundings.glsl>
+#include <ancon/records.glsl>
 #define ANCON_VARYING in
 #include <ancon/varyings.glsl>
 
@@ -60,6 +61,11 @@ vec3 ancon_bend(Surface s, vec3 bent, vec2 uv) {
 
 #ifdef ANCON_NORMALS_PASS
 vec3 ancon_shaded_normal = vec3(0.0);
+float ancon_shaded_roughness = 1.0;
+#ifndef ANCON_IDS_PASS
+in vec3 ancon_was;  // See motion.glsl.
+in vec3 ancon_would_be;
+#endif
 #endif
 
 vec4 ancon_shade(Surface s) {
@@ -68,6 +74,9 @@ vec4 ancon_shade(Surface s) {
 #endif
 #if defined(ANCON_NORMALS_PASS)
     ancon_shaded_normal = s.normal;
+#ifndef ANCON_UNLIT
+    ancon_shaded_roughness = s.roughness;
+#endif
     return s.color;
 #elif defined(ANCON_UNLIT) || defined(ANCON_SHADOW_PASS)
     return ancon_flash(vec4(s.color.rgb + s.emissive, s.color.a), s.color.rgb);
@@ -129,7 +138,9 @@ void ancon_output(vec4 color) {
     vec3 seen = ancon_shaded_normal == vec3(0.0) ? ancon_surface().normal : ancon_shaded_normal;
     ancon_result = vec4(-ancon_label, seen);
 #elif defined(ANCON_NORMALS_PASS)
-    ancon_result = vec4(ancon_shaded_normal == vec3(0.0) ? ancon_surface().normal : ancon_shaded_normal, 1.0);
+    vec3 seen = ancon_shaded_normal == vec3(0.0) ? ancon_surface().normal : ancon_shaded_normal;
+    vec2 motion = ancon_was.xy / max(ancon_was.z, 1e-6) - ancon_would_be.xy / max(ancon_would_be.z, 1e-6);
+    ancon_result = ancon_record(seen, ancon_shaded_roughness, motion * vec2(0.5, -0.5));
 #else
     ancon_result = min(max(color, 0.0), vec4(vec3(ANCON_BRIGHTEST), 1.0));
 #ifdef ANCON_LABELS  // As the half float of that rank: see labels_of.frag.

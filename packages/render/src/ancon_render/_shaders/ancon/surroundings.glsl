@@ -1,5 +1,6 @@
 // Light from all around: ambient, the sky, and reflection probes.
 #include <ancon/lighting.glsl>
+#include <ancon/screen_light.glsl>
 
 // Each mipmap level is blurred for a greater roughness. The last, for a roughness of 1, is the diffuse light too.
 vec3 ancon_radiance(samplerCubeArray cubes, float layer, vec3 direction, float roughness) {
@@ -53,6 +54,7 @@ void ancon_gather(AnconPoint p, vec3 axis, out vec3 diffuse, out vec3 specular) 
     diffuse += sky * ancon_radiance(ancon_sky, 0.0, p.normal, 1.0);
     specular += sky * ancon_radiance(ancon_sky, 0.0, mirror, p.roughness);
 #endif
+    ancon_screen_light(p, diffuse, specular);
 }
 
 vec3 ancon_surrounding_light(AnconPoint p) {

@@ -61,6 +61,11 @@ void ancon_blend(inout vec3 position, inout vec3 normal) {
 }
 #endif
 
+#if defined(ANCON_NORMALS_PASS) && !defined(ANCON_IDS_PASS)
+#define ANCON_MOTION
+#include <ancon/motion.glsl>
+#endif
+
 Vertex ancon_vertex() {
     Vertex v = Vertex(
         vec3(0.0), ancon_in_normal, vec4(0.0), vec2(0.0), vec2(0.0), ancon_in_tint, ancon_in_position, ancon_in_matrix);
@@ -80,6 +85,9 @@ Vertex ancon_vertex() {
     float handedness = dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
     v.position = v.matrix * vec4(v.local_position, 1.0);
     v.normal = cofactors * v.normal * handedness;
+#ifdef ANCON_MOTION
+    ancon_find_motion(v.position);
+#endif
 #ifdef ANCON_TANGENTS
     v.tangent = vec4(m * ancon_in_tangent.xyz, ancon_in_tangent.w * handedness);
 #endif
@@ -108,6 +116,9 @@ void ancon_emit(Vertex v) {
 #endif
 #if defined(ANCON_DECALS) || defined(ANCON_FLASHES)
     ancon_object = ancon_in_extras.w;
+#endif
+#ifdef ANCON_MOTION
+    ancon_emit_motion(v.position);
 #endif
     gl_Position = ancon.clip_from_world * vec4(v.position, 1.0);
 #ifdef ANCON_LABELS
