@@ -196,15 +196,21 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
     """Every combination within each group of features that interact, with a seeded choice from the other groups."""
     chance, groups = random.Random(1), [subsets(names) for names in (MAPS, MODES, SCENE)]
     variants = {
-        "standard.vert": subsets(MESH),
+        "standard.vert": [*subsets(MESH), {*MESH, "ANCON_NORMALS_PASS"}],
         "standard.frag": [
             defines.union(*(chance.choice(other) for other in groups if other is not group))
             | chance.choice(subsets(["PREMULTIPLIED", "COVERAGE", "ANCON_NORMALS_PASS"]))
+            | chance.choice(subsets(["ANCON_OCCLUSION", "ANCON_REFLECTIONS"]))
             for group in groups
             for defines in group
         ],
-        "tonemap.frag": subsets(["BLOOM", "NEUTRAL", "ACES", "SAMPLES"]),
-        "bloom_down.frag": subsets(["FIRST"]),
+        "tonemap.frag": [
+            *subsets(["BLOOM", "NEUTRAL", "ACES", "SAMPLES"]),
+            {"METERED", "GRADING", "FIRST_TABLE", "SECOND_TABLE", "VIGNETTE"},
+        ],
+        "bloom_down.frag": subsets(["FIRST", "METERED"]),
+        "depth_of_field.frag": [set(), {"HALVE"}, {"GATHER"}],
+        "meter.frag": [set(), {"FIRST"}, {"FIRST", "SAMPLES"}],
         "copy.frag": subsets(["BOTTOM_UP", "PREMULTIPLY"]),
         "depth_of.frag": subsets(["SAMPLES"]),
     }

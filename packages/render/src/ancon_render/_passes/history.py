@@ -61,7 +61,7 @@ class History:
         """What the last picture left under that name."""
         drawn, target, spare = self._targets.get(name, (-1, None, None))
         found = target if drawn == self.count - 1 else spare if drawn == self.count else None
-        return found and found.picture
+        return None if found is None else found.picture
 
     def target(self, name: str, make: Callable[[], Target], *, keep_last: bool = True) -> Target:
         """Where this picture leaves something. Without `keep_last`, that is over what `last` gave."""

@@ -11,8 +11,8 @@ _DETAIL = {1: (0.5, 2, 6), 2: (0.5, 3, 7), 3: (1.0, 3, 8)}  # The share of the p
 
 
 def _shader(name: str) -> Shader:
-    code = "".join((_FOLDER / file).read_text(encoding="ascii") for file in ("ancon/pattern.glsl", name))
-    return Shader(code, name=name)
+    code, pattern = ((_FOLDER / file).read_text(encoding="ascii") for file in (name, "ancon/pattern.glsl"))
+    return Shader(code.replace("#include <ancon/pattern.glsl>", pattern), name=name)  # It is no public include.
 
 
 class OcclusionStage:

@@ -1,6 +1,7 @@
 // Ground-truth ambient occlusion (Jimenez and others, 2016). In each of a few planes through the eye, it finds
 // the horizon on both sides, and integrates the cosine-weighted sky between them.
 #include <ancon/post.glsl>
+#include <ancon/pattern.glsl>
 
 uniform float radius;
 uniform int slices;

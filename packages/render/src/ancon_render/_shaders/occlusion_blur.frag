@@ -1,5 +1,6 @@
 // Takes the noise out of occlusion.frag's result, among texels that lie on one surface.
 #include <ancon/post.glsl>
+#include <ancon/pattern.glsl>
 
 uniform sampler2D noisy;  // The share of light, the depth, and its slopes for each pixel of the picture.
 uniform float radius;

@@ -94,7 +94,7 @@ class _CubeFile:
         cube = rows[length:].reshape(side, side, side, 3).transpose(2, 1, 0, 3) if side else _UNCHANGED
         curves = rows[:length] if length else None
         if length and (limits := self._range("LUT_1D_INPUT_RANGE", has_domain=True)) is not None:
-            wanted, known = np.linspace(0, 1, _RESAMPLED), np.linspace(*limits, length)
+            wanted, known = np.linspace(0, 1, _RESAMPLED), np.linspace(limits[0], limits[1], length)
             curves = np.column_stack([np.interp(wanted, known[:, part], rows[:length, part]) for part in range(3)])
         if side and (limits := self._range("LUT_3D_INPUT_RANGE", has_domain=not length)) is not None:
             curves = ((np.array([[0], [1]]) if curves is None else curves) - limits[0]) / (limits[1] - limits[0])

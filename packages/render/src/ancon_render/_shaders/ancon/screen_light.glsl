@@ -2,7 +2,6 @@
 #include <ancon/lighting.glsl>
 
 #if defined(ANCON_OCCLUSION) && !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE)
-#define ANCON_OCCLUDED
 uniform sampler2D ancon_occlusion;  // The share that arrives, and the depth of the surface that this is for.
 
 // Only texels of this very surface count, so nothing spreads across an outline at any size or number of samples.
@@ -22,19 +21,18 @@ float ancon_openness(vec3 position) {
 #endif
 
 #if defined(ANCON_REFLECTIONS) && !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE)
-#define ANCON_REFLECTING
 uniform sampler2D ancon_reflections;  // The light that was found, times the share of rays that found any.
 #endif
 
 void ancon_screen_light(AnconPoint p, inout vec3 diffuse, inout vec3 specular) {
-#ifdef ANCON_OCCLUDED
+#if defined(ANCON_OCCLUSION) && !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE)
     float open = ancon_openness(p.position);
     // Lagarde's fit: a smooth surface that is seen from the front mirrors a narrow cone, which little can block.
     float cone = pow(max(dot(p.normal, p.to_eye), 1e-4) + open, exp2(-16.0 * p.roughness * p.roughness - 1.0));
     diffuse *= open;
     specular *= clamp(cone - 1.0 + open, 0.0, 1.0);
 #endif
-#ifdef ANCON_REFLECTING
+#if defined(ANCON_REFLECTIONS) && !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE)
     vec4 found = textureLod(ancon_reflections, gl_FragCoord.xy / ancon.resolution, 0.0);
     specular = specular * (1.0 - found.a) + found.rgb;
 #endif

@@ -62,7 +62,7 @@ vec3 ancon_bend(Surface s, vec3 bent, vec2 uv) {
 #ifdef ANCON_NORMALS_PASS
 vec3 ancon_shaded_normal = vec3(0.0);
 float ancon_shaded_roughness = 1.0;
-#ifndef ANCON_IDS_PASS
+#ifndef ANCON_LABELS
 in vec3 ancon_was;  // See motion.glsl.
 in vec3 ancon_would_be;
 #endif

@@ -61,8 +61,7 @@ void ancon_blend(inout vec3 position, inout vec3 normal) {
 }
 #endif
 
-#if defined(ANCON_NORMALS_PASS) && !defined(ANCON_IDS_PASS)
-#define ANCON_MOTION
+#if defined(ANCON_NORMALS_PASS) && !defined(ANCON_LABELS)
 #include <ancon/motion.glsl>
 #endif
 
@@ -85,7 +84,7 @@ Vertex ancon_vertex() {
     float handedness = dot(m[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
     v.position = v.matrix * vec4(v.local_position, 1.0);
     v.normal = cofactors * v.normal * handedness;
-#ifdef ANCON_MOTION
+#if defined(ANCON_NORMALS_PASS) && !defined(ANCON_LABELS)
     ancon_find_motion(v.position);
 #endif
 #ifdef ANCON_TANGENTS
@@ -117,7 +116,7 @@ void ancon_emit(Vertex v) {
 #if defined(ANCON_DECALS) || defined(ANCON_FLASHES)
     ancon_object = ancon_in_extras.w;
 #endif
-#ifdef ANCON_MOTION
+#if defined(ANCON_NORMALS_PASS) && !defined(ANCON_LABELS)
     ancon_emit_motion(v.position);
 #endif
     gl_Position = ancon.clip_from_world * vec4(v.position, 1.0);
