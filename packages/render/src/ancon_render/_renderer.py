@@ -17,8 +17,8 @@ from ancon_render._front.frustum import Frustum
 from ancon_render._front.levels import Levels
 from ancon_render._passes.canvas import Canvas
 from ancon_render._passes.captures import LABELS, Capture, LabelledList
-from ancon_render._passes.effects import Effects
 from ancon_render._passes.choosing import Chooser
+from ancon_render._passes.effects import Effects
 from ancon_render._passes.features import defines_of
 from ancon_render._passes.frame import CameraFrame, Shot
 from ancon_render._passes.immediate import draw_overlays

@@ -23,7 +23,17 @@ if TYPE_CHECKING:
 
 DisplayMode: TypeAlias = Literal["windowed", "borderless", "fullscreen"]
 LightingFeature: TypeAlias = Literal[
-    "lamps", "lamp_shadows", "sun_shadows", "more_suns", "fog", "sky", "probes", "decals", "flashes", "occlusion", "reflections"
+    "lamps",
+    "lamp_shadows",
+    "sun_shadows",
+    "more_suns",
+    "fog",
+    "sky",
+    "probes",
+    "decals",
+    "flashes",
+    "occlusion",
+    "reflections",
 ]
 """A part of lighting that shaders leave out until it is first used. "lamps" are point and spot lights."""
 # OpenGL does not say whether a GPU is built into the processor, so cards are known by their names.

@@ -11,9 +11,9 @@ from ancon_render._descriptors import Rect, Size, State, Stencil
 from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.canvas import Canvas
-from ancon_render._passes.immediate import Lines, WideLines
 from ancon_render._passes.features import Features
 from ancon_render._passes.history import History
+from ancon_render._passes.immediate import Lines, WideLines
 from ancon_render._passes.lighting import Illumination
 from ancon_render._passes.reflections import trace_reflections
 from ancon_render._passes.surfaces import Surfaces, draw_surfaces
