@@ -16,6 +16,7 @@ import pytest
 
 from ancon import App, Behaviour, GamepadButton, Key, LayerMask, mat4, quat, vec2, vec3, vec4
 from ancon_save import PlayerSettings, Prefab, Saves
+from ancon_scene import LightProbes
 
 SAMPLES = Path(__file__).parent / "formats"
 
@@ -112,3 +113,11 @@ def test_player_settings_of_version_1(app):
     defaults = {"volume": 1.0, "name": "", "subtitles": False, "video_mode": (0, 0, 0)}
     assert [player.define(*each) for each in defaults.items()] == [0.25, "Zoë", True, (1920, 1080, 144)]
     assert player.define("max_fps", 60, options=[60, None]) is None
+
+
+def test_light_probes_1():
+    with App(headless=True, plugins=[]) as app:
+        probes = app.assets.load(SAMPLES / "light-1.probes", LightProbes)
+    assert probes.counts == (2, 1, 3)
+    assert probes.texels[1, 0, 2, 4, 8].tolist() == [1, 0.5, 0.5, 1.25]  # Its light is half of 1 plus the direction.
+    assert probes.texels[0, 0, 1, 0, 0].tolist() == [0.5, 0, 0.5, 0.25]

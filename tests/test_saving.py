@@ -73,6 +73,8 @@ def everything(app):
     spawn(scene.ReflectionProbe.custom(cube, size=3))
     spawn(scene.Lod([Mesh.cube(), Mesh.quad()], sizes=[0.5, 0.1], bias=2), MeshRenderer(Mesh.sphere()))
     spawn(scene.Lod(["Near", "Far"], distances=[9], max_distance=30, hysteresis=0.2))
+    spawn(scene.LightProbeVolume((1, 2, 3), scene.LightProbes(np.full((1, 2, 1, 9, 9, 4), 0.3)), blend_distance=2))
+    spawn(scene.HeightFog(0.5, falloff=3, color="#80c0ff", shafts=True))
     for emitter in (scene.Emitter.cone(20, 1), scene.Emitter.sphere(2), scene.Emitter.box((1, 2, 3))):
         spawn(scene.ParticleSystem(emitter, speed=(1, 2), texture=checker, seed=4))
     extras = {"flipbook": (2, 2, 3), "cycles": 2, "stretch": 0.1, "softness": 1, "lit": True, "friction": 0}

@@ -25,6 +25,7 @@ SHARED = {
     "ancon_lamp_shadows": "image",
     "ancon_sky": "image",
     "ancon_probes": "image",
+    "ancon_light_probes": "image",
     "ancon_picture": "image",
     "ancon_depths": "image",
     "ancon_normals": "image",

@@ -20,6 +20,8 @@ from ancon_scene import (
     DisplayError,
     GpuInfo,
     LightingFeature,
+    LightProbes,
+    LightProbeVolume,
     Material,
     Monitor,
     RenderTexture,
@@ -172,6 +174,12 @@ class RenderDisplay(Display):
         if not self.minimized:
             with self._drawing_the_frame() as renderer:
                 renderer.blit(source, part)
+
+    def bake_light_probes(
+        self, volume: LightProbeVolume, counts: tuple[int, int, int], bounces: int, resolution: int, layers: int
+    ) -> LightProbes:
+        with self._entered() as renderer:
+            return renderer.bake(volume, counts, bounces, resolution, layers)
 
     def warm_up(
         self, seconds: float | None = None, *, features: Iterable[LightingFeature] = ("lamps", "lamp_shadows", "fog")

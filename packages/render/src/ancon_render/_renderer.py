@@ -15,6 +15,7 @@ from ancon_render._descriptors import Rect, Size
 from ancon_render._front.culling import MAX_VIEWS
 from ancon_render._front.frustum import Frustum
 from ancon_render._front.levels import Levels
+from ancon_render._passes.baking import bake
 from ancon_render._passes.canvas import Canvas
 from ancon_render._passes.captures import LABELS, Capture, LabelledList
 from ancon_render._passes.choosing import Chooser
@@ -35,6 +36,8 @@ from ancon_scene import (
     Draw,
     Environment,
     LightingFeature,
+    LightProbes,
+    LightProbeVolume,
     Material,
     PostVolume,
     Quality,
@@ -156,6 +159,14 @@ class Renderer:
         with gpu.timers.timed("compute"):
             self._device.dispatch(group, groups, gpu.shared)
         gpu.materials.computed_in = self._app.time.frame
+
+    def bake(
+        self, volume: LightProbeVolume, counts: tuple[int, int, int], bounces: int, resolution: int, layers: int
+    ) -> LightProbes:
+        if self._in_a_stage:
+            raise StateError("A render stage cannot bake light probes. Bake them before the cameras draw.")
+        self._catch_up()
+        return bake(self._gpu, self._lighting, self._cull, volume, counts, bounces, resolution, layers)
 
     def warm_up(self, seconds: float | None, features: set[LightingFeature]) -> float:
         job, shared = self.warm_up_job(features, "warm_up")

@@ -1,6 +1,7 @@
 """What is seen, as data with no GL: meshes, materials, cameras, lights, and where plugins meet."""
 
 from ancon_scene._assets.color_table import ColorTable
+from ancon_scene._assets.light_probes import LightProbes
 from ancon_scene._assets.material import Material, StandardMaterial, StorageBuffer
 from ancon_scene._assets.mesh import BlendShape, Bounds, Mesh
 from ancon_scene._assets.shader import Shader, SourceLine, Uniform
@@ -11,7 +12,9 @@ from ancon_scene._color import ColorLike, rgba, to_linear, to_srgb
 from ancon_scene._components.camera import Camera
 from ancon_scene._components.camera_effects import CameraEffects
 from ancon_scene._components.fly import FreeFly
+from ancon_scene._components.fog import HeightFog
 from ancon_scene._components.light import Light
+from ancon_scene._components.light_probes import LightProbeVolume
 from ancon_scene._components.pixel_perfect import PixelPerfect
 from ancon_scene._components.pointer import Pointer, PointerAim, PointerDriver, PointerSample
 from ancon_scene._components.post import Bloom, Fxaa, PostEffect, PostStack, PostVolume, Tonemap
@@ -81,11 +84,14 @@ __all__ = [
     "FreeFly",
     "Fxaa",
     "GpuInfo",
+    "HeightFog",
     "Hit",
     "HitQuery",
     "HitTester",
     "HitTesters",
     "Light",
+    "LightProbeVolume",
+    "LightProbes",
     "LightTable",
     "LightingFeature",
     "LineDraw",

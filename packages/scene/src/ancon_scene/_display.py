@@ -19,7 +19,9 @@ from ancon_scene._quality import quality_or_name
 from ancon_scene._view import View
 
 if TYPE_CHECKING:
+    from ancon_scene._assets.light_probes import LightProbes
     from ancon_scene._components.camera import Camera
+    from ancon_scene._components.light_probes import LightProbeVolume
 
 DisplayMode: TypeAlias = Literal["windowed", "borderless", "fullscreen"]
 LightingFeature: TypeAlias = Literal[
@@ -34,6 +36,8 @@ LightingFeature: TypeAlias = Literal[
     "flashes",
     "occlusion",
     "reflections",
+    "light_probes",
+    "height_fog",
 ]
 """A part of lighting that shaders leave out until it is first used. "lamps" are point and spot lights."""
 # OpenGL does not say whether a GPU is built into the processor, so cards are known by their names.
@@ -245,6 +249,12 @@ class Display:
         self, cameras: Sequence["Camera | View"], size: tuple[int, int] | None, wanted: Set[str]
     ) -> Captures:
         """Likewise for `capture_many`. `wanted` has names of the fields of `Captures`."""
+        raise NotImplementedError
+
+    def bake_light_probes(
+        self, volume: "LightProbeVolume", counts: tuple[int, int, int], bounces: int, resolution: int, layers: int
+    ) -> "LightProbes":
+        """What a renderer implements for `LightProbeVolume.bake`, which has checked all this. `layers` are bits."""
         raise NotImplementedError
 
     def warm_up(

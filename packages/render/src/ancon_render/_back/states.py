@@ -13,6 +13,7 @@ from ancon_scene import Look
 _CASTING = State(depth_test=True, depth_write=True, depth_bias=(-0.7, -2))
 _DEPTH_ONLY = Style(None, NO_DEFINES, _CASTING, Queue.OPAQUE, 0, shapes_its_shadow=False)
 _DEFORMING = frozenset(("ANCON_SKINNED", "ANCON_MORE_JOINTS", "ANCON_BLEND_SHAPES"))
+_FOGS = frozenset(("ANCON_FOG", "ANCON_HEIGHT_FOG"))
 _LIGHTLESS = frozenset(("ANCON_NORMALS_PASS", "ANCON_LABELS", "ANCON_DECALS", "ANCON_FLASHES"))
 
 
@@ -37,9 +38,9 @@ class DrawState(NamedTuple):
     def _all_defines(self, features: Defines) -> Defines:
         defines = self.defines | self.style.defines
         if self.style.queue == Queue.ON_TOP:  # What shows through walls shows through fog.
-            features -= {"ANCON_FOG", "ANCON_DECALS"}
+            features -= _FOGS | {"ANCON_DECALS"}
         if "ANCON_UNLIT" in defines:  # No light can make a variant of it.
-            features &= (_LIGHTLESS | {"ANCON_FOG", "ANCON_SKY"}) if "ANCON_FOG" in features else _LIGHTLESS
+            features &= (_LIGHTLESS | _FOGS | {"ANCON_SKY"}) if features & _FOGS else _LIGHTLESS
         return defines | features
 
     def setup(self, programs: Programs, features: Defines, instances: Instances, state: State) -> Setup:

@@ -53,6 +53,11 @@ def fit(views: Sequence[Frustum], seen: tuple[float, float], toward: vec3, dista
     return Cascades(axes, cubes[halves.argsort(kind="stable")] if views[0].orthographic else cubes)
 
 
+def reach(view: Frustum, seen: tuple[float, float], distance: float) -> float:
+    """The depth at which the last cascade of `fit` ends."""
+    return float(_splits(view, *seen, distance)[-1])
+
+
 def _splits(view: Frustum, nearest: float, farthest: float, distance: float) -> AnyArray:
     """The depths between cascades. They change only when what is seen has doubled or halved its distance."""
     nearest = max(nearest, view.near)

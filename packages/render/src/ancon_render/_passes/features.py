@@ -43,6 +43,8 @@ class Features:
         if feature == "lamp_shadows":
             rows = device.buffer("table", 64)
             return {"ancon_lamp_shadows": depth_layers(gpu, "depth32f", 1, 1), "ancon_lamp_shadow_rows": rows}
+        if feature == "light_probes":
+            return {"ancon_light_probes": gpu.textures.blank(cube=False)}
         if feature in ("sky", "probes"):
             black = device.image("rgba16f", (1, 1), kind="cube_array", layers=6)
             for face in range(6):

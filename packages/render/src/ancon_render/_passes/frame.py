@@ -10,6 +10,7 @@ from ancon_render._contract import CommandList, Image, Target
 from ancon_render._descriptors import Rect, Size, State, Stencil
 from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
+from ancon_render._passes import fog
 from ancon_render._passes.canvas import Canvas
 from ancon_render._passes.features import Features
 from ancon_render._passes.history import History
@@ -82,6 +83,10 @@ class CameraFrame:
         light, view = self.light, self.shot.view
         if light.sky and light.skybox and view.clear in ("all", "color") and view.clear_color is None:
             self._waiting.append(light.sky.commands(light.skybox, self.shared, as_light=self.as_light))
+        if light.fog and view.clear in ("all", "color"):
+            self._waiting.append(fog.background(self.gpu, light.features))
+            if light.fog.has_shafts(view):
+                fog.draw_shafts(self.gpu, self.canvas.target, self.shared | self._screen(frozenset(["ancon_depths"])))
 
     def transparent(self) -> None:
         if self.effects.reflections:  # They were found for the opaque surfaces, and show only those.

@@ -5,22 +5,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ancon import AnyArray, Rows
+from ancon import AnyArray, Component, Rows
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import Defines
 from ancon_render._front import cascades, clusters, lights
 from ancon_render._front.culling import depth_range
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.features import Features
+from ancon_render._passes.fog import NO_FOG, Fog, FogReader
+from ancon_render._passes.light_probes import LightVolumes
 from ancon_render._passes.local_shadows import LocalShadows
 from ancon_render._passes.probes import Probes
 from ancon_render._passes.shadows import SunShadows, shrunk
 from ancon_render._passes.sky import Sky
-from ancon_scene import Environment, LightingFeature, LightTable, Scene, Skybox, to_linear
+from ancon_scene import Environment, HeightFog, LightingFeature, LightProbeVolume, LightTable, Scene, Skybox, to_linear
 
+_C = TypeVar("_C", bound=Component)
 _log = logging.getLogger("ancon.render")
 _DIM_GREY = (0.06, 0.06, 0.06)  # Linear. Enough to make out a scene that has no light yet.
 _NO_CASCADES = (1e6, 0.0, 0.0, 1.0) * cascades.CASCADES  # No point lies in these.
@@ -41,6 +45,8 @@ class Illumination:
     sun_axes: Sequence[float] = ()
     cascades: Sequence[float] = _NO_CASCADES
     shrink: int = 0  # As `Shot` has it.
+    fog: Fog | None = None
+    volumes: Sequence[LightProbeVolume] = ()
     shared: Shared = field(default_factory=dict)  # Its maps and tables.
 
     @property
@@ -65,6 +71,7 @@ class Lighting:
         self._scene, self._environment = gpu.app[Scene], gpu.app[Environment]
         self._local, self._clusters = gpu.device.buffer("table", 16), gpu.device.buffer("uint_table", 16)
         self._colors: dict[object, list[list[float]]] = {}
+        self._fog_reader, self._volumes = FogReader(), LightVolumes(gpu)
         self._warned: set[str] = set()
 
     def prepare(
@@ -85,25 +92,41 @@ class Lighting:
         if light.skybox is not None:
             light.sky = gpu.pool.get(("sky", id(light.skybox), layers), lambda: Sky(gpu))
             light.shared["ancon_sky"] = light.sky.light(light.skybox, light.sun)
+        if "height_fog" in used:
+            shafts = key != "probe" and gpu.detail.light_shafts > 0
+            light.fog = self._fog_reader.read(self._on(HeightFog, layers)[-1], shafts=shafts)
+        if "light_probes" in used:
+            self.add_volumes(light, layers)
+        elif self._volumes and not self._scene.running(LightProbeVolume):
+            self._volumes = LightVolumes(gpu)
         if "sun_shadows" in used:
             self._shadow_sun(key, views, seen, light)
         if "lamp_shadows" in used and light.local is not None:
             self._shadow_local(key, views, light, light.local)
         return light
 
+    def add_volumes(self, light: Illumination, layers: int) -> None:
+        light.volumes = [volume for volume in self._on(LightProbeVolume, layers) if volume.probes]
+        light.shared["ancon_light_probes"] = self._volumes.image(self._scene.running(LightProbeVolume))
+
+    def _on(self, kind: type[_C], layers: int) -> list[_C]:
+        index = self._gpu.app.world.layers.index
+        return [each for each in self._scene.running(kind) if layers >> index(each.entity.layer) & 1]
+
     def needed_features(self, layers: int) -> set[LightingFeature]:
         """They follow what the scene has and not what is in view, so turning around never compiles a shader."""
         return self._features_of(self._placed(layers), layers)
 
     def _features_of(self, placed: _Placed, layers: int) -> set[LightingFeature]:
-        index = self._gpu.app.world.layers.index
         needs: dict[LightingFeature, object] = {
             "lamps": placed.local,
             "lamp_shadows": placed.local and len(placed.local.shadowed) and self._gpu.settings.shadowed_lamps,
             "sun_shadows": placed.suns and placed.suns[0].shadows,
             "more_suns": len(placed.suns) > 1,
             "fog": self._environment.fog_far is not None,
-            "sky": any(layers >> index(skybox.entity.layer) & 1 for skybox in self._scene.running(Skybox)),
+            "sky": self._on(Skybox, layers),
+            "height_fog": self._on(HeightFog, layers),
+            "light_probes": [volume for volume in self._on(LightProbeVolume, layers) if volume.probes],
             "probes": self._probes,
         }
         return {feature for feature, needed in needs.items() if needed}
@@ -117,7 +140,14 @@ class Lighting:
         fog_density = 0 if fog_far is None else 1 / max(fog_far - fog_near, 1e-6)
         probes = self._probes.seen_by(view, light.layers) if self._probes else []
         *slicing, lamp_texels = self._write_local(light, view, number)
+        more: dict[str, Any] = {}  # The values of features that are off are left as they are.
+        if "ANCON_HEIGHT_FOG" in light.features:
+            more["height_fog"] = light.fog.values_for(view.view) if light.fog else NO_FOG
+        if "ANCON_LIGHT_PROBES" in light.features:
+            volumes = self._volumes.seen_by(view, light.volumes)
+            more |= {"volume_count": len(volumes), "volumes": [number for each in volumes for number in each]}
         self._gpu.lighting.set(
+            **more,
             ambient=ambient,
             sky_strength=skybox.lighting if skybox else 0,
             fog_color=fog_color,
@@ -165,6 +195,9 @@ class Lighting:
         distinct = {id(slots): (slots, view) for view, slots in zip(views, seen, strict=True)}  # Eyes share theirs.
         ranges = [depth_range(gpu.objects, slots, view) for slots, view in distinct.values() if len(slots)]
         depths = min(near for near, _ in ranges), max(far for _, far in ranges)
+        if light.fog and light.fog.shafts:  # The air before the nearest object has shadows too.
+            depths = views[0].near, depths[1]
+            light.fog = light.fog._replace(reach=cascades.reach(views[0], depths, settings.shadow_distance))
         side = shrunk(settings.sun_shadow_resolution, light.shrink)
         fitted = cascades.fit(views, depths, light.suns[0].toward, settings.shadow_distance, side)
         with gpu.timers.timed("shadows"):

@@ -49,6 +49,12 @@ class Sky:
         assert self._radiance is not None
         return self._radiance.image
 
+    @property
+    def cube(self) -> Image:
+        """As `light` last drew it, before any blur."""
+        assert self._cube is not None
+        return self._cube.image
+
     def commands(self, skybox: Skybox, shared: Shared, *, as_light: bool, state: State = _BEHIND_ALL) -> CommandList:
         """They fill what nothing else has. What they read is added to `shared`. Call `light` first."""
         gpu, source = self._gpu, skybox.source

@@ -51,7 +51,8 @@ vec3 ancon_lamplight(AnconPoint p) {
     float depth = dot(p.position - ancon.camera_position, ancon.camera_forward);
     float slice = log2(max(depth + slicing.x, 1e-20)) * slicing.y + slicing.z;
     ivec3 cell = ivec3(clamp(vec3(gl_FragCoord.xy / ancon.resolution * cells, slice), 0.0, cells - 1.0));
-    int texels = int(ancon_lighting.lamp_texels);
+    // The 0 that is added hides that this is uniform: lavapipe would compile the shader anew with it, in every pass.
+    int texels = int(ancon_lighting.lamp_texels) + cell.x / cells;
     ivec3 at = (cell + ivec3(0, cells, 2 * cells)) * texels;
     vec3 light = vec3(0.0);
     for (int texel = 0; texel < texels; texel++) {

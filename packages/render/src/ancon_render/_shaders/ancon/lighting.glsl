@@ -15,6 +15,28 @@ struct AnconProbe {
     float box_projection;
 };
 
+struct AnconVolume {
+    mat3 axes;  // From the world's to its own.
+    vec3 center;
+    float blend_distance;
+    vec3 half_size;
+    float intensity;
+    vec3 counts;
+    float first_map;
+    vec3 first_probe;  // From the centre.
+};
+
+struct AnconHeightFog {
+    float density;
+    float falloff;
+    float base;
+    float anisotropy;
+    vec3 ambient;  // The share that it scatters of the light from all around, and then of the sun's.
+    vec3 sunlight;
+    float shafts;  // 1 if a pass of its own adds the sunlight in front of opaque things.
+    float shafts_reach;
+};
+
 layout(std140) uniform AnconLighting {
     vec3 ambient;
     float sky_strength;
@@ -29,6 +51,9 @@ layout(std140) uniform AnconLighting {
     vec4 cascades[4];  // The centre along those axes, and the half-width.
     AnconSun suns[8];  // The first may have shadows.
     AnconProbe probes[8];  // Smallest first.
+    AnconHeightFog height_fog;
+    float volume_count;
+    AnconVolume volumes[4];  // Of light probes, smallest first.
 } ancon_lighting;
 
 // A surface as light meets it.

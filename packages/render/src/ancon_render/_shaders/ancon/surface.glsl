@@ -1,7 +1,7 @@
 // For fragment stages:  Surface s = ancon_surface();  change s;  ancon_output(ancon_fog(ancon_shade(s)));
 #include <ancon/suns.glsl>
 #include <ancon/lamps.glsl>
-#include <ancon/surroundings.glsl>
+#include <ancon/height_fog.glsl>
 #include <ancon/records.glsl>
 #define ANCON_VARYING in
 #include <ancon/varyings.glsl>
@@ -107,10 +107,12 @@ vec4 ancon_shade(Surface s) {
 }
 
 vec4 ancon_fog(vec4 color) {
-#ifdef ANCON_FOG
+#if defined(ANCON_FOG) || defined(ANCON_HEIGHT_FOG)
     vec3 way = ancon_position - ancon.camera_position;
     if (ancon.orthographic != 0.0)
         way = ancon.camera_forward * dot(way, ancon.camera_forward);
+#endif
+#ifdef ANCON_FOG
     float thickness = clamp((length(way) - ancon_lighting.fog.x) * ancon_lighting.fog.y, 0.0, 1.0);
     vec3 fog = ancon_lighting.fog_color;
 #if defined(ANCON_ADDITIVE)
@@ -119,6 +121,15 @@ vec4 ancon_fog(vec4 color) {
     fog = mix(fog, ancon_radiance(ancon_sky, 0.0, way, 0.0), ancon_lighting.fog_from_sky);
 #endif
     color.rgb = mix(color.rgb, fog, thickness);
+#endif
+#ifdef ANCON_HEIGHT_FOG
+    vec3 direction = ancon_unit(way), scattered = vec3(0.0);
+#if defined(ANCON_BLEND) || defined(ANCON_TRANSMISSION)  // These are drawn over the shafts, and have none of their own.
+    scattered = ancon_fog_ambient(direction) + ancon_fog_sunlight(direction);
+#elif !defined(ANCON_ADDITIVE)
+    scattered = ancon_fog_ambient(direction) + ancon_fog_sunlight(direction) * (1.0 - ancon_lighting.height_fog.shafts);
+#endif
+    color.rgb = mix(scattered, color.rgb, ancon_clearness(ancon_position - way, way));
 #endif
     return color;
 }

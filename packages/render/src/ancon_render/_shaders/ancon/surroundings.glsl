@@ -1,5 +1,5 @@
-// Light from all around: ambient, the sky, and reflection probes.
-#include <ancon/lighting.glsl>
+// Light from all around: ambient, the sky, reflection probes and light probes.
+#include <ancon/light_probes.glsl>
 #include <ancon/screen_light.glsl>
 
 // Each mipmap level is blurred for a greater roughness. The last, for a roughness of 1, is the diffuse light too.
@@ -46,13 +46,17 @@ void ancon_gather(AnconPoint p, vec3 axis, out vec3 diffuse, out vec3 specular) 
     vec3 mirror = mix(reflect(-p.to_eye, axis), axis, alpha * alpha);  // Rough lobes lean to the normal.
     diffuse = ancon_lighting.ambient;
     specular = diffuse;
-    float sky = ancon_lighting.sky_strength;
+    float open = 1.0;
 #ifdef ANCON_PROBES
-    sky *= ancon_gather_probes(p, mirror, diffuse, specular);
+    open = ancon_gather_probes(p, mirror, diffuse, specular);
 #endif
+    float sky = ancon_lighting.sky_strength * open;
 #ifdef ANCON_SKY
     diffuse += sky * ancon_radiance(ancon_sky, 0.0, p.normal, 1.0);
     specular += sky * ancon_radiance(ancon_sky, 0.0, mirror, p.roughness);
+#endif
+#ifdef ANCON_LIGHT_PROBES
+    ancon_apply_baked_light(p, open, diffuse, specular);
 #endif
     ancon_screen_light(p, diffuse, specular);
 }
