@@ -52,6 +52,15 @@ def test_each_camera_has_its_own_level(stage):
     assert drawn(stage, 3) == COUNTS[0]
 
 
+@pytest.mark.gl
+def test_a_capture_has_levels_and_does_not_depend_on_the_one_before(stage):
+    group = stage.world.spawn(Lod(["Near", "Far"], distances=[5]))
+    near, far = (stage.world.spawn(name, MeshRenderer(COARSE), parent=group) for name in ("Near", "Far"))
+    for distance, shown in ((4.9, near), (5.1, far), (4.9, near)):
+        stage.perspective((0, 0, distance))
+        assert stage.display.capture_ids(stage.camera, (9, 9))[4, 4] == shown.id
+
+
 @pytest.mark.parametrize("kind", ["directional", "spot"])
 def test_shadows_have_the_level_that_is_seen(make_stage, kind):
     stage = make_stage(sun_shadow_resolution=256)

@@ -145,7 +145,7 @@ class Renderer:
 
     def _cull_labelled(self, key: object, view: View) -> tuple[Frustum, DrawList]:
         frustum, mask = self._frustum((key, 0), view), self._app.world.layers.bits(view.culling_mask)
-        return frustum, self._cull((key, "labels"), [frustum], [mask], LabelledList)[0]
+        return frustum, self._cull((key, "labels"), [frustum], [mask], LabelledList, alone=True)[0]
 
     def _draw_alone(self, key: object, shot: Shot, camera: Camera | None, labelled: DrawList | None) -> CameraFrame:
         self._canvas(shot.size).holder = None  # Whatever depth its camera would keep.
@@ -235,7 +235,7 @@ class Renderer:
         """Returns the last one's. A `labelled` list has been culled for the only shot, and leaves labels in alpha."""
         gpu, frusta = self._gpu, [self._frustum((key, number), shot.view) for number, shot in enumerate(shots)]
         masks = [self._app.world.layers.bits(shot.view.culling_mask) for shot in shots]
-        lists = self._cull(key, frusta, masks) if labelled is None else [labelled]
+        lists = self._cull(key, frusta, masks, alone=shots[0].shrink > 0) if labelled is None else [labelled]
         self._drawn_objects += sum(len(visible.slots) for visible in lists)
         self._triangles += sum(visible.triangles for visible in lists)
         seen, effects = [visible.slots for visible in lists], self._chooser.choose(key, shots, frusta)
@@ -283,12 +283,19 @@ class Renderer:
         return kept[0]
 
     def _cull(
-        self, key: object, frusta: Sequence[Frustum], masks: Sequence[int], kind: type[DrawList] = DrawList
+        self,
+        key: object,
+        frusta: Sequence[Frustum],
+        masks: Sequence[int],
+        kind: type[DrawList] = DrawList,
+        *,
+        alone: bool = False,
     ) -> list[DrawList]:
         """A list for each view. Views that look the same way, as two eyes do, share one."""
         gpu, first, plan = self._gpu, frusta[0], self._gpu.planner.plan(shadows=False)
-        bias = gpu.quality.lod_bias if gpu.quality else 1.0
-        gpu.objects, gpu.finest_objects = self._levels.choose(key, frusta, bias, gpu.pool.now)
+        gpu.objects, gpu.finest_objects = self._levels.choose(
+            key, frusta, gpu.detail.lod_bias, gpu.pool.now, alone=alone
+        )
         alike = len(frusta) <= MAX_VIEWS and len(set(masks)) == 1
         alike = alike and all(glm.dot(each.forward, first.forward) > _ALIKE for each in frusta[1:])
         lists = []

@@ -45,35 +45,44 @@ class Levels:
         self._choices: dict[object, _Choice] = {}
         self._finest = _Choice()
 
-    def choose(self, key: object, views: Sequence[Frustum], bias: float, tick: int) -> tuple[Renderables, Renderables]:
-        """The objects as `views` draw them, and at the finest level that any camera has, for maps that all share."""
+    def choose(
+        self, key: object, views: Sequence[Frustum], bias: float, tick: int, *, alone: bool
+    ) -> tuple[Renderables, Renderables]:
+        """The objects as `views` draw them, and at the finest level that any camera has, for maps that all share.
+
+        A picture that stands `alone` has no hysteresis, so that it does not depend on earlier ones.
+        """
         objects, lods = self._objects, self._objects.lods
         if not len(lods.slots):
             self._choices.clear()
             return objects, objects
-        for other in [other for other, each in self._choices.items() if tick - each.tick > PATIENCE]:
-            del self._choices[other]
-        choice = self._choices.get(key) or self._choices.setdefault(key, _Choice())
+        choice = self._choices.get((key, alone)) or self._choices.setdefault((key, alone), _Choice())
         choice.tick, changed = tick, np.zeros(len(lods.stamps), np.bool_)
         if (objects.version, bias, views) != choice.asked:
-            changed[_update(choice, lods, views, bias)] = True
-        finest = choice.levels
+            changed[_update(choice, lods, views, bias, alone=alone)] = True
+        finest, before = self._finest_with(choice, lods, tick), self._finest.levels[: len(changed)]
+        changed[: len(before)] |= finest[: len(before)] != before
+        if np.count_nonzero(changed):
+            objects.restamp(lods.slots[changed.take(lods.subjects)])
+        self._finest.levels, choice.asked = finest, (objects.version, bias, views)
+        seen = choice.applied(objects)
+        return seen, seen if len(self._choices) == 1 else self._finest.applied(objects)
+
+    def _finest_with(self, choice: _Choice, lods: LodTable, tick: int) -> Rows:
+        """Every camera is looked at once a tick. After that, each can only make it finer."""
+        if len(self._choices) > 1 and (self._finest.tick, self._finest.version) == (tick, lods.version):
+            return np.minimum(self._finest.levels, choice.levels)
+        self._choices = {key: each for key, each in self._choices.items() if tick - each.tick <= PATIENCE}
+        self._finest.tick, self._finest.version, finest = tick, lods.version, choice.levels.copy()
         for other in self._choices.values():
             if other is not choice:  # Subjects that have come since it last drew are nothing to it.
                 known = (lods.stamps[: len(other.levels)] <= other.version).nonzero()[0]
-                finest = finest.copy()
                 finest[known] = np.minimum(finest[known], other.levels[known])
-        shared = min(len(finest), len(self._finest.levels))
-        changed[:shared] |= finest[:shared] != self._finest.levels[:shared]
-        if np.count_nonzero(changed):
-            objects.restamp(lods.slots[changed.take(lods.subjects)])
-        self._finest.levels, choice.asked = finest.copy(), (objects.version, bias, views)
-        seen = choice.applied(objects)
-        return seen, seen if finest is choice.levels else self._finest.applied(objects)
+        return finest
 
 
-def _update(choice: _Choice, lods: LodTable, views: Sequence[Frustum], bias: float) -> Rows:
-    """Returns the subjects whose levels have changed. All are measured, and only those that cross a limit are more."""
+def _update(choice: _Choice, lods: LodTable, views: Sequence[Frustum], bias: float, *, alone: bool) -> Rows:
+    """Returns the subjects whose levels have changed. All are measured; the rest is for those that cross a limit."""
     sizes, distances = _measure(lods.places, views[0], bias)
     for view in views[1:]:
         size, distance = _measure(lods.places, view, bias)
@@ -90,6 +99,7 @@ def _update(choice: _Choice, lods: LodTable, views: Sequence[Frustum], bias: flo
     if not len(crossed):
         return crossed
     thresholds, slack, reach = lods.sizes.take(crossed, 0), lods.hysteresis.take(crossed), lods.reaches.take(crossed)
+    slack *= not alone
     levels = np.count_nonzero(sizes.take(crossed)[:, None] < thresholds, axis=1)
     ladder = np.empty((len(crossed), too_far + 1), np.float32)
     ladder[:, 0], ladder[:, 1:-1], ladder[:, -1] = np.inf, thresholds, 0
@@ -97,7 +107,7 @@ def _update(choice: _Choice, lods: LodTable, views: Sequence[Frustum], bias: flo
     limits = np.array((ladder.take(rungs + 1) * (1 - slack), ladder.take(rungs) * (1 + slack), reach))
     if np.count_nonzero(gone):
         levels[gone], limits[0, gone], limits[1, gone] = too_far, 0, np.inf
-        limits[2, gone] *= _RETURN
+        limits[2, gone] *= 1 if alone else _RETURN
     choice.levels[crossed], choice.limits[:, crossed] = levels, limits
     return crossed
 
