@@ -74,4 +74,4 @@ class SpriteTester(HitTester):
 
 def _across(direction: vec3) -> AnyArray:
     """(3, 3): takes from a vector its part along `direction`."""
-    return np.eye(3, dtype=np.float32) - np.outer(direction, direction)
+    return np.array(glm.mat3() - glm.outerProduct(direction, direction))
