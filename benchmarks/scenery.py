@@ -111,6 +111,7 @@ def engine():
     for name in ("plain", "all three"):
         with App(headless=True, size=protocol.SIZE, plugins=horde.PLUGINS, assets=horde.ASSETS, seed=0) as app:
             horde.build(app, 30)
+            app.world.spawn(Light.directional(shadows=True), rotation=euler(pitch=-50))  # Shafts need a sun.
             if name != "plain":
                 app.world.spawn(LightProbeVolume(60, PROBES), HeightFog(shafts=True))
             print(f"horde, {name}: engine {milliseconds(app, 200, time.thread_time):.2f} ms")
