@@ -58,7 +58,7 @@ def microseconds_each(fill, count, solver="rapier", **options):
 def main():
     for fill, count in ((movers, 30), (cameras, 30), (followers, 500), (cars, 20)):
         print(f"{count} {fill.__name__}: {microseconds_each(fill, count):.1f} µs each")
-    for solver in ("rapier", "xpbd"):
+    for solver in ("rapier", "xpbd", "bullet"):
         for chain in (False, True):
             plain, measured = (microseconds_each(hinges, 20, solver, chain=chain, measured=on) for on in (False, True))
             how = "chained" if chain else "apart"

@@ -23,6 +23,7 @@ class Link:
     def __init__(self, spec: JointSpec, body: Body, other: Body) -> None:
         self.spec, self.body, self.other = spec, body, other
         self._impulse = 0.0
+        self.pulled: vec3 | None = None  # A line's impulse on `body` in this step, unless it sleeps.
         # Pins about as far apart as the mass is spread are the quickest to converge.
         masses = [one.spec.mass for one in (body, other) if one.spec.mass]
         arm = max(math.sqrt(max(mass.inertia) / mass.mass) for mass in masses) * 2
@@ -56,7 +57,7 @@ class Link:
         self.other.wake()
 
     def begin(self) -> None:
-        self._impulse = 0.0
+        self._impulse, self.pulled = 0.0, None
         for end, far in ((self.body, self.other), (self.other, self.body)):
             if end.asleep and glm.length(far.velocity()[0]) > _STIRRING:
                 end.wake()
@@ -80,6 +81,7 @@ class Link:
         if total != self._impulse:
             push_apart(body, at, other, other_at, way * (total - self._impulse))
             self._impulse = total
+        self.pulled = way * total
 
     def steady(self, gravity: vec3, dt: float) -> None:
         """Solve a far-flung anchor exactly, ahead of the step, which leaves little for Bullet's few passes."""

@@ -1,11 +1,12 @@
 """Bullet as a `Solver`, through pybullet."""
 
-from collections.abc import Set
+from collections.abc import Collection, Mapping, Set
 
 import numpy as np
 from pyglm import glm
 
 from ancon import ONE, ZERO, App, quat, vec3
+from ancon_physics._bullet import loads
 from ancon_physics._bullet.body import Body
 from ancon_physics._bullet.client import Client
 from ancon_physics._bullet.contacts import Contacts
@@ -25,7 +26,7 @@ _GROUND = BodySpec("static", (), None, 0, 0, 0, 0, 0, ONE, ONE, False, True, Fal
 
 class BulletSolver(Solver):
     name = "bullet"
-    features = frozenset({"ccd"})
+    features = frozenset({"ccd", "joint_forces"})
 
     def __init__(self, app: App) -> None:
         self._client = Client()
@@ -53,6 +54,8 @@ class BulletSolver(Solver):
         self._bouncy: set[int] = set()
         self._targets: dict[int, tuple[vec3, quat]] = {}
         self._forces: dict[int, tuple[vec3, vec3]] = {}
+        self._measured: Collection[int] = ()
+        self._impulses: dict[int, tuple[vec3, vec3]] = {}
         self._gravity, self._dt, self._since_roll_call = vec3(), 0.0, 0.0
 
     @property
@@ -81,12 +84,19 @@ class BulletSolver(Solver):
             link.begin()
         for link in lines * (_LINE_PASSES if len(lines) > 1 else 1):
             link.pull(self._gravity, dt)
+        measured, self._measured = self._measured, ()
+        groups = loads.groups_of(measured, self._links, self._links_of)
+        self._impulses = {
+            joint: (pull, vec3()) for joint in measured if (pull := self._links[joint].pulled) is not None
+        }
         for link in self._links.values():
             if link.far_flung:
                 link.steady(self._gravity, dt)
         self._contacts.before_step(self._bouncy)
         self._smoothing.before_step(self._dynamic)
         self._client.stepSimulation()
+        if groups:
+            self._impulses |= loads.solve(groups, self._client, self._gravity, dt)
         self._smoothing.after_step(dt)
         self._contacts.after_step(self._watched, self._bouncy, dt)
         for number, target in self._targets.items():
@@ -246,6 +256,12 @@ class BulletSolver(Solver):
         for end in (link.spec.body, link.spec.other):
             self._links_of[end].remove(joint)
         self._rule_on(link)
+
+    def measure_joints(self, joints: Collection[int]) -> None:
+        self._measured = joints
+
+    def joint_impulses(self) -> Mapping[int, tuple[vec3, vec3]]:
+        return self._impulses
 
     def _rule_on(self, link: Link) -> None:
         if link.spec.other is not None and not link.spec.contacts_enabled:

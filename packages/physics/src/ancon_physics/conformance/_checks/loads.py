@@ -74,6 +74,18 @@ class LoadChecks(Checks):
         assert sum(lab.record(0.5, lambda: rope.force.x)) / 30 == pytest.approx(0.5 * 10 * G, rel=0.1)
 
     @needs("joint_forces")
+    def test_so_does_a_tow_bar(self, lab: Lab) -> None:
+        lab.floor()
+        tractor = lab.crate((3, 0.5, 0))
+        tractor.kind = "kinematic"
+        tractor.velocity = (1, 0, 0)
+        bar = lab.ball((1.5, 0.5, 0), gravity_scale=0, collides_with=()).entity
+        bar.add(Joint.spherical(tractor.entity, anchor=(1.5, 0, 0)))
+        hitch = lab.crate(mass=10).entity.add(Joint.spherical(bar, anchor=(0.5, 0, 0), measured=True))
+        lab.run(0.5)
+        assert sum(lab.record(0.5, lambda: hitch.force.x)) / 30 == pytest.approx(0.5 * 10 * G, rel=0.1)
+
+    @needs("joint_forces")
     def test_a_blow_counts_whole_in_every_joint_that_it_passes(self, lab: Lab) -> None:
         lab.physics.gravity = (0, 0, 0)
         post, target = lab.crate((1.5, 0, 0), mass=5), lab.crate((0, 0, 0), mass=5)
