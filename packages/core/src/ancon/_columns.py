@@ -130,7 +130,12 @@ class ColumnStore(Generic[_T]):
         """A store with its own arrays and rows, for a snapshot. Owners and a subclass's attributes are shared."""
         twin = copy.copy(self)
         twin.owners, twin._vacant = self.owners.copy(), self._vacant.copy()
-        twin._resize(self.capacity)
+        for name in self._declared:
+            setattr(twin, name, getattr(self, name).copy("K"))
+        twin._arrays = [_opaque(getattr(twin, name)) for name in self._declared]
+        twins = dict(zip(map(id, self._arrays), twin._arrays, strict=True))
+        twin._blanks = [(twins[id(array)], blank) for array, blank in self._blanks]
+        twin.on_resize()
         return twin
 
     def on_resize(self) -> None:

@@ -48,7 +48,7 @@ class Mark:
             for index in np.flatnonzero(np.bincount(self._parents + 1)[1:] > 1).tolist()
         }
 
-        self._lists = Attributes(entities, lambda entity: (entity._components,))
+        self._lists = Attributes(entities, attrgetter("_components", "_transform"))  # Two, for a tuple.
         self._components: list[Component] = list(chain.from_iterable(map(_components, entities)))
         self._stages = Attributes(
             self._components, attrgetter("entity", "_ancon_order", "_ancon_stage", "_ancon_enabled")
@@ -186,7 +186,7 @@ class Mark:
         if relisted := self._lists.reassigned():
             known = set(map(id, self._components))
             for index in relisted:
-                entity, (components,) = self._entities[index], self._lists.of(index)
+                entity, (components, _) = self._entities[index], self._lists.of(index)
                 entity._components = components + tuple(one for one in entity._components if id(one) not in known)
         for index in self._stages.reassigned() if changed else ():
             self._components[index].enabled = self._stages.of(index)[-1]

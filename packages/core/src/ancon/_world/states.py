@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
-from itertools import chain, compress, count
+from itertools import chain, compress, count, repeat
 from operator import is_, is_not
 from typing import Any
 
@@ -65,7 +65,7 @@ class States:
             return False
         values, width = table.values, table.width
         for column in range(width):
-            if not _all_constant(map(type, originals := values[column::width])):
+            if not _all_shared(originals := values[column::width], memo):
                 memo[id(originals)] = originals
                 values[column::width] = [self._copy(*one, memo) for one in zip(indices, originals, strict=True)]
         self._tables.append((indices, layout[0], table))
@@ -109,6 +109,23 @@ class States:
                 f"The state of {type(self._owners[index]).__name__} cannot be copied ({error}). "
                 "Define save_state(), or make it a @dataclass, to leave that value out."
             ) from error
+
+
+def _all_shared(values: list[Any], memo: dict[int, Any]) -> bool:
+    """Whether each is its own copy: a constant, an asset or the like, or a tuple of those."""
+    kinds: set[Any] = set(map(type, values))
+    for kind in kinds - _CONSTANT:
+        alike = list(compress(values, map(is_, map(type, values), repeat(kind))))
+        if kind is tuple:
+            shared = _all_shared(list(chain.from_iterable(alike)), memo)
+        else:
+            try:
+                shared = all(map(is_, alike, map(kind.__deepcopy__, alike, repeat(memo))))
+            except (AttributeError, TypeError):  # Copying them one by one says which cannot be.
+                shared = False
+        if not shared:
+            return False
+    return True
 
 
 def _copy(value: Any, memo: dict[int, Any]) -> Any:

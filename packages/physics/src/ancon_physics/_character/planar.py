@@ -20,9 +20,8 @@ class PlanarSurroundings(Surroundings):
         for index, (normal, _, block) in enumerate(blocks):
             if normal.z and block.turn is None and abs(start.z - block.center.z) <= block.half.z:
                 # It is deep in a thin tile, whose nearest face is its front. It must leave by an edge.
-                deep = Block(
-                    block.body, block.part, block.center, vec3(block.half.x, block.half.y, FARTHEST), block.radius, None
-                )
+                half = vec3(block.half.x, block.half.y, FARTHEST)
+                deep = Block(block.body, block.part, block.center, half, block.radius, None)
                 gap, outward = deep.clearance(start, self._spine, self._capsule.radius)
                 blocks[index] = outward, gap, deep
 

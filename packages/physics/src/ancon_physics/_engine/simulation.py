@@ -156,6 +156,16 @@ class Simulation:
             self._pull(slots)
         return False
 
+    def pull_before_restore(self) -> None:
+        """`pull`, but many plain moves are only noted, since the solver's state is about to be replaced."""
+        self.app.refuse_if_other_thread()
+        if len(slots := self.poses.written()) > _FEW_EDITS:
+            edits = self.poses.edits(np.array(slots))
+            if edits.resized.any() or self.poses.blended.any():
+                self._apply(self._teleport_many(edits))
+        elif slots:
+            self._pull(slots)
+
     def _pull(self, slots: Sequence[int]) -> None:
         if len(slots) == 1:
             self._apply([(slots[0], *self.poses.edit(slots[0]))])

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # Keyed by number, with values that never change.
 _PLAIN = ("specs", "forces", "targets", "drifts", "speeds", "joint_loads", "tyres")
+_entity = attrgetter("entity")
 _SHAPE = tuple(map(attrgetter, ("_colliders", "_scale", "_sources", "_parts")))
 
 
@@ -83,7 +84,7 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot) -> None:
     _check_same(
         "joint", [entity for entity, _ in places.keys() - joints], [entity for entity, _ in joints.keys() - places]
     )
-    simulation.pull()
+    simulation.pull_before_restore()
     simulation.poses.unblend()
 
     bodies = {slot: entity[RigidBody] if renumbered else simulation.bodies[slot] for slot, entity in entities.items()}
@@ -123,7 +124,7 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot) -> None:
 
 
 def _entities(simulation: Simulation) -> dict[int, Entity]:
-    return {slot: body.entity for slot, body in simulation.bodies.items()}
+    return dict(zip(simulation.bodies, map(_entity, simulation.bodies.values()), strict=True))
 
 
 def _restore_shapes(bodies: dict[int, RigidBody], shapes: list[list[Any]], changed: set[int]) -> None:
