@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from pyglm import glm
@@ -99,6 +101,18 @@ def test_an_orbit_turns_zooms_and_pans_even_in_a_pause(app, world):
     app.input.move_cursor(-360, 100)
     app.step()
     assert tuple(orbit.center) == pytest.approx((1, 2.24, 3), abs=1e-4)
+
+
+def test_a_dataclass_may_extend_a_shake(app, world):
+    @dataclass
+    class Rumble(CameraShake):
+        def __post_init__(self):
+            super().__init__(decay=1)
+
+    rumble = world.spawn(Rumble())[Rumble]
+    rumble.shake(1)
+    app.step(0.5)
+    assert rumble.trauma == pytest.approx(0.5)
 
 
 def test_a_shake_is_seen_only_while_drawing_and_dies_away(app, world, record):

@@ -74,3 +74,11 @@ def test_a_platform_carries_its_rider_and_is_not_swept_to_its_start(app, world, 
     assert glm.length(platform[RigidBody].velocity) < 3
     app.step(2.2)
     assert tuple(rider.transform.position) == pytest.approx((4, 1.405, 0), abs=0.1)
+
+
+def test_a_follower_at_rest_goes_to_a_new_spline(app, world):
+    cart = world.spawn(SplineFollower(LINE, speed=0, distance=1))
+    app.step()
+    cart[SplineFollower].spline = Spline([(0, 5, 0), (9, 5, 0)])
+    app.step()
+    assert tuple(cart.transform.position) == pytest.approx((1, 5, 0), abs=1e-3)

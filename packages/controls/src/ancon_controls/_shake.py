@@ -36,11 +36,11 @@ class CameraShake(Behaviour):
 
     @engine_hook
     def on_enable(self) -> None:
-        self.app[Shakes].running[self] = None
+        self.app[Shakes].running[id(self)] = self
 
     @engine_hook
     def on_disable(self) -> None:
-        self.app[Shakes].running.pop(self, None)
+        self.app[Shakes].running.pop(id(self), None)
 
     def update(self, dt: float) -> None:
         if self.trauma:
@@ -54,14 +54,14 @@ class CameraShake(Behaviour):
 
 class Shakes(Service):
     def __init__(self, app: App) -> None:
-        self.running: dict[CameraShake, None] = {}
+        self.running: dict[int, CameraShake] = {}  # By `id`, since a subclass may be a dataclass with no hash.
         self._shaken: list[tuple[CameraShake, tuple[vec3, quat], tuple[vec3, quat]]] = []  # Poses before and after.
         app.add_system(self.apply, Phase.RENDER, name="controls.shake", before="behaviours.render")
         app.add_system(self.undo, Phase.GUI, name="controls.unshake", before=("ui.gui_begin", "behaviours.on_gui"))
 
     def apply(self, dt: float) -> None:
         self.undo(dt)  # An error may have cut the last frame short.
-        for shake in self.running:
+        for shake in self.running.values():
             if shake.trauma:
                 pose, (shift, turn) = shake.transform, shake._offset()
                 position, rotation = _pose(pose)

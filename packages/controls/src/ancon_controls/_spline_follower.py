@@ -23,8 +23,8 @@ class SplineFollower(Behaviour):
 
     __slots__ = ("_distance", "_face_forward", "_placed", "_repeat", "_speed", "_spline")
 
-    spline = check.Field(check.instance, kind=Spline)
-    """The path."""
+    spline = check.Field(check.instance, kind=Spline, then="_jumped")
+    """The path. Assigning it puts the entity on it with no sweep."""
     speed = check.Field(check.number, least=-1e6, most=1e6)
     """Metres a second. A negative one goes back, and "ping_pong" flips the sign."""
     distance = check.Field(check.number, then="_jumped")
