@@ -1,7 +1,7 @@
 """A server with 32 clients and 1,000 entities, 200 of them moving and turning, at 30 updates a second, on loopback.
 
     python benchmarks/network.py            # Ancon. Each row is one way to load the server.
-    xvfb-run python benchmarks/network.py --godot
+    python benchmarks/network.py --godot    # And Debian's godot3-server.
 
 Ancon's server and clients take turns in one process on the game's clock, and the server's frames alone are timed.
 Godot's server is a process of its own, which is timed for as many updates. Bytes include UDP's and IP's headers.
@@ -43,24 +43,26 @@ class Runner(Predicted):
         self.transform.position += vec3(walk.x, 0, walk.y) * 5 * dt
 
 
-def populate(app, moving):
+def populate(app, moving, hurt):
     """Spread over 200 m. Each that moves goes round a circle at 5 m/s, and turns at 90 degrees a second."""
     random = np.random.default_rng(0)
     homes = random.uniform(-100, 100, (ENTITIES, 3)) * (1, 0, 1)
     entities = app.world.spawn_many(ENTITIES, Health(), Replicated(), positions=homes)
     batch, phases = app.world.transforms(entities[:moving]), random.uniform(0, 2 * np.pi, moving)
-    axes = random.normal(size=(moving, 3))
+    axes, healths = random.normal(size=(moving, 3)), [entity[Health] for entity in entities[:hurt]]
 
     def move(dt):
         angles = phases + app.time.elapsed
         batch.positions = homes[:moving] + 5 * np.stack([np.cos(angles), np.zeros(moving), np.sin(angles)], axis=1)
         batch.rotate(axes, 90 * dt)
+        for health in healths:
+            health.points = app.time.frame % 100
 
     if moving:
         app.add_system(move, Phase.UPDATE, name="move")
 
 
-def ancon(clients, seconds, *, moving=MOVING, link=None, radius=None, players=False):
+def ancon(clients, seconds, *, moving=MOVING, link=None, radius=None, players=False, hurt=0):
     """The server's share of a core, one client's, and the bytes of one update to one client."""
     with ExitStack() as apps:
         settings = [NetSettings(interest_radius=radius)]
@@ -74,7 +76,7 @@ def ancon(clients, seconds, *, moving=MOVING, link=None, radius=None, players=Fa
                 match.server.world.spawn(Runner(), Replicated(owner=peer))
             if link:  # From a tenth of its delay up to all of it, so that few clients can share a packet.
                 client[Network].link = replace(link, delay=link.delay * (0.1 + 0.9 * number / clients), seed=number)
-        populate(match.server, moving)
+        populate(match.server, moving, hurt)
         match.until(
             lambda: all(client.world.entity_count >= (100 if radius else ENTITIES) for client in match.clients), 20
         )
@@ -107,21 +109,10 @@ def godot(clients, seconds, form):
         for udp in spare:
             udp.close()
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        env = os.environ | {"GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0", "vblank_mode": "0", "XDG_DATA_HOME": folder}
+        env = os.environ | {"XDG_DATA_HOME": folder, "LANG": "en_US.UTF-8"}
 
         def start(*words):
-            command = [
-                "stdbuf",
-                "-oL",
-                "godot3",
-                "--audio-driver",
-                "Dummy",
-                "--resolution",
-                "64x64",
-                "-s",
-                script,
-                *words,
-            ]
+            command = ["stdbuf", "-oL", "godot3-server", "-s", script, *words]
             process = subprocess.Popen(list(map(str, command)), env=env, cwd=folder, stdout=subprocess.PIPE, bufsize=0)
             stack.enter_context(process)
             stack.callback(process.kill)
@@ -159,6 +150,7 @@ def main():
         "Ancon, up to 150 ms each way and 10% loss": lambda: ancon(*size, link=bad),
         "Ancon, that link and a radius of 80 m": lambda: ancon(*size, link=bad, radius=80),
         "Ancon, clean link and a predicted entity each": lambda: ancon(*size, players=True),
+        "Ancon, clean link and a field of each changes too": lambda: ancon(*size, hurt=MOVING),
         "Ancon, all still": lambda: ancon(*size, moving=0),
     }
     if options.godot:

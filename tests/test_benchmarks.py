@@ -52,6 +52,11 @@ def test_the_stand_ins_are_as_large_as_the_public_models(art):
         assert sizes == pytest.approx(public_sizes, rel=0.12)
 
 
+def test_the_network_benchmark_runs():
+    rows = output_of("network.py", "--clients", "1", "--seconds", "0.1", "--only", "predicted").splitlines()
+    assert float(rows[-1].split("|")[-2]) > 0
+
+
 def test_horde_plays_with_the_stand_ins(art):
     variables = {"BENCHMARK_ART": str(art.make_stand_ins()), "BENCHMARK_FRAMES": "2"}
     result = json.loads(output_of("one.py", "horde_minimap", "2", **variables))

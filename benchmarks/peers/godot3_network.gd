@@ -31,8 +31,6 @@ func _initialize():
 	var serves = words.has("server")
 	words = words.slice(words.find("server" if serves else "clients") + 1, words.size() - 1)
 	form = words[0]
-	OS.vsync_enabled = false
-	VisualServer.render_loop_enabled = false
 	Engine.target_fps = 60
 	if serves:
 		clients = int(words[2])

@@ -116,3 +116,20 @@ def test_an_annotation_that_cannot_be_checked_is_refused(make_app, annotation):
 
     with pytest.raises(NetError, match=r"'thing' of Vague\.take"):
         make_app(plugins=["net"]).world.spawn(Vague())[Vague].take(1)
+
+
+def test_a_call_runs_the_method_that_hot_reload_put_in_its_place(make_app):
+    def bell(sound):
+        class Bell(Behaviour):
+            @rpc(to="server")
+            def ring(self):
+                self.heard = sound
+
+        return Bell
+
+    cls = bell("ding")
+    one = make_app(plugins=["net"]).world.spawn(cls())[cls]
+    one.ring()
+    cls.ring = bell("dong").ring
+    one.ring()
+    assert one.heard == "dong"

@@ -169,3 +169,13 @@ def test_mistakes_are_named(make_match, make_app):
 
 def test_a_headless_server_keeps_real_time(make_match):
     assert type(make_match(0).server.frame_source) is RealTime
+
+
+def test_a_hook_that_is_async_lets_nobody_in(make_match, caplog):
+    async def accept(peer):
+        return False
+
+    match = make_match(0)
+    match.server[Network].accept = accept
+    assert not match.join()[Network].connected
+    assert "plain function" in str(caplog.records[0].exc_info[1])

@@ -7,6 +7,7 @@ import random
 import socket
 import struct
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
@@ -121,6 +122,24 @@ def test_a_field_that_a_client_drives_out_of_range_does_not_stop_the_server(matc
     assert [str(record.exc_info[1])[:9] for record in caplog.records] == ["Pawn.gold"]
 
 
+def test_reconnecting_earns_no_more_steps(match):
+    client, pawn, start = match.clients[0], match.server[Network].find(1), match.server.time.elapsed
+    for turn in range(4):
+        commands = [Command(0, struct.pack("<d", 1))] * 60
+        datagram(Commands(1, 10**6 * (turn + 1), commands))(line_of(client))
+        match.step(0.35)
+        client[Network]._session._try_again()
+        match.until(lambda: client[Network].connected)
+    elapsed = match.server.time.elapsed - start
+    assert elapsed < pawn.transform.position.x < elapsed * 1.02 + 1.2
+
+
+def test_an_owner_cannot_make_its_predicted_state_too_large(match, caplog):
+    match.clients[0][Network].find(1)[Pawn].motto = "x" * 2000
+    match.step(0.3)
+    assert (len(match.clients[1][Network].find(1)[Pawn].motto), caplog.records) == (2000, [])
+
+
 def test_an_owner_cannot_place_what_the_server_moves(match):
     datagram(Move(1, 10**6, 1, vec3(9), quat()))(line_of(match.clients[0]))
     match.step(0.1)
@@ -187,6 +206,15 @@ def test_nor_with_a_path_that_only_windows_would_follow(path):
         Replicated(path)
 
 
+@pytest.mark.parametrize("what", ["prefab", "model"])
+def test_nor_learn_the_names_of_its_folders_and_files(match, tmp_path, what):
+    (tmp_path / "game" / "diary1.json").touch()
+    peer = match.server[Network].peers[0]
+    assert "no asset" in describe(match, **{what: "diary.json"})
+    match.step()
+    assert peer.reason == "The client could not build what was sent."
+
+
 def test_a_server_can_name_only_a_class_that_is_marked(match):
     part = messages.Part(__name__, "Unmarked", schema_of(Unmarked).key, [])
     assert "this game lacks" in describe(match, parts=[part])
@@ -205,16 +233,14 @@ def test_damaged_traffic_raises_nothing_but_a_protocol_error_on_either_side(matc
     monkeypatch.setattr(server, "_kick", lambda *_: None)
     monkeypatch.setattr(server, "_drop", lambda *_: None)
     monkeypatch.setattr(client, "close", lambda *_: None)
-    takers = {
-        (client._connection, "send"): lambda data: guest.take(data, reliable=True),
-        (client._connection, "send_datagram"): lambda data: guest.take(data, reliable=False),
-        (guest.connection, "send"): client._take_message,
-        (guest.connection, "send_datagram"): client._take_datagram,
-    }
     with monkeypatch.context() as patch:
-        for (line, name), take in takers.items():
-            send = getattr(line, name)
-            patch.setattr(line, name, lambda data, s=send, t=take: (corpus.append((t, data)), s(data)))
+        for taker, name in ((guest, "take"), (client, "_take_message"), (client, "_take_datagram")):
+
+            def note(data, take=getattr(taker, name), **options):  # noqa: B008
+                corpus.append((partial(take, **options), data))
+                take(data, **options)
+
+            patch.setattr(taker, name, note)
         world, peer = match.server.world, guest.peer
         hand = world.spawn(Replicated(owner=peer, moved_by="owner"), parent=server.find(1))
         doomed, server.find(1)[Pawn].rival = world.spawn(Pawn(), Replicated(), parent=hand), hand

@@ -7,7 +7,6 @@ import pytest
 from pyglm import glm
 
 from ancon import UP, Behaviour, Phase, euler, vec2, vec3
-from ancon_models import Animator, Clip, Model, ModelInstance, ModelNode, Track
 from ancon_net import LinkSimulator, Network, Predicted, Range, Replicated, rpc, synced
 from ancon_physics import CharacterController, Collider, Physics, RigidBody
 
@@ -131,27 +130,13 @@ def test_a_dynamic_body_follows_the_server_and_blocks_rays(play):
     assert client[Physics].raycast((0, 0.5, 0), (0, 0, -1)).entity is copy
 
 
-def test_a_model_comes_by_path_with_its_animation_and_what_hangs_on_its_bones(make_match, tmp_path, monkeypatch):
-    clips = [
-        Clip(name, [Track("Hand", "position", [0, 4], [(0, 0, 0), (x, 0, 0)])]) for name, x in (("A", 4), ("B", -4))
-    ]
-    monkeypatch.setattr(Model, "from_file", classmethod(lambda cls, file, app: Model([ModelNode("Hand")], clips)))
-    (tmp_path / "puppet.glb").write_bytes(b"")
-    match = make_match(plugins=["net", "models"], assets=tmp_path)
-    puppet = match.server.world.spawn(ModelInstance(tmp_path / "puppet.glb"), Animator("A"), Replicated())
-    sword = match.server.world.spawn(Replicated(), parent=puppet[Animator].find_node("Hand"))
-
-    def agree(x):
-        match.step(0.5)
-        places = [one.transform.world_position.x for one in (sword, *match.copies(sword))]
-        assert places == pytest.approx([places[0]] * len(places), abs=0.06)
-        assert places[0] == pytest.approx(x, abs=0.25)
-
-    agree(0.5)
-    puppet[Animator].cross_fade("B", 0.2)
-    agree(-0.5)
-    puppet[Animator].time = 2
-    match.join()
-    agree(-2.6)
-    puppet[Animator].paused = True
-    agree(-2.6)
+def test_a_behaviour_that_the_server_switches_off_is_not_predicted(play):
+    match, client, mine, true = play(link=LinkSimulator(delay=0.05))
+    mine[Walker].controls, true[Walker].enabled = Controls(vec2(0, 1)), False
+    match.step(0.8)
+    for _ in range(10):
+        match.step()
+        assert (client.stats["net.correction"], mine[RigidBody].position) == (0, true[RigidBody].position)
+    true[Walker].enabled = True
+    match.step(0.5)
+    assert mine.transform.position.z < true.transform.position.z < -1

@@ -301,3 +301,27 @@ def test_a_client_may_destroy_its_copy(make_match):
     orc[Replicated].owner = 1
     match.step(0.3)
     assert (heir.transform.position, match.clients[0][Network].connected) == ((0, 0, 0), True)
+
+
+def test_a_dataclass_with_slots_is_synced(make_match):
+    @dataclass(slots=True)
+    class Purse(Behaviour):
+        coins: int = synced(0)
+
+    match = make_match()
+    thief = match.server.world.spawn(Purse(5), Replicated())
+    match.step(0.1)
+    assert match.copies(thief)[0][Purse].coins == 5
+
+
+def test_fields_that_fill_the_budget_do_not_keep_new_entities_out(make_match):
+    @dataclass
+    class Ticker(Behaviour):
+        text: str = synced("")
+
+        def update(self, dt):
+            self.text = f"{self.app.time.frame:100}"
+
+    match = make_match(settings=[NetSettings(budget=8192)])
+    tickers = match.server.world.spawn_many(8, Ticker(), Replicated())
+    match.until(lambda: all(match.copies(one)[0] for one in tickers), 3)

@@ -5,7 +5,7 @@ import random
 import struct
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum, Flag
+from enum import Enum, Flag, IntFlag
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -104,6 +104,7 @@ def test_poses_come_back_in_packets_that_fit_and_damaged_ones_are_refused(mutate
         (list[bool], b"\x81\x20" + bytes(MAX_ITEMS + 1)),
         (Suit, b"\2"),
         (Access, b"\x10"),
+        (IntFlag("Keys", "RED BLUE"), b"\x10"),
         (Access, b"\1\0"),
         (Annotated[str, Range(0, 2)], b"\3abc"),
     ],

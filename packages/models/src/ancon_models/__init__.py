@@ -8,6 +8,7 @@ from ancon_models._animation.graphs.machine import StateMachine
 from ancon_models._animation.humanoid import humanoid_bones
 from ancon_models._animation.ik.components import FootIK, LookAt, TwoBoneIK
 from ancon_models._animation.layer import AnimationLayer
+from ancon_models._animation.mirror import AnimationMirror
 from ancon_models._animation.retarget import retarget
 from ancon_models._convert import convert_model
 from ancon_models._instance import ModelInstance
@@ -16,6 +17,7 @@ from ancon_models._model import Model, ModelNode
 __all__ = [
     "AnimationGraph",
     "AnimationLayer",
+    "AnimationMirror",
     "AnimationState",
     "Animator",
     "BlendSpace",

@@ -1,24 +1,22 @@
 """Where the network meets models and their animation, in an app that has loaded them."""
 
-import json
-from typing import Any, NoReturn
+from typing import Any
 
 from ancon import App, Entity
 from ancon_net._errors import NetError, ProtocolError
 from ancon_net._limits import MAX_VALUE_BYTES
 from ancon_net._paths import stays_in_assets
-
-_MOST_LAYERS = 32
-_DRIFT = 0.1  # Seconds by which a clip's time may differ from what was expected, before that counts as a jump.
+from ancon_net._wire.messages import Animation, Weights
 
 
 class Models:
     def __init__(self, app: App) -> None:
         self._app, self.kinds = app, list[type]()
+        self.mirror: Any = None
         if "models" in app.plugins:
-            from ancon_models import Animator, ModelInstance
+            from ancon_models import AnimationMirror, Animator, ModelInstance, StateMachine
 
-            self.kinds = [ModelInstance, Animator]
+            self.kinds, self.mirror = [ModelInstance, Animator, StateMachine], AnimationMirror(app)
 
     def path_of(self, entity: Entity) -> str:
         """Empty for a model that was made in code, which only a prefab can bring."""
@@ -45,48 +43,17 @@ class Models:
     def animator(self, entity: Entity) -> Any:
         return entity.get(self.kinds[1]) if self.kinds else None
 
-    def play(self, entity: Entity, state: str) -> None:
-        """The client's own events and added clips stay."""
-        if len(state) > MAX_VALUE_BYTES:
+    def running_machines(self, entity: Entity) -> list[Any]:
+        found: list[Any] = entity.get_all(self.kinds[2]) if self.kinds else []
+        return [machine for machine in found if machine.enabled]
+
+    def play(self, entity: Entity, message: Animation | Weights) -> None:
+        """A client that has switched a state machine on again animates that entity itself."""
+        if (animator := self.animator(entity)) is None or self.running_machines(entity):
+            return
+        if isinstance(message, Weights):
+            self.mirror.reweigh(animator, message.data)
+        elif len(message.state) > MAX_VALUE_BYTES:
             raise ProtocolError("An animator's state is too long.")
-        if (animator := self.animator(entity)) and (playback := animator.save_state().get("playback")):
-            speed, paused, layers = json.loads(state, parse_constant=_refuse)
-            if len(layers) > _MOST_LAYERS:
-                raise ProtocolError("An animator has too many layers.")
-            animator.load_state({"playback": playback | {"layers": layers}})
-            animator.speed, animator.paused = speed, paused
-
-
-def _refuse(name: str) -> NoReturn:
-    raise ProtocolError(f"An animator's state holds {name}.")
-
-
-class AnimationWatch:
-    """Tells when an animator does what a client could not work out from its last state."""
-
-    def __init__(self, animator: Any) -> None:
-        self.animator = animator
-        self._plan: object = None
-        self._state: list[Any] = []
-        self._time = self._clock = 0.0
-
-    def changed(self, clock: float) -> bool:
-        animator = self.animator
-        layers = (animator.save_state().get("playback") or {}).get("layers", [])
-        self._state = [animator.speed, animator.paused, layers]
-        plan = self._state[:2] + [
-            (layer["weight"], layer["mask"], [(c["name"], c["loop"], c["target"], c["ended"]) for c in layer["clips"]])
-            for layer in layers
-        ]
-        jumped = False
-        if layers and (name := animator.current) is not None:
-            runs = not (animator.paused or animator.finished) and animator.enabled
-            error = animator.time - self._time - runs * animator.speed * (clock - self._clock)
-            length = animator.clips[name].length_seconds
-            jumped = length > 0 and min(error % length, -error % length) > _DRIFT
-            self._time = animator.time
-        changed, self._plan, self._clock = jumped or plan != self._plan, plan, clock
-        return bool(changed)
-
-    def state(self) -> str:
-        return json.dumps(self._state, separators=(",", ":"))
+        else:
+            self.mirror.follow(animator, message.state)

@@ -26,6 +26,13 @@ _BY = "ancon_net.by"
 marked: WeakKeyDictionary[type, None] = WeakKeyDictionary()  # The classes that use them, oldest first.
 
 
+class _Marker:
+    """A dataclass with slots is a new class, made from the old one's attributes less its fields."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        marked[owner] = None
+
+
 class _Synced(dataclasses.Field[Any]):
     """A dataclass takes it for a field. In a plain class, it gives each instance the default."""
 
@@ -33,6 +40,7 @@ class _Synced(dataclasses.Field[Any]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name, marked[owner] = name, None
+        owner._ancon_marker = _Marker()  # type: ignore[attr-defined]
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else vars(instance).setdefault(self.name, _default_of(self))
@@ -72,7 +80,7 @@ class _Rpc:
     def __call__(self, component: Component, /, *args: object, **kwargs: object) -> None:
         schema = schema_of(type(component))
         method = schema.methods_by_name.get(self.name)
-        if method is None or method.function is not self.function:  # An override has called it through `super()`.
+        if method is None or getattr(type(component), self.name) is not self:  # An override calls it by `super()`.
             self.function(component, *args, **kwargs)
             return
         try:
@@ -116,7 +124,7 @@ class Method(NamedTuple):
     key: int  # Its schema's.
     number: int
     title: str
-    function: Callable[..., None]
+    name: str
     signature: inspect.Signature
     codec: Codec
     to: str
@@ -128,7 +136,8 @@ class Method(NamedTuple):
     def run(self, component: Component, arguments: Any) -> None:
         bound = self.signature.bind_partial()
         bound.arguments.update(zip(self.signature.parameters, (component, *arguments), strict=True))
-        self.function(*bound.args, **bound.kwargs)
+        # It is looked up each time, since hot reload may have replaced it.
+        getattr(type(component), self.name).function(*bound.args, **bound.kwargs)
 
 
 def _within_limit(data: bytes, title: str) -> bytes:
@@ -167,7 +176,7 @@ class Schema:
                 self.key,
                 number,
                 title := f"{cls.__name__}.{name}",
-                one.function,
+                name,
                 signature_of(one.function),
                 record(codecs[name], title),
                 one.to,

@@ -20,7 +20,7 @@ class NetSettings:
     interest_radius: float | None = None
     """Metres from a player's `focus` within which entities are sent. With None, all are."""
     interpolation_delay: float = 0.1
-    """How far behind the newest update a client shows poses. Three updates' worth hides two lost in a row."""
+    """How far behind the newest update a client shows poses. Three updates hide two losses. At most 0.5."""
     max_rewind: float = 0.5
     """The furthest back that `Network.rewind` goes, whatever a client claims to have seen."""
     timeout: float = 5.0
@@ -34,7 +34,7 @@ class NetSettings:
         check.number(self.update_rate, "NetSettings.update_rate", least=1, most=120)
         check.integer(self.budget, "NetSettings.budget", least=2048)
         check.optional(check.number)(self.interest_radius, "NetSettings.interest_radius", above=0)
-        check.number(self.interpolation_delay, "NetSettings.interpolation_delay", least=0, most=5)
+        check.number(self.interpolation_delay, "NetSettings.interpolation_delay", least=0, most=0.5)
         check.number(self.max_rewind, "NetSettings.max_rewind", least=0, most=1)
         check.number(self.timeout, "NetSettings.timeout", least=1, most=3600)
         check.number(self.reconnect_time, "NetSettings.reconnect_time", least=0)

@@ -145,6 +145,7 @@ class Animator(FirstLayerControls):
         self._clip_speeds[clip] = check.number(speed, f"The speed of {clip!r}")
         for layer in self._layers:
             layer._read_clip_speeds()
+        self._edited()
 
     # Further layers
 
@@ -339,8 +340,13 @@ class Animator(FirstLayerControls):
             cells, row = self._system.animators.cells, self._row
             cells.enabled[row], cells.speed[row], cells.running[row] = self._live, self._speed, not self._paused
 
+    def _edited(self) -> None:
+        self._system.animators.cells.edits[self._row] += 1
+
     def _changed(self, *, jumped: bool) -> None:
-        self._system.animators.cells.driving[self._row] = True
+        cells = self._system.animators.cells
+        cells.driving[self._row] = True
+        cells.edits[self._row] += 1
         if jumped:
             self._system.show(self, cut=True)
 

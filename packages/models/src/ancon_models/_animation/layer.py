@@ -139,6 +139,7 @@ class AnimationLayer:
         elif loop is not True and current.loop and not check.flag(loop, "loop"):
             current.seek(current.seconds, loop=False, fresh=current.cells.fresh[current.row])
             self._blended = {}
+            self._animator._edited()
 
     def blend(self, weights: Mapping[str, float], *, fade: float = 0.0) -> None:
         """Loop several clips at once, in step, so that their feet land together. Call it as often as you like.
@@ -304,10 +305,12 @@ class AnimationLayer:
     def _rebind(self) -> None:
         for state in self._states:
             state.rebind()
+            self._animator._edited()
 
     def _clear(self) -> None:
         if self._on_change is not None:
             self._on_change()
         for state in self._states:
             state.release()
+            self._animator._edited()
         self._states, self._current, self._blended = [], None, {}

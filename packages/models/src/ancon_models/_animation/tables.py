@@ -37,6 +37,8 @@ class AnimatorTable(CellTable["Animator"]):
     speed: AnyArray = column(np.float64, fill=None)
     rig: Rows = column(np.int64, fill=None)
     """The `id` of its rig, to sort by."""
+    edits: AnyArray = column(np.int64, fill=None)
+    """Counts the changes to what it plays, other than to weights and speeds."""
 
 
 class StateTable(CellTable["ClipState"]):

@@ -40,6 +40,7 @@ from ancon_net._wire.messages import (
     Hello,
     Move,
     Remove,
+    Weights,
     Welcome,
     Written,
 )
@@ -92,11 +93,11 @@ class Client(Session):
             self._udp.take_over(old)
         self._dial()
 
-    def close(self, reason: str) -> None:
+    def close(self, reason: str, told: str | None = None) -> None:
         if self.state == "offline":
             return
         self.state, self.reason = "offline", printable(reason)
-        self._connection.close(reason, self.now)
+        self._connection.close(told or reason, self.now)
         self._udp.close()
         try:
             self._forget_predictions()
@@ -176,13 +177,14 @@ class Client(Session):
                 replicas.writes_confirmed = message.messages
             elif type(message) is Remove:
                 replicas.remove(message.entity, destroyed=message.destroyed)
-            elif type(message) is Animation and (replica := replicas.living(message.entity)):
-                self._models.play(replica.entity, message.state)
+            elif type(message) in (Animation, Weights) and (replica := replicas.living(message.entity)):
+                self._models.play(replica.entity, message)
         except ProtocolError:
             raise
         except Exception as error:  # The copy of the world would be wrong from here on.
             _log.exception("What the server sent could not be built.")
-            raise ProtocolError(f"What the server sent could not be built: {error}") from error
+            # The error may name this machine's folders and files, which are none of the server's business.
+            self.close(f"What the server sent could not be built: {error}", "The client could not build what was sent.")
 
     def _take_call(self, call: Call) -> None:
         replica = self._replicas.living(call.entity)

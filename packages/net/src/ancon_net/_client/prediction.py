@@ -39,7 +39,7 @@ class Prediction:
         self._steps: deque[_Step] = deque()  # Those that the server has yet to run.
         self._confirmed: _Outcome | None = None  # What was predicted for the last one that it has.
         self._state: State | None = None
-        self._newest = -1
+        self._newest, self._runs = -1, True
         self._offset = vec3()  # From where it is to where it is shown.
         self._hidden: tuple[vec3, vec3, Stance] | None = None
 
@@ -48,10 +48,9 @@ class Prediction:
             raise ProtocolError("A predicted entity's state does not fit its class.")
         if state.update > self._newest and state.update >= self._replica.described_at:
             for field, data in zip(self.copy.schema.fields, state.values, strict=True):
-                with suppress(MissingEntityError):
-                    field.codec.decode(
-                        data, self._client
-                    )  # A bad one ends the connection now, and not the frame later.
+                if not field.by_owner:  # A bad one ends the connection now, and not the frame later.
+                    with suppress(MissingEntityError):
+                        field.codec.decode(data, self._client)
             self._state, self._newest = state, state.update
 
     def step(self, dt: float) -> None:
@@ -77,10 +76,14 @@ class Prediction:
         """It runs what the server will decode, so that rounding cannot set them apart."""
         behaviour, schema, _ = self.copy
         assert schema.command is not None
-        with suppress(MissingEntityError):
-            behaviour.simulate(schema.command.decode(step.command.data, self._client), dt)
+        if self._runs:
+            with suppress(MissingEntityError):
+                behaviour.simulate(schema.command.decode(step.command.data, self._client), dt)
         if self._entity.alive:
-            values = [field.encode(getattr(behaviour, field.name), self._client) for field in schema.fields]
+            values = [
+                b"" if field.by_owner else field.encode(getattr(behaviour, field.name), self._client)
+                for field in schema.fields
+            ]
             step.outcome = self._bodies.stance(self._entity), values
 
     def _reconcile(self, state: State, dt: float) -> None:
@@ -88,7 +91,8 @@ class Prediction:
             self._confirmed = self._steps.popleft().outcome
         truth = Stance(state.position, state.rotation, state.grounded), state.values
         jumped, self._jumps = self._jumps != self._replica.jumps, self._replica.jumps
-        if self._confirmed is not None and not jumped and _agree(self._confirmed, truth):
+        switched, self._runs = self._runs != state.runs, state.runs
+        if self._confirmed is not None and not (jumped or switched) and _agree(self._confirmed, truth):
             return
         entity, bodies, (behaviour, schema, _) = self._entity, self._bodies, self.copy
         was, self._confirmed = bodies.stance(entity).position, truth

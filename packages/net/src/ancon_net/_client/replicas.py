@@ -38,6 +38,7 @@ class Replica:
         self.written: dict[tuple[int, int], int] = {}  # By key and field: the number of the message that last set it.
         self.jumps: int | None = None
         self.described_at = -1
+        self.machines: list[Any] = []  # State machines that were switched off, as the server's decide.
 
     def velocity(self) -> vec3:
         return self._tracks.velocity(self.slot)
@@ -106,6 +107,9 @@ class Replicas:
                 self._bring_up_to_date(replica, description, news, jump=jump)
         if replica.jumps is None:
             news.clear()
+            replica.machines = self._models.running_machines(replica.entity) if replica.entity.alive else []
+            for machine in replica.machines:
+                machine.enabled = False
             self._mend_references(replica.id, news)
         replica.jumps, replica.described_at = description.jumps, description.update
         self._tell(news)
@@ -205,6 +209,8 @@ class Replicas:
         if alive and replica.adopted and not destroyed:
             replica.replicated._link = None
             self._bodies.follow(replica.entity, False)
+            for machine in replica.machines:
+                machine.enabled = True
             self._waiting[replica.entity.name][replica.entity.id] = replica.entity, True
             replica.entity.active = False
         elif alive:

@@ -3,6 +3,8 @@
 from collections import deque
 
 from ancon_net._limits import MAX_COMMANDS
+from ancon_net._server.entries import Entry
+from ancon_net._transport.rates import TokenBucket
 from ancon_net._wire.messages import Command, Commands
 
 _CLOCK_SLACK = 1.02  # Commands that are earned in a step, since a client's clock may run a little fast.
@@ -13,11 +15,11 @@ _SMOOTH_LENGTH = 4  # Commands arrive a few at a time. With more than this waiti
 class CommandQueue:
     """Each command runs exactly once, so loss and jitter cause no correction. Sending more makes nobody faster."""
 
-    def __init__(self) -> None:
+    def __init__(self, entry: Entry, step: int) -> None:
         self.done = 0  # The number of the last one that ran.
         self._newest = 0
         self._waiting: deque[tuple[int, Command]] = deque()
-        self._credit = float(_MOST_SAVED)
+        self._credit = entry.credit = entry.credit or TokenBucket(_CLOCK_SLACK, _MOST_SAVED, step)
 
     def put(self, message: Commands) -> None:
         for number, command in enumerate(message.commands, message.first):
@@ -25,11 +27,11 @@ class CommandQueue:
                 self._waiting.append((number, command))
                 self._newest = number
 
-    def take(self) -> list[Command]:
+    def take(self, step: int) -> list[Command]:
         """Those to run in this fixed step."""
-        self._credit = min(self._credit + _CLOCK_SLACK, _MOST_SAVED)
-        count = min(1 + min(len(self._waiting) // (_SMOOTH_LENGTH + 1), 3), len(self._waiting), int(self._credit))
-        self._credit -= count
+        credit = int(self._credit.fill(step))
+        count = min(1 + min(len(self._waiting) // (_SMOOTH_LENGTH + 1), 3), len(self._waiting), credit)
+        self._credit.level -= count
         due = [self._waiting.popleft() for _ in range(count)]
         self.done = due[-1][0] if due else self.done
         return [command for _, command in due]

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from ancon import ArgumentError, Component, vec3
 from ancon_net._errors import NetError
-from ancon_net._models import AnimationWatch
 from ancon_net._replicated import Replicated
 from ancon_net._schema import Schema
+from ancon_net._transport.rates import TokenBucket
 from ancon_net._wire.values import References
 
 if TYPE_CHECKING:
@@ -29,8 +29,9 @@ class Entry:
         self.anchor: Entry | None = None  # The nearest replicated ancestor.
         self.below_anchor: list[str] = []
         self.model = ""
-        self.animation: AnimationWatch | None = None
-        self.animated_at = -1
+        self.animator: Any = None
+        self.animated_at = self.weighed_at = -1
+        self.credit: TokenBucket | None = None  # Of commands. It is kept here so that reconnecting earns none.
         self.placed: object = None  # Its parent and its count of teleports, as clients last heard them.
         self.jumps = 0
         self.owners: set[int | None] = set()  # All who ever were: a former one's messages may still be on their way.

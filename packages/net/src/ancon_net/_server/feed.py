@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ancon import AnyArray, ColumnStore, Rows, column
+from ancon_net._limits import MAX_ENTITIES
 from ancon_net._peer import Peer
 from ancon_net._server.entries import Entry
 from ancon_net._server.table import Table
 from ancon_net._settings import NetSettings
-from ancon_net._transport.connection import Connection
+from ancon_net._transport.connection import Connection, framed
 from ancon_net._transport.rates import TokenBucket
 from ancon_net._wire import poses
 from ancon_net._wire.messages import (
@@ -17,7 +18,6 @@ from ancon_net._wire.messages import (
     HEARTBEAT,
     SERVER_STREAM,
     Ack,
-    Animation,
     Describe,
     Fields,
     Remove,
@@ -114,9 +114,13 @@ class Feed(ColumnStore[None]):
         known = self.known[:count]
         for slot in (wanted & (table.described_at[:count] > self.described_at[:count])).nonzero()[0].tolist():
             self._describe(entries[slot])
+        new = (wanted & ~known).nonzero()[0]
         if table.any_fields_at > self._fields_done_at:
+            kept_for_new = max(self._left / 2, 0) if len(new) else 0  # Else busy fields would keep them out for ever.
+            self._left -= kept_for_new
             self._send_fields(cache)
-        if len(new := (wanted & ~known).nonzero()[0]):
+            self._left += kept_for_new
+        if len(new):
             for slot in new[np.argsort(table.owner.take(new) != self.peer.id, kind="stable")].tolist():
                 if self._left <= 0:
                     break
@@ -148,24 +152,27 @@ class Feed(ColumnStore[None]):
             self.known[slot] = True
             self.described_at[slot] = self.acked_at[slot] = self.fields_at[slot] = table.update
             self._send(SERVER_STREAM.encode(Describe(generation, table.description(one))))
-            if one.animation is not None:
-                self._send(SERVER_STREAM.encode(Animation(one.id, one.animation.state())))
+            if one.animator is not None:
+                self._send(table.animation(one))
 
     def _send_fields(self, cache: Cache) -> None:
         table, count = self._table, self._table.count
         slots = (table.live[:count] & (table.fields_at[:count] > self.fields_at[:count])).nonzero()[0]
         since = self.fields_at.take(slots)
         order = since.argsort(kind="stable")  # Those that have waited longest go first.
-        for slot, then in zip(slots[order].tolist(), since[order].tolist(), strict=True):
-            if self._left <= 0:
-                return
-            entry: Any = table.owners[slot]
-            if (key := (slot, then, entry.replicated.owner == self.peer.id)) not in cache:
-                cache[key] = _changes_since(entry, then, to_owner=key[2])
-            for message in cache[key]:
-                self._send(message)
-            self.fields_at[slot] = table.update
-        self._fields_done_at = table.update
+        slots, since = slots[order], since[order]
+        keys = (since * MAX_ENTITIES + slots) * 2 + (table.owner.take(slots) == self.peer.id)
+        changes, left, chosen = cache.setdefault(_Changes, _Changes(table)), self._left, []
+        for key in keys.tolist():
+            if left <= 0:
+                break
+            chosen.append(data := changes[key])
+            left -= len(data)
+        else:
+            self._fields_done_at = table.update
+        self._left, self.fields_at[slots[: len(chosen)]] = left, table.update
+        if data := b"".join(chosen):
+            self.connection.send_framed(data)
 
     # By datagram
 
@@ -202,19 +209,28 @@ class Feed(ColumnStore[None]):
             del self._unacked[next(iter(self._unacked))]
 
 
-def _changes_since(entry: Entry, since: int, *, to_owner: bool) -> list[bytes]:
-    """An owner gets the fields that it predicts along with its pose instead."""
-    values = [
-        Value(key, index, data)
-        for key, part in entry.parts.items()
-        for index, data in enumerate(part.data)
-        if part.changed_at[index] > since
-        and not (to_owner and part is entry.predicted and not part.schema.fields[index].by_owner)
-    ]
-    changes: list[object] = [Fields(entry.id, values)] if values else []
-    if entry.animation is not None and entry.animated_at > since:
-        changes.append(Animation(entry.id, entry.animation.state()))
-    return list(map(SERVER_STREAM.encode, changes))
+class _Changes(dict[int, bytes]):
+    """An entity's messages, by one number for its slot, the update that a client has, and whether that owns it."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def __missing__(self, key: int) -> bytes:
+        """An owner gets the fields that it predicts along with its pose instead."""
+        (since, slot), to_owner, table = divmod(key >> 1, MAX_ENTITIES), key & 1, self._table
+        entry: Any = table.owners[slot]
+        values = [
+            Value(name, index, data)
+            for name, part in entry.parts.items()
+            for index, data in enumerate(part.data)
+            if part.changed_at[index] > since
+            and not (to_owner and part is entry.predicted and not part.schema.fields[index].by_owner)
+        ]
+        data = framed(SERVER_STREAM.encode(Fields(entry.id, values))) if values else b""
+        if entry.animator is not None and entry.weighed_at > since:
+            data += framed(table.animation(entry) if entry.animated_at > since else table.weights(entry))
+        self[key] = data
+        return data
 
 
 def _pack(table: Table, slots: Rows, tags: AnyArray) -> list[tuple[Rows, bytes]]:

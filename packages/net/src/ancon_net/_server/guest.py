@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from ancon import Entity
 from ancon_net._bodies import Bodies
 from ancon_net._errors import ProtocolError
-from ancon_net._limits import BYTE_RATE, DATAGRAM_RATE, MESSAGE_RATE
 from ancon_net._server.commands import CommandQueue
 from ancon_net._server.entries import Entry
 from ancon_net._server.feed import Feed
@@ -21,11 +20,9 @@ if TYPE_CHECKING:
 class Guest:
     """One connection of a player. It is the `References` of what they send, so they name only what they can see."""
 
-    def __init__(self, server: "Server", feed: Feed) -> None:
+    def __init__(self, server: "Server", feed: Feed, rates: list[TokenBucket]) -> None:
         self._server, self.feed, self.peer, self.connection = server, feed, feed.peer, feed.connection
-        self._messages, self._datagrams, self._bytes = (
-            TokenBucket(rate, 2 * rate, server.now) for rate in (MESSAGE_RATE, DATAGRAM_RATE, BYTE_RATE)
-        )
+        self._messages, self._datagrams, self._bytes = rates
 
     def id_of(self, entity: Entity) -> int:
         return self._server.id_of(entity)
@@ -88,7 +85,9 @@ class Guest:
 
     def _queue(self, entry: Entry, message: Commands) -> None:
         if self._owns(entry) and entry.predicted is not None:
-            (self.feed.commands.get(entry) or self.feed.commands.setdefault(entry, CommandQueue())).put(message)
+            if entry not in self.feed.commands:
+                self.feed.commands[entry] = CommandQueue(entry, self._server.steps)
+            self.feed.commands[entry].put(message)
 
     def _move(self, entry: Entry, move: Move) -> None:
         if not (self._owns(entry) and entry.replicated.moved_by == "owner"):
@@ -114,7 +113,7 @@ class Guest:
                 continue
             behaviour: Any = part.component
             assert part.schema.command is not None
-            for seen_at, data in queue.take():
+            for seen_at, data in queue.take(self._server.steps):
                 if self.peer.connected and _runs(behaviour):
                     with suppress(MissingEntityError):
                         command = part.schema.command.decode(data, self)

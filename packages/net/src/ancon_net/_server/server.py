@@ -1,5 +1,6 @@
 """A hosted game: who is in it, and the order of its frame."""
 
+import inspect
 import logging
 import secrets
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ancon import App, Component, Entity
 from ancon_net._bodies import Bodies
 from ancon_net._errors import NetError, ProtocolError
-from ancon_net._limits import MAX_BACKLOG, MAX_DATAGRAM
+from ancon_net._limits import BYTE_RATE, DATAGRAM_RATE, MAX_BACKLOG, MAX_DATAGRAM, MESSAGE_RATE
 from ancon_net._peer import Peer
 from ancon_net._predicted import Predicted
 from ancon_net._replicated import Replicated
@@ -24,7 +25,7 @@ from ancon_net._session import Session
 from ancon_net._settings import NetSettings
 from ancon_net._transport.connection import Connection, printable
 from ancon_net._transport.listener import Listener
-from ancon_net._transport.rates import Metronome
+from ancon_net._transport.rates import Metronome, TokenBucket
 from ancon_net._transport.simulator import LinkSimulator
 from ancon_net._transport.udp import Udp
 from ancon_net._wire import messages
@@ -50,7 +51,8 @@ class Server(Session):
         self._guests: dict[Connection, Guest] = {}
         self._tokens: dict[bytes, Peer] = {}
         self._lost_at: dict[Peer, float] = {}
-        self._last_peer = 0
+        self._rates: dict[Peer, list[TokenBucket]] = {}  # They outlast a connection, so reconnecting earns nothing.
+        self._last_peer = self.steps = 0
         self._updates = Metronome(settings.update_rate)
         self._named: list[Entry] | None = None  # The entities in the call that is being encoded.
 
@@ -113,12 +115,15 @@ class Server(Session):
             if self.state == "offline":
                 return
             self.peers[peer.id] = self._tokens[hello.token] = peer
+            self._rates[peer] = [TokenBucket(r, 2 * r, self.now) for r in (MESSAGE_RATE, DATAGRAM_RATE, BYTE_RATE)]
         assert peer is not None
         self._disconnect(peer, "The player has connected again.", final=False)
         self._lost_at.pop(peer, None)
         self.listener.strangers.discard(connection)
         peer.connected, peer.address = True, connection.address[0]
-        self._guests[connection] = Guest(self, Feed(self.table, peer, connection, settings, self.now))
+        self._guests[connection] = Guest(
+            self, Feed(self.table, peer, connection, settings, self.now), self._rates[peer]
+        )
         connection.send(SERVER_STREAM.encode(Welcome(peer.id, self.now, settings.update_rate)))
         if is_new and self._network.on_join is not None:
             self.act_for(peer, None, self._network.on_join, peer)
@@ -126,7 +131,7 @@ class Server(Session):
     def _ask_to_accept(self, peer: Peer) -> None:
         answers: list[object] = []
         accept = self._network.accept or (lambda _: True)
-        self.act_for(peer, None, lambda: answers.append(accept(peer)))
+        self.act_for(peer, None, lambda: answers.append(_answer_of(accept, peer)))
         answer = answers[0] if answers else False
         if isinstance(answer, str) or not answer:
             raise ProtocolError(answer or "The server refused this player.")
@@ -175,6 +180,7 @@ class Server(Session):
         peer.reason = reason
         self._disconnect(peer, reason, final=True)
         self._lost_at.pop(peer, None)
+        self._rates.pop(peer, None)
         self._tokens = {token: other for token, other in self._tokens.items() if other is not peer}
         if self._network.on_leave is not None:
             self.act_for(peer, None, self._network.on_leave, peer)
@@ -216,6 +222,7 @@ class Server(Session):
             self._kick(peer, "The connection timed out.")
 
     def predict(self, behaviours: list[Predicted], dt: float) -> None:
+        self.steps += 1
         super().predict(behaviours, dt)
         for guest in list(self._guests.values()):
             try:
@@ -253,7 +260,10 @@ class Server(Session):
         stance = self.app[Bodies].stance(entry.entity)
         if not max(map(abs, stance.position)) <= FARTHEST:
             return
-        data = SERVER_DATAGRAMS.encode(State(entry.id, self.table.update, done, *stance, entry.predicted.data))
+        part = entry.predicted
+        values = [b"" if field.by_owner else data for field, data in zip(part.schema.fields, part.data, strict=True)]
+        state = State(entry.id, self.table.update, done, *stance, part.component.enabled, values)
+        data = SERVER_DATAGRAMS.encode(state)
         if len(data) <= MAX_DATAGRAM:
             guest.feed.states.append(data)
         else:
@@ -312,3 +322,11 @@ class Server(Session):
             return nullcontext()
         time = max(self._seen_at, self.now - self._settings.max_rewind)
         return rewound(self.app, self.table, time, self.sender.id, entities)
+
+
+def _answer_of(accept: Callable[[Peer], object], peer: Peer) -> object:
+    """A coroutine is true whatever it would go on to say, and so would let everyone in."""
+    if inspect.isawaitable(answer := accept(peer)) or inspect.isgenerator(answer):
+        getattr(answer, "close", lambda: None)()
+        raise NetError("Network.accept yields or is async, so it gave no answer. Make it a plain function.")
+    return answer

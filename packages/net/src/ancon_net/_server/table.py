@@ -6,7 +6,7 @@ from ancon import AnyArray, App, ColumnStore, Component, Rows, column, vec3
 from ancon_net._bodies import Bodies
 from ancon_net._errors import NetError
 from ancon_net._limits import MAX_ENTITIES
-from ancon_net._models import AnimationWatch, Models
+from ancon_net._models import Models
 from ancon_net._replicated import Replicated
 from ancon_net._schema import Schema, is_networked, marked, schema_of
 from ancon_net._server.entries import Entry, Group, Part
@@ -46,9 +46,10 @@ class Table(ColumnStore[Entry]):
         self._last_id = 0
         self._stale: dict[Entry, None] = {}
         self._groups: dict[Schema, Group] = {}
-        self._animated: dict[Entry, None] = {}
+        self._animated: dict[int, Entry] = {}  # By the `id` of their animators.
         self._members: dict[type, tuple[int, dict[int, Component]]] = {}  # A class's version, and its instances.
         self._descriptions: dict[int, bytes] = {}  # By slot, for this update.
+        self._animations: dict[int, bytes] = {}  # Likewise.
 
     # As the game changes things
 
@@ -78,7 +79,7 @@ class Table(ColumnStore[Entry]):
         entry.live, entry.replicated._link = False, None
         self.rows[entry.slot], self.live[entry.slot], self.in_world_space[entry.slot] = 0, False, False
         del self.by_id[entry.id], self._stale[entry]
-        self._animated.pop(entry, None)
+        self._animated.pop(id(entry.animator), None)
         for part in entry.parts.values():
             self._groups[part.schema].remove(part)
         self.leaving.append(entry)
@@ -94,6 +95,7 @@ class Table(ColumnStore[Entry]):
         self.update += 1
         self.times[self.update % HISTORY] = now
         self._descriptions.clear()
+        self._animations.clear()
         errors: list[Exception] = []
         self._find_added_components()
         if self._stale or self.leaving:
@@ -106,10 +108,15 @@ class Table(ColumnStore[Entry]):
         for group in self._groups.values():
             for entry in group.refresh(self.update, self._session, errors):
                 self.fields_at[entry.slot] = self.any_fields_at = self.update
-        for entry in self._animated:
-            if entry.animation and entry.animation.changed(self._app.time.elapsed):
-                entry.animated_at = self.fields_at[entry.slot] = self.any_fields_at = self.update
+        if self._animated:
+            self._read_animators()
         return errors
+
+    def _read_animators(self) -> None:
+        for index, animators in enumerate(self._models.mirror.changes()):
+            for entry in filter(None, map(self._animated.get, map(id, animators))):
+                entry.weighed_at = self.fields_at[entry.slot] = self.any_fields_at = self.update
+                entry.animated_at = entry.animated_at if index else self.update
 
     def end_update(self) -> None:
         if self.leaving:
@@ -178,11 +185,10 @@ class Table(ColumnStore[Entry]):
                 )
 
     def _find_animator(self, entry: Entry) -> None:
-        if (animator := self._models.animator(entry.entity)) is None:
-            entry.animation = None
-            self._animated.pop(entry, None)
-        elif entry.animation is None or entry.animation.animator is not animator:
-            entry.animation, self._animated[entry] = AnimationWatch(animator), None
+        self._animated.pop(id(entry.animator), None)
+        entry.animator = self._models.animator(entry.entity)
+        if entry.animator is not None:
+            self._animated[id(entry.animator)] = entry
 
     def _find_roots(self) -> None:
         anchors = np.where(self.live[: self.count], self.anchors[: self.count], -1)
@@ -241,6 +247,15 @@ class Table(ColumnStore[Entry]):
             )
             self._descriptions[entry.slot] = messages.DESCRIPTION.encode(description)
         return self._descriptions[entry.slot]
+
+    def animation(self, entry: Entry) -> bytes:
+        if entry.slot not in self._animations:
+            message = messages.Animation(entry.id, self._models.mirror.describe(entry.animator))
+            self._animations[entry.slot] = messages.SERVER_STREAM.encode(message)
+        return self._animations[entry.slot]
+
+    def weights(self, entry: Entry) -> bytes:
+        return messages.SERVER_STREAM.encode(messages.Weights(entry.id, self._models.mirror.weights(entry.animator)))
 
     def velocity(self, slot: int) -> vec3:
         if not 0 <= self.jumped_at[slot] < self.update:

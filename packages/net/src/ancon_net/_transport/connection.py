@@ -71,6 +71,7 @@ class Connection:
         self.ended: str | None = None  # Why, once it has.
         self.final = False  # Whether it was ended on purpose.
         self.urgent = True  # Whether something waits that should not wait for the next update.
+        self._received = False  # Whether a packet has come since the last flush, which may need an answer.
         self.bytes_sent = 0
 
     @classmethod
@@ -107,7 +108,7 @@ class Connection:
                 self._quic.handle_timer(float("inf"))
         except Exception as error:  # Whatever a stranger's bytes stir up in the library ends this connection alone.
             raise ProtocolError(f"A packet could not be read ({type(error).__name__}).") from error
-        self.urgent |= not self.secure
+        self.urgent, self._received = self.urgent or not self.secure, True
         while event := self._quic.next_event():
             if type(event) is events.DatagramFrameReceived and self.secure:
                 datagrams.append(event.data)
@@ -144,7 +145,10 @@ class Connection:
             del partial[:end]
 
     def send(self, message: bytes) -> None:
-        self._send(self._quic.send_stream_data, _STREAM, _LENGTH.pack(len(message)) + message)
+        self.send_framed(framed(message))
+
+    def send_framed(self, messages: bytes) -> None:
+        self._send(self._quic.send_stream_data, _STREAM, messages)
         self.urgent = True
 
     def send_datagram(self, data: bytes) -> None:
@@ -161,6 +165,9 @@ class Connection:
         try:
             if (due := self._quic.get_timer()) is not None and due <= now:
                 self._quic.handle_timer(now)
+            elif not (self.urgent or self._received or self.backlog):
+                return
+            self._received = False
             packets = self._quic.datagrams_to_send(now)
         except Exception as error:
             self._fail(error)
@@ -178,8 +185,13 @@ class Connection:
         """What was sent before goes first, but is not sent again if it is lost."""
         self.flush(now)
         self._quic.close(_FINAL if final else 0, reason_phrase=printable(reason))
+        self.urgent = True
         self.flush(now)
         self.ended = self.ended or reason
+
+
+def framed(message: bytes) -> bytes:
+    return _LENGTH.pack(len(message)) + message
 
 
 def fingerprint(certificate: Any) -> bytes:

@@ -99,6 +99,13 @@ class Animation(NamedTuple):
     state: str
 
 
+class Weights(NamedTuple):
+    """Of what the last `Animation` plays."""
+
+    entity: int
+    data: bytes
+
+
 class Remove(NamedTuple):
     entity: int
     destroyed: bool  # Or else it is only out of range.
@@ -137,7 +144,8 @@ class State(NamedTuple):
     position: Place
     rotation: quat
     grounded: bool
-    values: list[bytes]
+    runs: bool  # Whether the server runs its commands, or has switched the behaviour off.
+    values: list[bytes]  # Empty for a field that the owner writes.
 
 
 class Channel:
@@ -165,5 +173,5 @@ class Channel:
 
 HELLO, DESCRIPTION = codec_for(Hello, "Hello"), codec_for(Description, "Description")
 CLIENT_STREAM, CLIENT_DATAGRAMS = Channel(Call, Fields), Channel(Ack, Commands, Move)
-SERVER_STREAM = Channel(Welcome, Describe, Fields, Written, Animation, Call, Remove)
+SERVER_STREAM = Channel(Welcome, Describe, Fields, Written, Animation, Call, Remove, Weights)
 SERVER_DATAGRAMS = Channel(State)

@@ -16,10 +16,8 @@ WIDTH = 10  # A position, a rotation (w, x, y, z) and a scale.
 POSITION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
 FARTHEST = 1e6  # Metres. In steps of a millimetre, twice that still fits 32 bits.
 _PER_METRE, _PER_UNIT = 1024, 1024  # The second is for a quaternion's parts, and is within 0.12 degrees.
-_SCALE_SHIFT, _SCALE_ONE = (
-    10,
-    0x3F800000 >> 10,
-)  # A scale keeps its exponent and 13 bits, so tiny ones stay exact enough.
+_SCALE_SHIFT = 10  # A scale keeps its exponent and 13 bits, so tiny ones stay exact enough.
+_SCALE_ONE = 0x3F800000 >> _SCALE_SHIFT
 
 KIND = 0  # A datagram's first byte.
 _HEAD = Struct("<BIId")  # The kind, the packet's number, the update's, and the server's time.

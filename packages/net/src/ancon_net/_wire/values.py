@@ -4,6 +4,8 @@ import dataclasses
 import typing
 from collections.abc import Callable, Sequence
 from enum import Enum, Flag
+from functools import reduce
+from operator import or_
 from struct import Struct
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Protocol, Union
@@ -118,7 +120,7 @@ def _simple(cls: type, what: str) -> Codec | None:
     if cls in _VECTORS:
         return _vector(cls, what)
     if issubclass(cls, Flag):
-        return _converted(_integer(what), lambda flags: check.instance(flags, what, cls).value, cls, what)
+        return _flags(cls, what)
     if issubclass(cls, Enum):
         return _choice(list(cls), what)
     return _entity(what, optional=False) if cls is Entity else None
@@ -144,6 +146,23 @@ def _integer(what: str) -> Codec:
         return ~(folded >> 1) if folded & 1 else folded >> 1
 
     return Codec(write, read)
+
+
+def _flags(cls: type[Flag], what: str) -> Codec:
+    """An `IntFlag` would take any number, and keep each new one for ever."""
+    known = reduce(or_, [member.value for member in cls.__members__.values()], 0)
+
+    def checked(bits: int) -> int:
+        if bits & ~known:
+            raise ArgumentError(f"{what} is {bits}, which has bits that {cls.__name__} does not name.")
+        return bits
+
+    return _converted(
+        _integer(what),
+        lambda flags: checked(check.instance(flags, what, cls).value),
+        lambda bits: cls(checked(bits)),
+        what,
+    )
 
 
 def _bytes(what: str) -> Codec:
