@@ -21,7 +21,7 @@ from typing import NamedTuple
 import art
 import protocol
 from ancon import App
-from ancon_render import RenderSettings
+from ancon_gl import RenderSettings
 from ancon_save import SaveSettings
 from cases import CASES
 

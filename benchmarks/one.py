@@ -6,7 +6,7 @@ import sys
 
 import protocol
 from ancon import App
-from ancon_render import RenderSettings
+from ancon_gl import RenderSettings
 from ancon_scene import Display
 
 

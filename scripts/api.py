@@ -25,7 +25,9 @@ if __name__ == "__main__":
     os.environ["ANCON_KERNEL"] = "0"  # Compiled functions have no source to read, and their twins define the API.
 
 from ancon import App, Component, Phase, check, kernel, vec3
+from ancon_render import RenderStages
 from ancon_scene import Camera
+from ancon_tools._builder.project import BUILD_OPTIONS, TABLE_KEYS
 
 ROOT = Path(__file__).resolve().parent.parent
 RECORD, REFERENCE = ROOT / "tests" / "api.json", ROOT / "docs" / "reference"
@@ -33,7 +35,7 @@ MODULES = (
     *("ancon", "ancon.check", "ancon_scene", "ancon_gl", "ancon_models", "ancon_physics", "ancon_physics.solver"),
     *("ancon_physics.conformance", "ancon_xpbd", "ancon_audio", "ancon_ui", "ancon_ui.gui", "ancon_interact"),
     *("ancon_profiler", "ancon_xr", "ancon_save", "ancon_tools", "ancon.kernel", "ancon_kernel"),
-    *("ancon_render", "ancon_render.device", "ancon_render.window"),
+    *("ancon_render", "ancon_render.device", "ancon_render.window", "ancon_render.conformance", "ancon_wgpu"),
     "ancon_controls",
     "ancon_tiles",
     "ancon_nav",
@@ -50,7 +52,7 @@ NOT_CONSTRUCTED = {
     *("TransformBatch", "TransformTable", "World", "Draw", "Environment", "HitTesters", "Renderables", "Scene"),
     *("AnimationLayer", "BodyBatch", "Physics", "PhysicsSnapshot", "Pipeline", "State", "Audio", "Bus", "Sound"),
     *("Painter", "Drag", "Gestures", "Profiler", "SimulatedHand", "Xr", "Saves", "Snapshot"),
-    *("Dispatcher", "Input", "TransformWatch", "XpbdSolver", "TiledMap", "Loading"),
+    *("Dispatcher", "Input", "TransformWatch", "XpbdSolver", "TiledMap", "Loading", "PlayerSettings"),
 }
 # Users override the methods of these, so even an optional new parameter would break them.
 OVERRIDDEN = re.compile(r".*\.(Solver|HitTester|Drawable|Constraint|Saveable|Asset|Tracer|FrameSource|Display)\.\w+")
@@ -140,7 +142,8 @@ def _is_for_users(cls: type, name: str) -> bool:
         return name in _OPERATORS and member is not None and not issubclass(cls, Enum)
     if name.startswith("on_") and inspect.isfunction(member):
         return bool(member.__doc__)
-    return not name.startswith(("test_", "ancon_")) and name != "lab" and (name != "plugin" or cls is Component)
+    is_fixture = type(member).__module__.startswith("_pytest")
+    return not (name.startswith(("test_", "ancon_")) or is_fixture) and (name != "plugin" or cls is Component)
 
 
 def _member(path: str, cls: type, member: Any, hint: str, doc: str) -> Entry:
@@ -215,7 +218,7 @@ def _shape(function: Any, skip: int = 0) -> str:
 def _shown(function: Any, cls: type | None = None) -> str:
     """The signature, with the annotations as the source spells them."""
     node = _node(inspect.unwrap(function))
-    if isinstance(node, ast.FunctionDef):
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
         arguments = [one for one in ast.walk(node.args) if isinstance(one, ast.arg) and one.annotation]
         hints = {one.arg: _text(one.annotation) for one in arguments}
     else:  # A dataclass or a named tuple.
@@ -257,7 +260,8 @@ def _node(thing: Any) -> Any:
     nodes = [
         node
         for node in (ast.walk(_tree(file)) if file.endswith(".py") else ())
-        if isinstance(node, ast.FunctionDef if code else ast.ClassDef) and node.name == thing.__name__
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef if code else ast.ClassDef)
+        and node.name == thing.__name__
     ]
     return next((node for node in nodes if not code or node.end_lineno >= code.co_firstlineno), None)
 
@@ -301,14 +305,18 @@ def _assignment(home: Any, name: str) -> tuple[str, str]:
 
 
 def _extension_points() -> dict[str, str]:
-    """Hooks, stages, messages, commands and flags."""
+    """Hooks, stages and their order, messages, commands, flags and keys of pyproject.toml."""
     with App(headless=True, plugins=[one.name for one in entry_points(group="ancon.plugins")]) as app:
         found = {f"hook {name}": f"({'; '.join(hook.spec.argnames)})" for name, hook in vars(app.hooks).items()}
         found |= {f"stage {name}": phase.name for phase in Phase for name in app.systems(phase)}
+        found |= {f"order of {phase.name}": " < ".join(["first", *app.systems(phase)]) for phase in Phase}
+        found["order of render stages"] = " < ".join(["first", *app[RenderStages].names])
         found |= {f"plugin {name}": "plugin" for name in app.plugins}
         found |= {f"message {name}": "message" for plugin in app.plugins.values() for name in plugin.messages}
         found |= {f"action {name}": " ".join(controls) for name, controls in app.input.actions.items()}
         found |= {f"axis {name}": " ".join(up + down) for name, (up, down) in app.input.axes.items()}
+    found |= {f"key tool.ancon.{key}": "key" for key in TABLE_KEYS}
+    found |= {f"key tool.ancon.build.{key}": kind.__name__ for key, kind in BUILD_OPTIONS.items()}
     found |= {f"solver {one.name}": "solver" for one in entry_points(group="ancon.solvers")}
     found |= {f"default Camera.{name}": f"= {_default(value)}" for name, value in Camera().save_state().items()}
 
@@ -322,10 +330,30 @@ def _extension_points() -> dict[str, str]:
     return found
 
 
+def _glsl() -> dict[str, str]:
+    """The includes that the manual names, and the type of each of their functions and members that it names."""
+    manual, found = (ROOT / "docs" / "shaders.md").read_text("utf-8"), {}
+    named = {*re.findall(r"\w+", manual)}
+    for include in sorted({*re.findall(r"<(ancon/\w+\.glsl)>", manual)}):
+        found[f"glsl <{include}>"] = "include"
+    for file in sorted(ROOT.glob("packages/render/src/ancon_render/_shaders/ancon/*.glsl")):
+        code = re.sub(r"//.*", "", file.read_text("utf-8"))
+        for result, name, parameters in re.findall(r"(?m)^(\w+) (ancon_\w+)\(([^)]*)\)", code):
+            if name in named:
+                kinds = ", ".join(each.strip().rpartition(" ")[0] for each in parameters.split(","))
+                found[f"glsl {name}({kinds})"] = result
+        for name, members, instance in re.findall(r"(?:struct|uniform) (\w+) \{([^}]*)\} ?(\w*);", code):
+            for kind, member in re.findall(r"(\w+) (\w+);", members) if (instance or name) in named else ():
+                if member in named:
+                    found[f"glsl {instance or name}.{member}"] = kind
+        found |= {f"glsl {name}": kind for kind, name in re.findall(r"(?m)^in (\w+) (\w+);", code) if name in named}
+    return found
+
+
 def record() -> dict[str, str]:
     found = {entry.path: entry.shape for name in MODULES for entry in entries(name) if not entry.inherited}
     found |= {entry.path: entry.shape for name in MODULES for entry in entries(name) if entry.path.endswith("<")}
-    return dict(sorted((found | _extension_points()).items()))
+    return dict(sorted((found | _extension_points() | _glsl()).items()))
 
 
 def breaks(old: dict[str, str], new: dict[str, str]) -> list[str]:
@@ -342,6 +370,8 @@ def breaks(old: dict[str, str], new: dict[str, str]) -> list[str]:
 def _still_serves(old: str, new: str) -> bool:
     if old.startswith("="):
         return old == new
+    if " < " in old:
+        return [name for name in new.split(" < ") if name in old.split(" < ")] == old.split(" < ")
     if not (old.startswith("(") and new.startswith("(")):
         return _allows_all(old, new) or (old == "class" and new.startswith("("))
     (old, _, old_choices), (new, _, new_choices) = old.partition(" | "), new.partition(" | ")

@@ -58,6 +58,8 @@ def test_every_public_name_has_a_docstring(found):
         ("(a) | a:'x' a:'y'", "(a) | a:'x'", True),
         ("get set", "get", True),
         ("get", "()", True),
+        ("first < a < b", "first < a < c < b", False),
+        ("first < a < b", "first < b < a", True),
         ("= 'key/a'", "= 'a'", True),
     ],
 )

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from ancon import App
-from ancon_scene import Display, Scene
+from ancon_scene import Display, Mesh, MeshRenderer, Scene
 
 ROOT = Path(__file__).parent.parent
 TESTED_APART = {"simulation", "showcase"}  # Folders.
@@ -49,6 +49,15 @@ def last_picture(example, renderer):
     return pictures[-1] if pictures else None
 
 
+def looks_like(picture, reference, differences):
+    """Brightness is compared in 240 blocks across. Colour, which JPEG keeps less well, is compared in 60."""
+    with Image.open(reference) as accepted:
+        picture, side = picture.resize(accepted.size, Image.LANCZOS), accepted.width // 240
+        brightness = differences(picture.convert("L"), accepted.convert("L"), side)
+        colour = differences(picture, accepted, 4 * side)
+    return brightness.max() < 20 and colour.max() < 16 and colour.mean() < 1
+
+
 @pytest.mark.parametrize("example", EXAMPLES, ids=name_of)
 def test_an_example_draws_its_picture_or_says_what_it_found(example, differences, capsys):
     picture, reference = last_picture(example, "gl"), ROOT / "docs" / "images" / f"{name_of(example)}.jpg"
@@ -62,14 +71,21 @@ def test_an_example_draws_its_picture_or_says_what_it_found(example, differences
         picture.resize((width, width * picture.height // picture.width), Image.LANCZOS).save(
             reference, quality=88, subsampling=0
         )
-    # Small blocks, so that JPEG and another driver's edges pass, and a missing shadow or a moved object does not.
-    with Image.open(reference) as accepted:
-        drift = differences(picture.resize(accepted.size, Image.LANCZOS), accepted, accepted.width // 240)
-    assert drift.mean() < 1.5
-    assert drift.max() < 24
-    on_wgpu = differences(picture, last_picture(example, "wgpu"), 4)
+    assert looks_like(picture, reference, differences)
+    on_wgpu = differences(picture, last_picture(example, "wgpu"), 4).max(axis=2)
     assert on_wgpu.mean() < 0.5
-    assert on_wgpu.max() < 16
+    assert (on_wgpu > 8).mean() < 0.01  # The two APIs put a thin line on different pixels.
+    assert on_wgpu.max() < 64
+
+
+def test_the_comparison_notices_that_one_small_thing_has_lost_its_shadow(differences, monkeypatch):
+    example, make = ROOT / "examples/rendering/outline.py", MeshRenderer.__init__
+
+    def without_the_balls_shadow(renderer, mesh, **options):
+        make(renderer, mesh, cast_shadows=mesh is not Mesh.sphere(), **options)
+
+    monkeypatch.setattr(MeshRenderer, "__init__", without_the_balls_shadow)
+    assert not looks_like(last_picture(example, "gl"), ROOT / "docs/images/rendering-outline.jpg", differences)
 
 
 @pytest.mark.parametrize("frames", [[], ["--frames", "2"]])

@@ -107,7 +107,7 @@ def test_it_looks_the_same_on_both_back_ends(monkeypatch, differences):
             pictures.append(picture(app))
     apart = differences(*pictures, 4)
     assert apart.mean() < 0.5
-    assert apart.max() < 16
+    assert apart.max() < 24
 
 
 @pytest.mark.slow

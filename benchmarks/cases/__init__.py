@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ancon import Behaviour, euler
 from ancon_scene import Camera, Light
 
-RENDER = ("render",)
+RENDER = ("render-gl",)
 
 
 class Case(NamedTuple):

@@ -8,7 +8,7 @@ from ancon import Behaviour
 from ancon_scene import Mesh, MeshRenderer, StandardMaterial
 from scenes.grid import slot, stage
 
-PLUGINS = ["render"]
+PLUGINS = ["render-gl"]
 
 
 class Churn(Behaviour):

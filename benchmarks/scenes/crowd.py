@@ -4,7 +4,7 @@ import protocol
 from ancon_models import Animator, ModelInstance
 from scenes.grid import slot, stage
 
-PLUGINS = ["render", "models"]
+PLUGINS = ["render-gl", "models"]
 
 
 def build(app, count):

@@ -16,7 +16,7 @@ from ancon_physics import CharacterController, Collider, Physics, RigidBody
 from ancon_scene import Camera, Emitter, Environment, Light, Mesh, MeshRenderer, ParticleSystem, StandardMaterial
 from ancon_ui import Canvas, RectTransform, Text
 
-PLUGINS = ["render", "models", "physics", "ui"]
+PLUGINS = ["render-gl", "models", "physics", "ui"]
 ASSETS = art.folder()
 BAR = StandardMaterial(color=(0.2, 0.9, 0.2), unlit=True)
 

@@ -5,7 +5,7 @@ from ancon import Behaviour, euler
 from ancon_models import ModelInstance
 from ancon_scene import Camera, Light
 
-PLUGINS = ["render", "models"]
+PLUGINS = ["render-gl", "models"]
 
 
 class Circle(Behaviour):

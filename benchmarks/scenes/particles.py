@@ -3,7 +3,7 @@
 from ancon_scene import Emitter, ParticleSystem
 from scenes.grid import stage
 
-PLUGINS = ["render"]
+PLUGINS = ["render-gl"]
 
 
 def build(app, count):

@@ -5,7 +5,7 @@ from ancon_physics import Collider, RigidBody
 from ancon_scene import Mesh, MeshRenderer, StandardMaterial
 from scenes.grid import stage
 
-PLUGINS = ["render", "physics"]
+PLUGINS = ["render-gl", "physics"]
 WARM, FRAMES = protocol.warm_frames("sleeping"), 120  # For physics.py.
 
 

@@ -6,7 +6,7 @@ from ancon import UP, Behaviour
 from ancon_scene import Mesh, MeshRenderer, StandardMaterial
 from scenes.grid import slot, stage
 
-PLUGINS = ["render"]
+PLUGINS = ["render-gl"]
 
 
 @dataclass

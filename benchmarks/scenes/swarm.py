@@ -4,7 +4,7 @@ from ancon import UP, Phase
 from ancon_scene import Mesh, MeshRenderer, StandardMaterial
 from scenes.grid import slot, stage
 
-PLUGINS = ["render"]
+PLUGINS = ["render-gl"]
 
 
 def build(app, count):

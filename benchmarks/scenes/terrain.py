@@ -8,7 +8,7 @@ from ancon import Behaviour, euler
 from ancon_scene import Camera, Light, Mesh, StandardMaterial, Texture
 from ancon_terrain import Scatter, Terrain, TerrainLayer
 
-PLUGINS = ["render"]
+PLUGINS = ["render-gl"]
 SIZE, SIDE = 4000, 4097
 KINDS = [  # The share of the plants, the mesh's segments, the scale, and the distance to which they are drawn.
     (0.15, 16, (6, 12), 1000),

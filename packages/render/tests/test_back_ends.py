@@ -64,7 +64,7 @@ def test_opengl_comes_first_unless_the_game_or_the_player_chooses(monkeypatch, p
 
 def test_a_misspelt_choice_is_told_the_back_ends(monkeypatch):
     monkeypatch.setenv("ANCON_RENDERER", "wgup")
-    with App(headless=True, plugins=["render"]) as app, pytest.raises(DisplayError, match="gl, wgpu.*'wgpu'"):
+    with App(headless=True, plugins=["render"]) as app, pytest.raises(DisplayError, match=r"gl, wgpu.*'wgpu'"):
         app.step()
 
 
@@ -90,7 +90,7 @@ def test_on_wgpu_raw_opengl_says_what_it_needs():
             lambda: display.switch_api("egl"),
             lambda: display.wrap_texture(1, (4, 4), "rgba8"),
         ):
-            with pytest.raises(DisplayError, match="need the OpenGL back end.*'render-gl'"):
+            with pytest.raises(DisplayError, match=r"need the OpenGL back end.*'render-gl'"):
                 call()
 
 

@@ -166,7 +166,7 @@ def test_a_compute_shader_changes_a_buffer_that_can_be_read_back_and_drawn(stage
     stage.add(Material(Shader(code + "void main() { ancon_output(vec4(n[0], n[1], 0, 1)); }"), {"Numbers": numbers}))
     add(stage, lambda _: stage.display.compute(double, 2), before="opaque")
     assert stage.at(stage.light(), 0, 0) == [7, 15, 0]
-    with pytest.raises(ArgumentError, match="65,?535"):
+    with pytest.raises(ArgumentError, match=r"65,?535"):
         stage.display.compute(double, 70_000)
 
 

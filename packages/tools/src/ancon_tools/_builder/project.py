@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from ancon import PluginError, PyProject, suggest
 from ancon_tools._errors import ToolError
 
-_OPTIONS = {"name": str, "main": str, "include": list, "loose": list}
+TABLE_KEYS = ("plugins", "build")
+BUILD_OPTIONS = {"name": str, "main": str, "include": list, "loose": list}
 
 
 class Project(NamedTuple):
@@ -24,17 +25,17 @@ def read_project(path: Path) -> Project:
         plugins = file.plugins
     except PluginError as error:
         raise ToolError(str(error)) from None
-    if unknown := next((key for key in options if key not in _OPTIONS), None):
+    if unknown := next((key for key in options if key not in BUILD_OPTIONS), None):
         raise ToolError(
             f"[tool.ancon.build] in {path} has {unknown!r}, which nothing reads. "
-            f"It takes {', '.join(_OPTIONS)}.{suggest(unknown, _OPTIONS)}"
+            f"It takes {', '.join(BUILD_OPTIONS)}.{suggest(unknown, BUILD_OPTIONS)}"
         )
     for key in table:
-        if key in _OPTIONS:
+        if key in BUILD_OPTIONS:
             raise ToolError(f"[tool.ancon] in {path} has {key!r}, which nothing reads. Put it in [tool.ancon.build].")
-        if key not in ("plugins", "build") and (hint := suggest(key, ("plugins", "build"))):
+        if key not in TABLE_KEYS and (hint := suggest(key, TABLE_KEYS)):
             raise ToolError(f"[tool.ancon] in {path} has {key!r}, which nothing reads.{hint}")
-    for values, kinds in ((project, {"name": str, "dependencies": list}), (options, _OPTIONS)):
+    for values, kinds in ((project, {"name": str, "dependencies": list}), (options, BUILD_OPTIONS)):
         for key, kind in kinds.items():
             value = values.get(key, kind())
             if not (isinstance(value, str | list) and type(value) is kind and all(isinstance(i, str) for i in value)):
