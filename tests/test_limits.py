@@ -136,6 +136,7 @@ CONSTANTS = {
     "A file of Tiled's": "ancon_tiles._tiled.documents:MAX_BYTES",
     "Triangles of a static mesh whose seams are smoothed": "ancon_physics._engine.faces:MOST_TRIANGLES",
     "Cells under a navigation mesh": "ancon_nav._bake.tiles:MAX_CELLS",
+    "Triangles that one bake reads": "ancon_nav._bake.geometry:MAX_TRIANGLES",
     "Cells that triangles fill, in any 128 by 128": "ancon_nav._bake.raster:MAX_FRAGMENTS",
     "Kinds of area and link, by name and cost, with the ground": "ancon_nav._layout:MAX_AREAS",
     "Nodes in one search for a path": "ancon_nav._query.search:MAX_NODES",

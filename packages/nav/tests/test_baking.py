@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ancon import App, ArgumentError, AssetError, Plugin, euler, hookimpl, vec3
 from ancon_nav import NavArea, Navigation, NavigationError, NavMesh, NavObstacle
+from ancon_nav._bake.geometry import Gatherer
 from ancon_nav._query.portals import find_portals
 from ancon_scene import Mesh, MeshRenderer
 
@@ -92,6 +93,15 @@ class Hills(Plugin):
         return self.pieces
 
 
+@pytest.mark.parametrize(("copies", "words"), [(1, "cell_size of"), (3000, "8,388,608 triangles")])
+def test_a_huge_terrain_is_refused_before_its_triangles_are_read(new_level, monkeypatch, copies, words):
+    ((points, triangles),) = Hills().pieces
+    level = new_level(Hills([(points * 100, triangles)] * copies))
+    monkeypatch.delattr(Gatherer, "gather")
+    with level.app, pytest.raises(NavigationError, match=words):
+        level.navigation.bake()
+
+
 def test_a_plugins_hills_are_followed_closely(new_level):
     level = new_level(Hills())
     with level.app:
@@ -147,8 +157,41 @@ def test_portals_that_were_mended_are_those_found_anew(new_level, seed):
                 level.world.spawn(NavArea("mud", 2) if turn % 2 else NavObstacle(2), position=place)
             else:
                 level.box(place, (2, turn / 5 + 0.2, 2)), navigation.rebake(place, 2)
-            mended = navigation._graph().arrays
-            np.testing.assert_array_equal(mended.portals, find_portals(mended, None)[1])
+            mended = navigation._graph()
+            np.testing.assert_array_equal(mended.arrays.portals, find_portals((mended.arrays, mended.prints), None)[1])
+
+
+@pytest.mark.parametrize("yaw", range(5, 90, 10))
+def test_a_door_at_an_angle_needs_four_cells_more_than_the_agent(level, yaw):
+    level.doorway(1.6)
+    level.root.transform.rotation = euler(yaw=yaw)
+    level.floor(8, 8).transform.world_rotation = euler()
+    across = level.root.transform.rotation * vec3(2, 0, 0)
+    assert level.bake().path(-across, across).length == pytest.approx(4, abs=0.1)
+
+
+def test_bakes_across_frames_take_turns_and_give_what_the_others_do(level):
+    level.floor(), level.clutter(1, 6)
+    level.box((8, 0, 8), (5, 0.1, 5), roll=10)  # So that a carved tile has heights of its own.
+    navigation, app = level.navigation, level.app
+    for x in (-8, 0, 8):
+        level.world.spawn(NavObstacle(), position=(x, 0.5, x))
+    first = navigation.bake_async(meshes=level.root)
+    assert navigation.mesh is None
+    assert first.result() is navigation.mesh
+    places = [(-8, 1, -6), (5, 1, -8), (-5, 1, 8)]
+    for place in places:
+        level.box(place, 2)
+    loadings = [navigation.rebake_async(place, 2) for place in places[:2]]
+    app.assets.budget = 1e-9
+    app.step(), app.step()
+    navigation.rebake(places[2], 2)  # Under the first of them.
+    assert loadings[1].result() is navigation.mesh
+    mended = navigation._graph()
+    assert mended.key == level.bake()._graph().key
+    with pytest.raises(NavigationError, match="nothing to bake"):
+        navigation.bake_async().result()
+    assert navigation._graph().key == mended.key
 
 
 def test_a_rebake_leaves_other_tiles_alone(level):

@@ -2,8 +2,9 @@
 
 import logging
 import math
+from typing import TypeAlias
 
-from ancon import ZERO, App, Service
+from ancon import ZERO, AnyArray, App, LoadingSteps, Service
 from ancon_nav._bake.carving import OBSTACLE, Carver, Volume
 from ancon_nav._errors import NavigationError
 from ancon_nav._layout import MAX_AREAS
@@ -12,6 +13,7 @@ from ancon_nav._mesh import NavMesh
 from ancon_nav._query.graph import Area, Graph, Link
 
 _GROUND = Area("ground", 1.0)
+_Wanted: TypeAlias = tuple[list[Area], list[Volume], list[Link]]
 _log = logging.getLogger("ancon")
 
 
@@ -27,23 +29,33 @@ class LiveMesh(Service):
         self._made_from: object = None
         self._loose: set[Link] = set()
 
-    def use(self, mesh: NavMesh | None) -> None:
+    def use(self, mesh: NavMesh | None, kept: AnyArray | None = None) -> None:
+        """`kept` is given for a re-bake of the mesh in use, and is as in `Baked`."""
         if mesh is not self.mesh:
             self.mesh, self._made_from, self._version = mesh, None, -1
             self._graph = None if mesh is None else self._graph  # The next is mended from it.
-            self._carver = None if mesh is None else Carver(mesh._ground, mesh._settings)
+            self._carver = None if mesh is None else _carver_of(mesh, self._carver, kept)
+
+    def use_in_steps(self, mesh: NavMesh, kept: AnyArray | None) -> LoadingSteps[bool]:
+        """As `use`, with the graph made on the loading thread. A re-bake gives False if the mesh changes meanwhile."""
+        old, wanted, graph = self._carver, self._read_markers(), self._graph
+        carver = yield lambda: _carver_of(mesh, old, kept)
+        graph = yield lambda: _graph_of(mesh, carver, wanted, graph)
+        if kept is not None and self._carver is not old:
+            return False
+        self.mesh, self._carver, self._graph, self._made_from, self._version = mesh, carver, graph, wanted, -1
+        self._warn_of_loose(wanted[2], graph)
+        return True
 
     def graph(self) -> Graph | None:
         if self._version != self._markers.version and self.mesh and self._carver:
-            areas, volumes, links = wanted = self._read_markers()
-            if wanted != self._made_from:
-                ground, settings = self.mesh._ground, self.mesh._settings
-                self._graph = Graph(self._carver.carve(volumes), ground.heights, settings, areas, links, self._graph)
-                self._warn_of_loose(links, self._graph)
+            if (wanted := self._read_markers()) != self._made_from:
+                self._graph = _graph_of(self.mesh, self._carver, wanted, self._graph)
+                self._warn_of_loose(wanted[2], self._graph)
             self._made_from, self._version = wanted, self._markers.version
         return self._graph
 
-    def _read_markers(self) -> tuple[list[Area], list[Volume], list[Link]]:
+    def _read_markers(self) -> _Wanted:
         markers = self._markers.settled()
         named = {Area(one.name, one.cost) for one in markers if isinstance(one, NavArea | NavLink)}
         areas = [_GROUND, *sorted(named - {_GROUND})]
@@ -74,3 +86,15 @@ class LiveMesh(Service):
                 "Its `end` is in its entity's space.",
                 *ends,
             )
+
+
+def _carver_of(mesh: NavMesh, old: Carver | None, kept: AnyArray | None) -> Carver:
+    carver = Carver(mesh._ground, mesh._settings)
+    if old is not None and kept is not None:
+        carver.inherit(old, kept)
+    return carver
+
+
+def _graph_of(mesh: NavMesh, carver: Carver, wanted: _Wanted, old: Graph | None) -> Graph:
+    areas, volumes, links = wanted
+    return Graph(carver.carve(volumes), mesh._ground.heights, mesh._settings, areas, links, old)

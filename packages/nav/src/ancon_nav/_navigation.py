@@ -1,7 +1,7 @@
 """`app[Navigation]`."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from ancon import (
@@ -10,6 +10,8 @@ from ancon import (
     ArgumentError,
     Entity,
     LayersLike,
+    Loading,
+    LoadingSteps,
     Phase,
     Saveable,
     Service,
@@ -18,7 +20,7 @@ from ancon import (
     freeze,
     vec3,
 )
-from ancon_nav._bake.level import Baker, Sources
+from ancon_nav._bake.level import Baked, Baker, Sources
 from ancon_nav._bake.settings import BakeSettings
 from ancon_nav._costs import check_costs
 from ancon_nav._debug import DebugView
@@ -64,11 +66,12 @@ class NavHit(NamedTuple):
 class Navigation(Service, Saveable):
     """Bakes the navigation mesh, and answers questions about it. Saves and snapshots hold its mesh."""
 
-    __slots__ = ("_app", "_baker", "_live", "_sources", "_view")
+    __slots__ = ("_app", "_baker", "_baking", "_live", "_sources", "_view")
     plugin = "nav"
 
     def __init__(self, app: App) -> None:
         self._app, self._live, self._baker, self._sources = app, app[LiveMesh], Baker(app), Sources()
+        self._baking: list[Loading[NavMesh]] = []
         self._view: DebugView | None = None
 
     @property
@@ -116,23 +119,57 @@ class Navigation(Service, Saveable):
         self._app.refuse_if_other_thread()
         settings = BakeSettings.checked(radius, height, step_height, slope_limit, cell_size)
         sources = self._usable(Sources.checked(meshes, colliders, layers, bounds))
-        mesh = NavMesh._of(self._baker.bake(sources, settings), settings)
+        mesh = NavMesh._of(self._baker.bake(sources, settings)().ground, settings)
         self.mesh, self._sources = mesh, sources
         self._app[Markers].settle()
         return mesh
 
+    def bake_async(
+        self,
+        radius: float = 0.4,
+        height: float = 1.8,
+        step_height: float = 0.4,
+        slope_limit: float = 45.0,
+        *,
+        cell_size: float | None = None,
+        meshes: Entity | Iterable[Entity] = (),
+        colliders: bool = True,
+        layers: LayersLike | None = None,
+        bounds: tuple[Vec3Like, Vec3Like] | None = None,
+    ) -> Loading[NavMesh]:
+        """As `bake`, but over the frames to come, within `app.assets.budget`. Until then the mesh in use stays."""
+        settings = BakeSettings.checked(radius, height, step_height, slope_limit, cell_size)
+        sources = self._usable(Sources.checked(meshes, colliders, layers, bounds))
+
+        def steps() -> LoadingSteps[NavMesh]:
+            mesh = NavMesh._of((yield self._baker.bake(sources, settings)).ground, settings)
+            yield from self._live.use_in_steps(mesh, None)
+            self._sources = sources
+            return mesh
+
+        return self._in_turn(steps())
+
     def rebake(self, center: Vec3Like, size: Vec3Like | float) -> NavMesh:
         """Bake again only the tiles around a box, where the level has changed. It reads what the last `bake` read."""
         self._app.refuse_if_other_thread()
-        middle, half = check.vec3(center, "The centre"), abs(check.scale(size, "The size")) / 2
-        old = self._live.mesh
-        if old is None:
-            raise _no_mesh()
-        ground = self._baker.rebake(
-            old._ground, self._usable(self._sources), old._settings, middle - half, middle + half
-        )
-        mesh = self.mesh = NavMesh._of(ground, old._settings)
+        old, work = self._plan_rebake(*_corners(center, size))
+        ground, kept = work()
+        self._live.use(mesh := NavMesh._of(ground, old._settings), kept)
         return mesh
+
+    def rebake_async(self, center: Vec3Like, size: Vec3Like | float) -> Loading[NavMesh]:
+        """As `rebake`, but over the frames to come, within `app.assets.budget`."""
+        low, high = _corners(center, size)
+
+        def steps() -> LoadingSteps[NavMesh]:
+            while True:  # It begins again if the mesh changes under it.
+                old, work = self._plan_rebake(low, high)
+                ground, kept = yield work
+                mesh = NavMesh._of(ground, old._settings)
+                if self.mesh is old and (yield from self._live.use_in_steps(mesh, kept)):
+                    return mesh
+
+        return self._in_turn(steps())
 
     def path(self, start: Vec3Like, goal: Vec3Like, *, costs: Mapping[str, float] | None = None) -> NavPath:
         """The cheapest way between two points. `costs` replaces those of areas and links, by their names."""
@@ -181,6 +218,21 @@ class Navigation(Service, Saveable):
         values = self.save_state() | dict(state)
         self._sources, self.mesh = Sources.checked(*(values[name] for name in Sources._fields)), values["mesh"]
 
+    def _plan_rebake(self, low: vec3, high: vec3) -> tuple[NavMesh, Callable[[], Baked]]:
+        old = self._live.mesh
+        if old is None:
+            raise _no_mesh()
+        return old, self._baker.rebake(old._ground, self._usable(self._sources), old._settings, low, high)
+
+    def _in_turn(self, steps: LoadingSteps[NavMesh]) -> Loading[NavMesh]:
+        def after(earlier: list[Loading[NavMesh]]) -> LoadingSteps[NavMesh]:
+            yield from earlier
+            return (yield from steps)
+
+        waiting = [loading for loading in self._baking if not loading.done]
+        self._baking = [*waiting, self._app.assets.start_loading(after(waiting), "the navigation mesh")]
+        return self._baking[-1]
+
     def _graph(self) -> Graph:
         graph = self._live.graph()
         if graph is None:
@@ -191,6 +243,11 @@ class Navigation(Service, Saveable):
         if sources.colliders and not hasattr(self._app.hooks, "ancon_nav_geometry"):
             raise NavigationError("Baking needs the plugin 'nav'. Add it to the app's list of plugins.")
         return sources
+
+
+def _corners(center: Vec3Like, size: Vec3Like | float) -> tuple[vec3, vec3]:
+    middle, half = check.vec3(center, "The centre"), abs(check.scale(size, "The size")) / 2
+    return middle - half, middle + half
 
 
 def _costs(graph: Graph, costs: Mapping[str, float] | None) -> Costs:

@@ -12,7 +12,7 @@ from ancon_nav._arrays import expand
 from ancon_nav._bake.rectangles import merge
 from ancon_nav._bake.settings import BakeSettings
 from ancon_nav._bake.tiles import Ground, corner_counts
-from ancon_nav._layout import TILE
+from ancon_nav._layout import FIRST_HEIGHT, TILE
 
 OBSTACLE = -1
 _GRAZE = 1e-4  # Metres.
@@ -41,6 +41,16 @@ class Carver:
         self._spans = [(int(at.min()) // TILE, int(at.max()) // TILE) if len(at) else (0, -1) for at in (x0, z0)]
         self._carved: dict[tuple[int, tuple[Volume, ...]], AnyArray] = {}
 
+    def inherit(self, old: "Carver", kept: AnyArray) -> None:
+        """Take over the carved tiles that a re-bake has left alone. `kept` is as in `Baked`."""
+        carved, starts = old._carved, old._shapes[:, FIRST_HEIGHT].take(kept)
+        if carved:
+            shifts = self._shapes[: len(kept), FIRST_HEIGHT] - starts
+            fresh = {*np.delete(old._tiles, kept).tolist(), *self._tiles[len(kept) :].tolist()}
+            self._carved = {key: shapes.copy() for key, shapes in carved.items() if key[0] not in fresh}
+            for shapes in self._carved.values():
+                shapes[:, FIRST_HEIGHT] += shifts.take(starts.searchsorted(shapes[:, FIRST_HEIGHT], "right") - 1)
+
     def carve(self, volumes: Sequence[Volume]) -> AnyArray:
         """The polygons, with their columns up to STRIDE."""
         touched: dict[int, list[Volume]] = {}
@@ -49,7 +59,7 @@ class Carver:
                 touched.setdefault((z << 32) + x, []).append(volume)
         known, keys = self._carved, [(tile, tuple(inside)) for tile, inside in touched.items()]
         self._carved = {key: known[key] if key in known else self._carve(*key) for key in keys}
-        return np.concatenate((self._shapes[~np.isin(self._tiles, list(touched))], *self._carved.values()))
+        return np.concatenate((self._shapes.compress(~np.isin(self._tiles, list(touched)), 0), *self._carved.values()))
 
     def _range(self, volume: Volume, axis: int) -> range:
         reach, side = volume.half_size(axis) + self._settings.radius, self._settings.cell_size * TILE

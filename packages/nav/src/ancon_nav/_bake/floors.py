@@ -1,6 +1,7 @@
 """Where an agent can stand in each column of cells, and which of those floors join."""
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -66,19 +67,37 @@ def find_floors(fragments: Fragments, window: Window, settings: BakeSettings) ->
 
 
 def erode(floors: Floors, settings: BakeSettings) -> AnyArray:
-    """Whether every point of each floor is at least the radius from a wall or a drop."""
+    """Whether every point of each floor is at least the radius from a wall or a drop.
+
+    That alone would shut gaps at an angle that an agent fits through. So in those, a floor's middle is enough.
+    """
     count, margin, radius = len(floors.x), settings.margin, settings.radius / settings.cell_size
     free = np.append(np.zeros(count, np.int64), -1)  # How many steps can be taken both east and west.
-    east = west = north = south = np.arange(count)
+    east = west = north = south = np.arange(count + 1)
     for _ in range(margin):
         east, west = floors.east.take(east), floors.west.take(west)
-        free[:count] += (east < count) & (west < count)
-    kept: AnyArray = free[:count] >= margin
+        free += (east < count) & (west < count)
+    whole: AnyArray = free >= margin
+    middle = whole.copy()
     for between in range(margin):
         north, south = floors.north.take(north), floors.south.take(south)
-        needed = max(math.ceil(math.sqrt(radius**2 - between**2) - 1e-6), 1)
-        kept &= np.minimum(free.take(north), free.take(south)) >= needed
-    return kept
+        least = np.minimum(free.take(north), free.take(south))
+        whole &= least >= _steps_needed(radius, between, 0)
+        middle &= least >= _steps_needed(radius, between, 0.5)
+    doubtful = np.flatnonzero(middle & ~whole)
+    sides = floors.east, floors.west, floors.north, floors.south
+    needed = np.sum([middle.take(side.take(doubtful)) for side in sides], axis=0) > 1
+    for along_x, along_z in product(sides[:2], sides[2:]):  # Three floors around one of its corners lead past it.
+        beside, beyond = along_x.take(doubtful), along_z.take(doubtful)
+        needed &= ~(middle.take(beside) & middle.take(beyond) & whole.take(along_z.take(beside)))
+    whole[doubtful[needed]] = True
+    return whole[:count]
+
+
+def _steps_needed(radius: float, rows_between: int, inset: float) -> int:
+    """How far each way another row must be free, for a point that is `inset` from a cell's corner on both axes."""
+    across = math.sqrt(max(radius**2 - (rows_between + inset) ** 2, 0)) - inset
+    return max(math.ceil(across - 1e-6), 1)
 
 
 def corner_heights(floors: Floors) -> AnyArray:

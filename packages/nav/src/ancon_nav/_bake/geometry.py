@@ -1,16 +1,20 @@
 """The triangles that a bake starts from."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias, cast
+from weakref import ref
 
 import numpy as np
 
-from ancon import AnyArray, ArgumentError, ArrayLike, Entity, LayerMask, check
+from ancon import AnyArray, ArgumentError, ArrayLike, Entity, LayerMask, World, check
 from ancon_nav._bake.settings import FARTHEST
-from ancon_scene import MeshRenderer, SkinnedMeshRenderer
+from ancon_nav._errors import NavigationError
+from ancon_scene import Mesh, MeshRenderer, SkinnedMeshRenderer
 
-Piece: TypeAlias = tuple[ArrayLike, ArrayLike]
-_LARGE = 1000  # Triangles. From here it pays to keep a piece's checked form for the next bake.
+Piece: TypeAlias = tuple[AnyArray, AnyArray]
+MAX_TRIANGLES = 2**23  # At about 250 bytes each.
+_LARGE = 1000  # Triangles. From here it pays to keep a piece's checked form for as long as its arrays live.
 
 
 class Triangles(NamedTuple):
@@ -33,11 +37,11 @@ class Gatherer:
     """Joins pieces into one set of triangles."""
 
     def __init__(self) -> None:
-        self._large: dict[tuple[int, int], tuple[Piece, Triangles]] = {}  # Holding a piece keeps its ids its own.
+        self._large: dict[tuple[int, int], tuple[Triangles, list[object]]] = {}  # By the ids of its two arrays.
 
     def gather(self, pieces: Iterable[Piece], low: ArrayLike, high: ArrayLike) -> Triangles:
         """The triangles that may touch a box."""
-        small, found, large = [], [], {}
+        small, found = [], []
         for points, indices in pieces:
             key = id(points), id(indices)
             if key not in self._large:
@@ -45,25 +49,68 @@ class Gatherer:
                 if corners.shape[2] < _LARGE:
                     small.append(corners)
                     continue
-                self._large[key] = (points, indices), _joined([corners])
-            large[key] = self._large[key]
-            found.append(large[key][1].within(low, high))
-        self._large = large
+                forget = partial(_forget, self._large, key)
+                self._large[key] = _joined([corners]), [ref(points, forget), ref(indices, forget)]
+            found.append(self._large[key][0].within(low, high))
         found.append(_joined(small).within(low, high))
         return Triangles(*(np.concatenate(arrays, axis=-1) for arrays in zip(*found, strict=True)))
 
 
-def rendered(entities: Iterable[Entity], layers: LayerMask) -> Iterator[Piece]:
-    """The meshes on and below the entities. Skinned ones move, so they are no part of the level."""
-    below = [entity for entity in entities if entity.alive and entity.active_in_hierarchy]
-    for entity in below:
-        below += [child for child in entity.children if child.active]
-        for renderer in entity.get_all(MeshRenderer) if entity.layer in layers else ():
-            mesh = renderer.mesh
-            if mesh.topology == "triangles" and not isinstance(renderer, SkinnedMeshRenderer):
-                matrix = np.array(entity.transform.world_matrix, np.float64)
-                mirrored = np.linalg.det(matrix) < 0
-                yield mesh.positions @ matrix[:3, :3].T + matrix[:3, 3], mesh.indices[:, :: -1 if mirrored else 1]
+def _forget(table: dict[tuple[int, int], Any], key: tuple[int, int], _: object) -> None:
+    table.pop(key, None)
+
+
+def listed(pieces: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[Piece]:
+    """As arrays. Too many triangles are refused before anything is worked out from them."""
+    found, count = [], 0
+    for points, indices in pieces:
+        triangles = np.asanyarray(indices)
+        if triangles.shape[1:] != (3,) or triangles.dtype.kind not in "iu":
+            raise ArgumentError(
+                f"The triangles to bake from must be (m, 3) whole numbers, not {triangles.shape} of {triangles.dtype}."
+            )
+        if (count := count + len(triangles)) > MAX_TRIANGLES:
+            raise NavigationError(
+                f"There are more than {MAX_TRIANGLES:,} triangles to bake from, which is the limit. Give bake() "
+                "bounds around the part that agents use, or simpler shapes."
+            )
+        fits = isinstance(points, np.ndarray) and points.shape[1:] == (3,) and points.dtype.kind == "f"
+        found.append((cast(AnyArray, points) if fits else _cloud(points), triangles))
+    return found
+
+
+def extent_of(pieces: Sequence[Piece]) -> tuple[AnyArray, AnyArray]:
+    """The corners of the box around the large pieces' points, which is far quicker to find than their triangles."""
+    large = [points.T for points, triangles in pieces if len(triangles) >= _LARGE and len(points)]
+    ends = np.array([[(axis.min(), axis.max()) for axis in points] for points in large] or np.zeros((1, 3, 2)))
+    ends = np.where(np.abs(ends) <= FARTHEST, ends, 0)  # `gather` says what is wrong with those.
+    return ends[..., 0].min(axis=0), ends[..., 1].max(axis=0)
+
+
+def rendered(tops: Sequence[Entity], layers: LayerMask, low: AnyArray, high: AnyArray) -> Iterator[Piece]:
+    """The meshes on and below some entities that may touch a box. Skinned ones move, so are no part of the level."""
+    level = {top for top in tops if top.alive}
+    for renderer, matrix in _near(next(iter(level)).world, low, high) if level else ():
+        entity, mesh = renderer.entity, renderer.mesh
+        above: Entity | None = entity
+        while above is not None and above not in level:
+            above = above.parent
+        counts = above is not None and entity.active_in_hierarchy and entity.layer in layers
+        if counts and mesh.topology == "triangles" and not isinstance(renderer, SkinnedMeshRenderer):
+            mirrored = np.linalg.det(matrix) < 0
+            yield mesh.positions @ matrix[:3, :3].T + matrix[:3, 3], mesh.indices[:, :: -1 if mirrored else 1]
+
+
+def _near(world: World, low: AnyArray, high: AnyArray) -> Iterator[tuple[MeshRenderer, AnyArray]]:
+    """Each with its matrix. A re-bake needs a few of thousands, so they are sifted in one pass."""
+    renderers, numbers = world.components(MeshRenderer), dict[Mesh, int]()
+    matrices = world.table.world_matrices(np.array([one.entity.row for one in renderers], np.intp)).astype(np.float64)
+    which = np.array([numbers.setdefault(one.mesh, len(numbers)) for one in renderers], np.intp)
+    boxes = np.array([(*mesh.bounds.center, 1, *mesh.bounds.size) for mesh in numbers]).reshape(-1, 7).take(which, 0)
+    middles = np.einsum("nij,nj->ni", matrices[:, :3], boxes[:, :4])
+    halves = np.einsum("nij,nj->ni", np.abs(matrices[:, :3, :3]), boxes[:, 4:]) * 0.501 + 0.01  # Room for rounding.
+    apart = (middles + halves < low) | (middles - halves > high)
+    return ((renderers[at], matrices[at]) for at in np.flatnonzero(~apart.any(axis=1)).tolist())
 
 
 def normals_of(corners: AnyArray) -> AnyArray:
@@ -72,13 +119,12 @@ def normals_of(corners: AnyArray) -> AnyArray:
     return np.array((ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx))
 
 
-def _corners(points: ArrayLike, indices: ArrayLike) -> AnyArray:
-    cloud = check.array(points, "The points to bake from", (None, 3), np.float64)
-    triangles = np.asarray(indices)
-    if triangles.shape[1:] != (3,) or triangles.dtype.kind not in "iu":
-        raise ArgumentError(
-            f"The triangles to bake from must be (m, 3) whole numbers, not {triangles.shape} of {triangles.dtype}."
-        )
+def _cloud(points: ArrayLike) -> AnyArray:
+    return check.array(points, "The points to bake from", (None, 3), np.float64)
+
+
+def _corners(points: AnyArray, triangles: AnyArray) -> AnyArray:
+    cloud = _cloud(points)
     if triangles.size and not 0 <= triangles.min() <= triangles.max() < len(cloud):
         raise ArgumentError(f"A triangle to bake from has an index outside its {len(cloud)} points. Check its mesh.")
     if np.abs(cloud).max(initial=0) > FARTHEST:

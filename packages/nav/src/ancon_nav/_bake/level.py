@@ -1,7 +1,8 @@
 """Bakes a world: all of it, or the tiles in a box."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from ancon import AnyArray, App, ArgumentError, Entity, LayerMask, check, vec3
 from ancon_nav._bake import tiles
-from ancon_nav._bake.geometry import Gatherer, Triangles, rendered
+from ancon_nav._bake.geometry import Gatherer, Piece, Triangles, extent_of, listed, rendered
 from ancon_nav._bake.raster import Window
 from ancon_nav._bake.settings import FARTHEST, BakeSettings
 from ancon_nav._bake.tiles import MAX_CELLS, Ground
@@ -27,7 +28,7 @@ class Sources(NamedTuple):
 
     @classmethod
     def checked(cls, meshes: object, colliders: object, layers: object, bounds: Any) -> Self:
-        given = meshes if isinstance(meshes, Iterable) else [meshes]
+        given = meshes if isinstance(meshes, Iterable) and not isinstance(meshes, str) else [meshes]
         entities = tuple(check.instance(one, "Each of meshes", Entity) for one in given)
         if bounds is not None:
             low, high = check.array(bounds, "bounds, a box's low and high corners,", (2, 3))
@@ -42,13 +43,24 @@ class Sources(NamedTuple):
         return np.array(self.bounds or (vec3(-FARTHEST), vec3(FARTHEST)), np.float64)
 
 
+class Baked(NamedTuple):
+    ground: Ground
+    kept: AnyArray | None = None
+    """After a re-bake, the indices in the old ground of the rectangles with which this one begins."""
+
+
 class Baker:
+    """Its methods read the world, and give the rest of the work as a function, which any thread may call."""
+
     def __init__(self, app: App) -> None:
         self._app, self._gatherer = app, Gatherer()
 
-    def bake(self, sources: Sources, settings: BakeSettings) -> Ground:
+    def bake(self, sources: Sources, settings: BakeSettings) -> Callable[[], Baked]:
         low, high = sources.box
-        triangles = self._triangles(sources, low, high)
+        pieces = self._pieces(sources, low, high)
+        if sources.bounds is None:
+            _check_size(*_cells_in(*extent_of(pieces), settings)[2:], settings)
+        triangles = self._gatherer.gather(pieces, low, high)
         if not len(triangles.solid):
             raise NavigationError(
                 "There is nothing to bake from. Spawn the level first, with static colliders or a terrain, or name "
@@ -57,42 +69,58 @@ class Baker:
         low, high = np.maximum(triangles.low.min(axis=1), low), np.minimum(triangles.high.max(axis=1), high)
         window = _cells_in(low, high, settings)
         _check_size(window.width, window.depth, settings)
-        ground = tiles.bake(triangles, window, settings)
-        if not len(ground.rectangles):
-            raise NavigationError(
-                f"None of the {len(triangles.solid):,} triangles is ground to walk on. That needs a slope of at most "
-                f"{settings.slope_limit:g} degrees, {settings.height:g} m of headroom, and a width of more than "
-                f"{2 * settings.margin * settings.cell_size:g} m. Check the level's scale, and that Y is up."
-            )
-        return ground
+        return partial(_bake_all, triangles, window, settings)
 
-    def rebake(self, ground: Ground, sources: Sources, settings: BakeSettings, low: vec3, high: vec3) -> Ground:
+    def rebake(
+        self, ground: Ground, sources: Sources, settings: BakeSettings, low: vec3, high: vec3
+    ) -> Callable[[], Baked]:
         """`ground`, with new tiles for those that what is in the box can bear on."""
         border = (settings.margin + 1) * settings.cell_size
         x, z, width, depth = _cells_in(np.subtract(tuple(low), border), np.add(tuple(high), border), settings)
         first, end = np.array((x, z)) // TILE * TILE, -(-np.array((x + width, z + depth)) // TILE) * TILE
-        stale = ((ground.rectangles[:, :2] >= first) & (ground.rectangles[:, :2] < end)).all(axis=1)
-        runs = np.flatnonzero(np.diff(stale, prepend=True, append=True)).reshape(-1, 2).tolist()
-        starts = np.append(0, np.cumsum(tiles.corner_counts(ground.rectangles)))
-        kept = [Ground(ground.rectangles[a:b], ground.heights[starts[a] : starts[b]]) for a, b in runs]
+        x0, z0, x1, z1 = ground.rectangles.T
+        kept = np.flatnonzero((x0 < first[0]) | (x0 >= end[0]) | (z0 < first[1]) | (z0 >= end[1]))
         least, most = sources.box
         x, z, width, depth = _cells_in(least, most, settings)
         first, end = np.maximum(first, (x, z)), np.minimum(end, (x + width, z + depth))
         if (first >= end).any():
-            return ground
-        width, depth = np.ptp(np.vstack((ground.rectangles[~stale].reshape(-1, 2), first, end)), axis=0).tolist()
+            return lambda: Baked(ground, np.arange(len(x0)))
+        width, depth = (
+            int(highs.take(kept).max(initial=end[axis]) - lows.take(kept).min(initial=first[axis]))
+            for axis, (lows, highs) in enumerate(((x0, x1), (z0, z1)))
+        )
         _check_size(width, depth, settings)
         window = Window(*first.tolist(), *(end - first).tolist())
         near, far = tiles.extent(window, settings)
-        triangles = self._triangles(sources, np.maximum(near, least), np.minimum(far, most))
-        return tiles.joined((*kept, tiles.bake(triangles, window, settings)))
+        box = np.maximum(near, least), np.minimum(far, most)
+        triangles = self._gatherer.gather(self._pieces(sources, *box), *box)
+        return lambda: Baked(tiles.joined((*_parts(ground, kept), tiles.bake(triangles, window, settings))), kept)
 
-    def _triangles(self, sources: Sources, low: AnyArray, high: AnyArray) -> Triangles:
+    def _pieces(self, sources: Sources, low: AnyArray, high: AnyArray) -> list[Piece]:
         app, layers = self._app, ~LayerMask() if sources.layers is None else sources.layers
-        found = [rendered(sources.meshes, layers)]
+        found = [rendered(sources.meshes, layers, low, high)]
         if sources.colliders:
             found += app.hooks.ancon_nav_geometry(app=app, low=vec3(*low), high=vec3(*high), layers=layers)
-        return self._gatherer.gather(chain(*found), low, high)
+        return listed(chain(*found))
+
+
+def _bake_all(triangles: Triangles, window: Window, settings: BakeSettings) -> Baked:
+    ground = tiles.bake(triangles, window, settings)
+    if not len(ground.rectangles):
+        raise NavigationError(
+            f"None of the {len(triangles.solid):,} triangles is ground to walk on. That needs a slope of at most "
+            f"{settings.slope_limit:g} degrees, {settings.height:g} m of headroom, and a width of more than "
+            f"{2 * settings.margin * settings.cell_size:g} m. Check the level's scale, and that Y is up."
+        )
+    return Baked(ground)
+
+
+def _parts(ground: Ground, chosen: AnyArray) -> list[Ground]:
+    """One for each run of the chosen rectangles."""
+    starts = np.append(0, np.cumsum(tiles.corner_counts(ground.rectangles)))
+    runs = np.split(chosen, np.flatnonzero(np.diff(chosen) > 1) + 1)
+    spans = [(run[0], run[-1] + 1) for run in runs if len(run)]
+    return [Ground(ground.rectangles[a:b], ground.heights[starts[a] : starts[b]]) for a, b in spans]
 
 
 def _cells_in(low: AnyArray, high: AnyArray, settings: BakeSettings) -> Window:

@@ -58,9 +58,18 @@ def bake(triangles: Triangles, window: Window, settings: BakeSettings) -> Ground
     return joined(parts)
 
 
+def _tile_order(x: AnyArray, z: AnyArray) -> AnyArray:
+    """For a block's cells. With each tile's polygons in one run, re-baking and sorting them are quick."""
+    if not len(x):
+        return x
+    numbers = (z // TILE - z.min() // TILE) * (_BLOCK // TILE) + x // TILE - x.min() // TILE
+    return np.argsort(numbers.astype(np.uint8), kind="stable")
+
+
 def _polygons(floors: Floors, block: Window, settings: BakeSettings) -> Ground:
     x, z = floors.x - block.x, floors.z - block.z
     kept = np.flatnonzero(erode(floors, settings) & (x >= 0) & (x < block.width) & (z >= 0) & (z < block.depth))
+    kept = kept.take(_tile_order(floors.x.take(kept), floors.z.take(kept)))
     x, z, each = floors.x.take(kept), floors.z.take(kept), np.arange(len(kept))
     renumbered = np.full(len(floors.east), -1)
     renumbered[kept] = each

@@ -11,7 +11,6 @@ from ancon import AnyArray
 from ancon_nav._arrays import roots_of
 from ancon_nav._bake.settings import BakeSettings
 from ancon_nav._layout import (
-    AREA,
     END_LINK,
     END_PORTAL,
     FIRST_HEIGHT,
@@ -24,7 +23,7 @@ from ancon_nav._layout import (
     Z0,
     MeshArrays,
 )
-from ancon_nav._query.portals import BEYOND, find_portals
+from ancon_nav._query.portals import BEYOND, find_portals, fingerprints
 from ancon_nav._query.search import nav_find_path
 from ancon_nav._query.surface import nav_nearest
 
@@ -66,7 +65,8 @@ class Graph:
         polygons, tiles, corner = _in_tiles(shapes, heights)
         grid = np.array((settings.cell_size, *corner, settings.reach, settings.height))
         unjoined = MeshArrays(polygons, np.zeros((0, 7), np.int64), heights, tiles, grid)
-        owners, portals = find_portals(unjoined, old.arrays if old else None)
+        self.prints: AnyArray = fingerprints(polygons, heights)
+        owners, portals = find_portals((unjoined, self.prints), (old.arrays, old.prints) if old else None)
         polygons[:, FIRST_PORTAL], polygons[:, END_PORTAL] = _ranges(owners, len(polygons))
         self.arrays: MeshArrays = unjoined._replace(portals=portals)
         pairs = np.array((owners, portals[:, BEYOND])).compress(owners < portals[:, BEYOND], 1)
@@ -75,8 +75,8 @@ class Graph:
         polygons[:, ISLAND] = _islands(len(polygons), np.hstack((pairs, (owners, self.links[:, 5].astype(np.int64)))))
         self.costs = self._costs({})
         # Equal graphs have equal keys in any process, so a saved agent can tell whether its polygon still holds.
-        described = polygons[:, : AREA + 1].tobytes() + self.links[:, :7].tobytes() + repr((settings, areas)).encode()
-        self.key = zlib.crc32(described + heights.take(polygons[:, FIRST_HEIGHT]).tobytes()) + 1
+        described = self.prints.tobytes() + self.links[:, :7].tobytes() + repr((settings, areas)).encode()
+        self.key = zlib.crc32(described) + 1
         self._points = np.zeros((64, 5))
 
     def costs_with(self, overrides: Mapping[str, float]) -> Costs:
@@ -127,7 +127,8 @@ def _in_tiles(shapes: AnyArray, heights: AnyArray) -> tuple[AnyArray, AnyArray, 
     tile = (z - first_z) * width + x - first_x
     place = (tile * TILE + shapes[:, Z0] % TILE) * TILE + shapes[:, X0] % TILE
     polygons = np.zeros((len(shapes), END_LINK + 1), np.int64)
-    polygons[:, : STRIDE + 1] = shapes.take(np.lexsort((heights.take(shapes[:, FIRST_HEIGHT]), place)), 0)
+    millimetres = (heights.take(shapes[:, FIRST_HEIGHT]) * 1000).astype(np.int64)
+    polygons[:, : STRIDE + 1] = shapes.take(np.argsort((place << 32) + millimetres, kind="stable"), 0)
     tiles = np.stack(_ranges(tile, width * depth), axis=1).reshape(depth, width, 2)
     return polygons, tiles, np.array((first_x, first_z)) * TILE
 

@@ -1,20 +1,25 @@
 """Finds the edges that polygons share. Given the mesh as it was, it does so only around the tiles that differ."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from ancon import AnyArray
 from ancon_nav._arrays import expand
-from ancon_nav._layout import AREA, END_PORTAL, FIRST_HEIGHT, FIRST_PORTAL, STRIDE, TILE, X0, X1, Z0, Z1, MeshArrays
+from ancon_nav._layout import AREA, END_PORTAL, FIRST_HEIGHT, FIRST_PORTAL, STRIDE, TILE, X0, X1, Z0, MeshArrays
 
 BEYOND = 5  # The column of a portal that has the polygon which it leads to.
 _FEW = 400  # Polygons. Up to this many, comparing two meshes costs as much as it saves.
+_ODD = 0x5851F42D4C957F2D
+Marked: TypeAlias = tuple[MeshArrays, AnyArray]  # With its `fingerprints`.
 
 
-def find_portals(mesh: MeshArrays, old: MeshArrays | None) -> tuple[AnyArray, AnyArray]:
-    """Each portal's polygon, in order, and the portals. They are the same with or without `old`."""
-    polygons, _, heights, tiles, grid = mesh
+def find_portals(mesh: Marked, before: Marked | None) -> tuple[AnyArray, AnyArray]:
+    """Each portal's polygon, in order, and the portals. They are the same with or without `before`."""
+    (polygons, _, heights, tiles, grid), prints = mesh
+    old, old_prints = before or mesh
     tolerance = grid[4] / 2
-    if old is None or len(polygons) <= _FEW or old.tiles.shape != tiles.shape or (old.grid != grid).any():
+    if before is None or len(polygons) <= _FEW or old.tiles.shape != tiles.shape or (old.grid != grid).any():
         owners, portals = _join(polygons, heights, tolerance)
     else:
         starts, counts = tiles[..., 0].ravel(), (tiles[..., 1] - tiles[..., 0]).ravel()
@@ -22,14 +27,14 @@ def find_portals(mesh: MeshArrays, old: MeshArrays | None) -> tuple[AnyArray, An
         was = np.arange(len(polygons)) + (old.tiles[..., 0].ravel() - starts).take(tile)
         changed = counts != (old.tiles[..., 1] - old.tiles[..., 0]).ravel()
         if len(old.polygons):
-            changed[tile[(_outline(mesh) != _outline(old).take(was, 1, mode="clip")).any(axis=0)]] = True
+            changed[tile[prints != old_prints.take(was, mode="clip")]] = True
         # A change reaches its neighbours' portals, and whether those have corners depends on their neighbours.
         near = _dilated(changed.reshape(tiles.shape[:2]))
         around, mended = np.flatnonzero(_dilated(near).take(tile)), near.take(tile)
         owners, portals = _join(polygons.take(around, 0), heights, tolerance)
         owners, portals[:, BEYOND] = around.take(owners), around.take(portals[:, BEYOND])
         fresh, kept, same = mended.take(owners), np.flatnonzero(~mended), np.flatnonzero(~changed.take(tile))
-        first, end = old.polygons[was.take(kept), FIRST_PORTAL : END_PORTAL + 1].T
+        first, end = (old.polygons[:, column].take(was.take(kept)) for column in (FIRST_PORTAL, END_PORTAL))
         of_kept, rows = expand(first, end - first)
         renumbered, lasting = np.zeros(len(old.polygons), np.int64), old.portals.take(rows, 0)
         renumbered[was.take(same)] = same
@@ -39,12 +44,15 @@ def find_portals(mesh: MeshArrays, old: MeshArrays | None) -> tuple[AnyArray, An
     return owners.take(order), portals.take(order, 0)
 
 
-def _outline(mesh: MeshArrays) -> AnyArray:
-    """(9, p): each polygon's rectangle, its area, and the bits of the heights at its corners."""
-    columns = mesh.polygons.T[: STRIDE + 1]
-    across, down = columns[X1] - columns[X0], (columns[Z1] - columns[Z0]) * columns[STRIDE]
-    corners = columns[FIRST_HEIGHT] + np.array((0 * across, across, down, across + down))
-    return np.vstack((columns[: AREA + 1], mesh.heights.take(corners).view(np.int32)))
+def fingerprints(polygons: AnyArray, heights: AnyArray) -> AnyArray:
+    """A hash of each polygon's rectangle, its area, and the heights at its corners. It is alike in every process."""
+    x0, z0, x1, z1, area, first, stride = np.ascontiguousarray(polygons.T[: STRIDE + 1])
+    last_row, bits = first + (z1 - z0) * stride, heights.view(np.int32)
+    corners = (bits.take(row + column) for row in (first, last_row) for column in (0, x1 - x0))
+    hashes = np.zeros(len(polygons), np.int64)
+    for values in (x0, z0, x1, z1, area, *corners):
+        hashes = (hashes ^ (hashes >> 29) ^ values) * _ODD
+    return hashes
 
 
 def _dilated(flags: AnyArray) -> AnyArray:
