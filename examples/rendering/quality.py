@@ -16,7 +16,7 @@ app[Display].quality = "high"
 world = app.world
 world.spawn(Camera.perspective(50), FreeFly(), Menu(), position=(3.5, 1.7, 5)).transform.look_at((-0.6, 0.6, -1))
 world.spawn(Skybox())
-world.spawn(Light.directional(shadows=True), rotation=euler(pitch=-38, yaw=-62))
+world.spawn(Light.directional(shadows=True), rotation=euler(pitch=-40, yaw=-35))
 
 
 def put(mesh, color, position, scale, *, roughness=0.9, yaw=0):

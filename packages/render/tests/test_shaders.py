@@ -209,7 +209,7 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
             {"METERED", "GRADING", "FIRST_TABLE", "SECOND_TABLE", "VIGNETTE"},
         ],
         "bloom_down.frag": subsets(["FIRST", "METERED"]),
-        "depth_of_field.frag": [set(), {"HALVE"}, {"GATHER"}],
+        "depth_of_field.frag": [set(), {"HALVE"}, {"GATHER"}, {"SMOOTH"}],
         "meter.frag": [set(), {"FIRST"}, {"FIRST", "SAMPLES"}],
         "copy.frag": subsets(["BOTTOM_UP", "PREMULTIPLY"]),
         "depth_of.frag": subsets(["SAMPLES"]),

@@ -11,7 +11,7 @@ from ancon_scene import AutoExposure, DepthOfField
 
 METERED = frozenset(["METERED"])
 _FIRST, _FIRST_OF_SAMPLES = frozenset(["FIRST"]), frozenset(["FIRST", "SAMPLES"])
-_HALVE, _GATHER = frozenset(["HALVE"]), frozenset(["GATHER"])
+_HALVE, _GATHER, _SMOOTH = frozenset(["HALVE"]), frozenset(["GATHER"]), frozenset(["SMOOTH"])
 _LEAST_SHARE = 0.1  # Of a new frame in a still picture. Less would flicker less, and follow a moving shadow later.
 _TAPS = {1: 24, 2: 48, 3: 96}  # In a disc, by detail.
 
@@ -54,16 +54,15 @@ def defocus(gpu: Gpu, wanted: DepthOfField, detail: int, picture: Image, depths:
     values = gpu.parameters(
         "depth_of_field.frag", sharp=(focus - margin, focus + margin), radius=radius, taps=_TAPS[detail]
     )
-    small, blurred, target = (
-        gpu.scratch("halved", half),
-        gpu.scratch("defocused", half),
-        gpu.scratch("lens", picture.size),
-    )
-    shared: Shared = {"AnconView": gpu.view.buffer, "AnconPass": values, "ancon_depths": depths}
-    for defines, read, written in ((_HALVE, picture, small), (_GATHER, small.picture, blurred)):
-        gpu.device.render(
-            written, [gpu.programs.cover("depth_of_field.frag", defines)], shared | {"ancon_picture": read}
-        )
-    shared["ancon_picture"], shared["ancon_input"] = picture, blurred.picture
-    gpu.device.render(target, [gpu.programs.cover("depth_of_field.frag")], shared)
+    small, grainy, blurred = (gpu.scratch(("defocus", number), half) for number in range(3))
+    target = gpu.scratch("lens", picture.size)
+    for defines, read, beside, written in (
+        (_HALVE, picture, picture, small),
+        (_GATHER, small.picture, picture, grainy),
+        (_SMOOTH, grainy.picture, small.picture, blurred),
+        (NO_DEFINES, picture, blurred.picture, target),
+    ):
+        shared: Shared = {"AnconView": gpu.view.buffer, "AnconPass": values, "ancon_depths": depths}
+        shared["ancon_picture"], shared["ancon_input"] = read, beside
+        gpu.device.render(written, [gpu.programs.cover("depth_of_field.frag", defines)], shared)
     return target.picture
