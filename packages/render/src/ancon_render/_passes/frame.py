@@ -146,7 +146,6 @@ class CameraFrame:
         assert self.history is not None
         if (light := self.history.last("light")) is None:  # With no last picture to show, this one is drawn twice.
             self._queue(Queue.OPAQUE)
-            self.sky()
             self.flush()
             light = self.canvas.color(copy=True)
         with self.gpu.timers.timed("reflections"):
