@@ -15,6 +15,7 @@ from ancon_render import RenderSettings
 from ancon_robots import Lidar
 from ancon_scene import (
     Camera,
+    ColorTable,
     Material,
     Mesh,
     MeshRenderer,
@@ -57,6 +58,7 @@ CHEAP = {
     "A side of a lamp's shadow map": lambda _, most: RenderSettings(lamp_shadow_resolution=most),
     "Copies of the picture for glass to show": lambda _, most: RenderSettings(refraction_steps=most),
     "Lamps that cast shadows": lambda _, most: RenderSettings(shadowed_lamps=most),
+    "Steps in a colour table's curves": lambda _, most: ColorTable(np.zeros((2, 2, 2, 3)), curves=np.zeros((most, 3))),
     "Segments of a built-in mesh": lambda _, most: Mesh.cone(segments=most),
     "Particles in one system": lambda _, most: ParticleSystem(max_particles=most),
     "Heights along a side of a terrain": lambda _, most: Terrain(np.zeros((2, most)), size=1),
@@ -82,6 +84,7 @@ CHEAP = {
     "Keys of an on-screen keyboard": lambda _, most: TextField(keyboard=["a" * most]),
 }
 COSTLY = {
+    "A side of a colour table": lambda _, most: ColorTable(np.zeros((most, most, most, 3), np.float32)),
     "Cells from one `Sprite.grid`": lambda _, most: Sprite.grid(Texture(np.zeros((most // 256 + 1, 256))), (1, 1)),
     "Entities from one `spawn_many`": lambda app, most: app.world.spawn_many(most),
     "Colliders on one body": lambda app, most: app.world.spawn(RigidBody.static(*[Collider.cube()] * most)),

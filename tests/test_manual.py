@@ -250,6 +250,12 @@ def rendering(page):
         assert app[Display].title.startswith("Loading")
 
 
+@reads("docs/post-effects.md")
+def post_effects(page):
+    (page.folder / "dusk.cube").write_text("LUT_1D_SIZE 2\n0 0 0\n1 1 1")
+    page.start("render", "save")
+
+
 @reads("docs/kernel.md")
 def kernel(page):
     page.start()

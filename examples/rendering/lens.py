@@ -41,7 +41,11 @@ world.spawn(MeshRenderer(Mesh.plane(), StandardMaterial(color="#8a8a8a")), scale
 glaze, lamp = StandardMaterial(roughness=0.3), StandardMaterial(emissive="#ffc27a", emissive_intensity=5)
 for step in range(-1, 8):
     tint = ("#d9583b", "#e8e0d4", "#f2b134")[step % 3]
-    world.spawn(MeshRenderer(Mesh.sphere(), glaze, tint=tint), position=(0.62 * step - 0.2, 0.35, -1.7 * step), scale=0.7)
+    world.spawn(
+        MeshRenderer(Mesh.sphere(), glaze, tint=tint), position=(0.62 * step - 0.2, 0.35, -1.7 * step), scale=0.7
+    )
 for x in np.linspace(-8, 8, 17):
-    world.spawn(MeshRenderer(Mesh.sphere(), lamp, cast_shadows=False), position=(x, 1.7 + 0.025 * x * x, -14), scale=0.1)
+    world.spawn(
+        MeshRenderer(Mesh.sphere(), lamp, cast_shadows=False), position=(x, 1.7 + 0.025 * x * x, -14), scale=0.1
+    )
 app.run()

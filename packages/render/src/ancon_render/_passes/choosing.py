@@ -1,6 +1,5 @@
 """Decides each view's screen effects, and finds what it kept of its last picture."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -23,7 +22,8 @@ class Chooser:
         self._gpu, self._features = gpu, features
         self._scene, self._stages = gpu.app[Scene], gpu.app[RenderStages]
         self._plain = Chosen(CameraEffects(), None, features)
-        self._frame, self._repeats = -1, Counter[object]()
+        self._frame = -1
+        self._repeats: dict[object, int] = {}  # In that frame.
 
     def choose(self, key: object, shots: Sequence[Shot], frusta: Sequence[Frustum]) -> list[Chosen]:
         """Call it before the lighting is prepared, since it may turn on a feature of lit shaders."""
@@ -35,9 +35,9 @@ class Chooser:
             effects = CameraEffects.at(frustum.position, volumes, quality) if shot.view.post else self._plain.effects
             if shot.nearest and quality:  # A preset must not soften pixel art.
                 effects = replace(effects, temporal_aa=False)
-            self._features.turn_on(_features_of(effects))
-            if effects.ambient_occlusion and OCCLUSION_STAGE not in self._stages.names:
+            if effects.ambient_occlusion and OCCLUSION_STAGE not in self._stages._added:
                 self._stages.add(OcclusionStage(), name=OCCLUSION_STAGE, before="opaque")
+            self._features.turn_on(_features_of(effects))
             remembers = effects.temporal_aa or effects.reflections or effects.auto_exposure
             history = self._history((key, number), shot) if remembers else None
             chosen.append(Chosen(effects, history, self._features, first=not number))
@@ -54,10 +54,10 @@ class Chooser:
         if self._frame != gpu.app.time.frame:
             self._frame = gpu.app.time.frame
             self._repeats.clear()
-        self._repeats[key] += not shot.shrink
-        if shot.shrink or self._repeats[key] > _MOST_REPEATS:
+        repeat = self._repeats[key] = self._repeats.get(key, 0) + (not shot.shrink)
+        if shot.shrink or repeat > _MOST_REPEATS:
             return gpu.pool.sized("no history", size, lambda: History(gpu, size, alone=True))
-        kept = gpu.pool.get(("history", key, self._repeats[key]), list[History])
+        kept = gpu.pool.get(("history", key, repeat), list[History])
         if not kept or kept[0].size != size:
             kept[:] = [History(gpu, size)]
         return kept[0]

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from ancon import vec3
@@ -19,21 +21,41 @@ from ancon_scene._components.screen_effects import (
 )
 from ancon_scene._quality import Quality
 
+
+class _Kind:
+    """One class of effect: its field, the values at which it does nothing, and its other numbers."""
+
+    def __init__(self, field: str, absent: dict[str, Any], *others: str) -> None:
+        self.field, self._absent, self._others = field, absent, others
+        self._read, self._nothing = attrgetter(*(f"_{name}" for name in absent)), itemgetter(*absent)(absent)
+
+    def does_nothing(self, effect: object) -> bool:
+        return bool(self._read(effect) == self._nothing)
+
+    def blended(self, under: Any, over: Any, weight: float) -> Any:
+        blended = copy(over)
+        for name in (*self._absent, *self._others) if under else self._absent:
+            start = getattr(under, name) if under else self._absent[name]
+            # Past the field's check, which rounding at a limit could fail.
+            setattr(blended, f"_{name}", start + (getattr(over, name) - start) * weight)
+        return blended
+
+
 _NO_GRADING = {"contrast": 1.0, "saturation": 1.0, "temperature": 0.0, "tint": 0.0, "color_filter": vec3(1)}
-# Each kind's field, the values at which it does nothing, and its other numbers.
-_KINDS: dict[type, tuple[str, dict[str, Any], tuple[str, ...]]] = {
-    AmbientOcclusion: ("ambient_occlusion", {"intensity": 0.0}, ("radius",)),
-    ScreenSpaceReflections: ("reflections", {"intensity": 0.0}, ("max_roughness", "distance", "thickness")),
-    AutoExposure: ("auto_exposure", {"max_brighten": 0.0, "max_darken": 0.0}, ("brighten_seconds", "darken_seconds")),
-    DepthOfField: ("depth_of_field", {"blur": 0.0}, ("focus_distance", "focus_range")),
-    ColorGrading: ("grading", _NO_GRADING, ()),
-    Vignette: ("vignette", {"intensity": 0.0}, ("start", "color")),
+_NO_EXPOSURE = {"max_brighten": 0.0, "max_darken": 0.0}
+_KINDS: dict[type, _Kind] = {
+    AmbientOcclusion: _Kind("ambient_occlusion", {"intensity": 0.0}, "radius"),
+    ScreenSpaceReflections: _Kind("reflections", {"intensity": 0.0}, "max_roughness", "distance", "thickness"),
+    AutoExposure: _Kind("auto_exposure", _NO_EXPOSURE, "brighten_seconds", "darken_seconds"),
+    DepthOfField: _Kind("depth_of_field", {"blur": 0.0}, "focus_distance", "focus_range"),
+    ColorGrading: _Kind("grading", _NO_GRADING),
+    Vignette: _Kind("vignette", {"intensity": 0.0}, "start", "color"),
 }
-_OCCLUSION, _REFLECTIONS = AmbientOcclusion(), ScreenSpaceReflections()
+_BY_QUALITY = {_KINDS[kind]: kind() for kind in (AmbientOcclusion, ScreenSpaceReflections)}
 _DETAIL = Quality()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class CameraEffects:
     """The volumes' effects at one place, beyond those of `PostStack`. Each is None where it would do nothing.
 
@@ -62,38 +84,29 @@ class CameraEffects:
     @staticmethod
     def at(point: vec3, volumes: Iterable[PostVolume], quality: Quality | None = None) -> "CameraEffects":
         """Blend `volumes` for a camera at `point`, over the effects that `quality` turns on."""
-        found: dict[str, Any] = {"ambient_occlusion": _OCCLUSION, "reflections": _REFLECTIONS} if quality else {}
+        found: dict[_Kind, Any] = dict(_BY_QUALITY) if quality else {}
         tables: dict[ColorTable, float] = {}
         temporal_aa = False
         for volume in in_order(volumes):
             weight = volume.weight_at(point)
             for effect in volume.effects if weight else ():
-                temporal_aa |= weight >= 0.5 and isinstance(effect, TemporalAa)
-                for kind, (field, absent, others) in _KINDS.items():
-                    if isinstance(effect, kind):
-                        found[field] = _blended(found.get(field), effect, weight, absent, others)
+                if kind := _kind_of(type(effect)):
+                    found[kind] = effect if weight == 1 else kind.blended(found.get(kind), effect, weight)
                 if isinstance(effect, ColorGrading):
-                    tables = {table: share * (1 - weight) for table, share in tables.items()}
-                    if effect.table is not None:
-                        tables[effect.table] = tables.get(effect.table, 0.0) + weight * effect.table_weight
-        for field, absent, _ in _KINDS.values():
-            if field in found and (not getattr(quality, field, True) or _has(found[field], absent)):
-                del found[field]
-        heaviest = sorted((each for each in tables.items() if each[1]), key=lambda each: -each[1])[:2]
-        temporal_aa = quality.temporal_aa if quality else temporal_aa
-        return CameraEffects(**found, temporal_aa=temporal_aa, tables=tuple(heaviest), detail=quality or _DETAIL)
+                    tables = {table: share * (1 - weight) for table, share in tables.items() if weight < 1}
+                    if (table := effect.table) is not None and effect.table_weight:
+                        tables[table] = tables.get(table, 0.0) + weight * effect.table_weight
+                elif isinstance(effect, TemporalAa):
+                    temporal_aa |= weight >= 0.5
+        effects = CameraEffects(temporal_aa=quality.temporal_aa if quality else temporal_aa, detail=quality or _DETAIL)
+        for kind, effect in found.items():
+            if getattr(quality, kind.field, True) and not kind.does_nothing(effect):
+                setattr(effects, kind.field, effect)
+        if tables:
+            effects.tables = tuple(sorted(tables.items(), key=itemgetter(1), reverse=True)[:2])
+        return effects
 
 
-def _has(effect: object, values: dict[str, Any]) -> bool:
-    return all(getattr(effect, name) == value for name, value in values.items())
-
-
-def _blended(under: Any, over: Any, weight: float, absent: dict[str, Any], others: tuple[str, ...]) -> Any:
-    if weight == 1:
-        return over
-    blended = copy(over)
-    for name in (*absent, *others) if under else absent:
-        start = getattr(under, name) if under else absent[name]
-        # Past the field's check, which rounding at a limit could fail.
-        setattr(blended, f"_{name}", start + (getattr(over, name) - start) * weight)
-    return blended
+@cache
+def _kind_of(effect: type) -> _Kind | None:
+    return next((kind for base, kind in _KINDS.items() if issubclass(effect, base)), None)
