@@ -15,11 +15,12 @@ from ancon import App
 from ancon_physics import PhysicsSettings
 from ancon_robots import Robot, RobotBatch, Worlds
 
-WARM, STEPS, APART = 30, 200, 4
+WARM, STEPS, TURN, APART = 30, 200, 10, 4
 
 
 def ancon(stack, path, count, iterations):
-    app = stack.enter_context(App(headless=True, plugins=["robots"], settings=[PhysicsSettings(iterations=iterations)]))
+    settings = PhysicsSettings(iterations=iterations, ccd=iterations is None)  # The others sweep nothing either.
+    app = stack.enter_context(App(headless=True, plugins=["robots"], settings=[settings]))
     worlds = Worlds(
         app, count, lambda root: app.world.spawn("Arm", Robot(path, fixed=True, visuals=False), parent=root)
     )
@@ -87,19 +88,19 @@ def mujoco(path, count):
 
 
 def compare(path, count):
-    """The engines take turns at each step, so that a change in the machine's speed touches all alike."""
+    """The engines take turns of a few steps, so that a change in the machine's speed touches all alike."""
     with ExitStack() as stack:
         engines = {
             "Ancon": ancon(stack, path, count, 1),
-            "Ancon, with its default four substeps": ancon(stack, path, count, None),
+            "Ancon, with its default four substeps and sweeps": ancon(stack, path, count, None),
             "pybullet, in one client": bullet(stack, path, count, 1),
             "pybullet, a client each": bullet(stack, path, count, count),
             "MuJoCo": mujoco(path, count),
         }
         phases, rows = np.random.default_rng(1).uniform(0, 2 * np.pi, (count, 7)), []
-        for number in range(WARM + STEPS):
-            targets = np.sin(phases + number / 30) * min(number / WARM, 1)
-            rows.append([timed(step, targets) for step in engines.values()])
+        for start in range(0, WARM + STEPS, TURN):
+            turn = [np.sin(phases + number / 30) * min(number / WARM, 1) for number in range(start, start + TURN)]
+            rows += zip(*([timed(step, targets) for targets in turn] for step in engines.values()), strict=True)
     print(f"{count} arms, in steps per second of CPU time, with the degrees by which they trail their targets")
     for name, (seconds, lag) in zip(engines, np.median(rows[WARM:], axis=0), strict=True):
         print(f"  {name}: {count / seconds:,.0f} ({seconds / count * 1e6:.0f} µs), {lag:.1f}")

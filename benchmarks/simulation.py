@@ -56,9 +56,8 @@ def ancon_apart(stack):
 
 
 def ancon_together(stack, iterations):
-    app = stack.enter_context(
-        App(headless=True, plugins=["physics"], settings=[PhysicsSettings(iterations=iterations)])
-    )
+    settings = PhysicsSettings(iterations=iterations, ccd=iterations is None)
+    app = stack.enter_context(App(headless=True, plugins=["physics"], settings=[settings]))
     movers = []
     Worlds(app, WORLDS, lambda root: movers.extend(arena(app.world, root)), size=FLOOR[0])
     balls, bodies = app[Physics].bodies(movers[::4]), app[Physics].bodies(movers)
@@ -181,7 +180,7 @@ def worlds():
             "pybullet, side by side in one": bullet(stack, 1),
             "Ancon, an app each": ancon_apart(stack),
             "Ancon, side by side in one": ancon_together(stack, None),
-            "Ancon, side by side, with one substep as the others have": ancon_together(stack, 1),
+            "Ancon, side by side, with one substep and no sweeps, as the others": ancon_together(stack, 1),
             "Rapier with no engine, a world each": bare_rapier(),
             "MuJoCo": mujoco(),
         }

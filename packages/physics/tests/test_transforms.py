@@ -237,3 +237,29 @@ def test_a_steady_force_gives_the_same_speed_from_any_callback_at_any_rate(app, 
     for _ in range(2 * rate):
         app.step(1 / rate)
     assert entity[RigidBody].velocity.x == pytest.approx(6, abs=0.16)
+
+
+def test_a_falling_body_is_shown_where_it_is_whatever_becomes_of_its_ancestors(app, world):
+    top = world.spawn(position=(5, 0, 0))
+    ball = world.spawn(RigidBody.dynamic(Collider.sphere()), parent=world.spawn(parent=top, position=(0, 0, 3)))
+    for change in (
+        lambda: None,
+        lambda: top.transform.translate((1, 2, 3)),
+        lambda: top.transform.rotate((0, 1, 0), 40),
+        lambda: setattr(top.transform, "rotation", (1, 0, 0, 0)),
+        lambda: top.add(RigidBody.dynamic(Collider.sphere(), velocity=(9, 0, 0))),
+        lambda: top.remove(top[RigidBody]),
+        lambda: setattr(ball, "parent", world.spawn(position=(0, 7, 0))),
+    ):
+        change()
+        app.step(2 / 60)
+        assert tuple(ball.transform.world_position) == pytest.approx(tuple(ball[RigidBody].position), abs=1e-5)
+
+
+@pytest.mark.parametrize("ccd", [True, False])
+def test_a_fast_ball_passes_a_thin_wall_only_if_the_settings_sweep_nothing(ccd):
+    with App(headless=True, plugins=["physics"], settings=[PhysicsSettings(ccd=ccd)]) as app:
+        app.world.spawn(RigidBody.static(Collider.cube(0.01, 9, 9)), position=(2.5, 0, 0))
+        ball = app.world.spawn(RigidBody.dynamic(Collider.sphere(diameter=0.1), velocity=(100, 0, 0)))
+        app.step(0.1)
+        assert (ball.transform.position.x < 2.5) == ccd

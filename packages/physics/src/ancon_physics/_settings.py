@@ -21,6 +21,8 @@ class PhysicsSettings:
     """More make stacks and chains stiffer, and steps slower. By default 4 on Rapier and 10 on Bullet."""
     threads: int = 1
     """How many a step may use, on solvers that can use several."""
+    ccd: bool = True
+    """Whether Rapier sweeps fast bodies, so that none passes through a thin solid. Off, a body's `ccd` is ignored."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.solver, str) or (isinstance(self.solver, type) and issubclass(self.solver, Solver))):
@@ -29,3 +31,4 @@ class PhysicsSettings:
         check.optional(check.flag)(self.interpolate, "interpolate")
         check.optional(check.integer)(self.iterations, "iterations", least=1, most=1000)
         check.integer(self.threads, "threads", least=1, most=256)
+        check.flag(self.ccd, "ccd")

@@ -17,8 +17,6 @@ from ancon._world.roster import Roster
 if TYPE_CHECKING:
     from ancon._world.entity import Entity
 
-_UNTURNED = np.array((1, 0, 0, 0), np.float32)
-
 
 class TransformTable:
     """Reads and writes many poses at once, by `Entity.row`.
@@ -107,20 +105,10 @@ class TransformTable:
         if not self.parents(rows).any():
             self.set_local(rows, positions, rotations)
             return
-        columns, levels = self._columns, self._ancestors(rows)
-        if self._only_shifted(rows, levels):
-            if positions is not None:
-                positions = np.array(positions, np.float32)
-                for among, above in reversed(levels):
-                    positions[slice(None) if len(among) == len(rows) else among] -= columns.positions.take(above, 0)
-            if rotations is not None:
-                quaternions.renormalise(rotations := np.array(rotations, np.float32))
-            self.set_local(rows, positions, rotations)
-            return
         depths = np.zeros(len(rows), np.intp)
-        for among, above in levels:
+        for among, above in self._ancestors(rows):
             depths[among] += 1
-            if not columns.scales[above].all():
+            if not self._columns.scales[above].all():
                 raise StateError("A world pose cannot be set under a scale of zero. Give the ancestors a scale.")
         for depth in np.unique(depths):
             level = np.flatnonzero(depths == depth)
@@ -143,13 +131,6 @@ class TransformTable:
             levels.append((among, above))
             above = self.parents(above)
         return levels
-
-    def _only_shifted(self, rows: Rows, levels: list[tuple[Rows, Rows]]) -> bool:
-        """Whether no ancestor is turned, scaled or one of `rows`, as with bodies under a level's root."""
-        columns, above = self._columns, np.concatenate([above for _, above in levels])
-        if (columns.rotations.take(above, 0) != _UNTURNED).any() or (columns.scales.take(above, 0) != 1).any():
-            return False
-        return not np.isin(above, rows, kind="table").any()
 
     def _points_to_local(self, rows: Rows, points: Floats) -> Floats:
         columns = self._columns

@@ -21,6 +21,7 @@ from ancon_physics._engine.motion import interpolate_poses
 _NONE: Rows = np.zeros(0, np.intp)
 _ROUNDING = 1e-5  # Relative. World values of nested entities differ by this with the way they are worked out.
 _FEW = 24  # Up to this many nested bodies, their transforms are quicker than the fixed cost of array passes.
+_UNKNOWN, _TANGLED, _SHIFTED = range(3)  # Shifted: no ancestor is turned, scaled or a body, as under a level's root.
 _POSE, _VECTOR, _ROTATION = Struct("7f"), Struct("3f"), Struct("4f")
 _STRIDE, _TURN = _POSE.size, _VECTOR.size  # Bytes from one pose to the next, and to its rotation.
 
@@ -49,6 +50,8 @@ class Poses(ColumnStore[Entity]):
     moving: AnyArray = column(np.bool_)  # It moved in the last step.
     blended: AnyArray = column(np.bool_)
     touched: AnyArray = column(np.bool_, fill=None)  # Its `local` is out of date.
+    nesting: AnyArray = column(np.int8)  # `_UNKNOWN`, `_SHIFTED` or `_TANGLED`.
+    origins: Floats = column(np.float32, 3, fill=None)  # If it is only shifted: where its parent is.
 
     def __init__(self, table: TransformTable) -> None:
         super().__init__()
@@ -57,6 +60,7 @@ class Poses(ColumnStore[Entity]):
         self._slots: dict[int, int] = {}  # By the row of the transform table.
         self._news: set[int] = set()  # Rows that were taken from the watch, and are still to be looked at.
         self._nested: set[int] = set()  # The slots whose entities have a parent.
+        self._blending = False  # Whether any may be `blended`.
 
     def on_resize(self) -> None:
         arrays = self.true, self.previous, self.shown, self.scales
@@ -68,6 +72,7 @@ class Poses(ColumnStore[Entity]):
         slot, row = self.add_row(entity), entity.row
         self.rows[slot], self.dynamic[slot], self._slots[row] = row, dynamic, slot
         self._watch.add(row)
+        self._renest_below(row)
         self._scales[slot * _VECTOR.size : (slot + 1) * _VECTOR.size] = (+scale).to_bytes()
         whole, transform = slice(slot * _STRIDE, (slot + 1) * _STRIDE), entity.transform
         if entity.parent is None:
@@ -85,8 +90,13 @@ class Poses(ColumnStore[Entity]):
         self._watch.remove(row)
         self._news.discard(row)
         self._nested.discard(slot)
+        self._renest_below(row)
         del self._slots[row]
         self.remove_row(slot)
+
+    def _renest_below(self, row: int) -> None:
+        if self._nested and (below := self._watch.below(row)):
+            self.nesting[[self._slots[each] for each in below]] = _UNKNOWN
 
     def renumber(self, entities: Mapping[int, tuple[Entity, vec3]]) -> None:
         """Start again with these entities and scales in these slots, taking their transforms as they stand."""
@@ -102,7 +112,7 @@ class Poses(ColumnStore[Entity]):
         self.written()
 
     def reparented(self, slot: int) -> None:
-        self.touched[slot] = True
+        self.touched[slot], self.nesting[slot] = True, _UNKNOWN
         (self._nested.discard if self._entity(slot).parent is None else self._nested.add)(slot)
 
     def below(self, entity: Entity) -> list[int]:
@@ -184,9 +194,12 @@ class Poses(ColumnStore[Entity]):
         if self._news:
             rows |= self._news
             self._news = set()
-        if len(rows) > 1:
-            return sorted(map(self._slots.__getitem__, rows))
-        return (self._slots[rows.pop()],) if rows else ()
+        if not rows:
+            return ()
+        slots = sorted(map(self._slots.__getitem__, rows))
+        if self._nested:  # An ancestor may be what was written.
+            self.nesting[slots if len(slots) > 1 else slots[0]] = _UNKNOWN
+        return slots
 
     def edit(self, slot: int) -> tuple[vec3 | None, quat | None, vec3 | None]:
         """The new position, rotation and scale of a written transform; None for each that is as it was."""
@@ -235,14 +248,16 @@ class Poses(ColumnStore[Entity]):
         slots = self.moving.nonzero()[0]
         if not len(slots):
             return
-        fresh = slots[~self.blended[slots]]
+        self._blending, fresh = True, slots[~self.blended[slots]]
         self.local[fresh, :3], self.local[fresh, 3:], _ = self._table.local_poses(self.rows[fresh])
         self.blended[fresh], self.touched[fresh] = True, False
         self._show(slots, interpolate_poses(self.previous, self.true, slots, alpha))
 
     def unblend(self) -> Rows:
         """Undo `show_blend`. Local poses go back bit for bit, so that children of moving parents never drift."""
-        slots = self.blended.nonzero()[0]
+        if not self._blending:
+            return _NONE
+        self._blending, slots = False, self.blended.nonzero()[0]
         if not len(slots):
             return _NONE
         self.blended[slots] = False
@@ -253,9 +268,8 @@ class Poses(ColumnStore[Entity]):
         return self._settle(slots, self.true.take(slots, 0))
 
     def begin_step(self) -> None:
-        slots = self.moving.nonzero()[0]
-        if len(slots) * 32 > self.count:
-            self.previous[:] = self.true  # The rest are equal already, and one copy is quicker than choosing.
+        if self.capacity <= 256 or len(slots := self.moving.nonzero()[0]) * 32 > self.count:
+            self._previous[:] = self._true  # The rest are equal already, and one copy is quicker than choosing.
         elif len(slots):
             self.previous[slots] = self.true.take(slots, 0)
         self.moving.fill(False)
@@ -266,6 +280,9 @@ class Poses(ColumnStore[Entity]):
 
     def _write(self, slots: Rows, poses: Floats) -> None:
         table, rows = self._table, self.rows.take(slots)
+        if self._nested and self._only_shifted(slots):
+            table.set_local(rows, poses[:, :3] - self.origins.take(slots, 0), poses[:, 3:])
+            return
         nested = table.parents(rows).nonzero()[0] if self._nested else _NONE
         if not len(nested):
             table.set_local(rows, poses[:, :3], poses[:, 3:])
@@ -277,6 +294,25 @@ class Poses(ColumnStore[Entity]):
         entities = map(self._entity, slots[singly].tolist())
         for entity, pose in sorted(zip(entities, poses[singly].tolist(), strict=True), key=_depth):
             entity.transform.world_position, entity.transform.world_rotation = split(pose)
+
+    def _only_shifted(self, slots: Rows) -> bool:
+        nesting = self.nesting.take(slots).tobytes()
+        if _UNKNOWN in nesting:
+            self._look_up(slots[self.nesting.take(slots) == _UNKNOWN])
+            nesting = self.nesting.take(slots).tobytes()
+        return _TANGLED not in nesting
+
+    def _look_up(self, slots: Rows) -> None:
+        self.nesting[slots], self.origins[slots] = _SHIFTED, 0
+        above = self._table.parents(self.rows.take(slots))
+        while len(slots := slots[above != 0]):
+            above = above[above != 0]
+            positions, rotations, scales = self._table.local_poses(above)
+            tangled = rotations[:, 1:].any(axis=1) | (scales != 1).any(axis=1)
+            tangled |= np.fromiter(map(self._slots.__contains__, above.tolist()), np.bool_)
+            self.nesting[slots[tangled]] = _TANGLED
+            self.origins[slots] += positions
+            above = np.where(tangled, 0, self._table.parents(above))
 
     def _settle(self, slots: Rows, poses: Floats) -> Rows:
         """After a write, put back the dynamic bodies that it took along, and return the others."""

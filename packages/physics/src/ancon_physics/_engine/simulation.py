@@ -281,7 +281,7 @@ class Simulation:
         self.follow_layers()
         self.messages.find_listeners()
         self.joints.steer(dt)
-        aimed = self._send_targets(dt)
+        aimed = self._send_targets(dt) if self.targets or self.drifts or self.speeds else []
         if self.vehicles:
             self._drive_vehicles(dt)
         for slot, (force, torque) in self.forces.items():
@@ -343,7 +343,7 @@ class Simulation:
         if len(slots):
             positions, rotations = np.asarray(motion.positions, np.float32), np.asarray(motion.rotations, np.float32)
             sound = store_motion(poses.true, poses.moving, slots, positions, rotations, FARTHEST)
-            if np.count_nonzero(sound) < len(slots):
+            if 0 in sound.tobytes():
                 for slot in np.unique(slots[~sound]).tolist():
                     lost.append(self.bodies[slot].entity.name)
                     self.replace(slot, self.specs[slot])

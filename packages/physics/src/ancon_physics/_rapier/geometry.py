@@ -37,7 +37,8 @@ def vector(value: Any) -> vec3:
 
 def floats(values: Iterable[Any], kind: Any, width: int) -> AnyArray:
     """Rapier has no bulk read, and joining its serialised values is the quickest way round."""
-    return np.frombuffer(b"".join(map(kind.to_bytes, values)), _FLOAT).reshape(-1, _HEADER + width)[:, _HEADER:]
+    data, stride = b"".join(map(kind.to_bytes, values)), 4 * (_HEADER + width)
+    return np.ndarray((len(data) // stride, width), _FLOAT, data, 4 * _HEADER if data else 0, (stride, 4))
 
 
 def native(shape: Shape) -> rapier.SharedShape:

@@ -40,6 +40,8 @@ class Smoothing:
                 self.hooked.add(handle)
 
     def after_step(self, colliders: rapier.ColliderSet) -> None:
+        if not self._seamless:
+            return
         for handle in sorted(set(self._seamless), key=self._owners.__getitem__):  # Threads find them in any order.
             colliders[handle].active_hooks = _OFF
             self.hooked.remove(handle)

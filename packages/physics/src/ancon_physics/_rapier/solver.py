@@ -42,6 +42,7 @@ class RapierSolver(Solver):
         parameters = self.space.world.integration_parameters
         parameters.normalized_max_linear_velocity = _TOP_SPEED
         parameters.num_solver_iterations = settings.iterations or parameters.num_solver_iterations
+        parameters.max_ccd_substeps *= settings.ccd
         self._ground = self.space.world.add_body(rapier.RigidBody.fixed())  # What joints to the world hold.
         self._dynamic: dict[int, int] = {}  # From the index of a handle to the body's number.
         self._awake: _Awake | None = None  # Most steps move the same bodies as the last.
@@ -72,7 +73,7 @@ class RapierSolver(Solver):
         parameters.dt = dt
         # Reusing contacts saves time, but would fling riders off a turning platform.
         parameters.contact_recycling, self._turning = not self._turning, False
-        for joint, spec in self._limits.before_step(space.bodies, dt):
+        for joint, spec in self._limits.before_step(space.bodies, dt) if self._joints else ():
             world.impulse_joints[self._joints[joint]].data = native_joint(spec)
         if self._measured:
             self._gauges.before_step(self._measured, self._joint_specs)
@@ -88,7 +89,8 @@ class RapierSolver(Solver):
                 view.reset_forces(False)
                 view.reset_torques(False)
             self._pushed.clear()
-        self._limits.after_step(space.bodies)
+        if self._joints:
+            self._limits.after_step(space.bodies)
         self._find_touches()
         lost = world.quarantine.bodies
         indices = list(map(_index, world.active_bodies() + lost))
