@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ancon import DOWN, ArgumentError, NotFoundError, StateError
-from ancon_physics import Collider, Physics, RigidBody
+from ancon_physics import Collider, Physics, PhysicsError, RigidBody
 from ancon_robots import Robot, RobotBatch
 
 
@@ -153,3 +153,22 @@ def test_a_wrong_link_or_an_unspawned_robot_says_so(arm):
         arm.link("hnad")
     with pytest.raises(StateError, match="spawn"):
         _ = Robot("arm.urdf").positions
+
+
+def test_joints_that_are_put_far_past_their_limits_are_brought_back_gently(app, arm):
+    arm.positions = 500, -400, 10
+    assert arm.positions == pytest.approx((500, -400, 10), abs=1e-3)
+    app.step()
+    assert arm.positions == pytest.approx((143.2, -143.2, 10), abs=0.5)
+
+
+def test_a_batch_of_bodies_reads_and_pushes_links_as_each_would(app, urdf, arm):
+    arm.velocities = 0, 0, 90
+    hand, free = arm.link("hand"), app.world.spawn(Robot(urdf.arm()), position=(5, 0, 0))
+    assert app[Physics].bodies([hand]).velocities[0] == pytest.approx((np.pi / 2, 0, 0), abs=1e-4)
+    roots = app[Physics].bodies([free])
+    roots.velocities = 0, 0, 2
+    app.step()
+    assert roots.velocities[0, 2] == pytest.approx(2, abs=1e-3)
+    with pytest.raises(PhysicsError, match="is a link"):
+        app[Physics].bodies([hand]).velocities = 0, 0, 2

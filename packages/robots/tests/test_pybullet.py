@@ -7,6 +7,7 @@ import pytest
 from pyglm import glm
 
 from ancon import euler
+from ancon_physics import Collider, RigidBody
 from ancon_robots import Robot
 
 pb = pytest.importorskip("pybullet")
@@ -107,3 +108,19 @@ def test_ik_finds_any_pose_that_the_kuka_can_take_wherever_it_stands(both):
         assert glm.distance(tip.world_position, point) < 1e-4
         assert abs(glm.dot(glm.quat(tip.world_rotation), glm.quat(rotation))) > 1 - 1e-6
         assert ((lower <= found) & (found <= upper)).all()
+
+
+def test_the_panda_keeps_its_posture_while_it_picks_up_a_cube_and_carries_it(app):
+    app.world.spawn(RigidBody.static(Collider.cube(4, 1, 4)), position=(0, -0.5, 0))
+    cube = app.world.spawn(RigidBody.dynamic(Collider.cube(0.05, 0.05, 0.05), mass=0.02), position=(0.5, 0.025, 0))
+    robot = app.world.spawn(Robot(DATA / "franka_panda/panda.urdf", fixed=True, visuals=False))[Robot]
+    robot.positions = 0, -20, 0, -130, 0, 110, 45, 0.04, 0.04
+    down = robot.link("panda_grasptarget").transform.world_rotation
+    descent = [(0.5, height, 0, 0.04, 0.1) for height in np.linspace(0.15, 0.025, 6)]
+    for *point, gap, seconds in ((0.5, 0.15, 0, 0.04, 0.7), *descent, (0.5, 0.025, 0, 0, 0.5), (0.4, 0.3, 0.2, 0, 1)):
+        robot.targets = targets = *robot.solve_ik("panda_grasptarget", point, down)[:7], gap, gap
+        assert np.abs(targets - robot.positions).max() < 60
+        app.step(seconds)
+    assert glm.distance(cube.transform.position, (0.4, 0.3, 0.2)) < 0.01
+    assert robot.positions[7:] == pytest.approx((0.025, 0.025), abs=0.004)
+    assert glm.length(robot.contact_force("panda_leftfinger")) == pytest.approx(20, rel=0.2)  # The file's effort.

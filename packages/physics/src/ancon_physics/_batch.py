@@ -34,7 +34,7 @@ class BodyBatch:
     a whole array or one value for all, or use `+=`. To teleport many, use `world.transforms`.
     """
 
-    __slots__ = ("_bodies", "_entities", "_simulation", "_slots", "_version")
+    __slots__ = ("_bodies", "_entities", "_linked", "_simulation", "_slots", "_version")
 
     def __init__(self, simulation: Simulation, entities: Iterable[Entity]) -> None:
         if not isinstance(entities, Iterable):
@@ -42,6 +42,7 @@ class BodyBatch:
         self._simulation = simulation
         self._entities = tuple(check.instance(entity, "Each item of Physics.bodies()", Entity) for entity in entities)
         self._bodies = [entity[RigidBody] for entity in self._entities]
+        self._linked = any(body._is_link for body in self._bodies)  # Then each knows its velocity best.
         self._version = -1
         self._live_slots()
 
@@ -86,6 +87,11 @@ class BodyBatch:
 
     def apply_impulses(self, impulses: ArrayLike | Vec3Like) -> None:
         """Strike each at its centre of mass, with so many newton-seconds."""
+        if self._linked:
+            self._dynamic_slots()
+            for body, impulse in zip(self._bodies, self._each(impulses, "impulses").tolist(), strict=True):
+                body._strike(vec3(*impulse), ZERO, None)
+            return
         specs = self._simulation.specs
         masses = [(mass := specs[slot].mass) and mass.mass for slot in self._dynamic_slots().tolist()]
         faster = self._each(impulses, "impulses") / np.array(masses, np.float64)[:, None]
@@ -107,13 +113,13 @@ class BodyBatch:
 
     def _rates(self, *, angular: bool) -> AnyArray:
         slots = self._live_slots()
-        if all(self._simulation.poses.dynamic.take(slots).tolist()):
+        if not self._linked and 0 not in self._simulation.poses.dynamic.take(slots).tobytes():
             return self._simulation.solver.velocity_rows(slots, angular=angular)
         return self._read()[:, 3:] if angular else self._read()[:, :3]
 
     def _read(self) -> AnyArray:
         slots, velocities = self._live_slots(), np.zeros((len(self), 6))
-        dynamic = self._simulation.poses.dynamic[slots]
+        dynamic = self._simulation.poses.dynamic[slots] & (not self._linked)
         velocities[dynamic] = self._simulation.solver.velocities(slots[dynamic])
         for row in (~dynamic).nonzero()[0].tolist():
             velocities[row] = np.array(self._bodies[row]._velocities()).ravel()
@@ -122,6 +128,10 @@ class BodyBatch:
     def _write(self, columns: slice, values: AnyArray) -> None:
         slots, velocities = self._dynamic_slots(), self._read()
         velocities[:, columns] = np.clip(values, -LARGEST, LARGEST)
+        if self._linked:
+            for body, row in zip(self._bodies, velocities.tolist(), strict=True):
+                body._set_velocities(vec3(row[:3]), vec3(row[3:]))
+            return
         specs = map(self._simulation.specs.__getitem__, slots.tolist())
         free = [tuple(spec.free_translation) + tuple(spec.free_rotation) for spec in specs]
         self._simulation.solver.set_velocities(slots, velocities * np.reshape(free, (-1, 6)))

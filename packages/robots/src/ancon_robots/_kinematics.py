@@ -1,5 +1,6 @@
 """Forward and inverse kinematics, and inverse dynamics, in radians. `base` is the base link's pose in the world."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from ancon_robots._files.asset import RobotFile, Segment
 from ancon_robots._pose import Pose
 
 _CLOSE = 1e-6  # Metres, or radians times `_TURN_WEIGHT`: near enough to stop.
+_GOOD = 1e-4  # Likewise: near enough to keep, since a new start may give quite another posture.
 _TURN_WEIGHT = 0.3  # Metres of error that a radian counts as.
 _MOST_STEPS, _MOST_STARTS = 60, 12
 
@@ -74,8 +76,9 @@ def solve(
         error = [*(point - pose.position)]
         if rotation is not None:
             left = rotation * glm.conjugate(pose.rotation)
-            left = left if left.w >= 0 else left * -1
-            error.extend(glm.axis(left) * glm.angle(left))
+            axis = dvec3(left.x, left.y, left.z) * math.copysign(1, left.w)
+            sine = glm.length(axis)  # From the cosine alone, float32's rounding would count as 0.04 degrees.
+            error.extend(axis * (2 * math.atan2(sine, abs(left.w)) / sine if sine else 0))
         return np.multiply(error, weights), weights[:, None] * jacobian[: len(weights)] @ matrix
 
     def descend(positions: AnyArray) -> tuple[float, AnyArray]:
@@ -96,7 +99,7 @@ def solve(
     miss, best = descend(start.clip(lower, upper))
     random = np.random.default_rng(0)
     for _ in range(_MOST_STARTS):
-        if miss < 10 * _CLOSE:
+        if miss < _GOOD:
             break
         other = descend(
             random.uniform(*(end.clip(start - np.pi, start + np.pi) for end in (lower, upper))).clip(lower, upper)

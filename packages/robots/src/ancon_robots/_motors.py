@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MODES = ("torque", "velocity", "position")
 TORQUE, VELOCITY, POSITION = range(3)
 _RUNAWAY = 1e5  # Radians or metres a second. Rapier lets a speed that has blown up grow for ever, and says nothing.
+_OVERSHOOT = 0.05, 0.01  # Radians and metres. From further past a limit, Rapier would throw a joint back with violence.
 _GAIN = 25.0  # Per second: a servo's distance from its target falls by a factor of e in 40 ms.
 _FASTEST, _STRONGEST = 1e3, 1e6  # What stands for no limit, in radians or metres a second, and in newtons or Nm.
 
@@ -31,6 +32,8 @@ class Motors(ColumnStore[None]):
     efforts: AnyArray = column(np.float64)
     speeds: AnyArray = column(np.float64)
     on: AnyArray = column(np.bool_)
+    middles: AnyArray = column(np.float64)  # Of its limits.
+    reaches: AnyArray = column(np.float64)  # How far from there it may be at the start of a step.
     before: AnyArray = column(np.float64)  # Its velocity before the last step.
     # A mimic joint's position is its leader's times the multiplier, plus the offset. Others lead themselves.
     leaders: Rows = column(np.intp)
@@ -49,7 +52,10 @@ class Motors(ColumnStore[None]):
         rows = {joint.name: self.add_row() for joint in joints}
         for joint, row in zip(joints, rows.values(), strict=True):
             leader, self.multipliers[row], self.offsets[row] = joint.mimic or (joint.name, 1, 0)
-            self.leaders[row] = rows[leader]
+            self.leaders[row], self.reaches[row] = rows[leader], math.inf
+            if joint.limits and not joint.mimic:
+                self.middles[row] = sum(joint.limits) / 2
+                self.reaches[row] = joint.limits[1] - self.middles[row] + _OVERSHOOT[joint.slides]
         self._robots[id(robot)], self._batch = robot, None
         self.version += 1
         return np.array(list(rows.values()), np.intp)
@@ -67,8 +73,14 @@ class Motors(ColumnStore[None]):
         places[rows] = np.arange(len(rows))
         self._followers = (self.leaders[rows] != rows).nonzero()[0]
         self._followed = places[self.leaders[rows[self._followers]]]
+        self._middles, self._reaches = self.middles[rows], self.reaches[rows]
         self._free = [robot for robot in robots if not robot.fixed]
         return ArticulationBatch(self._app, [robot._articulation for robot in robots])
+
+    def _bring_back(self, rows: set[int]) -> None:
+        for robot in self._robots.values():
+            if not rows.isdisjoint(robot._rows.tolist()):
+                robot.positions = robot.positions.clip(*robot.limits.T)
 
     def drive(self, dt: float) -> None:
         if not self._robots:
@@ -84,17 +96,30 @@ class Motors(ColumnStore[None]):
                     f"The motion of {', '.join(names[:5])} blew up, so it was stopped where its joints were last put. "
                     "Look for a huge force or a tiny mass, or shorten time.fixed_delta."
                 )
+        if (beyond := np.abs(positions - self._middles) > self._reaches).any():
+            self._bring_back(set(rows[beyond].tolist()))
+            positions = batch.positions
         for robot in self._free:
             robot._note_base()
         modes, commands = self.modes.take(rows), self.commands.take(rows)
         efforts, fastest = np.minimum(self.efforts.take(rows), _STRONGEST), np.minimum(self.speeds.take(rows), _FASTEST)
         pushed = modes == TORQUE  # A motor that cannot reach its speed gives all its force.
         speeds = np.where(modes == POSITION, (commands - positions) * (-math.expm1(-_GAIN * dt) / dt), commands)
-        speeds = np.where(pushed, np.copysign(fastest, commands), speeds).clip(-fastest, fastest)
+        speeds = np.minimum(np.maximum(np.where(pushed, np.copysign(fastest, commands), speeds), -fastest), fastest)
         forces = np.where(pushed, np.minimum(np.abs(commands), efforts), efforts) * self.on.take(rows)
-        if len(followers := self._followers):
-            own, leading = rows.take(followers), self._followed
-            ahead = (positions.take(leading) + velocities.take(leading) * dt) * self.multipliers.take(own)
-            speeds[followers] = (ahead + self.offsets.take(own) - positions.take(followers)) / dt
-            forces[followers] = efforts.take(followers)
+        if len(self._followers):
+            self._couple(positions, velocities, speeds, dt)
+            forces[self._followers] = efforts.take(self._followers)
         batch.drive(speeds, forces)
+
+    def _couple(self, positions: AnyArray, velocities: AnyArray, speeds: AnyArray, dt: float) -> None:
+        """A mimic joint chases its leader, and the leader waits for one that is held up, as if they were geared."""
+        followers, leading = self._followers, self._followed
+        own, going = self._rows.take(followers), velocities.take(leading)
+        ratios = self.multipliers.take(own)
+        chase = (positions.take(leading) * ratios + self.offsets.take(own) - positions.take(followers)) / dt
+        behind = np.divide(chase, ratios, out=np.zeros(len(own)), where=ratios != 0) * np.sign(speeds.take(leading))
+        waits = np.zeros(len(speeds))
+        np.maximum.at(waits, leading, behind - np.abs(going))  # A step's lag is no sign of a load.
+        speeds -= np.copysign(np.minimum(waits, np.abs(speeds)), speeds)
+        speeds[followers] = chase + going * ratios

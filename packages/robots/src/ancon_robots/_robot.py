@@ -76,6 +76,9 @@ class Robot(JointArrays, Component):
         self._root: LinkBody | None = None  # On its own entity, if it is free.
         self._kept: dict[str, Any] | None = {}  # The joints' state while it is not attached, and else None.
 
+    def __repr__(self) -> str:
+        return f"<Robot {self._path!r}>"
+
     @property
     def path(self) -> str:
         """The asset's path."""

@@ -18,6 +18,7 @@ class Movable(Component):
 
     __slots__ = ("_angular_velocity", "_impulses", "_simulation", "_slot", "_velocity")
     plugin = "physics"
+    _is_link = False  # Of an articulation, whose velocities the solver does not hold.
 
     if TYPE_CHECKING:
         _kind: BodyKind

@@ -1,7 +1,7 @@
 """The joints of many articulations as flat arrays."""
 
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import chain, compress
 from operator import is_, methodcaller
 from typing import Any, Self
 
@@ -79,9 +79,8 @@ class ArticulationBatch:
         """From now on, each motor tries for its speed with no more than its force. Drive each from one batch."""
         self._current()
         motors, (sent_speeds, sent_forces) = self._motors, self._sent
-        changed = (speeds != sent_speeds).nonzero()[0]
-        for at, speed in zip(changed.tolist(), speeds.take(changed).tolist(), strict=True):
-            view, link, axis = motors[at]
+        changed = (speeds != sent_speeds).tolist()
+        for (view, link, axis), speed in compress(zip(motors, speeds.tolist(), strict=True), changed):
             view.set_link_motor(link, axis, 0.0, speed, 0.0, _RIGID)
         for at in (forces != sent_forces).nonzero()[0].tolist():
             view, link, axis = motors[at]

@@ -29,6 +29,7 @@ class LinkBody(RigidBody):
     """A `RigidBody` whose joints decide its pose and velocity. It takes forces, and never sleeps."""
 
     __slots__ = ("_articulation", "_index")
+    _is_link = True
 
     def __init__(self, kind: BodyKind, *colliders: Collider, **options: Unpack[BodyOptions]) -> None:
         awake: BodyOptions = {"can_sleep": False}

@@ -147,6 +147,7 @@ class Articulation:
         for body in self._bodies:
             space.bodies[body._slot].recompute_mass_properties_from_colliders(space.world.colliders)
         space.bodies[self._bodies[-1]._slot].additional_pgs_iterations = _MOTOR_PASSES
+        _firm_up(space.world.integration_parameters)
         for link, joint in enumerate(self._joints, 1):
             space.world.multibody_joints.insert(handles[joint.parent], handles[link], _native(joint))
         if self._self_collision:
@@ -212,6 +213,15 @@ def place_links(simulation: Simulation, articulations: Sequence[Articulation]) -
     poses.touched[slots] = True
     simulation.solver.teleport_many(slots, poses.true.take(slots, 0))  # So that queries find them there.
     simulation.follow(poses.show_true(slots))
+
+
+def _firm_up(parameters: rapier.IntegrationParameters) -> None:
+    """With Rapier's own values, which suit crates, a gripper sinks into a light thing and drops it."""
+    # Sixteen times as stiff, and with four times the damping no quicker to push an overlap apart.
+    parameters.contact_softness = rapier.SpringCoefficients(120, 40)
+    parameters.static_contact_softness = rapier.SpringCoefficients(240, 40)
+    parameters.normalized_contact_recycle_distance = 0.002  # At 5 cm, a finger strikes a face that it has passed.
+    parameters.friction_in_bias_pass = True  # Else the passes that motors get would leave friction behind.
 
 
 def _native(joint: LinkJoint) -> rapier.GenericJoint:

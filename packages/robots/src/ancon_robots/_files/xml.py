@@ -118,6 +118,8 @@ def read_xml(file: AssetFile) -> Element:
 
     if len(data) > MAX_BYTES:
         refuse(f"it is larger than the limit of {MAX_BYTES:,} bytes. Keep meshes in files of their own.")
+    if not data.strip():
+        refuse("it is empty. Copy or export it again.")
     if data.startswith(b"version https://git-lfs"):
         refuse("it is a Git LFS pointer, not the robot. Run git lfs pull.")
     parser.StartElementHandler, parser.EndElementHandler = start, lambda _: stack.pop()
