@@ -110,16 +110,16 @@ def build_hall(world):
             world.spawn(light, flame, position=turn * vec3(x, 3.1, -19))
 
 
-def spawn_knight(world, number, camera):
+def spawn_knight(world, number, camera, script=Knight):
     row, column = divmod((number * 229 + 181) % 370, 10)  # Scattered over a grid that misses the pillars.
     capsule = CharacterController(height=2, diameter=0.8, offset=(0, 1, 0))
-    return world.spawn(capsule, Knight(number, camera), position=(4 * column - 18, 0.05, row - 18))[Knight]
+    return world.spawn(capsule, script(number, camera), position=(4 * column - 18, 0.05, row - 18))[Knight]
 
 
-def build(app, count):
+def build(app, count, script=Knight):
     world, follow = app.world, Follow()
     app[Environment].ambient_color, app[Environment].clear_color = (0.5, 0.5, 0.5), (0, 0, 0)
     build_hall(world)
     camera = world.spawn(Camera.perspective(60, 0.1, 100), follow).transform
-    follow.hero, *_ = [spawn_knight(world, number, camera) for number in range(count)]
+    follow.hero, *_ = [spawn_knight(world, number, camera, script) for number in range(count)]
     world.spawn(Canvas.overlay(), Hud(follow.hero))
