@@ -1,7 +1,7 @@
 """What decals, trails and their like add to a frame: effects.py [gl | wgpu] [NAME...].
 
 A yard has a floor, 200 cubes, a sun with shadows and four lamps, at 640 x 360. Each case adds 200 small things that all
-change in every frame; 200 bare entities move in the plain frame too. Those named "horde" are that scene, with 30 knights.
+change in every frame; 200 bare entities move in the plain frame too. "horde" has 30 knights, or KNIGHTS.
 The time is that of all threads, so on llvmpipe it is the GPU's. GALLIUM_NOOP=1 leaves the engine's, on OpenGL.
 """
 
@@ -31,7 +31,7 @@ from ancon_scene import (
 )
 from scenes.horde_effects import SHEET, SPOT
 
-COUNT = 200
+COUNT, KNIGHTS = 200, int(os.environ.get("KNIGHTS") or 30)
 ROUNDS, FRAMES = (12, 20) if os.environ.get("GALLIUM_NOOP") else (4, 3)
 PLACES = np.array([(number % 20 - 9.5, 0.2, number // 20 * 2 - 9) for number in range(COUNT)], np.float32)
 
@@ -75,6 +75,7 @@ def wide_lines(app, _movers, _cubes):
 
 CASES = {  # With the case that each is compared with.
     "plain": (lambda *_: None, "plain"),
+    "three_decals": (lambda app, movers, cubes: CASES["decals"][0](app, movers[109:112], cubes), "plain"),
     "decals": (each(lambda: Decal(SPOT, tint="#f00", lifetime=1e3)), "plain"),
     "flashes": (flashes, "plain"),
     "billboards": (each(lambda: Billboard(upright=True)), "plain"),
@@ -117,7 +118,7 @@ def main(backend="gl", *names):
     os.environ["ANCON_RENDERER"] = backend
     wanted = {*names, *(CASES[name][1] for name in names), "plain"}
     names = [name for name in CASES if not names or name in wanted]
-    apps = {name: yard(backend, CASES[name][0]) if CASES[name][0] else one.make_app(name, 30) for name in names}
+    apps = {name: yard(backend, CASES[name][0]) if CASES[name][0] else one.make_app(name, KNIGHTS) for name in names}
     times = {name: [] for name in names}
     for app in apps.values():
         for frame in range(64):

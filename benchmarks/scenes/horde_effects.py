@@ -1,13 +1,13 @@
 """`horde`, with what a fight would add to it.
 
-There are 200 decals: one comes and one fades away every three frames. Each knight has a ring under him and a trail on his
-sword arm, and flashes for 0.2 s in every 2. His bar is a billboard, where `horde` turns it in his script. Four torches
+There are 200 decals: one comes and one fades away every three frames. Each knight has a ring under him and a trail,
+and flashes for 0.2 s in every 2. His bar is a billboard, where `horde` turns it in his script. Four torches
 give lit, soft smoke, sparks are thrown and bounce, and four beams follow knights.
 """
 
 import numpy as np
 
-from ancon import Behaviour, euler, vec3
+from ancon import UP, Behaviour, euler, vec3
 from ancon_models import ModelInstance
 from ancon_scene import Billboard, Decal, Emitter, LineRenderer, ParticleSystem, Texture, TrailRenderer
 from scenes import horde
@@ -45,7 +45,7 @@ class Fight(Behaviour):
         for number in range(frame % 120 // 4, len(self.knights), 30) if frame % 4 == 0 else ():
             self.models[number].flash = (1, 1, 1, 1)
             self.start_tween(self.models[number], "flash", (1, 1, 1, 0), 0.2)
-            self.sparks.burst(20, at=self.knights[number].transform.position + (0, 1, 0), direction=(1, 1, 0))
+            self.sparks.burst(20, at=self.knights[number].transform.position + UP, direction=(1, 1, 0))
         for beam, knight in zip(self.beams, self.knights, strict=False):
             beam.points = (0, 6, 0), tuple(knight.transform.position)
 

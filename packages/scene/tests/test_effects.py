@@ -52,7 +52,12 @@ def test_a_billboard_faces_its_camera_whatever_its_parent_does(app):
     app.step()
     assert world.table.sync() == version  # Nothing moved, so nothing was written.
     other.destroy()
+    for each in (nested, shrunk):  # The rest then have no more than a parent each, which is a quicker case.
+        each.entity.destroy()
+    parent.rotate((1, 0, 0), 20)
     app.step()
+    assert close(flat.forward, eye.forward)
+    assert close(flat.up, eye.up)
     assert close(own.forward, (-0.6, 0, -0.8))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ancon import AnyArray, Floats, Rows
+from ancon import Floats, Rows
 from ancon_render._back.gpu import Gpu
 from ancon_render._back.textures import full_chain
 from ancon_render._contract import Image, Target
@@ -20,9 +20,8 @@ class Atlas:
     """Colours are stored times their alpha. A normal map's values come back as they went in."""
 
     def __init__(self, gpu: Gpu) -> None:
-        self.numbers: Rows = np.zeros(0, np.intp)  # Ascending, from 0, which is white. The next two go by them.
-        self.regions: Floats = np.zeros((0, 4), np.float32)  # The UVs of two corners.
-        self.hard: AnyArray = np.zeros(0, np.bool_)  # Whether its filter is "nearest".
+        self.numbers: Rows = np.zeros(0, np.intp)  # Ascending, from 0, which is white. `regions` go by them.
+        self.regions: Floats = np.zeros((0, 4), np.float32)  # Two corners' UVs; negative if its filter is "nearest".
         self._gpu = gpu
         self._target: Target | None = None
         self._held: dict[int, tuple[int, Size, Rect]] = {}  # By number: its version, its size, and where it lies.
@@ -40,7 +39,8 @@ class Atlas:
             rect = self._held[number][2]
             self._copy(self._gpu.textures.image(texture, srgb=srgb, premultiplied=srgb), self._target, rect)
             self._held[number] = texture.version, texture.size, rect
-            self.hard[self.numbers.searchsorted(number)] = texture.filter == "nearest"
+            region = self.regions[self.numbers.searchsorted(number)]
+            np.copysign(region, -1 if texture.filter == "nearest" else 1, out=region)
         self._target.picture.make_mipmaps()
         return self._target.picture
 
@@ -54,7 +54,7 @@ class Atlas:
         self._held = {number: (-1, own, rect) for (number, own), rect in zip(sizes.items(), rects, strict=True)}
         corners = np.array(rects, np.float32)
         corners[:, 2:] += corners[:, :2]
-        self.numbers, self.regions, self.hard = np.array(list(sizes)), corners / (size * 2), np.zeros(len(sizes), bool)
+        self.numbers, self.regions = np.array(list(sizes)), corners / np.array(size * 2, np.float32)
         return target
 
     def _copy(self, image: Image, target: Target, rect: Rect) -> None:

@@ -15,7 +15,7 @@ from ancon_render._stages import CameraPass, RenderStages
 from ancon_scene import DecalList, Decals, LightingFeature
 
 MAX_DECALS = 4096  # In one view. Every pixel reads three texels of masks for each 128.
-_TINT, _REGIONS, _FINISH = 4, slice(5, 7), 7  # Rows of `DecalList.values`.
+_TINT, _REGIONS = 4, slice(5, 7)  # Rows of `DecalList.values`.
 _log = logging.getLogger("ancon.render")
 
 
@@ -83,8 +83,7 @@ class DecalStage:
         """As `decals.glsl` reads them."""
         found, values = clusters.cluster(frustum, listed.spheres.take(seen, 1)), listed.values.take(seen, 0)
         places = self._atlas.numbers.searchsorted(listed.pictures.take(seen, 0))
-        values[:, _REGIONS], values[:, _FINISH, 3] = self._atlas.regions.take(places, 0), self._atlas.hard[places[:, 0]]
-        values[:, _REGIONS.stop - 1] *= places[:, 1:] != 0
+        values[:, _REGIONS] = self._atlas.regions.take(places, 0)
         values[:, _TINT, 3] *= opacities
         header = np.array((*found.slicing, found.masks.shape[1] // 16), np.float32)
         return np.concatenate([part.ravel().view(np.uint32) for part in (header, found.masks, values)])

@@ -1,6 +1,7 @@
 """Entities that turn to face a camera."""
 
 import numpy as np
+from pyglm import glm
 
 from ancon import (
     AnyArray,
@@ -16,9 +17,14 @@ from ancon import (
     column,
     disallow_multiple,
     engine_hook,
+    quat,
 )
 from ancon_scene._components.camera import Camera
 from ancon_scene._tables.scene import Scene
+
+# (16, 4). The product of one quaternion's conjugate and another is linear in the products of their parts.
+_UNITS = [quat(*parts) for parts in np.identity(4).tolist()]
+_UNTURNED = np.array([tuple(glm.conjugate(left) * right) for left in _UNITS for right in _UNITS], np.float32)
 
 
 @disallow_multiple
@@ -66,6 +72,7 @@ class Billboards(ColumnStore[Billboard], Service):
         self._table, self._scene = app.world.table, app[Scene]
         self._groups: dict[int, tuple[Rows, AnyArray]] | None = None  # By camera: the entities, and which are upright.
         self._faced: dict[int, object] = {}  # Likewise, how the camera stood.
+        self._is_billboard: AnyArray = np.zeros(1, np.bool_)  # By row of `world.table`. The last stands for the rest.
         self._synced = 0
         app.add_system(self._face, Phase.RENDER, name="billboards.face", before="behaviours.render")
 
@@ -82,10 +89,9 @@ class Billboards(ColumnStore[Billboard], Service):
             return
         if self._groups is None:
             self._groups, self._faced = self._grouped(), {}
-        cameras = self._scene.cameras
-        main = self._scene.main_camera or next(iter(cameras), None)
+        main = self._scene.main_camera or next(iter(self._scene.cameras), None)
         for key, (entities, upright) in self._groups.items():
-            camera = next((each for each in cameras if id(each) == key), main)
+            camera = next((each for each in self._scene.cameras if id(each) == key), main) if key else main
             if camera is None:
                 continue
             stood = id(camera), tuple(camera.transform.world_position), tuple(camera.transform.world_rotation)
@@ -98,6 +104,8 @@ class Billboards(ColumnStore[Billboard], Service):
     def _grouped(self) -> dict[int, tuple[Rows, AnyArray]]:
         rows = self.entities[: self.count].nonzero()[0]
         cameras = self.cameras.take(rows)
+        self._is_billboard = np.zeros(self.entities.max() + 2, np.bool_)
+        self._is_billboard[self.entities.take(rows)] = True
         chosen = {key: rows[cameras == key] for key in set(cameras.tolist())}
         return {key: (self.entities.take(own), self.upright.take(own)) for key, own in chosen.items()}
 
@@ -117,6 +125,15 @@ class Billboards(ColumnStore[Billboard], Service):
         return rotations
 
     def _turn(self, entities: Rows, rotations: Floats) -> None:
+        table, above = self._table, self._table.parents(entities)
+        _, turns, scales = table.local_poses(above)
+        deep = np.count_nonzero(table.parents(above)) or np.count_nonzero(self._is_billboard.take(above, mode="clip"))
+        if deep or np.count_nonzero(scales < 0):
+            self._turn_nested(entities, rotations)
+        else:  # As a health bar on a character is. `set_world` would take thrice as long.
+            table.set_local(entities, None, (turns[:, :, None] * rotations[:, None]).reshape(-1, 16) @ _UNTURNED)
+
+    def _turn_nested(self, entities: Rows, rotations: Floats) -> None:
         table = self._table
         try:
             table.set_world(entities, None, rotations)

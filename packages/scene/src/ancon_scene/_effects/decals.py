@@ -16,11 +16,8 @@ if TYPE_CHECKING:
 
 _SLACK = 1e-9  # Sixty frames of 1/60 add up to a little less than a second.
 _STEEP = 1e6  # The slope of a fade that has no width.
-# A matrix is stored by column. Each row of its inverse is the cross product of the two other columns.
-_CROSSES = np.array([
-    [4 * ((row + ahead) % 3) + (part + along) % 3 for row in range(3) for part in range(3)]
-    for ahead, along in ((1, 1), (2, 2), (1, 2), (2, 1))
-])  # fmt: skip
+_DIAGONALS = np.array([(1, 1, 1, 0), (1, 1, -1, 0), (1, -1, 1, 0), (-1, 1, 1, 0)], np.float32).T / 2
+_NOWHERE = np.array([(0, 0, 0, 1)] * 4, np.float32)  # Takes every point to one outside the unit box.
 
 
 class DecalList(NamedTuple):
@@ -31,7 +28,7 @@ class DecalList(NamedTuple):
     layers: AnyArray
     """uint32, with the bit of each one's own layer."""
     opacities: Floats
-    """Each one's `opacity`, times its fade with age."""
+    """Each one's `opacity`, times its fade with age. At 0 or less, it does not show."""
     distances: Floats
     """Each one's `max_distance`, or infinity."""
     pictures: Rows
@@ -39,7 +36,7 @@ class DecalList(NamedTuple):
     values: Floats
     """(n, 8, 4). By row: three of the matrix from the world to the unit box; the cosine of `max_angle`, the slopes of
     the fades by that and by depth, and the bits of `layers`; the linear tint; two left to the renderer; and roughness
-    and metallic or -1, emission, and 0.
+    and metallic or -1, emission, and whether it has a normal map.
     """
 
 
@@ -117,7 +114,7 @@ class DecalTable(ColumnStore["Decal"]):
         rows = self._order
         opacities = self.opacities.take(rows)
         if self._ageing:
-            opacities *= np.clip((self.lifetimes.take(rows) - self.ages.take(rows)) / self.fade_times.take(rows), 0, 1)
+            opacities *= np.minimum((self.lifetimes - self.ages).take(rows) / self.fade_times.take(rows), 1)
         if self._list is None:
             rest = self.distances.take(rows), self.pictures.take(rows, 0), self.values.take(rows, 0)
             self._list = DecalList(self.spheres.T.take(rows, 1), self.layers.take(rows), opacities, *rest)
@@ -152,26 +149,19 @@ class DecalTable(ColumnStore["Decal"]):
         values[:, 0, 2] = 2 / np.maximum(depths, 1 / _STEEP)
         values.view(np.uint32)[:, 0, 3] = mask_bits
         values[:, 1], values[:, 4, :3] = to_linear(numbers[:, :4]), np.fmax(numbers[:, 4:7], -1)  # None became NaN.
+        values[:, 4, 3] = numbers[:, 15] != 0
         self.values[rows, 3:] = values
 
     def _place(self, rows: Rows) -> None:
-        matrices = self._app.world.table.world_matrices(self.entities.take(rows)).transpose(0, 2, 1)
-        flat = np.ascontiguousarray(matrices.reshape(-1, 16).T, float)
-        first, second, third, fourth = flat.take(_CROSSES, 0)
-        crosses, axes, centers = (
-            (first * second - third * fourth).reshape(3, 3, -1),
-            flat.reshape(4, 4, -1),
-            flat[12:15],
-        )
-        volumes = (crosses[0] * flat[:3]).sum(axis=0)
-        flattened = np.abs(volumes) < 1e-30
-        inverses = np.empty((3, 4, len(rows)))
-        inverses[:, :3] = crosses / np.where(flattened, np.inf, volumes)
-        inverses[:, 3] = flattened - (inverses[:, :3] * centers).sum(axis=1)  # No point lies in a flat box.
-        self.values[rows, :3] = inverses.transpose(2, 0, 1)
-        # The longest diagonal is no longer than this, and as long where the axes are at right angles.
-        products = np.abs(np.einsum("ikn,jkn->ijn", axes[:3, :3], axes[:3, :3])).sum(axis=(0, 1))
-        self.spheres[rows, :3], self.spheres[rows, 3], self.spheres[rows, 4] = centers.T, 1, np.sqrt(products) / 2
+        matrices = self._app.world.table.world_matrices(self.entities.take(rows))
+        try:
+            inverses = np.linalg.inv(matrices)
+        except np.linalg.LinAlgError:  # Some have a scale of zero.
+            whole, inverses = np.linalg.det(matrices.astype(float)) != 0, np.tile(_NOWHERE, (len(rows), 1, 1))
+            inverses[whole] = np.linalg.inv(matrices[whole])
+        corners = matrices @ _DIAGONALS
+        self.values[rows, :3], self.spheres[rows, :4] = inverses[:, :3], matrices[:, :, 3]
+        self.spheres[rows, 4] = np.sqrt(np.maximum.reduce(np.einsum("nij,nij->jn", corners, corners)))
 
 
 class Decals(Service):
