@@ -245,7 +245,6 @@ def rendering(page):
     write(page.folder, "wood.png")
     app = page.start("render")
     page.run()
-    assert page["sparks"].count == 200
     for _ in page["loading_screen"](app[Display]):
         assert app[Display].title.startswith("Loading")
 
@@ -254,6 +253,17 @@ def rendering(page):
 def post_effects(page):
     (page.folder / "dusk.cube").write_text("LUT_1D_SIZE 2\n0 0 0\n1 1 1")
     page.start("render", "save")
+
+
+@reads("docs/effects.md")
+def effects(page):
+    write(page.folder, "hole.png", "Knight.glb")
+    page.start(Puppets())
+    page.run()
+    assert (page["sparks"].count, page["height"]) == (200, 1)
+    for normal in (vec3(1, 0, 0), vec3(0, 1, 0), vec3(0, -1, 0)):
+        assert tuple(page["mark"](vec3(), normal).transform.up) == pytest.approx(tuple(normal), abs=1e-5)
+    page["knight"][page["Hurt"]].hit()
 
 
 @reads("docs/kernel.md")

@@ -201,6 +201,7 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
             defines.union(*(chance.choice(other) for other in groups if other is not group))
             | chance.choice(subsets(["PREMULTIPLIED", "COVERAGE", "ANCON_NORMALS_PASS"]))
             | chance.choice(subsets(["ANCON_OCCLUSION", "ANCON_REFLECTIONS"]))
+            | chance.choice(subsets(["ANCON_DECALS", "ANCON_FLASHES"]))
             for group in groups
             for defines in group
         ],

@@ -54,7 +54,7 @@ class Atlas:
         self._held = {number: (-1, own, rect) for (number, own), rect in zip(sizes.items(), rects, strict=True)}
         corners = np.array(rects, np.float32)
         corners[:, 2:] += corners[:, :2]
-        self.numbers, self.regions = np.array(list(sizes)), corners / np.array(size * 2, np.float32)
+        self.numbers, self.regions = np.array(list(sizes)), (corners / (size * 2)).astype(np.float32)
         return target
 
     def _copy(self, image: Image, target: Target, rect: Rect) -> None:

@@ -29,6 +29,7 @@ class Decal(Component):
         *("_age", "_depth_fade", "_emission", "_fade_time", "_layers", "_lifetime", "_max_angle", "_max_distance"),
         *("_metallic", "_normal_map", "_opacity", "_order", "_roughness", "_row", "_table", "_texture", "_tint"),
     )
+    _age: float
     _depth_fade: float
     _emission: float
     _fade_time: float
@@ -111,7 +112,7 @@ class Decal(Component):
 
     @age.setter
     def age(self, value: float) -> None:
-        self._age: float = check.number(value, "Decal.age", least=0)
+        self._age = check.number(value, "Decal.age", least=0)
         if self._table is not None:
             self._table.ages[self._row] = self._age
 

@@ -18,7 +18,7 @@ _FIRST, _COUNT, _PIECES, _LOOP, _MATRIX = 2, 3, 4, 5, slice(8, 20)  # In `header
 _UNMOVED = np.eye(3, 4, dtype=np.float32)
 
 
-def _points(value: Any, what: str) -> Floats:
+def _checked(value: Any, what: str) -> Floats:
     if hasattr(value, "__len__") and len(value) > MAX_POINTS:
         raise ArgumentError(f"{what} can be at most {MAX_POINTS:,}, not {len(value):,}. Split the line.")
     return check.array(value, what, (None, 3))
@@ -136,7 +136,7 @@ class LineRenderer(Ribbon):
     _points: Floats
     _space: str
 
-    points = check.Field(_points, then="_reshape")
+    points = check.Field(_checked, then="_reshape")
     """(n, 3), in `space`; frozen. With fewer than two, nothing is drawn."""
     loop = check.Field(check.flag, then="_reshape")
     """Whether the last point is joined to the first."""

@@ -180,11 +180,11 @@ class RibbonTable(ColumnStore[_R], Service):
         matrices[:, 0:11:5], matrices[:, 3:12:4], matrices[:, 15] = sides + margins[:, None], centers, 1
         keys = self.batches.take(rows) + quads
         order = keys.argsort(kind="stable")
-        keys, tints[:, 0], matrices = keys.take(order), rows.take(order), matrices.take(order, 0).reshape(-1, 4, 4)
-        matrices.flags.writeable = tints.flags.writeable = False  # So ribbons that lie still cost the renderer nothing.
+        keys, tints[:, 0], boxes = keys.take(order), rows.take(order), matrices.take(order, 0).reshape(-1, 4, 4)
+        boxes.flags.writeable = tints.flags.writeable = False  # So ribbons that lie still cost the renderer nothing.
         draws = []
         for start, end in stretches(keys):
             rest, count = divmod(keys.item(start), 1 << _QUAD_BITS)
-            parts = numbered_quads(count), self._materials[int(tints[start, 0])], matrices[start:end], tints[start:end]
+            parts = numbered_quads(count), self._materials[int(tints[start, 0])], boxes[start:end], tints[start:end]
             draws.append(MeshDraw(*parts, rest % (1 << _LAYER_BITS), False, False))
         return draws

@@ -64,7 +64,7 @@ class Trails(RibbonTable["TrailRenderer"]):
         fresh = self.idle.take(rows) >= 1
         self.points[rows[fresh], :3], self.points[rows[fresh], 3] = places[fresh, :, None], _GONE
         numbers = np.add.outer((1, 2), self.heads.take(rows)) % POINTS
-        self.points[rows, :3, numbers], self.points[rows, 3, numbers] = places, [[_GONE], [0]]
+        self.points[rows, :3, numbers], self.points[rows, 3, numbers] = places, [[_GONE], [0.0]]
         self.heads[rows], self.following[rows] = numbers[1], True
         self.lasts[rows, :3], self.lasts[rows, 3] = _GONE, _GONE  # So its first point stays, once it moves.
 

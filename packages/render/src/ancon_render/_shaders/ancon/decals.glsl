@@ -71,7 +71,7 @@ Surface ancon_one_decal(Surface s, AnconDecalWalk walk, vec3 facing, vec3 across
     s.roughness = mix(s.roughness, finish.x, finish.x < 0.0 ? 0.0 : share);
     s.metallic = mix(s.metallic, finish.y, finish.y < 0.0 ? 0.0 : share);
 #ifdef ANCON_TRANSMISSION
-    ancon_lobes.transmission *= 1.0 - share;
+    ancon_lobes.transmission *= 1.0 - share * share * share;  // An edge tints the glass, or it would show white.
 #endif
     if (finish.w != 0.0 && facing != vec3(0.0)) {
         vec3 bent = ancon_decal_texel(ancon_decal_part(walk.found + 6), uv, uv_across, uv_down).rgb * 2.0 - 1.0;
