@@ -1,4 +1,7 @@
-"""What a snapshot and a restore of 100 awake bodies cost, beside a step: the median CPU time of each."""
+"""What a snapshot and a restore of 100 awake bodies cost, beside a step, for the whole world and for physics alone.
+
+Each is the median CPU time.
+"""
 
 import statistics
 import time

@@ -87,7 +87,7 @@ def test_a_blend_that_changes_takes_a_few_bytes_and_one_that_does_not_none(knigh
             match.step()
         sent.append((peer.bytes_sent - before) / 10 / len(crowd))
     assert sent[0] < 2
-    assert 10 < sent[1] < 25
+    assert 8 < sent[1] < 25
 
 
 def test_layers_speeds_and_a_switch_follow(knights):

@@ -6,6 +6,7 @@ import pytest
 from ancon import ArgumentError, RealTime
 from ancon_net import LinkSimulator, NetError, NetSettings, Network, Replicated
 from ancon_net._transport import udp
+from ancon_net._transport.connection import framed
 from ancon_net._transport.invite import Invite
 from ancon_net._wire import messages
 
@@ -179,3 +180,11 @@ def test_a_hook_that_is_async_lets_nobody_in(make_match, caplog):
     match.server[Network].accept = accept
     assert not match.join()[Network].connected
     assert "plain function" in str(caplog.records[0].exc_info[1])
+
+
+def test_messages_come_whole_however_the_stream_is_cut(make_match):
+    line, found = make_match().clients[0][Network]._session._connection, []
+    sent = [bytes(size) for size in (0, 127, 128, 16_383, 16_384)]
+    for byte in b"".join(map(framed, sent)):
+        line._split(bytes([byte]), found)
+    assert found == sent

@@ -105,7 +105,7 @@ class Feed(ColumnStore[None]):
 
     def _send(self, message: bytes) -> None:
         self.connection.send(message)
-        self._left -= len(message) + 8
+        self._left -= len(message) + 4
 
     def _send_changes(self, wanted: AnyArray, cache: Cache) -> None:
         """Removals come last, so that an entity can be called on, or lose a child, just before it is destroyed."""
@@ -214,19 +214,23 @@ class _Changes(dict[int, bytes]):
 
     def __init__(self, table: Table) -> None:
         self._table = table
+        self._encoded: dict[object, bytes] = {}  # Clients that are not as far along mostly still need the same.
 
     def __missing__(self, key: int) -> bytes:
         """An owner gets the fields that it predicts along with its pose instead."""
         (since, slot), to_owner, table = divmod(key >> 1, MAX_ENTITIES), key & 1, self._table
         entry: Any = table.owners[slot]
         values = [
-            Value(name, index, data)
+            (name, index, data)
             for name, part in entry.parts.items()
             for index, data in enumerate(part.data)
             if part.changed_at[index] > since
             and not (to_owner and part is entry.predicted and not part.schema.fields[index].by_owner)
         ]
-        data = framed(SERVER_STREAM.encode(Fields(entry.id, values))) if values else b""
+        if (same := (slot, *values)) not in self._encoded:
+            message = Fields(entry.id, list(map(Value._make, values)))
+            self._encoded[same] = framed(SERVER_STREAM.encode(message)) if values else b""
+        data = self._encoded[same]
         if entry.animator is not None and entry.weighed_at > since:
             data += framed(table.animation(entry) if entry.animated_at > since else table.weights(entry))
         self[key] = data

@@ -4,7 +4,6 @@ import hashlib
 import logging
 import ssl
 from collections.abc import Iterable
-from struct import Struct
 from typing import Any, Self
 
 from aioquic.quic import events
@@ -19,9 +18,10 @@ from ancon_net._errors import ProtocolError
 from ancon_net._limits import MAX_SERVER_MESSAGE
 from ancon_net._transport.invite import Invite
 from ancon_net._transport.udp import Udp
+from ancon_net._wire.buffer import Reader, write_varint
 
 _STREAM = 0  # The first that a client opens.
-_LENGTH = Struct("<I")
+_LONGEST_LENGTH = 3  # Bytes of the number before each message, which hold up to 2 MiB.
 _FINAL = 0x414E43  # The error code of a close that the game's code chose, after which a client does not try again.
 _LEAST_WINDOW = 32_768  # Bytes in flight.
 _HEADERS = 28  # Bytes that UDP and IPv4 add to a packet.
@@ -135,14 +135,21 @@ class Connection:
             raise ProtocolError("A message came before the handshake had ended.")
         partial = self._partial
         partial += data
-        while len(partial) >= _LENGTH.size:
-            (size,) = _LENGTH.unpack_from(partial)
-            if size > self._largest_message:
-                raise ProtocolError(f"A message takes {size:,} bytes, and the limit is {self._largest_message:,}.")
-            if len(partial) < (end := _LENGTH.size + size):
+        while partial:
+            if partial[0] < 0x80:
+                size, start = partial[0], 1
+            elif min(head := bytes(partial[:_LONGEST_LENGTH])) < 0x80:
+                size, start = (reader := Reader(head)).varint(), reader.at
+            elif len(head) < _LONGEST_LENGTH:
                 break
-            messages.append(bytes(partial[_LENGTH.size : end]))
-            del partial[:end]
+            else:
+                size = start = 2 ** (7 * _LONGEST_LENGTH)
+            if size > self._largest_message:
+                raise ProtocolError(f"A message is too long: the limit is {self._largest_message:,} bytes.")
+            if len(partial) < start + size:
+                break
+            messages.append(bytes(partial[start : start + size]))
+            del partial[: start + size]
 
     def send(self, message: bytes) -> None:
         self.send_framed(framed(message))
@@ -191,7 +198,8 @@ class Connection:
 
 
 def framed(message: bytes) -> bytes:
-    return _LENGTH.pack(len(message)) + message
+    write_varint(out := bytearray(), len(message))
+    return bytes(out + message)
 
 
 def fingerprint(certificate: Any) -> bytes:

@@ -8,7 +8,7 @@ from ancon_net._limits import MAX_COMMAND_BYTES, MAX_COMMANDS, MAX_ENTITIES, MAX
 from ancon_net._wire.poses import FARTHEST
 from ancon_net._wire.values import Range, codec_for
 
-VERSION = 1  # The first byte of a client's stream, so that any later version can still read it.
+VERSION = 1  # The first byte of a client's first message, so that any later version can still read it.
 HEARTBEAT = 0.25  # Seconds between packets when there is nothing to say.
 ACK_WINDOW = 63  # Packets that one acknowledgement covers.
 Slot = Annotated[int, Range(0, MAX_ENTITIES - 1)]
