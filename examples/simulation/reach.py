@@ -23,7 +23,7 @@ class Reach(WorldsEnv):
     """An action is each joint's speed. The observation is the way from the hand to the goal, and the joints' angles."""
 
     def __init__(self, num_envs: int, plugins: tuple[str, ...] = ()) -> None:
-        settings = [PhysicsSettings(iterations=1)]  # One substep is enough for an arm that touches nothing.
+        settings = [PhysicsSettings(iterations=1, ccd=False)]  # Enough for an arm that touches nothing.
         app = App(headless=True, plugins=["robots", *plugins], settings=settings, assets=Path(__file__).parent)
         spaces = {"observation_space": Box(-4, 4, (6,)), "action_space": Box(-1, 1, (3,))}
         super().__init__(app, num_envs, **spaces, seconds=TICK, max_steps=STEPS, size=2.4)

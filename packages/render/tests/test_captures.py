@@ -5,7 +5,7 @@ import pytest
 
 from ancon import ArgumentError, euler
 from ancon_render._passes import captures
-from ancon_scene import Camera, Draw, Light, Mesh, StandardMaterial, Texture
+from ancon_scene import Camera, Draw, Light, Mesh, Sprite, SpriteRenderer, StandardMaterial, Texture
 
 RED = (1, 0, 0)
 
@@ -40,6 +40,14 @@ def test_ids_see_through_holes_faint_things_and_other_layers(stage):
     spots = (-0.5, 2), (0.5, 2), (-2, 0), (2, 0), (0, -2), (0, 0)
     assert [stage.at(ids[0], *at) for at in spots] == [fence.id, wall.id, wall.id, smoked.id, wall.id, 0]
     assert [stage.at(depth[0], *at) for at in spots] == pytest.approx([10, 11, 11, 11, 11, 10], abs=1e-3)
+
+
+def test_each_sprite_has_its_own_id(stage):
+    sprite = Sprite(Texture(np.array([[(255, 0, 0, 255), (0, 0, 0, 0)]], np.uint8), filter="nearest"))
+    sprites = [stage.world.spawn(SpriteRenderer(sprite, pixels_per_metre=1), position=(x, 0, 0)) for x in (-2, 2)]
+    stage.app.step(render=False)
+    ids = stage.display.capture_many([stage.camera], ids=True).ids[0]
+    assert [stage.at(ids, x, -0.5) for x in (-1.5, -0.5, 2.5)] == [sprites[0].id, 0, sprites[1].id]
 
 
 def test_normals_of_a_ball_point_away_from_its_centre_in_world_space(stage):

@@ -181,3 +181,10 @@ def test_a_terrain_may_go_while_it_preloads(stage, hills):
     terrain.entity.destroy()
     loading.result()
     assert np.isnan(stage.heights()).all()
+
+
+@pytest.mark.slow
+def test_captured_ids_name_the_terrain(stage):
+    entity = stage.world.spawn(Terrain(np.zeros((33, 33)), size=32))
+    ids = stage.display.capture_ids(stage.camera, (64, 64))
+    assert (ids[32, 32], np.count_nonzero(ids)) == (entity.id, 32 * 32)

@@ -80,7 +80,9 @@ class Painter:
                 band.material["world_from_texels"] = array
         self._matrix = matrix
         self._draws = [
-            MeshDraw(_chunk_mesh(), band.material, array @ band.boxes, band.tints, layer, False, False)
+            MeshDraw(_chunk_mesh(), band.material, array @ band.boxes, band.tints, layer, False, False).of(
+                tile_map.entity
+            )
             for band in self._bands.values()
             if len(band.boxes)
         ]

@@ -13,6 +13,7 @@ from ancon import (
     App,
     ArgumentError,
     ArrayLike,
+    Entity,
     Floats,
     QuatLike,
     Service,
@@ -66,6 +67,16 @@ class MeshDraw(NamedTuple):
     """Whether they block light."""
     receive_shadows: bool
     """Whether shadows fall on them."""
+
+    def of(self, entity: Entity) -> "MeshDraw":
+        """The same, but that `Display.capture_ids` gives this entity's id for it, in place of 0."""
+        owned = OwnedDraw(*self)
+        owned.row = entity.row
+        return owned
+
+
+class OwnedDraw(MeshDraw):
+    row: int  # No field, since renderers unpack the seven that there are.
 
 
 class OverlayDraw(NamedTuple):

@@ -114,6 +114,7 @@ class Painter:
         pictures = np.empty((4, len(rows), 4), np.float32)  # Laid out as in sprites.vert.
         np.multiply(shapes[:, :4].T, np.tile(scales.T, (2, 1)), out=pictures[0].T)
         pictures[1], pictures[2], pictures[3] = shapes[:, 4:], table.tints.take(rows, 0), 0
+        pictures[3, :, 1] = table.entities.take(rows)
         self._reach = 4 * float(np.abs(pictures[0]).max())
 
         # Layers that every camera treats alike, such as those that only physics tells apart, are drawn as one.

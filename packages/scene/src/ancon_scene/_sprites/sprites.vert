@@ -2,7 +2,8 @@
 #include <ancon/vertex.glsl>
 
 layout(std430) readonly buffer Poses { vec4 poses[]; };  // By sprite, the four columns of its matrix.
-// By field: the top left from the pivot and the size, in metres; the region's corners, in texels; the tint; the sheet.
+// By field: the top left from the pivot and the size, in metres; the region's corners, in texels; the tint; the sheet
+// and the entity's row.
 layout(std430) readonly buffer Pictures { vec4 pictures[]; };
 
 void main() {
@@ -30,4 +31,7 @@ void main() {
         v.uv2 = vec2(pictures[3 * total + at].x, 0.0);
     }
     ancon_emit(v);
+#ifdef ANCON_LABELS
+    ancon_label = number < count ? pictures[3 * total + at].y : 0.0;
+#endif
 }

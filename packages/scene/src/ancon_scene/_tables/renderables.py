@@ -7,7 +7,7 @@ import numpy as np
 
 from ancon import AnyArray, App, ColumnStore, Floats, Rows, Service, column, freeze, vec4
 from ancon_scene._color import to_linear
-from ancon_scene._drawing.draw import Draw, MeshDraw
+from ancon_scene._drawing.draw import Draw, MeshDraw, OwnedDraw
 from ancon_scene._lod.table import LodTable
 from ancon_scene._tables.boxes import fit_boxes
 from ancon_scene._tables.deformers import Deformers
@@ -278,15 +278,16 @@ class Renderables(Service):
             self._share_columns()
         number = self._looks.number
         kinds = [
-            (number((d.mesh, d.material, False, False)), d.layer, d.cast_shadows, d.receive_shadows) for d in drawn
+            (number((d.mesh, d.material, False, False)), d.layer, d.cast_shadows, d.receive_shadows, _row(d))
+            for d in drawn
         ]
-        looks, layers, casts, receives = np.array(kinds).repeat(counts, 0).T
+        looks, layers, casts, receives, rows = np.array(kinds).repeat(counts, 0).T
         extras = np.zeros((len(looks), 8), np.float32)
         extras[:, :4], extras[:, 4], extras[:, 7] = _tints(drawn, counts), receives, layers
         layers = 1 << layers
         matrices = np.concatenate([draw.matrices for draw in drawn]).transpose(0, 2, 1)
         differs = (looks != self.look_numbers[span]) | (layers != self.layers[span]) | (casts != self.casts[span])
-        differs |= (extras != self.extras[span]).any(axis=1)
+        differs |= (extras != self.extras[span]).any(axis=1) | (rows != self.rows[span])
         if self.count != old_start or self.total > old_end:  # Those slots held no calls, or others'.
             differs[0 if self.count != old_start else old_end - old_start :] = True
         if rearranged := bool(np.count_nonzero(differs)):
@@ -296,7 +297,7 @@ class Renderables(Service):
                 casts,
                 extras,
             )
-            self.rows[span] = 0
+            self.rows[span] = rows
             self.layout_version += 1
         differs |= (matrices != self.matrices[span]).any(axis=(1, 2))
         if len(changed := differs.nonzero()[0]):
@@ -348,6 +349,10 @@ def _are_unchanged(drawn: tuple[MeshDraw, ...], before: tuple[MeshDraw, ...]) ->
         now is then and not (now.matrices.flags.writeable or now.tints.flags.writeable)
         for now, then in zip(drawn, before, strict=True)
     )
+
+
+def _row(draw: MeshDraw) -> int:
+    return draw.row if isinstance(draw, OwnedDraw) else 0
 
 
 def _tints(drawn: tuple[MeshDraw, ...], counts: list[int]) -> Floats:

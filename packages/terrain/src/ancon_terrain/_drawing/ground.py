@@ -83,7 +83,8 @@ class GroundPainter:
         if changed or have_moved(eyes, self._eyes, slack):
             chunks = self.tree.select(eyes, placement, terrain.pixel_error, slack)
             if changed or chunks.nodes.tobytes() != self._chosen:
-                self._draws = self._batch(chunks, placement, layer, casts=terrain.cast_shadows)
+                draws = self._batch(chunks, placement, layer, casts=terrain.cast_shadows)
+                self._draws = [draw.of(terrain.entity) for draw in draws]
             self._eyes, self._options, self._chosen = eyes, options, chunks.nodes.tobytes()
         return self._draws
 

@@ -144,7 +144,9 @@ class PlantPainter:
         tints[:, 0], tints[:, 1] = batches[:, 6].cumsum() - batches[:, 6], batches[:, 6]
         matrices = np.array(placement.metres_to_world, np.float32) @ boxes
         matrices.flags.writeable = tints.flags.writeable = False  # So that the renderer need not compare them.
-        return [MeshDraw(self._mesh, self._material, matrices, tints, layer, scatter.cast_shadows, True)]
+        return [
+            MeshDraw(self._mesh, self._material, matrices, tints, layer, scatter.cast_shadows, True).of(scatter.entity)
+        ]
 
     def _set_options(self, placement: Placement) -> None:
         scatter = self._scatter
