@@ -1,17 +1,16 @@
 """What each of StandardMaterial's extensions adds to a frame: materials.py [gl | wgpu].
 
 Fifteen balls, each with a material of its own, cover a third of a 1280 x 720 picture, under a sky and a sun with
-shadows. The time is that of all threads, so on llvmpipe it is the GPU's. GALLIUM_NOOP=1 leaves the engine's, on OpenGL.
+shadows. The time is that of all threads, so on llvmpipe it is the GPU's. The quickest frame counts.
 """
 
-import statistics
 import sys
 import time
 
 from ancon import App, euler
 from ancon_scene import Camera, Display, Light, Mesh, MeshRenderer, Skybox, StandardMaterial
 
-ROUNDS, FRAMES = 3, 3
+ROUNDS, FRAMES = 5, 1
 GLASS = {"transmission": 1, "thickness": 1}
 FEATURES = {
     "Plain": {},
@@ -32,7 +31,7 @@ def main(backend="gl"):
         world.spawn(Skybox())
         world.spawn(Light.directional(shadows=True), rotation=euler(pitch=-45, yaw=35))
         eye = world.spawn(Camera.perspective(fov=40), position=(0, 1.7, 6))
-        world.spawn(MeshRenderer(Mesh.plane(), StandardMaterial()), scale=40)
+        world.spawn(MeshRenderer(Mesh.plane(), StandardMaterial(order=-1)), scale=40)  # Always drawn first.
         places = [(column * 1.3 - 2.6, row * 1.2 + 0.5, 0) for row in range(3) for column in range(5)]
         balls = [world.spawn(MeshRenderer(Mesh.sphere()), position=place)[MeshRenderer] for place in places]
         for name in [*FEATURES] * ROUNDS:  # In turn, so that a busy machine slows all alike.
@@ -44,9 +43,9 @@ def main(backend="gl"):
                 app.step()
                 app[Display].screenshot()  # It waits for the GPU.
                 times[name] += [time.process_time() - start] if frame else []
-    plain = statistics.median(times["Plain"])
+    plain = min(times["Plain"])
     for name, seconds in times.items():
-        print(f"{name:30} {statistics.median(seconds) * 1000:7.2f} ms  {statistics.median(seconds) / plain - 1:+5.0%}")
+        print(f"{name:30} {min(seconds) * 1000:7.2f} ms  {min(seconds) / plain - 1:+5.0%}")
 
 
 if __name__ == "__main__":
