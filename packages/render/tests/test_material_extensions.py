@@ -7,9 +7,11 @@ import pytest
 
 from ancon import euler
 from ancon_render._back import extensions
+from ancon_render._back.draw_list import SCREEN
 from ancon_render._back.programs import Programs
 from ancon_render._back.tangents import smooth_tangents
-from ancon_scene import Mesh, MeshRenderer, StandardMaterial, Texture, to_linear
+from ancon_render._descriptors import SHARED
+from ancon_scene import Mesh, MeshRenderer, PostVolume, ScreenSpaceReflections, StandardMaterial, Texture, to_linear
 
 pytestmark = pytest.mark.slow
 WHITE, BLACK = (1, 1, 1), (0, 0, 0)
@@ -187,6 +189,23 @@ def test_each_map_multiplies_its_number_by_the_channel_that_gltf_names(stage):
     mapped = show(ball, StandardMaterial(**common, **whole, **maps, **brushed), stage)
     plain = show(ball, StandardMaterial(**common, **numbers, anisotropy=0.6, anisotropy_rotation=45), stage)
     assert mapped == pytest.approx(plain, abs=0.01)
+
+
+@pytest.mark.gl
+def test_glass_does_not_take_the_reflections_of_what_is_behind_it(stage):
+    stage.perspective((0, 1, 4), (0, 0, 0))
+    stage.add(StandardMaterial(metallic=1, roughness=0), scale=20, rotation=euler(pitch=-90))
+    stage.add(WHITE, position=(0, 1, -2), scale=2)
+    stage.world.spawn(PostVolume(ScreenSpaceReflections()))
+    stage.app.step()  # Reflections are of the frame before.
+    assert stage.at(stage.shot(), 0, 0, 0)[0] > 128
+    stage.add(glass(color=BLACK, ior=2.4), position=(0, 0.5, 2))
+    assert max(stage.at(stage.shot(), 0, 0, 0)) <= 1
+
+
+def test_enough_samplers_are_left_for_all_lighting_at_once():
+    images = {name for name, kind in SHARED.items() if kind == "image"} - SCREEN - {"ancon_input"}
+    assert len(images) <= extensions._LEFT_FOR_LIGHTING
 
 
 @pytest.mark.gl

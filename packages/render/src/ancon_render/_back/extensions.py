@@ -8,7 +8,7 @@ from ancon_render._back.blocks import Block
 from ancon_render._contract import Buffer, Device, Image
 from ancon_scene import RenderTexture, StandardMaterial, Texture, TextureMap, to_linear
 
-_LEFT_FOR_LIGHTING = 8  # Of the textures that a shader may read. Glass needs one more, for the picture behind it.
+_LEFT_FOR_LIGHTING = 8  # Of the textures that a shader may read. Glass reads the picture, but two fewer of these.
 _MAPS = {  # In the order of the shader's mappings, with the feature that reads each. The last are the first to go.
     "transmission_map": "ANCON_TRANSMISSION",
     "glossiness_map": "ANCON_EXTENDED",
@@ -83,12 +83,12 @@ class Extended:
         assert setup is not None
         (defines, maps), left_out = setup, []
         samplers = {image: name for name, image in resources.items() if isinstance(image, Image)}
-        count, most = len(resources) - 1, self._room - ("ANCON_TRANSMISSION" in defines)  # All but the block.
+        count = len(resources) - 1  # All but the block.
         colors = {each.texture for name, each in maps.items() if name in _COLORS}
         for name, each in maps.items():
             image = sampled(each.texture, name in _COLORS or (name in _ALPHAS and each.texture in colors))
             if image not in samplers:
-                if count >= most:
+                if count >= self._room:
                     left_out.append(name)
                     continue
                 samplers[image], resources[name], count = name, image, count + 1
@@ -100,7 +100,7 @@ class Extended:
             _log.warning(
                 "The material %r may have %d textures on this GPU, so it is drawn without its %s. Pack maps together.",
                 material.name,
-                most,
+                self._room,
                 ", ".join(left_out),
             )
         self._left_out, resources["Extensions"] = left_out, self._block.buffer

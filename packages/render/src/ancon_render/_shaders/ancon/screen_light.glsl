@@ -1,7 +1,11 @@
 // What the picture itself says about the light from all around: ambient occlusion, and reflections.
 #include <ancon/lighting.glsl>
 
-#if defined(ANCON_OCCLUSION) && !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE)
+#if !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE) && !defined(ANCON_TRANSMISSION)
+#define ANCON_RECORDED  // For the rest, these images describe what lies behind them.
+#endif
+
+#if defined(ANCON_OCCLUSION) && defined(ANCON_RECORDED)
 uniform sampler2D ancon_occlusion;  // The share that arrives, and the depth of the surface that this is for.
 
 // Only texels of this very surface count, so nothing spreads across an outline at any size or number of samples.
@@ -20,19 +24,19 @@ float ancon_openness(vec3 position) {
 }
 #endif
 
-#if defined(ANCON_REFLECTIONS) && !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE)
+#if defined(ANCON_REFLECTIONS) && defined(ANCON_RECORDED)
 uniform sampler2D ancon_reflections;  // The light that was found, times the share of rays that found any.
 #endif
 
 void ancon_screen_light(AnconPoint p, inout vec3 diffuse, inout vec3 specular) {
-#if defined(ANCON_OCCLUSION) && !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE)
+#if defined(ANCON_OCCLUSION) && defined(ANCON_RECORDED)
     float open = ancon_openness(p.position);
     // Lagarde's fit: a smooth surface that is seen from the front mirrors a narrow cone, which little can block.
     float cone = pow(max(dot(p.normal, p.to_eye), 1e-4) + open, exp2(-16.0 * p.roughness * p.roughness - 1.0));
     diffuse *= open;
     specular *= clamp(cone - 1.0 + open, 0.0, 1.0);
 #endif
-#if defined(ANCON_REFLECTIONS) && !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE)
+#if defined(ANCON_REFLECTIONS) && defined(ANCON_RECORDED)
     vec4 found = textureLod(ancon_reflections, gl_FragCoord.xy / ancon.resolution, 0.0);
     specular = specular * (1.0 - found.a) + found.rgb;
 #endif
