@@ -8,8 +8,10 @@ from PIL import Image
 from ancon_models import Model, ModelInstance
 from ancon_physics import Collider, RigidBody
 from ancon_render._back.programs import Programs
-from ancon_save import Saves
-from ancon_scene import Camera, Display, Light, Mesh, MeshRenderer, StandardMaterial, Texture
+from ancon_render._back.states import DrawState
+from ancon_save import Saves, Unsaved
+from ancon_scene import Camera, Decal, Display, Environment, Light, Lod, Mesh, MeshRenderer, StandardMaterial, Texture
+from ancon_scene._lod import table as lod_table
 
 pytestmark = pytest.mark.slow
 
@@ -28,10 +30,9 @@ def play_until_done(app, loading):
     return loading.result()
 
 
-@pytest.mark.parametrize("renderer", ["render-gl", "render-wgpu"])
 def test_a_level_with_a_new_kind_of_light_draws_as_it_did(make_app, tmp_path, links, renderer):
     Image.new("RGB", (256, 256), "#ff0000").save(tmp_path / "red.png")
-    app = make_app(plugins=[renderer, "save"], assets=tmp_path, size=(16, 16))
+    app = make_app(plugins=["render", "save"], assets=tmp_path, size=(16, 16))
     app.assets.budget = 0.05
     camera = app.world.spawn(Camera.perspective(), position=(0, 0, 2))
     app.step()
@@ -49,6 +50,28 @@ def test_a_level_with_a_new_kind_of_light_draws_as_it_did(make_app, tmp_path, li
     assert links == [False, False]  # Without the light, and with it.
     red, green, _ = app[Display].screenshot()[8, 8].tolist()
     assert red > 200 > 2 * green
+
+
+def test_a_levels_fog_decals_and_levels_of_detail_are_ready_before_it_wakes(make_app, tmp_path, monkeypatch):
+    editor = make_app(plugins=["save"])
+    editor.world.spawn(MeshRenderer(Mesh.sphere()), Lod())
+    editor.world.spawn(Decal(Texture([[1.0]])), position=(0, 9, 0))
+    editor[Environment].fog_far = 100
+    editor[Saves].save(tmp_path / "level.json")
+    app, threads, simplify = make_app(plugins=["render", "save"], size=(16, 16)), [], lod_table.simplify
+    monkeypatch.setattr(lod_table, "simplify", lambda *given: threads.append(threading.get_ident()) or simplify(*given))
+    app.assets.budget = 0.05
+    app.world.spawn(Camera.perspective(), Unsaved(), position=(0, 0, 3))
+    app.step()
+    monkeypatch.setattr(DrawState, "setup", lambda *given, setup=DrawState.setup: checked(setup, *given))
+
+    def checked(setup, drawn, programs, features, *more):
+        assert drawn.is_compiled(programs, features)
+        return setup(drawn, programs, features, *more)
+
+    play_until_done(app, app[Saves].load_async(tmp_path / "level.json"))
+    app.step()
+    assert (app.stats["render.objects"], len(threads), threading.get_ident() in threads) == (1, 1, False)
 
 
 def test_a_model_is_read_rigged_and_compiled_before_its_level_is_built(make_app, tmp_path, links, data):

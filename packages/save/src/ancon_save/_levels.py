@@ -97,6 +97,8 @@ class _Load:
                 raise
             self.committed, tops = True, reader.tops
             if self._kept is not None:
+                with noting(self._failures):  # The level's fog, say, has come with its services.
+                    yield from self._app.assets.prepare(list(self._app.services))
                 yield from _spanning(self._clear(self._kept, reader, set(tops)), _PREPARED, _CLEARED, 2 * reader.count)
             yield from _spanning(self._wake(reader, tops), _CLEARED, 1, 2 * reader.count)
             yield from reader.release_in_steps()

@@ -164,7 +164,7 @@ class Assets:
         return loading
 
     def add_preparer(self, preparer: Callable[[Sequence[object]], Iterable[Callable[[], object] | None]]) -> None:
-        """For plugins: `preparer(things)` is given each asset and a level's components as they load across frames.
+        """For plugins: `preparer(things)` is given each asset, and a level's components and services, as they load.
 
         It does ahead what their first use would do, as a renderer uploads and compiles, and yields between the parts:
         None, or a function to run on the loading thread.

@@ -7,18 +7,28 @@ from threading import Lock
 from typing import TYPE_CHECKING, TypeAlias
 from weakref import WeakKeyDictionary
 
+from ancon import Component
 from ancon_render._back.gpu import Gpu
 from ancon_render._back.programs import Defines
 from ancon_render._back.states import DrawState
 from ancon_scene import (
+    AmbientOcclusion,
     Cubemap,
+    Decal,
+    Environment,
+    HeightFog,
     Light,
     LightingFeature,
+    LightProbeVolume,
+    Lod,
     Look,
     Material,
     Mesh,
     MeshRenderer,
+    PostVolume,
+    ReflectionProbe,
     Renderables,
+    ScreenSpaceReflections,
     Skybox,
     Texture,
 )
@@ -27,6 +37,14 @@ if TYPE_CHECKING:
     from ancon_render._renderer import Renderer
 
 Step: TypeAlias = Callable[[], object] | None  # A function is for the loading thread.
+_FEATURES: dict[type, LightingFeature] = {
+    Skybox: "sky",
+    ReflectionProbe: "probes",
+    HeightFog: "height_fog",
+    Decal: "decals",
+    AmbientOcclusion: "occlusion",
+    ScreenSpaceReflections: "reflections",
+}
 
 
 class Preloader:
@@ -48,6 +66,8 @@ class Preloader:
 
     def steps(self, things: Sequence[object]) -> Iterator[Step]:
         for thing in things:
+            if isinstance(thing, Component) and not thing.attached:  # The game has removed it meanwhile.
+                continue
             if isinstance(thing, MeshRenderer | Look):
                 look = thing if isinstance(thing, Look) else thing.app[Renderables].look_of(thing)
                 if self._done.get(look.mesh, {}).get(look.material) != look[2:]:  # type: ignore[call-overload]
@@ -57,8 +77,10 @@ class Preloader:
                     textures = renderer.textures  # As most uses of its alpha read it:
                     textures.image(thing, premultiplied=not textures.stays_compressed(thing))
                 yield None
+            elif isinstance(thing, Lod):
+                yield from thing.app[Renderables].lods.simplifications(thing)
             elif not (features := _features_of(thing)) <= self._features:
-                yield from self._turn_on(features)
+                yield from self._turn_on(features.union(*map(_features_of, _sources_beside(thing))))
 
     def _turn_on(self, features: set[LightingFeature]) -> Iterator[Step]:
         """A level's first lamp changes every program. Frames go on with the old ones until all the new are made."""
@@ -97,9 +119,21 @@ class Preloader:
                     drawn.program(gpu.programs, defines)
 
 
+def _sources_beside(thing: object) -> Iterator[Component]:
+    """All in its world that may need a feature, so that programs are made once for all of a level's."""
+    if isinstance(thing, Component):
+        for kind in (Light, PostVolume, LightProbeVolume, Skybox, ReflectionProbe, HeightFog, Decal):
+            yield from thing.world.components(kind)
+
+
 def _features_of(thing: object) -> set[LightingFeature]:
     if isinstance(thing, Light) and thing.kind == "directional":
         return {"sun_shadows"} if thing.shadows else set()
     if isinstance(thing, Light):
         return {"lamps", "lamp_shadows"} if thing.shadows else {"lamps"}
-    return {"sky"} if isinstance(thing, Skybox) else set()
+    if isinstance(thing, Environment):
+        return set() if thing.fog_far is None else {"fog"}
+    if isinstance(thing, LightProbeVolume):
+        return {"light_probes"} if thing.probes else set()
+    parts = thing.effects if isinstance(thing, PostVolume) else (thing,)
+    return {feature for part in parts for kind in type(part).__mro__ if (feature := _FEATURES.get(kind))}

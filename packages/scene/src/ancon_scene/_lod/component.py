@@ -125,8 +125,10 @@ class Lod(Component):
         if self.attached:
             self.app[Renderables].lods._touch(self)
 
-    def _renderers(self) -> list[MeshRenderer]:
-        return self.entity.get_all_in_children(MeshRenderer) if self.attached and self.entity.alive else []
+    def _renderers(self, *, include_inactive: bool = False) -> list[MeshRenderer]:
+        if not (self.attached and self.entity.alive):
+            return []
+        return self.entity.get_all_in_children(MeshRenderer, include_inactive=include_inactive)
 
     def _is_group(self) -> bool:
         return bool(self._levels) and isinstance(self._levels[0], str)

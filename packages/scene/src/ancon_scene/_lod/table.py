@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -91,6 +92,12 @@ class LodTable:
 
     def __bool__(self) -> bool:
         return bool(self._running or self._subjects.used or self._touched or self._outdated)
+
+    def simplifications(self, lod: "Lod") -> Iterator[Callable[[], object]]:
+        """For loading across frames: functions, for any thread, that make the levels which `lod` will need."""
+        for renderer in () if lod.levels else lod._renderers(include_inactive=True):
+            if renderer.mesh not in self._made:
+                yield partial(self._levels_of, renderer.mesh)
 
     # Components report here.
 
