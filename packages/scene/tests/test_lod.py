@@ -67,7 +67,7 @@ def test_any_soup_of_triangles_gives_sound_levels(seed):
     mesh = Mesh(positions, random.integers(0, 60, (200, 3)), uvs=random.integers(0, 2, (60, 2)))
     for level in simplify(mesh, 11):
         assert rows(level.mesh.positions) <= rows(mesh.positions)
-        assert 0 <= level.error < 0.1
+        assert 0 <= level.error < 0.25
 
 
 def test_levels_are_made_once_for_a_mesh_and_go_with_it(app):

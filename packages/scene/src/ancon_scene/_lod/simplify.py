@@ -13,10 +13,11 @@ from ancon import AnyArray, Rows
 from ancon_scene._assets.mesh import BlendShape, Mesh
 
 _FEWEST = 32  # Triangles. Fewer save nothing beside the cost of an instance.
-_LEAST_ERROR, _MOST_ERROR = 1e-4, 0.1  # Of the mesh's diameter, as every length here.
+_LEAST_ERROR, _MOST_ERROR = 1e-4, 0.25  # Of the mesh's diameter, as every length here.
 _GROWTH = 1.25  # Of the error that is allowed, whenever a pass has found little to do.
 _BORDER_WEIGHT = 4.0  # An outline that moves can open a crack to the next mesh.
-_SHADING_WEIGHT = 0.25  # A bump of some height and width tilts its normals by about four times their ratio.
+_SHADING_WEIGHT = 1.25  # A normal may be out by 0.1 over eight pixels. With less weight, bumps are seen to fade.
+_MOST_CONTRAST = 0.25  # So any change of shading passes in a triangle of three pixels.
 _LONGEST_UV = 2.0  # The length of a whole texture. A palette's UVs have next to no area, and would give any length.
 _NEXT = [1, 2, 0]
 
@@ -131,9 +132,10 @@ class _Surface:
         shares = shares[:, under].clip(1e-300)
         shares /= shares.sum(axis=0)
         new = np.array((vertices[under], *triangles[under, 1:].T))
-        for values, weight in ((self._lengths, 1), (self._shading, _SHADING_WEIGHT * squares[under] ** 0.25)):
+        shading = self._shading, _MOST_CONTRAST, _SHADING_WEIGHT * squares[under] ** 0.25
+        for values, most, weight in ((self._lengths, np.inf, 1), shading):
             change = np.einsum("kn,knv->nv", shares, values[new]) - values[triangles[under, 0]]
-            np.maximum.at(errors, movers[under], np.sqrt(_dots(change, change)) * weight)
+            np.maximum.at(errors, movers[under], np.sqrt(_dots(change, change)).clip(0, most) * weight)
         return vertices
 
     def _most_facing(self, wedges: Rows, normals: AnyArray) -> Rows:
