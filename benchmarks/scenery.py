@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 
@@ -97,24 +98,28 @@ def drawing_one(name, detail):
         print(f"{name}, detail {detail}: drawing {milliseconds(app, 5, time.process_time):.0f} ms")
 
 
+def in_turns(what, apps, moves=(lambda: None,) * 2):
+    """Without and with, a few frames at a time, so that both meet the same machine."""
+    rounds = [
+        [milliseconds(app, 8, time.thread_time, move) for app, move in zip(apps, moves, strict=True)] for _ in range(20)
+    ]
+    print(f"{what}: engine {{:.2f}} ms without, and {{:.2f}} ms with".format(*np.median(rounds, axis=0)))
+
+
 def engine():
-    app, camera, rocks = field(protocol.SIZE)
-    moves = {
-        "a still camera": lambda: None,
-        "a flying camera": lambda: camera.transform.translate((0, 0, -0.05)),
-        "all rocks moving": lambda: rocks.transform.translate((0, 0, -0.05)),
-    }
-    for name in ("whole", "Lod"):
-        for what, move in moves.items():
-            print(f"field, {name}, {what}: engine {milliseconds(app, 60, time.thread_time, move):.2f} ms")
-        rocks.get(Lod) or rocks.add(Lod())
-    for name in ("plain", "all three"):
-        with App(headless=True, size=protocol.SIZE, plugins=horde.PLUGINS, assets=horde.ASSETS, seed=0) as app:
-            horde.build(app, 30)
-            app.world.spawn(Light.directional(shadows=True), rotation=euler(pitch=-50))  # Shafts need a sun.
-            if name != "plain":
-                app.world.spawn(LightProbeVolume(60, PROBES), HeightFog(shafts=True))
-            print(f"horde, {name}: engine {milliseconds(app, 200, time.thread_time):.2f} ms")
+    apps, cameras, rocks = zip(field(protocol.SIZE), field(protocol.SIZE), strict=True)
+    rocks[1].add(Lod())
+    in_turns("Lod, a still camera", apps)
+    for what, moved in (("a flying camera", cameras), ("all rocks moving", rocks)):
+        in_turns(f"Lod, {what}", apps, [partial(each.transform.translate, (0, 0, -0.05)) for each in moved])
+    apps = [
+        App(headless=True, size=protocol.SIZE, plugins=horde.PLUGINS, assets=horde.ASSETS, seed=0) for _ in range(2)
+    ]
+    for app in apps:
+        horde.build(app, 30)
+        app.world.spawn(Light.directional(shadows=True), rotation=euler(pitch=-50))  # Shafts need a sun.
+    apps[1].world.spawn(LightProbeVolume(60, PROBES), HeightFog(shafts=True))
+    in_turns("Probes, fog and shafts in horde", apps)
 
 
 if __name__ == "__main__":

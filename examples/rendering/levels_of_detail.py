@@ -1,4 +1,4 @@
-"""2,000 rocks of 9,000 triangles each, with levels made from the mesh."""
+"""1,000 rocks of 4,000 triangles each, with levels made from the mesh."""
 
 import numpy as np
 
@@ -19,12 +19,12 @@ world.spawn(Camera.perspective(), FreeFly(), Counter(), position=(0, 2.5, 4), ro
 world.spawn(Skybox(), Light.directional(shadows=True), rotation=euler(pitch=-35, yaw=60))
 world.spawn(MeshRenderer(Mesh.plane(), tint="#b8a888"), scale=600)
 
-ball, chance = Mesh.sphere(segments=96), np.random.default_rng(1)
-bumps = sum(np.sin(ball.positions @ chance.normal(0, pitch, 3) + pitch) / pitch for pitch in range(4, 24))
+ball, chance = Mesh.sphere(segments=64), np.random.default_rng(1)
+bumps = sum(np.sin(ball.positions @ chance.normal(0, pitch, 3) + pitch) / pitch for pitch in range(4, 18))
 rock = Mesh(ball.positions * (1 + 0.22 * bumps[:, None]), ball.indices, uvs=ball.uvs, name="Rock")
 
 field = world.spawn("Field", Lod(max_distance=150))  # It serves every renderer below it.
-for x, z, size, yaw in chance.uniform((-45, -110, 0.6, 0), (45, 0, 1.6, 360), (2000, 4)):
+for x, z, size, yaw in chance.uniform((-35, -90, 0.6, 0), (35, 0, 1.6, 360), (1000, 4)):
     stone = MeshRenderer(rock, tint="#8c8478")
     world.spawn(stone, parent=field, position=(x, size / 4, z), rotation=euler(yaw=yaw), scale=size)
 app.run()

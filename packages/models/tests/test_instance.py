@@ -4,7 +4,7 @@ import pytest
 
 from ancon import App, ArgumentError, Plugin, PluginError, hookimpl
 from ancon_models import Clip, Model, ModelInstance, ModelNode, Track
-from ancon_scene import Light, Mesh, MeshRenderer
+from ancon_scene import Light, Lod, Mesh, MeshRenderer, Renderables
 
 LAMP = Model(
     [
@@ -19,6 +19,15 @@ def test_the_tree_is_there_when_spawn_returns(spawn):
     (bulb,) = post.children
     assert (bulb.name, bulb.layer, bulb.transform.world_position) == ("Bulb", "Props", (5, 3, 0))
     assert bulb.has(Light)
+
+
+def test_a_lod_serves_every_part_of_its_model(app, spawn):
+    ball = Mesh.sphere()
+    spawn(Model([ModelNode("Top"), ModelNode("Ball", parent="Top", parts=[(ball, None)] * 2)])).add(Lod())
+    (objects := app[Renderables]).refresh()
+    counts = [[len(objects.looks[look].mesh.indices) for look in looks[:2]] for looks in objects.lods.looks]
+    assert counts[0] == counts[1]
+    assert len(ball.indices) == counts[0][0] >= 2 * counts[0][1]
 
 
 def test_a_file_is_read_once(gltf, app, spawn):

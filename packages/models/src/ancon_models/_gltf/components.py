@@ -30,8 +30,9 @@ class Components:
 
     def _lod(self, part: Part) -> Lod:
         levels = [self._names.get(level.index, "") for level in part.links("levels", "nodes")]
+        sizes, distances, reach = map(part.fields.get, ("sizes", "distances", "max_distance"))
         with part.blamed():
-            return Lod(levels, **{name: part.fields.get(name) for name in ("sizes", "distances", "max_distance")})
+            return Lod(levels, sizes=sizes, distances=distances, max_distance=reach)
 
 
 def _camera(part: Part) -> Camera:

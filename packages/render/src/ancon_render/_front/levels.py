@@ -95,7 +95,8 @@ def _update(choice: _Choice, lods: LodTable, views: Sequence[Frustum], bias: flo
         choice.levels[lods.stamps > choice.version], choice.limits[0, lods.stamps > choice.version] = -1, np.inf
         choice.version = lods.version
     least, most, reach = choice.limits
-    crossed = ((sizes < least) | (sizes > most) | ((distances > reach) != (choice.levels == too_far))).nonzero()[0]
+    outside = (sizes < least) | (sizes > most) | ((distances > reach) != (choice.levels == too_far))
+    crossed: Rows = outside.nonzero()[0]
     if not len(crossed):
         return crossed
     thresholds, slack, reach = lods.sizes.take(crossed, 0), lods.hysteresis.take(crossed), lods.reaches.take(crossed)

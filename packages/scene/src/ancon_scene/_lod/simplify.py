@@ -4,7 +4,7 @@ A collapse moves one end of an edge onto the other, so every vertex that is left
 UVs, normal, bones and blend shapes. Each pass makes many collapses, no two of which move the same triangle.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pyglm import glm
@@ -218,10 +218,10 @@ def _sums(owners: Rows, values: AnyArray, count: int) -> AnyArray:
 
 def _part(mesh: Mesh, faces: Rows, number: int) -> Mesh:
     kept, indices = np.unique(faces, return_inverse=True)
-    arrays = {name: array[kept] for name, array in mesh._arrays.items() if name != "indices"}
+    arrays: dict[str, Any] = {name: array[kept] for name, array in mesh._arrays.items() if name != "indices"}
     shapes = [
         BlendShape(name, positions[kept], None if normals is None else normals[kept])
         for name, positions, normals in mesh.blend_shapes
     ]
     arrays |= {"normals": mesh.normals[kept], "indices": indices.reshape(-1, 3)}
-    return Mesh(**arrays, blend_shapes=shapes, topology="triangles", name=f"{mesh.name} (level {number})")
+    return Mesh(**arrays, blend_shapes=shapes, name=f"{mesh.name} (level {number})")

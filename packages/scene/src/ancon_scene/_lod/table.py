@@ -82,7 +82,7 @@ class LodTable:
         self._subjects, self._members = _Subjects(), _Members()
         self._running: dict[Entity, Lod] = {}
         self._touched: dict[int, Lod] = {}  # By id.
-        self._groups: dict[Entity, int] = {}  # Their subjects.
+        self._groups: dict[object, int] = {}  # Their subjects.
         self._made: WeakKeyDictionary[Mesh, tuple[int, list[Level]]] = WeakKeyDictionary()  # With the mesh's version.
         self._warned: set[str] = set()
         self._outdated = False
