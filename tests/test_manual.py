@@ -166,6 +166,12 @@ class Puppets(Plugin):
         return Model(nodes, [Clip(name, tracks) for name in ("Idle", "Walk", "Run", "Wave", "Take 001")])
 
 
+@reads("docs/levels-of-detail.md", "docs/light-probes.md", "docs/fog.md")
+def scenery(page):
+    write(page.folder, "Statue.glb", "Tree.glb")
+    page.start("render", Puppets()).world.spawn(Camera(), position=(0, 1, 5))
+
+
 @reads("docs/loading.md")
 def loading(page):
     write(page.folder, "Knight.glb")
