@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ancon import euler
-from ancon_scene import Camera, Light, Lod, Mesh, MeshRenderer, RenderTexture, Skin, SkinnedMeshRenderer
+from ancon_scene import Camera, Light, Lod, Mesh, MeshRenderer, Renderables, RenderTexture, Skin, SkinnedMeshRenderer
 
 FINE, MIDDLING, COARSE = Mesh.sphere(segments=16), Mesh.sphere(segments=8), Mesh.cube()
 COUNTS = [len(mesh.indices) for mesh in (FINE, MIDDLING, COARSE)]
@@ -59,6 +59,13 @@ def test_a_capture_has_levels_and_does_not_depend_on_the_one_before(stage):
     for distance, shown in ((4.9, near), (5.1, far), (4.9, near)):
         stage.perspective((0, 0, distance))
         assert stage.display.capture_ids(stage.camera, (9, 9))[4, 4] == shown.id
+
+
+@pytest.mark.gl
+def test_warming_up_makes_the_levels(stage):
+    stage.add((1, 1, 1), FINE).add(Lod())
+    stage.display.warm_up(features=[])
+    assert len(stage.app[Renderables].looks) > 1
 
 
 @pytest.mark.parametrize("kind", ["directional", "spot"])

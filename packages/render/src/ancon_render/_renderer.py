@@ -169,6 +169,8 @@ class Renderer:
         return bake(self._gpu, self._lighting, self._cull, volume, counts, bounces, resolution, layers)
 
     def warm_up(self, seconds: float | None, features: set[LightingFeature]) -> float:
+        if (objects := self._app[Renderables]).lods:  # Their levels are made here.
+            objects.refresh(draws=False)
         job, shared = self.warm_up_job(features, "warm_up")
         done = job.run(seconds, shared)
         if done == 1:  # Until now, frames were drawn with the programs that they had.
