@@ -1,4 +1,4 @@
-"""What each effect adds to `horde` with 30 knights: picture.py engine|gpu [CASE...].
+"""What each effect adds to `horde` with 30 knights, or KNIGHTS: picture.py engine|gpu [CASE...].
 
 "engine" is the engine's own CPU time, with Mesa drawing nothing. "gpu" is the time of all threads with llvmpipe
 drawing 640 x 360. Each case has an app of its own. They play the same frames in turn, and each frame is compared with
@@ -36,7 +36,7 @@ from ancon_scene import (
     Vignette,
 )
 
-KNIGHTS = 30
+KNIGHTS = int(os.environ.get("KNIGHTS") or 30)
 TABLE = ColorTable(np.indices((33, 33, 33)).transpose(1, 2, 3, 0) ** 0.9 / 32**0.9)
 
 
@@ -95,6 +95,7 @@ CASES = {  # The scene, the case that it is compared with, and what is added.
     "finishes": ("horde", "plain", [finishes]),
     "decals_and_trails": ("horde_effects", "plain", []),
     **{name: ("horde", "plain", [preset(name)]) for name in ("low", "medium", "high", "ultra")},
+    "picture": ("horde", "sun", [*ALL, preset("high")]),
     "all": ("horde_effects", "sun", [*ALL, preset("high")]),
 }
 

@@ -110,7 +110,8 @@ def test_a_weapon_camera_takes_the_exposure_of_the_picture_under_it(make_stage):
     stage.add(glowing(0.72), scale=20)
     stage.add(glowing(1.44), layer="Weapon")
     stage.camera.culling_mask = "Default"
-    stage.world.spawn(Camera.orthographic(8, clear="depth", culling_mask="Weapon", priority=1), position=(0, 0, 10))
+    stage.world.spawn(Camera.orthographic(8, clear="depth", culling_mask="Weapon", priority=2), position=(0, 0, 10))
+    stage.world.spawn(Camera.orthographic(8, viewport=(0, 0, 0.2, 0.2), priority=1))  # A minimap comes between.
     apply(stage, AutoExposure())
     picture = light(stage)[..., 0]
     assert [stage.at(picture, 0, 0), stage.at(picture, 2, 0)] == pytest.approx([0.36, 0.18], abs=0.01)

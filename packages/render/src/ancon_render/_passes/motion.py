@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ancon import AnyArray, Floats, Rows
+from ancon import Floats, Rows
 from ancon_render._back.draw_list import DrawList
 from ancon_render._back.geometry import Instances
 from ancon_render._back.gpu import Gpu
@@ -47,10 +47,8 @@ class Motion:
                 np.concatenate((header, self._records.take(moved, 0).ravel(), self._palette, self._weights))
             )
             instances = self._numbered(visible, moved)
-        self._records[changed, :4], self._records[changed, 4] = (
-            objects.matrices.take(changed, 0),
-            objects.extras[changed, 4:8],
-        )
+        starts = objects.extras.take(changed, 0)[:, None, 4:8]
+        self._records[changed] = np.concatenate((objects.matrices.take(changed, 0), starts), axis=1)
         self._rows[changed], self._version = rows, objects.version
         if self._deformation != objects.deformation_version:
             self._deformation, weights = objects.deformation_version, objects.blend_weights
@@ -67,7 +65,7 @@ class Motion:
         if order is not self._written[0] or shown != self._written[1]:
             entries = np.zeros(objects.total, np.float32)
             entries[moved] = np.arange(-_TEXELS, -_TEXELS * (len(moved) + 1), -_TEXELS)
-            extras: AnyArray = objects.extras[order].copy()
+            extras = objects.extras[order].copy() if isinstance(order, slice) else objects.extras.take(order, 0)
             extras[:, 4] = entries[order]
             self._instances.extras.write(extras)
             self._written = order, shown

@@ -26,7 +26,7 @@ class Post:
         self._clipping = self._no_volumes._replace(tonemap=Tonemap.none())  # As a target of bytes does.
         self._grading = Grading(gpu)
         self._metering: Image | None = None  # Auto exposure's, for the view that is being finished.
-        self._metered: object = None  # Where and when that was drawn.
+        self._metered: dict[object, Image] = {}  # For the last few pictures, by where and when each was drawn.
 
     def finish(self, frame: CameraFrame) -> None:
         gpu, canvas, shot = self._gpu, frame.canvas, frame.shot
@@ -70,9 +70,9 @@ class Post:
         elif frame.first and frame.shot.view.clear in ("all", "color"):
             with self._gpu.timers.timed("auto_exposure"):
                 self._metering = meter(self._gpu, wanted, frame.history, canvas.target.picture)
-            self._metered = canvas.holder
-        elif frame.first and canvas.holder != self._metered:
-            self._metering = None
+            self._metered = dict([*list(self._metered.items())[-7:], (canvas.holder, self._metering)])
+        elif frame.first:
+            self._metering = self._metered.get(canvas.holder)
 
     def _lens(self, frame: CameraFrame, picture: Image, exposure: float, *, custom: bool) -> Image:
         """A camera that draws over another's picture, as for a weapon in hand, stays sharp."""
