@@ -195,7 +195,12 @@ def hills(page):
     write(page.folder, "grass.png", "rock.png", "paths.png")
     Image.fromarray(np.arange(81, dtype=np.uint16).reshape(9, 9) * 800).save(page.folder / "island.png")
     page.run(until="App(")
-    page.start("physics")
+    app = page.start("physics")
+    page.run(until="class Island")
+    app.world.spawn(page["Island"]())
+    app.step()
+    while app.assets.busy:
+        app.step()
 
 
 @reads("docs/2d.md")
