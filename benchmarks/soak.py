@@ -1,7 +1,7 @@
 """A long, seeded game with every plugin: does anything grow, and does any frame stall?
 
-    GALLIUM_NOOP=1 python benchmarks/soak.py [--frames N] [--solver xpbd]    # Frame times, and all counts but one.
-    LP_NO_RAST=1 python benchmarks/soak.py                                   # Resident memory too.
+    GALLIUM_NOOP=1 GALLIUM_THREAD=0 python benchmarks/soak.py [--frames N]   # Frame times, and all counts but one.
+    LP_NO_RAST=1 python benchmarks/soak.py [--solver xpbd]                   # Resident memory too.
 
 Mesa's no-op driver never frees a buffer that was drawn from, so under it resident memory is shown and not judged.
 LP_NO_RAST=1 runs the real llvmpipe without its pixels, and so adds the cost of vertices to each frame.
@@ -39,6 +39,7 @@ SLACK = {
     "GPU MB": (0.05, 0.25),
     "OpenAL objects": (0, 12),
     "entities": (0.01, 10),
+    "client's entities": (0, 2),
 }
 
 
@@ -80,6 +81,7 @@ class Watch(FrameSource):
             self.asked[self._frame] = self.director.asked
         self._frame += 1
         self.app[Audio].mix(STEP)  # What OpenAL's own thread does in a real game, so it is left out of the time.
+        self.director.client.step(STEP)  # Another machine's work.
         if self._frame and self._frame % self.sample_every == 0:
             self.samples[self._frame] = self.census()
         self._began = time.perf_counter(), time.thread_time()
@@ -101,6 +103,7 @@ class Watch(FrameSource):
             "GPU MB": self.app.stats["render.gpu_bytes"] / 1e6,
             "OpenAL objects": al,
             "entities": self.app.world.entity_count,
+            "client's entities": self.director.client.world.entity_count,
         }
 
 
@@ -110,8 +113,11 @@ def soak(frames, *, entities=10_000, solver="rapier", seed=1, cycle=2400, size=S
         folder = Path(name)
         write_assets(folder)
         settings = [PhysicsSettings(solver=solver, interpolate=True), SaveSettings(folder=folder / "saves")]
-        with App("Soak", headless=True, size=size, plugins=PLUGINS, settings=settings, assets=folder, seed=seed) as app:
-            director = Director(app, entities, cycle, seed)
+        with (
+            App("Soak", headless=True, size=size, plugins=PLUGINS, settings=settings, assets=folder, seed=seed) as app,
+            App("Soak", headless=True, plugins=["net"]) as client,
+        ):
+            director = Director(app, entities, cycle, seed, client)
             app.add_system(director.play, Phase.UPDATE, name="soak", before="behaviours.update")
             # At one point of the cycle, so that like is compared with like.
             watch = app.frame_source = Watch(app, director, frames, max(frames // SAMPLES // cycle, 1) * cycle)

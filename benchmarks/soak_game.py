@@ -15,19 +15,27 @@ import ancon_scene as scene
 import ancon_ui as ui
 from ancon import UP, Behaviour, MouseButton, euler
 from ancon_audio import Audio, AudioListener, AudioSource
+from ancon_controls import Spline, SplineFollower
 from ancon_interact import Draggable
 from ancon_models import Animator, Clip, Model, ModelInstance, ModelNode, Track
-from ancon_physics import CharacterController, Collider, Joint, RigidBody
+from ancon_nav import NavAgent, Navigation, NavObstacle
+from ancon_net import Network, Replicated, synced
+from ancon_physics import CharacterController, Collider, Joint, PhysicsSettings, RigidBody
 from ancon_profiler import Profiler
+from ancon_robots import Robot
 from ancon_save import Prefab, Saves, Unsaved
 from ancon_scene import Camera, Light, Mesh, MeshRenderer, Pointer, StandardMaterial, Texture
+from ancon_terrain import Scatter, Terrain
+from ancon_tiles import TileMap, TileSet
 from ancon_ui import gui
 from ancon_xr import Xr, XrController, XrHead, XrOrigin, XrSimulator
 
 PLUGINS = ["render", "models", "physics", "audio", "ui", "interact", "profiler", "xr", "save"]
+PLUGINS += ["nav", "net", "robots", "terrain"]
 ROUND = 60  # Frames in which each everyday thing happens at least once.
 FILES = 3  # Of each kind, which are loaded, reloaded and unloaded in turn.
 GEM = Path(__file__).parents[1] / "examples/models/assets/gem.gltf"
+ARM = Path(__file__).parents[1] / "examples/simulation/arm.urdf"
 
 
 def write_assets(folder):
@@ -36,6 +44,7 @@ def write_assets(folder):
         Image.fromarray(noise.integers(0, 256, (64, 64, 3), np.uint8)).save(folder / f"{number}.png")
         soundfile.write(folder / f"{number}.wav", noise.uniform(-0.1, 0.1, 4410), 22050)
         shutil.copy(GEM, folder / f"{number}.gltf")
+    shutil.copy(ARM, folder)
     soundfile.write(folder / "music.ogg", np.sin(np.arange(11 * 8000) / 5) / 10, 8000)
 
 
@@ -82,6 +91,14 @@ class Walker(Behaviour):
 
 
 @dataclass
+class Orc(Behaviour):
+    steps: int = synced(0)
+
+    def fixed_update(self, dt):
+        self.steps += 1
+
+
+@dataclass
 class Hud(Behaviour):
     clicks: int = 0
 
@@ -96,13 +113,17 @@ class Hud(Behaviour):
 class Director:
     """It is a system and not a behaviour, so that it counts on through a rollback."""
 
-    def __init__(self, app, entities, cycle, seed):
+    def __init__(self, app, entities, cycle, seed, client):
         self.app, self.world, self.cycle, self.chance = app, app.world, cycle, random.Random(seed)
         self.frame, self.asked, self.snapshot = -1, "", None
         self.cube, self.paint, self.puppet = Mesh.cube(), StandardMaterial(), puppet()
         self.crate = Prefab(crate := self._model_crate())
         crate.destroy()
+        self.cells = scene.Sprite.grid(Texture(np.full((16, 32, 3), 200, np.uint8)), (16, 16))
         self._stage()
+        app[Navigation].bake()
+        self.client = client
+        client[Network].join(app[Network].host())
         # What comes and goes: how it is made, how many live at once, and the frames from one to the next.
         self.casts = {
             "Rock": (self._rock, 0, 1),
@@ -112,7 +133,12 @@ class Director:
             "Prop": (self._prop, 2, 30),
             "Fire": (self._fire, 1, 60),
             "Label": (self._label, 3, 30),
+            "Orc": (self._orc, 4, 20),
+            "Door": (self._door, 1, 60),
+            "Mark": (self._mark, 4, 10),
         }
+        if app.settings(PhysicsSettings).solver == "rapier":
+            self.casts["Arm"] = self._arm, 1, 60
         self._gather()
         for tag, (make, count, _) in self.casts.items():
             self.living[tag].extend(make() for _ in range(count))
@@ -132,6 +158,9 @@ class Director:
         self._point()
         if self.frame % 15 == 0:
             self.chance.choice(self.living["Puppet"])[Animator].cross_fade(self.chance.choice(["Wave", "Hop"]), 0.2)
+        if self.frame % ROUND == 25:
+            self.world.single(TileMap)[self.chance.randrange(8), 0] = self.chance.randrange(3)
+            self.world.single(Terrain).set_heights(np.full((2, 2), self.chance.random()), row=self.chance.randrange(30))
         self._keep_the_world()
 
     def _handle_assets(self):
@@ -184,6 +213,8 @@ class Director:
         spawn(RigidBody.static(Collider.cube(8, 0.2, 8, sensor=True)), position=(0, 1.5, 0))
         spawn(MeshRenderer(self.cube, self.paint), Draggable(UP), position=(0, 0.5, 9))
         spawn(CharacterController(), Walker(), position=(10, 1, 0))
+        spawn(Terrain(np.zeros((33, 33)), size=32), Scatter(self.cube, self.paint, density=0.05), position=(0, -3, 0))
+        spawn(TileMap(TileSet(self.cells), np.ones((8, 8), int)), position=(-4, 8, -6))
         canvas = spawn(ui.Canvas.overlay(), hud := Hud())
         spawn(ui.RectTransform.top_left((0, 0), (80, 40)), ui.Button("Go", on_click=hud.click), parent=canvas)
 
@@ -222,6 +253,24 @@ class Director:
 
     def _fire(self):
         return self.world.spawn(scene.ParticleSystem(), Light.point(range=5), position=self._near(), tag="Fire")
+
+    def _orc(self):
+        orc = self.world.spawn(NavAgent(), Orc(), Replicated(), position=self._near(0, 15), tag="Orc")
+        orc[NavAgent].destination = self._near(0, 15)
+        return orc
+
+    def _door(self):
+        return self.world.spawn(NavObstacle((2, 2, 0.2)), position=self._near(1, 15), tag="Door")
+
+    def _arm(self):
+        arm = self.world.spawn(Robot("arm.urdf", fixed=True), position=(self.chance.uniform(-15, -10), 0, 0), tag="Arm")
+        arm[Robot].targets = 30, 40, 50
+        return arm
+
+    def _mark(self):
+        ride = SplineFollower(Spline([self._near() for _ in range(3)], closed=True))
+        sprite = scene.SpriteRenderer(scene.SpriteAnimation(self.cells, fps=8))
+        return self.world.spawn(ride, sprite, scene.TrailRenderer(0.3), scene.Decal(self.cells[0].texture), tag="Mark")
 
     def _label(self):
         place = ui.RectTransform.top_left((100, -self.chance.randrange(100)), (200, 30))

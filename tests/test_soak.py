@@ -27,13 +27,18 @@ print(json.dumps({"samples": [*watch.samples.values()], "asked": watch.asked.tol
 
 @pytest.mark.slow
 def test_counts_stay_flat_through_spawns_loads_and_rollbacks():
-    options = {"cwd": ROOT / "benchmarks", "env": {**os.environ, "GALLIUM_NOOP": "1"}, "timeout": 600}
+    options = {
+        "cwd": ROOT / "benchmarks",
+        "env": {**os.environ, "GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0"},
+        "timeout": 600,
+    }
     run = subprocess.run([sys.executable, "-c", RUN], capture_output=True, text=True, check=False, **options)
     assert (run.returncode, run.stderr) == (0, "")
     result = json.loads(run.stdout)
     assert {"save", "load", "snapshot", "rollback"} < set(result["asked"])
     early, late = result["samples"][3], result["samples"][-1]
     assert late["old garbage"] < 30
+    assert 0 < late["client's entities"] <= 5
     for name, slack in {"Python blocks": 1500, "GL objects": 4, "OpenAL objects": 4, "entities": 0}.items():
         assert 0 < late[name] <= early[name] + slack, name
 

@@ -71,7 +71,7 @@ class Block:
         for name, value in members.items():
             place = self._members[name]
             if (room := place.stop - place.start) == 1:
-                values[place.start] = value  # type: ignore[assignment]
+                values[place.start] = value
             else:
                 values[place] = value if len(value) == room else [*value, *[0.0] * (room - len(value))]  # type: ignore
         return self._packer.pack(*values)
