@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 
+import numpy as np
 import pytest
 
-from ancon import App
+from ancon import App, ArgumentError, Plugin
 from ancon_render.device import Backend, NullBackend
 from ancon_scene import (
     Bloom,
@@ -14,11 +16,15 @@ from ancon_scene import (
     Display,
     DisplayError,
     Light,
+    Material,
     Mesh,
     MeshRenderer,
     PostVolume,
+    RenderTexture,
+    Shader,
     Skybox,
     StandardMaterial,
+    StorageBuffer,
 )
 
 REPORT = """
@@ -112,3 +118,30 @@ def test_a_frame_in_which_things_only_move_replays_its_lists_and_records_nothing
     assert counts[-1].pop("passes") > counts[2].pop("passes")
     assert counts[-1] == counts[2]
     assert counts[2]["recorded"] >= 10
+
+
+def test_a_frame_that_wgpu_refuses_loses_nothing_that_came_with_it(stage, backend):
+    """It refuses a pass in which one material writes a buffer that another reads."""
+    numbers, top = StorageBuffer(np.zeros(4, np.float32)), "#include <ancon/surface.glsl>\n"
+    writes = Shader(top + "buffer N { float n[]; }; void main() { n[0] = 1.0; ancon_output(vec4(1)); }")
+    reads = Shader(top + "readonly buffer N { float n[]; }; void main() { ancon_output(vec4(n[1])); }")
+    stage.shot()
+    stage.add((0.8, 0, 0), Mesh.cube().copy(), position=(2, 0, 0))
+    clashing = [stage.add(Material(shader, {"N": numbers})) for shader in (writes, reads)]
+    with pytest.raises(DisplayError) if backend == "wgpu" else nullcontext():
+        stage.shot()
+    clashing[0].destroy()
+    assert stage.at(stage.shot(), 2, 0) == [204, 0, 0]
+
+
+def test_a_viewport_that_is_too_large_for_one_back_end_is_refused_on_both(stage):
+    with pytest.raises(ArgumentError, match="16,384"):
+        stage.display.blit(RenderTexture(4, 4), (-200, -200, 400, 400))
+
+
+def test_a_plugin_that_asks_to_come_after_one_back_end_comes_after_the_renderer():
+    class Minimap(Plugin):
+        name, api, after = "minimap", 1, ("render-gl",)
+
+    with App(headless=True, plugins=[Minimap(), "render"]) as app:
+        assert list(app.plugins)[-2:] == ["render", "minimap"]

@@ -179,3 +179,15 @@ def test_a_probe_captures_only_the_layers_of_its_mask(stage):
         stage.app.step()
         assert stage.at(stage.light(), 0, 0) == pytest.approx(color, abs=0.05)
         probe.destroy()
+
+
+def test_a_pass_that_reads_its_own_target_is_refused(stage):
+    texture, calls = RenderTexture(8, 8), []
+    code = "#include <ancon/post.glsl>\nuniform sampler2D old; void main() { ancon_output(texture(old, ancon_uv)); }"
+    trail = Material(Shader(code), {"old": texture})
+    stage.add(StandardMaterial(color_map=texture))
+    add(stage, lambda picture: calls and calls.pop()(picture))
+    for call in (lambda p: p.cover(trail, target=texture), lambda p: p.draw("Default", target=texture)):
+        calls.append(call)
+        with pytest.raises(ArgumentError, match="two textures"):
+            stage.light()

@@ -76,7 +76,8 @@ class WgpuDevice(Device):
         self._shared: dict[object, Any] = {}
 
     def enter(self) -> None:
-        """wgpu keeps nothing for each thread."""
+        if self.queue.refused:
+            self.lost_writes, self.queue.refused = True, False
 
     def leave(self) -> None:
         self._forget_stale()

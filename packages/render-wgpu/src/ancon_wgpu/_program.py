@@ -185,6 +185,11 @@ def make_group(
             if not each.fetched_only:
                 entries.append({"binding": each.sampler_binding, "resource": resource.sampler})
         else:
+            if (needed := max(resource.size, each.size)) > device.most_bound:
+                raise ShaderError(
+                    f"{program.translation.title!r} reads {needed:,} bytes as {each.name}, and this GPU allows "
+                    f"{device.most_bound:,} on wgpu. Split the buffer."
+                )
             resource.reserve(each.size)
             resource.exact |= each.size_is_read
             size = max(resource.size, each.size) if each.size_is_read or each.kind == "uniform" else resource.room

@@ -60,6 +60,7 @@ class WgpuTimestamp(Timestamp):
 
 class Queue:
     def __init__(self, native: Any) -> None:
+        self.refused = False  # Whether an encoder has been thrown away, with its writes.
         self._native, self._queue = native, native.queue._internal
         self._encoder: Any = None
         usage = wgpu.BufferUsage
@@ -118,8 +119,10 @@ class Queue:
             encoder.resolve_query_set(self._clock[0], 0, self._queries, self._clock[1], 0)
             encoder.copy_buffer_to_buffer(self._clock[1], 0, self._times.buffer, 0, 8 * self._queries)
         self._encoder, self._staged, self._downloads, self._times, self._queries = None, bytearray(), [], None, 0
+        was_refused, self.refused = self.refused, True
         with reported("The frame cannot be drawn."):  # Sending commands that are not valid would end the process.
             commands = checked.wgpuCommandEncoderFinish(encoder._internal, ffi.NULL)
+        self.refused = was_refused
         if staged:
             lib.wgpuQueueWriteBuffer(self._queue, self._staging._internal, 0, ffi.from_buffer(staged), len(staged))
         self._sent.append(lib.wgpuQueueSubmitForIndex(self._queue, 1, [commands]))

@@ -196,6 +196,8 @@ class Device(ABC):
     """What `present` shows pictures in."""
     allocated = 0
     """Bytes in buffers and images."""
+    lost_writes = False
+    """Set it when an error has thrown earlier writes away. The renderer then makes its objects anew, and clears it."""
 
     @abstractmethod
     def enter(self) -> None:

@@ -340,6 +340,8 @@ class RenderDisplay(Display):
         device = self._opened().device
         device.enter()
         try:
+            if device.lost_writes:
+                device.lost_writes, self._renderer, self._begun = False, None, None
             if self._renderer is None:
                 from ancon_render._renderer import Renderer  # Apps that never draw skip this import.
 

@@ -7,7 +7,7 @@ from operator import or_
 import numpy as np
 from pyglm import glm
 
-from ancon import App, StateError, mat4, vec4
+from ancon import App, ArgumentError, StateError, mat4, vec4
 from ancon_render._back.draw_list import DrawList
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._contract import Device, Target
@@ -51,6 +51,7 @@ from ancon_scene import (
 
 Viewport = Sequence[float]
 _DEFAULT_MSAA = 4
+_LARGEST_VIEWPORT = 16_384  # Pixels. OpenGL cuts a larger one down, and wgpu refuses it.
 _ALL_LAYERS = 2**32 - 1
 _ALIKE = 0.9  # The cosine of 26 degrees: some headsets turn each eye outwards by 10.
 
@@ -109,11 +110,11 @@ class Renderer:
         self._draw(camera, [Shot(view, size, self.frame, _rect(viewport, self.frame.size), nearest=nearest)])
 
     def blit(self, source: RenderTexture, viewport: Viewport) -> None:
-        target = self.textures.target(source)
+        target, rect = self.textures.target(source), _rect(viewport, self.frame.size)
+        if max(map(abs, rect)) > _LARGEST_VIEWPORT:
+            raise ArgumentError(f"That viewport is {rect} in pixels, and none may be over {_LARGEST_VIEWPORT:,}.")
         lists = [self._gpu.programs.cover("copy.frag", frozenset(["BOTTOM_UP"] * target.bottom_up))]
-        self._device.render(
-            self.frame, lists, {"ancon_picture": target.picture}, viewport=_rect(viewport, self.frame.size)
-        )
+        self._device.render(self.frame, lists, {"ancon_picture": target.picture}, viewport=rect)
 
     def finish_frame(self, size: Size, *, with_overlays: bool) -> None:
         if self._frame_number != self._app.time.frame:  # No camera drew, and what was dropped must still go.

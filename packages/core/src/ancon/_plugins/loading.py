@@ -111,8 +111,14 @@ def resolve(wanted: Iterable[str | Plugin], catalogue: Catalogue) -> dict[str, P
         plugin = catalogue.make(*next((need for need in needs if need[0] in catalogue.entries), needs[0]))
         chosen[plugin.name] = plugin
         needs += [(name, f"The plugin {plugin.name!r}") for name in plugin.requires]
+
+    def earlier(plugin: Plugin, word: str) -> list[str]:
+        """ "render-gl" was once the whole renderer, so coming after it means coming after "render" in any case."""
+        family = word.partition("-")[0]
+        return providers(word, chosen) or [family] * (family in chosen and family != plugin.name)
+
     waits_for = {
-        name: [other for word in (*plugin.requires, *plugin.after) for other in providers(word, chosen)]
+        name: [other for word in (*plugin.requires, *plugin.after) for other in earlier(plugin, word)]
         for name, plugin in sorted(chosen.items())
     }
     return {name: chosen[name] for name in in_order(waits_for, "plugins", PluginError)}

@@ -32,7 +32,7 @@ class Plugin:
     requires: Sequence[str] = ()
     """Plugins that are loaded with it, and set up before it."""
     after: Sequence[str] = ()
-    """Plugins that are set up before it, if they are loaded at all."""
+    """Plugins that are set up before it, if they are loaded at all. Without "render-gl", that name means "render"."""
     provides: Sequence[str] = ()
     """What it does that another plugin could do instead, such as "renderer". Such a word can stand for its name."""
     hookspecs: Sequence[type] = ()

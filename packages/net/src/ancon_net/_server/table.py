@@ -121,6 +121,8 @@ class Table(ColumnStore[Entry]):
     def end_update(self) -> None:
         if self.leaving:
             self.remove_rows([entry.slot for entry in self.leaving])
+            for entry in self.leaving:
+                entry.parts.clear()  # They refer to it, and the cycle would wait for a full collection.
             self.leaving.clear()
 
     def _find_added_components(self) -> None:

@@ -49,7 +49,7 @@ class Row:
         self._shift, self._turn = chassis.inverse_mass * direction, chassis.inverse_inertia * lever
         self.weight = dot(direction, self._shift) + dot(lever, self._turn)
         # Along a locked axis nothing gives, so the tyre has no work to do.
-        self.mass = 1 / self.weight if self.weight > _LOCKED * max(chassis.inverse_mass.to_tuple()) else 0.0
+        self.mass = 1 / self.weight if self.weight > _LOCKED * max(chassis.inverse_mass) else 0.0
         self.impulse = 0.0
 
     def speed(self) -> float:

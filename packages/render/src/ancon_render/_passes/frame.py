@@ -1,11 +1,13 @@
 """One view's picture while it is being drawn: the engine's own stages, and what plugins' stages may ask for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from ancon import ArgumentError
 from ancon_render._back.draw_list import SCREEN, DrawList, Variant
 from ancon_render._back.gpu import Gpu, Shared
+from ancon_render._back.materials import Binding
 from ancon_render._contract import CommandList, Image, Target
 from ancon_render._descriptors import Rect, Size, State, Stencil
 from ancon_render._front.batching import Queue
@@ -207,6 +209,7 @@ class CameraFrame:
 
     def cover(self, material: Material, stencil: Stencil | None, texture: RenderTexture | None) -> None:
         gpu = self.gpu
+        _refuse_feedback([gpu.materials.binding(material)], texture)
         commands, shared = self.effect(
             material, State(gpu.materials.binding(material).style.state.blend, stencil=stencil)
         )
@@ -231,6 +234,8 @@ class CameraFrame:
         if material is not None:
             binding = gpu.materials.binding(material)
             variant = variant._replace(binding=binding, style=binding.style)
+        states = (chosen.plan.states[run[0]] for runs in chosen.runs.values() for run in runs)
+        _refuse_feedback([variant.binding] if variant.binding else (state.binding for state in states), texture)
         parts = [chosen.commands(queue, variant) for queue in sorted(chosen.runs)]
         shared = self.shared | self._screen(frozenset().union(*(reads for _, reads in parts)))
         lists, self._depths = [commands for commands, _ in parts], None
@@ -240,3 +245,8 @@ class CameraFrame:
             target = gpu.textures.target_with_depth(texture)
             gpu.device.render(target, lists, shared, clear_color=_CLEAR, clear_depth=True)
             target.picture.make_mipmaps()
+
+
+def _refuse_feedback(bindings: Iterable[Binding | None], target: RenderTexture | None) -> None:
+    if target is not None and any(asset is target for each in bindings if each for asset, _ in each.inputs):
+        raise ArgumentError(f"{target!r} cannot be drawn to by a material that reads it. Use two textures, and swap.")
