@@ -112,6 +112,7 @@ CONSTANTS = {
     "Links of a robot, with one for each joint after a link's first": "ancon_robots._files.description:MAX_LINKS",
     "Shapes of a robot, counting each use": "ancon_robots._files.description:MAX_SHAPES",
     "Vertices of a robot's meshes, counting each use": "ancon_robots._files.shapes:MAX_VERTICES",
+    "Pixels across a point of a mesh": "ancon_scene._assets.mesh:_LARGEST_POINT",
     "Copies in one `Worlds`": "ancon_robots._worlds:MAX_WORLDS",
     "A file that is read whole": "ancon._assets.files:MAX_FILE_BYTES",
     "A file in a build's pak": "ancon_tools._builder.pak:MAX_ENTRY_BYTES",

@@ -8,7 +8,7 @@ import pytest
 from ancon_physics import Collider, RigidBody
 from ancon_robots import Imu, Lidar, Robot
 from ancon_save import Prefab, Saves
-from ancon_scene import MeshRenderer
+from ancon_scene import Camera, Mesh, MeshRenderer
 
 FOLDER = Path(__file__).parents[1] / "examples" / "simulation"
 
@@ -68,3 +68,12 @@ def test_a_prefab_and_spawn_many_make_robots_of_their_own(arm):
     first, second = (one[Robot] for one in arm.world.spawn_many(2, Robot("arm.urdf"), positions=[(9, 1, 0), (9, 1, 5)]))
     first.positions = 20
     assert not second.positions.any()
+
+
+def test_a_pinhole_camera_and_a_point_cloud_keep_their_lens_and_size(make_app):
+    app = make_app(plugins=["save"])
+    app.world.spawn(
+        "Eye", Camera.pinhole(50, 70, 20.5, 31, (48, 40)), MeshRenderer(Mesh.point_cloud([(1, 2, 3)], size=5))
+    )
+    copy = Prefab(app.world.find("Eye")).spawn(app.world)
+    assert (copy[Camera].intrinsics, copy[MeshRenderer].mesh.point_size) == ((50, 70, 20.5, 31, 48, 40), 5)

@@ -5,7 +5,7 @@ import pytest
 
 from ancon import ArgumentError, euler
 from ancon_render._passes import captures
-from ancon_scene import Camera, Draw, Light, Mesh, Sprite, SpriteRenderer, StandardMaterial, Texture
+from ancon_scene import Camera, Draw, HeightFog, Light, Mesh, Sprite, SpriteRenderer, StandardMaterial, Texture
 
 RED = (1, 0, 0)
 
@@ -33,6 +33,7 @@ def test_ids_see_through_holes_faint_things_and_other_layers(stage):
     half = Texture(np.array([[(255, 255, 255, 255), (255, 255, 255, 0)]], np.uint8), filter="nearest")
     fence = stage.add(StandardMaterial(color_map=half, alpha_mode="mask", unlit=True), position=(0, 2, 0), scale=2)
     stage.add(StandardMaterial(color=(1, 1, 1, 0.3), alpha_mode="blend", unlit=True), position=(-2, 0, 0))
+    stage.add(StandardMaterial(alpha_mode="additive", unlit=True), position=(-2, 0, 1))
     smoked = stage.add(StandardMaterial(color=(1, 1, 1, 0.7), alpha_mode="blend", unlit=True), position=(2, 0, 0))
     stage.add(RED, position=(0, -2, 0), layer="Hidden")
     stage.app[Draw].mesh(Mesh.quad(), StandardMaterial(unlit=True), np.eye(4))
@@ -105,6 +106,16 @@ def test_ids_ride_with_the_colours_while_they_fit_and_change_nothing_of_them(sta
         assert (stage.at(found.ids[0], 0, 2), stage.app.stats["render.draws"] - draws) == (wall.id, passes * once)
         assert (found.color[0] == colors).all()
         assert stage.at(colors, 0, 2)[0] == 0 < stage.at(colors, 0, -2)[0]
+
+
+@pytest.mark.parametrize("extra", ["line", "shafts"])
+def test_what_is_drawn_over_a_picture_leaves_its_ids_alone(stage, extra):
+    wall = stage.add(RED, scale=9)
+    if extra == "line":
+        stage.app[Draw].line((-4, 0.06, 1), (4, 0.06, 1))
+    else:
+        stage.world.spawn(HeightFog(0.1, shafts=True)), stage.sun(shadows=True)
+    assert (stage.display.capture_many([stage.camera], ids=True).ids == wall.id).all()
 
 
 def test_a_small_capture_has_its_shadows_on_small_maps(stage):

@@ -75,7 +75,7 @@ class WorldsEnv(VectorEnv[Any, Any, AnyArray]):
     ) -> tuple[Any, dict[str, Any]]:
         """World `i` gets `seed + i`, or its own from a list. The option "reset_mask" chooses which are reset."""
         if seed is None or np.iterable(seed):
-            seeds: list[Any] = [None] * self.num_envs if seed is None else list(seed)  # type: ignore[arg-type]
+            seeds: list[Any] = [None] * self.num_envs if seed is None else list(seed)
         else:
             super().reset(seed=(first := check.integer(seed, "The seed", least=0)))
             seeds = list(range(first, first + self.num_envs))

@@ -20,7 +20,7 @@ from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.canvas import Canvas
 from ancon_render._passes.frame import CameraFrame, Shot
-from ancon_scene import Camera, Captures, Environment, Renderables, View, to_linear
+from ancon_scene import Camera, Captures, Draw, Environment, Renderables, View, to_linear
 
 LABELS = frozenset(("ANCON_LABELS",))
 _LABELS_PASS = LABELS | {"ANCON_NORMALS_PASS"}
@@ -90,7 +90,8 @@ class Capture:
     ) -> None:
         self._gpu, self._size, self._wanted, self._cull, self._draw = gpu, size, wanted, cull, draw
         self._labelled = "color" not in wanted or "ids" in wanted or "normals" in wanted
-        self._in_alpha = plain and "normals" not in wanted
+        lines = gpu.app[Draw].segments or gpu.app[Draw].wide_segments is not None
+        self._in_alpha = plain and "normals" not in wanted and not lines
         self._shrink = 1 << max((_FULL_SHADOWS // max(size)).bit_length() - 1, 0)
 
     def run(self, cameras: _Cameras) -> Captures:
@@ -146,6 +147,7 @@ class Capture:
             fits = isinstance(seen, LabelledList) and self._in_alpha and view.clear == "all" and seen.fits_in_alpha
             shot = Shot(view, self._size, colors, rect, shrink=self._shrink)
             frame = self._draw(key, shot, camera, seen if fits else None)
+            fits = fits and not (frame.light.fog and frame.light.fog.has_shafts(view))  # Those are blended over it.
             if labels is not None and (fits or seen is None):
                 self._copy_labels(frame.canvas, labels, rect)
             frustum, seen = frame.frustum, None if fits else seen

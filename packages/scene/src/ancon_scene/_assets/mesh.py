@@ -239,8 +239,8 @@ class Mesh(Asset):
 
     def copy(self) -> "Mesh":
         """A mesh of its own with the same arrays, which may be updated."""
-        options: dict[str, Any] = {"topology": self._topology, "point_size": self._point_size, "name": self.name}
-        return Mesh(**self._arrays, blend_shapes=self._blend_shapes, **options)
+        given: dict[str, Any] = {**self._arrays, "blend_shapes": self._blend_shapes, "point_size": self._point_size}
+        return Mesh(**given, topology=self._topology, name=self.name)
 
     def save_state(self) -> dict[str, Any]:
         shapes = [list(shape) for shape in self._blend_shapes]

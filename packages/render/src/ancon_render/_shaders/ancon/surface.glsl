@@ -144,6 +144,9 @@ void ancon_output(vec4 color) {
     color.a = 1.0;
 #endif
 #if defined(ANCON_LABELS) && defined(ANCON_NORMALS_PASS)  // A label is negative, which no other colour or alpha is.
+#ifdef ANCON_ADDITIVE
+    color.a = 0.0;
+#endif
     if (color.a < 0.5)
         discard;
     vec3 seen = ancon_shaded_normal == vec3(0.0) ? ancon_surface().normal : ancon_shaded_normal;
