@@ -24,7 +24,7 @@ from ancon_scene import (
 
 def test_each_preset_asks_at_least_as_much_as_the_one_before():
     presets = [Quality.preset(name) for name in Quality.PRESETS]
-    for field in set(Quality.__slots__) - {"msaa", "fxaa"}:
+    for field in set(Quality.__slots__) - {"fxaa"}:
         values = [getattr(preset, field) for preset in presets]
         assert values == sorted(values), field
 

@@ -80,7 +80,7 @@ _PRESETS = {
         light_shafts=0,
     ),
     "medium": Quality(
-        msaa=4,
+        fxaa=True,  # With 4x MSAA, it cost twice as much as "high" on llvmpipe.
         temporal_aa=False,
         shadowed_lamps=8,
         refraction_steps=2,
