@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ancon import euler
-from ancon_scene import Camera, HeightFog, Mesh, StandardMaterial
+from ancon_scene import Camera, HeightFog, Mesh, Quality, StandardMaterial
 
 
 def clearness(start, end, density, falloff, base):
@@ -35,7 +35,9 @@ def phase(cosine, g):
     return (1 - g * g) / (4 * math.pi * (1 + g * g - 2 * g * cosine) ** 1.5)
 
 
-@pytest.mark.parametrize(("msaa", "quality"), [(0, None), (4, "medium")])
+@pytest.mark.parametrize(
+    ("msaa", "quality"), [(0, None), (4, Quality(msaa=4, temporal_aa=False, reflections=0, light_shafts=1))]
+)
 def test_a_roof_takes_its_share_of_the_sunlight_from_the_fog(make_stage, msaa, quality):
     stage = make_stage(msaa=msaa, sun_shadow_resolution=512)
     stage.display.quality = quality

@@ -186,6 +186,15 @@ SCENE = [
     "ANCON_SUN_SHADOWS",
     "ANCON_MORE_SUNS",
 ]
+LOBES = {  # Each with its own options.
+    "ANCON_TRANSMISSION": ["TRANSMISSION_MAP", "ANCON_VOLUME", "THICKNESS_MAP", "DISPERSION"],
+    "ANCON_CLEARCOAT": ["CLEARCOAT_MAP", "CLEARCOAT_NORMAL_MAP", "CLEARCOAT_ROUGHNESS_MAP"],
+    "ANCON_SHEEN": ["SHEEN_COLOR_MAP", "SHEEN_ROUGHNESS_MAP"],
+    "ANCON_ANISOTROPY": ["ANISOTROPY_MAP"],
+    "ANCON_IRIDESCENCE": ["IRIDESCENCE_MAP", "IRIDESCENCE_THICKNESS_MAP"],
+    "ANCON_EXTENDED": ["SPECULAR_MAP", "SPECULAR_COLOR_MAP", "GLOSSINESS_MAP"],
+}
+AIR = {"ANCON_HEIGHT_FOG", "ANCON_LIGHT_PROBES", "ANCON_SUN_SHADOWS"}
 
 
 def subsets(names):
@@ -196,7 +205,11 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
     """Every combination within each group of features that interact, with a seeded choice from the other groups."""
     chance, groups = random.Random(1), [subsets(names) for names in (MAPS, MODES, SCENE)]
     variants = {
-        "standard.vert": [*subsets(MESH), {*MESH, "ANCON_NORMALS_PASS"}],
+        "standard.vert": [
+            *subsets(MESH),
+            {*MESH, "ANCON_NORMALS_PASS"},
+            {"ANCON_VOLUME", "ANCON_POINT_SIZES", "ANCON_LABELS"},
+        ],
         "standard.frag": [
             defines.union(*(chance.choice(other) for other in groups if other is not group))
             | chance.choice(subsets(["PREMULTIPLIED", "COVERAGE", "ANCON_NORMALS_PASS"]))
@@ -212,14 +225,22 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
         "bloom_down.frag": subsets(["FIRST", "METERED"]),
         "depth_of_field.frag": [set(), {"HALVE"}, {"GATHER"}, {"SMOOTH"}],
         "meter.frag": [set(), {"FIRST"}, {"FIRST", "SAMPLES"}],
-        "copy.frag": subsets(["BOTTOM_UP", "PREMULTIPLY"]),
+        "copy.frag": subsets(["BOTTOM_UP", "PREMULTIPLY", "NEAREST"]),
+        "probe_face.frag": subsets(["SKY"]),
+        "fog_background.frag": [AIR, {*AIR, "ANCON_SKY"}],
+        "shafts.frag": [{*AIR, *step.split()} for step in ("MARCH", "MARCH DETAIL_1", "MARCH DETAIL_2", "BLUR", "ADD")],
         "depth_of.frag": subsets(["SAMPLES"]),
     }
+    lit = {*SCENE, *AIR, "ANCON_OCCLUSION", "ANCON_REFLECTIONS", "ANCON_DECALS", "ANCON_LABELS", "ANCON_EXTENDED"}
+    for lobe, options in LOBES.items():  # An extension's map is defined as its sampler.
+        given = [f"{name} {name.lower()}" if name.endswith("_MAP") else name for name in options]
+        variants["standard.frag"] += [{*lit, lobe}, {*lit, lobe, *given}]
     files = [path for path in glsl._FOLDER.iterdir() if path.is_file()]
-    tested = {name for sets in variants.values() for defines in sets for name in defines}
+    tested = {name.split()[0] for sets in variants.values() for defines in sets for name in defines}
     for path in glsl._FOLDER.rglob("*.*"):
         conditions = [line for line in path.read_text().splitlines() if line.startswith(("#if", "#elif"))]
-        assert {word for line in conditions for word in glsl.re.findall(r"[A-Z][A-Z_\d]+", line)} <= tested
+        own = set(glsl.re.findall(r"#define (\w+)", path.read_text()))
+        assert {word for line in conditions for word in glsl.re.findall(r"[A-Z][A-Z_\d]+", line)} <= tested | own
     glslang(
         (path.suffix[1:], "\n".join(line.text for line in glsl.assemble(glsl.built_in(path.name), defines)))
         for path in files
