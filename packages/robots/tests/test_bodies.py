@@ -1,5 +1,7 @@
 """Links as bodies, and robots as they come and go."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -154,3 +156,22 @@ def test_another_solver_is_refused(make_app, urdf):
     pytest.importorskip("pybullet")
     with pytest.raises(UnsupportedError, match="rapier"):
         make_app(plugins=["robots"], settings=[PhysicsSettings(solver="bullet")]).world.spawn(Robot(urdf.arm()))
+
+
+@pytest.mark.parametrize("fixed", [True, False])
+def test_a_destroyed_robot_is_freed_without_the_collector(app, urdf, fixed):
+    def count():
+        return sum(isinstance(each, Robot | RigidBody) for each in gc.get_objects())
+
+    path = urdf.arm()
+    gc.collect()
+    gc.disable()
+    try:
+        before = count()
+        app.world.spawn("Arm", Robot(path, fixed=fixed))
+        app.step()
+        app.world.find("Arm").destroy()
+        app.step()
+        assert count() == before
+    finally:
+        gc.enable()

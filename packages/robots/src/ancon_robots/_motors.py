@@ -63,7 +63,7 @@ class Motors(ColumnStore[None]):
     def remove(self, robot: "Robot") -> None:
         del self._robots[id(robot)]
         self.remove_rows(robot._rows)
-        self._batch = None
+        self._batch, self._free = None, []
         self.version += 1
 
     def _gather(self) -> ArticulationBatch:

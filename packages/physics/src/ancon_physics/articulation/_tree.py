@@ -103,6 +103,12 @@ class Articulation:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    def dissolve(self) -> None:
+        """Let the bodies go for good. Until then, they and it keep each other in memory."""
+        self._part()
+        for body in self._bodies:
+            body._articulation = None
+
     def _multibody(self) -> Any:
         """A rollback replaces Rapier's world, and motion that blows up replaces its bodies."""
         if not self._joined:
