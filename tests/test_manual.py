@@ -254,6 +254,7 @@ def finishes(page):
 @reads("docs/rendering.md")
 def rendering(page):
     write(page.folder, "wood.png")
+    page.run("App(")
     app = page.start("render")
     page.run()
     for _ in page["loading_screen"](app[Display]):
@@ -566,6 +567,7 @@ def test_every_name_of_ours_in_the_table_for_newcomers_exists():
 # Where the forward and the up of each engine point, in its own axes, once turned by 30 degrees about one axis.
 C, S = 3**0.5 / 2, 0.5
 TURNS = {
+    "Godot": {"x": ((0, S, -C), (0, C, S)), "y": ((-S, 0, -C), (0, 1, 0)), "z": ((0, 0, -1), (-S, C, 0))},
     "Unity": {"x": ((0, -S, C), (0, C, S)), "y": ((S, 0, C), (0, 1, 0)), "z": ((0, 0, 1), (-S, C, 0))},
     "Ursina": {"x": ((0, -S, C), (0, C, S)), "y": ((S, 0, C), (0, 1, 0)), "z": ((0, 0, 1), (S, C, 0))},
     "Panda3D": {
