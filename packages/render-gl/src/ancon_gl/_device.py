@@ -115,7 +115,7 @@ class GlDevice(Device):
         return GlProgram(self.gl, title, stages, points=points)
 
     def background(self) -> Callable[[], AbstractContextManager[None]] | None:
-        return self._second_context and self._in_second_context
+        return self._in_second_context if self._second_context else None
 
     @cached_property
     def _second_context(self) -> Context | None:
