@@ -24,6 +24,19 @@ vec4 test_outputs() {
     return v + vec4(r.from + r.to[1], whole + total) + vec4(r.turn);
 }
 
+vec4 test_a_swizzle_indexed_by_a_variable() {
+    vec4 v = uv.xyyx;
+    int i = int(uv.x > 0.0);
+    v.zx[i] += 4.0; twice(v.wzy.xz[i]); v.yw[1 - i]--;
+    return v + v.yx[i] + v.xxw[i + 1];
+}
+
+vec4 test_arrays_sized_by_bits() {
+    float a[findMSB(64)], b[bitCount(-2)], c[findLSB(24u)];
+    const ivec4 edges = findMSB(ivec4(0, -1, -9, 1)) * 100 + findLSB(ivec4(0, -1, -8, 1 << 31));
+    return vec4(a.length(), b.length(), c.length(), findMSB(0xF0000000u)) + edges * 100;
+}
+
 void swap(inout float a, inout float b) { float t = a; a = b; b = t; }
 float changed;
 float alias(inout float x) { x += 1.0; return changed; }

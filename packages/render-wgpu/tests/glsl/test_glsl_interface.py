@@ -70,6 +70,8 @@ def test_resources_are_those_in_use_and_are_numbered_by_name_in_two_groups(gpu):
     [
         ("o = missing;", "`missing' undeclared"),
         ("o = missing(1);", "no function with name `missing'"),
+        ("o.x = noise2d(uv);", "no function with name `noise2d'"),
+        ("gl_FragColor = o;", "`gl_FragColor' undeclared"),
         ("o = uv;", "a value of type `vec2' cannot be used as `vec4'"),
         ("o = mix(o, uv, 0.5);", "no matching function for call to `mix(vec4, vec2, float)'"),
         ("uv.x = 1.0;", "this cannot be assigned to: it is read-only, or not a variable"),
@@ -128,6 +130,20 @@ def test_sixty_numbers_pass_between_stages(gpu):
         ("", "o.x = gl_PrimitiveID;", "`gl_PrimitiveID'"),
         ("layout(origin_upper_left) in vec4 gl_FragCoord;", "", "`layout(origin_upper_left)'"),
         ("buffer B { float x; } b[2];", "", "the array of blocks `B'"),
+        ("uniform sampler2D s;", "o = textureGatherOffsets(s, uv, ivec2[4]());", "`textureGatherOffsets'"),
+        ("", "o.xy = noise2(uv);", "`noise2'"),
+        ("", "o.x = gl_ClipDistance[0];", "`gl_ClipDistance'"),
+        ("layout(binding = 0, offset = 4) uniform atomic_uint n;", "", "`layout(offset)'"),
+        ("layout(binding = 0) uniform atomic_uint n;", "", "`atomic_uint'"),
+        ("subroutine float F();", "", "`subroutine'"),
+        ("void f(samplerBuffer b) {}", "", "a parameter of type `samplerBuffer'"),
+        ("buffer B { uvec2 n; };", "atomicAdd(n.x, 1u);", "`atomicAdd' on a vector's component"),
+        ("buffer B { layout(align = 16) float x; };", "", "`layout(align)'"),
+        ("buffer B { layout(row_major) mat2 m; };", "", "`row_major'"),
+        ("layout(location = 3, component = 1) in float x;", "", "`layout(component)'"),
+        ("layout(location = 0, index = 1) out vec4 x;", "", "`layout(index)'"),
+        ("layout(pixel_center_integer) in vec4 gl_FragCoord;", "", "`layout(pixel_center_integer)'"),
+        ("layout(early_fragment_tests) in;", "", "`layout(early_fragment_tests)'"),
         ("float a[];", "", "the array `a' with no size"),
         ("float a[20000];", "", "a `float[20000]'"),
         ("uniform mat2 m = inverse(mat2(2));", "", "this initialiser of `m'"),
@@ -136,6 +152,18 @@ def test_sixty_numbers_pass_between_stages(gpu):
 def test_what_cannot_be_translated_is_refused_by_name(gpu, declarations, body, name):
     with pytest.raises(ShaderError, match=rf"user.frag, line [24]: error: {re.escape(name)}.* works on OpenGL only"):
         build(gpu, declarations, body)
+
+
+@pytest.mark.parametrize(
+    ("declarations", "message"),
+    [
+        ("layout(local_size_x = 64, local_size_y = 32) in; float a[1], b[1];", "line 1: .*64 by 32 by 1. .* 1024"),
+        ("layout(local_size_x = 1) in; shared vec4 a[2048], b[1], unused[9];", "line 2: .*take 32784 bytes"),
+    ],
+)
+def test_a_work_group_larger_than_opengl_promises_is_refused(gpu, declarations, message):
+    with pytest.raises(ShaderError, match=message):
+        gpu.build(compute=f"{declarations}\nvoid main() {{ a[0] = b[0]; }}")
 
 
 def test_an_array_of_samplers_is_refused_as_on_gl(gpu):

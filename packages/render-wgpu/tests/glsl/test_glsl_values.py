@@ -86,6 +86,12 @@ def test_points_are_squares_of_the_same_pixels(both):
     assert got == pytest.approx(expected, abs=0.01)
 
 
+def test_a_variable_with_no_value_starts_each_lap_at_zero(gpu):
+    compute = """layout(local_size_x = 1) in; buffer Result { float total; };
+    void main() { total = 0.0; for (int lap = 0; lap < 3; lap++) for (float i; i++ < 4.0;) total += i; }"""
+    assert gpu.run(*gpu.build(compute=compute), (1, 1), 1, False)[0] == 30
+
+
 def test_a_compute_stage_shares_memory_and_writes_blocks(both):
     compute = """layout(local_size_x = 4, local_size_y = 2) in;
     struct Item { bool even; vec3 place; mat2 turn; int count; };

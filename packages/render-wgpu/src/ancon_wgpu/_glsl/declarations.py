@@ -44,6 +44,8 @@ _SAMPLE_TYPES = {"float": "float", "int": "sint", "uint": "uint"}
 _REFUSED_LAYOUTS = (
     *("offset", "align", "component", "index", "origin_upper_left", "pixel_center_integer", "early_fragment_tests"),
 )
+# What OpenGL promises a work group. Metal and Direct3D give as much, and the device asks for it.
+_MAX_INVOCATIONS, _MAX_GROUP_DEPTH, _MAX_SHARED_BYTES = 1024, 64, 32768
 _NAME = re.compile(r"\bg_\w+")
 
 
@@ -107,6 +109,7 @@ class Unit(Statements):
         self.workgroup_size = (1, 1, 1)
         self.used: set[str] = set()  # The names at module scope that `g_main` reaches.
         self._atomics = atomics
+        self._shared_bytes: dict[str, int] = {}
         self._defaults: dict[str, Qualifiers] = {"uniform": {}, "buffer": {}}
         for name, (type, source) in BUILT_IN[stage].items():
             self.module[f"g_{name}"] = f"var<private> g_{name}: {TYPES[type].wgsl};"
@@ -121,6 +124,10 @@ class Unit(Statements):
         # What is left in `statements` initialises the globals.
         self.module["g_main"] = "\n".join(["fn g_main() {", *self.variables, *self.statements, f"{main[0].code}(); }}"])
         self._reach("g_main", ())
+        size = sum(size for code, size in self._shared_bytes.items() if code in self.used)
+        if size > _MAX_SHARED_BYTES:  # wgpu would hand it to the driver unchecked.
+            message = f"the shared variables take {size} bytes, and the most is {_MAX_SHARED_BYTES}"
+            raise SourceError(message).at(self.stage, main[0].line)
         for name, overloads in self.functions.items():
             for function in overloads:
                 if function.code in self.used and function.code not in self.module:
@@ -167,8 +174,9 @@ class Unit(Statements):
             self._defaults[kind] = _merge(self._defaults[kind], qualifiers)
         if self.stage == "compute" and "in" in qualifiers:
             x, y, z = (qualifiers.get(f"local_size_{axis}", 1) for axis in "xyz")
-            if not (0 < x * y * z <= 256 and z <= 64):
-                raise unsupported(f"a work group of {x} by {y} by {z}", "It may have 256 invocations, and be 64 deep.")
+            if not (0 < x * y * z <= _MAX_INVOCATIONS and z <= _MAX_GROUP_DEPTH):
+                most = f"It may have 1 to {_MAX_INVOCATIONS} invocations, and be {_MAX_GROUP_DEPTH} deep."
+                raise SourceError(f"a work group cannot be {x} by {y} by {z}. {most}")
             self.workgroup_size = x, y, z
             self.scopes[0]["gl_WorkGroupSize"] = constant(TYPES["uvec3"], (x, y, z))
 
@@ -185,6 +193,7 @@ class Unit(Statements):
         elif "shared" in qualifiers and self.stage == "compute":
             self.check_variable(name, type)
             code, layout = self.unique("g_", name), Layout(std140=False, atomic=self._atomics)
+            self._shared_bytes[code] = layout.size(type)
             self.module[code] = f"var<workgroup> {code}: {layout.declare(type, self.module)}; // {self.line}"
             self.declare(name, Stored(type, code, Memory(layout, writable=True)))
         else:

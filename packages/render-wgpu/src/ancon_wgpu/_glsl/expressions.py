@@ -1,5 +1,6 @@
 """Parses expressions, checks their types and writes their WGSL, all in one pass."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,9 +14,10 @@ from ancon_wgpu._glsl.values import Value, Writer, constant, convert, no_match, 
 LIBRARY_PREFIX = "ancon_glsl_"
 _ASSIGNMENTS = {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="}
 _POSTFIXES = {".", "[", "++", "--"}
-_ONLY_ON_GL = (
-    *("textureQueryLod", "textureGatherOffsets", "interpolateAt", "imageAtomic", "atomicCounter"),
-    *("packDouble", "unpackDouble", "memoryBarrier", "noise1", "noise2", "noise3", "noise4", "gl_"),
+_ONLY_ON_GL = re.compile(
+    r"textureQueryLod|textureGatherOffsets|interpolateAt(Centroid|Sample|Offset)|(un)?packDouble2x32|noise[1-4]"
+    r"|gl_((Clip|Cull)Distance|PrimitiveID|Layer|ViewportIndex|Sample(Position|Mask|MaskIn)|NumSamples"
+    r"|HelperInvocation|DepthRange|M(ax|in)[A-Z]\w+|(BaseVertex|BaseInstance|DrawID)ARB)"
 )
 
 
@@ -82,7 +84,7 @@ class Expressions(Writer):
         self.scopes[-1][name] = meaning
 
     def unknown(self, name: str) -> SourceError:
-        if REFUSED.fullmatch(name) or name.startswith(_ONLY_ON_GL):
+        if REFUSED.fullmatch(name) or _ONLY_ON_GL.fullmatch(name):
             return unsupported(f"`{name}'")
         if not name.isidentifier():
             return SourceError(f"syntax error, unexpected `{name}'")

@@ -17,6 +17,7 @@ _BARRIERS = {
     "barrier": "storageBarrier(); workgroupBarrier();",
     # WGSL's only fences are barriers too. GLSL's order nothing between invocations until one meets `barrier()`.
     **dict.fromkeys(("memoryBarrier", "memoryBarrierShared", "memoryBarrierBuffer", "groupMemoryBarrier"), ""),
+    **dict.fromkeys(("memoryBarrierImage", "memoryBarrierAtomicCounter"), ""),
 }
 
 
@@ -126,9 +127,12 @@ def _define() -> None:
     _add("bitfieldExtract", "iu T T int int", "extractBits({0}, u32({1}), u32({2}))")
     _add("bitfieldInsert", "iu T T T int int", "insertBits({0}, {1}, u32({2}), u32({3}))")
     _add("bitfieldReverse", "iu T T", "reverseBits")
-    _add("bitCount", "iu I T", "{R}(countOneBits({0}))")
-    _add("findLSB", "iu I T", "{R}(firstTrailingBit({0}))")
-    _add("findMSB", "iu I T", "{R}(firstLeadingBit({0}))")
+    for glsl, wgsl, count in (  # Arrays are sized with these.
+        ("bitCount", "countOneBits", lambda x: (x & 0xFFFFFFFF).bit_count()),
+        ("findLSB", "firstTrailingBit", lambda x: (x & -x).bit_length() - 1),
+        ("findMSB", "firstLeadingBit", lambda x: max(x, ~x).bit_length() - 1),
+    ):
+        _add(glsl, "iu I T", f"{{R}}({wgsl}({{0}}))", np.frompyfunc(count, 1, 1))
     for glsl, wgsl in (("dFdx", "dpdx"), ("dFdy", "dpdy"), ("fwidth", "fwidth")):
         for grain in ("", "Fine", "Coarse"):
             _add(glsl + grain, "f T T", wgsl + grain, np.zeros_like)

@@ -266,6 +266,7 @@ def _describe(uses: list[tuple[_Entry, str, Bound]], group: int, binding: int) -
         raise SourceError(f"`{resource.name}' is declared in two different ways")
     stages = frozenset(entry.unit.stage for entry, _, _ in uses)
     written = any(bound.memory and bound.memory.written for _, _, bound in uses)
+    written |= "compute" in stages and (resource.kind, resource.type) == ("storage", "block")  # Two may be one buffer.
     if written and "vertex" in stages:
         raise unsupported(f"writing to `{resource.name}' while a vertex stage uses it")
     filtered = resource.kind == "texture" and any(textures.sampler_of(code) in entry.used for entry, code, _ in uses)

@@ -15,6 +15,7 @@ _QUALIFIERS = {
     *("readonly", "writeonly", "coherent", "volatile", "restrict"),
 }
 _JUMPS = ("break", "continue", "return", "discard")
+_MOST_CLEARED = 16  # Numbers. Clearing a larger variable in each lap of a loop would take time.
 _MAX_DEPTH = 50  # Of statements within statements. WGSL allows 127 levels of braces, and a loop takes two.
 
 
@@ -123,6 +124,8 @@ class Statements(Expressions):
             variable = self.variable(type, name) if len(self.scopes) > 1 else self.private(name, type)
             if value:
                 self.assign(variable, value)
+            elif "loop" in self._enclosing and type.scalars <= _MOST_CLEARED:
+                self.emit(f"{variable.code} = {type.wgsl}();")  # Shaders count on 0, and not on the last lap's value.
             variable.writable = not fixed
         self.declare(name, variable)
 

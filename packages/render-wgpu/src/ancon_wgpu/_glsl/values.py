@@ -80,7 +80,8 @@ class Swizzle(Value):
     def at(self, index: int | Value) -> Value:
         if isinstance(index, int):
             return self._whole.at(self._indices[index])
-        return Value(self.type.element, f"{self.code}[{index.code}]")
+        order = constant(vector("int", len(self._indices)), self._indices)
+        return self._whole.at(order.at(index))
 
     def store(self, source: Value) -> str:
         return self.store_parts(source)
