@@ -1,6 +1,7 @@
 """Compute shaders and storage blocks give the same values on each back end."""
 
 import numpy as np
+import pytest
 
 from ancon_scene import Material, Shader, StorageBuffer
 
@@ -20,9 +21,24 @@ def test_a_work_group_of_32_by_32_shares_32_kib(stage):
 
 
 def test_one_buffer_may_be_both_the_source_and_the_result(stage):
-    code = """layout(local_size_x = 4) in;
+    code = """layout(local_size_x = 64) in;
     readonly buffer Source { float source[]; }; buffer Result { float result[]; };
-    void main() { result[gl_LocalInvocationIndex] = 2.0 * source[gl_LocalInvocationIndex]; }"""
-    numbers = StorageBuffer(np.arange(4, dtype=np.float32))
+    void main() { result[gl_LocalInvocationIndex] = source[gl_LocalInvocationIndex] + source.length(); }"""
+    numbers = StorageBuffer(np.arange(64, dtype=np.float32))
     stage.display.compute(Material(Shader(code), {"Source": numbers, "Result": numbers}), 1)
-    assert stage.display.read_buffer(numbers).tolist() == [0, 2, 4, 6]
+    assert stage.display.read_buffer(numbers).tolist() == [*range(64, 128)]
+
+
+@pytest.mark.parametrize(
+    ("members", "lengths"),
+    [("vec4 items[];", {12: 3, 0: 0, 4: 1, 64: 16, 66: 16}), ("vec4 head; float items[];", {4: 0, 5: 1, 6: 2, 9: 5})],
+)
+def test_an_array_is_as_long_as_its_buffer_allows(stage, members, lengths):
+    code = f"""layout(local_size_x = 1) in; buffer List {{ {members} }}; buffer Result {{ int result; }};
+    void main() {{ result = items.length(); }}"""
+    items, result = StorageBuffer(np.zeros(0, np.float32)), StorageBuffer(np.zeros(1, np.int32))
+    material = Material(Shader(code), {"List": items, "Result": result})
+    for floats, length in lengths.items():
+        items.update(np.ones(floats, np.float32))
+        stage.display.compute(material, 1)
+        assert stage.display.read_buffer(result)[0] == length

@@ -177,22 +177,25 @@ def make_group(
     program: WgpuProgram, layout: Any, read: Sequence[Resource], given: Mapping[str, Any], entries: list[dict[str, Any]]
 ) -> Any:
     device = program.device
-    for each in read:
+    for each in read:  # Room comes first, since making it replaces a buffer, and one may have two names.
         if (resource := given.get(each.name)) is None:
             raise ShaderError(f"{program.translation.title!r} reads {each.name}, which its pass does not have.")
+        if each.kind != "texture":
+            if (needed := max(resource.size + each.slack, each.size)) > device.most_bound:
+                raise ShaderError(
+                    f"{program.translation.title!r} reads {needed:,} bytes as {each.name}, and this GPU allows "
+                    f"{device.most_bound:,} on wgpu. Split the buffer."
+                )
+            resource.reserve(needed)
+    for each in read:
+        resource = given[each.name]
         if each.kind == "texture":
             entries.append({"binding": each.binding, "resource": resource.view})
             if not each.fetched_only:
                 entries.append({"binding": each.sampler_binding, "resource": resource.sampler})
         else:
-            if (needed := max(resource.size, each.size)) > device.most_bound:
-                raise ShaderError(
-                    f"{program.translation.title!r} reads {needed:,} bytes as {each.name}, and this GPU allows "
-                    f"{device.most_bound:,} on wgpu. Split the buffer."
-                )
-            resource.reserve(each.size)
-            resource.exact |= each.size_is_read
-            size = max(resource.size, each.size) if each.size_is_read or each.kind == "uniform" else resource.room
+            resource.exact |= each.slack > 0
+            size = max(resource.size + each.slack, each.size) if each.slack or each.kind == "uniform" else resource.room
             size = VIEW_BYTES if each.name == "AnconView" else min(size, device.most_bound)
             entries.append({"binding": each.binding, "resource": {"buffer": resource.native, "size": size}})
         if not isinstance(resource, View):

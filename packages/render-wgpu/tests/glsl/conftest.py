@@ -97,7 +97,7 @@ class Wgpu:
             yield 1, 0, translation.sources, {"buffer": {"min_binding_size": len(block)}}, {"buffer": buffer}
         for each in translation.resources.values():
             if each.kind != "texture":
-                data, usage = buffer_for(each, self.size), f"{each.kind.upper()}|COPY_SRC"
+                data, usage = buffer_for(each, self.size) + bytes(each.slack), f"{each.kind.upper()}|COPY_SRC"
                 buffer = self.buffers[each.name] = self.device.create_buffer_with_data(data=data, usage=usage)
                 kind = "read-only-storage" if each.kind == "storage" and not each.written else each.kind
                 layout = {"buffer": {"type": kind, "min_binding_size": each.size}}
@@ -145,7 +145,7 @@ class Wgpu:
         work.end()
         self.device.queue.submit([encoder.finish()])
         if compute:
-            return np.frombuffer(self.device.queue.read_buffer(self.buffers["Result"]), np.float32)
+            return np.frombuffer(self.device.queue.read_buffer(self.buffers["Result"], 0, BUFFER_BYTES), np.float32)
         data = self.device.queue.read_texture({"texture": target}, {"bytes_per_row": 16 * size[0]}, (*size, 1))
         return np.frombuffer(data, np.float32).reshape(size[1], size[0], 4)
 

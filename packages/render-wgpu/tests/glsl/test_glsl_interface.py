@@ -56,7 +56,7 @@ def test_resources_are_those_in_use_and_are_numbered_by_name_in_two_groups(gpu):
         "depth": ("texture", 1, 6, None, 0),
         "samples": ("texture", 1, 7, None, 0),
     }
-    for flag, name in {"written": "Counts", "size_is_read": "Counts", "multisampled": "samples"}.items():
+    for flag, name in {"written": "Counts", "slack": "Counts", "multisampled": "samples"}.items():
         assert [key for key, resource in found.items() if getattr(resource, flag)] == [name]
     assert (found["View"].stages, found["bones"].stages) == ({"vertex", "fragment"}, {"vertex"})
     assert (found["shadows"].dimension, found["shadows"].sample_type) == ("2d-array", "depth")

@@ -263,6 +263,7 @@ class Unit(Statements):
             raise SourceError(f"the block `{name}' is declared twice")
         wgsl = layout.declare(type, self.module, pad_end=not storage)
         size = -(-layout.offsets(type)[-1] // (step := layout.native_alignment(type) if storage else 16)) * step
+        memory.size = size
         resource = Resource(name, "storage" if storage else "uniform", "block", size=size)
         self.bound[code] = Bound(resource, wgsl, memory)
         return Stored(type, code, memory)

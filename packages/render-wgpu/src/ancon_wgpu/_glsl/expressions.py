@@ -230,8 +230,7 @@ class Expressions(Writer):
         self.expect("(")
         self.expect(")")
         if isinstance(value, Stored) and not value.type.length:
-            self.measured.add(value.reference.partition(".")[0])
-            return Value(INT, f"i32(arrayLength(&{value.reference}))")
+            return self.length_of(value.reference, value.memory.layout.stride(value.type), value.memory.size)
         return constant(INT, value.type.length)
 
     def _index(self, value: Value) -> Value:

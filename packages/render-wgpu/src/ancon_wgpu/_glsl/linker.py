@@ -270,6 +270,6 @@ def _describe(uses: list[tuple[_Entry, str, Bound]], group: int, binding: int) -
     if written and "vertex" in stages:
         raise unsupported(f"writing to `{resource.name}' while a vertex stage uses it")
     filtered = resource.kind == "texture" and any(textures.sampler_of(code) in entry.used for entry, code, _ in uses)
-    asked = any(code in entry.unit.measured for entry, code, _ in uses)
-    resource = replace(resource, group=group, binding=binding, stages=stages, written=written, size_is_read=asked)
+    slack = max(entry.unit.measured.get(code, 0) for entry, code, _ in uses)
+    resource = replace(resource, group=group, binding=binding, stages=stages, written=written, slack=slack)
     return replace(resource, sampler_binding=binding + 1) if filtered else resource

@@ -101,6 +101,7 @@ class Memory:
     layout: Layout
     writable: bool = False
     written: bool = False
+    size: int = 0  # The fewest bytes that it may have.
 
 
 class Stored(Value):

@@ -59,8 +59,7 @@ class _Call:
     def size(self) -> Value:
         shape = self.type.shape
         if shape == "Buffer":
-            self._writer.measured.add(self.texture)
-            return Value(INT, f"i32(arrayLength(&{self.texture}))")
+            return self._writer.length_of(self.texture, 16, 16)
         level = "" if shape == "2DMS" else f", {self._take(INT).code}"
         code = f"textureDimensions({self.texture}{level})"
         if "Array" in shape:

@@ -32,7 +32,9 @@ class Resource:
     stages: frozenset[Stage] = frozenset()
     size: int = 0  # The fewest bytes that a buffer may have.
     written: bool = False
-    size_is_read: bool = False  # By `.length()` or `textureSize`, so a buffer must be bound at its exact size.
+    # If a shader asks for a buffer's length, bind this many bytes more than it holds, which the shader takes off again.
+    # WebGPU binds nothing shorter than `size`, and an array may be empty.
+    slack: int = 0
     dimension: str = ""  # WebGPU's view dimension.
     sample_type: str = ""  # "float", "sint", "uint" or "depth".
     multisampled: bool = False

@@ -170,7 +170,7 @@ class Writer:
         self.module = {"g_float": "fn g_float(bits: u32) -> f32 { return bitcast<f32>(bits); }"}
         self.statements: list[str] = []
         self.variables: list[str] = []  # All go at the function's top, so that a switch's cases can share them.
-        self.measured: set[str] = set()  # The buffers whose length is asked.
+        self.measured: dict[str, int] = {}  # The buffers whose length is asked, with the `slack` of each.
         self.changes = 0  # Counts the statements that may have changed a variable.
         self._names = 0
 
@@ -216,6 +216,12 @@ class Writer:
         variable = self.variable(value.type)
         self.emit(variable.store(value))
         return variable
+
+    def length_of(self, array: str, stride: int, least_bytes: int) -> Value:
+        """Of the array that ends a buffer. The buffer's type needs `least_bytes`."""
+        spare = -(-least_bytes // stride)
+        self.measured[array.partition(".")[0]] = spare * stride
+        return Value(INT, f"max(i32(arrayLength(&{array})) - {spare}, 0)")
 
     def assign(self, target: Value, source: Value) -> None:
         if not target.writable:
