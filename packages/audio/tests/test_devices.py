@@ -208,7 +208,7 @@ def test_as_on_windows_sound_moves_to_a_new_default_or_to_the_device_it_waited_f
     script = f"""
     from ancon_audio._openal import device
     names, looks = ["Speakers"], []
-    device.Speakers._follows, device._LOOK_INTERVAL = True, 0.01
+    device.Speakers._follows, device._POLL_INTERVAL = True, 0.01
     device._list_devices = lambda: looks.append(1) or list(names)
     with App(plugins=["audio"], settings=[AudioSettings(device={wanted!r})]) as app:
         sound = app[Audio].play(tone, loop=True)

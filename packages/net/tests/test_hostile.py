@@ -128,7 +128,7 @@ def test_reconnecting_earns_no_more_steps(match):
         commands = [Command(0, struct.pack("<d", 1))] * 60
         datagram(Commands(1, 10**6 * (turn + 1), commands))(line_of(client))
         match.step(0.35)
-        client[Network]._session._try_again()
+        client[Network]._session._reconnect()
         match.until(lambda: client[Network].connected)
     elapsed = match.server.time.elapsed - start
     assert elapsed < pawn.transform.position.x < elapsed * 1.02 + 1.2
@@ -168,16 +168,16 @@ def test_strangers_packets_cost_nothing_and_their_handshakes_are_limited(make_ma
             stranger.sendto(data, (invite.host, invite.port))
             if number % 20 == 19:
                 match.step()
-    assert not listener.strangers
+    assert not listener.unadmitted
     for _ in range(MAX_HANDSHAKES_PER_HOST + 2):
         match.clients.append(silent := match._make_app())
         silent[Network].join(match.invite)
         silent[Network]._session._greeted = True
     match.step(0.3)
-    assert len(listener.strangers) == MAX_HANDSHAKES_PER_HOST
+    assert len(listener.unadmitted) == MAX_HANDSHAKES_PER_HOST
     del match.clients[1:]
     match.step(2)
-    assert (len(listener.strangers), match.clients[0][Network].connected, capfd.readouterr().err) == (0, True, "")
+    assert (len(listener.unadmitted), match.clients[0][Network].connected, capfd.readouterr().err) == (0, True, "")
 
 
 def describe(match, **changes):

@@ -13,7 +13,7 @@ import ancon_xpbd
 from ancon import ArgumentError, Behaviour
 from ancon_physics import Collider, Physics, PhysicsError, RigidBody
 from ancon_scene import Mesh
-from ancon_xpbd._kernels.compiler import announcing
+from ancon_xpbd._kernels.compiler import log_compilation
 
 
 @pytest.fixture
@@ -130,7 +130,7 @@ def test_compiling_is_announced_once_and_only_when_it_happens(app, make_app, cap
     caplog.clear()
     make_app()
     assert not caplog.records
-    with announcing():
+    with log_compilation():
         assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
     assert [(record.levelno, "Compiling" in record.message) for record in caplog.records] == [(logging.WARNING, True)]
 

@@ -147,14 +147,16 @@ def test_the_shortcut_over_open_ground_ends_where_the_full_move_does(monkeypatch
         app.world.layers.set_collision("Twin", "Twin", False)
         twins = app.world.spawn_many(2, CharacterController(), layer="Twin")
         start = app[Physics].raycast((0, 9, 0), DOWN, layers="Default").point + vec3(0, 1, 0)
-        taken, stroll = [], Walk._stroll
+        taken, stroll = [], Walk._move_over_open_ground
         for turn in range(300):
             motion, ends = vec3(0.06, -0.05, 0.05 * math.sin(turn / 30)), []
             for twin, way in zip(twins, (stroll, lambda *_, **__: False), strict=True):
                 twin.transform.position = start
                 twin[CharacterController].move((0, -0.5, 0))
                 with monkeypatch.context() as patch:
-                    patch.setattr(Walk, "_stroll", lambda *a, way=way, **k: taken.append(way(*a, **k)) or taken[-1])
+                    patch.setattr(
+                        Walk, "_move_over_open_ground", lambda *a, way=way, **k: taken.append(way(*a, **k)) or taken[-1]
+                    )
                     ends.append((twin[CharacterController].move(motion).flags, twin.transform.position))
             assert ends[0][0] == ends[1][0]
             assert tuple(ends[0][1]) == pytest.approx(tuple(ends[1][1]), abs=0.004)

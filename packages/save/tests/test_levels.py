@@ -100,7 +100,7 @@ def populate(world, random, count):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_level_in_steps_is_the_world_that_was_saved(app, seed, monkeypatch):
-    monkeypatch.setattr(_levels, "LARGEST_UNIT", 4)
+    monkeypatch.setattr(_levels, "MAX_UNIT_SIZE", 4)
     saves, random = app[Saves], np.random.default_rng(seed)
     populate(app.world, random, 40)
     app[LevelTally].points = 7

@@ -13,7 +13,7 @@ def test_a_label_that_keeps_changing_leaves_only_recent_text_shaped(desk, monkey
         gc.collect()
         return sum(isinstance(each, Paragraph) for each in gc.get_objects())
 
-    monkeypatch.setattr("ancon_ui._text.recent._PATIENCE", 10)
+    monkeypatch.setattr("ancon_ui._text.recent._IDLE_FRAMES", 10)
     before, label = shaped(), desk.add(Text("0"))
     for score in range(300):
         label.text = str(score)

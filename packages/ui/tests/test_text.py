@@ -131,7 +131,7 @@ def test_each_character_comes_from_the_first_font_that_has_it(desk, build_font):
 
 @given(st.text("ab אבع١12.,+$-!", min_size=1, max_size=16).map(str.strip))
 def test_mixed_directions_are_ordered_as_unicode_orders_them(text):
-    levels = bidi.levels(text, backwards=bidi.is_backwards(text))
+    levels = bidi.levels(text, backwards=bidi.is_right_to_left(text))
     assert "".join(each for _, each in bidi.reordered(list(zip(levels, text, strict=True)))) == get_display(text)
 
 
@@ -195,7 +195,7 @@ def test_files_that_are_not_usable_fonts_say_why(desk, build_font):
 
 
 def test_a_full_atlas_is_started_again_with_what_is_shown(desk, monkeypatch):
-    monkeypatch.setattr(atlas, "_TALLEST", 512)
+    monkeypatch.setattr(atlas, "_MAX_HEIGHT", 512)
     desk.add(Text("Kept"), RectTransform.top_left())
     text, kept = desk.add(Text()), desk.drawn()
     for first in range(0x400, 0x4F0, 20):

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ancon import App, Floats, StateError, Vec3Like, check
 from ancon_audio._clips.clip import AudioClip, ClipLike, check_clip
-from ancon_audio._mixing.acoustics import ROLLOFFS, Reach, Rolloff, check_distances
+from ancon_audio._mixing.acoustics import ROLLOFFS, Attenuation, Rolloff, check_distances
 from ancon_audio._mixing.buses import Bus
 from ancon_audio._mixing.mixer import MIX_RATE, Mixer
 from ancon_audio._mixing.sound import Sound, check_seconds
@@ -66,7 +66,7 @@ class Audio:
             loop: Whether it starts again at its end.
             fade: Seconds to fade in over.
             bus: The name of the bus that it plays on.
-            priority: -1000 to 1000. When voices run short, a sound never yields to one of a lower priority.
+            priority: -1000 to 1000. When voices run short, a sound never loses its voice to one of a lower priority.
         """
         return self._mixer.start(
             self.load(clip),
@@ -78,7 +78,7 @@ class Audio:
             fade=fade,
             bus=bus,
             priority=priority,
-            reach=Reach(),
+            reach=Attenuation(),
         )
 
     def play_at(
@@ -100,7 +100,7 @@ class Audio:
         """
         position = check.vec3(position, "position")
         curve = ROLLOFFS.index(check.choice(rolloff, "rolloff", ROLLOFFS))
-        reach = Reach(True, *check_distances(min_distance, max_distance), curve)
+        reach = Attenuation(True, *check_distances(min_distance, max_distance), curve)
         sound = self.play(clip, volume, pitch=pitch, bus=bus, priority=priority)
         sound._set("reach", reach)
         sound._set("position", tuple(position))
@@ -111,7 +111,7 @@ class Audio:
     ) -> Sound:
         """Make a clip the music, cross-fading from the last over `fade` seconds.
 
-        If it is the music already, it goes on from where it is, and glides to `volume`.
+        If it is the music already, it goes on from where it is, and fades to `volume`.
         """
         clip, last = self.load(clip), self.music
         if last is not None and last.clip is clip:
@@ -129,7 +129,7 @@ class Audio:
     def music(self) -> Sound | None:
         """What `play_music` last began, until it finishes or is told to stop."""
         music = self._music
-        return None if music is None or music._remains is not None or music._record["stopping"] else music
+        return None if music is None or music._final_record is not None or music._record["stopping"] else music
 
     def stop(self, bus: str = "master", *, fade: float = 0.0) -> None:
         """Stop every sound on a bus and the buses under it, after fading out for `fade` seconds."""

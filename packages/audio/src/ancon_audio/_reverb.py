@@ -1,4 +1,4 @@
-"""How a room answers a sound."""
+"""Reverb settings."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -43,7 +43,7 @@ class Reverb(Saveable):
 
 
 def blend(under: Reverb | None, over: Reverb | None, weight: float) -> Reverb | None:
-    """None is dry, so towards it only the level changes."""
+    """Interpolate between reverbs. None is dry, so towards it only the level changes."""
     if weight >= 1 or under is over:
         return over
     first, second = under or over, over or under

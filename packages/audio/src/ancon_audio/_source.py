@@ -7,7 +7,7 @@ from typing import Any
 from ancon import ArgumentError, AssetFile, Component, StateError, Vec2Like, check, engine_hook
 from ancon_audio._audio import Audio
 from ancon_audio._clips.clip import AudioClip, ClipLike, check_clip
-from ancon_audio._mixing.acoustics import ROLLOFFS, Reach, Rolloff, check_distances
+from ancon_audio._mixing.acoustics import ROLLOFFS, Attenuation, Rolloff, check_distances
 from ancon_audio._mixing.sound import Sound, check_pan, check_pitch, check_priority, check_seconds, check_volume
 from ancon_audio._mixing.table import MAX_PITCH, MAX_VOLUME
 
@@ -66,7 +66,7 @@ class AudioSource(Component):
     loop = check.Field(check.flag, then="_send_loop")
     """Whether the clip starts again at its end."""
     priority = check.Field(check_priority, then="_send_route")
-    """-1000 to 1000. When voices run short, a sound never yields to one of a lower priority."""
+    """-1000 to 1000. When voices run short, a sound never loses its voice to one of a lower priority."""
     spatial = check.Field(check.flag, then="_send_route")
     """Whether it is heard from where its entity is. The clip is then mixed down to mono."""
     rolloff = check.Field(_check_rolloff, then="_send_route")
@@ -99,7 +99,7 @@ class AudioSource(Component):
     ) -> None:
         self._sound: Sound | None = None
         self._sounds: list[Sound] = []  # All that it began and that may still be playing.
-        self._prune_at = 0  # The length at which finished ones are next dropped from that.
+        self._prune_at = 0  # The list's length at which finished sounds are next removed from it.
         self._resume_at: float | None = None  # Seconds into the clip that it was playing when it was saved.
         self._distances = check_distances(min_distance, max_distance)
         self.clip, self.bus, self.priority = clip, bus, priority
@@ -229,14 +229,14 @@ class AudioSource(Component):
             )
         sound = audio.play(clip, volume, pitch=pitch, pan=self.pan, start=start, loop=loop, fade=fade)
         if len(self._sounds) >= self._prune_at:  # Not at each shot, which would cost more the more are playing.
-            self._sounds = [other for other in self._sounds if other._remains is None]
+            self._sounds = [other for other in self._sounds if other._final_record is None]
             self._prune_at = 2 * len(self._sounds)
         self._sounds.append(sound)
         self._route(sound)
         return sound
 
     def _send(self, name: str) -> None:
-        """Only what was set, so that what was done through the handle stays."""
+        """Send only the property that was set, so that changes made through the `Sound` handle are kept."""
         if self._sound is not None:
             setattr(self._sound, name, getattr(self, name))
 
@@ -250,11 +250,13 @@ class AudioSource(Component):
             self._route(sound)
 
     def _route(self, sound: Sound) -> None:
-        """Tell a sound where it comes from and where it goes."""
+        """Give a sound its source and its bus."""
         record, curve = sound._record, ROLLOFFS.index(self.rolloff)
         inner, outer = self.cone or (360.0, 360.0)
         if record["reach"]["spatial"] != self.spatial:
             record["moved"], record["tracked"] = True, False
         record["row"] = self.entity.row if self.spatial else 0
         record["bus"], record["priority"] = self.app[Audio].bus(self._bus)._index, self.priority
-        sound._set("reach", Reach(self.spatial, *self._distances, curve, inner, outer, self.cone_volume, self.doppler))
+        sound._set(
+            "reach", Attenuation(self.spatial, *self._distances, curve, inner, outer, self.cone_volume, self.doppler)
+        )

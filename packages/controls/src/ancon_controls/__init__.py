@@ -1,4 +1,4 @@
-"""Ready cameras, movers and splines."""
+"""Ready-made cameras, movers and splines."""
 
 from ancon_controls._follow import FollowCamera
 from ancon_controls._mover import Mover

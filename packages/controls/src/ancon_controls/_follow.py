@@ -17,10 +17,10 @@ from ancon import (
     euler,
     vec3,
 )
-from ancon_controls._look import STEEPEST, bind_look, check_range, clamp, manage_cursor, read_look, yaw_of
+from ancon_controls._look import MAX_PITCH, bind_look, check_range, clamp, manage_cursor, read_look, yaw_of
 from ancon_physics import Physics, RigidBody
 
-_EXTENDING = 0.25  # Seconds in which the arm regains all but 1/e of its length. It shortens at once.
+_EXTENDING = 0.25  # The time constant, in seconds, with which the arm extends again. It shortens at once.
 
 
 @disallow_multiple
@@ -44,10 +44,10 @@ class FollowCamera(Behaviour):
     shoulder = check.Field(check.number, least=-1e6, most=1e6)
     """Metres to the right of the pivot that it looks past."""
     yaw = check.Field(check.optional(check.number))
-    """Degrees that the view is turned to the left. None becomes the target's own."""
+    """Degrees that the view is turned to the left. None starts at the target's own yaw."""
     pitch = check.Field(check.number)
     """Degrees that it looks up."""
-    pitch_range = check.Field(check_range, least=-STEEPEST, most=STEEPEST)
+    pitch_range = check.Field(check_range, least=-MAX_PITCH, most=MAX_PITCH)
     """The least and greatest `pitch`."""
     lag = check.Field(check.number, least=0)
     """Seconds by which it trails the target."""
@@ -101,7 +101,8 @@ class FollowCamera(Behaviour):
         rotation = euler(pitch=self._turn(target, dt), yaw=self.yaw or 0.0)
         pivot, cut = target.transform.world_position + self.offset, self.focus is None
         behind = vec3() if self.focus is None else (self.focus - pivot) * _left_after(dt, self.lag)
-        behind *= min(self.distance / (glm.length(behind) or 1), 1)  # So that it never loses a fast target.
+        # Limit the lag, so that it never loses a fast target.
+        behind *= min(self.distance / (glm.length(behind) or 1), 1)
         self.focus = pivot + behind
         # The arm starts at the true pivot: the trailing point may have cut a corner, and be inside a wall.
         arm = behind + rotation * vec3(self.shoulder, 0, self.distance)

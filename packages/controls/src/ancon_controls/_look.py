@@ -4,12 +4,12 @@ import math
 
 from ancon import App, ArgumentError, GamepadAxis, Input, Key, MouseButton, Transform, check, vec2
 
-STEEPEST = 89.0  # Degrees. Straight up has no heading.
-_STICK = 1000.0  # The pixels a second that a stick at full tilt stands for.
+MAX_PITCH = 89.0  # Degrees. Straight up has no heading.
+_STICK = 1000.0  # The mouse speed, in pixels a second, that a stick at full tilt is equivalent to.
 
 
 def bind_look(controls: Input) -> None:
-    """The game's own bindings of these names stay."""
+    """Bind the look axes, unless the game has already bound those names."""
     for name, stick in (("Look across", GamepadAxis.RIGHT_X), ("Look up", GamepadAxis.RIGHT_Y)):
         if name not in controls.axes:
             controls.bind_axis(name, positive=[stick])
@@ -23,7 +23,7 @@ def read_look(app: App, *, dragging: bool) -> vec2:
 
 
 def manage_cursor(controls: Input) -> None:
-    """Escape frees it, and a click that no widget takes locks it again."""
+    """Escape frees the cursor, and a click that no widget takes locks it again."""
     if controls.pressed(Key.ESCAPE):
         controls.cursor_locked = False
     elif controls.pressed(MouseButton.LEFT):

@@ -42,7 +42,7 @@ class Mover(Behaviour):
     speed = check.Field(check.number, least=0, most=1e4)
     """Metres a second."""
     sprint_speed = check.Field(check.optional(check.number), least=0, most=1e4)
-    """Likewise while `sprinting`. None is 1.6 times `speed`."""
+    """Its speed while `sprinting`. None is 1.6 times `speed`."""
     jump_height = check.Field(check.number, least=0, most=1e4)
     """Metres. At 0 it cannot jump."""
     gravity = check.Field(check.number, least=0, most=1e4)
@@ -50,7 +50,7 @@ class Mover(Behaviour):
     acceleration = check.Field(check.number, least=0, most=1e6)
     """Metres a second squared at which it starts, turns and stops on the ground."""
     air_acceleration = check.Field(check.number, least=0, most=1e6)
-    """Likewise in the air, while it has a `direction`."""
+    """Its acceleration in the air, while it has a `direction`."""
     coyote_time = check.Field(check.number, least=0, most=10)
     """Seconds past an edge in which it can still jump."""
     jump_buffer = check.Field(check.number, least=0, most=10)
@@ -63,7 +63,7 @@ class Mover(Behaviour):
     velocity = check.Field(check.vec3)
     """Metres a second, apart from its platform's. Assign it for a knock-back or a launch pad."""
     ground_velocity = check.Field(check.vec3)
-    """That of what it stands on, or last stood on: it keeps this through a jump."""
+    """The velocity of the platform that it stands on, or last stood on. It keeps this through a jump."""
     air_time = check.Field(check.number, least=0)
     """Seconds since it was last on the ground."""
 
@@ -85,7 +85,7 @@ class Mover(Behaviour):
         self.direction = self.velocity = self.ground_velocity = ZERO
         self.sprinting, self.air_time = False, 0.0
         self._since_ground = _LONG_AGO  # As `air_time`, but a jump uses up all of `coyote_time`.
-        self._jump_wanted: float | None = None  # Seconds for which a jump will still wait for the ground.
+        self._jump_wanted: float | None = None  # Seconds for which a buffered jump still waits for a landing.
 
     @property
     def grounded(self) -> bool:
@@ -123,7 +123,8 @@ class Mover(Behaviour):
         rise = self.velocity.y
         flying = rise > 0 or not self.grounded
         run, after = self._run(dt, flying=flying), max(rise - self.gravity * dt, -_TERMINAL_SPEED)
-        carried = self.ground_velocity * _LEVEL if flying else ZERO  # On the ground, the controller rides by itself.
+        # On the ground, the controller follows its platform by itself.
+        carried = self.ground_velocity * _LEVEL if flying else ZERO
         moved = legs.move((run + carried + UP * ((rise + after) / 2)) * dt)
         landed = moved.grounded and self.air_time > 0
         self._settle(moved, run + UP * after, dt)

@@ -3,7 +3,7 @@
 import math
 
 from ancon import BACK, ZERO, Behaviour, MouseButton, Vec3Like, check, disallow_multiple, engine_hook, euler, vec3
-from ancon_controls._look import STEEPEST, bind_look, check_range, clamp, read_look
+from ancon_controls._look import MAX_PITCH, bind_look, check_range, clamp, read_look
 
 _ZOOM_PER_NOTCH = 1.15
 _PAN = 0.0012  # Metres a pixel, for each metre of distance: about what keeps a point under the cursor.
@@ -28,7 +28,7 @@ class OrbitCamera(Behaviour):
     """Degrees that it looks up. It is above `center` when this is negative."""
     distance_range = check.Field(check_range, least=1e-6, most=1e9)
     """The least and greatest `distance`."""
-    pitch_range = check.Field(check_range, least=-STEEPEST, most=STEEPEST)
+    pitch_range = check.Field(check_range, least=-MAX_PITCH, most=MAX_PITCH)
     """The least and greatest `pitch`."""
     sensitivity = check.Field(check.number, least=-100, most=100)
     """Degrees a pixel."""
@@ -41,7 +41,7 @@ class OrbitCamera(Behaviour):
         yaw: float = 0.0,
         pitch: float = -20.0,
         distance_range: tuple[float, float] = (0.01, 10_000.0),
-        pitch_range: tuple[float, float] = (-STEEPEST, STEEPEST),
+        pitch_range: tuple[float, float] = (-MAX_PITCH, MAX_PITCH),
         sensitivity: float = 0.25,
     ) -> None:
         self.center, self.distance, self.yaw, self.pitch = center, distance, yaw, pitch

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from ancon import ComponentError, Entity, GamepadButton, Key, MouseButton, check, engine_hook, euler, vec3
 from ancon_controls._follow import FollowCamera
-from ancon_controls._look import STEEPEST, bind_look, clamp, manage_cursor, pitch_of, read_look, yaw_of
+from ancon_controls._look import MAX_PITCH, bind_look, clamp, manage_cursor, pitch_of, read_look, yaw_of
 from ancon_controls._mover import Mover, MoverOptions
 from ancon_scene import Camera
 
@@ -24,7 +24,7 @@ class PlayerMover(Mover):
         self.camera, self.reads_input = camera, True
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        # That switch goes first, since it clears the direction.
+        # The enabling flag is loaded first, since setting it clears the direction.
         super().load_state({"reads_input": self.reads_input, **state})
 
     @engine_hook
@@ -93,7 +93,7 @@ class FirstPersonMover(PlayerMover):
         if left:
             self.transform.world_rotation = euler(yaw=yaw_of(self.transform) + left)
         if up and (eyes := self._eyes()) is not None:
-            pitch = clamp(pitch_of(eyes.transform) + up, (-STEEPEST, STEEPEST))
+            pitch = clamp(pitch_of(eyes.transform) + up, (-MAX_PITCH, MAX_PITCH))
             eyes.transform.world_rotation = euler(pitch=pitch, yaw=yaw_of(self.transform))
 
     def _eyes(self) -> Entity | None:
@@ -104,7 +104,7 @@ class FirstPersonMover(PlayerMover):
 
 
 class ThirdPersonMover(PlayerMover):
-    """A `Mover` for the player: it goes where the stick points as the camera sees that, and turns to face the way."""
+    """A `Mover` for the player: it moves relative to the camera, and turns to face where it is going."""
 
     __slots__ = ("_turn_speed",)
 
@@ -130,7 +130,9 @@ class ThirdPersonMover(PlayerMover):
             self.transform.world_rotation = euler(yaw=yaw + clamp(turn, (-most, most)))
 
     def _heading(self) -> float:
-        """That of its camera; or of one that follows it; or of the first. With none, the world's."""
+        """The heading of its camera, or else of one that follows it, or else of the first camera. With none, the
+        world's.
+        """
         if self.camera is not None and self.camera.alive:
             return yaw_of(self.camera.transform)
         for follower in self.world.components(FollowCamera):

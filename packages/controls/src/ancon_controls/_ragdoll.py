@@ -64,16 +64,17 @@ class Ragdoll(Component):
         self.mass, self.layer, self._limp = mass, layer, check.flag(limp, "limp")
         self._ragdolls: Ragdolls | None = None  # While it runs.
         self._bodies: dict[str, Entity] = {}
-        self._stopped: list[Component | None] = []  # What it switched off. A load gives None for one that is gone.
+        # The components that it disabled. A load gives None for one that no longer exists.
+        self._stopped: list[Component | None] = []
         self._hips = vec3()  # Where its first body was as it fell, in the entity's space.
         self._nodes: list[Entity] = []
         self._standing: Floats | None = None  # Each node's local pose before the fall,
         self._lying: Floats | None = None  # and, while it recovers, after it.
-        self._left = self._seconds = 0.0  # Of the recovery.
+        self._left = self._seconds = 0.0  # The time left in the recovery.
 
     @property
     def bones(self) -> tuple[str, ...] | None:
-        """As they were given."""
+        """The `bones` that it was given."""
         return self._bones
 
     @property
@@ -180,7 +181,9 @@ class Ragdoll(Component):
             self._forget_poses()
 
     def _build(self, parts: list[Part], nodes: Mapping[str, Entity], velocity: vec3) -> None:
-        """A joint's zero is how its bodies first stand, so they are joined at rest and then posed."""
+        """Create the bodies and joints. A joint's zero is its bodies' first pose, so they are joined at rest and then
+        posed.
+        """
         limited, bodies = "limits" in self.app[Physics].solver.features, dict[str, Entity]()
         parts = [part for part in parts if nodes[part.bone].alive]
         poses = {part.bone: nodes[part.bone].transform for part in parts}
@@ -270,7 +273,9 @@ class Ragdoll(Component):
 
 
 def _joint(part: Part, other: Entity, bent: quat, *, limited: bool) -> Joint:
-    """`bent` is its turn from rest. Its limits are widened to take that in, so that the fall starts with no jolt."""
+    """Make a joint. `bent` is its rotation from rest; the limits are widened to include that, so that the fall starts
+    smoothly.
+    """
     if not limited:
         return Joint.spherical(other) if part.swing is not None else Joint.revolute(other, axis=part.axis)
     along = glm.dot(vec3(bent.x, bent.y, bent.z), part.axis)

@@ -20,13 +20,13 @@ _FREEDOM = {"chest": (30, 25), "head": (40, 50), "upper_arm": (110, 60), "upper_
 _OTHER_FREEDOM = (45, 20)  # As above: the degrees that a bone swings, and twists each way.
 _FOLD = 140  # Degrees, for a knee or an elbow.
 _STRAIGHT = 0.1  # The sine of a bend so slight that it says little of the joint's axis.
-_LEAST_SHARE = 0.01  # Of the vertices. A bone that moves fewer gets no body unless it is asked for.
-_THINNEST = 0.03  # Of the model's size.
-_LIGHTEST = 0.3  # Of the heaviest part. Solvers stretch joints between masses that differ by much more.
+_MIN_VERTEX_SHARE = 0.01  # A fraction of the vertices. A bone that moves fewer gets no body unless it is asked for.
+_THINNEST = 0.03  # As a fraction of the model's size.
+_LIGHTEST = 0.3  # As a fraction of the heaviest part. Solvers stretch joints between masses that differ by much more.
 
 
 class Part(NamedTuple):
-    """One body. It lies at its bone, turned as that is, and its lengths are in the model's units."""
+    """One body. It has its bone's position and rotation, and its lengths are in the model's units."""
 
     bone: str
     parent: str | None
@@ -35,7 +35,7 @@ class Part(NamedTuple):
     """These two are of the rest pose, in the model's space."""
     collider: Collider
     share: float
-    """Of the whole mass."""
+    """Its fraction of the whole mass."""
     axis: vec3
     swing: float | None
     """None for a hinge."""
@@ -65,7 +65,9 @@ class _Rest:
             name = self.nodes[name].parent
 
     def vertices(self) -> dict[str, AnyArray]:
-        """By the node that moves them most. Beside a skinned body, rigid meshes are props, and are left out."""
+        """The vertices, grouped by the node that moves them most. Beside a skinned body, rigid meshes are props and are
+        left out.
+        """
         rigid: dict[str, list[AnyArray]] = defaultdict(list)
         skinned: dict[str, list[AnyArray]] = defaultdict(list)
         for name, node in self.nodes.items():
@@ -130,7 +132,7 @@ def _chosen(
         chosen |= {foot for foot in feet if chosen.isdisjoint(rest.line(foot))}  # They would be left behind.
     else:
         total = sum(map(len, vertices.values()))
-        chosen = {name for name, points in vertices.items() if len(points) >= _LEAST_SHARE * total}
+        chosen = {name for name, points in vertices.items() if len(points) >= _MIN_VERTEX_SHARE * total}
     if not chosen:
         raise ArgumentError(f"{model.name!r} has no bones to make a ragdoll of. Name some: Ragdoll(['Hips', 'Head']).")
     return chosen
@@ -175,7 +177,7 @@ def _hinge(rest: _Rest, role: str, lower: vec3, human: Mapping[str, str]) -> tup
 
 
 def _collider(points: AnyArray, way: vec3, thinnest: float) -> tuple[Collider, float]:
-    """A capsule along `way` for points that lie along it, or else a box; and its volume."""
+    """A capsule along `way` if the points are elongated that way, or else a box; and its volume."""
     turn = quat(vec3(0, 1, 0), way)  # type: ignore[call-overload]
     low, high = np.percentile(points @ np.array(glm.mat3_cast(turn)), (1, 99), axis=0)
     x, y, z = np.maximum(high - low, thinnest).tolist()

@@ -25,12 +25,12 @@ class _Limp(NamedTuple):
     bodies: Rows
     owners: Rows
     above: Rows
-    """The place here of the nearest bone above it that has a body, or -1."""
+    """The row of the nearest bone above it that has a body, or -1."""
     mounts: Floats
     """(n, 10): the position, rotation and scale of the bone's parent, from that body or else from the character."""
 
 
-class _Rising(NamedTuple):
+class _Recovering(NamedTuple):
     """A row for each node of each ragdoll that is blending back. A pose is a position and a rotation."""
 
     ragdolls: list["Ragdoll"]
@@ -74,7 +74,7 @@ class Ragdolls(Service):
         self._stale = True
 
     def _prepare(self, _dt: float) -> None:
-        """What the clips do not move blends back to where it was before the fall."""
+        """Restore the pose from before the fall, so that nodes which no clip animates blend back to it."""
         self._gather()
         if self._rising.ragdolls:
             self._table.set_local(self._rising.nodes, self._rising.standing[:, :3], self._rising.standing[:, 3:])
@@ -84,13 +84,15 @@ class Ragdolls(Service):
         limp, table = self._limp, self._table
         if len(limp.bodies):
             changed, self._since = table.changed(limp.bodies, self._since), table.sync()
-            if changed.any():  # Those that lie asleep keep their shadows.
+            if changed.any():  # Sleeping ragdolls are not written, so their cached shadows stay valid.
                 self._follow(limp, (np.bincount(limp.owners, changed).take(limp.owners) > 0).nonzero()[0])
         if self._rising.ragdolls:
             self._blend(self._rising, dt)
 
     def _follow(self, limp: _Limp, chosen: Rows) -> None:
-        """Bodies are children of their character, and what lies between two bones holds still, so no matrix is read."""
+        """Pose the bones from the bodies. Bodies are children of their character, and nodes between bones are fixed, so
+        no matrix is read.
+        """
         positions, rotations, _ = self._table.local_poses(limp.bodies)
         above, mounts = limp.above.take(chosen), limp.mounts.take(chosen, 0)
         origins: AnyArray = np.vstack((positions, np.zeros(3))).take(above, 0)
@@ -101,7 +103,7 @@ class Ragdolls(Service):
         turns /= np.linalg.norm(turns, axis=1, keepdims=True)
         self._table.set_local(limp.bones.take(chosen), places.astype(np.float32), turns.astype(np.float32))
 
-    def _blend(self, rising: _Rising, dt: float) -> None:
+    def _blend(self, rising: _Recovering, dt: float) -> None:
         for ragdoll in rising.ragdolls:
             ragdoll._left = max(ragdoll._left - dt, 0.0)
         left = np.array([ragdoll._left / (ragdoll._seconds or 1) for ragdoll in rising.ragdolls], np.float32)
@@ -116,7 +118,7 @@ class Ragdolls(Service):
                 ragdoll._forget_poses()
 
     def _gather(self) -> None:
-        """Kept until a ragdoll changes, or one of its entities is freed."""
+        """Build the tables, which are kept until a ragdoll changes or one of its entities is freed."""
         if not self._stale and (not len(self._rows) or (self._table.occupants(self._rows) == self._occupants).all()):
             return
         ragdolls = list(self._ragdolls.values())
@@ -126,7 +128,7 @@ class Ragdolls(Service):
         alive = np.array([node.alive for node, _ in nodes], np.bool_)
         found = np.array([(node.row, owner) for node, owner in nodes if node.alive], np.intp).reshape(-1, 2).T.copy()
         standing, lying = (_joined([getattr(one, name) for one in rising])[alive] for name in ("_standing", "_lying"))
-        self._rising = _Rising(rising, found[0], found[1], standing, lying)
+        self._rising = _Recovering(rising, found[0], found[1], standing, lying)
         self._rows = np.concatenate((self._limp.bones, self._limp.bodies, self._rising.nodes))
         self._occupants, self._stale, self._since = self._table.occupants(self._rows), False, -1
 

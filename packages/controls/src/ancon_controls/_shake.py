@@ -1,4 +1,4 @@
-"""Camera shake that is drawn, and that the game never sees."""
+"""Camera shake that affects only drawing, and that the game's code never sees."""
 
 import math
 
@@ -9,7 +9,7 @@ _OVERTONE = (1 + math.sqrt(5)) / 2  # Two waves in this ratio never repeat.
 
 @disallow_multiple
 class CameraShake(Behaviour):
-    """Shakes its entity for as long as each frame is being drawn, so it goes with any other control of that."""
+    """Shakes its entity only while each frame is being drawn, so it combines with any other camera control."""
 
     __slots__ = ("_angle", "_decay", "_distance", "_frequency", "_trauma")
 
@@ -22,7 +22,7 @@ class CameraShake(Behaviour):
     decay = check.Field(check.number, least=0)
     """The `trauma` that it loses in a second."""
     trauma = check.Field(check.number, least=0, most=1)
-    """From 0 to 1. It shakes by the square of this, so it dies away smoothly."""
+    """From 0 to 1. It shakes by the square of this, so it fades out smoothly."""
 
     def __init__(
         self, angle: float = 3.0, distance: float = 0.1, *, frequency: float = 9.0, decay: float = 1.2
@@ -80,6 +80,6 @@ def _pose(transform: Transform) -> tuple[vec3, quat]:
 
 
 def _noise(phase: float, channel: int) -> float:
-    """Smooth, from -1 to 1, and unlike that of any other channel."""
+    """Smooth noise from -1 to 1, different for each channel."""
     angle = math.tau * phase * (0.8 + 0.09 * channel) + 2.4 * channel
     return 0.65 * math.sin(angle) + 0.35 * math.sin(angle * _OVERTONE + channel)

@@ -38,7 +38,7 @@ class Spline(Saveable):
 
     @property
     def points(self) -> Floats:
-        """What it passes through, less any that repeat the one before."""
+        """The points that it passes through, without consecutive duplicates."""
         return self._points
 
     @property
@@ -48,7 +48,7 @@ class Spline(Saveable):
 
     @property
     def length(self) -> float:
-        """Metres."""
+        """Its length in metres."""
         return self._lengths[-1]
 
     def point_at(self, distance: float) -> vec3:

@@ -15,10 +15,10 @@ else:
 
 
 def signature_of(function: Callable[..., object], *, follow_wrapped: bool = True) -> inspect.Signature:
-    """For plugins: `inspect.signature`, but an annotation that names nothing defined is no error."""
+    """For plugins: like `inspect.signature`, but an annotation that refers to an undefined name does not raise."""
     return inspect.signature(function, follow_wrapped=follow_wrapped, **_FOR_SIGNATURES)
 
 
 def annotations_of(owner: Any) -> dict[str, Any]:
-    """For plugins: a class's or function's own annotations. One that names nothing defined is a `ForwardRef`."""
+    """For plugins: a class's or function's own annotations. An undefined name becomes a `ForwardRef`."""
     return inspect.get_annotations(owner, **_FOR_ANNOTATIONS)

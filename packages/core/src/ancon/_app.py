@@ -17,7 +17,7 @@ import numpy as np
 from ancon._assets.assets import Assets
 from ancon._errors import ArgumentError, ErrorHandler, StateError
 from ancon._input.input import Input
-from ancon._launch import LAUNCH, Launch, asset_homes, listed_plugins, script_folder
+from ancon._launch import LAUNCH, Launch, asset_roots, listed_plugins, script_folder
 from ancon._loop import running
 from ancon._loop.frame import Loop
 from ancon._loop.signals import SIGNALS
@@ -36,7 +36,7 @@ from ancon._world.world import World
 
 _T = TypeVar("_T")
 _PathLike = str | os.PathLike[str]
-MAX_SIZE = 16384  # Pixels: what every OpenGL 4.5 driver can draw to.
+MAX_SIZE = 16384  # Pixels: the largest render target that every OpenGL 4.5 driver supports.
 
 
 class App:
@@ -83,7 +83,7 @@ class App:
         """The game's clock."""
         self.input = Input()
         """The frame's keys, mouse, gamepads, actions and axes."""
-        self.assets = Assets(self, asset_homes(assets), [Path(p.assets) for p in self._plugins.values() if p.assets])
+        self.assets = Assets(self, asset_roots(assets), [Path(p.assets) for p in self._plugins.values() if p.assets])
         """Finds and loads files."""
         self.dispatcher = Dispatcher(self)
         """For plugins: delivers messages and callbacks to the game's code."""
@@ -92,7 +92,7 @@ class App:
         self.stats: dict[str, float] = {}
         """Counts from the last frame, such as "entities". Plugins add their own as "plugin.name"."""
         self.tracer: Tracer | None = None
-        """Hears every scope, when a profiler sets it."""
+        """Is told when each scope begins and ends. A profiler sets it."""
         self.on_error: ErrorHandler | None = None
         """If set, it is given each exception from a frame's callbacks and systems, and the frame goes on."""
         self.frame_source: FrameSource = Unpaced(self.time) if self._headless else RealTime(self.time)
@@ -294,7 +294,7 @@ class App:
         return self._quitting or self._was_quit or self.time.frame >= (self._options.get("frames") or math.inf)
 
     def first_state(self, kind: type) -> dict[str, Any] | None:
-        """For plugins: what `save_state` gave when this saveable `Service` was made, or None for any other."""
+        """For plugins: the initial `save_state()` of a saveable `Service`, or None for any other object."""
         return self._services.first_state(kind)
 
     @property
@@ -321,7 +321,7 @@ class App:
         self.assets._stop_loading()
         try:
             self.world.clear()
-        finally:  # What on_destroy spawned goes too, and may spawn no more.
+        finally:  # Entities that on_destroy spawned are destroyed too, and may not spawn more.
             self._closed = True
             self.world.clear()
 
@@ -354,7 +354,7 @@ def _choose_plugins(given: Iterable[str | Plugin] | None, launch: Launch) -> dic
     catalogue = Catalogue()
     if given is None:
         given = listed_plugins(script_folder())
-        if given is None:  # The game did not ask for a broken one, so that must not stop it.
+        if given is None:  # The game did not ask for these plugins by name, so a broken one must not stop it.
             working, faults = survey(catalogue, Host)
             for fault in faults:
                 logging.getLogger("ancon").warning("%s", fault)

@@ -126,7 +126,8 @@ def _run_game(arguments: Namespace) -> None:
     argv, path = sys.argv, sys.path[:]
     sys.argv = [str(script), *arguments.game_arguments]
     sys.path.insert(0, str(script.parent))
-    handles_signals = SIGNALS.install()  # So that they wait for the frame's end in a bare loop of `step` calls too.
+    # Signals then wait for the end of the frame, even in a bare loop of `step` calls.
+    handles_signals = SIGNALS.install()
     try:
         runpy.run_path(str(script), run_name="__main__")
     finally:

@@ -1,4 +1,4 @@
-"""Tables of arrays that grow together: where each kind of thing keeps its numbers, so that it is one pass."""
+"""A structure-of-arrays store, which lets a system process all instances of a type in one pass."""
 
 import copy
 from collections.abc import Sequence
@@ -54,18 +54,20 @@ class ColumnStore(Generic[_T]):
         """The length of the arrays."""
         self.owners: list[_T | None] = []
         """What `add_row` was given, for each row below `count`; None where the row was removed."""
-        self._vacant: list[int] = []  # A heap. Taking the lowest keeps the rows dense, whatever the order of removal.
+        self._free_rows: list[
+            int
+        ] = []  # A heap. Taking the lowest keeps the rows dense, whatever the order of removal.
         self._resize(0)
 
     @property
     def used(self) -> int:
         """How many rows are in use."""
-        return self.count - len(self._vacant)
+        return self.count - len(self._free_rows)
 
     def add_row(self, owner: _T | None = None) -> int:
         """Take the lowest row that is free."""
-        if self._vacant:
-            row = heappop(self._vacant)
+        if self._free_rows:
+            row = heappop(self._free_rows)
             self.owners[row] = owner
             return row
         row = self.count
@@ -80,7 +82,7 @@ class ColumnStore(Generic[_T]):
         for array, blank in self._blanks:
             array[row] = blank
         self.owners[row] = None
-        heappush(self._vacant, row)
+        heappush(self._free_rows, row)
 
     def remove_rows(self, rows: Sequence[int] | Rows) -> None:
         """Free many rows, with one write to each column."""
@@ -89,11 +91,11 @@ class ColumnStore(Generic[_T]):
             array[numbers] = blank
         for row in numbers.tolist():
             self.owners[row] = None
-            heappush(self._vacant, row)
+            heappush(self._free_rows, row)
 
     def swap_remove(self, row: int) -> _T | None:
         """Free a row by moving the last one into it, so that there are no gaps. Returns the owner that moved."""
-        if self._vacant:
+        if self._free_rows:
             raise StateError(
                 f"This {type(self).__name__} has gaps from remove_row(), so swap_remove() cannot keep it dense. "
                 "Use only one of the two on a store."
@@ -110,10 +112,10 @@ class ColumnStore(Generic[_T]):
 
     def compact(self) -> None:
         """Close the gaps, and free the spare memory. Rows keep their order, so `owners` gives their new numbers."""
-        kept = np.delete(np.arange(self.count), self._vacant)
+        kept = np.delete(np.arange(self.count), self._free_rows)
         for array in self._arrays:
             array[: len(kept)] = array[kept]
-        self.count, self.owners, self._vacant = len(kept), [self.owners[row] for row in kept.tolist()], []
+        self.count, self.owners, self._free_rows = len(kept), [self.owners[row] for row in kept.tolist()], []
         self._resize(self.count)
 
     def reserve(self, rows: int) -> None:
@@ -123,13 +125,13 @@ class ColumnStore(Generic[_T]):
 
     def clear(self) -> None:
         """Free every row, and the arrays' memory."""
-        self.count, self.owners, self._vacant = 0, [], []
+        self.count, self.owners, self._free_rows = 0, [], []
         self._resize(0)
 
     def copy(self) -> Self:
         """A store with its own arrays and rows, for a snapshot. Owners and a subclass's attributes are shared."""
         twin = copy.copy(self)
-        twin.owners, twin._vacant = self.owners.copy(), self._vacant.copy()
+        twin.owners, twin._free_rows = self.owners.copy(), self._free_rows.copy()
         for name in self._declared:
             setattr(twin, name, getattr(self, name).copy("K"))
         twin._arrays = [_opaque(getattr(twin, name)) for name in self._declared]
@@ -163,5 +165,5 @@ class ColumnStore(Generic[_T]):
 
 
 def _opaque(array: AnyArray) -> AnyArray:
-    """Records as plain bytes, which NumPy would otherwise copy field by field."""
+    """View a structured array as plain bytes. NumPy would otherwise copy it field by field."""
     return array.view(f"V{array.itemsize}") if array.dtype.names else array

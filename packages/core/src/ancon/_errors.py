@@ -54,12 +54,12 @@ class AssetNotFoundError(AssetError, FileNotFoundError):
 
 
 def blame(error: BaseException, component: "Component", where: str) -> None:
-    """Note on `error` whose code raised it."""
+    """Add a note to `error` that says whose code raised it."""
     error.add_note(f"Raised in {type(component).__name__}.{where} on the entity {component.entity.name!r}.")
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence, with a leading space, that offers the nearest of `known`; or nothing."""
+    """A sentence, with a leading space, that suggests the closest name in `known`; or an empty string."""
     from difflib import get_close_matches  # Only errors pay for this import.
 
     by_folded = {str(candidate).casefold(): str(candidate) for candidate in known}

@@ -14,8 +14,8 @@ __all__ = ["reason_unused", "twin"]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _T = TypeVar("_T")
-_INTERFACE = 1  # Of the kernel's classes. A function that changes takes a new name, so any version serves for those.
-_MOST_THREADS = 4  # Its long passes are bound by memory, which more would not help.
+_INTERFACE = 1  # The version of the kernel's classes. A function that changes gets a new name, so functions need none.
+_MAX_THREADS = 4  # The kernel's long passes are limited by memory bandwidth, so more threads would not help.
 
 
 def _load() -> tuple[Any, str | None]:
@@ -32,7 +32,7 @@ def _load() -> tuple[Any, str | None]:
     if not module.learn_values(vec3(1, 2, 3), FrozenVec3(1, 2, 3), quat(1, 2, 3, 4), FrozenQuat(1, 2, 3, 4)):
         return None, "ancon-kernel does not know how this version of PyGLM stores its values. Upgrade ancon-kernel."
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    module.set_threads(min(cores, _MOST_THREADS))
+    module.set_threads(min(cores, _MAX_THREADS))
     return module, None
 
 
@@ -61,7 +61,7 @@ def choose(compiled: _T, fallback: _T) -> _T:
 
 
 def compiled_function(name: str) -> Any:
-    """One whose twin has another form, for use behind `choose`."""
+    """A kernel function whose NumPy fallback has a different signature, for use with `choose`."""
     return getattr(_native, name, None)
 
 
@@ -84,7 +84,7 @@ else:
 
 
 def use_compiled_accessors(transform: type, columns: type) -> None:
-    """Give `transform` the kernel's properties and methods. Its own become their twins, for odd input."""
+    """Give `transform` the kernel's properties and methods. The Python ones remain as fallbacks for unusual input."""
     if _native is not None:
         for name in vars(PoseBase).keys() & vars(transform).keys():
             if not name.startswith("_"):

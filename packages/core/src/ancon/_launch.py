@@ -17,7 +17,7 @@ class Launch:
     """What `ancon run` imposes on the apps of a game that it runs unchanged."""
 
     options: Mapping[str, Any] = field(default_factory=dict)
-    plugins: tuple[str, ...] = ()  # Those whose flags were given.
+    plugins: tuple[str, ...] = ()  # The plugins whose flags were given.
 
 
 LAUNCH: ContextVar[Launch | None] = ContextVar("ancon_launch", default=None)
@@ -29,7 +29,7 @@ def script_folder() -> Path | None:
     return Path(script).resolve().parent if script and Path(script).is_file() else None
 
 
-def asset_homes(given: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None) -> list[Path]:
+def asset_roots(given: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None) -> list[Path]:
     script = script_folder()
     if given is None:
         return [script] if script else []
@@ -45,7 +45,7 @@ def asset_homes(given: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 def _as_built(folder: Path) -> Path:
-    """A build packs assets/, and moves the game's modules to runtime/game, so a path from `__file__` needs mending."""
+    """Map a path from `__file__` to its place in a build, which packs assets/ and moves modules to runtime/game."""
     home = folder.parent if folder.name == "assets" and not folder.exists() else folder
     home = home.parents[1] if home.parts[-2:] == ("runtime", "game") else home
     return home if (home / "assets.pak").is_file() else folder

@@ -6,7 +6,7 @@ from ancon._errors import AnconError
 
 
 def in_order(waits_for: Mapping[str, Sequence[str]], what: str, error: type[AnconError]) -> list[str]:
-    """The keys in their given order, except that what one waits for is pulled to just before it."""
+    """A stable topological sort: the keys keep their order, except that a dependency moves to just before its user."""
     done: dict[str, None] = {}
 
     def visit(name: str, path: list[str]) -> None:

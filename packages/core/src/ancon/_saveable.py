@@ -1,4 +1,4 @@
-"""How objects tell what is worth saving, and take it back. The files themselves are ancon-save's job."""
+"""How objects save and restore their state. The file formats belong to ancon-save."""
 
 import dataclasses
 import inspect
@@ -51,7 +51,7 @@ class Saveable:
         return state
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        """Take on all or some of what `save_state` gave. By default, it assigns each value.
+        """Restore all or some of what `save_state` gave. By default, it assigns each value.
 
         A new object was first constructed with the values that its constructor has parameters for.
         A snapshot calls this on a running one.
@@ -117,7 +117,7 @@ class _Constructor:
         self.required = {parameter.name for parameter in named if parameter.default is parameter.empty}
 
     def run(self, instance: object, state: Mapping[str, Any], *, forgiving: bool = False) -> bool:
-        """Returns whether it ran to its end."""
+        """Call the constructor, and return whether it completed."""
         if not self.required <= state.keys():
             return False
         if not state.keys() <= self.parameters:
@@ -146,12 +146,14 @@ class _Layout:
         self.reserved = _COMPONENT_NAMES if "_ancon_stage" in members else frozenset()
         self.open = "__dict__" in members and "__dataclass_fields__" not in vars(cls)
 
-        # The engine's classes have slots, and must be constructed. A game's `own` constructor only gives defaults.
+        # The engine's classes have slots, so their constructors must run. A game's `own` constructor only supplies
+        # defaults.
         makers = [base for base in cls.__mro__[:-1] if "__init__" in vars(base)]
         slotted = [base for base in makers if not (base.__dictoffset__ or dataclasses.is_dataclass(base))]
         self.slotted = [_Constructor(base) for base in slotted]
         self.own = _Constructor(cls) if makers[:1] != slotted[:1] else None
-        # `self.target = target.transform` cannot be given its own result, and the state has all that it would set.
+        # A constructor with `self.target = target.transform` fails when given the saved value. That is harmless, since
+        # the state holds everything that it would set.
         self.forgiving = self.open and not any(
             "save_state" in vars(base) for base in cls.__mro__ if base.__dictoffset__
         )
@@ -214,7 +216,7 @@ def _refuse_hiding(cls: type, name: str, value: object) -> None:
 
 
 def _is_free(cls: type, name: str, value: object) -> bool:
-    """Whether an instance may have such an attribute, without reaching into the engine or hiding a method by data."""
+    """Whether a save may set this attribute: it must neither reach into the engine nor hide a method with data."""
     if name.startswith(("__", "_ancon")):
         return False
     member = getattr(cls, name, None)

@@ -1,17 +1,19 @@
-"""The commonest use of a drag."""
+"""A ready-made behaviour for dragging an entity."""
 
 from ancon import Behaviour, Vec3Like, check, engine_hook
 from ancon_interact._events import Drag, PointerEvent
 
 
 class Draggable(Behaviour):
-    """Lets a pointer drag its entity about. While one has it, others wait."""
+    """Lets a pointer drag its entity. Only one pointer can drag it at a time."""
 
     __slots__ = ("_drag", "_normal")
     plugin = "interact"
 
     normal = check.Field(check.optional(check.direction))
-    """Of the plane that it moves in: `UP` slides it along the ground. With None, the plane faces the pointer."""
+    """The normal of the plane that it moves in: `UP` slides it along the ground. With None, the plane faces the
+    pointer.
+    """
 
     def __init__(self, normal: Vec3Like | None = None) -> None:
         self.normal = normal
@@ -19,12 +21,13 @@ class Draggable(Behaviour):
 
     @property
     def dragging(self) -> bool:
-        """Whether a pointer has it."""
+        """Whether a pointer is dragging it."""
         return self._drag is not None
 
     def on_drag_start(self, event: PointerEvent) -> None:
         if self._drag is None and event.drag is not None:
-            self._drag, event.drag.policy = event.drag, "plane"  # It moves with the point, so contact would run away.
+            # The entity moves with the point, so the "contact" policy would feed back and run away.
+            self._drag, event.drag.policy = event.drag, "plane"
             if self.normal is not None:
                 event.drag.normal = self.normal
 

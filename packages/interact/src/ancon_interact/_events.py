@@ -1,4 +1,4 @@
-"""What pointers did, as facts."""
+"""Pointer events."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -24,9 +24,9 @@ class Drag:
     __slots__ = ("_normal", "_policy", "_start")
 
     policy = check.Field(check.choice, options=("plane", "contact"))
-    """The pointer's `drag` at first."""
+    """Initially the pointer's `drag`."""
     normal = check.Field(check.direction)
-    """Of the plane through `start`. At first it faces the pointer; `UP` drags along the ground."""
+    """The normal of the plane through `start`. At first it faces the pointer; `UP` drags along the ground."""
 
     def __init__(self, start: vec3, normal: vec3, policy: str) -> None:
         self._start, self.normal, self.policy = start, normal, policy
@@ -45,11 +45,11 @@ class PointerEvent(NamedTuple):
     pointer: Pointer
     """The pointer that made it."""
     target: Entity
-    """Who is told: the nearest entity, at or above the one that was hit, that has a pointer callback."""
+    """The receiver: the nearest entity, at or above the one that was hit, that has a pointer callback."""
     entity: Entity
     """What was hit."""
     point: vec3
-    """Where it was hit, or in a drag, where that has got to."""
+    """Where it was hit; in a drag, the point's current position."""
     normal: vec3
     """A unit vector out of the surface that was hit."""
     ray: Ray

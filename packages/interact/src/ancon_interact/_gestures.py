@@ -11,8 +11,8 @@ from ancon_interact._rays import on_plane
 from ancon_scene import Hit, Pointer, PointerAim, PointerSample, Ray, Scene
 
 _DRAG_MESSAGES = (MESSAGES["drag_start"], MESSAGES["drag"], MESSAGES["drag_end"])
-_CURSOR_SLACK = 3.0  # Pixels that a click may wander.
-_RAY_SLACK = 0.015  # The same for a hand, which shakes more, as a share of the distance.
+_CURSOR_TOLERANCE = 3.0  # Pixels that the cursor may move during a click.
+_RAY_TOLERANCE = 0.015  # The same for a hand, which shakes more, as a fraction of the distance.
 
 
 @dataclass(slots=True)
@@ -31,7 +31,7 @@ class _Track:
     press: _Contact | None = None
     drag: Drag | None = None
     point: vec3 = ZERO  # Where the drag has got to.
-    ray: Ray | None = None  # The last that it had.
+    ray: Ray | None = None  # The pointer's last ray.
 
 
 class Gestures:
@@ -76,7 +76,7 @@ class Gestures:
             self._release(track, may_click=True)
         if sample.pressed and track.hover:
             track.press = track.hover
-            self._tell("down", track, track.press)
+            self._send_event("down", track, track.press)
         elif track.press and aim:
             self._move(track, track.press, aim)
         if track.press and not sample.down:
@@ -86,17 +86,17 @@ class Gestures:
         before, track.hover = track.hover, contact
         if (before and before.target) is not (contact and contact.target):
             if before:
-                self._tell("exit", track, before)
+                self._send_event("exit", track, before)
             if contact:
-                self._tell("enter", track, contact)
+                self._send_event("enter", track, contact)
 
     def _move(self, track: _Track, press: _Contact, aim: PointerAim) -> None:
         if track.drag is None:
-            if not (_strayed(press, aim) and _listens(press.target, _DRAG_MESSAGES)):
+            if not (_passed_threshold(press, aim) and _listens(press.target, _DRAG_MESSAGES)):
                 return
             track.point = press.hit.point
             track.drag = Drag(press.hit.point, -press.aim.ray.direction, track.pointer.drag)
-            self._tell("drag_start", track, press, ray=press.aim.ray)
+            self._send_event("drag_start", track, press, ray=press.aim.ray)
         if press.hit.overlay:
             point = None if aim.screen is None else vec3(*aim.screen, 0)
         elif track.drag.policy == "plane":
@@ -107,20 +107,20 @@ class Gestures:
             press.aim, delta = aim, ZERO if point is None else point - track.point
             track.point = track.point if point is None else point
             if point is not None or track.drag.policy == "plane":  # Some, such as gizmos, need only the ray.
-                self._tell("drag", track, press, delta=delta)
+                self._send_event("drag", track, press, delta=delta)
 
     def _release(self, track: _Track, *, may_click: bool) -> None:
         press, dragged, track.press = track.press, track.drag is not None, None
         assert press is not None
         if dragged:
-            self._tell("drag_end", track, press)
+            self._send_event("drag_end", track, press)
         track.drag = None
         over = track.hover if track.hover and track.hover.target is press.target else None
-        self._tell("up", track, over or press)
+        self._send_event("up", track, over or press)
         if over and may_click and not dragged:
-            self._tell("click", track, over)
+            self._send_event("click", track, over)
 
-    def _tell(
+    def _send_event(
         self, kind: EventKind, track: _Track, contact: _Contact, *, delta: vec3 = ZERO, ray: Ray | None = None
     ) -> None:
         drag, hit = track.drag if kind.startswith("drag") else None, contact.hit
@@ -141,15 +141,17 @@ def _listens(entity: Entity, messages: Collection[str]) -> bool:
 
 
 def _target(hit: Entity) -> Entity:
-    """A model's script sits on its root, while the ray hits one of its nodes."""
+    """The nearest entity at or above the hit that handles pointers. A model's script is on its root, while the ray hits
+    a node.
+    """
     entity: Entity | None = hit
     while entity is not None and not _listens(entity, MESSAGES.values()):
         entity = entity.parent
     return entity or hit
 
 
-def _strayed(press: _Contact, aim: PointerAim) -> bool:
+def _passed_threshold(press: _Contact, aim: PointerAim) -> bool:
     if aim.screen is not None and press.aim.screen is not None and aim.screen != press.aim.screen:
-        return glm.distance(aim.screen, press.aim.screen) >= _CURSOR_SLACK
+        return glm.distance(aim.screen, press.aim.screen) >= _CURSOR_TOLERANCE
     reach = press.hit.distance
-    return glm.distance(aim.ray.at(reach), press.aim.ray.at(reach)) > _RAY_SLACK * reach
+    return glm.distance(aim.ray.at(reach), press.aim.ray.at(reach)) > _RAY_TOLERANCE * reach

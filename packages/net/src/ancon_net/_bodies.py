@@ -1,4 +1,4 @@
-"""Where the network meets physics, in an app that has loaded it."""
+"""The network's integration with physics, in an app that has loaded it."""
 
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -6,18 +6,18 @@ from weakref import WeakKeyDictionary
 
 from ancon import App, Entity, quat, vec3
 
-_FEEL_FOR_GROUND = vec3(0, -1e-3, 0)
+_GROUND_PROBE = vec3(0, -1e-3, 0)
 
 
-class Stance(NamedTuple):
-    """A true pose in the world, and whether a character stands on the ground there."""
+class BodyPose(NamedTuple):
+    """An entity's simulated, uninterpolated world pose, and whether a character is grounded there."""
 
     position: vec3
     rotation: quat
     grounded: bool
 
 
-class Bodies:
+class PhysicsLink:
     plugin = "net"
 
     def __init__(self, app: App) -> None:
@@ -35,18 +35,18 @@ class Bodies:
     def body(self, entity: Entity) -> Any:
         return self._physics and entity.get(self._physics.RigidBody)
 
-    def stance(self, entity: Entity) -> Stance:
+    def body_pose(self, entity: Entity) -> BodyPose:
         if body := self.body(entity):
             character = entity.get(self._physics.CharacterController)
-            return Stance(body.position, body.rotation, bool(character and character.grounded))
-        return Stance(entity.transform.world_position, entity.transform.world_rotation, False)
+            return BodyPose(body.position, body.rotation, bool(character and character.grounded))
+        return BodyPose(entity.transform.world_position, entity.transform.world_rotation, False)
 
     def place(self, entity: Entity, position: vec3 | None, rotation: quat | None, grounded: bool = False) -> None:
         if body := self.body(entity):
             body.teleport(position, rotation)
             character = entity.get(self._physics.CharacterController) if grounded else None
             if character and character.enabled and body.solver_index is not None and body.kind == "kinematic":
-                character.move(_FEEL_FOR_GROUND)  # A teleport makes it forget what it stood on.
+                character.move(_GROUND_PROBE)  # A teleport clears the ground contact, so a tiny move finds it again.
             return
         if position is not None:
             entity.transform.world_position = position
@@ -54,7 +54,7 @@ class Bodies:
             entity.transform.world_rotation = rotation
 
     def follow(self, entity: Entity, follows: bool) -> None:
-        """A dynamic body is kinematic while another app decides where it is."""
+        """Make a dynamic body kinematic while another app has authority over its pose."""
         body = self.body(entity)
         if body and follows and body.kind == "dynamic":
             body.velocity = body.angular_velocity = (0, 0, 0)

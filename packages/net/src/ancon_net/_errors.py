@@ -1,4 +1,4 @@
-"""What goes wrong in networking."""
+"""Networking errors."""
 
 from ancon import AnconError
 
@@ -8,4 +8,6 @@ class NetError(AnconError, RuntimeError):
 
 
 class ProtocolError(NetError):
-    """The other side sent what no sound build of the game would. It ends the connection, and never reaches the game."""
+    """The other side sent something that no correct build of the game would. It ends the connection, and never reaches
+    the game.
+    """

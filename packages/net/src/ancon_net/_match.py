@@ -23,7 +23,7 @@ class Match:
         self.clients: list[App] = []
         """The apps that have been told to join."""
         self.invite = self.server[Network].host("127.0.0.1", 0, **hosting)
-        """What they were given."""
+        """The invite that they were given."""
 
     def join(self, *, name: str = "", data: str = "") -> App:
         """Add a client, and step until it is let in or refused."""

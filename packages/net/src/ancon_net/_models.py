@@ -1,4 +1,4 @@
-"""Where the network meets models and their animation, in an app that has loaded them."""
+"""The network's integration with models and their animation, in an app that has loaded them."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from ancon_net._paths import stays_in_assets
 from ancon_net._wire.messages import Animation, Weights
 
 
-class Models:
+class ModelsLink:
     def __init__(self, app: App) -> None:
         self._app, self.kinds = app, list[type]()
         self.mirror: Any = None
@@ -19,7 +19,7 @@ class Models:
             self.kinds, self.mirror = [ModelInstance, Animator, StateMachine], AnimationMirror(app)
 
     def path_of(self, entity: Entity) -> str:
-        """Empty for a model that was made in code, which only a prefab can bring."""
+        """A model's asset path. Empty for a model made in code, which only a prefab can replicate."""
         instance: Any = entity.get(self.kinds[0]) if self.kinds else None
         if not (instance and instance.path):
             return ""
@@ -48,7 +48,9 @@ class Models:
         return [machine for machine in found if machine.enabled]
 
     def play(self, entity: Entity, message: Animation | Weights) -> None:
-        """A client that has switched a state machine on again animates that entity itself."""
+        """Play the server's animation, unless the client has enabled the state machine again to animate the entity
+        itself.
+        """
         if (animator := self.animator(entity)) is None or self.running_machines(entity):
             return
         if isinstance(message, Weights):

@@ -13,7 +13,7 @@ from ancon_net._peer import Peer
 from ancon_net._predicted import Predicted
 from ancon_net._prefabs import Prefabs
 from ancon_net._replicated import Replicated
-from ancon_net._session import Current, Session
+from ancon_net._session import CurrentSession, Session
 from ancon_net._settings import NetSettings
 from ancon_net._transport.invite import Invite, ip_address, reachable
 from ancon_net._transport.simulator import LinkSimulator
@@ -23,7 +23,7 @@ from ancon_save import Prefab
 if TYPE_CHECKING:
     from ancon_net._server.server import Server
 
-State = Literal["offline", "hosting", "connecting", "connected", "reconnecting"]
+ConnectionState = Literal["offline", "hosting", "connecting", "connected", "reconnecting"]
 
 
 class Network:
@@ -35,13 +35,15 @@ class Network:
     )
     plugin = "net"
 
-    def __init__(self, app: App, current: Current) -> None:
+    def __init__(self, app: App, current: CurrentSession) -> None:
         self.accept: Callable[[Peer], bool | str] | None = None
-        """On a server, asked about each new player who has the invite. True lets them in; text refuses and says why."""
+        """On a server, asked about each new player who has the invite. Return True to admit them, or a string to refuse
+        with that reason.
+        """
         self.on_join: Callable[[Peer], object] | None = None
         """On a server, called for each player who is let in, the host too: the place to spawn what is theirs."""
         self.on_leave: Callable[[Peer], object] | None = None
-        """On a server, called when a player has gone for good. What they still own afterwards is destroyed."""
+        """On a server, called when a player has left permanently. What they still own afterwards is destroyed."""
         self._app, self._current, self._settings = app, current, app.settings(NetSettings)
         self._prefabs = Prefabs(app)
         self._link: LinkSimulator | None = None
@@ -108,7 +110,7 @@ class Network:
         if self._app.frame_source is self._unpaced:  # Else `run()` would race through every timeout.
             self._app.frame_source = RealTime(self._app.time)
 
-    # How things stand
+    # Status
 
     @property
     def _session(self) -> Session:
@@ -119,18 +121,18 @@ class Network:
         return cast("Server", self._session) if self.state == "hosting" else None
 
     @property
-    def state(self) -> State:
+    def state(self) -> ConnectionState:
         """One of "offline", "hosting", "connecting", "connected" and "reconnecting"."""
-        return cast("State", self._session.state)
+        return cast("ConnectionState", self._session.state)
 
     @property
     def connected(self) -> bool:
-        """Whether a server has let this app in, and is still heard."""
+        """Whether a server has admitted this app, and is still responding."""
         return self.state == "connected"
 
     @property
     def is_server(self) -> bool:
-        """Whether this app decides what happens: while it hosts, and offline."""
+        """Whether this app has authority over the game: while it hosts, and offline."""
         return self._session.is_server
 
     @property

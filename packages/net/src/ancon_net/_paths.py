@@ -10,7 +10,9 @@ _FORBIDDEN = re.compile(r'[\\:*?"<>|\x00-\x1f\x7f]|(^|/)(con|prn|aux|nul|com\d|l
 
 
 def stays_in_assets(path: str) -> bool:
-    """Windows drops dots and spaces from the end of a name, so ".. " would climb too."""
+    """Whether a path stays inside the assets. Windows drops trailing dots and spaces from a name, so ".. " would escape
+    too.
+    """
     parts = path.split("/")
     return len(path) <= _LONGEST and not _FORBIDDEN.search(path) and all(part.strip(". ") for part in parts)
 

@@ -25,9 +25,9 @@ class Peer:
         self.reason: str | None = None
         """Why they left, once they have."""
         self.round_trip = 0.0
-        """Seconds to them and back, smoothed."""
+        """The smoothed round-trip time, in seconds."""
         self.bytes_sent = 0
-        """All that was sent to them, with the headers of QUIC, UDP and IP."""
+        """The bytes sent to them, including the headers of QUIC, UDP and IP."""
         self._focus: Entity | vec3 | None = None
         self._kick = kick
 
@@ -39,7 +39,7 @@ class Peer:
 
     @property
     def focus(self) -> Entity | vec3 | None:
-        """The entity or the point that their range of interest is around. With None, the oldest that they own."""
+        """The entity or point at the centre of their range of interest. With None, the oldest entity that they own."""
         return self._focus
 
     @focus.setter

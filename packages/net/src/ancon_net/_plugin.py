@@ -1,9 +1,9 @@
 """The plugin, and its stages."""
 
 from ancon import App, Phase, Plugin, hookimpl
-from ancon_net._bodies import Bodies
+from ancon_net._bodies import PhysicsLink
 from ancon_net._network import Network
-from ancon_net._session import Current
+from ancon_net._session import CurrentSession
 
 
 class NetPlugin(Plugin):
@@ -16,9 +16,9 @@ class NetPlugin(Plugin):
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:
-        current = Current(app)
+        current = CurrentSession(app)
         network = Network(app, current)
-        for service in (current, Bodies(app), network):
+        for service in (current, PhysicsLink(app), network):
             app.provide(service)
         app.add_system(
             network._receive, Phase.INPUT, name="net.receive", after="input.publish", before="behaviours.start"

@@ -7,12 +7,12 @@ from ancon_net._errors import NetError
 from ancon_net._limits import MAX_COMMAND_BYTES
 from ancon_net._replicated import Replicated
 from ancon_net._schema import marked, schema_of
-from ancon_net._session import Current, Session
+from ancon_net._session import CurrentSession, Session
 
 
 @disallow_multiple
 class Predicted(Behaviour):
-    """Moves its entity by its owner's input: at once on their client, and for real on the server.
+    """Moves its entity by its owner's input: at once on their client, and authoritatively on the server.
 
     Define `read_input` and `simulate`. All that `simulate` keeps from step to step must be the entity's position, its
     rotation, or a `synced` field of this class.
@@ -36,8 +36,8 @@ class Predicted(Behaviour):
 
     @property
     def replaying(self) -> bool:
-        """Whether `simulate` is redoing a step after a correction, when it should play no sound again."""
-        return getattr(self.app[Current].session, "replaying", False)
+        """Whether `simulate` is replaying a step after a correction, in which case it should not play sounds again."""
+        return getattr(self.app[CurrentSession].session, "replaying", False)
 
     def _runs(self) -> bool:
         return self.attached and self.enabled and self.entity.alive and self.entity.active_in_hierarchy
@@ -61,5 +61,5 @@ class Predicted(Behaviour):
         command = self.read_input()
         codec = schema_of(type(self)).command
         assert codec is not None
-        codec.encode(command, session)  # So that a mistake shows for the host, too.
+        codec.encode(command, session)  # Encode it anyway, so that the host also sees an invalid command.
         self.simulate(command, dt)

@@ -3,10 +3,10 @@
 from typing import Any, Literal
 
 from ancon import ZERO, Component, QuatLike, Vec3Like, check, disallow_multiple, engine_hook, vec3
-from ancon_net._bodies import Bodies
+from ancon_net._bodies import PhysicsLink
 from ancon_net._paths import check_prefab
 from ancon_net._peer import Peer
-from ancon_net._session import Current
+from ancon_net._session import CurrentSession
 
 
 def _check_owner(value: object, what: str) -> int | None:
@@ -40,7 +40,7 @@ class Replicated(Component):
 
     @property
     def owner(self) -> int | None:
-        """The id of the player whose it is, or None. Assign a `Peer` or its id."""
+        """The id of the player who owns it, or None. Assign a `Peer` or its id."""
         return self._owner
 
     @owner.setter
@@ -49,7 +49,7 @@ class Replicated(Component):
 
     @property
     def moved_by(self) -> Literal["server", "owner"]:
-        """With "owner", the server takes the owner's word for its position and rotation, as for a tracked hand."""
+        """With "owner", the server accepts its position and rotation from the owner's client, as for a tracked hand."""
         return self._moved_by
 
     @moved_by.setter
@@ -72,7 +72,7 @@ class Replicated(Component):
     @property
     def mine(self) -> bool:
         """Whether this app's player owns it. What nobody owns is the server's, and offline everything is mine."""
-        return self.app[Current].session.owns(self._owner)
+        return self.app[CurrentSession].session.owns(self._owner)
 
     @property
     def network_id(self) -> int | None:
@@ -88,15 +88,15 @@ class Replicated(Component):
         """Put it there, in world space, and have clients show a jump rather than a glide."""
         at = check.optional(check.vec3)(position, "The position")
         turned = check.optional(check.quat)(rotation, "The rotation")
-        self.app[Current].session.require_server("teleport a replicated entity")
-        self.app[Bodies].place(self.entity, at, turned)
+        self.app[CurrentSession].session.require_server("teleport a replicated entity")
+        self.app[PhysicsLink].place(self.entity, at, turned)
         self._change("_jumps", self._jumps + 1)
 
     def _change(self, slot: str, value: object) -> None:
         if not self.attached:
             setattr(self, slot, value)
         elif value != getattr(self, slot):
-            session = self.app[Current].session
+            session = self.app[CurrentSession].session
             session.require_server(f"change Replicated.{slot[1:]}")
             setattr(self, slot, value)
             session.changed(self)
@@ -105,20 +105,20 @@ class Replicated(Component):
 
     @engine_hook
     def on_attach(self) -> None:
-        self.app[Current].session.added(self)
+        self.app[CurrentSession].session.added(self)
 
     @engine_hook
     def on_detach(self) -> None:
-        self.app[Current].session.removed(self)
+        self.app[CurrentSession].session.removed(self)
 
     @engine_hook
     def on_enable(self) -> None:
-        self.app[Current].session.changed(self)
+        self.app[CurrentSession].session.changed(self)
 
     @engine_hook
     def on_disable(self) -> None:
-        self.app[Current].session.changed(self)
+        self.app[CurrentSession].session.changed(self)
 
     @engine_hook
     def on_parent_changed(self) -> None:
-        self.app[Current].session.changed(self)
+        self.app[CurrentSession].session.changed(self)

@@ -17,7 +17,7 @@ from weakref import WeakKeyDictionary
 from ancon import ArgumentError, Component, annotations_of, check, signature_of
 from ancon_net._errors import NetError, ProtocolError
 from ancon_net._limits import MAX_VALUE_BYTES
-from ancon_net._session import Current
+from ancon_net._session import CurrentSession
 from ancon_net._wire.values import Codec, Range, References, codec_for, record
 
 _T = TypeVar("_T")
@@ -27,14 +27,18 @@ marked: WeakKeyDictionary[type, None] = WeakKeyDictionary()  # The classes that 
 
 
 class _Marker:
-    """A dataclass with slots is a new class, made from the old one's attributes less its fields."""
+    """Marks a class as networked. It is an attribute, since a dataclass with slots is a new class made from the old
+    one's attributes, less its fields.
+    """
 
     def __set_name__(self, owner: type, name: str) -> None:
         marked[owner] = None
 
 
 class _Synced(dataclasses.Field[Any]):
-    """A dataclass takes it for a field. In a plain class, it gives each instance the default."""
+    """The result of `synced`. A dataclass treats it as a field. In a plain class,
+    it gives each instance the default.
+    """
 
     __slots__ = ()
 
@@ -65,7 +69,7 @@ def _default_of(field: Any) -> Any:
 
 
 class _Rpc:
-    """Stands in a class for a method. Calling it sends the call to where it is to run."""
+    """Replaces an `@rpc` method in its class. Calling it sends the call to where it is to run."""
 
     def __init__(self, function: Callable[..., None], to: str, anyone: bool) -> None:
         self.function, self.to, self.anyone = function, to, anyone
@@ -88,7 +92,7 @@ class _Rpc:
         except TypeError as error:
             raise ArgumentError(f"{method.title} was called wrongly: {error}.") from None
         bound.apply_defaults()
-        component.app[Current].session.call(component, method, list(bound.arguments.values())[1:])
+        component.app[CurrentSession].session.call(component, method, list(bound.arguments.values())[1:])
 
 
 def rpc(*, to: Literal["server", "owner", "everyone"], anyone: bool = False) -> Callable[[_F], _F]:
@@ -121,7 +125,7 @@ class Field(NamedTuple):
 
 
 class Method(NamedTuple):
-    key: int  # Its schema's.
+    key: int  # Its schema's key.
     number: int
     title: str
     name: str
@@ -147,7 +151,9 @@ def _within_limit(data: bytes, title: str) -> bytes:
 
 
 class Schema:
-    """`key` sums up the class's name and all that it sends, so that two builds that differ in those cannot talk."""
+    """A class's networked fields and methods. `key` is a hash of its name and all that it sends, so builds that differ
+    cannot talk.
+    """
 
     def __init__(self, cls: type[Component]) -> None:
         self.cls = cls
@@ -201,7 +207,7 @@ def is_networked(component: Component) -> bool:
 
 
 def find_schema(module: str, name: str, key: int) -> Schema:
-    """Among the classes that the running game has defined. The module only settles a tie, as one may be `__main__`."""
+    """Find a schema among the game's classes. The module only breaks ties, since one side's may be `__main__`."""
     found, stack = [], list(marked)
     while stack:
         cls = stack.pop()
@@ -217,7 +223,7 @@ def find_schema(module: str, name: str, key: int) -> Schema:
 
 
 def _resolved(annotation: object, module: str, title: str) -> Any:
-    """One annotation alone, so that another which names something local or unimported is no obstacle."""
+    """Resolve a single annotation, so that another one which names something local or unimported does not matter."""
     try:
         holder = SimpleNamespace(__annotations__={"it": annotation})
         names = vars(sys.modules[module]) if module in sys.modules else {}

@@ -1,4 +1,4 @@
-"""What an app is on the network. This base is the app that is on none, where everything runs locally."""
+"""An app's role on the network. This base class is the offline role, in which everything runs locally."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -47,8 +47,8 @@ class Session:
         pass
 
     def hand_over(self) -> None:
-        """Once closed, leave the app offline, with the reason."""
-        offline = self.app[Current].session = Session(self.app)
+        """After closing, put the app back offline, and record the reason."""
+        offline = self.app[CurrentSession].session = Session(self.app)
         offline.reason = self.reason
 
     # Entities
@@ -75,7 +75,8 @@ class Session:
         return self.find(network_id)
 
     def call(self, component: Component, method: "Method", arguments: list[Any]) -> None:
-        method.encode(arguments, self)  # So that a mistake shows in a game for one, too.
+        # Encode them anyway, so that an invalid call also shows in a single-player game.
+        method.encode(arguments, self)
         method.run(component, arguments)
 
     def require_server(self, what: str) -> None:
@@ -83,7 +84,7 @@ class Session:
             raise NetError(f"Only the server can {what}. Ask it with an @rpc(to='server'), or check is_server first.")
 
 
-class Current:
+class CurrentSession:
     """The service through which components reach their app's session."""
 
     plugin = "net"
@@ -93,4 +94,6 @@ class Current:
 
 
 class MissingEntityError(Exception):
-    """A message needs an entity that has gone, or is out of range. That is a race and no fault: it is passed over."""
+    """A message needs an entity that was destroyed or is out of range. That is a normal race, so the message is
+    skipped.
+    """

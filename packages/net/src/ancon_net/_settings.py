@@ -12,7 +12,7 @@ class NetSettings:
     version: str = ""
     """The game's name and version, in any form. A server refuses a client that has another."""
     max_players: int = 32
-    """With a host who plays, and those who may yet reconnect: 1 to 1,024."""
+    """The most players, from 1 to 1,024. A host who plays counts, as do those who may yet reconnect."""
     update_rate: float = 30.0
     """How many updates a server sends each second: 1 to 120. It sends at most one a frame."""
     budget: int = 131_072
@@ -26,7 +26,7 @@ class NetSettings:
     timeout: float = 5.0
     """The silence after which a connection counts as lost."""
     reconnect_time: float = 15.0
-    """How long a client then tries to return, and a server keeps its place."""
+    """How long a client then tries to reconnect, and a server keeps its place."""
 
     def __post_init__(self) -> None:
         check.integer(len(check.text(self.version, "NetSettings.version")), "The length of the version", most=256)

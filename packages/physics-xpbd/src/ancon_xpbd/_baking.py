@@ -5,7 +5,7 @@ import numpy as np
 from ancon import AnyArray
 from ancon_physics.solver import Hull, TriMesh
 from ancon_xpbd._kernels import tree
-from ancon_xpbd._kernels.convex import MOST_CORNERS
+from ancon_xpbd._kernels.convex import MAX_CORNERS
 from ancon_xpbd._layout import FACE, TRIANGLE_RECORD, pair_keys
 
 _COPLANAR = 1e-7  # One minus the cosine between triangles of one face, whose corners were rounded to float32.
@@ -24,7 +24,7 @@ def bake_hull(hull: Hull) -> tuple[AnyArray, AnyArray]:
         corners = points[np.unique(hull.triangles[same])]
         spokes = corners - corners.mean(axis=0)
         corners = corners[np.arctan2(spokes @ np.cross(normal, spokes[0]), spokes @ spokes[0]).argsort()]
-        count = min(len(corners), MOST_CORNERS)
+        count = min(len(corners), MAX_CORNERS)
         outlines.append(corners[np.arange(count) * len(corners) // count])
         faces.append((normal, first, count))
         first += count
@@ -48,7 +48,9 @@ def _units(vectors: AnyArray) -> AnyArray:
 
 
 def _bends(mesh: TriMesh, normals: AnyArray) -> AnyArray:
-    """(n, 2, 3). An edge with no neighbour, or past which the surface falls by a right angle or more, has 1."""
+    """The bend past each edge, (n, 2, 3). It is 1 for an edge with no neighbour, or with a convex bend of 90 degrees or
+    more.
+    """
     starts = mesh.triangles.astype(np.int64).ravel()
     ends = np.roll(mesh.triangles, -1, axis=1).astype(np.int64).ravel()
     keys = pair_keys(starts, ends)

@@ -13,12 +13,12 @@ from ancon_xpbd import _layout as layout
 from ancon_xpbd._baking import bake_hull, bake_mesh
 from ancon_xpbd._tables import blank
 
-_TOLERANCE = 0.02  # Of a shape's least half size.
+_TOLERANCE = 0.02  # As a fraction of a shape's smallest half extent.
 _ROLLING = 0.1  # A cylinder rolls off its contact points, so they are renewed this much sooner.
 
 
-class Pool:
-    """The baked arrays of many shapes, end to end. It is never changed, so snapshots share it."""
+class GeometryPool:
+    """The baked arrays of many shapes, concatenated. It is immutable, so snapshots share it."""
 
     def __init__(self, baked: dict[Any, tuple[AnyArray, AnyArray]], empty: tuple[AnyArray, AnyArray]) -> None:
         self.arrays = tuple(np.concatenate(arrays) for arrays in zip(empty, *baked.values(), strict=True))
@@ -28,9 +28,9 @@ class Pool:
             self.spans[shape] = first, first + len(one), second, second + len(two)
             first, second = first + len(one), second + len(two)
 
-    def holding(self, shapes: list[Any], bake: Callable[[Any], tuple[AnyArray, AnyArray]]) -> "Pool":
-        """A pool of just these."""
-        return Pool({shape: self._baked(shape) or bake(shape) for shape in dict.fromkeys(shapes)}, self._empty)
+    def holding(self, shapes: list[Any], bake: Callable[[Any], tuple[AnyArray, AnyArray]]) -> "GeometryPool":
+        """A pool that holds only these shapes."""
+        return GeometryPool({shape: self._baked(shape) or bake(shape) for shape in dict.fromkeys(shapes)}, self._empty)
 
     def _baked(self, shape: Shape) -> tuple[AnyArray, AnyArray] | None:
         span = self.spans.get(shape)
@@ -44,8 +44,8 @@ class Colliders(ColumnStore[Shape]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.hulls = Pool({}, (np.zeros((0, 3)), np.zeros(0, layout.FACE)))
-        self.meshes = Pool({}, (np.zeros(0, layout.TRIANGLE_RECORD), np.zeros(0, layout.NODE)))
+        self.hulls = GeometryPool({}, (np.zeros((0, 3)), np.zeros(0, layout.FACE)))
+        self.meshes = GeometryPool({}, (np.zeros(0, layout.TRIANGLE_RECORD), np.zeros(0, layout.NODE)))
         self._pending: dict[int, BodySpec | None] = {}
         self._slots: dict[int, tuple[int, ...]] = {}  # By body.
 
@@ -82,8 +82,8 @@ class Colliders(ColumnStore[Shape]):
                 bodies["reach"][body] = max((reach for _, reach in added), default=0.5)
                 placed += self._slots[body]
         self._pending.clear()
-        self.hulls = self._stock(self.hulls, Hull, bake_hull, placed)
-        self.meshes = self._stock(self.meshes, TriMesh, bake_mesh, placed)
+        self.hulls = self._add_to_pool(self.hulls, Hull, bake_hull, placed)
+        self.meshes = self._add_to_pool(self.meshes, TriMesh, bake_mesh, placed)
         return True
 
     def _add(self, body: int, part: Part, center: vec3) -> tuple[int, float]:
@@ -103,8 +103,10 @@ class Colliders(ColumnStore[Shape]):
         )
         return slot, math.hypot(*position) + math.hypot(*middle) + math.hypot(*half) + radius
 
-    def _stock(self, pool: Pool, kind: type[Hull | TriMesh], bake: Callable[[Any], Any], placed: list[int]) -> Pool:
-        """Shapes that have gone are dropped when a new one comes."""
+    def _add_to_pool(
+        self, pool: GeometryPool, kind: type[Hull | TriMesh], bake: Callable[[Any], Any], placed: list[int]
+    ) -> GeometryPool:
+        """Add shapes to a pool. Unused shapes are dropped whenever a new one is added."""
         shapes = {slot: shape for slot in placed if isinstance(shape := self.owners[slot], kind)}
         if any(shape not in pool.spans for shape in shapes.values()):
             shapes = {slot: shape for slot, shape in enumerate(self.owners) if isinstance(shape, kind)}
@@ -116,7 +118,7 @@ class Colliders(ColumnStore[Shape]):
 
 
 def _measure(shape: Shape) -> tuple[int, tuple[float, ...], tuple[float, ...], float]:
-    """Its kind, the middle and half size of its core, and the radius around that."""
+    """The shape's kind, the centre and half extents of its core, and the radius around the core."""
     origin = (0.0, 0.0, 0.0)
     match shape:
         case Sphere():

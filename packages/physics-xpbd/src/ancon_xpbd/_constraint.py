@@ -55,7 +55,7 @@ class Constraint(Component):
 
     @property
     def forces(self) -> AnyArray:
-        """What each rule bore in its last substep, along its gradient. For a length, newtons."""
+        """The force that each rule applied in its last substep, along its gradient. For a length, newtons."""
         state = _state_of(self)
         if state and id(self) in state._constraints and (rules := state._rules.get(id(self))):
             return rules.forces()
@@ -72,7 +72,7 @@ class Constraint(Component):
         return super().save_state() | {"bodies": self._bodies}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        """Take on what `save_state` gave. A subclass's `__init__` need not have run."""
+        """Restore what `save_state` gave. A subclass's `__init__` need not have run."""
         rest = dict(state)
         if not hasattr(self, "_bodies"):
             Constraint.__init__(self, rest.pop("bodies", ()))
@@ -103,14 +103,14 @@ class Constraint(Component):
 
     @engine_hook
     def on_enable(self) -> None:
-        """Begin to hold."""
+        """Start enforcing the constraint."""
         if state := _state_of(self):
             state._constraints[id(self)] = self
             state._rules.setdefault(id(self), Rules(self))
 
     @engine_hook
     def on_disable(self) -> None:
-        """Let go."""
+        """Stop enforcing the constraint."""
         if state := _state_of(self):
             state._constraints.pop(id(self), None)
 

@@ -11,8 +11,8 @@ Record: TypeAlias = Any  # One row of such an array, whose fields compiled code 
 STATIC, KINEMATIC, DYNAMIC = range(3)
 NOTHING, SPHERE, CAPSULE, BOX, CYLINDER, HULL, TRIANGLE, MESH = range(8)
 UNUSED, FIXED, REVOLUTE, SPHERICAL, PRISMATIC, ROPE, SPRING = range(7)
-GROUND = -1  # The last body is never given out. It stays at the origin, and joints to the world hold it.
-NOBODY = -1  # For the number of a part or a contact.
+GROUND = -1  # The last body is never allocated. It stays at the origin, and joints to the world attach to it.
+NO_INDEX = -1  # No part, or no contact.
 PART_BITS, TRIANGLE_BITS = 20, 23  # Two parts and a triangle make the 63-bit key of a contact.
 POINTS = 4  # In a manifold: enough to keep a face from rocking.
 ROWS = 8  # In a joint: five locked axes, a motor and two limits.
@@ -32,8 +32,8 @@ def body_record(real: str) -> np.dtype[Any]:
     return _record(
         kind="i1",
         awake="?",  # A dynamic body that does not sleep, or a kinematic one that has a target.
-        changed="?",  # The game has added, moved or changed it, and its contacts are not yet forgotten.
-        disturbed="?",  # They have been, and a step has not ended since.
+        changed="?",  # The game has added, moved or changed it, and its contacts are not yet cleared.
+        disturbed="?",  # Its contacts have been cleared, and no step has ended since.
         can_sleep="?",
         ccd="?",
         watched="?",
@@ -55,8 +55,8 @@ def body_record(real: str) -> np.dtype[Any]:
         inertia=vector,
         axes=rotation,
         free_rotation=vector,
-        tension=real,  # The least moment of inertia at which its joints' pull cannot make it flutter.
-        lent=real,  # What that was when this substep began.
+        tension=real,  # The least moment of inertia at which its joints' pull cannot make it oscillate.
+        lent=real,  # The value of `tension` when this substep began.
         gravity_scale=real,
         linear_damping=real,
         angular_damping=real,
@@ -145,7 +145,7 @@ JOINT = _record(
 )
 # What a joint's rows in one substep share.
 SPAN = _record(first="i8", locks="i8", end="i8", arm_a="f8", arm_b="f8")  # Its locks end at `locks`.
-# A body in the direct solve: its joints to other moving bodies, how it gives way, and to what.
+# A body in the direct solve: its joints to other moving bodies, its response, and the load on it.
 LINK = _record(degree="i8", joints="i8", give=("f8", (6, 6)), moved=("f8", 6), pushed=("f8", 6))
 # One scalar constraint. `softness` is compliance over the substep squared, and `total` is its multiplier.
 ROW = _record(error="f8", softness="f8", least="f8", most="f8", total="f8", weight="f8", mass="f8")

@@ -26,7 +26,7 @@ def from_bodies(state: "State", given: ArrayLike) -> None:
     """Pair every part of each first body with every part of the second."""
     pairs, owners = _checked(given, len(state.bodies)), state._colliders.parts["body"]
     slots, counts = owners.argsort(kind="stable"), np.bincount(owners + 1, minlength=len(state.bodies) + 1)
-    starts, counts = counts.cumsum()[pairs], counts[pairs + 1]  # Vacant slots, whose owner is -1, come first.
+    starts, counts = counts.cumsum()[pairs], counts[pairs + 1]  # Free slots, whose owner is -1, come first.
     sizes = counts.prod(axis=1)
     pair = np.repeat(np.arange(len(pairs)), sizes)
     nth = np.arange(len(pair)) - (sizes.cumsum() - sizes)[pair]
@@ -81,7 +81,7 @@ def _search(state: "State", boxes: AnyArray, seekers: AnyArray, margins: AnyArra
 def _kicks(state: "State", boxes: AnyArray, pairs: AnyArray) -> AnyArray:
     parts = state._colliders.parts
     kicks = np.zeros(len(parts))
-    broad.foresee_blows(state.bodies, parts, boxes, pairs, np.zeros(len(state.bodies)), kicks, state._dt)
+    broad.predict_impacts(state.bodies, parts, boxes, pairs, np.zeros(len(state.bodies)), kicks, state._dt)
     return kicks
 
 
@@ -91,7 +91,8 @@ def _make_contacts(state: "State", boxes: AnyArray, kicks: AnyArray, pairs: AnyA
     keys = state._buffer("keys", 0)
     while (count := broad.list_keys(*given, keys)) > len(keys):
         keys = state._buffer("keys", count)
-    keys = np.sort(keys[:count])  # So that the order of solving owes nothing to that of finding.
+    # Sorted, so that the solving order does not depend on the order in which pairs were found.
+    keys = np.sort(keys[:count])
     if (repeats := keys[1:] == keys[:-1]).any():
         keys = np.delete(keys, np.flatnonzero(repeats))
     if not np.array_equal(keys, state.contacts["key"]):

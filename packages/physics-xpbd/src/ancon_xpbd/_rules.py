@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Rules:
-    """What the last step knew of a constraint. Snapshots copy it, and so each substep makes new arrays.
+    """A custom constraint's state after the last step. Snapshots copy it, so each substep makes new arrays.
 
     A change wakes bodies when a step notices it. One that a rollback has undone therefore leaves no trace.
     """
@@ -65,7 +65,7 @@ class Rules:
             return
         table, gradients = np.zeros(len(who), layout.ROW), np.zeros((*who.shape, 6))
         positions, idle = bodies["position"][who].astype(float, copy=False), (who == layout.GROUND).any(axis=1)
-        if idle.any():  # Their results go unused. Places in no line or plane spare `evaluate` a division by zero.
+        if idle.any():  # Their results are unused. Positions in no line or plane keep `evaluate` from dividing by zero.
             positions[idle] = np.arange(who.shape[1])[:, None] ** (1, 2, 3)
         self._evaluate(positions, bodies["rotation"][who].astype(float, copy=False), table["error"], gradients)
         table["error"][idle] = gradients[idle] = 0

@@ -11,9 +11,9 @@ class XpbdSettings:
     """Give one to `App(settings=[...])`, beside `PhysicsSettings(solver="xpbd")`."""
 
     substeps: int = 6
-    """To a fixed step, from 1 to 1,000. Twice as many make contacts and joints four times as stiff."""
+    """Substeps per fixed step, from 1 to 1,000. Twice as many make contacts and joints four times as stiff."""
     precision: Literal["float32", "float64"] = "float64"
-    """Of the bodies' state. Contacts and arithmetic are float64 either way."""
+    """The precision of the bodies' state. Contacts and arithmetic are float64 either way."""
     planar: bool = False
     """For 2D games: every body keeps its Z, and turns only about Z."""
     length_scale: float = 1.0

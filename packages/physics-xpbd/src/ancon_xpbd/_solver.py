@@ -11,9 +11,9 @@ from ancon_physics import PhysicsSettings
 from ancon_physics.solver import BodySpec, Contact, JointSpec, Motion, Solver
 from ancon_xpbd import _layout as layout
 from ancon_xpbd import _stages
-from ancon_xpbd._gauges import Gauges
+from ancon_xpbd._joint_impulses import JointImpulses
 from ancon_xpbd._kernels import motion
-from ancon_xpbd._kernels.compiler import announcing
+from ancon_xpbd._kernels.compiler import log_compilation
 from ancon_xpbd._pipeline import Pipeline
 from ancon_xpbd._rotation import rotate
 from ancon_xpbd._settings import XpbdSettings
@@ -46,7 +46,7 @@ class XpbdSolver(Solver):
         self._touches: tuple[AnyArray, AnyArray] | None = None
         self._stepping = False
         self._measured: Collection[int] = ()  # In the next step.
-        with announcing():
+        with log_compilation():
             _stages.compile_all(self._state._settings)
 
     @property
@@ -65,7 +65,7 @@ class XpbdSolver(Solver):
 
     def step(self, dt: float) -> Motion:
         state, dt, self._touches = self._state, float(dt), None
-        state._gauges, self._measured = Gauges(self._measured) if self._measured else None, ()
+        state._joint_impulses, self._measured = JointImpulses(self._measured) if self._measured else None, ()
         _stages.begin_step(state, dt)
         if self._pipeline._altered or state._rules:
             self._run_or_undo(dt)
@@ -76,14 +76,14 @@ class XpbdSolver(Solver):
         return Motion(numbers[:count], poses[:count, :3], poses[:count, 3:])
 
     def _run_or_undo(self, dt: float) -> None:
-        """An error in a game's own code leaves the bodies where the engine last saw them."""
+        """Run a step. If the game's own code raises, put the bodies back where the engine last saw them."""
         state = self._state
         bodies, contacts, version = state._bodies.copy(), clone(state.contacts), state._version
         self._stepping = True
         try:
             self._pipeline._run(state, dt)
         except BaseException:
-            if version is state._version:  # Else it would bring back a body that has gone.
+            if version is state._version:  # Otherwise it would restore a removed body.
                 bodies.records["force"] = bodies.records["torque"] = 0
                 state._bodies, state._contacts = bodies, contacts
             raise
@@ -132,7 +132,7 @@ class XpbdSolver(Solver):
         state.bodies[body] = state.bodies[layout.GROUND]
         state.bodies["changed"][body], state._version = True, object()
         del self._specs[body]
-        if self._stepping:  # A stage did it, and the next must not find the body's contacts.
+        if self._stepping:  # A stage removed it, and the next stage must not find the body's contacts.
             state._take_changes()
 
     def set_pose(self, body: int, position: vec3, rotation: quat) -> None:
@@ -251,7 +251,7 @@ class XpbdSolver(Solver):
         self._measured = joints
 
     def joint_impulses(self) -> Mapping[int, tuple[vec3, vec3]]:
-        return {} if self._state._gauges is None else self._state._gauges.impulses()
+        return {} if self._state._joint_impulses is None else self._state._joint_impulses.impulses()
 
     # Snapshots
 

@@ -13,10 +13,11 @@ from ancon_xpbd._state import State
 # In metres and seconds, before the length scale.
 _SLOP = 0.005  # Nearer than this, surfaces that have met still touch.
 _RECOVERY_SPEED = 3.0  # The fastest that an overlap or a passed limit is undone.
-_BOUNCE_SPEED = 0.5  # Slower blows do not bounce, so that a ball comes to rest.
+_BOUNCE_SPEED = 0.5  # Slower impacts do not bounce, so that a ball comes to rest.
 _SLEEP_SPEED = 0.05
-_LEAST_ROUNDS = 4  # Between rows and contacts. On fewer, some ratios of mass still gain energy.
-_SLACK = 1e-3  # Of a row's inverse mass. It bounds the force in a chain that is pulled straight between two anchors.
+_MIN_ROUNDS = 4  # Iterations between rows and contacts. With fewer, some mass ratios gain energy.
+# A fraction of a row's inverse mass. It bounds the force in a chain that is pulled straight between two anchors.
+_SLACK = 1e-3
 
 
 def begin_step(state: State, dt: float) -> None:
@@ -82,11 +83,11 @@ def solve_joints(state: State, h: float) -> None:
     order = order[: chains.order_joints(bodies, who, spans, links, order)]
     chains.solve(bodies, who, gradients, responses, table, spans, links, order, yields, _SLACK)
     rows.project(bodies, who, gradients, responses, table[:count], state._passes)
-    joints.note_tension(bodies, held, gradients, table, spans)
+    joints.record_tension(bodies, held, gradients, table, spans)
     if count:
         state._batches.append((who[:count], gradients, responses, table[:count]))
-        if state._gauges is not None:
-            state._gauges.watch(bodies, held, spans, gradients, table)
+        if state._joint_impulses is not None:
+            state._joint_impulses.watch(bodies, held, spans, gradients, table)
 
 
 def solve_constraints(state: State, h: float) -> None:
@@ -105,17 +106,17 @@ def solve_contacts(state: State, h: float) -> None:
 
 
 def _reconcile(state: State, chosen: AnyArray, h: float, speed: float) -> None:
-    """Go to and fro between the rows and the contacts of bodies that they hold, or that a heavier body rests on.
+    """Alternate between the rows and the contacts of bodies that they hold, or that a heavier body rests on.
 
-    A wheel's contact knows only the wheel's mass. On one pass, its force lags so far behind a heavy
-    chassis that each bounce is higher than the last.
+    A wheel's contact sees only the wheel's mass. On one pass, its force lags so far behind a heavy chassis that each
+    bounce is higher than the last.
     """
     bodies, held = state.bodies, np.zeros(len(state.bodies), bool)
     held[state._outweighed] = True
     for who, *_ in state._batches:
         held[who] = True
     chosen = chosen[: contacts.list_held(bodies, state.contacts, held, chosen)]
-    for _ in range(max(state._passes, _LEAST_ROUNDS) if len(chosen) or len(state._batches) > 1 else 0):
+    for _ in range(max(state._passes, _MIN_ROUNDS) if len(chosen) or len(state._batches) > 1 else 0):
         for batch in state._batches:
             rows.project(bodies, *batch, 1)
         if len(chosen) and contacts.solve_positions(bodies, state.contacts, chosen, h, speed):
@@ -125,8 +126,8 @@ def _reconcile(state: State, chosen: AnyArray, h: float, speed: float) -> None:
 
 
 def update_velocities(state: State, h: float) -> None:
-    if state._gauges is not None:
-        state._gauges.take(h)
+    if state._joint_impulses is not None:
+        state._joint_impulses.take(h)
     motion.update_velocities(state.bodies, h)
 
 
@@ -135,7 +136,7 @@ def solve_velocities(state: State, h: float) -> None:
 
 
 def end_step(state: State, dt: float) -> None:
-    contacts.note_touches(state.contacts, _SLOP * state._settings.length_scale)
+    contacts.update_touching(state.contacts, _SLOP * state._settings.length_scale)
     motion.finish(state.bodies, dt, _SLEEP_SPEED * state._settings.length_scale)
 
 

@@ -10,8 +10,8 @@ from ancon import AnyArray, ArrayLike, Rows
 from ancon_xpbd import _layout as layout
 from ancon_xpbd import _pairs
 from ancon_xpbd._colliders import Colliders
-from ancon_xpbd._gauges import Gauges
-from ancon_xpbd._kernels.manifold import ROOM
+from ancon_xpbd._joint_impulses import JointImpulses
+from ancon_xpbd._kernels.manifold import MAX_CLIP_POINTS
 from ancon_xpbd._rules import Rules
 from ancon_xpbd._settings import XpbdSettings
 from ancon_xpbd._tables import Bodies, Joints, SinglePrecisionBodies
@@ -36,14 +36,14 @@ class State:
         # Both are by id, since dataclasses compare by value.
         self._constraints: dict[int, Constraint] = {}  # Those that are enabled now, so snapshots share it.
         self._rules: dict[int, Rules] = {}  # In the order of solving.
-        self._version = object()  # Replaced when a body comes or goes.
+        self._version = object()  # Replaced when a body is added or removed.
         self._batches: list[tuple[AnyArray, AnyArray, AnyArray, AnyArray]] = []  # The rows of this substep so far.
         self._outweighed: AnyArray = np.zeros(0, np.intp)  # The bodies that a much heavier one may meet in this step.
-        self._gauges: Gauges | None = None  # Of this step.
-        # The rest only saves time: no result depends on it.
+        self._joint_impulses: JointImpulses | None = None  # Of this step.
+        # The rest are caches: no result depends on them.
         self._tree: AnyArray = np.zeros(0, layout.NODE)
         self._tree_age = 0
-        self._work = np.zeros((4, ROOM, 4))
+        self._work = np.zeros((4, MAX_CLIP_POINTS, 4))
         self._buffers: dict[str, AnyArray] = {}
 
     @property
@@ -76,7 +76,7 @@ class State:
         _pairs.from_bodies(self, pairs)
 
     def _take_changes(self) -> None:
-        """Bodies that rest on one that the game has changed wake, and their contacts are forgotten."""
+        """Wake the bodies that rest on one that the game has changed, and clear their contacts."""
         if self._colliders.flush(self.bodies):
             self._tree = self._tree[:0]
         changed = self.bodies["changed"]
@@ -85,7 +85,7 @@ class State:
             if (gone := changed[a] | changed[b]).any():
                 self._wake(np.concatenate((a[changed[b]], b[changed[a]])))
                 self._contacts = clone(self._contacts, ~gone)
-            if self._joints.capacity:  # A body that was put somewhere did not turn to get there.
+            if self._joints.capacity:  # A teleported body did not rotate to get there.
                 joints = self._joints.records
                 moved = changed[joints["a"]] | changed[joints["b"]]
                 joints["angle"][moved] = (joints["least"][moved] + joints["most"][moved]) / 2
@@ -109,7 +109,7 @@ class State:
         return twin
 
     def _buffer(self, name: str, count: int, kind: Any = np.int64, shape: tuple[int, ...] = ()) -> AnyArray:
-        """At least `count` rows, holding whatever they last did."""
+        """A scratch array of at least `count` rows, not cleared."""
         buffer = self._buffers.get(name)
         if buffer is None or len(buffer) < count:
             buffer = self._buffers[name] = np.zeros((count + count // 2 + 16, *shape), kind)

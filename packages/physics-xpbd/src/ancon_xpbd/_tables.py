@@ -1,4 +1,4 @@
-"""The tables whose rows the engine numbers, so that they are only ever made longer."""
+"""Tables whose row indices the engine assigns, so they only ever grow."""
 
 from typing import Any
 

@@ -42,7 +42,8 @@ class BodyBatch:
         self._simulation = simulation
         self._entities = tuple(check.instance(entity, "Each item of Physics.bodies()", Entity) for entity in entities)
         self._bodies = [entity[RigidBody] for entity in self._entities]
-        self._linked = any(body._is_link for body in self._bodies)  # Then each knows its velocity best.
+        # Whether any is an articulation link, whose velocity must be read from the body itself.
+        self._linked = any(body._is_link for body in self._bodies)
         self._version = -1
         self._live_slots()
 
@@ -59,7 +60,7 @@ class BodyBatch:
 
     @property
     def positions(self) -> Floats:
-        """(n, 3): where they truly are, in world space."""
+        """(n, 3): their simulated, uninterpolated positions, in world space."""
         return freeze(self._poses()[:, :3].copy())
 
     @property
@@ -86,11 +87,11 @@ class BodyBatch:
         self._write(slice(3, 6), np.radians(self._each(values, "angular_velocities")))
 
     def apply_impulses(self, impulses: ArrayLike | Vec3Like) -> None:
-        """Strike each at its centre of mass, with so many newton-seconds."""
+        """Apply an impulse, in newton-seconds, at each body's centre of mass."""
         if self._linked:
             self._dynamic_slots()
             for body, impulse in zip(self._bodies, self._each(impulses, "impulses").tolist(), strict=True):
-                body._strike(vec3(*impulse), ZERO, None)
+                body._add_impulse(vec3(*impulse), ZERO, None)
             return
         specs = self._simulation.specs
         masses = [(mass := specs[slot].mass) and mass.mass for slot in self._dynamic_slots().tolist()]

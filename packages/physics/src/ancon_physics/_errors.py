@@ -1,4 +1,4 @@
-"""The errors of physics, and the way in which they come to name an entity."""
+"""Physics errors, and how they are given an entity's name."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -22,7 +22,7 @@ class UnsupportedError(PhysicsError):
     """The app's solver lacks a feature that another one has."""
 
 
-class Blame:
+class NamingEntity:
     """A context in which a bad argument's error gains the name of the component's entity."""
 
     __slots__ = ("_component",)
@@ -51,14 +51,14 @@ class Setting(check.Field[_T]):
             super().__set__(holder, value)
         except AnconError:
             setattr(holder, self._stored_as, before)
-            with Blame(cast("Component", holder)):
+            with NamingEntity(cast("Component", holder)):
                 raise
 
 
 def recheck(component: Component, names: Iterable[str]) -> None:
-    """Check what a constructor stored unseen. It waits until now so that an error can name the entity."""
+    """Check the values that a constructor stored unchecked. This is deferred so that an error can name the entity."""
     kind: type = type(component)
-    with Blame(component):
+    with NamingEntity(component):
         for name in names:
             check.Field.__set__(_setting(kind, name), component, getattr(component, f"_{name}"))
 
@@ -86,10 +86,10 @@ def point(value: Any, what: str) -> vec3:
     return vector(value, what, FARTHEST)
 
 
-def blamed_vector(component: Component, value: Any, what: str, most: float = LARGEST) -> vec3:
-    """`vector` within `Blame`, without the cost of entering that for a good value."""
+def named_vector(component: Component, value: Any, what: str, most: float = LARGEST) -> vec3:
+    """`vector` within `NamingEntity`, without the cost of entering that for a good value."""
     try:
         return vector(value, what, most)
     except ArgumentError:
-        with Blame(component):
+        with NamingEntity(component):
             raise

@@ -14,7 +14,7 @@ from ancon_physics._engine.shaping import LARGEST, SMALLEST, collider_index
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._engine.streaming import ColliderSource, radius_of
 from ancon_physics._errors import FARTHEST, point, vector
-from ancon_physics._rapier.probe import ALL_LAYERS, Found, Probe
+from ancon_physics._rapier.probe import ALL_LAYERS, Found, SpaceQuery
 from ancon_physics._results import CastHit, RayHits
 from ancon_physics.solver import Box, Capsule, Shape, Solver, Sphere
 
@@ -61,7 +61,7 @@ class Physics(Saveable):
 
     @property
     def interpolate(self) -> bool:
-        """Whether transforms glide between fixed steps."""
+        """Whether transforms are interpolated between fixed steps."""
         return self._simulation.interpolate
 
     @interpolate.setter
@@ -167,7 +167,7 @@ class Physics(Saveable):
         rotation: QuatLike = _UNTURNED,
         **filters: Unpack[Filters],
     ) -> CastHit | None:
-        """Likewise for a box of full `size`."""
+        """The first thing that a box of full `size` meets on its way from `origin`, or None."""
         return self._cast(_cube(size), rotation, _path(origin, direction, max_distance), filters)
 
     def capsule_cast(
@@ -181,7 +181,9 @@ class Physics(Saveable):
         rotation: QuatLike = _UNTURNED,
         **filters: Unpack[Filters],
     ) -> CastHit | None:
-        """Likewise for a capsule along Y, whose `height` includes its caps."""
+        """The first thing that a capsule along Y meets on its way from `origin`, or None. Its `height` includes its
+        caps.
+        """
         return self._cast(_capsule(height, diameter), rotation, _path(origin, direction, max_distance), filters)
 
     # Overlaps
@@ -193,7 +195,7 @@ class Physics(Saveable):
     def overlap_cube(
         self, center: Vec3Like, *, size: Vec3Like | float, rotation: QuatLike = _UNTURNED, **filters: Unpack[Filters]
     ) -> list[Entity]:
-        """Likewise a box."""
+        """Each entity whose body overlaps a box."""
         return self._overlap(_cube(size), center, rotation, filters)
 
     def overlap_capsule(
@@ -205,7 +207,7 @@ class Physics(Saveable):
         rotation: QuatLike = _UNTURNED,
         **filters: Unpack[Filters],
     ) -> list[Entity]:
-        """Likewise a capsule."""
+        """Each entity whose body overlaps a capsule."""
         return self._overlap(_capsule(height, diameter), center, rotation, filters)
 
     # Rolling back
@@ -230,7 +232,7 @@ class Physics(Saveable):
         return {"gravity": self.gravity}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        """Take the gravity."""
+        """Restore the gravity."""
         for name, value in state.items():
             if check.vec3(value, check.choice(name, "What is saved of Physics", ("gravity",))) != self.gravity:
                 self.gravity = value
@@ -258,7 +260,7 @@ class Physics(Saveable):
         self._simulation.app.refuse_if_other_thread()
         self._simulation.sources.along(origin, direction, reach, radius)
 
-    def _probe(self, filters: Filters, queries: int = 1) -> Probe:
+    def _probe(self, filters: Filters, queries: int = 1) -> SpaceQuery:
         simulation = self._simulation
         bits, sensors = ALL_LAYERS, False
         passed: set[int] = set()
@@ -273,7 +275,7 @@ class Physics(Saveable):
                 bits = simulation.app.world.layers.bits(layers)
             sensors = "sensors" in filters and check.flag(filters["sensors"], "sensors")
         simulation.pull()
-        return Probe.of_layers(simulation.space(), bits, passed, sensors=sensors, queries=queries)
+        return SpaceQuery.of_layers(simulation.space(), bits, passed, sensors=sensors, queries=queries)
 
 
 def _entities(ignore: object) -> list[Entity]:

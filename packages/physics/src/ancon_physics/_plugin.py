@@ -1,4 +1,4 @@
-"""The plugin: its systems, and the colliders' answer to pointers."""
+"""The plugin: its systems, and the hit tester that lets pointers hit colliders."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""What messages, queries and moves hand to a game."""
+"""The results of messages, queries and moves."""
 
 from enum import Flag, auto
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,16 +21,16 @@ class ColliderHit(NamedTuple):
     impulse: float
     """Newton-seconds along `normal` in this step. Zero for triggers and exits."""
     collider: "Collider"
-    """Which of this body's colliders it was."""
+    """The index of this body's collider."""
     other_collider: "Collider"
-    """Which of the other body's."""
+    """The index of the other body's collider."""
 
 
 class CastHit(NamedTuple):
     """Where a ray or a moving shape first met a collider, in world space."""
 
     entity: Entity
-    """The one whose body was met."""
+    """The entity whose body was hit."""
     point: vec3
     """In metres."""
     normal: vec3
@@ -38,7 +38,7 @@ class CastHit(NamedTuple):
     distance: float
     """Metres travelled: 0 for a ray or shape that started inside."""
     collider: "Collider"
-    """Which of that body's it was."""
+    """The index of the collider that was hit, among that body's."""
 
 
 class RayHits(NamedTuple):
@@ -66,7 +66,7 @@ class CollisionFlags(Flag):
 
 
 class CharacterMove(NamedTuple):
-    """What came of `CharacterController.move`."""
+    """The result of `CharacterController.move`."""
 
     grounded: bool
     """Whether it ended on ground that is within its slope limit."""
@@ -79,4 +79,6 @@ class CharacterMove(NamedTuple):
     hits: tuple[CastHit, ...]
     """What it ran into or stands on, in order."""
     ground_velocity: vec3
-    """Of the point that it stands on, or zero in the air. Add it to a jump, to keep up with a moving platform."""
+    """The velocity of the point that it stands on, or zero in the air. Add it to a jump, to keep up with a moving
+    platform.
+    """

@@ -16,11 +16,13 @@ class PhysicsSettings:
     gravity: Vec3Like = (0.0, -9.81, 0.0)
     """Metres a second squared. `Physics.gravity` changes it later."""
     interpolate: bool | None = None
-    """Whether transforms glide between fixed steps. By default they do, unless the app is headless."""
+    """Whether transforms are interpolated between fixed steps. By default they do, unless the app is headless."""
     iterations: int | None = None
-    """More make stacks and chains stiffer, and steps slower. By default 4 on Rapier and 10 on Bullet."""
+    """Solver iterations. More make stacks and chains stiffer, and steps slower. By default 4 on Rapier and 10 on
+    Bullet.
+    """
     threads: int = 1
-    """How many a step may use, on solvers that can use several."""
+    """How many threads a step may use, on solvers that can use several."""
     ccd: bool = True
     """Whether Rapier sweeps fast bodies, so that none passes through a thin solid. Off, a body's `ccd` is ignored."""
 

@@ -10,12 +10,14 @@ _MB = 2**20
 
 
 class HostStats(NamedTuple):
-    """Shares of CPU time run from 0 to 100, and are None until two readings lie half a second apart."""
+    """The machine's load. CPU percentages run from 0 to 100,
+    and are None until two readings lie half a second apart.
+    """
 
     cpu_percent: float | None
-    """Of all cores, by all processes."""
+    """The percentage of all cores that all processes use."""
     process_cpu_percent: float | None
-    """Of all cores, by this process."""
+    """The percentage of all cores that this process uses."""
     ram_used_mb: float
     """Megabytes in use on the machine."""
     ram_total_mb: float
@@ -27,14 +29,15 @@ class HostStats(NamedTuple):
     gpu_renderer: str | None
     """The name of the device."""
     gpu_version: str | None
-    """Of OpenGL and the driver."""
+    """The version of the graphics API and the driver."""
 
 
-class Host:
+class HostMonitor:
     def __init__(self, app: App) -> None:
         self._app = app
         self._stats: HostStats | None = None
-        self._clocks = (0.0, 0.0, 0.0, 0.0)  # Seconds: the wall's, this process's, all cores' idle, and their total.
+        # In seconds: wall time, this process's CPU time, all cores' idle time, and their total time.
+        self._clocks = (0.0, 0.0, 0.0, 0.0)
 
     def read(self) -> HostStats:
         if self._stats is None or time.monotonic() - self._clocks[0] >= _PERIOD:

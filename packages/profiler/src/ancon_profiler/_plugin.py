@@ -11,7 +11,7 @@ from ancon_profiler._profiler import Profiler
 from ancon_profiler._report import table
 
 if TYPE_CHECKING:
-    from ancon_profiler._panel.panel import Panel
+    from ancon_profiler._panel.panel import ProfilerPanel
 
 _log = logging.getLogger("ancon.profiler")
 _PANEL_PLUGINS = ("ui", "interact")
@@ -28,7 +28,7 @@ class ProfilerPlugin(Plugin):
     def ancon_setup(self, app: App) -> None:
         """Add the action "Profiler", on F3, and the stage "profiler.panel"."""
         self._app, self._profiler = app, Profiler(app)
-        self._panel: Panel | None = None
+        self._panel: ProfilerPanel | None = None
         app.provide(self._profiler)
         app.input.bind_action("Profiler", Key.F3)
         app.add_system(
@@ -63,9 +63,9 @@ class ProfilerPlugin(Plugin):
                     "The profiler's panel needs the plugins %s. Install ancon-profiler[panel], and load them.", missing
                 )
                 return
-            from ancon_profiler._panel.panel import Panel
+            from ancon_profiler._panel.panel import ProfilerPanel
 
-            self._panel = Panel(app, profiler)
+            self._panel = ProfilerPanel(app, profiler)
         if self._panel is not None and profiler.panel_open:
             self._panel.show()
         elif self._panel is not None:

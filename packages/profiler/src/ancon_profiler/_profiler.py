@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from ancon import App, ArgumentError, StateError, check
-from ancon_profiler._host import Host, HostStats
-from ancon_profiler._recorder import FRAME, Marks, Recorder
+from ancon_profiler._host import HostMonitor, HostStats
+from ancon_profiler._recorder import FRAME, Marks, ScopeRecorder
 from ancon_profiler._report import ScopeTime, Tally
 from ancon_profiler._trace import Trace
 
@@ -24,11 +24,11 @@ class Profiler:
     def __init__(self, app: App) -> None:
         self.panel_open = False
         self._app = app
-        self._recorder = Recorder(app, self._finished)
+        self._recorder = ScopeRecorder(app, self._finished)
         self._frames: deque[Marks] = deque(maxlen=HISTORY)
         self._trace: Trace | None = None
         self._enabled_before_trace = False
-        self._host = Host(app)
+        self._host = HostMonitor(app)
 
     @property
     def enabled(self) -> bool:

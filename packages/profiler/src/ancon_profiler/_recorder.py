@@ -1,4 +1,4 @@
-"""Hears scopes as cheaply as it can. All the sums wait until somebody asks."""
+"""Records scopes as cheaply as possible. They are summed only when a report is asked for."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -9,28 +9,28 @@ from typing import ParamSpec, TypeAlias, TypeVar
 
 from ancon import App, Tracer
 
-# An outermost scope and all inside it: names open scopes, None closes one, and each has its nanosecond.
+# An outermost scope and all inside it: a name opens a scope, None closes one, and each has a time in nanoseconds.
 Marks: TypeAlias = list[tuple[str | None, int]]
-FRAME = "frame"  # The scope that the loop opens around each.
+FRAME = "frame"  # The scope that the loop opens around each frame.
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
-_LISTENING: ContextVar["Recorder | None"] = ContextVar("ancon_recorder", default=None)
+_LISTENING: ContextVar["ScopeRecorder | None"] = ContextVar("ancon_recorder", default=None)
 
 
-class Recorder(Tracer):
-    """Hears only the thread that runs the frames: another's scopes would not nest in them."""
+class ScopeRecorder(Tracer):
+    """Records only the thread that runs the frames, since another thread's scopes would not nest in them."""
 
     def __init__(self, app: App, finished: Callable[[Marks], None]) -> None:
         self._app, self._finished = app, finished
         self._thread = get_ident()
-        self._outer: Recorder | None = None
+        self._outer: ScopeRecorder | None = None
         self._marks: Marks = []
         self._depth = 0
 
     def begin(self, name: str) -> None:
         if name == FRAME and self._app.phase is None:
             self._thread = get_ident()
-            while self._depth:  # Held around `app.step`, or across a `yield`. It would swallow every frame.
+            while self._depth:  # A scope left open around `app.step`, or across a `yield`, would swallow every frame.
                 self.end()
         elif get_ident() != self._thread:
             return

@@ -18,7 +18,7 @@ class ScopeTime(NamedTuple):
     ms: float
     """Milliseconds, its children's included."""
     own_ms: float
-    """Less its children's."""
+    """Milliseconds, excluding its children's."""
     calls: float
     """How often it was entered."""
     children: tuple["ScopeTime", ...]
@@ -58,7 +58,7 @@ class Tally:
 
 
 def table(scopes: Sequence[ScopeTime]) -> str:
-    """The names that cost most themselves, wherever they ran."""
+    """A table of the scopes with the most self time, summed by name."""
     own: Counter[str] = Counter()
     calls: Counter[str] = Counter()
     for scope in (each for root in scopes for each in root.walk()):

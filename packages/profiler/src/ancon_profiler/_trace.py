@@ -13,7 +13,7 @@ _THREAD = '"pid":1,"tid":1'
 
 
 class Trace:
-    """It is written beside `path`, which it replaces only when it is whole."""
+    """A trace that is written to a temporary file, which replaces `path` only when it is complete."""
 
     def __init__(self, path: Path, title: str) -> None:
         self.tally = Tally()

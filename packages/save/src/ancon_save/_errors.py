@@ -1,4 +1,4 @@
-"""The error of saving and loading, and how it comes to say where."""
+"""The error raised by saving and loading, and how it is given a location in the file."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,12 +8,12 @@ from ancon import AnconError
 
 
 class SaveError(AnconError, ValueError):
-    """Something cannot be saved, or a file cannot be loaded. The world and the file are as they were."""
+    """Something cannot be saved, or a file cannot be loaded. The world and the file are unchanged."""
 
 
 @contextmanager
 def within(place: str) -> Iterator[None]:
-    """Whatever a file's values make a class raise is a fault of the file, found at `place`."""
+    """Report any error that a file's values make a class raise as an error in the file, located at `place`."""
     try:
         yield
     except Exception as error:
@@ -21,6 +21,6 @@ def within(place: str) -> Iterator[None]:
 
 
 def raise_within(place: str, error: Exception) -> NoReturn:
-    """As `within`, for loops that would spend more on the context than on their work."""
+    """Like `within`, for loops in which a context manager would cost more than the work."""
     reason = str(error) if isinstance(error, AnconError) else f"{type(error).__name__}: {error}"
     raise SaveError(f"{place}: {reason}") from (error.__cause__ if isinstance(error, SaveError) else error)

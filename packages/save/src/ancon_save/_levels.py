@@ -12,15 +12,15 @@ from ancon_save._format.outside import below
 from ancon_save._format.stepped import SteppedReader, in_batches
 
 LOADED = "on_world_loaded"
-LARGEST_UNIT = 128  # Entities that wake or go together. A larger branch of the hierarchy is split, if it can be.
-_MOST_NOTES = 10
-_UNITS_AT_ONCE = 8  # That are destroyed in one step, since that has a fixed cost.
+MAX_UNIT_SIZE = 128  # The most entities that are activated or destroyed together. A larger branch is split if possible.
+_MAX_NOTES = 10
+_UNITS_AT_ONCE = 8  # Units destroyed in one step, since a step has a fixed cost.
 _READ, _BUILT, _PREPARED, _CLEARED = 0.3, 0.65, 0.75, 0.85  # The progress at the end of each part.
 Kept: TypeAlias = Callable[[], tuple[set[Entity], set[int]]]  # Gives the entities and the services' id()s that stay.
 
 
 class _Unit(NamedTuple):
-    """A root with all that is below it; or if its branch is `split`, alone."""
+    """A root with all its descendants; or the root alone, if its branch is `split`."""
 
     root: Entity
     entities: list[Entity]
@@ -28,10 +28,10 @@ class _Unit(NamedTuple):
 
 
 class Levels:
-    """They take turns, in the order in which they were asked for."""
+    """Runs level loads and unloads one at a time, in the order of their requests."""
 
     def __init__(self, app: App) -> None:
-        self.changing: set[object] = set()  # Those of which the world holds a part.
+        self.changing: set[object] = set()  # The levels that are partly in the world.
         self._app = app
         self._waiting: list[Loading[Any]] = []
 
@@ -42,7 +42,7 @@ class Levels:
     def unload(self, tops: Sequence[Entity]) -> Loading[None]:
         def steps() -> LoadingSteps[None]:
             with self.in_progress():
-                yield from _spanning(_retire(self._app, tops, failures := list[Exception]()), 0, 1, len(tops) + 1)
+                yield from _with_progress(_destroy(self._app, tops, failures := list[Exception]()), 0, 1, len(tops) + 1)
             raise_first(failures)
 
         return self._start(steps(), "the removal of a level", lambda: False)
@@ -75,32 +75,35 @@ class Levels:
 
 class _Load:
     def __init__(self, app: App, levels: Levels, kept: Kept | None) -> None:
-        self.committed = False  # Whether something has woken or gone, so that there is no way back.
+        # Whether anything has been activated or destroyed, after which the load cannot be cancelled.
+        self.committed = False
         self._app, self._world, self._levels, self._kept = app, app.world, levels, kept
-        self._failures: list[Exception] = []  # Scripts' own faults, which do not take the new level with them.
+        self._failures: list[Exception] = []  # Errors raised by scripts, which do not abort the load.
 
     def steps(self, find: Callable[[], AssetFile]) -> LoadingSteps[list[Entity]]:
         file = find()
         staying, services = self._kept() if self._kept else (None, None)
-        with _blaming(file):
+        with _naming_file(file):
             reader: SteppedReader = yield lambda: _read(self._app, file, staying)
             yield from self._app.assets.prepare(reader.assets)
         with self._levels.in_progress():
             try:
-                with _blaming(file):
-                    yield from _spanning(reader.build_in_steps(), _READ, _BUILT, 3 * reader.count)
-                    yield from _spanning(self._prepare(reader), _BUILT, _PREPARED, reader.count // 8)
+                with _naming_file(file):
+                    yield from _with_progress(reader.build_in_steps(), _READ, _BUILT, 3 * reader.count)
+                    yield from _with_progress(self._prepare(reader), _BUILT, _PREPARED, reader.count // 8)
                     if services is not None:
                         reader.load_services(services)
             except Exception:
-                yield from _retire(self._app, reader.tops, [])
+                yield from _destroy(self._app, reader.tops, [])
                 raise
             self.committed, tops = True, reader.tops
             if self._kept is not None:
-                with noting(self._failures):  # The level's fog, say, has come with its services.
+                with collect_errors(self._failures):  # Such as the level's fog, which was loaded with its services.
                     yield from self._app.assets.prepare(list(self._app.services))
-                yield from _spanning(self._clear(self._kept, reader, set(tops)), _PREPARED, _CLEARED, 2 * reader.count)
-            yield from _spanning(self._wake(reader, tops), _CLEARED, 1, 2 * reader.count)
+                yield from _with_progress(
+                    self._clear(self._kept, reader, set(tops)), _PREPARED, _CLEARED, 2 * reader.count
+                )
+            yield from _with_progress(self._wake(reader, tops), _CLEARED, 1, 2 * reader.count)
             yield from reader.release_in_steps()
         raise_first(self._failures)
         return [top for top in tops if top.alive]
@@ -113,7 +116,7 @@ class _Load:
             yield from self._app.assets.prepare(some)
 
     def _clear(self, kept: Kept, reader: SteppedReader, new: set[Entity]) -> Iterator[None]:
-        """Twice, since what goes may leave something behind, as an enemy leaves a wreck."""
+        """Destroy the old world, in two rounds: a destroyed entity may spawn another, as an enemy leaves a wreck."""
         for _ in range(2):
             staying = kept()[0]
             for entity in staying:
@@ -123,11 +126,11 @@ class _Load:
             for some in in_batches(self._world):
                 leaving += [one for one in some if one not in new and one not in staying and one.parent is None]
                 yield
-            yield from _retire(self._app, leaving, self._failures)
+            yield from _destroy(self._app, leaving, self._failures)
         yield from reader.number_in_steps(kept()[0])
 
     def _wake(self, reader: SteppedReader, tops: list[Entity]) -> Iterator[None]:
-        """Scenery first, so that nothing falls through a floor that is yet to come."""
+        """Activate the level, scenery first, so that nothing falls through a floor that is not yet active."""
         scenery, movers, timed, owners = list[Entity](), list[_Unit](), list[Entity](), reader.timer_owners()
         for unit in _units(tops, lambda root: root not in owners and _may_split(root)):
             if not owners.isdisjoint(unit.entities):
@@ -143,9 +146,9 @@ class _Load:
             self._activate(reader, unit.entities)
             listeners += unit.entities
             yield
-        if timed:  # A timer must be running before its owner wakes and starts it again, and all resume in one go.
+        if timed:  # A timer must be running before its owner's `awake` starts it again, and all timers resume together.
             with ExitStack() as replaying:
-                with noting(self._failures), self._world.building():
+                with collect_errors(self._failures), self._world.building():
                     self._activate(reader, timed)
                     replaying.enter_context(reader.timers.resume())
                 self._announce(timed)
@@ -154,20 +157,20 @@ class _Load:
             yield
 
     def _activate(self, reader: SteppedReader, entities: list[Entity]) -> None:
-        """Its root goes last, so that all of it wakes at once."""
+        """Activate a unit, its root last, so that all of its components start together."""
         for entity in reversed(entities):
-            if entity in reader.asleep and entity.alive:
+            if entity in reader.to_activate and entity.alive:
                 _attempt(self._failures, setattr, entity, "active", True)
 
     def _announce(self, entities: Iterable[Entity]) -> None:
-        with noting(self._failures), self._app.dispatcher as dispatcher:
+        with collect_errors(self._failures), self._app.dispatcher as dispatcher:
             for entity in entities:
                 dispatcher.send(entity, LOADED)
 
 
 @contextmanager
-def noting(failures: list[Exception]) -> Iterator[None]:
-    """A script's own fault is raised at the end of a load, and does not take the new world with it."""
+def collect_errors(failures: list[Exception]) -> Iterator[None]:
+    """Collect errors raised by scripts, which are raised at the end of a load and do not abort it."""
     try:
         yield
     except Exception as error:
@@ -175,14 +178,14 @@ def noting(failures: list[Exception]) -> Iterator[None]:
 
 
 def raise_first(failures: list[Exception]) -> None:
-    for later in failures[1:_MOST_NOTES]:
+    for later in failures[1:_MAX_NOTES]:
         failures[0].add_note(" ".join([f"Then {later!r} was raised too.", *getattr(later, "__notes__", ())]))
     if failures:
         raise failures[0]
 
 
 @contextmanager
-def _blaming(file: AssetFile) -> Iterator[None]:
+def _naming_file(file: AssetFile) -> Iterator[None]:
     try:
         yield
     except CancelledError:
@@ -193,13 +196,15 @@ def _blaming(file: AssetFile) -> Iterator[None]:
 
 def _read(app: App, file: AssetFile, staying: set[Entity] | None) -> SteppedReader:
     reader = SteppedReader(app, document.read(file, document.WORLD), staying)
-    with suppress(RecursionError):  # The build says where.
+    with suppress(RecursionError):  # The build reports the error with its location.
         reader.preload()
     return reader
 
 
-def _retire(app: App, tops: Sequence[Entity], failures: list[Exception]) -> Iterator[None]:
-    """All that moves is stopped before anything goes, so that no script runs among destroyed entities."""
+def _destroy(app: App, tops: Sequence[Entity], failures: list[Exception]) -> Iterator[None]:
+    """Destroy entities in steps. All that moves is deactivated first,
+    so that no script runs among destroyed entities.
+    """
     roots = []
     for root, entities, split in _units(tops, lambda _: True):
         for script in root.get_all(Behaviour) if split else ():
@@ -209,7 +214,10 @@ def _retire(app: App, tops: Sequence[Entity], failures: list[Exception]) -> Iter
         roots.append(root)
         yield
     while roots:  # From the leaves up.
-        with noting(failures), app.world.building():  # Its end runs each on_destroy, within this step.
+        with (
+            collect_errors(failures),
+            app.world.building(),
+        ):  # Leaving the block runs each on_destroy, within this step.
             for _ in range(min(len(roots), _UNITS_AT_ONCE)):
                 _attempt(failures, roots.pop().destroy)
         yield
@@ -220,8 +228,8 @@ def _units(tops: Sequence[Entity], may_split: Callable[[Entity], bool]) -> Itera
     stack = list(reversed(tops))
     while stack:
         if (root := stack.pop()).alive:
-            entities = list(islice(below(root), LARGEST_UNIT + 1))
-            if len(entities) <= LARGEST_UNIT:
+            entities = list(islice(below(root), MAX_UNIT_SIZE + 1))
+            if len(entities) <= MAX_UNIT_SIZE:
                 yield _Unit(root, entities, split=False)
             elif may_split(root):
                 stack += reversed(root.children)
@@ -231,7 +239,9 @@ def _units(tops: Sequence[Entity], may_split: Callable[[Entity], bool]) -> Itera
 
 
 def _may_split(root: Entity) -> bool:
-    """A built-in component may need what is below it, as a body does the renderers that it takes its shape from."""
+    """Whether a branch may be split. A built-in component may need its descendants, as a body that takes its shape from
+    their renderers does.
+    """
     return all(isinstance(component, Behaviour) for component in root.get_all(Component))
 
 
@@ -240,8 +250,8 @@ def _moves(entities: list[Entity]) -> bool:
     return any(isinstance(one, Behaviour) or getattr(one, "wakes_last", False) for one in components)
 
 
-def _spanning(steps: Iterator[Any], start: float, end: float, expected: int) -> Iterator[Any]:
-    """Steps that ask for nothing else give the progress."""
+def _with_progress(steps: Iterator[Any], start: float, end: float, expected: int) -> Iterator[Any]:
+    """Run the steps, and yield the progress for each that yields nothing else."""
     for count, request in enumerate(steps):
         yield request or start + (end - start) * min(count / max(expected, 1), 1)
 

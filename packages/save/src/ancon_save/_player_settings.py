@@ -17,7 +17,7 @@ _T = TypeVar("_T")
 _log = logging.getLogger("ancon.save")
 MAX_BYTES = 2**20  # It is written whole, in a frame, after each change.
 _FILE, _STAGE = "settings.json", "settings.write"
-_QUIET_SECONDS = 1.0  # So that a slider's drag is one write.
+_DEBOUNCE_SECONDS = 1.0  # A debounce delay, so that dragging a slider causes one write.
 
 
 class _Setting(NamedTuple):
@@ -39,7 +39,7 @@ class PlayerSettings:
         self._app, self._damaged = app, False
         self._settings: dict[str, _Setting] = {}
         self._values: dict[str, Any] = {}
-        self._stored: dict[str, Any] | None = None  # What the file is to hold, also of names that are not defined.
+        self._stored: dict[str, Any] | None = None  # The file's content, including settings that are not defined.
         self._until_write: float | None = None
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -58,7 +58,7 @@ class PlayerSettings:
         *,
         options: Iterable[_T] | None = None,
     ) -> _T:
-        """Say that there is such a setting, and return its value: the player's, or else `default`.
+        """Define a setting, and return its value: the player's, or else `default`.
 
         Args:
             name: Its key in the file. Defining it again replaces the rest.
@@ -167,7 +167,7 @@ class PlayerSettings:
     def _write_soon(self) -> None:
         if self._until_write is None:
             self._app.add_system(self._wait, Phase.LATE_UPDATE, name=_STAGE)
-        self._until_write = _QUIET_SECONDS
+        self._until_write = _DEBOUNCE_SECONDS
 
     def _wait(self, _dt: float) -> None:
         if self._until_write is not None:
@@ -184,7 +184,9 @@ class PlayerSettings:
 
 
 def _checked(setting: _Setting, value: object, what: str) -> Any:
-    """With options, the very one that equals `value`: so an enum or a named tuple comes back as that."""
+    """Validate a value. With options, return the option that equals it, so that an enum or a named tuple keeps its
+    type.
+    """
     if setting.options is None:
         return _like(setting.default, value, what)
     for option in setting.options:
@@ -195,7 +197,7 @@ def _checked(setting: _Setting, value: object, what: str) -> Any:
 
 
 def _like(default: object, value: Any, what: str) -> Any:
-    """`value` as a plain one of the kind of `default`."""
+    """`value` converted to the plain type of `default`."""
     if isinstance(default, bool):
         return check.flag(value, what)
     if isinstance(default, str):

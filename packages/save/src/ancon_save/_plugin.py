@@ -11,14 +11,14 @@ from ancon_save._saves import Saves, SaveSettings
 class Hooks:
     @hookspec
     def ancon_snapshot(self, app: App) -> Callable[[], object] | None:
-        """Note state that no component or service saves, and return a function that goes back to it, or None.
+        """Record state that no component or service saves, and return a function that restores it, or None.
 
         That function may be called many times, each after the world has been rolled back.
         """
 
     @hookspec
     def ancon_snapshot_fields(self, app: App) -> Mapping[type, Sequence[str]] | None:
-        """Spare snapshots the `save_state` of classes whose running state `ancon_snapshot` brings back.
+        """Let snapshots skip `save_state` for classes whose running state `ancon_snapshot` restores.
 
         For each class, name the values of its state that are kept in attributes of the same name with a leading
         underscore. `load_state` gets those alone, and only if one was reassigned or the component was removed.

@@ -59,10 +59,10 @@ class Prefab(Asset):
         scale: Vec3Like | float | None = None,
         overrides: Mapping[Any, Mapping[Any, Any]] | None = None,
     ) -> Entity:
-        """Make a copy, and return its top entity. What is left out is as it was saved.
+        """Make a copy, and return its top entity. Arguments that are left out take their saved values.
 
-        `overrides` replaces saved values before anything wakes: `{Health: {"points": 5}}` for the
-        top entity, and `{"Lamp": {Light: {"color": "#ff0000"}}}` for those of that name.
+        `overrides` replaces saved values before any `awake` runs: `{Health: {"points": 5}}` for the top entity, and
+        `{"Lamp": {Light: {"color": "#ff0000"}}}` for those of that name.
         """
         top = {"name": name, "parent": parent, "position": position, "rotation": rotation, "scale": scale}
         changes = _sorted_overrides(overrides or {})

@@ -17,7 +17,7 @@ from ancon_save._format.outside import below
 from ancon_save._format.reader import Reader
 from ancon_save._format.timers import TimerReader
 from ancon_save._format.writer import Writer
-from ancon_save._levels import LOADED, Levels, noting, raise_first
+from ancon_save._levels import LOADED, Levels, collect_errors, raise_first
 from ancon_save._unsaved import Unsaved
 
 _PathLike = str | os.PathLike[str]
@@ -55,7 +55,7 @@ class Saves:
     def __init__(self, app: App, settings: SaveSettings) -> None:
         self._app, self._settings, self._retiring = app, settings, False
         self._levels = Levels(app)
-        self._written: dict[Path, int] = {}  # The hash of what each file was last given.
+        self._written: dict[Path, int] = {}  # The hash of the data last written to each file.
 
     @property
     def folder(self) -> Path:
@@ -96,8 +96,8 @@ class Saves:
     def load(self, path: _PathLike | AssetFile, *, keep: Iterable[Entity | Saveable] = ()) -> list[Entity]:
         """Replace the world with a file's, and return its top entities. If the file is at fault, nothing changes.
 
-        `Unsaved` entities stay, and so do the entities or services in `keep`. Then all hear `on_world_loaded()`.
-        For a level that ships with the game, give `app.assets.find(path)`.
+        `Unsaved` entities stay, and so do the entities or services in `keep`. Then every component is sent
+        `on_world_loaded()`. For a level that ships with the game, give `app.assets.find(path)`.
         """
         self._refuse_in_teardown("loaded")
         return self._load(self._find(path), keep)
@@ -114,8 +114,8 @@ class Saves:
     ) -> Loading[list[Entity]]:
         """As `load`, but over the frames to come, within `app.assets.budget`. Its result is the top entities.
 
-        With `add`, the file's entities join the world, and nothing else changes. It can be cancelled until the first
-        of them wakes, or the old world begins to go.
+        With `add`, the file's entities join the world, and nothing else changes. It can be cancelled until the first of
+        them is activated, or the old world starts being destroyed.
         """
         chosen = list(keep) if isinstance(keep, Iterable) else keep
         _outside(self._app, chosen, "keep")
@@ -146,7 +146,7 @@ class Saves:
                 with world.building():
                     tops, timers = self._read(file, staying, kept)
                     loaded = self._retiring = True
-                    _retire(world, leaving, staying, failures)
+                    _destroy(world, leaving, staying, failures)
                     self._retiring = False
                     replaying.enter_context(timers.resume())
             except Exception as error:
@@ -155,7 +155,7 @@ class Saves:
                 failures.append(error)
             finally:
                 self._retiring = False
-            with noting(failures), self._app.dispatcher as dispatcher:
+            with collect_errors(failures), self._app.dispatcher as dispatcher:
                 for entity in world.find_all():
                     dispatcher.send(entity, LOADED)
         raise_first(failures)
@@ -223,7 +223,7 @@ class Saves:
         return self._app.assets.find(storage.locate(path, self.folder))
 
     def _refuse_in_fixed_step(self) -> None:
-        self._app.refuse_if_other_thread()  # Whose phase says nothing of this call.
+        self._app.refuse_if_other_thread()  # The current phase would be that other thread's.
         if self._app.phase is Phase.FIXED_UPDATE:
             raise StateError("A snapshot cannot be taken or restored in the middle of a fixed step. Do it in update().")
 
@@ -237,7 +237,9 @@ class Saves:
         return self._app.world.building()
 
     def _refuse_in_teardown(self, what: str) -> None:
-        """A save from `on_destroy` would put an empty world in the place of the player's."""
+        """Refuse a save from `on_destroy` during teardown, which would overwrite the player's save with
+        an empty world.
+        """
         self._app.refuse_if_other_thread()
         self._levels.refuse_if_changing(what)
         if self._app.closing or self._retiring:
@@ -267,7 +269,7 @@ def _outside(app: App, chosen: Iterable[Entity | Saveable], what: str) -> tuple[
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Python would collect again and again while so many objects are made, and find nothing."""
+    """Pause garbage collection, which would run repeatedly and find nothing while so many objects are made."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -285,12 +287,13 @@ def _each(act: Callable[[Entity], object], entities: Iterable[Entity], failures:
             failures.append(error)
 
 
-def _retire(world: World, leaving: list[Entity], staying: set[Entity], failures: list[Exception]) -> None:
+def _destroy(world: World, leaving: list[Entity], staying: set[Entity], failures: list[Exception]) -> None:
     everything = world.find_all()
     wanted = set(everything).difference(leaving)
     carried = [one for one in everything if one in staying and one.parent is not None and one.parent not in staying]
     _each(lambda entity: entity.set_parent(None, keep_world=True), carried, failures)
-    with noting(failures), world.building():  # Its end runs each on_destroy, before anything new wakes.
+    with collect_errors(failures), world.building():  # Leaving the block runs each on_destroy, before any new `awake`.
         _each(Entity.destroy, leaving, failures)
-    wrecks = [entity for entity in world.find_all() if entity not in wanted]  # Such as the one that an enemy leaves.
+    # Entities that on_destroy spawned, such as an enemy's wreck.
+    wrecks = [entity for entity in world.find_all() if entity not in wanted]
     _each(Entity.destroy, wrecks, failures)

@@ -1,4 +1,4 @@
-"""Where tiles meet physics. It is imported only in an app that has that plugin."""
+"""Tile maps' integration with physics. It is imported only in an app that has that plugin."""
 
 from collections.abc import Iterable
 
@@ -31,7 +31,7 @@ def extruded(polygons: Iterable[AnyArray], depth: float, friction: float = 0.5) 
 
 
 def _is_convex(polygon: AnyArray) -> bool:
-    """And has some area: no point lies outside any edge, and some lie inside."""
+    """Whether a polygon is convex and has some area: no point lies outside any edge, and some lie inside."""
     edges, points = (np.roll(polygon, -1, 0) - polygon)[:, None], polygon - polygon[:, None]
     sides = edges[..., 0] * points[..., 1] - edges[..., 1] * points[..., 0]
     slack = 1e-6 * np.ptp(polygon, 0).max() ** 2
@@ -39,7 +39,7 @@ def _is_convex(polygon: AnyArray) -> bool:
 
 
 def _walls(polygon: AnyArray, depth: float) -> Mesh:
-    """Its sides, facing out. Things that keep to the plane never meet its ends."""
+    """A prism's sides, facing out. It needs no caps, which bodies that keep to the plane never touch."""
     after = np.roll(polygon, -1, 0)
     if (polygon[:, 0] * after[:, 1] - polygon[:, 1] * after[:, 0]).sum() < 0:
         polygon = polygon[::-1]

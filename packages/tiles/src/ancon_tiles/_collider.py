@@ -11,7 +11,7 @@ from ancon_tiles._outlines import outlines
 from ancon_tiles._set import TileSet
 
 Chunk: TypeAlias = tuple[int, int]  # Its first column and row.
-_SIDE = 32  # Cells. An edit makes one chunk's colliders anew.
+_SIDE = 32  # A chunk's side, in cells. An edit rebuilds one chunk's colliders.
 
 
 @disallow_multiple
@@ -54,15 +54,15 @@ class TileCollider(Component):
     @engine_hook
     def on_enable(self) -> None:
         self._switch(True)
-        self.app[Pending].running[id(self)] = self
+        self.app[DirtyChunks].running[id(self)] = self
         if self._built_from is None:
-            self._mend(self._all_chunks())
+            self._rebuild_chunks(self._all_chunks())
         else:
             self._recheck()
 
     @engine_hook
     def on_disable(self) -> None:
-        pending = self.app[Pending]
+        pending = self.app[DirtyChunks]
         pending.running.pop(id(self), None)
         pending.chunks.pop(id(self), None)
         self._switch(False)
@@ -81,12 +81,12 @@ class TileCollider(Component):
 
     @engine_hook
     def on_tiles_changed(self, columns: range, rows: range) -> None:
-        """The map's message."""
+        """Sent by the map when its cells change."""
         if (len(columns), len(rows)) == self.entity[TileMap].size:
             self._recheck()
         else:
             firsts = (range(part.start // _SIDE * _SIDE, part.stop, _SIDE) for part in (columns, rows))
-            self.app[Pending].add(self, {(x, y) for x, y in product(*firsts)})
+            self.app[DirtyChunks].add(self, {(x, y) for x, y in product(*firsts)})
 
     def _switch(self, on: bool) -> None:
         for entity, _ in self._built.values():
@@ -95,13 +95,13 @@ class TileCollider(Component):
 
     def _recheck(self) -> None:
         if self.attached and self.entity.has(TileMap):
-            self.app[Pending].add(self, self._all_chunks())
+            self.app[DirtyChunks].add(self, self._all_chunks())
 
     def _all_chunks(self) -> set[Chunk]:
         columns, rows = self.entity[TileMap].size
         return {*product(range(0, columns, _SIDE), range(0, rows, _SIDE)), *self._built}
 
-    def _mend(self, chunks: set[Chunk]) -> None:
+    def _rebuild_chunks(self, chunks: set[Chunk]) -> None:
         from ancon_tiles._bodies import RigidBody, extruded
 
         tile_map, own = self.entity[TileMap], self.entity
@@ -127,20 +127,20 @@ class TileCollider(Component):
             self._built[x, y] = entity, checksum
 
 
-class Pending(Service):
+class DirtyChunks(Service):
     """The chunks that may have changed. Many edits in one frame then cost each chunk one rebuild."""
 
     def __init__(self, app: App) -> None:
-        self.running: dict[int, TileCollider] = {}  # By id, as the next.
+        self.running: dict[int, TileCollider] = {}  # Keyed by id, like the dictionary below.
         self.chunks: dict[int, set[Chunk]] = {}
-        app.add_system(self._mend, Phase.FIXED_UPDATE, name="tiles.fixed_colliders", before="physics.prepare")
-        app.add_system(self._mend, Phase.UPDATE, name="tiles.colliders", before="behaviours.update")
+        app.add_system(self._rebuild_chunks, Phase.FIXED_UPDATE, name="tiles.fixed_colliders", before="physics.prepare")
+        app.add_system(self._rebuild_chunks, Phase.UPDATE, name="tiles.colliders", before="behaviours.update")
 
     def add(self, collider: TileCollider, chunks: set[Chunk]) -> None:
         if id(collider) in self.running:
             self.chunks.setdefault(id(collider), set()).update(chunks)
 
-    def _mend(self, dt: float) -> None:
+    def _rebuild_chunks(self, dt: float) -> None:
         while self.chunks:
             key = min(self.chunks, key=lambda key: self.running[key].entity.id)
-            self.running[key]._mend(self.chunks.pop(key))
+            self.running[key]._rebuild_chunks(self.chunks.pop(key))

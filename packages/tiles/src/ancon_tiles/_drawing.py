@@ -11,7 +11,7 @@ from pyglm import glm
 
 from ancon import ZERO, App, Floats, Service, mat4, vec2, vec4
 from ancon_scene import Camera, Draw, Material, Mesh, MeshDraw, PixelPerfect, Scene, Shader, StorageBuffer, to_linear
-from ancon_tiles._palette import Palette
+from ancon_tiles._palette import TileAtlas
 from ancon_tiles._set import TileSet
 
 if TYPE_CHECKING:
@@ -38,17 +38,17 @@ def _chunk_mesh() -> Mesh:
 
 @dataclass
 class _Band:
-    """Some whole rows of chunks."""
+    """A band of whole rows of chunks."""
 
     material: Material
     boxes: Floats  # (n, 4, 4), for the chunks that are not empty: from the unit square to the map's texels.
     tints: Floats  # (n, 4), as tiles.vert reads them.
 
 
-class Painter:
-    """One map's copy for the GPU."""
+class MapBuffers:
+    """One map's GPU data."""
 
-    def __init__(self, tile_map: "TileMap", palette: Palette) -> None:
+    def __init__(self, tile_map: "TileMap", palette: TileAtlas) -> None:
         self.palette, self.restyled = palette, True
         self._map, (columns, rows) = tile_map, tile_map.size
         # Tiles that overlap must be drawn row by row, so then a chunk is a strip.
@@ -122,14 +122,14 @@ class Painter:
         self._bands[number] = _Band(material, boxes, tints)
 
 
-class Painters(Service):
-    """Nothing is worked out until a renderer asks, so a server pays only for a dictionary entry."""
+class TileDrawing(Service):
+    """Nothing is computed until a renderer asks, so a server pays only for a dictionary entry."""
 
     def __init__(self, app: App) -> None:
         self._app = app
-        self._maps: dict[int, TileMap] = {}  # By id, as the next.
-        self._painters: dict[int, Painter] = {}
-        self._palettes: WeakKeyDictionary[TileSet, Palette] = WeakKeyDictionary()
+        self._maps: dict[int, TileMap] = {}  # Keyed by id, like the dictionary below.
+        self._painters: dict[int, MapBuffers] = {}
+        self._palettes: WeakKeyDictionary[TileSet, TileAtlas] = WeakKeyDictionary()
         app[Draw].add_source(self._draws)
 
     def enter(self, tile_map: "TileMap") -> None:
@@ -155,14 +155,14 @@ class Painters(Service):
             return []
         for tile_set in dict.fromkeys(tile_map.tile_set for tile_map in self._maps.values()):
             if tile_set not in self._palettes or self._palettes[tile_set].stale:
-                self._palettes[tile_set] = Palette(tile_set)
+                self._palettes[tile_set] = TileAtlas(tile_set)
             self._palettes[tile_set].animate(self._app.time.elapsed)
         scene, draws = self._app[Scene], []
         viewpoint = _viewpoint(scene.main_camera or next(iter(scene.cameras), None))
         for key, tile_map in self._maps.items():
             painter, palette = self._painters.get(key), self._palettes[tile_map.tile_set]
             if painter is None or painter.palette is not palette:
-                painter = self._painters[key] = Painter(tile_map, palette)
+                painter = self._painters[key] = MapBuffers(tile_map, palette)
             draws += painter.draws(*viewpoint)
         return draws
 

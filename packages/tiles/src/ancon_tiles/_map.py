@@ -26,11 +26,11 @@ from ancon import (
 )
 from ancon_scene import ColorLike, Sprite, SpriteAnimation, rgba
 from ancon_tiles import _set
-from ancon_tiles._drawing import Painters
+from ancon_tiles._drawing import TileDrawing
 from ancon_tiles._set import NUMBER, Tile, TileSet
 
 Place: TypeAlias = tuple[int | slice, int | slice]
-MAX_CELLS = 2**22  # The renderer culls each chunk in each frame, and so many take over a millisecond.
+MAX_CELLS = 2**22  # The renderer culls each chunk in each frame, which for this many cells takes over a millisecond.
 MAX_SIDE = 2**14  # A row of chunks is uploaded whole.
 
 
@@ -93,7 +93,7 @@ class TileMap(Component):
 
     @property
     def tile_set(self) -> TileSet:
-        """What its numbers stand for."""
+        """The tiles that its numbers refer to."""
         return self._tile_set
 
     @tile_set.setter
@@ -155,24 +155,24 @@ class TileMap(Component):
 
     @engine_hook
     def on_enable(self) -> None:
-        self.app[Painters].enter(self)
+        self.app[TileDrawing].enter(self)
 
     @engine_hook
     def on_disable(self) -> None:
-        self.app[Painters].leave(self)
+        self.app[TileDrawing].leave(self)
 
     @engine_hook
     def on_layer_changed(self) -> None:
         self._restyle()
 
     def _matrix(self) -> mat4:
-        """From texels, with y down, to the world."""
+        """The matrix from texels, with y down, to the world."""
         if not self.attached:
             raise StateError("This TileMap is on no entity, so it lies nowhere. Pass it to world.spawn() first.")
         return glm.scale(mat4(self.transform.world_matrix), vec3(1, -1, 1) / self.pixels_per_metre)
 
     def _index(self, place: Place) -> tuple[int | slice, int | slice]:
-        """By row first."""
+        """Convert a (column, row) key to an array index, which has the row first."""
         if not (isinstance(place, tuple) and len(place) == 2):
             raise ArgumentError(f"A cell is given as tile_map[column, row], not by {place!r}.")
         return _bounded(place[1], "The row", self.size[1]), _bounded(place[0], "The column", self.size[0])
@@ -190,21 +190,23 @@ class TileMap(Component):
 
     def _changed(self) -> None:
         if self.attached:
-            self.app[Painters].rebuild(self)
+            self.app[TileDrawing].rebuild(self)
             self._edited(range(self.size[0]), range(self.size[1]))
 
     def _restyle(self) -> None:
         if self.attached:
-            self.app[Painters].restyle(self)
+            self.app[TileDrawing].restyle(self)
 
     def _edited(self, columns: range, rows: range) -> None:
         if self.attached:
-            self.app[Painters].edit(self, rows)
+            self.app[TileDrawing].edit(self, rows)
             self.app.dispatcher.send(self.entity, "on_tiles_changed", columns, rows)
 
 
 def _bounded(part: int | slice, what: str, length: int) -> int | slice:
-    """Nothing counts from the far end, since a script that looks to its left means no wrapping."""
+    """Check an index. Negative ones do not wrap around, since a script that looks one cell to its left does not mean
+    that.
+    """
     if not isinstance(part, slice):
         return check.integer(part, what, least=0, most=length - 1)
     start, stop = (None if end is None else max(check.integer(end, what), 0) for end in (part.start, part.stop))

@@ -1,4 +1,4 @@
-"""What is solid in a grid of cells, as few rectangles and the polygons that are left."""
+"""The solid parts of a grid of cells, merged into few rectangles, plus any other polygons."""
 
 from collections.abc import Sequence
 
@@ -47,7 +47,9 @@ def _shapes(tile: Tile, cell: int, cell_size: tuple[float, float], all_solid: bo
 
 
 def _joined(rectangles: AnyArray, axis: int) -> AnyArray:
-    """Rows of (left, top, right, bottom). Those that lie end to end along `axis`, and are as thick, become one."""
+    """Merge rectangles, given as (left, top, right, bottom), that lie end to end along `axis` and have the same
+    thickness.
+    """
     if not len(rectangles):
         return rectangles
     start, end, across = axis, axis + 2, [1 - axis, 3 - axis]

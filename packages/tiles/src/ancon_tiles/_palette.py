@@ -10,7 +10,7 @@ from ancon_scene import AssetWatcher, SpriteAnimation, StorageBuffer, Texture, t
 from ancon_tiles._set import TileSet, frames_of
 
 
-class Palette:
+class TileAtlas:
     """It must not refer to its set, which is its weak key."""
 
     def __init__(self, tile_set: TileSet) -> None:
@@ -37,7 +37,7 @@ class Palette:
         self.overlaps = bool(every[:, :2].any() or (every[:, 2:4] > tile_set.size).any())
         self.overhang = float(np.abs(every[:, :2]).max(initial=0) + every[:, 2:4].max(initial=0))  # Texels, at most.
 
-        # Tiles that keep the same time change together, as the many tiles of a shore do.
+        # Tiles with the same frame timing are animated together, as the many tiles of a shore are.
         timings: dict[tuple[tuple[float, ...], bool], tuple[SpriteAnimation, list[int]]] = {}
         for number, tile in tiles.items():
             if isinstance(shown := tile.sprite, SpriteAnimation):
@@ -63,7 +63,7 @@ class Palette:
 
 
 def _packed(sheets: Sequence[Texture]) -> tuple[Texture, list[tuple[int, int]]]:
-    """Several textures are copied into one, on shelves, so that tiles of any of them overlap in order in one draw."""
+    """Pack several textures into one, on shelves, so that tiles from any of them overlap in order in one draw."""
     if len(sheets) < 2:
         return sheets[0] if sheets else Texture([[0]]), [(0, 0)] * len(sheets)
     sizes = [sheet.size for sheet in sheets]

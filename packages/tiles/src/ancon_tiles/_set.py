@@ -12,7 +12,7 @@ Polygon: TypeAlias = tuple[tuple[float, float], ...]
 # A cell is a tile's number and these bits, as in Tiled. It is flipped diagonally first.
 FLIP_X, FLIP_Y, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 NUMBER = FLIP_DIAGONAL - 1
-MAX_TILES = 2**17  # Each is a few objects, and so many take a second to make.
+MAX_TILES = 2**17  # Each tile is a few objects, and this many take a second to make.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -60,7 +60,7 @@ def frames_of(tile: Tile) -> tuple[Sprite, ...]:
 
 
 def size_of(tile: Tile) -> tuple[float, float]:
-    """Of its picture, in texels."""
+    """The size of a tile's picture, in texels."""
     _, _, width, height = frames_of(tile)[0].region
     return width, height
 

@@ -17,12 +17,12 @@ class Desktop:
 
     @property
     def size(self) -> tuple[int, int]:
-        """In the pixels of the cursor and of overlays."""
+        """The window's size, in the pixels that the cursor and overlays use."""
         return self._display.size if self._display else self._app.size
 
     @property
     def density(self) -> float:
-        """Real pixels in one of those."""
+        """Framebuffer pixels per window pixel."""
         return (self._display.pixel_size[0] / self._display.size[0] or 1.0) if self._display else 1.0
 
     @property
@@ -38,7 +38,7 @@ class Desktop:
 
     @property
     def shows_overlays(self) -> bool:
-        """If not, as on a headset's mirror, they take no input."""
+        """Whether overlays are drawn. If not, as on a headset's mirror, they take no input."""
         return self._display is None or self._display.show_overlays
 
     @property

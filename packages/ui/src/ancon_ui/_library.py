@@ -7,8 +7,8 @@ from ancon import Asset, AssetFile, Assets
 _A = TypeVar("_A", bound=Asset)
 
 
-class Library:
-    """Remembers where each path led, since elements ask whenever they are painted and a search reads the disk."""
+class AssetCache:
+    """Caches assets by path, since elements ask whenever they are painted and a search reads the disk."""
 
     def __init__(self, assets: Assets) -> None:
         self._assets = assets

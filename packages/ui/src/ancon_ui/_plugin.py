@@ -7,12 +7,12 @@ from ancon_ui._components.drawable import Element
 from ancon_ui._components.rect import RectTransform
 from ancon_ui._desktop import Desktop
 from ancon_ui._imgui.context import GuiContext
-from ancon_ui._input.events import Events
+from ancon_ui._input.events import CallbackQueue
 from ancon_ui._input.focus import Focus
 from ancon_ui._input.hits import CanvasTester
 from ancon_ui._input.pointers import Pointers
 from ancon_ui._input.tooltips import Tooltips
-from ancon_ui._tree.tree import Kinds, Tree
+from ancon_ui._tree.tree import ComponentClasses, UiTree
 
 
 class UiPlugin(Plugin):
@@ -25,9 +25,9 @@ class UiPlugin(Plugin):
     @hookimpl
     def ancon_setup(self, app: App) -> None:
         """Add the stages "ui.input", "ui.events", "ui.layout", "ui.draw", "ui.gui_begin" and "ui.gui_end"."""
-        desktop, events = Desktop(app), Events(app)
+        desktop, events = Desktop(app), CallbackQueue(app)
         gui = self._gui = GuiContext(app, desktop)
-        tree = self._tree = Tree(app, desktop, Kinds(Canvas, RectTransform, Element))
+        tree = self._tree = UiTree(app, desktop, ComponentClasses(Canvas, RectTransform, Element))
         focus = self._focus = Focus(app, tree, events)
         self._tooltips, self._time = Tooltips(tree), app.time
         self._pointers = Pointers(app, tree, focus)
@@ -52,16 +52,16 @@ class UiPlugin(Plugin):
     def _lay_out(self, dt: float) -> None:
         self._focus.reveal()
         self._tree.fill_lists()
-        self._tree.warn_of_strays()
+        self._tree.warn_of_orphans()
 
     def _take_input(self, dt: float) -> None:
-        """From the top down: each takes what it uses, and the game gets the rest."""
+        """Give input to the UI layers from the top down. Each consumes what it uses, and the game gets the rest."""
         self._gui.take_input()
         self._tree.lay_out()
         if self._tree.nodes:
-            self._pointers.work()
-            self._focus.work()
-            self._tooltips.work(self._pointers.resting(), self._time.unscaled_delta)
+            self._pointers.process()
+            self._focus.process()
+            self._tooltips.process(self._pointers.resting(), self._time.unscaled_delta)
         else:
             self._pointers.withdraw()
             self._focus.prune_menus()

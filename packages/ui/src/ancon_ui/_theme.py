@@ -19,7 +19,7 @@ class Theme(Saveable):
     text_size: float = 24.0
     """The height of an em, in canvas units."""
     radius: float = 8.0
-    """Of the corners of widgets. A panel's is twice this."""
+    """The corner radius of widgets. A panel's is twice this."""
     text: ColorLike = "#eef1f6"
     """The colour of text: in sRGB, as all a theme's colours are."""
     muted: ColorLike = "#8d97a8"

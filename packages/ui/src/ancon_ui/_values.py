@@ -90,7 +90,7 @@ def callback(value: object, what: str) -> Callable[..., object] | None:
 
 
 def overlap(first: Box, second: Box) -> Box:
-    """Of two boxes given by their edges. If they are apart, its edges are crossed."""
+    """The intersection of two boxes given by their edges. If they do not overlap, its edges are inverted."""
     (left, top, right, bottom), (x0, y0, x1, y1) = first, second
     return (
         left if left > x0 else x0,

@@ -37,7 +37,7 @@ __all__ = [
 
 _T = TypeVar("_T")
 _Number = TypeVar("_Number", int, float)
-_MOST_INT, _MOST_FLOAT = 2**30 - 1, 1e38  # ImGui refuses a slider that spans more than half its type.
+_MAX_INT, _MAX_FLOAT = 2**30 - 1, 1e38  # ImGui refuses a slider that spans more than half its type.
 
 
 def _label(label: object, key: object) -> str:
@@ -50,7 +50,7 @@ def _closed_by(close: Callable[[], None]) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        with suppress(RuntimeError):  # ImGui's complaint at what the block left open must not hide the cause.
+        with suppress(RuntimeError):  # ImGui's error about what the block left open must not hide the real one.
             close()
         raise
     close()
@@ -106,9 +106,9 @@ def checkbox(label: str, value: bool, *, key: object = None) -> bool:
 
 
 def slider(label: str, value: _Number, low: _Number, high: _Number, *, key: object = None) -> _Number:
-    """A number from `low` to `high`: a whole one, if all three are."""
+    """A number from `low` to `high`: an integer, if all three are."""
     name, whole = _label(label, key), all(isinstance(part, int | np.integer) for part in (value, low, high))
-    what, most = f"Each number of {label!r}", _MOST_INT if whole else _MOST_FLOAT
+    what, most = f"Each number of {label!r}", _MAX_INT if whole else _MAX_FLOAT
     numbers = [
         (int if whole else float)(check.number(part, what, least=-most, most=most)) for part in (value, low, high)
     ]

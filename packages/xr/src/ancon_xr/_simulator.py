@@ -1,4 +1,4 @@
-"""A headset made of numbers, for working and testing without one."""
+"""A simulated headset, for working and testing without a real one."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,13 +14,13 @@ from ancon_xr._tracking import (
     Eye,
     Joints,
     Side,
-    Source,
     Space,
     Tracking,
+    TrackingSource,
     XrPose,
 )
 
-_EYE_GAP = 0.063  # Metres.
+_EYE_DISTANCE = 0.063  # Metres.
 _INNER, _OUTER, _UPRIGHT = map(math.radians, (42, 50, 46))  # As in real headsets, each eye sees more to its own side.
 _WALK, _TURN = 1.5, 0.2  # Metres a second, and degrees a pixel.
 
@@ -36,7 +36,7 @@ class SimulatedHand:
     position = check.Field(check.vec3)
     """In metres from the middle of the floor."""
     rotation = check.Field(check.quat)
-    """Unturned, it points down -Z."""
+    """With no rotation, it points along -Z."""
     tracked = check.Field(check.flag)
     """Whether the runtime can see it."""
     bare = check.Field(check.flag)
@@ -64,7 +64,7 @@ class SimulatedHand:
         self.bare = self.stick_click = self.primary = self.secondary = self.menu = False
         self.tracked = True
         self.vibrations: list[tuple[float, float, float | None]] = []
-        """The strength, seconds and hertz of the latest hundred."""
+        """The strength, seconds and hertz of the last hundred vibrations."""
 
     def _controller(self, pose: XrPose) -> Controller:
         values = {
@@ -100,11 +100,11 @@ class XrSimulator:
     head_position = check.Field(check.vec3)
     """In metres from the middle of the floor."""
     head_rotation = check.Field(check.quat)
-    """Unturned, it faces -Z."""
+    """With no rotation, it faces -Z."""
     worn = check.Field(check.flag)
-    """Without that, a session does not start, or is paused."""
+    """While this is false, a session does not start, or is paused."""
     focused = check.Field(check.flag)
-    """Without that, the hands are the runtime's, as when its menu is up."""
+    """While this is false, the runtime has the hands, as when its menu is open."""
 
     def __init__(self, *, interactive: bool = False, size: tuple[int, int] = (720, 720)) -> None:
         self._interactive = check.flag(interactive, "interactive")
@@ -115,11 +115,11 @@ class XrSimulator:
         self.eyes = RenderTexture(*size, name="Left eye"), RenderTexture(*size, name="Right eye")
         """What the eyes saw last, each `size` pixels: give one to `Display.read`."""
 
-    def _open(self, app: App) -> Source:
+    def _open(self, app: App) -> TrackingSource:
         return _Simulation(self, app)
 
 
-class _Simulation(Source):
+class _Simulation(TrackingSource):
     name = "Ancon's simulator"
 
     def __init__(self, simulator: XrSimulator, app: App) -> None:
@@ -142,7 +142,7 @@ class _Simulation(Source):
         head = XrPose(simulator.head_position - zero, simulator.head_rotation)
         eyes = tuple(
             Eye(
-                XrPose(head.position + head.rotation * vec3(x * _EYE_GAP, 0, 0), head.rotation),
+                XrPose(head.position + head.rotation * vec3(x * _EYE_DISTANCE, 0, 0), head.rotation),
                 (*across, -_UPRIGHT, _UPRIGHT),
             )
             for x, across in ((-0.5, (-_OUTER, _INNER)), (0.5, (-_INNER, _OUTER)))
@@ -185,13 +185,13 @@ class _Simulation(Source):
         self._aim(self._hands[self._steered])
 
     def _aim(self, hand: SimulatedHand) -> None:
-        """It lies just under the line from the left eye, which the window mirrors, through the cursor."""
+        """Place the hand just under the line from the left eye, which the window mirrors, through the cursor."""
         simulator, keys = self._simulator, self._app.input
         width, height = (self._app.get(Display) or self._app).size
         across = math.tan(_OUTER) + math.tan(_INNER)
         x, y = (keys.cursor - vec2(0, height / 2)) / width * across
         way = simulator.head_rotation * glm.normalize(vec3(x - math.tan(_OUTER), -y, -1))
-        eye = simulator.head_position + simulator.head_rotation * vec3(-_EYE_GAP / 2, 0, 0)
+        eye = simulator.head_position + simulator.head_rotation * vec3(-_EYE_DISTANCE / 2, 0, 0)
         hand.position = eye + way * self._reach + simulator.head_rotation * vec3(0, -0.03, 0)
         hand.rotation = glm.quatLookAt(way, simulator.head_rotation * vec3(0, 1, 0))
         hand.trigger = hand.pinch = float(keys.down(MouseButton.LEFT))

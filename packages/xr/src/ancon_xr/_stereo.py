@@ -8,18 +8,18 @@ from pyglm import glm
 from ancon import App, LayerMask
 from ancon_scene import Camera, Display, RenderTexture, Scene, View
 from ancon_xr._rig.head import XrHead
-from ancon_xr._rig.origin import Rig
+from ancon_xr._rig.origin import TrackingRig
 from ancon_xr._tracking import SIDES, Eye
 
 
 class Stereo:
     def __init__(self, app: App) -> None:
-        self._app, self._rig = app, app[Rig]
+        self._app, self._rig = app, app[TrackingRig]
         self._shots: list[tuple[Camera, XrHead]] = []
         self._hid_overlays = False
 
     def claim(self, dt: float) -> None:
-        """Keep the heads' cameras off the window, only until `unclaim`: to scripts and saves they stay as they were."""
+        """Keep the heads' cameras from drawing to the window until `unclaim`. Scripts and saves see no change."""
         self.unclaim()
         if self._rig.running:
             heads = {part.entity: part for part in self._rig.parts.values() if isinstance(part, XrHead)}
@@ -37,11 +37,11 @@ class Stereo:
         for camera, head in shots:
             sides = [number for number, side in enumerate(SIDES) if head.target_eye in (side, "both")]
             if camera.clear not in ("all", "color"):
-                self._blacken(set(sides) - filled, targets)
+                self._clear_to_black(set(sides) - filled, targets)
             base = camera.view(1.0)
             display.draw_views([(_view(base, camera, head, eyes[side]), targets[side]) for side in sides])
             filled.update(sides)
-        self._blacken({0, 1} - filled, targets)
+        self._clear_to_black({0, 1} - filled, targets)
         self._mirror(display, shots[0][1] if shots else None, targets)
 
     def release(self) -> None:
@@ -49,11 +49,11 @@ class Stereo:
         self._hide_overlays(False)
 
     def _shown(self) -> list[Camera]:
-        """Those that draw to the window, in their order."""
+        """The cameras that draw to the window, in order."""
         return [camera for camera in self._app[Scene].cameras if camera.auto_draw and camera.target is None]
 
-    def _blacken(self, sides: set[int], targets: Sequence[RenderTexture]) -> None:
-        """A swapchain's image holds an old frame."""
+    def _clear_to_black(self, sides: set[int], targets: Sequence[RenderTexture]) -> None:
+        """Clear a swapchain image, which still holds an old frame."""
         for side in sides:
             nothing = View(glm.mat4(), glm.ortho(-1, 1, -1, 1, 0, 1), culling_mask=LayerMask(), post=False)
             self._app[Display].draw(replace(nothing, clear_color=glm.vec4(0, 0, 0, 1)), targets[side])
@@ -76,12 +76,12 @@ class Stereo:
             display.draw(camera)
 
     def _hide_overlays(self, hide: bool) -> None:
-        """Those that the game has hidden itself stay so."""
+        """Hide the overlays. Those that the game has hidden itself stay hidden afterwards."""
         if hide != self._hid_overlays and (not hide or self._app[Display].show_overlays):
             self._hid_overlays, self._app[Display].show_overlays = hide, not hide
 
 
 def _view(base: View, camera: Camera, head: XrHead, eye: Eye) -> View:
-    """From where the origin stands now, so that moving it in `late_update` shows in this frame."""
+    """An eye's view, from the origin's current pose, so that moving the origin in `late_update` shows in this frame."""
     matrix = glm.inverse(head._origin_matrix() * eye.pose.matrix)
     return replace(base, matrix=matrix, projection=eye.projection(max(camera.near, 1e-3), camera.far))

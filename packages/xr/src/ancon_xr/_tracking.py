@@ -1,4 +1,4 @@
-"""What a headset reports, and what a source of such reports must do. OpenXR and the simulator are two."""
+"""Tracking data, and the interface of its sources: OpenXR and the simulator."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -33,7 +33,7 @@ class XrPose(NamedTuple):
     position: vec3 = ZERO
     """In metres."""
     rotation: quat = freeze(quat())
-    """Unturned, it faces -Z."""
+    """With no rotation, it faces -Z."""
 
     @property
     def matrix(self) -> mat4:
@@ -62,7 +62,7 @@ Joints: TypeAlias = Sequence[tuple[XrPose, float] | None]  # With their radii; N
 
 
 class Tracking(NamedTuple):
-    """One frame's. A side is missing where nothing is connected."""
+    """One frame's tracking data. A side is missing where nothing is connected."""
 
     head: XrPose | None = None
     eyes: tuple[Eye, ...] = ()
@@ -71,7 +71,7 @@ class Tracking(NamedTuple):
     focused: bool = False
 
 
-class Source:
+class TrackingSource:
     """Any method may raise `XrError`, after which only `close` is called."""
 
     name: str

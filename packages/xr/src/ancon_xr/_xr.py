@@ -9,23 +9,23 @@ from typing import Literal, NamedTuple
 from ancon import App, FrameSource, StateError, check
 from ancon_scene import Display
 from ancon_xr._openxr import profiles
-from ancon_xr._rig.origin import Rig
+from ancon_xr._rig.origin import TrackingRig
 from ancon_xr._settings import XrSettings
 from ancon_xr._simulator import XrSimulator
 from ancon_xr._stereo import Stereo
-from ancon_xr._tracking import Source, Tracking, XrError
+from ancon_xr._tracking import Tracking, TrackingSource, XrError
 
 _log = logging.getLogger("ancon.xr")
 State = Literal["stopped", "starting", "running", "paused"]
 
 
 class XrSupport(NamedTuple):
-    """What `Xr.probe` found. It is true if a session can be had."""
+    """What `Xr.probe` found. It is true if a session can be started."""
 
     name: str | None
-    """The headset's and the runtime's."""
+    """The names of the headset and the runtime."""
     error: str | None
-    """Why not, and what to do next."""
+    """Why XR is unavailable, and what to do about it."""
     notes: tuple[str, ...]
     """The fallbacks that were taken."""
 
@@ -34,16 +34,18 @@ class XrSupport(NamedTuple):
 
 
 class Xr:
-    """`app[Xr]`. When a session fails or ends, nothing raises: `last_error` says why, and the game goes on flat."""
+    """`app[Xr]`. When a session fails or ends, nothing raises: `last_error` says why, and the game continues in the
+    window.
+    """
 
     plugin = "xr"
 
     def __init__(self, app: App, settings: XrSettings) -> None:
         self._app, self._settings = app, settings
-        self._rig = app[Rig]
+        self._rig = app[TrackingRig]
         self._stereo = Stereo(app)
         self._bindings: dict[str, Mapping[str, str]] = {}
-        self._source: Source | None = None
+        self._source: TrackingSource | None = None
         self._state: State = "stopped"
         self._last_error: str | None = None
         self._notes: list[str] = []
@@ -53,7 +55,7 @@ class Xr:
 
     @property
     def state(self) -> State:
-        """It is "paused" while the runtime has put the session aside, as when the headset is taken off."""
+        """The session's state. It is "paused" while the runtime has suspended it, as when the headset is taken off."""
         return self._state
 
     @property
@@ -124,7 +126,7 @@ class Xr:
             raise StateError("A session's bindings are fixed when it starts. Suggest them first, or stop() it.")
         self._bindings |= profiles.checked(profile, bindings)
 
-    def _open(self, simulator: XrSimulator | None) -> Source:
+    def _open(self, simulator: XrSimulator | None) -> TrackingSource:
         app = self._app
         if app.closed:
             raise StateError("This app is closed, so it cannot start a session. Make a new App.")

@@ -1,4 +1,4 @@
-"""Folding any number of channels down to two."""
+"""Downmixing any number of channels to stereo."""
 
 import math
 

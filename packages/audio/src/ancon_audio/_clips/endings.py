@@ -1,18 +1,18 @@
-"""Where an Ogg or MP3 file should end. Left to itself, libsndfile would play a part of one and say nothing."""
+"""Detects truncated Ogg and MP3 files, of which libsndfile would silently play a part."""
 
 import io
 import os
 import re
 from typing import IO
 
-_LONGEST_PAGE = 27 + 255 + 255 * 255  # Bytes: an Ogg page's header, its table of segments, and those.
+_LONGEST_PAGE = 27 + 255 + 255 * 255  # Bytes: an Ogg page's header, its segment table, and its segments.
 # A frame whose Xing or Info tag has the flags for both counts: of frames, and then of bytes.
 _MP3_TAG = re.compile(rb"\xff.{12,37}?(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", re.DOTALL)
 _MP3_SLACK = 0.99  # Taggers and editors leave the count a little stale.
-_MP3_SPREAD = 20  # The highest bit rate over the lowest, in any one version of MP3.
+_MP3_SPREAD = 20  # The ratio of the highest bit rate to the lowest, in any one version of MP3.
 
 
-def cut_short(stream: IO[bytes], kind: str) -> bool:
+def is_truncated(stream: IO[bytes], kind: str) -> bool:
     """Whether a file ends before its own headers say. `kind` is libsndfile's name for its format."""
     size = stream.seek(0, os.SEEK_END)
     if kind == "OGG":
@@ -32,8 +32,8 @@ def mp3_size(stream: IO[bytes]) -> int | None:
     return None if tag is None else int.from_bytes(tag[1])
 
 
-class Overstated(io.BytesIO):
-    """An MP3 that claims a greater size than it has.
+class SizePaddedFile(io.BytesIO):
+    """Wraps an MP3 file so that it reports a greater size than it has.
 
     With no recorded length, libsndfile guesses one from the size and the first frame's bit rate, and
     reads no further. Through this, the guess is never too short.

@@ -10,7 +10,7 @@ from typing import IO, Self
 import numpy as np
 
 from ancon import AssetError, AssetFile, Floats
-from ancon_audio._clips.endings import Overstated, cut_short, mp3_size
+from ancon_audio._clips.endings import SizePaddedFile, is_truncated, mp3_size
 from ancon_audio._stderr import quiet
 
 _FORMATS = "Export it again as WAV, FLAC, Ogg Vorbis, Opus or MP3."
@@ -29,7 +29,7 @@ class Encoded:
         # A pak's entry is held in memory, still encoded: every seek in a deflated one would inflate it from its start.
         encoded = cls(file.path, file.disk_path or file.read())
         with closing(FileReader(encoded)) as reader, encoded.open() as raw:
-            if cut_short(raw, reader.format):
+            if is_truncated(raw, reader.format):
                 raise reader.unreadable("it is cut short")
             if reader.format != "MP3" or mp3_size(raw) is not None:
                 return encoded
@@ -40,7 +40,7 @@ class Encoded:
     def open(self) -> IO[bytes]:
         """A stream with no name."""
         if isinstance(self.content, bytes):
-            return (io.BytesIO if self.frames is None else Overstated)(self.content)
+            return (io.BytesIO if self.frames is None else SizePaddedFile)(self.content)
         return os.fdopen(os.open(self.content, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
 
 
@@ -53,8 +53,9 @@ class FileReader:
         self._name = encoded.name
         with ExitStack() as opened:
             try:
-                # Never a path, whose suffix libsndfile would trust: it plays any bytes that are named .au.
-                # From a descriptor it reads without the GIL, but on Windows its C library is not Python's.
+                # Never pass a path, whose suffix libsndfile would trust: it plays any bytes that are named .au. With a
+                # file descriptor it reads without the GIL, but on Windows it uses a different C runtime, which cannot
+                # share descriptors.
                 if isinstance(encoded.content, bytes) or os.name == "nt":
                     source: IO[bytes] | int = opened.enter_context(encoded.open())
                 else:
@@ -66,7 +67,7 @@ class FileReader:
             except RuntimeError as error:
                 raise self.unreadable(_reason(error)) from error
             self.close = opened.pop_all().close
-        # Else soundfile seeks after every read, which makes the MP3 decoder drop the bits that frames borrow.
+        # Else soundfile seeks after every read, which makes the MP3 decoder drop its bit reservoir.
         self._file.seekable = lambda: False
         self.rate: int = self._file.samplerate
         self.channels: int = self._file.channels
@@ -114,5 +115,5 @@ class ArrayReader:
 
 
 def _reason(error: Exception) -> str:
-    """Why libsndfile gave up. Its own words are kept in the error's cause, as they often mislead."""
+    """Why libsndfile failed. Its own message is often misleading, so it is kept only as the error's cause."""
     return "its format is not known" if getattr(error, "code", 1) == 1 else "it is damaged, or cut short"

@@ -13,8 +13,8 @@ _EDGE = 0.2  # The last part of a sound's range, over which it is faded so that 
 _HEAD_RADIUS = 0.1  # Metres. Inside it a sound drifts to the centre, or rounding would throw it from ear to ear.
 
 
-class Reach(NamedTuple):
-    """How a sound carries. The default is not spatial: the same everywhere."""
+class Attenuation(NamedTuple):
+    """A sound's spatial attenuation settings. The default is not spatial: the same everywhere."""
 
     spatial: bool = False
     min_distance: float = 1.0
@@ -55,7 +55,8 @@ def cone_gain(reach: AnyArray, forward: AnyArray, to_listener: AnyArray) -> AnyA
     """1 inside the inner cone, and `cone_volume` outside the outer one. `forward` may have any length."""
     length = np.sqrt(dot(forward, forward) * dot(to_listener, to_listener))
     cosine = np.divide(dot(forward, to_listener), length, out=np.ones_like(length), where=length > 0)
-    width = 2 * np.degrees(np.arccos(np.clip(cosine, -1, 1)))  # Of the cone that just holds the listener.
+    # The angle of the narrowest cone that contains the listener.
+    width = 2 * np.degrees(np.arccos(np.clip(cosine, -1, 1)))
     inner, outer = reach["cone_inner"], reach["cone_outer"]
     outside = np.clip((width - inner) / np.maximum(outer - inner, 1e-6), 0, 1)
     gain: AnyArray = 1 + outside * (reach["cone_volume"] - 1)

@@ -14,7 +14,7 @@ _LOWEST, _HIGHEST = 200, 5000  # Hertz. OpenAL's filter goes no lower, and hardl
 
 
 class Route(NamedTuple):
-    """What the sounds of a bus go through."""
+    """The filter and reverb that a bus's sounds go through."""
 
     cutoff: float | None
     reverb_bus: int | None
@@ -32,9 +32,9 @@ class Bus:
     volume = check.Field(check.number, least=0, most=MAX_VOLUME, then="_changed")
     """Multiplies the volume of its sounds: 1 at first."""
     muted = check.Field(check.flag, then="_changed")
-    """While true, its sounds go on in silence."""
+    """While true, its sounds keep playing silently."""
     paused = check.Field(check.flag, then="_changed")
-    """While true, its sounds wait where they are: for a pause menu."""
+    """While true, its sounds are paused, as for a pause menu."""
     low_pass = check.Field(check.optional(check.number), least=_LOWEST, most=_HIGHEST, then="_changed")
     """Muffles its sounds above this many hertz, from 200 to 5,000; or None. Of nested buses, the lowest counts."""
 

@@ -1,8 +1,7 @@
-"""Keeps every sound's time, and the device in step with it.
+"""Tracks every sound's playback time, and keeps the device in step with it.
 
-The table is the truth, and the device only follows. So a sound with no voice, an app with no
-device and a server that never mixes all behave as they would aloud, and a device can be replaced
-at any moment.
+The table is authoritative, and the device only follows it. So a sound with no voice, an app with no device and a server
+that never mixes all behave as if they were audible, and a device can be replaced at any moment.
 """
 
 import logging
@@ -16,10 +15,10 @@ import numpy as np
 
 from ancon import App, Floats, StateError, check
 from ancon_audio._clips.clip import AudioClip
-from ancon_audio._mixing.acoustics import Reach
+from ancon_audio._mixing.acoustics import Attenuation
 from ancon_audio._mixing.buses import Buses
 from ancon_audio._mixing.sound import Sound, check_pan, check_pitch, check_priority, check_seconds, check_volume
-from ancon_audio._mixing.space import Space
+from ancon_audio._mixing.space import Spatializer
 from ancon_audio._mixing.table import ENVELOPE, MAX_PITCH, MAX_VOLUME, VOLUME, SoundTable
 from ancon_audio._mixing.voices import Voices
 from ancon_audio._mixing.zones import Zones
@@ -29,10 +28,11 @@ from ancon_audio._settings import AudioSettings
 _log = logging.getLogger("ancon.audio")
 MIX_RATE = 48000
 _BLOCK = 240  # Frames that `mix` renders between steps of a fade: 5 ms.
-_LONGEST_FADE_STEP = 0.1  # Seconds. Fades wait out a longer frame, since catching up would be heard as a jump.
-_RETRY = 2.0  # Seconds between tries at speakers that would not open.
-_SHORTEST_RUN = 0.05  # Seconds. Speakers that are lost before they have played this long never worked.
-_MOST_FAILURES = 5  # Of those in a row, before they count as speakers that will not open.
+# Seconds. A longer frame advances fades only this much, since catching up would be heard as a jump.
+_LONGEST_FADE_STEP = 0.1
+_RETRY = 2.0  # Seconds between attempts to open an output device that failed.
+_SHORTEST_RUN = 0.05  # Seconds. A device that is lost before it has played this long counts as a failure.
+_MAX_FAILURES = 5  # After this many such failures in a row, the device is treated as one that will not open.
 
 
 class Mixer:
@@ -41,13 +41,13 @@ class Mixer:
         self.settings = app.settings(AudioSettings)
         self.table = SoundTable()
         self.buses = Buses(self.table.touch)
-        self.space = Space(app.world.table, self.table)
+        self.space = Spatializer(app.world.table, self.table)
         self.zones = Zones(app.world.table, self.buses)
         self.starting: dict[int, Callable[[], object]] = {}  # What to call at the frame's end, by its owner's id.
         self._voices: Voices | None = None
         self._next_try = 0.0  # When a device may next be asked for, by `time.monotonic`.
-        self._warned = False  # Of the present lack of a device.
-        self._played = 0.0  # Seconds, on the present speakers.
+        self._warned = False  # Whether the current lack of a device has been logged.
+        self._played = 0.0  # Seconds played on the current device.
         self._failures = 0
         self._closed = False
         self._unsent = False  # The table has been resolved since the voices were last updated.
@@ -65,7 +65,7 @@ class Mixer:
         fade: float,
         bus: str,
         priority: int,
-        reach: Reach,
+        reach: Attenuation,
     ) -> Sound:
         """Check the arguments, and then add a sound."""
         self._require_open()
@@ -95,12 +95,12 @@ class Mixer:
     # The frame
 
     def begin_frame(self, _dt: float) -> None:
-        """With no device to keep time, let pass what `mix` has not already rendered of the frame's length."""
+        """With no device to keep time, advance the sounds by the part of the frame that `mix` has not rendered."""
         owed, self._mixed = self.app.time.unscaled_delta - self._mixed, 0.0
         if self._speakers() is not None or owed <= 0:
             return
         if self._voices is not None:
-            if owed < 1 / MIX_RATE:  # Only `mix` rounding to whole frames.
+            if owed < 1 / MIX_RATE:  # The remainder is only `mix` rounding to whole frames.
                 return
             self._voices.cut()
             self._unsent = True
@@ -150,7 +150,7 @@ class Mixer:
     def _start_pending(self) -> None:
         for key in list(self.starting):  # One that raises leaves the rest for the next frame.
             self.starting.pop(key)()
-        self.space.report_rivals()
+        self.space.warn_of_extra_listeners()
         self.zones.update(self.space.listener)
 
     def _resolve(self) -> None:
@@ -168,7 +168,7 @@ class Mixer:
     def _send(self, voices: Voices) -> None:
         if self._unsent:
             self._unsent = False
-            self.space.report_absence()
+            self.space.warn_of_no_listener()
             voices.update()
 
     # The device
@@ -200,7 +200,7 @@ class Mixer:
     def _connect(self) -> None:
         if self._voices is not None or time.monotonic() < self._next_try:
             return
-        self._next_try = math.inf  # Waiting brings no library, and no loopback.
+        self._next_try = math.inf  # Retrying cannot supply a missing library or loopback extension.
         try:
             from ancon_audio._openal.device import Loopback, Speakers
 
@@ -221,12 +221,14 @@ class Mixer:
             self._unsent, self._warned = True, False
 
     def _lose_speakers(self) -> None:
-        """Opening them again in every frame would slow the game, and their clock would hold every sound still."""
+        """Handle a lost device. Reopening it every frame would slow the game, and its stopped clock would freeze every
+        sound.
+        """
         self._failures = self._failures + 1 if self._played < _SHORTEST_RUN else 0
         self._disconnect()
-        if self._failures >= _MOST_FAILURES:
+        if self._failures >= _MAX_FAILURES:
             self._next_try = time.monotonic() + _RETRY
-        if self._failures == _MOST_FAILURES:
+        if self._failures == _MAX_FAILURES:
             _log.warning("The game runs without sound. The device fails each time that it opens. Connect another.")
 
     def _disconnect(self) -> None:

@@ -39,15 +39,15 @@ class Sound:
     read, and nothing done to it is heard.
     """
 
-    __slots__ = ("_clip", "_mixer", "_remains", "_slot")
+    __slots__ = ("_clip", "_final_record", "_mixer", "_slot")
 
     def __init__(self, mixer: "Mixer", clip: AudioClip) -> None:
         self._mixer, self._clip = mixer, clip
-        self._remains: np.void | None = None  # Its last record, once it has left the table.
+        self._final_record: np.void | None = None  # Its last record, once it has left the table.
         self._slot = mixer.table.add(self)
 
     def __repr__(self) -> str:
-        state = "finished" if self._remains is not None else "paused" if self.paused else "playing"
+        state = "finished" if self._final_record is not None else "paused" if self.paused else "playing"
         return f"<Sound of {self._clip!r}, {state}>"
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -55,7 +55,7 @@ class Sound:
 
     @property
     def _record(self) -> np.void:
-        return self._mixer.table.records[self._slot] if self._remains is None else self._remains
+        return self._mixer.table.records[self._slot] if self._final_record is None else self._final_record
 
     def _set(self, field: str, value: Any) -> None:
         self._record[field] = value
@@ -70,7 +70,7 @@ class Sound:
     def finished(self) -> bool:
         """Whether it has reached its end, or was stopped and has faded out."""
         self._mixer.app.refuse_if_deterministic("how far a sound has played")
-        return self._remains is not None
+        return self._final_record is not None
 
     @property
     def playing(self) -> bool:
@@ -79,7 +79,7 @@ class Sound:
 
     @property
     def paused(self) -> bool:
-        """Whether it is held where it is. Its bus has a switch of its own."""
+        """Whether it is paused itself. Its bus can be paused separately."""
         return bool(self._record["paused"])
 
     @paused.setter
@@ -131,7 +131,7 @@ class Sound:
     def seek(self, seconds: float) -> None:
         """Jump to `seconds` into the clip. Past the end, a loop wraps round and any other sound finishes."""
         seconds, duration = check_seconds(seconds, "The time to seek"), self._clip.length_seconds
-        if self._remains is None:
+        if self._final_record is None:
             record = self._record
             record["time"] = seconds % duration if record["loop"] else min(seconds, duration)
             record["speed"] = 0  # Its clock waits until its voice has jumped too.
@@ -140,13 +140,13 @@ class Sound:
                 self.stop()
 
     def fade(self, volume: float, seconds: float) -> None:
-        """Glide to `volume` over `seconds`. To end the sound as well, use `stop(fade=seconds)`."""
+        """Fade to `volume` over `seconds`. To end the sound as well, use `stop(fade=seconds)`."""
         self._mixer.table.ramp(self._record, VOLUME, check_volume(volume), check_seconds(seconds, "A fade's length"))
 
     def stop(self, *, fade: float = 0.0) -> None:
         """End it, after fading out for `fade` seconds. A fade out that would end sooner is left to do so."""
         fade = check_seconds(fade, "fade")
-        if self._remains is not None:
+        if self._final_record is not None:
             return
         self._mixer.app.refuse_if_other_thread()
         record, table = self._record, self._mixer.table

@@ -10,17 +10,19 @@ from ancon_audio._mixing import acoustics
 from ancon_audio._mixing.table import MOTION, SoundTable
 
 _log = logging.getLogger("ancon.audio")
-_JUMP = 20.0  # Metres per second. A greater change of velocity in one frame may be a teleport or a camera cut.
+_TELEPORT_SPEED = (
+    20.0  # Metres per second. A greater change of velocity in one frame may be a teleport or a camera cut.
+)
 
 
-class Space:
-    """Follows poses only while a spatial sound plays, and reads them only when one that matters has changed."""
+class Spatializer:
+    """Tracks poses only while a spatial sound plays, and reads them only when a relevant one has changed."""
 
     def __init__(self, poses: TransformTable, table: SoundTable) -> None:
         self._poses = poses
         self._table = table
         self._listeners: list[Component] = []  # Those that are enabled, oldest first.
-        self._head = np.zeros(1, np.dtype(MOTION, align=True))  # The first one's motion.
+        self._head = np.zeros(1, np.dtype(MOTION, align=True))  # The motion of the first listener.
         self._axes: AnyArray = np.eye(3)
         self._version = -1
         self._following = self._moving = False
@@ -49,7 +51,7 @@ class Space:
         """Bring positions and directions up to date."""
         table, head = self._table, self._head
         if not (table.sounds and table.records["reach"]["spatial"].any()):
-            if self._following:  # Where the listener goes from now on is not motion that was heard.
+            if self._following:  # The listener's movement while untracked must not count as velocity.
                 head["tracked"] = head["velocity"] = self._following = self._moving = False
             return
         self._following = True
@@ -77,7 +79,7 @@ class Space:
             self._table.touch()
 
     def apply(self) -> None:
-        """Fill in each record's `direction`, and multiply its `gain` and `speed` by what its place does to them."""
+        """Fill in each record's `direction`, and apply attenuation and Doppler to its `gain` and `speed`."""
         records, head = self._table.records, self._head[0]
         reach = records["reach"]
         spatial = reach["spatial"]
@@ -95,7 +97,7 @@ class Space:
             shift = acoustics.doppler_shift(reach, to_sound, records["velocity"], head["velocity"])
             records["speed"] *= np.where(spatial, shift, 1)
 
-    def report_rivals(self) -> None:
+    def warn_of_extra_listeners(self) -> None:
         """Warn of a second listener. This waits for the frame's end, so that two may swap within one."""
         if len(self._listeners) > 1:
             first, last = self._listeners[0].entity.name, self._listeners[-1].entity.name
@@ -104,7 +106,7 @@ class Space:
                 "Disable or remove the other."
             )
 
-    def report_absence(self) -> None:
+    def warn_of_no_listener(self) -> None:
         if not self._listeners and self._table.records["reach"]["spatial"].any():
             self._warn_once(
                 "A spatial sound is playing and no AudioListener is enabled, so it is heard from the world's origin. "
@@ -121,7 +123,8 @@ def _measure(records: AnyArray, seconds: float) -> bool:
     """Update `velocity`. Returns whether another frame could change it though nothing moves."""
     measured = (records["position"] - records["last_position"]) * (records["tracked"] / seconds)[:, None]
     change = measured - records["last_velocity"]
-    steady = acoustics.dot(change, change) < _JUMP**2  # A sudden speed is believed only when the next frame agrees.
+    # A sudden speed is accepted only when the next frame confirms it.
+    steady = acoustics.dot(change, change) < _TELEPORT_SPEED**2
     np.copyto(records["velocity"], measured, where=steady[:, None])
     records["last_position"], records["last_velocity"], records["tracked"] = records["position"], measured, True
     return bool(measured.any() or records["velocity"].any())

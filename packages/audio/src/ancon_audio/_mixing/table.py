@@ -9,7 +9,7 @@ from ancon import AnyArray, ColumnStore, column
 if TYPE_CHECKING:
     from ancon_audio._mixing.sound import Sound
 
-MAX_VOLUME = 16.0  # 24 dB. Anything more is a slip, such as a percentage, and would hurt.
+MAX_VOLUME = 16.0  # 24 dB. Anything more is a mistake, such as a percentage, and would hurt.
 MAX_PITCH = 8.0  # Three octaves. OpenAL Soft steps over at most 10 samples at a time.
 VOLUME, ENVELOPE = 0, 1  # A sound's two ramps: the user's volume, and the fades of starting and stopping.
 _ROUNDING = 1e-9  # Seconds that adding up many small steps may fall short by.
@@ -20,9 +20,9 @@ MOTION = [
     ("tracked", np.bool_),  # Whether it has a `last_position` yet.
     ("last_position", np.float64, 3),
     ("last_velocity", np.float64, 3),  # As measured, jumps included.
-    ("velocity", np.float64, 3),  # As believed.
+    ("velocity", np.float64, 3),  # With teleports filtered out.
 ]
-REACH = [  # The fields of `Reach`.
+ATTENUATION = [  # The fields of `Attenuation`.
     ("spatial", np.bool_),
     *((name, np.float64) for name in ("min_distance", "max_distance")),
     ("rolloff", np.uint8),
@@ -35,16 +35,16 @@ RECORD = np.dtype(
         *((name, np.bool_) for name in ("loop", "paused", "stopping")),
         *((name, np.intp) for name in ("bus", "priority", "serial")),
         *((name, np.float64, 2) for name in ("level", "ramp_from", "ramp_to", "ramp_seconds", "ramp_left")),
-        ("reach", np.dtype(REACH, align=True)),
+        ("reach", np.dtype(ATTENUATION, align=True)),
         *MOTION,
         ("forward", np.float64, 3),
-        # What that comes to at the listener.
+        # The result at the listener.
         ("gain", np.float64),
         ("speed", np.float64),  # Seconds of clip per second: pitch with Doppler, or 0 while it waits.
         ("direction", np.float64, 3),
-        # How it stands with the voices.
+        # Voice allocation.
         ("favoured", np.bool_),  # It has a voice, or has yet to ask for one.
-        ("moved", np.bool_),  # Its voice, if it has one, is playing the wrong thing.
+        ("moved", np.bool_),  # Its voice, if it has one, must be restarted.
     ],
     align=True,
 )
@@ -53,7 +53,7 @@ RECORD = np.dtype(
 class SoundTable(ColumnStore["Sound"]):
     """Dense, so that each pass is over one slice. A sound's slot changes when another ends."""
 
-    # One column of records, since sounds come and go by the hundred, and each column adds to what that costs.
+    # A single column of records, since sounds start and end by the hundred, and each extra column makes that slower.
     _storage: AnyArray = column(RECORD)
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class SoundTable(ColumnStore["Sound"]):
 
     def on_resize(self) -> None:
         self.records: AnyArray = self._storage[: self.count]
-        self.sounds = cast("list[Sound]", self.owners)  # With no gaps, none is None.
+        self.sounds = cast("list[Sound]", self.owners)  # The table has no gaps, so no entry is None.
 
     def touch(self) -> None:
         self.stale = True
@@ -82,7 +82,7 @@ class SoundTable(ColumnStore["Sound"]):
         """End `sound`. It keeps a copy of its record, so its handle can still be read."""
         slot = sound._slot
         # As bytes, since records copy slowly, field by field.
-        sound._remains = np.frombuffer(bytearray(self.records[slot].tobytes()), RECORD)[0]
+        sound._final_record = np.frombuffer(bytearray(self.records[slot].tobytes()), RECORD)[0]
         if (moved := self.swap_remove(slot)) is not None:
             moved._slot = slot
         self.records = self._storage[: self.count]

@@ -10,18 +10,19 @@ from ancon_audio._mixing.sound import Sound
 from ancon_audio._mixing.table import SoundTable
 
 if TYPE_CHECKING:
-    from ancon_audio._openal.device import Device
+    from ancon_audio._openal.device import AudioDevice
     from ancon_audio._openal.voice import Voice
 
 _INAUDIBLE = 1e-5  # -100 dB.
-_FAVOUR = 1.25  # A waiting sound must be 2 dB louder to take a voice, so that near equals do not trade every frame.
+# Hysteresis: a waiting sound must be 2 dB louder to take a voice, so that similar sounds do not swap every frame.
+_HYSTERESIS = 1.25
 _COLUMNS = ("time", "loop", "bus", "gain", "pan", "speed", "direction")
 
 
 class Voices:
     """Keeps the most audible sounds on a device. Python runs here per voice, and never per sound."""
 
-    def __init__(self, device: "Device", table: SoundTable, buses: Buses, limit: int) -> None:
+    def __init__(self, device: "AudioDevice", table: SoundTable, buses: Buses, limit: int) -> None:
         self.device = device
         self._table, self._buses = table, buses
         self._limit = limit
@@ -31,7 +32,7 @@ class Voices:
         return len(self._held)
 
     def update(self) -> None:
-        """Hand voices out and take them back, and tell each what its sound now comes to."""
+        """Assign and reclaim voices, and send each its sound's current parameters."""
         records, device = self._table.records, self.device
         slots = most_audible(records, self._limit)
         sounds = [self._table.sounds[slot] for slot in slots.tolist()]
@@ -60,7 +61,7 @@ class Voices:
                     voice.start(time, loop)
 
     def cut(self) -> None:
-        """Drop every voice at once. The next `update` starts them again from wherever their sounds have got to."""
+        """Drop every voice at once. The next `update` starts them again from their sounds' current times."""
         self._held.clear()
         self.device.cut()
 
@@ -71,11 +72,11 @@ def most_audible(records: AnyArray, limit: int) -> Rows:
     slots = np.flatnonzero((loudness > _INAUDIBLE) & (records["speed"] > 0))
     if len(slots) <= limit:
         return slots
-    loudness[records["favoured"]] *= _FAVOUR
+    loudness[records["favoured"]] *= _HYSTERESIS
     return slots[np.lexsort((records["serial"][slots], loudness[slots], records["priority"][slots]))[-limit:]]
 
 
 def _ran_out(sound: Sound) -> bool:
     """Whether it finished by reaching its end, of which the device may have a little left to play."""
-    last = sound._remains
+    last = sound._final_record
     return last is not None and bool(last["time"] >= last["duration"] and not last["moved"])

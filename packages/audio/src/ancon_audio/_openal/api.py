@@ -47,7 +47,7 @@ filter_int, effect_int, slot_int = (
 )
 filter_float, effect_float = (_declare(name, None, c_uint, c_int, c_float) for name in ("alFilterf", "alEffectf"))
 
-# pyopenal's forms of these raise any error that was ever left unread, and cut a list of names at its first.
+# pyopenal's wrappers for these raise any earlier unread error, and cut a list of names after the first.
 open_device = _declare("alcOpenDevice", c_void_p, c_char_p)
 close_device = _declare("alcCloseDevice", c_uint8, c_void_p)
 create_context = _declare("alcCreateContext", c_void_p, c_void_p, POINTER(c_int))

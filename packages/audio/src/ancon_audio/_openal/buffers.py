@@ -17,7 +17,8 @@ from ancon_audio._clips.clip import AudioClip
 from ancon_audio._openal import api
 from ancon_audio._openal.api import al
 
-_BUDGET = 64 * 2**20  # Bytes. Past it, idle buffers go: a clip keeps its samples, and is quick to upload again.
+# Bytes. Beyond it, idle buffers are evicted: a clip keeps its samples, and is quick to upload again.
+_BUDGET = 64 * 2**20
 _Key: TypeAlias = tuple[ref[AudioClip], bool]
 
 
@@ -52,7 +53,7 @@ class BufferCache:
     def __init__(self) -> None:
         self.size = 0
         self._entries: dict[_Key, _Entry] = {}  # The least recently played comes first.
-        self._dropped: list[ref[AudioClip]] = []  # A clip may go on any thread, with any context current.
+        self._dropped: list[ref[AudioClip]] = []  # A clip may be freed on any thread, with any context current.
 
     def take(self, clip: AudioClip, spatial: bool) -> list[int]:
         key = (ref(clip, self._dropped.append), spatial)

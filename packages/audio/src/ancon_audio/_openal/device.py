@@ -14,21 +14,21 @@ from ancon_audio._clips.clip import LONG, AudioClip
 from ancon_audio._openal import api
 from ancon_audio._openal.api import al, alc
 from ancon_audio._openal.buffers import BufferCache
-from ancon_audio._openal.effects import Effects
+from ancon_audio._openal.effects import EfxEffects
 from ancon_audio._openal.library import NoDeviceError
 from ancon_audio._openal.stream import StreamVoice
-from ancon_audio._openal.voice import Voice, WholeVoice
+from ancon_audio._openal.voice import StaticVoice, Voice
 from ancon_audio._settings import AudioSettings
 from ancon_audio._stderr import quiet
 
 _log = logging.getLogger("ancon.audio")
 _LINGER = 0.2  # Seconds that a released voice lives on, to fade or ring out. Longer than any device's period.
 _FEED_INTERVAL = 0.1  # Seconds.
-_LOOK_INTERVAL = 1.0  # Seconds between looks at the list of devices.
+_POLL_INTERVAL = 1.0  # Seconds between polls of the device list.
 _listing = threading.Lock()  # OpenAL keeps one list for the process, and replaces it at each request.
 
 
-class Device:
+class AudioDevice:
     """Its context is current only within a call, and only on that thread, so apps never disturb each other."""
 
     _ahead: float  # Seconds that streams keep queued.
@@ -37,7 +37,8 @@ class Device:
         attributes = {
             **attributes,
             api.ALC_HRTF_SOFT: settings.hrtf,
-            alc.ALC_MONO_SOURCES: 4 * settings.voices,  # Two to a voice, and as many voices again that linger.
+            # Two for each voice, and as many again for released voices that are fading out.
+            alc.ALC_MONO_SOURCES: 4 * settings.voices,
         }
         flat = [number for pair in attributes.items() for number in pair]
         with quiet():
@@ -50,9 +51,9 @@ class Device:
         self._most_lingering = settings.voices
         self._voices: set[Voice] = set()
         self._streams: tuple[StreamVoice, ...] = ()  # Replaced whole, since another thread may be going through it.
-        self._lingering: dict[Voice, float] = {}  # With the time at which each goes, soonest first.
+        self._lingering: dict[Voice, float] = {}  # With the time at which each is deleted, soonest first.
         self._cache = BufferCache()
-        self._effects: Effects | None = None
+        self._effects: EfxEffects | None = None
         self._time = self._clock()
         atexit.register(self.close)  # Else OpenAL complains, at exit, of an app that was never closed.
         self._finalizer: weakref.finalize[[], object] | None = None
@@ -63,7 +64,7 @@ class Device:
 
     @contextmanager
     def batch(self) -> Iterator[None]:
-        """Voices are made, changed and released inside this. The changes land on one sample."""
+        """Create, change and release voices inside this block. The changes take effect on the same sample."""
         with self._current():
             api.defer_updates()
             try:
@@ -71,9 +72,9 @@ class Device:
             finally:
                 api.process_updates()
 
-    def effects(self) -> Effects:
-        """Inside a batch."""
-        self._effects = self._effects or Effects(api.device_int(self._handle, alc.ALC_FREQUENCY))
+    def effects(self) -> EfxEffects:
+        """The device's effects. Use them only inside a batch."""
+        self._effects = self._effects or EfxEffects(api.device_int(self._handle, alc.ALC_FREQUENCY))
         return self._effects
 
     def voice(self, clip: AudioClip, *, spatial: bool) -> Voice:
@@ -82,12 +83,12 @@ class Device:
             voice = StreamVoice(clip, spatial, self._ahead)
             self._streams += (voice,)
         else:
-            voice = WholeVoice(clip, spatial, self._cache)
+            voice = StaticVoice(clip, spatial, self._cache)
         self._voices.add(voice)
         return voice
 
     def release(self, voice: Voice, *, ring_out: bool) -> None:
-        """Be done with `voice`. Stopping it would click, so it is muted, which OpenAL smooths, and goes later."""
+        """Release `voice`. Stopping it would click, so it is muted, which OpenAL smooths, and deleted later."""
         if not ring_out:
             voice.mute()
         self._lingering[voice] = self._time + _LINGER
@@ -142,7 +143,7 @@ class Device:
         self._finalizer.atexit = False
 
     def _close_on_a_thread(self) -> None:
-        """The collector may have interrupted the feeder, or a call on another device."""
+        """Close on another thread: the collector may have interrupted the feeder, or a call on another device."""
         with suppress(RuntimeError):  # Python is ending, so `atexit` closes it.
             threading.Thread(target=self.close, name="ancon.audio.close", daemon=False).start()
 
@@ -165,7 +166,9 @@ class Device:
                     hungry = [stream for stream in hungry if stream.feed()]
 
     def _takes_more(self) -> bool:
-        """An unplugged device counts each piece as played at once, so a loop would never have enough."""
+        """Whether to queue more. An unplugged device counts each piece as played at once, so a looping stream would
+        never fill.
+        """
         return self.connected()
 
     def _discard(self, voice: Voice) -> None:
@@ -175,7 +178,7 @@ class Device:
         voice.close()
 
 
-class Loopback(Device):
+class Loopback(AudioDevice):
     """Plays only when it is asked to `render`, and with no limiter, so that its samples are exact."""
 
     _ahead = 0.1
@@ -192,7 +195,7 @@ class Loopback(Device):
         super().__init__(handle, settings, attributes)
 
 
-class Speakers(Device):
+class Speakers(AudioDevice):
     """Plays in real time. A thread feeds its streams, so they go on through a frame of any length."""
 
     _ahead = 4.0  # For when native code keeps the GIL, and that thread cannot run.
@@ -210,7 +213,7 @@ class Speakers(Device):
         if settings.device and not named:
             _log.warning("The sound device %r cannot be opened, so the system's default is used.", settings.device)
         self._closing = threading.Event()
-        jobs = (self._keep_feeding, self._keep_looking) if self._follows else (self._keep_feeding,)
+        jobs = (self._keep_feeding, self._poll_devices) if self._follows else (self._keep_feeding,)
         self._threads = [threading.Thread(target=job, name="ancon.audio", daemon=True) for job in jobs]
         for thread in self._threads:
             thread.start()
@@ -231,9 +234,11 @@ class Speakers(Device):
         while not self._closing.wait(_FEED_INTERVAL):
             self._feed()
 
-    def _keep_looking(self) -> None:
-        """OpenAL Soft tells of no change before 1.24, and listing takes too long for a frame."""
-        while not (self._superseded or self._closing.wait(_LOOK_INTERVAL)):
+    def _poll_devices(self) -> None:
+        """Poll for device changes. OpenAL Soft has no notification before 1.24,
+        and listing takes too long for a frame.
+        """
+        while not (self._superseded or self._closing.wait(_POLL_INTERVAL)):
             self._superseded = self._choice(_list_devices()) != self._chosen
 
     def _choice(self, names: list[str]) -> str | None:

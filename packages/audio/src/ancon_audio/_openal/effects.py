@@ -14,7 +14,7 @@ _SHELF_HERTZ = 5000  # Fixed in OpenAL Soft.
 _REFLECTIONS = 0.3
 
 
-class Effects:
+class EfxEffects:
     """Its device's context must be current for every call. OpenAL copies a filter or an effect where it is used."""
 
     def __init__(self, rate: int) -> None:
@@ -53,7 +53,7 @@ class Effects:
             api.al.alSource3i(source, api.AL_AUXILIARY_SEND_FILTER, slot, 0, low_pass)
 
     def close(self) -> None:
-        """After the sources have gone."""
+        """Delete the effects. Call it after the sources are deleted."""
         api.delete_slots(*api.names(list(self._slots.values())))
         api.delete_effects(*api.names([self._effect]))
         api.delete_filters(*api.names([self._filter]))

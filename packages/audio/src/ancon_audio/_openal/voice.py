@@ -9,7 +9,7 @@ from ancon_audio._mixing.table import MAX_VOLUME
 from ancon_audio._openal import api
 from ancon_audio._openal.api import al
 from ancon_audio._openal.buffers import BufferCache
-from ancon_audio._openal.effects import Effects
+from ancon_audio._openal.effects import EfxEffects
 
 
 class Voice(ABC):
@@ -48,7 +48,7 @@ class Voice(ABC):
             self._direction = direction
             al.alSource3f(self._sources[0], al.AL_POSITION, *direction)
 
-    def connect(self, effects: Effects, route: Route) -> None:
+    def connect(self, effects: EfxEffects, route: Route) -> None:
         self.route = route
         effects.connect(self._sources, route)
 
@@ -73,8 +73,8 @@ class Voice(ABC):
         return min(round(seconds * self._clip.rate), self._clip.frames - 1)
 
 
-class WholeVoice(Voice):
-    """Plays a clip that OpenAL holds all of."""
+class StaticVoice(Voice):
+    """Plays a clip that is wholly in an OpenAL buffer."""
 
     def __init__(self, clip: AudioClip, spatial: bool, cache: BufferCache) -> None:
         super().__init__(clip, spatial)

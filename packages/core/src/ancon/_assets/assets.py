@@ -35,10 +35,12 @@ class Asset(Saveable):
         raise ArgumentError(f"A {cls.__name__} cannot be loaded from a file such as {file.path!r}. Make it in code.")
 
     def reload(self, fresh: Self, app: "App") -> None:
-        """Take on the content of `fresh`, which was read from the changed file. Define this for hot reload."""
+        """Copy in the content of `fresh`, which was read from the changed file. Define this for hot reload."""
 
     def inner_assets(self) -> Mapping[str, "Asset"]:
-        """The assets that came in its file, as a model's meshes do, by lasting keys. Saves refer to them by those."""
+        """The assets that came in its file, as a model's meshes do, by stable keys,
+        which saves use to refer to them.
+        """
         return {}
 
 
@@ -80,7 +82,8 @@ class Assets:
         self._folders = [folder for home in homes for folder in (home / "assets", home)] + list(reversed(plugins))
         self._paks: list[Pak] | None = None
         self._cache: dict[tuple[object, ...], LoadedAsset] = {}
-        self._loaded_from: dict[str, AssetFile] = {}  # By path. A search of the disk costs several times a `play`.
+        # A cache by path: searching the disk costs several times as much as playing a sound.
+        self._loaded_from: dict[str, AssetFile] = {}
 
     def find(self, path: str | os.PathLike[str]) -> AssetFile:
         """The file at `path`. Raises `AssetNotFoundError`, which says where it looked."""
@@ -129,7 +132,7 @@ class Assets:
         def steps() -> LoadingSteps[_A]:
             asset: _A = yield lambda: self.load(path, kind, **options)
             for count, function in enumerate(self.prepare([asset])):
-                yield function or 1 - 7 / (count + 10)  # How many there will be is not known.
+                yield function or 1 - 7 / (count + 10)  # The number of steps is not known in advance.
             return asset
 
         loading = self.start_loading(steps(), name)
@@ -164,10 +167,11 @@ class Assets:
         return loading
 
     def add_preparer(self, preparer: Callable[[Sequence[object]], Iterable[Callable[[], object] | None]]) -> None:
-        """For plugins: `preparer(things)` is given each asset, and a level's components and services, as they load.
+        """For plugins: call `preparer(things)` with each asset, and with a level's components and services, as they
+        load.
 
-        It does ahead what their first use would do, as a renderer uploads and compiles, and yields between the parts:
-        None, or a function to run on the loading thread.
+        A preparer does the work of their first use in advance, as a renderer uploads meshes and compiles shaders.
+        Between steps it yields None, or a function to run on the loading thread.
         """
         self._preparers.append(preparer)
 
@@ -182,7 +186,7 @@ class Assets:
         return tuple(self._cache.values())
 
     def sources(self) -> set[AssetFile]:
-        """The files that `reload` has a use for, includes and side files too."""
+        """The files that `reload` can act on, including include files and side files."""
         return {file for entry in self._reloadable().values() for file in entry.sources}
 
     def reload(self, path: str | os.PathLike[str] | AssetFile) -> None:
@@ -195,7 +199,7 @@ class Assets:
             entry.asset.reload(fresh[key].asset, self._app)
 
     def unload(self, path: str | os.PathLike[str] | AssetFile | None = None) -> None:
-        """Forget what was loaded from `path`, or everything. Each asset goes once nothing uses it."""
+        """Forget what was loaded from `path`, or everything. Each asset is freed once nothing uses it."""
         if not (path is None or isinstance(path, AssetFile)):
             path = self._loaded_from.get(_normalised(path)) or self.find(path)
         self._cache = {key: asset for key, asset in self._cache.items() if path not in (None, key[0])}

@@ -21,7 +21,7 @@ OPENED: "ContextVar[set[AssetFile] | None]" = ContextVar("ancon_opened", default
 
 
 def folded(path: str) -> str:
-    """A path as it is compared: the same whatever its letter case and Unicode form."""
+    """A path normalised for comparison, so that letter case and Unicode form do not matter."""
     return unicodedata.normalize("NFC", path).casefold()
 
 
@@ -75,7 +75,7 @@ class AssetFile:
             return stream.read()
 
     def read_text(self) -> str:
-        """The whole file as text with plain newlines: UTF-8, or UTF-16 with its mark, or else Windows-1252."""
+        """The whole file as text with plain newlines: UTF-8, or UTF-16 with a byte order mark, or else Windows-1252."""
         return decode_text(self.read()).replace("\r\n", "\n").replace("\r", "\n")
 
     def sibling(self, relative: str) -> "AssetFile":

@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 LoadingSteps: TypeAlias = Generator[float | Callable[[], Any] | Loading[Any] | None, Any, _T]
 """For plugins: the generator that `Assets.start_loading` runs."""
-_DECODING = 0.3, 0.25  # The progress that decoding nears, and the seconds of it that bring it two thirds of the way.
-_FROZEN_BY_PYTHON = 10_000  # At most. If more objects are frozen, the game has done it.
+# The progress that decoding approaches, and the seconds that it takes to get two thirds of the way.
+_DECODING = 0.3, 0.25
+_FROZEN_BY_PYTHON = 10_000  # An upper bound. If more objects are frozen, the game has called `gc.freeze`.
 
 
 @dataclass(eq=False, slots=True)
@@ -75,11 +76,11 @@ class Loader:
     def _run_frame(self, _dt: float) -> None:
         if self.jobs or self._worker.alive:  # A file whose load was cancelled is still decoded to its end.
             self._worker.note_frame()
-            with self._collector_spared():
+            with self._without_collections():
                 self._advance(perf_counter() + self._app.assets.budget, None)
 
     def _advance(self, until: float, wanted: Loading[Any] | None) -> bool:
-        """Oldest first, so that each ends as soon as it can. Returns False if none of them can get any further."""
+        """Step the loads, oldest first so that each ends as soon as it can. Returns False if all are blocked."""
         while True:
             for job in list(self.jobs):
                 while self._is_ready(job):
@@ -110,7 +111,8 @@ class Loader:
     def _step(self, job: _Job) -> None:
         loading, awaited, job.awaited = job.loading, job.awaited, None
         try:
-            if loading._done and not job.told_to_stop:  # It was cancelled or is not needed, and may yet tidy up.
+            # It was cancelled or is no longer needed, but may still have cleanup steps.
+            if loading._done and not job.told_to_stop:
                 job.told_to_stop = True
                 if isinstance(awaited, Future):
                     awaited.cancel()
@@ -142,8 +144,10 @@ class Loader:
         job.loading._end(value, error)
 
     @contextmanager
-    def _collector_spared(self) -> Iterator[None]:
-        """What a load makes is meant to last. It goes straight to the oldest generation, and sets off no collection."""
+    def _without_collections(self) -> Iterator[None]:
+        """Loaded objects are long-lived, so move them straight to the oldest generation without running
+        a collection.
+        """
         enabled = gc.isenabled()
         gc.disable()
         try:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ancon._assets.loader import Loader
 
 _T = TypeVar("_T")
-_POLL = 0.002  # Seconds between the looks that an `await` takes.
+_POLL = 0.002  # Seconds between polls while awaiting.
 _log = logging.getLogger("ancon")
 
 
@@ -38,7 +38,7 @@ class Loading(Generic[_T]):
             _log.error("Loading %r failed, and nothing asked for its result.", self._name, exc_info=self._error)
 
     def __iter__(self) -> Generator[Self, Any, _T]:
-        """`yield from` it is as `yield`, and has a type."""
+        """`yield from loading` does the same as `yield loading`, and type checkers know its result."""
         yield self
         return self.result()
 
@@ -70,7 +70,7 @@ class Loading(Generic[_T]):
         return self._progress
 
     def result(self) -> _T:
-        """What was loaded, or else its error is raised. If it is not `done`, this finishes it now, and blocks."""
+        """Return what was loaded, or raise the load's error. If it is not `done`, this blocks until it is."""
         if not self._done:
             self._loader.finish(self)
         if self._error is not None:
@@ -79,7 +79,7 @@ class Loading(Generic[_T]):
         return self._value  # type: ignore[no-any-return]
 
     def cancel(self) -> bool:
-        """Give it up, and return True; or False if it is too late. `result` then raises `CancelledError`."""
+        """Cancel the load, and return True; or False if it is too late. `result` then raises `CancelledError`."""
         if self._done or not self._cancellable():
             return self.cancelled
         self._abandon("was cancelled")

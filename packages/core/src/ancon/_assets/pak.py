@@ -82,7 +82,7 @@ class _Entry(io.RawIOBase):
 
     def __init__(self, stream: IO[bytes], size: int, damaged: Callable[[Exception], AssetError]) -> None:
         self._stream, self._size, self._damaged = stream, size, damaged
-        self._position = 0  # The stream follows only when there is a read, so measuring the size is free.
+        self._position = 0  # The stream seeks only on a read, so seeking to the end to measure the size is free.
 
     def readable(self) -> bool:
         return True
@@ -118,7 +118,7 @@ class _Entry(io.RawIOBase):
             if self._stream.tell() > self._position:
                 self._stream.seek(0)
             if not self._size:
-                return self._stream.read(1)  # Nothing, once its checksum agrees that it is empty.
+                return self._stream.read(1)  # Returns no bytes, but makes zipfile verify the checksum.
             while (gap := self._position - self._stream.tell()) > 0:
                 self._piece(gap)
             piece = self._piece(count)

@@ -1,8 +1,8 @@
-"""A thread that decodes files, and takes turns with the one that runs the frames.
+"""A thread that decodes files, and takes turns with the thread that runs the frames.
 
-A thread that ran freely would hold Python's lock. A frame gives that up at each of its hundreds of calls into a driver
-or NumPy, and would wait 5 ms each time to get it back. So this one looks at the clock at each call of a Python
-function, and stops when its turn is over. Native code that needs no lock, such as a PNG decoder, goes on.
+A thread that ran freely would hold the GIL. A frame releases the GIL at each of its hundreds of calls into a driver or
+NumPy, and would wait 5 ms each time to get it back. So this thread checks the clock at each Python function call, and
+pauses when its turn is over. Native code that releases the GIL, such as a PNG decoder, keeps running.
 """
 
 import math
@@ -15,10 +15,11 @@ from time import perf_counter
 from types import FrameType
 from typing import Any
 
-# Seconds with no frame after which it runs freely: the game is not stepping, or waits for a lock that it holds.
+# After this many seconds with no frame the worker runs freely: the game is either not stepping, or is waiting for a
+# lock that the worker holds.
 _PATIENCE = 0.25
-_SHORTEST_TURN = 0.0005  # Seconds. In less, it might never wake in time to do anything.
-# It never stops in these.
+_SHORTEST_TURN = 0.0005  # Seconds. With a shorter turn, the worker might never wake in time to do anything.
+# The worker never pauses inside these.
 _LOCKING = ("importlib", "_frozen_importlib", "logging", "threading", "concurrent", "zipfile")
 
 
@@ -38,11 +39,11 @@ class Worker:
         return future
 
     def note_frame(self) -> None:
-        """Frames are running, so it is to wait for its turns."""
+        """Record that frames are running, so that the worker waits for its turns."""
         self._last_frame, self._until = perf_counter(), 0.0
 
     def take_turn(self, until: float) -> bool:
-        """Let it run until that time, or until it has finished a job. Returns whether it has."""
+        """Let the worker run until that time, or until it finishes a job. Returns whether it finished one."""
         with self._changed:
             if self._jobs and not self.alive:
                 self.alive = True
@@ -51,7 +52,7 @@ class Worker:
                 return False
             before, self._until = (self._finished, self._stops), max(until, perf_counter() + _SHORTEST_TURN)
             self._changed.notify_all()
-            try:  # It says when it stops, since a timeout can be 15 ms late on Windows.
+            try:  # The worker signals when it pauses, since a timeout can be 15 ms late on Windows.
                 timeout = None if until == math.inf else self._until - perf_counter()
                 self._changed.wait_for(lambda: (self._finished, self._stops) != before, timeout)
                 return self._finished != before[0]
@@ -78,7 +79,7 @@ class Worker:
 
         if future.set_running_or_notify_cancel():
             before = sys.gettrace()
-            sys.settrace(watch)  # It returns None, so it hears of calls alone, and not of lines.
+            sys.settrace(watch)  # `watch` returns None, so only calls are traced, and not lines.
             try:
                 result = function()
             except BaseException as error:

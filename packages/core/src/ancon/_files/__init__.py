@@ -1,1 +1,1 @@
-"""Plumbing that any program needs: text from bytes, whole writes, and pyproject.toml."""
+"""General file handling: text decoding, atomic writes, and pyproject.toml."""

@@ -5,10 +5,11 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 def decode_text(data: bytes) -> str:
     """Text from bytes as editors save it: UTF-8, or UTF-16 with its byte order mark, or else Windows-1252."""
-    # Nearly every game skips the import below, a tenth of a second. The library takes a lone mark for two letters.
+    # Nearly every game skips the import below, a tenth of a second. The library also misreads a file that holds only a
+    # byte order mark as two letters.
     if data.isascii() or data in (BOM_UTF16_LE, BOM_UTF16_BE):
         return data.decode(errors="ignore")
     from bs4.dammit import UnicodeDammit
 
-    # It tries these in order, where detectors guess, and misread short texts. Latin-1 takes any bytes at all.
+    # The library tries these encodings in order; detectors guess, and misread short texts. Latin-1 accepts any bytes.
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""

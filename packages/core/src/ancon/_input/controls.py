@@ -166,7 +166,7 @@ _BUILT_IN: frozenset[str] = KEYS | MOUSE_BUTTONS | GAMEPAD_CONTROLS
 
 
 def check_control(control: object) -> str:
-    """Refuses what would otherwise read as never pressed: "space", or "key/spcae"."""
+    """Reject names that would otherwise silently read as never pressed, such as "space" or "key/spcae"."""
     if isinstance(control, str):
         device, _, name = control.partition("/")
         if control in _BUILT_IN or (name and device.lower() not in ("", "key", "keyboard", "mouse", "gamepad")):

@@ -7,25 +7,25 @@ from pyglm.glm import vec2
 
 from ancon._input.controls import GAMEPAD_CONTROLS, KEYS, MOUSE_BUTTONS, check_control
 from ancon._input.gamepad import Gamepad
-from ancon._input.state import Changes, State
+from ancon._input.state import Changes, InputState
 from ancon._math import check
 
 _DRAG_THRESHOLD = 3.0  # Pixels. A click with a slightly unsteady hand is not a drag.
 
 
 class InputFeed:
-    """The methods of `Input` that devices and tests call. What they say lands in the next frame."""
+    """The methods of `Input` that devices and tests call. Their events take effect in the next frame."""
 
     __slots__ = (
         "_captured",
         "_cursor",
         "_cursor_known",
         "_dead_zone",
+        "_drag_offsets",
         "_drags",
         "_events",
         "_focused",
         "_gamepads",
-        "_grips",
         "_state",
         "gamepad_captured",
         "keyboard_captured",
@@ -36,12 +36,12 @@ class InputFeed:
     """The part of a stick's or trigger's travel that reads as zero: 0.15 at first."""
 
     def __init__(self) -> None:
-        self._state = State()
+        self._state = InputState()
         self._events: list[Callable[[], object]] = []
         self._gamepads: dict[int, Gamepad] = {}
         self._cursor = vec2()
         self._cursor_known = False
-        self._grips: dict[str, vec2] = {}  # How far the cursor has gone since each held mouse button went down.
+        self._drag_offsets: dict[str, vec2] = {}  # How far the cursor has gone since each held mouse button went down.
         self._drags: set[str] = set()
         self._focused = True
         self._captured: set[str] = set()
@@ -94,7 +94,7 @@ class InputFeed:
         self._events.append(partial(self._disconnect, _slot(index)))
 
     def take_rumble(self, index: int) -> tuple[float, float, float] | None:
-        """What that pad was last asked for since this was called: (heavy motor, light motor, seconds); or None."""
+        """Return and clear the pad's latest rumble request: (heavy motor, light motor, seconds), or None."""
         pad = self._gamepads.get(_slot(index))
         if pad is None:
             return None
@@ -112,8 +112,8 @@ class InputFeed:
         state.begin_frame()
         self._captured.clear()
         self.pointer_captured = self.keyboard_captured = self.gamepad_captured = False
-        for button in [button for button in self._grips if button not in state.values]:
-            del self._grips[button]
+        for button in [button for button in self._drag_offsets if button not in state.values]:
+            del self._drag_offsets[button]
             self._drags.discard(button)
         events, self._events = self._events, []
         for event in events:
@@ -152,7 +152,7 @@ class InputFeed:
         if value and control in KEYS and control in self._state.values:
             self._state.frame.repeated.add(control)
         if value and control in MOUSE_BUTTONS and control not in self._state.values:
-            self._grips[control] = vec2()
+            self._drag_offsets[control] = vec2()
             self._drags.discard(control)
         self._state.set(control, value)
 
@@ -160,8 +160,8 @@ class InputFeed:
         if self._cursor_known:
             step = position - self._cursor
             self._state.frame.cursor += step
-            for button in self._grips.keys() & self._state.values.keys():
-                travel = self._grips[button] = self._grips[button] + step
+            for button in self._drag_offsets.keys() & self._state.values.keys():
+                travel = self._drag_offsets[button] = self._drag_offsets[button] + step
                 if travel.x**2 + travel.y**2 >= _DRAG_THRESHOLD**2:
                     self._drags.add(button)
         self._cursor, self._cursor_known = position, True
@@ -191,7 +191,7 @@ class InputFeed:
         if pad is not None:
             pad._raw = dict.fromkeys(pad._raw, 0.0)
             self._read_pads()
-            pad._connected, pad._state = False, State()
+            pad._connected, pad._state = False, InputState()
             del self._gamepads[index]
 
     def _set_on_pad(self, index: int, control: str, value: float) -> None:

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pyglm.glm import vec2
 
 from ancon._input.controls import GAMEPAD_CONTROLS, GamepadAxis, GamepadButton
-from ancon._input.state import State
+from ancon._input.state import InputState
 from ancon._math import check
 from ancon._math.frozen import FrozenVec2
 
@@ -19,13 +19,13 @@ class Gamepad:
 
     __slots__ = ("_connected", "_index", "_name", "_raw", "_rumble", "_state")
 
-    def __init__(self, index: int, name: str, state: State) -> None:
+    def __init__(self, index: int, name: str, state: InputState) -> None:
         self._index = index
         self._name = name
         self._state = state
         self._connected = True
         self._raw: dict[str, float] = {}  # Before the dead zone.
-        self._rumble: tuple[float, float, float] | None = None  # Until its device takes it.
+        self._rumble: tuple[float, float, float] | None = None  # A pending request, until the device reads it.
 
     def __repr__(self) -> str:
         return f"<Gamepad {self._index}: {self._name}>"

@@ -111,7 +111,7 @@ class Input(InputFeed):
         """Pixels moved since `button` went down, up to the frame of its release. None for under 3 pixels."""
         check.instance(button, "The button", MouseButton)
         seen = self._state.down(button) or button in self._state.frame.released
-        return FrozenVec2(self._grips[button]) if seen and button in self._drags else None
+        return FrozenVec2(self._drag_offsets[button]) if seen and button in self._drags else None
 
     # Actions and axes
 

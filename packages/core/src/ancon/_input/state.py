@@ -27,19 +27,19 @@ class Changes:
         self.text += later.text
 
 
-class State:
+class InputState:
     """The values of controls, by path."""
 
     def __init__(self) -> None:
         self.values: dict[str, float] = {}  # Only those that are not zero.
-        self.taken: set[str] = set()  # Pressed while a UI had the device: the game sees none of that press.
+        self.taken: set[str] = set()  # Pressed while a UI had captured the device: the game sees none of that press.
         self.hidden: set[str] = set()  # `taken`, once the frame is published. Until then the UI reads them.
         self._seen: Set[str] = set()  # What the game saw held in the last frame.
         self.frame = Changes()
-        self.unstepped = Changes()  # Since the last fixed step.
+        self.unstepped = Changes()  # The changes since the last fixed step.
         self.stepped: Set[str] = set()  # What the last fixed step saw held.
-        self.text_read_in_step = False  # In the last one.
-        self.shown = self.frame  # Whichever of the two a reader should see now.
+        self.text_read_in_step = False  # Whether the last fixed step read the typed text.
+        self.shown = self.frame  # The frame's changes or the fixed step's, whichever applies now.
 
     def begin_frame(self) -> None:
         self._seen = self.held()
@@ -67,12 +67,14 @@ class State:
         return {control for control in self.values if self.down(control)}
 
     def hide_presses(self, devices: tuple[str, ...], controls: Set[str]) -> None:
-        """Take this frame's presses on `devices` and of `controls`, and the rest of each earlier one, from the game."""
+        """Hide from the game this frame's presses on `devices` and of `controls`, and the rest of earlier hidden
+        presses.
+        """
         frame = self.frame
         captured = {control for control in frame.pressed if control.startswith(devices) or control in controls}
         frame.pressed -= captured
         tapped = {control for control in frame.pressed if not self.down(control)}
-        frame.released &= self._seen | tapped  # The game hears the end of each press that it saw, and of no other.
+        frame.released &= self._seen | tapped  # The game sees a release only if it saw the press.
         taken = self.taken - frame.pressed | captured
         frame.repeated = {control for control in frame.repeated - taken if not control.startswith(devices)}
         self.hidden = self.taken = {control for control in taken if self.down(control)}

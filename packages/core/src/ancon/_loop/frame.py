@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ancon._errors import StateError
 from ancon._input.state import Changes
-from ancon._loop.inbox import Inbox
+from ancon._loop.inbox import CallQueue
 from ancon._loop.signals import SIGNALS
 from ancon._loop.systems import Phase, Schedule
 from ancon._world.calls import combine
@@ -23,7 +23,7 @@ class Loop:
     def __init__(self, app: "App") -> None:
         self.schedule = Schedule()
         self.phase: Phase | None = None
-        self.inbox = Inbox()
+        self.inbox = CallQueue()
         self._app, self._lifecycle = app, app.world._lifecycle
         self._handle = app.dispatcher._handle
         for name, phase, run in (
@@ -51,10 +51,10 @@ class Loop:
                 dispatcher._in_frame, lifecycle.depth = True, 1
                 with app.scope("frame"), dispatcher:
                     self._run_phases(render, most_fixed_steps)
-            finally:  # Set outright, so that not even an interrupt between two lines leaves the app unusable.
+            finally:  # Assigned directly, so that an interrupt between two lines cannot leave the app unusable.
                 self.phase, dispatcher._in_frame, dispatcher._passed_on = None, False, []
                 lifecycle.depth = lifecycle.changing = lifecycle.freeing = 0
-            app.stats["entities"] = app.world._roster.count
+            app.stats["entities"] = app.world._registry.count
 
     def run_extra_fixed_steps(self, count: int) -> None:
         app, lifecycle, dispatcher = self._app, self._lifecycle, self._app.dispatcher
@@ -66,7 +66,8 @@ class Loop:
                 )
             input = app.input._state
             outer = self.phase, dispatcher._in_frame, input.shown
-            dispatcher._in_frame, input.shown = True, Changes()  # Presses belong to the steps that time brings.
+            # Input presses go to the regular fixed steps, not to these extra ones.
+            dispatcher._in_frame, input.shown = True, Changes()
             try:
                 with dispatcher:
                     for _ in range(count):
@@ -96,7 +97,7 @@ class Loop:
             finally:
                 input._end_fixed_step()
         if steps >= most:
-            time._forgive_fixed_steps()
+            time._drop_fixed_steps()
         self._app.stats["fixed_steps"] = steps
 
     def _run_phase(self, phase: Phase, dt: float) -> None:
@@ -107,10 +108,10 @@ class Loop:
             tracer.begin(phase._value_)
         try:
             self._run_systems(phase, dt)
-            while lifecycle.doomed:
-                self._report(lifecycle.free_doomed())
+            while lifecycle.destroyed:
+                self._report(lifecycle.free_destroyed())
         except BaseException as error:
-            combine(lifecycle.free_doomed(), error)
+            combine(lifecycle.free_destroyed(), error)
             raise
         finally:
             if tracer is not None:
@@ -131,7 +132,7 @@ class Loop:
                     with app.scope(system.name):
                         system.run(dt)
             except Exception as error:
-                if not system.name.startswith("behaviours."):  # Those name the behaviour.
+                if not system.name.startswith("behaviours."):  # Errors from behaviours already name the behaviour.
                     error.add_note(f"Raised in the system {system.name!r}.")
                 self._handle(error)
             if held:  # A message's receiver raised, and no handler took the error.

@@ -12,8 +12,8 @@ from typing import Self
 _CHECK_EVERY = 64  # Frames. Counting blocks walks the allocator's pools.
 _GROWTH = 1.5
 _LONGEST_GAP = 36_000  # Frames: ten minutes. A cycle that holds one huge array barely moves the block count.
-# A frame that leaves a new object for every so many blocks, as a load does, has stalled already.
-# What would soon be due is done there, and not in some smooth frame after it.
+# A frame that allocates one new object for every this many blocks, as a load does, has already stalled. A collection
+# that would soon be due runs in that frame, and not in a smooth one after it.
 _HEAVY = 32
 _EARLY_GROWTH, _EARLY_GAP = 1.25, _LONGEST_GAP // 10
 
@@ -39,7 +39,7 @@ class PacedCollector:
         self._frames += 1
         heavy = len(gc.get_objects(0)) * _HEAVY > self._blocks
         gc.collect(1 if heavy or self._frames % 8 == 0 else 0)
-        if self._loading and not loading:  # What a load in steps has made is no sign of garbage.
+        if self._loading and not loading:  # Memory that an incremental load allocated is no sign of garbage.
             self._blocks = sys.getallocatedblocks()
         self._loading = loading
         if loading and self._frames < _LONGEST_GAP:

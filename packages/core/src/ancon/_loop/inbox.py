@@ -1,4 +1,4 @@
-"""Work that other threads hand to the one that runs the frames."""
+"""A queue of calls from other threads to the thread that runs the frames."""
 
 from collections import deque
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import Any
 from ancon._errors import ArgumentError, ErrorHandler, StateError
 
 
-class Inbox:
+class CallQueue:
     def __init__(self) -> None:
         self.waiting: deque[tuple[Future[Any], Callable[..., object], tuple[object, ...]]] = deque()
         self._closed = False
@@ -27,7 +27,9 @@ class Inbox:
         return future
 
     def run(self, on_error: ErrorHandler) -> None:
-        """What arrives meanwhile waits for the next frame, so that no thread can keep this one from ending."""
+        """Run the queued calls. Those posted meanwhile wait for the next frame,
+        so that no thread can prolong this one.
+        """
         for _ in range(len(self.waiting)):
             future, function, args = self.waiting.popleft()
             if not future.set_running_or_notify_cancel():
@@ -45,7 +47,7 @@ class Inbox:
 
     def close(self) -> None:
         self._closed = True
-        with suppress(IndexError):  # It is empty, which another thread may have made it.
+        with suppress(IndexError):  # Another thread may have emptied the queue.
             while True:
                 future = self.waiting.popleft()[0]
                 future.cancel()

@@ -32,7 +32,7 @@ async def run_async(app: "App", frames: int | None, real_time: bool) -> None:
 
 
 def _begin(app: "App", frames: int | None, real_time: bool, ending: ExitStack) -> Iterator[None]:
-    """What it gives pauses before each frame."""
+    """Start a run. The iterator that it returns yields before each frame."""
     app._require_open()
     app._require_idle("run() cannot be called from inside a frame or a callback. Call it from the main script.")
     limits = (check.optional(check.integer)(frames, "frames", least=0), app.options.get("frames"))

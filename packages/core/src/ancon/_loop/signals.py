@@ -36,7 +36,7 @@ class Signals:
         self.release(error)
 
     def release(self, error: BaseException | None = None) -> None:
-        """The outermost raises the signal that waits, unless `error` is already ending the program."""
+        """Leave a block. The outermost raises any pending signal, unless `error` is already ending the program."""
         if get_ident() == self._main and self._depth:
             self._depth -= 1
             if self._pending and not self._depth:

@@ -66,7 +66,7 @@ class Schedule:
         self._adopt({key: system for key, system in self._systems.items() if key != name}, self._systems[name].phase)
 
     def _adopt(self, systems: dict[str, System], phase: Phase) -> None:
-        """Order `phase` anew. If that raises, the schedule is as it was."""
+        """Sort the systems of `phase` again. If that raises, the schedule is unchanged."""
         phases = list(Phase)
         waits_for: dict[str, list[str]] = {name: [] for name, system in systems.items() if system.phase is phase}
         for name, system in systems.items():

@@ -13,12 +13,12 @@ class Time:
     """`app.time`. Times are in seconds."""
 
     __slots__ = (
+        "_accumulator",
         "_delta",
         "_elapsed",
         "_fixed_delta",
         "_frame",
         "_guard",
-        "_owed",
         "_scale",
         "_start",
         "_tick",
@@ -36,7 +36,7 @@ class Time:
         self.scale = 1.0
         self.fixed_delta = 1 / 60
         self._delta = self._unscaled_delta = self._elapsed = 0.0
-        self._owed = 0.0  # Game time that fixed steps have yet to cover.
+        self._accumulator = 0.0  # Game time that fixed steps have not yet consumed.
         self._frame = self._tick = 0
         self._start = time.perf_counter()
         self._guard = guard
@@ -69,12 +69,12 @@ class Time:
     @property
     def fixed_alpha(self) -> float:
         """How far game time has run past the last fixed step, as a fraction of a step: 0 to 1. A rollback sets it."""
-        return min(max(self._owed / self.fixed_delta, 0.0), 1.0)
+        return min(max(self._accumulator / self.fixed_delta, 0.0), 1.0)
 
     @fixed_alpha.setter
     def fixed_alpha(self, value: float) -> None:
         if check.number(value, "fixed_alpha", least=0, most=1) != self.fixed_alpha:  # Else rounding would change it.
-            self._owed = value * self._fixed_delta
+            self._accumulator = value * self._fixed_delta
 
     @property
     def wall(self) -> float:
@@ -87,20 +87,20 @@ class Time:
         self._unscaled_delta = dt
         self._delta = dt * self._scale
         self._elapsed += self._delta
-        self._owed += self._delta
+        self._accumulator += self._delta
 
     def _take_fixed_step(self) -> bool:
-        if self._owed < self._fixed_delta - _ROUNDING:
+        if self._accumulator < self._fixed_delta - _ROUNDING:
             return False
-        self._owed -= self._fixed_delta
+        self._accumulator -= self._fixed_delta
         self._tick += 1
-        if abs(self._owed) < _ROUNDING:
-            self._owed = 0.0
+        if abs(self._accumulator) < _ROUNDING:
+            self._accumulator = 0.0
         return True
 
     def _add_fixed_step(self) -> None:
         self._elapsed += self._fixed_delta
         self._tick += 1
 
-    def _forgive_fixed_steps(self) -> None:
-        self._owed = math.fmod(self._owed, self.fixed_delta)
+    def _drop_fixed_steps(self) -> None:
+        self._accumulator = math.fmod(self._accumulator, self.fixed_delta)

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 
 class Tracer:
-    """Set `app.tracer` to one of these to hear every phase, system, behaviour class and `app.scope`."""
+    """Set `app.tracer` to one of these to trace every phase, system, behaviour class and `app.scope`."""
 
     def begin(self, name: str) -> None:
         """A scope opens, inside those that are already open."""

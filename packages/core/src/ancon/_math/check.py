@@ -1,4 +1,4 @@
-"""Checks for the API's edge, public as `ancon.check`.
+"""Argument checks for public functions, public as `ancon.check`.
 
 Each takes a value and the words that name it in an error, and returns the value in the engine's
 own type or raises `ArgumentError`.

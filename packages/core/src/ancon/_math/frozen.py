@@ -18,7 +18,7 @@ _OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"
 
 
 def _as_quats(name: str) -> Any:
-    """PyGLM knows a subclass only by its four floats, and so would multiply a frozen quat as a vec4."""
+    """PyGLM recognises a subclass only by its four floats, and so would multiply a frozen quat as a vec4."""
     operator = getattr(quat, name)
     return lambda self, other: operator(quat(self), quat(other) if type(other) is FrozenQuat else other)
 
@@ -33,7 +33,7 @@ def _frozen_class(base: type) -> type:
         )
 
     def column(self: mat4, index: Any) -> Any:
-        value = mat4(self)[index]  # A column is a live reference into its matrix.
+        value = mat4(self)[index]  # A column is a live reference into its matrix, so it must be frozen too.
         return value if isinstance(value, float) else FrozenVec4(value)
 
     members: dict[str, object] = {
@@ -55,7 +55,7 @@ def _frozen_class(base: type) -> type:
     if base is mat4:
         members |= {"__getitem__": column, "__iter__": lambda self: (self[index] for index in range(4))}
     else:
-        members["to_tuple"] = lambda self: (*self,)  # PyGLM's own never frees the numbers.
+        members["to_tuple"] = lambda self: (*self,)  # PyGLM's own version leaks the floats.
     return type(f"Frozen{name.capitalize()}", (base,), members)
 
 
@@ -96,7 +96,7 @@ for _operator in _OPERATORS:
 
 FROZEN: dict[type, Any] = {vec2: FrozenVec2, vec3: FrozenVec3, vec4: FrozenVec4, quat: FrozenQuat, mat4: FrozenMat4}
 
-# PyGLM's own deep copy never frees the original, and a snapshot makes one of every vector in the world.
+# PyGLM's own deep copy leaks the original, and a snapshot deep-copies every vector in the world.
 getattr(copy, "_deepcopy_dispatch", {}).update(dict.fromkeys(FROZEN, lambda value, _: type(value)(value)))
 
 

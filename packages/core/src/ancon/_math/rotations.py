@@ -28,7 +28,8 @@ def euler(pitch: float = _NO_TURN, yaw: float = _NO_TURN, roll: float = _NO_TURN
 
 def looking_along(forward: vec3, up: vec3) -> quat:
     """The rotation that points -Z along the unit vector `forward`."""
-    if glm.length2(glm.cross(forward, up)) < 1e-10:  # Along `up` there is no horizon: tip over from -Z.
+    # Looking along `up`, roll is undefined, so take the shortest rotation from -Z.
+    if glm.length2(glm.cross(forward, up)) < 1e-10:
         up = vec3(0, 0, math.copysign(1, forward.y)) if abs(forward.y) > 0.5 else vec3(0, 1, 0)
     return glm.normalize(glm.quatLookAt(forward, up))
 

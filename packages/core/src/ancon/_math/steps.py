@@ -1,4 +1,4 @@
-"""Going somewhere a little at a time."""
+"""Moving a value towards a goal in bounded steps."""
 
 import math
 from typing import overload

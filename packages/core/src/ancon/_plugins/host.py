@@ -10,7 +10,7 @@ from ancon._plugins.plugin import Hooks, Plugin
 
 class Host:
     def __init__(self, plugins: Mapping[str, Plugin], *, partial: bool = False) -> None:
-        """With `partial`, hooks that nothing here declares are let be: their plugin may be absent."""
+        """With `partial`, implementations of undeclared hooks are allowed, since the declaring plugin may be absent."""
         self._manager = manager = pluggy.PluginManager("ancon")
         manager.add_hookspecs(Hooks)
         for name, plugin in plugins.items():

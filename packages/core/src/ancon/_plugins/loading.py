@@ -125,7 +125,7 @@ def resolve(wanted: Iterable[str | Plugin], catalogue: Catalogue) -> dict[str, P
 
 
 def survey(catalogue: Catalogue, trial: Callable[[dict[str, Plugin]], object]) -> tuple[dict[str, Plugin], list[str]]:
-    """The installed plugins that load and that `trial` takes, in order; and what is wrong with the rest."""
+    """The installed plugins that load and that pass `trial`, in order; and the errors of the rest."""
     loaded, faults = {}, {}
     for name in catalogue.entries:
         try:

@@ -7,9 +7,9 @@ if TYPE_CHECKING:
 
 
 def version_conflicts(entry: "EntryPoint") -> str:
-    """Sentences about each installed package whose version the plugin's own does not allow; or nothing.
+    """Describe each installed dependency whose version the plugin does not allow. Empty if there is none.
 
-    It takes as long as several plugins' imports, so an app asks only once something has failed.
+    This takes as long as importing several plugins, so an app calls it only after something has failed.
     """
     from importlib_metadata import PackageNotFoundError, version
     from packaging.requirements import Requirement

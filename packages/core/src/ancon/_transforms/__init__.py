@@ -1,1 +1,1 @@
-"""Poses: the columns that store them, and the scalar and array doors to those columns."""
+"""Transforms: the arrays that store them, and per-entity and batch access to those arrays."""

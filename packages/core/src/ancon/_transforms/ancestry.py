@@ -13,7 +13,8 @@ from ancon._math.rotations import mirrored
 from ancon._transforms.columns import ROOT, Columns, WorldPose
 from ancon._transforms.watch import report_writes
 
-_NEAREST = range(16)  # Deeper than the hand of a usual skeleton, which then never pays for the cache.
+# How many ancestors a read walks. A typical skeleton is shallower, so it never pays for the cache.
+_NEAREST = range(16)
 _ROOT_POSE = WorldPose(mat4(), quat(), vec3(1), flat=False)
 
 

@@ -35,8 +35,8 @@ class TransformBatch:
         self._entities = tuple(world._own(entity, "Each item of world.transforms()") for entity in entities)
         self._rows: Rows = np.array([entity._row for entity in self._entities], np.intp)
         self._distinct = _last_places(self._rows) if len(set(self._entities)) < len(self) else None
-        self._serials = world._roster.serials_of(self._rows)
-        self._freed = world._roster.freed
+        self._serials = world._registry.serials_of(self._rows)
+        self._freed = world._registry.freed
 
     def __len__(self) -> int:
         return len(self._entities)
@@ -102,15 +102,15 @@ class TransformBatch:
         rotate_rows(columns.rotations, columns.dirty_flags, rows, turns, space == "self")
 
     def _live_rows(self) -> Rows:
-        roster = self._world._roster
-        if self._freed != roster.freed:
-            gone = np.flatnonzero(roster.serials_of(self._rows) != self._serials)
+        registry = self._world._registry
+        if self._freed != registry.freed:
+            gone = np.flatnonzero(registry.serials_of(self._rows) != self._serials)
             if len(gone):
                 raise DeadEntityError(
                     f"{self._entities[gone[0]].name!r} in this batch was destroyed. "
                     "Make a new batch: world.transforms(e for e in batch.entities if e.alive)."
                 )
-            self._freed = roster.freed
+            self._freed = registry.freed
         return self._rows
 
 

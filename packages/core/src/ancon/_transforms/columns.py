@@ -12,7 +12,7 @@ from ancon._kernel import StoreBase
 from ancon._math.types import AnyArray, Floats, Rows
 
 ROOT = 0  # The row above every top-level entity: an identity pose that is its own parent.
-WRITTEN, NOTED = 1, 2  # In `dirty`. A write is noted once it has been reported: see watch.py.
+WRITTEN, NOTED = 1, 2  # Values of `dirty`. A write becomes NOTED once it is reported: see watch.py.
 _FIRST_CAPACITY = 256
 _FEW = 64  # Below this many rows, plain indexing beats the fixed cost of `scatter`'s views.
 _GLM_TYPES: dict[str, Any] = {"positions": vec3, "rotations": quat, "scales": vec3, "worlds": mat4}
@@ -21,8 +21,8 @@ _GLM_TYPES: dict[str, Any] = {"positions": vec3, "rotations": quat, "scales": ve
 class WorldPose(NamedTuple):
     matrix: mat4
     rotation: quat
-    signs: vec3  # Of the product of the scales.
-    flat: bool  # Whether any of them is zero.
+    signs: vec3  # The signs of the product of the scales.
+    flat: bool  # Whether any scale is zero.
 
 
 class Columns(StoreBase, ColumnStore[None]):
@@ -33,7 +33,8 @@ class Columns(StoreBase, ColumnStore[None]):
     Growing replaces both, so hold on to neither across a spawn.
     """
 
-    # `defer` swaps the class, which slows attributes that are in a dictionary, and scripts read these all the time.
+    # `defer` swaps the object's class, which slows down attributes stored in a `__dict__`. Scripts read these
+    # constantly, so they are slots.
     __slots__ = ("children", "dirty", "parent", "position", "rotation", "scale", "world")
 
     positions: Floats = column(np.float32, 3, fill=None)
@@ -43,7 +44,7 @@ class Columns(StoreBase, ColumnStore[None]):
     parents: Rows = column(np.intp, fill=None)
     dirty_flags: AnyArray = column(np.bool_, fill=None)  # Written since the last sync. `dirty` has them as bytes.
     stamps: AnyArray = column(np.int64, fill=None)  # The sync at which each world matrix last changed.
-    stale: AnyArray = column(np.bool_, fill=None)  # Stamped, with its world matrix still to be worked out.
+    stale: AnyArray = column(np.bool_, fill=None)  # Has changed, and its world matrix is not yet recomputed.
     position: Any  # The stubs of glm.array lose the element type.
     rotation: Any
     scale: Any
@@ -52,7 +53,7 @@ class Columns(StoreBase, ColumnStore[None]):
     def __init__(self) -> None:
         self.children: dict[int, dict[int, None]] = {}  # Only for rows that have some. Ordered sets.
         self.shape_version = 0  # Advances when any row gains or loses a parent other than ROOT.
-        self.world_poses: dict[int, WorldPose] = {}  # Of rows that lie far above one that was read.
+        self.world_poses: dict[int, WorldPose] = {}  # A cache for distant ancestors of rows that were read.
         self.watches: list[Any] = []
         self.any_noted = False
         self._deferred: list[Callable[[], object]] = []
@@ -72,7 +73,7 @@ class Columns(StoreBase, ColumnStore[None]):
         return row
 
     def remove(self, row: int) -> None:
-        """Give back a row whose children are gone. That counts as a write, so that plugins come to look."""
+        """Free a row that has no children left. This counts as a write, so that plugins notice it."""
         if self.parent[row] != ROOT:
             self.set_parent(row, ROOT)
         self.dirty[row] = WRITTEN
@@ -111,7 +112,7 @@ class Columns(StoreBase, ColumnStore[None]):
 
 
 class _Deferring(Columns):
-    """What the columns turn into while writes wait. Swapping the class costs other reads no check."""
+    """The class that the store has while deferred writes are pending. Swapping classes spares normal reads a check."""
 
     __slots__ = ()
 

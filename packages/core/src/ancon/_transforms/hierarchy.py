@@ -71,7 +71,7 @@ class _Forest:
 
 
 class Hierarchy:
-    """Learning what moved is cheap, and physics asks often. Matrices are worked out only when they are read."""
+    """Tracks changes eagerly, which is cheap and which physics asks for often, and computes matrices lazily."""
 
     def __init__(self, columns: Columns) -> None:
         self.version = 0
@@ -79,12 +79,12 @@ class Hierarchy:
         self._behind = False  # Whether any row is stale.
         self._shape_version = -1
         self._linked: Rows = np.zeros(0, np.intp)  # ROOT, and the rows that have a parent or a child.
-        self._ancestors: list[Rows] = []  # As places in `_linked`: 1, 2, 4, 8... levels up.
+        self._ancestors: list[Rows] = []  # Indices into `_linked` of the ancestors 1, 2, 4, 8... levels up.
         self._depths: Rows = np.zeros(0, np.intp)
         self._forest: _Forest | None = None
 
     def sync(self) -> int:
-        """Stamp the rows that were written, and all below them. Their matrices wait until they are read."""
+        """Stamp the written rows and their descendants as changed. Their matrices are computed when next read."""
         columns = self._columns
         if columns.any_noted or columns.dirty.find(WRITTEN) >= 0:
             self.version += 1
@@ -130,7 +130,7 @@ class Hierarchy:
                 found += [child for child in children if not self._columns.dirty[child]]
             else:
                 return np.array(found, np.intp)
-        return self._spread_dirt()
+        return self._propagate_dirty()
 
     def _compute_few(self, rows: list[int]) -> None:
         columns, found = self._columns, set(rows)
@@ -148,7 +148,7 @@ class Hierarchy:
                 return
         for start in range(0, len(rows), _CHUNK):
             chunk = rows[start : start + _CHUNK]
-            if chunk[-1] - chunk[0] == len(chunk) - 1:  # Neighbours, as things spawned together are.
+            if chunk[-1] - chunk[0] == len(chunk) - 1:  # Consecutive rows, as entities spawned together have.
                 span = slice(chunk[0], chunk[-1] + 1)
                 local = local_matrices(columns.positions[span], columns.rotations[span], columns.scales[span])
                 columns.worlds[span] = _stored(local)
@@ -168,7 +168,7 @@ class Hierarchy:
             self._forest = _Forest(self._columns, rows, depths_below_top) if suits else None
         return self._forest
 
-    def _spread_dirt(self) -> Rows:
+    def _propagate_dirty(self) -> Rows:
         """Mark every descendant of a dirty row, in log(depth) passes."""
         self._measure_shape()
         dirty = self._columns.dirty_flags
@@ -222,7 +222,7 @@ class Hierarchy:
 
 
 class CompiledHierarchy(Hierarchy):
-    """With the kernel. A loop needs no plan of the hierarchy, and works out just the matrices that are asked for."""
+    """The kernel's version. Its C loop needs no depth sort, and computes only the matrices that are asked for."""
 
     _stamp_changes = staticmethod(compiled_function("stamp_changes"))
     _gather = staticmethod(compiled_function("gather_world_matrices"))

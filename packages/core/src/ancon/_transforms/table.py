@@ -1,4 +1,4 @@
-"""Poses by row number: the door for plugins that track changing sets of entities."""
+"""Poses by row number, for plugins that track changing sets of entities."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from ancon._math.types import AnyArray, Floats, Rows
 from ancon._transforms.columns import ROOT, Columns, scatter
 from ancon._transforms.hierarchy import CompiledHierarchy, Hierarchy
 from ancon._transforms.watch import TransformWatch
-from ancon._world.roster import Roster
+from ancon._world.registry import EntityRegistry
 
 if TYPE_CHECKING:
     from ancon._world.entity import Entity
@@ -25,9 +25,9 @@ class TransformTable:
     unit quaternions (w, x, y, z). Results are new arrays. Games should use `world.transforms`.
     """
 
-    def __init__(self, columns: Columns, roster: Roster) -> None:
+    def __init__(self, columns: Columns, registry: EntityRegistry) -> None:
         self._columns = columns
-        self._roster = roster
+        self._registry = registry
         self._hierarchy = choose(CompiledHierarchy, Hierarchy)(columns)
 
     def sync(self) -> int:
@@ -47,19 +47,19 @@ class TransformTable:
 
     def occupants(self, rows: Rows) -> AnyArray:
         """For each row, a number that changes when its entity is freed. Any row that was ever used may be asked."""
-        return self._roster.serials_of(rows)
+        return self._registry.serials_of(rows)
 
     def ids(self, rows: Rows) -> AnyArray:
         """The `Entity.id` in each row, or 0 where there is none."""
-        return np.frombuffer(self._roster.ids, np.int64).take(rows)
+        return np.frombuffer(self._registry.ids, np.int64).take(rows)
 
     def rows(self) -> Rows:
         """Those of every entity that has not been freed, oldest first."""
-        return self._roster.rows()
+        return self._registry.rows()
 
     def entity(self, row: int) -> "Entity | None":
         """The living entity in a row, if there is one."""
-        entity = self._roster.by_row[row]
+        entity = self._registry.by_row[row]
         return entity if entity is not None and entity.alive else None
 
     def parents(self, rows: Rows) -> Rows:
@@ -123,7 +123,7 @@ class TransformTable:
         self._columns.defer(write)
 
     def _ancestors(self, rows: Rows) -> list[tuple[Rows, Rows]]:
-        """Going up a level at a time: which of `rows` have an ancestor there, and its row."""
+        """For each level going up, yield which of `rows` have an ancestor at that level, and those ancestors' rows."""
         levels = []
         among, above = np.arange(len(rows)), self.parents(rows)
         while (nested := above != ROOT).any():

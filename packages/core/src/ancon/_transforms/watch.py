@@ -64,7 +64,7 @@ class TransformWatch:
         return [child for child in found if child in self._watched]
 
     def _note(self, rows: list[int]) -> None:
-        """Take in writes to linked rows. A change of parent is a write too."""
+        """Record writes to linked rows. A change of parent counts as a write."""
         self._written.update(rows)
         if self._shape_version == self._columns.shape_version:
             return
@@ -113,7 +113,8 @@ def report_writes(columns: Columns) -> None:
     if row < 0:
         return
     columns.any_noted = True
-    if dirty.find(WRITTEN, row + 1) < 0 and not columns.world_poses:  # A script that writes and asks in turn.
+    # A single write, as when a script alternates between writing and querying.
+    if dirty.find(WRITTEN, row + 1) < 0 and not columns.world_poses:
         dirty[row] = NOTED
         for watch in columns.watches:
             if row in watch._parents:

@@ -9,12 +9,13 @@ from ancon._world.calls import CallList, call, each, notify
 from ancon._world.component import AWAKE, LEAVING, LIVE, SET_UP, STARTED, WAKING, Behaviour, Component
 from ancon._world.coroutines import Coroutine
 from ancon._world.entity import Entity
-from ancon._world.kinds import FRAME_CALLBACKS, Kind
+from ancon._world.kinds import FRAME_CALLBACKS, ComponentType
 
 if TYPE_CHECKING:
     from ancon._world.world import World
 
-_SETTLED = SET_UP | WAKING | LEAVING  # Of these, a component that may be switched has only the first.
+# A component can be enabled or disabled only when the first of these bits alone is set.
+_SETTLED = SET_UP | WAKING | LEAVING
 _ON_ORDER, _OFF_ORDER = attrgetter("_ancon_on_rank", "_ancon_order"), attrgetter("_ancon_off_rank", "_ancon_order")
 
 
@@ -22,15 +23,15 @@ class Activation:
     """The half of `Lifecycle` that deals with attached components. Call it only inside `with lifecycle:`."""
 
     def __init__(self, world: "World") -> None:
-        self.kinds: dict[type[Component], Kind] = {}
+        self.kinds: dict[type[Component], ComponentType] = {}
         self.call_lists = {name: CallList(name) for name in FRAME_CALLBACKS}
         self.unstarted: dict[int, Component] = {}  # By attach order.
         self.starting: Behaviour | None = None  # The one whose `start` is running.
         self._world = world
-        self._kinds_below: dict[type, list[Kind]] = {}
-        self._held: list[Component] | None = None  # Those that wait for the end of `holding`.
+        self._kinds_below: dict[type, list[ComponentType]] = {}
+        self._held: list[Component] | None = None  # Components that wait for the end of a `holding` block.
 
-    def kinds_of(self, base: type) -> list[Kind]:
+    def kinds_of(self, base: type) -> list[ComponentType]:
         """Those of every subclass of `base` that this world has met."""
         found = self._kinds_below.get(base)
         if found is None:
@@ -38,7 +39,7 @@ class Activation:
         return found
 
     def rescan(self) -> None:
-        fresh = {cls: Kind(cls, self._world._app.plugins) for cls in self.kinds}
+        fresh = {cls: ComponentType(cls, self._world._app.plugins) for cls in self.kinds}
         self._kinds_below.clear()
         for cls, kind in self.kinds.items():
             running = [component for component in kind.instances.values() if component._ancon_stage & LIVE]
@@ -51,7 +52,7 @@ class Activation:
                 self._schedule(component, fresh[cls])
 
     def start_behaviours(self, on_error: ErrorHandler) -> None:
-        """Start those that wait, and any that they bring into being."""
+        """Call `start` on the behaviours that have not started, and on any that those create."""
         while self.unstarted:
             for order in sorted(self.unstarted):
                 behaviour = self.unstarted.pop(order, None)
@@ -67,8 +68,8 @@ class Activation:
                     finally:
                         self.starting = None
 
-    def spread_activity(self, top: Entity) -> None:
-        """Bring a subtree into line after its root was switched or moved."""
+    def propagate_active(self, top: Entity) -> None:
+        """Update the active state of a subtree after its root was activated, deactivated or reparented."""
         components: list[Component] = []
         stack = [top]
         while stack:
@@ -82,7 +83,9 @@ class Activation:
         self.refresh(components, on=top._in_hierarchy)
 
     def refresh(self, components: list[Component], *, on: bool = False) -> None:
-        """Settle each in attach order. Behaviours come on after the components that they use, and go off before."""
+        """Settle each component in attach order. Behaviours are enabled after other components, and disabled before
+        them.
+        """
         if len(components) == 1:
             self._settle(components[0])
         elif components:
@@ -90,7 +93,7 @@ class Activation:
             each(self._settle, components)
 
     def _settle(self, component: Component) -> None:
-        """Run whichever of `awake`, `on_enable` and `on_disable` the component is owed."""
+        """Run whichever of `awake`, `on_enable` and `on_disable` are due for the component."""
         stage = component._ancon_stage
         if stage & _SETTLED != SET_UP:
             return
@@ -125,7 +128,7 @@ class Activation:
             self._unschedule(component, kind)
             notify(component, "on_disable", kind)
 
-    def _wake(self, behaviour: Component, kind: Kind) -> None:
+    def _wake(self, behaviour: Component, kind: ComponentType) -> None:
         behaviour._ancon_stage |= AWAKE | WAKING
         try:
             notify(behaviour, "awake", kind)
@@ -133,14 +136,14 @@ class Activation:
             behaviour._ancon_stage &= ~WAKING
         self._settle(behaviour)  # It may have changed anything.
 
-    def _schedule(self, component: Component, kind: Kind) -> None:
+    def _schedule(self, component: Component, kind: ComponentType) -> None:
         if component._ancon_stage & STARTED:
             for name in kind.frame_callbacks:
                 self.call_lists[name].add(component)
         elif kind.starts:
             self.unstarted[component._ancon_order] = component
 
-    def _unschedule(self, component: Component, kind: Kind) -> None:
+    def _unschedule(self, component: Component, kind: ComponentType) -> None:
         component._ancon_stage &= ~LIVE
         if component._ancon_stage & STARTED:
             for name in kind.frame_callbacks:

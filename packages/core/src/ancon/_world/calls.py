@@ -11,9 +11,9 @@ from ancon._loop.tracing import Tracer
 from ancon._world.component import Behaviour, Component
 
 if TYPE_CHECKING:
-    from ancon._world.kinds import Kind
+    from ancon._world.kinds import ComponentType
 
-_MOST_NOTES = 10  # A fault in ten thousand copies of one script should not print ten thousand lines.
+_MAX_NOTES = 10  # A fault in ten thousand copies of one script should not print ten thousand lines.
 _OTHERS = "_ancon_others"
 
 
@@ -41,7 +41,7 @@ def call(component: Component, name: str, *args: object) -> Any:
         raise
 
 
-def notify(component: Component, name: str, kind: "Kind") -> None:
+def notify(component: Component, name: str, kind: "ComponentType") -> None:
     """`call`, for a callback that takes nothing, and cheaper: spawning and destroying are made of these."""
     method = getattr(component, name)
     if kind.overrides or component._ancon_deterministic or not callable(method):
@@ -57,7 +57,7 @@ def notify(component: Component, name: str, kind: "Kind") -> None:
 def each(action: Callable[[Any], object], items: Any, cause: BaseException | None = None) -> None:
     """Apply `action` to every item even if some raise, and then raise the first error.
 
-    With `cause`, an error that is already on its way up, later ones are only noted on it.
+    With `cause`, an error that is already propagating, later errors are only added to it as notes.
     """
     errors = []
     for item in items:
@@ -70,20 +70,22 @@ def each(action: Callable[[Any], object], items: Any, cause: BaseException | Non
 
 
 def combine(errors: Sequence[BaseException], cause: BaseException | None = None) -> BaseException:
-    """`cause`, or else the first of `errors`, with the rest noted on it. An exit or an interrupt goes first."""
+    """Return `cause`, or else the first of `errors`, with the rest added as notes.
+    Exits and interrupts take priority.
+    """
     first = cause
     if first is None:
         first = next((error for error in errors if not isinstance(error, Exception)), errors[0])
     for error in errors:
         if error is not first:
             vars(first).setdefault(_OTHERS, []).append(error)
-            if len(getattr(first, "__notes__", ())) < _MOST_NOTES:
+            if len(getattr(first, "__notes__", ())) < _MAX_NOTES:
                 first.add_note(" ".join([f"Then {error!r} was raised too.", *getattr(error, "__notes__", ())]))
     return first
 
 
 def take_others(error: BaseException) -> list[Exception]:
-    """Those that `combine` noted on it, so that a handler can be given each."""
+    """The other errors that `combine` attached to this one, so that a handler can be given each of them."""
     return [other for other in vars(error).pop(_OTHERS, ()) if isinstance(other, Exception)]
 
 
@@ -95,20 +97,20 @@ def defines(cls: type, name: str) -> bool:
 
 
 def _skip_field(component: Component, name: str) -> None:
-    """A field such as `start` or `awake` is welcome, unless it hides a callback that the class defines."""
+    """A field may be named `start` or `awake`, unless it hides a callback that the class defines."""
     if defines(type(component), name):
         raise ComponentError(f"The field {name!r} hides {type(component).__name__}.{name}(). Rename the field.")
 
 
-def _hole(*_: object) -> None:
-    """Holds the place of a callback that left, until the list is next compacted."""
+def _removed(*_: object) -> None:
+    """A no-op that replaces a removed callback until the list is next compacted."""
 
 
 class CallList:
     """The behaviours that define one per-frame callback and are running.
 
-    The pass is a bare loop over bound methods. Leaving swaps in a no-op, so it takes effect in
-    the middle of a pass and moves nothing.
+    The pass is a bare loop over bound methods. Removal swaps in a no-op, so it takes effect in the middle of a pass and
+    moves nothing.
     """
 
     def __init__(self, name: str) -> None:
@@ -116,24 +118,24 @@ class CallList:
         self._orders: list[int] = []  # Ascending.
         self._calls: list[Callable[..., object]] = []
         self._holes = 0
-        self._joining: dict[int, Component] = {}  # They wait for the next pass.
+        self._pending: dict[int, Component] = {}  # Added since the last pass; they join at the next.
         self._runs: list[tuple[str, int]] | None = None  # Stretches of one class, for a tracer.
         self.idle = True  # Whether a pass would surely call nothing.
 
     def add(self, behaviour: Component) -> None:
-        self._joining[behaviour._ancon_order] = behaviour
+        self._pending[behaviour._ancon_order] = behaviour
         self.idle = False
 
     def remove(self, behaviour: Component) -> None:
-        if self._joining.pop(behaviour._ancon_order, None) is None:
-            self._calls[bisect_left(self._orders, behaviour._ancon_order)] = _hole
+        if self._pending.pop(behaviour._ancon_order, None) is None:
+            self._calls[bisect_left(self._orders, behaviour._ancon_order)] = _removed
             self._holes += 1
             self._runs = None
 
     def run(self, tracer: Tracer | None, dt: float | None, on_error: ErrorHandler) -> None:
         """Call each, with `dt` if there is one."""
-        if self._joining or self._holes * 4 > len(self._calls):
-            self._tidy()
+        if self._pending or self._holes * 4 > len(self._calls):
+            self._compact()
         if tracer is None:
             self._call_each(iter(self._calls), dt, on_error)
             return
@@ -149,7 +151,7 @@ class CallList:
 
     def _find_runs(self) -> list[tuple[str, int]]:
         owners: list[type] = []
-        for callback in self._calls:  # A hole counts with the class before it.
+        for callback in self._calls:  # A removed callback counts as part of the run before it.
             owner = getattr(callback, "__self__", None)
             owners.append(type(owner) if owner is not None else owners[-1] if owners else Component)
         return [(f"{cls.__name__}.{self._name}", len(list(group))) for cls, group in groupby(owners)]
@@ -168,15 +170,15 @@ class CallList:
                 blame(error, callback.__self__, self._name)
                 on_error(error)
 
-    def _tidy(self) -> None:
-        """Let in those that wait, and close the holes once they are a quarter of the list."""
+    def _compact(self) -> None:
+        """Insert the pending callbacks, and compact the list once a quarter of it is removed callbacks."""
         orders, calls = self._orders, self._calls
         if self._holes * 4 > len(calls):
-            kept = [callback is not _hole for callback in calls]
+            kept = [callback is not _removed for callback in calls]
             orders[:], calls[:] = compress(orders, kept), compress(calls, kept)
             self._holes = 0
-        for order in sorted(self._joining):
-            callback = self._bind(self._joining[order])
+        for order in sorted(self._pending):
+            callback = self._bind(self._pending[order])
             at = bisect_left(orders, order)
             if at < len(orders) and orders[at] == order:
                 calls[at] = callback
@@ -184,7 +186,7 @@ class CallList:
             else:
                 orders.insert(at, order)
                 calls.insert(at, callback)
-        self._joining.clear()
+        self._pending.clear()
         self._runs, self.idle = None, not calls
 
     def _bind(self, behaviour: Component) -> Callable[..., object]:

@@ -18,14 +18,15 @@ if TYPE_CHECKING:
     from ancon._world.entity import Entity
     from ancon._world.world import World
 
-# Bits of `Component._ancon_stage`: how far it has come, so that each callback has exactly one opposite.
+# Bits of `Component._ancon_stage`: its lifecycle state, which ensures that each callback is paired with exactly one
+# call of its opposite.
 ATTACHED = 1  # It belongs to an entity.
 SET_UP = 2  # `on_attach` has returned.
 AWAKE = 4
 LIVE = 8  # Between `on_enable` and `on_disable`.
 STARTED = 16
 WAKING = 32  # Inside `awake`, which ends before `on_enable` may run.
-LEAVING = 64  # Being detached: nothing switches it on again.
+LEAVING = 64  # Being detached: it cannot be enabled again.
 
 
 class _Unattached:
@@ -55,12 +56,12 @@ _UNATTACHED: Any = _Unattached()
 
 
 class Built(NamedTuple):
-    """An entity that a component builds by itself, and how it first stood. A save holds only what differs."""
+    """An entity that a component spawns by itself, and its initial state. A save holds only what differs from that."""
 
     entity: "Entity"
     """The entity itself, which may since have been destroyed."""
     parent: "Entity"
-    """What it was put under."""
+    """Its initial parent."""
     position: Vec3Like
     """In metres from that parent."""
     rotation: QuatLike
@@ -68,7 +69,7 @@ class Built(NamedTuple):
     scale: Vec3Like
     """Relative to that parent."""
     components: Sequence["Component"]
-    """Unattached twins of those that it was given."""
+    """Unattached copies of its initial components."""
 
 
 class Component(Saveable):
@@ -88,7 +89,7 @@ class Component(Saveable):
     _ancon_requires: ClassVar[tuple[type["Component"], ...]] = ()
     _ancon_only_one_of: ClassVar[tuple[type["Component"], ...]] = ()
     _ancon_deterministic: ClassVar[bool] = False
-    _ancon_on_rank: ClassVar[int] = 0  # Behaviours come on after plain components, and go off before them.
+    _ancon_on_rank: ClassVar[int] = 0  # Behaviours are enabled after plain components, and disabled before them.
     _ancon_off_rank: ClassVar[int] = 1
 
     if TYPE_CHECKING:  # At run time, annotations here would become fields of subclasses' type hints.
@@ -126,7 +127,7 @@ class Component(Saveable):
 
     @property
     def enabled(self) -> bool:
-        """Its own switch. It runs only while this is on and its entity is active in the hierarchy."""
+        """Whether it is enabled. It runs only while this is true and its entity is active in the hierarchy."""
         return self._ancon_enabled
 
     @enabled.setter
@@ -153,7 +154,7 @@ class Component(Saveable):
         """Called at once when it is disabled or removed, or its entity is deactivated or destroyed."""
 
     def built_entities(self) -> Mapping[str, Built]:
-        """Define this if `on_attach` spawns entities, so that loading does not make them twice. The keys must last."""
+        """Define this if `on_attach` spawns entities, so that loading does not make them twice. Use stable keys."""
         return {}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -196,7 +197,7 @@ class Behaviour(Component):
         """Called after the cameras draw: the place for overlays and debug panels."""
 
     def on_destroy(self) -> None:
-        """Called once, if it woke, when it is removed or its entity is freed. The entity is still readable."""
+        """Called once when it is removed or its entity is freed, if `awake` has run. The entity is still readable."""
 
     def start_coroutine(self, routine: Iterator[Any]) -> "Coroutine":
         """Run a generator up to its first `yield` now, and on from there after each wait.

@@ -12,8 +12,8 @@ from ancon._math import check
 if TYPE_CHECKING:
     from ancon._world.component import Behaviour
 
-SLACK = 1e-6  # Seconds. Sixty frames of 1/60 must end a wait of one second, whatever the rounding.
-NEXT_FRAME = -1.0  # As a time at which a wait ends: one that has always passed.
+TIME_TOLERANCE = 1e-6  # A tolerance in seconds, so that sixty frames of 1/60 end a wait of one second despite rounding.
+NEXT_FRAME = -1.0  # A due time that has always passed.
 
 
 class Coroutine:
@@ -25,9 +25,9 @@ class Coroutine:
         self._owner: Behaviour | None = owner
         self._guarded = owner._ancon_deterministic
         self._due = NEXT_FRAME  # The `time.elapsed` at which its wait ends.
-        self._born = self._waiting_since = 0  # Tickets, for a rollback.
+        self._born = self._waiting_since = 0  # Scheduler tickets, which a rollback compares.
         self._group: object = None  # Set for tweens that may share a table with those of an equal group.
-        self._origin: Any = None  # For saving. It passes from a coroutine to those that it starts.
+        self._origin: Any = None  # For saving. Coroutines that this one starts inherit it.
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -55,22 +55,22 @@ class Coroutine:
 
     @property
     def _name(self) -> str:
-        """What an error's note calls it."""
+        """Its name in error notes."""
         raise NotImplementedError
 
     def _begin(self, time: Time) -> bool:
-        """Do what it does when it is started, and say whether it goes on."""
+        """Run the first step, and return whether it is still running."""
         return self._advance(time)
 
     def _advance(self, time: Time) -> bool:
-        """Do what it waited for and set `_due`, and say whether it goes on."""
+        """Run the next step and set `_due`. Returns whether it is still running."""
         raise NotImplementedError
 
     def _release(self, owner: "Behaviour") -> None:
-        """Let go of what it holds, now that it is done."""
+        """Drop its references, now that it is done."""
 
     def _state(self) -> dict[str, Any] | None:
-        """What `Scheduler.from_state` makes it again from; None for a generator, and for one that is done."""
+        """The state from which `Scheduler.from_state` recreates it; None for a generator, or once it is done."""
         return None
 
 

@@ -1,4 +1,4 @@
-"""The one way in which messages and callbacks reach a game's code, and what becomes of their errors."""
+"""Delivers all messages and callbacks to a game's code, and handles their errors in one way."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Dispatcher:
-    """`app.dispatcher`: how a plugin calls a game's code. A receiver that raises costs no other its message.
+    """`app.dispatcher`: how a plugin calls a game's code. If one receiver raises, the others are still called.
 
     In a frame, each error goes to `app.on_error`; with none set, the first is raised once the running system
     returns. Between frames, it is raised at the end of `with app.dispatcher:`, or else by the call itself.
@@ -20,9 +20,10 @@ class Dispatcher:
 
     def __init__(self, app: "App") -> None:
         self._app = app
-        self._held: list[list[Exception]] = []  # The errors of each open block. A frame is one.
+        self._held: list[list[Exception]] = []  # The errors collected in each open block. A frame counts as a block.
         self._in_frame = False
-        self._passed_on: list[BaseException] = []  # What `on_error` itself raised, which it is not given again.
+        # Errors that `on_error` itself raised, which must not be passed to it again.
+        self._passed_on: list[BaseException] = []
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -58,7 +59,7 @@ class Dispatcher:
             self._report([error])
 
     def _send_for_script(self, entity: "Entity", message: str, args: tuple[object, ...]) -> None:
-        """The sender gets the first error, since it may be waiting to catch it."""
+        """Send on behalf of a script. The first error is raised to the sender, which may want to catch it."""
         if errors := self._deliver(entity, message, args):
             raise combine([errors[0], *self._unhandled(errors[1:])])
 

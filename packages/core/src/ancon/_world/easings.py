@@ -1,4 +1,4 @@
-"""Curves that take a tween's share of its time to its share of the way: for one number, and for arrays."""
+"""Easing curves, which map a tween's fraction of time to its fraction of distance, for scalars and for arrays."""
 
 import math
 from collections.abc import Callable
@@ -18,7 +18,7 @@ def _easings(cos: Easing, greatest: Easing, in_out: Callable[[Easing], Easing]) 
         "cubic": lambda t: t**3,
         "sine": lambda t: 1 - cos(t * math.pi / 2),
         "expo": lambda t: (1024**t - 1) / 1023,
-        "back": lambda t: t**2 * (2.70158 * t - 1.70158),  # It draws back by a tenth.
+        "back": lambda t: t**2 * (2.70158 * t - 1.70158),  # It overshoots backwards by a tenth.
         "elastic": lambda t: (1024**t - 1) / 1023 * cos((1 - t) * 2 * math.pi / 0.3),
         "bounce": lambda t: greatest([half**2 - ((1 - t) * 2.75 - middle) ** 2 for middle, half in _BOUNCES]),
     }

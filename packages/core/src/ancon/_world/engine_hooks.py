@@ -26,7 +26,8 @@ def engine_hook(method: _F) -> _F:
         if not _pending or _is_due(self, method):
             method(self, *args, **keywords)
 
-    def bare_hook(self: object) -> None:  # Spawning is made of these, and passing on arguments triples their cost.
+    # Spawning calls many of these, and forwarding arguments would triple their cost.
+    def bare_hook(self: object) -> None:
         if not _pending or _is_due(self, method):
             method(self)
 
@@ -65,7 +66,7 @@ class Override(NamedTuple):
             except BaseException:
                 self._after_error(component, args, ran=not _pending[key])
                 raise
-            # An override that has switched its component off, or removed it, must not have it join.
+            # If the override has disabled or removed its component, the hook must not register it.
             if _pending[key] and (self.name not in _UNDOES or component._ancon_stage & stage == stage):
                 self.hook(component, *args)
         finally:
@@ -75,7 +76,7 @@ class Override(NamedTuple):
                 _pending[key] = outer
 
     def _after_error(self, component: Any, args: tuple[object, ...], *, ran: bool) -> None:
-        """A component whose `on_attach` or `on_enable` raises is never told the opposite, so that is done here."""
+        """Undo the hook. When `on_attach` or `on_enable` raises, the lifecycle never calls the opposite callback."""
         if self.name not in _UNDOES:
             if not ran:
                 self.hook(component, *args)
@@ -94,13 +95,13 @@ def find_overrides(cls: type) -> dict[str, Override]:
     found = {}
     for name, (depth, hook) in hooks.items():
         if methods := [vars(base)[name] for base in cls.__mro__[:depth] if name in vars(base)]:
-            first = name not in _LEAVING and not all(_passes_on(method, name) for method in methods)
+            first = name not in _LEAVING and not all(_calls_super(method, name) for method in methods)
             _, undo = hooks.get(_UNDOES.get(name, ""), (0, None))
             found[name] = Override(name, hook, first, undo)
     return found
 
 
-def _passes_on(method: Any, name: str) -> bool:
-    """Whether it looks as if it calls its base's method, and so chooses the hook's moment."""
+def _calls_super(method: Any, name: str) -> bool:
+    """Whether the override appears to call its base's method, and so decides when the hook runs."""
     code = getattr(inspect.unwrap(method), "__code__", None)
     return code is not None and name in code.co_names

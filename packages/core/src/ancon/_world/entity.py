@@ -8,7 +8,7 @@ from ancon._math import check
 from ancon._transforms.columns import ROOT
 from ancon._transforms.transform import Transform
 from ancon._world.component import Component
-from ancon._world.roster import UNTAGGED
+from ancon._world.registry import UNTAGGED
 
 if TYPE_CHECKING:
     from ancon._world.world import World
@@ -39,7 +39,7 @@ class Entity:
         "_world",
     )
     __iter__ = None  # Python would otherwise iterate by calling __getitem__ with numbers.
-    _last_id: int  # Set when it is freed. Until then the roster has it, which spares an object for each entity.
+    _last_id: int  # Set when it is freed. Until then the registry holds the id, which saves an object for each entity.
 
     def __init__(self, world: "World", row: int, name: str | int, tag: str, layer: str, active: bool) -> None:
         self._world = world
@@ -73,7 +73,7 @@ class Entity:
     @property
     def id(self) -> int:
         """A positive number that no other living entity of its world has. It lasts through saves and rollback."""
-        return self._world._roster.ids[self._row]
+        return self._world._registry.ids[self._row]
 
     @property
     def row(self) -> int:
@@ -93,9 +93,9 @@ class Entity:
 
     def _rename(self, name: str | int) -> None:
         if self._alive and isinstance(self._name, str):
-            self._world._roster.names.remove(self._name, self)
+            self._world._registry.names.remove(self._name, self)
         if self._alive and isinstance(name, str):
-            self._world._roster.names.add(name, self)
+            self._world._registry.names.add(name, self)
         self._name = name
 
     @property
@@ -108,9 +108,9 @@ class Entity:
         check.text(value, "A tag")
         with self._world._lifecycle:
             if self._alive and self._tag != UNTAGGED:
-                self._world._roster.tags.remove(self._tag, self)
+                self._world._registry.tags.remove(self._tag, self)
             if self._alive and value != UNTAGGED:
-                self._world._roster.tags.add(value, self)
+                self._world._registry.tags.add(value, self)
             self._tag = value
 
     @property
@@ -135,7 +135,9 @@ class Entity:
 
     @property
     def active(self) -> bool:
-        """Its own switch. Turning it off stops every component on it and below it."""
+        """Whether it is active itself, whatever its parents are. Turning it off stops every component on it and below
+        it.
+        """
         return self._active
 
     @active.setter
@@ -143,7 +145,7 @@ class Entity:
         lifecycle = self._world._lifecycle
         with lifecycle:
             self._active = check.flag(value, "active")
-            lifecycle.spread_activity(self)
+            lifecycle.propagate_active(self)
 
     @property
     def active_in_hierarchy(self) -> bool:
@@ -151,7 +153,7 @@ class Entity:
         return self._in_hierarchy
 
     def destroy(self) -> None:
-        """End it and everything below it. Safe in any callback, and safe to repeat."""
+        """Destroy it and everything below it. Safe in any callback, and safe to repeat."""
         if self._alive:
             self._world._lifecycle.destroy(self)
 
@@ -160,7 +162,7 @@ class Entity:
     @property
     def parent(self) -> "Entity | None":
         """The entity above it. Assigning keeps the local pose, as `set_parent` does by default."""
-        return self._world._roster.by_row[self._world._columns.parent[self._row]]
+        return self._world._registry.by_row[self._world._columns.parent[self._row]]
 
     @parent.setter
     def parent(self, value: "Entity | None") -> None:
@@ -196,13 +198,13 @@ class Entity:
             columns.set_parent(self._row, row)
             try:
                 if self._in_hierarchy != (self._active and (parent is None or parent._in_hierarchy)):
-                    world._lifecycle.spread_activity(self)
+                    world._lifecycle.propagate_active(self)
             finally:  # It has moved, whatever a callback raised.
                 if self._components:
                     world._app.dispatcher._send_for_script(self, "on_parent_changed", ())
 
     def _children(self) -> list["Entity"]:
-        by_row: list[Any] = self._world._roster.by_row
+        by_row: list[Any] = self._world._registry.by_row
         return [by_row[row] for row in self._world._columns.children.get(self._row, ())]
 
     def _lineage(self) -> Iterator["Entity"]:
@@ -215,7 +217,7 @@ class Entity:
     def _search_down(self, kind: type[_T], include_inactive: bool, *, first: bool) -> list[_T]:
         """On itself, then on its living descendants, depth first."""
         _check_class(kind)
-        by_row: list[Any] = self._world._roster.by_row
+        by_row: list[Any] = self._world._registry.by_row
         children, found, stack = self._world._columns.children, [], [self._row]
         while stack:
             entity = by_row[row := stack.pop()]
@@ -231,7 +233,7 @@ class Entity:
 
     def _search_up(self, kind: type[_T], include_inactive: bool, *, first: bool) -> list[_T]:
         _check_class(kind)
-        by_row: list[Any] = self._world._roster.by_row
+        by_row: list[Any] = self._world._registry.by_row
         parents, found, row = self._world._columns.parent, [], self._row
         while row != ROOT:
             entity, row = by_row[row], parents[row]

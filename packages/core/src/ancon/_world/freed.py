@@ -1,6 +1,6 @@
-"""What an entity and its transform turn into when their row is given back.
+"""The classes that an entity and its transform are given once their row is freed.
 
-Swapping the class costs living entities no check, and leaves no method that could forget one.
+Swapping the class spares living entities a check, and no method can forget to make one.
 """
 
 from typing import Any, NoReturn

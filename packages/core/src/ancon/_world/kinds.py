@@ -1,4 +1,4 @@
-"""What a world learns about each component class, once."""
+"""Information about each component class, which a world gathers once."""
 
 import inspect
 import logging
@@ -22,7 +22,7 @@ _CALLBACKS = (
 )
 
 
-class Kind:
+class ComponentType:
     """A component class: its rules, the callbacks that it defines, and its instances in one world."""
 
     __slots__ = (
@@ -41,7 +41,7 @@ class Kind:
     def __init__(self, cls: type[Component], plugins: Mapping[str, Plugin]) -> None:
         messages = [message for plugin in plugins.values() for message in plugin.messages]
         self.instances: dict[int, Component] = {}  # By attach order.
-        self.changes = 0  # How many have come and gone.
+        self.changes = 0  # How many instances have been attached or detached.
         self.is_behaviour = issubclass(cls, Behaviour)
         self.requires: list[type[Component]] = _inherited(cls, "_ancon_requires")
         self.only_one_of: list[type[Component]] = _inherited(cls, "_ancon_only_one_of")
@@ -59,8 +59,8 @@ class Kind:
             _log.warning("%s.%s is never called by the engine. Extend Behaviour, not Component.", cls.__name__, update)
 
 
-def learn(component: object, plugins: Mapping[str, Plugin]) -> Kind:
-    """The kind of a world's first `component` of its class, if that may be attached at all."""
+def learn(component: object, plugins: Mapping[str, Plugin]) -> ComponentType:
+    """Inspect the class of a world's first `component` of that class, and check that it may be attached."""
     if not isinstance(component, Component):
         if isinstance(component, type) and issubclass(component, Component):
             raise ArgumentError(f"{component.__name__} is a class. Give an instance: {component.__name__}().")
@@ -74,7 +74,7 @@ def learn(component: object, plugins: Mapping[str, Plugin]) -> Kind:
             f"{cls.__name__} needs the plugin {cls.plugin!r}, which this app has not loaded. Install its package "
             f"(ancon-{cls.plugin}), and name it in App(plugins=...) or [tool.ancon] plugins if you list them."
         )
-    return Kind(cls, plugins)
+    return ComponentType(cls, plugins)
 
 
 def _inherited(cls: type, name: str) -> list[type[Component]]:
@@ -115,18 +115,18 @@ def _warn_of_near_misses(cls: type, missing: list[str], defined: list[str]) -> N
             continue
         if inspect.isfunction(inspect.getattr_static(cls, name)):
             for callback in missing:
-                if _nearly_spells(name, callback):
+                if _is_near_miss(name, callback):
                     _log.warning("%s.%s is never called by the engine. Did you mean %s?", cls.__name__, name, callback)
                     break
 
 
-def _nearly_spells(name: str, callback: str) -> bool:
-    """The same but for case, underscores, a stray "on", swapped letters or one slip of the finger."""
+def _is_near_miss(name: str, callback: str) -> bool:
+    """Whether the names differ only by case, underscores, a stray "on", swapped letters or a single typo."""
     typed, meant = name.replace("_", "").lower(), callback.replace("_", "")
     if typed in (meant, "on" + meant) or sorted(typed) == sorted(meant):
         return True
     if len(meant) < len("update") or typed in (meant + "d", meant + "s", meant + "r"):
-        return False  # Too often a word in its own right: wake, stars, updated.
+        return False  # These are too often real words: wake, stars, updated.
     while typed and meant and typed[0] == meant[0]:
         typed, meant = typed[1:], meant[1:]
     return meant in (typed[1:], meant[:1] + typed[1:], meant[:1] + typed)

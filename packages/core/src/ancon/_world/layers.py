@@ -42,7 +42,7 @@ class LayerMask(Saveable):
         return {"except" if self._inverted else "only": sorted(self._names)}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        """Take the names."""
+        """Restore the names."""
         side = check.choice(" and ".join(state), "The key of a saved LayerMask", ("only", "except"))
         self._names, self._inverted = LayerMask.of(state[side])._names, side == "except"
 

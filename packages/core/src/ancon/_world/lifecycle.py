@@ -1,8 +1,8 @@
 """The order of events in the life of entities and components.
 
-Any callback may spawn, destroy, reparent or switch anything. Two habits make that safe. State
-is written for a whole subtree before any callback runs, and `_settle` compares each component
-with that state at the moment of its turn. Rows are freed only once the outermost call returns.
+Any callback may spawn, destroy, reparent or enable and disable anything. Two rules make that safe. State is written for
+a whole subtree before any callback runs, and `_settle` compares each component with that state at the moment of its
+turn. Rows are freed only once the outermost call returns.
 """
 
 from collections import deque
@@ -19,8 +19,8 @@ from ancon._world.calls import combine, each, notify
 from ancon._world.component import ATTACHED, AWAKE, LEAVING, LIVE, SET_UP, Behaviour, Component
 from ancon._world.entity import Entity
 from ancon._world.freed import mark_freed
-from ancon._world.kinds import Kind, learn
-from ancon._world.threads import ThreadClaim
+from ancon._world.kinds import ComponentType, learn
+from ancon._world.threads import ThreadLock
 
 if TYPE_CHECKING:
     from ancon._world.world import World
@@ -36,14 +36,14 @@ class Lifecycle(Activation):
 
     def __init__(self, world: "World") -> None:
         super().__init__(world)
-        self.claim = ThreadClaim()
+        self.claim = ThreadLock()
         self.depth = 0
-        self.doomed: deque[Entity] = deque()
+        self.destroyed: deque[Entity] = deque()
         self.freeing = 0  # How many components are being detached.
         self.changing = 0  # How many changes are under way that leave the world half built or half cleared.
         self.removed: WeakKeyDictionary[Entity, set[type]] = WeakKeyDictionary()
         self._attachments = 0
-        self._cleared = False  # Whether `doomed` holds what `clear` destroyed.
+        self._cleared = False  # Whether `destroyed` holds what `clear` destroyed.
 
     def __enter__(self) -> None:
         if self.claim.thread != get_ident():
@@ -55,22 +55,22 @@ class Lifecycle(Activation):
             self.depth -= 1
             return
         try:
-            if self.doomed and (errors := self.free_doomed()) and (first := combine(errors, error)) is not error:
+            if self.destroyed and (errors := self.free_destroyed()) and (first := combine(errors, error)) is not error:
                 raise first
         finally:
             self.depth = 0
             self.claim.release()
 
-    def free_doomed(
+    def free_destroyed(
         self,
     ) -> list[BaseException]:
-        """Returns what the callbacks raised."""
+        """Free the destroyed entities, and return the errors that their callbacks raised."""
         errors = []
-        while self.doomed:
+        while self.destroyed:
             cleared = self._cleared
             self.changing += cleared
             try:
-                self._free(self.doomed.popleft())
+                self._free(self.destroyed.popleft())
             except BaseException as error:
                 errors.append(error)
             self.changing -= cleared
@@ -82,61 +82,63 @@ class Lifecycle(Activation):
         """Whether this thread is in a phase or a callback."""
         return self.depth > 0 and self.claim.thread == get_ident()
 
-    # Arriving
+    # Attaching
 
     def populate(self, entity: Entity, components: Sequence[Component]) -> Entity:
-        """Give a new entity its components. If that fails, it goes, with all that it spawned."""
+        """Give a new entity its components. If that fails, the entity is destroyed, with everything that it spawned."""
         try:
             self._attach(entity, components)
         except BaseException as error:
-            self.undo_spawns(self._world._roster.serial(entity), error)
+            self.undo_spawns(self._world._registry.serial(entity), error)
             raise
         return entity
 
     def add(self, entity: Entity, components: Sequence[Component]) -> None:
         with self:
-            first_serial, before = self._world._roster.spawned + 1, self._attachments
+            first_serial, before = self._world._registry.spawned + 1, self._attachments
             try:
                 self._attach(entity, components)
             except BaseException as error:
                 self.undo_spawns(first_serial, error)
-                each(self._take_off, [late for late in entity._components if late._ancon_order > before], error)
+                each(self._unlist, [late for late in entity._components if late._ancon_order > before], error)
                 raise
 
     def undo_spawns(self, first_serial: int, cause: BaseException) -> None:
         """Destroy each entity from `first_serial` on. Older ones that were moved under them are spared."""
-        roster = self._world._roster
-        newer = roster.living(first_serial)[::-1]
-        older = [child for entity in newer for child in entity.children if roster.serial(child) < first_serial]
+        registry = self._world._registry
+        newer = registry.living(first_serial)[::-1]
+        older = [child for entity in newer for child in entity.children if registry.serial(child) < first_serial]
         each(lambda child: child.set_parent(None), older, cause)
         self.discard(newer, [], cause)
 
     def discard(self, entities: list[Entity], components: list[Component], cause: BaseException | None = None) -> None:
         """Destroy and remove, with every callback run now, so that the components can be used again."""
-        steps = ((Entity.destroy, entities), (self._detach_all, entities), (self._take_off, components))
+        steps = ((Entity.destroy, entities), (self._detach_all, entities), (self._unlist, components))
         each(lambda step: each(step[0], step[1], cause), steps)
 
     @contextmanager
     def holding(self) -> Iterator[None]:
-        """Nothing wakes or comes on until the outermost of these ends. What is destroyed in it is detached first."""
+        """Defer `awake` and `on_enable` until the outermost block ends. Entities destroyed in it are detached first."""
         with self:
-            outer, self._held, earlier = self._held, [], set(self.doomed)
+            outer, self._held, earlier = self._held, [], set(self.destroyed)
             self.changing += 1
             try:
                 yield
-                each(self._detach_all, [entity for entity in self.doomed if entity not in earlier])
+                each(self._detach_all, [entity for entity in self.destroyed if entity not in earlier])
             finally:
                 self.changing -= 1
                 held, self._held = self._held, outer
                 self.refresh(held, on=True)
 
     def spare(self, revived: list[Entity]) -> None:
-        """Take entities that are alive again off the list of those to be freed."""
-        self.doomed = deque(entity for entity in self.doomed if not entity._alive)
+        """Remove revived entities from the list of those to be freed."""
+        self.destroyed = deque(entity for entity in self.destroyed if not entity._alive)
         self.refresh([component for entity in revived for component in entity._components], on=True)
 
     def reattach(self, returning: list[tuple[Entity, Component, int, int]]) -> None:
-        """Each comes with its old place in the order, and the bits that say whether it had woken and started."""
+        """Attach components again, each with its old attach order and the bits that say whether `awake` and `start`
+        ran.
+        """
         for entity, component, order, _ in returning:
             instances = self._bind(entity, component).instances
             instances[order], component._ancon_order = instances.pop(component._ancon_order), order
@@ -175,7 +177,7 @@ class Lifecycle(Activation):
             else:  # It was removed inside `on_attach`, whose work is still to be undone.
                 notify(component, "on_detach", kind)
 
-    def _bind(self, entity: Entity, component: Component) -> Kind:
+    def _bind(self, entity: Entity, component: Component) -> ComponentType:
         kind = self.kinds.get(type(component))
         if kind is None:
             kind = self.kinds[type(component)] = learn(component, self._world._app.plugins)
@@ -200,7 +202,7 @@ class Lifecycle(Activation):
         entity._components += (component,)
         return kind
 
-    # Leaving
+    # Detaching
 
     def remove(self, entity: Entity, component: Component) -> None:
         others = [other for other in entity._components if other is not component]
@@ -216,9 +218,9 @@ class Lifecycle(Activation):
                     )
         with self:
             self.removed.setdefault(entity, set()).add(type(component))
-            self._take_off(component)
+            self._unlist(component)
 
-    def _take_off(self, component: Component) -> None:
+    def _unlist(self, component: Component) -> None:
         entity = component.entity
         if component._ancon_stage & LEAVING:
             return
@@ -285,8 +287,8 @@ class Lifecycle(Activation):
         for entity in _children_first(top) if top._row in world._columns.children else (top,):
             if entity._alive:
                 entity._alive = False
-                world._roster.unlist(entity)
-                self.doomed.append(entity)
+                world._registry.unlist(entity)
+                self.destroyed.append(entity)
                 components += entity._components
         if len(components) == 1:
             self._settle(components[0])
@@ -295,7 +297,7 @@ class Lifecycle(Activation):
 
     def clear(self) -> None:
         with self:
-            entities = self._world._roster.living()
+            entities = self._world._registry.living()
             self._cleared |= bool(entities)
             self.changing += 1
             try:
@@ -309,7 +311,7 @@ class Lifecycle(Activation):
                 self._detach_all(entity)
         finally:
             self._world._columns.remove(entity._row)
-            self._world._roster.vacate(entity)
+            self._world._registry.free_row(entity)
             mark_freed(entity)
 
 

@@ -1,4 +1,4 @@
-"""Putting a world back as it was, with the very same entities and components, so that no reference goes stale.
+"""Rolling a world back to a mark. The same entity and component objects are reused, so references stay valid.
 
 Each step first finds what differs from the mark, in C loops, and runs Python for that alone.
 """
@@ -23,7 +23,7 @@ from ancon._world.states import Attributes, States
 if TYPE_CHECKING:
     from ancon._world.world import World
 
-_MOST_ROUNDS = 64  # Of callbacks that spawn or destroy as things go.
+_MAX_ROUNDS = 64  # Limits rounds of callbacks that spawn or destroy more during a rollback.
 _HISTORY = AWAKE | STARTED
 _alive, _row, _components = attrgetter("_alive"), attrgetter("_row"), attrgetter("_components")
 
@@ -32,11 +32,11 @@ class Mark:
     """What `World.mark` gives: the world at one moment."""
 
     def __init__(self, world: "World", fields: Mapping[type, Sequence[str]] | None = None) -> None:
-        roster, app = world._roster, world._app
+        registry, app = world._registry, world._app
         self._world = world
-        self._entities = entities = roster.living()
+        self._entities = entities = registry.living()
         rows = self._rows()
-        self._serials = roster.serials_of(rows)
+        self._serials = registry.serials_of(rows)
         self._transforms = list(map(attrgetter("_transform"), entities))
         self._labels = Attributes(entities, attrgetter("_name", "_tag", "_layer", "_active"))
         self._poses = world.table.local_poses(rows)
@@ -61,8 +61,8 @@ class Mark:
         services = [service for service in app.services if isinstance(service, Saveable)]
         self._states = States([*services, *self._components], app._shared(), fields or {})
         self._random = app.random.bit_generator.state
-        self._clock = app.time._elapsed, app.time._owed, app.time._tick
-        self._ticket, self._unnamed = world._coroutines.ticket(), roster.unnamed
+        self._clock = app.time._elapsed, app.time._accumulator, app.time._tick
+        self._ticket, self._unnamed = world._coroutines.ticket(), registry.unnamed
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -81,23 +81,25 @@ class Mark:
         with lifecycle:
             world._coroutines.rewind(self._ticket, time._elapsed - self._clock[0])
             with lifecycle.holding():
-                changed = self._settle_membership() | self._place() | self._reattach()
+                changed = self._restore_membership() | self._place() | self._reattach()
             if changed:  # Callbacks have run, and may have spawned or changed anything.
-                self._settle_membership()
+                self._restore_membership()
                 self._place()
             self._drop_new_attributes()
             self._states.load_changed()
             for service in world._app.services:
                 if id(service) not in self._services and (first := world._app.first_state(type(service))):
                     service.load_state(first)  # type: ignore[attr-defined]
-        time._elapsed, time._owed, time._tick = self._clock
+        time._elapsed, time._accumulator, time._tick = self._clock
         world._app.random.bit_generator.state = self._random
-        world._roster.unnamed = self._unnamed
+        world._registry.unnamed = self._unnamed
 
-    def _settle_membership(self) -> bool:
-        """Bring back the entities that went, and be rid of the entities and components that came. True if any did."""
-        roster, changed = self._world._roster, False
-        for _ in range(_MOST_ROUNDS):
+    def _restore_membership(self) -> bool:
+        """Revive entities destroyed since the mark, and remove new entities and components.
+        True if anything changed.
+        """
+        registry, changed = self._world._registry, False
+        for _ in range(_MAX_ROUNDS):
             if not all(map(_alive, self._entities)):
                 self._revive()
                 changed = True
@@ -106,8 +108,8 @@ class Mark:
                     entity.set_parent(None)
                 changed = True
             newer = []
-            if changed or roster.count != len(self._entities):
-                newer = list(filterfalse(set(self._entities).__contains__, roster.living()))
+            if changed or registry.count != len(self._entities):
+                newer = list(filterfalse(set(self._entities).__contains__, registry.living()))
             added = self._added()
             if not (newer or added):
                 return changed
@@ -148,12 +150,12 @@ class Mark:
                     entity.__init__(world, row, *self._labels.of(index))  # type: ignore[misc]
                     entity._transform, transform._row = transform, row
                 entity._alive = True
-                world._roster.enter(entity, int(self._serials[index]), id)
+                world._registry.enter(entity, int(self._serials[index]), id)
                 dead.append(entity)
         world._lifecycle.spare(dead)
 
     def _place(self) -> bool:
-        """Returns whether a callback may have run."""
+        """Restore parents, names, tags, layers, active flags and poses. Returns whether a callback may have run."""
         world, misplaced, relabelled = self._world, self._misplaced(), self._labels.reassigned()
         for entity, parent in misplaced:
             entity.set_parent(parent)
@@ -174,7 +176,7 @@ class Mark:
         return bool(misplaced or relabelled)
 
     def _reattach(self) -> bool:
-        """Returns whether a callback may have run."""
+        """Restore the entities' components. Returns whether a callback may have run."""
         changed: list[Any] = [(self._components[index], *self._stages.of(index)) for index in self._stages.reassigned()]
         gone = [
             (entity, component, order, stage & _HISTORY)

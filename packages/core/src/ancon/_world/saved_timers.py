@@ -1,6 +1,7 @@
-"""Taking timers and tweens through a save.
+"""Saving and restoring timers and tweens.
 
-`awake` and `start` run again after a load, and start their timers again. Such a start gives the saved timer.
+`awake` and `start` run again after a load, and so start their timers again. Such a call returns the saved timer instead
+of a second one.
 """
 
 from collections import defaultdict
@@ -59,14 +60,14 @@ class SavedTimers:
         return found
 
     def make(self, owner: Behaviour, state: dict[str, Any]) -> Coroutine:
-        """One that waits for `resume`. Its owner need not be attached yet."""
+        """Create a timer or tween that does not run until `resume`. Its owner need not be attached yet."""
         made = self._world._coroutines.from_state(check.instance(owner, "A timer's owner", Behaviour), state)
         if "origin" in state:
             made._origin = _Chain(check.text(state["origin"], "A timer's origin"))
         return made
 
     def resume(self, timers: list[Coroutine]) -> AbstractContextManager[None]:
-        """Start them, before their owners wake. Whatever runs in the context that this gives counts as setting up."""
+        """Start them before their owners' `awake`. Code that runs in the returned context counts as setting up."""
         scheduler, time = self._world._coroutines, self._world._app.time
         scheduler.saved = None
         for timer in timers:
@@ -94,13 +95,13 @@ class SavedTimers:
             self._loading = False
 
     def _claim(self, new: Coroutine) -> Coroutine | None:
-        """The saved one that `new` would double, if there is one."""
+        """The saved timer or tween that `new` would duplicate, if there is one."""
         again = self._is_setting_up()
         if not isinstance(new, Timer | Tween):
             if again:
                 new._origin = _SETTING_UP
             return None
-        if not (again or (isinstance(new, Timer) and new._repeat)):  # A repeating one would double for good.
+        if not (again or (isinstance(new, Timer) and new._repeat)):  # A repeating timer would be duplicated for ever.
             return None
         waiting = [saved for saved in self._unclaimed.get(_key(new), ()) if not saved.done]
         saved: Any = min(waiting, key=lambda one: one._seconds != new._seconds, default=None)  # type: ignore[attr-defined]
@@ -110,13 +111,15 @@ class SavedTimers:
         if isinstance(new, Timer):
             self._chains.discard((id(new._owner), _name(new)))
             saved._seconds, saved._origin = new._seconds, None
-        elif saved._end != new._end:  # It now goes elsewhere.
+        elif saved._end != new._end:  # The tween now has a different target value.
             saved.stop()
             return None
         return saved  # type: ignore[no-any-return]
 
     def _claim_chain(self, new: Timer) -> Coroutine | None:
-        """Its saved self had rung. What that led to goes on if it has come round to the same call, and else ends."""
+        """Handle a timer whose saved copy had already fired. The timer that it started continues if it leads back to
+        the same callback, and is stopped otherwise.
+        """
         name = _name(new)
         if (id(new._owner), name) not in self._chains:
             return None
@@ -135,7 +138,7 @@ class SavedTimers:
             return True
         if current is not None:
             return current._origin is _SETTING_UP and type(current) is not Timer
-        # The first update, and the first fixed step, in which what overlaps hears of that again.
+        # Setting up includes the first update, and the first fixed step, in which existing overlaps are reported again.
         early = time._frame <= self._frame + 1 or time._elapsed <= self._elapsed + 2 * time.fixed_delta
         return early and world._app.phase is not None
 
@@ -149,7 +152,9 @@ def _chain(timer: Timer) -> _Chain:
 
 
 def _key(one: Any) -> Hashable:
-    """By id(), since a dataclass has no hash. Only what is still running is matched, which holds these objects."""
+    """Uses id(), since a dataclass has no hash. That is safe: only running timers match, and they keep these objects
+    alive.
+    """
     if type(one) is Tween:
         return id(one._owner), id(one._target), one._attribute
     return id(one._owner), id(getattr(one._callback, "__self__", None)), _name(one), one._repeat

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from ancon._errors import ErrorHandler, StateError, blame
 from ancon._world.calls import each, guarded
 from ancon._world.component import LEAVING, Behaviour
-from ancon._world.coroutines import NEXT_FRAME, SLACK, Coroutine
+from ancon._world.coroutines import NEXT_FRAME, TIME_TOLERANCE, Coroutine
 from ancon._world.saved_timers import SavedTimers, origin_below
 from ancon._world.timers import Timer
-from ancon._world.tween_tables import FEWEST_ROWS, TweenTable, TweenTables
+from ancon._world.tween_tables import MIN_ROWS, TweenTable, TweenTables
 from ancon._world.tweens import Tween
 
 if TYPE_CHECKING:
@@ -85,12 +85,14 @@ class Scheduler:
         return Tween(owner, *(state[name] for name in names))
 
     def ticket(self) -> int:
-        """A number that tells every start and wait so far from those to come, which get greater ones."""
+        """A sequence number: every later start or wait gets a greater one."""
         self._ticket += 1
         return self._ticket - 1
 
     def rewind(self, ticket: int, seconds: float) -> None:
-        """Stop those begun since `ticket`. A generator cannot go back, so any that went on since keeps its wait."""
+        """Stop the coroutines started since `ticket`. A generator cannot be rewound, so one that advanced keeps its
+        wait.
+        """
         waiting = list(self._waiting())
         for coroutine in waiting:
             if coroutine._waiting_since > ticket and coroutine._due != NEXT_FRAME:
@@ -102,7 +104,7 @@ class Scheduler:
         time, queue, sleeping = self._time, self._queue, self._sleeping
         self._turn_frame()
         woken = []
-        while sleeping and sleeping[0][0] <= time._elapsed + SLACK:
+        while sleeping and sleeping[0][0] <= time._elapsed + TIME_TOLERANCE:
             woken.append(heappop(sleeping))
         if woken:
             woken.sort(key=itemgetter(1), reverse=True)
@@ -114,7 +116,7 @@ class Scheduler:
         finally:
             self.current = None
         # Looking for tweens to gather walks the queue, so it waits until a good part of that has changed.
-        if abs(len(self._new) - self._gathered_length) >= max(FEWEST_ROWS, self._gathered_length // 4):
+        if abs(len(self._new) - self._gathered_length) >= max(MIN_ROWS, self._gathered_length // 4):
             self._new[:] = self.tables.gather(self._new)
             self._gathered_length = len(self._new)
 
@@ -128,7 +130,7 @@ class Scheduler:
             item = queue.popleft()
             if (owner := item._owner) is None:
                 continue
-            if item._due > time._elapsed + SLACK:
+            if item._due > time._elapsed + TIME_TOLERANCE:
                 self._sleep(item)
                 continue
             self.current = item

@@ -11,7 +11,7 @@ from ancon._errors import ArgumentError
 from ancon._math.frozen import FROZEN
 from ancon._saveable import Saveable, fixed_fields, tuple_getter
 
-# Copies share these, so they need no look inside.
+# Values of these types are shared by copies, so they are not inspected.
 _CONSTANT = frozenset((type(None), bool, int, float, str, bytes, *FROZEN.values()))
 _all_constant = _CONSTANT.issuperset
 
@@ -90,7 +90,7 @@ class States:
             self._load({index: state for index, state in self._reassigned().items() if index not in states}, memo)
 
     def _reassigned(self) -> dict[int, dict[str, Any]]:
-        """A value that can change in place was copied, and so always counts as reassigned."""
+        """Find the objects whose state has changed. A mutable value was copied, so it always counts as changed."""
         return {
             indices[row]: dict(zip(names, table.of(row), strict=True))
             for indices, names, table in self._tables
@@ -112,7 +112,7 @@ class States:
 
 
 def _all_shared(values: list[Any], memo: dict[int, Any]) -> bool:
-    """Whether each is its own copy: a constant, an asset or the like, or a tuple of those."""
+    """Whether a copy can share every value: each is a constant, an asset or the like, or a tuple of those."""
     kinds: set[Any] = set(map(type, values))
     for kind in kinds - _CONSTANT:
         alike = list(compress(values, map(is_, map(type, values), repeat(kind))))

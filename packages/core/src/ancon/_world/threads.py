@@ -1,4 +1,4 @@
-"""One thread at a time changes an app. Any thread may take its turn, but not while another runs the frames."""
+"""Only one thread at a time may change an app. Any thread may, but not while another is running the frames."""
 
 from threading import Lock, current_thread, get_ident
 from typing import NoReturn
@@ -10,10 +10,10 @@ _POLL = 0.005  # Seconds.
 _LONGEST_WAIT = 5.0  # Seconds. Past this, the other thread is probably waiting for this one.
 
 
-class ThreadClaim:
-    """`with claim:` holds it for a frame or a run, during which other threads are refused and do not wait.
+class ThreadLock:
+    """A lock that `with` holds for a frame or a run. Meanwhile other threads get an error instead of blocking.
 
-    Ctrl-C waits while it is held, so that it cuts short no change between frames either.
+    Ctrl-C is deferred while it is held, so that it cannot interrupt a change between frames either.
     """
 
     __slots__ = ("_lock", "runs", "thread")
@@ -33,7 +33,7 @@ class ThreadClaim:
         self.release()
 
     def take(self) -> None:
-        """Call it only if `thread` is not this one. It waits out a single change that another thread is making."""
+        """Acquire the lock, which this thread must not hold. Blocks while another thread finishes a single change."""
         SIGNALS.hold()
         if not self._lock.acquire(False):
             try:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ancon._errors import ArgumentError
 from ancon._loop.time import Time
 from ancon._math import check
-from ancon._world.coroutines import SLACK, Coroutine
+from ancon._world.coroutines import TIME_TOLERANCE, Coroutine
 
 if TYPE_CHECKING:
     from ancon._world.component import Behaviour
@@ -46,8 +46,9 @@ class Timer(Coroutine):
         due = self._due + self._seconds if self._repeat else math.inf
         self._due = due if due > now else now
         self._callback()
-        if time._elapsed != now:  # The callback rolled the world back, which is not to be waited out.
-            self._due = min(self._due, time._elapsed + SLACK + self._seconds)
+        # The callback rolled the world back: the timer must not wait for the rewound time as well.
+        if time._elapsed != now:
+            self._due = min(self._due, time._elapsed + TIME_TOLERANCE + self._seconds)
         return self._repeat
 
     def _state(self) -> dict[str, Any] | None:

@@ -1,7 +1,7 @@
 """Running many tweens of transforms in one pass.
 
-Coroutines run in a fixed order, which a script can see. But among tweens of different poses that follow one
-another in it, with no script between them, the order shows nowhere. So those share a table, which takes their place.
+Coroutines run in a fixed order, which scripts can observe. But the order of consecutive tweens of different poses, with
+no script between them, is not observable. So those share a table, which takes their place in the queue.
 """
 
 from collections.abc import Iterable
@@ -14,16 +14,16 @@ from ancon._columns import ColumnStore, column
 from ancon._loop.time import Time
 from ancon._math.types import AnyArray, Rows
 from ancon._transforms.transform import Transform
-from ancon._world.coroutines import NEXT_FRAME, SLACK
+from ancon._world.coroutines import NEXT_FRAME, TIME_TOLERANCE
 from ancon._world.easings import ARRAY_EASINGS
 from ancon._world.tweens import Tween
 
 if TYPE_CHECKING:
     from ancon._world.world import World
 
-FEWEST_ROWS = 24  # A table's pass costs about as much as this many single tweens.
+MIN_ROWS = 24  # A table's pass costs about as much as this many single tweens.
 _WIDTHS = {"position": 3, "rotation": 4, "scale": 3}
-_LEAST_ANGLE = 1e-6  # Radians. Between rotations this near, a slerp is a straight line.
+_MIN_ANGLE = 1e-6  # Radians. Between rotations this near, a slerp is a straight line.
 
 
 class TweenTable(ColumnStore[Tween]):
@@ -70,10 +70,10 @@ class TweenTable(ColumnStore[Tween]):
         attribute, ease, unscaled = self._group
         table, count = self._world.table, self.count
         dt = time._unscaled_delta if unscaled else time._delta
-        # Those that end, or whose entity has left its row, take this step by themselves.
-        leaving = self.passed[:count] + dt >= self.seconds[:count] - SLACK
+        # Tweens that end now, or whose entity was freed, take this step individually.
+        leaving = self.passed[:count] + dt >= self.seconds[:count] - TIME_TOLERANCE
         leaving |= table.occupants(self.targets[:count]) != self.occupants[:count]
-        if count < FEWEST_ROWS // 2:
+        if count < MIN_ROWS // 2:
             leaving[:] = True
         if leaving.any():
             self._world._coroutines.run_next(self.take(np.flatnonzero(leaving).tolist()))
@@ -95,7 +95,9 @@ class TweenTables:
         self._poses: set[tuple[object, str]] = set()  # What the tweens that have a group move.
 
     def consider(self, tween: Tween) -> None:
-        """A second tween of one pose gets no group, since the order then decides which of them is seen."""
+        """Give a tween a group if it can be batched. A second tween of one pose gets none,
+        since their order matters.
+        """
         target, attribute, ease = tween._target, tween._attribute, tween._ease
         if (
             type(target) is Transform
@@ -113,7 +115,7 @@ class TweenTables:
             tween._table.remove(tween)
 
     def gather(self, queue: list[Any]) -> list[Any]:
-        """`queue` with tables in the place of tweens, wherever enough of a group follow one another."""
+        """Return `queue` with a table replacing each long enough run of tweens of one group."""
         gathered: list[Any] = []
         for grouped, stretch in groupby(queue, lambda item: item._group is not None):
             if not grouped:
@@ -128,7 +130,7 @@ class TweenTables:
 
     def _merge(self, group: tuple[str, str, bool], items: list[Any]) -> list[Any]:
         tables = sorted((item for item in items if type(item) is TweenTable), key=lambda table: table.count)
-        if not tables and len(items) < FEWEST_ROWS:
+        if not tables and len(items) < MIN_ROWS:
             return items
         largest = tables.pop() if tables else TweenTable(self._world, group)
         tweens = [item for item in items if type(item) is Tween and not item.done]
@@ -141,7 +143,7 @@ class TweenTables:
 def _slerp(starts: AnyArray, ends: AnyArray, parts: AnyArray) -> AnyArray:
     """Quaternions (4, n), the short way round."""
     cosines = (starts * ends).sum(axis=0)
-    angles = np.maximum(np.arccos(np.minimum(np.abs(cosines), 1)), _LEAST_ANGLE)
+    angles = np.maximum(np.arccos(np.minimum(np.abs(cosines), 1)), _MIN_ANGLE)
     blend = starts * np.sin((1 - parts) * angles) + ends * (np.sin(parts * angles) * np.where(cosines < 0, -1, 1))
     result: AnyArray = blend / np.sqrt((blend * blend).sum(axis=0))
     return result

@@ -10,7 +10,7 @@ from pyglm.glm import dvec2, dvec3, dvec4, quat, vec2, vec3, vec4
 from ancon._errors import ArgumentError, DeadEntityError, suggest
 from ancon._loop.time import Time
 from ancon._math import check
-from ancon._world.coroutines import SLACK, Coroutine
+from ancon._world.coroutines import TIME_TOLERANCE, Coroutine
 from ancon._world.easings import EASINGS, Easing
 
 if TYPE_CHECKING:
@@ -23,7 +23,9 @@ _PRESENT: Any = object()
 
 
 class Tween(Coroutine):
-    """It checks all that it is given at once, so that a fault is raised at the call and not a frame later."""
+    """A running tween. It checks its arguments at once, so that an error is raised at the call and not
+    a frame later.
+    """
 
     __slots__ = (
         *("_attribute", "_blend", "_curve", "_ease", "_end", "_passed", "_row"),
@@ -50,7 +52,7 @@ class Tween(Coroutine):
         self._unscaled = check.flag(unscaled, "unscaled")
         if start is _PRESENT:
             start, to = _read_ends(target, attribute, to)
-        self._start, self._end, self._blend = _blender(start, to, attribute)
+        self._start, self._end, self._blend = _interpolator(start, to, attribute)
         self._table: TweenTable | None = None
         self._row = 0
 
@@ -59,11 +61,11 @@ class Tween(Coroutine):
         return f"tween of {self._attribute}"
 
     def _begin(self, time: Time) -> bool:
-        return self._passed < self._seconds - SLACK or self._finish()
+        return self._passed < self._seconds - TIME_TOLERANCE or self._finish()
 
     def _advance(self, time: Time) -> bool:
         passed = self._passed = self._passed + (time._unscaled_delta if self._unscaled else time._delta)
-        if passed >= self._seconds - SLACK:
+        if passed >= self._seconds - TIME_TOLERANCE:
             return self._finish()
         try:
             part = self._curve(passed / self._seconds)
@@ -75,7 +77,7 @@ class Tween(Coroutine):
                 # The easing overshot what the attribute allows.
                 setattr(self._target, self._attribute, self._end_value() if part > 1 else self._blend(0.0))
         except DeadEntityError:
-            return False  # What it moved is gone, which ends it.
+            return False  # Its target was destroyed, which ends the tween.
         return True
 
     def _finish(self) -> bool:
@@ -125,8 +127,8 @@ def _read_ends(target: object, attribute: str, to: object) -> tuple[object, obje
     return start, to
 
 
-def _blender(start: Any, to: Any, attribute: str) -> tuple[Any, Any, Callable[[float], object]]:
-    """Both ends as plain values, and the function that gives the value at a share of the way between them."""
+def _interpolator(start: Any, to: Any, attribute: str) -> tuple[Any, Any, Callable[[float], object]]:
+    """Both ends as plain values, and the function that interpolates between them."""
     what = f"The end of the tween of {attribute!r}"
     if isinstance(start, quat):
         first, last = quat(start), check.quat(to, what)

@@ -19,8 +19,8 @@ from ancon._world.component import Component, copy_component
 from ancon._world.entity import Entity
 from ancon._world.layers import DEFAULT_LAYER, Layers
 from ancon._world.lifecycle import Lifecycle
+from ancon._world.registry import UNTAGGED, EntityRegistry
 from ancon._world.rewind import Mark
-from ancon._world.roster import UNTAGGED, Roster
 from ancon._world.scheduler import Scheduler
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 _ORIGIN, _UNTURNED, _UNSCALED = vec3(0), quat(), vec3(1)
 _ATTACH_ORDER, _CHANGES = attrgetter("_ancon_order"), attrgetter("changes")
-MAX_SPAWN = 10_000_000  # About 8 GB of entities: a larger count is a slip, and would take minutes to fail.
+MAX_SPAWN = 10_000_000  # About 8 GB of entities: a larger count is a mistake, and would take minutes to fail.
 MAX_ID = 2**53  # The largest whole number that any reader of JSON keeps exact.
 
 
@@ -40,8 +40,8 @@ class World:
         self.layers = Layers()
         """Layer names and the collision matrix."""
         self._columns = Columns()
-        self._roster = Roster()
-        self.table = TransformTable(self._columns, self._roster)
+        self._registry = EntityRegistry()
+        self.table = TransformTable(self._columns, self._registry)
         """Poses by row number, for plugins."""
         self._app = app
         self._lifecycle = Lifecycle(self)
@@ -59,7 +59,7 @@ class World:
     @property
     def entity_count(self) -> int:
         """How many entities are alive."""
-        return self._roster.count
+        return self._registry.count
 
     @property
     def changing(self) -> bool:
@@ -134,7 +134,7 @@ class World:
         )
         shared = {id(thing): thing for thing in self._app._shared()}
         with self._lifecycle:
-            first_serial, entities = self._roster.spawned + 1, []
+            first_serial, entities = self._registry.spawned + 1, []
             self._lifecycle.changing += 1
             try:
                 for position, rotation, scale in poses:
@@ -152,12 +152,12 @@ class World:
 
     @contextmanager
     def building(self) -> Iterator[None]:
-        """Spawn many entities as one: `with world.building():`. None wakes until the block ends, and then all do.
+        """Spawn many entities as one: `with world.building():`. `awake` is deferred until the block ends.
 
-        If the block raises, all that it spawned is gone.
+        If the block raises, all that it spawned is destroyed.
         """
         with self._lifecycle.holding():
-            first_serial = self._roster.spawned + 1
+            first_serial = self._registry.spawned + 1
             try:
                 yield
             except BaseException as error:
@@ -173,22 +173,22 @@ class World:
     def find(self, name: str | None = None, *, tag: str | None = None, layer: str | None = None) -> Entity | None:
         """The oldest living entity, active or not, that matches all that is given; or None."""
         _check_search(name, tag, layer)
-        return self._roster.oldest(name, tag, layer)
+        return self._registry.oldest(name, tag, layer)
 
     def find_all(self, name: str | None = None, *, tag: str | None = None, layer: str | None = None) -> list[Entity]:
         """Every living entity, active or not, that matches all that is given, oldest first."""
         _check_search(name, tag, layer)
-        return sorted(self._roster.matching(name, tag, layer), key=self._roster.serial)
+        return sorted(self._registry.matching(name, tag, layer), key=self._registry.serial)
 
     def find_by_id(self, id: int) -> Entity | None:
         """The living entity whose `id` this is, or None."""
-        return self._roster.with_id(check.integer(id, "An entity's id"))
+        return self._registry.with_id(check.integer(id, "An entity's id"))
 
     def set_id(self, entity: Entity, id: int | None) -> None:
         """For saves: give `entity` the id that it had, or with None a new one. The caller keeps them unique."""
-        roster, row = self._roster, self._own(entity, "The entity")._row
-        id = roster.spawned + 1 if id is None else check.integer(id, "An entity's id", least=1, most=MAX_ID)
-        roster.ids[row], roster.spawned = id, max(roster.spawned, id)
+        registry, row = self._registry, self._own(entity, "The entity")._row
+        id = registry.spawned + 1 if id is None else check.integer(id, "An entity's id", least=1, most=MAX_ID)
+        registry.ids[row], registry.spawned = id, max(registry.spawned, id)
 
     def components(self, kind: type[_T]) -> list[_T]:
         """Every component of class `kind` on a living entity, active or not, in attach order."""
@@ -216,10 +216,10 @@ class World:
     def clear(self) -> None:
         """Destroy every entity, and start default names afresh. Layers stay."""
         self._lifecycle.clear()
-        self._roster.unnamed = 0
+        self._registry.unnamed = 0
 
     def mark(self) -> Mark:
-        """For plugins: note the entities, the state of components and saveable services, the clock and `app.random`.
+        """For plugins: record the entities, the state of components and saveable services, the clock and `app.random`.
 
         Games use `app[Saves].snapshot()`, which adds the state of the physics solver.
         """
@@ -227,7 +227,7 @@ class World:
             return Mark(self)
 
     def rewind(self, mark: Mark) -> None:
-        """Go back to `mark`. Entities and components that went since are alive again, as the same objects."""
+        """Go back to `mark`. Entities and components that were destroyed since are alive again, as the same objects."""
         if check.instance(mark, "The mark", Mark)._world is not self:
             raise ArgumentError("This snapshot was taken in another app. Restore it there.")
         self._app._require_open()
@@ -265,10 +265,10 @@ class World:
         if layer is not DEFAULT_LAYER:
             self._admit_layer(layer, name or "Entity")
         row = self._columns.add(position, rotation, scale)
-        roster = self._roster
-        entity = Entity(self, row, roster.unnamed if name is None else name, tag, layer, active)
-        roster.unnamed += name is None
-        roster.enter(entity)
+        registry = self._registry
+        entity = Entity(self, row, registry.unnamed if name is None else name, tag, layer, active)
+        registry.unnamed += name is None
+        registry.enter(entity)
         if parent is not None:
             self._columns.set_parent(row, parent._row)
             entity._in_hierarchy = active and parent._in_hierarchy

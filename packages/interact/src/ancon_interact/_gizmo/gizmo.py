@@ -8,7 +8,7 @@ from pyglm import glm
 from ancon import App, Behaviour, Entity, Service, check, disallow_multiple, engine_hook, quat, vec3
 from ancon_interact._events import PointerEvent
 from ancon_interact._gizmo import handles
-from ancon_interact._gizmo.grip import Frame, Grip, Snaps
+from ancon_interact._gizmo.grip import Frame, HandleDrag, Snaps
 from ancon_interact._gizmo.handles import Handle, Mode
 from ancon_scene import Camera, Draw, Hit, HitQuery, HitTester, HitTesters, Pointer, Ray, Scene, StandardMaterial
 
@@ -37,11 +37,11 @@ class Gizmo(Behaviour):
     )
     plugin = "interact"
 
-    target = check.Field(check.optional(check.instance), kind=Entity, then="_let_go")
+    target = check.Field(check.optional(check.instance), kind=Entity, then="_release")
     """What it changes. With None, once that is destroyed, or under a parent of zero scale, it is hidden."""
-    mode = check.Field(check.choice, options=get_args(Mode), then="_let_go")
+    mode = check.Field(check.choice, options=get_args(Mode), then="_release")
     """Arrows and squares, rings, or levers and a centre that scales evenly."""
-    space = check.Field(check.choice, options=("world", "local"), then="_let_go")
+    space = check.Field(check.choice, options=("world", "local"), then="_release")
     """Whether its axes are the world's or the target's. Scaling always uses the target's."""
     size = check.Field(check.number, above=0)
     """The length of its axes, as a share of the picture's height."""
@@ -50,9 +50,9 @@ class Gizmo(Behaviour):
     snap_metres = check.Field(check.optional(check.number), above=0)
     """A drag moves by whole multiples of this; or None."""
     snap_degrees = check.Field(check.optional(check.number), above=0)
-    """Likewise for turning."""
+    """A drag rotates by whole multiples of this; or None."""
     snap_scale = check.Field(check.optional(check.number), above=0)
-    """Likewise for the factor by which a drag scales."""
+    """A drag's scale factor is a whole multiple of this; or None."""
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class Gizmo(Behaviour):
         snap_degrees: float | None = None,
         snap_scale: float | None = None,
     ) -> None:
-        self._grip: Grip | None = None
+        self._grip: HandleDrag | None = None
         self._holder: Pointer | None = None
         self.target, self.mode, self.space, self.size, self.camera = target, mode, space, size, camera
         self.snap_metres, self.snap_degrees, self.snap_scale = snap_metres, snap_degrees, snap_scale
@@ -83,17 +83,17 @@ class Gizmo(Behaviour):
     @engine_hook
     def on_disable(self) -> None:
         del self.app[_Gizmos].running[id(self)]
-        self._let_go()
+        self._release()
 
     def on_pointer_down(self, event: PointerEvent) -> None:
         frame, target = self._frame(), self.target
         if self._grip is None and frame and target and (found := self._pick(frame, event.ray)):
-            self._grip = Grip(found[0], frame, target.transform, event.ray, event.ray.at(found[1]))
+            self._grip = HandleDrag(found[0], frame, target.transform, event.ray, event.ray.at(found[1]))
             self._holder = event.pointer
 
     def on_drag_start(self, event: PointerEvent) -> None:
         if event.drag is not None:
-            event.drag.policy = "plane"  # A thin handle is soon left behind.
+            event.drag.policy = "plane"  # The pointer soon slips off a thin handle.
 
     def on_drag(self, event: PointerEvent) -> None:
         if self._grip and event.pointer is self._holder and self.target and self.target.alive:
@@ -101,7 +101,7 @@ class Gizmo(Behaviour):
 
     def on_pointer_up(self, event: PointerEvent) -> None:
         if event.pointer is self._holder:
-            self._let_go()
+            self._release()
 
     def render(self) -> None:
         frame, camera = self._frame(), self._viewer()
@@ -111,17 +111,17 @@ class Gizmo(Behaviour):
         toward = vec3(1) if not view else view.forward if view.orthographic else frame.origin - view.position
         local = np.array(glm.conjugate(frame.rotation) * glm.normalize(toward))
         matrix = glm.scale(glm.translate(frame.origin) * glm.mat4_cast(frame.rotation), vec3(frame.length))
-        draw, ink, lit = self.app[Draw], self.app[_Gizmos].ink, self._lit(frame)
+        draw, ink, lit = self.app[Draw], self.app[_Gizmos].ink, self._highlighted(frame)
         for handle in handles.HANDLES[self.mode]:
             if handle in lit or handles.usable(handle, local):
                 color = _CENTRE_COLOR if handle.kind == "centre" else _AXIS_COLORS[handle.axis]
                 tint = (_LIT_COLOR if handle in lit else color) + ("90" if handle.kind == "square" else "")
                 draw.mesh(handle.mesh, ink, matrix, tint=tint, layer=self.entity.layer, cast_shadows=False)
 
-    def _let_go(self) -> None:
+    def _release(self) -> None:
         self._grip = self._holder = None
 
-    def _lit(self, frame: Frame) -> list[Handle]:
+    def _highlighted(self, frame: Frame) -> list[Handle]:
         if self._grip is not None:
             return [self._grip.handle]
         samples = (pointer.sample() for pointer in self.app[Scene].running(Pointer))

@@ -11,7 +11,7 @@ from ancon_interact._rays import along_line, on_plane
 from ancon_scene import Ray
 
 _EDGE_ON = 0.2  # A ring whose plane is flatter to the ray than this is dragged along its tangent.
-_LEAST_FACTOR = 0.01  # At zero, a scale could never be dragged back.
+_MIN_FACTOR = 0.01  # At zero, a scale could never be dragged back.
 
 
 class Frame(NamedTuple):
@@ -35,16 +35,16 @@ def _snapped(value: float, step: float | None) -> float:
     return round(value / step) * step if step else value
 
 
-class Grip:
+class HandleDrag:
     def __init__(self, handle: Handle, frame: Frame, pose: Transform, ray: Ray, point: vec3) -> None:
         self.handle = handle
         self._frame, self._pose, self._ray, self._point = frame, pose, ray, point
         self._axis = frame.axis(handle.axis)
         self._rotation, self._scale = pose.world_rotation, pose.scale
-        self._radians = 0.0  # So far, past whole turns too.
+        self._radians = 0.0  # The total so far, including whole turns.
 
     def follow(self, ray: Ray, snaps: Snaps) -> None:
-        """A ray that says nothing about the handle leaves the pose as it is."""
+        """Update the pose from a ray. A ray that gives no position on the handle leaves the pose unchanged."""
         kind, frame = self.handle.kind, self._frame
         if kind == "arrow" and (moved := self._slide(ray, frame.origin, self._axis)) is not None:
             self._pose.world_position = frame.origin + self._axis * _snapped(moved, snaps.metres)
@@ -56,7 +56,7 @@ class Grip:
             degrees = _snapped(math.degrees(self._turn(ray)), snaps.degrees)
             self._pose.world_rotation = glm.angleAxis(math.radians(degrees), self._axis) * self._rotation
         elif kind in ("lever", "centre") and (growth := self._growth(ray)) is not None:
-            factor = max(1 + _snapped(growth, snaps.factor), min(snaps.factor or _LEAST_FACTOR, 1))
+            factor = max(1 + _snapped(growth, snaps.factor), min(snaps.factor or _MIN_FACTOR, 1))
             along = (factor if kind == "centre" or n == self.handle.axis else 1.0 for n in range(3))
             self._pose.scale = self._scale * vec3(*along)
 

@@ -1,4 +1,4 @@
-"""The shapes of a gizmo, in a space where its axes are one long: what is drawn is what is hit."""
+"""The shapes of a gizmo, in a space where its axes have unit length. The same shapes are drawn and picked."""
 
 import math
 from functools import cache
@@ -20,7 +20,7 @@ _END_ON = 0.985  # An axis that points more nearly at the eye than this cosine c
 class Handle(NamedTuple):
     kind: Literal["arrow", "square", "ring", "lever", "centre"]
     axis: int
-    """That it lies along; or for a square or a ring, across."""
+    """The axis that it lies along; or for a square or a ring, the axis normal to it."""
 
     @property
     def mesh(self) -> Mesh:
@@ -52,7 +52,7 @@ def pick(mode: Mode, origin: AnyArray, direction: AnyArray) -> tuple[Handle, flo
 
 
 def _passing(handle: Handle, origin: AnyArray, direction: AnyArray) -> tuple[float, float] | None:
-    """By how much the ray misses it, and where."""
+    """The distance by which the ray misses the handle, and where along the ray."""
     if handle.kind == "square":
         distance = -origin[handle.axis] / direction[handle.axis]
         across = np.delete(origin + direction * distance, handle.axis)
@@ -71,7 +71,7 @@ def _passing(handle: Handle, origin: AnyArray, direction: AnyArray) -> tuple[flo
 
 @cache
 def _points(handle: Handle) -> AnyArray:
-    """Along it, closely enough to stand for its line."""
+    """Points along the handle, close enough together to approximate its line."""
     if handle.kind == "ring":
         turns = np.linspace(0, 2 * np.pi, 360, endpoint=False)
         return _along(np.column_stack((np.cos(turns), 0 * turns, np.sin(turns))), handle.axis)
@@ -80,7 +80,7 @@ def _points(handle: Handle) -> AnyArray:
 
 
 def _along(points: AnyArray, axis: int) -> AnyArray:
-    """Turns what is modelled along Y."""
+    """The rotation from Y, along which handles are modelled, to this axis."""
     return np.roll(points, axis - 1, axis=1)
 
 

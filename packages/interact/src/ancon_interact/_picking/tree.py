@@ -4,13 +4,15 @@ import numpy as np
 
 from ancon import AnyArray, Floats, Rows
 
-_FAN = 48  # Children a node: a pass over this many costs hardly more than a pass over one.
+_FAN_OUT = 48  # Children per node: a pass over this many costs hardly more than a pass over one.
 _BITS = 10  # Of each axis in a Morton code.
-_EMPTY = np.nan  # Fails every comparison, and `fmin` passes over it.
+_EMPTY = np.nan  # Fails every comparison, and `fmin` ignores it.
 
 
 class BoxTree:
-    """Holds boxes as (6, n): the least corners, then the greatest ones negated, so that one minimum joins both."""
+    """Holds boxes as (6, n): the minimum corners, then the negated maximum corners,
+    so that one `minimum` merges both.
+    """
 
     def __init__(self, boxes: Floats, room: int = 0) -> None:
         """There are `room` more items, which are empty until `refit` gives them boxes."""
@@ -18,18 +20,18 @@ class BoxTree:
         self.capacity = count + room
         self._items = np.concatenate((_morton_codes(boxes[:3] - boxes[3:]).argsort(), np.arange(count, self.capacity)))
         self._places = self._items.argsort()
-        self._levels = [_padded(boxes.take(self._items[:count], 1), self.capacity)]  # Each is (6, groups, _FAN).
+        self._levels = [_padded(boxes.take(self._items[:count], 1), self.capacity)]  # Each is (6, groups, _FAN_OUT).
         while self._levels[-1].shape[1] > 1:
             self._levels.append(_padded(np.fmin.reduce(self._levels[-1], axis=2), 0))
         self._fresh_size = self._size()
 
     def refit(self, items: Rows, boxes: Floats) -> bool:
-        """Move some boxes. Returns False once nodes have grown so much that a new tree would pay."""
+        """Move some boxes. Returns False once nodes have grown so much that a new tree would be worth building."""
         places = self._places[items]
         for level in self._levels:
             level.reshape(6, -1)[:, places] = boxes
             touched = np.zeros(level.shape[1], np.bool_)
-            touched[places // _FAN] = True
+            touched[places // _FAN_OUT] = True
             places = np.flatnonzero(touched)
             boxes = np.fmin.reduce(level.take(places, 1), axis=2)
         return self._size() <= 2 * self._fresh_size
@@ -44,7 +46,7 @@ class BoxTree:
             times = (level.take(groups, 1) - starts) * scales
             entries = np.minimum(times[:3], times[3:]).max(axis=0).clip(0)
             among, children = (entries <= np.maximum(times[:3], times[3:]).min(axis=0).clip(max=reach)).nonzero()
-            groups, entries = groups[among] * _FAN + children, entries[among, children]
+            groups, entries = groups[among] * _FAN_OUT + children, entries[among, children]
         return self._items[groups], entries
 
     def _size(self) -> float:
@@ -54,20 +56,22 @@ class BoxTree:
 
 
 def corners(low: Floats, high: Floats) -> Floats:
-    """In the tree's form, and a little larger, so that rounding cannot lose a flat or an edge-on box."""
+    """Box corners in the tree's layout, slightly enlarged so that rounding cannot miss a flat or edge-on box."""
     slack = np.maximum(np.abs(low), np.abs(high)).max(axis=0) * np.float32(1e-6)
     return np.concatenate((low - slack, -high - slack), dtype=np.float32)
 
 
 def _padded(boxes: Floats, capacity: int) -> Floats:
-    groups = max(-(-max(boxes.shape[1], capacity) // _FAN), 1)
-    level = np.full((6, groups * _FAN), _EMPTY, np.float32)
+    groups = max(-(-max(boxes.shape[1], capacity) // _FAN_OUT), 1)
+    level = np.full((6, groups * _FAN_OUT), _EMPTY, np.float32)
     level[:, : boxes.shape[1]] = boxes
-    return level.reshape(6, groups, _FAN)
+    return level.reshape(6, groups, _FAN_OUT)
 
 
 def _morton_codes(points: Floats) -> AnyArray:
-    """Numbers that put near points near each other. The grid spans the bulk, so that one stray cannot coarsen it."""
+    """Numbers that put near points near each other. The grid spans most of the points, so that one outlier cannot
+    coarsen it.
+    """
     if not points.size:
         return np.zeros(0, np.uint32)
     low, high = np.quantile(points[:, :: points.shape[1] // 1000 + 1], (0.01, 0.99), axis=1, keepdims=True)

@@ -11,7 +11,7 @@ _EDGE = 1e-6  # Triangles overlap by this share, so that no ray slips between tw
 
 class Triangles:
     def __init__(self, positions: Floats, indices: AnyArray, *, lasting: bool = True) -> None:
-        """A `lasting` mesh is worth a tree."""
+        """A tree is built only for a `lasting` mesh."""
         self._points = np.asarray(positions)[indices]  # (n, 3 corners, 3)
         self._tree = None
         if lasting and len(indices) > _FEW:

@@ -1,1 +1,1 @@
-"""The side that follows."""
+"""The client."""

@@ -1,4 +1,4 @@
-"""A joined game: connecting, coming back, and the order of its frame."""
+"""A joined game: connecting, reconnecting, and the order of its frame."""
 
 import logging
 import secrets
@@ -8,13 +8,13 @@ from typing import Any
 from pyglm import glm
 
 from ancon import App, Component, Entity
-from ancon_net._bodies import Bodies
+from ancon_net._bodies import PhysicsLink
 from ancon_net._client.clock import ServerClock
 from ancon_net._client.prediction import Prediction
 from ancon_net._client.replicas import Replica, Replicas
 from ancon_net._errors import NetError, ProtocolError
 from ancon_net._limits import MAX_BACKLOG
-from ancon_net._models import Models
+from ancon_net._models import ModelsLink
 from ancon_net._predicted import Predicted
 from ancon_net._prefabs import Prefabs
 from ancon_net._replicated import Replicated
@@ -23,7 +23,7 @@ from ancon_net._session import MissingEntityError, Session
 from ancon_net._settings import NetSettings
 from ancon_net._transport.connection import Connection, printable
 from ancon_net._transport.invite import Invite
-from ancon_net._transport.rates import Metronome
+from ancon_net._transport.rates import Ticker
 from ancon_net._transport.simulator import LinkSimulator
 from ancon_net._transport.udp import Udp
 from ancon_net._wire import messages, poses
@@ -45,7 +45,7 @@ from ancon_net._wire.messages import (
     Written,
 )
 
-_ACK_DELAY = 0.09  # Seconds that an acknowledgement waits for company. Each packet costs the server about 0.1 ms.
+_ACK_DELAY = 0.09  # Seconds that an acknowledgement waits to share a packet. Each packet costs the server about 0.1 ms.
 _log = logging.getLogger("ancon.net")
 
 
@@ -58,15 +58,15 @@ class Client(Session):
         super().__init__(app)
         self.state = "connecting"
         self.replaying = False
-        self._settings, self._invite, self._udp, self._models = settings, invite, udp, Models(app)
+        self._settings, self._invite, self._udp, self._models = settings, invite, udp, ModelsLink(app)
         token = secrets.token_bytes(16)
         self._hello = Hello(invite.key, settings.version, app.time.fixed_delta, token, False, name, data)
         self._replicas = Replicas(app, prefabs)
         self._predictions: dict[Replica, Prediction] = {}
-        self._clock, self._reports = ServerClock(0, 0), Metronome(settings.update_rate)
+        self._clock, self._reports = ServerClock(0, 0), Ticker(settings.update_rate)
         self._give_up_at = 2 * settings.timeout
         self._steps = self._moves = 0
-        self._dial()
+        self._connect()
 
     @property
     def seen_at(self) -> float:
@@ -77,13 +77,13 @@ class Client(Session):
 
     # Connecting
 
-    def _dial(self) -> None:
+    def _connect(self) -> None:
         self._connection = Connection.dial(self._invite, self._udp, self.now)
         self._greeted = self._ack_owed = False
         self._ack, self._spoke_at = Ack(0, 0), self.now
 
-    def _try_again(self) -> None:
-        """From a new port, which the server takes for a new connection, and by whatever route there is now."""
+    def _reconnect(self) -> None:
+        """Reconnect from a new port, which the server treats as a new connection, over whichever route exists now."""
         self._connection.close("The connection timed out.", self.now, final=False)
         if self.state == "connected":
             self.state, self._give_up_at = "reconnecting", self.now + self._settings.reconnect_time
@@ -91,7 +91,7 @@ class Client(Session):
         with suppress(OSError):  # With no route for now, the old socket fails quietly until the next try.
             old, self._udp = self._udp, Udp(self._invite.host, self._invite.port, listen=False)
             self._udp.take_over(old)
-        self._dial()
+        self._connect()
 
     def close(self, reason: str, told: str | None = None) -> None:
         if self.state == "offline":
@@ -101,7 +101,7 @@ class Client(Session):
         self._udp.close()
         try:
             self._forget_predictions()
-            self._replicas.give_back()
+            self._replicas.reactivate_level()
         finally:
             self.peer_id = None
             self.hand_over()
@@ -114,10 +114,10 @@ class Client(Session):
     def _welcome(self, welcome: Welcome) -> None:
         self.state = "connected"
         self.peer_id = self._replicas.peer_id = welcome.peer
-        self._clock, self._reports = ServerClock(welcome.time, self.now), Metronome(welcome.update_rate)
+        self._clock, self._reports = ServerClock(welcome.time, self.now), Ticker(welcome.update_rate)
         self._forget_predictions()
         self._replicas.clear()
-        self._replicas.set_aside()
+        self._replicas.deactivate_unclaimed()
 
     # Receiving
 
@@ -126,7 +126,7 @@ class Client(Session):
         for prediction in self._predictions.values():
             prediction.unshow()
         if self.state == "connected" and self._replicas.unclaimed:
-            self._replicas.set_aside()
+            self._replicas.deactivate_unclaimed()
         connection = self._connection
         try:
             for packet, _ in self._udp.receive(self.now):
@@ -154,7 +154,7 @@ class Client(Session):
         elif self.now - connection.heard_at > self._settings.timeout or (
             connection.ended and self.state == "connected"
         ):
-            self._try_again()
+            self._reconnect()
         elif connection.secure and not self._greeted:
             self._greeted = True
             connection.send(bytes([messages.VERSION]) + messages.HELLO.encode(self._hello))
@@ -183,7 +183,7 @@ class Client(Session):
             raise
         except Exception as error:  # The copy of the world would be wrong from here on.
             _log.exception("What the server sent could not be built.")
-            # The error may name this machine's folders and files, which are none of the server's business.
+            # The error may name this machine's folders and files, which must not be sent to the server.
             self.close(f"What the server sent could not be built: {error}", "The client could not build what was sent.")
 
     def _take_call(self, call: Call) -> None:
@@ -267,7 +267,9 @@ class Client(Session):
 
     def _move_of(self, replica: Replica) -> Move:
         entity, transform = replica.entity, replica.entity.transform
-        pose = (transform.position, transform.rotation) if entity.parent else self.app[Bodies].stance(entity)[:2]
+        pose = (
+            (transform.position, transform.rotation) if entity.parent else self.app[PhysicsLink].body_pose(entity)[:2]
+        )
         position = glm.clamp(pose[0], -poses.FARTHEST, poses.FARTHEST)
         return Move(replica.id, self._moves, replica.jumps or 0, position, pose[1])
 

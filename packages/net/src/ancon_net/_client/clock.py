@@ -1,6 +1,6 @@
-"""A client's idea of the server's time."""
+"""A client's estimate of the server's time."""
 
-_SNAP = 0.5  # Seconds. A larger error is no jitter, but a stall on one side.
+_SNAP = 0.5  # Seconds. A larger error is not jitter but a stall on one side, so the clock snaps to the new time.
 _GAIN = 0.05
 
 
@@ -19,7 +19,7 @@ class ServerClock:
         self._offset += error if abs(error) > _SNAP else error * max(_GAIN, 1 / self._heard)
 
     def read(self, now: float) -> float:
-        """It goes back only by a snap."""
+        """The estimated server time. It goes backwards only when it snaps."""
         time = now + self._offset
         self._last = time if time < self._last - _SNAP / 2 else max(time, self._last)
         return self._last

@@ -1,4 +1,4 @@
-"""Running the owner's commands at once, and again when the server turns out to disagree."""
+"""Client-side prediction: running the owner's commands at once, and replaying them when the server disagrees."""
 
 import math
 from collections import deque
@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 from pyglm import glm
 
 from ancon import vec3
-from ancon_net._bodies import Bodies, Stance
-from ancon_net._client.replicas import Copy, Replica
+from ancon_net._bodies import BodyPose, PhysicsLink
+from ancon_net._client.replicas import ComponentReplica, Replica
 from ancon_net._errors import ProtocolError
 from ancon_net._limits import MAX_COMMANDS, MAX_DATAGRAM
 from ancon_net._session import MissingEntityError
-from ancon_net._wire.messages import Command, Commands, State
+from ancon_net._wire.messages import Command, Commands, PredictedState
 
 if TYPE_CHECKING:
     from ancon_net._client.client import Client
 
 _TOLERANCE = 1e-3  # Metres.
-_SMOOTHING = 0.1  # Seconds in which what is left of a correction falls by a factor of e.
+_SMOOTHING = 0.1  # The time constant, in seconds, with which a correction's visible offset decays.
 _TELEPORT = 2.0  # Metres. A larger correction is shown at once.
-_Outcome = tuple[Stance, list[bytes]]
+_Outcome = tuple[BodyPose, list[bytes]]
 
 
 @dataclass(slots=True)
@@ -33,22 +33,23 @@ class _Step:
 
 
 class Prediction:
-    def __init__(self, client: "Client", replica: Replica, copy: Copy, first_number: int) -> None:
-        self._client, self._bodies, self._replica, self.copy = client, client.app[Bodies], replica, copy
+    def __init__(self, client: "Client", replica: Replica, copy: ComponentReplica, first_number: int) -> None:
+        self._client, self._bodies, self._replica, self.copy = client, client.app[PhysicsLink], replica, copy
         self._entity, self._number, self._jumps = replica.entity, first_number, replica.jumps
         self._steps: deque[_Step] = deque()  # Those that the server has yet to run.
-        self._confirmed: _Outcome | None = None  # What was predicted for the last one that it has.
-        self._state: State | None = None
+        self._confirmed: _Outcome | None = None  # The prediction for the last command that the server has run.
+        self._state: PredictedState | None = None
         self._newest, self._runs = -1, True
-        self._offset = vec3()  # From where it is to where it is shown.
-        self._hidden: tuple[vec3, vec3, Stance] | None = None
+        self._offset = vec3()  # From its simulated position to where it is drawn.
+        self._hidden: tuple[vec3, vec3, BodyPose] | None = None
 
-    def hear(self, state: State) -> None:
+    def hear(self, state: PredictedState) -> None:
         if len(state.values) != len(self.copy.data):
             raise ProtocolError("A predicted entity's state does not fit its class.")
         if state.update > self._newest and state.update >= self._replica.described_at:
             for field, data in zip(self.copy.schema.fields, state.values, strict=True):
-                if not field.by_owner:  # A bad one ends the connection now, and not the frame later.
+                # Decode now, so that a bad value ends the connection instead of raising in a later frame.
+                if not field.by_owner:
                     with suppress(MissingEntityError):
                         field.codec.decode(data, self._client)
             self._state, self._newest = state, state.update
@@ -57,7 +58,8 @@ class Prediction:
         if self._state is not None:
             state, self._state = self._state, None
             self._reconcile(state, dt)
-        if len(self._steps) < MAX_COMMANDS and self._entity.alive:  # Else it waits for the server to be heard again.
+        # Otherwise it stalls until the server answers again.
+        if len(self._steps) < MAX_COMMANDS and self._entity.alive:
             command = Command(self._client.seen_at, self.copy.component._read_command(self._client))
             self._number += 1
             self._steps.append(_Step(self._number, command))
@@ -73,7 +75,7 @@ class Prediction:
         return Commands(self._replica.id, self._steps[0].number, chosen) if chosen else None
 
     def _run(self, step: _Step, dt: float) -> None:
-        """It runs what the server will decode, so that rounding cannot set them apart."""
+        """Run a command as the server will decode it, so that rounding cannot make them diverge."""
         behaviour, schema, _ = self.copy
         assert schema.command is not None
         if self._runs:
@@ -84,18 +86,18 @@ class Prediction:
                 b"" if field.by_owner else field.encode(getattr(behaviour, field.name), self._client)
                 for field in schema.fields
             ]
-            step.outcome = self._bodies.stance(self._entity), values
+            step.outcome = self._bodies.body_pose(self._entity), values
 
-    def _reconcile(self, state: State, dt: float) -> None:
+    def _reconcile(self, state: PredictedState, dt: float) -> None:
         while self._steps and self._steps[0].number <= state.done:
             self._confirmed = self._steps.popleft().outcome
-        truth = Stance(state.position, state.rotation, state.grounded), state.values
+        truth = BodyPose(state.position, state.rotation, state.grounded), state.values
         jumped, self._jumps = self._jumps != self._replica.jumps, self._replica.jumps
         switched, self._runs = self._runs != state.runs, state.runs
         if self._confirmed is not None and not (jumped or switched) and _agree(self._confirmed, truth):
             return
         entity, bodies, (behaviour, schema, _) = self._entity, self._bodies, self.copy
-        was, self._confirmed = bodies.stance(entity).position, truth
+        was, self._confirmed = bodies.body_pose(entity).position, truth
         before = {field.name: getattr(behaviour, field.name) for field in schema.fields}
         bodies.place(entity, *truth[0])
         for field, data in zip(schema.fields, state.values, strict=True):
@@ -111,35 +113,36 @@ class Prediction:
             self._client.replaying = False
         if not entity.alive:
             return
-        stance = bodies.stance(entity)
-        bodies.place(entity, *stance)  # Else physics would interpolate from where the replay began.
-        self._offset += was - stance.position
+        body_pose = bodies.body_pose(entity)
+        bodies.place(entity, *body_pose)  # Else physics would interpolate from where the replay began.
+        self._offset += was - body_pose.position
         if jumped or glm.length(self._offset) > _TELEPORT:
             self._offset = vec3()
         stats = self._client.app.stats
-        stats["net.correction"] = max(stats.get("net.correction", 0), glm.distance(was, stance.position))
+        stats["net.correction"] = max(stats.get("net.correction", 0), glm.distance(was, body_pose.position))
         for name, old in before.items():
             if getattr(behaviour, name) != old:
                 self._client.app.dispatcher.send(entity, "on_synced", behaviour, name, old)
 
     def show(self, dt: float) -> None:
-        """From late in one frame to the start of the next, the transform holds what is left of the corrections."""
+        """Offset the transform by what remains of the corrections, from late in one frame to the start of the next."""
         self._offset *= math.exp(-dt / _SMOOTHING)
         if glm.length(self._offset) < _TOLERANCE:
             self._offset = vec3()
         elif self._entity.alive:
-            stance, transform = self._bodies.stance(self._entity), self._entity.transform
+            body_pose, transform = self._bodies.body_pose(self._entity), self._entity.transform
             true = transform.position
             transform.world_position += self._offset
-            self._hidden = true, transform.position, stance
+            self._hidden = true, transform.position, body_pose
 
     def unshow(self) -> None:
         hidden, self._hidden = self._hidden, None
         if hidden is not None and self._entity.alive and self._entity.transform.position == hidden[1]:
-            self._entity.transform.position, _, stance = hidden
-            now = self._bodies.stance(self._entity)
-            if now.position != stance.position or now.grounded != stance.grounded:  # A query took it for a teleport.
-                self._bodies.place(self._entity, stance.position, None, stance.grounded)
+            self._entity.transform.position, _, body_pose = hidden
+            now = self._bodies.body_pose(self._entity)
+            # A physics query has treated the offset as a teleport.
+            if now.position != body_pose.position or now.grounded != body_pose.grounded:
+                self._bodies.place(self._entity, body_pose.position, None, body_pose.grounded)
 
 
 def _agree(predicted: _Outcome, truth: _Outcome) -> bool:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ancon import App, Component, Entity, vec3
-from ancon_net._bodies import Bodies
+from ancon_net._bodies import PhysicsLink
 from ancon_net._client.tracks import Tracks
 from ancon_net._errors import NetError, ProtocolError
 from ancon_net._limits import MAX_VALUE_BYTES
-from ancon_net._models import Models
+from ancon_net._models import ModelsLink
 from ancon_net._prefabs import Prefabs
 from ancon_net._replicated import Replicated
 from ancon_net._schema import Schema, find_schema, is_networked, schema_of
@@ -21,7 +21,7 @@ from ancon_net._wire.messages import Description, Fields, Part, Value
 from ancon_net._wire.poses import POSITION, ROTATION, SCALE, WIDTH
 
 
-class Copy(NamedTuple):
+class ComponentReplica(NamedTuple):
     """A networked component, and the bytes of each field as the server last had them."""
 
     component: Any
@@ -33,28 +33,32 @@ class Replica:
     def __init__(self, tracks: Tracks, description: Description, entity: Entity, *, adopted: bool) -> None:
         self._tracks, self.id, self.slot = tracks, description.entity, description.slot
         self.entity, self.replicated, self.adopted = entity, entity[Replicated], adopted
-        self.parts: dict[int, Copy] = {}
-        self.predicted: Copy | None = None
+        self.parts: dict[int, ComponentReplica] = {}
+        self.predicted: ComponentReplica | None = None
         self.written: dict[tuple[int, int], int] = {}  # By key and field: the number of the message that last set it.
         self.jumps: int | None = None
         self.described_at = -1
-        self.machines: list[Any] = []  # State machines that were switched off, as the server's decide.
+        # State machines that were disabled, since the server's copies drive the animation.
+        self.machines: list[Any] = []
 
     def velocity(self) -> vec3:
         return self._tracks.velocity(self.slot)
 
 
 class Replicas:
-    """An entity that the client made itself, as part of a level, waits switched off until the server describes it."""
+    """The client's replicas. An entity that the client made itself, as part of a level, stays inactive until the server
+    describes it.
+    """
 
     def __init__(self, app: App, prefabs: Prefabs) -> None:
-        self._app, self._prefabs, self._models, self._bodies = app, prefabs, Models(app), app[Bodies]
+        self._app, self._prefabs, self._models, self._bodies = app, prefabs, ModelsLink(app), app[PhysicsLink]
         self.tracks = Tracks(app.world.table)
         self.peer_id: int | None = None
         self.writes = self.writes_confirmed = 0
         self.by_id: dict[int, Replica] = {}
         self.owned: dict[Replica, None] = {}
-        self.unclaimed: list[Replicated] = app.world.components(Replicated)  # Yet to be switched off.
+        # The client's own entities that are still to be deactivated.
+        self.unclaimed: list[Replicated] = app.world.components(Replicated)
         self._waiting: dict[str, dict[int, tuple[Entity, bool]]] = defaultdict(dict)  # By name and id, with `active`.
         self._schemas: dict[tuple[str, str, int], Schema] = {}
         self._referrers: dict[int, set[tuple[int, int, int]]] = defaultdict(set)  # The fields that name each id.
@@ -77,13 +81,13 @@ class Replicas:
         return replica.entity if replica else None
 
     def living(self, network_id: int) -> Replica | None:
-        """The game may have destroyed its copy, which then stays gone."""
+        """The replica, if it is alive. If the game has destroyed its copy, that is not spawned again."""
         replica = self.by_id.get(network_id)
         return replica if replica and replica.entity.alive and replica.replicated._link is replica else None
 
-    # Coming and going
+    # Spawning and removal
 
-    def set_aside(self) -> None:
+    def deactivate_unclaimed(self) -> None:
         unclaimed, self.unclaimed = self.unclaimed, []
         for replicated in unclaimed:
             if replicated.attached and replicated._link is None and (entity := replicated.entity).alive:
@@ -110,7 +114,7 @@ class Replicas:
             replica.machines = self._models.running_machines(replica.entity) if replica.entity.alive else []
             for machine in replica.machines:
                 machine.enabled = False
-            self._mend_references(replica.id, news)
+            self._resolve_references(replica.id, news)
         replica.jumps, replica.described_at = description.jumps, description.update
         self._tell(news)
         return replica
@@ -179,7 +183,9 @@ class Replicas:
                 raise ProtocolError(f"The description of a {schema.cls.__name__} does not fit its class.")
             if key in present:
                 known = key in before and before[key].component is present[key]
-                copy = replica.parts[key] = before[key] if known else Copy(present[key], schema, list(values))
+                copy = replica.parts[key] = (
+                    before[key] if known else ComponentReplica(present[key], schema, list(values))
+                )
                 for index, data in enumerate(values):
                     if not (known and self._is_ahead(replica, copy, index)):
                         copy.data[index] = data
@@ -190,7 +196,7 @@ class Replicas:
                     for index, field in enumerate(schema.fields)
                 }
                 new.append(schema.cls.from_state(state))
-                replica.parts[key] = Copy(new[-1], schema, list(values))
+                replica.parts[key] = ComponentReplica(new[-1], schema, list(values))
         for key, copy in reversed(before.items()):
             if key not in replica.parts and copy.component.attached:
                 entity.remove(copy.component)
@@ -220,7 +226,7 @@ class Replicas:
             replica.entity.destroy()
 
     def lose(self, replica: Replica) -> None:
-        """Its entity is being freed, so its row will be another's."""
+        """Forget a replica whose entity is being freed, since its row will be reused."""
         if self.by_id.get(replica.id) is replica:
             self.tracks.rows[replica.slot] = 0
             self.owned.pop(replica, None)
@@ -231,8 +237,8 @@ class Replicas:
         self._referrers.clear()
         self.writes = self.writes_confirmed = 0
 
-    def give_back(self) -> None:
-        """After leaving, the client's own level runs again."""
+    def reactivate_level(self) -> None:
+        """Reactivate the client's own level after leaving the server."""
         self.clear()
         for waiting in list(self._waiting.values()):
             for entity, active in waiting.values():
@@ -253,7 +259,7 @@ class Replicas:
                     self._load(replica, copy, index, news)
         self._tell(news)
 
-    def _is_ahead(self, replica: Replica, copy: Copy, index: int) -> bool:
+    def _is_ahead(self, replica: Replica, copy: ComponentReplica, index: int) -> bool:
         """Whether this client has a newer value than the server's: one that it predicts, or has written since."""
         field = copy.schema.fields[index]
         if replica not in self.owned or not field.by_owner:
@@ -282,15 +288,17 @@ class Replicas:
         finally:
             self._reading = None
 
-    def _load(self, replica: Replica, copy: Copy, index: int, news: list[Any]) -> None:
+    def _load(self, replica: Replica, copy: ComponentReplica, index: int, news: list[Any]) -> None:
         name = copy.schema.fields[index].name
         old, value = getattr(copy.component, name), self._decode(replica, copy.schema, index, copy.data[index])
         setattr(copy.component, name, value)
         if old != value:
             news.append((replica.entity, "on_synced", copy.component, name, old))
 
-    def _mend_references(self, network_id: int, news: list[Any]) -> None:
-        """A field may name an entity before that has arrived, or while it is out of range."""
+    def _resolve_references(self, network_id: int, news: list[Any]) -> None:
+        """Update the fields that refer to an entity: they may name it before it has arrived, or while it is out of
+        range.
+        """
         for holder, key, index in self._referrers.pop(network_id, ()):
             if (replica := self.living(holder)) and key in replica.parts:
                 self._load(replica, replica.parts[key], index, news)

@@ -1,4 +1,4 @@
-"""The poses that a client has been sent, and the one pass that shows them a little in the past."""
+"""Snapshot interpolation: the poses that a client has received, and the pass that shows them slightly in the past."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ancon_net._wire.poses import HISTORY, POSITION, ROTATION, SCALE, WIDTH, Pos
 
 
 class Tracks(ColumnStore[None]):
-    """It has a row for each of the server's slots. A sample of the update `u` is at `u % HISTORY`."""
+    """Pose histories, with a row for each of the server's slots. A sample of the update `u` is at `u % HISTORY`."""
 
     bound: AnyArray = column(np.bool_)
     rows: Rows = column(np.intp)  # Of the transform table; 0 if nothing is to be moved.
@@ -42,7 +42,7 @@ class Tracks(ColumnStore[None]):
         self.bound[slot], self.pending[slot], self.rows[slot] = False, False, 0
 
     def take(self, packet: PosePacket) -> bool:
-        """Returns whether the server may count on every row of it. A row may come before its entity's description."""
+        """Store a packet. Returns whether it may be acknowledged: a row may arrive before its entity's description."""
         slots, tags, values = packet.slots, packet.tags, packet.values
         if not len(slots) or slots[-1] >= self.capacity:
             return False
@@ -64,12 +64,14 @@ class Tracks(ColumnStore[None]):
         place = update % HISTORY
         self.updates[slots, place], self.times[slots, place], self.samples[slots, place] = update, time, values
         resting = slots[~self.pending.take(slots)]
-        # One that stood still sets off from now, and not from the time of its last sample, long ago.
+        # An entity that was at rest starts moving from now, and not from the time of its last sample.
         self.shown_at[resting] = np.maximum(self.shown_at.take(resting), self.time)
         self.newest[slots], self.pending[slots] = np.maximum(self.newest.take(slots), time), True
 
     def show(self, time: float) -> None:
-        """Each goes from where it is shown towards its next sample, so that no loss or lateness makes it jump back."""
+        """Move each entity from where it is shown towards its next sample, so that lost or late packets never make it
+        jump back.
+        """
         self.time = time
         if not len(slots := self.pending.nonzero()[0]):
             return

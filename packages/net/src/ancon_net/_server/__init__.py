@@ -1,1 +1,1 @@
-"""The side that decides."""
+"""The server."""

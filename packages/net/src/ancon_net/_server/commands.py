@@ -7,19 +7,21 @@ from ancon_net._server.entries import Entry
 from ancon_net._transport.rates import TokenBucket
 from ancon_net._wire.messages import Command, Commands
 
-_CLOCK_SLACK = 1.02  # Commands that are earned in a step, since a client's clock may run a little fast.
-_MOST_SAVED = 60  # Steps that a client may make up for after a gap.
+_CLOCK_SLACK = 1.02  # Commands allowed per step: slightly over one, since a client's clock may run a little fast.
+_MAX_CATCH_UP = 60  # The most steps that a client may catch up on after a gap.
 _SMOOTH_LENGTH = 4  # Commands arrive a few at a time. With more than this waiting, several run in one step.
 
 
 class CommandQueue:
-    """Each command runs exactly once, so loss and jitter cause no correction. Sending more makes nobody faster."""
+    """Each command runs exactly once, so loss and jitter cause no correction. Sending extra commands does not speed a
+    player up.
+    """
 
     def __init__(self, entry: Entry, step: int) -> None:
         self.done = 0  # The number of the last one that ran.
         self._newest = 0
         self._waiting: deque[tuple[int, Command]] = deque()
-        self._credit = entry.credit = entry.credit or TokenBucket(_CLOCK_SLACK, _MOST_SAVED, step)
+        self._credit = entry.credit = entry.credit or TokenBucket(_CLOCK_SLACK, _MAX_CATCH_UP, step)
 
     def put(self, message: Commands) -> None:
         for number, command in enumerate(message.commands, message.first):

@@ -13,13 +13,13 @@ from ancon_net._transport.rates import TokenBucket
 from ancon_net._wire.values import References
 
 if TYPE_CHECKING:
-    from ancon_net._server.table import Table
+    from ancon_net._server.table import ReplicationTable
 
 _CONSTANT = frozenset((bool, int, float, str, bytes, type, type(None)))
 
 
 class Entry:
-    def __init__(self, table: "Table", replicated: Replicated, network_id: int) -> None:
+    def __init__(self, table: "ReplicationTable", replicated: Replicated, network_id: int) -> None:
         self.replicated, self.entity, self.id = replicated, replicated.entity, network_id
         self._table = table
         self.slot = -1
@@ -31,10 +31,12 @@ class Entry:
         self.model = ""
         self.animator: Any = None
         self.animated_at = self.weighed_at = -1
-        self.credit: TokenBucket | None = None  # Of commands. It is kept here so that reconnecting earns none.
-        self.placed: object = None  # Its parent and its count of teleports, as clients last heard them.
+        # How many commands may still run. It is kept here so that reconnecting does not reset it.
+        self.credit: TokenBucket | None = None
+        self.placed: object = None  # Its parent and its teleport count, as last sent to clients.
         self.jumps = 0
-        self.owners: set[int | None] = set()  # All who ever were: a former one's messages may still be on their way.
+        # Every past and present owner, since a former owner's messages may still be in flight.
+        self.owners: set[int | None] = set()
 
     def velocity(self) -> vec3:
         return self._table.velocity(self.slot)
@@ -47,7 +49,8 @@ class Part:
         self.entry, self.component, self.schema = entry, component, schema
         self.data = [field.encode(field.default, references) for field in schema.fields]
         self.changed_at = [-1] * len(self.data)
-        self.written: set[int] = set()  # The fields that the owner has set since. It is told what became of each.
+        # The fields that the owner has written since the last update. It is sent the outcome of each.
+        self.written: set[int] = set()
         self._refused: set[int] = set()
         self.seen: tuple[Any, ...] | None = None
 

@@ -1,4 +1,4 @@
-"""What one client has been told, and what it is told next within its budget."""
+"""Replication to one client: what it has been sent, and what to send next within its bandwidth budget."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ from ancon import AnyArray, ColumnStore, Rows, column
 from ancon_net._limits import MAX_ENTITIES
 from ancon_net._peer import Peer
 from ancon_net._server.entries import Entry
-from ancon_net._server.table import Table
+from ancon_net._server.table import ReplicationTable
 from ancon_net._settings import NetSettings
 from ancon_net._transport.connection import Connection, framed
 from ancon_net._transport.rates import TokenBucket
@@ -30,13 +30,13 @@ if TYPE_CHECKING:
     from ancon_net._server.commands import CommandQueue
 
 _NEVER = 2**62
-_PACKET_OVERHEAD = 80  # Bytes: IP, UDP, QUIC and the packet's own head.
-_FULL_STREAM = 65_536  # Bytes. Behind such a backlog, changes wait on the server, where later ones replace them.
-Cache = dict[object, Any]  # What has been encoded in this update. Clients that are as far along share it.
+_PACKET_OVERHEAD = 80  # Bytes: IP, UDP, QUIC and the packet's own header.
+_FULL_STREAM = 65_536  # Bytes. With a larger backlog, changes wait on the server, where later ones replace them.
+Cache = dict[object, Any]  # What has been encoded in this update. Clients with the same baseline share it.
 
 
-class Feed(ColumnStore[None]):
-    """It has a row for each of the table's slots."""
+class ClientFeed(ColumnStore[None]):
+    """One client's replication state, with a row for each of the table's slots."""
 
     known: AnyArray = column(np.bool_)
     generation: AnyArray = column(np.uint8)
@@ -45,17 +45,19 @@ class Feed(ColumnStore[None]):
     posed_at: AnyArray = column(np.int64)
     fields_at: AnyArray = column(np.int64, fill=_NEVER)
 
-    def __init__(self, table: Table, peer: Peer, connection: Connection, settings: NetSettings, now: float) -> None:
+    def __init__(
+        self, table: ReplicationTable, peer: Peer, connection: Connection, settings: NetSettings, now: float
+    ) -> None:
         super().__init__()
         self._table, self.peer, self.connection = table, peer, connection
         self.calls: list[tuple[list[Entry], bytes]] = []  # Each with its entity first, and then those that it names.
         self.commands: dict[Entry, CommandQueue] = {}
-        self.states: list[bytes] = []  # Of what it predicts, for this update.
+        self.states: list[bytes] = []  # The states of the entities that it predicts, for this update.
         self.last_move = -1
         self.writes = self._writes_told = 0
         self._budget = TokenBucket(settings.budget, max(2 * settings.budget / settings.update_rate, 1200), now)
         self._charged = self._number = 0
-        self._left = 0.0  # Of the budget, in this update.
+        self._left = 0.0  # The budget that remains in this update.
         self._bytes_per_pose = 12.0
         self._settled_at = self._fields_done_at = -1  # Updates after which nothing of that kind was left to send.
         self._poses_wait = False
@@ -116,7 +118,8 @@ class Feed(ColumnStore[None]):
             self._describe(entries[slot])
         new = (wanted & ~known).nonzero()[0]
         if table.any_fields_at > self._fields_done_at:
-            kept_for_new = max(self._left / 2, 0) if len(new) else 0  # Else busy fields would keep them out for ever.
+            # Reserve some budget, or constantly changing fields would starve new entities.
+            kept_for_new = max(self._left / 2, 0) if len(new) else 0
             self._left -= kept_for_new
             self._send_fields(cache)
             self._left += kept_for_new
@@ -139,7 +142,7 @@ class Feed(ColumnStore[None]):
         self._settled_at = table.update if not len(new) or known[new].all() else -1
 
     def _describe(self, entry: Entry) -> None:
-        """Its ancestors go first, if the client lacks them or has them out of date."""
+        """Send an entity's description, after its ancestors' if the client lacks them or has them out of date."""
         table, lineage = self._table, list[Entry]()
         above: Entry | None = entry
         while above is not None:
@@ -210,11 +213,13 @@ class Feed(ColumnStore[None]):
 
 
 class _Changes(dict[int, bytes]):
-    """An entity's messages, by one number for its slot, the update that a client has, and whether that owns it."""
+    """A cache of an entity's messages, keyed by one number that packs its slot, the client's baseline, and whether the
+    client owns it.
+    """
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: ReplicationTable) -> None:
         self._table = table
-        self._encoded: dict[object, bytes] = {}  # Clients that are not as far along mostly still need the same.
+        self._encoded: dict[object, bytes] = {}  # Clients with different baselines mostly still need the same bytes.
 
     def __missing__(self, key: int) -> bytes:
         """An owner gets the fields that it predicts along with its pose instead."""
@@ -237,7 +242,7 @@ class _Changes(dict[int, bytes]):
         return data
 
 
-def _pack(table: Table, slots: Rows, tags: AnyArray) -> list[tuple[Rows, bytes]]:
+def _pack(table: ReplicationTable, slots: Rows, tags: AnyArray) -> list[tuple[Rows, bytes]]:
     """A block's widths are those of its widest row, so rows that are unlike the rest get blocks of their own."""
     values, absolute = table.current.take(slots, 0), tags < 0
     deltas = values - table.history.reshape(-1, poses.WIDTH).take(slots * HISTORY + (table.update - tags) % HISTORY, 0)

@@ -1,14 +1,14 @@
-"""All that a client can do to the world, once it is let in. What breaks a rule raises `ProtocolError`."""
+"""Everything that an admitted client can do to the world. A message that breaks a rule raises `ProtocolError`."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ancon import Entity
-from ancon_net._bodies import Bodies
+from ancon_net._bodies import PhysicsLink
 from ancon_net._errors import ProtocolError
 from ancon_net._server.commands import CommandQueue
 from ancon_net._server.entries import Entry
-from ancon_net._server.feed import Feed
+from ancon_net._server.feed import ClientFeed
 from ancon_net._session import MissingEntityError
 from ancon_net._transport.rates import TokenBucket
 from ancon_net._wire.messages import CLIENT_DATAGRAMS, CLIENT_STREAM, Ack, Call, Commands, Fields, Move
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from ancon_net._server.server import Server
 
 
-class Guest:
+class PlayerConnection:
     """One connection of a player. It is the `References` of what they send, so they name only what they can see."""
 
-    def __init__(self, server: "Server", feed: Feed, rates: list[TokenBucket]) -> None:
+    def __init__(self, server: "Server", feed: ClientFeed, rates: list[TokenBucket]) -> None:
         self._server, self.feed, self.peer, self.connection = server, feed, feed.peer, feed.connection
         self._messages, self._datagrams, self._bytes = rates
 
@@ -46,7 +46,7 @@ class Guest:
                 _HANDLERS[type(message)](self, entry, message)
 
     def _entry(self, network_id: int) -> Entry | None:
-        """None for one that has gone, which the client may not have heard yet."""
+        """An entity's entry, or None if it was destroyed, which the client may not know yet."""
         entry = self._server.table.by_id.get(network_id)
         return entry if entry and entry.entity.alive and self.feed.sees(entry) else None
 
@@ -63,12 +63,12 @@ class Guest:
         method, owner = part.schema.methods[call.method], entry.replicated.owner
         arguments = method.codec.decode(call.arguments, self)
         if not (method.anyone or owner is None) and owner != self.peer.id and None in entry.owners:
-            return  # Another player has taken it, as the call was on its way.
+            return  # Its owner changed while the call was in flight.
         if (method.anyone or owner is None or self._owns(entry)) and _runs(part.component):
             self._server.act_for(self.peer, call.seen_at, method.run, part.component, arguments)
 
     def _write(self, entry: Entry, message: Fields) -> None:
-        """Every value is checked before any is taken."""
+        """Write a client's fields. Every value is checked before any is assigned."""
         writes = []
         owns = self._owns(entry)
         for key, index, data in message.values:
@@ -98,12 +98,13 @@ class Guest:
             self._server.act_for(self.peer, None, self._place, entry, move)
 
     def _place(self, entry: Entry, move: Move) -> None:
-        bodies, transform = self._server.app[Bodies], entry.entity.transform
+        bodies, transform = self._server.app[PhysicsLink], entry.entity.transform
         if entry.anchor is None:
             bodies.place(entry.entity, move.position, move.rotation)
         else:
             transform.position, transform.rotation = move.position, move.rotation
-            bodies.stance(entry.entity)  # Physics refuses a place that is too far now, and not in its next step.
+            # Makes physics reject a position that is too far away now, and not in its next step.
+            bodies.body_pose(entry.entity)
 
     def run_commands(self, dt: float) -> None:
         for entry, queue in list(self.feed.commands.items()):
@@ -132,4 +133,9 @@ def _assign(component: Any, name: str, value: object) -> None:
         component.entity.send("on_synced", component, name, old)
 
 
-_HANDLERS: dict[type, Any] = {Call: Guest._call, Fields: Guest._write, Commands: Guest._queue, Move: Guest._move}
+_HANDLERS: dict[type, Any] = {
+    Call: PlayerConnection._call,
+    Fields: PlayerConnection._write,
+    Commands: PlayerConnection._queue,
+    Move: PlayerConnection._move,
+}

@@ -3,16 +3,16 @@
 import numpy as np
 
 from ancon import AnyArray, Entity, TransformTable
-from ancon_net._server.feed import Feed
-from ancon_net._server.table import Table
+from ancon_net._server.feed import ClientFeed
+from ancon_net._server.table import ReplicationTable
 
-_KEPT_UNTIL = 1.1  # Of the radius, so that one at the edge does not come and go.
+_KEPT_UNTIL = 1.1  # As a multiple of the radius: hysteresis, so that an entity at the edge does not flicker in and out.
 
 
 class Interest:
     """For one update. An entity is seen whenever its topmost replicated ancestor is, so no child lacks a parent."""
 
-    def __init__(self, table: Table, transforms: TransformTable, radius: float) -> None:
+    def __init__(self, table: ReplicationTable, transforms: TransformTable, radius: float) -> None:
         self._table, self._radius, count = table, radius, table.count
         self._live = table.live[:count]
         self._places = np.zeros((3, count), np.float32)
@@ -21,7 +21,7 @@ class Interest:
         self._always = np.zeros(count, np.bool_)
         self._always[table.roots[self._live & table.always_visible[:count]]] = True
 
-    def of(self, feed: Feed) -> AnyArray:
+    def of(self, feed: ClientFeed) -> AnyArray:
         table, focus = self._table, feed.peer.focus
         feed.reserve(table.capacity)
         owned = (self._live & (table.owner[: table.count] == feed.peer.id)).nonzero()[0]

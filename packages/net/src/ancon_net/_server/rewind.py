@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from ancon import App, Entity
-from ancon_net._bodies import Bodies
+from ancon_net._bodies import PhysicsLink
 from ancon_net._replicated import Replicated
-from ancon_net._server.table import Table
+from ancon_net._server.table import ReplicationTable
 from ancon_net._wire import poses
 from ancon_net._wire.poses import HISTORY, POSITION, ROTATION
 
 
 @contextmanager
-def rewound(app: App, table: Table, time: float, viewer: int, entities: list[Entity]) -> Iterator[None]:
-    """What has been spawned or teleported since stays where it is, so that nobody is shot again after a respawn."""
+def rewound(app: App, table: ReplicationTable, time: float, viewer: int, entities: list[Entity]) -> Iterator[None]:
+    """Entities spawned or teleported since then stay where they are, so that nobody is shot again after a respawn."""
     updates = np.arange(max(table.update - HISTORY + 1, 1), table.update + 1)
     if len(updates) < 2:
         yield
@@ -32,9 +32,9 @@ def rewound(app: App, table: Table, time: float, viewer: int, entities: list[Ent
     first, second = (poses.restore(table.history[slots, update % HISTORY]) for update in (before, before + 1))
     then = poses.blend(first, second, place - before)
 
-    transforms, bodies, rows = app.world.table, app[Bodies], table.rows.take(slots)
+    transforms, bodies, rows = app.world.table, app[PhysicsLink], table.rows.take(slots)
     entries: list[Any] = [table.owners[slot] for slot in slots.tolist()]
-    solid = [(entry.entity, bodies.stance(entry.entity)) for entry in entries if bodies.body(entry.entity)]
+    solid = [(entry.entity, bodies.body_pose(entry.entity)) for entry in entries if bodies.body(entry.entity)]
     positions, rotations, _ = transforms.local_poses(rows)
     in_world = table.in_world_space.take(slots)
     try:
@@ -46,9 +46,9 @@ def rewound(app: App, table: Table, time: float, viewer: int, entities: list[Ent
     finally:
         alive = np.array([entry.entity.alive and entry.live for entry in entries], np.bool_)
         transforms.set_local(rows[alive], positions[alive], rotations[alive])
-        for entity, stance in solid:
+        for entity, body_pose in solid:
             if entity.alive:
-                bodies.place(entity, stance.position, stance.rotation)
-        for entity, stance in solid:  # Only now is the ground back under each.
-            if entity.alive and stance.grounded:
-                bodies.place(entity, *stance)
+                bodies.place(entity, body_pose.position, body_pose.rotation)
+        for entity, body_pose in solid:  # Placed last, since only now is the ground back under each.
+            if entity.alive and body_pose.grounded:
+                bodies.place(entity, *body_pose)

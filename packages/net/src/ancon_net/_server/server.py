@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from ancon import App, Component, Entity
-from ancon_net._bodies import Bodies
+from ancon_net._bodies import PhysicsLink
 from ancon_net._errors import NetError, ProtocolError
 from ancon_net._limits import BYTE_RATE, DATAGRAM_RATE, MAX_BACKLOG, MAX_DATAGRAM, MESSAGE_RATE
 from ancon_net._peer import Peer
@@ -16,20 +16,20 @@ from ancon_net._predicted import Predicted
 from ancon_net._replicated import Replicated
 from ancon_net._schema import Method
 from ancon_net._server.entries import Entry
-from ancon_net._server.feed import Cache, Feed
-from ancon_net._server.guest import Guest
+from ancon_net._server.feed import Cache, ClientFeed
+from ancon_net._server.guest import PlayerConnection
 from ancon_net._server.interest import Interest
 from ancon_net._server.rewind import rewound
-from ancon_net._server.table import Table
+from ancon_net._server.table import ReplicationTable
 from ancon_net._session import Session
 from ancon_net._settings import NetSettings
 from ancon_net._transport.connection import Connection, printable
 from ancon_net._transport.listener import Listener
-from ancon_net._transport.rates import Metronome, TokenBucket
+from ancon_net._transport.rates import Ticker, TokenBucket
 from ancon_net._transport.simulator import LinkSimulator
 from ancon_net._transport.udp import Udp
 from ancon_net._wire import messages
-from ancon_net._wire.messages import SERVER_DATAGRAMS, SERVER_STREAM, Call, Hello, State, Welcome
+from ancon_net._wire.messages import SERVER_DATAGRAMS, SERVER_STREAM, Call, Hello, PredictedState, Welcome
 from ancon_net._wire.poses import FARTHEST
 
 if TYPE_CHECKING:
@@ -44,16 +44,17 @@ class Server(Session):
     def __init__(self, app: App, network: "Network", settings: NetSettings, udp: Udp, key: bytes) -> None:
         super().__init__(app)
         self._network, self._settings, self.key = network, settings, key
-        self.listener, self.table = Listener(udp), Table(app, self)
+        self.listener, self.table = Listener(udp), ReplicationTable(app, self)
         self.peers: dict[int, Peer] = {}
         self.sender: Peer | None = None
-        self._seen_at: float | None = None  # What `sender` was showing.
-        self._guests: dict[Connection, Guest] = {}
+        self._seen_at: float | None = None  # The server time that `sender`'s client was showing.
+        self._guests: dict[Connection, PlayerConnection] = {}
         self._tokens: dict[bytes, Peer] = {}
         self._lost_at: dict[Peer, float] = {}
-        self._rates: dict[Peer, list[TokenBucket]] = {}  # They outlast a connection, so reconnecting earns nothing.
+        # Rate limits outlast a connection, so reconnecting does not reset them.
+        self._rates: dict[Peer, list[TokenBucket]] = {}
         self._last_peer = self.steps = 0
-        self._updates = Metronome(settings.update_rate)
+        self._updates = Ticker(settings.update_rate)
         self._named: list[Entry] | None = None  # The entities in the call that is being encoded.
 
     def start(self, host_name: str | None) -> None:
@@ -72,8 +73,8 @@ class Server(Session):
         if self.state == "offline":
             return
         self.state, self.peer_id, self.sender = "offline", None, None
-        for connection in (*self._guests, *self.listener.strangers):
-            self._hang_up(connection, reason)
+        for connection in (*self._guests, *self.listener.unadmitted):
+            self._close_connection(connection, reason)
         self.listener.udp.close()
         for peer in self.peers.values():
             peer.connected, peer.reason = False, reason
@@ -81,18 +82,20 @@ class Server(Session):
         for entry in self.table.by_id.values():
             entry.replicated._link = None
             if entry.entity.alive:
-                self.app[Bodies].follow(entry.entity, False)
+                self.app[PhysicsLink].follow(entry.entity, False)
         self.hand_over()
 
     # Players
 
     def _new_peer(self, name: str, data: str, address: str | None) -> Peer:
-        """A loaded world may hold the ids of an earlier game's players, whose things must not pass to a newcomer."""
+        """Make a peer with an unused id. A loaded world may hold earlier players' ids, whose entities must not pass to
+        a newcomer.
+        """
         owners = [one.owner or 0 for one in self.app.world.components(Replicated)]
         self._last_peer = max([self._last_peer, *owners]) + 1
         return Peer(self._last_peer, printable(name), data, address, self._kick)
 
-    def _greet(self, connection: Connection, data: bytes) -> None:
+    def _handle_hello(self, connection: Connection, data: bytes) -> None:
         if data[:1] != bytes([messages.VERSION]):
             raise ProtocolError(f"The server speaks version {messages.VERSION} of the protocol. Update the game.")
         hello: Hello = messages.HELLO.decode(data, at=1)
@@ -119,10 +122,10 @@ class Server(Session):
         assert peer is not None
         self._disconnect(peer, "The player has connected again.", final=False)
         self._lost_at.pop(peer, None)
-        self.listener.strangers.discard(connection)
+        self.listener.unadmitted.discard(connection)
         peer.connected, peer.address = True, connection.address[0]
-        self._guests[connection] = Guest(
-            self, Feed(self.table, peer, connection, settings, self.now), self._rates[peer]
+        self._guests[connection] = PlayerConnection(
+            self, ClientFeed(self.table, peer, connection, settings, self.now), self._rates[peer]
         )
         connection.send(SERVER_STREAM.encode(Welcome(peer.id, self.now, settings.update_rate)))
         if is_new and self._network.on_join is not None:
@@ -137,7 +140,9 @@ class Server(Session):
             raise ProtocolError(answer or "The server refused this player.")
 
     def act_for(self, peer: Peer, seen_at: float | None, function: Callable[..., object], *args: object) -> None:
-        """Run the game's code on a client's word. If that raises, the client pays for it, and the server goes on."""
+        """Run the game's code for a client's message. If that raises, the client is disconnected and the server
+        continues.
+        """
         outer, self.sender, self._seen_at = (self.sender, self._seen_at), peer, seen_at
         try:
             function(*args)
@@ -149,13 +154,15 @@ class Server(Session):
             self.sender, self._seen_at = outer
 
     def _report(self, error: Exception) -> None:
-        """It is never raised, since a client may have led to it, as by adding to a field until that overflows."""
+        """Report an error without raising it, since a client may have caused it, as by adding to a field until that
+        overflows.
+        """
         if self.app.on_error is None:
             _log.error("The server goes on after an error.", exc_info=error)
         else:
             self.app.on_error(error)
 
-    def _hang_up(self, connection: Connection, reason: str, *, final: bool = True) -> None:
+    def _close_connection(self, connection: Connection, reason: str, *, final: bool = True) -> None:
         connection.close(reason, self.now, final=final)
         self.listener.forget(connection)
         self._guests.pop(connection, None)
@@ -163,14 +170,14 @@ class Server(Session):
     def _disconnect(self, peer: Peer, reason: str, *, final: bool) -> None:
         peer.connected = False
         for guest in [guest for guest in self._guests.values() if guest.peer is peer]:
-            self._hang_up(guest.connection, reason, final=final)
+            self._close_connection(guest.connection, reason, final=final)
 
     def _drop(self, connection: Connection, reason: str) -> None:
         if guest := self._guests.get(connection):
             _log.warning("%r is dropped. %s", guest.peer, printable(reason))
             self._kick(guest.peer, reason)
         else:
-            self._hang_up(connection, reason)
+            self._close_connection(connection, reason)
 
     def _kick(self, peer: Peer, reason: str) -> None:
         if peer.id == self.peer_id:
@@ -204,14 +211,14 @@ class Server(Session):
             for data in items:
                 if guest := self._guests.get(connection):
                     guest.take(data, reliable=reliable)
-                elif reliable and connection in self.listener.strangers:
-                    self._greet(connection, data)
+                elif reliable and connection in self.listener.unadmitted:
+                    self._handle_hello(connection, data)
 
     def _expire(self) -> None:
         settings, now = self._settings, self.now
-        for connection in list(self.listener.strangers):
+        for connection in list(self.listener.unadmitted):
             if connection.ended or now - connection.opened_at > settings.timeout:
-                self._hang_up(connection, "The handshake took too long.", final=False)
+                self._close_connection(connection, "The handshake took too long.", final=False)
         for connection, guest in list(self._guests.items()):
             if connection.final:
                 self._kick(guest.peer, connection.ended or "")
@@ -232,7 +239,7 @@ class Server(Session):
 
     def send(self) -> None:
         errors = self._update() if (due := self._updates.due(self.now)) else []
-        for connection in (*self._guests, *self.listener.strangers):
+        for connection in (*self._guests, *self.listener.unadmitted):
             if due or connection.urgent:  # Between updates, acknowledgements wait, to share a packet.
                 connection.flush(self.now)
         for error in errors:
@@ -254,15 +261,15 @@ class Server(Session):
         self.app.stats["net.peers"], self.app.stats["net.entities"] = len(self.peers), table.used
         return errors
 
-    def _send_state(self, guest: Guest, entry: Entry, done: int, errors: list[Exception]) -> None:
+    def _send_state(self, guest: PlayerConnection, entry: Entry, done: int, errors: list[Exception]) -> None:
         if not (entry.live and entry.predicted) or entry.replicated.owner != guest.peer.id:
             return
-        stance = self.app[Bodies].stance(entry.entity)
-        if not max(map(abs, stance.position)) <= FARTHEST:
+        body_pose = self.app[PhysicsLink].body_pose(entry.entity)
+        if not max(map(abs, body_pose.position)) <= FARTHEST:
             return
         part = entry.predicted
         values = [b"" if field.by_owner else data for field, data in zip(part.schema.fields, part.data, strict=True)]
-        state = State(entry.id, self.table.update, done, *stance, part.component.enabled, values)
+        state = PredictedState(entry.id, self.table.update, done, *body_pose, part.component.enabled, values)
         data = SERVER_DATAGRAMS.encode(state)
         if len(data) <= MAX_DATAGRAM:
             guest.feed.states.append(data)
@@ -325,7 +332,7 @@ class Server(Session):
 
 
 def _answer_of(accept: Callable[[Peer], object], peer: Peer) -> object:
-    """A coroutine is true whatever it would go on to say, and so would let everyone in."""
+    """Check the result of `accept`. A coroutine object is always true, and so would let everyone in."""
     if inspect.isawaitable(answer := accept(peer)) or inspect.isgenerator(answer):
         getattr(answer, "close", lambda: None)()
         raise NetError("Network.accept yields or is async, so it gave no answer. Make it a plain function.")

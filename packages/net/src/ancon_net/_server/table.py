@@ -3,10 +3,10 @@
 import numpy as np
 
 from ancon import AnyArray, App, ColumnStore, Component, Rows, column, vec3
-from ancon_net._bodies import Bodies
+from ancon_net._bodies import PhysicsLink
 from ancon_net._errors import NetError
 from ancon_net._limits import MAX_ENTITIES
-from ancon_net._models import Models
+from ancon_net._models import ModelsLink
 from ancon_net._replicated import Replicated
 from ancon_net._schema import Schema, is_networked, marked, schema_of
 from ancon_net._server.entries import Entry, Group, Part
@@ -17,7 +17,7 @@ from ancon_net._wire.poses import HISTORY, ROTATION, WIDTH
 _AT_REST = poses.quantise(np.zeros((1, 3), np.float32), np.eye(1, 4, dtype=np.float32), np.ones((1, 3), np.float32))[0]
 
 
-class Table(ColumnStore[Entry]):
+class ReplicationTable(ColumnStore[Entry]):
     """Columns that end in `_at` hold the number of an update."""
 
     rows: Rows = column(np.intp)  # Of the transform table.
@@ -36,10 +36,11 @@ class Table(ColumnStore[Entry]):
 
     def __init__(self, app: App, session: Session) -> None:
         super().__init__()
-        self._app, self._session, self._models = app, session, Models(app)
+        self._app, self._session, self._models = app, session, ModelsLink(app)
         self.update = 0
         self.times = np.full(HISTORY, -np.inf)
-        self.structure_at = self.any_fields_at = -1  # The newest in `described_at` or of a removal; in `fields_at`.
+        # The latest update with a description or a removal, and the latest with a field change.
+        self.structure_at = self.any_fields_at = -1
         self.by_id: dict[int, Entry] = {}
         self.leaving: list[Entry] = []  # Their slots are free once every client has been told.
         self.roots: Rows = np.zeros(0, np.intp)
@@ -49,9 +50,9 @@ class Table(ColumnStore[Entry]):
         self._animated: dict[int, Entry] = {}  # By the `id` of their animators.
         self._members: dict[type, tuple[int, dict[int, Component]]] = {}  # A class's version, and its instances.
         self._descriptions: dict[int, bytes] = {}  # By slot, for this update.
-        self._animations: dict[int, bytes] = {}  # Likewise.
+        self._animations: dict[int, bytes] = {}  # The encoded animations, by slot, for this update.
 
-    # As the game changes things
+    # Called when the game changes something
 
     def add(self, replicated: Replicated) -> None:
         if self.used >= MAX_ENTITIES:
@@ -91,7 +92,7 @@ class Table(ColumnStore[Entry]):
     # An update
 
     def begin_update(self, now: float) -> list[Exception]:
-        """Returns the game's mistakes, which must not stop the rest from being sent."""
+        """Begin an update. Returns the game's errors, which must not stop the rest from being sent."""
         self.update += 1
         self.times[self.update % HISTORY] = now
         self._descriptions.clear()
@@ -126,7 +127,7 @@ class Table(ColumnStore[Entry]):
             self.leaving.clear()
 
     def _find_added_components(self) -> None:
-        """Those that were removed, too. Only a class whose instances have come or gone is looked at."""
+        """Find added and removed components. Only classes whose set of instances has changed are examined."""
         world = self._app.world
         for cls in (*marked, *self._models.kinds):
             version, before = self._members.get(cls) or (0, {})
@@ -160,7 +161,7 @@ class Table(ColumnStore[Entry]):
         self.described_at[slot] = self.update
         entry.owners.add(replicated.owner)
         try:
-            self._app[Bodies].follow(entity, replicated.moved_by == "owner" and not replicated.mine)
+            self._app[PhysicsLink].follow(entity, replicated.moved_by == "owner" and not replicated.mine)
             self._find_parts(entry)
             self._find_animator(entry)
             entry.model = self._models.path_of(entity)
@@ -195,7 +196,7 @@ class Table(ColumnStore[Entry]):
     def _find_roots(self) -> None:
         anchors = np.where(self.live[: self.count], self.anchors[: self.count], -1)
         self.roots = np.where(anchors < 0, np.arange(self.count), anchors)
-        for _ in range(self.count.bit_length()):  # Each round doubles how far up they reach.
+        for _ in range(self.count.bit_length()):  # Pointer doubling: each round doubles how far up they reach.
             if np.array_equal(higher := self.roots.take(self.roots), self.roots):
                 break
             self.roots = higher

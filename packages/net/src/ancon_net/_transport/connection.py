@@ -21,29 +21,32 @@ from ancon_net._transport.udp import Udp
 from ancon_net._wire.buffer import Reader, write_varint
 
 _STREAM = 0  # The first that a client opens.
-_LONGEST_LENGTH = 3  # Bytes of the number before each message, which hold up to 2 MiB.
+_LONGEST_LENGTH = 3  # The most bytes in the length prefix of a message, enough for 2 MiB.
 _FINAL = 0x414E43  # The error code of a close that the game's code chose, after which a client does not try again.
-_LEAST_WINDOW = 32_768  # Bytes in flight.
+_MIN_WINDOW = 32_768  # Bytes in flight.
 _HEADERS = 28  # Bytes that UDP and IPv4 add to a packet.
 _LONGEST_REASON = 250  # Characters, so that it fits one packet in any script.
 _STREAM_TROUBLE = (events.StreamDataReceived, events.StreamReset, events.StopSendingReceived)
 _log = logging.getLogger("ancon.net")
-logging.getLogger("quic").addHandler(logging.NullHandler())  # Else any stranger's bad packet is printed.
+# Otherwise every bad packet from an unknown sender is printed.
+logging.getLogger("quic").addHandler(logging.NullHandler())
 
 
 class _FlooredReno(RenoCongestionControl):
-    """Reno takes a radio's random losses for congestion: at 10% and 300 ms it leaves about 15 kB a second.
+    """Reno congestion control with a minimum window.
+
+    Plain Reno mistakes a radio's random losses for congestion: at 10% and 300 ms it allows about 15 kB a second.
 
     The budget already caps what a server sends, so the window may keep a floor.
     """
 
     def __init__(self, *, max_datagram_size: int) -> None:
         super().__init__(max_datagram_size=max_datagram_size)
-        self.congestion_window = _LEAST_WINDOW
+        self.congestion_window = _MIN_WINDOW
 
     def on_packets_lost(self, *, now: float, packets: Iterable[QuicSentPacket]) -> None:
         super().on_packets_lost(now=now, packets=packets)
-        self.congestion_window = max(self.congestion_window, _LEAST_WINDOW)
+        self.congestion_window = max(self.congestion_window, _MIN_WINDOW)
 
 
 register_congestion_control("ancon", _FlooredReno)
@@ -60,7 +63,9 @@ def configuration(**options: Any) -> QuicConfiguration:
 
 
 class Connection:
-    """aioquic tells nothing of its queues or its round trip, so three properties here read its private attributes."""
+    """aioquic does not expose its queues or its round-trip time,
+    so three properties here read its private attributes.
+    """
 
     def __init__(self, quic: QuicConnection, udp: Udp, address: Any, now: float, largest_message: int) -> None:
         self._quic, self._udp, self.address = quic, udp, address
@@ -68,7 +73,7 @@ class Connection:
         self._fingerprint: bytes | None = None
         self.opened_at = self.heard_at = now
         self.secure = False  # Whether the handshake is done, and the server is the one that was meant.
-        self.ended: str | None = None  # Why, once it has.
+        self.ended: str | None = None  # The reason, once the connection has ended.
         self.final = False  # Whether it was ended on purpose.
         self.urgent = True  # Whether something waits that should not wait for the next update.
         self._received = False  # Whether a packet has come since the last flush, which may need an answer.
@@ -76,7 +81,8 @@ class Connection:
 
     @classmethod
     def dial(cls, invite: Invite, udp: Udp, now: float) -> Self:
-        # No authority signs a game's certificate: the fingerprint is checked in its place, before anything is sent.
+        # No certificate authority signs a game's certificate, so its fingerprint is checked instead, before anything is
+        # sent.
         options = configuration(is_client=True, verify_mode=ssl.CERT_NONE, migrate_to_preferred_address=False)
         self = cls(QuicConnection(configuration=options), udp, (invite.host, invite.port), now, MAX_SERVER_MESSAGE)
         self._fingerprint = invite.fingerprint
@@ -99,14 +105,15 @@ class Connection:
         return self._quic._loss._rtt_smoothed
 
     def receive(self, packet: bytes, now: float) -> tuple[list[bytes], list[bytes]]:
-        """The messages and the datagrams that it completes."""
+        """Process a packet, and return the messages and the datagrams that it completes."""
         messages: list[bytes] = []
         datagrams: list[bytes] = []
         try:
             self._quic.receive_datagram(packet, self.address, now)
-            if self._quic.is_closing():  # It tells why only after a wait, in which nothing more can come.
+            # aioquic reports the reason only after a delay, during which nothing more can arrive.
+            if self._quic.is_closing():
                 self._quic.handle_timer(float("inf"))
-        except Exception as error:  # Whatever a stranger's bytes stir up in the library ends this connection alone.
+        except Exception as error:  # Any error that untrusted bytes cause in the library ends only this connection.
             raise ProtocolError(f"A packet could not be read ({type(error).__name__}).") from error
         self.urgent, self._received = self.urgent or not self.secure, True
         while event := self._quic.next_event():
@@ -189,7 +196,7 @@ class Connection:
         self.ended = self.ended or f"The connection failed ({type(error).__name__})."
 
     def close(self, reason: str, now: float, *, final: bool = True) -> None:
-        """What was sent before goes first, but is not sent again if it is lost."""
+        """Close the connection. Pending data is sent first, but is not retransmitted if it is lost."""
         self.flush(now)
         self._quic.close(_FINAL if final else 0, reason_phrase=printable(reason))
         self.urgent = True

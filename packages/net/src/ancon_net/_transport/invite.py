@@ -1,4 +1,4 @@
-"""The text by which a client finds a server, knows it, and is let in."""
+"""The invite: a string by which a client finds a server, authenticates it, and is admitted."""
 
 import ipaddress
 import re
@@ -13,8 +13,9 @@ IpAddress = ipaddress.IPv4Address | ipaddress.IPv6Address
 class Invite(NamedTuple):
     host: str
     port: int
-    fingerprint: bytes  # SHA-256 of the certificate. Anyone who connects can learn it, so it only proves the server.
-    key: bytes  # A secret, which proves the client.
+    # SHA-256 of the certificate. Anyone who connects can learn it, so it authenticates only the server.
+    fingerprint: bytes
+    key: bytes  # A secret, which authenticates the client.
 
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host

@@ -30,7 +30,7 @@ _WINDOW = 65_536  # Bytes that a client may send ahead. aioquic lets it grow 16 
 _LONGEST_WAIT = 2.0  # Seconds in the queue.
 
 
-class _Knock(NamedTuple):
+class _PendingHandshake(NamedTuple):
     packet: bytes
     first_id: bytes
     retry_id: bytes
@@ -44,9 +44,9 @@ class Listener:
         key = ec.generate_private_key(ec.SECP256R1())
         certificate = _self_signed(key)
         self.udp, self.fingerprint = udp, fingerprint(certificate)
-        self.strangers: set[Connection] = set()  # Those that have yet to be let in.
+        self.unadmitted: set[Connection] = set()  # Connections that are not yet admitted as players.
         self._connections: dict[Any, tuple[Connection, TokenBucket]] = {}
-        self._queue: dict[Any, _Knock] = {}
+        self._queue: dict[Any, _PendingHandshake] = {}
         self._queued = Counter[str]()  # By host.
         self._retry = QuicRetryTokenHandler()
         self._configuration = configuration(
@@ -56,7 +56,7 @@ class Listener:
     def packets(self, now: float) -> Iterator[tuple[Connection, bytes]]:
         for packet, address in self.udp.receive(now):
             if (known := self._connections.get(address)) is None:
-                self._knock(packet, address, now)
+                self._on_new_sender(packet, address, now)
             elif known[1].take(1, now):
                 yield known[0], packet
         if self._queue:
@@ -64,10 +64,10 @@ class Listener:
 
     def forget(self, connection: Connection) -> None:
         self._connections.pop(connection.address, None)
-        self.strangers.discard(connection)
+        self.unadmitted.discard(connection)
 
-    def _knock(self, packet: bytes, address: Any, now: float) -> None:
-        """Nothing is kept for a sender until it has shown, by returning a token, that the address is its own."""
+    def _on_new_sender(self, packet: bytes, address: Any, now: float) -> None:
+        """Handle a new sender. No state is kept until it has proved its address by returning a retry token."""
         if len(packet) < SMALLEST_MAX_DATAGRAM_SIZE or address in self._queue:
             return
         try:
@@ -84,15 +84,17 @@ class Listener:
         except ValueError:
             return
         if len(self._queue) < 4 * MAX_HANDSHAKES and self._queued[address[0]] < 2 * MAX_HANDSHAKES_PER_HOST:
-            self._queue[address] = _Knock(packet, first_id, header.destination_cid, now)
+            self._queue[address] = _PendingHandshake(packet, first_id, header.destination_cid, now)
             self._queued[address[0]] += 1
 
     def _open_some(self, now: float) -> list[tuple[Connection, bytes]]:
-        """A crowd that joins at once waits its turn here, which is far quicker than QUIC's doubling retries."""
+        """Start a few queued handshakes. When many join at once, this queue is far quicker than QUIC's exponential
+        retries.
+        """
         opened: list[tuple[Connection, bytes]] = []
-        hosts = Counter(stranger.address[0] for stranger in self.strangers)
+        hosts = Counter(stranger.address[0] for stranger in self.unadmitted)
         for address, knock in list(self._queue.items()):
-            room = len(self.strangers) < MAX_HANDSHAKES and hosts[address[0]] < MAX_HANDSHAKES_PER_HOST
+            room = len(self.unadmitted) < MAX_HANDSHAKES and hosts[address[0]] < MAX_HANDSHAKES_PER_HOST
             if room and len(opened) < HANDSHAKES_PER_FRAME:
                 hosts[address[0]] += 1
                 opened.append((self._open(knock, address, now), knock.packet))
@@ -102,7 +104,7 @@ class Listener:
         self._queued = Counter(address[0] for address in self._queue)
         return opened
 
-    def _open(self, knock: _Knock, address: Any, now: float) -> Connection:
+    def _open(self, knock: _PendingHandshake, address: Any, now: float) -> Connection:
         quic = QuicConnection(
             configuration=self._configuration,
             original_destination_connection_id=knock.first_id,
@@ -110,7 +112,7 @@ class Listener:
         )
         connection = Connection(quic, self.udp, address, now, MAX_CLIENT_MESSAGE)
         self._connections[address] = connection, TokenBucket(PACKET_RATE, 2 * PACKET_RATE, now)
-        self.strangers.add(connection)
+        self.unadmitted.add(connection)
         return connection
 
     def _ask_to_retry(self, version: int, their_id: bytes, first_id: bytes, address: Any, now: float) -> None:

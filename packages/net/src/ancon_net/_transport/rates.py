@@ -21,7 +21,7 @@ class TokenBucket:
         return True
 
 
-class Metronome:
+class Ticker:
     """Says in which frames to do something `rate` times a second."""
 
     def __init__(self, rate: float) -> None:

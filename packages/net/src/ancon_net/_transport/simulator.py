@@ -1,4 +1,4 @@
-"""A bad link, for tests."""
+"""A simulated bad link, for tests."""
 
 import random
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any
 
 from ancon import check
 
-_OVERTAKEN = 0.05  # Seconds for which a reordered packet is held: longer than the gap between two updates.
+_REORDER_DELAY = 0.05  # Seconds for which a reordered packet is held: longer than the gap between two updates.
 _MOST_HELD = 16_384
 
 
@@ -48,7 +48,7 @@ class DelayLine:
             self._random.seed(f"{link.seed} {self._direction}")
         draw = self._random.random
         if draw() >= link.loss and len(self.held) < _MOST_HELD:
-            due = now + link.delay + link.jitter * draw() + _OVERTAKEN * (draw() < link.reorder)
+            due = now + link.delay + link.jitter * draw() + _REORDER_DELAY * (draw() < link.reorder)
             heappush(self.held, (due, next(self._order), data, address))
 
     def take(self, now: float) -> list[tuple[bytes, Any]]:

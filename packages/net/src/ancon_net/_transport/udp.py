@@ -13,7 +13,7 @@ _BUFFER = 2**21  # Bytes that the system may hold between two frames, if it allo
 
 class Udp:
     def __init__(self, host: str, port: int, *, listen: bool) -> None:
-        """It listens at that address, or else talks to that address alone."""
+        """With `listen`, bind to that address. Otherwise, connect to it."""
         self.link: LinkSimulator | None = None
         self._inbound, self._outbound = DelayLine("in"), DelayLine("out")
         self._listens = listen
@@ -38,7 +38,8 @@ class Udp:
                 packets.append(self._socket.recvfrom(_LARGEST_PACKET))
             except BlockingIOError:
                 break
-            except OSError:  # An earlier packet bounced, or this one is too large. Timeouts tell of a lost peer.
+            # An ICMP error for an earlier packet, or an oversized one. A lost peer is detected by timeout.
+            except OSError:
                 continue
         if self.link is not None:
             for packet in packets:
@@ -62,7 +63,7 @@ class Udp:
             _ = self._socket.sendto(data, address) if self._listens else self._socket.send(data)
 
     def take_over(self, old: "Udp") -> None:
-        """Close `old`, and go on with its simulated link. What was on its way is lost."""
+        """Close `old`, and continue with its simulated link. Packets in flight are lost."""
         self.link, self._inbound, self._outbound = old.link, old._inbound, old._outbound
         self._inbound.held.clear()
         self._outbound.held.clear()

@@ -1,4 +1,4 @@
-"""Reading bytes that cannot be trusted, and whole numbers of any length."""
+"""Reading untrusted bytes, and variable-length integers."""
 
 import math
 from struct import Struct

@@ -1,4 +1,4 @@
-"""Every message of the protocol but the packets of poses. A message's first byte is its place in its table."""
+"""Every message of the protocol except pose packets. A message's first byte is its index in its table."""
 
 from typing import Annotated, Any, NamedTuple
 
@@ -67,11 +67,11 @@ class Part(NamedTuple):
 
 
 class Description(NamedTuple):
-    """All of an entity. It spawns one, or brings one up to date after a change that is not of a pose or a field."""
+    """An entity's full state. It spawns the entity, or updates it after a change other than of a pose or a field."""
 
     entity: int
     slot: Slot
-    id_on_server: int  # Its `Entity.id`, by which a client that has the same level tells namesakes apart.
+    id_on_server: int  # Its `Entity.id`, by which a client that has the same level tells entities of one name apart.
     update: Annotated[int, Range(0, 2**32 - 1)]
     time: Time
     name: str
@@ -100,7 +100,7 @@ class Animation(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """Of what the last `Animation` plays."""
+    """The blend weights of what the last `Animation` plays."""
 
     entity: int
     data: bytes
@@ -108,7 +108,7 @@ class Weights(NamedTuple):
 
 class Remove(NamedTuple):
     entity: int
-    destroyed: bool  # Or else it is only out of range.
+    destroyed: bool  # If false, it is only out of range.
 
 
 class Ack(NamedTuple):
@@ -135,8 +135,8 @@ class Move(NamedTuple):
     rotation: quat
 
 
-class State(NamedTuple):
-    """Where a predicted entity truly is, after the command `done`."""
+class PredictedState(NamedTuple):
+    """A predicted entity's authoritative state, after the command `done`."""
 
     entity: int
     update: int
@@ -174,4 +174,4 @@ class Channel:
 HELLO, DESCRIPTION = codec_for(Hello, "Hello"), codec_for(Description, "Description")
 CLIENT_STREAM, CLIENT_DATAGRAMS = Channel(Call, Fields), Channel(Ack, Commands, Move)
 SERVER_STREAM = Channel(Welcome, Describe, Fields, Written, Animation, Call, Remove, Weights)
-SERVER_DATAGRAMS = Channel(State)
+SERVER_DATAGRAMS = Channel(PredictedState)

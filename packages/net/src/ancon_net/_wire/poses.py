@@ -1,4 +1,4 @@
-"""Poses as whole numbers, and packets of them that spend on each column only the bits that it needs."""
+"""Quantised poses, and packets of them that are bit-packed, with each column as narrow as it can be."""
 
 import math
 from collections.abc import Iterator
@@ -20,9 +20,9 @@ _SCALE_SHIFT = 10  # A scale keeps its exponent and 13 bits, so tiny ones stay e
 _SCALE_ONE = 0x3F800000 >> _SCALE_SHIFT
 
 KIND = 0  # A datagram's first byte.
-_HEAD = Struct("<BIId")  # The kind, the packet's number, the update's, and the server's time.
+_HEADER = Struct("<BIId")  # The kind, the packet's number, the update's, and the server's time.
 _BLOCK = Struct(f"<?HH{WIDTH + 2}B")  # Whether it is absolute, the count of rows, the first slot, and the widths.
-_ROOM = 8 * (MAX_DATAGRAM - _HEAD.size - _BLOCK.size)
+_ROOM = 8 * (MAX_DATAGRAM - _HEADER.size - _BLOCK.size)
 _MOST_ROWS = 4096
 _BITS = np.arange(32)
 
@@ -77,7 +77,7 @@ def pack(slots: Rows, tags: AnyArray, values: AnyArray, *, absolute: bool) -> It
     """Blocks that each fit a packet, with their slots. `slots` must be ascending."""
     table = np.empty((len(slots), WIDTH + 2), "<u4")
     table[0, 0], table[1:, 0], table[:, 1] = 0, slots[1:] - slots[:-1] - 1, tags
-    table[:, 2:] = (values << 1) ^ (values >> 31)  # Small numbers of either sign become small.
+    table[:, 2:] = (values << 1) ^ (values >> 31)  # Zigzag encoding: small numbers of either sign become small.
     widths = [top.bit_length() for top in np.bitwise_or.reduce(table, axis=0).tolist()]
     bits = np.unpackbits(table.view(np.uint8), axis=1, bitorder="little").take(_used_bits(widths), axis=1)
     most = min(_ROOM // max(sum(widths), 1), _MOST_ROWS)
@@ -88,18 +88,18 @@ def pack(slots: Rows, tags: AnyArray, values: AnyArray, *, absolute: bool) -> It
 
 
 def packet(number: int, update: int, time: float, block: bytes) -> bytes:
-    """With no block, it only tells the time."""
-    return _HEAD.pack(KIND, number, update, time) + block
+    """A pose packet. With no block, it carries only the time."""
+    return _HEADER.pack(KIND, number, update, time) + block
 
 
 def unpack(data: bytes) -> PosePacket:
-    if len(data) == _HEAD.size:
+    if len(data) == _HEADER.size:
         data += bytes(_BLOCK.size)
-    if len(data) < _HEAD.size + _BLOCK.size:
+    if len(data) < _HEADER.size + _BLOCK.size:
         raise ProtocolError("A packet of poses is cut short.")
-    _, number, update, time = _HEAD.unpack_from(data)
-    absolute, count, first, *widths = _BLOCK.unpack_from(data, _HEAD.size)
-    body, total = data[_HEAD.size + _BLOCK.size :], count * sum(widths)
+    _, number, update, time = _HEADER.unpack_from(data)
+    absolute, count, first, *widths = _BLOCK.unpack_from(data, _HEADER.size)
+    body, total = data[_HEADER.size + _BLOCK.size :], count * sum(widths)
     if not (math.isfinite(time) and abs(time) < 1e12):
         raise ProtocolError("A packet's time is NaN or out of range.")
     if count > _MOST_ROWS or max(widths) > 32 or len(body) != (total + 7) // 8:

@@ -1,4 +1,4 @@
-"""Values as bytes, led by their annotations. The bytes name no type, so they can make none but the one expected."""
+"""Encodes values by their annotations. The bytes name no type, so they can only decode to the expected one."""
 
 import dataclasses
 import typing
@@ -149,7 +149,7 @@ def _integer(what: str) -> Codec:
 
 
 def _flags(cls: type[Flag], what: str) -> Codec:
-    """An `IntFlag` would take any number, and keep each new one for ever."""
+    """A codec that rejects unknown bits. An `IntFlag` would accept any number, and cache each new one for ever."""
     known = reduce(or_, [member.value for member in cls.__members__.values()], 0)
 
     def checked(bits: int) -> int:
@@ -230,7 +230,7 @@ def _sequence(item: Codec, make: Any, what: str) -> Codec:
             item.write(out, value, references)
 
     def read(reader: Reader, references: object) -> Any:
-        # Every item takes a byte or more, so a false count ends with the message.
+        # Every item takes at least a byte, so a false count fails at the end of the message.
         return make([item.read(reader, references) for _ in range(reader.below(MAX_ITEMS + 1, "A list's length"))])
 
     return Codec(write, read)

@@ -1,4 +1,4 @@
-"""Which parts may meet during a step."""
+"""The broad phase: which parts may collide during a step."""
 
 import math
 
@@ -24,7 +24,7 @@ def _unsigned(axes: Matrix) -> Matrix:
 
 @kernel
 def sweep(bodies: AnyArray, parts: AnyArray, boxes: AnyArray, gravity: Vec, dt: float) -> None:
-    """Bound all that each part may reach in the step."""
+    """Compute each part's swept bounds for the step."""
     for index in range(len(parts)):
         part = parts[index]
         body = bodies[part.body]
@@ -81,8 +81,8 @@ def _may_meet(bodies: AnyArray, parts: AnyArray, boxes: AnyArray, first: int, se
 
 
 @inline
-def _seen_from(body: Record, part: Record, low: Vec, high: Vec) -> tuple[Vec, Vec]:
-    """Another part's box in the frame of a mesh, grown by as far as the mesh moves in the step."""
+def _box_in_mesh_frame(body: Record, part: Record, low: Vec, high: Vec) -> tuple[Vec, Vec]:
+    """Another part's box in a mesh's frame, grown by the distance that the mesh moves in the step."""
     rotation, position = v.load_quat(body.rotation), v.load(body.position)
     axes = v.axes_of(v.compose(rotation, v.load_quat(part.rotation)))
     arm, half = v.sub(v.scale(v.add(low, high), 0.5), position), v.scale(v.sub(high, low), 0.5)
@@ -115,10 +115,12 @@ def search(nodes: AnyArray, boxes: AnyArray, seekers: AnyArray, margins: AnyArra
 
 
 @kernel
-def foresee_blows(
+def predict_impacts(
     bodies: AnyArray, parts: AnyArray, boxes: AnyArray, pairs: AnyArray, flights: AnyArray, kicks: AnyArray, dt: float
 ) -> None:
-    """Give `kicks` how far a blow in this step may send each part, where that is far enough to pass a wall."""
+    """Write to `kicks` how far an impact in this step may move each part, if that is far enough to tunnel through a
+    wall.
+    """
     for at in range(len(pairs)):
         first, second = parts[pairs[at, 0]], parts[pairs[at, 1]]
         a, b = bodies[first.body], bodies[second.body]
@@ -151,7 +153,7 @@ def list_keys(
 ) -> int:
     """Write the keys of this step's contacts, some of them twice. Returns the count, which may be more than fit."""
     count = 0
-    for index in range(len(contacts)):  # Sleepers keep theirs.
+    for index in range(len(contacts)):  # Sleeping bodies keep their contacts.
         contact = contacts[index]
         if not (stirs(bodies[contact.a]) or stirs(bodies[contact.b])):
             if count < len(keys):
@@ -176,7 +178,7 @@ def list_keys(
             count += 1
             continue
         low, high = _box(boxes, a, kick)
-        low, high = _seen_from(bodies[second], part, low, high)
+        low, high = _box_in_mesh_frame(bodies[second], part, low, high)
         leaf = next_leaf(mesh_nodes, part.span[2], part.span[3], low, high)
         while leaf < part.span[3]:
             if count < len(keys):

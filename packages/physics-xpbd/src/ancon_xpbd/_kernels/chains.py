@@ -1,9 +1,8 @@
 """A direct solve of the joints' locked axes, wherever joints form no loop.
 
-Gauss-Seidel takes hundreds of passes to carry a heavy load up a chain of light links. This is a sparse
-LDL factorisation instead, in time linear in the joints: each leaf is folded into the body that it hangs
-from, which then gives way as the two would together. `rows.project` does what is left: loops, limits,
-motors, ropes and springs.
+Gauss-Seidel takes hundreds of passes to carry a heavy load up a chain of light links. This is a sparse LDL
+factorisation instead, in time linear in the joints: each leaf is eliminated into its parent body, which then responds
+as the two would together. `rows.project` does what is left: loops, limits, motors, ropes and springs.
 """
 
 from ancon import AnyArray
@@ -41,7 +40,7 @@ def order_joints(bodies: AnyArray, who: AnyArray, spans: AnyArray, links: AnyArr
             for end in range(2):
                 links[who[first, end]].degree += 1
                 links[who[first, end]].joints ^= at
-        else:  # What cannot move closes no loop, so a bridge is a chain.
+        else:  # An immovable body does not close a loop, so a bridge counts as a chain.
             order[count] = at
             count += 1
     for at in range(len(spans)):
@@ -84,7 +83,7 @@ def solve(
     yields: AnyArray,
     slack: float,
 ) -> None:
-    """`yields` gets what `responses` would be, were the rows before it already holding."""
+    """Solve the locked rows. `yields` receives each row's response given that the rows before it are satisfied."""
     for at in range(len(order)):
         span = spans[order[at]]
         a, b = links[who[span.first, 0]], links[who[span.first, 1]]

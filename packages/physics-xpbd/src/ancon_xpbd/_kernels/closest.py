@@ -9,8 +9,8 @@ from ancon_xpbd._kernels.convex import Convex, support
 from ancon_xpbd._kernels.vectors import Vec
 from ancon_xpbd._layout import CAPSULE, TRIANGLE
 
-_MOST_STEPS = 32  # Flat shapes need a few. A cylinder's rim is only ever approached.
-_MOST_ROUNDS = 4
+_MAX_STEPS = 32  # Polyhedra converge in a few iterations. A cylinder's rim never converges exactly.
+_MAX_ROUNDS = 4
 _CONVERGED = 1e-7
 _ON_B = 4  # A simplex has points of the difference in its first rows, and where they are on `b` from this row on.
 
@@ -22,7 +22,7 @@ def separation(a: Convex, b: Convex, points: AnyArray, normal: Vec) -> float:
 
 @inline
 def box_faces(a: Convex, b: Convex, bias: float) -> tuple[Vec, float, bool]:
-    """The face normal that best parts two boxes, its gap, and whether no pair of edges does better by `bias`."""
+    """The face normal that best separates two boxes, its gap, and whether no pair of edges does better by `bias`."""
     between = v.sub(a.center, b.center)
     in_b = v.project(b.axes, a.axes[0]), v.project(b.axes, a.axes[1]), v.project(b.axes, a.axes[2])
     apart, spread = v.project(b.axes, between), (v.absolute(in_b[0]), v.absolute(in_b[1]), v.absolute(in_b[2]))
@@ -64,9 +64,9 @@ def _nearest_on(simplex: AnyArray, count: int, new: Vec) -> tuple[Vec, int, int,
 
 @inline
 def _gjk(a: Convex, b: Convex, points: AnyArray, simplex: AnyArray, way: Vec, lift: Vec) -> tuple[Vec, Vec]:
-    """The shortest vector from `b` to `a` moved by `lift`, which must part them, and where on `b` it starts."""
+    """The shortest vector from `b` to `a` moved by `lift`, which must separate them, and where on `b` it starts."""
     count, distance, witness = 0, math.inf, v.ZERO
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         on_b = support(b, points, way)
         new = v.sub(v.add(support(a, points, v.scale(way, -1.0)), lift), on_b)
         if count and distance - v.dot(new, way) <= _CONVERGED * distance:
@@ -116,7 +116,7 @@ def closest(
             if gap > margin:
                 return normal, gap, v.ZERO
     witness = v.ZERO
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         lift = max(skin - gap, 0.0)
         way, witness = _gjk(a, b, points, simplex, normal, v.scale(normal, lift))
         way = v.unit((way[0], way[1], 0.0 if flat else way[2]))

@@ -1,4 +1,4 @@
-"""How kernels are compiled, and the notice that they are."""
+"""How kernels are compiled, and the log message that says so."""
 
 import hashlib
 import logging
@@ -21,7 +21,7 @@ _EDITION = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexd
 
 
 def kernel(function: _F) -> _F:
-    """Called from Python, and kept on disk."""
+    """Compile a function that Python calls, and cache it on disk."""
     # Numba watches only a kernel's own file, so after an upgrade it would run old copies of what the kernel calls.
     function.__qualname__ += f"_{_EDITION}"
     try:
@@ -31,7 +31,7 @@ def kernel(function: _F) -> _F:
 
 
 def routine(function: _F) -> _F:
-    """Called only from compiled code."""
+    """Compile a function that only compiled code calls."""
     return cast("_F", _numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
@@ -55,7 +55,7 @@ class _Notice(event.Listener):
 
 
 @contextmanager
-def announcing() -> Iterator[None]:
+def log_compilation() -> Iterator[None]:
     """Log once if anything inside has to be compiled."""
     with _event.install_listener("numba:compile", _Notice()):
         yield

@@ -1,7 +1,7 @@
 """Contacts as compliant, damped constraints on positions, then friction and restitution on velocities.
 
-Each starts a substep from the force that it ended the last with. That is what keeps a stack still
-on one pass, and the damping is what keeps such a warm start stable.
+Each is warm-started with its force from the last substep. That is what keeps a stack still on one pass, and the damping
+is what keeps such a warm start stable.
 """
 
 import math
@@ -13,13 +13,14 @@ from ancon_xpbd._kernels.fetching import fetch_contact
 from ancon_xpbd._kernels.vectors import Vec
 from ancon_xpbd._layout import DYNAMIC, Record
 
-_PHASE = math.pi / 2  # Radians that a contact would ring through in one substep: as stiff as stays stable.
+# The radians that a contact's spring oscillates through in one substep: the stiffest that is stable.
+_PHASE = math.pi / 2
 _DAMPING_RATIO = 10.0
-_RECOVERY = _PHASE / (2 * _DAMPING_RATIO + _PHASE)  # The share of an overlap that a substep undoes.
+_RECOVERY = _PHASE / (2 * _DAMPING_RATIO + _PHASE)  # The fraction of an overlap that one substep corrects.
 _SOFTNESS = 1 / (1 + _PHASE * (2 * _DAMPING_RATIO + _PHASE))
-_BOUNCE_PASSES = 8  # A bounce or a hard blow has no later substep in which to even out its points.
-_HARD_BLOW = 2.0  # Times the recovery speed.
-_SETTLED = 1e-5  # Of a hard blow.
+_BOUNCE_PASSES = 8  # A bounce or a hard impact has no later substep in which its points could converge.
+_HARD_IMPACT = 2.0  # As a multiple of the recovery speed.
+_SETTLED = 1e-5  # The convergence threshold, as a fraction of a hard impact.
 _UNEVEN = 3.0  # A ratio of masses.
 _IMMOVABLE = 1e-20  # An inverse mass.
 
@@ -33,7 +34,7 @@ def _nudge(body: Record, push: Vec, twist: Vec) -> None:
 
 @kernel
 def prepare(bodies: AnyArray, contacts: AnyArray, h: float, slop: float) -> None:
-    """Work out each point's speed and mass, and apply the forces that the last substep ended with."""
+    """Compute each point's speed and effective mass, and warm-start with the last substep's forces."""
     per_slop = 1 / slop
     for at in range(len(contacts)):
         contact = contacts[at]
@@ -84,7 +85,7 @@ def list_held(bodies: AnyArray, contacts: AnyArray, held: AnyArray, chosen: AnyA
 @kernel
 def solve_positions(bodies: AnyArray, contacts: AnyArray, chosen: AnyArray, h: float, recovery_speed: float) -> bool:
     """One pass over the `chosen` contacts, or over all if there are none. Returns whether they have settled."""
-    squared, inverse, gentle = h * h, 1 / (h * h), _HARD_BLOW * recovery_speed * h
+    squared, inverse, gentle = h * h, 1 / (h * h), _HARD_IMPACT * recovery_speed * h
     settled = True
     for step in range(len(chosen) or len(contacts)):
         at = chosen[step] if len(chosen) else step
@@ -127,7 +128,7 @@ def solve_positions(bodies: AnyArray, contacts: AnyArray, chosen: AnyArray, h: f
 
 @kernel
 def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_speed: float) -> None:
-    """Take back the speed that undoing an overlap gave, bounce, and rub."""
+    """Remove the speed that depenetration added, and apply restitution and friction."""
     rate = 1 / h
     for at in range(len(contacts)):
         contact = contacts[at]
@@ -185,7 +186,7 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
         ss = v.dot(s, v.times(light, s)) + v.dot(sa, v.project(inertia_a, sa)) + v.dot(sb, v.project(inertia_b, sb))
         tt = v.dot(t, v.times(light, t)) + v.dot(ta, v.project(inertia_a, ta)) + v.dot(tb, v.project(inertia_b, tb))
         st = v.dot(s, v.times(light, t)) + v.dot(sa, v.project(inertia_a, ta)) + v.dot(sb, v.project(inertia_b, tb))
-        # One mass for both tangents, the lesser, so that sliding friction is straight against the slip.
+        # Both tangents use the smaller mass, so that sliding friction directly opposes the slip.
         weight = (ss + tt) / 2 + math.sqrt((ss - tt) * (ss - tt) / 4 + st * st) + 1e-30
         held = v.scale(v.load(contact.grip), h)
         grip = v.along(held, v.along(slip, normal, -v.dot(slip, normal)), -1 / weight)
@@ -198,7 +199,7 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
         if b.kind == DYNAMIC:
             v.store(b.velocity, v.sub(velocity_b, v.times(light_b, rub)))
             v.store(b.spin, v.sub(spin_b, v.project(inertia_b, v.cross(grip_b, rub))))
-        if bounces:  # The next substep must not start from this blow.
+        if bounces:  # The next substep must not warm-start from this impact.
             contact.twist = 0.0
             v.store(contact.grip, v.ZERO)
             for index in range(contact.count):
@@ -207,7 +208,7 @@ def solve_velocities(bodies: AnyArray, contacts: AnyArray, h: float, bounce_spee
 
 @kernel
 def begin_step(bodies: AnyArray, contacts: AnyArray, outweighed: AnyArray) -> None:
-    """Clear impulses, but for sleepers'. Mark each body that a much heavier one may meet."""
+    """Clear the impulses, except those of sleeping bodies. Mark each body that a much heavier one may hit."""
     for at in range(len(contacts)):
         contact = contacts[at]
         a, b = bodies[contact.a], bodies[contact.b]
@@ -219,8 +220,8 @@ def begin_step(bodies: AnyArray, contacts: AnyArray, outweighed: AnyArray) -> No
 
 
 @kernel
-def note_touches(contacts: AnyArray, slop: float) -> None:
-    """A pair touches from its first push until it is `slop` apart."""
+def update_touching(contacts: AnyArray, slop: float) -> None:
+    """Update which pairs touch: from a pair's first push until it is `slop` apart."""
     for at in range(len(contacts)):
         contact, near = contacts[at], False
         for index in range(contact.count):

@@ -1,4 +1,4 @@
-"""Convex shapes as cores with a radius: their farthest points, and the faces that they turn to a direction."""
+"""Convex shapes as cores with a radius: their support points, and their faces in a given direction."""
 
 import math
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from ancon_xpbd._kernels.compiler import inline, routine
 from ancon_xpbd._kernels.vectors import Matrix, Vec
 from ancon_xpbd._layout import BOX, CYLINDER, HULL, SPHERE, TRIANGLE
 
-MOST_CORNERS = 16  # Of a face. One with more is thinned out.
+MAX_CORNERS = 16  # The most corners of a face. A face with more is simplified.
 _CAP_CORNERS = 8
 _LEVEL = 0.02  # The sine of the tilt below which a cylinder's cap has no lowest side worth following.
 
@@ -55,7 +55,7 @@ def _box_face(half: Vec, way: Vec, out: AnyArray) -> Vec:
 
 @routine
 def feature(shape: Convex, points: AnyArray, faces: AnyArray, way: Vec, out: AnyArray) -> tuple[int, Vec]:
-    """Write the corners of the face, edge or point that looks along `way`. Returns their count, and a face's normal."""
+    """Write the corners of the face, edge or point that faces along `way`. Returns their count, and a face's normal."""
     if shape.kind == TRIANGLE:
         for index in range(3):
             v.store_row(out, index, shape.axes[index])

@@ -1,4 +1,6 @@
-"""A mesh has no inside to push a body out of, so a shape whose middle has crossed it would be lost."""
+"""Stops tunnelling through meshes. A mesh has no inside, so a shape whose centre has crossed it cannot
+be pushed back.
+"""
 
 from ancon import AnyArray
 from ancon_xpbd._kernels import vectors as v

@@ -1,4 +1,4 @@
-"""Asking for records before they are needed. Past a few thousand bodies, a pass mostly waits for memory."""
+"""Cache prefetching. Beyond a few thousand bodies, a pass mostly waits for memory."""
 
 from typing import Any
 
@@ -9,8 +9,8 @@ from ancon import AnyArray
 from ancon_xpbd._kernels.compiler import inline
 
 _numba: Any = numba
-_LINE = 64  # Bytes that a cache fetches at once.
-_AHEAD = 4  # Records.
+_LINE = 64  # Bytes in a cache line.
+_AHEAD = 4  # How many records ahead to prefetch.
 _HOT = 320  # The bytes at the start of a body that contacts read.
 
 
@@ -38,13 +38,13 @@ def fetch(records: AnyArray, at: int) -> None:
 
 @inline
 def fetch_body(bodies: AnyArray, at: int) -> None:
-    """For a pass over the bodies that has come to `at`."""
+    """Prefetch for a pass over the bodies that has reached index `at`."""
     fetch(bodies, at + 2 * _AHEAD)
 
 
 @inline
 def fetch_contact(bodies: AnyArray, contacts: AnyArray, at: int) -> None:
-    """For a pass over the contacts that has come to `at`."""
+    """Prefetch for a pass over the contacts that has reached index `at`."""
     _prefetch(contacts, at + 3 * _AHEAD, 0)
     if at + _AHEAD < len(contacts) and contacts[at + _AHEAD].count:
         fetch(contacts, at + _AHEAD)

@@ -1,4 +1,4 @@
-"""The six joints as rows."""
+"""Turns the six joint types into constraint rows."""
 
 import math
 
@@ -10,7 +10,7 @@ from ancon_xpbd._kernels.vectors import Matrix, Quat, Vec
 from ancon_xpbd._layout import DYNAMIC, FIXED, PRISMATIC, REVOLUTE, ROPE, ROWS, SPHERICAL, SPRING, UNUSED, Record
 
 _SKIP, _LOCK, _LIMIT, _MOTOR, _SPRING = range(5)
-_REDUNDANT = 1e-12  # A row with less than this share of its weight left says nothing that the locks did not.
+_REDUNDANT = 1e-12  # A row with less than this fraction of its weight left is redundant with the locked axes.
 
 
 @inline
@@ -21,8 +21,10 @@ def _twist(turn: Quat, near: float) -> float:
 
 
 @inline
-def _note_angles(joint: Record, a: Record, b: Record) -> None:
-    """Those before this substep, so that a fast turn through what a limit forbids is not taken for the short way."""
+def _record_angles(joint: Record, a: Record, b: Record) -> None:
+    """Record the angles before this substep, so that a fast turn past a limit is not mistaken for the
+    short way round.
+    """
     frame_a = v.compose(v.load_quat(a.previous_rotation), v.load_quat(joint.frame_a))
     frame_b = v.compose(v.load_quat(b.previous_rotation), v.load_quat(joint.frame_b))
     joint.angle = min(max(_twist(v.compose(v.conjugate(frame_b), frame_a), joint.angle), joint.least), joint.most)
@@ -44,9 +46,9 @@ def _travel(joint: Record, apart: Vec, axes_a: Matrix, axes_b: Matrix, turn: Qua
 def _describe(
     joint: Record, slot: int, apart: Vec, axes_a: Matrix, axes_b: Matrix, turn: Quat
 ) -> tuple[int, float, Vec, Vec]:
-    """The sort, error, direction and axis of one of a joint's rows. Locks come first.
+    """The kind, error, direction and axis of one of a joint's rows. Locked axes come first.
 
-    A limit's error is its room, and a motor's the joint's position.
+    A limit's error is the distance left to the limit. A motor's error is the joint's position.
     """
     kind = joint.kind
     if kind in (ROPE, SPRING):
@@ -64,7 +66,7 @@ def _describe(
             return _LOCK, v.dot(lean, axis), v.ZERO, axis
         if kind == SPHERICAL and slot == 3 and joint.swing >= 0:
             sine, cosine = v.dot(lean, v.load(joint.lean)), v.dot(axes_a[0], axes_b[0])
-            if sine < 0 and cosine < 0:  # It has gone over the far pole.
+            if sine < 0 and cosine < 0:  # The swing has passed 180 degrees.
                 room = joint.swing - 2 * math.pi - math.atan2(sine, cosine)
                 return _LIMIT, room, v.ZERO, v.scale(v.load(joint.lean), -1.0)
             return _LIMIT, joint.swing - math.atan2(v.length(lean), cosine), v.ZERO, v.scale(v.unit(lean), -1.0)
@@ -80,7 +82,9 @@ def _describe(
 
 @inline
 def _decouple(gradients: AnyArray, responses: AnyArray, rows: AnyArray, index: int, lock: int) -> None:
-    """Take a lock's share out of a later row. One pass then solves a joint exactly, however long its arms."""
+    """Remove a locked row's component from a later row. One pass then solves a joint exactly, however long its lever
+    arms.
+    """
     shared = 0.0
     for end in range(2):
         for part in range(6):
@@ -121,7 +125,7 @@ def linearise(
         if joint.kind == PRISMATIC:
             arm_b = v.add(arm_b, apart)
         elif joint.limited or joint.swing >= 0:
-            _note_angles(joint, a, b)
+            _record_angles(joint, a, b)
         frame_a = v.compose(rotation_a, v.load_quat(joint.frame_a))
         frame_b = v.compose(rotation_b, v.load_quat(joint.frame_b))
         axes_a, axes_b, turn = v.axes_of(frame_a), v.axes_of(frame_b), v.compose(v.conjugate(frame_b), frame_a)
@@ -141,7 +145,7 @@ def linearise(
             elif sort == _MOTOR:
                 row.least, row.most = -joint.motor_force * h * h, joint.motor_force * h * h
                 position, error = error, (rate - joint.motor_speed) * h
-                if joint.limited:  # It asks for no more than the limits allow, or whichever came last would win.
+                if joint.limited:  # Clamp the motor's target to the limits, or whichever row is solved last would win.
                     error = min(error, max(position - joint.least, (rate - recovery_speed) * h))
                     error = max(error, min(position - joint.most, (rate + recovery_speed) * h))
                 if joint.motor_speed != 0:
@@ -162,10 +166,11 @@ def linearise(
 
 
 @kernel
-def note_tension(bodies: AnyArray, joints: AnyArray, gradients: AnyArray, rows: AnyArray, spans: AnyArray) -> None:
-    """A taut link swings back into line faster than a substep can follow, and would overshoot ever more.
+def record_tension(bodies: AnyArray, joints: AnyArray, gradients: AnyArray, rows: AnyArray, spans: AnyArray) -> None:
+    """Stabilise taut links, which swing back into line faster than a substep can follow, and would overshoot more each
+    time.
 
-    So it is lent just enough inertia to swing at a pace that can be followed.
+    Each is given just enough extra inertia to swing at a rate that the substep can follow.
     """
     for at in range(len(joints)):
         span, pull = spans[at], v.ZERO

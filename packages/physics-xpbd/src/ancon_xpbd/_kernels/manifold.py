@@ -1,15 +1,16 @@
-"""From a normal to the few points that hold two shapes apart."""
+"""Contact manifolds: from a normal to the few points that hold two shapes apart."""
 
 import math
 
 from ancon import AnyArray
 from ancon_xpbd._kernels import vectors as v
 from ancon_xpbd._kernels.compiler import inline, routine
-from ancon_xpbd._kernels.convex import MOST_CORNERS, Convex, feature
+from ancon_xpbd._kernels.convex import MAX_CORNERS, Convex, feature
 from ancon_xpbd._kernels.vectors import Vec
 from ancon_xpbd._layout import POINTS
 
-ROOM = 2 * MOST_CORNERS + 2  # Each edge of one face can add a corner to the other, and then comes the witness.
+# Each edge of one face can add a corner to the other; the witness point needs one more slot.
+MAX_CLIP_POINTS = 2 * MAX_CORNERS + 2
 _PARALLEL = 0.998  # The cosine above which two edges meet along a line.
 _FACING = 0.5  # The cosine below which a face is too steep to measure gaps from.
 
@@ -22,10 +23,10 @@ def _clip(polygon: AnyArray, count: int, spare: AnyArray, origin: Vec, outward: 
     for index in range(count):
         point = v.load_row(polygon, index)
         height = v.dot(v.sub(point, origin), outward) - slack
-        if (was > 0) != (height > 0) and (count > 2 or index == 1) and kept < ROOM - 2:
+        if (was > 0) != (height > 0) and (count > 2 or index == 1) and kept < MAX_CLIP_POINTS - 2:
             v.store_row(spare, kept, v.along(before, v.sub(point, before), was / (was - height)))
             kept += 1
-        if height <= 0 and kept < ROOM - 2:
+        if height <= 0 and kept < MAX_CLIP_POINTS - 2:
             v.store_row(spare, kept, point)
             kept += 1
         before, was = point, height

@@ -1,4 +1,4 @@
-"""Free motion, and the velocities that follow from what constraints did to it."""
+"""Integration of free motion, and the velocities that result from the constraints' corrections."""
 
 import math
 
@@ -10,7 +10,7 @@ from ancon_xpbd._kernels.vectors import Quat, Vec
 from ancon_xpbd._layout import DYNAMIC, KINEMATIC, Record
 
 _MIDPOINT_PASSES = 3
-_TENSION_KEPT = 0.5  # From one substep to the next, so a steady pull counts twice over, as a margin.
+_TENSION_KEPT = 0.5  # The fraction kept from one substep to the next, so that a steady pull counts double, as a margin.
 _ENERGY_SLACK = 1.001  # A spin too fast for the substep gains more than this, and is slowed instead.
 
 
@@ -26,7 +26,7 @@ def aim(bodies: AnyArray, dt: float) -> None:
 
 
 @inline
-def _face(body: Record, rotation: Quat) -> None:
+def _update_world_inertia(body: Record, rotation: Quat) -> None:
     """Work out the inverse inertia in the world's axes."""
     axes, matrix = v.axes_of(v.compose(rotation, v.load_quat(body.axes))), body.inverse_inertia
     x, y, z = v.load(body.inertia)
@@ -44,8 +44,8 @@ def _face(body: Record, rotation: Quat) -> None:
 
 
 @routine
-def _tumble(body: Record, rotation: Quat, spin: Vec, h: float) -> tuple[Quat, Vec]:
-    """The gyroscopic term, as the implicit midpoint rule on a constant angular momentum."""
+def _apply_gyroscopic(body: Record, rotation: Quat, spin: Vec, h: float) -> tuple[Quat, Vec]:
+    """Apply the gyroscopic term, by the implicit midpoint rule with constant angular momentum."""
     inertia, principal = v.load(body.inertia), v.load_quat(body.axes)
     axes = v.axes_of(v.compose(rotation, principal))
     momentum = v.combine(axes, v.times(v.project(axes, spin), inertia))
@@ -68,7 +68,7 @@ def begin_substep(bodies: AnyArray) -> None:
             v.store_quat(body.previous_rotation, v.load_quat(body.rotation))
             if body.kind == DYNAMIC:
                 body.lent, body.tension = body.tension, body.tension * _TENSION_KEPT
-                _face(body, v.load_quat(body.rotation))
+                _update_world_inertia(body, v.load_quat(body.rotation))
 
 
 @kernel
@@ -90,8 +90,8 @@ def integrate(bodies: AnyArray, gravity: Vec, h: float) -> None:
                 velocity = v.scale(velocity, math.exp(-h * body.linear_damping))
                 spin = v.scale(spin, math.exp(-h * body.angular_damping))
         if body.gyroscopic:
-            rotation, spin = _tumble(body, rotation, spin, h)
-            _face(body, rotation)
+            rotation, spin = _apply_gyroscopic(body, rotation, spin, h)
+            _update_world_inertia(body, rotation)
         else:
             rotation = v.turned(rotation, v.scale(spin, h))
         v.store(body.position, v.along(position, velocity, h))
@@ -102,7 +102,9 @@ def integrate(bodies: AnyArray, gravity: Vec, h: float) -> None:
 
 @kernel
 def update_velocities(bodies: AnyArray, h: float) -> None:
-    """Corrections are kept apart from poses until now, so velocities lose nothing to a large position's rounding."""
+    """Derive velocities from the corrections, which are kept apart from poses so that rounding at large positions does
+    not affect them.
+    """
     for index in range(len(bodies)):
         body = bodies[index]
         fetch_body(bodies, index)
@@ -111,9 +113,10 @@ def update_velocities(bodies: AnyArray, h: float) -> None:
             v.store(body.position, v.add(v.load(body.position), shift))
             change, spin = v.turned((1.0, 0.0, 0.0, 0.0), turn), v.along(v.load(body.spin), turn, 1 / h)
             rotation = v.compose(change, v.load_quat(body.rotation))
-            if body.gyroscopic:  # Else a thin body's cheap spin about its length would become a costly one across it.
+            # Otherwise a thin body's low-energy spin about its length would become a high-energy spin across it.
+            if body.gyroscopic:
                 spin = v.rotate(change, spin)
-                _face(body, rotation)
+                _update_world_inertia(body, rotation)
             v.store_quat(body.rotation, rotation)
             v.store(body.velocity, v.along(v.load(body.velocity), shift, 1 / h))
             v.store(body.spin, spin)

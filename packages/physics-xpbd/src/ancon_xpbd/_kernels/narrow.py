@@ -1,4 +1,4 @@
-"""Contacts at each substep. A manifold follows its bodies, and is made anew once they have moved a little.
+"""The narrow phase, run each substep. A manifold follows its bodies, and is rebuilt once they have moved a little.
 
 Gaps are measured before the substep's motion and include all that it could close, so nothing tunnels.
 """
@@ -14,10 +14,10 @@ from ancon_xpbd._kernels.convex import Convex
 from ancon_xpbd._kernels.fetching import fetch, fetch_contact
 from ancon_xpbd._kernels.manifold import overlap, reduce
 from ancon_xpbd._kernels.vectors import Quat, Vec
-from ancon_xpbd._layout import BOX, CYLINDER, DYNAMIC, MESH, NOBODY, TRIANGLE, Record
+from ancon_xpbd._layout import BOX, CYLINDER, DYNAMIC, MESH, NO_INDEX, TRIANGLE, Record
 
-_FACES, _GENERAL, _FLATTENED = range(3)  # The ways to find a normal, each tried if the last would not do.
-_FLAT = 1e-3  # The sine of a bend that is no edge.
+_FACES, _GENERAL, _FLATTENED = range(3)  # The methods of finding a normal, each tried if the one before fails.
+_FLAT = 1e-3  # The sine of the largest bend that does not count as an edge.
 _SQUARELY = 0.999  # The cosine above which a normal is along Z.
 _PAST_BEND = 0.02  # How far a normal may lean beyond the next triangle's.
 
@@ -44,7 +44,9 @@ def _triangle(mesh: Convex, triangle: Record, towards: Vec) -> tuple[Convex, flo
 
 @routine
 def shapes_of(contact: Record, parts: AnyArray, triangles: AnyArray) -> tuple[Convex, Convex, float]:
-    """Its two cores as they stood when it was made. For a triangle, also which side of it the first is on."""
+    """A contact's two cores as they were when its manifold was built. For a triangle,
+    also which side the first is on.
+    """
     first, second, number = parts_of(contact.key)
     a = _placed(parts[first], v.ZERO, v.load_quat(contact.made_a))
     b = _placed(parts[second], v.scale(v.load(contact.made_apart), -1.0), v.load_quat(contact.made_b))
@@ -57,7 +59,7 @@ def shapes_of(contact: Record, parts: AnyArray, triangles: AnyArray) -> tuple[Co
 
 @inline
 def _on_ridge(shape: Convex, triangle: Record, side: float, normal: Vec, witness: Vec, tolerance: float) -> bool:
-    """Whether the normal belongs to an edge that stands out, and not to a seam that a body should glide over."""
+    """Whether the normal belongs to a convex edge, and not to a seam that a body should glide over."""
     for edge in range(3):
         start, bend = shape.axes[edge], triangle.bends[0 if side > 0 else 1, edge]
         outward = v.scale(v.unit(v.cross(v.sub(shape.axes[(edge + 1) % 3], start), shape.half)), side)
@@ -79,14 +81,18 @@ def least_gap(found: AnyArray, count: int, floor: float) -> float:
 
 @inline
 def _to_axis(shape: Convex, normal: Vec) -> float:
-    """How far along the normal it is from a cylinder's side to its axis, where rolling moves no anchor; else 0."""
+    """For a cylinder, the distance along the normal from its side to its axis, where rolling moves no anchor; otherwise
+    0.
+    """
     tilt = v.dot(shape.axes[1], normal)
     return shape.half[0] / math.sqrt(1 - tilt * tilt) if shape.kind == CYLINDER and tilt * tilt <= 0.5 else 0.0
 
 
 @inline
 def keep(contact: Record, parts: AnyArray, a: Convex, b: Convex, found: AnyArray, count: int, normal: Vec) -> None:
-    """Store new points. Each old force goes to the nearest, so that a stack does not sag while they are learnt."""
+    """Store new points. Each old force passes to the nearest new point, so that a stack does not sag while forces
+    converge.
+    """
     for index in range(count):
         contact.masses[index] = 0.0
     for old in range(contact.count if count else 0):
@@ -126,7 +132,9 @@ def make_manifolds(
     work: AnyArray,
     planar: bool,
 ) -> None:
-    """All is measured from the first body's centre of mass, so it is as exact far from the origin as near it."""
+    """Build manifolds. Everything is relative to the first body's centre of mass,
+    to stay precise far from the origin.
+    """
     found = work[0]
     for at in range(len(stale)):
         contact = contacts[stale[at]]
@@ -164,7 +172,8 @@ def make_manifolds(
             v.store_row(found, count, v.along(witness, normal, gap))
             found[count, 3] = gap
             count += 1
-        margin += 2 * contact.clearance  # A blow on one end can swing the other in faster than it came.
+        # An impact on one end can swing the other end in faster than it was approaching.
+        margin += 2 * contact.clearance
         keep(contact, parts, a, b, found, reduce(found, count, normal, margin, tolerance), normal)
         contact.clearance = tolerance
 
@@ -180,7 +189,8 @@ def _measure(contact: Record, a: Record, b: Record) -> None:
         on_a = v.combine(axes_a, v.load_row(contact.anchors_a, index))
         contact.gaps[index] = level + v.dot(on_a, normal) - v.dot(v.load_row(contact.anchors_b, index), facing_b)
         arm = v.along(on_a, normal, -contact.radius_a)
-        if contact.radius_b > contact.radius_a:  # A push that fell behind a rolling ball would drive it on.
+        # A contact point that lagged behind a rolling ball would accelerate it.
+        if contact.radius_b > contact.radius_a:
             on_b = v.rotate(v.load_quat(b.previous_rotation), v.load_row(contact.anchors_b, index))
             arm = v.along(v.sub(on_b, apart), normal, contact.radius_b + contact.gaps[index])
         v.store_row(contact.arms, index, arm)
@@ -195,7 +205,7 @@ def follow(bodies: AnyArray, contacts: AnyArray, stale: AnyArray, heads: AnyArra
     """
     count = 0
     for index in range(len(heads)):
-        heads[index] = NOBODY
+        heads[index] = NO_INDEX
     for index in range(len(contacts)):
         contact = contacts[index]
         fetch_contact(bodies, contacts, index)
@@ -204,7 +214,7 @@ def follow(bodies: AnyArray, contacts: AnyArray, stale: AnyArray, heads: AnyArra
         if not contact.active:
             continue
         link = links[index]
-        link.mover, link.seam, link.ghost = NOBODY, False, False
+        link.mover, link.seam, link.ghost = NO_INDEX, False, False
         if a.kind != b.kind:
             link.mover = parts_of(contact.key)[0 if a.kind == DYNAMIC else 1]
             link.next, heads[link.mover] = heads[link.mover], index

@@ -1,7 +1,7 @@
 """XPBD's projection of scalar constraints, which joints and users' constraints share.
 
-Row `r` acts on the bodies `who[r]`. `gradients[r, k]` has the error's gradient for a shift of body
-`k` and then for a turn, and `responses[r, k]` how that body gives way.
+Row `r` acts on the bodies `who[r]`. `gradients[r, k]` has the error's gradient for a shift of body `k` and then for a
+turn, and `responses[r, k]` how far that body moves in response.
 """
 
 from ancon import AnyArray
@@ -62,11 +62,12 @@ def prepare(
     h: float,
     recovery_speed: float,
 ) -> None:
-    """Weigh rows that have their errors and softness, and fold `damping` into those two."""
+    """Compute the responses of rows whose errors and softness are set, and fold `damping` into those two."""
     for index in range(len(rows)):
         row = rows[index]
         row.weight, rate = weigh(bodies, who, gradients, responses, index)
-        if row.least == 0 and row.softness == 0:  # A stop that is far past is eased back, or it would fling.
+        # A limit that is far exceeded is corrected gradually, or it would fling the bodies.
+        if row.least == 0 and row.softness == 0:
             slope = 0.0  # The error in a metre of any one body's motion.
             for end in range(who.shape[1]):
                 linear, angular = load_pair(gradients, index, end)

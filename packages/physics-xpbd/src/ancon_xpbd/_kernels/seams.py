@@ -1,8 +1,8 @@
-"""Level tiles act as one floor, and a wall of blocks as one wall.
+"""Removes ghost collisions, so that level tiles act as one floor, and a wall of blocks as one wall.
 
-A body that slides over one tile is a hair below its top, so the nearest way to the next tile is
-through that one's side. But a part that stays behind the surface which already holds the body
-cannot be in its way, and so it takes that surface's normal.
+A body that slides over one tile is slightly below its top, so the shortest way out of the next tile is through that
+tile's side. But a part that stays behind the surface which already supports the body cannot be in its way, so its
+contact takes that surface's normal.
 """
 
 import math
@@ -15,10 +15,11 @@ from ancon_xpbd._kernels.compiler import inline, kernel, routine
 from ancon_xpbd._kernels.manifold import overlap, reduce
 from ancon_xpbd._kernels.narrow import keep, least_gap, shapes_of
 from ancon_xpbd._kernels.vectors import Vec
-from ancon_xpbd._layout import NOBODY, Record
+from ancon_xpbd._layout import NO_INDEX, Record
 
-_LEVEL = 0.004  # Of the moving part's least half size. A step that is lower than this is a seam.
-_ROCKING = 5.0  # Times that. A body that rocks may be so far above a surface, and still count as held by it.
+_LEVEL = 0.004  # As a fraction of the moving part's smallest half extent. A step lower than this is a seam.
+# As a multiple of that. A rocking body may be this far above a surface, and still count as supported by it.
+_ROCKING = 5.0
 _GENTLE = 0.5  # A cosine. Gentler bends within one mesh were dealt with when it was baked.
 _CLOSE = 0.99  # The cosine above which a seam's normal is near enough to the true one for others to take.
 _SAME = 1 - 1e-9  # The cosine above which two normals are one.
@@ -44,8 +45,8 @@ def _holding_normal(
 ) -> tuple[Vec, float]:
     """The normal of the surface that a contact's fixed part lies behind, and the gap of the cores along it.
 
-    The gap is infinite if there is none. Two parts that each lie behind the other's surface say nothing.
-    A contact that is marked as a seam looks only to those that are no ghosts.
+    The gap is infinite if there is none. Two parts that each lie behind the other's surface are ignored. A contact that
+    is marked as a seam considers only contacts that are not ghosts.
     """
     contact, mover = contacts[own], links[own].mover
     first, second, _ = parts_of(contact.key)
@@ -53,7 +54,7 @@ def _holding_normal(
     radius, own_normal = parts[mover].radius, v.load(contact.normal)
     level = _LEVEL * (min(v.load(parts[mover].half)) + radius)
     normal, nearest, index = own_normal, math.inf, heads[mover]
-    while index != NOBODY:
+    while index != NO_INDEX:
         other, usable, index = contacts[index], not (links[own].seam and links[index].ghost), links[index].next
         other_first, other_second, _ = parts_of(other.key)
         sign = 1.0 if (other_first == mover) == (first == mover) else -1.0
@@ -82,10 +83,10 @@ def smooth(
     triangles: AnyArray,
     work: AnyArray,
 ) -> None:
-    """Make again each manifold of `stale` that met a seam. `heads` and `links` are as `narrow.follow` left them."""
+    """Rebuild each manifold of `stale` that met a seam. `heads` and `links` are as `narrow.follow` left them."""
     for at in range(len(stale)):
         contact, link = contacts[stale[at]], links[stale[at]]
-        if link.mover == NOBODY or links[heads[link.mover]].next == NOBODY or not contact.count:
+        if link.mover == NO_INDEX or links[heads[link.mover]].next == NO_INDEX or not contact.count:
             continue
         first, second, _ = parts_of(contact.key)
         if parts[first + second - link.mover].radius == 0:  # A round part has no flat top to share.

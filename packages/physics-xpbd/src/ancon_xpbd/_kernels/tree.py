@@ -36,7 +36,7 @@ def _interleave(cells: AnyArray, codes: AnyArray) -> None:
 
 @kernel
 def _split(nodes: AnyArray, codes: AnyArray, order: AnyArray) -> None:
-    """Part each run of codes at the highest bit in which they differ."""
+    """Split each run of codes at the highest bit in which they differ."""
     nodes[0].size = len(nodes)
     for index in range(len(nodes)):
         node = nodes[index]

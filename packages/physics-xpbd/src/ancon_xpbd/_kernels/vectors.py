@@ -90,7 +90,7 @@ def absolute(a: Vec) -> Vec:
 
 @inline
 def positive(a: Vec) -> Vec:
-    """1 for each part that is, and 0 for the rest."""
+    """1 for each positive component, and 0 for the rest."""
     return 1.0 * (a[0] > 0), 1.0 * (a[1] > 0), 1.0 * (a[2] > 0)
 
 
@@ -151,7 +151,7 @@ def rotate(q: Quat, v: Vec) -> Vec:
 
 @inline
 def axes_of(q: Quat) -> Matrix:
-    """Where it takes X, Y and Z."""
+    """The images of X, Y and Z under a rotation."""
     w, x, y, z = q
     return (
         (1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)),

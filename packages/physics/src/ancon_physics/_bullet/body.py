@@ -5,7 +5,7 @@ import math
 from pyglm import glm
 
 from ancon import ONE, ZERO, quat, vec3
-from ancon_physics._bullet.client import TONNES, Client, placed_at, signed, xyzw
+from ancon_physics._bullet.client import TONNES, BulletClient, placed_at, signed, xyzw
 from ancon_physics._engine.dynamics import kick, velocity_between
 from ancon_physics.solver import BodySpec, Box, Cylinder, Hull, Shape, TriMesh
 
@@ -16,9 +16,9 @@ _AXES = vec3(1, 0, 0), vec3(0, 1, 0), vec3(0, 0, 1)
 
 
 class Body:
-    """`center` and `turn` are the pose of its first piece, as of the last step."""
+    """A body in Bullet. `center` and `turn` are the pose of its first piece, as of the last step."""
 
-    def __init__(self, client: Client, spec: BodySpec, position: vec3, rotation: quat) -> None:
+    def __init__(self, client: BulletClient, spec: BodySpec, position: vec3, rotation: quat) -> None:
         self.client, self.spec = client, spec
         self.dynamic = spec.kind == "dynamic"
         self.asleep = False
@@ -53,12 +53,12 @@ class Body:
             self.wake()
 
     def pose(self) -> tuple[vec3, quat]:
-        """That of our body's origin."""
+        """The pose of the engine body's origin."""
         rotation = self.turn * glm.conjugate(self.pieces[0].rotation)
         return self.center - rotation * self.pieces[0].position, rotation
 
     def place(self, position: vec3, rotation: quat) -> None:
-        """This also stops it."""
+        """Teleport the body, which also stops it."""
         for piece in reversed(self.pieces):
             self.center, self.turn = placed_at(piece, position, rotation)
             self.client.resetBasePositionAndOrientation(piece.id, tuple(self.center), xyzw(self.turn))
@@ -66,7 +66,7 @@ class Body:
             self.client.changeDynamics(self.id, -1, mass=self.mass, localInertiaDiagonal=self._inertia())
 
     def _inertia(self) -> list[float]:
-        """About the piece's axes. Those that stay along a locked axis of the world are made all but immovable."""
+        """The inertia about the piece's axes. Axes that stay along a locked world axis get a huge value."""
         assert self.spec.mass is not None
         free, moments = self.spec.free_rotation, []
         for axis in _AXES:
@@ -110,7 +110,7 @@ class Body:
             self.asleep = True
 
     def drive(self, position: vec3, rotation: quat, dt: float) -> None:
-        """Send a kinematic body to a target. Only a body with mass has its velocity felt by riders."""
+        """Move a kinematic body to a target. It is given a mass, since only then does its velocity carry riders."""
         now = self.pose()
         for piece in self.pieces:
             linear, angular = velocity_between(placed_at(piece, *now), placed_at(piece, position, rotation), dt)
@@ -130,7 +130,7 @@ class Body:
             self.client.changeDynamics(piece.id, -1, mass=0)
 
     def offset_gravity(self, gravity: vec3) -> None:
-        """Bullet pulls on every body alike, so make up the difference."""
+        """Apply the gravity scale as a force, since Bullet gives every body the same gravity."""
         share = self.spec.free_translation * self.spec.gravity_scale - 1 if self.dynamic else -ONE
         force = [part * pull * self.mass for part, pull in zip(tuple(share), tuple(gravity), strict=True)]
         for piece in self.pieces:
@@ -138,7 +138,7 @@ class Body:
             self.client.applyExternalForce(piece.id, -1, force, center, self.client.WORLD_FRAME)
 
     def keep_locks(self, center: vec3, turn: quat) -> None:
-        """Take back what the step from this pose did along locked axes."""
+        """Undo the last step's motion along locked axes, given the pose before it."""
         free, turning = self.spec.free_translation, self.spec.free_rotation
         linear, angular = self.velocity()
         spun = velocity_between((center, turn), (center, self.turn), 1)[1] * turning

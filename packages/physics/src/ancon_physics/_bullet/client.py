@@ -16,8 +16,9 @@ from pyglm import glm
 from ancon import PluginError, quat, vec3
 from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Mass, Part, Shape, Sphere, TriMesh
 
-TONNES = 1e-3  # To a kilogram. Bullet gets masses in tonnes, as its joints give way at an impulse of 500 units.
-_MOST_TRIANGLES = 40_000  # In one mesh: pybullet's buffer overflows at 131,072 vertices.
+# Tonnes per kilogram. Bullet is given masses in tonnes, since its joints give way at an impulse of 500 units.
+TONNES = 1e-3
+_MAX_TRIANGLES = 40_000  # In one mesh: pybullet's buffer overflows at 131,072 vertices.
 _Z_ONTO_Y = glm.angleAxis(-math.pi / 2, vec3(1, 0, 0))  # Its capsules and cylinders lie along Z.
 _NO_SHAPE = -1
 _NOTHING = Part(Sphere(0), vec3(), quat(), 0, 0, False)
@@ -47,7 +48,7 @@ def _import_quietly() -> Any:
         os.close(kept)
 
 
-class Client:
+class BulletClient:
     """pybullet's functions and constants, bound to one world."""
 
     def __init__(self) -> None:
@@ -74,7 +75,7 @@ class Client:
         for part in parts:
             rigid = mass > 0 or not isinstance(part.shape, TriMesh)  # Only multibodies have their seams smoothed.
             if not (rigid or pieces):
-                pieces.append(self._piece(_NO_SHAPE, _NOTHING, mass, pose))  # For joints to hold.
+                pieces.append(self._piece(_NO_SHAPE, _NOTHING, mass, pose))  # An empty piece for joints to attach to.
             upright = part._replace(rotation=_upright(part))
             pieces += [self._piece(shape, upright, mass, pose, rigid=rigid) for shape in self._shapes_of(part.shape)]
         return pieces or [self._piece(_NO_SHAPE, _NOTHING, mass, pose)]
@@ -102,8 +103,8 @@ class Client:
         return self._piece(self._centred[hull], centred, mass, pose)
 
     def _piece(self, shape: int, part: Part, mass: float, pose: Pose, *, rigid: bool = True) -> Piece:
-        # The default multibodies are slower, damped, and have no continuous collision detection.
-        # It is made in place: bodies made at one spot would all be paired with each other.
+        # The default multibodies are slower, damped, and have no continuous collision detection. It is created at its
+        # real position, since bodies created at one spot would all be paired with each other.
         position, rotation = placed_at(part, *pose)
         body = self.createMultiBody(mass, shape, -1, tuple(position), xyzw(rotation), useMaximalCoordinates=rigid)
         return self._surfaced(body, part)
@@ -133,14 +134,16 @@ class Client:
             case Hull():
                 return [create(self.GEOM_MESH, vertices=shape.points.tolist())]
         built, flags = [], self.GEOM_FORCE_CONCAVE_TRIMESH | self.GEOM_CONCAVE_INTERNAL_EDGE
-        for start in range(0, len(shape.triangles), _MOST_TRIANGLES):
-            used, indices = np.unique(shape.triangles[start : start + _MOST_TRIANGLES], return_inverse=True)
+        for start in range(0, len(shape.triangles), _MAX_TRIANGLES):
+            used, indices = np.unique(shape.triangles[start : start + _MAX_TRIANGLES], return_inverse=True)
             vertices = shape.points[used].tolist()
             built.append(create(self.GEOM_MESH, vertices=vertices, indices=indices.ravel().tolist(), flags=flags))
         return built
 
     def _compound(self, parts: list[Part], mass: float, pose: Pose) -> int:
-        """Through a URDF file: pybullet's call for compounds takes no hulls, and only 16 shapes."""
+        """Make a compound shape through a URDF file: pybullet's call for compounds takes no hulls,
+        and only 16 shapes.
+        """
         with tempfile.TemporaryDirectory() as folder:
             collisions = []
             for index, part in enumerate(parts):

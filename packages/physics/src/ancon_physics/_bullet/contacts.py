@@ -1,4 +1,4 @@
-"""What touches what in Bullet, which has to be asked; and bounces, which it would get wrong."""
+"""Contacts in Bullet, which must be polled; and restitution, which it would get wrong."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -7,19 +7,19 @@ from pyglm import glm
 
 from ancon import UP, ZERO, vec3
 from ancon_physics._bullet.body import Body, give, push_apart
-from ancon_physics._bullet.client import TONNES, Client
+from ancon_physics._bullet.client import TONNES, BulletClient
 from ancon_physics._rapier.space import Pair
 from ancon_physics.solver import Contact
 
 _TOUCHING = 0.005  # Metres.
-_SOFTEST_BOUNCE = 0.5  # Metres a second. Slower impacts come to rest.
-_FEW = 8  # Each request walks all of Bullet's contacts, so for more bodies than this, one fetches the lot.
+_MIN_BOUNCE_SPEED = 0.5  # Metres a second. Slower impacts come to rest.
+_FEW = 8  # Each request walks all of Bullet's contacts, so for more bodies than this, one request fetches them all.
 
 
 class Contacts:
     """Bullet multiplies restitutions, so a ball would not bounce on a plain floor. Bounces are added here instead."""
 
-    def __init__(self, client: Client, bodies: Mapping[int, Body], owners: Mapping[int, int]) -> None:
+    def __init__(self, client: BulletClient, bodies: Mapping[int, Body], owners: Mapping[int, int]) -> None:
         self.touching: set[Pair] = set()
         self._client, self._bodies, self._owners = client, bodies, owners
         self._points: dict[Pair, list[Any]] = {}
@@ -65,7 +65,7 @@ class Contacts:
             for point in points or ():
                 first, second = owners[point[1]], owners[point[2]]
                 if asked is not None and second in wanted and second < first:
-                    continue  # It comes up again, from the other side.
+                    continue  # The same contact is listed again for the other body.
                 if (first in wanted or second in wanted) and (bodies[first].dynamic or bodies[second].dynamic):
                     found.setdefault((min(first, second), max(first, second)), []).append(point)
         return found
@@ -84,6 +84,6 @@ class Contacts:
         )
         parting = glm.dot(first.velocity_at(at) - second.velocity_at(at), normal)
         yielding = give(first, at, second, at, normal)
-        if restitution and closing > _SOFTEST_BOUNCE and parting < restitution * closing and yielding > 0:
+        if restitution and closing > _MIN_BOUNCE_SPEED and parting < restitution * closing and yielding > 0:
             self._bounces[pair] = (restitution * closing - parting) / yielding
             push_apart(first, at, second, at, normal * self._bounces[pair])

@@ -1,4 +1,4 @@
-"""Joints from the one kind that pybullet's rigid bodies have in working order: two points held together."""
+"""Joints built from point-to-point constraints ("pins"), the only kind that works on pybullet's rigid bodies."""
 
 import math
 
@@ -14,22 +14,23 @@ _PINS = {  # In the joint's frame.
     "revolute": [vec3(1, 0, 0), vec3(-1, 0, 0)],
     "fixed": [vec3(1, 1, 1), vec3(1, -1, -1), vec3(-1, 1, -1), vec3(-1, -1, 1)],
 }
-_FAR_FLUNG = 10  # The moment of inertia about an anchor, over a body's own, beyond which Bullet converges slowly.
-_RECOVERY = 0.5  # The share of a rope's stretch that one step takes back.
-_STIRRING = 0.1  # Metres a second at one end of a line that wake the other.
+# The ratio of a body's inertia about an anchor to its own inertia, beyond which Bullet converges slowly.
+_DISTANT_ANCHOR = 10
+_RECOVERY = 0.5  # The fraction of a rope's stretch that one step corrects.
+_WAKE_SPEED = 0.1  # The speed, in metres a second, at which one end of a rope or spring wakes the other.
 
 
 class Link:
     def __init__(self, spec: JointSpec, body: Body, other: Body) -> None:
         self.spec, self.body, self.other = spec, body, other
         self._impulse = 0.0
-        self.pulled: vec3 | None = None  # A line's impulse on `body` in this step, unless it sleeps.
+        self.pulled: vec3 | None = None  # A rope's or spring's impulse on `body` in this step, unless it sleeps.
         # Pins about as far apart as the mass is spread are the quickest to converge.
         masses = [one.spec.mass for one in (body, other) if one.spec.mass]
         arm = max(math.sqrt(max(mass.inertia) / mass.mass) for mass in masses) * 2
         ends = (body.spec.mass, spec.anchor), (other.spec.mass, spec.other_anchor)
         self.far_flung = spec.kind in _PINS and any(
-            mass and mass.mass * glm.distance(anchor, mass.center) ** 2 > _FAR_FLUNG * max(mass.inertia)
+            mass and mass.mass * glm.distance(anchor, mass.center) ** 2 > _DISTANT_ANCHOR * max(mass.inertia)
             for mass, anchor in ends
         )
         client = body.client
@@ -59,7 +60,7 @@ class Link:
     def begin(self) -> None:
         self._impulse, self.pulled = 0.0, None
         for end, far in ((self.body, self.other), (self.other, self.body)):
-            if end.asleep and glm.length(far.velocity()[0]) > _STIRRING:
+            if end.asleep and glm.length(far.velocity()[0]) > _WAKE_SPEED:
                 end.wake()
 
     def pull(self, gravity: vec3, dt: float) -> None:
@@ -71,7 +72,7 @@ class Link:
         yielding = give(body, at, other, other_at, way)
         if yielding <= 0:
             return
-        apart = self._parting(at, other_at, gravity * dt)
+        apart = self._separation_speed(at, other_at, gravity * dt)
         speed, stretch = glm.dot(apart, way), distance - spec.length
         if spec.kind == "rope":
             total = min(self._impulse - (speed + stretch / dt * (_RECOVERY if stretch > 0 else 1)) / yielding, 0)
@@ -84,7 +85,7 @@ class Link:
         self.pulled = way * total
 
     def steady(self, gravity: vec3, dt: float) -> None:
-        """Solve a far-flung anchor exactly, ahead of the step, which leaves little for Bullet's few passes."""
+        """Solve a distant anchor exactly before the step, which leaves little for Bullet's few iterations."""
         body, other = self.body, self.other
         at, other_at = _in_world(body, self.spec.anchor), _in_world(other, self.spec.other_anchor)
         columns = [
@@ -92,12 +93,12 @@ class Link:
             for axis in (RIGHT, UP, BACK)
         ]
         if any(column != ZERO for column in columns):
-            wanted = -np.array(self._parting(at, other_at, gravity * dt))
+            wanted = -np.array(self._separation_speed(at, other_at, gravity * dt))
             impulse = np.linalg.lstsq(np.array(columns, np.float64), wanted, rcond=1e-6)[0]
             push_apart(body, at, other, other_at, vec3(*impulse.tolist()))
 
-    def _parting(self, at: vec3, other_at: vec3, fall: vec3) -> vec3:
-        """How fast the anchors will move apart once gravity has had its turn."""
+    def _separation_speed(self, at: vec3, other_at: vec3, fall: vec3) -> vec3:
+        """How fast the anchors will move apart once gravity has been applied."""
         body, other = self.body, self.other
         return body.velocity_at(at) + _fall(body, fall) - other.velocity_at(other_at) - _fall(other, fall)
 

@@ -1,6 +1,7 @@
-"""The impulse that each measured joint gave over a step. pybullet tells none, so it is found from momentum.
+"""The impulse that each measured joint applied over a step. pybullet reports none, so it is found from momentum.
 
-What a body gained, less what gravity and its contacts gave, came from its pins. Ropes and springs know their own.
+A body's change in momentum, less what gravity and its contacts gave, came from its pins. Ropes and springs record their
+own impulses.
 """
 
 import math
@@ -11,11 +12,11 @@ from pyglm import glm
 
 from ancon import BACK, RIGHT, UP, ZERO, AnyArray, vec3
 from ancon_physics._bullet.body import Body
-from ancon_physics._bullet.client import TONNES, Client
+from ancon_physics._bullet.client import TONNES, BulletClient
 from ancon_physics._bullet.joints import Link
 
 _HELD_TURNS = {"spherical": (), "revolute": (UP, BACK), "fixed": (RIGHT, UP, BACK)}  # In the joint's frame.
-_RIDGE = 1e-10  # Where joints hold one another in a loop, this picks the least loads that would do.
+_RIDGE = 1e-10  # Ridge regularisation: where joints form a loop, this picks the smallest loads that fit.
 
 
 class _Before:
@@ -26,7 +27,7 @@ class _Before:
         self.body, self.mass, self.center = body, body.spec.mass, vec3(body.center)
         self.axes = glm.mat3_cast(body.pose()[1] * self.mass.axes)
         self.linear, self.angular = body.velocity()
-        self._push, self._twist = vec3(), vec3()  # From its contacts.
+        self._push, self._twist = vec3(), vec3()  # The linear and angular impulse from its contacts.
 
     def weights(self) -> AnyArray:
         """(6, 6). They make impulses on light and heavy bodies comparable, and leave out locked axes."""
@@ -103,7 +104,7 @@ def groups_of(
     return groups
 
 
-def solve(groups: list[Group], client: Client, gravity: vec3, dt: float) -> dict[int, tuple[vec3, vec3]]:
+def solve(groups: list[Group], client: BulletClient, gravity: vec3, dt: float) -> dict[int, tuple[vec3, vec3]]:
     """All contacts are fetched: asked for one body's, pybullet may swap the sides but leave friction as it was."""
     bodies = {one.body.id: one for group in groups for one in group.bodies}
     for point in client.getContactPoints() or ():

@@ -1,6 +1,6 @@
-"""Takes back what a step did to a body that struck a seam between static colliders.
+"""Undoes what a step did to a body that struck a seam between static colliders.
 
-pybullet cannot change contacts. So the body goes on as it was going, and misses one step of friction.
+pybullet cannot modify contacts. So the body keeps its earlier velocity, and misses one step of friction.
 """
 
 from collections.abc import Mapping
@@ -10,19 +10,19 @@ from pyglm import glm
 
 from ancon import quat, vec3
 from ancon_physics._bullet.body import Body
-from ancon_physics._bullet.client import Client, xyzw
+from ancon_physics._bullet.client import BulletClient, xyzw
 from ancon_physics._engine.seams import HIGHEST, Plane, Seams, facing, is_tile, true_plane
 
-_CREEPING = 0.02  # Metres a second.
+_MIN_SPEED = 0.02  # Metres a second.
 _FLAT = 0.999  # The cosine between a contact's normal and that of the floor, for it to be the floor's.
 _LEEWAY = 5  # Bullet pads meshes by a centimetre, and keeps old contact points as a body goes on.
 _ACROSS = 0.04  # Metres to each side of a contact, within which a wall is looked for.
 _SUNK = 0.005  # Metres that a body may be in the floor before it is lifted.
-_FEW = 8  # Each request walks all of Bullet's contacts, so for more bodies than this, one fetches the lot.
+_FEW = 8  # Each request walks all of Bullet's contacts, so for more bodies than this, one request fetches them all.
 
 
-class Smoothing:
-    def __init__(self, client: Client, bodies: Mapping[int, Body], owners: Mapping[int, int]) -> None:
+class BulletSeamFilter:
+    def __init__(self, client: BulletClient, bodies: Mapping[int, Body], owners: Mapping[int, int]) -> None:
         self._client, self._bodies, self._owners = client, bodies, owners
         self._seams = Seams(triangles=True)
         self._tiles: dict[int, list[int]] = {}  # The parts of each body that can have seams.
@@ -54,7 +54,7 @@ class Smoothing:
             self._seams.refresh()
             if len(self._tiles) > 1 or any(self._planes(number) for number in self._tiles):
                 for number, body in dynamic.items():
-                    if not body.asleep and glm.length((velocity := body.velocity())[0]) > _CREEPING:
+                    if not body.asleep and glm.length((velocity := body.velocity())[0]) > _MIN_SPEED:
                         self._before[number] = body.center, body.turn, *velocity
 
     def after_step(self, dt: float) -> None:
@@ -68,10 +68,10 @@ class Smoothing:
                     points.get(owners[piece], []).append(point)
         for number, touches in points.items():
             if plane := self._struck_seam(number, [point for point in touches if point[9] > 0]):
-                self._carry_on(number, plane, touches, dt)
+                self._resume_motion(number, plane, touches, dt)
 
     def _struck_seam(self, number: int, pushes: list[Any]) -> Plane | None:
-        """The plane of the floor, if a seam in it pushed the body, and nothing else did but that floor."""
+        """The plane of the floor, if a seam in it pushed the body and nothing but that floor touched it."""
         struck, others = None, []
         for push in pushes:
             first = self._owners[push[1]] == number
@@ -104,7 +104,7 @@ class Smoothing:
             return self._seams.planes((number, parts[0]))
         return [plane for part in parts for plane in self._seams.planes((number, part))]
 
-    def _carry_on(self, number: int, plane: Plane, touches: list[Any], dt: float) -> None:
+    def _resume_motion(self, number: int, plane: Plane, touches: list[Any], dt: float) -> None:
         body, (center, turn, linear, angular) = self._bodies[number], self._before[number]
         linear -= plane.normal * min(glm.dot(linear, plane.normal), 0)
         own = [vec3(touch[5 + (self._owners[touch[1]] != number)]) for touch in touches]

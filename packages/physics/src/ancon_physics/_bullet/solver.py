@@ -8,19 +8,19 @@ from pyglm import glm
 from ancon import ONE, ZERO, App, quat, vec3
 from ancon_physics._bullet import loads
 from ancon_physics._bullet.body import Body
-from ancon_physics._bullet.client import Client
+from ancon_physics._bullet.client import BulletClient
 from ancon_physics._bullet.contacts import Contacts
 from ancon_physics._bullet.joints import Link
-from ancon_physics._bullet.smoothing import Smoothing
+from ancon_physics._bullet.smoothing import BulletSeamFilter
 from ancon_physics._engine.dynamics import kick
 from ancon_physics._rapier.space import Pair
 from ancon_physics._settings import PhysicsSettings
 from ancon_physics.solver import BodySpec, Contact, JointSpec, Motion, Solver
 
-_NEAR = 0.05  # Metres: bodies this near one that goes or moves are woken, which Bullet would not do.
+_NEAR = 0.05  # Metres: bodies this near one that is removed or moved are woken, which Bullet would not do.
 _LINE_PASSES = 4
-_DROWSY = 0.05  # Metres or radians a second. Bullet's own 0.8, which cannot be set, would stop a slow ball dead.
-_ROLL_CALL = 0.5  # Seconds between wakings of bodies that are faster than that. Bullet waits 2 before sleep.
+_SLEEP_SPEED = 0.05  # Metres or radians a second. Bullet's own 0.8, which cannot be set, would stop a slow ball dead.
+_WAKE_INTERVAL = 0.5  # Seconds between wakings of bodies that are faster than that. Bullet waits 2 before sleep.
 _GROUND = BodySpec("static", (), None, 0, 0, 0, 0, 0, ONE, ONE, False, True, False)
 
 
@@ -29,7 +29,7 @@ class BulletSolver(Solver):
     features = frozenset({"ccd", "joint_forces"})
 
     def __init__(self, app: App) -> None:
-        self._client = Client()
+        self._client = BulletClient()
         self._client.setPhysicsEngineParameter(
             numSolverIterations=app.settings(PhysicsSettings).iterations or 10,
             warmStartingFactor=1.0,  # With the usual 0.85, a pyramid of 20 rows falls down.
@@ -37,19 +37,19 @@ class BulletSolver(Solver):
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
             useSplitImpulse=1,
-            splitImpulsePenetrationThreshold=0,  # Parting an overlap must not throw the bodies apart.
+            splitImpulsePenetrationThreshold=0,  # Separating an overlap must not throw the bodies apart.
             contactERP=0.2,
         )
-        self._ground = Body(self._client, _GROUND, vec3(), quat())  # What joints to the world hold.
+        self._ground = Body(self._client, _GROUND, vec3(), quat())  # The body that joints to the world attach to.
         self._bodies: dict[int, Body] = {}
         self._owners: dict[int, int] = {}  # From Bullet's ids to our numbers.
         self._contacts = Contacts(self._client, self._bodies, self._owners)
-        self._smoothing = Smoothing(self._client, self._bodies, self._owners)
+        self._smoothing = BulletSeamFilter(self._client, self._bodies, self._owners)
         self._links: dict[int, Link] = {}
         self._links_of: dict[int | None, set[int]] = {}
-        self._overruled: dict[int, set[int]] = {}  # Pairs of ids with a rule of their own, which Bullet never drops.
+        self._overrides: dict[int, set[int]] = {}  # Pairs of ids with a collision override, which Bullet never drops.
         self._dynamic: dict[int, Body] = {}
-        self._floating: dict[int, Body] = {}  # Dynamic bodies that do not feel plain gravity.
+        self._floating: dict[int, Body] = {}  # Dynamic bodies with a gravity scale other than 1.
         self._watched: set[int] = set()
         self._bouncy: set[int] = set()
         self._targets: dict[int, tuple[vec3, quat]] = {}
@@ -59,7 +59,7 @@ class BulletSolver(Solver):
         self._gravity, self._dt, self._since_roll_call = vec3(), 0.0, 0.0
 
     @property
-    def raw(self) -> Client:
+    def raw(self) -> BulletClient:
         return self._client
 
     def close(self) -> None:
@@ -107,10 +107,10 @@ class BulletSolver(Solver):
 
     def _keep_awake(self, dt: float) -> None:
         self._since_roll_call += dt
-        if self._since_roll_call >= _ROLL_CALL:
+        if self._since_roll_call >= _WAKE_INTERVAL:
             self._since_roll_call = 0.0
             for body in self._dynamic.values():
-                if not body.asleep and max(map(glm.length, body.velocity())) > _DROWSY:
+                if not body.asleep and max(map(glm.length, body.velocity())) > _SLEEP_SPEED:
                     body.wake()
 
     def _apply_forces(self, dt: float) -> None:
@@ -127,8 +127,8 @@ class BulletSolver(Solver):
         for piece in sorted(body.neighbours(_NEAR) & self._owners.keys()):
             other = self._bodies[self._owners[piece]]
             other.wake()
-            if not other.dynamic and not all(piece in self._overruled.get(own.id, ()) for own in body.pieces):
-                self._overrule(body, other)
+            if not other.dynamic and not all(piece in self._overrides.get(own.id, ()) for own in body.pieces):
+                self._override_collision(body, other)
         for link in self._links_of.get(number, ()):
             self._links[link].wake()
         body.drive(position, rotation, self._dt)
@@ -165,9 +165,11 @@ class BulletSolver(Solver):
             self._watched.add(body)
         if any(piece.restitution for piece in made.pieces):
             self._bouncy.add(body)
-        ruled = {other for piece in made.pieces for other in self._overruled.get(piece.id, ())}
+        ruled = {other for piece in made.pieces for other in self._overrides.get(piece.id, ())}
         for other in sorted({self._owners[piece] for piece in ruled if piece in self._owners}):
-            self._overrule(made, self._bodies[other])  # Bullet reuses ids, and their old rules come with them.
+            self._override_collision(
+                made, self._bodies[other]
+            )  # Bullet reuses ids, and their old overrides come with them.
         if not made.dynamic:
             self._wake_around(body)
 
@@ -265,10 +267,10 @@ class BulletSolver(Solver):
 
     def _rule_on(self, link: Link) -> None:
         if link.spec.other is not None and not link.spec.contacts_enabled:
-            self._overrule(link.body, link.other)
+            self._override_collision(link.body, link.other)
 
-    def _overrule(self, first: Body, second: Body) -> None:
-        """Tell Bullet outright whether two bodies collide, whatever their masks."""
+    def _override_collision(self, first: Body, second: Body) -> None:
+        """Override whether two bodies collide, whatever their masks."""
         shared = self._links_of.get(self._owners[first.id], set()) & self._links_of.get(self._owners[second.id], set())
         collide = (
             (first.dynamic or second.dynamic)
@@ -280,5 +282,5 @@ class BulletSolver(Solver):
         for one in first.pieces:
             for other in second.pieces:
                 self._client.setCollisionFilterPair(one.id, other.id, -1, -1, collide)
-                self._overruled.setdefault(one.id, set()).add(other.id)
-                self._overruled.setdefault(other.id, set()).add(one.id)
+                self._overrides.setdefault(one.id, set()).add(other.id)
+                self._overrides.setdefault(other.id, set()).add(one.id)

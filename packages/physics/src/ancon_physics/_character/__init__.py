@@ -1,1 +1,1 @@
-"""How a character moves: what is around it, and the way that it takes through that."""
+"""Character movement: the colliders around a character, and its path through them."""

@@ -14,8 +14,8 @@ from ancon_physics._rapier.probe import Found
 from ancon_physics.solver import Box, Capsule, Part, Sphere
 
 _TOUCHING = 1e-5  # Metres.
-_MOST_LEAN = 1e-4  # Metres by which a corner may be off, for a shape to count as upright.
-_STEPS = 10  # Of a cast. A face takes one, and an edge that is barely grazed up to about eight.
+_MAX_LEAN = 1e-4  # How far a corner may be displaced, in metres, for a shape to count as upright.
+_STEPS = 10  # The most iterations of a cast. A face takes one, and a barely grazed edge up to about eight.
 
 
 class Block:
@@ -98,7 +98,7 @@ def block_of(body: int, index: int, part: Part, position: vec3, rotation: quat) 
     else:
         return None
     w, x, y, z = rotation * part.rotation
-    if (x or z) and 2 * math.hypot(x, z) * length(half) > _MOST_LEAN:
+    if (x or z) and 2 * math.hypot(x, z) * length(half) > _MAX_LEAN:
         return None
     turn = normalize(quat(w, 0, y, 0)) if y and not radius else None
     return Block(body, index, position + rotation * part.position, half, radius, turn)

@@ -8,7 +8,7 @@ from ancon_physics._character.surroundings import Surroundings
 from ancon_physics._errors import FARTHEST
 from ancon_physics._rapier.probe import Found
 
-_FACING = 0.05  # A normal with less than this in the plane faces the viewer, and shows no way out.
+_FACING = 0.05  # A normal with less than this in the plane faces the viewer, and gives no direction to separate along.
 
 
 class PlanarSurroundings(Surroundings):
@@ -36,7 +36,7 @@ class PlanarSurroundings(Surroundings):
 
 
 def _project(found: Found) -> bool:
-    """Turn a contact into the plane. Returns whether that could be done."""
+    """Project a contact into the plane. Returns whether that was possible."""
     x, y, z = found.normal
     share = math.hypot(x, y)
     if z and share >= _FACING:

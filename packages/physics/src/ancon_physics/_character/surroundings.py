@@ -1,4 +1,4 @@
-"""What can block one move of an upright capsule. It is gathered once, and then asked several times."""
+"""What can block one move of an upright capsule. It is gathered once, and then queried several times."""
 
 import math
 from functools import lru_cache
@@ -10,7 +10,7 @@ from pyglm.glm import clamp, dot
 from ancon import DOWN, quat, vec3
 from ancon_physics._character.blocks import Block, block_of
 from ancon_physics._errors import FARTHEST
-from ancon_physics._rapier.probe import Found, Probe, solids_near
+from ancon_physics._rapier.probe import Found, SpaceQuery, solids_near
 from ancon_physics._rapier.trees import Owner
 from ancon_physics.solver import BodySpec, Capsule
 
@@ -18,17 +18,18 @@ if TYPE_CHECKING:
     from ancon_physics._engine.simulation import Simulation
 
 _MARGIN = 0.03  # Metres around the capsule, for the rays that look just past an edge.
-_MOST_COLLIDERS = 32  # With more than this near, or a longer way than this, Rapier's own search is quicker.
+# With more colliders nearby than this, or a longer move than the next limit, Rapier's own search is quicker.
+_MAX_COLLIDERS = 32
 _LONGEST = 8.0  # Metres.
 _FALSE_HIT = -0.0005  # Metres of depth.
-_LEVEL = 2e-5  # Metres of rounding in a height.
-_RESTING = 2e-4  # Likewise in a distance from a triangle.
+_LEVEL = 2e-5  # The rounding tolerance of a height, in metres.
+_RESTING = 2e-4  # The rounding tolerance of a distance from a triangle, in metres.
 _UPRIGHT = quat()
 _padded = lru_cache(maxsize=64)(Capsule)
 
 
 class Blocks:
-    """The `Block` of each collider that a character has been near, kept for as long as its body stays as it is."""
+    """A cache of the `Block` of each collider that a character has been near, valid until its body changes."""
 
     def __init__(self, simulation: "Simulation") -> None:
         self._simulation = simulation
@@ -65,7 +66,7 @@ def lone_floor(
 
 
 class Surroundings:
-    """Asks about all that collides with `spec`, but for the bodies in `passed`.
+    """Queries against everything that collides with `spec`, except the bodies in `passed`.
 
     It expects the capsule's middle to stay within `room` of `start` on each axis, and gathers again if it does not.
     """
@@ -89,14 +90,15 @@ class Surroundings:
     def _gather(self) -> None:
         simulation, spec, start, radius = self._simulation, self._spec, self._start, self._capsule.radius
         space, size = simulation.space(), self._spine + (radius + _MARGIN)
-        # Each comes with its normal and gap at the start: to touch it, the capsule must go that far against that.
+        # Each comes with its normal and gap at the start: to touch it, the capsule must move that far against the
+        # normal.
         self._blocks: list[tuple[vec3, float, Block]] = []
-        self._rest: Probe | None = None
+        self._rest: SpaceQuery | None = None
         near = None
         if glm.distance(self._low, self._high) < _LONGEST:
             near = solids_near(space, self._low - size, self._high + size, spec.layer, spec.mask, self._passed)
-        if near is None or len(near) > _MOST_COLLIDERS:
-            self._rest = Probe.of_layers(space, spec.mask, self._passed, sensors=False, as_layer=spec.layer)
+        if near is None or len(near) > _MAX_COLLIDERS:
+            self._rest = SpaceQuery.of_layers(space, spec.mask, self._passed, sensors=False, as_layer=spec.layer)
             return
         rest: list[Owner] = []
         for body, part in near:
@@ -107,7 +109,7 @@ class Surroundings:
                 gap, normal = block.clearance(start, self._spine, radius)
                 self._blocks.append((normal, gap, block))
         if rest:
-            self._rest = Probe.of_parts(space, rest)
+            self._rest = SpaceQuery.of_parts(space, rest)
 
     def _cover(self, position: vec3) -> None:
         self._low, self._high = glm.min(self._low, position - 0.1), glm.max(self._high, position + 0.1)
@@ -140,10 +142,11 @@ class Surroundings:
         return ground
 
     def open_ground(self, step: vec3, gap: float, flattest: float) -> tuple[vec3, Found] | None:
-        """Likewise for gentle ground of any other shape, such as terrain. Gives the step with its rise, as well.
+        """Like `level_ground`, for gently sloping ground of any other shape, such as terrain. Also returns the step
+        with its rise.
 
-        Three cheap questions stand in for the casts: a ray finds the ground, the nearest point shows that
-        the capsule's foot rests on just that, and an overlap test clears the part above.
+        Three cheap queries replace the casts: a ray finds the ground, a nearest-point query shows that the capsule's
+        foot rests on that ground alone, and an overlap test clears the part above.
         """
         probe, (radius, half_height) = self._rest, (self._capsule.radius, self._capsule.half_height)
         if probe is None or not self._short(step):
@@ -169,7 +172,9 @@ class Surroundings:
         return (step, Found(*nearest[0], nearest[1], normal, gap)) if normal.y >= flattest else None
 
     def _short(self, step: vec3) -> bool:
-        """Whether a test at its end will do. The two ends then cover the way between, to a 72nd of the radius."""
+        """Whether a move is so short that testing its end is enough. Its two ends then cover the path to within a 72nd
+        of the radius.
+        """
         return glm.length(step) <= self._capsule.radius / 3
 
     def inside(self, position: vec3) -> list[Found]:
@@ -211,16 +216,18 @@ class Surroundings:
     def over_nothing(self, position: vec3) -> bool:
         """Whether there is nothing to land on, however far down."""
         space, spec = self._simulation.space(), self._spec
-        probe = Probe.of_layers(space, spec.mask, self._passed, sensors=False, as_layer=spec.layer)
+        probe = SpaceQuery.of_layers(space, spec.mask, self._passed, sensors=False, as_layer=spec.layer)
         return probe.ray(position, DOWN, FARTHEST) is None
 
-    def _cast_rest(self, probe: Probe, origin: vec3, direction: vec3, reach: float, flattest: float) -> Found | None:
+    def _cast_rest(
+        self, probe: SpaceQuery, origin: vec3, direction: vec3, reach: float, flattest: float
+    ) -> Found | None:
         capsule = self._capsule
         found = probe.cast(capsule, origin, _UPRIGHT, direction, reach)
         if found is not None and found.depth < _FALSE_HIT and dot(direction, found.normal) > -0.01:
-            # Now and then a cast claims a large surface that it only runs along. A slimmer one is not fooled.
+            # A cast sometimes reports a large surface that it only runs along. A slimmer capsule does not.
             found = probe.cast(Capsule(capsule.radius * 0.99, capsule.half_height), origin, _UPRIGHT, direction, reach)
-        if found is None and direction == DOWN:  # Or it misses a vast floor, which a ray never does.
+        if found is None and direction == DOWN:  # A cast can also miss a very large floor, which a ray never does.
             below = probe.ray(origin - self._spine, DOWN, capsule.radius + reach)
             if below is not None and below.normal.y >= flattest:
                 clear = below.distance - capsule.radius / below.normal.y

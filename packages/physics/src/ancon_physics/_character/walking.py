@@ -13,16 +13,16 @@ from ancon_physics._rapier.probe import Found
 from ancon_physics._results import CollisionFlags
 from ancon_physics.solver import Capsule
 
-GAP = 0.005  # Metres kept from every surface, so that a move along one never meets it, nor its seams.
+GAP = 0.005  # The skin width: metres kept from every surface, so that a move along one never hits it or its seams.
 _TRIES = 6  # Surfaces to slide along in one pass. A corner of a room takes three.
-_MOST_STAIRS = 64  # In one move.
+_MAX_STAIRS = 64  # In one move.
 _TINY = 1e-6  # Metres.
 _PAST_EDGE = 0.01  # Metres beyond an edge at which the surface behind it is looked at.
-_CEILING = -0.995  # A normal with less Y has no side to speak of, and would give a wall at random.
+_CEILING = -0.995  # A normal with less Y has almost no horizontal part, and would give a wall in a random direction.
 _SIDES, _ABOVE, _BELOW = (flag.value for flag in (CollisionFlags.SIDES, CollisionFlags.ABOVE, CollisionFlags.BELOW))
 
 
-class Gait(NamedTuple):
+class WalkLimits(NamedTuple):
     capsule: Capsule
     flattest: float  # The least Y of the normal of ground.
     steepest: float  # The metres that ground may drop in one metre.
@@ -31,7 +31,7 @@ class Gait(NamedTuple):
     reach: float  # The greater of those two.
 
     @classmethod
-    def of(cls, capsule: Capsule, slope_limit: float, step_height: float, snap: float) -> "Gait":
+    def of(cls, capsule: Capsule, slope_limit: float, step_height: float, snap: float) -> "WalkLimits":
         """`slope_limit` is in radians."""
         return cls(
             capsule,
@@ -43,42 +43,44 @@ class Gait(NamedTuple):
         )
 
     def room(self, motion: vec3) -> vec3:
-        """How far from its start the capsule is likely to get on each axis, during a move."""
+        """The likely bound on the capsule's distance from its start during a move, on each axis."""
         level = math.hypot(motion.x, motion.z) + 4 * GAP
         return vec3(level, abs(motion.y) + level * 2 + self.reach, level)
 
 
 class Walk:
-    """`position` is the capsule's middle, and `flags` the value of its `CollisionFlags`."""
+    """One move in progress. `position` is the capsule's centre, and `flags` the value of its `CollisionFlags`."""
 
-    __slots__ = ("_around", "_flattest", "_floor", "_gait", "flags", "ground", "hits", "position", "walls")
+    __slots__ = ("_around", "_flattest", "_floor", "_walk_limits", "flags", "ground", "hits", "position", "walls")
 
-    def __init__(self, gait: Gait, position: vec3, around: Surroundings) -> None:
+    def __init__(self, gait: WalkLimits, position: vec3, around: Surroundings) -> None:
         self.position = position
         self.flags = 0
         self.hits: list[Found] = []
         self.walls: list[Found] = []
         self.ground: Found | None = None
         self._floor = -math.inf  # The height of the ground that it last stood on.
-        self._gait, self._flattest, self._around = gait, gait.flattest, around
+        self._walk_limits, self._flattest, self._around = gait, gait.flattest, around
 
     def move(self, motion: vec3, floor: float | None, yields: Callable[[int], bool]) -> None:
         """`floor` is the height of the ground that it stands on, if any."""
         x, y, z = motion
         level = vec3(x, 0, z)
-        if y <= 0 and self._stroll(level, grounded=floor is not None):
+        if y <= 0 and self._move_over_open_ground(level, grounded=floor is not None):
             return
         self._floor = -math.inf if floor is None else floor
-        self._come_free(yields)
+        self._depenetrate(yields)
         if y > 0:
             self.slide(vec3(0, y, 0))
-            self._stride(level, None, yields)
+            self._move_horizontally(level, None, yields)
             return
-        self._stride(level, floor, yields)
+        self._move_horizontally(level, floor, yields)
         reach = 2 * GAP
-        if floor is not None and self._gait.snap:
-            snap, pace = self._gait.snap, length(level)
-            reach += max(snap, pace * self._gait.steepest + min(snap, pace))  # Stairs drop more than their slope does.
+        if floor is not None and self._walk_limits.snap:
+            snap, pace = self._walk_limits.snap, length(level)
+            reach += max(
+                snap, pace * self._walk_limits.steepest + min(snap, pace)
+            )  # Stairs drop more than their slope does.
         position, flags, count = self.position, self.flags, len(self.hits)
         if reach > -y and not self._descend(reach):
             self.position, self.flags = position, flags
@@ -86,12 +88,14 @@ class Walk:
         if self.ground is None and y < 0:
             self._descend(-y)
 
-    def _stroll(self, step: vec3, *, grounded: bool) -> bool:
-        """Most moves are over open ground, which takes far less asking. Returns whether this is one."""
+    def _move_over_open_ground(self, step: vec3, *, grounded: bool) -> bool:
+        """The fast path for a move over open ground, as most are, which needs far fewer queries. Returns whether it
+        applied.
+        """
         ground = self._around.level_ground(step, GAP)
         if ground is None:
             found = self._around.open_ground(step, GAP, self._flattest) if grounded else None
-            if found is None or -found[0].y > 2 * GAP + self._gait.snap:
+            if found is None or -found[0].y > 2 * GAP + self._walk_limits.snap:
                 return False
             step, ground = found
         self.position, self.ground, self.flags = self.position + step, ground, _BELOW
@@ -109,8 +113,10 @@ class Walk:
             self._back_off(found, found.normal)
             motion = _along(motion * (1 - share), found.normal, normals)
 
-    def _come_free(self, yields: Callable[[int], bool]) -> None:
-        """Leave whatever moved into it. A body that would itself give way is only kept from being entered further."""
+    def _depenetrate(self, yields: Callable[[int], bool]) -> None:
+        """Depenetrate from whatever moved into the capsule. A body that can be pushed is only kept from being entered
+        further.
+        """
         for _ in range(_TRIES):
             overlaps = self._around.inside(self.position)
             if not overlaps:
@@ -131,7 +137,7 @@ class Walk:
 
         That is ground below its middle, or below its head if its middle is buried or it would else fall for ever.
         """
-        around, capsule = self._around, self._gait.capsule
+        around, capsule = self._around, self._walk_limits.capsule
         half = capsule.half_height + capsule.radius
         below = around.under(self.position + UP * _PAST_EDGE, _PAST_EDGE + half)
         if below is None:
@@ -150,14 +156,14 @@ class Walk:
         self._touch(found)
         self._around.pass_through(found.body)
 
-    def _stride(self, level: vec3, floor: float | None, yields: Callable[[int], bool]) -> None:
-        """Cover `level` over the ground. Slopes within the limit change only the height."""
+    def _move_horizontally(self, level: vec3, floor: float | None, yields: Callable[[int], bool]) -> None:
+        """Move by the horizontal vector `level` over the ground. Slopes within the limit change only the height."""
         normals: list[vec3] = []
         for wall in self.walls:
             if wall.normal.y > -0.5 and dot(level, wall.normal) < 0:
                 level = _along(level, _flattened(wall.normal), normals)
         slope, wish, tries = None, level, _TRIES
-        for _ in range(_MOST_STAIRS):
+        for _ in range(_MAX_STAIRS):
             before = level
             found, share = self._sweep(level if slope is None else level + UP * max(-dot(level, slope) / slope.y, 0))
             if found is None:
@@ -180,17 +186,19 @@ class Walk:
                 outward = _flattened(found.normal)
                 self._back_off(found, outward)
                 level = before = _along(level, outward, normals)
-                if dot(level, wish) <= 0:  # Else it would shuttle to and fro in a wide corner.
+                if dot(level, wish) <= 0:  # Otherwise it would oscillate in a wide corner.
                     return
-            tries -= glm.distance(before, level) < GAP  # Climbing uses up no tries for as long as it gets on.
+            tries -= glm.distance(before, level) < GAP  # Climbing uses up no tries as long as it makes progress.
             if not tries:
                 return
 
     def _step_up(self, obstacle: Found, level: vec3, floor: float) -> tuple[vec3, float] | None:
-        """Go over a ledge, as far as the next. Returns what is left of `level`, and the height of the ground there."""
+        """Step onto a ledge, as far as the next one. Returns what is left of `level`, and the height of the ground
+        there.
+        """
         self._floor = floor
-        top = self._surface_behind(obstacle, floor + self._gait.step_height + _PAST_EDGE)
-        if top is None or not self._gait.step_height:
+        top = self._surface_behind(obstacle, floor + self._walk_limits.step_height + _PAST_EDGE)
+        if top is None or not self._walk_limits.step_height:
             return None
         start = self.position
         self._sweep(UP * max(top + 2 * GAP - self._feet(), 0))
@@ -220,7 +228,7 @@ class Walk:
             self._back_off(found, found.normal)
             rest = motion * (1 - share)
             motion = _along(rest, found.normal, normals)
-            if len(normals) > 1 and -motion.y < 0.1 * -rest.y:  # Wedged between slopes, which bear it like ground.
+            if len(normals) > 1 and -motion.y < 0.1 * -rest.y:  # Wedged between slopes, which support it like ground.
                 break
         else:
             return False
@@ -232,7 +240,7 @@ class Walk:
         """Whether it is gentle ground, or the edge of some that is low enough to stand on."""
         if found.normal.y >= self._flattest:
             return True
-        step, above_feet = self._gait.step_height, self._gait.capsule.radius * (1 - found.normal.y)
+        step, above_feet = self._walk_limits.step_height, self._walk_limits.capsule.radius * (1 - found.normal.y)
         if found.point.y <= self._floor + step + _PAST_EDGE:
             step *= 2  # A wide capsule's feet hang below the stair that it is on.
         low = above_feet <= step + _PAST_EDGE
@@ -248,10 +256,12 @@ class Walk:
         return below.point.y if below is not None and gentle else None
 
     def _feet(self) -> float:
-        return self.position.y - self._gait.capsule.half_height - self._gait.capsule.radius
+        return self.position.y - self._walk_limits.capsule.half_height - self._walk_limits.capsule.radius
 
     def _sweep(self, motion: vec3) -> tuple[Found | None, float]:
-        """Go straight until `GAP` short of a surface. Returns that surface, and the share of the way that was gone."""
+        """Move straight until `GAP` short of a surface. Returns that surface, and the fraction of the move that was
+        made.
+        """
         distance = length(motion)
         if distance < _TINY:
             return None, 1.0

@@ -1,1 +1,1 @@
-"""What games put on entities."""
+"""The components that games put on entities."""

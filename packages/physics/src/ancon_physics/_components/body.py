@@ -1,4 +1,4 @@
-"""The component that makes an entity physical: what it is. How it moves is in `motion`."""
+"""The rigid body component and its settings. Its movement is in `motion`."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,7 +21,7 @@ from ancon import (
     vec3,
 )
 from ancon_physics._components.collider import Collider
-from ancon_physics._components.mass import Massive
+from ancon_physics._components.mass import MassProperties
 from ancon_physics._components.options import (
     SETTINGS,
     BodyOptions,
@@ -32,15 +32,15 @@ from ancon_physics._components.options import (
 )
 from ancon_physics._engine.catalogue import require_feature
 from ancon_physics._engine.dynamics import redistribute, weigh
-from ancon_physics._engine.shaping import Source, collider_index, gather, lasting, scaled
+from ancon_physics._engine.shaping import ColliderGeometry, collider_index, gather, lasting, scaled
 from ancon_physics._engine.simulation import Simulation
-from ancon_physics._errors import Blame, PhysicsError, Setting, amount, point, recheck
+from ancon_physics._errors import NamingEntity, PhysicsError, Setting, amount, point, recheck
 from ancon_physics.solver import BodySpec, Part
 from ancon_physics.solver._specs import BodyKind
 
 
 @disallow_multiple
-class RigidBody(Massive):
+class RigidBody(MassProperties):
     """Make one with `static`, `kinematic` or `dynamic`. Every setting can be changed while it runs.
 
     `friction` and `restitution`, if given, replace those of its colliders. With neither `mass` nor
@@ -48,7 +48,7 @@ class RigidBody(Massive):
     """
 
     __slots__ = (
-        *(f"_{name}" for name in SETTINGS if f"_{name}" not in Massive.__slots__),
+        *(f"_{name}" for name in SETTINGS if f"_{name}" not in MassProperties.__slots__),
         "_loaded",
         "_parts",
         "_refused",
@@ -60,25 +60,27 @@ class RigidBody(Massive):
     kind: Setting[BodyKind] = Setting(check.choice, options=get_args(BodyKind), then="_changed")
     """"static" stays put, "kinematic" goes where the game takes it, and "dynamic" is moved by physics."""
     colliders = Setting(check_colliders, then="_reshape")
-    """Its shapes. Assigning gathers renderers anew, for the colliders that take them."""
+    """Its shapes. Assigning reads the renderers again, for colliders that are made from them."""
     gravity_scale = Setting(check.number, least=-1e6, most=1e6, then="_changed")
-    """How much of the world's gravity it feels."""
+    """A multiplier on the world's gravity."""
     linear_damping = Setting(amount, then="_changed")
     """Per second: its speed falls by a factor of e in `1 / linear_damping` seconds."""
     angular_damping = Setting(amount, then="_changed")
-    """Likewise its spin."""
+    """Per second: its spin falls by a factor of e in `1 / angular_damping` seconds."""
     lock_translation = Setting(check_axes, then="_changed")
     """The world's axes along which physics never moves it: True, False or such as "xz". Read as letters."""
     lock_rotation = Setting(check_axes, then="_changed")
-    """Likewise the axes about which physics never turns it."""
+    """The world's axes about which physics never rotates it: True, False or such as "xz". Read as letters."""
     planar = Setting(check.flag, then="_changed")
     """For 2D games: it keeps its Z, and turns only about Z."""
     ccd = Setting(check.flag, then="_changed")
-    """Whether it is swept along its path, so that it cannot pass through thin things at speed."""
+    """Continuous collision detection: whether it is swept along its path, so that it cannot pass through thin things at
+    speed.
+    """
     can_sleep = Setting(check.flag, then="_changed")
     """Whether it stops costing time once it has come to rest."""
     collides_with = Setting(check.optional(LayerMask.of), then="_changed")
-    """If set, the layers that it meets, in place of its layer's row of the collision matrix."""
+    """If set, the layers that it collides with, in place of its layer's row of the collision matrix."""
 
     def __init__(
         self,
@@ -113,11 +115,11 @@ class RigidBody(Massive):
         self._lock_translation, self._lock_rotation, self._planar = lock_translation, lock_rotation, planar
         self._ccd, self._can_sleep = ccd, can_sleep
         self._local_center_of_mass, self._inertia = local_center_of_mass, inertia
-        self._sources: tuple[Source, ...] | None = None
+        self._sources: tuple[ColliderGeometry, ...] | None = None
         self._parts: tuple[Part, ...] = ()
         self._scale = ONE
         self._refused = False  # Whether it failed to start, or to follow its transform.
-        self._stays_out = False  # A rollback is bringing it back as it was: refused, and its error already raised.
+        self._stays_out = False  # A rollback is restoring it to the refused state, whose error was already raised.
         self._loaded = False  # From `load_state` until it is attached.
 
     @classmethod
@@ -132,7 +134,7 @@ class RigidBody(Massive):
 
     @classmethod
     def dynamic(cls, *colliders: Collider, **options: Unpack[BodyOptions]) -> Self:
-        """A body that falls, collides and answers to forces."""
+        """A body that falls, collides and responds to forces."""
         return cls("dynamic", *colliders, **options)
 
     @property
@@ -146,7 +148,9 @@ class RigidBody(Massive):
         return None if self._simulation is None else self._slot
 
     def save_state(self) -> dict[str, Any]:
-        """A body that could not start again as it is has a `fault`, which `load_state` raises in a new one."""
+        """Its saved values. A body that could not start again as it is has a `fault`, which `load_state` raises in a
+        new one.
+        """
         if self._simulation is not None:
             self._simulation.pull()
         state = super().save_state()
@@ -159,8 +163,10 @@ class RigidBody(Massive):
             state["fault"] = fault
         return state
 
-    def _lasting_colliders(self, sources: tuple[Source, ...]) -> tuple[Collider, ...]:
-        """Those whose renderers are gone are given what they gathered, as a mesh."""
+    def _lasting_colliders(self, sources: tuple[ColliderGeometry, ...]) -> tuple[Collider, ...]:
+        """Its colliders, for saving. Those whose renderers no longer exist are given their gathered
+        geometry as a mesh.
+        """
         pairs = zip(self._colliders, sources, strict=True)
         return tuple(lasting(collider, source, self.entity, RigidBody) for collider, source in pairs)
 
@@ -169,7 +175,7 @@ class RigidBody(Massive):
             return None
         before = self._sources, self._parts, self._scale
         try:
-            with Blame(self):
+            with NamingEntity(self):
                 self._check_together()
                 self._fit(self._sources, self._world_scale())
                 self._spec(watched=False)
@@ -191,13 +197,14 @@ class RigidBody(Massive):
             name: settings.pop(name) for name in ("velocity", "angular_velocity") if name in settings
         }
         if "kind" in settings and (kind := settings.pop("kind")) is not self._kind:
-            # Any collider suits a body that is not dynamic, so that kind goes first, and a dynamic one last.
+            # Any collider is valid on a non-dynamic body, so such a kind is set before the colliders, and "dynamic"
+            # after them.
             settings = settings | {"kind": kind} if kind == "dynamic" else {"kind": kind} | settings
         super().load_state(settings)
         if weight != (self._mass, self._density):
             self._set_mass(*weight)
         self._impulses = ()
-        if self._kind == "static":  # The first release saved the velocity that it had before it was made so.
+        if self._kind == "static":  # The first release saved the velocity that a body had before it was made static.
             motion = dict.fromkeys(motion, ZERO)
         if self._simulation is None:
             self._velocity = motion.get("velocity", self._velocity)
@@ -210,7 +217,7 @@ class RigidBody(Massive):
         if self._mass is not None or self._density is not None:
             self._set_mass(self._mass, self._density)
         if has_defaults(self):
-            with Blame(self):
+            with NamingEntity(self):
                 self._colliders = check_colliders(self._colliders, "RigidBody.colliders")
         else:
             recheck(self, SETTINGS)
@@ -225,7 +232,7 @@ class RigidBody(Massive):
         if self._stays_out:
             self._stays_out = False
             return
-        with Blame(self):
+        with NamingEntity(self):
             self._check_together()
             self._fit(self._sources, self._world_scale())
             heard = simulation.messages.heard_by(self.entity)
@@ -272,7 +279,7 @@ class RigidBody(Massive):
             spec, before = self._spec(watched=self._slot in simulation.messages.heard), simulation.specs[self._slot]
             velocities = self._velocities()
             simulation.update(self._slot, spec)
-            if spec.kind == "dynamic" and spec != before:  # It may have new locks, or have been let go in mid-swing.
+            if spec.kind == "dynamic" and spec != before:  # It may have new locks, or have been released in mid-swing.
                 self._set_velocities(*velocities)
 
     def _reshape(self) -> None:
@@ -286,10 +293,10 @@ class RigidBody(Massive):
         return +(self.transform.scale if self.entity.parent is None else self.transform.world_scale)
 
     def _rescale(self, scale: vec3) -> None:
-        with Blame(self):
+        with NamingEntity(self):
             self._refit(self._sources, scale)
 
-    def _refit(self, sources: tuple[Source, ...] | None, scale: vec3) -> None:
+    def _refit(self, sources: tuple[ColliderGeometry, ...] | None, scale: vec3) -> None:
         before = self._sources, self._parts, self._scale
         try:
             self._fit(sources, scale)
@@ -299,7 +306,7 @@ class RigidBody(Massive):
             raise
         self.app[Simulation].joints.connect_all(self.entity)  # Anchors scale too.
 
-    def _fit(self, sources: tuple[Source, ...] | None, scale: vec3) -> None:
+    def _fit(self, sources: tuple[ColliderGeometry, ...] | None, scale: vec3) -> None:
         if self._colliders and 0 in tuple(scale):
             raise ArgumentError(
                 f"A collider is 0 m across at a scale of {tuple(scale)}. To be rid of it, deactivate the entity."

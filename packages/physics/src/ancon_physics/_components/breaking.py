@@ -1,4 +1,4 @@
-"""The part of `Joint` that feels its load, and breaks."""
+"""The part of `Joint` that measures its load, and breaks."""
 
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any
@@ -18,14 +18,14 @@ class Breakable(Component):
     __slots__ = (*(f"_{name}" for name in LOAD_SETTINGS), "_simulation")
     plugin = "physics"
 
-    measured = Setting(check.flag, then="_measure_anew")
-    """Whether `force` and `torque` are worked out, which takes time. They also are for a joint that can break."""
-    break_force = Setting(check.optional(amount), then="_measure_anew")
-    """The most newtons that it bears through a fixed step, or None for no limit."""
-    break_torque = Setting(check.optional(amount), then="_measure_anew")
-    """Likewise newton-metres."""
+    measured = Setting(check.flag, then="_wake_for_measuring")
+    """Whether `force` and `torque` are computed, which takes time. They also are for a joint that can break."""
+    break_force = Setting(check.optional(amount), then="_wake_for_measuring")
+    """The most newtons that it can withstand over a fixed step, or None for no limit."""
+    break_torque = Setting(check.optional(amount), then="_wake_for_measuring")
+    """The most newton-metres that it can withstand over a fixed step, or None for no limit."""
     broken = Setting(check.flag, then="_changed")
-    """Whether it has let go. Clearing it joins the bodies again, as they first stood."""
+    """Whether it has broken. Clearing it joins the bodies again, in their original relative pose."""
 
     def __init__(self, measured: bool, break_force: float | None, break_torque: float | None) -> None:
         self._measured, self._break_force, self._break_torque, self._broken = measured, break_force, break_torque, False
@@ -33,12 +33,14 @@ class Breakable(Component):
 
     @property
     def force(self) -> vec3:
-        """The newtons with which it held its own entity through the last step, in the world's axes."""
+        """The force, in newtons and the world's axes, that it applied to its own entity over the last step."""
         return freeze(self._load()[0])
 
     @property
     def torque(self) -> vec3:
-        """Likewise the newton-metres about its anchor. Limits and motors count in both."""
+        """The torque about its anchor over the last step, in newton-metres. Limits and motors count in both this and
+        `force`.
+        """
         return freeze(self._load()[1])
 
     def _load(self) -> tuple[vec3, vec3]:
@@ -54,13 +56,13 @@ class Breakable(Component):
     def _is_measured(self) -> bool:
         return self._measured or self._break_force is not None or self._break_torque is not None
 
-    def _gives_way(self, force: vec3, torque: vec3) -> bool:
+    def _is_overloaded(self, force: vec3, torque: vec3) -> bool:
         return (self._break_force is not None and glm.length(force) > self._break_force) or (
             self._break_torque is not None and glm.length(torque) > self._break_torque
         )
 
-    def _measure_anew(self) -> None:
-        """A joint that sleeps is not measured, so its bodies are woken."""
+    def _wake_for_measuring(self) -> None:
+        """Wake its bodies, since a sleeping joint is not measured."""
         self._changed()
         if self._simulation is not None and (known := self._known()):
             for end in (known[1].body, known[1].other):

@@ -1,4 +1,4 @@
-"""A capsule that walks."""
+"""The character controller."""
 
 import math
 from collections.abc import Mapping
@@ -23,14 +23,14 @@ from ancon import (
 )
 from ancon_physics._character.planar import PlanarSurroundings
 from ancon_physics._character.surroundings import Surroundings, lone_floor
-from ancon_physics._character.walking import GAP, Gait, Walk
+from ancon_physics._character.walking import GAP, Walk, WalkLimits
 from ancon_physics._components.body import RigidBody
 from ancon_physics._components.collider import Collider
 from ancon_physics._engine.poses import split
 from ancon_physics._engine.shaping import LARGEST, SMALLEST
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._engine.streaming import radius_of
-from ancon_physics._errors import Blame, PhysicsError, Setting, amount, blamed_vector, point, recheck
+from ancon_physics._errors import NamingEntity, PhysicsError, Setting, amount, named_vector, point, recheck
 from ancon_physics._rapier.probe import Found
 from ancon_physics._results import CastHit, CharacterMove, CollisionFlags
 from ancon_physics.solver import Capsule
@@ -42,8 +42,8 @@ _BELOW = CollisionFlags.BELOW
 _record = tuple.__new__  # Makes a named tuple in half the time that its class takes.
 
 
-class Footing(NamedTuple):
-    """The body that a character stands on, how that stood when last seen, and the height of their contact."""
+class GroundContact(NamedTuple):
+    """The body that a character stands on, that body's last known pose, and the height of their contact."""
 
     body: RigidBody
     pose: tuple[float, ...]
@@ -78,11 +78,11 @@ class CharacterController(Component):
     snap = Setting(amount)
     """How many metres it drops to stay on the ground, down slopes and stairs. 0 turns that off."""
     push_force = Setting(amount)
-    """The most newtons with which it shoves dynamic bodies."""
+    """The most force, in newtons, with which it pushes dynamic bodies."""
     mass = Setting(amount)
     """The kilograms with which it weighs down a dynamic body that it stands on."""
     planar = Setting(check.flag)
-    """For 2D games: it keeps its Z, whatever it is told, meets or rides."""
+    """For 2D games: it keeps its Z, whatever its moves, collisions and platforms."""
 
     def __init__(
         self,
@@ -100,7 +100,7 @@ class CharacterController(Component):
         self._height, self._diameter, self._offset, self._mass = height, diameter, offset, mass
         self._slope_limit, self._step_height, self._snap, self._push_force = slope_limit, step_height, snap, push_force
         self._planar = planar
-        self._footing: Footing | None = None
+        self._footing: GroundContact | None = None
         self._own: Collider | None = None  # The collider of the body that it added.
         self._running = False
         self._loaded: bool | None = None  # From `load_state` until it is attached: whether it had a body.
@@ -111,8 +111,8 @@ class CharacterController(Component):
         return self._footing is not None
 
     def move(self, motion: Vec3Like) -> CharacterMove:
-        """Go by `motion` metres in world space, as far as things allow. It has arrived when this returns."""
-        wanted = blamed_vector(self, motion, "The motion", LARGEST)
+        """Move by `motion` metres in world space, as far as colliders allow. The move is complete when this returns."""
+        wanted = named_vector(self, motion, "The motion", LARGEST)
         if self._planar:
             wanted.z = 0
         simulation, body = self._body()
@@ -120,7 +120,7 @@ class CharacterController(Component):
         simulation.follow_layers()
         fixed, time = self.app.phase is Phase.FIXED_UPDATE, self.app.time
         dt = time.fixed_delta if fixed or not time.frame else time.delta
-        self._ride(glide=False)
+        self._follow_platform(glide=False)
         poses, footing = simulation.poses, self._footing
         gait, start, passed = self._stance(simulation, body)
         if simulation.sources:
@@ -143,12 +143,12 @@ class CharacterController(Component):
         if turned or delta != ZERO:
             simulation.shift(body._slot, delta, glide=fixed)
         if walls and dt > 0:
-            self._shove(simulation, walls, wanted / dt, dt)
+            self._push_bodies(simulation, walls, wanted / dt, dt)
         if ground is None:
             self._footing = None
         else:
             floor = simulation.bodies[ground.body]
-            self._footing = _record(Footing, (floor, poses.numbers(ground.body), ground.point.y, on_block))
+            self._footing = _record(GroundContact, (floor, poses.numbers(ground.body), ground.point.y, on_block))
             if floor._kind != "static":
                 if floor._kind == "dynamic" and self._mass and dt > 0:
                     floor.apply_impulse(simulation.gravity * (self._mass * dt), ground.point)
@@ -173,7 +173,7 @@ class CharacterController(Component):
     @engine_hook
     def on_attach(self) -> None:
         recheck(self, _SETTINGS)
-        with Blame(self):
+        with NamingEntity(self):
             capsule = self._capsule()
         body, loaded, self._loaded = self.entity.get(RigidBody), self._loaded, None
         if body is None:
@@ -228,14 +228,16 @@ class CharacterController(Component):
             )
         return body._simulation, body
 
-    def _stance(self, simulation: Simulation, body: RigidBody) -> tuple[Gait, vec3, list[int]]:
-        """Its gait, the middle of its capsule, and the bodies that it carries and so cannot meet."""
-        gait = _gait(body._scale, self._height, self._diameter, self._slope_limit, self._step_height, self._snap)
+    def _stance(self, simulation: Simulation, body: RigidBody) -> tuple[WalkLimits, vec3, list[int]]:
+        """Its movement limits, the centre of its capsule, and the bodies that it carries and so must
+        not collide with.
+        """
+        gait = _walk_limits(body._scale, self._height, self._diameter, self._slope_limit, self._step_height, self._snap)
         position, rotation = simulation.poses.pose(body._slot)
         return gait, position + rotation * (body._scale * self._offset), simulation.poses.below(self.entity)
 
-    def _ride(self, *, glide: bool) -> None:
-        """Go wherever the ground has gone since it was last seen."""
+    def _follow_platform(self, *, glide: bool) -> None:
+        """Move with the platform, by however far that has moved since the last call."""
         footing = self._footing
         if footing is None or (glide and footing.body._kind == "static"):
             return
@@ -251,7 +253,7 @@ class CharacterController(Component):
         feet += turned * (body._scale * self._offset)
         feet.y = footing.height
         carried = position + rotation * (glm.conjugate(was_turned) * (feet - was_at)) - feet
-        if body._slot not in simulation.poses.below(footing.body.entity):  # Else it has been taken along.
+        if body._slot not in simulation.poses.below(footing.body.entity):  # Otherwise its parent has already moved it.
             gait, start, passed = self._stance(simulation, body)
             around = PlanarSurroundings if self._planar else Surroundings
             if self._planar:
@@ -262,8 +264,8 @@ class CharacterController(Component):
             simulation.shift(body._slot, walk.position - start, glide=glide)
         self._footing = footing._replace(pose=simulation.poses.numbers(ground), height=footing.height + carried.y)
 
-    def _shove(self, simulation: Simulation, walls: list[Found], velocity: vec3, dt: float) -> None:
-        """Bring the bodies that it walked into up to its own speed, as far as its strength goes."""
+    def _push_bodies(self, simulation: Simulation, walls: list[Found], velocity: vec3, dt: float) -> None:
+        """Push the bodies that it walked into up to its own speed, limited by its force."""
         for slot, normal in {wall.body: wall.normal for wall in walls}.items():
             body, mass = simulation.bodies[slot], simulation.specs[slot].mass
             if mass is not None and (normal.x or normal.z):
@@ -274,10 +276,14 @@ class CharacterController(Component):
 
 
 @lru_cache(maxsize=256)
-def _gait(scale: vec3, height: float, diameter: float, slope_limit: float, step_height: float, snap: float) -> Gait:
+def _walk_limits(
+    scale: vec3, height: float, diameter: float, slope_limit: float, step_height: float, snap: float
+) -> WalkLimits:
     x, y, z = abs(scale)
     radius = diameter * max(x, z) / 2
-    return Gait.of(Capsule(radius, max(height * y / 2 - radius, 0.0)), math.radians(slope_limit), step_height, snap)
+    return WalkLimits.of(
+        Capsule(radius, max(height * y / 2 - radius, 0.0)), math.radians(slope_limit), step_height, snap
+    )
 
 
 def cast_hit(simulation: Simulation, found: Found) -> CastHit:

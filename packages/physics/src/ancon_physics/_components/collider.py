@@ -25,8 +25,8 @@ class ColliderOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Checked:
-    """Equal colliders share one, so that what is worked out from it is shared too."""
+class CheckedCollider:
+    """A validated collider. Equal colliders share one, so that data derived from it is shared too."""
 
     shape: ShapeName
     size: vec3
@@ -62,7 +62,7 @@ class Collider(Saveable):
     friction: float = 0.5
     """0 is ice. Where two surfaces meet, the geometric mean counts."""
     restitution: float = 0.0
-    """The share of its speed that a bounce keeps, from 0 to 1. Where two surfaces meet, the higher counts."""
+    """The fraction of its speed that a bounce keeps, from 0 to 1. Where two surfaces meet, the higher counts."""
     sensor: bool = False
     """A sensor blocks nothing, and sends `on_trigger_*` messages."""
 
@@ -120,8 +120,8 @@ class Collider(Saveable):
         return cls("bounding_box", mesh=mesh, **options)
 
     @property
-    def _checked(self) -> Checked:
-        checked: Checked | None = self.__dict__.get("_checked")
+    def _checked(self) -> CheckedCollider:
+        checked: CheckedCollider | None = self.__dict__.get("_checked")
         if checked is None:
             values: Any = (
                 self.shape,
@@ -153,7 +153,7 @@ def _check(
     sensor: Any,
     *,
     heights: Any = None,
-) -> Checked:
+) -> CheckedCollider:
     what = f"a {check.choice(shape, 'The shape of a collider', _SHAPES)} collider"
     sides = size if isinstance(size, tuple) and len(size) == 3 else check.vec3(size, "size")
     size = vec3(*(amount(side, f"Each size of {what}", above=0) for side in sides))
@@ -162,7 +162,7 @@ def _check(
             f"A capsule's height includes its caps, so {size.y:g} is too low for a diameter of {size.x:g}. "
             "Make it taller, or use Collider.sphere()."
         )
-    return Checked(
+    return CheckedCollider(
         shape,
         size,
         _check_heights(heights) if shape == "heightfield" else None,

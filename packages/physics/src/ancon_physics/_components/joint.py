@@ -24,11 +24,11 @@ from ancon_physics._components.body import RigidBody
 from ancon_physics._components.breaking import LOAD_SETTINGS, Breakable
 from ancon_physics._engine.catalogue import require_feature
 from ancon_physics._engine.simulation import Simulation
-from ancon_physics._errors import LARGEST, Blame, PhysicsError, Setting, amount, point, recheck
+from ancon_physics._errors import LARGEST, NamingEntity, PhysicsError, Setting, amount, point, recheck
 from ancon_physics.solver import JointSpec
 from ancon_physics.solver._specs import JointKind
 
-_SERVO_GAIN = 0.3  # The share of the way to its target that a servo asks for in one step.
+_SERVO_GAIN = 0.3  # The fraction of the distance to its target that a servo tries to cover in one step.
 _SERVO_ARRIVED = 1e-4  # Metres or radians. Nearer than this it rests, so that its bodies can sleep.
 _OVERSHOOT = math.radians(5)
 _ONLY_FOR = {
@@ -75,9 +75,8 @@ def _limits(value: object, what: str) -> tuple[float, float]:
 class Joint(Breakable):
     """Joins its entity's body to the body of `other`, or to the world if that is None.
 
-    The way that the two stand when it is attached is its position zero. It holds while both bodies
-    run, and lets go when either is destroyed. Positions and speeds are in degrees for a joint that
-    turns, and in metres for the rest.
+    Their relative pose when it is attached is its position zero. It holds while both bodies run, and is released when
+    either is destroyed. Positions and speeds are in degrees for a joint that turns, and in metres for the rest.
     """
 
     __slots__ = (
@@ -90,9 +89,11 @@ class Joint(Breakable):
     )
 
     anchor = Setting(point, then="_changed")
-    """Where it holds its own entity, in that entity's space."""
+    """The anchor point on its own entity, in that entity's space."""
     other_anchor = Setting(check.optional(point), then="_changed")
-    """Where it holds `other`, in that one's space. By default where `anchor` is; for a rope or spring, the origin."""
+    """The anchor point on `other`, in that entity's space. By default where `anchor` is; for a rope or spring, the
+    origin.
+    """
     contacts_enabled = Setting(check.flag, then="_changed")
     """Whether the two bodies still collide. By default, only on a rope or a spring."""
     limits = Setting(check.optional(_limits), then="_changed")
@@ -104,9 +105,9 @@ class Joint(Breakable):
     motor_target = Setting(check.optional(check.number), least=-1e6, most=1e6, then="_changed")
     """The `position` that its motor goes to and holds, or None."""
     motor_force = Setting(check.optional(amount), then="_changed")
-    """The most newtons or newton-metres that its motor has; None is no limit."""
+    """The most force or torque of its motor, in newtons or newton-metres; None is no limit."""
     length = Setting(check.optional(amount), then="_changed")
-    """The longest that a rope gets, or a spring's length at rest. By default, as far as its anchors start."""
+    """A rope's greatest length, or a spring's length at rest. By default, the initial distance between its anchors."""
     stiffness = Setting(amount, then="_changed")
     """A spring's newtons a metre."""
     damping = Setting(amount, then="_changed")
@@ -207,7 +208,9 @@ class Joint(Breakable):
         return math.degrees(position) if self._turns() else position
 
     def save_state(self) -> dict[str, Any]:
-        """`zero` is how its bodies first stood. By `stood`, a joint to the world follows a prefab to its new place."""
+        """Its saved values. `zero` is its bodies' initial relative pose. `stood` lets a joint to the world follow a
+        prefab to its new place.
+        """
         pose = (self.transform.world_position, self.transform.world_rotation) if self.attached else None
         return super().save_state() | {"zero": self._other_frame, "stood": pose if self._other is None else None}
 
@@ -221,25 +224,25 @@ class Joint(Breakable):
     @engine_hook
     def on_attach(self) -> None:
         recheck(self, (*_SETTINGS, *LOAD_SETTINGS))
-        with Blame(self):
+        with NamingEntity(self):
             check.choice(self._kind, "The kind of a joint", get_args(JointKind))
             self._axis = self.axis
             if self._loaded is None:
                 self._check_other()
-            else:  # Its other end may be gone, or have yet to get its body.
+            else:  # Its other entity may be destroyed, or may not have its body yet.
                 self._resume(*self._loaded)
             self._check_together()
-            self._take_bearings()
+            self._fill_defaults()
 
     @engine_hook
     def on_enable(self) -> None:
-        self.app[Simulation].joints.enlist(self)
+        self.app[Simulation].joints.register(self)
         self._simulation = self.app[Simulation]
 
     @engine_hook
     def on_disable(self) -> None:
         if self._simulation is not None:
-            self._simulation.joints.dismiss(self)
+            self._simulation.joints.unregister(self)
             self._simulation = None
 
     @engine_hook
@@ -250,7 +253,7 @@ class Joint(Breakable):
         if self._other_frame is not None:
             self.app.refuse_if_other_thread()
             self._check_together()
-            self._take_bearings()
+            self._fill_defaults()
             if self._simulation is not None:
                 self._simulation.joints.connect(self)
 
@@ -291,8 +294,8 @@ class Joint(Breakable):
         for feature in (feature for feature, needed in needs.items() if needed):
             require_feature(self.app[Simulation].solver, feature, f"The joint of {self.entity.name!r}")
 
-    def _take_bearings(self) -> None:
-        """Fill in what was left out, from how the two bodies stand."""
+    def _fill_defaults(self) -> None:
+        """Fill in the omitted settings from the two bodies' current poses."""
         (position, rotation, scale), (other_position, other_rotation, other_scale) = self._placements()
         anchor, inverse = position + rotation * (scale * self.anchor), glm.conjugate(other_rotation)
         if self._other_frame is None:
@@ -353,7 +356,7 @@ class Joint(Breakable):
         return math.radians(value) if self._turns() else float(value)
 
     def _frame(self) -> quat:
-        """Turns X onto the axis."""
+        """The rotation from X to the joint's axis."""
         x = vec3(self.axis)
         y = glm.normalize(glm.cross(vec3(0, 0, 1) if abs(x.z) < 0.9 else vec3(0, 1, 0), x))
         return glm.quat_cast(glm.mat3(*x, *y, *glm.cross(x, y)))
@@ -368,7 +371,7 @@ class Joint(Breakable):
         return (self.entity,) if self._other is None else (self.entity, self._other)
 
     def _spec(self) -> JointSpec | None:
-        """None while there is nothing for it to hold."""
+        """Its `JointSpec`, or None while it has nothing to hold."""
         found = [end.get(RigidBody) if end.alive else None for end in self._ends()]
         bodies = [body for body in found if body is not None and body._simulation is not None]
         if self._broken or len(bodies) < len(found) or all(body.kind != "dynamic" for body in bodies):

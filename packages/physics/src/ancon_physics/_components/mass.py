@@ -1,4 +1,4 @@
-"""The part of `RigidBody` that says how heavy it is, and where."""
+"""The part of `RigidBody` that holds its mass, centre of mass and inertia."""
 
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ from pyglm import glm
 from ancon import AnconError, AnyArray, ArgumentError, check, freeze
 from ancon_physics._components.motion import Movable
 from ancon_physics._engine.dynamics import HEAVIEST, LIGHTEST, Inertia
-from ancon_physics._errors import Blame, Setting, amount, point
+from ancon_physics._errors import NamingEntity, Setting, amount, point
 
 _LEAST_MOMENT, _GREATEST_MOMENT = 1e-15, 1e18  # Their squares and inverses stay within float32.
 
@@ -34,7 +34,7 @@ def _inertia(value: Any, what: str) -> Inertia:
     return checked
 
 
-class Massive(Movable):
+class MassProperties(Movable):
     __slots__ = ("_density", "_inertia", "_local_center_of_mass", "_mass")
 
     if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Massive(Movable):
     inertia = Setting(check.optional(_inertia), then="_changed")
     """Kilogram square metres about its centre of mass: moments about the entity's axes, or a 3 by 3 tensor.
 
-    None works it out from its colliders and its mass.
+    None computes it from its colliders and its mass.
     """
 
     @property
@@ -84,7 +84,7 @@ class Massive(Movable):
     def _set_mass(self, mass: float | None, density: float | None) -> None:
         before = self._mass, self._density
         try:
-            with Blame(self):
+            with NamingEntity(self):
                 if mass is not None and density is not None:
                     raise ArgumentError("A body takes a mass or a density, not both. Leave one out.")
                 self._mass = None if mass is None else check.number(mass, "The mass", least=LIGHTEST, most=HEAVIEST)

@@ -6,7 +6,7 @@ from pyglm import glm
 
 from ancon import ZERO, Component, DeadEntityError, Phase, QuatLike, StateError, Vec3Like, check, freeze, quat, vec3
 from ancon_physics._engine.dynamics import kick
-from ancon_physics._errors import LARGEST, Blame, PhysicsError, blamed_vector, point
+from ancon_physics._errors import LARGEST, NamingEntity, PhysicsError, named_vector, point
 from ancon_physics.solver._specs import BodyKind
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ class Movable(Component):
 
     __slots__ = ("_angular_velocity", "_impulses", "_simulation", "_slot", "_velocity")
     plugin = "physics"
-    _is_link = False  # Of an articulation, whose velocities the solver does not hold.
+    _is_link = False  # Whether it is a link of an articulation, whose velocities the solver does not hold.
 
     if TYPE_CHECKING:
         _kind: BodyKind
@@ -33,7 +33,7 @@ class Movable(Component):
 
     @property
     def position(self) -> vec3:
-        """Where it truly is in the world, while its transform may be interpolated. Assigning teleports it."""
+        """Its simulated position in the world; its transform may be interpolated. Assigning teleports it."""
         if self._simulation is None:
             return self.transform.world_position
         return freeze(self._pulled().poses.pose(self._slot)[0])
@@ -44,7 +44,7 @@ class Movable(Component):
 
     @property
     def rotation(self) -> quat:
-        """Likewise how it is turned."""
+        """Its simulated rotation in the world. Assigning teleports it."""
         if self._simulation is None:
             return self.transform.world_rotation
         return freeze(self._pulled().poses.pose(self._slot)[1])
@@ -81,14 +81,14 @@ class Movable(Component):
             self._pulled().aim(self._slot, *pose)
 
     def _checked_pose(self, position: object, rotation: object) -> tuple[vec3 | None, quat | None]:
-        with Blame(self):
+        with NamingEntity(self):
             return check.optional(point)(position, "The position"), check.optional(check.quat)(rotation, "The rotation")
 
     # Velocity
 
     @property
     def velocity(self) -> vec3:
-        """Of its centre of mass, in metres a second. A kinematic body that is given one keeps it."""
+        """The velocity of its centre of mass, in metres a second. A kinematic body that is given one keeps it."""
         return freeze(self._velocities()[0])
 
     @velocity.setter
@@ -111,7 +111,7 @@ class Movable(Component):
         return freeze(linear + glm.cross(angular, self._vector(position, "The position") - self.center_of_mass))
 
     def _velocities(self, *, given: bool = False) -> tuple[vec3, vec3]:
-        """With `given`, a kinematic body's are only those that it was told to keep."""
+        """Its linear and angular velocity. With `given`, a kinematic body's are only those that were assigned to it."""
         simulation, slot = self._simulation, self._slot
         if simulation is None:
             self._require_entity()
@@ -141,17 +141,17 @@ class Movable(Component):
     # Forces
 
     def apply_impulse(self, impulse: Vec3Like, at: Vec3Like | None = None) -> None:
-        """Strike it with so many newton-seconds, at a point in the world or else at its centre of mass."""
+        """Apply an impulse in newton-seconds, at a point in the world or else at its centre of mass."""
         self._require("dynamic", "apply_impulse")
-        self._strike(self._vector(impulse, "The impulse"), ZERO, None if at is None else self._vector(at, "at"))
+        self._add_impulse(self._vector(impulse, "The impulse"), ZERO, None if at is None else self._vector(at, "at"))
 
     def apply_torque_impulse(self, impulse: Vec3Like) -> None:
-        """Twist it with so many newton-metre-seconds about the world's axes."""
+        """Apply an angular impulse, in newton-metre-seconds about the world's axes."""
         self._require("dynamic", "apply_torque_impulse")
-        self._strike(ZERO, self._vector(impulse, "The impulse"), None)
+        self._add_impulse(ZERO, self._vector(impulse, "The impulse"), None)
 
     def apply_force(self, force: Vec3Like, at: Vec3Like | None = None) -> None:
-        """Push it with so many newtons, at a point in the world or else at its centre of mass.
+        """Apply a force in newtons, at a point in the world or else at its centre of mass.
 
         The push lasts one fixed step, or this frame's time if it is called from an `update`, so
         calling it all the time gives the same motion from either, at any frame rate.
@@ -161,14 +161,15 @@ class Movable(Component):
         self._push(push, ZERO if at is None else glm.cross(self._vector(at, "at") - self.center_of_mass, push))
 
     def apply_torque(self, torque: Vec3Like) -> None:
-        """Turn it with so many newton-metres about the world's axes, for as long as `apply_force` would."""
+        """Apply a torque, in newton-metres about the world's axes, for as long as `apply_force` would."""
         self._require("dynamic", "apply_torque")
         self._push(ZERO, self._vector(torque, "The torque"))
 
-    def _strike(self, impulse: vec3, twist: vec3, at: vec3 | None) -> None:
+    def _add_impulse(self, impulse: vec3, twist: vec3, at: vec3 | None) -> None:
         simulation = self._simulation
         if simulation is None:
-            self._velocity = self._velocities()[0]  # A new object, by which a snapshot sees that there is news.
+            # A new object, so that a snapshot can detect the change by identity.
+            self._velocity = self._velocities()[0]
             self._impulses += ((impulse, twist, at),)
             return
         if at is not None:
@@ -183,7 +184,7 @@ class Movable(Component):
             self._require_entity()
             if not self.attached:
                 raise StateError("A force needs a body in the world. Spawn it first, or use apply_impulse().")
-            return  # It is switched off, and the step that the force was for passes it by.
+            return  # It is disabled, so it misses the step that the force was for.
         self.app.refuse_if_other_thread()
         time = self.app.time
         share = time.delta / time.fixed_delta if self.app.phase in (Phase.UPDATE, Phase.LATE_UPDATE) else 1.0
@@ -209,7 +210,7 @@ class Movable(Component):
             self.app.refuse_if_other_thread()
             self._simulation.solver.set_sleeping(self._slot, False)
 
-    # Coming and going
+    # Enabling and disabling
 
     def _check_velocities(self) -> None:
         if _is_zero(self._velocity) and _is_zero(self._angular_velocity):
@@ -223,7 +224,7 @@ class Movable(Component):
         if self._kind != "static" and not (linear is ZERO and angular is ZERO):
             self._set_velocities(check.vec3(linear, "velocity"), glm.radians(check.vec3(angular, "angular_velocity")))
         for impulse in impulses if self._kind == "dynamic" else ():
-            self._strike(*impulse)
+            self._add_impulse(*impulse)
 
     def _pause(self) -> None:
         assert self._simulation is not None
@@ -234,7 +235,7 @@ class Movable(Component):
                 self._pulled().reveal(self._slot)
 
     def _require_entity(self) -> None:
-        """Until a destroyed entity is freed, the scripts that are leaving with it may still use its body."""
+        """Until a destroyed entity is freed, the scripts that are being destroyed with it may still use its body."""
         if self.entity and not self.entity.alive and not self.attached:
             raise DeadEntityError(f"{self.entity.name!r} was destroyed, and its body too. Check entity.alive first.")
 
@@ -244,7 +245,7 @@ class Movable(Component):
         return self._simulation
 
     def _vector(self, value: object, what: str) -> vec3:
-        return blamed_vector(self, value, what)
+        return named_vector(self, value, what)
 
     def _require(self, kind: str, what: str) -> None:
         if self._kind != kind:

@@ -74,7 +74,7 @@ def free_axes(locked: str) -> vec3:
 
 
 def has_defaults(body: Any) -> bool:
-    """Whether every setting but its colliders needs no check: it is a kind, or as it comes."""
+    """Whether every setting except its colliders can skip its check, being a valid kind or a default."""
     values, kind = _read_defaulted(body), body._kind
     return (
         type(kind) is str and kind in _KINDS and list(map(type, values)) == _DEFAULT_TYPES and values == _DEFAULT_VALUES

@@ -1,1 +1,1 @@
-"""What is done once, above the solvers: poses, messages, scaling and walking."""
+"""The layer above the solvers, shared by all of them: poses, messages, scaling and walking."""

@@ -19,7 +19,9 @@ _STAND_IN = (Part(Sphere(0.5), vec3(), quat(), 0, 0, False),)  # Gives a body wi
 
 @lru_cache(maxsize=256)
 def weigh(parts: tuple[Part, ...], mass: float | None, density: float | None) -> Mass:
-    """Spread the mass evenly through the solid parts, or through the sensors if there is nothing else."""
+    """Compute mass properties, spreading the mass evenly through the solid parts, or through the sensors if there are
+    none.
+    """
     unit = unit_mass(tuple(part for part in parts if not part.sensor) or parts or _STAND_IN)
     total = unit.mass * density if density is not None else 1.0 if mass is None else mass
     if not LIGHTEST <= total <= HEAVIEST:
@@ -28,7 +30,7 @@ def weigh(parts: tuple[Part, ...], mass: float | None, density: float | None) ->
 
 
 def redistribute(mass: Mass, center: vec3 | None, inertia: Inertia | None, scale: vec3) -> Mass:
-    """With the centre and the inertia that a game chose. A centre alone takes the moments along with it."""
+    """Apply the centre of mass and the inertia that a game chose. Given a centre alone, the moments move with it."""
     if center is not None:
         mass = mass._replace(center=point(scale * center, "The centre of mass, once it is scaled,"))
     if inertia is not None:

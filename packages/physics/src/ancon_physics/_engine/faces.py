@@ -12,9 +12,9 @@ from ancon import AnyArray, vec3
 from ancon_physics.solver import Box, Hull, TriMesh
 
 Faceted = Box | Hull | TriMesh
-MOST_TRIANGLES = 20_000  # Finding the faces of this many takes some tens of milliseconds.
-_MOST_FACES = 12  # Of one shape, largest first.
-_FEW = 6  # Up to this many polygons, a look at each is quicker than an array pass.
+MAX_TRIANGLES = 20_000  # Finding the faces of this many takes some tens of milliseconds.
+_MAX_FACES = 12  # Of one shape, largest first.
+_FEW = 6  # Up to this many polygons, testing each is quicker than an array pass.
 _SLACK = 0.002  # Metres by which a point may miss a face.
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 _QUADS = np.array(((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)))
@@ -90,7 +90,7 @@ def _faces(polygons: AnyArray) -> list[Face]:
     inward = np.cross(normals[:, None], sides / np.linalg.norm(sides, axis=2, keepdims=True))
     edges = np.concatenate((inward, -(inward * polygons).sum(axis=2, keepdims=True)), axis=2)
     faces = []
-    for group in np.argsort(-np.bincount(groups, areas), kind="stable")[:_MOST_FACES]:
+    for group in np.argsort(-np.bincount(groups, areas), kind="stable")[:_MAX_FACES]:
         members = np.flatnonzero(groups == group)
         first = members[areas[members].argmax()]
         corners = polygons[members[:2]]

@@ -15,18 +15,18 @@ if TYPE_CHECKING:
 class Joints:
     def __init__(self, simulation: "Simulation") -> None:
         self.connected: dict[Joint, tuple[int, JointSpec]] = {}
-        self.vacant: list[int] = []  # A heap.
+        self.vacant: list[int] = []  # A heap of free joint numbers.
         self.servos: dict[Joint, None] = {}
         self.measured: dict[Joint, None] = {}
         self._simulation = simulation
         self._by_entity: dict[Entity, dict[Joint, None]] = {}  # Under both of its ends.
 
-    def enlist(self, joint: "Joint") -> None:
+    def register(self, joint: "Joint") -> None:
         self.connect(joint)
         for end in joint._ends():
             self._by_entity.setdefault(end, {})[joint] = None
 
-    def dismiss(self, joint: "Joint") -> None:
+    def unregister(self, joint: "Joint") -> None:
         self._disconnect(joint)
         for end in joint._ends():
             del self._by_entity[end][joint]
@@ -34,7 +34,7 @@ class Joints:
                 del self._by_entity[end]
 
     def connect(self, joint: "Joint") -> None:
-        """Bring the solver into line with the joint as it is now."""
+        """Update the solver from the joint's current state."""
         solver, spec, known = self._simulation.solver, joint._spec(), self.connected.get(joint)
         if spec is None:
             self._disconnect(joint)
@@ -68,7 +68,9 @@ class Joints:
             self._disconnect(joint)
 
     def steer(self, dt: float) -> None:
-        """A servo is a motor whose speed is chosen anew at each step, so a solver needs only the one kind."""
+        """Update the servos. Each is a motor whose speed is chosen at each step,
+        so solvers need only velocity motors.
+        """
         for joint in self.servos:
             slot, spec = self.connected[joint]
             speed = joint._servo_speed(dt)
@@ -80,14 +82,14 @@ class Joints:
         self._simulation.solver.measure_joints({self.connected[joint][0] for joint in self.measured})
 
     def break_overloaded(self, dt: float) -> list["Joint"]:
-        """Note the last step's loads, and part the joints that they were too much for."""
+        """Record the last step's loads, and break the joints that they exceeded."""
         simulation = self._simulation
         impulses: Mapping[int, tuple[vec3, vec3]] = simulation.solver.joint_impulses()
         broken = []
         for slot, joint in sorted((self.connected[joint][0], joint) for joint in self.measured):
             if slot in impulses:
                 force, torque = simulation.joint_loads[slot] = impulses[slot][0] / dt, impulses[slot][1] / dt
-                if joint._gives_way(force, torque):
+                if joint._is_overloaded(force, torque):
                     joint._broken = True
                     self._disconnect(joint)
                     broken.append(joint)

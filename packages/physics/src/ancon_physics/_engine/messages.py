@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from pyglm import glm
 
 from ancon import UP, Dispatcher, Entity, freeze, vec3
-from ancon_physics._rapier.probe import Probe
+from ancon_physics._rapier.probe import SpaceQuery
 from ancon_physics._rapier.space import Pair
 from ancon_physics._results import ColliderHit
 
@@ -30,19 +30,20 @@ class Listener(ABC):  # noqa: B024
         return any(hasattr(other, message) for message in MESSAGES)
 
 
-Key: TypeAlias = tuple[str, int]  # The sort of touch, and the other body.
+Key: TypeAlias = tuple[str, int]  # The kind of contact, and the other body.
 
 
 class Touch:
-    """One listening body's side of a touch."""
+    """One listening body's side of a collision or an overlap."""
 
     __slots__ = ("after", "hit", "over", "told")
 
     def __init__(self, hit: ColliderHit, told: bool = False) -> None:
         self.hit = hit
-        self.told = told  # Its enter was sent, so an exit is owed.
-        self.over = False  # An enter or a stay that is still in the queue is dropped...
-        self.after: Touch | None = None  # ...unless this, the other side, was told: a spent bullet still wounds.
+        self.told = told  # Its enter message was sent, so an exit must follow.
+        self.over = False  # It has ended: an enter or a stay that is still queued is dropped...
+        # ...unless this, the other side, was sent its enter: a bullet that is destroyed on impact still does damage.
+        self.after: Touch | None = None
 
 
 class Message(NamedTuple):
@@ -60,7 +61,7 @@ class Messages:
         self.staying: set[int] = set()
         self._simulation = simulation
         self._marks: tuple[list[int], list[Entity]] = [], []  # Listeners' ids, as dataclasses compare by value.
-        self._scripts: list[object] = []  # Held, so that no other takes one of those ids.
+        self._scripts: list[object] = []  # Kept alive, so that no other object reuses one of those ids.
         self._newcomers: set[int] = set()
         self._queue: deque[Message] = deque()
         self._delivering = False
@@ -102,7 +103,7 @@ class Messages:
         self.staying.discard(slot)
 
     def collect(self) -> None:
-        """Queue this step's messages. All are worked out before any script can change the world."""
+        """Queue this step's messages. All are computed before any script can change the world."""
         simulation = self._simulation
         if not (self.heard or self.touches):
             return
@@ -188,7 +189,7 @@ class Messages:
         return point, normal, impulse, parts
 
     def _overlap(self, pair: Pair) -> tuple[vec3, vec3, float, list[int]]:
-        """An overlap has no contact, so its point is the visitor's nearest to the middle of the sensor."""
+        """An overlap has no contact, so its point is the other body's nearest point to the centre of the sensor."""
         simulation = self._simulation
         space = simulation.space()
         parts = [space.owners[handle][1] for handle in space.sensed.by_bodies[pair][0]]
@@ -204,7 +205,7 @@ class Messages:
 
     def _nearest(self, point: vec3, slot: int, parts: list[int]) -> tuple[int, vec3]:
         """Which of some parts of a body is nearest to `point`, and where."""
-        found = Probe.of_parts(self._simulation.space(), {(slot, part) for part in parts}).nearest(point)
+        found = SpaceQuery.of_parts(self._simulation.space(), {(slot, part) for part in parts}).nearest(point)
         return (min(parts), point) if found is None else (found[0][1], found[1])
 
 

@@ -9,7 +9,7 @@ from ancon import AnyArray, Floats, Rows, kernel
 def store_motion(
     poses: Floats, moving: AnyArray, slots: Rows, positions: Floats, rotations: Floats, farthest: float
 ) -> AnyArray:
-    """Give `slots` their new poses and mark them as moving, but for those that blew up. Returns which did not."""
+    """Store new poses for `slots` and mark them as moving, except those that blew up. Returns which are valid."""
     moved = np.concatenate((positions, rotations), axis=1)
     sound: AnyArray = np.ones(len(slots), np.bool_)
     if not np.abs(moved).max(initial=0) <= farthest:

@@ -4,8 +4,8 @@ A pose is seven numbers: a position, then a rotation as w, x, y, z. Each body ha
 the `previous` one from before the last step, and the one that its transform was last `shown`
 with. A transform that differs from that was written by the game.
 
-What concerns one body goes through `struct` and glm, since a NumPy call costs ten times as much.
-PyGLM gives the wrong bytes for a frozen value, so those are first made plain.
+Code for a single body uses `struct` and glm, since a NumPy call costs ten times as much. PyGLM gives the wrong bytes
+for a frozen value, so those are first made plain.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,15 +19,16 @@ from ancon import AnyArray, ColumnStore, Entity, Floats, Rows, TransformTable, c
 from ancon_physics._engine.motion import interpolate_poses
 
 _NONE: Rows = np.zeros(0, np.intp)
-_ROUNDING = 1e-5  # Relative. World values of nested entities differ by this with the way they are worked out.
+# A relative tolerance. World values of nested entities differ by this much, depending on how they are computed.
+_ROUNDING = 1e-5
 _FEW = 24  # Up to this many nested bodies, their transforms are quicker than the fixed cost of array passes.
-_UNKNOWN, _TANGLED, _SHIFTED = range(3)  # Shifted: no ancestor is turned, scaled or a body, as under a level's root.
+_UNKNOWN, _NESTED, _SHIFTED = range(3)  # Shifted: no ancestor is rotated, scaled or a body, as under a level's root.
 _POSE, _VECTOR, _ROTATION = Struct("7f"), Struct("3f"), Struct("4f")
 _STRIDE, _TURN = _POSE.size, _VECTOR.size  # Bytes from one pose to the next, and to its rotation.
 
 
 class Edits(NamedTuple):
-    """The world poses and scales of transforms that the game wrote to, and which parts of each are news."""
+    """The world poses and scales of transforms that the game wrote to, and which parts of each changed."""
 
     slots: Rows
     poses: Floats
@@ -44,13 +45,13 @@ class Poses(ColumnStore[Entity]):
     true: Floats = column(np.float32, 7, fill=None)
     previous: Floats = column(np.float32, 7, fill=None)
     shown: Floats = column(np.float32, 7, fill=None)
-    local: Floats = column(np.float32, 7, fill=None)  # What a blended transform held before.
+    local: Floats = column(np.float32, 7, fill=None)  # The local pose that an interpolated transform had before.
     scales: Floats = column(np.float32, 3, fill=None)
     dynamic: AnyArray = column(np.bool_)
     moving: AnyArray = column(np.bool_)  # It moved in the last step.
     blended: AnyArray = column(np.bool_)
     touched: AnyArray = column(np.bool_, fill=None)  # Its `local` is out of date.
-    nesting: AnyArray = column(np.int8)  # `_UNKNOWN`, `_SHIFTED` or `_TANGLED`.
+    nesting: AnyArray = column(np.int8)  # `_UNKNOWN`, `_SHIFTED` or `_NESTED`.
     origins: Floats = column(np.float32, 3, fill=None)  # If it is only shifted: where its parent is.
 
     def __init__(self, table: TransformTable) -> None:
@@ -58,7 +59,7 @@ class Poses(ColumnStore[Entity]):
         self._table = table
         self._watch = table.watch()
         self._slots: dict[int, int] = {}  # By the row of the transform table.
-        self._news: set[int] = set()  # Rows that were taken from the watch, and are still to be looked at.
+        self._unprocessed: set[int] = set()  # Rows that were taken from the watch, and are not yet processed.
         self._nested: set[int] = set()  # The slots whose entities have a parent.
         self._blending = False  # Whether any may be `blended`.
 
@@ -88,7 +89,7 @@ class Poses(ColumnStore[Entity]):
     def remove(self, slot: int) -> None:
         row = self.rows.item(slot)
         self._watch.remove(row)
-        self._news.discard(row)
+        self._unprocessed.discard(row)
         self._nested.discard(slot)
         self._renest_below(row)
         del self._slots[row]
@@ -124,7 +125,7 @@ class Poses(ColumnStore[Entity]):
         return found
 
     def numbers(self, slot: int) -> tuple[float, ...]:
-        """The true pose."""
+        """The true pose, as seven numbers."""
         return _POSE.unpack_from(self._true, slot * _STRIDE)
 
     def pose(self, slot: int) -> tuple[vec3, quat]:
@@ -140,8 +141,10 @@ class Poses(ColumnStore[Entity]):
             turn = slice(at + _TURN, at + _STRIDE)
             self._true[turn] = self._previous[turn] = quat(rotation).to_bytes()
 
-    def take_turn(self, slot: int) -> bool:
-        """`edit` and `put` in one, for a top-level transform that was turned and no more. Returns whether it was."""
+    def put_rotation(self, slot: int) -> bool:
+        """`edit` and `put` in one, for a top-level transform that was only rotated.
+        Returns whether that was the case.
+        """
         transform, at = self.owners[slot].transform, slot * _STRIDE  # type: ignore[union-attr]
         if (
             slot in self._nested
@@ -176,12 +179,14 @@ class Poses(ColumnStore[Entity]):
             entity.transform.position = position
         shown[place], self.touched[slot] = after, True
         taken = self._watch.take()
-        if len(taken) > 1:  # It took other bodies along.
-            self._news |= taken - {entity.row}
+        if len(taken) > 1:  # It moved descendant bodies too.
+            self._unprocessed |= taken - {entity.row}
         return position, quat.from_bytes(true[at + _TURN : at + _STRIDE].tobytes())
 
     def note_shown(self, slot: int) -> None:
-        """Take the transform as it stands for our own work, and not for the game's."""
+        """Record the transform's current pose as written by the engine, so that it is not taken for an edit by the
+        game.
+        """
         transform = self._entity(slot).transform
         _POSE.pack_into(self._shown, slot * _STRIDE, *transform.world_position, *transform.world_rotation)
         self.touched[slot] = True
@@ -191,9 +196,9 @@ class Poses(ColumnStore[Entity]):
     def written(self) -> Sequence[int]:
         """The slots whose transforms were written since the last call. Act on them before any method below."""
         rows = self._watch.take()
-        if self._news:
-            rows |= self._news
-            self._news = set()
+        if self._unprocessed:
+            rows |= self._unprocessed
+            self._unprocessed = set()
         if not rows:
             return ()
         slots = sorted(map(self._slots.__getitem__, rows))
@@ -209,7 +214,7 @@ class Poses(ColumnStore[Entity]):
             position, rotation, scale = +transform.position, quat(transform.rotation), +transform.scale
             x, y, z, w, i, j, k = _POSE.unpack_from(shown, at)
             moved, turned = position != (x, y, z), rotation != quat(w, i, j, k)
-        else:  # What is within rounding stays as it was, so that a slow creep adds up to an edit.
+        else:  # A change within rounding is not recorded, so that a slow creep adds up to an edit.
             position, scale = +transform.world_position, +transform.world_scale
             rotation = quat(transform.world_rotation)
             was = _POSE.unpack_from(shown, at)
@@ -241,7 +246,9 @@ class Poses(ColumnStore[Entity]):
     # Showing
 
     def show_true(self, slots: Rows) -> Rows:
-        """Write true poses to transforms. Returns the static and kinematic bodies that this took along."""
+        """Write true poses to transforms. Returns the static and kinematic bodies that moved with them
+        as descendants.
+        """
         return self._show(slots, self.true.take(slots, 0)) if len(slots) else _NONE
 
     def show_blend(self, alpha: float) -> None:
@@ -300,7 +307,7 @@ class Poses(ColumnStore[Entity]):
         if _UNKNOWN in nesting:
             self._look_up(slots[self.nesting.take(slots) == _UNKNOWN])
             nesting = self.nesting.take(slots).tobytes()
-        return _TANGLED not in nesting
+        return _NESTED not in nesting
 
     def _look_up(self, slots: Rows) -> None:
         self.nesting[slots], self.origins[slots] = _SHIFTED, 0
@@ -310,12 +317,12 @@ class Poses(ColumnStore[Entity]):
             positions, rotations, scales = self._table.local_poses(above)
             tangled = rotations[:, 1:].any(axis=1) | (scales != 1).any(axis=1)
             tangled |= np.fromiter(map(self._slots.__contains__, above.tolist()), np.bool_)
-            self.nesting[slots[tangled]] = _TANGLED
+            self.nesting[slots[tangled]] = _NESTED
             self.origins[slots] += positions
             above = np.where(tangled, 0, self._table.parents(above))
 
     def _settle(self, slots: Rows, poses: Floats) -> Rows:
-        """After a write, put back the dynamic bodies that it took along, and return the others."""
+        """After a write, restore the dynamic descendants that it moved, and return the other bodies that it moved."""
         self.shown[slots] = poses
         rows = self._watch.take()
         if len(rows) == len(slots) or not self._nested:

@@ -1,8 +1,8 @@
-"""Where a flat face of one static collider carries on into another's, as those of floor tiles do.
+"""Seams: where a flat face of one static collider continues into another's, as those of floor tiles do.
 
-A solver meets each collider alone, so a body that slides over a seam strikes the next tile's buried
-edge or side. This tells such a contact from a real one. A collider is examined when it is first touched.
-Those of a kinematic body count for as long as it stands still.
+A solver treats each collider alone, so a body that slides over a seam strikes the next tile's buried edge or side (a
+ghost collision). This module tells such a contact from a real one. A collider is examined when it is first touched. A
+kinematic body's colliders count for as long as it stands still.
 """
 
 import copy
@@ -14,14 +14,14 @@ from pyglm import glm
 from pyglm.glm import dot
 
 from ancon import AnyArray, ColumnStore, Floats, Rows, column, quat, vec3
-from ancon_physics._engine.faces import MOST_TRIANGLES, Face, Faceted, bounds, encloses, facets
+from ancon_physics._engine.faces import MAX_TRIANGLES, Face, Faceted, bounds, encloses, facets
 from ancon_physics._rapier.trees import Owner
 from ancon_physics.solver import BodySpec, Box, Hull, Part, TriMesh
 
 _LEVEL = 0.002  # Metres by which two faces may differ in height.
-_WIDEST = 0.01  # Metres of gap between them.
+_WIDEST = 0.01  # The widest gap between them, in metres.
 _DEEPEST = 0.05  # Metres. A contact further under a face than this is left as it is.
-HIGHEST = 0.005  # Likewise above it. Solvers pad shapes by less.
+HIGHEST = 0.005  # The same limit above a face. Solvers pad shapes by less.
 _PARALLEL = 0.99999  # The cosine of a quarter of a degree.
 _SETTLING = 15  # Steps for which a kinematic body must have stood still, and at most twice that.
 _FEW = 16  # After changes to more colliders than this, all are examined anew.
@@ -38,7 +38,7 @@ class _Tile(NamedTuple):
 
 
 class Plane(NamedTuple):
-    """That of a face, in world space, with the faces that carry it on."""
+    """A face's plane in world space, with the faces that continue it."""
 
     normal: vec3
     offset: float
@@ -65,7 +65,7 @@ class Seams:
         self._changes: dict[int, tuple[BodySpec, Sequence[float]] | None] = {}
         self._planes: dict[Owner, list[Plane]] = {}
         self._moving: set[int] = set()  # Kinematic bodies that moved in this run of `_SETTLING` steps.
-        self._moved: set[int] = set()  # Likewise in the run before.
+        self._moved: set[int] = set()  # Those that moved in the run before.
         self._steps = 0
 
     def copy(self) -> "Seams":
@@ -76,7 +76,7 @@ class Seams:
         return twin
 
     def put(self, body: int, spec: BodySpec, pose: Sequence[float]) -> None:
-        """Note a body that was added, changed or put elsewhere. `pose` is a position, then w, x, y, z."""
+        """Record a body that was added, changed or moved. `pose` is a position, then w, x, y, z."""
         self._changes[body] = spec, pose
 
     def disturb(self, bodies: Set[int]) -> None:
@@ -103,7 +103,7 @@ class Seams:
             self._changes.pop(body, None)
 
     def refresh(self) -> list[Owner]:
-        """Take in the changes. Returns the colliders that were examined, and must now be again."""
+        """Apply the changes. Returns the colliders that had been examined and must be examined again."""
         if not self._changes:
             return []
         changes, self._changes, outdated = self._changes, {}, []
@@ -185,12 +185,12 @@ class Seams:
 def is_tile(part: Part) -> bool:
     """Whether a part of a body that is not dynamic can have seams."""
     shape = part.shape
-    faceted = isinstance(shape, Box) or (isinstance(shape, Hull | TriMesh) and len(shape.triangles) <= MOST_TRIANGLES)
+    faceted = isinstance(shape, Box) or (isinstance(shape, Hull | TriMesh) and len(shape.triangles) <= MAX_TRIANGLES)
     return faceted and not part.sensor
 
 
 def lies_flat(planes: list[Plane], normal: vec3) -> bool:
-    """Whether a contact with this `normal` is square to them all, as most are, and so in no seam."""
+    """Whether a contact with this `normal` is perpendicular to all the planes, as most are, and so in no seam."""
     for plane in planes:  # noqa: SIM110  A generator would double the cost.
         if abs(dot(normal, plane.normal)) < _PARALLEL:
             return False

@@ -10,7 +10,7 @@ import numpy as np
 from pyglm import glm
 
 from ancon import AnyArray, ArgumentError, Entity, Floats, mat4, quat, vec3
-from ancon_physics._components.collider import Checked, Collider
+from ancon_physics._components.collider import CheckedCollider, Collider
 from ancon_physics._errors import FARTHEST
 from ancon_physics._rapier.decomposition import Decomposition, decompose
 from ancon_physics._rapier.geometry import hull_of
@@ -19,15 +19,15 @@ from ancon_scene import Mesh, MeshRenderer, SkinnedMeshRenderer
 
 SMALLEST, LARGEST = 1e-4, 1e6  # Metres. Beyond these, moments of inertia leave float32.
 _THINNEST_BOX = 0.01  # Metres: what the box around a flat mesh gets.
-_EVEN = 1e-3  # Scales this near each other leave a round shape round.
+_EVEN = 1e-3  # Scale factors that differ by less than this count as uniform, so a round shape stays round.
 _OF_TRIANGLES = ("trimesh", "convex_decomposition")
-_FACETS = 16  # Around a round shape that is scaled unevenly.
+_FACETS = 16  # The facets around a round shape that is scaled unevenly.
 
 
-class Source(NamedTuple):
+class ColliderGeometry(NamedTuple):
     """A collider with its geometry, if it has any, in the entity's unscaled space."""
 
-    collider: Checked
+    collider: CheckedCollider
     geometry: Hull | TriMesh | Decomposition | None
 
 
@@ -44,13 +44,13 @@ _gathered: WeakValueDictionary[object, Hull | TriMesh | Decomposition] = WeakVal
 _placed: WeakValueDictionary[object, Hull | TriMesh] = WeakValueDictionary()
 
 
-def gather(collider: Collider, entity: Entity, boundary: type) -> Source:
-    """Entities below `entity` that have a `boundary` component keep their renderers to themselves."""
+def gather(collider: Collider, entity: Entity, boundary: type) -> ColliderGeometry:
+    """Gather a collider's geometry. Renderers under a descendant that has a `boundary` component are left out."""
     checked, shape, mesh = collider._checked, collider.shape, collider.mesh
     if checked.heights is not None:
-        return Source(checked, _terrain(checked.heights, checked.size))
+        return ColliderGeometry(checked, _terrain(checked.heights, checked.size))
     if shape not in (*_OF_TRIANGLES, "convex", "bounding_box"):
-        return Source(checked, None)
+        return ColliderGeometry(checked, None)
     pieces = tuple(_rendered(entity, boundary, shape)) if mesh is None else (_Piece(mesh, mesh.version, mat4()),)
     if not pieces:
         raise ArgumentError(
@@ -60,10 +60,10 @@ def gather(collider: Collider, entity: Entity, boundary: type) -> Source:
     geometry = _gathered.get((shape, pieces))
     if geometry is None:
         geometry = _gathered[shape, pieces] = _merged(pieces, shape)
-    return Source(checked, geometry)
+    return ColliderGeometry(checked, geometry)
 
 
-def lasting(collider: Collider, source: Source, entity: Entity, boundary: type) -> Collider:
+def lasting(collider: Collider, source: ColliderGeometry, entity: Entity, boundary: type) -> Collider:
     """The collider, or if the renderers that it took are gone, one with their geometry as its mesh."""
     geometry = source.geometry
     if geometry is None or collider.mesh is not None or collider.shape == "heightfield":
@@ -120,7 +120,7 @@ def _merged(pieces: tuple[_Piece, ...], shape: str) -> Hull | TriMesh | Decompos
 
 
 def _welded(points: Floats, triangles: AnyArray) -> TriMesh:
-    """Meshes split vertices wherever normals or UVs differ, which would hide their seams from a solver."""
+    """Weld vertices. Meshes split them wherever normals or UVs differ, which would hide shared edges from a solver."""
     keys = np.ascontiguousarray(points + np.float32(0)).view("V12").ravel()  # Adding zero turns -0 into 0.
     _, kept, renumbered = np.unique(keys, return_index=True, return_inverse=True)
     points, triangles = points[kept], renumbered[triangles]
@@ -132,7 +132,9 @@ def _welded(points: Floats, triangles: AnyArray) -> TriMesh:
 
 
 def _terrain(heights: Floats, size: vec3) -> TriMesh:
-    """As triangles, because neither Rapier's bindings nor Bullet's smooth the seams of their height fields."""
+    """A height field as triangles, because neither Rapier's bindings nor Bullet's smooth the seams of their height
+    fields.
+    """
     rows, columns = heights.shape
     x, z = np.meshgrid(np.linspace(-0.5, 0.5, columns) * size.x, np.linspace(-0.5, 0.5, rows) * size.z)
     corners = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
@@ -141,7 +143,7 @@ def _terrain(heights: Floats, size: vec3) -> TriMesh:
     return TriMesh(points.astype(np.float32), triangles.reshape(-1, 3).astype(np.uint32))
 
 
-def scaled(source: Source, scale: vec3) -> list[Part]:
+def scaled(source: ColliderGeometry, scale: vec3) -> list[Part]:
     collider, geometry = source
     if isinstance(geometry, Decomposition):
         return [_scale(collider, hull, scale) for hull in geometry.hulls]
@@ -150,7 +152,7 @@ def scaled(source: Source, scale: vec3) -> list[Part]:
     return [_scale_remembered(collider, geometry, vec3(scale))]
 
 
-def collider_index(sources: tuple[Source, ...], part: int) -> int:
+def collider_index(sources: tuple[ColliderGeometry, ...], part: int) -> int:
     """Which of a body's colliders one of its parts comes from."""
     for index, (_, geometry) in enumerate(sources):
         part -= len(geometry.hulls) if isinstance(geometry, Decomposition) else 1
@@ -159,11 +161,11 @@ def collider_index(sources: tuple[Source, ...], part: int) -> int:
     raise IndexError(part)
 
 
-def _scale(collider: Checked, geometry: Hull | TriMesh | None, scale: vec3) -> Part:
+def _scale(collider: CheckedCollider, geometry: Hull | TriMesh | None, scale: vec3) -> Part:
     size, offset, rotation = collider.size, collider.offset, collider.rotation
     surface = collider.friction, collider.restitution, collider.sensor
     if geometry is not None and collider.shape != "bounding_box":
-        scale = vec3(*(float(f"{side:.6g}") for side in scale))  # A mere turn changes its last bits.
+        scale = vec3(*(float(f"{side:.6g}") for side in scale))  # A rotation alone changes its last bits.
         key = geometry, tuple(offset), tuple(rotation), tuple(scale)
         baked = _placed[key] = _placed.get(key) or _baked(geometry, offset, rotation, scale)
         return Part(baked, vec3(), quat(), *surface)

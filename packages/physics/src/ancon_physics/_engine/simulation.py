@@ -15,7 +15,7 @@ from ancon_physics._engine.messages import Messages
 from ancon_physics._engine.motion import store_motion
 from ancon_physics._engine.poses import Edits, Poses, split
 from ancon_physics._engine.streaming import Sources
-from ancon_physics._errors import FARTHEST, Blame, PhysicsError, point
+from ancon_physics._errors import FARTHEST, NamingEntity, PhysicsError, point
 from ancon_physics._rapier.space import Space
 from ancon_physics._settings import PhysicsSettings
 from ancon_physics.solver import BodySpec, Motion
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from ancon_physics._components.character import CharacterController
     from ancon_physics._vehicle.vehicle import Vehicle
 
-_MOST_REMOVALS = 256  # Rapier frees what was removed only when it next looks for collisions.
-_FEW_EDITS = 16  # Up to this many written transforms, a look at each beats the fixed cost of array passes.
+_MAX_REMOVALS = 256  # Rapier frees what was removed only when it next looks for collisions.
+_FEW_EDITS = 16  # Up to this many written transforms, handling each beats the fixed cost of array passes.
 # A slot, and its new position, rotation and scale.
 _Edit: TypeAlias = tuple[int, vec3 | None, quat | None, vec3 | None]
 
@@ -45,22 +45,22 @@ class Simulation:
         self.interpolate = not app.headless if settings.interpolate is None else settings.interpolate
         self.bodies: dict[int, RigidBody] = {}
         self.specs: dict[int, BodySpec] = {}
-        self.version = 0  # Advances when a body comes or goes.
+        self.version = 0  # Advances when a body is added or removed.
         self.poses = Poses(app.world.table)
         self.blocks = Blocks(self)
         self.joints = Joints(self)
         self.messages = Messages(self)
         self.characters: dict[Entity, CharacterController] = {}
         self.vehicles: dict[Vehicle, None] = {}
-        self.wheels_version = 0  # Advances when a wheel comes, goes or is moved.
+        self.wheels_version = 0  # Advances when a wheel is added, removed or moved.
         self.tyres: dict[int, dict[int, tuple[float, float, float]]] = {}  # Each vehicle's last impulses, by wheel.
         self.forces: dict[int, tuple[vec3, vec3]] = {}  # For the next step, like `targets`.
         self.targets: dict[int, tuple[vec3, quat]] = {}
         self.drifts: dict[int, tuple[vec3, vec3]] = {}  # The velocities that kinematic bodies were given.
-        self.speeds: dict[int, tuple[vec3, vec3]] = {}  # Those at which they went in the last step.
+        self.speeds: dict[int, tuple[vec3, vec3]] = {}  # Their actual velocities in the last step.
         self.joint_loads: dict[int, tuple[vec3, vec3]] = {}  # By the joint's number: its last force and torque.
         self.sources = Sources()
-        self.aiming = False  # Between the start of a fixed step and the solver's turn.
+        self.aiming = False  # True between the start of a fixed step and the solver's step.
         self._layers = (-1, -1)
         # Queries and sensors run on Rapier's geometry. Another solver's bodies are mirrored into it when needed.
         shared: Space | None = self.solver._shared_space()
@@ -101,7 +101,7 @@ class Simulation:
                 self.mirror.update(slot, spec)
 
     def replace(self, slot: int, spec: BodySpec) -> None:
-        """Make the body anew where it is, at rest."""
+        """Recreate the body where it is, at rest."""
         self._leave(slot)
         self._enter(slot, spec)
         self.poses.dynamic[slot] = spec.kind == "dynamic"
@@ -141,23 +141,25 @@ class Simulation:
     # Poses
 
     def pull(self) -> None:
-        """Act on what the game has written to transforms. A bad value is refused once, after the rest are done."""
+        """Apply what the game has written to transforms. A bad value raises once, after the rest are applied."""
         self.app.refuse_if_other_thread()
         if slots := self.poses.written():
             self._pull(slots)
 
     def pull_before_shift(self, slot: int) -> bool:
-        """`pull`, but if the only news is that this body was turned, return True and leave the solver to `shift`."""
+        """`pull`; but if the only change is that this body was rotated, return True and leave the solver's update to
+        `shift`.
+        """
         self.app.refuse_if_other_thread()
         slots = self.poses.written()
-        if len(slots) == 1 and slots[0] == slot and not self.targets and self.poses.take_turn(slot):
+        if len(slots) == 1 and slots[0] == slot and not self.targets and self.poses.put_rotation(slot):
             return True
         if slots:
             self._pull(slots)
         return False
 
     def pull_before_restore(self) -> None:
-        """`pull`, but many plain moves are only noted, since the solver's state is about to be replaced."""
+        """`pull`, but many plain moves are only recorded, since the solver's state is about to be replaced."""
         self.app.refuse_if_other_thread()
         if len(slots := self.poses.written()) > _FEW_EDITS:
             edits = self.poses.edits(np.array(slots))
@@ -179,7 +181,7 @@ class Simulation:
         for slot, position, rotation, scale in edits:
             try:
                 if position is not None and glm.length(position) > FARTHEST:
-                    with Blame(self.bodies[slot]):
+                    with NamingEntity(self.bodies[slot]):
                         point(position, "The position of a body")
                 if position is not None or rotation is not None:
                     (self.aim if self.aiming and self._is_platform(slot) else self.teleport)(slot, position, rotation)
@@ -293,11 +295,11 @@ class Simulation:
             motion = self.solver.step(dt)
         broken = self.joints.break_overloaded(dt) if measuring else ()
         lost = self._write_back(motion, aimed)
-        if self.mirror and self.mirror.removals > _MOST_REMOVALS:
+        if self.mirror and self.mirror.removals > _MAX_REMOVALS:
             self.space().detect()
         self.messages.collect()
         for character in self.characters.values():
-            character._ride(glide=True)
+            character._follow_platform(glide=True)
         self.app.stats["physics.bodies"], self.app.stats["physics.awake"] = len(self.bodies), len(motion.bodies)
         self.messages.deliver()
         for joint in broken:
@@ -316,7 +318,9 @@ class Simulation:
             self.poses.show_blend(self.app.time.fixed_alpha)
 
     def _drive_vehicles(self, dt: float) -> None:
-        """In the order of their slots, which a rollback keeps: one may stand on another."""
+        """Step the vehicles in slot order, which a rollback preserves. The order matters, since one may stand on
+        another.
+        """
         running = {body._slot: vehicle for vehicle in self.vehicles if (body := vehicle._body())._simulation}
         for slot in sorted(running):
             running[slot]._drive(self, self.bodies[slot], dt)

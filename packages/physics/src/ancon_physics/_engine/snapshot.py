@@ -1,4 +1,4 @@
-"""Exact rollback. The solver restores its own state, and this the engine's side of it.
+"""Exact rollback. The solver restores its own state, and this module restores the engine's.
 
 A snapshot holds simulation state alone. Settings belong to the components, so any that differ
 from the snapshot's are applied again afterwards.
@@ -13,7 +13,7 @@ from pyglm import glm
 
 from ancon import ArgumentError, Entity, Floats, Phase, StateError, check
 from ancon_physics._components.body import RigidBody
-from ancon_physics._components.character import Footing
+from ancon_physics._components.character import GroundContact
 from ancon_physics._components.joint import Joint
 from ancon_physics._engine.catalogue import require_feature
 from ancon_physics._engine.messages import Key, Touch
@@ -43,8 +43,8 @@ class PhysicsSnapshot:
     _joints: dict[tuple[Entity, int], tuple[int, JointSpec]]
     _vacant_joints: tuple[int, ...]
     _touches: dict[int, dict[Key, ColliderHit | None]]
-    _footings: dict[Entity, tuple[int, Footing]]
-    _fixed_alpha: float | None  # None before a frame's fixed steps, when more than that is owed.
+    _footings: dict[Entity, tuple[int, GroundContact]]
+    _fixed_alpha: float | None  # None before a frame's fixed steps, when more than a whole step is pending.
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -88,7 +88,7 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot) -> None:
     simulation.poses.unblend()
 
     bodies = {slot: entity[RigidBody] if renumbered else simulation.bodies[slot] for slot, entity in entities.items()}
-    # What each body's settings come to now, in the snapshot's numbering.
+    # Each body's current settings, in the snapshot's numbering.
     specs = {slot: simulation.specs[body._slot] for slot, body in bodies.items()} if renumbered else simulation.specs
     heard = [(simulation.bodies[slot], messages) for slot, messages in simulation.messages.heard.items()]
 
@@ -116,7 +116,7 @@ def restore(simulation: Simulation, snapshot: PhysicsSnapshot) -> None:
     simulation.joints.vacant = list(snapshot._vacant_joints)
     _restore_touches(simulation, snapshot._touches, heard)
     for entity, character in simulation.characters.items():
-        _restore_footing(simulation, character, snapshot._footings.get(entity))
+        _restore_ground_contacts(simulation, character, snapshot._footings.get(entity))
     for slot in changed:
         bodies[slot]._changed()
     for joint in list(simulation.joints.connected):
@@ -128,7 +128,7 @@ def _entities(simulation: Simulation) -> dict[int, Entity]:
 
 
 def _restore_shapes(bodies: dict[int, RigidBody], shapes: list[list[Any]], changed: set[int]) -> None:
-    """A body that was made anew takes the shapes that it had, and not those of its model in another pose."""
+    """Give a recreated body the shapes that it had, and not those of its model in another pose."""
     for (slot, body), colliders, scale, sources, parts in zip(bodies.items(), *shapes, strict=True):
         alike = slot in changed and body._colliders == colliders
         if alike and glm.all(glm.epsilonEqual(body._scale, scale, glm.abs(scale) * 1e-5)):
@@ -139,7 +139,7 @@ def _restore_poses(simulation: Simulation, true: Floats, previous: Floats) -> No
     poses, slots = simulation.poses, np.fromiter(simulation.bodies, np.intp)
     poses.true[slots], poses.previous[slots] = true[slots], previous[slots]
     poses.moving[slots] = (true[slots] != previous[slots]).any(axis=1)
-    while len(slots):  # A parent takes along children that were in their places already.
+    while len(slots):  # Moving a parent also moves children that were already in place.
         slots = poses.show_true(slots[(poses.true[slots] != poses.shown[slots]).any(axis=1)])
 
 
@@ -161,8 +161,8 @@ def _restore_touches(
         messages.listen(body._slot, names)
 
 
-def _restore_footing(
-    simulation: Simulation, character: "CharacterController", saved: tuple[int, Footing] | None
+def _restore_ground_contacts(
+    simulation: Simulation, character: "CharacterController", saved: tuple[int, GroundContact] | None
 ) -> None:
     character._footing = saved and saved[1]._replace(body=simulation.bodies[saved[0]])
 

@@ -13,13 +13,14 @@ if TYPE_CHECKING:
     from ancon_physics._engine.simulation import Simulation
     from ancon_physics.solver import BodySpec
 
-_LEAD = 4.0  # Metres around each body: what it goes in a step at 240 m/s, with a sixtieth of a second to a step.
+_LEAD = 4.0  # Metres around each body: how far it moves in a step at 240 m/s, with a sixtieth of a second to a step.
 
 
 class ColliderSource:
     """For plugins: spawns static bodies just before physics could meet them, as a terrain does its tiles.
 
-    Extend it, and give it to `Physics.add_source`. Both methods are called often, so return at once if all is there.
+    Extend it, and give it to `Physics.add_source`. Both methods are called often, so return at once if nothing is
+    missing.
     """
 
     def along(self, start: vec3, way: vec3, reach: float, radius: float) -> None:
@@ -30,7 +31,7 @@ class ColliderSource:
 
 
 def radius_of(shape: Shape) -> float:
-    """Of a sphere about its origin that holds it."""
+    """The radius of a sphere about its origin that contains it."""
     if isinstance(shape, Hull | TriMesh):
         return float(np.linalg.norm(shape.points, axis=1).max())
     if isinstance(shape, Box):

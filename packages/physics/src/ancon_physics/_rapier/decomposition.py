@@ -12,7 +12,7 @@ from ancon_physics._rapier.geometry import hull_of, native
 from ancon_physics.solver import Hull, TriMesh
 
 MAX_DECOMPOSED_TRIANGLES = 100_000  # The pieces are found on a grid of 64 cells a side, so more add only time.
-_SLIVER = 1e-6  # Of the whole hull's volume. A piece with less is dropped.
+_SLIVER = 1e-6  # A fraction of the whole hull's volume. A smaller piece is dropped.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Shapes in Rapier's terms, and the hulls and masses that it works out for every solver."""
+"""Shapes in Rapier's terms, and the hulls and masses that it computes for every solver."""
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -12,7 +12,7 @@ from pyglm import glm
 from ancon import AnyArray, ArgumentError, quat, vec3
 from ancon_physics.solver import Box, Capsule, Cylinder, Hull, Mass, Part, Shape, Sphere, TriMesh
 
-_FLATTEST = 1e-5  # Of a hull's thickness to its length. Below it, float32 cannot tell the faces apart.
+_FLATTEST = 1e-5  # The least ratio of a hull's thickness to its length. Below it, float32 cannot tell the faces apart.
 _HEADER = 2  # The float32s that `to_bytes` puts before its numbers.
 _FLOAT = np.dtype("<f4")
 _UNTURNED = quat()
@@ -84,7 +84,7 @@ def hull_of(points: AnyArray) -> Hull:
 @lru_cache(maxsize=256)
 def unit_mass(parts: tuple[Part, ...]) -> Mass:
     """At a density of 1, so that `mass` is the volume."""
-    # Rapier's sum gives up on the tiny moments of small bodies, so each part is weighed alone.
+    # Rapier's sum fails on the tiny moments of small bodies, so each part's mass is computed separately.
     weighed = [
         native(part.shape).mass_properties(1.0).transform_by(isometry(part.position, part.rotation)) for part in parts
     ]

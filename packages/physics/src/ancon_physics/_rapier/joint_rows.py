@@ -10,7 +10,8 @@ from pyglm import glm
 from ancon import ZERO, AnyArray, quat, vec3
 from ancon_physics.solver import JointSpec
 
-LOCKS, ROWS = 6, 9  # Three turns and three shifts may be locked. Then come a limit, a swing limit and a motor.
+# Three rotations and three translations may be locked. Then come a limit, a swing limit and a motor.
+LOCKS, ROWS = 6, 9
 _LIMIT, _SWING, _MOTOR = range(LOCKS, ROWS)
 _LOCKED = {"fixed": range(6), "revolute": range(1, 6), "spherical": range(3, 6), "prismatic": (0, 1, 2, 4, 5)}
 _AT_LIMIT = 0.01  # Metres or radians.
@@ -23,7 +24,7 @@ class Rows(NamedTuple):
 
     gradients: AnyArray  # (n, ROWS, 6)
     impulses: AnyArray  # (n, ROWS)
-    rigid: AnyArray  # (n, ROWS): 1 if it bears whatever comes, unlike a spring or a limit that is not reached.
+    rigid: AnyArray  # (n, ROWS): 1 if it can take any load, unlike a spring or a limit that is not reached.
     anchors: AnyArray  # (n, 3), in the world.
 
 

@@ -18,11 +18,14 @@ from ancon import RIGHT, quat, vec3
 from ancon_physics._rapier.geometry import floats, vector
 from ancon_physics.solver import JointSpec
 
-_WINDOW = math.radians(270)  # Of a wider range, Rapier is given only this much, at the end that the joint is near.
-_PAST_END = math.radians(20)  # A joint that seems this little beyond its last end is there, and not at the other.
+# For a wider range, Rapier is given only this much of it, at the end that the joint is near.
+_WINDOW = math.radians(270)
+# A joint that appears this slightly beyond the end where it last was is at that end, and not at the other.
+_PAST_END = math.radians(20)
 _WIDEST = math.radians(179.8)  # At half a turn, `position` could not tell the two ends apart.
-_ANGLE, _LENGTH = math.radians(1), 0.01  # The overshoot that a step into a limit is cut finely enough for.
-_SLOW = 8  # A joint that goes fewer times that far in a step is left alone.
+# The overshoot that is allowed. A step into a limit gets enough substeps to stay within it.
+_ANGLE, _LENGTH = math.radians(1), 0.01
+_SLOW = 8  # A joint that moves less than this many overshoots in a step is left alone.
 _ARRIVED = 1e-4  # Radians or metres from a limit.
 _MOST_SUBSTEPS = 128
 _angular = attrgetter("angvel")
@@ -46,7 +49,7 @@ class Limits:
         return twin
 
     def put(self, joint: int, spec: JointSpec) -> JointSpec:
-        """Note a new or changed joint, and return it as Rapier is to have it."""
+        """Record a new or changed joint, and return the spec to give to Rapier."""
         end = self._wide.get(joint, (1, False))
         self.remove(joint)
         if spec.limits is None and spec.swing is None:
@@ -79,7 +82,9 @@ class Limits:
                 self._wide[joint] = self._wide[joint][0], False
 
     def before_step(self, views: dict[int, Any], dt: float) -> list[tuple[int, JointSpec]]:
-        """Give more substeps to what is about to strike a limit. Returns the joints that Rapier must have anew."""
+        """Give more substeps to joints that are about to hit a limit. Returns the joints that must be updated in
+        Rapier.
+        """
         if not self._specs:
             return []
         bodies = list(self._by_body)

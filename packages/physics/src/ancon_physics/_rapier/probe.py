@@ -18,7 +18,7 @@ from ancon_physics._rapier.trees import Owner, Tree
 from ancon_physics.solver import Capsule, Shape, Sphere
 
 ALL_LAYERS = 0xFFFFFFFF
-_ANY_REACH = 1e-6  # With none at all, Rapier misses even what a ray starts in.
+_ANY_REACH = 1e-6  # With a reach of zero, Rapier misses even what a ray starts in.
 _GLANCING = 0.2  # The sine of an approach so shallow that a gap says little about the distance.
 _MISS = (np.inf, 0.0, 0.0, 0.0, -1)
 _DOWN = (0.0, -1.0, 0.0)
@@ -39,8 +39,8 @@ class Found:
     """How far a round shape at `distance` must move along `normal` to be just touching. Negative if it is clear."""
 
 
-class Probe:
-    """Asks about some of a space's colliders, as they are when it is made."""
+class SpaceQuery:
+    """Queries a subset of a space's colliders, as they are when the probe is made."""
 
     __slots__ = ("_searches",)
 
@@ -57,7 +57,7 @@ class Probe:
         sensors: bool,
         as_layer: int | None = None,
         queries: int = 1,
-    ) -> "Probe":
+    ) -> "SpaceQuery":
         """The bodies on `layers`. With `as_layer`, only those that would collide with that layer."""
         trees = space.trees
         if trees.stale:
@@ -76,7 +76,7 @@ class Probe:
         return cls([(*trees.main, rapier.QueryFilter(flags, groups, None, excluded))])
 
     @classmethod
-    def of_parts(cls, space: Space, parts: Collection[Owner]) -> "Probe":
+    def of_parts(cls, space: Space, parts: Collection[Owner]) -> "SpaceQuery":
         """Those colliders alone."""
         for body, _ in parts:
             if body in space.trees.pending:
@@ -84,7 +84,7 @@ class Probe:
         return cls._of(space, parts.__contains__, None, None, None)
 
     @classmethod
-    def _of(cls, space: Space, wanted: Callable[[Owner], bool], flags: Any, groups: Any, excluded: Any) -> "Probe":
+    def _of(cls, space: Space, wanted: Callable[[Owner], bool], flags: Any, groups: Any, excluded: Any) -> "SpaceQuery":
         trees = space.trees
         stale, (pipeline, owners), recent = trees.stale, trees.main, trees.recent
 
@@ -135,7 +135,7 @@ class Probe:
         groups = None if layers == ALL_LAYERS else _groups(ALL_LAYERS, layers)
         (pipeline, owners), numbers = space.trees.main, list[float]()
         cast, add, last, chosen = pipeline.cast_ray_and_get_normal, numbers.extend, None, probe._searches[0][2]
-        # Nothing is kept from one ray to the next, since hundreds of living tuples would set off the collector.
+        # Nothing is kept from one ray to the next, since hundreds of living tuples would trigger the garbage collector.
         for origin, skip in zip(zip(*origins.T.tolist(), strict=True), skips, strict=True):
             if skip != last:
                 last, chosen = (
@@ -149,7 +149,7 @@ class Probe:
         return np.fromiter(numbers, np.float64, len(numbers)).reshape(-1, 5)
 
     def cast(self, shape: Shape, origin: vec3, rotation: quat, direction: vec3, reach: float) -> Found | None:
-        """It may miss what it starts in: ask `inside` first."""
+        """Cast a shape. It may miss what it starts in, so call `inside` first."""
         pose, options, found = isometry(origin, rotation), rapier.ShapeCastOptions(reach), None
         for pipeline, owners, chosen in self._searches:
             result = pipeline.cast_shape(pose, xyz(direction), native(shape), options, chosen)
@@ -166,7 +166,9 @@ class Probe:
         return found
 
     def inside(self, shape: Shape, position: vec3, rotation: quat) -> list[Found]:
-        """Each collider that a shape overlaps. Only for round shapes are the way out and its depth known."""
+        """Each collider that a shape overlaps. The separating direction and the depth are known only
+        for round shapes.
+        """
         found = []
         for pipeline, owners, chosen in self._searches:
             handles: list[rapier.ColliderHandle] = []

@@ -14,7 +14,7 @@ from ancon import UP, quat, vec3
 from ancon_physics._rapier.geometry import vector, xyz
 from ancon_physics.solver import Capsule, Sphere
 
-_MOST_SAMPLES = 16  # Along a capsule.
+_MAX_SAMPLES = 16  # Along a capsule.
 
 
 class Clearance(NamedTuple):
@@ -37,7 +37,7 @@ class Round:
         self._only = rapier.QueryFilter(None, None, None, None, lambda other, _: other == against)
 
     def near(self, center: vec3, point: vec3) -> Clearance | None:
-        """From the surface about `point`, if that is within a diameter."""
+        """The clearance from the surface around `point`, if that is within a diameter."""
         found = None
         for _ in range(2):
             along = glm.dot(point - center, self._spine) / (glm.length2(self._spine) or 1)
@@ -48,8 +48,8 @@ class Round:
         return found
 
     def least(self, center: vec3) -> Clearance | None:
-        """From the whole collider, which may be hollow or concave."""
-        count = min(math.ceil(glm.length(self._spine) / self.radius), _MOST_SAMPLES // 2)
+        """The least clearance from the whole collider, which may be hollow or concave."""
+        count = min(math.ceil(glm.length(self._spine) / self.radius), _MAX_SAMPLES // 2)
         cores = [center + self._spine * (step / (count or 1)) for step in range(-count, count + 1)]
         found = [one for core in cores if (one := self._from(core, center))]
         nearest = min(found, key=lambda one: one.gap, default=None)
@@ -65,6 +65,6 @@ class Round:
         point = vector(hit[1].point)
         away = point - core if inside else core - point
         distance = glm.length(away)
-        if distance < 1e-6:  # On the surface, which so gives no direction.
+        if distance < 1e-6:  # The point is on the surface, so it gives no direction.
             away = center - point if glm.distance2(center, point) > 1e-10 else UP
         return Clearance((-distance if inside else distance) - self.radius, point, glm.normalize(away))

@@ -1,4 +1,4 @@
-"""Drops the contacts in seams between static colliders, or turns them onto the surface that those make together."""
+"""Drops the contacts in seams between static colliders, or gives them the normal of the combined surface."""
 
 from typing import Any
 
@@ -10,11 +10,11 @@ from ancon_physics._rapier.geometry import vector, xyz
 from ancon_physics._rapier.trees import Owner
 
 _SHALLOW = 0.01  # Metres. A body that is deeper in may have no other support.
-_ASLANT = 0.99985  # The cosine of a degree.
+_TILTED = 0.99985  # The cosine of a degree.
 _ON, _OFF = rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS, rapier.ActiveHooks.empty()
 
 
-class Smoothing:
+class RapierSeamFilter:
     """Rapier's contact hook. A collider calls it until it is found to have no seams, so other levels pay nothing."""
 
     def __init__(self, owners: dict[rapier.ColliderHandle, Owner], seams: Seams) -> None:
@@ -24,8 +24,8 @@ class Smoothing:
         self._seamless: list[rapier.ColliderHandle] = []  # Found in this step.
         self._unhooked: dict[Owner, rapier.ColliderHandle] = {}
 
-    def copy(self, owners: dict[rapier.ColliderHandle, Owner]) -> "Smoothing":
-        twin = Smoothing(owners, self.seams.copy())
+    def copy(self, owners: dict[rapier.ColliderHandle, Owner]) -> "RapierSeamFilter":
+        twin = RapierSeamFilter(owners, self.seams.copy())
         twin.hooked, twin._unhooked = self.hooked.copy(), self._unhooked.copy()
         return twin
 
@@ -68,8 +68,9 @@ class Smoothing:
         if plane is None:
             return
         heights = [dot(pair[first], plane.normal) - plane.offset for pair in ends]
-        if min(heights) > -_SHALLOW and dot(normal, plane.normal) < _ASLANT:
-            context.clear_solver_contacts()  # The tile that it is on bears it. One more point would brake a ball.
+        if min(heights) > -_SHALLOW and dot(normal, plane.normal) < _TILTED:
+            # The tile that it is on already supports it. One more point would brake a ball.
+            context.clear_solver_contacts()
             return
         context.normal = xyz(plane.normal if first else -plane.normal)
         for index, (pair, height) in enumerate(zip(ends, heights, strict=True)):

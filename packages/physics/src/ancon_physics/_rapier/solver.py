@@ -10,8 +10,8 @@ from pyglm import glm
 
 from ancon import UP, ZERO, AnyArray, App, Floats, Rows, quat, vec3
 from ancon_physics._errors import PhysicsError
-from ancon_physics._rapier.gauges import Gauges
 from ancon_physics._rapier.geometry import floats, isometry, vector, xyz
+from ancon_physics._rapier.joint_impulses import JointImpulses
 from ancon_physics._rapier.joints import native_joint
 from ancon_physics._rapier.limits import Limits
 from ancon_physics._rapier.space import Pair, Space
@@ -20,7 +20,7 @@ from ancon_physics.solver import FEATURES, BodySpec, Contact, JointSpec, Motion,
 
 _TOP_SPEED = 10_000.0  # Metres a second. Rapier's own 400 is slower than a rifle's bullet.
 _TOUCHING = 0.005  # Metres: the gap or overlap that Rapier leaves uncorrected.
-_MOTOR_PASSES = 12  # More solver passes for bodies with a motor, which would else lag a fifth behind under load.
+_MOTOR_PASSES = 12  # More solver passes for bodies with a motor, which would otherwise lag a fifth behind under load.
 _WXYZ = np.array((3, 0, 1, 2))
 _index, _position, _linear, _angular = map(attrgetter, ("index", "position", "linvel", "angvel"))
 _STILL = Motion(np.zeros(0, np.intp), np.zeros((0, 3)), np.zeros((0, 4)))
@@ -43,13 +43,14 @@ class RapierSolver(Solver):
         parameters.normalized_max_linear_velocity = _TOP_SPEED
         parameters.num_solver_iterations = settings.iterations or parameters.num_solver_iterations
         parameters.max_ccd_substeps *= settings.ccd
-        self._ground = self.space.world.add_body(rapier.RigidBody.fixed())  # What joints to the world hold.
+        # The body that joints to the world attach to.
+        self._ground = self.space.world.add_body(rapier.RigidBody.fixed())
         self._dynamic: dict[int, int] = {}  # From the index of a handle to the body's number.
         self._awake: _Awake | None = None  # Most steps move the same bodies as the last.
         self._joints: dict[int, rapier.ImpulseJointHandle] = {}
         self._joint_specs: dict[int, JointSpec] = {}
         self._limits = Limits()
-        self._gauges = Gauges(self.space)
+        self._gauges = JointImpulses(self.space)
         self._measured: Collection[int] = ()  # In the next step.
         self._pushed: set[int] = set()
         self._turning = False  # Whether a kinematic body turns in the next step.
@@ -186,7 +187,9 @@ class RapierSolver(Solver):
         return self._touching
 
     def _find_touches(self) -> None:
-        """Rapier reports pairs that are merely near. They touch once they push, or stay as good as in contact."""
+        """Rapier reports pairs that are merely near. They touch once they push,
+        or stay within the contact tolerance.
+        """
         near = self.space.near.by_bodies
         if near.keys() == self._touching and not self._closing:
             return

@@ -9,7 +9,7 @@ import rapier3d as rapier
 from ancon import Floats, Rows, quat, vec3
 from ancon_physics._engine.seams import Seams, is_tile
 from ancon_physics._rapier.geometry import isometry, native, xyz
-from ancon_physics._rapier.smoothing import Smoothing
+from ancon_physics._rapier.smoothing import RapierSeamFilter
 from ancon_physics._rapier.threads import Threads, claim_shared_pool
 from ancon_physics._rapier.trees import Owner, Trees
 from ancon_physics.solver import BodySpec, Capsule, Part, Sphere, TriMesh
@@ -27,8 +27,8 @@ _BUILDERS = {
 }
 
 
-class Meetings:
-    """Pairs of bodies, each with the pairs of their colliders that have begun to meet and not ended."""
+class ActivePairs:
+    """Pairs of bodies, each with the pairs of their colliders whose contact or overlap has started and not ended."""
 
     def __init__(self) -> None:
         self.by_bodies: dict[Pair, list[Handles]] = {}
@@ -46,8 +46,8 @@ class Meetings:
             if not self.by_bodies[pair]:
                 del self.by_bodies[pair]
 
-    def copy(self) -> "Meetings":
-        copy = Meetings()
+    def copy(self) -> "ActivePairs":
+        copy = ActivePairs()
         copy.by_bodies = {pair: list(handles) for pair, handles in self.by_bodies.items()}
         copy._by_colliders = dict(self._by_colliders)
         return copy
@@ -60,17 +60,17 @@ class Space:
         self.specs: dict[int, BodySpec] = {}
         self.handles: dict[int, rapier.RigidBodyHandle] = {}
         self.bodies: dict[int, Any] = {}  # Live `RigidBody` views, whose stubs leave out that they take tuples.
-        self.sensed = Meetings()
-        self.near = Meetings()
+        self.sensed = ActivePairs()
+        self.near = ActivePairs()
         self.owners: dict[rapier.ColliderHandle, Owner] = {}
         self.ghosts: set[int] = set()  # Bodies with an empty mask, which Rapier's own layer filter would miss.
         self.removals = 0  # Of colliders, since events were last read.
         self._solid: set[int] = set()  # Bodies with a part that is no sensor.
-        self._columns: set[int] = set()  # Kinematic bodies that look the same however they turn about Y.
+        self._columns: set[int] = set()  # Kinematic bodies whose shape is symmetric about Y.
         self._standing: dict[int, vec3] = {}  # Where those are, if they are known to be upright.
         self._tiled: set[int] = set()  # Static bodies that can have seams.
         self._platforms: set[int] = set()  # Kinematic ones.
-        self._smoothing = Smoothing(self.owners, Seams())
+        self._smoothing = RapierSeamFilter(self.owners, Seams())
         self._simulated = simulated
         self._thread_count = threads
         self._collector = rapier.ChannelEventCollector()
@@ -94,8 +94,8 @@ class Space:
 
     def update(self, body: int, spec: BodySpec) -> None:
         before, self.specs[body] = self.specs[body], spec
-        if _worn(before) != _worn(spec):
-            # Changing a collider in place would leave resting bodies afloat, and its meetings unreported.
+        if _collider_settings(before) != _collider_settings(spec):
+            # Changing a collider in place would leave resting bodies afloat, and its contacts unreported.
             for collider in self._disown(body):
                 self.world.remove_collider(collider)
             self._add_colliders(body, spec, self._pose(body))
@@ -167,7 +167,8 @@ class Space:
         view.translation, view.rotation = xyz(position), (x, y, z, w)
 
     def place_many(self, bodies: Rows, poses: Floats) -> None:
-        numbers, columns = bodies.tolist(), poses.T.tolist()  # By column: a list for each row would wake the collector.
+        # By column: a list for each row would trigger the garbage collector.
+        numbers, columns = bodies.tolist(), poses.T.tolist()
         positions, rotations = zip(*columns[:3], strict=True), zip(*columns[4:], columns[3], strict=True)
         for view, position, rotation in zip(map(self.bodies.__getitem__, numbers), positions, rotations, strict=True):
             view.translation, view.rotation = position, rotation
@@ -207,7 +208,7 @@ class Space:
 
     def detect(self) -> None:
         """Bring a mirror's overlaps up to date."""
-        claim_shared_pool()  # Rapier does this job on no other.
+        claim_shared_pool()  # Rapier always runs this job on the shared pool.
         self.world.detect_collisions()
         self.read_events()
 
@@ -269,6 +270,6 @@ def _round_about_y(part: Part) -> bool:
     return on_axis and isinstance(part.shape, Capsule | Sphere)
 
 
-def _worn(spec: BodySpec) -> tuple[object, ...]:
-    """What Rapier keeps on colliders rather than on their body."""
+def _collider_settings(spec: BodySpec) -> tuple[object, ...]:
+    """The settings that Rapier keeps on colliders rather than on their body."""
     return spec.parts, spec.layer, spec.mask, spec.watched

@@ -1,4 +1,4 @@
-"""The bounding volume trees that queries search, kept current at a cost that follows the change.
+"""The bounding volume trees that queries search, kept current at a cost proportional to what changed.
 
 Rapier brings its tree up to date in each step. Between steps it can only visit every collider,
 so in a large world the few bodies that changed are copied into a small second tree instead.
@@ -19,7 +19,7 @@ Owner: TypeAlias = tuple[int, int]  # The number of a collider's body, and its p
 _COPY_COST = 150  # Copying a collider takes as long as Rapier's visit to this many.
 _SPARE_COPIES = 32  # Bodies.
 _IDENTITY = rapier.Isometry3()
-_MOST_DRIFT = 0.5  # Metres that a body may be from where a tree has it, and still be found by a wider search.
+_MAX_DRIFT = 0.5  # Metres that a body may be from where a tree has it, and still be found by a wider search.
 
 
 class Tree(NamedTuple):
@@ -42,8 +42,8 @@ class Trees:
     ) -> None:
         self.main = Tree(world.query_pipeline, owners)
         self.recent: Tree | None = None  # While it is needed. Only its copies of stale bodies count.
-        self.stale: set[int] = set()  # Bodies that `main` has wrong.
-        self.pending: set[int] = set()  # Those that `recent` does not have right either.
+        self.stale: set[int] = set()  # Bodies that are out of date in `main`.
+        self.pending: set[int] = set()  # Those that are also out of date in `recent`.
         self.lost: set[int] = set()  # Those of them that are solid, and that a search `drift` wider would miss.
         self.drift = 0.0
         self.origins: dict[int, vec3] = {}  # Where the trees have the bodies that only drifted.
@@ -67,7 +67,7 @@ class Trees:
         self.stale.add(body)
         self.pending.add(body)
         distance = glm.distance(position, self.origins[body])
-        if distance > _MOST_DRIFT:
+        if distance > _MAX_DRIFT:
             self.lost.add(body)
         elif distance > self.drift:
             self.drift = distance
@@ -83,11 +83,11 @@ class Trees:
             del self._copy_owners[copy.handle]
 
     def catch_up(self, ignore: Collection[int] = (), queries: int = 1) -> None:
-        """Make the trees right about every body, unless the only ones that they have wrong are in `ignore`."""
+        """Bring the trees up to date, unless the only stale bodies are in `ignore`."""
         if self.pending.issubset(ignore) and (queries == 1 or self.recent is None):
             return
         colliders = len(self.main.owners)
-        # Each catching up visits all of `recent`, so past the root of the world's size a full visit pays.
+        # Each update visits all of `recent`, so beyond the square root of the world's size a full update is cheaper.
         if (len(self.pending) + queries // 4) * _COPY_COST > colliders or len(self.stale) > 2 * math.sqrt(colliders):
             self._world.update_query_pipeline()
             self.reset()

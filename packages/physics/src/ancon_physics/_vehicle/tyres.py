@@ -10,10 +10,12 @@ from ancon import quat, vec3
 from ancon_physics.solver import BodySpec
 
 _PASSES = 3
-_WARM = 0.98  # Of the last step's grip is tried first. All of it would keep tyres straining against each other.
-_LOCKED = 1e-6  # Of the body's inverse mass.
+# The fraction of the last step's grip that warm-starts the next. All of it would keep tyres straining against each
+# other.
+_WARM = 0.98
+_LOCKED = 1e-6  # As a fraction of the body's inverse mass.
 _RECOVERY_SPEED = 1.0  # Metres a second at which a wheel that is past its bump stop is eased back.
-_ROLLING_RESISTANCE = 0.015  # Of the load: a car's tyre on a road.
+_ROLLING_RESISTANCE = 0.015  # As a fraction of the load: that of a car's tyre on a road.
 
 
 class Chassis:
@@ -48,7 +50,7 @@ class Row:
         )
         self._shift, self._turn = chassis.inverse_mass * direction, chassis.inverse_inertia * lever
         self.weight = dot(direction, self._shift) + dot(lever, self._turn)
-        # Along a locked axis nothing gives, so the tyre has no work to do.
+        # The body cannot move along a locked axis, so the tyre has no work to do.
         self.mass = 1 / self.weight if self.weight > _LOCKED * max(chassis.inverse_mass) else 0.0
         self.impulse = 0.0
 
@@ -69,10 +71,10 @@ class Tyre:
     def __init__(self, normal: Row, along: Row, across: Row, friction: float) -> None:
         self.normal, self.along, self.across, self.friction = normal, along, across, friction
         self.push = 0.0  # The spring's impulse, were the wheel to stay as it is.
-        self.resistance = 0.0  # What that loses for each metre a second at which it extends.
+        self.resistance = 0.0  # How much that impulse falls for each metre a second at which the spring extends.
         self.room = 0.0  # The speed that would bring it to its bump stop as the step ends.
         self.drive = 0.0
-        self.brake = 0.0  # The most that all the brakes give together. Each takes the share of its load.
+        self.brake = 0.0  # The most that all the brakes give together. Each wheel's share is proportional to its load.
 
 
 def solve(tyres: Sequence[Tyre], last: Sequence[tuple[float, float, float]]) -> None:

@@ -1,4 +1,4 @@
-"""A body that rides on rays."""
+"""The ray-cast vehicle component."""
 
 import math
 
@@ -9,7 +9,7 @@ from ancon import ZERO, Component, check, disallow_multiple, engine_hook, requir
 from ancon_physics._components.body import RigidBody
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._errors import LARGEST, Setting, recheck
-from ancon_physics._rapier.probe import Found, Probe
+from ancon_physics._rapier.probe import Found, SpaceQuery
 from ancon_physics._vehicle.tyres import Chassis, Row, Tyre, solve
 from ancon_physics._vehicle.wheel import Mount, Wheel
 
@@ -25,8 +25,10 @@ _SETTINGS = (
     "handbrake",
 )
 _STEEPEST = 0.3  # Ground whose normal has less than this along the suspension is a wall.
-_FADE = 0.1  # The share of its top speed over which the engine's pull fades.
-_HARDEST = 500.0  # Metres a second squared that a wheel may give to what it stands on, so that litter is not shot off.
+_FADE = 0.1  # The fraction of its top speed over which the engine's force fades out.
+# The most acceleration, in metres a second squared, that a wheel may give to what it stands on, so that debris is not
+# flung.
+_HARDEST = 500.0
 _AIRBORNE = (0.0, 0.0, 0.0)
 
 
@@ -44,7 +46,7 @@ class Vehicle(Component):
     acceleration = Setting(check.number, least=0, most=1e4)
     """Metres a second squared at full throttle, if the tyres hold."""
     braking = Setting(check.number, least=0, most=1e4)
-    """Likewise at full brake."""
+    """Metres a second squared at full brake, if the tyres hold."""
     top_speed = Setting(check.number, above=0, most=1e4)
     """Metres a second, at which the engine stops pulling."""
     frequency = Setting(check.number, above=0, most=100)
@@ -130,7 +132,7 @@ class Vehicle(Component):
         share, rate, driven = mass / len(mounts), math.tau * self._frequency, sum(one.wheel._driven for one in mounts)
         weight, stiffness = share * glm.length(gravity) * abs(spec.gravity_scale), share * rate * rate
         resistance = dt * (2 * self._damping * rate * share + stiffness * dt)
-        probe = Probe.of_layers(
+        probe = SpaceQuery.of_layers(
             simulation.space(), spec.mask, simulation.poses.below(self.entity), sensors=False, as_layer=spec.layer
         )
         angles = [self._angle(mount, scale) for mount in mounts]
@@ -166,7 +168,7 @@ class Vehicle(Component):
             mount.show(angle, scale.y or 1.0, dt)
 
     def _pull(self, speed: float) -> float:
-        """The engine's metres a second squared."""
+        """The engine's acceleration, in metres a second squared."""
         left = 1 - speed * math.copysign(1, self._throttle) / self._top_speed
         return self._throttle * self._acceleration * min(max(left / _FADE, 0), 1)
 
@@ -181,7 +183,7 @@ class Vehicle(Component):
         return math.atan2(slope, 1 + x * slope / z if z else 1)
 
 
-def _ground_under(wheel: Wheel, hub: vec3, up: vec3, probe: Probe) -> Found | None:
+def _ground_under(wheel: Wheel, hub: vec3, up: vec3, probe: SpaceQuery) -> Found | None:
     """Also sets the wheel's compression."""
     travel, radius = wheel._travel, wheel._diameter / 2
     found = probe.ray(hub + up * travel, -up, 2 * travel + radius)
@@ -216,7 +218,7 @@ def _firmness(simulation: Simulation, found: Found, share: float) -> float:
 
 
 def _press(simulation: Simulation, tyre: Tyre, found: Found, share: float, dt: float) -> vec3:
-    """Give a dynamic body under a tyre its part, and return the force on the vehicle."""
+    """Apply a tyre's reaction to a dynamic body under it, and return the force on the vehicle."""
     load = tyre.normal.impulse / dt
     grip = (tyre.along.direction * tyre.along.impulse + tyre.across.direction * tyre.across.impulse) / dt
     if (mass := simulation.specs[found.body].mass) is not None:

@@ -37,7 +37,7 @@ class Wheel(Component):
     rest_position = Setting(check.optional(point), then="_regather")
     """Its entity's position at rest, which it takes from the transform when it is attached."""
     rest_rotation = Setting(check.optional(check.quat))
-    """Likewise its rotation."""
+    """Its entity's rotation at rest, also taken when it is attached."""
 
     compression: float
     """Metres by which it has risen, as of the last fixed step."""
@@ -123,7 +123,7 @@ class Mount:
         self._stub, self._axle = glm.conjugate(turn) * _DOWN, glm.conjugate(turn) * _LEFT
 
     def show(self, steering: float, scale: float, dt: float) -> None:
-        """Roll it on, and pose its entity. `steering` is in radians to the right."""
+        """Advance the wheel's roll, and pose its entity. `steering` is in radians to the right."""
         wheel = self.wheel
         wheel.angle = (wheel.angle + wheel.spin * dt) % 360
         turn = glm.angleAxis(steering, self._stub) * glm.angleAxis(math.radians(wheel.angle), self._axle)

@@ -51,7 +51,7 @@ class ArticulationBatch:
             for view, part in self._split(changes):
                 view.apply_displacements(part)
         for one, (_, part) in zip(self._articulations, self._split(changes), strict=True):
-            one._parted._positions = part  # Where it starts again, should it blow up.
+            one._detached._positions = part  # Where it starts again, should it blow up.
         if joined := [one for one in self._articulations if one._joined]:
             place_links(self._simulation, joined)
 
@@ -68,7 +68,7 @@ class ArticulationBatch:
             view.set_generalized_velocity(part)
 
     def stop_runaways(self, fastest: float) -> list[Articulation]:
-        """Those with a joint faster than this stop where their joints were last put. Returns them."""
+        """The positions that it restarts from if it blows up."""
         parts = zip(self._articulations, self._split(self._read(_velocities)), strict=True)
         lost = [one for one, (_, rates) in parts if one._joined and not all(abs(rate) <= fastest for rate in rates)]
         for one in lost:
@@ -76,7 +76,7 @@ class ArticulationBatch:
         return lost
 
     def drive(self, speeds: AnyArray, forces: AnyArray) -> None:
-        """From now on, each motor tries for its speed with no more than its force. Drive each from one batch."""
+        """From now on, each motor aims for its speed with no more than its force. Drive each from one batch."""
         self._current()
         motors, (sent_speeds, sent_forces) = self._motors, self._sent
         changed = (speeds != sent_speeds).tolist()

@@ -44,7 +44,7 @@ class LinkBody(RigidBody):
 
     @property
     def contact_torque(self) -> vec3:
-        """Likewise newton-metres, about its centre of mass."""
+        """The torque of those contacts about its centre of mass, in newton-metres."""
         center = self.center_of_mass
         twists = (glm.cross(push.point - center, push.impulse) for push in self._pushes())
         return freeze(sum(twists, vec3()) / self.app.time.fixed_delta)
@@ -122,10 +122,10 @@ class LinkBody(RigidBody):
                 f"{self.entity.name!r} is a link, so its joints decide its velocity. Set those, or apply a force."
             )
 
-    def _strike(self, impulse: vec3, twist: vec3, at: vec3 | None) -> None:
-        """The whole tree shares an impulse, so it goes through the solver, as a force that lasts one step."""
+    def _add_impulse(self, impulse: vec3, twist: vec3, at: vec3 | None) -> None:
+        """Apply an impulse. The whole tree shares it, so it goes through the solver as a force that lasts one step."""
         if self._simulation is None or not self._joined():
-            super()._strike(impulse, twist, at)
+            super()._add_impulse(impulse, twist, at)
             return
         if at is not None:
             twist = glm.cross(at - self.center_of_mass, impulse)

@@ -23,12 +23,14 @@ _POSITION_THEN_WXYZ = np.array((4, 5, 6, 3, 0, 1, 2))
 
 
 class LinkJoint(NamedTuple):
-    """How a link hangs on its parent. At position 0 the two frames are one, and it moves about or along their X."""
+    """How a link is joined to its parent. At position 0 the two frames coincide,
+    and it moves about or along their X.
+    """
 
     parent: int
     """The index of an earlier link."""
     kind: Literal["fixed", "revolute", "prismatic"]
-    """All but a fixed one have a position."""
+    """The joint's type. Every type but a fixed joint has a position."""
     parent_frame: tuple[vec3, quat]
     """In the parent's space."""
     frame: tuple[vec3, quat]
@@ -41,8 +43,8 @@ class LinkJoint(NamedTuple):
     """Inertia or mass that only the joint's own motion feels, as a geared rotor's."""
 
 
-class _Parted:
-    """Stands in for a multibody while a link is switched off, and keeps the joints' state."""
+class _DetachedMultibody:
+    """Replaces the multibody while a link is disabled, and keeps the joints' state."""
 
     def __init__(self, positions: list[float], velocities: list[float]) -> None:
         self._positions, self._velocities = positions, velocities
@@ -73,7 +75,7 @@ class Articulation:
     """
 
     __slots__ = (
-        *("_bodies", "_first", "_joined", "_joints", "_moving", "_parted", "_self_collision"),
+        *("_bodies", "_first", "_joined", "_joints", "_moving", "_detached", "_self_collision"),
         *("_simulation", "_slots", "_view", "_world"),
     )
 
@@ -91,7 +93,7 @@ class Articulation:
         self._bodies, self._joints, self._self_collision = tuple(bodies), tuple(joints), self_collision
         self._moving = [(link, _AXES[joint.kind]) for link, joint in enumerate(joints, 1) if joint.kind != "fixed"]
         self._first = 6 if joints and bodies[0].kind == "dynamic" else 0  # A free root's coordinates come first.
-        self._parted = _Parted(*([0.0] * (self._first + len(self._moving)) for _ in range(2)))
+        self._detached = _DetachedMultibody(*([0.0] * (self._first + len(self._moving)) for _ in range(2)))
         self._joined = False
         self._view: Any = None
         self._world: rapier.PhysicsWorld | None = None
@@ -112,7 +114,7 @@ class Articulation:
     def _multibody(self) -> Any:
         """A rollback replaces Rapier's world, and motion that blows up replaces its bodies."""
         if not self._joined:
-            return self._parted
+            return self._detached
         space = self._simulation.space()
         if space.world is not self._world or (space.removals and not self._whole()):
             self._find()
@@ -123,7 +125,7 @@ class Articulation:
     def _restart(self) -> None:
         """At rest, with its joints where they were last put."""
         self._remove_joints()
-        self._parted.set_generalized_velocity([0.0] * (self._first + len(self._moving)))
+        self._detached.set_generalized_velocity([0.0] * (self._first + len(self._moving)))
         if self._first:
             self._simulation.solver.set_velocity(self._bodies[0]._slot, vec3(), vec3())
         self._join()
@@ -153,25 +155,27 @@ class Articulation:
         for body in self._bodies:
             space.bodies[body._slot].recompute_mass_properties_from_colliders(space.world.colliders)
         space.bodies[self._bodies[-1]._slot].additional_pgs_iterations = _MOTOR_PASSES
-        _firm_up(space.world.integration_parameters)
+        _stiffen_contacts(space.world.integration_parameters)
         for link, joint in enumerate(self._joints, 1):
             space.world.multibody_joints.insert(handles[joint.parent], handles[link], _native(joint))
         if self._self_collision:
-            self._spare_neighbours(handles)
+            self._exclude_neighbour_contacts(handles)
         self._find()
         view, moving, unset = self._view, [self._joints[link - 1] for link, _ in self._moving], [0.0] * self._first
         view.forward_kinematics(space.world.rigid_bodies, True)  # Only this drops a static root's coordinates.
         view.set_self_contacts_enabled(self._self_collision)
         view.set_damping(unset + [joint.damping for joint in moving])
         view.set_armature(unset + [joint.armature for joint in moving])
-        view.apply_displacements(unset + self._parted.generalized_position()[self._first :])
-        view.set_generalized_velocity(root + self._parted.generalized_velocity()[self._first :])
+        view.apply_displacements(unset + self._detached.generalized_position()[self._first :])
+        view.set_generalized_velocity(root + self._detached.generalized_velocity()[self._first :])
         self._joined = True
         simulation.version += 1
         place_links(simulation, [self])
 
-    def _spare_neighbours(self, handles: list[rapier.RigidBodyHandle]) -> None:
-        """A joint that holds nothing stops contacts between links with only shapeless or fixed ones between."""
+    def _exclude_neighbour_contacts(self, handles: list[rapier.RigidBodyHandle]) -> None:
+        """Disable contacts between links that have only shapeless or fixed links between them, by adding a joint with
+        no locked axes.
+        """
         spare = rapier.GenericJoint()
         spare.contacts_enabled = False
         pieces, above = [0], {0: -1}  # Each link's rigid piece, and the piece that each piece hangs on.
@@ -191,7 +195,7 @@ class Articulation:
     def _part(self) -> None:
         if self._joined:
             view = self._multibody()
-            self._parted = _Parted(view.generalized_position(), view.generalized_velocity())
+            self._detached = _DetachedMultibody(view.generalized_position(), view.generalized_velocity())
             rates = self._bodies[0]._velocities()
             self._remove_joints()
             self._joined, self._view = False, None
@@ -221,13 +225,15 @@ def place_links(simulation: Simulation, articulations: Sequence[Articulation]) -
     simulation.follow(poses.show_true(slots))
 
 
-def _firm_up(parameters: rapier.IntegrationParameters) -> None:
-    """With Rapier's own values, which suit crates, a gripper sinks into a light thing and drops it."""
-    # Sixteen times as stiff, and with four times the damping no quicker to push an overlap apart.
+def _stiffen_contacts(parameters: rapier.IntegrationParameters) -> None:
+    """Stiffen the contacts. With Rapier's defaults, which suit crates, a gripper sinks into a light object and drops
+    it.
+    """
+    # Sixteen times as stiff, but with four times the damping, so that it separates an overlap no faster.
     parameters.contact_softness = rapier.SpringCoefficients(120, 40)
     parameters.static_contact_softness = rapier.SpringCoefficients(240, 40)
     parameters.normalized_contact_recycle_distance = 0.002  # At 5 cm, a finger strikes a face that it has passed.
-    parameters.friction_in_bias_pass = True  # Else the passes that motors get would leave friction behind.
+    parameters.friction_in_bias_pass = True  # Otherwise friction would be left out of the extra passes that motors get.
 
 
 def _native(joint: LinkJoint) -> rapier.GenericJoint:

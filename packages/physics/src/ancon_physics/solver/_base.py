@@ -22,7 +22,7 @@ FEATURES: Mapping[str, str] = MappingProxyType(
         "joint_forces": "the forces in joints",
     }
 )
-"""What a solver may leave out, and the words for each."""
+"""The optional features of a solver, and the description of each."""
 
 
 class Solver(ABC):
@@ -44,7 +44,7 @@ class Solver(ABC):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        # One that claims all of `FEATURES` may have been written before this was among them.
+        # A solver that claims all of `FEATURES` may have been written before this one was added.
         if cls.joint_impulses is Solver.joint_impulses and isinstance(cls.features, Set):
             cls.features = frozenset(cls.features) - {"joint_forces"}
 
@@ -154,7 +154,7 @@ class Solver(ABC):
 
     @abstractmethod
     def remove_joint(self, joint: int) -> None:
-        """Part them again."""
+        """Remove a joint."""
 
     def update_joint(self, joint: int, spec: JointSpec) -> None:
         """Change anything but its kind and its bodies. A servo calls this at each step."""

@@ -116,17 +116,17 @@ class BodySpec(NamedTuple):
     mask: int
     """The layers that it meets, as 32 bits."""
     gravity_scale: float
-    """How much of gravity it feels."""
+    """A multiplier on gravity."""
     linear_damping: float
     """Velocity falls by a factor of e in `1 / damping` seconds."""
     angular_damping: float
-    """Likewise its spin."""
+    """Angular velocity falls by a factor of e in `1 / damping` seconds."""
     free_translation: vec3
     """1 for each of the world's axes along which it may move, and 0 for each that is locked."""
     free_rotation: vec3
-    """Likewise the axes about which it may turn."""
+    """1 for each of the world's axes about which it may rotate, and 0 for each that is locked."""
     ccd: bool
-    """Whether it is swept along its path."""
+    """Continuous collision detection: whether it is swept along its path."""
     can_sleep: bool
     """Whether it may stop being simulated at rest."""
     watched: bool
@@ -147,13 +147,13 @@ class JointSpec(NamedTuple):
     anchor: vec3
     """Metres, in that body's space."""
     frame: quat
-    """Turns X onto the axis, in that body's space."""
+    """The rotation from X to the axis, in that body's space."""
     other: int | None
     """The number of the other body, or None."""
     other_anchor: vec3
     """Metres, in the other's space or the world."""
     other_frame: quat
-    """Likewise the other's frame."""
+    """The rotation from X to the axis, in the other's space or the world."""
     contacts_enabled: bool
     """Whether the two bodies still collide."""
     limits: tuple[float, float] | None

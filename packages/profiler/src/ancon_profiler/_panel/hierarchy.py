@@ -13,7 +13,7 @@ _NAMES_A_FRAME = 2000
 _INDENT = 14  # Pixels a level.
 
 
-class Outline:
+class EntityList:
     """Which rows are listed: the tree as far as it is unfolded, or else those whose names hold `filter`."""
 
     def __init__(self, world: World) -> None:
@@ -31,7 +31,7 @@ class Outline:
         if wanted != self._filter:
             self._filter, self._search, self._searched = wanted, None, False
         if wanted:
-            self._search_on()
+            self._continue_search()
         else:
             self._list_tree()
 
@@ -49,8 +49,10 @@ class Outline:
                 self.rows = np.insert(self.rows, at + 1, children)
                 self.depths = np.insert(self.depths, at + 1, np.full(len(children), self.depths[at] + 1))
 
-    def _search_on(self) -> None:
-        """The first search shows what it has so far. Later ones, which follow the world's changes, show when done."""
+    def _continue_search(self) -> None:
+        """Continue the search. The first one shows partial results; later ones, after the world changes, show only when
+        done.
+        """
         if self._search is None:
             self._search, self._found = self._matches(self._table.rows()), np.zeros(0, np.intp)
         more = next(self._search, None)
@@ -68,10 +70,10 @@ class Outline:
             yield [entity.row for entity in entities if entity and self._filter in entity.name.casefold()]
 
 
-class Hierarchy:
+class HierarchyPanel:
     def __init__(self, world: World, selection: Selection) -> None:
         self._world, self._selection = world, selection
-        self._outline = Outline(world)
+        self._outline = EntityList(world)
         self._text = ""
 
     def show(self) -> None:

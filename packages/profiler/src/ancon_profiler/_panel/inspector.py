@@ -17,7 +17,7 @@ from ancon_ui import gui
 
 _INHERITED = frozenset(dir(Component)) - {"enabled"}
 _LABEL_WIDTH = 125
-_LARGEST = 2**31 - 1  # That ImGui's numbers hold.
+_LARGEST = 2**31 - 1  # The largest value that ImGui's numbers hold.
 
 
 def fields(holder: object) -> Iterator[str]:
@@ -32,12 +32,14 @@ def fields(holder: object) -> Iterator[str]:
 
 
 def _is_float(holder: object, name: str) -> bool:
-    """As in `speed: float = 90`, which should not be edited in whole steps."""
+    """Whether the field is annotated as a float, as in `speed: float = 90`,
+    and so should not be edited in whole steps.
+    """
     return any(annotations_of(kind).get(name) in (float, "float") for kind in type(holder).__mro__)
 
 
 def _like(old: Any, new: Any) -> Any:
-    """Widgets give plain tuples, and a game's code expects its vector or its named tuple."""
+    """Convert a widget's plain tuple back to the vector or named tuple that the game's code expects."""
     if isinstance(old, vec2 | vec3 | vec4):
         return (vec2, vec3, vec4)[len(old) - 2](*new)
     return old._make(new) if hasattr(old, "_make") else new
@@ -46,7 +48,8 @@ def _like(old: Any, new: Any) -> Any:
 class Inspector:
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
-        self._refusal: tuple[int, str, str] | None = None  # The holder's id, the field, and why.
+        # The last rejected edit: the holder's id, the field, and the reason.
+        self._rejected: tuple[int, str, str] | None = None
         self._angles: dict[tuple[int, str], tuple[quat, vec3]] = {}
 
     def show(self) -> None:
@@ -64,7 +67,7 @@ class Inspector:
         ):
             for name in names:
                 self._field(holder, name)
-        gui.text(f"layer: {entity.layer}")  # Typing one would use up a layer with each letter.
+        gui.text(f"layer: {entity.layer}")  # Read-only, since typing a name would use up a layer with each letter.
         for number, component in enumerate(entity.get_all(Component)):
             self._section(type(component).__name__, component, number, open=True)
         imgui.pop_item_width()
@@ -86,12 +89,12 @@ class Inspector:
         try:
             if edited is not value:
                 setattr(holder, name, edited)
-                self._refusal = None
-        except Exception as error:  # A slip of the mouse must not end the game.
-            self._refusal = (id(holder), name, str(error) or repr(error))
-        if self._refusal and self._refusal[:2] == (id(holder), name):
+                self._rejected = None
+        except Exception as error:  # A mistaken edit must not end the game.
+            self._rejected = (id(holder), name, str(error) or repr(error))
+        if self._rejected and self._rejected[:2] == (id(holder), name):
             imgui.push_text_wrap_pos(0)
-            gui.text(self._refusal[2], color="#ff8a70")
+            gui.text(self._rejected[2], color="#ff8a70")
             imgui.pop_text_wrap_pos()
 
     def _edited(self, name: str, value: Any, key: tuple[int, str]) -> Any:
@@ -103,7 +106,7 @@ class Inspector:
         if isinstance(value, str):
             return gui.input_text(name, value)
         if isinstance(value, quat) and math.isfinite(glm.length(quat(value))):
-            return self._turned(name, value, key)
+            return self._edit_rotation(name, value, key)
         if isinstance(value, Material):
             self._section(name, value, None, open=False)
             return value
@@ -117,8 +120,10 @@ class Inspector:
             edited = gui.drag(name, value, speed=0.2 if isinstance(value, int) else 0.02)
         return edited if edited is value else _like(value, edited)
 
-    def _turned(self, name: str, value: quat, key: tuple[int, str]) -> quat:
-        """As pitch, yaw and roll. Those last typed are kept, since a rotation has several spellings."""
+    def _edit_rotation(self, name: str, value: quat, key: tuple[int, str]) -> quat:
+        """Edit a rotation as pitch, yaw and roll. The last typed angles are kept, since several triples give one
+        rotation.
+        """
         known, angles = self._angles.get(key, (None, None))
         if known is None or angles is None or abs(glm.dot(known, quat(value))) < 1 - 1e-6:
             m = glm.mat3_cast(value)

@@ -5,7 +5,7 @@ import time
 from slimgui import imgui
 
 from ancon import App
-from ancon_profiler._panel.hierarchy import Hierarchy
+from ancon_profiler._panel.hierarchy import HierarchyPanel
 from ancon_profiler._panel.inspector import Inspector
 from ancon_profiler._panel.selection import Selection
 from ancon_profiler._profiler import Profiler
@@ -19,14 +19,14 @@ _MEAN_OF = 30  # Frames.
 _TOO_SMALL = 0.005  # Milliseconds.
 
 
-class Panel:
+class ProfilerPanel:
     """Records for as long as it is open."""
 
     def __init__(self, app: App, profiler: Profiler) -> None:
         self._app, self._profiler = app, profiler
         self._was_enabled, profiler.enabled = profiler.enabled, True
         self._selection = Selection(app)
-        self._hierarchy = Hierarchy(app.world, self._selection)
+        self._hierarchy = HierarchyPanel(app.world, self._selection)
         self._inspector = Inspector(self._selection)
         self._report: ScopeTime | None = None
         self._reported = 0.0

@@ -16,7 +16,7 @@ def note(input: Input) -> dict[str, Any]:
 
 def apply(input: Input, content: dict[str, Any]) -> None:
     fields(content, "The file", {"actions": dict, "axes": dict})
-    for target in (Input(), input):  # A spare one meets any fault first.
+    for target in (Input(), input):  # Apply to a scratch Input first, so that an error changes nothing.
         for name, controls in content.get("actions", {}).items():
             with within(f"In the action {name!r}"):
                 target.bind_action(name, *(controls if isinstance(controls, list) else [controls]))

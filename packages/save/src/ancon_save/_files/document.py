@@ -1,4 +1,4 @@
-"""JSON text with a format's name and version at its head."""
+"""JSON text that starts with a header giving the format's name and version."""
 
 import json
 import marshal
@@ -12,19 +12,19 @@ from ancon_save._errors import SaveError
 WORLD, BINDINGS, SETTINGS = "ancon-world", "ancon-bindings", "ancon-settings"
 VERSIONS = {WORLD: 2, BINDINGS: 1, SETTINGS: 1}  # The newest of each.
 MAX_BYTES = 2**28  # Half a million entities. Parsing takes some ten times a file's size in memory.
-MAX_ENTITIES = 1_000_000  # A file of empty ones would take minutes, and all the memory there is.
+MAX_ENTITIES = 1_000_000  # Without a limit, a file of empty entities could take minutes and all available memory.
 _line = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
 class Document(NamedTuple):
     content: dict[str, Any]
-    """What is below the head."""
+    """The content after the header."""
     untouched: bool
-    """Whether it has a checksum that still holds."""
+    """Whether it has a checksum that matches its content."""
 
 
 def dump(kind: str, content: dict[str, Any], *, checksum: bool = False) -> bytes:
-    """It takes the lowest version that can say all of it, which the most builds of a game can open."""
+    """Serialise a document, with the lowest format version that can express it, so that older builds can open it."""
     _check_count(content)
     body = "".join(f',\n  "{key}": {_section(value)}' for key, value in content.items()) + "\n}\n"
     data = body.encode(errors="backslashreplace")  # Half of a surrogate pair becomes its JSON escape.
@@ -96,8 +96,8 @@ def _parse(text: str, kind: str) -> Document:
 def fingerprint(value: Any) -> bytes:
     """A quick key for a JSON value."""
     try:
-        return marshal.dumps(value, 2)  # Later versions of it tell equal objects from the same one.
-    except ValueError:  # A name of a subclass of str.
+        return marshal.dumps(value, 2)  # Later marshal versions encode object identity, so equal values could differ.
+    except ValueError:  # marshal rejects subclasses of str.
         return repr(value).encode()
 
 

@@ -1,4 +1,4 @@
-"""Where a player's files go, and writing them so that a crash never leaves half of one."""
+"""Where a player's files go, and how they are written atomically."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 from ancon import ArgumentError, atomic_write
 from ancon_save._errors import SaveError
 
-_FORBIDDEN = re.compile(r'[\x00-\x1f<>:"|?*/\\]|[ .]$')  # On Windows, and so everywhere.
+_FORBIDDEN = re.compile(r'[\x00-\x1f<>:"|?*/\\]|[ .]$')  # Windows forbids these, so they are refused on every system.
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
@@ -22,7 +22,7 @@ def user_folder(chosen: str | os.PathLike[str] | None, title: str) -> Path:
 
 
 def locate(path: object, folder: Path) -> Path:
-    """A slot's name may come from a text field, so a relative path is held to `folder`."""
+    """Resolve a path. A slot's name may come from a text field, so a relative path must stay inside `folder`."""
     name = os.fspath(path) if isinstance(path, os.PathLike) else path
     if not isinstance(name, str) or not name:
         raise ArgumentError(f"A save's path must be a string or a Path that is not empty, not {path!r}.")
@@ -42,7 +42,7 @@ def backup_of(path: Path) -> Path:
 
 
 def write(path: Path, data: bytes, *, back_up: Callable[[bytes], bool] | None = None) -> None:
-    """The file that is replaced becomes the backup, if `back_up` finds it worth that."""
+    """Write a file. The file that it replaces becomes the backup, if `back_up` approves of it."""
     try:
         worth = back_up is not None and path.is_file() and back_up(path.read_bytes())
         atomic_write(path, data, backup=backup_of(path) if worth else None)

@@ -1,6 +1,6 @@
-"""Stand-ins for what a file holds of plugins that this app lacks, as a server lacks sound and a UI.
+"""Placeholders for saved data whose plugins this app lacks, as a server lacks sound and a UI.
 
-Each keeps its JSON, with live objects in the place of references, so that the next save writes it back.
+Each keeps its JSON, with references resolved to live objects, so that the next save writes it back.
 """
 
 import sys
@@ -9,13 +9,14 @@ from typing import Any, NoReturn, Self
 
 from ancon import App, Component, Saveable
 from ancon_save._errors import SaveError
-from ancon_save._format.names import Names, full_name
+from ancon_save._format.names import ClassRegistry, full_name
 
-# These only face the player. Without any other, such as physics, the world would be a different one.
+# These plugins only present the game to the player. Without any other, such as physics, the world would behave
+# differently.
 _OPTIONAL = frozenset(("audio", "interact", "ui", "xr"))
 
 
-class _StandIn:
+class _Placeholder:
     __slots__ = ()
 
     def __bool__(self) -> bool:
@@ -28,7 +29,7 @@ class _StandIn:
         )
 
 
-class AbsentValue(_StandIn):
+class AbsentValue(_Placeholder):
     __slots__ = ("shared", "tree")
 
     def __init__(self, tree: dict[str, Any], *, shared: bool = False) -> None:
@@ -38,7 +39,7 @@ class AbsentValue(_StandIn):
         return self
 
 
-class AbsentComponent(_StandIn, Component):
+class AbsentComponent(_Placeholder, Component):
     __slots__ = ("_record", "_timers")
     _record: dict[str, Any]
     _timers: list[dict[str, Any]]  # Those that it owns, or that call or move it.
@@ -55,10 +56,10 @@ class AbsentComponent(_StandIn, Component):
         return f"<{self._record['type']}, whose plugin is not loaded>"
 
 
-class Absences:
-    """Tells which of a file's types this app must do without."""
+class AbsentTypes:
+    """Decides which of a file's types need placeholders in this app."""
 
-    def __init__(self, plugins: frozenset[str], names: Names) -> None:
+    def __init__(self, plugins: frozenset[str], names: ClassRegistry) -> None:
         self.plugins = plugins
         self._packages = {f"ancon_{plugin}" for plugin in self.plugins}
         self._names = names
@@ -68,7 +69,7 @@ class Absences:
         return isinstance(name, str) and name.partition(".")[0] in self._packages
 
     def unknown(self, name: object) -> bool:
-        """A name that an imported package lacks is a fault of the file."""
+        """Handle an unknown class name. If its package is imported and lacks the name, the file is in error."""
         return self.owns(name) and sys.modules.get(str(name).partition(".")[0]) is None
 
     def component(self, name: Any) -> type[Any]:
@@ -87,7 +88,7 @@ def absent_plugins(app: App) -> frozenset[str]:
 
 
 def saved_type(component: Component) -> object:
-    """What tells it from its entity's other components: its class, or the name of what it stands in for."""
+    """What distinguishes a component from its entity's others: its class, or for a placeholder the saved name."""
     return component._record["type"] if type(component) is AbsentComponent else type(component)
 
 
@@ -100,7 +101,7 @@ def with_required(cls: type[Component]) -> list[type[Component]]:
 
 
 def rebuilt(tree: Any, leaf: Callable[[Any], Any]) -> Any:
-    """A copy of nested lists and dicts, with what `leaf` gives for all else."""
+    """A copy of nested lists and dicts, with `leaf` applied to every other value."""
     if type(tree) is list:
         return [rebuilt(item, leaf) for item in tree]
     return {key: rebuilt(item, leaf) for key, item in tree.items()} if type(tree) is dict else leaf(tree)

@@ -27,11 +27,11 @@ from ancon import (
 )
 from ancon_save._errors import SaveError, raise_within
 from ancon_save._files.document import fields, fingerprint
-from ancon_save._format.absent import Absences, AbsentComponent, AbsentValue, absent_plugins, saved_type
+from ancon_save._format.absent import AbsentComponent, AbsentTypes, AbsentValue, absent_plugins, saved_type
 from ancon_save._format.defaults import defaults_of
 from ancon_save._format.encoder import APP_PARTS, CONTAINERS, FACTORIES, MAX_DEPTH
 from ancon_save._format.loadable import has_default_from_state, may_be_named, may_refuse_own_state
-from ancon_save._format.names import Names, full_name, is_engine
+from ancon_save._format.names import ClassRegistry, full_name, is_engine
 from ancon_save._format.numbers import CONSTANT, VECTORS, Unpacker
 
 OWNER = {"type": str, "version": int, "enabled": bool, "state": dict}
@@ -53,12 +53,12 @@ class References(Protocol):
 
 @dataclasses.dataclass
 class Cache:
-    """What one reading of a file leaves for the next, as a prefab is read for each copy."""
+    """Decoded values that are reused between reads of one file, since a prefab is read for each copy."""
 
     assets: dict[str, Asset] = dataclasses.field(default_factory=dict)
-    """Those that the file spells out, by their keys in `shared`."""
-    names: Names = dataclasses.field(default_factory=Names)
-    absences: Absences | None = None
+    """The assets that the file holds inline, by their keys in `shared`."""
+    names: ClassRegistry = dataclasses.field(default_factory=ClassRegistry)
+    absences: AbsentTypes | None = None
     defaults: dict[type, dict[str, tuple[Any, Any]]] = dataclasses.field(default_factory=dict)
     states: dict[int, tuple[dict[str, Any], list[str]]] = dataclasses.field(default_factory=dict)
     """By a record's id(): its values that never change, and the names of the others."""
@@ -69,20 +69,22 @@ class Cache:
 
 
 class Decoder:
-    """`untouched` says that the file is as `save` wrote it, so that a running game held every value in it."""
+    """Decodes one file's values. `untouched` means that the file is as `save` wrote it, so every value came from a
+    running game.
+    """
 
     def __init__(
         self, app: App, references: References, shared: dict[str, Any], cache: Cache, *, untouched: bool
     ) -> None:
         if cache.absences is None or cache.absences.plugins != absent_plugins(app):
-            cache.absences = Absences(absent_plugins(app), cache.names)
+            cache.absences = AbsentTypes(absent_plugins(app), cache.names)
         self.absences = cache.absences
         self._app, self._references, self._shared = app, references, shared
         self._cache, self._names, self._untouched = cache, cache.names, untouched
-        self._kept: dict[str, AbsentValue] = {}  # Those of `shared` that only stand-ins use.
+        self._kept: dict[str, AbsentValue] = {}  # The entries of `shared` that only placeholders use.
         self._made: dict[str, Any] = dict(cache.assets)
         self._defaults = cache.defaults
-        self._ties = 0  # Counts the values that depend on more than their own records.
+        self._dependent_values = 0  # Counts the values that depend on more than their own records.
         self._unpacker = Unpacker()
         self._depth = 0
         self._in_shared = False
@@ -94,7 +96,7 @@ class Decoder:
         return cls
 
     def state(self, cls: type[Saveable], record: Mapping[str, Any]) -> dict[str, Any]:
-        """A record's state, brought up to the version of its class."""
+        """A record's state, migrated to its class's current version."""
         version = record.get("version", 1)
         if version != 1:
             check.integer(version, f"The version of {cls.__name__}", least=1)
@@ -132,12 +134,13 @@ class Decoder:
         except Exception:
             if not (self._untouched and may_refuse_own_state(type(empty))):
                 raise
-            with suppress(Exception):  # As the game did: make it with other values, and then change them.
+            # Do as the game did: construct it with other values, and then assign the saved ones.
+            with suppress(Exception):
                 empty.init_from_state({})
             empty.load_state(state)
 
     def kept(self, data: Any) -> Any:
-        """For a stand-in: the same JSON, but with objects for whatever the next save may number differently."""
+        """For a placeholder: the same JSON, but with objects for references that the next save may renumber."""
         if type(data) is not dict:
             return [self.kept(item) for item in data] if type(data) is list else data
         if len(data) == 1 and data.keys() <= _REFERENCES:
@@ -191,9 +194,9 @@ class Decoder:
         if tag not in _READERS:
             raise SaveError(f"{tag!r} is no kind of value.{suggest(tag, [*_READERS, *_VECTORS, *_CONTAINERS])}")
         if self._is_absent(tag, data):
-            self._ties += 1
+            self._dependent_values += 1
             return AbsentValue({tag: self.kept(data)})
-        self._ties += tag not in _SELF_CONTAINED
+        self._dependent_values += tag not in _SELF_CONTAINED
         return _READERS[tag](self, data)
 
     def _is_absent(self, tag: str, data: Any) -> bool:
@@ -228,16 +231,16 @@ class Decoder:
 
     def _object(self, data: Any) -> Saveable:
         cls = self.class_of(fields(data, "An object", OWNER), Saveable)
-        # The game may tell two of `shared` apart by identity, so each of those is made anew.
+        # The game may compare two entries of `shared` by identity, so each is a new object.
         key = fingerprint(data) if not self._in_shared and _is_frozen(cls) else None
         if key in self._cache.constants:
             return self._cache.constants[key]
-        ties = self._ties
+        ties = self._dependent_values
         try:
             made = self._construct(cls, self.state(cls, data))
         except Exception as error:
             raise_within(cls.__name__, error)
-        if key and self._ties == ties and deepcopy(made) is made:
+        if key and self._dependent_values == ties and deepcopy(made) is made:
             self._cache.constants[key] = made
             self._cache.lasting.add(id(made))
         if isinstance(made, Component):
@@ -263,7 +266,7 @@ class Decoder:
             if state.keys() != set(names) or (not self._untouched and _takes(cls, arguments)):
                 raise
             made = tuple.__new__(cls, map(state.get, names)) if is_tuple else object.__new__(cls)
-        for name in () if is_tuple else state:  # Over whatever `__post_init__` made of them.
+        for name in () if is_tuple else state:  # Overwrite whatever `__post_init__` did to the values.
             object.__setattr__(made, name, state[name])
         return made
 

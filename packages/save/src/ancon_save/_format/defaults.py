@@ -1,6 +1,6 @@
-"""The defaults of built-in classes, as a file spells them.
+"""The default values of built-in classes, in their JSON form.
 
-Most saved values are defaults. Given the very objects, a built-in class skips their checks.
+Most saved values are defaults. A built-in class skips its checks when it is given the default objects themselves.
 """
 
 from typing import Any

@@ -28,7 +28,7 @@ from ancon_save._errors import SaveError, raise_within
 from ancon_save._format import loadable
 from ancon_save._format.absent import AbsentComponent, AbsentValue, rebuilt, saved_type
 from ancon_save._format.loadable import Check
-from ancon_save._format.names import Names, full_name, is_engine, is_record
+from ancon_save._format.names import ClassRegistry, full_name, is_engine, is_record
 from ancon_save._format.numbers import CONSTANT, VECTORS, Unpacker, note_array, pack, singles
 from ancon_save._format.timers import TimerWriter
 
@@ -41,22 +41,26 @@ _all_text = frozenset((str,)).issuperset
 
 
 class Encoder:
-    """`refer` gives an entity's id, or its path if it is outside the file; or None if it will be gone."""
+    """Encodes values. `refer` gives an entity's id, its path if it is outside the file,
+    or None if it will not exist.
+    """
 
     def __init__(self, app: App, refer: Callable[[Entity], int | list[str] | None]) -> None:
         self.shared: dict[str, Any] = {}  # Assets, and objects that are used twice.
-        self.made_assets: dict[str, Asset] = {}  # Those of `shared` that no file holds.
+        # The assets in `shared` that were made in code, and not loaded from a file.
+        self.made_assets: dict[str, Asset] = {}
         self.timers = TimerWriter(())
         self.needs_checksum = False
-        self.checks: list[Check] = []  # Those of the objects encoded so far, for the caller to run or to skip.
-        self._classes: dict[type, tuple[dict[str, Any], Any]] = {}  # How each one's records begin, and its check.
+        self.checks: list[Check] = []  # The checks of the objects encoded so far, for the caller to run or to skip.
+        # For each class, the first fields of its records, and its check.
+        self._classes: dict[type, tuple[dict[str, Any], Any]] = {}
         self._last: dict[type, tuple[dict[str, Any], dict[str, Any]] | None] = {}  # A class's last state and record.
-        self._holders: list[object] = []  # The objects that the value in hand lies in.
-        self._app, self._refer, self._names = app, refer, Names()
+        self._containers: list[object] = []  # The objects that contain the value being encoded.
+        self._app, self._refer, self._names = app, refer, ClassRegistry()
         self._seen: dict[int, tuple[object, dict[str, Any]]] = {}
         self._parts = {id(app): "app"} | {id(vars(app)[name]): name for name in APP_PARTS if name in vars(app)}
         self._services = {id(service) for service in app.services}
-        self._ways: dict[type, Callable[[Any], Any]] = {}  # How each class met so far is encoded.
+        self._encoders: dict[type, Callable[[Any], Any]] = {}  # How each class met so far is encoded.
         self._budget = Unpacker()
         self._depth = 0
 
@@ -66,7 +70,7 @@ class Encoder:
         if isinstance(owner, AbsentComponent):
             self.needs_checksum |= not is_engine(owner._record["type"])
             return self.kept(owner._record)  # type: ignore[no-any-return]
-        head, check = self._classes.get(cls) or self._meet(cls)
+        head, check = self._classes.get(cls) or self._register_class(cls)
         whole = owner.save_state() if state is None else state
         enabled = not isinstance(owner, Component) or owner.enabled
         if enabled and (last := self._last.get(cls)) and _is_same(whole, last[0]):
@@ -76,15 +80,16 @@ class Encoder:
             record["enabled"] = False
         if encoded := self._state(cls, whole):
             record["state"] = encoded
-        if check and state is None and id(owner) not in self._services:  # A load fills those, and makes the rest.
+        # A load fills those in place, and constructs the rest.
+        if check and state is None and id(owner) not in self._services:
             self.checks.append((check, owner, whole))
-        # Neighbours are often alike. A class that has held something changeable is not looked at again.
+        # Consecutive objects often have equal state. Once a class has held a mutable value, it is no longer compared.
         if enabled and state is None and self._last.get(cls, True) and isinstance(owner, Component) and not self._depth:
             constant = all(type(value) in CONSTANT or isinstance(value, Asset) for value in whole.values())
             self._last[cls] = (dict(whole), record) if constant else None
         return record
 
-    def _meet(self, cls: type[Saveable]) -> tuple[dict[str, Any], Any]:
+    def _register_class(self, cls: type[Saveable]) -> tuple[dict[str, Any], Any]:
         head: dict[str, Any] = {"type": self._names.of(cls, Saveable)}
         if cls.save_version != 1:
             head["version"] = cls.save_version
@@ -94,11 +99,11 @@ class Encoder:
         return self._classes[cls]
 
     def kept(self, tree: Any) -> Any:
-        """What a stand-in holds, as it was in the file."""
+        """Encode a placeholder's data as it was in the file."""
         return rebuilt(tree, self.value)
 
     def lasts(self, value: object) -> bool:
-        """Whether a load would give the object that the rest of the world holds, and not a copy that nothing does."""
+        """Whether a load would give the same object that the rest of the world refers to, and not an unshared copy."""
         known = (self._seen, self._parts, self._services, self._origins)
         return (
             isinstance(value, Transform)
@@ -127,14 +132,14 @@ class Encoder:
             return value if isfinite(value) else {"$float": str(value)}
         if self._depth >= MAX_DEPTH:
             raise SaveError(f"It contains itself, or nests over {MAX_DEPTH} deep. Flatten it in save_state().")
-        way = self._ways.get(kind) or self._ways.setdefault(kind, self._way(kind))
+        way = self._encoders.get(kind) or self._encoders.setdefault(kind, self._encoder_for(kind))
         self._depth += 1
         try:
             return way(value)
         finally:
             self._depth -= 1
 
-    def _way(self, kind: type) -> Callable[[Any], Any]:
+    def _encoder_for(self, kind: type) -> Callable[[Any], Any]:
         for base, tag in VECTORS.items():
             if issubclass(kind, base):
                 return lambda value: {tag: singles(value)}
@@ -209,7 +214,7 @@ class Encoder:
             name = self._names.of(kind, Saveable) if isinstance(kind, type) else kind
             return {"$component": [where, name, twins.index(id(value))]}
         if isinstance(value, Coroutine):
-            return self.timers.refer(value, self._holders)
+            return self.timers.refer(value, self._containers)
         owner, name = value.__self__, getattr(value, "__name__", "")
         if not loadable.may_be_named(owner, name):
             _refuse(value)
@@ -227,15 +232,15 @@ class Encoder:
         return {"$service": full_name(type(value))}
 
     def _object(self, value: Any) -> Any:
-        """It is written in place, until a second use moves it to `shared`. An asset goes there at once."""
+        """Encode an object inline, until a second use moves it to `shared`. An asset goes to `shared` at once."""
         if id(value) in self._parts or id(value) in self._services:
             return self._app_part(value)
         if id(value) not in self._seen:
-            self._holders.append(value)
+            self._containers.append(value)
             try:
-                self._seen[id(value)] = value, self._spelled_out(value)
+                self._seen[id(value)] = value, self._inline(value)
             finally:
-                self._holders.pop()
+                self._containers.pop()
             if not (isinstance(value, Asset) or (type(value) is AbsentValue and value.shared)):
                 return self._seen[id(value)][1]
         encoded = self._seen[id(value)][1]
@@ -248,7 +253,7 @@ class Encoder:
             encoded["$shared"] = key
         return encoded
 
-    def _spelled_out(self, value: Any) -> dict[str, Any]:
+    def _inline(self, value: Any) -> dict[str, Any]:
         if type(value) is AbsentValue:
             return self.kept(value.tree)  # type: ignore[no-any-return]
         if isinstance(value, np.random.Generator):

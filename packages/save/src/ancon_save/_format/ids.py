@@ -7,11 +7,11 @@ from typing import Any
 from ancon import Component, Entity, World
 from ancon_save._errors import SaveError
 
-_LARGEST = 2**48  # Leaves the world numbers to go on with. A larger one only links the file's records.
+_LARGEST = 2**48  # Leaves room for new ids. A larger id only links the file's records.
 
 
 def parts_of(entity: Entity) -> Iterator[Entity]:
-    """What its components built, and what theirs did, in a lasting order."""
+    """The entities that its components built, recursively, in a stable order."""
     for builder in entity.get_all(Component):
         if type(builder).built_entities is not Component.built_entities:
             for built in builder.built_entities().values():
@@ -32,14 +32,16 @@ def runs_of_parts(entity: Entity) -> list[list[int]]:
 
 
 class SavedIds:
-    """An entity that stays through a load keeps its id, and a loaded one that wants the same gets a new one."""
+    """Assigns saved ids. An entity that survives a load keeps its id,
+    and a loaded one with the same id gets a new one.
+    """
 
     def __init__(self, world: World, staying: Iterable[Entity], *, older: Iterable[Entity] | None = None) -> None:
         self._world, self._older = world, set(world.find_all() if older is None else older)
-        self._holders = {entity.id: entity for entity in staying}
+        self._containers = {entity.id: entity for entity in staying}
 
     def give(self, entity: Entity, wanted: object) -> None:
-        if type(wanted) is int and 0 < wanted <= _LARGEST and self._holders.setdefault(wanted, entity) is entity:
+        if type(wanted) is int and 0 < wanted <= _LARGEST and self._containers.setdefault(wanted, entity) is entity:
             self._world.set_id(entity, wanted)
 
     def give_parts(self, entity: Entity, record: dict[str, Any]) -> None:
@@ -48,11 +50,13 @@ class SavedIds:
             raise SaveError(f"Its built_ids must be pairs of whole numbers, not {runs!r:.60}.")
         ids = chain.from_iterable(range(first, first + length) for first, length in runs)
         for part, wanted in zip(parts_of(entity), ids if runs else count(entity.id + 1), strict=False):
-            if part.alive and self._holders.get(part.id) is not part:
+            if part.alive and self._containers.get(part.id) is not part:
                 self.give(part, wanted)
 
     def renumber_the_rest(self, among: Iterable[Entity] | None = None) -> None:
-        """A new entity that was given no id may have been spawned with one that another then took."""
+        """Resolve clashes: a new entity with no saved id may have been spawned with an id that a loaded
+        one then took.
+        """
         for entity in self._world.find_all() if among is None else among:
-            if self._holders.get(entity.id, entity) is not entity and entity not in self._older:
+            if self._containers.get(entity.id, entity) is not entity and entity not in self._older:
                 self._world.set_id(entity, None)

@@ -1,6 +1,7 @@
-"""Refusing, at the save, what could not be loaded.
+"""Checks at save time that everything saved could be loaded.
 
-Built-in classes are tried out. The game's are only looked at, since their constructors may do anything.
+Built-in classes are checked by constructing them. The game's are only inspected, since their constructors may have side
+effects.
 """
 
 import dataclasses
@@ -31,7 +32,7 @@ def may_be_named(owner: object, name: str) -> bool:
 
 
 def may_refuse_own_state(cls: Any) -> bool:
-    """Whether making one runs code of the game's, which may turn down values that the object has since come to hold."""
+    """Whether constructing it runs game code, which may reject values that the object was given later."""
     if is_engine(full_name(cls)):
         return False
     written = getattr(getattr(cls.__init__, "__code__", None), "co_filename", "<string>") != "<string>"
@@ -56,7 +57,7 @@ def check_for(cls: Any) -> Callable[[Saveable, Mapping[str, Any]], None] | None:
     """The function that raises if an object of this class could not be made from a state."""
     if is_engine(full_name(cls)):
         # An asset was checked when it was made, and may be large.
-        return None if issubclass(cls, Asset) else _try_out
+        return None if issubclass(cls, Asset) else _trial_construct
     left_to_defaults = (
         cls.load_state is Saveable.load_state
         and cls.init_from_state is Saveable.init_from_state
@@ -69,8 +70,8 @@ def has_default_from_state(cls: Any) -> bool:
     return cls.from_state.__func__ is vars(Saveable)["from_state"].__func__
 
 
-def _try_out(owner: Saveable, state: Mapping[str, Any]) -> None:
-    """Some values are checked together only by a constructor, such as a camera's near and far."""
+def _trial_construct(owner: Saveable, state: Mapping[str, Any]) -> None:
+    """Construct a trial copy. Only a constructor checks some values together, such as a camera's near and far."""
     try:
         type(owner).from_state(state)
     except Exception as error:

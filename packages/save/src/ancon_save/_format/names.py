@@ -24,7 +24,7 @@ def is_record(cls: type) -> bool:
     return dataclasses.is_dataclass(cls) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
 
 
-class Names:
+class ClassRegistry:
     """The registered classes: `Saveable`s, enums, and the dataclasses and named tuples in `Saveable`s' annotations."""
 
     def __init__(self) -> None:
@@ -37,7 +37,8 @@ class Names:
         if cls in self._named:
             return self._named[cls]
         name = full_name(cls)
-        if is_engine(name) and cls.__name__.startswith("_"):  # Files outlast private names. Its base makes it again.
+        # A private name may change, so the file names the public base class, which recreates it.
+        if is_engine(name) and cls.__name__.startswith("_"):
             return self.of(cls.__mro__[1], base)
         if base is object and name not in self._records:
             raise SaveError(
@@ -53,7 +54,7 @@ class Names:
         if not isinstance(name, str):
             raise SaveError(f'A "type" must be the name of a class, not {name!r:.60}.')
         if (name, base) not in self._found:
-            if name not in self._known.get(base, ()):  # A prefab outlives imports.
+            if name not in self._known.get(base, ()):  # A prefab may be kept across later imports.
                 self._known[base] = self._records if base is object else {full_name(c): c for c in _subclasses(base)}
             known = self._known[base]
             self._found[name, base] = known.get(name) or _moved(name, known)
@@ -72,7 +73,7 @@ class Names:
 
 
 def _subclasses(base: type) -> Iterator[type]:
-    """Of two with one name, as after a module is run again, the later comes last."""
+    """Every subclass. Of two with the same name, as after a module is run again, the later comes last."""
     cls: type
     for cls in type.__subclasses__(base):
         yield cls
@@ -85,7 +86,7 @@ def is_engine(name: str) -> bool:
 
 
 def _moved(name: str, known: dict[str, type]) -> type:
-    """A game's class may have changed module or name since. A file written by hand may give no module."""
+    """Find a game's class that has since changed module or name, or that a hand-written file names with no module."""
     short = name.rpartition(".")[2]
     matches = [
         full

@@ -15,7 +15,7 @@ from ancon_save._files.document import fields
 VECTORS: dict[type, str] = {vec2: "$vec2", vec3: "$vec3", vec4: "$vec4", quat: "$quat"}
 CONSTANT = frozenset((type(None), bool, int, float, str, *(type(freeze(kind())) for kind in VECTORS)))
 MAX_UNPACKED = 2**30  # Bytes, of all the arrays in one file.
-_SPELLED_OUT = 64  # A longer array is packed.
+_MAX_INLINE = 64  # A longer array is packed.
 
 
 def singles(values: Iterable[float]) -> list[Any]:
@@ -37,7 +37,7 @@ def note_array(array: AnyArray) -> dict[str, Any]:
         raise SaveError("A masked array cannot be saved. Keep its data and its mask as two arrays.")
     array = np.asarray(array, array.dtype.newbyteorder("<"))
     head = {"dtype": _listed(array.dtype.descr) if array.dtype.names else array.dtype.name, "shape": list(array.shape)}
-    if array.dtype.names or array.size > _SPELLED_OUT or not np.isfinite(array).all():
+    if array.dtype.names or array.size > _MAX_INLINE or not np.isfinite(array).all():
         return head | {"packed": pack(array.tobytes())}
     values = array.ravel().tolist()
     return head | {"values": singles(values) if array.dtype == np.float32 else values}
@@ -54,7 +54,7 @@ def _descr(listed: Any) -> Any:
 
 
 class Unpacker:
-    """Keeps count, so that a small file cannot ask for all the memory there is."""
+    """Unpacks arrays, and counts their total size so that a small file cannot exhaust memory."""
 
     def __init__(self) -> None:
         self._bytes = 0

@@ -1,4 +1,4 @@
-"""Entities that a file refers to but does not hold. They go by their names, from the top down."""
+"""Entities that a file refers to but does not hold. Each is identified by its path of names from the top."""
 
 from collections.abc import Container, Iterator
 
@@ -7,7 +7,7 @@ from ancon_save._errors import SaveError
 
 
 class AllBut:
-    """Every entity but some, at no cost in the size of the world."""
+    """The set of all entities except some. Its cost does not depend on the size of the world."""
 
     def __init__(self, inside: Container[Entity]) -> None:
         self._inside = inside
@@ -25,7 +25,7 @@ def below(top: Entity) -> Iterator[Entity]:
 
 
 def path_of(entity: Entity, outside: Container[Entity]) -> tuple[Entity, list[str]]:
-    """The top of the path, and its names."""
+    """The entity's top-level ancestor, and the names on the path from there."""
     names, top = [entity.name], entity
     while top.parent is not None and top.parent in outside:
         top = top.parent

@@ -1,4 +1,6 @@
-"""Records to entities. It runs inside `world.building()`, so nothing wakes, and a fault leaves nothing behind."""
+"""Turns records into entities. It runs inside `world.building()`, so no `awake` runs early and an error leaves nothing
+behind.
+"""
 
 import logging
 from collections import defaultdict
@@ -63,12 +65,15 @@ class Reader:
         self._by_id: dict[object, Entity] = {}
         self._records: dict[Entity, _Record] = {}
         self._outside = AllBut(self._records) if outside is None else outside
-        self._planned: dict[Entity, list[Component]] = {}  # All that it will have, attached or not.
+        # All the components that each entity will have, attached or not.
+        self._planned: dict[Entity, list[Component]] = {}
         self._unfilled: dict[Entity, list[tuple[Component, _Record]]] = {}
         self._built: dict[int, Mapping[str, Built]] = {}  # By the builder's id().
-        self._adopters: set[object] = set()  # The ids of parents that get a child only once all is made.
+        self._deferred_parents: set[object] = (
+            set()
+        )  # The ids of parents that get a child only after every entity is made.
         self._unparented: set[Entity] = set()
-        self._with_builders: set[Entity] = set()  # Those that have one, or that one built.
+        self._with_builders: set[Entity] = set()  # The entities that have a builder component, or that one built.
         self._overrides: Overrides = {}
         self._overridden: dict[object, set[int]] = defaultdict(set)  # The components' id()s, by override.
 
@@ -105,10 +110,12 @@ class Reader:
                         yield
         except Exception as error:
             raise_within(f"On {entity.name!r}", error)
-        self._fill_stand_ins()
+        self._fill_placeholders()
 
     def load_world(self, staying: Iterable[Entity], kept: Container[int]) -> tuple[list[Entity], TimerReader]:
-        """As `build`, but with the services whose id()s are not `kept`, and with timers, which are yet to resume."""
+        """Like `build`, but also loads the services whose id()s are not in `kept`, and the timers, which the caller
+        resumes.
+        """
         self._timers = TimerReader(self._app.world, self._content.get("timers", []), self._values)
         self._ids = SavedIds(self._app.world, staying)
         self.build()
@@ -117,7 +124,7 @@ class Reader:
         return [entity for entity in self._records if entity.alive and entity.parent is None], self._timers
 
     def _load_services(self, kept: Container[int]) -> None:
-        """All but the kept take their saved state, or none does. One that the file lacks starts afresh."""
+        """Load the state of every service that is not kept, all or none. A service that the file lacks is reset."""
         states: dict[int, tuple[Any, dict[str, Any] | None]] = {
             id(service): (service, self._app.first_state(type(service))) for service in self._app.services
         }
@@ -139,7 +146,7 @@ class Reader:
                 service.load_state(state)
             raise
 
-    # What the decoder asks
+    # Called by the decoder
 
     def entity(self, where: object) -> Entity:
         if isinstance(where, list) and where:
@@ -155,7 +162,9 @@ class Reader:
         return self._by_id[where]
 
     def may_be_gone(self, where: object) -> bool:
-        """What is `Unsaved` comes and goes with play, and must not take a slot with it."""
+        """Whether a reference may be missing. `Unsaved` entities come and go during play, which must not make a save
+        unloadable.
+        """
         return isinstance(where, list) and where[0] in self._content.get("unsaved", ())
 
     def components(self, entity: Entity) -> list[Component]:
@@ -167,13 +176,13 @@ class Reader:
     # The steps
 
     def _make_all(self, records: list[_Record], top: Mapping[str, Any], made: dict[int, Entity]) -> Iterator[None]:
-        """A part waits for its builder's entity, which may be a part of another."""
+        """Make every entity. A built part waits for its builder's entity, which may itself be a part."""
         queue: list[_Record] = []
         parts: dict[str, list[_Record]] = defaultdict(list)
         for record in records:
             if "built_by" in fields(record, "An entity", _ENTITY):
                 parts[repr(record["built_by"][:1])].append(record)
-                self._adopters.add(record.get("parent"))
+                self._deferred_parents.add(record.get("parent"))
             else:
                 queue.append(record)
             yield
@@ -184,7 +193,7 @@ class Reader:
                     yield
                 ready = [parts.pop(repr([record.get("id")]), ()) for record in queue] if parts else []
                 queue = list(chain.from_iterable(ready))
-                if parts and not queue:  # Their builders are not in the file, which making them will say.
+                if parts and not queue:  # Their builders are not in the file. Trying to make them raises the error.
                     queue = parts.popitem()[1]
         except Exception as error:
             raise_within(f"On {record.get('name', record.get('key', 'Entity'))!r}", error)
@@ -192,13 +201,13 @@ class Reader:
     def _make(self, record: _Record, top: Mapping[str, Any]) -> Entity:
         options = {name: record[name] for name in _SPAWNED_WITH if name in record}
         if "position" in options:
-            options["position"] = tuple(options["position"])  # Its check is quicker than a list's.
+            options["position"] = tuple(options["position"])  # A tuple or vector is quicker to check than a list.
         parent = record.get("parent")
-        waits = parent is not None and (parent not in self._by_id or parent in self._adopters)
+        waits = parent is not None and (parent not in self._by_id or parent in self._deferred_parents)
         if parent is None:
             options |= top
         elif waits:
-            self._adopters.add(parent)  # Its later children wait too, which keeps their order.
+            self._deferred_parents.add(parent)  # Its later children wait too, which keeps their order.
         else:
             options["parent"] = self._by_id[parent]
         entity = self._app.world.spawn(**options)
@@ -263,7 +272,7 @@ class Reader:
     def _plan_with_builders(
         self, entity: Entity, classes: list[Any], records: list[_Record], part: Built | None
     ) -> None:
-        """A builder is attached now, for its parts. A component that it adds by itself stands for the saved one."""
+        """Attach builders now, so that their parts exist. A component that a builder adds is used for the saved one."""
         given = entity.get_all(Component)[: len(part.components)] if part else []
         chosen: list[tuple[Any, _Record]] = []
         for cls, record in zip(classes, records, strict=True):
@@ -280,7 +289,7 @@ class Reader:
             if isinstance(cls, type):
                 at = next((at for at, one in enumerate(spare) if type(one) is cls), None)
                 chosen[index] = self._empty(cls, record) if at is None else spare.pop(at), record
-        for one in spare:  # The game had its own kind of that one, or none.
+        for one in spare:  # The game had replaced or removed these.
             if any(isinstance(other, type(one)) for other, record in chosen if not record.get("removed")):
                 entity.remove(one)
         removed = {id(one) for one, record in chosen if record.get("removed")}
@@ -309,7 +318,7 @@ class Reader:
             self._remove_added(entity, removed)
 
     def _remove_added(self, entity: Entity, names: list[Any]) -> None:
-        """What another component added as it was attached goes again, if the game had removed it."""
+        """Remove a component that another added in `on_attach`, if the game had removed it before saving."""
         planned, removed = set(map(id, self._planned[entity])), set()
         if added := [one for one in entity.get_all(Component)[::-1] if id(one) not in planned]:
             for name in names:
@@ -319,8 +328,8 @@ class Reader:
             if type(component) in removed and component.attached:
                 entity.remove(component)
 
-    def _fill_stand_ins(self) -> None:
-        """They come last, so that they share whatever the other components have loaded."""
+    def _fill_placeholders(self) -> None:
+        """Fill the placeholders last, so that they share the objects that the other components have loaded."""
         for stand_in, record in self._stand_ins:
             with within(record["type"]):
                 stand_in._record = self._values.kept(record)
@@ -364,7 +373,7 @@ class Reader:
         return bool(name == (record or {}).get("name", entity.name))
 
     def _override_built(self, key: tuple[str | None, type[Component]], tops: list[Entity]) -> None:
-        """The file has no record of a component that is as it was built, such as a model's light."""
+        """Apply overrides to built components that are unchanged and so have no record, such as a model's light."""
         (name, cls), done = key, self._overridden[key]
         entities = [entity for top in tops if top.alive for entity in below(top)]
         for entity in entities:
@@ -377,7 +386,7 @@ class Reader:
 
 
 def _check_override(component: Component, state: Mapping[str, Any], values: Mapping[str, Any]) -> None:
-    """A plain class takes any attribute, so a slip would go unseen."""
+    """Reject an unknown name. A plain class accepts any attribute, so a typo would go unnoticed."""
     for name in values.keys() - state.keys():
         if not (hasattr(component, name) or name in signature_of(type(component).__init__).parameters):
             raise SaveError(f"It has no saved value {name!r} to override.{suggest(name, state)}")

@@ -1,4 +1,4 @@
-"""Reads a level across frames. Its entities are made inactive, so that none wakes before all are in place."""
+"""Reads a level across frames. Its entities are made inactive, so that no `awake` runs before all are in place."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -13,7 +13,7 @@ from ancon_save._format.outside import AllBut
 from ancon_save._format.reader import Reader
 from ancon_save._format.timers import TimerReader
 
-_AT_ONCE = 200  # Things that one step looks at, or lets go of.
+_AT_ONCE = 200  # How many objects one step inspects or frees.
 
 
 def in_batches(world: World) -> Iterator[list[Entity]]:
@@ -32,7 +32,7 @@ def _is_top(entity: Entity) -> bool:
 
 
 class SteppedReader(Reader):
-    """With no `staying`, the file may refer by name to all that is not its own."""
+    """An incremental reader. Without `staying`, the file may refer by name to any entity that is not its own."""
 
     def __init__(self, app: App, read: Document, staying: Container[Entity] | None) -> None:
         read.content.setdefault("shared", {})
@@ -40,7 +40,7 @@ class SteppedReader(Reader):
         if staying is None:
             self._outside = AllBut(self._records)
         self.timers = self._timers = TimerReader(app.world, self._content.get("timers", []), self._values)
-        self.asleep: set[Entity] = set()  # Those that the file has as active.
+        self.to_activate: set[Entity] = set()  # The entities that the file marks as active, still to be activated.
         self.assets: list[Asset] = []
         self._loose: list[Entity] = []  # Those that were made with no parent, or may be given another.
 
@@ -51,13 +51,13 @@ class SteppedReader(Reader):
 
     @property
     def tops(self) -> list[Entity]:
-        """Of those that it has made so far."""
+        """The top-level entities made so far."""
         return [entity for entity in self._loose if entity not in self._unparented or _is_top(entity)]
 
     def preload(self) -> None:
-        """Load every asset that the file names or spells out. It leaves the world alone, so a thread can do it.
+        """Load every asset that the file names or holds inline. It does not touch the world, so it can run on a thread.
 
-        What is wrong with one is left for the build to report, which knows the place, and whether it matters.
+        Errors are left for the build to report, since only that knows their location and whether they matter.
         """
         found: dict[str, Any] = {}
         for key, value in list(self._content["shared"].items()):
@@ -137,12 +137,13 @@ class SteppedReader(Reader):
     def _make(self, record: dict[str, Any], top: Mapping[str, Any]) -> Entity:
         entity = super()._make(record | {"active": False}, top)
         if record.get("active", True):
-            self.asleep.add(entity)
+            self.to_activate.add(entity)
         return entity
 
     def _make_part(self, record: dict[str, Any]) -> Entity:
         entity = super()._make_part(record)
-        if entity.active and ("parent" in record or entity.active_in_hierarchy):  # It may leave its sleeping builder.
+        # It may be moved out from under its inactive builder.
+        if entity.active and ("parent" in record or entity.active_in_hierarchy):
             entity.active = False
-            self.asleep.add(entity)
+            self.to_activate.add(entity)
         return entity

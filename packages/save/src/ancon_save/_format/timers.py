@@ -32,7 +32,9 @@ class TimerWriter:
         self._numbers = {timer: number for number, timer in enumerate(self._states)}
 
     def refer(self, timer: Coroutine, holders: Iterable[object]) -> dict[str, int] | None:
-        """It is loaded after the object that it moves or calls, so no part of that object can hold its handle."""
+        """Encode a reference to a timer. It is loaded after the object that it moves or calls, so that object cannot
+        hold its handle.
+        """
         if timer not in self._numbers:
             return None
         state = self._states[timer]
@@ -40,7 +42,7 @@ class TimerWriter:
         return None if any(holder is target for holder in holders) else {"$timer": self._numbers[timer]}
 
     def write(self, values: "Encoder") -> list[dict[str, Any] | None]:
-        """None holds the place of one that is left out, since fields refer to them by number."""
+        """Write the records. A skipped timer leaves a None, since fields refer to timers by index."""
         records = [_record(state, values) for state in self._states.values()]
         for tree in self._kept:
             with suppress(SaveError):

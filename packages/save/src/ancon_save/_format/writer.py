@@ -20,7 +20,7 @@ from ancon_save._format.timers import TimerWriter
 from ancon_save._unsaved import Unsaved
 
 POSE = ("position", "rotation", "scale")
-_FEWEST_REPEATS = 32  # Of a component's record, for it to be written once. A small file stays easy to edit.
+_MIN_REPEATS = 32  # A record that repeats this often is written only once. A small file stays easy to edit.
 _Pose = Sequence[list[float]]
 _AT_REST = [0.0, 0.0, 0.0], [1.0, 0.0, 0.0, 0.0], [1.0, 1.0, 1.0]
 
@@ -43,7 +43,7 @@ class Writer:
         self._builders: dict[int, list[Any]] = {}  # How the file refers to each, by its id().
         self._building: set[type] = set()  # Their classes.
         self._paths: dict[Entity, list[str]] = {}
-        self._unsaved: dict[str, None] = {}  # The tops of those paths that may be gone by the time of a load.
+        self._unsaved: dict[str, None] = {}  # The roots of referenced paths that may not exist at load time.
         self._referred: set[Entity] = set()
         self._in_builder = False
         self._written: list[tuple[Entity, list[Any], int, list[Check]]] = []  # Where each component's record is.
@@ -85,7 +85,7 @@ class Writer:
         return {key: part for key, part in content.items() if part}
 
     def _check_and_fold(self) -> list[dict[str, Any]]:
-        """Check each distinct record once. Returns those that many share, whose places numbers take."""
+        """Check each distinct record once. Returns the often repeated ones, which are replaced by indices."""
         alike, keys = defaultdict(list), dict[int, bytes]()
         for place in self._written:
             record = place[1][place[2]]
@@ -94,7 +94,7 @@ class Writer:
         for places in alike.values():
             entity, records, index, checks = places[0]
             _run(checks, f"On {entity.name!r}")
-            if len(places) >= _FEWEST_REPEATS:
+            if len(places) >= _MIN_REPEATS:
                 repeated.append(records[index])
                 for _, records, index, _ in places:
                     records[index] = len(repeated) - 1
@@ -121,7 +121,7 @@ class Writer:
             self._ids.setdefault(part, len(self._ids) + 1)
 
     def _needed(self, records: dict[Entity, dict[str, Any]]) -> list[dict[str, Any]]:
-        """A part that is as it was built needs no record, unless something refers to it."""
+        """The built parts that need a record: those that have changed, or that something refers to."""
         return [
             record
             for entity, record in records.items()
@@ -154,7 +154,7 @@ class Writer:
         return record
 
     def _add_removed(self, record: dict[str, Any], entity: Entity) -> None:
-        """Another component may add one of these when it is attached, as a model does its animator."""
+        """Record removed components, which another might add again when attached, as a model adds its animator."""
         if removed := self._world.removed_from(entity):
             components = self._components[entity]
             if components and (gone := set(removed).difference(map(type, components))):
@@ -230,7 +230,9 @@ def _run(checks: list[Check], place: str) -> None:
 
 
 def _changes(component: Component, twin: Component) -> dict[str, Any] | None:
-    """None if one is of a value that only a constructor takes: the game has put another in the twin's place."""
+    """The changes from the built copy, or None if a constructor-only value differs: the game has replaced the
+    component.
+    """
     before = twin.save_state()
     changes = {name: now for name, now in component.save_state().items() if not _equal(now, before.get(name))}
     members = (getattr(type(twin), name, None) for name in changes)

@@ -45,7 +45,9 @@ def read(file: AssetFile, kind: str) -> Node:
 
 
 def _resolve(file: AssetFile, node: Node) -> Node:
-    """Tiled gives a file property from the folder of the map, tileset or template. This makes it an asset's path."""
+    """Turn a file property into an asset path. Tiled gives it relative to the folder of the map,
+    tileset or template.
+    """
     path = node.get("value") if node.get("type") == "file" else None
     if isinstance(path, str) and path and ":" not in path:
         node["value"] = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), path))
@@ -119,7 +121,7 @@ def color(text: str) -> str:
 
 
 def cells(layer: Node, part: Node) -> AnyArray:
-    """Those of a layer, or of one chunk of it, whose size has been checked."""
+    """The cells of a layer, or of one chunk of it, whose size has been checked."""
     width, height, data = int(part["width"]), int(part["height"]), part["data"]
     if layer.get("encoding") == "base64":
         packed, compression = base64.b64decode(data), layer.get("compression")

@@ -17,7 +17,7 @@ from ancon_tiles._tiled import documents, shapes
 from ancon_tiles._tiled.documents import Node
 from ancon_tiles._tiled.tilesets import Images, Tilesets
 
-MAX_CELLS_IN_FILE = 2**26  # 256 MiB, which a few kilobytes of compressed zeros could otherwise exceed without end.
+MAX_CELLS_IN_FILE = 2**26  # 256 MiB. Without a limit, a few kilobytes of compressed zeros could expand to any size.
 _HEXAGONAL_TURN = FLIP_DIAGONAL >> 1  # A bit that Tiled may leave set in a map that is no longer hexagonal.
 _REPEAT_MARGIN = 1024  # Pixels past the map's edges that a repeated image covers.
 
@@ -42,7 +42,7 @@ class Placed(NamedTuple):
 
 @dataclass
 class Layer:
-    """What its groups give it is already included."""
+    """A layer, with the settings that it inherits from its groups already applied."""
 
     name: str = ""
     kind: str = ""
@@ -59,7 +59,7 @@ class Layer:
 
 @contextmanager
 def reading(file: AssetFile, what: str) -> Iterator[None]:
-    """Says where a file is wrong."""
+    """A context that adds the place in the file to any error."""
     try:
         yield
     except AssetError:

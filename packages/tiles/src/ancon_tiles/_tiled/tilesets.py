@@ -11,7 +11,7 @@ from ancon_tiles._set import MAX_TILES, NUMBER, Tile
 from ancon_tiles._tiled import documents, shapes
 from ancon_tiles._tiled.documents import Node
 
-FEET = (0.5, 1.0)  # The pivot of every tile, which counts where it is an object.
+TILE_PIVOT = (0.5, 1.0)  # The pivot of every tile. It matters where a tile is used as an object.
 
 
 @dataclass
@@ -71,13 +71,15 @@ class Tilesets:
         if entry.get("image"):
             size = int(entry["tilewidth"]), int(entry["tileheight"])
             gaps = {name: int(entry.get(name, 0)) for name in ("margin", "spacing")}
-            return dict(enumerate(Sprite.grid(self._images.load(file, entry), size, pivot=FEET, **gaps)))
+            return dict(enumerate(Sprite.grid(self._images.load(file, entry), size, pivot=TILE_PIVOT, **gaps)))
         sprites = {}
         for number, node in nodes.items():
             if node.get("image"):
                 texture = self._images.load(file, node)
                 whole = zip(("x", "y", "width", "height"), (0, 0, *texture.size), strict=True)
-                sprites[number] = Sprite(texture, [int(node.get(name, value)) for name, value in whole], pivot=FEET)
+                sprites[number] = Sprite(
+                    texture, [int(node.get(name, value)) for name, value in whole], pivot=TILE_PIVOT
+                )
         return sprites
 
 

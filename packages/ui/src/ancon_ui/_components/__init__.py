@@ -1,1 +1,1 @@
-"""Canvases, and what lies on them."""
+"""Canvases, and the components of their elements."""

@@ -7,11 +7,11 @@ from pyglm import glm
 from ancon import ArgumentError, Component, Vec2Like, check, disallow_multiple, engine_hook, mat4, vec2, vec3
 from ancon_ui._desktop import Desktop
 from ancon_ui._theme import DEFAULT_THEME, Theme
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import FARTHEST, Watched
 
 Space: TypeAlias = Literal["overlay", "world"]
-_MOST_ORDER = 999_999  # Dear ImGui is above.
+_MAX_ORDER = 999_999  # Dear ImGui is drawn above this.
 
 
 def _size(value: object, what: str) -> vec2:
@@ -32,13 +32,14 @@ class Canvas(Component):
     plugin = "ui"
 
     reference = Watched(check.optional(_size))
-    """An overlay: the window size that it was designed for, or None for a unit to a pixel. In the world: its size."""
+    """For an overlay, the window size that it was designed for, or None for one unit per pixel. In the world, its size.
+    """
     match = Watched(check.number, least=0, most=1)
     """Whether an overlay scales with the window's width (0), its height (1), or a blend."""
-    order = Watched(check.integer, least=-_MOST_ORDER, most=_MOST_ORDER)
+    order = Watched(check.integer, least=-_MAX_ORDER, most=_MAX_ORDER)
     """Higher overlays are on top; of equals, the one that was enabled last."""
     modal = check.Field(check.flag)
-    """Whether an overlay takes all clicks from what lies under it, and keeps the focus to itself."""
+    """Whether an overlay blocks clicks from reaching anything under it, and keeps the focus inside itself."""
     units_per_metre = Watched(check.number, above=0)
     """In the world, before its entity's scale."""
     theme = Watched(check.instance, kind=Theme, then="_load")
@@ -74,7 +75,7 @@ class Canvas(Component):
 
     @classmethod
     def world_space(cls, size: Vec2Like, *, units_per_metre: float = 1000.0, theme: Theme = DEFAULT_THEME) -> Self:
-        """A canvas of `size` units, centred on its entity and facing its +Z. A `Pointer` works its widgets."""
+        """A canvas of `size` units, centred on its entity and facing its +Z. A `Pointer` operates its widgets."""
         return cls("world", reference=_size(size, "A canvas's size"), units_per_metre=units_per_metre, theme=theme)
 
     @property
@@ -85,46 +86,46 @@ class Canvas(Component):
     @property
     def size(self) -> vec2:
         """Its width and height in its own units."""
-        return vec2(*self._fit(self.app[Tree].desktop)[0])
+        return vec2(*self._fit(self.app[UiTree].desktop)[0])
 
     @property
     def scale(self) -> float:
-        """An overlay's window pixels in a unit."""
-        return self._fit(self.app[Tree].desktop)[1]
+        """For an overlay, the window pixels per canvas unit."""
+        return self._fit(self.app[UiTree].desktop)[1]
 
     def refresh(self) -> None:
         """Lay out and paint all of it again. Assigning to a field does this."""
-        if self.attached and (node := self.app[Tree].nodes.get(self.entity)):
-            self.app[Tree].refresh(node.surface)
+        if self.attached and (node := self.app[UiTree].nodes.get(self.entity)):
+            self.app[UiTree].refresh(node.surface)
 
     @engine_hook
     def on_attach(self) -> None:
         self._load()
-        self.app[Tree].rehome(self.entity)
+        self.app[UiTree].hierarchy_changed(self.entity)
 
     @engine_hook
     def on_detach(self) -> None:
-        self.app[Tree].rehome(self.entity)
+        self.app[UiTree].hierarchy_changed(self.entity)
 
     @engine_hook
     def on_enable(self) -> None:
-        self.app[Tree].show(self)
+        self.app[UiTree].show(self)
 
     @engine_hook
     def on_disable(self) -> None:
-        self.app[Tree].hide(self)
+        self.app[UiTree].hide(self)
 
     @engine_hook
     def on_layer_changed(self) -> None:
-        """Other cameras may see it now."""
+        """Update the canvas, since other cameras may see it now."""
         self.refresh()
 
     def _load(self) -> None:
         if self.attached:
-            self.app[Tree].supplies.typesetter.preload(self.theme.font)
+            self.app[UiTree].resources.typesetter.preload(self.theme.font)
 
     def _fit(self, desktop: Desktop) -> tuple[tuple[float, float], float]:
-        """Its size and its scale."""
+        """Compute the canvas's size and scale."""
         reference = self.reference
         if self._space == "world":
             return (reference.x, reference.y) if reference else (self.units_per_metre,) * 2, 1.0
@@ -134,7 +135,7 @@ class Canvas(Component):
         return (width / scale, height / scale), scale
 
     def _matrix(self) -> mat4:
-        """From its units, with y down from its top left, to the world."""
+        """The matrix from canvas units, with y down from the top left, to the world."""
         (width, height), unit = tuple(self.size), 1 / self.units_per_metre
         centred = glm.translate(glm.scale(vec3(unit, -unit, unit)), vec3(-width / 2, -height / 2, 0))
         return mat4(self.transform.world_matrix * centred)

@@ -1,4 +1,4 @@
-"""Elements that can be picked up, and those that they can be dropped on."""
+"""Drag and drop: elements that can be dragged, and those that they can be dropped on."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +12,7 @@ from ancon_ui._values import callback
 
 @disallow_multiple
 class DragSource(Drawable):
-    """Dragging its element carries a picture of that to a `DropTarget`. The element itself stays where it is."""
+    """Dragging its element carries a copy of its picture to a `DropTarget`. The element itself stays where it is."""
 
     __slots__ = ("_carriers", "_on_end", "data")
     blocks_pointer = True
@@ -22,12 +22,12 @@ class DragSource(Drawable):
 
     def __init__(self, data: Any = None, *, on_end: Callable[..., object] | None = None) -> None:
         self.data = data
-        """What a target is given. With None, that is its own entity."""
+        """The data that a target is given. None means the source's own entity."""
         self.on_end, self._carriers = on_end, 0
 
     @property
     def dragging(self) -> bool:
-        """Whether a pointer carries it."""
+        """Whether a pointer is dragging it."""
         return self._carriers > 0
 
     def _join(self, node: Node) -> None:
@@ -37,7 +37,7 @@ class DragSource(Drawable):
 
 @disallow_multiple
 class DropTarget(Drawable):
-    """Takes what is dropped on its element or a descendant, and is ringed while that is held over it."""
+    """Accepts drops on its element or a descendant, and is outlined while a drag is over it."""
 
     __slots__ = ("_accepts", "_hoverers", "_on_drop")
     blocks_pointer = True
@@ -45,7 +45,7 @@ class DropTarget(Drawable):
     on_drop = check.Field(callback)
     """Called with the source's data."""
     accepts = check.Field(callback)
-    """Called with the data as it comes over, and returns whether it may be dropped here. With None, all may."""
+    """Called with the data when a drag enters, and returns whether it may be dropped here. None accepts everything."""
 
     def __init__(
         self, on_drop: Callable[[Any], object] | None = None, *, accepts: Callable[[Any], object] | None = None

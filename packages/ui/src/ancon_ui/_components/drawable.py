@@ -1,4 +1,4 @@
-"""The bases of all that an element can have besides its box."""
+"""The base classes of an element's components, other than its `RectTransform`."""
 
 import math
 
@@ -9,32 +9,32 @@ from ancon_ui._paint.painter import Painter
 from ancon_ui._text.typesetter import FontLike, height
 from ancon_ui._theme import DEFAULT_THEME, Theme
 from ancon_ui._tree.node import Node
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 
 
 @require(RectTransform)
 class Element(Component):
-    """What draws in an entity's box, or lays its children out."""
+    """A component that draws in an entity's box, or lays out its children."""
 
     __slots__ = ()  # So that a class can extend both this and Behaviour.
     plugin = "ui"
 
     def refresh(self) -> None:
-        """Have it measured and painted again before the next picture. Assigning to a built-in field does this."""
-        if self.attached and (node := (tree := self.app[Tree]).nodes.get(self.entity)):
+        """Measure and paint it again before the next frame is drawn. Assigning to a built-in field does this."""
+        if self.attached and (node := (tree := self.app[UiTree]).nodes.get(self.entity)):
             tree.layout.content_changed(node)
 
     @engine_hook
     def on_enable(self) -> None:
-        self.app[Tree].restock(self.entity)
+        self.app[UiTree].components_changed(self.entity)
 
     @engine_hook
     def on_disable(self) -> None:
-        self.app[Tree].restock(self.entity)
+        self.app[UiTree].components_changed(self.entity)
 
     @property
     def _node(self) -> Node | None:
-        return self.app[Tree].nodes.get(self.entity)
+        return self.app[UiTree].nodes.get(self.entity)
 
     def _join(self, node: Node) -> None:
         raise NotImplementedError
@@ -49,11 +49,11 @@ class Drawable(Element):
     __slots__ = ()
 
     blocks_pointer: bool = False
-    """Whether pointers stop at its box, so that clicks there do not reach the game."""
+    """Whether its box blocks pointers, so that clicks there do not reach the game."""
 
     @property
     def theme(self) -> Theme:
-        """Its canvas's."""
+        """The theme of its canvas."""
         node = self._node
         canvas = node.surface.canvas if node else self.entity.get_in_parent(Canvas, include_inactive=True)
         return canvas.theme if canvas else DEFAULT_THEME
@@ -62,7 +62,9 @@ class Drawable(Element):
         """Draw it. Called only when it is new, resized or refreshed."""
 
     def measure(self, width: float | None = None) -> Vec2Like:
-        """The size that its content needs, given that `width` or all that it likes. Used where a size is None."""
+        """The size that its content needs at that `width`, or with unlimited width if it is None. Used where a size is
+        None.
+        """
         return 0, 0
 
     def _join(self, node: Node) -> None:
@@ -85,7 +87,7 @@ class Drawable(Element):
         width: float | None = None,
         spacing: float = 1.0,
     ) -> vec2:
-        theme, setter = self.theme, self.app[Tree].supplies.typesetter
+        theme, setter = self.theme, self.app[UiTree].resources.typesetter
         size = size or theme.text_size
         faces = setter.faces(font or theme.font)
         lines = setter.lines(text, faces, math.inf if width is None else width / size)

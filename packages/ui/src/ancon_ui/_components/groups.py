@@ -23,7 +23,7 @@ class Group(Element):
     spacing = Watched(length)
     """Canvas units between one child and the next."""
     padding = Watched(edges)
-    """Canvas units around them all: one number, (across, down), or (left, top, right, bottom)."""
+    """Padding around the children, in canvas units: one number, (across, down), or (left, top, right, bottom)."""
 
     def _join(self, node: Node) -> None:
         node.group = self
@@ -59,12 +59,12 @@ class Stack(Group):
     __slots__ = ("_align", "_justify")
 
     align = Watched(check.choice, options=get_args(CrossAlign))
-    """Across its direction. "stretch" fills that room with each child whose size there is None."""
+    """Alignment across its direction. "stretch" fills the space with each child whose size on that axis is None."""
     justify = Watched(check.choice, options=get_args(Justify))
-    """Along its direction, when there is room to spare and no child grows."""
+    """Alignment along its direction, when there is space left over and no child grows."""
 
     def _needed(self, children: list[Node], sizes: list[float]) -> float:
-        """The length in which each child's share is enough for it."""
+        """The total length at which every child's share is large enough for it."""
         grows = [child.grow for child in children]
         if any(grows):
             share = max(size / grow for size, grow in zip(sizes, grows, strict=True) if grow)
@@ -72,7 +72,7 @@ class Stack(Group):
         return sum(sizes) + self._gaps(len(children))
 
     def _along(self, children: list[Node], sizes: list[float], room: float) -> Iterator[tuple[float, float]]:
-        """Each child's start and length. In `sizes`, those that grow have 0."""
+        """Each child's start and length. In `sizes`, growing children have 0."""
         grows, spacing = [child.grow for child in children], self.spacing
         spare, total = max(room - sum(sizes) - self._gaps(len(children)), 0), sum(grows)
         if total:

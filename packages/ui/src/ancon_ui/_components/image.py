@@ -6,7 +6,7 @@ from ancon import check, engine_hook, vec2
 from ancon_scene import ColorLike, rgba
 from ancon_ui._components.drawable import Drawable
 from ancon_ui._paint.painter import Painter
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Box, EdgesLike, PictureLike, Watched, color_parts, edges, length, overlap, picture
 
 FillFrom: TypeAlias = Literal["left", "right", "top", "bottom", "radial"]
@@ -39,11 +39,11 @@ class Image(Drawable):
     slices = Watched(edges)
     """Nine-slice: the texels at the picture's left, top, right and bottom that do not stretch."""
     slice_scale = Watched(check.number, above=0)
-    """Canvas units in one of those texels."""
+    """Canvas units per texel of the nine-slice borders."""
     keep_aspect = Watched(check.flag)
-    """Whether the picture keeps its shape, centred in its box."""
+    """Whether the picture keeps its aspect ratio, centred in its box."""
     fill = Watched(check.number, least=0, most=1, changed="_refill")
-    """The part that shows, as of a health bar."""
+    """The fraction that shows, as in a health bar."""
     fill_from = Watched(check.choice, options=get_args(FillFrom))
     """The edge that `fill` starts at; "radial" goes clockwise from the top."""
     blocks_pointer = Watched(check.flag)
@@ -71,15 +71,15 @@ class Image(Drawable):
         self._load()
 
     def _load(self) -> None:
-        """So that a wrong path raises where it was given."""
+        """Load the picture now, so that a wrong path raises where it was given."""
         if self.attached and self.picture is not None:
-            self.app[Tree].supplies.sprite(self.picture)
+            self.app[UiTree].resources.sprite(self.picture)
 
     def measure(self, width: float | None = None) -> vec2:
         """The picture's size in texels, scaled to `width`. A sliced one needs only room for its edges."""
         if self.picture is None:
             return vec2()
-        _, _, across, down = self.app[Tree].supplies.sprite(self.picture).region
+        _, _, across, down = self.app[UiTree].resources.sprite(self.picture).region
         if any(self.slices):
             left, top, right, bottom = self.slices
             return vec2(left + right, top + bottom) * self.slice_scale
@@ -87,7 +87,7 @@ class Image(Drawable):
 
     def paint(self, painter: Painter) -> None:
         size, shown, runs, color = painter.size, self.picture, painter._runs, color_parts(self.color)
-        box = self._kept_in_shape(size) if self.keep_aspect else (0.0, 0.0, size.x, size.y)
+        box = self._aspect_fit(size) if self.keep_aspect else (0.0, 0.0, size.x, size.y)
         sprite = None if shown is None else painter._supplies.sprite(shown)
         fill, edge, outer, run = self.fill, self.fill_from, runs.crop, len(runs.data)
         crop, sweep = _filled(box, fill, edge), fill if edge == "radial" else 1.0
@@ -101,8 +101,8 @@ class Image(Drawable):
             runs.fill = self, run, box
 
     def _refill(self) -> None:
-        """Bars change every frame, so only the crop of what was painted is replaced. A subclass may paint otherwise."""
-        node = (tree := self.app[Tree]).nodes.get(self.entity) if self.attached else None
+        """Update only the crop of what was painted, since bars change every frame. A subclass may paint differently."""
+        node = (tree := self.app[UiTree]).nodes.get(self.entity) if self.attached else None
         if node and node.runs.fill and node.runs.fill[0] is self:
             _, run, box = node.runs.fill
             node.runs.recrop(run, _filled(box, self.fill, self.fill_from))
@@ -110,8 +110,8 @@ class Image(Drawable):
         else:
             self.refresh()
 
-    def _kept_in_shape(self, size: vec2) -> Box:
-        """The edges of the largest box of the picture's shape that fits."""
+    def _aspect_fit(self, size: vec2) -> Box:
+        """The edges of the largest box that fits and has the picture's aspect ratio."""
         (width, height), (across, down) = tuple(size), (0, 0) if any(self.slices) else tuple(self.measure())
         if not (across > 0 and down > 0):
             return 0.0, 0.0, width, height
@@ -135,7 +135,7 @@ def _filled(box: Box, fill: float, edge: FillFrom) -> Box | None:
 
 
 class Panel(Drawable):
-    """A background in the theme's colours, which pointers stop at."""
+    """A background in the theme's colours, which blocks pointers."""
 
     __slots__ = ()
     blocks_pointer = True

@@ -43,7 +43,7 @@ class MenuStack(Component):
 
     @property
     def top(self) -> Entity | None:
-        """The menu that the player works, or None."""
+        """The menu that takes the player's input, or None."""
         return next(reversed(self.menus), None)
 
     def push(self, menu: Entity, *, hide_below: bool = True, closable: bool = True) -> None:
@@ -129,10 +129,10 @@ class MenuStack(Component):
             focus.stacks.sort(key=lambda stack: stack is self)
             focus.menus_changed(self._entries[-1].focused if self._entries else None)
 
-    # What input calls
+    # Called by the input system
 
     def _prune(self) -> None:
-        """A menu that the game destroyed or deactivated has closed."""
+        """Close the menus that the game has destroyed or deactivated."""
         entries = self._entries
         if entries and not (entries[-1].menu.alive and entries[-1].menu.active):
             self._close(len(self.menus) - entries[-1].menu.alive)

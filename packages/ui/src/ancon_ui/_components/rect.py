@@ -15,7 +15,7 @@ from ancon import (
     vec4,
 )
 from ancon_ui._tree.node import Node
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import FARTHEST, EdgesLike, Watched, edges
 
 SizeLike: TypeAlias = Vec2Like | tuple[float | None, float | None] | None
@@ -31,7 +31,7 @@ class _Options(TypedDict, total=False):
 
 
 def _is_plain_pair(value: Any) -> bool:
-    """Whether it is what scripts assign every frame, and needs no more checks."""
+    """Whether it is a plain pair of numbers, as scripts assign every frame, which needs no more checks."""
     if type(value) is not tuple or len(value) != 2:
         return False
     x, y = value
@@ -89,17 +89,17 @@ class RectTransform(Component):
         _size: tuple[float | None, float | None]
 
     position = Watched(_place)
-    """Of its pivot, from its anchor."""
+    """The offset of its pivot from its anchor."""
     size = Watched(_sides)
-    """Width and height, of which None fits the content. Where the anchors are apart, it adds to their distance."""
+    """Width and height; None for either fits the content. Where the anchors are apart, it adds to their distance."""
     anchor_min = Watched(_place)
-    """The place in its parent that its bottom left follows."""
+    """The point in its parent that its bottom left is anchored to."""
     anchor_max = Watched(_place)
-    """Likewise its top right."""
+    """The point in its parent that its top right is anchored to."""
     pivot = Watched(_place)
-    """The place in itself that is positioned, and turned and scaled about."""
+    """The point in itself that `position` places, and that it is rotated and scaled about."""
     grow = Watched(check.number, least=0, most=FARTHEST)
-    """In a row or column, its share of the room that the others leave. At 0 it keeps its own size."""
+    """In a row or column, its share of the space that the others leave. At 0 it keeps its own size."""
     rotation = Watched(check.number)
     """Degrees anticlockwise. Like `scale`, it moves none of its siblings."""
     scale = Watched(check.number, least=0, most=_MOST_SCALE)
@@ -186,7 +186,7 @@ class RectTransform(Component):
 
     @property
     def rect(self) -> vec4:
-        """Where it came to lie: (x, y, width, height) in canvas units, with y down from the canvas's top left."""
+        """Its box after layout: (x, y, width, height) in canvas units, with y down from the canvas's top left."""
         node = self._node()
         left, top, right, bottom = node.outline(node.width, node.height)
         return freeze(vec4(left, top, right - left, bottom - top))
@@ -201,24 +201,24 @@ class RectTransform(Component):
 
     def refresh(self) -> None:
         """Place it again. Assigning to a field does this."""
-        if self.attached and (node := (tree := self.app[Tree]).nodes.get(self.entity)):
+        if self.attached and (node := (tree := self.app[UiTree]).nodes.get(self.entity)):
             tree.layout.rect_changed(node)
 
     @engine_hook
     def on_enable(self) -> None:
-        self.app[Tree].rehome(self.entity)
+        self.app[UiTree].hierarchy_changed(self.entity)
 
     @engine_hook
     def on_disable(self) -> None:
-        self.app[Tree].rehome(self.entity)
+        self.app[UiTree].hierarchy_changed(self.entity)
 
     @engine_hook
     def on_parent_changed(self) -> None:
-        """It may have come to another canvas."""
-        self.app[Tree].rehome(self.entity)
+        """Update it, since it may have moved to another canvas."""
+        self.app[UiTree].hierarchy_changed(self.entity)
 
     def _node(self) -> Node:
-        node = self.app[Tree].placed(self.entity)
+        node = self.app[UiTree].placed(self.entity)
         if node is None:
             raise StateError(f"{self.entity.name!r} has no place. Make it active, and put it under an active Canvas.")
         return node

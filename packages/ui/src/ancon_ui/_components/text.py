@@ -9,7 +9,7 @@ from ancon_ui._components.drawable import Drawable
 from ancon_ui._paint.digits import LONGEST, Digits, pattern
 from ancon_ui._paint.painter import MAX_OUTLINE, Align, Painter, VerticalAlign
 from ancon_ui._text.typesetter import FontLike, check_font, check_string
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Watched, text_size
 
 _OPTIONS = "text size color font align vertical_align wrap line_spacing outline outline_color".split()  # noqa: SIM905
@@ -36,7 +36,7 @@ class Text(Drawable):
         _text: str
 
     text = Watched(check_string, changed="_retype")
-    """What it says."""
+    """The string to show."""
     size = Watched(check.optional(text_size))
     """The font's em in canvas units; for a bitmap font, a cell's height."""
     color = Watched(check.optional(rgba))
@@ -44,17 +44,17 @@ class Text(Drawable):
     font = Watched(check.optional(check_font), then="_load")
     """A font or its path; or a list of them, tried in turn for each character. The default font is tried last."""
     align = Watched(check.choice, options=get_args(Align))
-    """Across its box. "auto" is left, or right for a paragraph that runs right to left."""
+    """Horizontal alignment. "auto" is left, or right for a paragraph that runs right to left."""
     vertical_align = Watched(check.choice, options=get_args(VerticalAlign))
-    """Down its box."""
+    """Vertical alignment."""
     wrap = Watched(check.flag)
     """Whether lines break at the box's width."""
     line_spacing = Watched(check.number, above=0, most=100)
     """Multiplies the font's distance between lines."""
     outline = Watched(check.number, least=0, most=MAX_OUTLINE)
-    """The width of a rim around the letters, as a part of `size`: try 0.06."""
+    """The width of an outline around the letters, as a fraction of `size`: try 0.06."""
     outline_color = Watched(rgba)
-    """The rim's."""
+    """The outline's colour."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class Text(Drawable):
 
     def _load(self) -> None:
         if self.attached:
-            self.app[Tree].supplies.typesetter.preload(self.font)
+            self.app[UiTree].resources.typesetter.preload(self.font)
 
     def measure(self, width: float | None = None) -> vec2:
         """The size of its lines, wrapped at `width` if that is given. An outline lies outside this."""
@@ -95,7 +95,7 @@ class Text(Drawable):
             runs.digits, runs.pattern = Digits(self, self._text, first_run, lettered), pattern(self._text)
 
     def _retype(self) -> None:
-        node = (tree := self.app[Tree]).nodes.get(self.entity) if self.attached else None
+        node = (tree := self.app[UiTree]).nodes.get(self.entity) if self.attached else None
         if node and (digits := node.runs.digits) and digits.owner is self:
             if node not in tree.drawing.unpainted and digits.replace(node.runs, self._text):
                 tree.drawing.unpacked[node] = None

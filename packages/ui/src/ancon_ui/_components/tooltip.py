@@ -8,13 +8,15 @@ from ancon_ui._tree.node import Node
 
 @disallow_multiple
 class Tooltip(Drawable):
-    """Shows beside its element once a pointer or the focus has rested on that, or on a descendant with none."""
+    """Shows beside its element once a pointer or the focus has rested on that element, or on a descendant with no
+    tooltip.
+    """
 
     __slots__ = ("_delay", "_text")
     blocks_pointer = True
 
     text = check.Field(check_string)
-    """What it says. It wraps, and with "" nothing shows."""
+    """The text. It wraps, and with "" nothing shows."""
     delay = check.Field(check.number, least=0)
     """Seconds before it shows, whatever `time.scale` is."""
 

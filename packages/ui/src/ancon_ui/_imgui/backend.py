@@ -15,7 +15,7 @@ _INDEX = np.dtype(f"u{imgui.INDEX_SIZE}")
 _KEPT_FRAMES = 120  # How long a game's texture is held after it was last shown.
 
 
-class Backend:
+class ImguiBackend:
     def __init__(self, draw: Draw) -> None:
         self._draw = draw
         self._mesh = Mesh([], name="ImGui")
@@ -38,9 +38,9 @@ class Backend:
         if not lists:
             return False
         for atlas in data.textures or ():
-            self._serve(atlas)
+            self._update_texture(atlas)
         sources: list[bytes] = []
-        runs: list[tuple[int, int, int]] = []  # The first index, the count, and the vertex that they count from.
+        runs: list[tuple[int, int, int]] = []  # The first index, the index count, and the base vertex.
         looks: list[tuple[int, tuple[float, float, float, float]]] = []
         vertices = indices = 0
         for each in lists:
@@ -72,8 +72,8 @@ class Backend:
         self._mesh.update(positions=positions, indices=indices, normals=flat, uvs=vertices["uv"], colors=colors)
         self._built_from = sources
 
-    def _serve(self, atlas: imgui.TextureData) -> None:
-        """Do what ImGui asks for one of its font textures."""
+    def _update_texture(self, atlas: imgui.TextureData) -> None:
+        """Carry out ImGui's request to create, update or destroy a font texture."""
         if atlas.status in (imgui.TextureStatus.WANT_CREATE, imgui.TextureStatus.WANT_UPDATES):
             pixels = np.asarray(atlas.get_pixels()).reshape(atlas.height, atlas.width, 4)
             self._materials.pop(atlas.get_tex_id(), None)

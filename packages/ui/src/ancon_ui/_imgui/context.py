@@ -9,14 +9,15 @@ from slimgui import imgui
 from ancon import App, Key, Phase, StateError
 from ancon_scene import Draw
 from ancon_ui._desktop import Desktop
-from ancon_ui._imgui.backend import Backend
-from ancon_ui._imgui.feed import Feed
+from ancon_ui._imgui.backend import ImguiBackend
+from ancon_ui._imgui.feed import ImguiInput
 from ancon_ui._imgui.strings import sendable
-from ancon_ui._imgui.style import dress
+from ancon_ui._imgui.style import apply_style
 
 _SHORTEST_FRAME = 1e-6  # ImGui refuses a frame of no length.
 _CLIPBOARD_KEYS = (Key.C, Key.X, Key.V, Key.INSERT, Key.DELETE)
-# Of apps that were dropped unclosed. They wait for the next app, since the collector may run in another's ImGui frame.
+# The contexts of apps that were dropped without being closed. The next app destroys them, since the garbage collector
+# may run in the middle of another app's ImGui frame.
 _orphans: list[imgui.WrappedContext] = []
 
 
@@ -24,7 +25,7 @@ class GuiContext:
     """ImGui's frame opens with the input, so that the game never sees a click that a panel took."""
 
     def __init__(self, app: App, desktop: Desktop) -> None:
-        self.backend = Backend(app[Draw])
+        self.backend = ImguiBackend(app[Draw])
         self._app, self._desktop = app, desktop
         self._context: imgui.WrappedContext | None = None
         self._open = self._showing = False
@@ -33,7 +34,7 @@ class GuiContext:
 
     @staticmethod
     def current() -> "GuiContext":
-        """The one whose `on_gui` is running. ImGui's own current context says which."""
+        """The context whose `on_gui` is running, found from ImGui's own current context."""
         reference = getattr(imgui.get_current_context(), "ancon_owner", None)
         owner: GuiContext | None = reference and reference()
         if owner is None or not owner._open or owner._app.phase is not Phase.GUI:
@@ -82,7 +83,9 @@ class GuiContext:
             imgui.destroy_context(context)
 
     def _abandon_frame(self) -> None:
-        """The last frame was not drawn, or raised. ImGui closes what that left open; if it cannot, it starts anew."""
+        """Recover from a frame that was not drawn, or that raised. ImGui closes what was left open, or else is
+        restarted.
+        """
         try:
             imgui.end_frame()
         except RuntimeError:
@@ -108,8 +111,8 @@ class GuiContext:
         )
         # A missing end() shows in a tooltip, and is no error.
         io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
-        self._io, self._feed = io, Feed(io, self._app.input)
-        dress(self._desktop.scale)
+        self._io, self._feed = io, ImguiInput(io, self._app.input)
+        apply_style(self._desktop.scale)
 
     # slimgui has no clipboard callbacks, so ImGui's private clipboard is kept in step. On Windows it uses the real one.
 

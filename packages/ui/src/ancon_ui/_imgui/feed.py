@@ -34,10 +34,10 @@ _KEYS: dict[str, imgui.Key] = {key: _imgui_key(key) for key in Key} | {
 }
 
 
-class Feed:
+class ImguiInput:
     def __init__(self, io: imgui.IO, controls: Input) -> None:
         self._io, self._controls = io, controls
-        self._held: set[str] = set()  # As far as ImGui knows.
+        self._held: set[str] = set()  # The keys that ImGui believes are held.
         self._resting = True
 
     def send(self) -> None:
@@ -53,7 +53,8 @@ class Feed:
             for down in self._edges(button):
                 io.add_mouse_button_event(number, down)
         wanted = controls.text_wanted or io.want_text_input
-        if controls.text:  # Even unwanted: ImGui says that a field has the focus only two frames after the click.
+        # Sent even if ImGui has not asked for text: it reports a field's focus only two frames after the click.
+        if controls.text:
             io.add_input_characters_utf8(sendable(controls.text))
         controls.text_wanted = wanted
         for key in [key for key in _KEYS if key in self._held or controls.pressed(key)]:
@@ -63,7 +64,7 @@ class Feed:
         io.add_mouse_wheel_event(-across, up)
 
     def rest(self) -> None:
-        """While ImGui shows nothing, it hears nothing, which saves asking after every key."""
+        """While ImGui shows nothing it is sent no input, which saves polling every key."""
         if not self._resting:
             self._resting = True
             self._held.clear()

@@ -12,9 +12,9 @@ def sendable(text: object) -> str:
 
 def literal(text: object) -> str:
     """`text` as a label that shows as typed: ImGui would hide all from a `##` on. For slimgui's own calls."""
-    return _HASH.sub("#\u200b", sendable(text))  # A space of no width.
+    return _HASH.sub("#\u200b", sendable(text))  # A zero-width space.
 
 
 def labelled(label: object, key: object) -> str:
-    """With a key, the label may change or repeat and the widget stays the same one."""
+    """With a key, the label may change or repeat without changing the widget's identity."""
     return literal(label) if key is None else f"{literal(label)}###{literal(key)}"

@@ -1,4 +1,4 @@
-"""How panels look at first."""
+"""The default look of panels."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ _COLORS = {
 }
 
 
-def dress(scale: float) -> None:
+def apply_style(scale: float) -> None:
     """Give the current context its font, colours and sizes."""
     imgui.get_io().fonts.add_font_from_memory_ttf(Path(font_roboto.Roboto).read_bytes(), _FONT_SIZE)
     style = imgui.get_style()

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from ancon import App, Component, Entity
 
 
-class Events:
-    """So a callback sees the input that the game sees, and may tear down the very menu that called it."""
+class CallbackQueue:
+    """Queues callbacks, so that each sees the same input as the game, and may destroy the menu that called it."""
 
     def __init__(self, app: App) -> None:
         self._dispatcher = app.dispatcher

@@ -1,12 +1,12 @@
-"""The widget that the keyboard and gamepads work."""
+"""The focus: the widget that the keyboard and gamepads control."""
 
 from typing import TYPE_CHECKING
 
 from ancon import App, GamepadAxis, GamepadButton, Key
 from ancon_ui._input import navigation
-from ancon_ui._input.events import Events
+from ancon_ui._input.events import CallbackQueue
 from ancon_ui._tree.node import Node
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 
 if TYPE_CHECKING:
     from ancon_ui._components.menu_stack import MenuStack
@@ -22,16 +22,16 @@ _DPAD = {
 _BUMPERS = {GamepadButton.LEFT_BUMPER: -1, GamepadButton.RIGHT_BUMPER: 1}
 _SUBMIT = (Key.ENTER, Key.KEYPAD_ENTER, Key.SPACE)
 _TILT = 0.5
-_REPEAT_DELAY, _REPEAT_PERIOD = 0.4, 0.1  # Seconds. Keys repeat as the desktop has them; pads do not.
+_REPEAT_DELAY, _REPEAT_PERIOD = 0.4, 0.1  # Seconds, for pads. Keys repeat at the desktop's own rate.
 
 
 class Focus:
     """With no focus, menu or modal canvas, it takes no key: a HUD's button must not steal the game's arrows."""
 
-    def __init__(self, app: App, tree: Tree, events: Events) -> None:
+    def __init__(self, app: App, tree: UiTree, events: CallbackQueue) -> None:
         self.widget: Widget | None = None
-        self.last: Widget | None = None  # Where moving about starts from.
-        self.stacks: list[MenuStack] = []  # The one that changed last is last.
+        self.last: Widget | None = None  # Where navigation starts from.
+        self.stacks: list[MenuStack] = []  # Ordered by when each last changed.
         self.led = False  # Whether keys or a pad moved it since the mouse last moved.
         self._controls, self._time, self._tree, self._events = app.input, app.time, tree, events
         self._unrevealed = False
@@ -49,13 +49,15 @@ class Focus:
                 before._close_popup()
 
     def pointed_at(self, widget: "Widget | None") -> None:
-        """A click takes the focus away. A text field then asks for it."""
+        """Handle a click, which clears the focus. A text field then takes it for itself."""
         if widget is not self.widget:
             self.give(None)
         self.last, self._wanted = widget, False
 
     def lost(self, widget: "Widget") -> None:
-        """It was disabled. In a menu, another takes the focus, so that a gamepad always has something to press."""
+        """The focused widget was disabled. In a menu another takes the focus, so that a gamepad always has something to
+        press.
+        """
         if widget is self.widget:
             self.give(None)
             self._wanted = self._stack() is not None
@@ -86,14 +88,14 @@ class Focus:
         for stack in self.stacks[:]:
             stack._prune()
 
-    def work(self) -> None:
+    def process(self) -> None:
         self.prune_menus()
         widget = self.widget
         node = widget._node if widget and widget.interactable else None
         if widget and (node is None or self._tree.is_under_modal(node.surface) or self._tree.is_covered(node)):
             self.lost(widget)
         menu, modal = self._menu(), self._tree.modal()
-        if node and self._worked():
+        if node and self._input_target():
             scope: Node | None = menu if menu and menu in node.lineage() else node.surface.root
         else:
             scope = menu or (modal.root if modal else None)
@@ -101,27 +103,27 @@ class Focus:
             self._lean = None
             return
         if not self._controls.keyboard_captured:
-            self._work_keys(scope)
+            self._handle_keys(scope)
         if not self._controls.gamepad_captured:
-            self._work_pads(scope)
+            self._handle_pads(scope)
 
     def _stack(self) -> "MenuStack | None":
         return next((stack for stack in reversed(self.stacks) if stack.top), None) if self.stacks else None
 
     def _menu(self) -> Node | None:
-        """The top menu, if it can be worked."""
+        """The top menu, if it can take input."""
         stack, tree = self._stack(), self._tree
         node = tree.nodes.get(stack.top) if stack and stack.top else None
         if node is None or tree.is_under_modal(node.surface):
             return None
         return node if tree.desktop.shows_overlays or not node.surface.is_overlay else None
 
-    def _worked(self) -> "Widget | None":
-        """One that cannot be seen takes no input, but keeps the focus, so that a menu may fade in."""
+    def _input_target(self) -> "Widget | None":
+        """The widget that takes input. A hidden one takes none but keeps the focus, so that a menu may fade in."""
         return self.widget if self.widget and self.widget._usable() else None
 
-    def _work_keys(self, scope: Node) -> None:
-        controls, widget = self._controls, self._worked()
+    def _handle_keys(self, scope: Node) -> None:
+        controls, widget = self._controls, self._input_target()
         taken = typing = widget is not None and widget._type(controls)
         if controls.repeated(Key.TAB):
             back = any(controls.down(key) or controls.pressed(key) for key in (Key.LEFT_SHIFT, Key.RIGHT_SHIFT))
@@ -130,32 +132,32 @@ class Focus:
         for key, way in _ARROWS.items():
             if controls.repeated(key) and not (widget and typing and (way[0] or widget._multiline)):
                 taken |= self._go(scope, way)
-        if not typing and any(map(controls.pressed, _SUBMIT)) and (widget := self._worked()):
+        if not typing and any(map(controls.pressed, _SUBMIT)) and (widget := self._input_target()):
             (widget._shown_popup.submit if widget._shown_popup else widget._activate)()
             taken = True
-        if controls.pressed(Key.ESCAPE):  # The game hears it too, unless it ended some typing or closed something.
+        if controls.pressed(Key.ESCAPE):  # The game sees the key too, unless it ended some typing or closed something.
             if typing:
                 self.give(None)
             else:
                 taken |= self._go_back()
         controls.keyboard_captured = taken
 
-    def _work_pads(self, scope: Node) -> None:
+    def _handle_pads(self, scope: Node) -> None:
         controls = self._controls
         if not controls.gamepads:
             return
-        widget = self._worked()
+        widget = self._input_target()
         popup = widget._shown_popup if widget else None
         if widget and popup:
-            widget._work_pad(controls)
+            widget._handle_pad(controls)
         taken = popup is not None
-        if (way := self._pad_way()) is not None:
+        if (way := self._pad_direction()) is not None:
             taken |= self._go(scope, way)
         for button, by in _BUMPERS.items():
             if popup is None and controls.pressed(button):
                 taken |= self._turn_page(scope, by)
         if controls.pressed(GamepadButton.A):
-            if (widget := self._worked()) is None:
+            if (widget := self._input_target()) is None:
                 taken |= self._go(scope, (0, 0))
             else:
                 (widget._shown_popup.submit if widget._shown_popup else widget._activate_without_keys)()
@@ -178,7 +180,7 @@ class Focus:
         return False
 
     def _turn_page(self, scope: Node, by: int) -> bool:
-        """If the focus was on the page that went, the tabs take it."""
+        """Switch tabs. If the focus was on the page that was hidden, it moves to the tabs."""
         for node in scope.subtree():
             if node.widget and node.widget._usable() and node.widget._turn_page(by):
                 if self.widget is None:
@@ -187,8 +189,8 @@ class Focus:
                 return True
         return False
 
-    def _pad_way(self) -> tuple[int, int] | None:
-        """The way that a pad was pushed in this frame, or has been held long enough to repeat."""
+    def _pad_direction(self) -> tuple[int, int] | None:
+        """The direction in which a pad was pushed in this frame, or has been held long enough to repeat."""
         controls = self._controls
         x, y = controls.value(GamepadAxis.LEFT_X), -controls.value(GamepadAxis.LEFT_Y)
         tilt = None if max(abs(x), abs(y)) < _TILT else (_sign(x), 0) if abs(x) > abs(y) else (0, _sign(y))
@@ -209,7 +211,7 @@ class Focus:
         return last if node and scope in node.lineage() else None
 
     def _go(self, scope: Node, way: tuple[int, int]) -> bool:
-        widget, self.led = self._worked(), True
+        widget, self.led = self._input_target(), True
         if widget is None:
             return self._land(self._origin(scope) or navigation.next_in_order(scope, None, 1))
         if widget._shown_popup:

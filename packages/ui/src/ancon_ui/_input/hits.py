@@ -1,15 +1,15 @@
-"""What a cursor or a ray meets on the canvases."""
+"""Hit testing of canvases, for a cursor or a ray."""
 
 from pyglm import glm
 
 from ancon import BACK, LayerMask, vec3, vec4
 from ancon_scene import Hit, HitQuery, HitTester, Ray
 from ancon_ui._tree.node import Node
-from ancon_ui._tree.surface import Surface
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.surface import CanvasState
+from ancon_ui._tree.tree import UiTree
 
 
-def under_cursor(tree: Tree, x: float, y: float, layers: LayerMask = LayerMask.ALL) -> Node | None:
+def under_cursor(tree: UiTree, x: float, y: float, layers: LayerMask = LayerMask.ALL) -> Node | None:
     """The topmost overlay element at a window pixel. A modal canvas is its own element, and covers the window."""
     for surface in reversed(tree.overlays) if tree.desktop.shows_overlays else ():
         if surface.canvas.entity.layer in layers:
@@ -19,7 +19,7 @@ def under_cursor(tree: Tree, x: float, y: float, layers: LayerMask = LayerMask.A
     return None
 
 
-def crossing(surface: Surface, ray: Ray) -> tuple[float, float, float] | None:
+def crossing(surface: CanvasState, ray: Ray) -> tuple[float, float, float] | None:
     """Where `ray` meets a world canvas's plane, in its units, and how many metres along the ray that is."""
     to_canvas = glm.inverse(surface.canvas._matrix())
     origin, direction = to_canvas * vec4(ray.origin, 1), to_canvas * vec4(ray.direction, 0)
@@ -35,7 +35,7 @@ def owner(node: Node) -> Node:
 
 
 class CanvasTester(HitTester):
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: UiTree) -> None:
         self._tree = tree
 
     def hit(self, query: HitQuery) -> Hit | None:
@@ -56,6 +56,8 @@ class CanvasTester(HitTester):
 
 
 def _named(node: Node) -> Node:
-    """A button's icon is the button, but what lies in a scroll view is itself."""
+    """The node that a hit is reported on: a button's icon counts as the button,
+    but a scroll view's content as itself.
+    """
     whole = owner(node)
     return node if whole.scroller else whole

@@ -7,18 +7,20 @@ from ancon_ui._tree.node import Node
 if TYPE_CHECKING:
     from ancon_ui._widgets.widget import Widget
 
-_SIDEWAYS_COST = 3.0  # How much worse a step aside is than a step ahead.
+_SIDEWAYS_COST = 3.0  # How much more a sideways distance counts than a distance ahead.
 
 
 def next_in_order(scope: Node, widget: "Widget | None", by: int) -> "Widget | None":
-    """In drawing order, round and round."""
+    """The next widget in drawing order, wrapping around."""
     widgets = [node.widget for node in _in_order(scope) if node.widget and node.widget._focusable()][::by]
     at = next((number for number, each in enumerate(widgets) if each is widget), -1)
     return widgets[(at + 1) % len(widgets)] if widgets else None
 
 
 def next_toward(scope: Node, widget: "Widget", way: tuple[int, int]) -> "Widget | None":
-    """The nearest in that direction. What is scrolled out of sight in the same view comes before what is outside."""
+    """The nearest widget in that direction. One scrolled out of sight in the same view is preferred to
+    one outside it.
+    """
     start = widget._node
     if start is None:
         return None
@@ -30,7 +32,8 @@ def next_toward(scope: Node, widget: "Widget", way: tuple[int, int]) -> "Widget 
             there, theirs = node.outline(node.width, node.height), _views(node)
             ahead = there[axis] - here[axis + 2] if sign > 0 else here[axis] - there[axis + 2]
             aside = max(there[1 - axis] - here[3 - axis], here[1 - axis] - there[3 - axis], 0)
-            overlap = min(box[axis + 2] - box[axis] for box in (here, there)) / 2  # Allowed, of neighbours that touch.
+            # The overlap allowed between neighbours that touch.
+            overlap = min(box[axis + 2] - box[axis] for box in (here, there)) / 2
             if ahead > -overlap and (theirs <= views or not node.hidden):
                 costs.append((-len(theirs & views), round(ahead + _SIDEWAYS_COST * aside, 3), index))
     return nodes[min(costs)[2]].widget if costs else None

@@ -6,24 +6,24 @@ from ancon import App, Component, Input, MouseButton
 from ancon_scene import Camera, Pointer, PointerSample, Scene
 from ancon_ui._input import hits
 from ancon_ui._input.focus import Focus
-from ancon_ui._input.hand import Hand
+from ancon_ui._input.pointer_state import PointerState
 from ancon_ui._tree.node import Node
-from ancon_ui._tree.surface import Surface
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.surface import CanvasState
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Point
 
 _PRESS_MESSAGES = ("on_pointer_down", "on_pointer_up", "on_pointer_click", "on_drag_start", "on_drag", "on_drag_end")
 
 
 class Pointers:
-    def __init__(self, app: App, tree: Tree, focus: Focus) -> None:
+    def __init__(self, app: App, tree: UiTree, focus: Focus) -> None:
         self._controls, self._scene, self._tree, self._focus = app.input, app[Scene], tree, focus
-        self._mouse = Hand(tree, focus)
-        self._sharing = False  # Whether the mouse's pointers are shown its present press.
-        self._hands: dict[int, tuple[Pointer, Hand]] = {}
+        self._mouse = PointerState(tree, focus)
+        self._sharing = False  # Whether `Pointer`s that follow the mouse can see its current press.
+        self._hands: dict[int, tuple[Pointer, PointerState]] = {}
 
-    def work(self) -> None:
-        self._work_mouse()
+    def process(self) -> None:
+        self._handle_mouse()
         in_world = self._tree.world.used
         if not (in_world or self._hands):
             return
@@ -33,11 +33,13 @@ class Pointers:
         mouse_is_taken = self._controls.pointer_captured
         for key, pointer in running.items():
             if key not in self._hands:
-                self._hands[key] = pointer, Hand(self._tree, self._focus)
-            self._work_pointer(pointer, self._hands[key][1], mouse_is_taken)
+                self._hands[key] = pointer, PointerState(self._tree, self._focus)
+            self._handle_pointer(pointer, self._hands[key][1], mouse_is_taken)
 
     def resting(self) -> Node | None:
-        """What the player attends to: the focus if keys or a pad led it there, or else what a pointer is on."""
+        """The element under the player's attention: the focus if keys or a pad moved it last, or else what a pointer is
+        over.
+        """
         focus, hands = self._focus, (self._mouse, *(hand for _, hand in self._hands.values()))
         if focus.led and any(self._controls.cursor_delta):
             focus.led = False
@@ -50,7 +52,7 @@ class Pointers:
         while self._hands:
             self._hands.popitem()[1][1].withdraw()
 
-    def _work_mouse(self) -> None:
+    def _handle_mouse(self) -> None:
         controls, hand = self._controls, self._mouse
         held = hand.held
         if controls.cursor_locked or (held and (not controls.focused or self._tree.is_under_modal(held.surface))):
@@ -71,10 +73,12 @@ class Pointers:
             return
         controls.pointer_captured, down = True, controls.down(MouseButton.LEFT)
         _turn_wheel(node, controls)
-        hand.work(node, lambda surface: (x / surface.scale, y / surface.scale), pressed=pressed, down=down)
+        hand.process(node, lambda surface: (x / surface.scale, y / surface.scale), pressed=pressed, down=down)
 
     def _share_press(self, pressed: Node | None) -> None:
-        """A `Pointer` that is sampled now, before the press is hidden from the game, makes its messages of it."""
+        """Sample the mouse's `Pointer`s now, before the press is hidden from the game, so that they still send their
+        messages.
+        """
         self._sharing = self._controls.down(MouseButton.LEFT)
         for pointer in self._scene.running(Pointer):
             aim, camera = pointer.aim(), pointer.entity.get_in_parent(Camera)
@@ -85,7 +89,7 @@ class Pointers:
                     self._sharing = False
                     return
 
-    def _work_pointer(self, pointer: Pointer, hand: Hand, mouse_is_taken: bool) -> None:
+    def _handle_pointer(self, pointer: Pointer, hand: PointerState, mouse_is_taken: bool) -> None:
         aim = pointer.aim() if mouse_is_taken and not hand.busy else None
         if aim is not None and (aim.control or "").startswith("mouse/"):
             hand.withdraw()  # Sampled now, it would keep a press that is about to be hidden from the game.
@@ -100,7 +104,7 @@ class Pointers:
             _capture(self._controls, sample.aim.control or "", sample.pressed)
             if sample.aim.screen is not None or (sample.aim.control or "").startswith("mouse/"):
                 _turn_wheel(node, self._controls)
-        hand.work(node, partial(_on_plane, sample), pressed=sample.pressed, down=sample.down)
+        hand.process(node, partial(_on_plane, sample), pressed=sample.pressed, down=sample.down)
 
 
 def _listens(node: Node) -> bool:
@@ -108,13 +112,13 @@ def _listens(node: Node) -> bool:
     return any(hasattr(component, message) for component in components for message in _PRESS_MESSAGES)
 
 
-def _on_plane(sample: PointerSample, surface: Surface) -> Point | None:
+def _on_plane(sample: PointerSample, surface: CanvasState) -> Point | None:
     met = sample.aim and hits.crossing(surface, sample.aim.ray)
     return (met[0], met[1]) if met else None
 
 
 def _turn_wheel(node: Node | None, controls: Input) -> None:
-    """The innermost widget that can still go that way does."""
+    """Scroll the innermost widget that can still go that way."""
     across, up = controls.wheel
     for each in node.lineage() if node and (across or up) else ():
         if each.popup:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ancon_ui._paint.painter import Painter
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.popup import Popup
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Box
 
 if TYPE_CHECKING:
@@ -15,13 +15,13 @@ _SIZE, _WIDEST, _MARGIN, _GAP = 0.8, 16.0, 0.4, 0.25  # In the theme's text size
 
 
 class Tooltips:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: UiTree) -> None:
         self._tree = tree
         self._tooltip: Tooltip | None = None
         self._waited = 0.0
         self._bubble: _Bubble | None = None
 
-    def work(self, resting: Node | None, seconds: float) -> None:
+    def process(self, resting: Node | None, seconds: float) -> None:
         """`resting` is what a pointer or the focus is on."""
         node = next((each for each in resting.lineage() if each.tooltip), None) if resting else None
         tooltip = node.tooltip if node and not (node.gone or node.hidden) else None
@@ -37,7 +37,7 @@ class Tooltips:
 class _Bubble(Popup):
     blocks_pointer = False
 
-    def __init__(self, tree: Tree, owner: Node, tooltip: "Tooltip") -> None:
+    def __init__(self, tree: UiTree, owner: Node, tooltip: "Tooltip") -> None:
         super().__init__(tree, owner)
         em = self._em = self.surface.theme.text_size
         widest = min(_WIDEST * em, self.surface.size[0] - 2 * _MARGIN * em) if self.surface.is_overlay else _WIDEST * em

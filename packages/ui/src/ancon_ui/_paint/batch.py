@@ -18,12 +18,12 @@ class Painted:
     def __init__(self) -> None:
         self.runs = NOTHING
         self.placement = b""  # Packed as `PLACEMENT`.
-        self.batch: Batch | None = None  # None if it is in none, or in several.
+        self.batch: QuadBatch | None = None  # None if it is in none, or in several.
         self.part = 0
 
 
-class Batch:
-    """One draw's worth of a canvas."""
+class QuadBatch:
+    """The part of a canvas that is drawn in one call."""
 
     __slots__ = ("has_extras", "parts", "pictures")
 
@@ -40,21 +40,21 @@ class Batch:
         return b"".join([placement + _SLOTS[slots.get(run, 0)] + data for run, data in enumerate(runs.data)])
 
 
-def batched(elements: Iterable[Painted], most_bytes: float) -> list[Batch]:
-    """A batch is longer than `most_bytes` only if it holds one element."""
-    batches, size = [batch := Batch()], 0
+def batched(elements: Iterable[Painted], max_bytes: float) -> list[QuadBatch]:
+    """Group elements into batches. A batch exceeds `max_bytes` only if it holds a single element."""
+    batches, size = [batch := QuadBatch()], 0
     for element in elements:
         runs, element.batch = element.runs, None
         if not runs.data:
             continue
         pictures = dict.fromkeys(runs.pictures.values()) if runs.pictures else ()
         if len(pictures) > MOST_PICTURES:
-            batches += (*_split(element), batch := Batch())
+            batches += (*_split(element), batch := QuadBatch())
             size = 0
             continue
         length = sum(map(len, runs.data))
-        if size + length > most_bytes or (pictures and len(batch.pictures.keys() | pictures) > MOST_PICTURES):
-            batches.append(batch := Batch())
+        if size + length > max_bytes or (pictures and len(batch.pictures.keys() | pictures) > MOST_PICTURES):
+            batches.append(batch := QuadBatch())
             size = 0
         for picture in pictures:
             batch.pictures.setdefault(picture, len(batch.pictures))
@@ -65,8 +65,8 @@ def batched(elements: Iterable[Painted], most_bytes: float) -> list[Batch]:
     return [batch for batch in batches if batch.parts]
 
 
-def _split(element: Painted) -> list[Batch]:
-    """An element with more pictures than a batch takes, as if each of its runs were an element."""
+def _split(element: Painted) -> list[QuadBatch]:
+    """Split an element with more textures than a batch allows, treating each of its runs as an element."""
     pieces = []
     for run, data in enumerate(element.runs.data):
         pieces.append(piece := Painted())

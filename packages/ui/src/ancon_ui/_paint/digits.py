@@ -1,16 +1,18 @@
-"""Scores and timers change in every frame. Where digits are all one width, only their glyphs need replacing."""
+"""A fast path for scores and timers, which change every frame: if digits share one width, only their glyphs are
+replaced.
+"""
 
 from ancon_ui._paint.lettering import Lettered
 from ancon_ui._paint.quads import QUAD, RUN_START, Runs
 from ancon_ui._text.font import Font, Shaped
 
-LONGEST = 64  # Characters. It keeps their glyphs, which for a page of text would be a waste.
+LONGEST = 64  # Characters. The glyphs are kept, which would be wasteful for a page of text.
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _Place = tuple[int, int, dict[int, bytes]]  # A run, where a glyph's record starts in it, and its pen's templates.
 
 
 def pattern(text: str) -> bytes:
-    """The same for texts that differ only in their digits."""
+    """A key that is equal for texts that differ only in their digits."""
     return text.encode("utf-8", "surrogatepass").translate(_ZEROED)
 
 
@@ -49,7 +51,9 @@ class Digits:
         return True
 
     def _find_places(self, font: Font, shaped: Shaped) -> dict[int, list[_Place]]:
-        """None at all, unless every line is a stretch of `shaped`, and that is the whole text in `font`."""
+        """Locate the glyphs. Finds none unless every line is a slice of `shaped`,
+        and that is the whole text in `font`.
+        """
         _, lines, pens = self._lettered
         stretches = [stretch for line in lines for stretch in line.runs]
         whole = shaped.face is font and len(shaped.numbers) == len(self._text)

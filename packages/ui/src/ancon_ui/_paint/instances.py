@@ -7,18 +7,18 @@ import numpy as np
 
 from ancon import AnyArray, Floats, Rows
 from ancon_scene import Draw, StorageBuffer
-from ancon_ui._paint.batch import Batch
+from ancon_ui._paint.batch import QuadBatch
 from ancon_ui._paint.materials import QuadMaterials
 from ancon_ui._paint.quads import KINDS, QUAD, Picture
 
-# A longer batch has a buffer to itself, so that no other's change uploads it.
+# A longer batch gets its own buffer, so that changes to other batches do not upload it again.
 _SHARED_LENGTHS = tuple(records * QUAD.size for records in (32, 256))
-_STARTS = 2**24  # An instance's alpha is where it starts in the buffer, over this. As in `ui.vert`.
+_STARTS = 2**24  # An instance's alpha is its offset in the buffer, divided by this. It must match `ui.vert`.
 _THINNEST = 1e-3  # Canvas units.
 _BLANK = bytes(QUAD.size)
 
 
-class Key(NamedTuple):
+class InstanceKey(NamedTuple):
     """What batches must share to be drawn together."""
 
     layer: str
@@ -30,24 +30,24 @@ class Key(NamedTuple):
 
 
 def size_class(length: int) -> int | None:
-    """The same for lengths, in bytes, that may share a buffer. None for one that may not."""
+    """A key that is equal for byte lengths that may share a buffer. None for a length that may not."""
     for most in _SHARED_LENGTHS:
         if length <= most:
             return most
     return None
 
 
-class Instances:
+class CanvasInstances:
     """Each batch in the buffer starts with a record of its own: the box around it, and its length."""
 
-    def __init__(self, key: Key, materials: QuadMaterials) -> None:
+    def __init__(self, key: InstanceKey, materials: QuadMaterials) -> None:
         self.key = key
-        self.data: dict[Batch, bytes] = {}
-        self.ranks: dict[Batch, tuple[tuple[int, int], int]] = {}  # Its canvas's place in the order, and its row.
+        self.data: dict[QuadBatch, bytes] = {}
+        self.ranks: dict[QuadBatch, tuple[tuple[int, int], int]] = {}  # Its canvas's place in the order, and its row.
         self.stale = self.reordered = True
         self.rows: Rows = np.zeros(0, np.intp)
         self._materials = materials
-        self._order: list[Batch] = []
+        self._order: list[QuadBatch] = []
         self._buffer = StorageBuffer(np.zeros(0, np.float32))
         self._material = materials.material(
             self._buffer, key.pictures, in_world=True, extras=key.has_extras, order=key.order

@@ -5,14 +5,14 @@ from struct import Struct
 from typing import Any, TypeAlias
 
 from ancon_ui._paint.quads import GLYPH, KINDS, PICTURE, VEC4, Picture, Quad, packed
-from ancon_ui._text.atlas import Atlas, tier
-from ancon_ui._text.font import SPREAD, Cells, Face, Font, Shaped
+from ancon_ui._text.atlas import GlyphAtlas, tier
+from ancon_ui._text.font import SPREAD, CellFont, Face, Font, Shaped
 from ancon_ui._text.paragraph import Line
 from ancon_ui._values import Color
 
 _AROUND = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
-_SLIM = 1.5  # Pixels kept around a glyph's ink. The rest of its field would be shaded for nothing.
-_MOST_PENS = 256  # A colour or a size that is animated makes one each frame.
+_INK_MARGIN = 1.5  # Pixels kept around a glyph's ink. Shading the rest of its distance field would be wasted.
+_MAX_PENS = 256  # An animated colour or size makes a new pen every frame.
 _PENS_PER_LINE = 4
 _ALL_BUT_ORIGIN = Struct("16f")
 
@@ -26,9 +26,11 @@ class Pen:
         trim: Whether that density is exact.
     """
 
-    def __init__(self, atlas: Atlas, size: float, color: Color, swell: float, density: float, trim: bool) -> None:
+    def __init__(
+        self, atlas: GlyphAtlas, size: float, color: Color, dilation: float, density: float, trim: bool
+    ) -> None:
         self._atlas, self._size, self._color = atlas, size, color
-        self._swell, self._density, self._trim = swell, density, trim
+        self._swell, self._density, self._trim = dilation, density, trim
         self.templates: dict[Font, dict[int, bytes]] = {}  # By glyph: its record up to the origin, if it has ink.
 
     def letter(self, line: Line) -> list[tuple[bytes, Picture | None]]:
@@ -38,7 +40,7 @@ class Pen:
             runs = []
             for shaped, first, end, x in line.runs:
                 face = shaped.face
-                if type(face) is Cells:
+                if type(face) is CellFont:
                     records, picture = packed(self._cells(face, shaped, first, end, x)), face.font.texture
                 else:
                     records, picture = self._outlines(face, shaped, first, end, x), None  # type: ignore[arg-type]
@@ -66,23 +68,23 @@ class Pen:
         return b"".join(parts)
 
     def _template(self, font: Font, number: int) -> bytes:
-        size, swell, texels = self._size, self._swell, tier(self._size * self._density)
+        size, dilation, texels = self._size, self._swell, tier(self._size * self._density)
         entry = self._atlas.entry(font, number, texels)
         if entry is None:
             return b""
         x0, y0, x1, y1, u0, v0, u1, v1 = entry
-        spare = max(SPREAD - swell - _SLIM / (size * self._density), 0) if self._trim else 0
+        spare = max(SPREAD - dilation - _INK_MARGIN / (size * self._density), 0) if self._trim else 0
         edges, cut = (
             ((x0 + spare) * size, (y0 + spare) * size, (x1 - spare) * size, (y1 - spare) * size),
             spare * texels,
         )
-        shape = swell * texels, round(texels * SPREAD), 0, 0
+        shape = dilation * texels, round(texels * SPREAD), 0, 0
         return _ALL_BUT_ORIGIN.pack(*edges, u0 + cut, v0 + cut, u1 - cut, v1 - cut, *shape, *self._color)
 
-    def _cells(self, face: Cells, shaped: Shaped, first: int, end: int, start: float) -> Iterator[Quad]:
-        size, swell, (width, height) = self._size, self._swell * self._size, face.font.texture.size
+    def _cells(self, face: CellFont, shaped: Shaped, first: int, end: int, start: float) -> Iterator[Quad]:
+        size, dilation, (width, height) = self._size, self._swell * self._size, face.font.texture.size
         top = -face._ascent * size
-        top = round(top * self._density) / self._density if self._trim else top  # Its texels must meet pixels.
+        top = round(top * self._density) / self._density if self._trim else top  # Its texels must align with pixels.
         for number, pen in zip(shaped.numbers[first:end], shaped.pens[first:end], strict=True):
             left = start + (pen - shaped.pens[first]) / shaped.em
             region = face.font.region(chr(number))
@@ -90,8 +92,9 @@ class Pen:
                 u, v, across, down = region
                 uvs = u / width, v / height, (u + across) / width, (v + down) / height
                 quad = 0, 0, size * across / down, size, *uvs, *uvs, *self._color
-                for x, y in _AROUND if swell else [(0, 0)]:  # A picture has no edge to swell, so it is repeated around.
-                    yield *quad, left * size + x * swell, top + y * swell, 1, PICTURE
+                # A bitmap glyph has no distance field to expand, so it is repeated at offsets.
+                for x, y in _AROUND if dilation else [(0, 0)]:
+                    yield *quad, left * size + x * dilation, top + y * dilation, 1, PICTURE
 
 
 Lettered: TypeAlias = tuple[Face, list[Line], list[Pen]]
@@ -99,7 +102,7 @@ Lettered: TypeAlias = tuple[Face, list[Line], list[Pen]]
 
 
 class Pens:
-    def __init__(self, atlas: Atlas) -> None:
+    def __init__(self, atlas: GlyphAtlas) -> None:
         self._atlas = atlas
         self._pens: dict[tuple[float, Color, float, float, bool], Pen] = {}
 
@@ -107,7 +110,7 @@ class Pens:
         """The options are those of `Pen`, after the atlas."""
         pen = self._pens.get(options)
         if pen is None:
-            if len(self._pens) == _MOST_PENS:
+            if len(self._pens) == _MAX_PENS:
                 self.clear()
             pen = self._pens[options] = Pen(self._atlas, *options)
         return pen

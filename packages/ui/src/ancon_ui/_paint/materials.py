@@ -1,4 +1,4 @@
-"""What draws a buffer of quads: a material that reads it, and a mesh that only counts through it."""
+"""Drawing a buffer of quads: a material that reads the buffer, and a mesh that only supplies quad indices."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -38,7 +38,7 @@ class QuadMaterials:
         return Material(shader, uniforms, alpha_mode="blend", double_sided=True, order=order, name="UI")
 
     def mesh(self, least: int) -> Mesh:
-        """So many unit squares or more, each with its number as its UVs."""
+        """A mesh of at least that many unit squares, each with its index as its UVs."""
         count = 1 << (least - 1).bit_length()
         mesh = self._meshes.get(count)
         if mesh is None:

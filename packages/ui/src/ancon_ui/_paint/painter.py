@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 from ancon import Vec2Like, Vec4Like, check, vec2
 from ancon_scene import ColorLike, Sprite, Texture
 from ancon_ui import _values
-from ancon_ui._library import Library
+from ancon_ui._library import AssetCache
 from ancon_ui._paint.lettering import Lettered, Pens
 from ancon_ui._paint.quads import BOX, LINE, PICTURE, Runs
-from ancon_ui._text.atlas import Atlas
+from ancon_ui._text.atlas import GlyphAtlas
 from ancon_ui._text.typesetter import FontLike, Typesetter, check_font, check_string, height
 from ancon_ui._theme import Theme
 from ancon_ui._values import Box, Color, EdgesLike, PictureLike, color_parts
@@ -23,12 +23,12 @@ _ALIGNS, _VERTICAL_ALIGNS = get_args(Align), get_args(VerticalAlign)
 _SHARES = {"left": 0.0, "top": 0.0, "center": 0.5, "middle": 0.5, "right": 1.0, "bottom": 1.0}
 
 
-class Supplies(NamedTuple):
-    """What an app's painters share."""
+class PaintResources(NamedTuple):
+    """The resources that an app's painters share."""
 
-    library: Library
+    library: AssetCache
     typesetter: Typesetter
-    atlas: Atlas
+    atlas: GlyphAtlas
     pens: Pens
 
     def sprite(self, picture: PictureLike) -> Sprite:
@@ -45,13 +45,13 @@ class Painter:
     __slots__ = ("_density", "_layout_width", "_runs", "_snaps", "_supplies", "size", "theme")
 
     def __init__(
-        self, supplies: Supplies, theme: Theme, size: vec2, layout_width: float, density: float, *, snaps: bool
+        self, resources: PaintResources, theme: Theme, size: vec2, layout_width: float, density: float, *, snaps: bool
     ) -> None:
         self.size = size
         """The element's width and height."""
         self.theme = theme
-        """Its canvas's."""
-        self._supplies, self._layout_width, self._density, self._snaps = supplies, layout_width, density, snaps
+        """The theme of its canvas."""
+        self._supplies, self._layout_width, self._density, self._snaps = resources, layout_width, density, snaps
         self._runs = Runs()
 
     def rect(
@@ -208,7 +208,7 @@ class Painter:
 
 
 def _sliced(start: float, end: float, first: float, count: float, head: float, tail: float, scale: float) -> list[Box]:
-    """Along one axis, up to three stretches with their texels. Ends that do not fit shrink together."""
+    """Nine-slice along one axis: up to three spans with their texels. Ends that do not fit shrink together."""
     if not head + tail:
         return [(start, end, first, first + count)] if start < end else []
     scale = min(scale, (end - start) / (head + tail))

@@ -48,11 +48,11 @@ class Runs:
         self.has_extras = False
         """Whether there is a line or a sweep, which the shader otherwise leaves out."""
         self.fill: tuple[object, int, Box] | None = None
-        """An image that can be filled by `recrop`, its run, and its edges."""
+        """An image that `recrop` can fill, with its run and its edges."""
         self.digits: Digits | None = None
         """A text whose digits can be replaced."""
         self.pattern: bytes | None = None
-        """That text's, which stays when `digits` is let go."""
+        """That text's digit pattern, which is kept when `digits` is dropped."""
         self.crop = _UNCROPPED
         self._open = 0  # The quads in the last run, or 0 if it takes no more.
 

@@ -6,17 +6,18 @@ from ancon import ArgumentError
 from ancon_scene import Texture
 from ancon_ui._text.font import SPREAD, Font
 
-_TIERS = ((64, 48), (192, 96))  # Up to so many pixels to the em, so many texels.
+_TIERS = ((64, 48), (192, 96))  # Pairs of (largest size on screen in pixels per em, texels per em).
 _FINEST = 192
-_RANGES = np.array((1, 1 / 4, 1), np.float32)  # Of the spread. Green holds the edge finely, which 8 bits of red cannot.
+# Fractions of the spread. Green stores the distance near the edge more precisely than red's 8 bits can.
+_RANGES = np.array((1, 1 / 4, 1), np.float32)
 _WIDTH = 1024
-_TALLEST = 16384  # OpenGL 4.5 promises no more.
+_MAX_HEIGHT = 16384  # The largest texture that OpenGL 4.5 guarantees.
 # Left, top, right and bottom: in ems from the pen with y down, and then in texels.
 Entry = tuple[float, float, float, float, int, int, int, int]
 
 
 class AtlasFullError(ArgumentError):
-    """Raised past the canvases only if what they show at once does not fit."""
+    """Reaches the game only if the glyphs that are shown at once do not fit."""
 
 
 def tier(pixels: float) -> int:
@@ -24,8 +25,8 @@ def tier(pixels: float) -> int:
     return next((texels for most, texels in _TIERS if pixels <= most), _FINEST)
 
 
-class Atlas:
-    """Glyphs are found by texel, so growing it moves none."""
+class GlyphAtlas:
+    """The glyph atlas. Glyphs are addressed in texels, so growing it moves none."""
 
     def __init__(self) -> None:
         self.texture = Texture([[0]], srgb=False, wrap="clamp", mipmaps=False, name="Glyphs")
@@ -67,7 +68,7 @@ class Atlas:
     def _reserve(self, width: int, height: int) -> tuple[int, int]:
         x, y = self._shelves.get(height, (_WIDTH, 0))
         if x + width > _WIDTH:
-            if self._bottom + height > _TALLEST:
+            if self._bottom + height > _MAX_HEIGHT:
                 raise AtlasFullError("The canvases show more different glyphs than fit in a texture. Show less text.")
             x, y, self._bottom = 0, self._bottom, self._bottom + height
             while self._bottom > len(self._texels):

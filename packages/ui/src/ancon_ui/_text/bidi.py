@@ -13,7 +13,7 @@ _T = TypeVar("_T")
 _LETTERS = {"L": "L", "R": "R", "AL": "A", "EN": "e", "AN": "a", "ES": "s", "ET": "t", "CS": "c", "NSM": "m", "BN": "m"}
 
 
-def is_backwards(paragraph: str) -> bool:
+def is_right_to_left(paragraph: str) -> bool:
     """Whether its first letter is of a script that runs right to left."""
     kinds = () if paragraph.isascii() else map(unicodedata.bidirectional, paragraph)
     return next((kind != "L" for kind in kinds if kind in ("L", "R", "AL")), False)

@@ -1,4 +1,4 @@
-"""Where text may be parted: between lines (UAX 14), the characters that a reader sees (UAX 29), and words."""
+"""Text boundaries: line breaks (UAX 14), grapheme clusters (UAX 29), and words."""
 
 import re
 from functools import lru_cache
@@ -6,7 +6,8 @@ from itertools import accumulate
 
 from unicode_segmentation_rs import graphemes, line_break_units
 
-SPACES = " \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u200b\u205f\u3000"  # That allow a break.
+# The spaces that allow a break.
+SPACES = " \u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u200b\u205f\u3000"
 SOFT_HYPHEN = "\xad"
 
 

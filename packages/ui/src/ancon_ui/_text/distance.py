@@ -13,12 +13,13 @@ from ancon import AnyArray, Floats
 Point = tuple[float, float]
 _TOLERANCE = 0.05  # Texels between a curve and the segments that stand for it.
 _PIECES_PER_EM = 8  # Long edges are cut up, so that a part that lies within another stroke can be left out.
-_CHUNK = 12  # Segments that follow each other lie together, so they share one window of texels.
-_MOST_COMPARED = 1500  # Finding overlaps is quadratic. Fonts rougher than this hide their seams.
+_CHUNK = 12  # Consecutive segments are close together, so a chunk of them shares one window of texels.
+# Finding overlaps is quadratic, so it is skipped beyond this. The roughness of such glyphs hides their seams.
+_MAX_COMPARED = 1500
 _FARTHEST_EMS = 8  # A damaged glyph could ask for any amount of memory.
 
 
-class Outline:
+class OutlinePen:
     """A pen for HarfBuzz, which gathers a glyph's edges as segments in texels, with y down."""
 
     def __init__(self, texels: int, units: int) -> None:
@@ -80,8 +81,8 @@ def _filled(segments: Floats, width: int, height: int) -> AnyArray:
 
 
 def _exposed(segments: Floats) -> Floats:
-    """Without those that have ink on both sides, where strokes overlap. They would show as seams."""
-    if len(segments) > _MOST_COMPARED:
+    """Drop the segments that have ink on both sides, where strokes overlap. They would show as seams."""
+    if len(segments) > _MAX_COMPARED:
         return segments
     along, middles = segments[:, 1] - segments[:, 0], segments.mean(axis=1)
     aside = along[:, ::-1] * np.array((0.02, -0.02), np.float32) / np.hypot(*along.T)[:, None]

@@ -13,12 +13,12 @@ import font_roboto  # type: ignore[import-untyped]
 
 from ancon import App, ArgumentError, Asset, AssetError, AssetFile, Floats, check
 from ancon_scene import BitmapFont
-from ancon_ui._text.distance import Outline
+from ancon_ui._text.distance import OutlinePen
 
 SPREAD = 1 / 6  # How far from a glyph's edge its distance field reaches, in ems.
 _UNSAFE_TO_BREAK = 1  # HarfBuzz's flag.
 _NO_SCRIPT = (*range(0x20, 0x41), *range(0x5B, 0x61), *range(0x7B, 0x7F), *range(0x2010, 0x2028), 0xAB, 0xB0, 0xBB)
-# The letters of Latin, Greek and Cyrillic. They run left to right, and each is a whole character to a reader.
+# The letters of Latin, Greek and Cyrillic. They run left to right, and each is a whole grapheme cluster.
 _SCRIPTS = ((*range(0x20, 0x7F), *range(0xC0, 0x250)), range(0x386, 0x3CF), range(0x400, 0x482))
 Position: TypeAlias = tuple[float, float, float, float]  # A glyph's offset and its advance, each as x and y.
 _GLYPH, _POSITION = attrgetter("codepoint"), attrgetter("position")
@@ -114,12 +114,12 @@ class Font(Asset):
         return ord(character) in self._covered
 
     def _is_one_run(self, text: str) -> bool:
-        """A quick test, which some single runs fail."""
+        """A quick test for text that is a single run. It has false negatives."""
         latin, greek, cyrillic = self._scripts
         return latin.issuperset(text) or cyrillic.issuperset(text) or greek.issuperset(text)
 
     def _shape(self, text: str, start: int, end: int, backwards: bool) -> Shaped:
-        """The characters around the run decide how its ends join."""
+        """Shape a run. The characters around it decide how its ends join."""
         harfbuzz = _harfbuzz()
         buffer = harfbuzz.Buffer()
         first = start - 5 if start > 5 else 0  # HarfBuzz reads five characters of context.
@@ -131,7 +131,7 @@ class Font(Asset):
 
     def _distance_field(self, number: int, texels: int) -> tuple[Floats, int, int]:
         """A glyph at `texels` to the em; and its left and top from the pen, with y down."""
-        outline = Outline(texels, self._em)
+        outline = OutlinePen(texels, self._em)
         self._shaper.draw_glyph_with_pen(number, outline)
         return outline.field(round(texels * SPREAD))
 
@@ -161,14 +161,14 @@ def _roboto(name: str) -> Font:
     return Font(Path(font_roboto.font_files[name]).read_bytes(), name=name)
 
 
-class Cells(NamedTuple):
+class CellFont(NamedTuple):
     """A bitmap font, with a `Font`'s methods. An em is a cell's height, and a glyph's number is its character's."""
 
     font: BitmapFont
 
     @property
     def _ascent(self) -> float:
-        return 0.8  # Only a fallback's glyphs show where the baseline is taken to be.
+        return 0.8  # This assumed baseline matters only for aligning a fallback font's glyphs.
 
     @property
     def _height(self) -> float:
@@ -180,7 +180,7 @@ class Cells(NamedTuple):
         return (self.font.cell.x - self.font.advance) / self.font.cell.y
 
     def _covers(self, character: str) -> bool:
-        region = self.font.region(character)  # The question mark's, if it lacks it.
+        region = self.font.region(character)  # A missing character shows as a question mark.
         return character == " " or (region is not None and (character == "?" or region != self.font.region("?")))
 
     def _is_one_run(self, text: str) -> bool:
@@ -191,4 +191,4 @@ class Cells(NamedTuple):
         return Shaped(self, self.font.cell.y, notes, 0, [(0, 0, self.font.advance, 0)] * len(notes))
 
 
-Face = Font | Cells
+Face = Font | CellFont

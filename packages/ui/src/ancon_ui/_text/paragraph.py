@@ -10,9 +10,9 @@ from unicode_segmentation_rs import line_break_units
 from ancon_ui._text import bidi, breaks
 from ancon_ui._text.font import Face, Shaped
 
-_SLACK = 1e-4  # Text that is given its own width back must not wrap for a rounding error.
+_SLACK = 1e-4  # Text laid out at its own measured width must not wrap because of a rounding error.
 Run = tuple[Shaped, int, int, float]
-"""Glyphs from a first up to an end, and where on its line the first one's pen is."""
+"""A range of glyphs, and the pen position of the first one on its line."""
 
 
 class Line:
@@ -48,7 +48,7 @@ class Paragraph:
                 self.whole = _joined([shaped], False)
             self._levels, self._styles = [0] * count, [(face, "")] * count
         else:
-            backwards = bidi.is_backwards(text)
+            backwards = bidi.is_right_to_left(text)
             self._levels, self._styles = bidi.levels(text, backwards=backwards), _styles(text, faces)
             self.whole = _joined(self._shaped(text, 0, len(text)), backwards)
 
@@ -77,7 +77,7 @@ class Paragraph:
         return result
 
     def _wrap_plain(self, width: float) -> list[Line] | None:
-        """As `_wrap`, by cutting up the glyphs of the whole. None if a word is too long, or must be shaped again."""
+        """A fast `_wrap` that slices the already shaped glyphs. None if a word is too long, or must be shaped again."""
         shaped = self._plain
         if shaped is None or shaped.face._overhang:
             return None
@@ -161,7 +161,8 @@ def _styles(text: str, faces: tuple[Face, ...]) -> list[tuple[Face, str]]:
         stays = (character == " " or breaks.continues(text, at)) and face._covers(character)
         if not (unseen or stays):
             face = next((each for each in faces if each._covers(character)), faces[0])
-        if unicodedata.category(character) in ("Lu", "Ll", "Lo"):  # Python has no script table, but names start so.
+        # Python has no table of scripts, but a character's name starts with its script.
+        if unicodedata.category(character) in ("Lu", "Ll", "Lo"):
             script = unicodedata.name(character, "").partition(" ")[0]
         styles.append((face, script))
     return styles

@@ -1,4 +1,4 @@
-"""Shaped text that may be wanted again."""
+"""A cache of recently shaped text."""
 
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -7,18 +7,18 @@ from typing import Any, Generic, TypeVar
 from ancon import Time
 
 _T = TypeVar("_T")
-_FEW = 64  # Entries, which stay however idle they are.
-_PATIENCE = 300  # Frames.
+_FEW = 64  # This many entries are kept however long they go unused.
+_IDLE_FRAMES = 300  # Frames after which an unused entry may be evicted.
 _BRIEF_PATIENCE = 1
-_MOST_DROPPED = 2  # Idle entries for each new one: enough to shrink, and never a stall.
+_MAX_EVICTED = 2  # The most entries evicted for each new one: enough to shrink the cache, and never a stall.
 
 
-class Recent(Generic[_T]):
-    """New text pushes out what lies idle, so a label that changes in every frame takes no more memory as it goes."""
+class RecentCache(Generic[_T]):
+    """New text evicts unused entries, so a label that changes every frame does not make the cache grow."""
 
     def __init__(self, time: Time, most_characters: int, *, brief: bool = False) -> None:
         self._time, self._room = time, most_characters
-        self._patience = _BRIEF_PATIENCE if brief else _PATIENCE
+        self._patience = _BRIEF_PATIENCE if brief else _IDLE_FRAMES
         self._entries: OrderedDict[Hashable, list[Any]] = OrderedDict()  # Each value, its cost and its last frame.
 
     def get(self, key: Hashable) -> _T | None:
@@ -36,7 +36,7 @@ class Recent(Generic[_T]):
         dropped = 0
         while entries:
             _, freed, used = next(iter(entries.values()))
-            if self._room >= 0 and (dropped >= _MOST_DROPPED or len(entries) < _FEW or now - used < self._patience):
+            if self._room >= 0 and (dropped >= _MAX_EVICTED or len(entries) < _FEW or now - used < self._patience):
                 break
             entries.popitem(last=False)
             self._room, dropped = self._room + freed, dropped + 1

@@ -8,16 +8,16 @@ from typing import TypeAlias
 
 from ancon import ArgumentError, Time, check
 from ancon_scene import BitmapFont
-from ancon_ui._library import Library
-from ancon_ui._text.font import Cells, Face, Font
+from ancon_ui._library import AssetCache
+from ancon_ui._text.font import CellFont, Face, Font
 from ancon_ui._text.paragraph import Line, Paragraph
-from ancon_ui._text.recent import Recent
+from ancon_ui._text.recent import RecentCache
 
 OneFont: TypeAlias = Font | BitmapFont | str
 FontLike: TypeAlias = OneFont | Sequence[OneFont]
 MAX_LENGTH = 100_000  # Characters, which take a second or two to set.
 _KEPT = 2 * MAX_LENGTH  # Characters' worth of shaped text, at most.
-_SHORT = 32  # Characters. Keeping less in case it is painted again costs more than it saves.
+_SHORT = 32  # Characters. Caching shorter text in case it is painted again costs more than it saves.
 _NEW_LINE = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -65,27 +65,27 @@ def height(lines: list[Line], faces: tuple[Face, ...], spacing: float) -> float:
 
 
 class Typesetter:
-    def __init__(self, library: Library, time: Time) -> None:
+    def __init__(self, library: AssetCache, time: Time) -> None:
         self._library = library
         # A label is measured and painted within a frame. The parts of a longer text are wanted again when it grows.
-        self._labels: Recent[Paragraph] = Recent(time, _KEPT, brief=True)
-        self._parts: Recent[Paragraph] = Recent(time, _KEPT)
-        self._blocks: Recent[list[Line]] = Recent(time, _KEPT, brief=True)
+        self._labels: RecentCache[Paragraph] = RecentCache(time, _KEPT, brief=True)
+        self._parts: RecentCache[Paragraph] = RecentCache(time, _KEPT)
+        self._blocks: RecentCache[list[Line]] = RecentCache(time, _KEPT, brief=True)
 
     @cached_property
     def _default(self) -> tuple[Face, ...]:
         return (Font.default(),)
 
     def faces(self, font: FontLike | None) -> tuple[Face, ...]:
-        """In the order in which they are tried. The default font comes last."""
+        """The fonts in the order in which they are tried. The default font comes last."""
         if font is None:
             return self._default
         given = (font,) if isinstance(font, Font | BitmapFont | str) else font
         loaded = [self._library.load(each, Font) if isinstance(each, str) else each for each in given]
-        return (*[each if isinstance(each, Font) else Cells(each) for each in loaded], *self._default)
+        return (*[each if isinstance(each, Font) else CellFont(each) for each in loaded], *self._default)
 
     def preload(self, font: FontLike | None) -> None:
-        """So that a wrong path raises where it was given."""
+        """Load the fonts now, so that a wrong path raises where it was given."""
         if font is not None:
             self.faces(font)
 
@@ -107,6 +107,6 @@ class Typesetter:
         return lines
 
 
-def _kept(cache: Recent[Paragraph], text: str, faces: tuple[Face, ...]) -> Paragraph:
+def _kept(cache: RecentCache[Paragraph], text: str, faces: tuple[Face, ...]) -> Paragraph:
     key = text, faces
     return cache.get(key) or cache.add(key, Paragraph(text, faces), len(text))

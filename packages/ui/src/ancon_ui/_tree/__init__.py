@@ -1,1 +1,1 @@
-"""What a running canvas knows of its elements: their order, their boxes, and what changed."""
+"""The runtime state of a canvas's elements: their order, their boxes, and what changed."""

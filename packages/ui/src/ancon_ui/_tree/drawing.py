@@ -6,25 +6,25 @@ from collections.abc import Iterable
 from ancon import vec2
 from ancon_scene import Draw
 from ancon_ui._paint import overlay
-from ancon_ui._paint.batch import NOTHING, Batch, batched
+from ancon_ui._paint.batch import NOTHING, QuadBatch, batched
 from ancon_ui._paint.materials import QuadMaterials
-from ancon_ui._paint.painter import Painter, Supplies
+from ancon_ui._paint.painter import Painter, PaintResources
 from ancon_ui._text.atlas import AtlasFullError
 from ancon_ui._tree.node import NOT_PAINTED, Node
-from ancon_ui._tree.surface import Surface
+from ancon_ui._tree.surface import CanvasState
 from ancon_ui._tree.world import WorldCanvases
 
 
 class Drawing:
-    def __init__(self, supplies: Supplies, materials: QuadMaterials, world: WorldCanvases) -> None:
+    def __init__(self, resources: PaintResources, materials: QuadMaterials, world: WorldCanvases) -> None:
         self.unpainted: dict[Node, None] = {}
-        self.unpacked: dict[Node, None] = {}  # Their records in their batches are out of date.
-        self._supplies, self._materials, self._world = supplies, materials, world
-        self._unbatched: dict[Surface, None] = {}
-        self._overlays: dict[Surface, overlay.Overlay] = {}
+        self.unpacked: dict[Node, None] = {}  # Nodes whose records in their batches are out of date.
+        self._supplies, self._materials, self._world = resources, materials, world
+        self._unbatched: dict[CanvasState, None] = {}
+        self._overlays: dict[CanvasState, overlay.Overlay] = {}
 
-    def restructure(self, surface: Surface) -> None:
-        """Other nodes show on it than before, or in another order."""
+    def restructure(self, surface: CanvasState) -> None:
+        """Record that the canvas's visible nodes, or their order, have changed."""
         surface.forget_visible()
         self._unbatched[surface] = None
 
@@ -36,17 +36,17 @@ class Drawing:
             self._overlays.pop(node.surface, None)
 
     def paint(self, nodes: Iterable[Node]) -> None:
-        """`nodes` are all that there are, for when the atlas must start again."""
+        """Paint what changed. `nodes` lists every node, in case the atlas must be rebuilt."""
         try:
             self._paint()
-        except AtlasFullError:  # Most of it is text that has gone.
+        except AtlasFullError:  # Most of a full atlas is text that is no longer shown.
             self._supplies.atlas.clear()
             self._supplies.pens.clear()
             self.unpainted |= dict.fromkeys(nodes)
             self._paint()
         self._supplies.atlas.flush()
 
-    def draw(self, draw: Draw, overlays: list[Surface]) -> None:
+    def draw(self, draw: Draw, overlays: list[CanvasState]) -> None:
         if self.unpacked:
             self._repack()
         if self._unbatched:
@@ -57,7 +57,9 @@ class Drawing:
         self._world.draw(draw)
 
     def _paint(self) -> None:
-        """Those that are out of sight wait until they come into it. One that refreshes itself waits for a frame."""
+        """Paint the visible nodes; hidden ones wait until they show. A node that refreshes itself waits for the next
+        frame.
+        """
         waiting, self.unpainted = list(self.unpainted), {}
         for done, node in enumerate(waiting):
             try:
@@ -73,21 +75,22 @@ class Drawing:
         width, height, layout_width, density, snaps = node.paint_size
         painter = Painter(self._supplies, node.surface.theme, vec2(width, height), layout_width, density, snaps=snaps)
         before, runs = node.runs, painter._runs
-        before.fill = before.digits = None  # What is changed while it paints must not be mended in the old runs.
+        before.fill = before.digits = None  # Changes made during painting must not be patched into the old runs.
         for drawable in node.drawables:
             try:
                 drawable.paint(painter)
             except Exception as error:
                 error.add_note(f"Raised in {type(drawable).__name__}.paint on the entity {node.entity.name!r}.")
                 raise
-        if runs.pattern != before.pattern:  # Glyphs are worth keeping only once a label has shown that it counts.
+        # Glyphs are worth keeping only once a label has changed in its digits alone.
+        if runs.pattern != before.pattern:
             runs.digits = None
         node.runs, self.unpacked[node] = runs, None
         if runs.pictures != before.pictures or runs.has_extras != before.has_extras:
             self._unbatched[node.surface] = None
 
     def _repack(self) -> None:
-        touched: dict[Batch, Surface] = {}
+        touched: dict[QuadBatch, CanvasState] = {}
         for node in self.unpacked:
             batch, surface = node.batch, node.surface
             if node.hidden or node.gone or surface in self._unbatched:
@@ -108,7 +111,7 @@ class Drawing:
             if surface.is_overlay:
                 if surface not in self._overlays:
                     self._overlays[surface] = overlay.Overlay(self._materials)
-                self._overlays[surface].replace(batched(surface.visible(), overlay.MOST_BYTES))
+                self._overlays[surface].replace(batched(surface.visible(), overlay.MAX_BATCH_BYTES))
             else:
                 self._world.replace(surface, batched(surface.visible(), math.inf))
         self._unbatched.clear()

@@ -1,4 +1,4 @@
-"""Sizes and places, for all canvases in one pass. It does only the work that the changes since the last demand."""
+"""Layout for all canvases in one pass. It does only the work that the changes since the last pass require."""
 
 from collections.abc import Iterable
 from operator import attrgetter
@@ -16,16 +16,17 @@ class Layout:
     """Its sets of nodes are dictionaries, so that the work is done in the same order in every run."""
 
     def __init__(self, drawing: Drawing, world: WorldCanvases) -> None:
-        self.changed: dict[Node, None] = {}  # Their content.
-        self.moved: dict[Node, None] = {}  # Their `RectTransform`s.
+        self.changed: dict[Node, None] = {}  # Nodes whose content changed.
+        self.moved: dict[Node, None] = {}  # Nodes whose `RectTransform` changed.
         self._drawing, self._world = drawing, world
-        self._restyled: dict[Node, None] = {}  # In a group, and turned, scaled or faded within the same box.
+        # Nodes in a group that were rotated, scaled or faded within the same box.
+        self._restyled: dict[Node, None] = {}
         self._unarranged: dict[Node, None] = {}
-        self._lagging: dict[Node, None] = {}  # Scroll views whose far children have not been moved along.
+        self._lagging: dict[Node, None] = {}  # Scroll views whose far off-screen children have not been repositioned.
         self._every = False
 
     def content_changed(self, node: Node) -> None:
-        if node._answers or node.group or node.scroller:
+        if node._measurements or node.group or node.scroller:
             self.changed[node] = None
         else:  # No size depends on it.
             self._drawing.unpainted[node] = node.surface.found = None
@@ -46,7 +47,9 @@ class Layout:
             self._world.moved.pop(node.surface, None)
 
     def run(self, *, every: bool) -> None:
-        """With `every`, also what lies far outside its scroll view, for a caller that wants its place."""
+        """Lay out what changed. With `every`, also nodes far outside their scroll view, for a caller that needs their
+        boxes.
+        """
         self._every = every
         if every:
             self._unarranged |= self._lagging
@@ -123,6 +126,6 @@ class Layout:
 
 
 def _arranger(node: Node) -> Node | None:
-    """Its parent, if that lays its children out together."""
+    """The node's parent, if that lays out its children as a group."""
     parent = node.parent
     return parent if parent and (parent.group or parent.scroller) else None

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ancon_ui._components.tooltip import Tooltip
     from ancon_ui._tree.placing import Content
     from ancon_ui._tree.popup import Popup
-    from ancon_ui._tree.surface import Surface
+    from ancon_ui._tree.surface import CanvasState
     from ancon_ui._widgets.scroll import ScrollView
     from ancon_ui._widgets.widget import Widget
 
@@ -33,10 +33,10 @@ class Node(Painted):
         *("rect", "drawables", "group", "scroller", "widget", "fixed_width", "fixed_height", "grow"),
         *("tooltip", "drag_source", "drop_target", "popup", "fade"),
         *("box", "width", "height", "matrix", "clip", "inner_clip", "bounds", "inner_size", "opacity", "hidden"),
-        *("content", "parked", "state", "paint_size", "_answers", "_forgetful"),
+        *("content", "parked", "state", "paint_size", "_measurements", "_forgetful"),
     )
 
-    def __init__(self, entity: Entity, surface: "Surface", parent: "Node | None") -> None:
+    def __init__(self, entity: Entity, surface: "CanvasState", parent: "Node | None") -> None:
         super().__init__()
         self.entity, self.surface, self.parent = entity, surface, parent
         self.depth: int = parent.depth + 1 if parent else 0
@@ -52,7 +52,8 @@ class Node(Painted):
         self.tooltip: Tooltip | None = None
         self.drag_source: DragSource | None = None
         self.drop_target: DropTarget | None = None
-        self.popup: Popup | None = None  # If so, it is part of that, and not among its parent's children.
+        # The popup that it belongs to, if any. It is then not among its parent's children.
+        self.popup: Popup | None = None
         self.fade = 1.0  # Its opacity, if it has no `RectTransform`.
         self.fixed_width: float | None = None  # None where its content or its group decides.
         self.fixed_height: float | None = None
@@ -66,11 +67,12 @@ class Node(Painted):
         self.opacity = 1.0
         self.hidden = False
         self.content: Content | None = None  # A scroll view's.
-        self.parked = False  # So far out of its scroll view's sight that it is not moved along.
-        self.state: object = None  # All that its children's places follow from.
+        self.parked = False  # So far outside its scroll view that it is not repositioned.
+        self.state: object = None  # Everything that its children's positions depend on.
         self.paint_size = NOT_PAINTED  # Its painter's size, layout width, density and snapping.
 
-        self._answers: dict[float | None, float] = {}  # Its content's width, and its height by width.
+        # Cached measurements: its content's width, and its height by width.
+        self._measurements: dict[float | None, float] = {}
         self._forgetful = False
 
     def lineage(self) -> Iterator["Node"]:
@@ -106,7 +108,7 @@ class Node(Painted):
         return 0 <= x < self.width and 0 <= y < self.height
 
     def outline(self, width: float, height: float) -> Box:
-        """The canvas's edges around this much of it, however it is turned."""
+        """The bounding box, on the canvas, of this part of it, however it is rotated."""
         a, b, c, d, x, y = self.matrix
         if not (b or c) and a > 0 and d > 0:
             return x, y, x + a * width, y + d * height
@@ -124,24 +126,24 @@ class Node(Painted):
         return now != before
 
     def wanted_width(self) -> float:
-        size = self._answers.get(None) if self.fixed_width is None else self.fixed_width
-        return self._answer(None) if size is None else size
+        size = self._measurements.get(None) if self.fixed_width is None else self.fixed_width
+        return self._cached_measure(None) if size is None else size
 
     def wanted_height(self, width: float) -> float:
-        size = self._answers.get(width) if self.fixed_height is None else self.fixed_height
-        return self._answer(width) if size is None else size
+        size = self._measurements.get(width) if self.fixed_height is None else self.fixed_height
+        return self._cached_measure(width) if size is None else size
 
     def remeasure(self) -> bool:
-        """Its content changed: whether any size that it gave out is now wrong."""
-        if self._forgetful or any(self._measure(width) != answer for width, answer in self._answers.items()):
-            self._answers, self._forgetful = {}, False
+        """Measure again after its content changed. Returns whether any size that it reported is now wrong."""
+        if self._forgetful or any(self._measure(width) != answer for width, answer in self._measurements.items()):
+            self._measurements, self._forgetful = {}, False
             return True
         return False
 
-    def _answer(self, width: float | None) -> float:
-        if len(self._answers) >= _MOST_ANSWERS:
-            self._answers, self._forgetful = {}, True
-        answer = self._answers[width] = self._measure(width)
+    def _cached_measure(self, width: float | None) -> float:
+        if len(self._measurements) >= _MOST_ANSWERS:
+            self._measurements, self._forgetful = {}, True
+        answer = self._measurements[width] = self._measure(width)
         return answer
 
     def _measure(self, width: float | None) -> float:

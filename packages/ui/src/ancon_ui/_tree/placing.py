@@ -1,4 +1,4 @@
-"""Where a node's box is in its parent, and so on the canvas."""
+"""Computing a node's box in its parent, and so on the canvas."""
 
 import math
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _UNMOVED: Matrix = (1, 0, 0, 1, 0, 0)
 _LEAST_DENSITY = 1e-3
-_HALF = 0.5001  # Layouts land on halves, where rounding errors would flicker.
+_HALF = 0.5001  # Layouts often land on half pixels, where rounding errors would cause flicker.
 
 
 def anchored(node: Node, room_width: float, room_height: float) -> Box:
@@ -33,7 +33,7 @@ def anchored(node: Node, room_width: float, room_height: float) -> Box:
 
 
 def child_boxes(node: Node) -> list[Box]:
-    """Those of all its children, by its group or their anchors."""
+    """The boxes of all its children, from its group or their anchors."""
     if node.group is None:
         return [anchored(child, node.width, node.height) for child in node.children]
     return node.group._boxes(node.children, node.width, node.height)
@@ -51,7 +51,7 @@ class Content:
 
 
 def scrolled_boxes(node: Node, scroller: "ScrollView", *, every: bool) -> Iterator[tuple[Node, Box]]:
-    """A scroll view's children and their boxes. Unless `every`, not those that stay far out of sight."""
+    """A scroll view's children and their boxes. Unless `every` is set, those that stay far out of view are left out."""
     content = node.content = node.content or Content(node, scroller)
     shift, axis = scroller._shift(node, content.width, content.height), scroller._axis
     room = (node.width, node.height)[axis]

@@ -1,4 +1,4 @@
-"""What shows for a while over the rest of a canvas."""
+"""Popups, which show temporarily over the rest of a canvas."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,15 +7,15 @@ from ancon_ui._tree.node import Node
 from ancon_ui._values import Box, Point
 
 if TYPE_CHECKING:
-    from ancon_ui._tree.tree import Tree
+    from ancon_ui._tree.tree import UiTree
 
 
 class Popup:
-    """It is no entity, so that no scroll view clips it, and no save or snapshot holds it."""
+    """A popup is not an entity, so that no scroll view clips it, and no save or snapshot holds it."""
 
     blocks_pointer = True
 
-    def __init__(self, tree: "Tree", owner: Node) -> None:
+    def __init__(self, tree: "UiTree", owner: Node) -> None:
         self.tree, self.owner, self.surface = tree, owner, owner.surface
         self.nodes: list[Node] = []
         self.node = self.add_node([self])
@@ -71,7 +71,7 @@ class Popup:
         painter.rect(theme.well, radius=theme.radius)
         painter.rect(theme.control, radius=theme.radius, border=theme.text_size / 16)
 
-    # What input calls
+    # Called by the input system
 
     def point_at(self, point: Point, *, pressed: bool, down: bool) -> None:
         """A pointer moved or pressed on it. `point` is in its own units."""

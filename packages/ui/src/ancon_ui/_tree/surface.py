@@ -3,31 +3,31 @@
 from typing import TYPE_CHECKING
 
 from ancon_ui._desktop import Desktop
-from ancon_ui._paint.batch import Batch
+from ancon_ui._paint.batch import QuadBatch
 from ancon_ui._tree.node import Node
 
 if TYPE_CHECKING:
     from ancon_ui._components.canvas import Canvas
 
-_WORLD_DENSITY = 2.0  # Glyph texels in a unit. How near the eye will come is not known.
+_WORLD_DENSITY = 2.0  # Glyph texels per unit. It is fixed, since the viewing distance is not known.
 
 
-class Surface:
+class CanvasState:
     def __init__(self, canvas: "Canvas", serial: int) -> None:
         self.canvas, self.is_overlay = canvas, canvas.space == "overlay"
         self.theme = canvas.theme
         self.rank = canvas.order, serial  # Higher is on top.
         self.size = (0.0, 0.0)
-        self.scale = self.density = 1.0  # The window's pixels in a unit, and real pixels.
+        self.scale = self.density = 1.0  # Window pixels per unit, and framebuffer pixels per unit.
         self.root = Node(canvas.entity, self, None)
         self.popups: list[Node] = []  # Drawn after all of the root's.
-        self.batches: list[Batch] = []
+        self.batches: list[QuadBatch] = []
         self.row = 0  # In `WorldCanvases`.
-        self.found: tuple[float, float, Node | None] | None = None  # The last answer of `node_at`.
+        self.found: tuple[float, float, Node | None] | None = None  # The cached result of `node_at`.
         self._visible: list[Node] | None = None
 
     def fit(self, desktop: Desktop) -> None:
-        """Catch up with the window and the canvas's settings."""
+        """Update from the window's size and the canvas's settings."""
         canvas = self.canvas
         self.theme, self.rank = canvas.theme, (canvas.order, self.rank[1])
         self.size, self.scale = canvas._fit(desktop)
@@ -43,7 +43,7 @@ class Surface:
         self._visible = self.found = None
 
     def node_at(self, x: float, y: float) -> Node | None:
-        """The topmost that stops a pointer there."""
+        """The topmost node that blocks pointers at that point."""
         if self.found is None or self.found[:2] != (x, y):
             self.found = x, y, self._blocker(x, y)
         return self.found[2]

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from ancon import App, Entity, StateError
 from ancon_scene import Draw
 from ancon_ui._desktop import Desktop
-from ancon_ui._library import Library
+from ancon_ui._library import AssetCache
 from ancon_ui._paint.lettering import Pens
 from ancon_ui._paint.materials import QuadMaterials
-from ancon_ui._paint.painter import Supplies
-from ancon_ui._text.atlas import Atlas
+from ancon_ui._paint.painter import PaintResources
+from ancon_ui._text.atlas import GlyphAtlas
 from ancon_ui._text.typesetter import Typesetter
 from ancon_ui._tree.drawing import Drawing
 from ancon_ui._tree.layout import Layout
 from ancon_ui._tree.node import Node
-from ancon_ui._tree.surface import Surface
+from ancon_ui._tree.surface import CanvasState
 from ancon_ui._tree.world import WorldCanvases
 
 if TYPE_CHECKING:
@@ -27,49 +27,50 @@ if TYPE_CHECKING:
     from ancon_ui._widgets.list_view import ListView
 
 _log = logging.getLogger("ancon.ui")
-MAX_DEPTH = 64  # Of elements below a canvas. Measuring recurses, at up to nine of Python's 1,000 calls a level.
+# The deepest nesting below a canvas. Measuring recurses, using up to nine of Python's 1,000 stack frames a level.
+MAX_DEPTH = 64
 
 
-class Kinds(NamedTuple):
-    """The components that a tree looks for. They report to it, so it cannot import them."""
+class ComponentClasses(NamedTuple):
+    """The component classes that a tree looks for. They import the tree, so it cannot import them."""
 
     canvas: type["Canvas"]
     rect: type["RectTransform"]
     element: type["Element"]
 
 
-class Tree:
-    """Components report here, which is cheap. The work waits for `lay_out` and `draw`."""
+class UiTree:
+    """Components report changes here, which is cheap. The work is deferred to `lay_out` and `draw`."""
 
     plugin = "ui"
 
-    def __init__(self, app: App, desktop: Desktop, kinds: Kinds) -> None:
+    def __init__(self, app: App, desktop: Desktop, kinds: ComponentClasses) -> None:
         self.desktop = desktop
-        library, atlas = Library(app.assets), Atlas()
+        library, atlas = AssetCache(app.assets), GlyphAtlas()
         materials = QuadMaterials(atlas.texture)
-        self.supplies = Supplies(library, Typesetter(library, app.time), atlas, Pens(atlas))
-        self.overlays: list[Surface] = []  # Bottom first.
+        self.resources = PaintResources(library, Typesetter(library, app.time), atlas, Pens(atlas))
+        self.overlays: list[CanvasState] = []  # Bottom first.
         self.world = WorldCanvases(app.world.table, materials)
         self.nodes: dict[Entity, Node] = {}
         self.popups: dict[Popup, None] = {}
         self.lists: dict[int, ListView] = {}  # By their ids.
         self.covered: set[Entity] = set()  # Menus that have another above them.
-        self.uncovered: set[Entity] = set()  # Those on top, which may lie inside those.
-        self.drawing = Drawing(self.supplies, materials, self.world)
+        self.uncovered: set[Entity] = set()  # The top menus, which may be nested inside covered ones.
+        self.drawing = Drawing(self.resources, materials, self.world)
         self.layout = Layout(self.drawing, self.world)
         self._draw, self._kinds, self._serials = app[Draw], kinds, count()
         self._window: object = None  # What the overlays were last fitted to.
-        self._stale: dict[Node, None] = {}  # Their components or their children are not what they were.
-        self._strays: dict[Entity, None] = {}  # Elements that had no place when they came.
-        self._dropped: list[Node] = []  # Taken apart later, since a layout may be going through them.
-        self._too_deep: str | None = None  # The name of one that the layout in progress has left out.
+        self._stale: dict[Node, None] = {}  # Nodes whose components or children have changed.
+        self._orphans: dict[Entity, None] = {}  # Elements that were under no canvas when they were enabled.
+        self._dropped: list[Node] = []  # Disposed of later, since a layout may be iterating over them.
+        self._too_deep: str | None = None  # The name of an element that the current layout skipped for being too deep.
         self._busy = False
 
     # What components report
 
     def show(self, canvas: "Canvas") -> None:
-        self.rehome(canvas.entity)
-        surface = Surface(canvas, next(self._serials))
+        self.hierarchy_changed(canvas.entity)
+        surface = CanvasState(canvas, next(self._serials))
         self.nodes[canvas.entity], self._stale[surface.root] = surface.root, None
         if surface.is_overlay:
             self.overlays.append(surface)
@@ -85,7 +86,7 @@ class Tree:
             self.world.remove(root.surface)
         self._drop(root)
 
-    def refresh(self, surface: Surface) -> None:
+    def refresh(self, surface: CanvasState) -> None:
         """Its canvas's own settings changed."""
         surface.fit(self.desktop)
         if surface.is_overlay:
@@ -97,8 +98,8 @@ class Tree:
         for node in surface.root.subtree():
             self.layout.changed[node] = self.layout.moved[node] = None
 
-    def rehome(self, entity: Entity) -> None:
-        """It came, went, or has another parent."""
+    def hierarchy_changed(self, entity: Entity) -> None:
+        """Record that an element was added, removed or reparented."""
         node = self.nodes.get(entity)
         if node is not None:
             self._stale[node.parent or node] = None
@@ -110,10 +111,10 @@ class Tree:
             if parent:
                 self._stale[parent] = None
             else:
-                self._strays[entity] = None
+                self._orphans[entity] = None
 
-    def restock(self, entity: Entity) -> None:
-        """One of its elements came or went."""
+    def components_changed(self, entity: Entity) -> None:
+        """Record that one of an entity's UI components was added or removed."""
         if node := self.nodes.get(entity):
             self._stale[node] = None
 
@@ -123,7 +124,7 @@ class Tree:
         if self._busy:  # An element may read a place while it is measured or painted.
             return
         if self._dropped:
-            self._take_apart()
+            self._dispose_dropped()
         if self.overlays:
             self._fit_window()
         self._busy = True
@@ -167,14 +168,14 @@ class Tree:
                 return each.entity in self.covered
         return False
 
-    def modal(self) -> Surface | None:
+    def modal(self) -> CanvasState | None:
         """The topmost modal overlay that shows."""
         for surface in reversed(self.overlays):
             if surface.canvas.modal:
                 return surface if self.desktop.shows_overlays else None
         return None
 
-    def is_under_modal(self, surface: Surface) -> bool:
+    def is_under_modal(self, surface: CanvasState) -> bool:
         modal = self.modal()
         return modal is not None and surface not in self.overlays[self.overlays.index(modal) :]
 
@@ -183,10 +184,10 @@ class Tree:
         self.lay_out(every=True)
         return self.nodes.get(entity)
 
-    def warn_of_strays(self) -> None:
-        if not self._strays:
+    def warn_of_orphans(self) -> None:
+        if not self._orphans:
             return
-        strays, self._strays, (canvas, rect, _) = self._strays, {}, self._kinds
+        strays, self._orphans, (canvas, rect, _) = self._orphans, {}, self._kinds
         for entity in strays:
             if entity.alive and entity.active_in_hierarchy and entity.has(rect) and not entity.has(canvas):
                 parent = entity.parent
@@ -202,7 +203,7 @@ class Tree:
                 self.layout.moved[surface.root] = None
 
     def _read(self, node: Node) -> None:
-        """Bring a node's components and children into line with its entity's."""
+        """Update a node's components and children from its entity's."""
         if node.gone:
             return
         arranged = node.group, node.scroller
@@ -239,8 +240,10 @@ class Tree:
                 del self.nodes[node.entity]
                 self._dropped.append(node)
 
-    def _take_apart(self) -> None:
-        """Let go of them and break their cycles, so that a closed menu's buffers need not wait for a collection."""
+    def _dispose_dropped(self) -> None:
+        """Release the dropped nodes and break their cycles, so that a closed menu's buffers are freed without a
+        collection.
+        """
         dropped, self._dropped = self._dropped, []
         for popup in [popup for popup in self.popups if popup.owner.gone]:
             popup.close()

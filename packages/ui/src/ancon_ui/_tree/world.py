@@ -6,45 +6,47 @@ import numpy as np
 
 from ancon import ColumnStore, Floats, Rows, TransformTable, column
 from ancon_scene import Draw, Ray
-from ancon_ui._paint.batch import Batch
-from ancon_ui._paint.instances import Instances, Key, size_class
+from ancon_ui._paint.batch import QuadBatch
+from ancon_ui._paint.instances import CanvasInstances, InstanceKey, size_class
 from ancon_ui._paint.materials import QuadMaterials
-from ancon_ui._tree.surface import Surface
+from ancon_ui._tree.surface import CanvasState
 
-_FEW = 4  # Trying so many against a ray, one by one, costs less than the arrays do.
-_SLACK = 0.01  # Of a canvas's size, for rounding errors.
+_FEW = 4  # Up to this many canvases, testing a ray against each is cheaper than an array pass.
+_SLACK = 0.01  # A tolerance for rounding errors, as a fraction of a canvas's size.
 
 
-class WorldCanvases(ColumnStore[Surface]):
+class WorldCanvases(ColumnStore[CanvasState]):
     entity_rows: Rows = column(np.intp)
     to_entity: Floats = column(np.float32, 4, 4)
-    """From its units, with y down from its top left."""
+    """The matrix from canvas units, with y down from the top left."""
     reach: Floats = column(np.float32, 4)
     """The edges around all its elements."""
 
     def __init__(self, table: TransformTable, materials: QuadMaterials) -> None:
         super().__init__()
-        self.moved: dict[Surface, None] = {}  # Something on them did, so their `reach` is out of date.
+        self.moved: dict[
+            CanvasState, None
+        ] = {}  # Canvases on which something moved, so that their `reach` is out of date.
         self._table, self._materials = table, materials
-        self._groups: dict[Key, Instances] = {}
-        self._homes: dict[Batch, Instances] = {}
+        self._groups: dict[InstanceKey, CanvasInstances] = {}
+        self._homes: dict[QuadBatch, CanvasInstances] = {}
 
-    def add(self, surface: Surface) -> None:
+    def add(self, surface: CanvasState) -> None:
         surface.row = self.add_row(surface)
         self.entity_rows[surface.row] = surface.canvas.entity.row
 
-    def fit(self, surface: Surface) -> None:
+    def fit(self, surface: CanvasState) -> None:
         (width, height), unit = surface.size, 1 / surface.canvas.units_per_metre
         x, y = -width / 2 * unit, height / 2 * unit
         self.to_entity[surface.row] = (unit, 0, 0, x), (0, -unit, 0, y), (0, 0, unit, 0), (0, 0, 0, 1)
 
-    def remove(self, surface: Surface) -> None:
+    def remove(self, surface: CanvasState) -> None:
         self.replace(surface, [])
         self.remove_row(surface.row)
         if not self.used:
             self._groups.clear()
 
-    def replace(self, surface: Surface, batches: list[Batch]) -> None:
+    def replace(self, surface: CanvasState, batches: list[QuadBatch]) -> None:
         for batch in surface.batches:
             group = self._homes.pop(batch)
             del group.data[batch], group.ranks[batch]
@@ -53,14 +55,14 @@ class WorldCanvases(ColumnStore[Surface]):
         for order, batch in enumerate(batches):
             data = b"".join(batch.parts)
             size = size_class(len(data)) or surface.rank
-            key = Key(surface.canvas.entity.layer, tuple(batch.pictures), batch.has_extras, order, size)
+            key = InstanceKey(surface.canvas.entity.layer, tuple(batch.pictures), batch.has_extras, order, size)
             if key not in self._groups:
-                self._groups[key] = Instances(key, self._materials)
+                self._groups[key] = CanvasInstances(key, self._materials)
             group = self._homes[batch] = self._groups[key]
             group.data[batch], group.ranks[batch] = data, (surface.rank, surface.row)
             group.stale = group.reordered = True
 
-    def update(self, batch: Batch) -> bool:
+    def update(self, batch: QuadBatch) -> bool:
         """Returns whether it still belongs where it is."""
         group, data = self._homes[batch], b"".join(batch.parts)
         before, group.data[batch], group.stale = len(group.data[batch]), data, True
@@ -77,9 +79,9 @@ class WorldCanvases(ColumnStore[Surface]):
                     group.upload()
                 group.draw(draw, to_world)
 
-    def near(self, ray: Ray) -> list[Surface]:
+    def near(self, ray: Ray) -> list[CanvasState]:
         """Those that `ray` may hit, bottom first."""
-        found: Iterable[Surface | None] = self.owners
+        found: Iterable[CanvasState | None] = self.owners
         if self.used > _FEW:
             found = [self.owners[row] for row in self._crossed(ray).tolist()]
         return sorted(filter(None, found), key=lambda surface: surface.rank)
@@ -98,7 +100,7 @@ class WorldCanvases(ColumnStore[Surface]):
         # Cramer's rule, on origin + t * direction = corner + x * across + y * down. Each vector is (3, n).
         across, down, _, corner = self._to_world()[:, :3].astype(float).T
         x, y, z = ray.direction
-        crossing = np.array(((0, -z, y), (z, 0, -x), (-y, x, 0)))  # Times a vector: direction cross that vector.
+        crossing = np.array(((0, -z, y), (z, 0, -x), (-y, x, 0)))  # The cross-product matrix of `direction`.
         start, normal = np.array(tuple(ray.origin))[:, None] - corner, crossing @ down
         with np.errstate(all="ignore"):
             met = np.array(((start * normal).sum(0), -(start * (crossing @ across)).sum(0))) / (across * normal).sum(0)

@@ -1,1 +1,1 @@
-"""Elements that the player works."""
+"""Elements that the player interacts with."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from ancon import Input, Key, check, vec2
 from ancon_ui._paint.painter import Painter
 from ancon_ui._text import breaks
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Point, Watched
 from ancon_ui._widgets.editor import chord, command
 from ancon_ui._widgets.field import CARET, LONGEST, MARGIN, TextInput, caret_x, joined
@@ -39,9 +39,10 @@ class TextArea(TextInput):
         super().__init__(text, placeholder, max_length, keyboard, on_change, on_submit, interactable)
         self.lines = lines
         self._wrapped: tuple[object, str] = None, ""  # The style and the text that `_starts` is for.
-        self._starts = [0]  # Of each line, in the text.
-        self._cuts: dict[str, list[int]] = {}  # The same for each paragraph, so that a key wraps only its own again.
-        self._column = (-1, 0.0)  # A caret, and the x that it aims for on its way up or down.
+        self._starts = [0]  # The index in the text at which each line starts.
+        # The line starts of each paragraph, so that a keystroke rewraps only its own paragraph.
+        self._cuts: dict[str, list[int]] = {}
+        self._column = (-1, 0.0)  # A caret index, and the x that it keeps to while moving up or down.
         self._revealed: object = None
 
     def measure(self, width: float | None = None) -> vec2:
@@ -53,12 +54,13 @@ class TextArea(TextInput):
         theme, (width, height), editor = painter.theme, tuple(painter.size), self._editor
         margin, thick, bar = (part * theme.text_size for part in (MARGIN, CARET[0], _BAR))
         pitch, count, room, at = self._pitch(), len(self._wrap()), height - 2 * margin, self._line_of(editor.caret)
-        if self.focused and self._revealed != (editor.text, editor.caret):  # Else the wheel may have moved away.
+        # Only when asked, since the player may have scrolled away with the wheel.
+        if self.focused and self._revealed != (editor.text, editor.caret):
             self._revealed = editor.text, editor.caret
             self._scroll = min(max(self._scroll, (at + 1) * pitch - room), at * pitch)
         travel = max(count * pitch - room, 0)
         scroll = self._scroll = min(self._scroll, travel)
-        self._paint_well(painter)
+        self._paint_background(painter)
         with painter.clipped((margin - thick, margin / 2, width - 2 * (margin - thick), height - margin)):
             if not editor.text:
                 area = margin, margin, width - 2 * margin, room
@@ -78,7 +80,7 @@ class TextArea(TextInput):
             painter.rect(theme.muted, (width - (margin + bar) / 2, top, bar, length), radius=bar)
 
     def _pitch(self) -> float:
-        return self.app[Tree].supplies.typesetter.faces(self.theme.font)[0]._height * self.theme.text_size
+        return self.app[UiTree].resources.typesetter.faces(self.theme.font)[0]._height * self.theme.text_size
 
     def _room(self) -> float:
         node = self._node
@@ -88,7 +90,7 @@ class TextArea(TextInput):
         node, theme, text = self._node, self.theme, self.text
         ems = max(node.width / theme.text_size - 2 * MARGIN, 1) if node else 1
         if ((ems, theme.font), text) != self._wrapped:
-            setter = self.app[Tree].supplies.typesetter
+            setter = self.app[UiTree].resources.typesetter
             known, faces = self._cuts if (ems, theme.font) == self._wrapped[0] else {}, setter.faces(theme.font)
             self._wrapped, self._cuts, self._starts, at = ((ems, theme.font), text), {}, [], 0
             for paragraph in text.split("\n"):
@@ -101,12 +103,12 @@ class TextArea(TextInput):
         return bisect_right(self._wrap(), at) - 1
 
     def _line(self, line: int) -> tuple[int, str]:
-        """Where it starts, and its text."""
+        """A line's start index and its text."""
         start, end = [*self._wrap()[line : line + 2], len(self.text)][:2]
         return start, self.text[start:end].removesuffix("\n")
 
     def _span(self, line: int) -> tuple[int, int]:
-        """The first and last places for a caret on it. Where it wraps, its very end is the next line's start."""
+        """The first and last caret positions on a line. The very end of a wrapped line is the next line's start."""
         start, words = self._line(line)
         end = start + len(words)
         return start, end if self._line_of(end) == line else max(breaks.step(self.text, end, -1), start)

@@ -20,7 +20,7 @@ class Button(Widget):
     _takes_drags = False
 
     label = Watched(check_string)
-    """What it says."""
+    """Its label."""
     color = Watched(check.optional(rgba))
     """Its background, or None for the theme's."""
     on_click = check.Field(callback)
@@ -49,7 +49,7 @@ class Button(Widget):
         self._ring(painter)
 
     def _activate(self) -> None:
-        self._tell(self.on_click)
+        self._post_callback(self.on_click)
 
 
 class Toggle(Widget):
@@ -59,7 +59,7 @@ class Toggle(Widget):
     _takes_drags = False
 
     label = Watched(check_string)
-    """What it says."""
+    """Its label."""
     value = Watched(check.flag)
     """Whether it is on."""
     on_change = check.Field(callback)
@@ -94,4 +94,4 @@ class Toggle(Widget):
 
     def _activate(self) -> None:
         self.value = not self.value
-        self._tell(self.on_change, self.value)
+        self._post_callback(self.on_change, self.value)

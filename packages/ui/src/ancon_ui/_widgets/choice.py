@@ -56,7 +56,8 @@ class Choice(Widget):
         return self.options[self.value] if self.options else ""
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state(dict(sorted(state.items(), key=lambda item: item[0] == "value")))  # After its options.
+        # The value must be set after the options.
+        super().load_state(dict(sorted(state.items(), key=lambda item: item[0] == "value")))
 
     def _changed(self) -> None:
         self.refresh()
@@ -64,4 +65,4 @@ class Choice(Widget):
     def _choose(self, value: int) -> None:
         if value != self.value:
             self.value = value
-            self._tell(self.on_change, value)
+            self._post_callback(self.on_change, value)

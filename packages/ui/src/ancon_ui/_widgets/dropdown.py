@@ -7,7 +7,7 @@ from ancon import vec2
 from ancon_ui._paint.painter import Painter
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.popup import Popup
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Box, Point
 from ancon_ui._widgets.choice import Choice
 from ancon_ui._widgets.widget import HEIGHT
@@ -44,9 +44,9 @@ class Dropdown(Choice):
         return vec2(widest + (_MARGIN + _ARROW) * em, HEIGHT * em)
 
     def refresh(self) -> None:
-        """Have it painted again. Its size follows from its options alone, which may be many to measure."""
+        """Repaint it without measuring: its size depends only on its options, which may be many."""
         if self.attached and (node := self._node):
-            self.app[Tree].drawing.unpainted[node] = None
+            self.app[UiTree].drawing.unpainted[node] = None
 
     def paint(self, painter: Painter) -> None:
         theme, (width, height) = painter.theme, tuple(painter.size)
@@ -70,7 +70,7 @@ class Dropdown(Choice):
             self._open_popup(_List(self, node, by_pointer))
 
 
-class _Shield:
+class _ClickBlocker:
     """Covers the canvas, so that the click which closes the list does nothing else."""
 
     blocks_pointer = True
@@ -81,10 +81,10 @@ class _Shield:
 
 class _List(Popup):
     def __init__(self, dropdown: Dropdown, owner: Node, by_pointer: bool) -> None:
-        super().__init__(dropdown.app[Tree], owner)
+        super().__init__(dropdown.app[UiTree], owner)
         self._dropdown, self._by_pointer, self._em = dropdown, by_pointer, owner.surface.theme.text_size
         self._shield, self.node = self.node, self.add_node([self])
-        self._shield.drawables = [_Shield()]  # type: ignore[list-item]
+        self._shield.drawables = [_ClickBlocker()]  # type: ignore[list-item]
         self._width = dropdown.measure().x
         self._marked, self._rows = dropdown.value, self._rows_that_fit()
         self._first = 0
@@ -98,7 +98,7 @@ class _List(Popup):
             super().follow()
 
     def close(self) -> None:
-        """Opened by a click, it does not keep the focus: a HUD must not take the game's keys."""
+        """Close the list. If a click opened it, the focus is dropped, since a HUD must not take the game's keys."""
         was_open = self.is_open
         super().close()
         if was_open and self._by_pointer:

@@ -74,7 +74,7 @@ class Editor:
             self.replace(controls.text, most)
 
     def erase(self, to: int) -> None:
-        """The selection or, with none, from the caret to there."""
+        """Delete the selection or, if there is none, the text from the caret to the given position."""
         if self.caret == self.anchor:
             self.anchor = to
         self.replace("", 0)

@@ -6,7 +6,7 @@ from ancon import GamepadButton, Input, Key, check, vec2
 from ancon_ui._paint.painter import Painter
 from ancon_ui._text import breaks
 from ancon_ui._text.typesetter import check_string
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Point, Watched, callback
 from ancon_ui._widgets.editor import Editor, chord
 from ancon_ui._widgets.keyboard import QWERTY, Keyboard, check_keys
@@ -64,24 +64,24 @@ class TextInput(Widget):
 
     @property
     def keyboard_shown(self) -> bool:
-        """Whether its on-screen keyboard shows. That goes when it loses the focus."""
+        """Whether its on-screen keyboard shows. It closes when the field loses the focus."""
         return self._shown_popup is not None
 
     def show_keyboard(self) -> None:
         """Take the focus, and show the on-screen keyboard, as a gamepad's A or a controller's click on it does."""
         self.focus()
-        tree = self.app[Tree]
+        tree = self.app[UiTree]
         if self.keyboard and not self.keyboard_shown and (node := tree.placed(self.entity)):
-            self._open_popup(Keyboard(tree, node, self.keyboard, self._multiline, self._strike))
+            self._open_popup(Keyboard(tree, node, self.keyboard, self._multiline, self._press_screen_key))
 
-    def _paint_well(self, painter: Painter) -> None:
+    def _paint_background(self, painter: Painter) -> None:
         theme = painter.theme
         painter.rect(theme.well, radius=theme.radius)
         painter.rect(self._shade(theme.control), radius=theme.radius, border=theme.text_size / 16)
         self._ring(painter)
 
     def _extents(self, line: str) -> Extents:
-        theme, setter = self.theme, self.app[Tree].supplies.typesetter
+        theme, setter = self.theme, self.app[UiTree].resources.typesetter
         extents = setter.paragraph(line, setter.faces(theme.font)).extents()
         return [(start * theme.text_size, end * theme.text_size) for start, end in extents]
 
@@ -114,7 +114,7 @@ class TextInput(Widget):
         self.show_keyboard()
 
     def _read_keys(self, controls: Input) -> None:
-        desktop = self.app[Tree].desktop
+        desktop = self.app[UiTree].desktop
         self._editor.read(controls, desktop, self.max_length, self._line_ends, secret=self._is_secret())
 
     def _submits(self, controls: Input) -> bool:
@@ -129,28 +129,28 @@ class TextInput(Widget):
         if edited or lit != self._caret_lit():
             self.refresh()
         if editor.text != before[0]:
-            self._tell(self.on_change, editor.text)
+            self._post_callback(self.on_change, editor.text)
         if self._submits(controls):
             self.blur()
-            self._tell(self.on_submit, editor.text)
+            self._post_callback(self.on_submit, editor.text)
         return True
 
-    def _work_pad(self, controls: Input) -> None:
+    def _handle_pad(self, controls: Input) -> None:
         if self.keyboard_shown:
             for button, key in ((GamepadButton.X, "erase"), (GamepadButton.Y, " "), (GamepadButton.START, "done")):
                 if controls.pressed(button):
-                    self._strike(key)
+                    self._press_screen_key(key)
             for button, by in ((GamepadButton.LEFT_BUMPER, -1), (GamepadButton.RIGHT_BUMPER, 1)):
                 if controls.pressed(button):
                     self._editor.move(breaks.step(self.text, self._editor.caret, by))
-                    self._strike("")
+                    self._press_screen_key("")
 
-    def _strike(self, key: str) -> None:
-        """A key of the on-screen keyboard."""
+    def _press_screen_key(self, key: str) -> None:
+        """Handle a key of the on-screen keyboard."""
         editor, before = self._editor, self.text
         if key == "done":
             self._close_popup()
-            self._tell(self.on_submit, before)
+            self._post_callback(self.on_submit, before)
         elif key == "erase":
             editor.erase(breaks.step(before, editor.caret, -1))
         else:
@@ -158,11 +158,13 @@ class TextInput(Widget):
         self._idle = 0.0
         self.refresh()
         if editor.text != before:
-            self._tell(self.on_change, editor.text)
+            self._post_callback(self.on_change, editor.text)
 
 
 class TextField(TextInput):
-    """Edited while it has the focus, when the game sees nothing of the keyboard. Enter or Escape ends that."""
+    """A single line of editable text. While it has the focus, the game sees no keyboard input. Enter or Escape ends the
+    editing.
+    """
 
     __slots__ = ("_password",)
 
@@ -196,7 +198,7 @@ class TextField(TextInput):
         scroll = min(max(self._scroll, caret - room), caret) if self.focused else 0
         self._scroll = max(min(scroll, longest - room), 0)
         left = margin - self._scroll
-        self._paint_well(painter)
+        self._paint_background(painter)
         with painter.clipped((margin - thick, 0, room + 2 * thick, height)):
             for start, end in joined(extents[slice(*editor.selection)]) if self.focused else ():
                 painter.rect(theme.accent, (left + start, top, end - start, tall))
@@ -218,12 +220,12 @@ class TextField(TextInput):
 
 
 def caret_x(extents: Extents, at: int) -> float:
-    """After the character before it, which is where typing has got to."""
+    """The caret's x: after the preceding character, which is where typing continues."""
     return extents[at - 1][1] if at else extents[0][0] if extents else 0.0
 
 
 def joined(extents: Extents) -> Extents:
-    """Text in both directions is selected in pieces."""
+    """A selection in bidirectional text may have several pieces."""
     pieces: Extents = []
     for start, end in sorted((min(extent), max(extent)) for extent in extents):
         pieces.append((pieces.pop()[0] if pieces and start - pieces[-1][1] < 0.01 else start, end))

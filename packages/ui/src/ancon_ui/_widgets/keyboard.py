@@ -1,4 +1,4 @@
-"""The keys that a text field shows for a gamepad or a headset."""
+"""The on-screen keyboard that a text field shows for a gamepad or a headset."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from ancon_ui._paint.painter import Painter
 from ancon_ui._text.typesetter import check_string
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.popup import Popup
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Box, Point
 
 QWERTY = ("1234567890", "qwertyuiop", "asdfghjkl'", "zxcvbnm,.-")
@@ -41,7 +41,7 @@ class Keyboard(Popup):
     """Its last row has pictures for labels, so that it needs no translation."""
 
     def __init__(
-        self, tree: Tree, owner: Node, rows: tuple[str, ...], multiline: bool, strike: Callable[[str], None]
+        self, tree: UiTree, owner: Node, rows: tuple[str, ...], multiline: bool, strike: Callable[[str], None]
     ) -> None:
         super().__init__(tree, owner)
         letters = [graphemes(row, True) for row in rows]
@@ -53,7 +53,7 @@ class Keyboard(Popup):
             last.append(_Key(name, left, across - wide * (len(names) - 1) if name == " " else wide))
             left += last[-1].width
         self._rows.append(last)
-        self._strike, self._shifted = strike, False
+        self._press_screen_key, self._shifted = strike, False
         self._row, self._x = 0, self._rows[0][0].left + 0.5  # Going up and down keeps to one column.
 
     def box(self) -> Box:
@@ -104,7 +104,7 @@ class Keyboard(Popup):
     def submit(self) -> None:
         key = self._marked()
         if key.name != "shift":
-            self._strike(key.name if key.name in _PICTURES else self._typed(key))
+            self._press_screen_key(key.name if key.name in _PICTURES else self._typed(key))
         self._shifted = key.name == "shift" and not self._shifted
         self.refresh()
 

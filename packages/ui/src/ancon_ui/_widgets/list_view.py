@@ -1,4 +1,4 @@
-"""A long list, of which only the rows in view exist."""
+"""A virtualised list: only the rows in view exist."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,7 +8,7 @@ from ancon import ArgumentError, Entity, check, engine_hook
 from ancon_ui._components.rect import RectTransform
 from ancon_ui._input.focus import Focus
 from ancon_ui._tree.node import Node
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import FARTHEST, Watched, callback, length
 from ancon_ui._widgets.scroll import ScrollView
 
@@ -48,20 +48,20 @@ class ListView(ScrollView):
     ) -> None:
         super().__init__(interactable=interactable)
         self._rows: dict[int, Entity] = {}
-        self._first = 0  # Rows are placed from this one, since a `RectTransform` has only a float's digits.
+        self._first = 0  # Rows are placed relative to this one, since a `RectTransform` has only float precision.
         self._filled: range | None = None
         self.count, self.row_height, self.spacing = count, row_height, spacing
         self.make_row, self.fill_row = make_row, fill_row
 
     def refill(self) -> None:
-        """Fill the rows in view again before the next picture. Call it when the items have changed."""
+        """Fill the rows in view again before the next frame is drawn. Call it when the items have changed."""
         self._filled = None
         self.refresh()
 
     def scroll_to(self, index: int) -> None:
-        """Scroll as little as shows that row."""
+        """Scroll the least distance that brings that row into view."""
         top = check.integer(index, "The row's index", least=0, most=self.count - 1) * self._pitch
-        node = self.app[Tree].placed(self.entity) if self.attached else None
+        node = self.app[UiTree].placed(self.entity) if self.attached else None
         self.offset = min(max(self._offset, top + self.row_height - (node.height if node else 0)), top)
 
     def index_of(self, entity: Entity) -> int | None:
@@ -78,12 +78,12 @@ class ListView(ScrollView):
     @engine_hook
     def on_enable(self) -> None:
         super().on_enable()
-        self._filled, self.app[Tree].lists[id(self)] = None, self
+        self._filled, self.app[UiTree].lists[id(self)] = None, self
 
     @engine_hook
     def on_disable(self) -> None:
         super().on_disable()
-        self.app[Tree].lists.pop(id(self), None)
+        self.app[UiTree].lists.pop(id(self), None)
 
     @property
     def _pitch(self) -> float:
@@ -98,7 +98,7 @@ class ListView(ScrollView):
         return 0, down - self._first * self._pitch
 
     def _fill(self) -> None:
-        """One more row on each side gives the focus somewhere to go."""
+        """Fill the visible rows, and one more on each side so that the focus has somewhere to go."""
         node, pitch = self._node, self._pitch
         if node is None:
             return
@@ -125,7 +125,7 @@ class ListView(ScrollView):
         for index, row in rows.items():
             row.active, rect = True, row[RectTransform]
             rect.position, rect.size = (0, min(max((first - index) * pitch, -FARTHEST), FARTHEST)), (0, self.row_height)
-        self.app[Tree].layout.scrolled(node)
+        self.app[UiTree].layout.scrolled(node)
         if self.fill_row is not None:
             for index in sorted(rows) if stale else fresh:
                 self.app.dispatcher.call(self, self.fill_row, rows[index], index)

@@ -1,4 +1,4 @@
-"""A window onto more than fits."""
+"""A scrolling viewport."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias, get_args
@@ -6,20 +6,20 @@ from typing import Any, Literal, TypeAlias, get_args
 from ancon import check
 from ancon_ui._paint.painter import Painter
 from ancon_ui._tree.node import Node
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Point, Watched
 from ancon_ui._widgets.widget import Widget
 
 Direction: TypeAlias = Literal["vertical", "horizontal"]
 _GUTTER, _BAR, _SHORTEST_THUMB, _NOTCH = 0.75, 0.3, 1.5, 3.0
-_SLOP = {"overlay": 1.0, "world": 2.0}  # Pulling a trigger jerks a ray more than a click does a mouse.
+_DRAG_THRESHOLD = {"overlay": 1.0, "world": 2.0}  # Pulling a trigger jerks a ray more than a click does a mouse.
 
 
 class ScrollView(Widget):
-    """Clips its entity's children, and scrolls them by wheel, drag, bar and focus. Put a group beside it."""
+    """Clips its entity's children, and scrolls them by wheel, drag, bar and focus. Put a group on the same entity."""
 
     __slots__ = ("_content", "_direction", "_grip", "_offset", "_room")
-    _reuses_children = False  # If so, their order in the hierarchy is not their order on the screen.
+    _reuses_children = False  # If true, the children's order in the hierarchy is not their order on the screen.
 
     direction = Watched(check.choice, options=get_args(Direction))
     """The way that it scrolls."""
@@ -34,7 +34,7 @@ class ScrollView(Widget):
     def offset(self) -> float:
         """How far it has scrolled from the top or left, in canvas units. It is kept from 0 to `max_offset`."""
         if self.attached:
-            self.app[Tree].lay_out()
+            self.app[UiTree].lay_out()
         return self._offset
 
     @offset.setter
@@ -43,12 +43,12 @@ class ScrollView(Widget):
         if value != self._offset:
             self._offset = value
             if self.attached and (node := self._node):
-                self.app[Tree].layout.scrolled(node)
+                self.app[UiTree].layout.scrolled(node)
 
     @property
     def max_offset(self) -> float:
         """The offset that shows the end."""
-        self.app[Tree].lay_out()
+        self.app[UiTree].lay_out()
         return self._travel
 
     def save_state(self) -> dict[str, Any]:
@@ -63,7 +63,7 @@ class ScrollView(Widget):
         """Lay its children out again."""
         super().refresh()
         if self.attached and (node := self._node) and node.inner_size != self._view(node.width, node.height):
-            self.app[Tree].layout.moved[node] = None
+            self.app[UiTree].layout.moved[node] = None
 
     def paint(self, painter: Painter) -> None:
         theme, thick = painter.theme, _BAR * painter.theme.text_size
@@ -85,14 +85,14 @@ class ScrollView(Widget):
         length = min(max(self._room**2 / self._content, _SHORTEST_THUMB * self.theme.text_size), self._room / 1.05)
         return (self._room - length) * self._offset / self._travel, length
 
-    # What layout calls
+    # Called by layout
 
     def _join(self, node: Node) -> None:
         super()._join(node)
         node.scroller = self
 
     def _gutter(self) -> tuple[float, float]:
-        """Kept for the bar even when that is hidden, so that content does not jump as it grows."""
+        """The space reserved for the bar, even when that is hidden, so that content does not jump as it grows."""
         gutter = _GUTTER * self.theme.text_size
         return (gutter, 0) if self._axis else (0, gutter)
 
@@ -101,16 +101,16 @@ class ScrollView(Widget):
         return max(width - across, 0), max(height - down, 0)
 
     def _shift(self, node: Node, *content: float) -> tuple[float, float]:
-        """Learn the content's size, and say how far to move it: by whole pixels, so that nothing is repainted."""
+        """Record the content's size, and return its offset, in whole pixels so that nothing is repainted."""
         self._content, self._room = content[self._axis], (node.width, node.height)[self._axis]
         self._offset = min(self._offset, self._travel)
         shift = round(self._offset * node.surface.density) / node.surface.density
         return (0, shift) if self._axis else (shift, 0)
 
-    # What input calls
+    # Called by the input system
 
     def _focusable(self) -> bool:
-        """Only so that plain text can be scrolled by keys. Among widgets, it follows the focus."""
+        """Focusable only so that keys can scroll plain text. If it holds widgets, it follows the focus instead."""
         node = self._node
         inside = () if node is None else (each.widget for each in node.subtree() if each is not node)
         return self._usable() and self._travel > 0 and not any(widget and widget._usable() for widget in inside)
@@ -142,13 +142,15 @@ class ScrollView(Widget):
         self._grip = along, self._offset, rate
 
     def _take_over(self, began: Point, point: Point) -> bool:
-        """Whether a drag on a widget inside it, in canvas units, has gone far enough its way to become its own."""
+        """Whether a drag on a widget inside it, in canvas units,
+        has gone far enough along its axis to become a scroll.
+        """
         node = self._node
         if node is None or not (self._travel and self._usable()):
             return False
         start, end = (node.to_local(*each)[self._axis] for each in (began, point))
         self._grip = start, self._offset, -1.0
-        return abs(end - start) > _SLOP[node.surface.canvas.space] * self.theme.text_size
+        return abs(end - start) > _DRAG_THRESHOLD[node.surface.canvas.space] * self.theme.text_size
 
     def _drag(self, point: Point) -> None:
         began, offset, rate = self._grip

@@ -10,7 +10,7 @@ from ancon_ui._values import Point, Watched, callback
 from ancon_ui._widgets.widget import Widget
 
 _KNOB, _TRACK = 1.1, 0.3
-_NUDGES = 20  # From end to end, when it has no step.
+_NUDGES = 20  # Key presses from end to end, when it has no step.
 
 
 def _range(value: object, what: str) -> tuple[float, float]:
@@ -58,7 +58,8 @@ class Slider(Widget):
             self.refresh()
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state(dict(sorted(state.items(), key=lambda item: item[0] == "value")))  # After its range.
+        # The value must be set after the range.
+        super().load_state(dict(sorted(state.items(), key=lambda item: item[0] == "value")))
 
     def measure(self, width: float | None = None) -> vec2:
         """Long enough to drag with some care."""
@@ -85,7 +86,8 @@ class Slider(Widget):
         if across:
             (low, high), step = self.range, self.step
             past = math.remainder(self.value - low, step) if step else 0.0
-            between = step and past * across < -step * 1e-6  # The nearest step lies that way, and is not to be skipped.
+            # The value is between steps: move to the nearest one in that direction, and do not skip it.
+            between = step and past * across < -step * 1e-6
             self._choose(self.value - past + (0 if between else across * (step or (high - low) / _NUDGES)))
         return bool(across)
 
@@ -96,4 +98,4 @@ class Slider(Widget):
         digits = 12 - math.ceil(math.log10(high - low))  # So that three steps of 0.1 make 0.3.
         self.value = min(max(round(value, digits) + 0.0, low), high)
         if self.value != before:
-            self._tell(self.on_change, self.value)
+            self._post_callback(self.on_change, self.value)

@@ -66,7 +66,7 @@ class Tabs(Choice):
         return [self._text_extent(label).x + _MARGINS * self.theme.text_size for label in self.options]
 
     def _edges(self, width: float) -> list[float]:
-        """The tabs share out what is left over, or missing."""
+        """The tabs' edges. Any surplus or shortfall of width is shared among them."""
         widths = self._widths()
         spare = (width - sum(widths)) / max(len(widths), 1)
         return list(accumulate((max(each + spare, 0) for each in widths), initial=0.0))

@@ -5,22 +5,23 @@ from collections.abc import Callable
 from ancon import Input, StateError, Vec4Like, check, disallow_multiple, engine_hook, vec4
 from ancon_scene import ColorLike, rgba
 from ancon_ui._components.drawable import Drawable
-from ancon_ui._input.events import Events
+from ancon_ui._input.events import CallbackQueue
 from ancon_ui._input.focus import Focus
 from ancon_ui._paint.painter import Painter
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.popup import Popup
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Point, Watched
 
-HEIGHT = 2.0  # Of a button or a field, in the theme's text sizes. So are the widgets' other measures.
+# The height of a button or a field. Like all widget measurements, it is in multiples of the theme's text size.
+HEIGHT = 2.0
 
 
 @disallow_multiple
 class Widget(Drawable):
     """The base of the widgets. To restyle one, extend it and define `paint` from `hovered`, `held` and `focused`."""
 
-    __slots__ = ("_holders", "_hoverers", "_interactable", "_popup")
+    __slots__ = ("_hoverers", "_interactable", "_popup", "_pressed_by")
     blocks_pointer = True
     _takes_drags = True  # If not, a drag that begins on it goes to the scroll view around it.
     _takes_text = _multiline = False
@@ -30,7 +31,7 @@ class Widget(Drawable):
 
     def __init__(self, interactable: bool) -> None:
         self.interactable = interactable
-        self._hoverers = self._holders = 0
+        self._hoverers = self._pressed_by = 0
         self._popup: Popup | None = None
 
     @property
@@ -41,11 +42,11 @@ class Widget(Drawable):
     @property
     def held(self) -> bool:
         """Whether a pointer pressed it and is still down."""
-        return self._holders > 0
+        return self._pressed_by > 0
 
     @property
     def focused(self) -> bool:
-        """Whether the keyboard and gamepads work it."""
+        """Whether the keyboard and gamepads control it."""
         return self.attached and self.app[Focus].widget is self
 
     def focus(self) -> None:
@@ -64,13 +65,13 @@ class Widget(Drawable):
         super().on_disable()
         self.app[Focus].lost(self)
 
-    # What input calls. A point is in the widget's own units, from its top left.
+    # Called by the input system. A point is in the widget's own units, from its top left.
 
     def _usable(self) -> bool:
         node = self._node if self.attached and self.enabled and self.interactable else None
-        if node is None or not (node.opacity and any(node.matrix[:2])) or self.app[Tree].is_covered(node):
+        if node is None or not (node.opacity and any(node.matrix[:2])) or self.app[UiTree].is_covered(node):
             return False
-        return not node.surface.is_overlay or self.app[Tree].desktop.shows_overlays
+        return not node.surface.is_overlay or self.app[UiTree].desktop.shows_overlays
 
     def _focusable(self) -> bool:
         return self._usable()
@@ -92,18 +93,18 @@ class Widget(Drawable):
         self._activate()
 
     def _wheel(self, across: float, down: float) -> bool:
-        """Returns whether it scrolled, or else the scroll view around it does."""
+        """Returns whether it scrolled. If not, the enclosing scroll view does."""
         return False
 
     def _turn_page(self, by: int) -> bool:
-        """A bumper was pressed in its menu. Returns whether it used that."""
+        """A bumper was pressed in its menu. Returns whether it handled the press."""
         return False
 
-    def _work_pad(self, controls: Input) -> None:
+    def _handle_pad(self, controls: Input) -> None:
         """Called each frame while its popup shows."""
 
     def _nudge(self, across: int, down: int) -> bool:
-        """An arrow was pressed on it. Returns whether it used that, or else the focus moves."""
+        """An arrow key was pressed on it. Returns whether it handled the key; if not, the focus moves."""
         return False
 
     def _type(self, controls: Input) -> bool:
@@ -121,7 +122,7 @@ class Widget(Drawable):
         return self._popup if self._popup and self._popup.is_open else None
 
     def _open_popup(self, popup: Popup) -> None:
-        """It takes the arrows, the pads and Escape, until it closes or the focus leaves."""
+        """Open a popup, which takes the arrow keys, the pads and Escape until it closes or the focus leaves."""
         self._popup = popup
         popup.follow()
 
@@ -130,12 +131,12 @@ class Widget(Drawable):
         if popup is not None:
             popup.close()
 
-    def _tell(self, listener: Callable[..., object] | None, *arguments: object) -> None:
+    def _post_callback(self, listener: Callable[..., object] | None, *arguments: object) -> None:
         if listener is not None:
-            self.app[Events].post(self, listener, arguments)
+            self.app[CallbackQueue].post(self, listener, arguments)
 
     def _shade(self, color: ColorLike) -> vec4:
-        """`color`, as its state changes it."""
+        """`color`, adjusted for the widget's state."""
         base, panel = rgba(color), rgba(self.theme.panel)
         if not self.interactable:
             toward, amount = panel, 0.6

@@ -13,14 +13,16 @@ from ancon_xr._openxr.library import extension, reason, succeed
 from ancon_xr._tracking import XrError
 
 OPENGL, EGL = "XR_KHR_opengl_enable", "XR_MNDX_egl_enable"
-# By preference. The runtime takes all but the first as linear light, which is how they are drawn.
+# In order of preference. The runtime treats all but the first as linear light, which is how they are drawn.
 _FORMATS: dict[int, ColorFormat] = {0x8C43: "srgb8", 0x881A: "rgba16f", 0x8058: "rgba8"}
 _OTHER_API: dict[str, Literal["glx", "egl"]] = {"glx": "egl", "egl": "glx"}
 _GLX_VISUAL_ID, _GLX_SCREEN, _GLX_FBCONFIG_ID = 0x800B, 0x800C, 0x8013
 
 
 def create_session(instance: Any, system: Any, display: Display, extensions: Collection[str], notes: list[str]) -> Any:
-    """On the context that the app has or, if the runtime refuses its kind, on one of the other kind."""
+    """Create a session on the app's GL context or, if the runtime refuses that type of context, on one of the other
+    type.
+    """
     if OPENGL not in extensions:  # As with Windows Mixed Reality's. No other context would do better.
         raise XrError(
             f"The OpenXR runtime takes no OpenGL graphics context (it lacks {OPENGL}). "
@@ -48,7 +50,7 @@ def _create(instance: Any, system: Any, display: Display, extensions: Collection
     if handles["api"] == "egl" and EGL not in extensions:
         raise XrError(f"it lacks {EGL}")
     with display.context():
-        requirements = xr.GraphicsRequirementsOpenGLKHR()  # Asking is compulsory.
+        requirements = xr.GraphicsRequirementsOpenGLKHR()  # OpenXR requires this call before a session is created.
         succeed(extension(instance, "xrGetOpenGLGraphicsRequirementsKHR")(instance, system, byref(requirements)))
         binding = binding_for(handles)
         chained = ctypes.cast(ctypes.pointer(binding), c_void_p)

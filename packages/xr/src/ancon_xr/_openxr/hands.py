@@ -82,7 +82,7 @@ class Controllers:
         return found
 
     def vibrate(self, side: Side, strength: float, seconds: float, hertz: float | None) -> None:
-        """A failure here is left for the next frame to find, since the caller is the game."""
+        """Start a vibration. A failure is left for the next frame to detect, since the caller is the game."""
         buzz = xr.HapticVibration(duration=round(seconds * 1e9), frequency=hertz or 0.0, amplitude=strength)
         raw.xrApplyHapticFeedback(
             self._session, self._buzzers[side], ctypes.cast(byref(buzz), ctypes.POINTER(xr.HapticBaseHeader))

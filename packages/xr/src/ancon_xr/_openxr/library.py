@@ -1,4 +1,4 @@
-"""Loads pyopenxr, and turns its results into ours."""
+"""Loads pyopenxr, and converts its results to the engine's types."""
 
 import ctypes
 import importlib
@@ -12,7 +12,8 @@ VALID, TRACKED = 0x3, 0xC  # Bits of a location's flags, for its orientation and
 
 
 def load() -> Any:
-    os.environ.setdefault("XR_LOADER_DEBUG", "none")  # Else it repeats on stderr what we say better.
+    # Otherwise the loader repeats on stderr the errors that the engine reports more clearly.
+    os.environ.setdefault("XR_LOADER_DEBUG", "none")
     try:
         return importlib.import_module("xr")
     except Exception as error:  # It loads native libraries as it is imported, and each fails in its own way.
@@ -22,7 +23,7 @@ def load() -> Any:
 
 
 def extension(instance: Any, name: str) -> Any:
-    """An extension's function, raw. pyopenxr's wrappers of those that we need fail to import, or pass null."""
+    """An extension's raw function. pyopenxr's wrappers for those that are needed here fail to import, or pass null."""
     xr = load()
     return ctypes.cast(xr.get_instance_proc_addr(instance, name), getattr(xr, f"PFN_{name}"))
 

@@ -15,12 +15,12 @@ from ancon_xr._openxr import graphics, steamvr
 from ancon_xr._openxr.hands import HAND_TRACKING, Controllers, Hands, Locator
 from ancon_xr._openxr.library import VALID, pose_of, reason, succeed
 from ancon_xr._settings import XrSettings
-from ancon_xr._tracking import EYE_HEIGHT, Eye, Side, Source, Space, Tracking, XrError
+from ancon_xr._tracking import EYE_HEIGHT, Eye, Side, Space, Tracking, TrackingSource, XrError
 
 _STEREO = xr.ViewConfigurationType.PRIMARY_STEREO
 _STATES, _EVENTS = xr.SessionState, xr.StructureType
 _LONGEST_NAME = 127  # Bytes.
-_PARTING_FRAMES = 10  # A runtime may want a few before it lets a session stop.
+_EXIT_FRAMES = 10  # A runtime may need a few more frames before it lets a session stop.
 
 
 @contextmanager
@@ -35,13 +35,13 @@ def _lost() -> Any:
     return _failing_as("The connection to the headset was lost ({}). Restart its runtime, and start again.")
 
 
-class Session(Source):
+class Session(TrackingSource):
     has_clock = True
 
     def __init__(self, app: App, settings: XrSettings, space: Space, bindings: Mapping[str, Mapping[str, str]]) -> None:
         self.notes = []
         self._state, self._begun = _STATES.UNKNOWN, False
-        self._frame: Any = None  # What the runtime said of the frame that was waited for, until that is ended.
+        self._frame: Any = None  # The state from `xrWaitFrame`, kept until that frame is ended.
         self._tracked = False  # Whether that frame has been tracked.
         self._views: Any = None  # Its eyes, if they are valid.
         self._spaces: dict[Space, Any] = {}
@@ -91,7 +91,7 @@ class Session(Source):
             try:
                 self._hands = Hands(instance, session, self._cleanup)
             except xr.FeatureUnsupportedError:
-                pass  # The runtime has it, and this headset does not.
+                pass  # The runtime supports it, but this headset does not.
             except xr.XrException as error:
                 self.notes.append(f"The runtime refused to track hands ({reason(error)}), so only controllers work.")
 
@@ -101,7 +101,7 @@ class Session(Source):
             "and start it."
         ):
             offered = {each.extension_name.decode() for each in xr.enumerate_instance_extension_properties()}
-            steamvr.keep_loaded()  # Asking has loaded the runtime, and a refused instance would unload it.
+            steamvr.keep_loaded()  # The query has loaded the runtime, and a failed instance creation would unload it.
             extensions = [name for name in (graphics.OPENGL, graphics.EGL, HAND_TRACKING) if name in offered]
             name = title.replace("\0", "").encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore") or "Ancon"
             about = xr.ApplicationInfo(application_name=name, engine_name="Ancon", engine_version=1)
@@ -178,7 +178,9 @@ class Session(Source):
         self._controllers.vibrate(side, strength, seconds, hertz)
 
     def _end_frame(self, draw_eyes: Callable[[Sequence[RenderTexture]], None] | None) -> None:
-        """Whatever the drawing raises, the images go back and the frame ends, so the session can go on."""
+        """Draw and end the frame. Whatever the drawing raises, the images are released and the frame ends, so the
+        session survives.
+        """
         assert self._display is not None
         frame, self._frame, layers = self._frame, None, []
         with self._display.context():
@@ -232,7 +234,7 @@ class Session(Source):
             with suppress(XrError, xr.XrException):
                 if self._begun:
                     succeed(raw.xrRequestExitSession(self._session))
-                for _ in range(_PARTING_FRAMES * self._begun):
+                for _ in range(_EXIT_FRAMES * self._begun):
                     self._tracked = True
                     if self.wait() is None:
                         break

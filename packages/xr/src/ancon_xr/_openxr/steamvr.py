@@ -1,4 +1,4 @@
-"""Getting past SteamVR for Linux, whose library deadlocks in its own destructors (SteamVR-for-Linux, issue 422).
+"""A workaround for SteamVR for Linux, whose library deadlocks in its own destructors (SteamVR-for-Linux, issue 422).
 
 Those run when `xrDestroyInstance` or a failed `xrCreateInstance` unloads it, or else when the process exits.
 """

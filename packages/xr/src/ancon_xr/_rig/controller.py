@@ -7,11 +7,11 @@ from typing import Literal, Self
 from pyglm import glm
 
 from ancon import ArgumentError, check, disallow_multiple, vec2, vec3
-from ancon_xr._rig.origin import Rig, Tracked
+from ancon_xr._rig.origin import Tracked, TrackingRig
 from ancon_xr._tracking import CONTROLS, SIDES, Side, Tracking, XrPose
 
 _BUTTONS = tuple(name for name in CONTROLS if name not in ("stick_x", "stick_y"))
-_SMOOTHING = 4  # Frames over which velocity is measured: one alone makes a throw go astray.
+_SMOOTHING = 4  # Frames over which velocity is measured: a single frame is too noisy for throwing.
 
 
 def _hand(value: object, what: str) -> Side | int:
@@ -40,7 +40,8 @@ class XrController(Tracked):
         super().__init__()
         self.hand, self.pose = hand, pose
         self._side: Side | None = None
-        self._trail: deque[tuple[float, XrPose]] = deque(maxlen=_SMOOTHING + 1)  # Each with its frame's seconds.
+        # Recent poses, each with its frame's length.
+        self._trail: deque[tuple[float, XrPose]] = deque(maxlen=_SMOOTHING + 1)
 
     @classmethod
     def left(cls, *, pose: Literal["grip", "aim"] = "grip") -> Self:
@@ -109,13 +110,13 @@ class XrController(Tracked):
         return self.app.input.released(self._button(button))
 
     def vibrate(self, strength: float = 0.5, seconds: float = 0.05, hertz: float | None = None) -> None:
-        """Buzz, from 0 to 1, in place of any buzz before. With no session it does nothing."""
+        """Vibrate with a strength from 0 to 1, replacing any current vibration. With no session it does nothing."""
         buzz = (
             check.number(strength, "A vibration's strength", least=0, most=1),
             check.number(seconds, "A vibration's seconds", least=0, most=3600),
             check.optional(check.number)(hertz, "A vibration's hertz", above=0, most=20_000),
         )
-        if (source := self.app[Rig].source) and self.side:
+        if (source := self.app[TrackingRig].source) and self.side:
             source.vibrate(self.side, *buzz)
 
     def _button(self, name: str) -> str:

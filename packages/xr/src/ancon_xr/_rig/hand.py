@@ -5,12 +5,14 @@ from typing import ClassVar, NamedTuple, Self
 from pyglm import glm
 
 from ancon import check, disallow_multiple, quat, vec3
-from ancon_xr._rig.origin import Rig, Tracked
+from ancon_xr._rig.origin import Tracked, TrackingRig
 from ancon_xr._tracking import JOINTS, SIDES, Side, Tracking, XrPose
 
 
 class HandJoint(NamedTuple):
-    """In the world. Its -Z points along the bone to the fingertip, and its +Y out of the back of the hand."""
+    """A hand joint's pose in the world. Its -Z points along the bone to the fingertip, and its +Y out of the back of
+    the hand.
+    """
 
     position: vec3
     """In metres."""
@@ -19,7 +21,7 @@ class HandJoint(NamedTuple):
     radius: float
     """Metres from the joint to the skin."""
     tracked: bool
-    """If not, the rest is where it last was relative to the origin."""
+    """Whether it is tracked. If not, the other fields give its last pose relative to the origin."""
 
 
 @disallow_multiple
@@ -53,7 +55,7 @@ class XrHand(Tracked):
     def pinch(self) -> float:
         """How near the thumb's tip is to the index finger's: 0 from 6 cm, and 1 from 1.5 cm."""
         self._guard()
-        return self.app[Rig].pinches[self.side]
+        return self.app[TrackingRig].pinches[self.side]
 
     @property
     def pinching(self) -> bool:

@@ -8,12 +8,13 @@ from pyglm import glm
 
 from ancon import App, Component, Entity, Service, check, disallow_multiple, engine_hook, mat4, quat, vec3
 from ancon_scene import PointerDriver
-from ancon_xr._tracking import CONTROLS, SIDES, Joints, Side, Source, Space, Tracking, XrPose
+from ancon_xr._tracking import CONTROLS, SIDES, Joints, Side, Space, Tracking, TrackingSource, XrPose
 
 _PINCH_CLOSED, _PINCH_OPEN = 0.015, 0.06  # Metres between the tips of the thumb and the index finger.
-_PINCH_BEGINS, _PINCH_ENDS = 0.8, 0.55  # Apart, so that a trembling hand does not click twice.
+_PINCH_BEGINS, _PINCH_ENDS = 0.8, 0.55  # The thresholds differ, so that a trembling hand does not click twice.
 _THUMB_TIP, _INDEX_TIP = 5, 10
-_HELD, _LET_GO = 0.5, 0.45  # Input counts a control as down from the first. A finger that rests there trembles.
+# Input counts a control as down from the first value. The second adds hysteresis for a trembling finger.
+_HELD, _RELEASED = 0.5, 0.45
 
 
 @disallow_multiple
@@ -31,11 +32,11 @@ class XrOrigin(Component):
 
     @engine_hook
     def on_enable(self) -> None:
-        self.app[Rig].origins[id(self)] = self
+        self.app[TrackingRig].origins[id(self)] = self
 
     @engine_hook
     def on_disable(self) -> None:
-        del self.app[Rig].origins[id(self)]
+        del self.app[TrackingRig].origins[id(self)]
 
 
 class Tracked(PointerDriver):
@@ -61,13 +62,13 @@ class Tracked(PointerDriver):
 
     @engine_hook
     def on_enable(self) -> None:
-        rig = self.app[Rig]
+        rig = self.app[TrackingRig]
         rig.parts[id(self)] = self
         self._follow(rig.tracking, running=rig.running)
 
     @engine_hook
     def on_disable(self) -> None:
-        del self.app[Rig].parts[id(self)]
+        del self.app[TrackingRig].parts[id(self)]
         self._follow(Tracking(), running=False)
 
     def _follow(self, tracking: Tracking, *, running: bool) -> None:
@@ -77,7 +78,7 @@ class Tracked(PointerDriver):
         self.app.refuse_if_deterministic(f"the live state of an {type(self).__name__}")
 
     def _origin(self) -> Entity | None:
-        """The nearest above it; with none, its parent stands in."""
+        """The nearest `XrOrigin` above it. If there is none, its parent is used."""
         parent = self.entity.parent
         origin = parent and parent.get_in_parent(XrOrigin, include_inactive=True)
         return origin.entity if origin else parent
@@ -103,14 +104,14 @@ class Tracked(PointerDriver):
             transform.world_position, transform.world_rotation = self._in_world(pose)
 
 
-class Rig(Service):
+class TrackingRig(Service):
     """An app's running origins and tracked components, and this frame's tracking."""
 
     def __init__(self, app: App) -> None:
         self.origins: dict[int, XrOrigin] = {}
         self.parts: dict[int, Tracked] = {}
         self.tracking, self.running = Tracking(), False
-        self.source: Source | None = None
+        self.source: TrackingSource | None = None
         self.pinches = dict.fromkeys(SIDES, 0.0)
         self._input = app.input
         self._sent: dict[str, float] = {}
@@ -133,7 +134,7 @@ class Rig(Service):
             control, value = f"xr/{side}/{name}", values.get(name, 0.0)
             if name in ("stick_x", "stick_y"):
                 value = 0.0 if centred else value
-            elif _LET_GO <= value < _HELD <= self._sent.get(control, 0.0):
+            elif _RELEASED <= value < _HELD <= self._sent.get(control, 0.0):
                 value = _HELD
             self._send(control, value)
 
@@ -146,7 +147,7 @@ class Rig(Service):
         self._send(control, float(strength > (_PINCH_ENDS if self._sent.get(control) else _PINCH_BEGINS)))
 
     def _send(self, control: str, value: float) -> None:
-        """Only changes, so that a test may press these controls itself."""
+        """Send only changes, so that a test may press these controls itself."""
         value = min(max(value, -1.0), 1.0) if value == value else 0.0
         if value != self._sent.get(control, 0.0):
             self._sent[control] = value

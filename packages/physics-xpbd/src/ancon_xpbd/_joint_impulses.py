@@ -11,7 +11,7 @@ from ancon_xpbd._rotation import rotate
 _SLOTS = np.arange(ROWS)
 
 
-class Gauges:
+class JointImpulses:
     def __init__(self, joints: Collection[int]) -> None:
         self._joints = np.array(sorted(joints))
         self._rows: tuple[AnyArray, AnyArray, AnyArray] | None = None
@@ -20,7 +20,7 @@ class Gauges:
         self._awake = np.zeros(len(joints), bool)
 
     def watch(self, bodies: AnyArray, joints: AnyArray, spans: AnyArray, gradients: AnyArray, rows: AnyArray) -> None:
-        """Note this substep's rows, whose totals are final only once contacts have had their turn."""
+        """Record this substep's rows, whose totals are final only after contacts are solved."""
         self._rows = spans, gradients, rows
         own = joints["a"][self._joints]
         awake = bodies["awake"]

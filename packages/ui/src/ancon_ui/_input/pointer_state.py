@@ -1,27 +1,27 @@
-"""One pointer's dealings with widgets, popups and what it drags."""
+"""One pointer's interaction with widgets, popups and drags."""
 
 from collections.abc import Callable
 
 from ancon_ui._input import hits
-from ancon_ui._input.carry import Carry
+from ancon_ui._input.drag_drop import DragDrop
 from ancon_ui._input.focus import Focus
 from ancon_ui._tree.node import Node
-from ancon_ui._tree.surface import Surface
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.surface import CanvasState
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Point
 from ancon_ui._widgets.widget import Widget
 
-Aim = Callable[[Surface], Point | None]
+Aim = Callable[[CanvasState], Point | None]
 
 
-class Hand:
-    def __init__(self, tree: Tree, focus: Focus) -> None:
-        self.resting: Node | None = None  # What it is on, while it is not pressed.
+class PointerState:
+    def __init__(self, tree: UiTree, focus: Focus) -> None:
+        self.resting: Node | None = None  # What it hovers over, while it is not pressed.
         self.has_keys = True  # Whether its player sits at a keyboard.
         self._tree, self._focus = tree, focus
         self._holding: Widget | None = None
         self._over: Widget | None = None
-        self._carry: Carry | None = None
+        self._carry: DragDrop | None = None
         self._began: Point = (0, 0)
         self._on_popup: Point | None = None
 
@@ -36,12 +36,12 @@ class Hand:
             return self._carry.node
         return self._holding._node if self._holding and self._holding.attached else None
 
-    def work(self, node: Node | None, aim: Aim, *, pressed: bool, down: bool) -> None:
+    def process(self, node: Node | None, aim: Aim, *, pressed: bool, down: bool) -> None:
         self.resting = None if down or pressed else node
         if node and node.popup and not self.busy:
-            self._work_popup(node, aim, pressed, down)
-        elif not self._work_carry(node, aim, pressed, down):
-            self._work_widgets(node, aim, pressed, down)
+            self._handle_popup(node, aim, pressed, down)
+        elif not self._handle_drag_drop(node, aim, pressed, down):
+            self._handle_widgets(node, aim, pressed, down)
 
     def withdraw(self) -> None:
         self.resting = None
@@ -49,18 +49,18 @@ class Hand:
         self._hover(None)
         self._hold(None)
 
-    def _work_popup(self, node: Node, aim: Aim, pressed: bool, down: bool) -> None:
-        """One that rests there must not undo what the keys do."""
+    def _handle_popup(self, node: Node, aim: Aim, pressed: bool, down: bool) -> None:
+        """Send the pointer to a popup. A pointer that does not move must not undo the keys' selection."""
         self._hover(None)
         before, self._on_popup, popup = self._on_popup, aim(node.surface), node.popup
         if popup and self._on_popup and (pressed or self._on_popup != before):
             popup.point_at(popup.node.to_local(*self._on_popup), pressed=pressed, down=down)
 
-    def _work_carry(self, node: Node | None, aim: Aim, pressed: bool, down: bool) -> bool:
-        """Returns whether it has lifted something, and so works no widget."""
+    def _handle_drag_drop(self, node: Node | None, aim: Aim, pressed: bool, down: bool) -> bool:
+        """Update a drag and drop. Returns whether one is under way, in which case widgets get no input."""
         if pressed:
             self._drop(dropped=False)
-            self._carry = Carry.begin(self._tree, node, point) if node and (point := aim(node.surface)) else None
+            self._carry = DragDrop.begin(self._tree, node, point) if node and (point := aim(node.surface)) else None
         carry = self._carry
         if carry is None:
             return False
@@ -78,7 +78,7 @@ class Hand:
         if carry is not None:
             carry.end(dropped=dropped)
 
-    def _work_widgets(self, node: Node | None, aim: Aim, pressed: bool, down: bool) -> None:
+    def _handle_widgets(self, node: Node | None, aim: Aim, pressed: bool, down: bool) -> None:
         widget = hits.owner(node).widget if node else None
         widget = widget if widget and widget._usable() else None
         self._hover(widget if self._holding in (None, widget) else None)
@@ -123,6 +123,6 @@ class Hand:
     def _hold(self, widget: Widget | None) -> None:
         for each, change in ((self._holding, -1), (widget, 1)):
             if each is not None:
-                each._holders += change
+                each._pressed_by += change
                 each.refresh()
         self._holding = widget

@@ -17,14 +17,14 @@ UNTAGGED = "Untagged"
 _DEFAULT_NAME = re.compile(r"Entity( \(\d+\))?")
 
 
-class _Namesakes:
+class _EntityGroup:
     """The entities that share a key, by serial number."""
 
     __slots__ = ("heap", "members")
 
     def __init__(self, members: dict[int, "Entity"]) -> None:
         self.members = members
-        self.heap: list[int] | None = None  # Made when the oldest is first asked for. Some in it may have left.
+        self.heap: list[int] | None = None  # Built when the oldest is first asked for. It may hold removed entities.
 
 
 class Index:
@@ -32,14 +32,14 @@ class Index:
 
     def __init__(self, serials: "array[int]") -> None:
         self._serials = serials
-        self._entries: dict[str, Entity | _Namesakes] = {}
+        self._entries: dict[str, Entity | _EntityGroup] = {}
 
     def add(self, key: str, entity: "Entity") -> None:
         entry = self._entries.setdefault(key, entity)
         if entry is entity:
             return
-        if not isinstance(entry, _Namesakes):
-            entry = self._entries[key] = _Namesakes({self._serials[entry._row]: entry})
+        if not isinstance(entry, _EntityGroup):
+            entry = self._entries[key] = _EntityGroup({self._serials[entry._row]: entry})
         serial = self._serials[entity._row]
         entry.members[serial] = entity
         if entry.heap is not None:
@@ -49,18 +49,18 @@ class Index:
 
     def remove(self, key: str, entity: "Entity") -> None:
         entry = self._entries[key]
-        if isinstance(entry, _Namesakes) and len(entry.members) > 1:
+        if isinstance(entry, _EntityGroup) and len(entry.members) > 1:
             del entry.members[self._serials[entity._row]]
         else:
             del self._entries[key]
 
     def get(self, key: str) -> Collection["Entity"]:
         entry = self._entries.get(key)
-        return entry.members.values() if isinstance(entry, _Namesakes) else () if entry is None else (entry,)
+        return entry.members.values() if isinstance(entry, _EntityGroup) else () if entry is None else (entry,)
 
     def oldest(self, key: str) -> "Entity | None":
         entry = self._entries.get(key)
-        if not isinstance(entry, _Namesakes):
+        if not isinstance(entry, _EntityGroup):
             return entry
         if entry.heap is None:
             entry.heap = sorted(entry.members)
@@ -69,7 +69,7 @@ class Index:
         return entry.members[entry.heap[0]]
 
 
-class Roster:
+class EntityRegistry:
     """An entity is listed from spawn to destroy, and holds its row until it is freed."""
 
     def __init__(self) -> None:
@@ -109,7 +109,7 @@ class Roster:
         if entity._tag != UNTAGGED:
             self.tags.remove(entity._tag, entity)
 
-    def vacate(self, entity: "Entity") -> None:
+    def free_row(self, entity: "Entity") -> None:
         row = entity._row
         entity._last_id = self.ids[row]
         self.by_row[row] = None

@@ -4,32 +4,35 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ancon_ui._input.events import Events
+from ancon_ui._input.events import CallbackQueue
 from ancon_ui._paint.painter import Painter
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.popup import Popup
-from ancon_ui._tree.tree import Tree
+from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Box, Point
 
 if TYPE_CHECKING:
     from ancon_ui._components.drag import DragSource, DropTarget
 
-_SLOP = {"overlay": 0.25, "world": 1.0}  # In text sizes: how far a click may wander.
+_DRAG_THRESHOLD = {
+    "overlay": 0.25,
+    "world": 1.0,
+}  # In text sizes: how far the pointer may move before a click becomes a drag.
 _GHOST_OPACITY = 0.8
 
 
-class Carry:
-    def __init__(self, tree: Tree, node: Node, source: "DragSource", began: Point) -> None:
+class DragDrop:
+    def __init__(self, tree: UiTree, node: Node, source: "DragSource", began: Point) -> None:
         self.node = node
         self._tree, self._source, self._began = tree, source, began
         self._app, self._data = source.app, source.entity if source.data is None else source.data
         self._ghost: _Ghost | None = None
         self._target: DropTarget | None = None
-        self._verdicts: dict[Node, bool] = {}  # Of the targets that it is over.
+        self._accepted: dict[Node, bool] = {}  # Whether each target that it is over accepts it.
 
     @classmethod
-    def begin(cls, tree: Tree, pressed: Node, point: Point) -> "Carry | None":
-        """A slider or a scroll view keeps its own drags, even inside a source."""
+    def begin(cls, tree: UiTree, pressed: Node, point: Point) -> "DragDrop | None":
+        """Start a drag. A slider or a scroll view keeps its own drags, even inside a source."""
         for node in pressed.lineage():
             if node.drag_source:
                 return cls(tree, node, node.drag_source, point)
@@ -49,19 +52,19 @@ class Carry:
     def move(self, point: Point, over: Node | None) -> None:
         surface = self.node.surface
         if self._ghost is None:
-            if math.dist(point, self._began) <= _SLOP[surface.canvas.space] * surface.theme.text_size:
+            if math.dist(point, self._began) <= _DRAG_THRESHOLD[surface.canvas.space] * surface.theme.text_size:
                 return
             self._ghost = _Ghost(self._tree, self.node, self._began)
             self._source._carriers += 1
         self._ghost.point = point
         targets = [node for node in over.lineage() if node.drop_target and node is not self.node] if over else []
-        self._verdicts = {node: self._verdicts[node] if node in self._verdicts else self._ask(node) for node in targets}
-        self._hover(next((node.drop_target for node in targets if self._verdicts[node]), None))
+        self._accepted = {node: self._accepted[node] if node in self._accepted else self._ask(node) for node in targets}
+        self._hover(next((node.drop_target for node in targets if self._accepted[node]), None))
 
     def end(self, *, dropped: bool) -> None:
         if self._ghost is None:
             return
-        source, target, events = self._source, self._target if dropped else None, self._app[Events]
+        source, target, events = self._source, self._target if dropped else None, self._app[CallbackQueue]
         self._ghost.close()
         self._hover(None)
         source._carriers -= 1
@@ -88,7 +91,7 @@ class Carry:
 
 
 class _Copy:
-    """Paints as an element does, and stops no pointer."""
+    """Paints a copy of an element, and blocks no pointer."""
 
     blocks_pointer = False
 
@@ -103,7 +106,7 @@ class _Copy:
 class _Ghost(Popup):
     blocks_pointer = False
 
-    def __init__(self, tree: Tree, owner: Node, grip: Point) -> None:
+    def __init__(self, tree: UiTree, owner: Node, grip: Point) -> None:
         super().__init__(tree, owner)
         left, top, right, bottom = owner.outline(owner.width, owner.height)
         self.point, self.node.fade = grip, _GHOST_OPACITY

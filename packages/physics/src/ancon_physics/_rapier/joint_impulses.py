@@ -1,8 +1,8 @@
 """The impulse that each measured joint gave over a whole step.
 
-Rapier keeps only that of its last substep, which is right for a steady load and misses a blow
-altogether. So that is a first estimate, and the momentum that the bodies gained beyond what it,
-gravity, pushes and contacts explain is then shared among the joints that could have given it.
+Rapier keeps only that of its last substep, which is right for a steady load and misses an impact altogether. So that is
+a first estimate, and the momentum that the bodies gained beyond what it, gravity, pushes and contacts explain is then
+shared among the joints that could have given it.
 """
 
 from collections.abc import Collection, Mapping
@@ -18,13 +18,13 @@ from ancon_physics._rapier.joint_rows import LOCKS, ROWS, read_rows
 from ancon_physics._rapier.space import Space
 from ancon_physics.solver import BodySpec, JointSpec
 
-_MOST_PASSES = 64  # Of conjugate gradients. A blow runs about one joint further in each.
-_SETTLED = 1e-4  # The share of the load's energy that may stay unexplained: a hundredth of the load itself.
-_REDUNDANT = 1e-9  # A row with less than this share of its weight left says nothing that those before did not.
+_MAX_PASSES = 64  # The most conjugate gradient iterations. An impact propagates about one joint further in each.
+_SETTLED = 1e-4  # The fraction of the load's energy that may stay unexplained: a hundredth of the load itself.
+_REDUNDANT = 1e-9  # A row with less than this fraction of its weight left is redundant with the rows before it.
 
 
-class Gauges:
-    """It holds nothing from one step to the next that a snapshot would need."""
+class JointImpulses:
+    """Measures joint impulses. It keeps nothing between steps that a snapshot would need."""
 
     def __init__(self, space: Space) -> None:
         self._space = space
@@ -34,7 +34,7 @@ class Gauges:
         self._before: dict[int, tuple[vec3, vec3, vec3, vec3]] = {}  # Both momenta, the force and the torque.
 
     def forget(self) -> None:
-        """Call it when a joint comes or goes."""
+        """Call it when a joint is added or removed."""
         self._wanted = ()
 
     def before_step(self, wanted: Collection[int], specs: Mapping[int, JointSpec]) -> None:
@@ -116,7 +116,7 @@ class Gauges:
 def _linked(
     wanted: Collection[int], specs: Mapping[int, JointSpec], bodies: Mapping[int, BodySpec]
 ) -> tuple[list[int], list[int]]:
-    """The joints and the dynamic bodies that a blow to a wanted joint could reach."""
+    """The joints and the dynamic bodies that an impact on a measured joint could reach."""
     held: dict[int | None, list[int]] = {}
     for joint, spec in specs.items():
         for end in (spec.body, spec.other):
@@ -180,7 +180,7 @@ def _patches(space: Space, pair: Any, own: rapier.ColliderHandle) -> list[tuple[
 
 
 def _friction(gained: AnyArray, give: AnyArray, grips: list[tuple[vec3, vec3, float, float]]) -> AnyArray:
-    """As much of what a body gained as friction could have given it. Rapier does not say how much it did."""
+    """The part of a body's gained momentum that friction could explain. Rapier does not report the friction impulse."""
     ways = []
     for arm, normal, most, radius in grips:
         along = glm.normalize(glm.cross(normal, vec3(1, 0, 0) if abs(normal.x) < 0.6 else vec3(0, 1, 0))) * most
@@ -223,7 +223,7 @@ def _share(rows: AnyArray, ends: AnyArray, gives: AnyArray, gained: AnyArray, sc
     left = (responses @ gained.take(cells))[:, :, 0]
     shares, way, error = np.zeros_like(left), left.copy(), np.vdot(left, left)
     enough = _SETTLED * max(scale / len(ends), error) + 1e-30
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         if error <= enough:
             break
         given = np.bincount(cells.ravel(), (way[:, None] @ rows).ravel())
