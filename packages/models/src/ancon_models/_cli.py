@@ -41,7 +41,7 @@ def _convert(arguments: Namespace) -> None:
         glb = convert_model(file)
         if glb is None:
             raise ArgumentError(f"{arguments.model} is not an .fbx, .obj or .dae file. glTF and STL load as is.")
-        model = read_gltf(glb, file, app)  # Which proves the result, and logs what could not be carried over.
+        model = read_gltf(glb, file, app)  # This validates the result, and logs what could not be converted.
     try:
         atomic_write(output, glb)
     except OSError as error:

@@ -65,9 +65,9 @@ class ModelInstance(ModelHost):
     tint = check.Field(rgba, then="_set_tints")
     """Sets the same on each renderer that it built: an sRGB colour that multiplies the materials'."""
     flash = check.Field(rgba, then="_set_flashes")
-    """Likewise: an sRGB colour that covers the model by as much as its alpha."""
+    """Sets the same on each renderer that it built: an sRGB colour that covers the model by as much as its alpha."""
     emission = check.Field(check.number, least=0, most=6e4, then="_set_emissions")
-    """Likewise: the model glows with its own colours times this."""
+    """Sets the same on each renderer that it built: the model glows with its own colours times this."""
 
     def __init__(
         self,
@@ -120,13 +120,13 @@ class ModelInstance(ModelHost):
     @variant.setter
     def variant(self, name: str | None) -> None:
         self._require_variant(check.optional(check.text)(name, "ModelInstance.variant"))
-        self._dress(name)
+        self._apply_materials(name)
 
     @property
     def world_bounds(self) -> Bounds:
         """The tightest box around what its nodes show, as they are posed, or else the point where it stands.
 
-        It is worked out on the CPU from every vertex. Nodes and renderers that the game has switched off are left out.
+        It is computed on the CPU from every vertex. Nodes and renderers that the game has switched off are left out.
         """
         boxes = np.array([
             [tuple(corner) for corner in renderer.world_bounds]
@@ -150,7 +150,7 @@ class ModelInstance(ModelHost):
     def save_state(self) -> dict[str, Any]:
         hidden = [name for name, entity in self.nodes.items() if entity in self._hidden] if self._hidden else []
         path = self.app.assets.portable(self._path) if self._path and self.attached else self._path
-        # An empty list is also what a prefab has that was taken while enabled, whose nodes must all come on.
+        # A prefab that was taken while enabled also has an empty list, and its nodes must all be activated.
         noted = hidden if hidden or self.enabled or not self._built else None
         return super().save_state() | {"model": path or self._model, "hidden": noted}
 
@@ -159,7 +159,7 @@ class ModelInstance(ModelHost):
         super().load_state({name: value for name, value in state.items() if name not in own})
         if "variant" in state:
             self._variant_is_saved = True
-            self._dress(check.optional(check.text)(state["variant"], "ModelInstance.variant"))
+            self._apply_materials(check.optional(check.text)(state["variant"], "ModelInstance.variant"))
         if "hidden" in state and self._built:
             self._hidden = [self._nodes[name] for name in state["hidden"] or () if name in self._nodes]
         elif "hidden" in state:
@@ -280,7 +280,7 @@ class ModelInstance(ModelHost):
             has = ", ".join(map(repr, known)) or "none"
             raise ArgumentError(f"{self._model.name!r} has no variant {name!r}; it has {has}.{suggest(name, known)}")
 
-    def _dress(self, variant: str | None) -> None:
+    def _apply_materials(self, variant: str | None) -> None:
         before, self._variant = self._variant, variant
         for name, entity in self.nodes.items() if variant != before else ():
             if (node := self.model.nodes[name]).variants and entity.alive:

@@ -23,7 +23,7 @@ from ancon import (
 )
 from ancon_models._animation.clip import Clip
 from ancon_models._lists import listed
-from ancon_models._stand_ins import InnerAssets
+from ancon_models._placeholders import InnerAssets
 from ancon_scene import Material, Mesh, Skin, TextureMap
 
 
@@ -45,15 +45,15 @@ class ModelNode(Saveable):
     parts: Sequence[tuple[Mesh, Material | None]] = ()
     """Each becomes a renderer."""
     skin: Skin | None = None
-    """How its meshes hang on `bones`, or None."""
+    """The skin that binds its meshes to `bones`, or None."""
     bones: Sequence[str] = ()
     """The node that each joint of `skin` follows."""
     blend_weights: Sequence[float] = ()
-    """The first weight of each blend shape of its meshes; zeros by default."""
+    """The initial weight of each blend shape of its meshes; zeros by default."""
     components: Sequence[Component] = ()
     """Unattached components, such as a light, of which each instance gets a copy."""
     visible: bool = True
-    """If not, its renderers start disabled. Its children have their own say."""
+    """If false, its renderers start disabled. Its children are not affected."""
     variants: Mapping[str, Sequence[Material | None]] = field(default_factory=dict)
     """By the name of a variant: the material that each of `parts` has in it."""
 

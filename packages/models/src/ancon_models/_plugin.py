@@ -28,7 +28,8 @@ class ModelHooks:
         """For `FootIK`: how many metres straight below each of the (n, 3) `origins` your ground is, and its normals.
 
         Give infinity where there is none on `layers` within `distance`. `owners` has the character of each origin,
-        which is no ground. It is called once a frame for all feet with the same layers, and the nearest answer counts.
+        which must not count as ground. It is called once a frame for all feet with the same layers, and the nearest
+        answer counts.
         """
 
 

@@ -14,7 +14,7 @@ _log = logging.getLogger("ancon.models")
 MAX_BYTES = 2**28  # Five million triangles in binary. Text takes ten times its size to read.
 _HEADER = 84
 _TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
-_MOST_PADDING = 4096  # Bytes that some exporters and transfers add to a binary file.
+_MAX_PADDING = 4096  # Bytes that some exporters and transfers add to a binary file.
 _SOLID = re.compile(r"(?<!\S)(end)?solid(?!\S)[ \t]*([^\r\n]*?)(?=[\r\n]|facet\s+normal|\Z)", re.IGNORECASE)
 _VERTEX = re.compile(r"vertex\s+(\S+)\s+(\S+)\s+(\S+)")
 
@@ -44,7 +44,7 @@ def read_stl(file: AssetFile) -> Model:
 def _solids(data: bytes, path: str) -> list[tuple[str, AnyArray]]:
     """Each one's name and (n, 3, 3) corners. A binary header may begin with "solid" too, so the size decides."""
     count = int.from_bytes(data[_HEADER - 4 : _HEADER], "little")
-    if 0 <= len(data) - _HEADER - count * _TRIANGLE.itemsize <= _MOST_PADDING:
+    if 0 <= len(data) - _HEADER - count * _TRIANGLE.itemsize <= _MAX_PADDING:
         triangles = np.frombuffer(data, _TRIANGLE, count, _HEADER)
         if b"COLOR=" in data[:_HEADER] or (triangles["attribute"] >> 15).any():
             _log.warning("In %r, the colours are left out. Give its renderer a tint, or export it as glTF.", path)

@@ -13,9 +13,10 @@ from ancon_models._model import ModelNode
 
 
 def difference(clip: Clip, reference: Clip | None, nodes: Mapping[str, ModelNode]) -> Clip:
-    """A clip that departs from the rest pose as `clip` does from the start of `reference`, or else from its own.
+    """A clip that differs from the rest pose as `clip` differs from the first pose of `reference`, or else from its
+    own.
 
-    It is baked, masked and faded like any other. A clip that is a single pose has no start of its own to go by.
+    It is baked, masked and faded like any other. A clip that is a single pose cannot be its own reference.
     """
     if reference is None and not clip.length_seconds:
         return clip
@@ -40,7 +41,9 @@ def _rebased(track: Track, zero: AnyArray, rest: AnyArray) -> AnyArray:
 
 
 def add_changes(rig: Rig, poses: Floats, changed: Floats) -> Floats:
-    """`poses`, each changed as the same row of `changed` differs from the rest pose. Bones turn in their own spaces."""
+    """Apply to each of `poses` the difference between that row of `changed` and the rest pose. Bones rotate in their
+    own spaces.
+    """
     count, turns, rest = len(poses), rig.spans["rotation"].stop, rig.rest[None, : rig.width]
     own, undo, change = (rig.rotations(each).transpose(1, 0, 2) for each in (poses, rest.repeat(count, 0), changed))
     turned = multiply(own.reshape(4, -1), multiply(conjugate(undo.reshape(4, -1)), change.reshape(4, -1)))

@@ -19,16 +19,16 @@ from ancon import (
     suggest,
     vec3,
 )
-from ancon_models._animation.batch import Binding
+from ancon_models._animation.batch import PoseBinding
 from ancon_models._animation.clip import Clip
 from ancon_models._animation.controls import NO_MODEL, FirstLayerControls
-from ancon_models._animation.events import Events
+from ancon_models._animation.events import ClipEvents
 from ancon_models._animation.host import ModelHost
 from ancon_models._animation.layer import AnimationLayer
 from ancon_models._animation.rig import Rig, fits, targets_of
 from ancon_models._animation.root_motion import RootPath, move_by_root
 from ancon_models._animation.saving import resume_playback, save_playback
-from ancon_models._animation.shapes import Shapes
+from ancon_models._animation.shapes import BlendShapeWeights
 from ancon_models._animation.system import AnimationSystem
 from ancon_models._animation.tables import DORMANT
 from ancon_models._model import Model
@@ -75,9 +75,9 @@ class Animator(FirstLayerControls):
     speed = check.Field(check.number, then="_store_settings")
     """Multiplies the time of every clip. Below 0, they play backwards. Fades keep to the game's time."""
     paused = check.Field(check.flag, then="_store_settings")
-    """Whether clips and fades stand still. The pose is held."""
+    """Whether clips and fades are paused. The pose is held."""
     apply_root_motion = check.Field(check.flag)
-    """Whether root motion moves the entity. Without that, hand `root_delta` to a character controller."""
+    """Whether root motion moves the entity. If not, give `root_delta` to a character controller."""
 
     def __init__(
         self,
@@ -87,11 +87,11 @@ class Animator(FirstLayerControls):
         root_motion: str | None = None,
         apply_root_motion: bool = True,
     ) -> None:
-        self._binding: Binding | None = None
+        self._binding: PoseBinding | None = None
         self._live = False
-        self._playback: Mapping[str, Any] | None = None  # Saved, and waiting for the model.
+        self._playback: Mapping[str, Any] | None = None  # Loaded playback state that waits for the model.
         self._layers = []
-        self._waiting = False  # Whether it has outlived its model, and waits for the next.
+        self._waiting = False  # Whether its model was removed, and it waits for another.
         self._first = check.optional(check.text)(clip, "The name of an animator's first clip")
         self._root_motion = check.optional(check.text)(root_motion, "Animator.root_motion")
         self._clear_root_motion()
@@ -129,7 +129,7 @@ class Animator(FirstLayerControls):
         length = self._clip(clip).length_seconds
         seconds = check.number(seconds, f"The time of an event in {clip!r}", least=0, most=length + 1e-6)
         check.text(name, "An event's name")
-        self._events.setdefault(clip, Events()).add(min(seconds, length), name)
+        self._events.setdefault(clip, ClipEvents()).add(min(seconds, length), name)
         for layer in self._layers:
             for state in layer._states:
                 state.watch()
@@ -198,7 +198,9 @@ class Animator(FirstLayerControls):
         return self._shapes.weight(check.text(name, "A blend shape's name"))
 
     def set_blend_shape_weight(self, name: str, weight: float | None) -> None:
-        """Hold every blend shape of that name at `weight`, whatever the clips say. None hands it back to them."""
+        """Hold every blend shape of that name at `weight`, whatever the clips say.
+        None returns control to the clips.
+        """
         self._bound()
         self._shapes.hold(check.text(name, "A blend shape's name"), check.optional(check.number)(weight, "The weight"))
 
@@ -244,7 +246,7 @@ class Animator(FirstLayerControls):
             self._root_turn = math.degrees(turn)
             self._root_delta = move_by_root(self.entity, step, self._root_turn, apply=self.apply_root_motion)
 
-    # Life
+    # Lifecycle
 
     def save_state(self) -> dict[str, Any]:
         if self._binding is None:
@@ -270,7 +272,8 @@ class Animator(FirstLayerControls):
         instance = self.entity.get(ModelHost)
         if instance is None and not self._waiting:
             raise ComponentError(f"Animator requires ModelInstance, which {self.entity.name!r} lacks. Add that first.")
-        if instance and instance._built and instance._model:  # Else it comes later, and calls `_bind` itself.
+        # Otherwise the instance is built later, and calls `_bind` itself.
+        if instance and instance._built and instance._model:
             self._bind(instance._model, instance._nodes)
 
     @engine_hook
@@ -290,9 +293,9 @@ class Animator(FirstLayerControls):
     def _bind(self, model: Model, nodes: Mapping[str, Entity]) -> None:
         if self._binding is None:
             self._model, self._nodes, self._clips, self._waiting = model, nodes, model.clips, False
-            self._events: dict[str, Events] = {}
+            self._events: dict[str, ClipEvents] = {}
             self._clip_speeds: dict[str, float] = {}
-            self._shapes = Shapes(self._model, self._nodes)
+            self._shapes = BlendShapeWeights(self._model, self._nodes)
             self._layers = self._layers or [AnimationLayer(self, 0)]
             self._system = self.app[AnimationSystem]
             rig = self._system.rig(self._model)
@@ -319,7 +322,7 @@ class Animator(FirstLayerControls):
             del self._model, self._nodes, self._clips, self._shapes
 
     def _use_rig(self, rig: Rig) -> None:
-        self._binding = Binding(rig, self._nodes, self._shapes, self.world.table)
+        self._binding = PoseBinding(rig, self._nodes, self._shapes, self.world.table)
         self._system.animators.cells.rig[self._row] = id(rig)
         self._system.animators.version += 1
         self._rebind()
@@ -352,7 +355,7 @@ class Animator(FirstLayerControls):
 
     # Look-ups
 
-    def _bound(self) -> Binding:
+    def _bound(self) -> PoseBinding:
         if self._binding is None:
             raise StateError(NO_MODEL)
         return self._binding

@@ -7,20 +7,20 @@ import numpy as np
 from ancon import AnyArray, Entity, Floats, TransformTable
 from ancon_models._animation.rig import POSE, Rig
 from ancon_models._animation.sampling import unit_rotations
-from ancon_models._animation.shapes import Shapes
+from ancon_models._animation.shapes import BlendShapeWeights
 
-_NOBODY = -1  # The occupant noted for a node that was already destroyed.
+_NO_OCCUPANT = -1  # The occupant recorded for a node that was already destroyed.
 
 
-class Binding:
+class PoseBinding:
     """Where one character's pose goes: the transform row of each of `Rig.written`, and its blend shapes."""
 
     __slots__ = ("occupants", "rig", "rows", "shapes", "weights")
 
-    def __init__(self, rig: Rig, nodes: Mapping[str, Entity], shapes: Shapes, table: TransformTable) -> None:
+    def __init__(self, rig: Rig, nodes: Mapping[str, Entity], shapes: BlendShapeWeights, table: TransformTable) -> None:
         self.rig, self.shapes = rig, shapes
         self.rows = np.array([node.row if (node := nodes[name]).alive else 0 for name in rig.written], np.intp)
-        self.occupants = np.where(self.rows > 0, table.occupants(self.rows), _NOBODY)
+        self.occupants = np.where(self.rows > 0, table.occupants(self.rows), _NO_OCCUPANT)
         self.weights: Sequence[float] = [np.nan] * (rig.spans["weights"].stop - rig.spans["weights"].start)
         """The blend weights that it was last given."""
 
@@ -31,10 +31,10 @@ class Binding:
         self.weights = weights
 
 
-class Batch:
-    """Kept for as long as the same characters are posed."""
+class PoseBatch:
+    """The write plan for a set of characters. It is reused for as long as the same characters are posed."""
 
-    def __init__(self, bindings: list[Binding], table: TransformTable) -> None:
+    def __init__(self, bindings: list[PoseBinding], table: TransformTable) -> None:
         self.bindings, self._table = bindings, table
         rig, count = bindings[0].rig, len(bindings)
         self.rig = rig
@@ -47,7 +47,7 @@ class Batch:
         self._weights = np.array([binding.weights for binding in bindings], np.float32) if rig.shape_spans else None
 
     def write(self, poses: Floats, moving: AnyArray) -> None:
-        """`moving` is False for a character whose clips stand still."""
+        """Write the poses. `moving` is False for a character whose clips are paused."""
         parts = self._split(poses)
         held = (~moving).nonzero()[0]
         for channels, rows, occupants in self._groups:

@@ -8,16 +8,16 @@ from ancon import Floats, Rows
 from ancon_models._animation.additive import add_changes
 from ancon_models._animation.rig import Rig
 
-_NOTHING = 1e-6  # What weights that sum to 1 leave over, by rounding.
+_NOTHING = 1e-6  # The rounding error that weights which sum to 1 may leave.
 
 
 class Run(NamedTuple):
-    """The first clip that each character has on a layer, or the second, and so on: no character comes twice."""
+    """The nth clip of each character on a layer. No character appears twice in a run."""
 
     samples: slice
     """Its place in the arrays that `blend` is given."""
     characters: Rows | slice
-    """Among those of its layer."""
+    """Its index among the runs of its layer."""
     masks: Rows
 
 
@@ -25,14 +25,14 @@ class Layer(NamedTuple):
     number: int
     """Twice its index, and 1 more if it is additive."""
     characters: Rows | slice
-    """Those with a clip on it, which is a slice if they all have."""
+    """The characters with a clip on it; a slice if that is all of them."""
     runs: list[Run]
 
 
 def blend(rig: Rig, count: int, layers: list[Layer], pieces: Rows, factors: Floats) -> Floats:
     """A pose for each of `count` characters. `pieces` and `factors` are what `Rig.locate` gave.
 
-    What a layer's weights leave over goes to the layer below, and at the bottom to the rest pose.
+    Any weight that a layer's clips leave unused goes to the layer below, and at the bottom to the rest pose.
     """
     poses = None
     for layer in layers:

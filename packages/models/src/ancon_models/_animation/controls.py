@@ -1,4 +1,4 @@
-"""An animator's own `play` and its like, which are those of its first layer."""
+"""An animator's `play` and related methods, which forward to its first layer."""
 
 from collections.abc import Mapping
 
@@ -29,7 +29,7 @@ class FirstLayerControls(Component):
         self._base.play_at(name, seconds=seconds, ticks=ticks, loop=loop)
 
     def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True, restart: bool = False) -> None:
-        """Fade to a clip from whatever shows now. One that already plays alone goes on, to its end if not `loop`.
+        """Fade to a clip from whatever shows now. A clip that already plays alone continues, to its end if not `loop`.
 
         With `restart`, the fade is always to the clip's start, even from the same clip.
         """
@@ -55,7 +55,7 @@ class FirstLayerControls(Component):
 
     @property
     def weights(self) -> dict[str, float]:
-        """The share that each clip has in the pose now."""
+        """Each clip's current weight in the pose."""
         return self._base.weights
 
     @property

@@ -1,4 +1,4 @@
-"""The exact value of tracks at any time, for baking. Frames never come here."""
+"""Exact evaluation of tracks at any time, for baking. It never runs during a frame."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -8,8 +8,9 @@ import numpy as np
 from ancon import AnyArray
 from ancon_models._animation.clip import Track
 
-_ARC = np.radians(5)  # On the quaternions' sphere, so a turn of 10 degrees: a straight blend strays by 0.002.
-_CUBIC_ERROR = 1e-4  # Of a track's range.
+# An arc on the quaternion sphere, equal to a rotation of 10 degrees. Over it, a linear blend errs by 0.002.
+_ARC = np.radians(5)
+_CUBIC_ERROR = 1e-4  # As a fraction of a track's range.
 _MOST_PIECES = 64
 
 
@@ -37,7 +38,7 @@ class Curves:
         return [cls(group) for group in alike.values()]
 
     def knots(self, most: int) -> AnyArray:
-        """The keys' times, and enough between them, up to about `most`, that straight lines follow the curves."""
+        """The keys' times, and up to about `most` more between them, so that straight lines follow the curves."""
         spans = np.diff(self.times)
         start, end = self._values[:-1], self._values[1:]
         if self._interpolation == "cubic":
@@ -45,7 +46,8 @@ class Curves:
             rise = end - start
             bend = np.maximum(np.abs(6 * rise - 4 * out - 2 * into), np.abs(6 * rise - 2 * out - 4 * into))
             reach = np.maximum(np.ptp(self._values, axis=0), bend.max(axis=0, initial=0) / 6).max(axis=1) + 1e-9
-            pieces = np.sqrt((bend.max(axis=2) / reach).max(axis=1) / (8 * _CUBIC_ERROR))  # A chord strays by bend / 8.
+            # A chord's error is bend / 8.
+            pieces = np.sqrt((bend.max(axis=2) / reach).max(axis=1) / (8 * _CUBIC_ERROR))
         elif self._interpolation == "linear" and self._turns:
             pieces = np.arccos(np.abs((start * end).sum(axis=2)).min(axis=1).clip(0, 1)) / _ARC
         else:
@@ -77,6 +79,6 @@ def _slerp(start: AnyArray, end: AnyArray, u: AnyArray) -> AnyArray:
 
 
 def _unit(quaternions: AnyArray) -> AnyArray:
-    """One of no length becomes no rotation."""
+    """Normalise quaternions. One of zero length becomes the identity."""
     lengths = np.linalg.norm(quaternions, axis=2, keepdims=True)
     return np.where(lengths > 0, quaternions / np.where(lengths > 0, lengths, 1), (1, 0, 0, 0))

@@ -1,13 +1,13 @@
-"""The events of one clip, numbered on through its laps."""
+"""The events of one clip, numbered consecutively across its loops ("laps")."""
 
 import math
 from bisect import bisect_right
 
-MOST_LAPS = 64  # One frame reports the events of no more laps than this.
+MAX_LAPS = 64  # One frame reports the events of no more laps than this.
 SLACK = 1e-7  # Seconds. Thirty frames of 1/60 reach an event at 0.5, though their sum falls just short.
 
 
-class Events:
+class ClipEvents:
     """Of n events, those of lap k have the numbers from k * n on. A `lap` of 0 seconds means that it plays once.
 
     A frame sends those from the number at its start to the number at its end. One frame's end is the
@@ -21,29 +21,32 @@ class Events:
         self.names: list[str] = []
 
     def add(self, seconds: float, name: str) -> None:
-        if (seconds, name) not in zip(self.times, self.names, strict=True):  # A behaviour that was loaded wakes again.
+        # A loaded behaviour's `awake` adds its events again.
+        if (seconds, name) not in zip(self.times, self.names, strict=True):
             place = bisect_right(self.times, seconds)
             self.times.insert(place, seconds)
             self.names.insert(place, name)
 
     def passed(self, start: float, end: float, lap: float, *, forward: bool, fresh: bool) -> list[str]:
-        """The names, in order. If it is `fresh`, those at `start` count too, but not the ones of another lap."""
+        """The names of the events passed, in order. If `fresh`, those at `start` count too, but not those of another
+        lap.
+        """
         count, slack = len(self.times), SLACK if forward else -SLACK
         first, last = self._after(start - slack if fresh else start + slack, lap), self._after(end + slack, lap)
         if fresh and lap:
             own_lap = 0 if start == lap else math.floor(start / lap)
             first = max(first, own_lap * count) if forward else min(first, (own_lap + 1) * count)
         numbers = range(first, last) if forward else range(first - 1, last - 1, -1)
-        return [self.names[number % count] for number in numbers[-MOST_LAPS * count :]]
+        return [self.names[number % count] for number in numbers[-MAX_LAPS * count :]]
 
-    def clear_stretch(self, time: float, lap: float) -> tuple[float, float]:
-        """The times between which a clip that is now at `time` can go either way and pass none."""
+    def event_free_interval(self, time: float, lap: float) -> tuple[float, float]:
+        """The interval around `time` within which a clip can move either way without passing an event."""
         margin = 2 * SLACK
         behind, ahead = self._after(time + margin, lap) - 1, self._after(time - margin, lap)
         return self._time(behind, lap) + margin, self._time(ahead, lap) - margin
 
     def _after(self, time: float, lap: float) -> int:
-        """The number of the first that is later than `time`."""
+        """The number of the first event that is later than `time`."""
         laps, within = divmod(time, lap) if lap else (0, time)
         return int(laps) * len(self.times) + bisect_right(self.times, within)
 

@@ -1,4 +1,4 @@
-"""Which node of a model is which part of a human, told from the names that riggers use."""
+"""Finds which node of a model is which humanoid bone, from the names that riggers use."""
 
 import re
 from collections.abc import Mapping
@@ -67,7 +67,7 @@ def humanoid_bones(model: Model, bones: Mapping[str, str] | None = None) -> dict
 
 
 def _read(name: str) -> tuple[str | None, str]:
-    """The side that a name tells, and its other words joined: "mixamorig:LeftUpLeg" is ("left", "upleg")."""
+    """The side that a name indicates, and its other words joined: "mixamorig:LeftUpLeg" is ("left", "upleg")."""
     words = [word.lower() for word in _WORDS.findall(re.split("[:|]", name)[-1])]
     side = next((_SIDE_WORDS[word] for word in words if word in _SIDE_WORDS), None)
     return side, "".join(word for word in words if word not in _SIDE_WORDS and word not in _PREFIXES and word != "c")

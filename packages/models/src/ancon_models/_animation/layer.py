@@ -10,15 +10,16 @@ from ancon_models._animation.tables import DORMANT
 if TYPE_CHECKING:
     from ancon_models._animation.animator import Animator
 
-_FAINTEST = 1e-3  # A clip that is fading out is dropped below this weight, so fast switching piles none up.
-_NO_LAP = 1e-20  # Seconds. Only poses have a share, beside clips that are dormant.
-_LARGEST = 1e30  # A float up to this is plainly a weight, and skips the full check.
+# A clip that is fading out is dropped below this weight, so that fast switching does not accumulate clips.
+_MIN_WEIGHT = 1e-3
+_NO_LAP = 1e-20  # Seconds. The lap length when only single poses have weight, and the other clips are dormant.
+_LARGEST = 1e30  # A float up to this is certainly a valid weight, and skips the full check.
 
 
 class AnimationLayer:
     """Plays clips over the layers before it, on the nodes that both its mask and its clips cover.
 
-    `Animator.add_layer` makes one. An animator's own `play` and its like are those of its first layer.
+    `Animator.add_layer` makes one. An animator's own `play` and related methods act on its first layer.
     """
 
     __slots__ = (
@@ -38,7 +39,7 @@ class AnimationLayer:
         self._states: list[ClipState] = []
         self._current: ClipState | None = None
         self._blended: dict[str, ClipState] = {}  # By name, if a blend was the last thing asked for.
-        self._faded = False  # Whether that had a fade, so that other clips may still show.
+        self._faded = False  # Whether that blend had a fade, so that other clips may still show.
         self._mask: tuple[str, ...] | None = None
         self._nodes: frozenset[str] | None = None
         self._on_change: Callable[[], None] | None = None  # Tells a state machine that its clips are replaced.
@@ -82,7 +83,7 @@ class AnimationLayer:
 
     @property
     def weights(self) -> dict[str, float]:
-        """The share that each clip has in the pose now."""
+        """Each clip's current weight in the pose."""
         shares: dict[str, float] = {}
         for state in self._states:
             if (weight := state.weight) > DORMANT:
@@ -127,7 +128,7 @@ class AnimationLayer:
         self._cut(name, loop, at)
 
     def cross_fade(self, name: str, seconds: float = 0.25, *, loop: bool = True, restart: bool = False) -> None:
-        """Fade to a clip from whatever shows now. One that already plays alone goes on, to its end if not `loop`.
+        """Fade to a clip from whatever shows now. A clip that already plays alone continues, to its end if not `loop`.
 
         With `restart`, the fade is always to the clip's start, even from the same clip.
         """
@@ -164,7 +165,8 @@ class AnimationLayer:
     def stop(self, *, fade: float = 0.0) -> None:
         """Give the nodes back to the layers before it, or to the rest pose, over `fade` seconds."""
         fade = check.number(fade, "A fade's seconds", least=0)
-        if self._current is not None or (self._states and not fade):  # A fade begun anew each frame would never end.
+        # A fade that restarted each frame would never end.
+        if self._current is not None or (self._states and not fade):
             self._fade_to({}, fade)
 
     def _require_current(self) -> ClipState:
@@ -173,7 +175,7 @@ class AnimationLayer:
         return self._current
 
     def _checked(self, weights: Mapping[str, float]) -> dict[str, float]:
-        """Those above 0."""
+        """Validate the weights, and return those above 0."""
         if type(weights) is not dict:
             check.instance(weights, "The weights", Mapping)  # type: ignore[type-abstract]
         shares = {}
@@ -196,7 +198,7 @@ class AnimationLayer:
             blended = {state.name: state for state in targets}
         if not fade and same and not self._faded:
             self._reweigh(targets)
-        elif not (fade and self._aims_at(targets)):  # A fade begun anew each frame would never end.
+        elif not (fade and self._aims_at(targets)):  # A fade that restarted each frame would never end.
             self._fade_to(targets, fade)
             self._blended, self._faded = blended, bool(fade)
 
@@ -225,10 +227,10 @@ class AnimationLayer:
         return state
 
     def _start_in_step(self, name: str) -> ClipState:
-        """It joins the current loop, and does not send again an event that that has just sent."""
+        """Start a clip in phase with the current loop, without repeating an event that the loop has just sent."""
         current, state = self._current, self._start(name, True, 0.0)
         if current is not None and current.loop:
-            state.keep_step_with(current)
+            state.sync_with(current)
         return state
 
     def _cut(self, name: str, loop: bool, seconds: float | None) -> None:
@@ -240,7 +242,7 @@ class AnimationLayer:
         self._fade_to({state: 1.0}, 0)
 
     def _fade_to(self, targets: dict[ClipState, float], seconds: float) -> None:
-        """Each weight sets out from where it is, which is what keeps an interrupted fade smooth."""
+        """Fade each weight from its current value, which keeps an interrupted fade smooth."""
         self._animator._bound()
         if self._on_change is not None:
             self._on_change()
@@ -248,7 +250,7 @@ class AnimationLayer:
         for state in self._states:
             weight = state.weight if seconds else 0.0
             total += weight
-            if state in targets or weight >= _FAINTEST:
+            if state in targets or weight >= _MIN_WEIGHT:
                 kept[state] = weight
                 left += weight
             else:
@@ -267,7 +269,7 @@ class AnimationLayer:
         self._animator._system.show(self._animator, cut=False)
 
     def _set_targets(self, targets: dict[ClipState, float]) -> None:
-        """Scale them to sum to 1, and set the rates at which the clips all take their mean length for a lap.
+        """Normalise the target weights, and set the clips' rates so that each takes their mean length for a lap.
 
         They share the mean of their speeds too, though each keeps its direction.
         """

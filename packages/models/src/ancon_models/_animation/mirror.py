@@ -18,7 +18,8 @@ _LARGEST = float(np.finfo(_HALF).max)
 
 
 class AnimationMirror:
-    """For plugins that carry animation between apps, as `ancon-net` does. What it is given need not be trusted.
+    """For plugins that carry animation between apps, as `ancon-net` does. It validates what it is given, which may be
+    untrusted.
 
     A description says all that an animator plays. Until the next, a few bytes of weights keep up with its blends.
     """
@@ -28,7 +29,7 @@ class AnimationMirror:
         self._seen = [np.zeros((0, 0))] * 3
 
     def changes(self) -> tuple[list[Animator], list[Animator]]:
-        """Since the last call, and in one pass: the animators that need a new description, and only new weights."""
+        """The animators that need a new description since the last call, and those that need only new weights."""
         animators, states = self._system.animators, self._system.states
         plans = np.array((animators.edits, animators.enabled, animators.running))[:, : animators.count]
         shares = np.array((states.target, states.layer_weight, states.layer_speed))[:, : states.count]
@@ -75,7 +76,9 @@ class AnimationMirror:
         return _halves(np.array(numbers)).tobytes()
 
     def reweigh(self, animator: Animator, weights: bytes) -> None:
-        """Take what `weights` gave. They are passed over if it has played other clips since it last followed."""
+        """Apply what `weights` gave. They are ignored if the animator has played other clips since the
+        last `follow`.
+        """
         layers = [layer for layer in animator._layers if layer._states]
         if len(weights) != _HALF.itemsize * (1 + sum([2 + len(layer._states) for layer in layers])):
             return
@@ -92,7 +95,7 @@ def _halves(values: AnyArray) -> AnyArray:
 
 
 def _differs(now: AnyArray, then: AnyArray) -> AnyArray:
-    """For each column. One that is new does."""
+    """Whether each column has changed. A new column counts as changed."""
     changed, shared = np.ones(now.shape[1], np.bool_), min(now.shape[1], then.shape[1])
     if shared:
         changed[:shared] = (now[:, :shared] != then[:, :shared]).any(axis=0)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ancon import AnyArray, Rows, TransformTable
-from ancon_models._animation.batch import Batch
+from ancon_models._animation.batch import PoseBatch
 from ancon_models._animation.blending import Layer, Run, blend
 from ancon_models._animation.rig import timeline_keys
 from ancon_models._animation.tables import DORMANT, AnimatorTable, StateTable
@@ -17,14 +17,14 @@ _ALL = slice(None)
 class _Group(NamedTuple):
     """The characters of one rig, and the stretch of the sorted clips that is theirs."""
 
-    batch: Batch
+    batch: PoseBatch
     animators: Rows
     samples: slice
     layers: list[Layer]
 
 
 class Poser:
-    """Python runs per rig and per layer. The sorting is kept until a clip or a character comes or goes."""
+    """Python runs per rig and per layer. The sorting is kept until a clip or a character is added or removed."""
 
     def __init__(self, animators: AnimatorTable, states: StateTable, table: TransformTable) -> None:
         self._animators, self._states, self._table = animators, states, table
@@ -34,7 +34,7 @@ class Poser:
         """Let go of the rigs and characters."""
         self._characters_key: object = None
         self._clips_key: object = None
-        self._batches: list[tuple[Batch, Rows]] = []
+        self._batches: list[tuple[PoseBatch, Rows]] = []
         self._groups: list[_Group] = []
         self._places = self._sorted = np.zeros(0, np.intp)
 
@@ -61,7 +61,7 @@ class Poser:
         driving[owners[states.playing()]] = True
 
     def _sort_characters(self, rows: Rows) -> None:
-        """By rig. A character's place is then its index among all those that are posed."""
+        """Sort the characters by rig. A character's place is then its index among all those that are posed."""
         table, before = self._animators, {batch.rig: batch for batch, _ in self._batches}
         rows = rows[table.rig.take(rows).argsort(kind="stable")]
         self._places = np.zeros(table.count, np.intp)
@@ -71,7 +71,7 @@ class Poser:
         for start, end in pairwise(_edges(table.rig.take(rows))):
             batch = before.get(bindings[start].rig)
             if batch is None or batch.bindings != bindings[start:end]:
-                batch = Batch(bindings[start:end], self._table)
+                batch = PoseBatch(bindings[start:end], self._table)
             self._batches.append((batch, rows[start:end]))
 
     def _sort_clips(self, rows: Rows) -> None:

@@ -38,13 +38,13 @@ def length(vectors: AnyArray) -> AnyArray:
 
 
 def unit(vectors: AnyArray) -> AnyArray:
-    """One of no length stays so."""
+    """Normalise. A zero vector stays zero."""
     units: AnyArray = vectors / np.maximum(length(vectors), TINY)
     return units
 
 
 def multiply(first: AnyArray, second: AnyArray) -> AnyArray:
-    """`second`, and then `first`."""
+    """The rotation `second` followed by `first`."""
     products: AnyArray = _PRODUCT @ (first[:, None] * second).reshape(16, -1)
     return products
 
@@ -61,13 +61,15 @@ def rotate(rotations: AnyArray, vectors: AnyArray) -> AnyArray:
 
 
 def about(axes: AnyArray, radians: AnyArray) -> AnyArray:
-    """Turns about unit axes."""
+    """Rotations about unit axes."""
     halves = radians / 2
     return np.concatenate((np.cos(halves)[None], axes * np.sin(halves)))
 
 
 def between(start: AnyArray, end: AnyArray, square: AnyArray) -> AnyArray:
-    """The least turns from unit vectors to others. Opposite ones turn about `square`, which is square to `start`."""
+    """The shortest rotations between unit vectors. Opposite vectors rotate about `square`, which is perpendicular to
+    `start`.
+    """
     w, axes = 1 + dot(start, end), cross(start, end)
     if np.count_nonzero(opposed := w < 1e-9):
         axes = np.where(opposed, square, axes)

@@ -1,4 +1,4 @@
-"""A humanoid's clip, made anew for another humanoid."""
+"""Retargeting a humanoid's clip to another humanoid."""
 
 import math
 from collections.abc import Mapping
@@ -77,7 +77,7 @@ class _Body:
 
 
 class _Transfer:
-    """Works in the target's space, with each bone's turn from its rest pose there."""
+    """Works in the target's space, with each bone's rotation from its rest pose there."""
 
     def __init__(self, old: _Body, new: _Body, posed: Skeleton) -> None:
         self._old, self._new, self._posed = old, new, posed
@@ -109,7 +109,7 @@ class _Transfer:
         return tracks
 
     def _turn(self, name: str) -> AnyArray:
-        """That of a bone of the source."""
+        """The rotation of a source bone from its rest pose."""
         turn = multiply(self._posed[name].rotation, conjugate(self._old.rest[name].rotation))
         return multiply(multiply(self._about_face, turn), conjugate(self._about_face))
 
@@ -120,7 +120,7 @@ class _Transfer:
         return carried
 
     def _follow(self, side: str, limb: tuple[str, str, str]) -> None:
-        """First put the limb in the source's rest pose, so that a T-pose and an A-pose come to the same."""
+        """First put the limb in the source's rest pose, so that a T-pose and an A-pose give the same result."""
         old, new, roles = self._old, self._new, _roles(side, limb)
         hinges = new.hinge(side, limb), rotate(self._about_face, old.hinge(side, limb))
         for role, below in pairwise(roles):
@@ -132,7 +132,9 @@ class _Transfer:
         self._turns[new.bones[roles[2]]] = turn if limb is _LEG else multiply(turn, match)
 
     def _plant(self, side: str) -> None:
-        """Thighs and shins differ in proportion, so the same angles alone would lift a foot or sink it."""
+        """Correct the feet with IK. Thighs and shins differ in proportion, so the same angles alone would lift a foot
+        or sink it.
+        """
         old, new, pose = self._old, self._new, self._pose()
         roles = _roles(side, _LEG)
         upper, lower, foot = (new.bones[role] for role in roles)
@@ -170,7 +172,9 @@ def _roles(side: str, limb: tuple[str, str, str]) -> list[str]:
 
 
 def _aligning(ways: tuple[AnyArray, AnyArray], hinges: tuple[AnyArray, AnyArray]) -> AnyArray:
-    """The turn from the first way to the second, which also takes the first hinge as near as it can to the second."""
+    """The rotation from the first direction to the second that also brings the first hinge axis nearest
+    to the second.
+    """
     start, end = (unit(cross(way, hinge)) for way, hinge in zip(ways, hinges, strict=True))
     swing = between(*ways, start)
     return multiply(between(rotate(swing, start), end, ways[1]), swing)

@@ -1,7 +1,7 @@
 """The channels that a model's clips drive, and those clips baked into one table.
 
-A pose is one row of floats. Each clip becomes rows of straight pieces on a single timeline, so
-one search and one gather sample every character, whichever clips they play.
+A pose is one row of floats. Each clip becomes rows of linear pieces on a single timeline, so one search and one gather
+sample every character, whichever clips they play.
 
 Exporters key the scale of every bone, and few clips change any. So scales come last in a pose, as
 offsets from the rest pose, and poses leave them out until a clip that changes one is baked.
@@ -20,8 +20,8 @@ from ancon_models._model import ModelNode
 
 Target: TypeAlias = tuple[str, Channel]
 POSE: tuple[Channel, ...] = ("position", "rotation", "scale")
-_SCALE_NOISE = 1e-5  # Of the rest scale. Exporters leave this much in the keys of a bone that is not scaled.
-_MOST_CELLS = 2**23  # Per clip: 64 MiB of table. A clip that needs more is sampled at fewer times.
+_SCALE_NOISE = 1e-5  # As a fraction of the rest scale. Exporters leave this much noise in the keys of an unscaled bone.
+_MAX_CELLS = 2**23  # Per clip: 64 MiB of table. A clip that needs more is sampled at fewer times.
 _LARGEST = 1e30  # Sums of such values stay finite.
 _SLACK = 1e-6  # Seconds. Keys are float32, so one "at" 0.1 lies just after it.
 
@@ -111,7 +111,7 @@ class Rig:
         return norms
 
     def number(self, clip: Clip) -> int:
-        """What `timeline_keys` knows a clip by. It is baked on first use."""
+        """The number that identifies a clip to `timeline_keys`. The clip is baked on first use."""
         if clip not in self._numbers:
             number, (times, pieces) = len(self._numbers), self._bake(clip)
             if pieces[:, :, self.width :].any():
@@ -136,7 +136,9 @@ class Rig:
         return self._mask_numbers[clip, nodes]
 
     def locate(self, keys: AnyArray, seconds: AnyArray, weights: AnyArray) -> tuple[Rows, Floats]:
-        """The piece that each clip is in, and (clips, 1, 2): its weight, and that times its way along the piece."""
+        """The piece that each clip is in, and (clips, 1, 2): its weight, and its weight times its progress through the
+        piece.
+        """
         pieces = self._keys.searchsorted(keys, "right") - 1
         factors = np.empty((len(pieces), 1, 2), np.float32)
         factors[:, 0, 0] = weights
@@ -155,14 +157,14 @@ class Rig:
         add_pieces(poses, characters, self._pieces, pieces, factors, masks, len(self.driven["rotation"]))
 
     def _tracks(self, clip: Clip) -> list[Track]:
-        """One per channel that it drives. Of two, the later wins."""
+        """A clip's tracks, one per channel. If two drive the same channel, the later wins."""
         fitting = {(track.node, track.channel): track for track in clip.tracks if fits(track, self.nodes)}
         return [track for target, track in fitting.items() if target in self.targets]
 
     def _bake(self, clip: Clip) -> tuple[AnyArray, Floats]:
         """The time at which each piece starts; and the pose there, with how much it changes by the next."""
         groups, length = Curves.of(self._tracks(clip)), clip.length_seconds
-        most = max(_MOST_CELLS // max(len(self.rest), 1), 2)
+        most = max(_MAX_CELLS // max(len(self.rest), 1), 2)
         times = np.unique(np.concatenate([(0, length), *(group.knots(most) for group in groups)]).clip(0, length))
         if len(times) > most:
             times = times[np.linspace(0, len(times) - 1, most).astype(np.intp)]

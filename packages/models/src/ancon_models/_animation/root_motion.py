@@ -1,4 +1,4 @@
-"""A clip's travel over the ground, taken out of its pose.
+"""Root motion: a clip's travel over the ground, extracted from its pose.
 
 A point on the ground is the complex number z + ix, so turning left is a product with e^(i * angle).
 """
@@ -65,7 +65,7 @@ class RootPath:
         return self._turn * seconds / (self._length or 1)
 
     def _offset(self, seconds: float) -> complex:
-        """Where the character's origin has got to."""
+        """The position of the character's origin at a time."""
         times, places = self._times, self._places
         laps, within = divmod(seconds, self._length)
         knot = bisect_right(times, within, 1, len(times) - 1) - 1

@@ -21,7 +21,7 @@ def add_pieces(
     masks: Floats | None,
     nodes: int,
 ) -> None:
-    """No character may come twice."""
+    """Add sampled pieces to poses. No character may appear twice."""
     below, samples = poses if characters is None else poses.take(characters, 0), _sampled(table, pieces, factors)
     if masks is not None:
         samples *= masks
@@ -40,7 +40,7 @@ def unit_rotations(poses: Floats, nodes: int) -> Floats:
 
 
 def align(poses: Floats, references: Floats, nodes: int) -> None:
-    """Negate the rotations of `poses` that lie the long way round from their references."""
+    """Negate the quaternions of `poses` that are in the opposite hemisphere from their references."""
     rotations = _rotations(poses, nodes)
     if np.count_nonzero(opposed := np.einsum("pcn,pcn->pn", rotations, _rotations(references, nodes)) < 0):
         rotations *= (1 - np.float32(2) * opposed)[:, None]

@@ -26,7 +26,7 @@ def save_playback(animator: "Animator") -> dict[str, Any]:
 
 
 def _save_layer(layer: AnimationLayer) -> dict[str, Any]:
-    """What few layers use is left out while it has its default."""
+    """Rarely used settings are left out while they have their defaults."""
     saved: dict[str, Any] = {
         "mask": layer.mask and list(layer.mask),
         "weight": layer.weight,
@@ -50,13 +50,13 @@ def _save_clips(layer: AnimationLayer) -> list[dict[str, Any]]:
 
 
 def _before(state: ClipState) -> float:
-    """A save tells a clip that has yet to leave its starting place by this being its time."""
+    """In a save, this equals the clip's time if the clip has not yet moved from where it started."""
     time: float = state.cells.time[state.row]
     return time if state.cells.fresh[state.row] else math.nextafter(time, -math.inf)
 
 
 def resume_playback(animator: "Animator", playback: Mapping[str, Any]) -> None:
-    """The model may have been edited since, so what names a clip, node or shape that it lacks is passed over."""
+    """Restore saved playback. The model may have been edited since, so missing clips, nodes and shapes are skipped."""
     for layer in animator._layers:
         layer._clear()
     animator._clips, animator._events, animator._clip_speeds = animator._model.clips, {}, {}

@@ -10,7 +10,7 @@ from ancon_scene import Mesh, SkinnedMeshRenderer
 _Place: TypeAlias = tuple[str, SkinnedMeshRenderer, int]  # A node, its renderer, and the number of a shape of that.
 
 
-class Shapes:
+class BlendShapeWeights:
     """Gives the renderers what the clips say, except for the shapes that a script holds."""
 
     def __init__(self, model: Model, entities: Mapping[str, Entity]) -> None:
@@ -27,7 +27,7 @@ class Shapes:
 
     @property
     def places(self) -> dict[str, list[_Place]]:
-        """By the shape's name. A script may have given a renderer another mesh since the last look."""
+        """By the shape's name. A script may have given a renderer another mesh since the last call."""
         meshes = [(one.mesh, one.mesh.version) for renderers in self._renderers.values() for one in renderers]
         if meshes != self._meshes:
             self._meshes, self._places = meshes, {}

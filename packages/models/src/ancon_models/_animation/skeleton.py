@@ -13,7 +13,7 @@ from ancon_models._model import Model, ModelNode
 
 
 class Placement(NamedTuple):
-    """A node at n times, components first. Scales multiply axis by axis, which is exact while they are even."""
+    """A node at n times, components first. Scales multiply axis by axis, which is exact while they are uniform."""
 
     position: AnyArray
     rotation: AnyArray
@@ -32,7 +32,7 @@ def local_rest(node: ModelNode) -> Placement:
 
 
 class Skeleton:
-    """Works out each node when it is first asked for. With no clip, the pose is the rest pose."""
+    """Computes each node when it is first asked for. With no clip, the pose is the rest pose."""
 
     def __init__(self, nodes: Mapping[str, ModelNode], clip: Clip | None = None, times: AnyArray | None = None) -> None:
         self._nodes, self._times = nodes, times

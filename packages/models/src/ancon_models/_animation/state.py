@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class ClipState:
-    """A handle to a row of the `StateTable`. It starts with no weight, and must be given a place by `seek`."""
+    """A handle to a row of the `StateTable`. It starts with no weight, and must be given a time by `seek`."""
 
     __slots__ = (
         *("_layer", "_table", "cells", "clip", "ended", "factor", "length", "name", "pace", "root_path", "row"),
@@ -85,14 +85,14 @@ class ClipState:
         return time % self.length if self.length and time != self.length else self.length
 
     def seek(self, seconds: float, *, loop: bool, fresh: bool = True) -> None:
-        """Jump, passing no events. If it is `fresh`, one that lies exactly there is still to come."""
+        """Jump without sending events. If `fresh`, an event at exactly that time is still to be sent."""
         cells, row = self.cells, self.row
         cells.time[row] = cells.before[row] = seconds if loop and self.length else max(0.0, min(seconds, self.length))
         cells.loop[row], cells.fresh[row], self.ended = loop, fresh, False
         self.watch()
 
-    def keep_step_with(self, other: "ClipState") -> None:
-        """Loop from as far through its lap as `other` is, and send no event again that that has just sent."""
+    def sync_with(self, other: "ClipState") -> None:
+        """Loop from the same phase as `other`, without repeating an event that it has just sent."""
         at = other.seconds / (other.length or 1) * self.length
         at = self.length - at if self.speed * other.speed < 0 else at
         self.seek(at, loop=True, fresh=other.cells.fresh[other.row])
@@ -102,8 +102,8 @@ class ClipState:
         cells, row, length = self.cells, self.row, self.length
         time, loop = cells.time[row], cells.loop[row]
         events = self._layer._animator._events.get(self.name)
-        behind, ahead = events.clear_stretch(time, length * loop) if events else (-math.inf, math.inf)
-        if self.ended:  # All that can happen is that it leaves that end.
+        behind, ahead = events.event_free_interval(time, length * loop) if events else (-math.inf, math.inf)
+        if self.ended:  # The only possible change is that it leaves that end.
             behind, ahead = math.inf if time else -math.inf, math.inf if time or not length else -math.inf
         elif not loop:
             behind, ahead = max(behind, SLACK), min(ahead, length - SLACK)

@@ -26,7 +26,7 @@ _log = logging.getLogger("ancon.models")
 
 
 class _Baked:
-    """What is worked out once for a model, and kept for as long as the model is."""
+    """Data that is computed once for a model, and kept for as long as the model lives."""
 
     def __init__(self, model: Model) -> None:
         self.own = Rig(model.nodes, targets_of(model.clips.values(), model.nodes))
@@ -134,7 +134,7 @@ class AnimationSystem:
         return self.remember(model, (difference, clip, reference), lambda: difference(clip, reference, model.nodes))
 
     def remember(self, model: Model, key: Hashable, make: Callable[[], _T]) -> _T:
-        """What `make` gave when it was first asked for this model and key."""
+        """Cache the result of `make` for this model and key."""
         remembered = self._of(model).remembered
         if key not in remembered:
             remembered[key] = make()
@@ -147,14 +147,15 @@ class AnimationSystem:
 
         def bake() -> None:
             made.append(_Baked(model))
-            made[0].own._bake(next(iter(model.clips.values())))  # NumPy imports more of itself for the first.
+            # The first bake makes NumPy import more of its modules.
+            made[0].own._bake(next(iter(model.clips.values())))
 
         if model.clips and model not in self._baked:
             yield bake
             self._baked.setdefault(model, made[0])
 
     def forget(self, model: Model) -> None:
-        """It was reloaded."""
+        """Drop a model's cached data after it was reloaded."""
         self._baked.pop(model, None)
 
     def warn_once(self, model: Model, sentence: str) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ancon_models._animation.state import ClipState  # noqa: F401
 
 _T = TypeVar("_T")
-DORMANT = 1e-30  # The weight of a blend space's clip that has no share. It keeps in step, and is not sampled.
+DORMANT = 1e-30  # The weight of a blend space's clip that does not contribute. It stays in phase, and is not sampled.
 
 
 class CellTable(ColumnStore[_T]):
@@ -32,7 +32,7 @@ class AnimatorTable(CellTable["Animator"]):
     enabled: AnyArray = column(np.bool_)
     """Whether it is enabled, on an active entity."""
     driving: AnyArray = column(np.bool_)
-    """Whether it has a clip, or had one until now and owes the rest pose."""
+    """Whether it has a clip, or has just stopped and must still write the rest pose."""
     running: AnyArray = column(np.bool_, fill=None)
     speed: AnyArray = column(np.float64, fill=None)
     rig: Rows = column(np.int64, fill=None)
@@ -58,7 +58,7 @@ class StateTable(CellTable["ClipState"]):
     before: AnyArray = column(np.float64, fill=None)
     """The time a frame ago."""
     fresh: AnyArray = column(np.bool_, fill=None)
-    """Whether it has yet to leave the place that it started at or jumped to."""
+    """Whether it has not yet moved from the time that it started at or jumped to."""
     rate: AnyArray = column(np.float64, fill=None)
     """Multiplies the animator's speed, to keep a blend in step. The clip's own `speed` is in it."""
     speed: AnyArray = column(np.float64, fill=None)

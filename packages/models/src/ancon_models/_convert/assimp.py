@@ -78,7 +78,7 @@ class Assimp:
             return ctypes.addressof(opened[-1])
 
         system = _FileSystem(_Open(open_file), _Close(lambda *_: None))
-        # With no steps after reading: its triangles fill concave faces wrongly.
+        # No post-processing steps: Assimp's triangulation fills concave faces wrongly.
         scene = self._library.aiImportFileExWithProperties(name.encode(), 0, ctypes.byref(system), store)
         if not scene:
             reason = " ".join(decode_text(self._library.aiGetErrorString()).split())[:300].rstrip(".")

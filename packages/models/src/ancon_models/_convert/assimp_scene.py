@@ -10,14 +10,14 @@ import numpy as np
 from ancon import AnyArray, decode_text
 from ancon_models._convert.assimp import Assimp
 from ancon_models._convert.polygons import primitives
-from ancon_models._convert.source import Source, SourceBone, SourceMaterial, SourceMesh, SourceNode, SourceTake
+from ancon_models._convert.source import SourceBone, SourceMaterial, SourceMesh, SourceModel, SourceNode, SourceTake
 
 Properties: TypeAlias = dict[tuple[str, int], Any]
 """A material's values, by key and kind of texture."""
 _FLOAT, _DOUBLE, _STRING = 1, 2, 3  # The types of a material's properties.
 
 
-def read_scene(assimp: Assimp, scene: Any, material: Callable[[Properties], SourceMaterial]) -> Source:
+def read_scene(assimp: Assimp, scene: Any, material: Callable[[Properties], SourceMaterial]) -> SourceModel:
     materials = [material(_properties(each)) for each in _each(scene.mMaterials, scene.mNumMaterials)]
     meshes = [_parts(assimp, mesh, materials) for mesh in _each(scene.mMeshes, scene.mNumMeshes)]
     nodes = _nodes(scene.mRootNode.contents, meshes)
@@ -29,7 +29,7 @@ def read_scene(assimp: Assimp, scene: Any, material: Callable[[Properties], Sour
             replace(mesh, bones=[replace(bone, node=_nearest(node, named.get(bone.name, []))) for bone in mesh.bones])
             for mesh in node.meshes
         ]
-    return Source(nodes, [_take(assimp, take, named) for take in _each(scene.mAnimations, scene.mNumAnimations)])
+    return SourceModel(nodes, [_take(assimp, take, named) for take in _each(scene.mAnimations, scene.mNumAnimations)])
 
 
 def embedded_images(scene: Any) -> dict[str, bytes]:

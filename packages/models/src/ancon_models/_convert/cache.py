@@ -63,7 +63,7 @@ def _cached(entry: Path, file: AssetFile) -> bytes | None:
 
 
 def _side_file(model: AssetFile, relative: str) -> bytes | None:
-    if PureWindowsPath(relative).anchor:  # A path on the artist's disk is never opened as it stands.
+    if PureWindowsPath(relative).anchor:  # A path on the artist's disk is never opened as it is written.
         return None
     try:
         return model.sibling(relative or ".").read()

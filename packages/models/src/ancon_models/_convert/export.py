@@ -9,7 +9,7 @@ from ancon import AnyArray, AssetError
 from ancon_models._convert.glb import INDICES, VERTICES, Glb
 from ancon_models._convert.materials import MaterialWriter
 from ancon_models._convert.polygons import equal_rows, face_areas, unit_vectors
-from ancon_models._convert.source import Source, SourceBone, SourceMesh, SourceNode, SourceTake, Warn
+from ancon_models._convert.source import SourceBone, SourceMesh, SourceModel, SourceNode, SourceTake, Warn
 from ancon_models._poses import decompose, is_sheared
 from ancon_scene import to_linear
 
@@ -23,7 +23,7 @@ _NOTICEABLE_WEIGHT = 0.01
 class Exporter:
     """The root's scale, which is the file's unit, goes into every length: a sword on a hand keeps its size."""
 
-    def __init__(self, source: Source, glb: Glb, materials: MaterialWriter, warn: Warn) -> None:
+    def __init__(self, source: SourceModel, glb: Glb, materials: MaterialWriter, warn: Warn) -> None:
         self._source, self._glb, self._materials, self._warn = source, glb, materials, warn
         root = source.nodes[0]
         position, rotation, scale = decompose(root.matrix)
@@ -149,7 +149,7 @@ class Exporter:
         self, mesh: SourceMesh, points: AnyArray, node: SourceNode, joints: dict[object, SourceBone]
     ) -> dict[str, AnyArray]:
         """The JOINTS and WEIGHTS attributes of `points`. Bones are added to `joints` as they are met."""
-        numbers, pulled, weights = map(np.concatenate, zip(*_pulls(mesh, points, node, joints), strict=True))
+        numbers, pulled, weights = map(np.concatenate, zip(*_bone_weights(mesh, points, node, joints), strict=True))
         order = np.lexsort((-weights, pulled))
         numbers, pulled, weights = numbers[order], pulled[order].astype(np.intp), weights[order]
         ranks = np.arange(len(pulled)) - pulled.searchsorted(pulled)
@@ -176,10 +176,10 @@ class Exporter:
         return {"name": take.name, "samplers": samplers, "channels": channels, "extras": extras}
 
 
-def _pulls(
+def _bone_weights(
     mesh: SourceMesh, points: AnyArray, node: SourceNode, joints: dict[object, SourceBone]
 ) -> Iterator[tuple[AnyArray, ...]]:
-    """For each bone: its number, repeated, and its points and weights. Those of `points` on no bone follow the node."""
+    """For each bone: its number, repeated, and its points and weights. Points with no bone follow the node."""
     loose = np.setdiff1d(points, np.concatenate([[-1], *(bone.points[bone.weights > 0] for bone in mesh.bones)]))
     own = SourceBone(node.name, np.eye(4), loose, np.ones(len(loose)), node)
     wanted = np.zeros(mesh.points.max() + 2, np.bool_)  # The last stands for every point past the mesh's.

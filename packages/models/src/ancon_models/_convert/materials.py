@@ -17,7 +17,7 @@ from ancon_models._images import stored_texture
 
 _WRAPS = {"repeat": 10497, "clamp": 33071, "mirror": 33648}
 _NEAREST = 9728
-_CRISP = 0.9  # The share of pixels that are wholly clear or solid, above which an image is a cut-out.
+_CUTOUT_FRACTION = 0.9  # The fraction of fully transparent or opaque pixels above which an image is a cut-out.
 
 
 class _Image(NamedTuple):
@@ -77,11 +77,11 @@ class MaterialWriter:
         if image := self._color_and_opacity(material, images):
             surface["baseColorTexture"] = self._texture(image)
             if material.opacity >= 1 and (alpha := _alpha(image.pixels)) is not None:
-                if np.isin(alpha, (0, 255)).mean() > _CRISP:
+                if np.isin(alpha, (0, 255)).mean() > _CUTOUT_FRACTION:
                     fields["alphaMode"] = "MASK"
                 elif "opacity" in images:
                     fields["alphaMode"] = "BLEND"
-                else:  # Games keep gloss and masks there, so it is not taken for opacity unasked.
+                else:  # Games keep gloss and masks there, so it is used as opacity only if the material says so.
                     self._omit("the soft alpha of its colour map, unless you make that its opacity map too", material)
         surface |= self._metallic_roughness(material, images)
         if image := images.get("normal") or self._bump(material, images):
@@ -124,14 +124,14 @@ class MaterialWriter:
         return {**factors, "metallicRoughnessTexture": self._texture(_Image(lead.use, packed))}
 
     def _lead(self, material: SourceMaterial, *packed: _Image | None) -> _Image:
-        """Of maps that are packed into one image, the one whose placement they all take."""
+        """Among maps that are packed into one image, the one whose UV transform they all use."""
         images = [image for image in packed if image]
         if len({(use.scale, use.rotation, use.offset, use.uv_set) for use, *_ in images}) > 1:
             self._omit(f"the scale, offset or UV set of {images[1].use.path!r}, which shares an image", material)
         return images[0]
 
     def _bump(self, material: SourceMaterial, images: dict[Slot, _Image]) -> _Image | None:
-        """Exporters put normal maps, which are blue, where height maps belong."""
+        """Detect a normal map, which is mostly blue: exporters put them where height maps belong."""
         if bump := images.get("bump"):
             red, _, blue = bump.pixels[..., :3].mean(axis=(0, 1))
             if blue > 1.3 * red:
@@ -188,7 +188,7 @@ def _fractions(*values: float) -> list[float]:
 
 
 def _alpha(pixels: AnyArray) -> AnyArray | None:
-    """None if it hides nothing, or everything: tools leave an unused channel at either end."""
+    """An image's alpha, or None if it hides nothing or everything: tools leave an unused channel at either extreme."""
     alpha = pixels[..., -1]
     return alpha if pixels.shape[2] == 4 and alpha.min() < 255 and alpha.max() > 0 else None
 

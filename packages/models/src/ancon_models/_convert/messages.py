@@ -1,4 +1,4 @@
-"""What the game's process and the worker say to each other: a kind, a length, and bytes."""
+"""The messages between the game's process and the worker: a kind, a length, and bytes."""
 
 import struct
 from typing import IO

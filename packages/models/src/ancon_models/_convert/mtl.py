@@ -1,4 +1,4 @@
-"""The materials of an MTL file. Assimp skips most options of a map, and says nothing of it."""
+"""The materials of an MTL file. Assimp skips most options of a map, without a warning."""
 
 import re
 from dataclasses import replace
@@ -123,7 +123,7 @@ def _add_map(material: SourceMaterial, key: str, rest: str, lines: dict[str, tup
     slot, (base, gain) = _SLOTS.get(key, "metallic"), pair("mm", 0, 1)
     if key == "map_ns" and "map_pr" in lines:
         return
-    if key == "map_ns" and not blender:  # It is glossiness, save from Blender.
+    if key == "map_ns" and not blender:  # It is glossiness, except in Blender's files.
         base, gain = 1 - base, -gain
     wrap = "clamp" if options.pop("clamp", "") == "on" else "repeat"
     use = SourceMap(_OPTION.sub("", rest).strip(), scale=pair("s", 1, 1), offset=pair("o", 0, 0), remap=(base, gain))
@@ -142,7 +142,7 @@ def _add_map(material: SourceMaterial, key: str, rest: str, lines: dict[str, tup
 
 
 def _numbers(text: str) -> list[float]:
-    """Nothing unless all of it is numbers. Some exporters write their locale's decimal comma."""
+    """Parse a list of numbers; empty unless every item is one. Some exporters write their locale's decimal comma."""
     words = [word.rstrip(",;f") for word in text.split()]
     valid = all(re.fullmatch(_NUMBER, word, re.IGNORECASE) for word in words)
     return [max(-1e30, min(float(word.replace(",", ".")), 1e30)) for word in words] if valid else []

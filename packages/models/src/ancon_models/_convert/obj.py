@@ -11,28 +11,29 @@ from ancon_models._convert.assimp_scene import Properties, read_scene
 from ancon_models._convert.mtl import read_mtl
 from ancon_models._convert.obj_points import scale_colors, with_even_colors, with_points
 from ancon_models._convert.polygons import equal_rows, face_areas, unit_vectors
-from ancon_models._convert.source import Read, Source, SourceMaterial, SourceMesh, Warn
+from ancon_models._convert.source import Read, SourceMaterial, SourceMesh, SourceModel, Warn
 from ancon_models._convert.text import model_text
 
 _MODEL, _LIBRARY = "model.obj", "model.mtl"
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)  # Assimp skips an indented line.
-_REMARK = re.compile(r"^((?:v[tn]?|[flps])[ \t][^#\n]*)#.*", re.MULTILINE)  # It takes one for a bad index.
-_BARE_FRACTION = re.compile(r"(?<=[ \t+-])\.(?=\d)")  # It drops a vertex that has ".5".
+# Assimp takes a trailing comment for a bad index.
+_COMMENT = re.compile(r"^((?:v[tn]?|[flps])[ \t][^#\n]*)#.*", re.MULTILINE)
+_BARE_FRACTION = re.compile(r"(?<=[ \t+-])\.(?=\d)")  # Assimp drops a vertex that has ".5".
 _VERTEX = re.compile(r"^v[tn]?[ \t].*", re.MULTILINE)
 _MTLLIB = re.compile(r"^mtllib[ \t]+(.*\S).*", re.MULTILINE)
 _UNKNOWN = re.compile(r"^(?!(?:v[tn]?|[flps]|usemtl|mtllib)\s|[#go])(\S+).*", re.MULTILINE)
-_LONE_U = re.compile(r"^(vt[ \t]+\S+)[ \t]*$", re.MULTILINE)  # It refuses the file, though V is optional.
+_LONE_U = re.compile(r"^(vt[ \t]+\S+)[ \t]*$", re.MULTILINE)  # Assimp refuses a UV with no V, though V is optional.
 _SMOOTHING = re.compile(r"^s[ \t]+(\S+).*", re.MULTILINE)
 _NO_MATERIAL = ("", "defaultmaterial", "default", "none", "(null)")
 
 
-def read_obj(name: str, data: bytes, read: Read, warn: Warn) -> tuple[Source, list[str]]:
+def read_obj(name: str, data: bytes, read: Read, warn: Warn) -> tuple[SourceModel, list[str]]:
     """The model, and the folders of its MTL files, from which their textures are found."""
     text = _plain(data)
     if "\n#MRGB " in text:
         warn("its ZBrush polypaint (#MRGB) is left out. Bake it to a texture.")
     if "#" in text:
-        text = _REMARK.sub(r"\1", text)
+        text = _COMMENT.sub(r"\1", text)
     if _BARE_FRACTION.search(text):
         text = _VERTEX.sub(lambda line: _BARE_FRACTION.sub("0.", line[0]), text)
     if unknown := dict.fromkeys(_UNKNOWN.findall(text)):
@@ -87,7 +88,9 @@ def _find(written: str, read: Read) -> tuple[str, bytes] | None:
 
 
 def _plain(data: bytes) -> str:
-    """With plain newlines, and none escaped. Assimp skips a last line that has none."""
+    """The text with plain newlines, no line continuations, and a final newline, without which Assimp skips the last
+    line.
+    """
     text = model_text(data).replace("\r\n", "\n").replace("\r", "\n").replace("\\\n", " ").rstrip("\0\x1a")
     return _INDENT.sub("", text) + "\n"
 

@@ -5,7 +5,7 @@ from mapbox_earcut import triangulate_float64
 
 from ancon import AnyArray
 
-_FLAT = 1e-7  # The share of a polygon's area below which a triangle faces neither way.
+_FLAT = 1e-7  # The fraction of a polygon's area below which a triangle counts as degenerate.
 
 
 def primitives(positions: AnyArray, corners: AnyArray, sizes: AnyArray) -> list[tuple[AnyArray, AnyArray]]:
@@ -31,7 +31,7 @@ def primitives(positions: AnyArray, corners: AnyArray, sizes: AnyArray) -> list[
 
 
 def _triangulated(positions: AnyArray, polygons: AnyArray) -> tuple[AnyArray, AnyArray]:
-    """Triangles for (n, size) polygons, and the row that each is from. A fan serves unless it folds over."""
+    """Triangles for (n, size) polygons, and the row that each is from. A fan is used unless it folds over."""
     size = polygons.shape[1]
     normals, folded = _fans(positions[polygons])
     if size == 4:  # A concave quad needs only its other diagonal. A twisted one may fold on both.
@@ -64,7 +64,7 @@ def _fans(outlines: AnyArray) -> tuple[AnyArray, AnyArray]:
 
 
 def _ears(outline: AnyArray, normal: AnyArray) -> AnyArray:
-    """Triangles that fill the outline and wind as it does."""
+    """Ear clipping: triangles that fill the outline and wind as it does."""
     flat = np.ascontiguousarray(np.delete(outline, np.abs(normal).argmax(), axis=1), np.float64)
     triangles: AnyArray = triangulate_float64(flat, np.array([len(flat)], np.uint32)).reshape(-1, 3)
     return triangles if (face_areas(outline, triangles) @ normal).sum() >= 0 else triangles[:, ::-1]
@@ -77,7 +77,7 @@ def face_areas(positions: AnyArray, triangles: AnyArray) -> AnyArray:
 
 
 def unit_vectors(vectors: AnyArray) -> AnyArray:
-    """Those with no direction become zero."""
+    """Normalise vectors. Those with no direction become zero."""
     finite = np.where(np.isfinite(vectors), vectors, 0)
     result: AnyArray = finite / np.maximum(np.linalg.norm(finite, axis=1, keepdims=True), 1e-30)
     return result
@@ -85,6 +85,6 @@ def unit_vectors(vectors: AnyArray) -> AnyArray:
 
 def equal_rows(arrays: list[AnyArray]) -> tuple[AnyArray, AnyArray]:
     """The first of each set of rows that agree in every array, in order; and the set that each row is in."""
-    rows = np.ascontiguousarray(np.hstack(arrays, dtype=np.float32)) + np.float32(0)  # Which makes -0 into 0.
+    rows = np.ascontiguousarray(np.hstack(arrays, dtype=np.float32)) + np.float32(0)  # Adding zero turns -0 into 0.
     _, firsts, groups = np.unique(rows.view(f"V{rows.strides[0]}").ravel(), return_index=True, return_inverse=True)
     return np.sort(firsts), np.argsort(np.argsort(firsts))[groups]

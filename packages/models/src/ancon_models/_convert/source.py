@@ -1,4 +1,4 @@
-"""A model as its own format has it: what each reader makes, and what is written as glTF."""
+"""An intermediate model: what each reader produces, and what is then written as glTF."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class SourceMap:
     nearest: bool = False
     uv_set: str | int = 0
     channel: str = ""  # For a map of one number: R, G, B, A or L. By default, whichever holds it.
-    remap: tuple[float, float] = (0, 1)  # A stored value becomes the first plus the second times it.
+    remap: tuple[float, float] = (0, 1)  # An offset and a factor: a stored value becomes offset + factor * value.
 
 
 @dataclass(eq=False)
@@ -47,7 +47,8 @@ class SourceMaterial:
     double_sided: bool = False
     unlit: bool = False
     maps: dict[Slot, SourceMap] = field(default_factory=dict)
-    omitted: list[str] = field(default_factory=list)  # What else it asks for. That matters only if a mesh uses it.
+    # The features that it uses which are not converted. They matter only if a mesh uses the material.
+    omitted: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -122,13 +123,15 @@ class SourceTake:
 
 
 @dataclass
-class Source:
+class SourceModel:
     nodes: list[SourceNode]  # Parents first.
     takes: list[SourceTake]
 
 
 def is_tinted(specular: Sequence[float]) -> bool:
-    """Every exporter writes a grey specular colour, for which roughness stands. Any other is the artist's choice."""
+    """Whether a specular colour is not grey. Every exporter writes a grey one, which roughness covers; any other is the
+    artist's choice.
+    """
     return max(specular) - min(specular) > _TINT
 
 

@@ -16,7 +16,7 @@ def model_text(data: bytes) -> str:
 
 
 def xml_text(data: bytes) -> str:
-    """A value at a time, as exporters write paths in the system's code page beside names in UTF-8."""
+    """Decode XML one value at a time, since exporters write paths in the system's code page beside names in UTF-8."""
     if data.isascii() or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         return decode_text(data)
     return "".join(map(model_text, _XML_VALUE.split(data.removeprefix(BOM_UTF8))))

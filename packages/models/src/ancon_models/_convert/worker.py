@@ -50,7 +50,7 @@ def convert(name: str, data: bytes, read: Read) -> bytes:
 
 def main() -> None:
     inbox, outbox = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever a library prints must not pass for a message.
+    os.dup2(2, 1)  # Whatever a library prints must not be mistaken for a message.
     if sys.platform != "win32":
         import resource
 

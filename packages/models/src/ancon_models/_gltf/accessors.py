@@ -19,7 +19,9 @@ _MOST_BYTES = 2**32
 
 
 class Accessors:
-    """Every use of the file's data is charged here, which bounds the memory and time that a file can take."""
+    """Reads accessors. Every use of the file's data counts against a budget, which bounds the memory and time that a
+    file can take.
+    """
 
     def __init__(self, binary: memoryview | None, files: SideFiles, file_size: int) -> None:
         self.files = files
@@ -35,7 +37,7 @@ class Accessors:
         return self._file_size + self.files.size
 
     def charge(self, size: int, part: Part) -> None:
-        """Count `size` bytes that are about to be made."""
+        """Count `size` bytes that are about to be allocated against the budget."""
         self._spent += size
         if self._spent > self._allowance:
             self._allowance = min(_FREE_BYTES + _BYTES_PER_BYTE * self.input_size, _MOST_BYTES)

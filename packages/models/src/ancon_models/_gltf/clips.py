@@ -8,7 +8,7 @@ from ancon import Floats
 from ancon_models._animation.clip import Channel, Clip, Interpolation, Track
 from ancon_models._gltf.accessors import Accessors
 from ancon_models._gltf.parts import Part
-from ancon_models._gltf.tree import Names
+from ancon_models._gltf.tree import UniqueNames
 from ancon_models._model import ModelNode
 
 _CHANNELS: dict[str, tuple[Channel, int]] = {
@@ -22,10 +22,10 @@ WXYZ = np.array((3, 0, 1, 2))  # glTF stores w last.
 
 
 def read_clips(root: Part, nodes: Mapping[int, ModelNode], accessors: Accessors) -> list[Clip]:
-    names, clips = Names(), []
+    names, clips = UniqueNames(), []
     for animation in root.all("animations"):
         name = names.claim(animation.name(f"Animation {animation.index}"))
-        with animation.blamed():
+        with animation.locating_errors():
             tracks = list(_tracks(animation, nodes, accessors))
             if tracks and not np.isfinite(np.concatenate([track._values for track in tracks], axis=None)).all():
                 animation.fail("holds keys that are not finite numbers")
@@ -36,7 +36,7 @@ def read_clips(root: Part, nodes: Mapping[int, ModelNode], accessors: Accessors)
 
 
 def _tracks(animation: Part, nodes: Mapping[int, ModelNode], accessors: Accessors) -> Iterator[Track]:
-    """A character has thousands, so those that share their times are checked only against the first of them."""
+    """A clip's tracks. A character has thousands, so times that tracks share are checked only once."""
     samplers, firsts = animation.children("samplers"), dict[object, Track]()
     for link in animation.children("channels"):
         target = link.child("target")

@@ -31,14 +31,14 @@ class Components:
     def _lod(self, part: Part) -> Lod:
         levels = [self._names.get(level.index, "") for level in part.links("levels", "nodes")]
         sizes, distances, reach = map(part.fields.get, ("sizes", "distances", "max_distance"))
-        with part.blamed():
+        with part.locating_errors():
             return Lod(levels, sizes=sizes, distances=distances, max_distance=reach)
 
 
 def _camera(part: Part) -> Camera:
     kind = part.option("type", {"perspective": "perspective", "orthographic": "orthographic"})
     lens = part.child(kind)
-    with lens.blamed():
+    with lens.locating_errors():
         if kind == "perspective":
             near, fov = lens.number("znear", least=1e-6), math.degrees(lens.number("yfov"))
             camera = Camera.perspective(min(fov, 179), near, lens.number("zfar", near * _FAR_PER_NEAR))
@@ -50,7 +50,7 @@ def _camera(part: Part) -> Camera:
 
 def _light(part: Part) -> Light:
     spot = part.child("spot")
-    with part.blamed():
+    with part.locating_errors():
         return Light(
             part.option("type", {"directional": "directional", "point": "point", "spot": "spot"}),
             color=to_srgb(part.numbers("color", (1, 1, 1)).clip(0, 1)),

@@ -24,7 +24,8 @@ def open_gltf(data: bytes, path: str) -> tuple[Part, memoryview | None]:
         file.fail("is a Git LFS pointer, not the model", advice="Run git lfs pull.")
     try:
         text = text.rstrip(b"\0") if data[:4] == b"glTF" else text
-        fields = json.loads(decode_text(text), object_hook=lambda value: value)  # `load_async` can pause at a call.
+        # A Python call, at which the thread of `load_async` can pause.
+        fields = json.loads(decode_text(text), object_hook=lambda value: value)
     except (ValueError, RecursionError) as error:
         file.fail(f"is neither a GLB file nor whole JSON ({error})")
     if not isinstance(fields, dict):

@@ -10,7 +10,7 @@ from ancon import App, AssetError, Service
 from ancon_models._gltf.accessors import Accessors
 from ancon_models._gltf.extensions import surface_of
 from ancon_models._gltf.parts import Part
-from ancon_models._gltf.tree import Names
+from ancon_models._gltf.tree import UniqueNames
 from ancon_models._images import stored_texture
 from ancon_scene import StandardMaterial, Texture, TextureMap, to_srgb
 
@@ -36,7 +36,7 @@ class Materials:
     def __init__(self, accessors: Accessors, app: App, root: Part) -> None:
         self._accessors = accessors
         self._variants = variants.children("variants") if (variants := root.extension(_VARIANTS)) else []
-        unique = Names()
+        unique = UniqueNames()
         self.variant_names = [unique.claim(each.name(f"Variant {each.index}")) for each in self._variants]
         self._textures = app[SharedTextures].by_content
         self._made: dict[int | None, StandardMaterial] = {}
@@ -79,7 +79,7 @@ class Materials:
             "double_sided": material.get("doubleSided", bool, False),
             "unlit": material.extension("KHR_materials_unlit") is not None,
         }
-        with material.blamed():
+        with material.locating_errors():
             return StandardMaterial(name=material.name(f"Material {material.index}"), **options)
 
     def _map(self, owner: Part, key: str, *, srgb: bool) -> TextureMap | None:
@@ -99,7 +99,7 @@ class Materials:
         if uv_set > 1:
             use.warn(f"{use.place} uses the UV set {uv_set}, and only 0 and 1 are kept. It is drawn with 0.")
         sampler = texture.link("sampler", "samplers") if "sampler" in texture else texture.child("sampler")
-        with use.blamed():
+        with use.locating_errors():
             return TextureMap(
                 self._texture(source.link("source", "images"), sampler, srgb),
                 scale=moved.numbers("scale", (1, 1)),

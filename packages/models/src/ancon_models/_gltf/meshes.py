@@ -48,7 +48,7 @@ def read_primitive(primitive: Part, mesh: Part, accessors: Accessors) -> Mesh | 
         accessors.charge(indices.size * row * 4, primitive)
         arrays, indices, shapes = _flat_shaded(arrays, indices, shapes)
     accessors.charge(_MESH_COST * (1 + len(shapes)), primitive)
-    with primitive.blamed():
+    with primitive.locating_errors():
         options: dict[str, Any] = {"topology": _TOPOLOGIES[indices.shape[1]], **arrays}
         return Mesh(indices=indices, blend_shapes=shapes, name=mesh.name(f"Mesh {mesh.index}"), **options)
 
@@ -145,6 +145,6 @@ def _face_normals(positions: Floats, indices: AnyArray) -> Floats:
 
 
 def _unit(vectors: AnyArray) -> Floats:
-    """Those with no direction become zero."""
+    """Normalise vectors. Those with no direction become zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
     return np.where(np.isfinite(lengths) & (lengths > 0), vectors / lengths, 0).astype(np.float32)

@@ -21,7 +21,7 @@ _READ = (
     "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
-    "KHR_xmp",  # Credits, which ask for nothing.
+    "KHR_xmp",  # Metadata, which affects nothing.
     "KHR_xmp_json_ld",
 )
 _OUTCOMES = {
@@ -52,7 +52,8 @@ def report_primitive(primitive: Part) -> None:
     for name in primitive.child("attributes").fields:
         if name.startswith(("JOINTS_", "WEIGHTS_")) and name not in _ATTRIBUTES:
             primitive.warn("only the 8 strongest bones of a vertex are kept. Limit them before export.")
-        elif name not in _ATTRIBUTES and not name.startswith("TEXCOORD_"):  # A map that reads a lost set says so.
+        # A map that reads a dropped set has its own warning.
+        elif name not in _ATTRIBUTES and not name.startswith("TEXCOORD_"):
             primitive.warn(f"the vertex attribute {name[:100]} is left out.")
     bumpy = "material" in primitive and "normalTexture" in primitive.link("material", "materials")
     for target in primitive.children("targets"):

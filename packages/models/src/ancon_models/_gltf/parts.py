@@ -44,8 +44,8 @@ class Part:
             _log.warning("In %r: %s", self.file, sentence)
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """A value that the engine refuses inside this block is this part's fault."""
+    def locating_errors(self) -> Iterator[None]:
+        """Report any value that the engine refuses inside this block as an error in this object."""
         try:
             yield
         except ArgumentError as error:
@@ -71,12 +71,12 @@ class Part:
         """Clamped, since exporters round."""
         if key not in self:
             return self.get(key, float, default)
-        with self.blamed():
+        with self.locating_errors():
             return max(least, min(check.number(self.fields[key], f"Its {key}"), most))
 
     def numbers(self, key: str, default: tuple[float, ...]) -> Floats:
         """As many as `default` has."""
-        with self.blamed():
+        with self.locating_errors():
             return check.array(self.fields[key] if key in self else default, f"Its {key}", (len(default),))
 
     def option(self, key: str, options: Mapping[Any, _T], default: object = _REQUIRED) -> _T:
@@ -88,7 +88,7 @@ class Part:
         return options[value]
 
     def name(self, default: str) -> str:
-        """Its name. No file is refused over one."""
+        """Its name. A bad name never makes a file fail."""
         name = self.fields.get("name")
         return name.encode(errors="replace").decode() if name and isinstance(name, str) else default
 

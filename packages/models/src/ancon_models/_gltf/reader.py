@@ -14,7 +14,7 @@ from ancon_models._gltf.container import SideFiles, open_gltf
 from ancon_models._gltf.materials import Materials
 from ancon_models._gltf.meshes import read_primitive
 from ancon_models._gltf.parts import Part
-from ancon_models._gltf.tree import Tree
+from ancon_models._gltf.tree import NodeTree
 from ancon_models._model import Model, ModelNode
 from ancon_models._poses import decompose, is_sheared
 from ancon_scene import Material, Mesh, Skin
@@ -29,7 +29,7 @@ def read_gltf(data: bytes, file: AssetFile, app: App) -> Model:
     root, binary = open_gltf(data, file.path)
     omissions.report(root)
     accessors = Accessors(binary, SideFiles(file), len(data))
-    with np.errstate(all="ignore"), root.blamed():  # What is not finite is refused where it is used.
+    with np.errstate(all="ignore"), root.locating_errors():  # What is not finite is refused where it is used.
         reader = _Nodes(root, accessors, app)
         nodes = {part.index: list(reader.read(part)) for part in reader.tree.nodes}
         clips = read_clips(root, {index: made[0] for index, made in nodes.items()}, accessors)
@@ -38,7 +38,7 @@ def read_gltf(data: bytes, file: AssetFile, app: App) -> Model:
 
 class _Nodes:
     def __init__(self, root: Part, accessors: Accessors, app: App) -> None:
-        self.tree = Tree(root)
+        self.tree = NodeTree(root)
         self._root = root
         self._accessors = accessors
         self._materials = Materials(accessors, app, root)
@@ -58,7 +58,7 @@ class _Nodes:
         cost += _BONE_COST * len(fields.get("variants", ())) * len(fields.get("parts", ()))
         self._accessors.charge(cost, node)
         visible = self._is_visible(node)
-        with node.blamed():
+        with node.locating_errors():
             components = self._components.of(node, visible) if shown else ()
             yield ModelNode(
                 name, parent=parent, components=components, visible=visible, **_pose(node), **({} if copies else fields)
@@ -72,7 +72,7 @@ class _Nodes:
             yield ModelNode(self.tree.unique.claim(mesh.name(f"Mesh {mesh.index}")), **self._parts(mesh))
 
     def _is_visible(self, node: Part) -> bool:
-        """A hidden node hides all below it. Parents are asked about first."""
+        """A hidden node hides all below it. Call it for parents first."""
         own = node.extension("KHR_node_visibility")
         inherited = self.tree.parents.get(node.index) in self._hidden and not node.extras.get("ancon_visible")
         if inherited or (own and not own.get("visible", bool, True)):
@@ -117,7 +117,7 @@ class _Nodes:
                     skin.fail(f"has {len(bones)} joints, and only {len(matrices)} inverse bind matrices")
             else:
                 matrices = np.tile(np.array(_IDENTITY, np.float32), (len(bones), 1))
-            with skin.blamed():
+            with skin.locating_errors():
                 self._skins[skin.index] = Skin(matrices[: len(bones)].reshape(-1, 4, 4).transpose(0, 2, 1)), bones
         return self._skins[skin.index]
 

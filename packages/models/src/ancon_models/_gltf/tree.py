@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ancon_models._gltf.parts import Part
 
 
-class Names:
+class UniqueNames:
     """Hands out names that differ: "Arm", then "Arm (1)"."""
 
     def __init__(self) -> None:
@@ -20,7 +20,7 @@ class Names:
         return name
 
 
-class Tree:
+class NodeTree:
     """The default scene's nodes, and any bones that it needs from outside."""
 
     def __init__(self, root: Part) -> None:
@@ -43,8 +43,8 @@ class Tree:
         needed = self._with_ancestors([*self.shown.values(), *bones])
         self.nodes = [node for index, node in everything.items() if index in needed]
         """Parents first."""
-        self.unique = Names()
-        # Bones choose first, so that their names agree between files with one skeleton.
+        self.unique = UniqueNames()
+        # Bones get their names first, so that those agree between files with one skeleton.
         by_claim = {node.index: node for node in (*bones, *self.nodes)}
         self.names = {index: self.unique.claim(node.name(f"Node {index}")) for index, node in by_claim.items()}
 

@@ -25,7 +25,7 @@ class ColliderOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class CheckedCollider:
+class Checked:
     """A validated collider. Equal colliders share one, so that data derived from it is shared too."""
 
     shape: ShapeName
@@ -120,8 +120,8 @@ class Collider(Saveable):
         return cls("bounding_box", mesh=mesh, **options)
 
     @property
-    def _checked(self) -> CheckedCollider:
-        checked: CheckedCollider | None = self.__dict__.get("_checked")
+    def _checked(self) -> Checked:
+        checked: Checked | None = self.__dict__.get("_checked")
         if checked is None:
             values: Any = (
                 self.shape,
@@ -153,7 +153,7 @@ def _check(
     sensor: Any,
     *,
     heights: Any = None,
-) -> CheckedCollider:
+) -> Checked:
     what = f"a {check.choice(shape, 'The shape of a collider', _SHAPES)} collider"
     sides = size if isinstance(size, tuple) and len(size) == 3 else check.vec3(size, "size")
     size = vec3(*(amount(side, f"Each size of {what}", above=0) for side in sides))
@@ -162,7 +162,7 @@ def _check(
             f"A capsule's height includes its caps, so {size.y:g} is too low for a diameter of {size.x:g}. "
             "Make it taller, or use Collider.sphere()."
         )
-    return CheckedCollider(
+    return Checked(
         shape,
         size,
         _check_heights(heights) if shape == "heightfield" else None,

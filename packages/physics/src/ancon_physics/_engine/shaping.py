@@ -10,7 +10,7 @@ import numpy as np
 from pyglm import glm
 
 from ancon import AnyArray, ArgumentError, Entity, Floats, mat4, quat, vec3
-from ancon_physics._components.collider import CheckedCollider, Collider
+from ancon_physics._components.collider import Checked, Collider
 from ancon_physics._errors import FARTHEST
 from ancon_physics._rapier.decomposition import Decomposition, decompose
 from ancon_physics._rapier.geometry import hull_of
@@ -27,7 +27,7 @@ _FACETS = 16  # The facets around a round shape that is scaled unevenly.
 class ColliderGeometry(NamedTuple):
     """A collider with its geometry, if it has any, in the entity's unscaled space."""
 
-    collider: CheckedCollider
+    collider: Checked
     geometry: Hull | TriMesh | Decomposition | None
 
 
@@ -161,7 +161,7 @@ def collider_index(sources: tuple[ColliderGeometry, ...], part: int) -> int:
     raise IndexError(part)
 
 
-def _scale(collider: CheckedCollider, geometry: Hull | TriMesh | None, scale: vec3) -> Part:
+def _scale(collider: Checked, geometry: Hull | TriMesh | None, scale: vec3) -> Part:
     size, offset, rotation = collider.size, collider.offset, collider.rotation
     surface = collider.friction, collider.restitution, collider.sensor
     if geometry is not None and collider.shape != "bounding_box":

@@ -9,8 +9,8 @@ import numpy as np
 from ancon import AnyArray, ArgumentError, Saveable, check
 from ancon_models._lists import listed
 
-MOST_CLIPS = 32  # A state machine's row has a cell for each.
-_ROUNDING = 1e-9  # A share below this is none, so that a clip whose place is met exactly plays alone.
+MAX_CLIPS = 32  # A state machine's row has a cell for each.
+_ROUNDING = 1e-9  # A weight below this counts as zero, so that a clip whose position is matched exactly plays alone.
 
 
 class BlendSpace(Saveable):
@@ -28,13 +28,14 @@ class BlendSpace(Saveable):
         if len(names) not in (1, 2):
             raise ArgumentError(f"A blend space has one parameter or two, not {names!r}.")
         check.instance(clips, "The clips of a blend space", Mapping)  # type: ignore[type-abstract]
-        if not 0 < len(clips) <= MOST_CLIPS:
-            raise ArgumentError(f"A blend space has from 1 to {MOST_CLIPS} clips, not {len(clips):,}.")
+        if not 0 < len(clips) <= MAX_CLIPS:
+            raise ArgumentError(f"A blend space has from 1 to {MAX_CLIPS} clips, not {len(clips):,}.")
         self._parameters = names
         self._clips = {check.text(clip, "A clip's name"): self._place(clip, place) for clip, place in clips.items()}
         places = np.array(list(self._clips.values())).reshape(len(clips), -1)
-        # Gradient bands: a clip's pull falls from 1 at its place to 0 at each other's, and the least of those counts.
-        # That needs no triangles, is continuous, and along one axis is plain interpolation between neighbours.
+        # Gradient band interpolation: a clip's influence falls from 1 at its position to 0 at each other clip's, and
+        # the least of those values counts. That needs no triangulation, is continuous, and along one axis is plain
+        # interpolation between neighbours.
         apart = places[:, None] - places  # (others, clips, axes)
         squares = (apart * apart).sum(axis=2) + np.eye(len(places))
         for first, second in np.argwhere(squares < _ROUNDING**2)[:1].tolist():
@@ -63,7 +64,7 @@ class BlendSpace(Saveable):
         return MappingProxyType(self._clips)
 
     def weights(self, *values: float) -> dict[str, float]:
-        """The share of each clip that has one at that place, as `Animator.blend` takes them."""
+        """The weight of each clip that contributes at that position, in the form that `Animator.blend` takes."""
         point = check.array(values, f"The values of {self._parameters}", (len(self._parameters),), float)
         shares = self._shares(point[:, None])[:, 0].tolist()
         return {clip: share for clip, share in zip(self._clips, shares, strict=True) if share}
@@ -72,7 +73,9 @@ class BlendSpace(Saveable):
         return {"parameters": self._parameters, "clips": dict(self._clips)}
 
     def _shares(self, points: AnyArray) -> AnyArray:
-        """(clips, n) from (axes, n). The nearest clip's pull is at least a half, so the sum is never 0."""
+        """Weights (clips, n) from positions (axes, n). The nearest clip's influence is at least a half, so the sum is
+        never 0.
+        """
         count = len(self._clips)
         pulls = np.minimum.reduce((self._slopes @ points + self._intercepts).reshape(count, count, -1))
         pulls *= pulls > _ROUNDING

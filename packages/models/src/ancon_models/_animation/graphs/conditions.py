@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from ancon import ArgumentError, check, suggest
 
-MOST_CHARACTERS = 200  # Which keeps the nesting well within Python's stack.
+MAX_CHARACTERS = 200  # This keeps the nesting well within Python's stack.
 _Term: TypeAlias = Callable[[Any], Any]
 _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Lt: operator.lt,
@@ -29,10 +29,10 @@ class Condition:
     def __init__(self, text: str, parameters: Sequence[str]) -> None:
         self._text, self._parameters = text, parameters
         self.used: set[int] = set()
-        """The places in `parameters` of those that it names."""
-        if len(text) > MOST_CHARACTERS:
+        """The indices in `parameters` of those that it names."""
+        if len(text) > MAX_CHARACTERS:
             raise ArgumentError(
-                f"The condition {text[:40]!r}... has {len(text):,} characters, and the limit is {MOST_CHARACTERS}. "
+                f"The condition {text[:40]!r}... has {len(text):,} characters, and the limit is {MAX_CHARACTERS}. "
                 "Work part of it out in a script, and set a parameter."
             )
         try:
@@ -40,7 +40,7 @@ class Condition:
         except (SyntaxError, ValueError):
             raise self._refusal("cannot be read") from None
         self.holds = self._truth(tree.body)
-        """Takes the parameters' values, indexed by their places."""
+        """Evaluates it, given the parameters' values by index."""
 
     def _truth(self, node: ast.expr) -> _Term:
         match node:

@@ -14,7 +14,7 @@ from ancon_models._animation.graphs.conditions import Condition
 from ancon_models._lists import listed
 
 ANY = "*"
-MOST_PARAMETERS = 64  # A state machine's row has a cell for each.
+MAX_PARAMETERS = 64  # A state machine's row has a cell for each.
 FADE = 0.2
 _SLACK = 1e-6  # Laps. Sixty frames of 1/60 are a whole one, though their sum falls just short.
 
@@ -52,7 +52,7 @@ class AnimationState(Saveable):
 
 @dataclass(frozen=True, slots=True)
 class Transition(Saveable):
-    """A way from one state to another, which is taken as soon as both `when` and `exit_time` allow."""
+    """A transition from one state to another, which is taken as soon as both `when` and `exit_time` allow."""
 
     source: str | Sequence[str]
     """The name of a state, several names, or "*" for any state."""
@@ -78,7 +78,7 @@ class Transition(Saveable):
 
 
 class Rule:
-    """A transition, with numbers for its names."""
+    """A transition, with its names resolved to indices."""
 
     def __init__(self, transition: Transition, graph: "AnimationGraph") -> None:
         self.target, self.fade = graph._number(transition.target), transition.fade
@@ -89,7 +89,7 @@ class Rule:
         names = [transition.source] if isinstance(transition.source, str) else transition.source
         self.sources = frozenset(range(len(graph._states)) if self.anywhere else map(graph._number, names))
         self.stays = self.target if self.anywhere and not self.triggers else -1
-        """The state that it keeps a machine in, rather than starting that again in every frame."""
+        """The state that a machine stays in, rather than restarting it in every frame."""
         self.leaves = np.array([state in self.sources and state != self.stays for state in range(len(graph._states))])
 
     def is_met(self, values: Any, laps: Any) -> Any:
@@ -104,7 +104,7 @@ class AnimationGraph(Asset):
     Args:
         states: A machine starts in the first. A plain name is a state that loops the clip of that name.
         transitions: Those from any state are tried first, and otherwise they are tried in order.
-        parameters: The first value of each: a number, or True or False.
+        parameters: The initial value of each: a number, or True or False.
         triggers: The names of flags that stay set until a transition uses them.
     """
 
@@ -146,7 +146,7 @@ class AnimationGraph(Asset):
 
     @property
     def parameters(self) -> Mapping[str, float | bool]:
-        """The first value of each."""
+        """The initial value of each parameter."""
         return MappingProxyType(self._parameters)
 
     @property
@@ -165,14 +165,14 @@ class AnimationGraph(Asset):
         return self._numbers[state]
 
     def _route(self, state: int, values: list[float], laps: float) -> list[Rule]:
-        """The transitions that one machine takes now, one after another. Those use up triggers in `values`."""
+        """The transitions that one machine takes now, in order. They consume triggers in `values`."""
         taken: list[Rule] = []
         path = [state]
         while rule := self._first(path[-1], lambda rule: rule.is_met(values, 0.0 if taken else laps)):
             used = [place for place in rule.triggers if values[place]]
             for place in used:
                 values[place] = 0.0
-            if used or not taken:  # Something has changed, so coming round again is no cycle.
+            if used or not taken:  # Something has changed, so returning to a state is not an endless cycle.
                 path = []
             if rule.target in path:
                 now = ", ".join(f"{name} = {values[self._places[name]]:g}" for name in self._parameters)
@@ -210,9 +210,9 @@ class AnimationGraph(Asset):
         return " -> ".join(repr(self._states[state].name) for state in (*path[path.index(again) :], again))
 
     def _check_parameters(self) -> None:
-        if len(self._places) > MOST_PARAMETERS:
+        if len(self._places) > MAX_PARAMETERS:
             raise ArgumentError(
-                f"A graph has at most {MOST_PARAMETERS} parameters and triggers, not {len(self._places):,}. "
+                f"A graph has at most {MAX_PARAMETERS} parameters and triggers, not {len(self._places):,}. "
                 "Move some states to a graph on another layer."
             )
         for name in self._places:

@@ -11,7 +11,7 @@ from ancon_models._animation.layer import AnimationLayer
 from ancon_models._animation.state import ClipState
 from ancon_models._animation.tables import DORMANT
 
-_LARGEST = 1e30  # A float up to this is plainly a number, and skips the full check.
+_LARGEST = 1e30  # A float up to this is certainly valid, and skips the full check.
 
 
 class StateMachine(Component):
@@ -26,10 +26,11 @@ class StateMachine(Component):
     def __init__(self, graph: AnimationGraph, *, layer: int = 0) -> None:
         self._graph = check.instance(graph, "The graph of a StateMachine", AnimationGraph)
         self._layer = check.integer(layer, "The index of a StateMachine's layer", least=0)
-        self._machines: Machines | None = None  # While it runs, and then its row has the next two.
+        self._machines: Machines | None = None  # Set while it runs. The next two values are then kept in its row.
         self._values = [*map(float, graph.parameters.values()), *[0.0] * len(graph.triggers)]
         self._laps, self._state = 0.0, 0
-        self._linked: AnimationLayer | None = None  # Its layer, for as long as that plays what it was told to.
+        # Its layer, for as long as the layer plays the clips that this machine gave it.
+        self._linked: AnimationLayer | None = None
 
     @property
     def graph(self) -> AnimationGraph:
@@ -58,11 +59,12 @@ class StateMachine(Component):
         return float(value) if type(self._graph._parameters.get(name)) is float else bool(value)
 
     def set(self, name: str, value: float | bool) -> None:
-        """Give a parameter a value, which counts from this frame's pose on. False takes back a trigger."""
+        """Give a parameter a value, which counts from this frame's pose on. False clears a trigger."""
         graph, machines = self._graph, self._machines
         kind = type(graph._parameters.get(name)) if type(name) is str else None
         if machines is not None and type(value) is kind and -_LARGEST < value < _LARGEST:
-            machines.cells.values[self._row, graph._places[name]] = value  # For every character, in every frame.
+            # The fast path: this runs for every character in every frame.
+            machines.cells.values[self._row, graph._places[name]] = value
             return
         place = self._place(name)
         convert = check.number if type(graph._parameters.get(name)) is float else check.flag
@@ -94,10 +96,12 @@ class StateMachine(Component):
             raise NotFoundError(f"The graph has no parameter or trigger {name!r}; it has {has}.{suggest(name, places)}")
         return places[name]
 
-    # Life
+    # Lifecycle
 
     def save_state(self) -> dict[str, Any]:
-        """Its clips' times and fades are the animator's to save. Given this alone, it fades to the same state."""
+        """Its saved values. The animator saves its clips' times and fades. Given only this state, it fades to the same
+        graph state.
+        """
         values = {name: self.get(name) for name in self._graph._places}
         return {"graph": self._graph, "layer": self._layer, "state": self.state, "laps": self.laps, "values": values}
 
@@ -167,14 +171,16 @@ class StateMachine(Component):
     # Its layer
 
     def _unlink(self) -> None:
-        """Its layer was given other clips, or its own state was loaded. The next frame sees to it."""
+        """Detach from its layer, which was given other clips, or after its own state was loaded. The next frame links
+        it again.
+        """
         if self._linked is not None and self._machines is not None:
             self._linked._on_change = None
             self._linked = None
             self._machines.unlink(self)
 
     def _link(self, machines: Machines) -> None:
-        """Take over the clips on its layer if they are its state's, as after a load; or else play those."""
+        """Adopt the clips on its layer if they are its state's, as after a load; otherwise play its state's clips."""
         animator = self.entity.get(Animator)
         if animator is not None and animator._binding is not None:
             layer, state = self._find_layer(), self._graph._states[self._state]
@@ -186,7 +192,9 @@ class StateMachine(Component):
                 self._enter(machines, layer, self._state, FADE if layer._states else 0.0, self.laps)
 
     def _enter(self, machines: Machines, layer: AnimationLayer, number: int, fade: float, laps: float) -> None:
-        """A loop that still shows from another state goes on from where it is, so that a stride is not broken."""
+        """Enter a state. A loop that still plays from another state continues from where it is, so that a stride is not
+        broken.
+        """
         state = self._graph._states[number]
         for name in state.clips:  # A reloaded model may lack one.
             layer._animator._clip(name)
@@ -195,7 +203,7 @@ class StateMachine(Component):
         clips = [layer._start(name, state.loop, factor=state.speed) for name in state.clips]
         for clip in clips:
             if showing is not None and showing.length and showing.speed * clip.speed >= 0:
-                clip.keep_step_with(showing)
+                clip.sync_with(showing)
             elif laps:
                 clip.seek(clip.start + laps * clip.length * (-1 if clip.start else 1), loop=state.loop, fresh=False)
         self._state, machines.cells.state[self._row], machines.cells.laps[self._row] = number, number, laps

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ancon import AnyArray, App, Entity, Rows, Service, column
-from ancon_models._animation.graphs.blend_space import MOST_CLIPS, BlendSpace
-from ancon_models._animation.graphs.graph import MOST_PARAMETERS, AnimationGraph
+from ancon_models._animation.graphs.blend_space import MAX_CLIPS, BlendSpace
+from ancon_models._animation.graphs.graph import MAX_PARAMETERS, AnimationGraph
 from ancon_models._animation.layer import AnimationLayer
 from ancon_models._animation.state import ClipState
 from ancon_models._animation.system import AnimationSystem
@@ -22,12 +22,12 @@ class Machines(CellTable["StateMachine"], Service):
     """Python runs per graph, transition and blend space; for a machine, only when its state or leading clip changes."""
 
     linked: AnyArray = column(np.bool_)
-    """Whether the columns from `animator` on are true of its layer."""
+    """Whether the columns from `animator` on match its layer."""
     state: Rows = column(np.intp, fill=None)
     laps: AnyArray = column(np.float64, fill=None)
-    values: AnyArray = column(np.float64, MOST_PARAMETERS, fill=None)
+    values: AnyArray = column(np.float64, MAX_PARAMETERS, fill=None)
     animator: Rows = column(np.intp)
-    clips: Rows = column(np.intp, MOST_CLIPS, fill=None)
+    clips: Rows = column(np.intp, MAX_CLIPS, fill=None)
     """The rows in the `StateTable` of its state's clips."""
     clock: Rows = column(np.intp, fill=-1)
     """The row of the longest of those, which counts the laps; or -1."""
@@ -68,7 +68,7 @@ class Machines(CellTable["StateMachine"], Service):
                 cells.clock[row], longest = clip.row, clip.length
 
     def shares(self, machine: "StateMachine") -> list[float]:
-        """Those of the clips in the blend space that it is in."""
+        """The weights of the clips in its current blend space."""
         graph = machine._graph
         space = graph._states[machine._state].motion
         assert isinstance(space, BlendSpace)
@@ -77,7 +77,7 @@ class Machines(CellTable["StateMachine"], Service):
         return shares
 
     def decide(self, messages: list[tuple[Entity, str, str]]) -> None:
-        """Before the clips advance: take the transitions that are due, and weigh the blend spaces."""
+        """Before the clips advance: take the transitions that are due, and compute the blend spaces' weights."""
         call, animators = self._app.dispatcher.call, self._system.animators
         for machine in list(self._unlinked.values()):
             if machine._machines is self:  # `on_error` may have destroyed it.
@@ -142,7 +142,7 @@ class Machines(CellTable["StateMachine"], Service):
         shares = np.maximum(space._shares(self.values.take(rows, 0).T[axes]), DORMANT)
         clips = self.clips.take(rows, 0).T[: len(shares)].copy()
         lengths, speeds = table.length.take(clips), table.speed.take(clips)
-        timed = shares * (lengths > 0)  # A single pose has no pace of its own.
+        timed = shares * (lengths > 0)  # A single pose has no duration of its own.
         pace, lap = np.add.reduce(timed * np.abs(speeds)), np.add.reduce(timed * lengths)
         table.target[clips] = shares
         table.rate[clips] = np.copysign(lengths * (pace / np.maximum(lap, DORMANT**2)), speeds)

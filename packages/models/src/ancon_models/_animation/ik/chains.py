@@ -16,9 +16,9 @@ Limb: TypeAlias = str | tuple[str, str, str]
 
 class Chain(NamedTuple):
     bones: tuple[str, str, str, str]
-    """The upper, lower and end bones, and the hips. Those that it lacks are its last again."""
+    """The upper, lower and end bones, and the hips. A missing one repeats the last."""
     targets: frozenset[Target]
-    """What it changes. The animator writes these in every frame, so that changes do not pile up."""
+    """The nodes that it changes. The animator rewrites these in every frame, so that changes do not accumulate."""
     above: frozenset[str]
     """Its first bone, and all above that."""
     numbers: tuple[float, ...]
@@ -33,8 +33,8 @@ def _chain(model: Model, bones: tuple[str, ...], targets: set[Target], *numbers:
 
 
 def limb_chain(model: Model, limb: Limb, user: str = "TwoBoneIK", hips: str | None = None) -> Chain:
-    """Its numbers: the hinge in the upper bone's space; whether the end hangs on the lower bone, and whether on the
-    hips; and the end's height at rest.
+    """A limb's chain. Its numbers are: the hinge axis in the upper bone's space; whether the end is a descendant of the
+    lower bone, and whether of the hips; and the end's height at rest.
     """
     nodes, rest, human = model.nodes, Skeleton(model.nodes), humanoid_bones(model)
     upper, lower, end = _bones(model, limb, user)
@@ -69,7 +69,7 @@ def leg_chains(model: Model, feet: tuple[Limb, ...] | None) -> list[Chain]:
 
 
 def look_chain(model: Model, bone: str, forward: tuple[float, ...] | None) -> Chain:
-    """Its numbers: forward and up, in the bone's space."""
+    """A look-at chain. Its numbers are forward and up, in the bone's space."""
     rest = Skeleton(model.nodes)
     undo = conjugate(rest[require_bone(model, bone, "LookAt")].rotation)
     ahead = facing(rest, humanoid_bones(model)) if forward is None else np.array(forward)[:, None]
@@ -82,7 +82,7 @@ def _bones(model: Model, limb: Limb, user: str) -> tuple[str, str, str]:
     if isinstance(limb, str):
         line = lineage(model.nodes, require_bone(model, limb, user))
         human = humanoid_bones(model)
-        for side in SIDES:  # A wrist or a twist bone may lie between, and a foot may hang elsewhere.
+        for side in SIDES:  # A wrist or a twist bone may lie between, and a foot may have another parent.
             for parts in (("upper_arm", "lower_arm", "hand"), ("upper_leg", "lower_leg", "foot")):
                 upper, lower, end = (human.get(f"{side}_{part}") for part in parts)
                 if upper and lower and end == limb:

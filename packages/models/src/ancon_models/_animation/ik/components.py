@@ -21,7 +21,7 @@ from ancon import (
     vec3,
 )
 from ancon_models._animation.animator import Animator
-from ancon_models._animation.batch import Binding
+from ancon_models._animation.batch import PoseBinding
 from ancon_models._animation.ik.chains import Chain, Limb, leg_chains, limb_chain, look_chain
 from ancon_models._animation.ik.solver import IkSolver
 from ancon_models._animation.ik.table import IkTable
@@ -50,7 +50,7 @@ class Constraint(Component):
     __slots__ = ("_binding", "_chains", "_rows", "_solver", "_weight")
     plugin = "models"
     _kind: ClassVar[str]
-    _binding: Binding | None  # The animator's, when the rows were filled.
+    _binding: PoseBinding | None  # The animator's binding when the rows were filled.
     _chains: list[Chain]
     _weight: float
 
@@ -85,7 +85,7 @@ class Constraint(Component):
         raise NotImplementedError
 
     def _ground(self) -> LayerMask:
-        """Feet are solved together if they have the same."""
+        """The key of its ground query. Feet with equal keys are solved together."""
         return LayerMask.ALL
 
     def _store(self) -> None:
@@ -149,7 +149,7 @@ class TwoBoneIK(Aimed):
 
     @property
     def bone(self) -> str | tuple[str, str, str]:
-        """As it was given."""
+        """The `bone` that it was given."""
         return self._bone
 
     def _find_chains(self, model: Model) -> list[Chain]:
@@ -200,7 +200,7 @@ class LookAt(Aimed):
 
     @property
     def forward(self) -> vec3 | None:
-        """As it was given, at unit length."""
+        """The `forward` that it was given, normalised."""
         return self._forward
 
     def _find_chains(self, model: Model) -> list[Chain]:
@@ -234,9 +234,9 @@ class FootIK(Constraint):
     limit = check.Field(check.number, least=0, most=90, then="_store")
     """The most degrees that a foot tilts."""
     smoothing = check.Field(check.number, least=0, then="_store")
-    """The seconds in which a foot goes two thirds of the way to new ground."""
+    """The smoothing time: the seconds in which a foot moves two thirds of the way to new ground."""
     layers = check.Field(LayerMask.of, then="_regroup")
-    """The only ones that count as ground."""
+    """The layers that count as ground."""
 
     def __init__(
         self,
@@ -252,12 +252,12 @@ class FootIK(Constraint):
         self._feet = None if feet is None else tuple(_limb(one, "a leg") for one in listed(feet, "feet", object))
         if self._feet == ():
             raise ArgumentError("A FootIK needs at least one foot. Leave `feet` out for those of a humanoid.")
-        self._footing: list[list[float]] = []  # Its rows have this while it runs.
+        self._footing: list[list[float]] = []  # While it runs, this is kept in its rows.
         self.reach, self.limit, self.smoothing, self.layers = reach, limit, smoothing, layers
 
     @property
     def feet(self) -> tuple[str | tuple[str, str, str], ...] | None:
-        """As they were given."""
+        """The `feet` that it was given."""
         return self._feet
 
     def save_state(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Each kind of constraint, solved for many characters at once.
 
-Turns are worked out in the world's space, from the matrices as the clips left them, and are then taken into each
-bone's own space. So no pass reads a matrix twice, and a mirrored character needs no case of its own.
+Rotations are computed in world space, from the matrices as the clips left them, and are then converted to each bone's
+own space. So no pass reads a matrix twice, and a mirrored character needs no case of its own.
 """
 
 from typing import TYPE_CHECKING, cast
@@ -16,7 +16,7 @@ from ancon_models._animation.quaternions import TINY, about, conjugate, cross, d
 if TYPE_CHECKING:
     from ancon_models._animation.ik.components import Constraint
 
-_SETTLED = 1e-6  # Smoothing ends this near its goal, rather than in denormal numbers.
+_SETTLED = 1e-6  # Smoothing snaps to its goal when this near, to avoid denormal numbers.
 _LEVEL = np.array([[0.0], [0.0], [1.0], [0.0]])
 
 
@@ -51,7 +51,7 @@ class Passes:
         self.forget()
 
     def forget(self) -> None:
-        """The rows have other owners."""
+        """Drop cached data, since the rows have new owners."""
         self._walkers: dict[bytes, tuple[tuple[Entity, ...], LayerMask, Rows, Rows]] = {}
 
     def looks(self, rows: Rows, _dt: float) -> None:
@@ -85,7 +85,7 @@ class Passes:
         frames, rest = _Frames(self._app, table.nodes.take(rows, 0).T), table.rest.take(rows, 0).T
         footing = self._find_footing(rows, frames, walkers, layers, dt)
         lifts, normals = footing[0], unit(footing[1:])
-        # The hips go with the lowest foot, so no leg is stretched further than its clip stretches it.
+        # The hips follow the lowest foot, so no leg is stretched further than its clip stretches it.
         drops = np.zeros((3, len(rows)))
         drops[1] = np.minimum.reduceat(lifts, firsts).take(owners)
         self._shift(frames.rows[HIPS].take(firsts), frames.inward(HIPS_PARENT, drops).take(firsts, 1))
@@ -109,7 +109,7 @@ class Passes:
     def _find_footing(
         self, rows: Rows, frames: _Frames, walkers: tuple[Entity, ...], layers: LayerMask, dt: float
     ) -> AnyArray:
-        """(4, n): each foot's lift and the normal of its ground, moved on towards what lies below it now."""
+        """(4, n): each foot's lift and the normal of its ground, smoothed towards the ground that is below it now."""
         table, goals = self._table, _LEVEL.repeat(len(rows), 1)
         weights = table.weight.take(rows)
         if len(asking := weights.nonzero()[0]):
@@ -157,7 +157,9 @@ class Passes:
         tilts: AnyArray | None = None,
         drops: AnyArray | float = 0.0,
     ) -> None:
-        """The ends keep their rotations in the world, but for `tilts`. `drops` move the ends that hang on no leg."""
+        """Solve the limbs. Their ends keep their world rotations, apart from `tilts`. `drops` move the ends that are
+        not parented to a leg.
+        """
         rest, hands = self._table.rest.take(rows, 0).T, frames.handedness(UPPER)
         top, middle, end = (frames.origins[:, node] for node in (UPPER, LOWER, END))
         found = reach((top, middle, end), goals, frames.outward(UPPER, rest[:3]) * hands, pole)
@@ -171,7 +173,7 @@ class Passes:
         self._turn(frames.rows[UPPER : END + 1].ravel(), turns.reshape(4, -1))
 
     def _match(self, rows: Rows) -> None:
-        """Turn the ends as their targets are turned."""
+        """Give the ends their targets' rotations."""
         table = self._table
         ends = table.nodes[rows, END]
         now, wanted = np.split(self._transforms.world_poses(np.concatenate((ends, table.aim_rows[rows, 0])))[1].T, 2, 1)
@@ -179,12 +181,12 @@ class Passes:
         self._transforms.set_world(ends, rotations=unit(now + change).T.astype(np.float32))
 
     def _turn(self, bones: Rows, turns: AnyArray) -> None:
-        """Each in its own space."""
+        """Rotate bones, each in its own space."""
         rotations = unit(multiply(self._transforms.local_poses(bones)[1].T, turns))
         self._transforms.set_local(bones, rotations=np.ascontiguousarray(rotations.T, np.float32))
 
     def _shift(self, bones: Rows, offsets: AnyArray) -> None:
-        """Each in its parent's space."""
+        """Move bones, each in its parent's space."""
         self._transforms.set_local(bones, self._transforms.local_poses(bones)[0] + offsets.T.astype(np.float32))
 
     def _aimed(self, rows: Rows) -> tuple[Rows, AnyArray]:

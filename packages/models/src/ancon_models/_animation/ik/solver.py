@@ -14,7 +14,8 @@ from ancon_models._animation.system import AnimationSystem
 if TYPE_CHECKING:
     from ancon_models._animation.ik.components import Constraint
 
-_KINDS = ("feet", "looks", "limbs")  # Each moves what the next hangs on: the hips, then a chest, then its arms.
+# Each kind moves the bones that the next depends on: the hips, then a chest, then its arms.
+_KINDS = ("feet", "looks", "limbs")
 
 
 class IkSolver(Service):
@@ -59,12 +60,12 @@ class IkSolver(Service):
         for run, rows in self._rounds:
             whole = (transforms.occupants(table.nodes.take(rows, 0)) == table.occupants.take(rows, 0)).all(axis=1)
             for row in rows[~whole].tolist():
-                self._look_for_bones(table.owners[row])
+                self._find_bones_again(table.owners[row])
             if len(rows := rows[whole & enabled.take(table.animator.take(rows))]):
                 run(rows, dt)
 
-    def _look_for_bones(self, constraint: "Constraint | None") -> None:
-        """One was destroyed. A rollback may have brought it back, in another row."""
+    def _find_bones_again(self, constraint: "Constraint | None") -> None:
+        """Find the bones again after one was destroyed. A rollback may have brought it back, in another row."""
         if constraint is not None:
             nodes = constraint.entity[Animator]._nodes
             if all(nodes[bone].alive for chain in constraint._chains for bone in chain.bones):
@@ -99,7 +100,7 @@ class IkSolver(Service):
             constraint._release(self.table)
             animator = constraint.entity.get(Animator)
             if animator is not None and animator._binding is not None:
-                animator._changed(jumped=False)  # It owes the pose without this.
+                animator._changed(jumped=False)  # The animator must write the pose again, without this constraint.
             for row in constraint._rows:
                 self.table.remove_row(row)
         constraint._rows, constraint._binding = [], None
@@ -134,7 +135,7 @@ class IkSolver(Service):
 
 
 def _ranked(constraints: list["Constraint"]) -> list[tuple["Constraint", int]]:
-    """Those of one kind on one character, each with a round that is later than that of any which moves its bones."""
+    """One character's constraints of one kind, each in a later round than any constraint that moves its bones."""
     if len(constraints) == 1:
         return [(constraints[0], 0)]
     ranked: list[tuple[Constraint, int]] = []

@@ -39,7 +39,7 @@ class IkTable(CellTable["Constraint"]):
     def aim(self, row: int, place: int, aim: Entity | vec3 | None, world: World) -> None:
         cells = self.cells
         if isinstance(aim, Entity):
-            # The row of one that is gone is looked up again in each frame, as a rollback may bring it back.
+            # A destroyed entity's row is looked up again in each frame, since a rollback may bring it back.
             cells.aim_rows[row, place] = aim.row if aim.alive else 1
             cells.aim_occupants[row, place] = world.table.occupants(np.array([aim.row])).item() if aim.alive else -2
         elif aim is None:

@@ -1,4 +1,6 @@
-"""The turns that take the end of a limb to a point. Arrays are as in `quaternions`, and all in one space."""
+"""Two-bone IK: the rotations that take a limb's end to a point. Arrays are laid out as in `quaternions`, all in one
+space.
+"""
 
 from typing import NamedTuple
 
@@ -10,11 +12,11 @@ from ancon_models._animation.quaternions import TINY, about, between, cross, dot
 _STRAIGHT = 1e-3  # The sine of a bend that is only rounding, and says nothing of the joint's axis.
 
 
-class Reach(NamedTuple):
+class TwoBoneSolution(NamedTuple):
     bend: AnyArray
-    """Of the lower bone, about its joint."""
+    """The rotation of the lower bone about its joint."""
     swing: AnyArray
-    """Then of the whole limb, about its top."""
+    """The rotation of the whole limb about its top, applied second."""
     end: AnyArray
     """Where the end arrives: at the target, or as near as it can."""
 
@@ -24,7 +26,7 @@ def reach(
     target: AnyArray,
     hinge: AnyArray,
     pole: tuple[AnyArray, AnyArray] | None = None,
-) -> Reach:
+) -> TwoBoneSolution:
     """`hinge` is the axis to fold about if the limb is straight. `pole` is a point for its joint to face, and a weight.
 
     Without that, it folds in the plane that it is already bent in, and so keeps the look of its clip.
@@ -50,4 +52,4 @@ def reach(
         faces, towards = cross(way, rotate(swing, axis)), pole[0] - top
         angle = np.arctan2(dot(cross(faces, towards), way), dot(faces, towards))
         swing = multiply(about(way, angle * pole[1]), swing)
-    return Reach(bend, swing, top + way * reached)
+    return TwoBoneSolution(bend, swing, top + way * reached)

@@ -30,7 +30,7 @@ def report(root: Element, by_url: dict[str, Element], warn: Warn) -> None:
         element = stack.pop()
         if element.tag in _UNDERSTOOD:
             stack += list(element)[::-1]
-        elif element.tag not in _WHOLE and _says_something(element) and element.tag != "instance_physics_scene":
+        elif element.tag not in _WHOLE and _has_content(element) and element.tag != "instance_physics_scene":
             warn(f"its <{element.tag[:60]}> is left out.")
     for given in root.iterfind(".//sampler/input[@semantic='INTERPOLATION']"):
         kinds = "".join(by_url.get(given.get("source", ""), given).itertext()).split()
@@ -54,8 +54,8 @@ def _has_text(element: Element, path: str) -> bool:
     return any(each.text and not each.text.isspace() for each in element.iterfind(path))
 
 
-def _says_something(element: Element) -> bool:
-    """Exporters write empty libraries, and a physics scene with nothing in it but gravity."""
+def _has_content(element: Element) -> bool:
+    """Whether an element has real content. Exporters write empty libraries, and a physics scene with only gravity."""
     if element.tag == "library_physics_scenes":
         return element.find(".//instance_physics_model") is not None
     return bool(len(element)) or not element.tag.startswith("library_")

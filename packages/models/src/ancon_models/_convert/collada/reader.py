@@ -14,9 +14,9 @@ from ancon_models._convert.collada.repairs import check_indices, expand_instance
 from ancon_models._convert.source import (
     FULL_TRANSPARENCY,
     Slot,
-    Source,
     SourceMap,
     SourceMaterial,
+    SourceModel,
     SourceNode,
     Warn,
     is_tinted,
@@ -32,7 +32,7 @@ _WRAPS = {1: "clamp", 2: "mirror", 3: "clamp"}
 _CONSTANT = 9  # A shading model, in which a surface shows only what it emits.
 
 
-def read_collada(data: bytes, warn: Warn) -> Source:
+def read_collada(data: bytes, warn: Warn) -> SourceModel:
     text = repaired(xml_text(data), warn)
     try:
         root = fromstring(text)
@@ -81,7 +81,8 @@ def _material(values: Properties, images: dict[str, bytes]) -> SourceMaterial:
             material.maps[_SLOTS[kind]] = replace(use, uv_set=int(first("$tex.uvwsrc", 0, kind)))
         elif path != paths.get(1):
             material.omitted.append(f"its {_OTHER_MAPS.get(kind, 'other')} map")
-    if material.opacity <= 0:  # Exporters disagree on which end is clear, and few mean a surface to be unseen.
+    # Exporters disagree on whether 0 or 1 is transparent, and few mean a surface to be invisible.
+    if material.opacity <= 0:
         material.opacity = 1
         if "opacity" not in material.maps:
             material.omitted.append(FULL_TRANSPARENCY)

@@ -1,4 +1,4 @@
-"""Steers a DAE file around Assimp's faults."""
+"""Rewrites a DAE file to avoid Assimp's bugs."""
 
 import re
 from copy import deepcopy
@@ -18,7 +18,7 @@ _MORPH = re.compile(
 
 
 def repaired(text: str, warn: Warn) -> str:
-    """With no namespace, and no declaration of an encoding that it has left."""
+    """The file's XML without its namespace, and without an encoding declaration that no longer applies."""
     text = _NAMESPACE.sub(r"\1", _DECLARATION.sub("", text), count=1)
     text = _BARE_SKIN.sub(rf"\g<0>{_IDENTITY}", text)  # Assimp takes a missing bind shape for zeros.
     for morph, mesh in _MORPH.findall(text):  # On these, 5.2 loses the whole mesh and 6.0 refuses the file.
@@ -32,14 +32,16 @@ def repaired(text: str, warn: Warn) -> str:
 
 
 def check_indices(root: Element) -> None:
-    """Assimp never gets past a word among them, and fills memory trying."""
+    """Refuse index lists that hold a word: Assimp loops on one for ever, and fills memory."""
     for indices in root.iterfind("library_geometries//mesh//p"):
         if found := _NO_INDEX.search(indices.text or ""):
             raise AssetError(f"its faces hold {found[0]!r} in place of an index. Export it again.")
 
 
 def expand_instances(root: Element, by_url: dict[str, Element]) -> bool:
-    """Assimp loses the motion of nodes in a library, so if any moves, each instance becomes a copy. Says whether."""
+    """Assimp loses the motion of nodes in a library, so if any moves, each instance becomes a copy. Returns whether it
+    did so.
+    """
     moved = {channel.get("target", "").partition("/")[0] for channel in root.iter("channel")}
     if not any(node.get("id") in moved for node in root.iterfind("library_nodes//node")):
         return False

@@ -47,7 +47,7 @@ def _levels(model: Item) -> list[tuple[Item, float, float]]:
 
 
 def lod_group(model: Item, nodes: Mapping[Item, SourceNode], warn: Warn) -> SourceLod | None:
-    """A level that is always shown or never takes no part, and the next one that does takes its range."""
+    """Read a LOD group. A level that is always or never shown is left out, and the next one takes its range."""
     levels = [(level, end) for level, display, end in _levels(model) if display not in (_SHOW_LEVEL, _HIDE_LEVEL)]
     if not levels:
         return None

@@ -31,10 +31,10 @@ class Curve:
         self._weights = np.where(self._flags[:, None] & _WEIGHTED, words.view("<u2")[:, 4:6] / 9999, 1 / 3).clip(0, 1)
         unsure = free & (guesses != 0)
         self.longest_guess = float(self._spans[(self._flags & _CUBIC > 0) & (unsure[:-1] | unsure[1:])].max(initial=0))
-        """The longest time between two keys over which its shape rests on a guessed slope."""
+        """The longest interval between two keys whose shape depends on an estimated slope."""
 
     def _guessed_slopes(self, flags: AnyArray) -> AnyArray:
-        """The file holds no slope for an automatic tangent, so it is worked out from the neighbours."""
+        """The file holds no slope for an automatic tangent, so it is estimated from the neighbours."""
         if len(self.times) < 2:
             return np.zeros(len(self.times))
         sides = np.diff(self._values) / np.maximum(self._spans, 1e-9)

@@ -37,7 +37,9 @@ def read_skin(
 
 @dataclass
 class Channel:
-    """A slider. It passes through each of its shapes in turn, reaching each at one of `stops`."""
+    """A blend shape channel. It passes through each of its in-between shapes in turn,
+    reaching each at one of `stops`.
+    """
 
     item: Item
     shapes: list[Item]
@@ -56,7 +58,7 @@ class Channel:
         return found
 
     def weights(self, take: Take) -> AnyArray:
-        """(times, shapes). Past the outermost stops, it goes on as it was going."""
+        """(times, shapes). Past the outermost stops, it extrapolates."""
         rest = self.item.number("DeformPercent", (*self.item.record.child("DeformPercent").values, 0)[0])
         percents = take.values(self.item, "DeformPercent", np.array([rest]), ("DeformPercent",))[:, 0]
         order = np.argsort(np.r_[0, self.stops])  # The plain mesh is a stop too, at 0.

@@ -16,7 +16,7 @@ _ATTRIBUTES = (
     ("LayerElementUV", "UV", "UVIndex", 2, ("TEXCOORD_0", "TEXCOORD_1")),
     ("LayerElementColor", "Colors", "ColorIndex", 4, ("COLOR_0",)),
 )
-# The rest are worked out again, or matter only while modelling.
+# The rest are recomputed, or matter only while modelling.
 _LAYERS = ("Normal", "UV", "Color", "Material", "Tangent", "Binormal", "Smoothing", "Texture", "Visibility")
 _MODELLING_LAYERS = ("EdgeCrease", "VertexCrease", "PolygonGroup", "UserData")
 

@@ -35,7 +35,7 @@ _EFFECTS = {
     "anisotropy": "specularanisotropy specularroughnessanisotropy",
 }
 _NITS = 1000  # The luminance at which an emitter shows its colour as it is.
-_LEAST_GLASS = 0.2  # The opacity that stands in for clear glass.
+_MIN_GLASS_OPACITY = 0.2  # The opacity that stands in for clear glass.
 
 
 def _key(name: str) -> str:
@@ -91,7 +91,7 @@ class Materials:
         return material
 
     def _classic(self, material: SourceMaterial, values: _Values, item: Item) -> tuple[float, float]:
-        """Sets its values, and gives the factors of its colour and its emission."""
+        """Read a Lambert or Phong material. Returns the factors of its colour and its emission."""
         tint, glow = values.number("diffusefactor", 1), values.number("emissivefactor", 1)
         material.color = tuple(tint * each for each in values.color("diffusecolor diffuse", 0.8))
         material.emissive = tuple(glow * each for each in values.color("emissivecolor emissive", 0))
@@ -171,7 +171,7 @@ class Materials:
 
 
 def _physical(material: SourceMaterial, values: _Values) -> tuple[float, float]:
-    """Standard Surface, OpenPBR, Stingray, and 3ds Max's own. Gives the factors of its colour and its emission."""
+    """Standard Surface, OpenPBR, Stingray, and 3ds Max's own. Returns the factors of its colour and its emission."""
     tint = values.number("base baseweight", 1)
     glow = (
         values.number("emission emissionweight emissiveintensity", 1)
@@ -189,7 +189,7 @@ def _physical(material: SourceMaterial, values: _Values) -> tuple[float, float]:
     if glass := values.number("transmission transmissionweight transparency", 0) * values.number(
         "enabletransmission", 1
     ):
-        material.opacity *= 1 - glass * (1 - material.metallic) * (1 - _LEAST_GLASS)
+        material.opacity *= 1 - glass * (1 - material.metallic) * (1 - _MIN_GLASS_OPACITY)
         material.omitted.append("its transmission, which is drawn as plain transparency")
     material.omitted += [f"its {effect}" for effect, keys in _EFFECTS.items() if values.number(keys, 0) > 0]
     if "glossiness" in values and np.ptp(values.color("specular", 0)):

@@ -35,7 +35,7 @@ class NodeBuilder:
             if kind == _NOT_AT_ALL:
                 scales = [scale * _inverse(theirs) for scale, theirs in zip(own, parents_own, strict=True)]
             if not all(np.allclose(each, each[:, :1], rtol=1e-4) for each in inherited):
-                # An uneven scale can only be taken off before the node turns, which needs a node in between.
+                # A non-uniform scale can only be cancelled before the node's rotation, which needs an extra node.
                 unturned = [np.tile((1.0, 0, 0, 0), (len(each), 1)) for each in inherited]
                 parent = self._node(
                     f"{model.name} (unscaled)", parent, driven, positions, unturned, [*map(_inverse, inherited)]

@@ -67,6 +67,6 @@ def report(document: Document, warn: Warn) -> None:
 
 
 def _changes(node: Item, item: Item, name: str) -> bool:
-    """Baking gives a curve to every property, and most of those stay where they are."""
+    """Whether a curve changes its value. Baking gives a curve to every property, and most of those are constant."""
     rest = [item.number(name, 1)] if name == "Visibility" else []
     return any(len({*rest, *curve.record.array("KeyValueFloat").tolist()}) > 1 for curve, _ in node.inputs)

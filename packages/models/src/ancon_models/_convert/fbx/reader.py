@@ -13,10 +13,10 @@ from ancon_models._convert.fbx.geometry import Geometry, read_geometry
 from ancon_models._convert.fbx.materials import Materials
 from ancon_models._convert.fbx.nodes import NodeBuilder
 from ancon_models._convert.fbx.poses import Take
-from ancon_models._convert.source import Source, SourceBone, SourceMesh, SourceNode, SourceTake, Warn
+from ancon_models._convert.source import SourceBone, SourceMesh, SourceModel, SourceNode, SourceTake, Warn
 
 
-def read_fbx(data: bytes, warn: Warn) -> Source:
+def read_fbx(data: bytes, warn: Warn) -> SourceModel:
     document = Document(data)
     omissions.report(document, warn)
     builder = NodeBuilder([Take(stack, document, warn) for stack in (None, *document.takes)], document.to_engine)
@@ -34,7 +34,7 @@ def read_fbx(data: bytes, warn: Warn) -> Source:
         for stack, take, tracks in zip(document.takes, builder.takes[1:], builder.tracks[1:], strict=True)
         if tracks
     ]
-    return Source(builder.nodes, takes)
+    return SourceModel(builder.nodes, takes)
 
 
 def _parents(document: Document, warn: Warn) -> dict[Item, Item]:

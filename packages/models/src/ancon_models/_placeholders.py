@@ -1,4 +1,4 @@
-"""Textures for a save that refers to a map which its model no longer has."""
+"""Placeholder textures, for a save that refers to a map which its model no longer has."""
 
 import logging
 from collections.abc import Mapping
@@ -22,7 +22,9 @@ _NEUTRAL: dict[str, tuple[float, ...]] = {
 
 
 class InnerAssets(dict[str, Asset]):
-    """A model's own, by key. Asked for a map that a material lacks, it gives a plain one that looks like none."""
+    """A model's own assets, by key. For a map that a material lacks,
+    it returns a neutral texture that has no effect.
+    """
 
     def __init__(self, assets: Mapping[str, Asset], model: str) -> None:
         super().__init__(assets)
