@@ -16,7 +16,7 @@ from ancon import App
 from ancon_scene import Display, Mesh, MeshRenderer, Scene
 
 ROOT = Path(__file__).parent.parent
-TESTED_APART = {"simulation", "showcase"}  # Folders.
+TESTED_APART = {"simulation", "showcase", "barrow"}  # Folders.
 EXAMPLES = sorted(
     path for path in ROOT.glob("examples/**/*.py") if TESTED_APART.isdisjoint(path.relative_to(ROOT).parts)
 )

@@ -14,6 +14,13 @@ FINISHES: dict[str, dict[str, Any]] = {
     "paint": {"pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.9}},
     "gloss": {"pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.35}},
     "metal": {"pbrMetallicRoughness": {"metallicFactor": 1, "roughnessFactor": 0.2}},
+    "cloth": {"pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 1}},
+    "steel": {"pbrMetallicRoughness": {"metallicFactor": 0.55, "roughnessFactor": 0.38}},
+    "ghost": {
+        "pbrMetallicRoughness": {"baseColorFactor": [0.02, 0.3, 0.25, 1], "metallicFactor": 0},
+        "emissiveFactor": [0.05, 1, 0.7],
+        "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 3}},
+    },
     "flame": {
         "pbrMetallicRoughness": {"baseColorFactor": [0.9, 0.6, 0.05, 1], "metallicFactor": 0},
         "emissiveFactor": [1, 0.45, 0.03],

@@ -1,0 +1,51 @@
+"""Plays the game on an injected gamepad, for the tests, the benchmark and pictures. It only reads the world.
+
+Run as a script, it fights its way into the great hall and draws one frame:
+
+    ancon run bot.py --headless --screenshot play.png
+"""
+
+from pyglm import glm
+
+from ancon import UP, App, GamepadAxis, GamepadButton, vec3
+from ancon_nav import Navigation
+from fighters import LEVEL, Actor, Enemy, Hero
+from play import Game
+
+
+class Bot:
+    def __init__(self, app: App) -> None:
+        self.app, self.game = app, app.world.single(Game)
+
+    def act(self) -> None:
+        """Call it before a frame. What it presses stays down until the next call."""
+        keys, hero = self.app.input, self.game.hero
+        if hero is None or self.game.cover.active or self.game.menus.top:
+            return
+        close, goal = hero.near(Enemy, 1.8), self.goal(hero)
+        looming = any(enemy.action == "chop" and enemy.kind != "wight" for enemy in close)
+        wanted = {
+            GamepadButton.X: hero.health < 6,
+            GamepadButton.Y: len(hero.near(Enemy, 4)) > 3 or (looming and close[0].kind == "king"),
+        }
+        for button, down in wanted.items():
+            keys.set_control(button, float(down and not keys.down(button)))
+        keys.set_control(GamepadAxis.RIGHT_TRIGGER, float(bool(close)))
+        here = hero.transform.position
+        corners = (vec3(point) for point in self.app[Navigation].path(here, goal).points)
+        way = (next((corner for corner in corners if glm.length((corner - here) * LEVEL) > 0.45), goal) - here) * LEVEL
+        way, right = way / max(glm.length(way), 0.3), self.game.camera.transform.right
+        for axis, direction in ((GamepadAxis.LEFT_X, right), (GamepadAxis.LEFT_Y, glm.cross(UP, right))):
+            keys.set_control(axis, min(max(glm.dot(way, direction), -1), 1))
+
+    def goal(self, hero: Hero) -> vec3:
+        world = self.app.world
+        if enemies := [enemy for enemy in hero.near(Enemy, 5) if enemy.action != "rest"]:
+            return enemies[0].transform.position
+        places = {actor.kind: actor.transform.position for actor in world.components(Actor)}
+        for actor in world.components(Actor):
+            if actor.kind in ("potion", "ember") and glm.length(hero.way_to(actor)) < 5:
+                return actor.transform.position
+        way_out = world.find("Exit")
+        last = way_out.transform.position if way_out else hero.transform.position
+        return next((places[kind] for kind in ("sun", "key", "door", "king") if kind in places), last)
