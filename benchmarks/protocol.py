@@ -20,9 +20,17 @@ DUNGEON = DATA / "art/kaykit-dungeon"
 FRAMES = int(os.environ.get("BENCHMARK_FRAMES") or 300)  # Three of them lie beyond the 99th percentile.
 PICTURE = os.environ.get("BENCHMARK_PICTURE")  # Where to save the last frame.
 FEW_FRAMES, SLOW_MS = 20, 30  # A steady scene that is slower than this stops early, with no percentile.
-WARM = {"horde": 30, "horde_minimap": 30, "crowd_fades": 60, "pile": 60, "particles": 70, "sleeping": 180}
+WARM = {
+    "barrow": 120,
+    "horde": 30,
+    "horde_minimap": 30,
+    "crowd_fades": 60,
+    "pile": 60,
+    "particles": 70,
+    "sleeping": 180,
+}
 # These change as they go, so every engine plays every frame.
-UNFOLDING = ("horde", "horde_minimap", "pile", "level", "terrain")
+UNFOLDING = ("barrow", "horde", "horde_minimap", "pile", "level", "terrain")
 
 
 @cache

@@ -44,6 +44,7 @@ ROWS = [
     Row("crowd", 200, ("panda3d",), data=True),
     Row("pile", 1_000, ("panda3d",)),
     Row("horde-minimap", 30, beside=("horde", 30)),
+    Row("barrow", 30, beside=("horde", 30)),
     Row("level-lamps", 2_000, beside=("level", 2_000), data=True),
     Row("level-stereo", 2_000, beside=("level", 2_000), data=True),
     Row("terrain", 1_000_000, beside=("level", 2_000)),

@@ -1,16 +1,23 @@
 """Plays the game on an injected gamepad, for the tests, the benchmark and pictures. It only reads the world.
 
-Run as a script, it fights its way into the great hall and draws one frame:
+Run as a script, three of them fight their way into the great hall, and it draws one frame:
 
     ancon run bot.py --headless --screenshot play.png
 """
+
+import os
+import tempfile
+from contextlib import ExitStack
 
 from pyglm import glm
 
 from ancon import UP, App, GamepadAxis, GamepadButton, vec3
 from ancon_nav import Navigation
+from ancon_net import Network
+from ancon_scene import Display
 from fighters import LEVEL, Actor, Enemy, Hero
-from play import Game
+from play import PLUGINS, Game, add_game
+from stage import SETTINGS
 
 
 class Bot:
@@ -49,3 +56,28 @@ class Bot:
         way_out = world.find("Exit")
         last = way_out.transform.position if way_out else hero.transform.position
         return next((places[kind] for kind in ("sun", "key", "door", "king") if kind in places), last)
+
+
+def take_picture(apps: list[App]) -> None:
+    host, *guests = (add_game(app) for app in apps)
+    host.settings["name"] = "Wren"
+    host.begin(resume=False)
+    invite = host.app[Network].host(play_as="Wren")
+    for guest, name in zip(guests, ("Rowan", "Moss"), strict=True):
+        guest.network.join(invite, name=name)
+    bots = [Bot(app) for app in apps]
+    for _ in range(3000):
+        for bot in bots:
+            bot.act()
+            bot.app.step(1 / 30, render=False)
+        hero = host.hero
+        if hero and hero.transform.position.y < 1 and hero.transform.position.z < 3 and hero.action == "swing":
+            break
+    host.app[Display].quality, host.app[Display].resolution = "medium", (2560, 1440)
+    host.app.step()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        os.environ["ANCON_USER_FOLDER"] = folder  # Its saves must not replace the player's.
+        take_picture([stack.enter_context(App(plugins=PLUGINS, settings=[SETTINGS], seed=1)) for _ in range(3)])

@@ -21,7 +21,7 @@ from ancon_ui import Canvas, Image, RectTransform
 from fighters import HEALTH, SIZE, Actor, Fighter, Hero
 
 DYES = ("#3d7bff", "#ff4545", "#3fc860", "#c06bff")
-SPARKS = {"hit": 24, "hurt": 24, "fall": 40, "ember": 300, "potion": 50, "cheer": 400}
+SPARKS = {"hit": 24, "hurt": 24, "fall": 40, "ember": 250, "potion": 50, "cheer": 400}
 
 
 def graph(*actions: str) -> AnimationGraph:
@@ -51,13 +51,13 @@ class Figure(Behaviour):
 
     def awake(self) -> None:
         spawn, self.model, self.machine = self.world.spawn, self.entity[ModelInstance], self.entity[StateMachine]
-        self.bar = spawn(Canvas.world_space((700, 90)), Billboard(), parent=self.entity, position=UP * 2)
+        self.bar = spawn(Canvas.world_space((700, 90)), Billboard(), parent=self.entity, position=UP * 2, active=False)
         spawn(RectTransform.fullscreen(), Image(color="#14101c", radius=45), parent=self.bar)
         self.fill = spawn(RectTransform.fullscreen(16), Image(color="#ff4a55", radius=29), parent=self.bar)[Image]
         self.trail = TrailRenderer(0.16, width=0.6, widths=(1, 0), colors=["#fff0c0", "#ffb04000"], additive=True)
         if isinstance(self.fighter, Hero):
             self.model.nodes["Blade"].add(self.trail)
-            spawn(Light.point(color="#ffe2b8", intensity=12, range=9), parent=self.entity, position=(0, 3.2, 0.6))
+            spawn(Light.point(color="#ffe2b8", intensity=7, range=8), parent=self.entity, position=(0, 3.2, 0.6))
             for part in self.entity.get_all_in_children(MeshRenderer):
                 part.tint = DYES[self.fighter.seat] if part.material.name == "cloth" else "#ffffff"
 

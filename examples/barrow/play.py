@@ -16,6 +16,7 @@ from figures import dress
 from hud import BOLD, GOLD, INK, Hud, own_hero
 from stage import PORT, SAVE, SETTINGS, Stage
 
+PLUGINS = ["render", "models", "physics", "terrain", "nav", "audio", "ui", "save", "net"]
 THEME = ui.Theme(radius=10, text="#fff3e2", control="#3a3352", well="#0b0912", accent="#d9822b", focus=GOLD)
 STORY = "The Barrow King has taken the sun under the hill, and this evening is the last. Go and fetch it back."
 HELP = "W, A, S and D run, a click swings, and Space rolls. Q drinks, E throws an ember, and Tab opens the pack."
@@ -52,7 +53,7 @@ class Game(Behaviour):
         self.cover.active, self.bar.fill = stage.progress < 1 or self.network.state == "connecting", stage.progress
         if hero is not self.hero or self.cover.active:
             self.app[Audio].play_music(f"sounds/{quest.level if quest else 'wood'}.ogg", 0.4, fade=2)
-            self.hero, camera.yaw, camera.pitch, camera.focus = hero, 0, -24 if hero else -3, None
+            self.hero, camera.yaw, camera.pitch, camera.focus = hero, 0, -27 if hero else -3, None
         camera.target = hero.entity if hero else self.world.find("Entrance")
         if not (quest or self.menus.top) and self.network.state == "offline":
             self.title(self.network.reason or STORY)
@@ -149,16 +150,13 @@ class Game(Behaviour):
         self.page("Settings", "", {"Back": self.menus.pop}, *parts)
 
 
-def make_app(**options: Any) -> App:
-    plugins = ["render", "models", "physics", "terrain", "nav", "audio", "ui", "save", "net"]
-    app = App("Barrow", plugins=plugins, settings=[SETTINGS], **options)
+def add_game(app: App) -> Game:
     app.input.bind_action("Menu", Key.ESCAPE, GamepadButton.START)
     app.input.bind_action("Pack", Key.TAB, GamepadButton.BACK)
     app.input.bind_action("Potion", Key.Q, GamepadButton.X)
     app.input.bind_action("Ember", Key.E, GamepadButton.Y)
-    app.world.spawn("Game", Unsaved(), Stage(), Game())
-    return app
+    return app.world.spawn("Game", Unsaved(), Stage(), Game())[Game]
 
 
 if __name__ == "__main__":
-    make_app().run()
+    add_game(App("Barrow", plugins=PLUGINS, settings=[SETTINGS])).app.run()

@@ -1,4 +1,4 @@
-"""The dedicated server: `python server.py [ADDRESS]`. It goes on with its saved quest, and saves as it stops."""
+"""The dedicated server: `python server.py [ADDRESS [PORT]]`. It goes on with its saved quest, and saves as it stops."""
 
 import sys
 from contextlib import suppress
@@ -8,10 +8,12 @@ from ancon_net import Network
 from ancon_save import Saves, Unsaved
 from stage import PORT, SAVE, SETTINGS, Stage
 
-app = App("Barrow server", headless=True, plugins=["models", "physics", "nav", "save", "net"], settings=[SETTINGS])
-with app:
+address, port = sys.argv[1] if sys.argv[1:] else "127.0.0.1", int(sys.argv[2]) if sys.argv[2:] else PORT
+plugins = ["models", "physics", "terrain", "nav", "save", "net"]
+with App("Barrow server", headless=True, plugins=plugins, settings=[SETTINGS]) as app:
     app.world.spawn(Unsaved(), Stage())[Stage].begin(resume=app[Saves].exists(SAVE))
-    print("Join with:", app[Network].host(sys.argv[1] if sys.argv[1:] else "127.0.0.1", PORT), flush=True)
+    print("Join with:", app[Network].host(address, port), flush=True)
     with suppress(KeyboardInterrupt, SystemExit):
         app.run()
-    app[Saves].save(SAVE)
+    if not app[Saves].busy:
+        app[Saves].save(SAVE)

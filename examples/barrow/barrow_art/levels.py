@@ -105,7 +105,7 @@ class Builder:
         self.add(
             "Firelight",
             at + vec3(*out) * 0.9,
-            Light.point(color=color, intensity=24 * size, range=9 + 2 * size, shadows=shadows),
+            Light.point(color=color, intensity=17 * size + 3, range=9 + 2 * size, shadows=shadows),
         )
 
     def brazier(self, at: vec3, *, ghostly: bool = False, shadows: bool = False) -> None:
@@ -318,7 +318,7 @@ def sparks(app: App, folder: Path) -> None:
         "hit": (GHOST_FIRE, 9, 0.09, 0.45),
         "hurt": (("#ffb0a0", "#ff203000"), 7, 0.09, 0.4),
         "fall": (GHOST_FIRE, 3, 0.14, 1.2),
-        "ember": (FIRE, 22, 0.45, 0.8),
+        "ember": (FIRE, 22, 0.16, 0.7),
         "potion": (("#ffc0d0", "#ff2f5500"), 3, 0.14, 0.9),
         "cheer": (FIRE, 10, 0.12, 3),
     }
