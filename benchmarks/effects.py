@@ -116,6 +116,8 @@ def yard(backend, build):
 
 def main(backend="gl", *names):
     os.environ["ANCON_RENDERER"] = backend
+    if os.environ.get("GALLIUM_NOOP"):
+        os.environ["GALLIUM_THREAD"] = "0"  # Mesa crashes with both.
     wanted = {*names, *(CASES[name][1] for name in names), "plain"}
     names = [name for name in CASES if not names or name in wanted]
     apps = {name: yard(backend, CASES[name][0]) if CASES[name][0] else one.make_app(name, KNIGHTS) for name in names}

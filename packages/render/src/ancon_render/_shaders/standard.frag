@@ -96,6 +96,7 @@ void main() {
 #ifdef ANCON_TRANSMISSION
     attenuate(s);
     ancon_output(with_transmission(s, ancon_fog(ancon_shade(s))));
+    ancon_result.a -= uncovered;
 #else
     ancon_output(ancon_fog(ancon_shade(s)));
 #endif

@@ -59,7 +59,7 @@ class MeshRenderer(Component):
             self.mesh, self.material = mesh, material
         if tint is not WHITE:
             self.tint = tint
-        if flash is not CLEAR or emission != 0:
+        if flash is not CLEAR or type(emission) is not float or emission:
             self.flash, self.emission = flash, emission
         if cast_shadows is not True or receive_shadows is not True:
             self.cast_shadows, self.receive_shadows = cast_shadows, receive_shadows
@@ -102,7 +102,7 @@ class MeshRenderer(Component):
     def on_enable(self) -> None:
         self._table = self.app[Renderables]
         self._table._touch(self)
-        if self._emission or (self._flash is not CLEAR and self._flash != CLEAR):
+        if self._emission or self._flash.w:
             self._table._flash(self)
 
     @engine_hook

@@ -20,6 +20,7 @@ from ancon import (
     quat,
 )
 from ancon_scene._components.camera import Camera
+from ancon_scene._drawing.draw import Draw
 from ancon_scene._tables.scene import Scene
 
 # (16, 4). The product of one quaternion's conjugate and another is linear in the products of their parts.
@@ -75,6 +76,8 @@ class Billboards(ColumnStore[Billboard], Service):
         self._is_billboard: AnyArray = np.zeros(1, np.bool_)  # By row of `world.table`. The last stands for the rest.
         self._synced = 0
         app.add_system(self._face, Phase.RENDER, name="billboards.face", before="behaviours.render")
+        self._app = app
+        app[Draw].add_source(self._face_late)
 
     def read(self, row: int, billboard: Billboard) -> None:
         self.entities[row], self.upright[row] = billboard.entity.row, billboard.upright
@@ -83,6 +86,12 @@ class Billboards(ColumnStore[Billboard], Service):
     def leave(self, row: int) -> None:
         self.remove_row(row)
         self._groups = None
+
+    def _face_late(self) -> tuple[()]:
+        """For a picture between frames, which may have had no render phase. It has no meshes to give."""
+        if self._app.phase is None:
+            self._face(0)
+        return ()
 
     def _face(self, _dt: float) -> None:
         if not self.used:

@@ -61,7 +61,7 @@ class Decal(Component):
     """Degrees from its +Y beyond which a surface gets none. It fades over the last fifth; 180 reaches every side."""
     depth_fade = check.Field(check.number, least=0, most=1, then="_changed")
     """The share of the box's depth over which it fades towards the top and the bottom."""
-    max_distance = check.Field(check.optional(check.number), above=0, then="_changed")
+    max_distance = check.Field(check.optional(check.number), least=0.001, then="_changed")
     """Metres from a camera beyond which it is not drawn, or None. It fades over the last fifth."""
     normal_map = check.Field(picture, then="_changed")
     """Bends the surface where the picture covers it. Green points up the image."""

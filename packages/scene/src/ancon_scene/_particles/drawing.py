@@ -14,7 +14,7 @@ from ancon_scene._assets.material import Material, StorageBuffer
 from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.shader import Shader
 from ancon_scene._assets.texture import Texture
-from ancon_scene._drawing.draw import Draw, MeshDraw
+from ancon_scene._drawing.draw import MeshDraw
 from ancon_scene._drawing.quads import numbered_quads
 from ancon_scene._particles.cloud import DRAWN, LARGE, POSITION, SIZE, VELOCITY, Cloud
 from ancon_scene._particles.table import SystemTable
@@ -69,11 +69,11 @@ class Painter:
         self.changed.discard(row)
         self._materials.pop(row, None)
 
-    def draw(self, shared: Cloud, separate: Mapping[int, Cloud]) -> None:
+    def draws(self, shared: Cloud, separate: Mapping[int, Cloud]) -> list[MeshDraw]:
         table, asked, self.asked = self._table, self.asked, []
         clouds = [cloud for cloud in (shared, *separate.values()) if cloud.count]
         if not clouds:
-            return
+            return []
         refuse_too_many(sum(cloud.count for cloud in clouds))
         if table.any_local or table.changed:
             table.refresh()
@@ -100,11 +100,10 @@ class Painter:
         shown = table.shown.take(rows)
         if asked:
             shown |= np.isin(rows, asked)
-        meshes = self._app[Draw]._open().meshes
-        for instances, mesh, row, layer in self._batch(rows, counts, shown):
-            meshes.append(
-                MeshDraw(mesh, self._materials[row], matrices[instances], tints[instances], layer, False, True)
-            )
+        return [
+            MeshDraw(mesh, self._materials[row], matrices[instances], tints[instances], layer, False, True)
+            for instances, mesh, row, layer in self._batch(rows, counts, shown)
+        ]
 
     def _describe(self, rows: Rows) -> None:
         """Give the shader the curves and the space of each system that has particles."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ancon import AnyArray, App, Floats, Phase, Rows, Service
+from ancon_scene._drawing.draw import Draw, MeshDraw
 from ancon_scene._particles import cloud
 from ancon_scene._particles.births import Births, Request
 from ancon_scene._particles.bouncing import bounce
@@ -28,6 +29,9 @@ class Particles(Service):
         self._requests: dict[int, list[Request]] = {}
         self._cleared: list[int] = []  # Rows whose particles are still in the shared cloud.
         self._stopped: list[int] = []  # Rows that may have to leave it.
+        self._app, self._drawn_in = app, -1  # A frame.
+        self._late: list[MeshDraw] = []
+        app[Draw].add_source(self._draw_late)
         app.add_system(self._update, Phase.LATE_UPDATE, name="particles.update", after="behaviours.late_update")
         app.add_system(
             self._draw, Phase.RENDER, name="particles.draw", after="behaviours.render", before="behaviours.post_render"
@@ -94,7 +98,18 @@ class Particles(Service):
 
     def _draw(self, _dt: float) -> None:
         self._flush()
-        self.painter.draw(self._shared, self._separate)
+        self._drawn_in, self._late = self._app.time.frame, []
+        self._app[Draw]._open().meshes.extend(self.painter.draws(self._shared, self._separate))
+
+    def _draw_late(self) -> list[MeshDraw]:
+        """For a capture after a frame that had no render phase."""
+        if self._drawn_in == self._app.time.frame:
+            return self._late
+        if self._app.phase is not None:
+            return []
+        self._flush()
+        self._drawn_in, self._late = self._app.time.frame, self.painter.draws(self._shared, self._separate)
+        return self._late
 
     def _step(self, clouds: list[tuple[Cloud, Rows]], dt: float) -> None:
         """Each cloud comes with the rows of its systems. One faulty emitter stops no other."""

@@ -27,10 +27,12 @@ class Flashes(ColumnStore["MeshRenderer"]):
         self.touched: set[int] = set()
 
     def touch(self, renderer: "MeshRenderer") -> bool:
-        """Returns whether it had no row until now."""
+        """Returns whether it has been given a row, which waits until there is something to show."""
         row = self.rows.get(id(renderer))
         if row is not None:
             self.touched.add(row)
+            return False
+        if not (renderer._flash.w or renderer._emission):
             return False
         row = self.rows[id(renderer)] = self.add_row(renderer)
         self.touched.add(row)

@@ -157,8 +157,8 @@ class Renderables(Service):
         self.layout_version += 1
 
     def _refresh(self, *, draws: bool) -> None:
+        drawn = self._app[Draw].meshes if draws else self._drawn  # First, since billboards may turn in it.
         since, self._synced = self._synced, self._table.sync()
-        drawn = self._app[Draw].meshes if draws else self._drawn
         rearranged = bool(self._touched or self._left)
         written = self._rearrange() if rearranged else None
         if self._flashes.touched:

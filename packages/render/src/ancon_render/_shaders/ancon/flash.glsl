@@ -10,6 +10,9 @@ vec4 ancon_flash(vec4 color, vec3 own) {
     if (number >= 0) {
         vec4 flash = texelFetch(ancon_flashes, 2 * number);
         color.rgb = mix(color.rgb + own * texelFetch(ancon_flashes, 2 * number + 1).x, flash.rgb, flash.a);
+#ifdef ANCON_TRANSMISSION
+        ancon_lobes.transmitted *= 1.0 - flash.a;
+#endif
     }
 #endif
     return color;
