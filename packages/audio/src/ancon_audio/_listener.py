@@ -1,4 +1,4 @@
-"""The component that hears."""
+"""The audio listener component."""
 
 from ancon import Component, disallow_multiple, engine_hook
 from ancon_audio._audio import Audio

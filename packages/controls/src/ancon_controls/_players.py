@@ -57,7 +57,8 @@ class FirstPersonMover(PlayerMover):
     sensitivity = check.Field(check.number, least=-100, most=100)
     """Degrees a pixel."""
     lock_cursor = check.Field(check.flag)
-    """Whether it locks the cursor as it starts and at a click, and frees it at Escape. Else drag the right button."""
+    """Whether it locks the cursor as it starts and at a click, and frees it at Escape. Otherwise drag the right button.
+    """
 
     def __init__(
         self,

@@ -120,7 +120,7 @@ class Ragdoll(Component):
         if speed is None:
             speed = vec3(own.velocity) if own is not None and own.enabled else vec3()
         self._build(ragdolls.parts(instance.model, self._bones), instance.nodes, speed)
-        if not self._nodes:  # Else it fell again while it was getting up.
+        if not self._nodes:  # Otherwise it fell again while it was getting up.
             self._nodes = list(instance.nodes.values())
             self._standing = local_poses(self._nodes)
         found = (self._animator(), carrier.get(CharacterController), own)

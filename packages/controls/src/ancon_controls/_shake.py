@@ -71,7 +71,7 @@ class Shakes(Service):
     def undo(self, _dt: float) -> None:
         while self._shaken:
             shake, before, after = self._shaken.pop()
-            if shake.entity.alive and _pose(shake.transform) == after:  # Else the game has since moved it.
+            if shake.entity.alive and _pose(shake.transform) == after:  # Otherwise the game has since moved it.
                 shake.transform.position, shake.transform.rotation = before
 
 

@@ -11,7 +11,7 @@ from ancon._errors import ArgumentError, StateError
 from ancon._math.types import AnyArray, Rows
 
 _T = TypeVar("_T")
-_LEAST_CAPACITY = 16
+_MIN_CAPACITY = 16
 
 
 class _Column(NamedTuple):
@@ -121,7 +121,7 @@ class ColumnStore(Generic[_T]):
     def reserve(self, rows: int) -> None:
         """Make the arrays at least this long. They grow by a quarter or more, so adding rows stays cheap."""
         if rows > self.capacity:
-            self._resize(max(rows, self.capacity + self.capacity // 4, _LEAST_CAPACITY))
+            self._resize(max(rows, self.capacity + self.capacity // 4, _MIN_CAPACITY))
 
     def clear(self) -> None:
         """Free every row, and the arrays' memory."""
@@ -157,7 +157,8 @@ class ColumnStore(Generic[_T]):
             if declared.fill is not None:
                 blank = _opaque(np.full((1, *declared.shape), declared.fill, declared.dtype))[0]
                 blanks.append((arrays[-1], blank))
-                if np.frombuffer(blank.tobytes(), np.uint8).any():  # Else the system hands out pages as they are used.
+                # Otherwise the system hands out pages as they are used.
+                if np.frombuffer(blank.tobytes(), np.uint8).any():
                     arrays[-1][kept:] = blank
             setattr(self, name, array)
         self.capacity, self._arrays, self._blanks = capacity, arrays, blanks

@@ -183,7 +183,7 @@ class ModelInstance(ModelHost):
             self._model = self.app.assets.load(self._path, Model)
         if not (self._built or self._variant_is_saved):
             self._require_variant(self._variant)
-        if not any(entity.alive for entity in self._nodes.values()):  # Else a rollback has brought them back.
+        if not any(entity.alive for entity in self._nodes.values()):  # Otherwise a rollback has brought them back.
             self._nodes, self._given, self._hidden, self._added = {}, [], [], None
             self._build({})
         self._built = True

@@ -107,7 +107,7 @@ class Network:
     def _begin(self, session: Session) -> None:
         self._current.session = session
         session.use_link(self._link)
-        if self._app.frame_source is self._unpaced:  # Else `run()` would race through every timeout.
+        if self._app.frame_source is self._unpaced:  # Otherwise `run()` would race through every timeout.
             self._app.frame_source = RealTime(self._app.time)
 
     # Status

@@ -215,7 +215,7 @@ class Physics(Saveable):
     def snapshot(self) -> snapshots.PhysicsSnapshot:
         """The exact state of the simulation, in memory. Take it outside `fixed_update` and messages."""
         simulation = self._simulation
-        if simulation.sources and not simulation.app.world.changing:  # Else the next step would add bodies.
+        if simulation.sources and not simulation.app.world.changing:  # Otherwise the next step would add bodies.
             simulation.pull()
             simulation.sources.around_bodies(simulation)
         return snapshots.take(simulation)

@@ -56,7 +56,7 @@ class Profiler:
 
     @property
     def host(self) -> HostStats:
-        """CPU, memory and the graphics driver, read anew at most twice a second."""
+        """CPU, memory and the graphics driver, read again at most twice a second."""
         self._app.refuse_if_deterministic("the host's statistics")
         return self._host.read()
 

@@ -10,7 +10,7 @@ from ancon_scene import Mesh
 from ancon_tiles._outlines import is_rectangle
 
 __all__ = ["RigidBody", "extruded"]
-_THINNEST = 1e-3  # Metres. A slip of the mouse in Tiled leaves slivers, which a solver would refuse.
+_THINNEST = 1e-3  # Metres. An accidental drag in Tiled leaves slivers, which a solver would refuse.
 
 
 def extruded(polygons: Iterable[AnyArray], depth: float, friction: float = 0.5) -> list[Collider]:

@@ -67,7 +67,7 @@ class FileReader:
             except RuntimeError as error:
                 raise self.unreadable(_reason(error)) from error
             self.close = opened.pop_all().close
-        # Else soundfile seeks after every read, which makes the MP3 decoder drop its bit reservoir.
+        # Otherwise soundfile seeks after every read, which makes the MP3 decoder drop its bit reservoir.
         self._file.seekable = lambda: False
         self.rate: int = self._file.samplerate
         self.channels: int = self._file.channels

@@ -154,7 +154,7 @@ class Mixer:
         self.zones.update(self.space.listener)
 
     def _resolve(self) -> None:
-        """Work out each sound's gain, speed and direction at the listener, if anything has changed."""
+        """Compute each sound's gain, speed and direction at the listener, if anything has changed."""
         if self.table.stale:
             records = self.table.records
             bus, level, gain, speed = records["bus"], records["level"], records["gain"], records["speed"]

@@ -57,7 +57,7 @@ get_device_string = _declare("alcGetString", c_void_p, c_void_p, c_int)
 
 @cache
 def _array_of(count: int) -> Any:
-    """ctypes holds its array types weakly, and would make each anew after every collection."""
+    """ctypes holds its array types weakly, and would make each again after every collection."""
     return c_uint * count
 
 

@@ -55,7 +55,7 @@ class AudioDevice:
         self._cache = BufferCache()
         self._effects: EfxEffects | None = None
         self._time = self._clock()
-        atexit.register(self.close)  # Else OpenAL complains, at exit, of an app that was never closed.
+        atexit.register(self.close)  # Otherwise OpenAL complains, at exit, of an app that was never closed.
         self._finalizer: weakref.finalize[[], object] | None = None
         with self._current():
             al.alDistanceModel(al.AL_NONE)  # Distance, cones and Doppler are in the gain and the pitch already.

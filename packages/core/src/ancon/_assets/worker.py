@@ -92,7 +92,7 @@ class Worker:
     def _wait_for_turn(self, frame: FrameType) -> None:
         if not str(frame.f_globals.get("__name__")).startswith(_LOCKING):
             with self._changed:
-                if perf_counter() > self._until:  # Else a turn has just begun.
+                if perf_counter() > self._until:  # Otherwise a turn has just begun.
                     self._stops += 1
                     self._changed.notify_all()
                 while not self._changed.wait_for(lambda: perf_counter() < self._until, _PATIENCE / 4):

@@ -49,9 +49,9 @@ class InputFeed:
         self.pointer_captured = False
         """A UI sets this, after `input.snapshot` and before `input.publish`, to take the frame's clicks and wheel."""
         self.keyboard_captured = False
-        """Likewise for key presses and typed text."""
+        """Like `pointer_captured`, for key presses and typed text."""
         self.gamepad_captured = False
-        """Likewise for gamepad presses."""
+        """Like `pointer_captured`, for gamepad presses."""
 
     def press(self, control: str, *, gamepad: int = 0) -> None:
         """Put a key or button down. Pressing a held key again is a key repeat."""

@@ -69,7 +69,7 @@ class Signals:
         if not self._users and get_ident() == self._main:
             while self._replaced:
                 number, handler = self._replaced.popitem()
-                if signal.getsignal(number) == self._handle:  # Else the game has set its own since.
+                if signal.getsignal(number) == self._handle:  # Otherwise the game has set its own since.
                     signal.signal(number, handler)
 
     def after_fork(self) -> None:

@@ -73,7 +73,8 @@ class Time:
 
     @fixed_alpha.setter
     def fixed_alpha(self, value: float) -> None:
-        if check.number(value, "fixed_alpha", least=0, most=1) != self.fixed_alpha:  # Else rounding would change it.
+        # Otherwise rounding would change it.
+        if check.number(value, "fixed_alpha", least=0, most=1) != self.fixed_alpha:
             self._accumulator = value * self._fixed_delta
 
     @property

@@ -1,4 +1,4 @@
-"""One row's pose in the world, worked out from its ancestors at the moment that it is read.
+"""One row's pose in the world, computed from its ancestors at the moment that it is read.
 
 A read walks up the nearest ancestors. For those beyond, as in a rope of a thousand links, it uses
 a cache, so that reading every link takes time in proportion to their number.

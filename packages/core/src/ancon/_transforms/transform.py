@@ -30,8 +30,8 @@ _UNIT_LOW, _UNIT_HIGH = 1 - check.UNIT_TOLERANCE / 4, 1 + check.UNIT_TOLERANCE /
 class Transform(PoseBase):
     """Position, rotation and scale, relative to the entity's parent.
 
-    Values read from it are frozen copies: assign whole values, or use `+=`. World values are
-    worked out from the ancestors on each read, so they are always current.
+    Values read from it are frozen copies: assign whole values, or use `+=`. World values are computed from the
+    ancestors on each read, so they are always current.
     """
 
     __slots__ = ("_entity",)

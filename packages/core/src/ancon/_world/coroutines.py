@@ -126,7 +126,7 @@ class GeneratorCoroutine(Coroutine):
         return self._generator.send(result)
 
     def _release(self, owner: "Behaviour") -> None:
-        if not getattr(self._generator, "gi_running", False):  # Else it is closed at its next yield.
+        if not getattr(self._generator, "gi_running", False):  # Otherwise it is closed at its next yield.
             try:
                 self._generator.close()
             except Exception as error:

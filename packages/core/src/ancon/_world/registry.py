@@ -76,7 +76,8 @@ class EntityRegistry:
         self.count = 0  # Of those that are listed.
         self.by_row: list[Entity | None] = [None]
         self._serials = array("q", [0])  # By row: the occupant's serial number, or 0.
-        self.ids = array("q", [0])  # Likewise. An id is the serial number, unless a load gave another.
+        # By row: the occupant's id, or 0. An id is the serial number, unless a load gave another.
+        self.ids = array("q", [0])
         self.names = Index(self._serials)  # Leaves out default names.
         self.tags = Index(self._serials)  # Leaves out the untagged.
         self.spawned = 0

@@ -127,7 +127,7 @@ class Mark:
         ]
 
     def _added(self) -> list[Component]:
-        """The components that were attached since, or must be attached anew to wake or start again."""
+        """The components that were attached since, or must be attached again to wake or start again."""
         stale = set()
         for index in self._stages.reassigned():
             component, (_, order, stage, _) = self._components[index], self._stages.of(index)

@@ -135,7 +135,7 @@ class TweenTables:
         largest = tables.pop() if tables else TweenTable(self._world, group)
         tweens = [item for item in items if type(item) is Tween and not item.done]
         tweens += [tween for table in tables for tween in table.take(range(table.count))]
-        if joining := [tween for tween in tweens if type(tween._target) is Transform]:  # Else it was freed.
+        if joining := [tween for tween in tweens if type(tween._target) is Transform]:  # Otherwise it was freed.
             largest.extend(joining)
         return [largest, *(tween for tween in tweens if tween._table is None)]
 

@@ -44,7 +44,7 @@ class Gizmo(Behaviour):
     space = check.Field(check.choice, options=("world", "local"), then="_release")
     """Whether its axes are the world's or the target's. Scaling always uses the target's."""
     size = check.Field(check.number, above=0)
-    """The length of its axes, as a share of the picture's height."""
+    """The length of its axes, as a fraction of the picture's height."""
     camera = check.Field(check.optional(check.instance), kind=Camera)
     """Whose picture that is: by default, the main camera's."""
     snap_metres = check.Field(check.optional(check.number), above=0)

@@ -11,7 +11,7 @@ from ancon_models._animation.clip import Track
 # An arc on the quaternion sphere, equal to a rotation of 10 degrees. Over it, a linear blend errs by 0.002.
 _ARC = np.radians(5)
 _CUBIC_ERROR = 1e-4  # As a fraction of a track's range.
-_MOST_PIECES = 64
+_MAX_PIECES = 64
 
 
 class Curves:
@@ -52,7 +52,7 @@ class Curves:
             pieces = np.arccos(np.abs((start * end).sum(axis=2)).min(axis=1).clip(0, 1)) / _ARC
         else:
             return self.times
-        counts = np.ceil(pieces).clip(1, max(min(most // len(self.times), _MOST_PIECES), 1)).astype(np.intp)
+        counts = np.ceil(pieces).clip(1, max(min(most // len(self.times), _MAX_PIECES), 1)).astype(np.intp)
         within = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
         return np.append(self.times[:-1].repeat(counts) + within * (spans / counts).repeat(counts), self.times[-1])
 

@@ -29,7 +29,7 @@ ROLES = ("hips", "chest", "head", *(f"{side}_{part}" for side in SIDES for limb 
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SIDE_WORDS = {"l": "left", "left": "left", "r": "right", "right": "right"}
 _PREFIXES = frozenset(("armature", "b", "bind", "bip", "bone", "def", "j", "jnt", "joint", "mixamorig", "skeleton"))
-_STRAIGHT = 0.1  # The sine of a bend so slight that it says little of the joint's axis.
+_STRAIGHT = 0.1  # The sine of a bend so slight that it does not reliably give the joint's axis.
 
 
 def humanoid_bones(model: Model, bones: Mapping[str, str] | None = None) -> dict[str, str]:

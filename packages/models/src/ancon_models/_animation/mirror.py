@@ -12,7 +12,7 @@ from ancon_models._animation.saving import resume_playback, save_playback
 from ancon_models._animation.system import AnimationSystem
 from ancon_models._animation.tables import DORMANT
 
-_MOST_LAYERS = 32
+_MAX_LAYERS = 32
 _HALF = np.dtype("<f2")
 _LARGEST = float(np.finfo(_HALF).max)
 
@@ -107,8 +107,8 @@ def _share(value: object) -> float:
 
 
 def _check_layers(layers: Any) -> None:
-    if len(layers) > _MOST_LAYERS:
-        raise ArgumentError(f"An animator that follows another has at most {_MOST_LAYERS} layers, not {len(layers)}.")
+    if len(layers) > _MAX_LAYERS:
+        raise ArgumentError(f"An animator that follows another has at most {_MAX_LAYERS} layers, not {len(layers)}.")
     for clip in (clip for layer in layers for clip in layer["clips"]):
         for name in ("source", "target", "progress"):
             _share(clip[name])

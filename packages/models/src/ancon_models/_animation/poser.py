@@ -31,7 +31,7 @@ class Poser:
         self.forget()
 
     def forget(self) -> None:
-        """Let go of the rigs and characters."""
+        """Release the rigs and characters."""
         self._characters_key: object = None
         self._clips_key: object = None
         self._batches: list[tuple[PoseBatch, Rows]] = []

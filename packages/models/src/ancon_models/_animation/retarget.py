@@ -16,7 +16,7 @@ from ancon_models._animation.skeleton import ORIGIN, Placement, Skeleton, lineag
 from ancon_models._model import Model
 
 _KEYS_PER_SECOND = 60
-_MOST_KEYS = 2**14
+_MAX_KEYS = 2**14
 _ARM, _LEG = ("upper_arm", "lower_arm", "hand"), ("upper_leg", "lower_leg", "foot")
 
 
@@ -38,7 +38,7 @@ def retarget(
         raise ArgumentError(
             f"The clip {clip.name!r} moves no node of {source.name!r}. Give the model that it was made for as source."
         )
-    keys = min(math.ceil(clip.length_seconds * _KEYS_PER_SECOND) + 1, _MOST_KEYS)
+    keys = min(math.ceil(clip.length_seconds * _KEYS_PER_SECOND) + 1, _MAX_KEYS)
     times = np.linspace(0, clip.length_seconds, keys)
     tracks = _Transfer(old, new, Skeleton(source.nodes, clip, times)).tracks(times)
     return Clip(clip.name, tracks, length_seconds=clip.length_seconds, ticks_per_second=clip.ticks_per_second)

@@ -16,7 +16,7 @@ from ancon_models._animation.clip import Channel, Clip, Track
 from ancon_models._animation.curves import Curves
 from ancon_models._model import ModelNode
 
-_MOST_KNOTS = 2**16
+_MAX_KNOTS = 2**16
 
 
 class RootPath:
@@ -29,7 +29,7 @@ class RootPath:
         node, self._length = nodes[root], clip.length_seconds
         own = {t.channel: t for t in clip.tracks if t.node == root and t.channel in ("position", "rotation")}
         curves = {channel: Curves([track]) for channel, track in own.items()}
-        knots = [np.linspace(0, self._length, 33), *(curve.knots(_MOST_KNOTS) for curve in curves.values())]
+        knots = [np.linspace(0, self._length, 33), *(curve.knots(_MAX_KNOTS) for curve in curves.values())]
         times = np.unique(np.concatenate(knots).clip(0, self._length))
 
         def sampled(channel: Channel, rest: object) -> AnyArray:

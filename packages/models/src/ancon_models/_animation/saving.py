@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ancon_models._animation.animator import Animator
 
 # The name that each number has in a save, and its column.
+# "haste" is the name that the first release saved the fade rate under.
 _COLUMNS = {name: name for name in ("time", "rate", "source", "target", "progress")} | {"haste": "fade_rate"}
 
 

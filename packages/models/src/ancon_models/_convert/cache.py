@@ -21,7 +21,7 @@ _log = logging.getLogger("ancon.models")
 _VERSION = 7  # Raise it when the converter's results change, so that older ones are not used.
 _SECONDS = 30  # The time allowed to any file, and then to each of its megabytes.
 _SECONDS_PER_MEGABYTE = 3
-_MOST_SIDE_FILES = 20_000
+_MAX_SIDE_FILES = 20_000
 
 
 def convert(file: AssetFile) -> bytes:
@@ -54,7 +54,7 @@ def _digest(data: bytes | None) -> str | None:
 
 
 def _cached(entry: Path, file: AssetFile) -> bytes | None:
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):  # A damaged entry is made anew.
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):  # A damaged entry is rebuilt.
         facts, glb = json.loads(entry.with_suffix(".json").read_bytes()), entry.read_bytes()
         sources = facts["sources"].items()
         if facts["glb"] == _digest(glb) and all(_digest(_side_file(file, name)) == was for name, was in sources):
@@ -86,7 +86,7 @@ def _run_worker(file: AssetFile, name: bytes, data: bytes) -> tuple[bytes, dict[
         try:
             for body in (name, data):
                 messages.send(worker.stdin, messages.FILE, body)
-            while (message := messages.receive(worker.stdout))[0] == messages.WANT and len(sources) < _MOST_SIDE_FILES:
+            while (message := messages.receive(worker.stdout))[0] == messages.WANT and len(sources) < _MAX_SIDE_FILES:
                 relative = message[1].decode(errors="replace")
                 sources[relative] = _digest(side := _side_file(file, relative))
                 messages.send(worker.stdin, messages.ABSENT if side is None else messages.FILE, side or b"")

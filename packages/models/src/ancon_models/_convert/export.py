@@ -16,7 +16,7 @@ from ancon_scene import to_linear
 _PATHS = {"position": "translation", "rotation": "rotation", "scale": "scale", "weights": "weights"}
 _MODES = {1: 0, 2: 1, 3: 4}  # By the corners of a face.
 _XYZW = [1, 2, 3, 0]
-_MOST_INFLUENCES = 8
+_MAX_INFLUENCES = 8
 _NOTICEABLE_WEIGHT = 0.01
 
 
@@ -153,9 +153,9 @@ class Exporter:
         order = np.lexsort((-weights, pulled))
         numbers, pulled, weights = numbers[order], pulled[order].astype(np.intp), weights[order]
         ranks = np.arange(len(pulled)) - pulled.searchsorted(pulled)
-        kept, width = ranks < _MOST_INFLUENCES, 4 if ranks.max() < 4 else _MOST_INFLUENCES
+        kept, width = ranks < _MAX_INFLUENCES, 4 if ranks.max() < 4 else _MAX_INFLUENCES
         if (weights[~kept] > _NOTICEABLE_WEIGHT).any():
-            self._warn(f"only the {_MOST_INFLUENCES} strongest bones of a vertex are kept. Limit them before export.")
+            self._warn(f"only the {_MAX_INFLUENCES} strongest bones of a vertex are kept. Limit them before export.")
         bones, shares = np.zeros((2, points.max() + 1, width))
         bones[pulled[kept], ranks[kept]], shares[pulled[kept], ranks[kept]] = numbers[kept], weights[kept]
         columns = {"JOINTS": bones[points], "WEIGHTS": shares[points] / shares[points].sum(axis=1, keepdims=True)}

@@ -46,7 +46,7 @@ def read_obj(name: str, data: bytes, read: Read, warn: Warn) -> tuple[SourceMode
     libraries, complete = _libraries(lines, name, read, warn)
     materials = {key: value for library in libraries.values() for key, value in read_mtl(_plain(library)).items()}
     text = with_even_colors(_LONE_U.sub(r"\1 0", _MTLLIB.sub("", text)), warn)
-    if unknown.keys().isdisjoint(("curv", "surf")):  # Else loose vertices are their control points.
+    if unknown.keys().isdisjoint(("curv", "surf")):  # Otherwise loose vertices are their control points.
         text = with_points(text, _MODEL)
     text, grouped = _with_groups_as_normals(text)
     files = {

@@ -18,7 +18,7 @@ from ancon_models._convert.materials import MaterialWriter
 from ancon_models._convert.obj import read_obj
 from ancon_models._convert.source import Read
 
-_MOST_MEMORY = 8 * 2**30
+_MAX_MEMORY = 8 * 2**30
 # A new Blender scene has one light, by either name, which is exported with most models.
 _UNASKED_LIGHTS: tuple[list[str], ...] = ([], ["Light (light)"], ["Lamp (light)"])
 
@@ -56,7 +56,7 @@ def main() -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(ValueError, OSError):  # The limit is lower already.
-            resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
+            resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
 
     @cache
     def read(relative: str) -> bytes | None:

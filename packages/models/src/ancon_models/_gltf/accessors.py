@@ -15,7 +15,7 @@ _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 # Zero-filled accessors, shared accessors and compression all let a few bytes ask for gigabytes.
 _FREE_BYTES = 2**27
 _BYTES_PER_BYTE = 256
-_MOST_BYTES = 2**32
+_MAX_BYTES = 2**32
 
 
 class Accessors:
@@ -40,7 +40,7 @@ class Accessors:
         """Count `size` bytes that are about to be allocated against the budget."""
         self._spent += size
         if self._spent > self._allowance:
-            self._allowance = min(_FREE_BYTES + _BYTES_PER_BYTE * self.input_size, _MOST_BYTES)
+            self._allowance = min(_FREE_BYTES + _BYTES_PER_BYTE * self.input_size, _MAX_BYTES)
             if self._spent > self._allowance:
                 problem = f"takes the model past {self._allowance:,} bytes, the limit for a file of its size"
                 part.fail(problem, advice="If it is not damaged, split it.")

@@ -13,7 +13,7 @@ _T = TypeVar("_T")
 _log = logging.getLogger("ancon.models")
 _REQUIRED: Any = object()
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", bool: "true or false"}
-_MOST_WARNINGS = 100
+_MAX_WARNINGS = 100
 
 
 class Part:
@@ -37,8 +37,8 @@ class Part:
     def warn(self, sentence: str) -> None:
         """Log it, once per file."""
         given = self.root._warnings
-        if len(given) >= _MOST_WARNINGS and sentence not in given:
-            sentence = f"there are more than {_MOST_WARNINGS} warnings, and the rest are not shown."
+        if len(given) >= _MAX_WARNINGS and sentence not in given:
+            sentence = f"there are more than {_MAX_WARNINGS} warnings, and the rest are not shown."
         if sentence not in given:
             given.add(sentence)
             _log.warning("In %r: %s", self.file, sentence)

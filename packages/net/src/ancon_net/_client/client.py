@@ -203,10 +203,10 @@ class Client(Session):
         if data[:1] != bytes([poses.KIND]):
             state = messages.SERVER_DATAGRAMS.decode(data)
             if (replica := self._replicas.living(state.entity)) and replica in self._predictions:
-                self._predictions[replica].hear(state)
+                self._predictions[replica].take_update(state)
             return
         packet = poses.unpack(data)
-        self._clock.hear(packet.time, self.now)
+        self._clock.take_update(packet.time, self.now)
         if self._replicas.tracks.take(packet):
             newest = max(self._ack.newest, packet.number)
             earlier = self._ack.earlier << min(newest - self._ack.newest, ACK_WINDOW)

@@ -11,7 +11,7 @@ class ServerClock:
         self._offset = server_time - now
         self._newest, self._heard, self._last = server_time, 0, -float("inf")
 
-    def hear(self, server_time: float, now: float) -> None:
+    def take_update(self, server_time: float, now: float) -> None:
         if server_time <= self._newest:
             return
         self._newest, self._heard = server_time, self._heard + 1

@@ -43,7 +43,7 @@ class Prediction:
         self._offset = vec3()  # From its simulated position to where it is drawn.
         self._hidden: tuple[vec3, vec3, BodyPose] | None = None
 
-    def hear(self, state: PredictedState) -> None:
+    def take_update(self, state: PredictedState) -> None:
         if len(state.values) != len(self.copy.data):
             raise ProtocolError("A predicted entity's state does not fit its class.")
         if state.update > self._newest and state.update >= self._replica.described_at:
@@ -114,7 +114,7 @@ class Prediction:
         if not entity.alive:
             return
         body_pose = bodies.body_pose(entity)
-        bodies.place(entity, *body_pose)  # Else physics would interpolate from where the replay began.
+        bodies.place(entity, *body_pose)  # Otherwise physics would interpolate from where the replay began.
         self._offset += was - body_pose.position
         if jumped or glm.length(self._offset) > _TELEPORT:
             self._offset = vec3()

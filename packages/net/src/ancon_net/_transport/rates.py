@@ -28,7 +28,7 @@ class Ticker:
         self._interval, self._next = 1 / rate, 0.0
 
     def due(self, now: float) -> bool:
-        if now < self._next - self._interval / 8:  # Else frames that are a little early alternate with late ones.
+        if now < self._next - self._interval / 8:  # Otherwise frames that are a little early alternate with late ones.
             return False
         self._next = max(self._next, now - self._interval / 4) + self._interval
         return True

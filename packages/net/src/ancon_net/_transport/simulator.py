@@ -9,7 +9,7 @@ from typing import Any
 from ancon import check
 
 _REORDER_DELAY = 0.05  # Seconds for which a reordered packet is held: longer than the gap between two updates.
-_MOST_HELD = 16_384
+_MAX_HELD = 16_384
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ class LinkSimulator:
     jitter: float = 0.0
     """Up to this many more seconds for each packet, at random."""
     loss: float = 0.0
-    """The share of packets that never arrive, 0 to 1."""
+    """The fraction of packets that never arrive, 0 to 1."""
     reorder: float = 0.0
     """The share that are held for 50 ms more, so that later ones overtake them."""
     seed: int = 0
@@ -47,7 +47,7 @@ class DelayLine:
             self._seed = link.seed
             self._random.seed(f"{link.seed} {self._direction}")
         draw = self._random.random
-        if draw() >= link.loss and len(self.held) < _MOST_HELD:
+        if draw() >= link.loss and len(self.held) < _MAX_HELD:
             due = now + link.delay + link.jitter * draw() + _REORDER_DELAY * (draw() < link.reorder)
             heappush(self.held, (due, next(self._order), data, address))
 

@@ -22,7 +22,7 @@ class Udp:
             self._socket.setblocking(False)
             with suppress(OSError):
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER)
-            if listen and ":" in host:  # Else "::" would take in IPv4 as well, on some systems.
+            if listen and ":" in host:  # Otherwise "::" would take in IPv4 as well, on some systems.
                 self._socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
             (self._socket.bind if listen else self._socket.connect)((host, port))
             self.port: int = self._socket.getsockname()[1]

@@ -23,7 +23,7 @@ KIND = 0  # A datagram's first byte.
 _HEADER = Struct("<BIId")  # The kind, the packet's number, the update's, and the server's time.
 _BLOCK = Struct(f"<?HH{WIDTH + 2}B")  # Whether it is absolute, the count of rows, the first slot, and the widths.
 _ROOM = 8 * (MAX_DATAGRAM - _HEADER.size - _BLOCK.size)
-_MOST_ROWS = 4096
+_MAX_ROWS = 4096
 _BITS = np.arange(32)
 
 
@@ -80,7 +80,7 @@ def pack(slots: Rows, tags: AnyArray, values: AnyArray, *, absolute: bool) -> It
     table[:, 2:] = (values << 1) ^ (values >> 31)  # Zigzag encoding: small numbers of either sign become small.
     widths = [top.bit_length() for top in np.bitwise_or.reduce(table, axis=0).tolist()]
     bits = np.unpackbits(table.view(np.uint8), axis=1, bitorder="little").take(_used_bits(widths), axis=1)
-    most = min(_ROOM // max(sum(widths), 1), _MOST_ROWS)
+    most = min(_ROOM // max(sum(widths), 1), _MAX_ROWS)
     for start in range(0, len(slots), most):
         some = slots[start : start + most]
         head = _BLOCK.pack(absolute, len(some), some[0], *widths)
@@ -102,7 +102,7 @@ def unpack(data: bytes) -> PosePacket:
     body, total = data[_HEADER.size + _BLOCK.size :], count * sum(widths)
     if not (math.isfinite(time) and abs(time) < 1e12):
         raise ProtocolError("A packet's time is NaN or out of range.")
-    if count > _MOST_ROWS or max(widths) > 32 or len(body) != (total + 7) // 8:
+    if count > _MAX_ROWS or max(widths) > 32 or len(body) != (total + 7) // 8:
         raise ProtocolError("A packet of poses does not have the size that it states.")
     bits = np.zeros((count, 32 * (WIDTH + 2)), np.uint8)
     used = np.unpackbits(np.frombuffer(body, np.uint8), count=total, bitorder="little")

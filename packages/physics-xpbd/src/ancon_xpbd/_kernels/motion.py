@@ -27,7 +27,7 @@ def aim(bodies: AnyArray, dt: float) -> None:
 
 @inline
 def _update_world_inertia(body: Record, rotation: Quat) -> None:
-    """Work out the inverse inertia in the world's axes."""
+    """Compute the inverse inertia in the world's axes."""
     axes, matrix = v.axes_of(v.compose(rotation, v.load_quat(body.axes))), body.inverse_inertia
     x, y, z = v.load(body.inertia)
     inverse = 1 / max(x, body.lent), 1 / max(y, body.lent), 1 / max(z, body.lent)

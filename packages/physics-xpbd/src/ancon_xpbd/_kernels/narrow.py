@@ -180,7 +180,7 @@ def make_manifolds(
 
 @inline
 def _measure(contact: Record, a: Record, b: Record) -> None:
-    """Work out each point's arm and gap for this substep."""
+    """Compute each point's arm and gap for this substep."""
     normal, apart = v.load(contact.normal), v.sub(v.load(a.previous_position), v.load(b.previous_position))
     level = v.dot(apart, normal) - contact.radius_a - contact.radius_b
     axes_a = v.axes_of(v.load_quat(a.previous_rotation))

@@ -11,7 +11,7 @@ from ancon_physics.solver import BodySpec, Box, Cylinder, Hull, Shape, TriMesh
 
 _IMMOVABLE = 1e9  # Tonnes: a kinematic body's mass while it moves.
 _STIFF = 1e6  # What a mass or a moment is multiplied by where it is locked.
-_BEVEL = 0.01  # Metres taken off sharp edges, which would else snag on the seams of meshes.
+_BEVEL = 0.01  # Metres taken off sharp edges, which would otherwise snag on the seams of meshes.
 _AXES = vec3(1, 0, 0), vec3(0, 1, 0), vec3(0, 0, 1)
 
 

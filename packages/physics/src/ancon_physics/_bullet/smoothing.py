@@ -109,7 +109,7 @@ class BulletSeamFilter:
         linear -= plane.normal * min(glm.dot(linear, plane.normal), 0)
         own = [vec3(touch[5 + (self._owners[touch[1]] != number)]) for touch in touches]
         lowest = min(own, key=lambda point: glm.dot(point, plane.normal))
-        if (depth := plane.offset - glm.dot(lowest, plane.normal) - _SUNK) > 0:  # Else it would go on tipping in.
+        if (depth := plane.offset - glm.dot(lowest, plane.normal) - _SUNK) > 0:  # Otherwise it would go on tipping in.
             arm, (push, twist) = lowest - center, body.response(plane.normal, lowest)
             sinking = -glm.dot(linear + glm.cross(angular, arm), plane.normal)
             if sinking > 0 and (give := glm.dot(push + glm.cross(twist, arm), plane.normal)) > 0:

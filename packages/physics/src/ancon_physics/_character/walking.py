@@ -135,7 +135,7 @@ class Walk:
     def _depth_in_ground(self, yields: Callable[[int], bool]) -> float:
         """How far it must rise to stand on ground that passes through it, whose nearest way out may be under or aside.
 
-        That is ground below its middle, or below its head if its middle is buried or it would else fall for ever.
+        That is ground below its middle, or below its head if its middle is buried or it would otherwise fall for ever.
         """
         around, capsule = self._around, self._walk_limits.capsule
         half = capsule.half_height + capsule.radius

@@ -11,7 +11,7 @@ from ancon_physics._components.motion import Movable
 from ancon_physics._engine.dynamics import HEAVIEST, LIGHTEST, Inertia
 from ancon_physics._errors import NamingEntity, Setting, amount, point
 
-_LEAST_MOMENT, _GREATEST_MOMENT = 1e-15, 1e18  # Their squares and inverses stay within float32.
+_MIN_MOMENT, _MAX_MOMENT = 1e-15, 1e18  # Their squares and inverses stay within float32.
 
 
 def _inertia(value: Any, what: str) -> Inertia:
@@ -26,9 +26,9 @@ def _inertia(value: Any, what: str) -> Inertia:
         moments, checked = np.linalg.eigvalsh(tensor).tolist(), tuple(map(tuple, tensor.tolist()))
     else:
         moments = checked = (x, y, z)
-    if not _LEAST_MOMENT <= min(moments) <= max(moments) <= _GREATEST_MOMENT:
+    if not _MIN_MOMENT <= min(moments) <= max(moments) <= _MAX_MOMENT:
         raise ArgumentError(
-            f"{what} must have moments from {_LEAST_MOMENT:g} to {_GREATEST_MOMENT:g}, not {tuple(moments)}. "
+            f"{what} must have moments from {_MIN_MOMENT:g} to {_MAX_MOMENT:g}, not {tuple(moments)}. "
             "To keep a body from turning, use lock_rotation."
         )
     return checked

@@ -24,7 +24,7 @@ _DEEPEST = 0.05  # Metres. A contact further under a face than this is left as i
 HIGHEST = 0.005  # The same limit above a face. Solvers pad shapes by less.
 _PARALLEL = 0.99999  # The cosine of a quarter of a degree.
 _SETTLING = 15  # Steps for which a kinematic body must have stood still, and at most twice that.
-_FEW = 16  # After changes to more colliders than this, all are examined anew.
+_FEW = 16  # After changes to more colliders than this, all are examined again.
 
 
 class _Tile(NamedTuple):

@@ -27,7 +27,7 @@ _WIDEST = math.radians(179.8)  # At half a turn, `position` could not tell the t
 _ANGLE, _LENGTH = math.radians(1), 0.01
 _SLOW = 8  # A joint that moves less than this many overshoots in a step is left alone.
 _ARRIVED = 1e-4  # Radians or metres from a limit.
-_MOST_SUBSTEPS = 128
+_MAX_SUBSTEPS = 128
 _angular = attrgetter("angvel")
 
 
@@ -111,7 +111,7 @@ class Limits:
             for body in _ends(spec) if pieces > _SLOW else ():
                 view = views[body]
                 view.additional_solver_iterations = max(
-                    view.additional_solver_iterations, int(min(pieces, _MOST_SUBSTEPS))
+                    view.additional_solver_iterations, int(min(pieces, _MAX_SUBSTEPS))
                 )
                 self._refined.append(body)
         return changed

@@ -51,7 +51,7 @@ class ArticulationBatch:
             for view, part in self._split(changes):
                 view.apply_displacements(part)
         for one, (_, part) in zip(self._articulations, self._split(changes), strict=True):
-            one._detached._positions = part  # Where it starts again, should it blow up.
+            one._detached._positions = part  # The positions that it restarts from if it blows up.
         if joined := [one for one in self._articulations if one._joined]:
             place_links(self._simulation, joined)
 
@@ -68,7 +68,7 @@ class ArticulationBatch:
             view.set_generalized_velocity(part)
 
     def stop_runaways(self, fastest: float) -> list[Articulation]:
-        """The positions that it restarts from if it blows up."""
+        """Stop the articulations that have a joint faster than this, where their joints were last put. Returns them."""
         parts = zip(self._articulations, self._split(self._read(_velocities)), strict=True)
         lost = [one for one, (_, rates) in parts if one._joined and not all(abs(rate) <= fastest for rate in rates)]
         for one in lost:

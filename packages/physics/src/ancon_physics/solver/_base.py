@@ -28,9 +28,9 @@ FEATURES: Mapping[str, str] = MappingProxyType(
 class Solver(ABC):
     """Moves bodies. Publish a subclass as an entry point in the group `ancon.solvers`, under its `name`.
 
-    The engine checks all input, works out masses and scales, and answers queries, sensors and
-    characters itself. It numbers bodies and joints from 0, and reuses numbers, so they can index
-    arrays. It removes a body's joints before the body.
+    The engine checks all input, computes masses and scales, and answers queries, sensors and characters itself. It
+    numbers bodies and joints from 0, and reuses numbers, so they can index arrays. It removes a body's joints before
+    the body.
 
     Poses are those of a body's origin. Linear velocities are those of its centre of mass, and
     angular ones are in radians a second about the world's axes. Any change to a body or a joint

@@ -99,7 +99,7 @@ class Writer:
                 for _, records, index, _ in places:
                     records[index] = len(repeated) - 1
         _run(self.values.checks, "In a service or a changed part")
-        self._written.clear()  # Else the garbage collector would have to find all of it.
+        self._written.clear()  # Otherwise the garbage collector would have to find all of it.
         return repeated
 
     def _gather(self, tops: list[Entity]) -> None:

@@ -19,7 +19,7 @@ from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import FARTHEST, EdgesLike, Watched, edges
 
 SizeLike: TypeAlias = Vec2Like | tuple[float | None, float | None] | None
-_MOST_SCALE = 1000.0
+_MAX_SCALE = 1000.0
 _NUMBERS = (float, int)
 
 
@@ -102,7 +102,7 @@ class RectTransform(Component):
     """In a row or column, its share of the space that the others leave. At 0 it keeps its own size."""
     rotation = Watched(check.number)
     """Degrees anticlockwise. Like `scale`, it moves none of its siblings."""
-    scale = Watched(check.number, least=0, most=_MOST_SCALE)
+    scale = Watched(check.number, least=0, most=_MAX_SCALE)
     """Enlarges it and its descendants."""
     opacity = Watched(check.number, least=0, most=1)
     """Multiplies its alpha and its descendants'. At 0, pointers pass through."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from ancon_ui._paint.quads import Picture, Runs
 
-MOST_PICTURES = 8
-_SLOTS = [struct.pack("f", slot) for slot in range(MOST_PICTURES)]
+MAX_PICTURES = 8
+_SLOTS = [struct.pack("f", slot) for slot in range(MAX_PICTURES)]
 NOTHING = Runs()
 
 
@@ -48,12 +48,12 @@ def batched(elements: Iterable[Painted], max_bytes: float) -> list[QuadBatch]:
         if not runs.data:
             continue
         pictures = dict.fromkeys(runs.pictures.values()) if runs.pictures else ()
-        if len(pictures) > MOST_PICTURES:
+        if len(pictures) > MAX_PICTURES:
             batches += (*_split(element), batch := QuadBatch())
             size = 0
             continue
         length = sum(map(len, runs.data))
-        if size + length > max_bytes or (pictures and len(batch.pictures.keys() | pictures) > MOST_PICTURES):
+        if size + length > max_bytes or (pictures and len(batch.pictures.keys() | pictures) > MAX_PICTURES):
             batches.append(batch := QuadBatch())
             size = 0
         for picture in pictures:

@@ -8,10 +8,10 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ancon_scene import Material, Mesh, Shader, StorageBuffer, Texture
-from ancon_ui._paint.batch import MOST_PICTURES
+from ancon_ui._paint.batch import MAX_PICTURES
 from ancon_ui._paint.quads import Picture
 
-_SAMPLERS = (0, 2, MOST_PICTURES)  # The shader's variants.
+_SAMPLERS = (0, 2, MAX_PICTURES)  # The shader's variants.
 # At a z of 1, which the shader ignores, so that a canvas sorts in front of a pane that it lies on.
 _CORNERS = np.array(((0, 0, 1), (0, 1, 1), (1, 1, 1), (1, 0, 1)), np.float32)
 _TRIANGLES = np.array((0, 1, 2, 0, 2, 3), np.uint32)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Matrix = tuple[float, float, float, float, float, float]  # x' = [0] x + [2] y + [4], and y' = [1] x + [3] y + [5].
 EVERYWHERE: Box = (-10 * FARTHEST, -10 * FARTHEST, 10 * FARTHEST, 10 * FARTHEST)
 NOT_PAINTED = (0.0, 0.0, -1.0, 1.0, False)
-_MOST_ANSWERS = 4
+_MAX_MEASUREMENTS = 4
 
 
 class Node(Painted):
@@ -141,7 +141,7 @@ class Node(Painted):
         return False
 
     def _cached_measure(self, width: float | None) -> float:
-        if len(self._measurements) >= _MOST_ANSWERS:
+        if len(self._measurements) >= _MAX_MEASUREMENTS:
             self._measurements, self._forgetful = {}, True
         answer = self._measurements[width] = self._measure(width)
         return answer

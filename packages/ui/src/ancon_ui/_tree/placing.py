@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ancon_ui._widgets.scroll import ScrollView
 
 _UNMOVED: Matrix = (1, 0, 0, 1, 0, 0)
-_LEAST_DENSITY = 1e-3
+_MIN_DENSITY = 1e-3
 _HALF = 0.5001  # Layouts often land on half pixels, where rounding errors would cause flicker.
 
 
@@ -113,7 +113,7 @@ def place(node: Node, box: Box) -> bool:
         node.paint_size = (right - left) / density, (bottom - top) / density, width, density, True
         across, down = left / density, top / density
     else:
-        node.paint_size = width, height, width, max(density * math.hypot(a, b), _LEAST_DENSITY), False
+        node.paint_size = width, height, width, max(density * math.hypot(a, b), _MIN_DENSITY), False
     (left, top, right, bottom), by = clip, surface.scale
     node.placement = PLACEMENT.pack(
         a * by, b * by, c * by, d * by, left * by, top * by, right * by, bottom * by, across * by, down * by, opacity

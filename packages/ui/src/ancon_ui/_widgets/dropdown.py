@@ -13,7 +13,7 @@ from ancon_ui._widgets.choice import Choice
 from ancon_ui._widgets.widget import HEIGHT
 
 _MARGIN, _ARROW, _ROW, _RIM, _BAR = 0.5, 1.5, 1.6, 0.2, 0.3
-_MOST_ROWS = 8
+_MAX_ROWS = 8
 
 
 class Dropdown(Choice):
@@ -159,5 +159,5 @@ class _List(Popup):
     def _rows_that_fit(self) -> int:
         _, top, _, bottom = self.owner.outline(self.owner.width, self.owner.height)
         room = max(top, self.surface.size[1] - bottom) / self._em - 3 * _RIM
-        fit = max(int(room / _ROW), 1) if self.surface.is_overlay else _MOST_ROWS
-        return min(len(self._dropdown.options), _MOST_ROWS, fit)
+        fit = max(int(room / _ROW), 1) if self.surface.is_overlay else _MAX_ROWS
+        return min(len(self._dropdown.options), _MAX_ROWS, fit)

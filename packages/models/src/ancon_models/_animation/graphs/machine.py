@@ -126,7 +126,7 @@ class StateMachine(Component):
     @engine_hook
     def on_enable(self) -> None:
         animator = self.entity.get(Animator)
-        if animator is None or animator._binding is not None:  # Else it waits for a model, as its animator does.
+        if animator is None or animator._binding is not None:  # Otherwise it waits for a model, as its animator does.
             self._check()
         self._machines = self.app[Machines]
         self._row = self._machines.add_row(self)

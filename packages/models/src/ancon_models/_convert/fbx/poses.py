@@ -11,7 +11,7 @@ from ancon_models._convert.source import Warn
 from ancon_models._poses import matrices, multiply
 
 _ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX", "XYZ")  # The first axis turns first.
-_MOST_FRAMES = 100_000
+_MAX_FRAMES = 100_000
 
 
 class Take:
@@ -34,7 +34,7 @@ class Take:
         if end <= self.start:
             self.start, end = float(knots.min()), float(knots.max())
         self.length = end - self.start
-        frames = np.arange(0, self.length, max(1 / frame_rate, self.length / _MOST_FRAMES))
+        frames = np.arange(0, self.length, max(1 / frame_rate, self.length / _MAX_FRAMES))
         self.times = np.unique(np.r_[frames, knots - self.start, self.length].clip(0, self.length).round(6))
 
     def _read(self, layer: Item, ticks: int) -> bool:
