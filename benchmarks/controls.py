@@ -33,7 +33,7 @@ def cars(world, count):
         car = world.spawn(body, Vehicle(), position=(20 * at, 0.75, 0))
         car[Vehicle].throttle, car[Vehicle].steering = 0.5, 0.3
         for x, z in ((-0.8, -1.3), (0.8, -1.3), (-0.8, 1.3), (0.8, 1.3)):
-            world.spawn(Wheel(steer=30 * (z < 0)), parent=car, position=(x, -0.4, z))
+            world.spawn(Wheel(steer_angle=30 * (z < 0)), parent=car, position=(x, -0.4, z))
 
 
 def hinges(world, count, *, chain=False, **options):
@@ -60,7 +60,9 @@ def main():
         print(f"{count} {fill.__name__}: {microseconds_each(fill, count):.1f} µs each")
     for solver in ("rapier", "xpbd", "bullet"):
         for chain in (False, True):
-            plain, measured = (microseconds_each(hinges, 20, solver, chain=chain, measured=on) for on in (False, True))
+            plain, measured = (
+                microseconds_each(hinges, 20, solver, chain=chain, measure_forces=on) for on in (False, True)
+            )
             how = "chained" if chain else "apart"
             print(f"20 hinges on {solver}, {how}: {plain:.0f} µs each, {measured:.0f} measured")
 

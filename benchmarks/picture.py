@@ -20,7 +20,7 @@ from ancon_scene import (
     AmbientOcclusion,
     AutoExposure,
     ColorGrading,
-    ColorTable,
+    ColorLut,
     DepthOfField,
     Display,
     HeightFog,
@@ -37,7 +37,7 @@ from ancon_scene import (
 )
 
 KNIGHTS = int(os.environ.get("KNIGHTS") or 30)
-TABLE = ColorTable(np.indices((33, 33, 33)).transpose(1, 2, 3, 0) ** 0.9 / 32**0.9)
+TABLE = ColorLut(np.indices((33, 33, 33)).transpose(1, 2, 3, 0) ** 0.9 / 32**0.9)
 
 
 def post(*effects):

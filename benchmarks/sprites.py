@@ -78,7 +78,7 @@ def ancon(form, count):
         from ancon_scene import SpriteAnimation, SpriteRenderer
 
         shown = SpriteAnimation([sprite] * 4) if form == "sorted" else sprite
-        options = {"pixels_per_metre": 1, "sort_by_height": form == "sorted"}
+        options = {"pixels_per_metre": 1, "y_sort": form == "sorted"}
         entities = [world.spawn(SpriteRenderer(shown, time=number % 24 / 60, **options)) for number in range(count)]
         if form == "scripts":
             for entity, place, velocity in zip(entities, places.tolist(), velocities.tolist(), strict=True):

@@ -165,5 +165,5 @@ def test_they_follow_a_reloaded_model_and_wait_while_it_lacks_a_bone(make, caplo
     run(app, 30)
     model.reload(Model([node for node in FIGURE.nodes.values() if node.name != "Head"], FIGURE.clips.values()), app)
     assert run(app, 30)["Foot_R"][1] == pytest.approx(0.3, abs=1e-4)
-    assert hero_of(app)[StateMachine].laps == pytest.approx(1)
+    assert hero_of(app)[StateMachine].loops_played == pytest.approx(1)
     assert caplog.text.count("no bone 'Head'") == 1

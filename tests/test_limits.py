@@ -15,7 +15,7 @@ from ancon_render import RenderSettings
 from ancon_robots import Lidar
 from ancon_scene import (
     Camera,
-    ColorTable,
+    ColorLut,
     Draw,
     LineRenderer,
     Material,
@@ -60,7 +60,7 @@ CHEAP = {
     "A side of a local light's shadow map": lambda _, most: RenderSettings(lamp_shadow_resolution=most),
     "Copies of the picture for glass to show": lambda _, most: RenderSettings(refraction_steps=most),
     "Point and spot lights that cast shadows": lambda _, most: RenderSettings(shadowed_lamps=most),
-    "Steps in a colour table's curves": lambda _, most: ColorTable(np.zeros((2, 2, 2, 3)), curves=np.zeros((most, 3))),
+    "Steps in a colour table's curves": lambda _, most: ColorLut(np.zeros((2, 2, 2, 3)), curves=np.zeros((most, 3))),
     "Segments of a built-in mesh": lambda _, most: Mesh.cone(segments=most),
     "Particles in one system": lambda _, most: ParticleSystem(max_particles=most),
     "Frames along a side of a flipbook": lambda _, most: ParticleSystem(flipbook=(most, 1)),
@@ -89,7 +89,7 @@ CHEAP = {
     "Keys of an on-screen keyboard": lambda _, most: TextField(keyboard=["a" * most]),
 }
 COSTLY = {
-    "A side of a colour table": lambda _, most: ColorTable(np.zeros((most, most, most, 3), np.float32)),
+    "A side of a colour table": lambda _, most: ColorLut(np.zeros((most, most, most, 3), np.float32)),
     "Cells from one `Sprite.grid`": lambda _, most: Sprite.grid(Texture(np.zeros((most // 256 + 1, 256))), (1, 1)),
     "Entities from one `spawn_many`": lambda app, most: app.world.spawn_many(most),
     "Colliders on one body": lambda app, most: app.world.spawn(RigidBody.static(*[Collider.cube()] * most)),
@@ -143,7 +143,7 @@ CONSTANTS = {
     "A side of the decals' atlas": "ancon_render._back.atlas:MAX_SIDE",
     "Running trails, and lines, of each kind": "ancon_scene._effects.ribbons:MAX_RIBBONS",
     "Points of all lines in one app": "ancon_scene._effects.line:MOST_IN_APP",
-    "Plants of one scatter within its `distance`": "ancon_terrain._scatter:MAX_IN_RANGE",
+    "Plants of one scatter within its `max_distance`": "ancon_terrain._scatter:MAX_IN_RANGE",
     "Running sprites in one app": "ancon_scene._sprites.table:MAX_SPRITES",
     "Cells in a tile map": "ancon_tiles._map:MAX_CELLS",
     "Cells in all layers of a Tiled map": "ancon_tiles._tiled.layers:MAX_CELLS_IN_FILE",

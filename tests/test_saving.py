@@ -70,8 +70,8 @@ def everything(app):
     spawn(scene.Pointer(max_distance=3, layers="Hand"), scene.PointerDriver(), parent=camera)
     spawn(Light.spot(color="#ff8000", angle=30, inner_angle=10), scene.Skybox(cube, intensity=2))
     spawn(scene.PostVolume(scene.Bloom(levels=3), scene.Tonemap.aces(exposure=2), scene.Fxaa(), effect, size=4))
-    table = scene.ColorTable(np.arange(24).reshape(2, 2, 2, 3) / 24, curves=np.eye(3))
-    light = scene.AmbientOcclusion(radius=2), scene.ScreenSpaceReflections(distance=9), scene.TemporalAa()
+    table = scene.ColorLut(np.arange(24).reshape(2, 2, 2, 3) / 24, curves=np.eye(3))
+    light = scene.AmbientOcclusion(radius=2), scene.ScreenSpaceReflections(max_distance=9), scene.TemporalAa()
     lens = scene.AutoExposure(max_darken=1), scene.DepthOfField(3), scene.Vignette(color="#f00")
     spawn(scene.PostVolume(*light, *lens, scene.ColorGrading(table, tint=0.5), weight=0))
     spawn(scene.ReflectionProbe.custom(cube, size=3))
@@ -82,9 +82,11 @@ def everything(app):
     for emitter in (scene.Emitter.cone(20, 1), scene.Emitter.sphere(2), scene.Emitter.box((1, 2, 3))):
         spawn(scene.ParticleSystem(emitter, speed=(1, 2), texture=checker, seed=4))
     extras = {"flipbook": (2, 2, 3), "cycles": 2, "stretch": 0.1, "softness": 1, "lit": True, "friction": 0}
-    spawn(scene.ParticleSystem(plane=((0, 1, 0), (1, 2, 3)), bounce=0.2, **extras), scene.TrailRenderer(2, width=3))
+    spawn(
+        scene.ParticleSystem(plane=((0, 1, 0), (1, 2, 3)), restitution=0.2, **extras), scene.TrailRenderer(2, width=3)
+    )
     spawn(scene.Decal(checker, layers="Hand", lifetime=9, age=2, roughness=0.1, normal_map=checker, tint="#f00"))
-    spawn(scene.LineRenderer(np.eye(3), colors=["#f00", "#00f"], loop=True, space="world", texture=checker))
+    spawn(scene.LineRenderer(np.eye(3), colors=["#f00", "#00f"], closed=True, space="world", texture=checker))
     spawn(MeshRenderer(Mesh.quad(), flash="#ff000080", emission=2), scene.Billboard(camera=camera[Camera]))
     spawn(ModelInstance(puppet(), tint="#00ff00", flash="#ffffff80", emission=1))
     walk = scene.SpriteAnimation(scene.Sprite.grid(checker, (2, 2)), durations=[1, 2, 3, 4], loop=False)
@@ -99,8 +101,13 @@ def everything(app):
         CharacterController(1.5, 0.4, snap=0.1), Gizmo(frame, mode="rotate", camera=camera[Camera]), position=(9, 0, 0)
     )
     chassis = RigidBody.dynamic(Collider.cube(), local_center_of_mass=(0, -0.2, 0), inertia=(1, 2, 3))
-    car = spawn(chassis, Vehicle(top_speed=9, frequency=2), Joint.rope(length=30, break_force=99), position=(20, 0, 0))
-    spawn(Wheel(0.5, steer=20, driven=False), parent=car, position=(1, -0.5, 0))
+    car = spawn(
+        chassis,
+        Vehicle(top_speed=9, suspension_frequency=2),
+        Joint.rope(length=30, break_force=99),
+        position=(20, 0, 0),
+    )
+    spawn(Wheel(0.5, steer_angle=20, driven=False), parent=car, position=(1, -0.5, 0))
     spawn(AudioSource(AudioClip(np.linspace(-1, 1, 99), 8000), min_distance=200, max_distance=300, cone=(10, 20)))
     animator = spawn(ModelInstance(puppet(), cast_shadows=False))[Animator]
     animator.play("Hop"), animator.add_layer("Hand", weight=0.5).play("Wave", loop=False)
@@ -114,7 +121,7 @@ def everything(app):
         ModelInstance(puppet()),
         Animator(),
         models.StateMachine(graph),
-        models.LookAt("Hand", frame, limit=20, forward=UP),
+        models.LookAt("Hand", frame, max_angle=20, forward=UP),
     )
     spawn(
         ModelInstance(leg),

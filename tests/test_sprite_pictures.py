@@ -73,7 +73,7 @@ def test_sprites_of_many_textures_overlap_by_height_in_few_draws(app, textures):
     places = [(random.integers(textures), *random.integers(0, 25, 2)) for _ in range(80)]
     expected = np.zeros((32, 32, 3), int)
     for which, left, top in places:
-        renderer = SpriteRenderer(sprites[which], pixels_per_metre=4, sort_by_height=True)
+        renderer = SpriteRenderer(sprites[which], pixels_per_metre=4, y_sort=True)
         app.world.spawn(renderer, position=(left / 4 - 4, 4 - top / 4, 0))
     for which, left, top in sorted(places, key=lambda place: place[2]):
         expected[top : top + 8, left : left + 8] = arts[which]

@@ -38,12 +38,12 @@ def build(app, count):
     grain, green = Texture(np.random.default_rng(1).uniform(0.6, 1, (256, 256))), StandardMaterial(color="#2f5a28")
     layers = [
         TerrainLayer(grain, color="#667f33"),
-        TerrainLayer(grain, color="#7b7873", slopes=(35, None)),
-        TerrainLayer(grain, color="#f4f6fa", heights=(70, None)),
+        TerrainLayer(grain, color="#7b7873", slope_range=(35, None)),
+        TerrainLayer(grain, color="#f4f6fa", height_range=(70, None)),
     ]
     entity = app.world.spawn(Terrain(hills(), size=SIZE, layers=layers))
     for seed, (share, segments, scale, distance) in enumerate(KINDS):
         mesh, density = Mesh.cone(segments=segments), share * count / SIZE**2
-        entity.add(Scatter(mesh, green, density=density, distance=distance, seed=seed, scale=scale, sway=0.1))
+        entity.add(Scatter(mesh, green, density=density, max_distance=distance, seed=seed, scale=scale, sway=0.1))
     app.world.spawn(Light.directional(shadows=True), rotation=euler(pitch=-50, yaw=-25))
     app.world.spawn(Camera.perspective(60, 1, 6000), Fly())

@@ -88,7 +88,7 @@ class Figure(Behaviour):
 
     def stain(self, picture: str, color: str, width: float, *, seconds: float) -> None:
         texture, turn = self.app.assets.load(f"pictures/{picture}.png", Texture), euler(yaw=47 * self.app.time.frame)
-        decal = Decal(texture, tint=color, emission=0.4, layers="Level", lifetime=seconds, fade_time=seconds / 4)
+        decal = Decal(texture, tint=color, emission=0.4, layers="Level", lifetime=seconds, fade_seconds=seconds / 4)
         self.world.spawn(Unsaved(), decal, position=self.place, rotation=turn, scale=(width, 2, width))
 
     def effect(self, name: str) -> None:

@@ -59,7 +59,7 @@ smoke = ParticleSystem(Emitter.cone(30, 1), rate=24, lifetime=2, speed=(1, 2), s
 world.spawn(smoke, position=(-2.6, 0.1, 0))
 
 glow = {"additive": True, "intensity": 6}
-fall = {"gravity": (0, -9.81, 0), "plane": 0, "bounce": 0.6, "stretch": 0.04, "colors": ["#fd9", "#f60", "#a200"]}
+fall = {"gravity": (0, -9.81, 0), "plane": 0, "restitution": 0.6, "stretch": 0.04, "colors": ["#fd9", "#f60", "#a200"]}
 sparks = ParticleSystem(Emitter.cone(70), rate=0, speed=(1, 4), size=0.03, **fall, **glow)
 world.spawn(sparks, LineRenderer(width=0.04, widths=(1, 0.4), colors=["#80b0ff"], **glow), Welder())
 world.spawn(

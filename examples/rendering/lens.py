@@ -8,7 +8,7 @@ from ancon_scene import (
     Bloom,
     Camera,
     ColorGrading,
-    ColorTable,
+    ColorLut,
     DepthOfField,
     Environment,
     Fxaa,
@@ -20,9 +20,9 @@ from ancon_scene import (
     Vignette,
 )
 
-# Teal shadows and orange highlights. A table from a grading program is app.assets.load("look.cube", ColorTable).
+# Teal shadows and orange highlights. A table from a grading program is app.assets.load("look.cube", ColorLut).
 colors = np.indices((17, 17, 17)).transpose(1, 2, 3, 0) / 16
-look = ColorTable(colors + (colors.mean(axis=3, keepdims=True) - 0.4) * (0.2, 0.02, -0.2))
+look = ColorLut(colors + (colors.mean(axis=3, keepdims=True) - 0.4) * (0.2, 0.02, -0.2))
 focus = DepthOfField(4.0, focus_range=0.6, blur=0.04)
 
 

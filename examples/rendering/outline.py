@@ -38,7 +38,8 @@ class OutlinePlugin(Plugin):
         self.edge["mask"] = mask = picture.texture("outline")
         picture.draw(self.layer, self.flat, target=mask)
         picture.draw(self.layer, self.flat, stencil=Stencil("write"), color=False)
-        picture.cover(self.edge, stencil=Stencil("not_equal"))  # The mask, widened, less the objects themselves.
+        # The mask, widened, less the objects themselves.
+        picture.draw_fullscreen(self.edge, stencil=Stencil("not_equal"))
 
 
 app = App("Outline", plugins=["render", OutlinePlugin("Selected")])

@@ -13,7 +13,7 @@ from ancon import App, Entity, euler
 from ancon_physics import Physics, PhysicsSettings
 from ancon_robots import Robot, RobotBatch
 from ancon_robots.vector import WorldsEnv
-from ancon_scene import Camera, Display, Light, Mesh, MeshRenderer, Recorder, Skybox
+from ancon_scene import Camera, Display, Light, Mesh, MeshRenderer, Skybox, VideoRecorder
 
 TICK, STEPS = 0.05, 30  # Seconds for each action, and actions in an episode.
 POLICY = (3, 6)  # A matrix, from an observation to an action.
@@ -86,7 +86,7 @@ def miss(policy: np.ndarray) -> float:
 
 
 def record(policy: np.ndarray, path: str | Path, episodes: int = 3, size: tuple[int, int] = (480, 270)) -> None:
-    with closing(Reach(4, plugins=("render",))) as env, Recorder(path, fps=1 / TICK) as recorder:
+    with closing(Reach(4, plugins=("render",))) as env, VideoRecorder(path, fps=1 / TICK) as recorder:
         spawn, middle = env.app.world.spawn, env.worlds.origins.mean(axis=0)
         spawn(Skybox(), Light.directional(shadows=True), rotation=euler(pitch=-50, yaw=40))
         spawn(MeshRenderer(Mesh.plane(), tint="#8890a0"), scale=200)

@@ -72,23 +72,27 @@ grain, crags = Texture(0.85 + 0.09 * turf), bumps(stone, 0.5)
 layers = [
     TerrainLayer(grain, color="#667f33", tile_size=7),
     TerrainLayer(grain, color="#445a2a", channel="r"),
-    TerrainLayer(grain, color="#8b8352", heights=(135, None), softness=25),
-    TerrainLayer(grain, color="#b3a482", heights=(None, 1), softness=0.8),
+    TerrainLayer(grain, color="#8b8352", height_range=(135, None), softness=25),
+    TerrainLayer(grain, color="#b3a482", height_range=(None, 1), softness=0.8),
     TerrainLayer(
-        Texture(0.7 + stone / 9), normal_map=crags, color="#7b7873", tile_size=90, slopes=(36, None), softness=7
+        Texture(0.7 + stone / 9), normal_map=crags, color="#7b7873", tile_size=90, slope_range=(36, None), softness=7
     ),
-    TerrainLayer(color="#f4f6fa", roughness=0.6, heights=(200, None), slopes=(0, 54), softness=9, variation=0.3),
+    TerrainLayer(
+        color="#f4f6fa", roughness=0.6, height_range=(200, None), slope_range=(0, 54), softness=9, variation=0.3
+    ),
 ]
 
 app = App("Valley", size=(960, 540))
 world = app.world
 leaves, rock = StandardMaterial(roughness=1, double_sided=True), StandardMaterial(color="#85807a", roughness=0.9)
-meadow = {"heights": (1.1, 150), "slopes": (0, 35)}
+meadow = {"height_range": (1.1, 150), "slope_range": (0, 35)}
 terrain = world.spawn(
     Terrain(heights, size=2000, layers=layers, blend_map=woods),
-    Scatter(pine(), leaves, density=0.016, distance=1200, scale=(0.7, 1.6), density_map=woods, sway=0.02, **meadow),
-    Scatter(boulder(), rock, density=0.004, distance=250, seed=1, scale=(0.4, 2.6), align=1),
-    Scatter(tuft((0.6, 0.68, 0.3), 9, 0.012), density=7, distance=35, seed=2, sway=0.3, cast_shadows=False, **meadow),
+    Scatter(pine(), leaves, density=0.016, max_distance=1200, scale=(0.7, 1.6), density_map=woods, sway=0.02, **meadow),
+    Scatter(boulder(), rock, density=0.004, max_distance=250, seed=1, scale=(0.4, 2.6), align=1),
+    Scatter(
+        tuft((0.6, 0.68, 0.3), 9, 0.012), density=7, max_distance=35, seed=2, sway=0.3, cast_shadows=False, **meadow
+    ),
 )[Terrain]
 world.spawn("Lake", MeshRenderer(Mesh.plane(), StandardMaterial(color="#17414a", roughness=0.12)), scale=2000)
 

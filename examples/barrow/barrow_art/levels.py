@@ -182,7 +182,7 @@ def wood(app: App, folder: Path) -> None:
         TerrainLayer(color="#6f8a2e"),
         TerrainLayer(color="#7f7428", channel="g"),
         TerrainLayer(color="#b08a5a", channel="r"),
-        TerrainLayer(color="#8a8488", slopes=(48, None)),
+        TerrainLayer(color="#8a8488", slope_range=(48, None)),
     ]
     terrain = Terrain(
         app.assets.load("levels/heights.png", Heightmap, height=80), size=WOOD_SIDE, layers=layers, blend_map=blend
@@ -196,7 +196,7 @@ def wood(app: App, folder: Path) -> None:
     for seed, (name, density) in enumerate((("maple", 0.008), ("birch", 0.008), ("pine", 0.012), ("rock", 0.008))):
         mesh = app.assets.load(f"models/{name}.glb", Model).nodes["Body"].parts[0][0]
         plants = Scatter(
-            mesh, StandardMaterial(roughness=1), density=density, distance=220, seed=seed, scale=(0.9, 1.6)
+            mesh, StandardMaterial(roughness=1), density=density, max_distance=220, seed=seed, scale=(0.9, 1.6)
         )
         plants.density_map, plants.channel = blend, "g"
         for x, y, along in land.add(plants).matrices(0, 0, radius=52)[:, :3, 3].tolist():
@@ -209,7 +209,7 @@ def wood(app: App, folder: Path) -> None:
             Scatter(
                 mesh,
                 density=density,
-                distance=38,
+                max_distance=38,
                 seed=9 + seed,
                 sway=0.3,
                 cast_shadows=False,

@@ -26,7 +26,7 @@ def test_points_on_a_circle_give_that_circle():
     assert ring.length == pytest.approx(20 * math.pi, rel=1e-3)
     assert tuple(ring.point_at(ring.length * 1.25)) == pytest.approx((0, 0, 10), abs=1e-3)
     assert tuple(ring.direction_at(0)) == pytest.approx((0, 0, 1), abs=1e-3)
-    assert ring.nearest((-30, 5, 0)) == pytest.approx(10 * math.pi, abs=0.15)
+    assert ring.distance_along((-30, 5, 0)) == pytest.approx(10 * math.pi, abs=0.15)
     assert np.linalg.norm(ring.sample(50), axis=1) == pytest.approx(10, abs=0.01)
 
 
@@ -36,7 +36,7 @@ def test_any_spline_meets_its_points_and_never_outruns_its_distance(points, clos
     assume(len(set(points)) > 2)
     spline = Spline(points, closed=closed)
     for point in points:
-        assert glm.distance(spline.point_at(spline.nearest(point)), point) < 0.02
+        assert glm.distance(spline.point_at(spline.distance_along(point)), point) < 0.02
     distances = np.linspace(0, spline.length, 60)
     steps = np.linalg.norm(np.diff([tuple(spline.point_at(one)) for one in distances], axis=0), axis=1)
     assert steps.max() < distances[1] * 1.05

@@ -71,7 +71,7 @@ def test_a_blend_space_follows_its_parameter_with_its_clips_in_step(app, hero):
     assert x(hero) == 15.35
     hero[StateMachine].set("speed", 9.0)
     app.step(0.05)
-    assert (x(hero), hero[Animator].current, hero[StateMachine].laps) == (20.45, "Run", pytest.approx(0.45))
+    assert (x(hero), hero[Animator].current, hero[StateMachine].loops_played) == (20.45, "Run", pytest.approx(0.45))
 
 
 def test_a_single_pose_in_a_blend_space_does_not_hurry_the_others(app, spawn):
@@ -170,7 +170,7 @@ def test_its_state_alone_is_plain_and_brings_another_to_the_same_place(app, spaw
     app.step(0.4)
     state = hero[StateMachine].save_state()
     values = {"speed": 0.0, "health": 10.0, "frozen": False, "hit": False}
-    assert state == {"graph": GRAPH, "layer": 0, "state": "Hit", "laps": 0.4, "values": values}
+    assert state == {"graph": GRAPH, "layer": 0, "state": "Hit", "loops_played": 0.4, "values": values}
     replica = spawn(DOLL, StateMachine(GRAPH))
     replica[StateMachine].load_state(state)
     app.step(0.3)

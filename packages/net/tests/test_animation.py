@@ -113,7 +113,7 @@ def test_a_damaged_description_is_refused_or_leaves_a_finite_pose(make_app, muta
     for text in ["[" * 5000, *huge, *(mutate(good.encode(), chance).decode("latin-1") for _ in range(100))]:
         try:
             mirror.follow(other, text)
-            mirror.reweigh(other, mutate(mirror.weights(one), chance))
+            mirror.set_weights(other, mutate(mirror.weights(one), chance))
         except AnconError:
             refused += 1
         app.step()

@@ -11,7 +11,7 @@ from ancon_net._transport.invite import Invite
 from ancon_net._wire import messages
 
 CUT = LinkSimulator(loss=1)
-HASTY = [NetSettings(timeout=1, reconnect_time=3)]
+HASTY = [NetSettings(timeout=1, reconnect_seconds=3)]
 
 
 def joined(match, make_app, invite, **options):

@@ -176,7 +176,7 @@ def test_a_moving_entity_takes_under_12_bytes_and_a_still_one_none(make_match):
 
 
 def test_a_small_budget_is_kept_and_shared_out(make_match):
-    match = make_match(settings=[NetSettings(budget=8000)])
+    match = make_match(settings=[NetSettings(bandwidth=8000)])
     entities = match.server.world.spawn_many(100, Replicated())
     stir(match.server, entities)
     assert 12_000 < bytes_in(match, 2) <= 16_000 + 1500
@@ -322,6 +322,6 @@ def test_fields_that_fill_the_budget_do_not_keep_new_entities_out(make_match):
         def update(self, dt):
             self.text = f"{self.app.time.frame:100}"
 
-    match = make_match(settings=[NetSettings(budget=8192)])
+    match = make_match(settings=[NetSettings(bandwidth=8192)])
     tickers = match.server.world.spawn_many(8, Ticker(), Replicated())
     match.until(lambda: all(match.copies(one)[0] for one in tickers), 3)

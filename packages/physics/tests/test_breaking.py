@@ -10,7 +10,7 @@ def lamp(world, *scripts, **options):
 
 
 def test_reading_a_load_that_is_not_measured_says_what_to_set(world):
-    with pytest.raises(StateError, match="measured=True"):
+    with pytest.raises(StateError, match="measure_forces=True"):
         _ = lamp(world).force
 
 
@@ -33,7 +33,7 @@ def test_weakening_a_sleeping_joint_breaks_it_and_it_can_be_mended(app, world):
 
 def test_friction_under_a_sliding_pair_is_not_taken_for_a_load(app, world, floor):
     sled = world.spawn(RigidBody.dynamic(Collider.cube(), mass=10, velocity=(4, 0, 0)), position=(0, 0.5, 0))
-    weld = Joint.fixed(sled, anchor=(0, -0.5, 0), measured=True)
+    weld = Joint.fixed(sled, anchor=(0, -0.5, 0), measure_forces=True)
     world.spawn(RigidBody.dynamic(Collider.cube(), mass=5, velocity=(4, 0, 0)), weld, position=(0, 1.5, 0))
     app.step(0.4)
     assert (*weld.force, *weld.torque) == pytest.approx((-2.5 * 9.81, 5 * 9.81, 0, 0, 0, 1.25 * 9.81), abs=0.3)
@@ -66,7 +66,7 @@ def test_a_restore_mends_a_joint_that_then_breaks_alike(app, world, physics):
 
 def test_rapier_alone_would_miss_a_blow(app, world, physics):
     """If this fails, its joints report a whole step's impulse, and the balance of momentum can go."""
-    joint = lamp(world, measured=True)
+    joint = lamp(world, measure_forces=True)
     joint.entity[RigidBody].apply_impulse((20, 0, 0))
     app.step(1 / 60)
     ((_, native),) = list(physics.raw.impulse_joints)

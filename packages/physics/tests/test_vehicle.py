@@ -56,7 +56,7 @@ def test_a_wheel_below_a_turned_and_scaled_node_steers_and_rolls_about_the_vehic
     node = world.spawn(parent=vehicle.entity, rotation=euler(pitch=-90), scale=0.01)
     old.remove(Wheel)
     old.set_parent(node, keep_world=True)
-    wheel = old.add(Wheel(steer=30))
+    wheel = old.add(Wheel(steer_angle=30))
     vehicle.steering, vehicle.throttle = -1, 0.3
     app.step(0.7)
     assert vehicle.wheels[0] is wheel
@@ -70,7 +70,7 @@ def test_a_wheel_below_a_turned_and_scaled_node_steers_and_rolls_about_the_vehic
 def test_a_platform_carries_it_and_a_raft_bears_its_weight(app, world):
     world.spawn(RigidBody.kinematic(Collider.cube(9, 1, 9), velocity=(1, 0, 0)), position=(0, -0.5, 0))
     raft = RigidBody.dynamic(Collider.cube(9, 1, 9), mass=100)
-    weld = world.spawn(raft, Joint.fixed(measured=True), position=(30, -0.5, 0))[Joint]
+    weld = world.spawn(raft, Joint.fixed(measure_forces=True), position=(30, -0.5, 0))[Joint]
     rider, _ = car(world), car(world, (30, 0.75, 0))
     app.step(1.5)
     assert rider.entity[RigidBody].velocity.x == pytest.approx(1, abs=0.02)

@@ -50,7 +50,7 @@ def test_each_fade_is_as_much_as_its_geometry_says(stage):
     paint(stage, -3, opacity=0.5, tint=(1, 1, 1, 0.5))
     paint(stage, -1, z=0.45)  # A tenth of the way in, where the fade takes a fifth.
     paint(stage, 1, max_distance=101**0.5 / 0.9)
-    ageing = paint(stage, 3, lifetime=2, fade_time=1)
+    ageing = paint(stage, 3, lifetime=2, fade_seconds=1)
     paint(stage, 0, 2, max_angle=50).transform.rotation = euler(pitch=45)
     paint(stage, 0, -2, max_angle=85).transform.rotation = euler(pitch=-90)
     paint(stage, 2, -2, max_angle=180).transform.rotation = euler(pitch=-90)

@@ -54,13 +54,13 @@ def test_flash_and_emission_are_each_renderers_own_and_redraw_no_shadow(stage):
 
 
 def test_a_line_is_as_wide_as_asked_with_square_corners_and_follows_its_entity(stage):
-    line = LineRenderer([(-2, -2, 0), (2, -2, 0), (2, 2, 0), (-2, 2, 0)], width=1, colors=[(1, 1, 1, 0.5)], loop=True)
+    line = LineRenderer([(-2, -2, 0), (2, -2, 0), (2, 2, 0), (-2, 2, 0)], width=1, colors=[(1, 1, 1, 0.5)], closed=True)
     stage.world.spawn(line)
     frame = np.zeros((64, 64))
     frame[12:52, 12:52], frame[20:44, 20:44] = 0.5, 0
     assert np.array_equal(stage.light()[..., 0], frame)  # No pixel is blended twice.
 
-    line.loop, line.points, line.colors = False, [(-1, 0, 0), (1, 0, 0)], ["#f00", "#0f0", "#00f"]
+    line.closed, line.points, line.colors = False, [(-1, 0, 0), (1, 0, 0)], ["#f00", "#0f0", "#00f"]
     line.transform.position, line.transform.scale, line.transform.rotation = (1, 0, 0), 3, euler(roll=90)
     light = stage.light()
     assert stage.extent(light.any(axis=2)) == (36, 8, 44, 56)

@@ -12,7 +12,7 @@ from ancon_scene import (
     Bloom,
     Camera,
     ColorGrading,
-    ColorTable,
+    ColorLut,
     DepthOfField,
     Mesh,
     MeshRenderer,
@@ -146,9 +146,9 @@ def test_colour_tables_map_each_colour_and_volumes_fade_between_two(stage):
     def first(color):
         return color[..., [1, 2, 0]] ** (2, 1, 1) * 0.9 + 0.05
 
-    apply(stage, ColorGrading(ColorTable(first(grid))))
+    apply(stage, ColorGrading(ColorLut(first(grid))))
     assert read() == pytest.approx(first(colors), abs=0.006)
-    inverted = ColorTable(grid[::16, ::16, ::16], curves=[(1, 1, 0), (0, 0, 0.5)])
+    inverted = ColorLut(grid[::16, ::16, ::16], curves=[(1, 1, 0), (0, 0, 0.5)])
     apply(stage, ColorGrading(inverted), priority=1, weight=0.25)
     assert read() == pytest.approx(0.75 * first(colors) + 0.25 * ((1, 1, 0) + colors * (-1, -1, 0.5)), abs=0.006)
 

@@ -49,7 +49,7 @@ def test_the_best_preset_follows_the_kind_of_device(renderer, expected):
         gpu = GpuInfo("", renderer, "", "llvmpipe" in renderer)
 
     with App(headless=True, plugins=[]) as app:
-        assert Pretended(app).best_quality == expected
+        assert Pretended(app).recommended_quality == expected
 
 
 def test_bad_choices_are_refused_by_name():

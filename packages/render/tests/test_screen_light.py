@@ -100,7 +100,7 @@ def test_a_stage_of_ones_own_can_occlude(make_stage):
 
     def occlude(picture):
         texture = picture.texture("mine", scale=0.5)
-        picture.cover(material, target=texture)
+        picture.draw_fullscreen(material, target=texture)
         picture.occlude(texture)
 
     stage.app[RenderStages].add(occlude, name="mine", before="opaque")

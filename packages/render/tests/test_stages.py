@@ -81,7 +81,7 @@ def test_what_a_stage_draws_lies_under_later_stages(stage, where, seen):
     stage.add((1, 0, 0), scale=6)
     stage.add(flat((0, 0, 1), alpha_mode="blend"), position=(0, 0, 1))
     swap = effect("vec4(0, dot(ancon_source(ancon_uv).rgb, vec3(1)), 0, 1)")
-    add(stage, lambda picture: picture.cover(swap), **where)
+    add(stage, lambda picture: picture.draw_fullscreen(swap), **where)
     picture = stage.light()
     assert [stage.at(picture, x, 0) for x in (0, 2, 3.5)] == [seen, GREEN, BLACK]
 
@@ -91,7 +91,7 @@ def test_a_stage_reads_depth_in_metres_and_normals_in_the_world(make_stage, msaa
     stage = make_stage(msaa=msaa)
     stage.add(stage.chalk(), position=(0, 0, 3), scale=4, rotation=euler(yaw=30))
     show = effect("vec4(ancon_scene_normal(ancon_uv).xz, ancon_depth(ancon_uv), 1)")
-    add(stage, lambda picture: picture.cover(show))
+    add(stage, lambda picture: picture.draw_fullscreen(show))
     picture = stage.light()
     assert stage.at(picture, 1 / 16, 0) == pytest.approx([0.5, 0.866, 7.036], abs=0.04)
     assert stage.at(picture, 3.5, 0)[:2] == [0, 0]
@@ -115,8 +115,8 @@ def test_the_stencil_keeps_a_pass_inside_or_outside_what_was_drawn_in_this_frame
 
     def draw(picture):
         picture.draw("Default", stencil=Stencil("write", 7), color=False)
-        picture.cover(green, stencil=Stencil("equal", 7))
-        picture.cover(blue, stencil=Stencil("not_equal", 7))
+        picture.draw_fullscreen(green, stencil=Stencil("equal", 7))
+        picture.draw_fullscreen(blue, stencil=Stencil("not_equal", 7))
 
     add(stage, draw, stencil=True)
     for x in (-2, 2):
@@ -132,8 +132,8 @@ def test_a_stages_mistakes_are_named_and_the_next_frame_draws(stage):
     add(stage, lambda picture: steps and steps.pop()(picture))
     for step, error, words in (
         (lambda picture: picture.draw("Default", stencil=Stencil("write")), StateError, "stencil=True"),
-        (lambda picture: picture.cover(StandardMaterial()), ArgumentError, "no shader"),
-        (lambda picture: picture.cover(effect("nonsense")), ShaderError, "line 2"),
+        (lambda picture: picture.draw_fullscreen(StandardMaterial()), ArgumentError, "no shader"),
+        (lambda picture: picture.draw_fullscreen(effect("nonsense")), ShaderError, "line 2"),
         (lambda picture: stage.display.draw(stage.camera), StateError, "another camera"),
     ):
         steps.append(step)
@@ -187,7 +187,7 @@ def test_a_pass_that_reads_its_own_target_is_refused(stage):
     trail = Material(Shader(code), {"old": texture})
     stage.add(StandardMaterial(color_map=texture))
     add(stage, lambda picture: calls and calls.pop()(picture))
-    for call in (lambda p: p.cover(trail, target=texture), lambda p: p.draw("Default", target=texture)):
+    for call in (lambda p: p.draw_fullscreen(trail, target=texture), lambda p: p.draw("Default", target=texture)):
         calls.append(call)
         with pytest.raises(ArgumentError, match="two textures"):
             stage.light()

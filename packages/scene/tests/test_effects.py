@@ -117,7 +117,7 @@ def test_a_burst_goes_the_way_that_it_is_told(app, space, direction, pitch):
 @pytest.mark.parametrize(("rate", "count"), [(10, 1), (144, 1), (10, 8200)])
 def test_a_bounce_follows_the_laws_of_motion_at_any_frame_rate(app, rate, count):
     options = {"rate": 0, "speed": 0, "lifetime": 99, "gravity": (0, -10, 0)}
-    bouncing, plain = ParticleSystem(plane=1, bounce=0.5, **options), ParticleSystem(**options)
+    bouncing, plain = ParticleSystem(plane=1, restitution=0.5, **options), ParticleSystem(**options)
     app.world.spawn(bouncing, plain, position=(0, 1 + 5 * 0.93**2, 0))  # They fall for 0.93 s.
     bouncing.burst(count)
     plain.burst(1)
@@ -133,7 +133,7 @@ def test_a_bounce_follows_the_laws_of_motion_at_any_frame_rate(app, rate, count)
 @pytest.mark.parametrize("rate", [30, 120])
 def test_a_particle_slides_down_a_slope_as_friction_allows(app, rate):
     slope = (0, 0, 0), (3, 4, 0)
-    options = {"rate": 0, "speed": 0, "lifetime": 9, "gravity": (0, -10, 0), "plane": slope, "bounce": 0}
+    options = {"rate": 0, "speed": 0, "lifetime": 9, "gravity": (0, -10, 0), "plane": slope, "restitution": 0}
     systems = [ParticleSystem(friction=friction, **options) for friction in (0, 0.5)]
     app.world.spawn(*systems)
     for system in systems:

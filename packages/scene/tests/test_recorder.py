@@ -8,14 +8,14 @@ import pytest
 from PIL import Image, ImageSequence
 
 from ancon import ArgumentError, StateError
-from ancon_scene import DisplayError, Mesh, Recorder
+from ancon_scene import DisplayError, Mesh, VideoRecorder
 from ancon_scene._picture import Picture
 
 COLOURS = [(255, 0, 0), (0, 255, 0), (0, 0, 255)]
 
 
 def record(path, **options):
-    with Recorder(path, **options) as recorder:
+    with VideoRecorder(path, **options) as recorder:
         for colour, width in zip(COLOURS, (33, 33, 20), strict=True):
             recorder.add(np.full((17, width, 3), colour, np.uint8))
     return recorder
@@ -43,12 +43,12 @@ def test_an_mp4_has_each_picture_whatever_its_size_and_name(tmp_path):
 
 def test_mistakes_are_named_and_write_nothing(tmp_path, monkeypatch):
     with pytest.raises(ArgumentError, match=r"\.gif, \.webp or \.mp4"):
-        Recorder(tmp_path / "run.avi")
-    with Recorder(tmp_path / "run.gif") as recorder, pytest.raises(ArgumentError, match="uint8"):
+        VideoRecorder(tmp_path / "run.avi")
+    with VideoRecorder(tmp_path / "run.gif") as recorder, pytest.raises(ArgumentError, match="uint8"):
         recorder.add(np.zeros((4, 4, 3)))
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(DisplayError, match="needs ffmpeg"):
-        Recorder(tmp_path / "run.mp4")
+        VideoRecorder(tmp_path / "run.mp4")
     assert not list(tmp_path.iterdir())
 
 

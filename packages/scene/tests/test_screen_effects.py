@@ -11,7 +11,7 @@ from ancon_scene import (
     AutoExposure,
     CameraEffects,
     ColorGrading,
-    ColorTable,
+    ColorLut,
     DepthOfField,
     PostStack,
     PostVolume,
@@ -28,7 +28,7 @@ CUBE = f"LUT_3D_SIZE 2\n{ROWS}"
 
 def load(app, tmp_path, text, encoding="utf-8"):
     (tmp_path / "look.cube").write_bytes(text.encode(encoding))
-    return app.assets.load("look.cube", ColorTable)
+    return app.assets.load("look.cube", ColorLut)
 
 
 def test_an_effect_fades_in_from_nothing_and_then_into_another():
@@ -120,8 +120,8 @@ def test_a_faulty_cube_file_is_refused_with_the_cause(app, tmp_path, text, messa
 
 def test_bad_arguments_name_the_fix():
     with pytest.raises(ArgumentError, match="equal sides"):
-        ColorTable(np.zeros((2, 3, 2, 3)))
-    with pytest.raises(ArgumentError, match=r"ColorGrading\.table.*ColorTable"):
+        ColorLut(np.zeros((2, 3, 2, 3)))
+    with pytest.raises(ArgumentError, match=r"ColorGrading\.lut.*ColorLut"):
         ColorGrading("look.cube")
     with pytest.raises(ArgumentError, match="AmbientOcclusion"):
         PostVolume(Vignette)

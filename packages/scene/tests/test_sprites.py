@@ -87,7 +87,7 @@ def test_any_changes_leave_them_in_the_documented_order(app, seed):
 
     def key(entity):
         one, (_, y, z) = entity[SpriteRenderer], entity.transform.position
-        return one.sorting_layer, z, -y if one.sort_by_height else -np.inf, one.order
+        return one.sorting_layer, z, -y if one.y_sort else -np.inf, one.order
 
     for number in range(60):
         living.append(app.world.spawn(SpriteRenderer(Sprite(SHEET, (number, 0, 1, 1)))))
@@ -95,7 +95,7 @@ def test_any_changes_leave_them_in_the_documented_order(app, seed):
         entity.transform.position = random.integers(-1, 2, 3) * (1, 1, seed % 2)
         one = living[random.integers(len(living))][SpriteRenderer]
         one.sorting_layer, one.order = random.integers(-1, 2, 2)
-        one.sort_by_height = seed > 1 and random.random() < 0.8
+        one.y_sort = seed > 1 and random.random() < 0.8
         if number % 4 == 3:
             living.pop(random.integers(len(living))).destroy()
         assert drawn(app) == [each[SpriteRenderer].sprite.region.x for each in sorted(living, key=key)]

@@ -83,7 +83,7 @@ def test_layers_go_by_height_slope_and_map(stage):
     shares = np.zeros((8, 1, 3), np.uint8)
     shares[:2], shares[2:4] = (0, 255, 0), (0, 128, 128)
     checks = Texture(np.array([[0, 255]], np.uint8), filter="nearest")
-    layers = [plain(RED), plain(GREEN, heights=(9, None)), plain(BLUE, slopes=(40, 90))]
+    layers = [plain(RED), plain(GREEN, height_range=(9, None)), plain(BLUE, slope_range=(40, 90))]
     layers += [plain((1, 1, 1), checks, tile_size=16, channel="g"), plain(BLUE, channel="b")]
     blend_map = Texture(shares, filter="nearest")
     stage.world.spawn(Terrain(heights, size=64, layers=layers, blend_map=blend_map))
@@ -102,7 +102,7 @@ def test_a_channel_needs_a_map(stage):
 
 
 def test_plants_stand_where_they_are_said_to_follow_edits_and_fade(stage):
-    slabs = Scatter(Mesh.cube(), StandardMaterial(color=BLUE), density=0.01, distance=400, scale=(2, 3), seed=3)
+    slabs = Scatter(Mesh.cube(), StandardMaterial(color=BLUE), density=0.01, max_distance=400, scale=(2, 3), seed=3)
     terrain = stage.world.spawn(Terrain(np.zeros((65, 65)), size=100), slabs, rotation=euler(yaw=40))[Terrain]
     for lift in (0, 5):
         terrain.set_heights(np.full((65, 65), lift))
@@ -114,14 +114,14 @@ def test_plants_stand_where_they_are_said_to_follow_edits_and_fade(stage):
         assert np.count_nonzero(np.abs(stage.heights() - expected) > 0.01) < 5
     assert (stage.shot()[over.any(0)].argmax(1) == 2).mean() > 0.97
     areas = []
-    for slabs.distance in (400, 125, 94):
+    for slabs.max_distance in (400, 125, 94):
         areas.append(np.count_nonzero(stage.heights() > 5.01))
     assert areas[0] > areas[1] * 1.2 > areas[2] == 0
 
 
 @pytest.mark.slow
 def test_plants_sway_and_only_the_chunks_in_view_are_drawn(stage):
-    posts = Scatter(Mesh.cube(), density=0.02, distance=900, scale=4, sway=0.8)
+    posts = Scatter(Mesh.cube(), density=0.02, max_distance=900, scale=4, sway=0.8)
     stage.world.spawn(Terrain(np.zeros((3, 3)), size=2000), posts)
     before = stage.heights()
     stage.app.step(0.7)
@@ -148,7 +148,7 @@ def test_ground_and_cut_out_plants_cast_shadows_and_normal_maps_lean_the_light(s
     left_half = Texture(np.array([[[255] * 4, [0] * 4]], np.uint8), filter="nearest")
     awning = Mesh(Mesh.plane().positions * 4 + (0, 6, 0), Mesh.plane().indices, uvs=Mesh.plane().uvs)
     material = StandardMaterial(color=RED, color_map=left_half, alpha_mode="mask")
-    plants = terrain.entity.add(Scatter(awning, material, density=0.003, distance=400, scale=1, slopes=(0, 1)))
+    plants = terrain.entity.add(Scatter(awning, material, density=0.003, max_distance=400, scale=1, slope_range=(0, 1)))
     picture = stage.shot()
     matrices = plants.matrices(8, 0, radius=17)
     assert len(matrices)

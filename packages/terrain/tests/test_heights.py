@@ -65,8 +65,8 @@ def test_sculpting_is_a_round_hill_in_metres_and_leaves_a_shared_heightmap_alone
 @pytest.mark.parametrize("seed", range(3))
 def test_any_edits_are_rolled_back_and_saved(app, hills, seed):
     random, saves, expected, holes = np.random.default_rng(seed), app[Saves], hills(70, 100), np.zeros((69, 99), bool)
-    layers = [TerrainLayer(Texture(np.ones((2, 2))), heights=(None, 3)), TerrainLayer(color="#ff0000")]
-    plants = Scatter(Mesh.cube(), density=0.5, slopes=(0, 30))
+    layers = [TerrainLayer(Texture(np.ones((2, 2))), height_range=(None, 3)), TerrainLayer(color="#ff0000")]
+    plants = Scatter(Mesh.cube(), density=0.5, slope_range=(0, 30))
     terrain, history = app.world.spawn(Terrain(expected, size=99, layers=layers), plants)[Terrain], []
     for _ in range(6):
         history.append((saves.snapshot(), expected.copy(), holes.copy()))
@@ -80,7 +80,7 @@ def test_any_edits_are_rolled_back_and_saved(app, hills, seed):
     loaded = app.world.single(Terrain)
     assert np.array_equal(loaded.heights, expected)
     assert np.array_equal(loaded.holes, holes)
-    assert loaded.layers[0].heights == (None, 3)
+    assert loaded.layers[0].height_range == (None, 3)
     assert np.array_equal(app.world.single(Scatter).matrices(0, 0, radius=40), places)
     for index in random.permutation(6):
         saves.restore(history[index][0])
@@ -176,8 +176,8 @@ def test_bad_input_is_refused_and_changes_nothing(app):
         (lambda: setattr(terrain, "layers", seven), "limit is 6"),
         (lambda: terrain.set_heights(np.ones((2, 2)), row=2), "do not fit"),
         (lambda: terrain.height_at([1, 2], [1, 2, 3]), "one shape"),
-        (lambda: TerrainLayer(slopes=(50, 10)), "Swap"),
-        (lambda: Scatter(Mesh.cube(), density=100, distance=100), "2,000,000"),
+        (lambda: TerrainLayer(slope_range=(50, 10)), "Swap"),
+        (lambda: Scatter(Mesh.cube(), density=100, max_distance=100), "2,000,000"),
     ):
         with pytest.raises(ArgumentError, match=cause):
             act()
@@ -206,7 +206,9 @@ def test_navigation_gets_the_triangles_of_a_box_without_holes(app, hills):
 def test_plants_keep_to_their_density_rules_and_seed(app, hills):
     left_half = Texture(np.array([[255, 0]], np.uint8))
     everywhere, other = (Scatter(Mesh.cube(), density=2, seed=seed, scale=(1, 3)) for seed in (1, 2))
-    ruled = Scatter(Mesh.cube(), density=2, seed=1, heights=(0, None), slopes=(5, 25), density_map=left_half, align=1)
+    ruled = Scatter(
+        Mesh.cube(), density=2, seed=1, height_range=(0, None), slope_range=(5, 25), density_map=left_half, align=1
+    )
     terrain = app.world.spawn(Terrain(hills(101, 101), size=100), everywhere, other, ruled, position=(0, 7, 0))[Terrain]
     matrices = everywhere.matrices(0, 0, radius=40)
     x, y, z = matrices[:, :3, 3].T

@@ -64,7 +64,7 @@ class Spline(Saveable):
             rate = b + c + d
         return glm.normalize(rate)
 
-    def nearest(self, point: Vec3Like) -> float:
+    def distance_along(self, point: Vec3Like) -> float:
         """The distance along it at which it comes nearest to `point`."""
         starts, spans = self._samples[:-1], np.diff(self._samples, axis=0)
         away = np.array(check.vec3(point, "The point"), float) - starts

@@ -20,7 +20,10 @@ def add_commands(commands: Commands) -> None:
     view.add_argument("--time", type=float, metavar="SECONDS", help="pause the clip this far in")
     view.add_argument("--variant", metavar="NAME", help="the variant of its materials to show")
     view.add_argument(
-        "--quality", choices=(*Quality.PRESETS, "best"), default="best", help="the preset; by default the GPU's best"
+        "--quality",
+        choices=(*Quality.PRESETS, "auto"),
+        default="auto",
+        help="the preset; by default the one that suits the GPU",
     )
     convert = commands.add("convert", _convert, summary="Convert an FBX, OBJ or DAE model to a GLB file.")
     convert.add_argument("model", type=Path, help="a .fbx, .obj or .dae file")

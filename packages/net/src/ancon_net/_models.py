@@ -54,7 +54,7 @@ class ModelsLink:
         if (animator := self.animator(entity)) is None or self.running_machines(entity):
             return
         if isinstance(message, Weights):
-            self.mirror.reweigh(animator, message.data)
+            self.mirror.set_weights(animator, message.data)
         elif len(message.state) > MAX_VALUE_BYTES:
             raise ProtocolError("An animator's state is too long.")
         else:

@@ -15,7 +15,7 @@ class NetSettings:
     """The most players, from 1 to 1,024. A host who plays counts, as do those who may yet reconnect."""
     update_rate: float = 30.0
     """How many updates a server sends each second: 1 to 120. It sends at most one a frame."""
-    budget: int = 131_072
+    bandwidth: int = 131_072
     """The bytes that a server sends to one client each second, at most."""
     interest_radius: float | None = None
     """Metres from a player's `focus` within which entities are sent. With None, all are."""
@@ -25,16 +25,16 @@ class NetSettings:
     """The furthest back that `Network.rewind` goes, whatever a client claims to have seen."""
     timeout: float = 5.0
     """The silence after which a connection counts as lost."""
-    reconnect_time: float = 15.0
+    reconnect_seconds: float = 15.0
     """How long a client then tries to reconnect, and a server keeps its place."""
 
     def __post_init__(self) -> None:
         check.integer(len(check.text(self.version, "NetSettings.version")), "The length of the version", most=256)
         check.integer(self.max_players, "NetSettings.max_players", least=1, most=1024)
         check.number(self.update_rate, "NetSettings.update_rate", least=1, most=120)
-        check.integer(self.budget, "NetSettings.budget", least=2048)
+        check.integer(self.bandwidth, "NetSettings.bandwidth", least=2048)
         check.optional(check.number)(self.interest_radius, "NetSettings.interest_radius", above=0)
         check.number(self.interpolation_delay, "NetSettings.interpolation_delay", least=0, most=0.5)
         check.number(self.max_rewind, "NetSettings.max_rewind", least=0, most=1)
         check.number(self.timeout, "NetSettings.timeout", least=1, most=3600)
-        check.number(self.reconnect_time, "NetSettings.reconnect_time", least=0)
+        check.number(self.reconnect_seconds, "NetSettings.reconnect_seconds", least=0)

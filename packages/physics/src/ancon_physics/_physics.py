@@ -258,7 +258,7 @@ class Physics(Saveable):
 
     def _stream(self, origin: vec3, direction: vec3, reach: float, radius: float = 0.0) -> None:
         self._simulation.app.refuse_if_other_thread()
-        self._simulation.sources.along(origin, direction, reach, radius)
+        self._simulation.sources.before_query(origin, direction, reach, radius)
 
     def _probe(self, filters: Filters, queries: int = 1) -> SpaceQuery:
         simulation = self._simulation

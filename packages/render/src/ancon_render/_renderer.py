@@ -90,7 +90,7 @@ class Renderer:
         gpu, device, chosen = self._gpu, self._device, self._display.quality
         self._chosen_quality = chosen
         if isinstance(chosen, str):
-            chosen = Quality.preset(self._display.best_quality if chosen == "best" else chosen)
+            chosen = Quality.preset(self._display.recommended_quality if chosen == "auto" else chosen)
         gpu.quality, gpu.detail = chosen, chosen or Quality()
         gpu.settings = settings = with_quality(self._settings, chosen) if chosen else self._settings
         msaa = (0 if device.info.software else _DEFAULT_MSAA) if settings.msaa is None else settings.msaa

@@ -49,7 +49,9 @@ class CameraPass:
         check.optional(check.instance)(material, "The material", kind=Material)
         frame.draw(mask, material, stencil, check.flag(color, "color"), target)
 
-    def cover(self, material: Material, *, stencil: Stencil | None = None, target: RenderTexture | None = None) -> None:
+    def draw_fullscreen(
+        self, material: Material, *, stencil: Stencil | None = None, target: RenderTexture | None = None
+    ) -> None:
         """Run a shader that includes `<ancon/post.glsl>` on every pixel, blended by the material's `alpha_mode`."""
         if check.instance(material, "The material", Material).shader is None:
             raise ArgumentError(f"{material!r} has no shader. Give a Material whose Shader includes <ancon/post.glsl>.")

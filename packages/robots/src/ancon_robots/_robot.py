@@ -267,7 +267,7 @@ class Robot(JointArrays, Component):
     def on_detach(self) -> None:
         self._kept = self._joint_state()
         self._motors.remove(self)
-        self._articulation.dissolve()
+        self._articulation.close()
         for link in self._links:
             link.destroy()
         if self._root is not None and self._root.attached and self.entity.alive:

@@ -115,7 +115,7 @@ class Worlds:
         return self._origins
 
     @property
-    def strayed(self) -> AnyArray:
+    def out_of_bounds(self) -> AnyArray:
         """(count,) booleans: whether a body that was built has left its square, so that it could meet another world."""
         outside = np.abs(self._moving.world_positions - self._homes) > self._size / 2
         strayed = np.zeros(len(self), np.bool_)

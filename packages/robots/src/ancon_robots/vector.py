@@ -98,7 +98,7 @@ class WorldsEnv(VectorEnv[Any, Any, AnyArray]):
         self._steps += 1
         (rewards, terminated), running = self.score(), ~self._ended
         terminated = np.logical_and(terminated, running)
-        truncated = ((self._steps >= self._max_steps) | self.worlds.strayed) & running
+        truncated = ((self._steps >= self._max_steps) | self.worlds.out_of_bounds) & running
         rewards = np.where(running, rewards, 0.0)
         if not running.all():
             self._restart(~running)

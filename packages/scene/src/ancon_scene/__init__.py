@@ -1,6 +1,6 @@
 """What is seen, as data with no GL: meshes, materials, cameras, lights, and where plugins meet."""
 
-from ancon_scene._assets.color_table import ColorTable
+from ancon_scene._assets.color_lut import ColorLut
 from ancon_scene._assets.light_probes import LightProbes
 from ancon_scene._assets.material import Material, StandardMaterial, StorageBuffer
 from ancon_scene._assets.mesh import BlendShape, Bounds, Mesh
@@ -46,7 +46,7 @@ from ancon_scene._monitors import Monitor, VideoMode
 from ancon_scene._particles.emitters import Emitter
 from ancon_scene._particles.system import ParticleSystem
 from ancon_scene._quality import Quality
-from ancon_scene._recorder import Recorder
+from ancon_scene._recorder import VideoRecorder
 from ancon_scene._sprites.animation import SpriteAnimation
 from ancon_scene._sprites.renderer import SpriteRenderer
 from ancon_scene._tables.looks import Look
@@ -69,7 +69,7 @@ __all__ = [
     "ColorFormat",
     "ColorGrading",
     "ColorLike",
-    "ColorTable",
+    "ColorLut",
     "Cubemap",
     "Decal",
     "DecalList",
@@ -116,7 +116,6 @@ __all__ = [
     "PostVolume",
     "Quality",
     "Ray",
-    "Recorder",
     "ReflectionProbe",
     "RenderTexture",
     "Renderables",
@@ -140,6 +139,7 @@ __all__ = [
     "TrailRenderer",
     "Uniform",
     "VideoMode",
+    "VideoRecorder",
     "View",
     "Vignette",
     "rgba",

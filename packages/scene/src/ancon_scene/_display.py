@@ -106,7 +106,7 @@ class Display:
     resolution_filter = check.Field(check.choice, options=get_args(Filter))
     """How `resolution` is stretched: "linear" smooths it, and "nearest" keeps hard pixels."""
     quality = check.Field(check.optional(quality_or_name))
-    """A preset's name, "best" for `best_quality`, or a `Quality`. None leaves everything as the game set it."""
+    """A preset's name, "auto" for `recommended_quality`, or a `Quality`. None leaves everything as the game set it."""
     auto_present = check.Field(check.flag)
     """Whether each frame draws the cameras and presents. Without that, call `draw` and `present` yourself."""
     show_overlays = check.Field(check.flag)
@@ -153,7 +153,7 @@ class Display:
         raise NotImplementedError
 
     @property
-    def best_quality(self) -> str:
+    def recommended_quality(self) -> str:
         """The preset that suits the device: "medium" where the CPU draws, "ultra" on a graphics card, else "high"."""
         gpu = self.gpu
         return "medium" if gpu.software else "ultra" if _GRAPHICS_CARD.search(gpu.renderer) else "high"

@@ -105,7 +105,7 @@ _PRESETS = {
 
 
 def quality_or_name(value: object, what: str) -> Quality | str:
-    names = (*Quality.PRESETS, "best")
+    names = (*Quality.PRESETS, "auto")
     if isinstance(value, Quality) or (isinstance(value, str) and value in names):
         return value
     hint = suggest(value, names) if isinstance(value, str) else ""

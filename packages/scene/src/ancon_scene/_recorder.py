@@ -21,7 +21,7 @@ _MOST_FPS = {".gif": 50, ".webp": 240, ".mp4": 240}  # Browsers slow a GIF down 
 _TICKS = {".gif": 10, ".webp": 1}  # Milliseconds: what a frame's time is a multiple of.
 
 
-class Recorder:
+class VideoRecorder:
     """Takes pictures, and writes them as a .gif, .webp or .mp4 file when it is closed, or its `with` block ends.
 
     MP4 needs `ffmpeg` on the path. Every picture is scaled to the size of the first.
@@ -53,7 +53,7 @@ class Recorder:
         from PIL import Image
 
         if self._closed:
-            raise StateError(f"The recording of {self._path} is closed. Make a new Recorder.")
+            raise StateError(f"The recording of {self._path} is closed. Make a new VideoRecorder.")
         pixels = check.instance(picture, "A recorder's picture", np.ndarray)
         if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
             raise ArgumentError(f"A picture must be uint8 (height, width, 3), not {pixels.dtype} {pixels.shape}.")

@@ -63,13 +63,13 @@ class Colliders(ColliderSource):
         for entity in self._children():
             entity.destroy()
 
-    def along(self, start: vec3, way: vec3, reach: float, radius: float) -> None:
+    def before_query(self, origin: vec3, direction: vec3, length: float, radius: float) -> None:
         grid = self._catch_up()
         if self._complete:
             return
         placement = self._terrain._placement
-        first, margin = placement.to_grid * dvec3(start), (radius + 0.01) / placement.stretch
-        whole = glm.dmat3(placement.to_grid) * dvec3(way) * reach
+        first, margin = placement.to_grid * dvec3(origin), (radius + 0.01) / placement.stretch
+        whole = glm.dmat3(placement.to_grid) * dvec3(direction) * length
         keys = _keys(grid, glm.min(first, first + whole) - margin, glm.max(first, first + whole) + margin, _FEW)
         if keys is None:
             keys = self._keys_along(grid, first, whole, margin, thin=not radius)
@@ -80,7 +80,7 @@ class Colliders(ColliderSource):
                 if clip(first, whole, 1, *box):
                     self._make(grid, key)
 
-    def around(self, centers: AnyArray, radii: AnyArray) -> None:
+    def before_step(self, centers: AnyArray, radii: AnyArray) -> None:
         grid = self._catch_up()
         if self._complete:
             return

@@ -11,11 +11,11 @@ MAX_LAYERS = 8
 MAX_TEXTURES = 6  # A shader may read 16. The terrain needs two more, and the engine's lighting the rest.
 Channel: TypeAlias = Literal["r", "g", "b", "a"]
 CHANNELS: tuple[Channel, ...] = get_args(Channel)
-Range: TypeAlias = tuple[float | None, float | None]
+Limits: TypeAlias = tuple[float | None, float | None]
 _ENDLESS = 1e9
 
 
-def check_range(value: object, what: str) -> Range:
+def check_range(value: object, what: str) -> Limits:
     if not (isinstance(value, Sequence) and len(value) == 2):
         raise ArgumentError(f"{what} must be (least, most), with None for no limit, not {value!r}.")
     least, most = (check.optional(check.number)(end, f"Each end of {what}") for end in value)
@@ -24,7 +24,7 @@ def check_range(value: object, what: str) -> Range:
     return least, most
 
 
-def limits_of(span: Range, *, natural: Range = (None, None)) -> tuple[float, float]:
+def limits_of(span: Limits, *, natural: Limits = (None, None)) -> tuple[float, float]:
     """As numbers. An end that nothing can pass, such as a slope of 0, is no limit, and so has no soft edge."""
     (least, most), (lowest, highest) = span, natural
     return (
@@ -37,7 +37,8 @@ def limits_of(span: Range, *, natural: Range = (None, None)) -> tuple[float, flo
 class TerrainLayer(Saveable):
     """One kind of ground. The first layer covers everything, and each later one is painted over those before it.
 
-    It shows where its `heights`, its `slopes` and its `channel` all allow. Make a variant with `dataclasses.replace`.
+    It shows where its `height_range`, its `slope_range` and its `channel` all allow.
+    Make a variant with `dataclasses.replace`.
     """
 
     texture: Texture | None = None
@@ -51,9 +52,9 @@ class TerrainLayer(Saveable):
     """Metres after which its textures repeat."""
     roughness: float = 0.9
     """0 is a mirror, and 1 is chalk."""
-    heights: Range = (None, None)
+    height_range: Limits = (None, None)
     """The (least, most) metres at which it shows. None is no limit."""
-    slopes: Range = (None, None)
+    slope_range: Limits = (None, None)
     """The (least, most) degrees from level at which it shows."""
     channel: Channel | None = None
     """The channel of the terrain's `blend_map` that gives its share: "r", "g", "b" or "a"."""
@@ -69,8 +70,8 @@ class TerrainLayer(Saveable):
             "color": tuple(rgba(self.color, "A terrain layer's color")),
             "tile_size": check.number(self.tile_size, "A terrain layer's tile_size", least=1e-3),
             "roughness": check.number(self.roughness, "A terrain layer's roughness", least=0, most=1),
-            "heights": check_range(self.heights, "A terrain layer's heights"),
-            "slopes": check_range(self.slopes, "A terrain layer's slopes"),
+            "height_range": check_range(self.height_range, "A terrain layer's height_range"),
+            "slope_range": check_range(self.slope_range, "A terrain layer's slope_range"),
             "channel": check.choice(self.channel, "A terrain layer's channel", (None, *CHANNELS)),
             "softness": check.number(self.softness, "A terrain layer's softness", least=0),
             "variation": check.number(self.variation, "A terrain layer's variation", least=0, most=1),
@@ -82,7 +83,7 @@ class TerrainLayer(Saveable):
         return self
 
 
-GRASS_AND_ROCK = (TerrainLayer(color="#5f7d3a"), TerrainLayer(color="#77706a", slopes=(35, None)))
+GRASS_AND_ROCK = (TerrainLayer(color="#5f7d3a"), TerrainLayer(color="#77706a", slope_range=(35, None)))
 
 
 def check_layers(value: object, what: str) -> tuple[TerrainLayer, ...]:

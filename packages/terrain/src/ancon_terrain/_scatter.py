@@ -8,7 +8,7 @@ import numpy as np
 
 from ancon import ArgumentError, Component, Floats, Vec2Like, check, engine_hook, require
 from ancon_scene import Mesh, StandardMaterial, Texture
-from ancon_terrain._layers import CHANNELS, Channel, Range, check_range
+from ancon_terrain._layers import CHANNELS, Channel, Limits, check_range
 from ancon_terrain._sowing import Sowing, matrices_of
 from ancon_terrain._terrain import Terrain
 from ancon_terrain._terrains import Terrains
@@ -50,14 +50,14 @@ class Scatter(Component):
         "_channel",
         "_density",
         "_density_map",
-        "_distance",
-        "_heights",
+        "_height_range",
         "_material",
+        "_max_distance",
         "_mesh",
         "_revision",
         "_scale",
         "_seed",
-        "_slopes",
+        "_slope_range",
         "_sway",
         "_variation",
         "_wind",
@@ -71,9 +71,9 @@ class Scatter(Component):
     """Picks the places, turns and sizes. Give each kind of plant its own."""
     scale = check.Field(_scale, then="_changed")
     """The (least, most) by which the mesh is scaled. Assign a pair or one number."""
-    heights = check.Field(check_range, then="_changed")
+    height_range = check.Field(check_range, then="_changed")
     """The (least, most) metres of the terrain's heights at which it grows. None is no limit."""
-    slopes = check.Field(check_range, then="_changed")
+    slope_range = check.Field(check_range, then="_changed")
     """The (least, most) degrees from level at which it grows."""
     density_map = check.Field(check.optional(check.instance), kind=Texture, then="_changed")
     """A picture stretched over the terrain, as its `blend_map` is, that multiplies `density`."""
@@ -96,11 +96,11 @@ class Scatter(Component):
         material: StandardMaterial | None = None,
         *,
         density: float,
-        distance: float = 100.0,
+        max_distance: float = 100.0,
         seed: int = 0,
         scale: tuple[float, float] | float = (0.8, 1.2),
-        heights: Range = (None, None),
-        slopes: Range = (None, None),
+        height_range: Limits = (None, None),
+        slope_range: Limits = (None, None),
         density_map: Texture | None = None,
         channel: Channel = "r",
         align: float = 0.0,
@@ -110,9 +110,10 @@ class Scatter(Component):
         cast_shadows: bool = True,
     ) -> None:
         self._revision = 0
-        self._spread(density, distance)
+        self._spread(density, max_distance)
         self.mesh, self.material, self.seed, self.scale = mesh, material, seed, scale
-        self.heights, self.slopes, self.density_map, self.channel = heights, slopes, density_map, channel
+        self.height_range, self.slope_range = height_range, slope_range
+        self.density_map, self.channel = density_map, channel
         self.align, self.variation, self.sway, self.wind = align, variation, sway, wind
         self.cast_shadows = cast_shadows
 
@@ -123,15 +124,15 @@ class Scatter(Component):
 
     @density.setter
     def density(self, value: float) -> None:
-        self._spread(value, self._distance)
+        self._spread(value, self._max_distance)
 
     @property
-    def distance(self) -> float:
+    def max_distance(self) -> float:
         """Metres from a camera past which none is drawn. Over the last two fifths they shrink away, one by one."""
-        return self._distance
+        return self._max_distance
 
-    @distance.setter
-    def distance(self, value: float) -> None:
+    @max_distance.setter
+    def max_distance(self, value: float) -> None:
         self._spread(self._density, value)
 
     def matrices(self, x: float, z: float, *, radius: float) -> Floats:
@@ -151,8 +152,8 @@ class Scatter(Component):
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         settings = dict(state)  # These two are checked together.
-        spread = settings.pop("density", self._density), settings.pop("distance", self._distance)
-        if spread != (self._density, self._distance):
+        spread = settings.pop("density", self._density), settings.pop("max_distance", self._max_distance)
+        if spread != (self._density, self._max_distance):
             self._spread(*spread)
         super().load_state(settings)
 
@@ -169,11 +170,11 @@ class Scatter(Component):
     def on_disable(self) -> None:
         self.app[Terrains].forget_plants(self)
 
-    def _spread(self, density: float, distance: float) -> None:
+    def _spread(self, density: float, max_distance: float) -> None:
         density = check.number(density, "Scatter.density", least=1e-8, most=1e4)
-        distance = check.number(distance, "Scatter.distance", least=0.1)
-        _check_count(density, distance, "distance")
-        self._density, self._distance = density, distance
+        max_distance = check.number(max_distance, "Scatter.max_distance", least=0.1)
+        _check_count(density, max_distance, "max_distance")
+        self._density, self._max_distance = density, max_distance
         self._changed()
 
     def _changed(self) -> None:

@@ -53,8 +53,10 @@ class Sowing:
         y, along_x, along_z = self._grid.planes(x / cell_x, z / cell_z)
         along_x, along_z = along_x / cell_x, along_z / cell_z
         steepness = along_x * along_x + along_z * along_z
-        low, high = limits_of(scatter.heights)
-        flattest, steepest = (math.tan(math.radians(min(max(end, 0), 90))) ** 2 for end in limits_of(scatter.slopes))
+        low, high = limits_of(scatter.height_range)
+        flattest, steepest = (
+            math.tan(math.radians(min(max(end, 0), 90))) ** 2 for end in limits_of(scatter.slope_range)
+        )
         grows = (y >= low) & (y <= high) & (steepness >= flattest) & (steepness <= steepest)  # NaN fails them all.
         if scatter.density_map is not None:
             grows &= luck < self._mapped(scatter.density_map.pixels, x, z)

@@ -80,7 +80,7 @@ class MapBuffers:
                 band.material["world_from_texels"] = array
         self._matrix = matrix
         self._draws = [
-            MeshDraw(_chunk_mesh(), band.material, array @ band.boxes, band.tints, layer, False, False).of(
+            MeshDraw(_chunk_mesh(), band.material, array @ band.boxes, band.tints, layer, False, False).with_entity(
                 tile_map.entity
             )
             for band in self._bands.values()

@@ -14,12 +14,12 @@ class Recording:
 
     def __init__(self, app: App, path: Path) -> None:
         try:
-            from ancon_scene import Display, Recorder
+            from ancon_scene import Display, VideoRecorder
 
             self._display = app[Display]
         except (ImportError, NotFoundError):
             raise PluginError("--record needs a renderer. Install one, and name it among the game's plugins.") from None
-        self._app, self._recorder = app, Recorder(path, fps=_FPS)
+        self._app, self._recorder = app, VideoRecorder(path, fps=_FPS)
         self._due = 0.0  # Frames that the file is behind.
         self._stopped = False
         app.add_system(self._take, Phase.GUI, name="tools.record", after="render.present")

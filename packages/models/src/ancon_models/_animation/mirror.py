@@ -75,7 +75,7 @@ class AnimationMirror:
                 numbers += layer._weight, layer._speed, *[state.target for state in layer._states]
         return _halves(np.array(numbers)).tobytes()
 
-    def reweigh(self, animator: Animator, weights: bytes) -> None:
+    def set_weights(self, animator: Animator, weights: bytes) -> None:
         """Apply what `weights` gave. They are ignored if the animator has played other clips since the
         last `follow`.
         """

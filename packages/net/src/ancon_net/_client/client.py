@@ -86,7 +86,7 @@ class Client(Session):
         """Reconnect from a new port, which the server treats as a new connection, over whichever route exists now."""
         self._connection.close("The connection timed out.", self.now, final=False)
         if self.state == "connected":
-            self.state, self._give_up_at = "reconnecting", self.now + self._settings.reconnect_time
+            self.state, self._give_up_at = "reconnecting", self.now + self._settings.reconnect_seconds
             self._hello = self._hello._replace(returning=True)
         with suppress(OSError):  # With no route for now, the old socket fails quietly until the next try.
             old, self._udp = self._udp, Udp(self._invite.host, self._invite.port, listen=False)

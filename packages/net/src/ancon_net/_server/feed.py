@@ -55,7 +55,7 @@ class ClientFeed(ColumnStore[None]):
         self.states: list[bytes] = []  # The states of the entities that it predicts, for this update.
         self.last_move = -1
         self.writes = self._writes_told = 0
-        self._budget = TokenBucket(settings.budget, max(2 * settings.budget / settings.update_rate, 1200), now)
+        self._budget = TokenBucket(settings.bandwidth, max(2 * settings.bandwidth / settings.update_rate, 1200), now)
         self._charged = self._number = 0
         self._left = 0.0  # The budget that remains in this update.
         self._bytes_per_pose = 12.0

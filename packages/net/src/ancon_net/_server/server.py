@@ -225,7 +225,7 @@ class Server(Session):
             elif (connection.ended or now - connection.heard_at > settings.timeout) and connection in self._guests:
                 self._disconnect(guest.peer, "The connection timed out.", final=False)
                 self._lost_at[guest.peer] = now
-        for peer in [peer for peer, then in self._lost_at.items() if now - then >= settings.reconnect_time]:
+        for peer in [peer for peer, then in self._lost_at.items() if now - then >= settings.reconnect_seconds]:
             self._kick(peer, "The connection timed out.")
 
     def predict(self, behaviours: list[Predicted], dt: float) -> None:

@@ -11,14 +11,14 @@ from ancon_physics._errors import Setting, amount
 if TYPE_CHECKING:
     from ancon_physics._engine.simulation import Simulation
 
-LOAD_SETTINGS = ("measured", "break_force", "break_torque", "broken")
+LOAD_SETTINGS = ("measure_forces", "break_force", "break_torque", "broken")
 
 
 class Breakable(Component):
     __slots__ = (*(f"_{name}" for name in LOAD_SETTINGS), "_simulation")
     plugin = "physics"
 
-    measured = Setting(check.flag, then="_wake_for_measuring")
+    measure_forces = Setting(check.flag, then="_wake_for_measuring")
     """Whether `force` and `torque` are computed, which takes time. They also are for a joint that can break."""
     break_force = Setting(check.optional(amount), then="_wake_for_measuring")
     """The most newtons that it can withstand over a fixed step, or None for no limit."""
@@ -27,8 +27,9 @@ class Breakable(Component):
     broken = Setting(check.flag, then="_changed")
     """Whether it has broken. Clearing it joins the bodies again, in their original relative pose."""
 
-    def __init__(self, measured: bool, break_force: float | None, break_torque: float | None) -> None:
-        self._measured, self._break_force, self._break_torque, self._broken = measured, break_force, break_torque, False
+    def __init__(self, measure_forces: bool, break_force: float | None, break_torque: float | None) -> None:
+        self._measure_forces, self._broken = measure_forces, False
+        self._break_force, self._break_torque = break_force, break_torque
         self._simulation: Simulation | None = None  # While it runs.
 
     @property
@@ -45,7 +46,9 @@ class Breakable(Component):
 
     def _load(self) -> tuple[vec3, vec3]:
         if not self._is_measured():
-            raise StateError("This joint's load is not worked out. Set measured=True on it, and read it after a step.")
+            raise StateError(
+                "This joint's load is not worked out. Set measure_forces=True on it, and read it after a step."
+            )
         known = self._known()
         return self._simulation.joint_loads.get(known[0], (ZERO, ZERO)) if self._simulation and known else (ZERO, ZERO)
 
@@ -54,7 +57,7 @@ class Breakable(Component):
         return connected.get(self)
 
     def _is_measured(self) -> bool:
-        return self._measured or self._break_force is not None or self._break_torque is not None
+        return self._measure_forces or self._break_force is not None or self._break_torque is not None
 
     def _is_overloaded(self, force: vec3, torque: vec3) -> bool:
         return (self._break_force is not None and glm.length(force) > self._break_force) or (

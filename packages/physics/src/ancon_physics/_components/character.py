@@ -124,7 +124,7 @@ class CharacterController(Component):
         poses, footing = simulation.poses, self._footing
         gait, start, passed = self._stance(simulation, body)
         if simulation.sources:
-            simulation.sources.along(start, wanted, 1, radius_of(gait.capsule) + self._snap + self._step_height)
+            simulation.sources.before_query(start, wanted, 1, radius_of(gait.capsule) + self._snap + self._step_height)
         x, y, z = wanted
         end, spec, ground, under = start + vec3(x, 0, z), simulation.specs[body._slot], None, ZERO
         hits: tuple[CastHit, ...]

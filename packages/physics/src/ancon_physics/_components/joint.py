@@ -45,7 +45,7 @@ class JointOptions(TypedDict, total=False):
     anchor: Vec3Like
     other_anchor: Vec3Like
     contacts_enabled: bool
-    measured: bool
+    measure_forces: bool
     break_force: float
     break_torque: float
 
@@ -130,11 +130,11 @@ class Joint(Breakable):
         length: float | None = None,
         stiffness: float = 0.0,
         damping: float = 0.0,
-        measured: bool = False,
+        measure_forces: bool = False,
         break_force: float | None = None,
         break_torque: float | None = None,
     ) -> None:
-        super().__init__(measured, break_force, break_torque)
+        super().__init__(measure_forces, break_force, break_torque)
         self._kind, self._other, self._axis, self._anchor, self._other_anchor = kind, other, axis, anchor, other_anchor
         self._contacts_enabled = kind in ("rope", "spring") if contacts_enabled is None else contacts_enabled
         self._limits, self._swing = limits, swing

@@ -23,10 +23,10 @@ class ColliderSource:
     missing.
     """
 
-    def along(self, start: vec3, way: vec3, reach: float, radius: float) -> None:
-        """Called before a query or a move that keeps within `radius` of `start + t * way`, for `t` up to `reach`."""
+    def before_query(self, origin: vec3, direction: vec3, length: float, radius: float) -> None:
+        """Called before a query or move that stays within `radius` of `origin + t * direction`, for `t` to `length`."""
 
-    def around(self, centers: AnyArray, radii: AnyArray) -> None:
+    def before_step(self, centers: AnyArray, radii: AnyArray) -> None:
         """Called before each step, with (n, 3) and (n,) spheres around every body that is not static."""
 
 
@@ -49,9 +49,9 @@ class Sources(list[ColliderSource]):
         self._slots: Rows = np.zeros(0, np.intp)
         self._radii: AnyArray = np.zeros(0)
 
-    def along(self, start: vec3, way: vec3, reach: float, radius: float) -> None:
+    def before_query(self, origin: vec3, direction: vec3, length: float, radius: float) -> None:
         for source in self[:]:
-            source.along(start, way, reach, radius)
+            source.before_query(origin, direction, length, radius)
 
     def around_bodies(self, simulation: "Simulation") -> None:
         if simulation.specs != self._specs:  # Specs that are the same object compare at once.
@@ -66,4 +66,4 @@ class Sources(list[ColliderSource]):
             self._slots = np.fromiter(self._known, np.intp)
             self._radii = np.array([radius for _, radius in self._known.values()]) + _LEAD
         for source in self[:]:
-            source.around(simulation.poses.true.take(self._slots, 0)[:, :3], self._radii)
+            source.before_step(simulation.poses.true.take(self._slots, 0)[:, :3], self._radii)

@@ -17,8 +17,8 @@ _SETTINGS = (
     "acceleration",
     "braking",
     "top_speed",
-    "frequency",
-    "damping",
+    "suspension_frequency",
+    "suspension_damping",
     "throttle",
     "steering",
     "brake",
@@ -49,9 +49,9 @@ class Vehicle(Component):
     """Metres a second squared at full brake, if the tyres hold."""
     top_speed = Setting(check.number, above=0, most=1e4)
     """Metres a second, at which the engine stops pulling."""
-    frequency = Setting(check.number, above=0, most=100)
+    suspension_frequency = Setting(check.number, above=0, most=100)
     """Hertz at which it bounces on its springs: 1 is a soft car, and 3 a racing one."""
-    damping = Setting(check.number, least=0, most=100)
+    suspension_damping = Setting(check.number, least=0, most=100)
     """The damping ratio of its suspension: at 1 it does not overshoot."""
     throttle = Setting(check.number, least=-1, most=1)
     """From -1, which is full reverse, to 1."""
@@ -68,11 +68,11 @@ class Vehicle(Component):
         acceleration: float = 5.0,
         braking: float = 8.0,
         top_speed: float = 40.0,
-        frequency: float = 1.5,
-        damping: float = 0.5,
+        suspension_frequency: float = 1.5,
+        suspension_damping: float = 0.5,
     ) -> None:
         self._acceleration, self._braking, self._top_speed = acceleration, braking, top_speed
-        self._frequency, self._damping = frequency, damping
+        self._suspension_frequency, self._suspension_damping = suspension_frequency, suspension_damping
         self._throttle, self._steering, self._brake, self._handbrake = 0.0, 0.0, 0.0, False
         self._mounts: list[Mount] = []
         self._pivot = vec3()  # The middle of the wheels that do not steer.
@@ -111,7 +111,7 @@ class Vehicle(Component):
             below = [wheel for wheel in entity.get_all_in_children(Wheel) if wheel.enabled and wheel.entity.alive]
             mounts = [Mount(wheel, entity) for wheel in below if wheel.entity.get_in_parent(Vehicle) is self]
             self._mounts = sorted(mounts, key=lambda mount: tuple(mount.position.zxy))  # The same after a rollback.
-            fixed = [mount.position for mount in self._mounts if not mount.wheel.steer]
+            fixed = [mount.position for mount in self._mounts if not mount.wheel.steer_angle]
             self._pivot = sum(fixed, vec3()) / max(len(fixed), 1)
         return self._mounts
 
@@ -129,9 +129,10 @@ class Vehicle(Component):
         chassis.angular += chassis.inverse_inertia * torque * dt
 
         # Each spring is preloaded with its share of the weight, so the vehicle rests as it was modelled.
-        share, rate, driven = mass / len(mounts), math.tau * self._frequency, sum(one.wheel._driven for one in mounts)
+        share, rate = mass / len(mounts), math.tau * self._suspension_frequency
+        driven = sum(one.wheel._driven for one in mounts)
         weight, stiffness = share * glm.length(gravity) * abs(spec.gravity_scale), share * rate * rate
-        resistance = dt * (2 * self._damping * rate * share + stiffness * dt)
+        resistance = dt * (2 * self._suspension_damping * rate * share + stiffness * dt)
         probe = SpaceQuery.of_layers(
             simulation.space(), spec.mask, simulation.poses.below(self.entity), sensors=False, as_layer=spec.layer
         )
@@ -173,11 +174,11 @@ class Vehicle(Component):
         return self._throttle * self._acceleration * min(max(left / _FADE, 0), 1)
 
     def _locks(self, wheel: Wheel) -> bool:
-        return self._handbrake and not wheel._steer
+        return self._handbrake and not wheel._steer_angle
 
     def _angle(self, mount: Mount, scale: vec3) -> float:
         """Radians to the right. The inner wheel turns further (Ackermann), or the two would scrub."""
-        if not (slope := math.tan(math.radians(mount.wheel._steer * self._steering))):
+        if not (slope := math.tan(math.radians(mount.wheel._steer_angle * self._steering))):
             return 0.0
         x, _, z = (mount.position - self._pivot) * scale
         return math.atan2(slope, 1 + x * slope / z if z else 1)

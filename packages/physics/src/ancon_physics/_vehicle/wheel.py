@@ -10,7 +10,7 @@ from ancon_physics._engine.shaping import LARGEST, SMALLEST
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._errors import PhysicsError, Setting, point, recheck
 
-_SETTINGS = ("diameter", "travel", "steer", "driven", "friction", "rest_position", "rest_rotation")
+_SETTINGS = ("diameter", "travel", "steer_angle", "driven", "friction", "rest_position", "rest_rotation")
 _LEFT, _DOWN = vec3(-1, 0, 0), vec3(0, -1, 0)
 
 
@@ -28,7 +28,7 @@ class Wheel(Component):
     """Metres."""
     travel = Setting(check.number, least=0, most=LARGEST)
     """Metres that it can rise, and as many that it can drop."""
-    steer = Setting(check.number, least=-60, most=60, then="_regather")
+    steer_angle = Setting(check.number, least=-60, most=60, then="_regather")
     """Degrees that it turns at full lock. A rear wheel that steers takes a negative number."""
     driven = Setting(check.flag)
     """Whether the engine turns it."""
@@ -55,14 +55,14 @@ class Wheel(Component):
         diameter: float = 0.7,
         *,
         travel: float = 0.2,
-        steer: float = 0.0,
+        steer_angle: float = 0.0,
         driven: bool = True,
         friction: float = 2.0,
     ) -> None:
-        self._diameter, self._travel, self._steer, self._driven, self._friction = (
+        self._diameter, self._travel, self._steer_angle, self._driven, self._friction = (
             diameter,
             travel,
-            steer,
+            steer_angle,
             driven,
             friction,
         )

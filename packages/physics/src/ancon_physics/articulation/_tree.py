@@ -105,7 +105,7 @@ class Articulation:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def dissolve(self) -> None:
+    def close(self) -> None:
         """Let the bodies go for good. Until then, they and it keep each other in memory."""
         self._part()
         for body in self._bodies:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._contract import Buffer
-from ancon_scene import CameraEffects, ColorTable, to_linear
+from ancon_scene import CameraEffects, ColorLut, to_linear
 
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
 _BALANCE_STOPS = 0.5  # Of red against blue, or green against both, at a temperature or tint of 1.
@@ -31,8 +31,8 @@ class Grading:
             balance = [gain * part / brightness for gain, part in zip(gains, passed, strict=True)]
             defines += " GRADING"
             values |= {"balance": balance, "contrast": grading.contrast, "saturation": grading.saturation}
-        if effects.tables:
-            tables, values["table_shares"] = zip(*effects.tables, strict=True)
+        if effects.luts:
+            tables, values["table_shares"] = zip(*effects.luts, strict=True)
             key = "colour tables", *tables, *[table.version for table in tables]
             own["tables"], values["second_table"] = self._gpu.pool.get(key, lambda: self._upload(tables))
             defines += " FIRST_TABLE SECOND_TABLE" if len(tables) > 1 else " FIRST_TABLE"
@@ -47,7 +47,7 @@ class Grading:
             self._colors = dict([*list(self._colors.items())[-7:], (color, to_linear(color).tolist())])
         return self._colors[color]
 
-    def _upload(self, tables: Sequence[ColorTable]) -> tuple[Buffer, int]:
+    def _upload(self, tables: Sequence[ColorLut]) -> tuple[Buffer, int]:
         """As `color_table.glsl` reads them, with the texel at which the second starts."""
         parts = []
         for table in tables:

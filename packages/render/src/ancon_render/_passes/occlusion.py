@@ -34,6 +34,6 @@ class OcclusionStage:
             given[:] = values
             search["radius"], search["slices"], search["steps"] = occlusion.radius, slices, steps
             blur["radius"], blur["intensity"], blur["noisy"] = occlusion.radius, occlusion.intensity, noisy
-        picture.cover(search, target=noisy)
-        picture.cover(blur, target=smooth)
+        picture.draw_fullscreen(search, target=noisy)
+        picture.draw_fullscreen(blur, target=smooth)
         picture.occlude(smooth)

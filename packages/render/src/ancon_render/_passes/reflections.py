@@ -20,7 +20,7 @@ def trace_reflections(gpu: Gpu, effects: CameraEffects, history: History, surfac
         reprojection=history.reprojection if history.last("light") else _UNMOVED,
         intensity=wanted.intensity,
         max_roughness=wanted.max_roughness,
-        reach=wanted.distance,
+        reach=wanted.max_distance,
         thickness=wanted.thickness,
         steps=_STEPS[effects.detail.reflections],
         phase=history.jittered % 8 * _GOLDEN % 1,

@@ -8,7 +8,7 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 from ancon import vec3
-from ancon_scene._assets.color_table import ColorTable
+from ancon_scene._assets.color_lut import ColorLut
 from ancon_scene._components.post import PostVolume, in_order
 from ancon_scene._components.screen_effects import (
     AmbientOcclusion,
@@ -45,7 +45,7 @@ _NO_GRADING = {"contrast": 1.0, "saturation": 1.0, "temperature": 0.0, "tint": 0
 _NO_EXPOSURE = {"max_brighten": 0.0, "max_darken": 0.0}
 _KINDS: dict[type, _Kind] = {
     AmbientOcclusion: _Kind("ambient_occlusion", {"intensity": 0.0}, "radius"),
-    ScreenSpaceReflections: _Kind("reflections", {"intensity": 0.0}, "max_roughness", "distance", "thickness"),
+    ScreenSpaceReflections: _Kind("reflections", {"intensity": 0.0}, "max_roughness", "max_distance", "thickness"),
     AutoExposure: _Kind("auto_exposure", _NO_EXPOSURE, "brighten_seconds", "darken_seconds"),
     DepthOfField: _Kind("depth_of_field", {"blur": 0.0}, "focus_distance", "focus_range"),
     ColorGrading: _Kind("grading", _NO_GRADING),
@@ -73,9 +73,9 @@ class CameraEffects:
     depth_of_field: DepthOfField | None = None
     """Unless the quality forbids it."""
     grading: ColorGrading | None = None
-    """Its numbers. For its table, see `tables`."""
-    tables: tuple[tuple[ColorTable, float], ...] = ()
-    """The two colour tables with most weight, each with its share."""
+    """Its numbers. For its LUT, see `luts`."""
+    luts: tuple[tuple[ColorLut, float], ...] = ()
+    """The two LUTs with most weight, each with its share."""
     vignette: Vignette | None = None
     """It is applied last."""
     detail: Quality = _DETAIL
@@ -85,7 +85,7 @@ class CameraEffects:
     def at(point: vec3, volumes: Iterable[PostVolume], quality: Quality | None = None) -> "CameraEffects":
         """Blend `volumes` for a camera at `point`, over the effects that `quality` turns on."""
         found: dict[_Kind, Any] = dict(_BY_QUALITY) if quality else {}
-        tables: dict[ColorTable, float] = {}
+        luts: dict[ColorLut, float] = {}
         temporal_aa = False
         for volume in in_order(volumes):
             weight = volume.weight_at(point)
@@ -93,17 +93,17 @@ class CameraEffects:
                 if kind := _kind_of(type(effect)):
                     found[kind] = effect if weight == 1 else kind.blended(found.get(kind), effect, weight)
                 if isinstance(effect, ColorGrading):
-                    tables = {table: share * (1 - weight) for table, share in tables.items() if weight < 1}
-                    if (table := effect.table) is not None and effect.table_weight:
-                        tables[table] = tables.get(table, 0.0) + weight * effect.table_weight
+                    luts = {lut: share * (1 - weight) for lut, share in luts.items() if weight < 1}
+                    if (lut := effect.lut) is not None and effect.lut_weight:
+                        luts[lut] = luts.get(lut, 0.0) + weight * effect.lut_weight
                 elif isinstance(effect, TemporalAa):
                     temporal_aa |= weight >= 0.5
         effects = CameraEffects(temporal_aa=quality.temporal_aa if quality else temporal_aa, detail=quality or _DETAIL)
         for kind, effect in found.items():
             if getattr(quality, kind.field, True) and not kind.does_nothing(effect):
                 setattr(effects, kind.field, effect)
-        if tables:
-            effects.tables = tuple(sorted(tables.items(), key=itemgetter(1), reverse=True)[:2])
+        if luts:
+            effects.luts = tuple(sorted(luts.items(), key=itemgetter(1), reverse=True)[:2])
         return effects
 
 

@@ -1,7 +1,7 @@
 """The effects of a `PostVolume` that work on a camera's light, lens and film."""
 
 from ancon import Saveable, check
-from ancon_scene._assets.color_table import ColorTable
+from ancon_scene._assets.color_lut import ColorLut
 from ancon_scene._color import ColorLike, rgb
 
 
@@ -22,22 +22,22 @@ class AmbientOcclusion(Saveable):
 class ScreenSpaceReflections(Saveable):
     """Smooth surfaces mirror what is in the picture. For what is not, they keep their probe or the sky."""
 
-    __slots__ = ("_distance", "_intensity", "_max_roughness", "_thickness")
+    __slots__ = ("_intensity", "_max_distance", "_max_roughness", "_thickness")
 
     intensity = check.Field(check.number, least=0, most=1)
     """How far it takes the place of probes and the sky. 0 turns it off."""
     max_roughness = check.Field(check.number, least=0.01, most=1)
     """It fades out towards this roughness."""
-    distance = check.Field(check.number, least=0.01, most=10_000)
+    max_distance = check.Field(check.number, least=0.01, most=10_000)
     """Metres that a reflected ray is followed."""
     thickness = check.Field(check.number, least=0.001, most=1000)
     """Metres that each surface is taken to reach back, since a picture shows only its front."""
 
     def __init__(
-        self, *, intensity: float = 1.0, max_roughness: float = 0.5, distance: float = 30.0, thickness: float = 0.3
+        self, *, intensity: float = 1.0, max_roughness: float = 0.5, max_distance: float = 30.0, thickness: float = 0.3
     ) -> None:
         self.intensity, self.max_roughness = intensity, max_roughness
-        self.distance, self.thickness = distance, thickness
+        self.max_distance, self.thickness = max_distance, thickness
 
 
 class TemporalAa(Saveable):
@@ -89,13 +89,13 @@ class DepthOfField(Saveable):
 
 
 class ColorGrading(Saveable):
-    """Changes colours: by its numbers in linear light before tone mapping, and by its `table` after."""
+    """Changes colours: by its numbers in linear light before tone mapping, and by its `lut` after."""
 
-    __slots__ = ("_color_filter", "_contrast", "_saturation", "_table", "_table_weight", "_temperature", "_tint")
+    __slots__ = ("_color_filter", "_contrast", "_lut", "_lut_weight", "_saturation", "_temperature", "_tint")
 
-    table = check.Field(check.optional(check.instance), kind=ColorTable)
+    lut = check.Field(check.optional(check.instance), kind=ColorLut)
     """A look-up table from a grading program, or None."""
-    table_weight = check.Field(check.number, least=0, most=1)
+    lut_weight = check.Field(check.number, least=0, most=1)
     """How far the table applies."""
     contrast = check.Field(check.number, least=0.1, most=4)
     """About middle grey. 1 leaves it."""
@@ -110,16 +110,16 @@ class ColorGrading(Saveable):
 
     def __init__(
         self,
-        table: ColorTable | None = None,
+        lut: ColorLut | None = None,
         *,
-        table_weight: float = 1.0,
+        lut_weight: float = 1.0,
         contrast: float = 1.0,
         saturation: float = 1.0,
         temperature: float = 0.0,
         tint: float = 0.0,
         color_filter: ColorLike = (1, 1, 1),
     ) -> None:
-        self.table, self.table_weight, self.contrast, self.saturation = table, table_weight, contrast, saturation
+        self.lut, self.lut_weight, self.contrast, self.saturation = lut, lut_weight, contrast, saturation
         self.temperature, self.tint, self.color_filter = temperature, tint, color_filter
 
 

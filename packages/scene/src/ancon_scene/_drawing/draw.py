@@ -68,7 +68,7 @@ class MeshDraw(NamedTuple):
     receive_shadows: bool
     """Whether shadows fall on them."""
 
-    def of(self, entity: Entity) -> "MeshDraw":
+    def with_entity(self, entity: Entity) -> "MeshDraw":
         """The same, but that `Display.capture_ids` gives this entity's id for it, in place of 0."""
         owned = OwnedDraw(*self)
         owned.row = entity.row

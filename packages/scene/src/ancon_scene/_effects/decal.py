@@ -26,13 +26,13 @@ class Decal(Component):
     """
 
     __slots__ = (
-        *("_age", "_depth_fade", "_emission", "_fade_time", "_layers", "_lifetime", "_max_angle", "_max_distance"),
+        *("_age", "_depth_fade", "_emission", "_fade_seconds", "_layers", "_lifetime", "_max_angle", "_max_distance"),
         *("_metallic", "_normal_map", "_opacity", "_order", "_roughness", "_row", "_table", "_texture", "_tint"),
     )
     _age: float
     _depth_fade: float
     _emission: float
-    _fade_time: float
+    _fade_seconds: float
     _layers: LayerMask
     _lifetime: float | None
     _max_angle: float
@@ -55,7 +55,7 @@ class Decal(Component):
     """The layers whose surfaces it lies on."""
     lifetime = check.Field(check.optional(check.number), least=0, then="_changed")
     """The `age` at which it destroys its entity, or None to stay."""
-    fade_time = check.Field(check.number, least=0, then="_changed")
+    fade_seconds = check.Field(check.number, least=0, then="_changed")
     """Seconds at the end of `lifetime` over which it fades out."""
     max_angle = check.Field(check.number, above=0, most=180, then="_changed")
     """Degrees from its +Y beyond which a surface gets none. It fades over the last fifth; 180 reaches every side."""
@@ -82,7 +82,7 @@ class Decal(Component):
         opacity: float = 1.0,
         layers: LayersLike = LayerMask.ALL,
         lifetime: float | None = None,
-        fade_time: float = 1.0,
+        fade_seconds: float = 1.0,
         max_angle: float = 85.0,
         depth_fade: float = 0.2,
         max_distance: float | None = None,
@@ -96,7 +96,7 @@ class Decal(Component):
         self._table: DecalTable | None = None  # While it runs.
         self._row = -1
         self.texture, self.opacity, self.layers, self.normal_map = texture, opacity, layers, normal_map
-        self.lifetime, self.fade_time, self.age = lifetime, fade_time, age
+        self.lifetime, self.fade_seconds, self.age = lifetime, fade_seconds, age
         self.max_angle, self.depth_fade, self.max_distance = max_angle, depth_fade, max_distance
         self.roughness, self.metallic, self.emission, self.order = roughness, metallic, emission, order
         self._tint = WHITE

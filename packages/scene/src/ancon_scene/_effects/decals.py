@@ -132,7 +132,7 @@ class DecalTable(ColumnStore["Decal"]):
         numbers = np.array([
             (
                 *one._tint, one._roughness, one._metallic, one._emission, one._max_angle, one._depth_fade,
-                one._max_distance or np.inf, one._fade_time, one._order, own[one.entity.layer], masks[one._layers],
+                one._max_distance or np.inf, one._fade_seconds, one._order, own[one.entity.layer], masks[one._layers],
                 self._number(one._texture, 0), self._number(one._normal_map, 1),
             )
             for one in decals

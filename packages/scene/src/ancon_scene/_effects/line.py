@@ -75,13 +75,13 @@ class Lines(RibbonTable["LineRenderer"]):
         """Take in the lines that have other points, and return their rows."""
         rows = np.array(list(self.reshaped))
         lines = [one for one in map(self.owners.__getitem__, rows.tolist()) if one]
-        given = [np.concatenate((one._points, one._points[:1])) if one._loop else one._points for one in lines]
+        given = [np.concatenate((one._points, one._points[:1])) if one._closed else one._points for one in lines]
         counts = np.array([*map(len, given)])
         self._make_room(rows, counts)
         self.reshaped, self.changed = set(), True
         self.headers[rows, _COUNT], self.headers[rows, _MATRIX] = counts, _UNMOVED.ravel()
         self.headers[rows, _LOOP], self.local[rows] = (
-            [one._loop for one in lines],
+            [one._closed for one in lines],
             [one._space == "local" for one in lines],
         )
         if np.count_nonzero(counts):
@@ -130,15 +130,15 @@ class Lines(RibbonTable["LineRenderer"]):
 class LineRenderer(Ribbon):
     """A ribbon through some points, such as a laser, a rope or a path. Its corners are mitred."""
 
-    __slots__ = ("_loop", "_points", "_space")
+    __slots__ = ("_closed", "_points", "_space")
     _kind = Lines
-    _loop: bool
+    _closed: bool
     _points: Floats
     _space: str
 
     points = check.Field(_checked, then="_reshape")
     """(n, 3), in `space`; frozen. With fewer than two, nothing is drawn."""
-    loop = check.Field(check.flag, then="_reshape")
+    closed = check.Field(check.flag, then="_reshape")
     """Whether the last point is joined to the first."""
     space = check.Field(check.choice, options=("local", "world"), then="_reshape")
     """Whether the points move with the entity, or are in the world."""
@@ -153,11 +153,11 @@ class LineRenderer(Ribbon):
         intensity: float = 1.0,
         texture: Texture | None = None,
         additive: bool = False,
-        loop: bool = False,
+        closed: bool = False,
         space: Literal["local", "world"] = "local",
     ) -> None:
         self._begin(width, widths, colors, intensity, texture, additive)
-        self.points, self.loop, self.space = points, loop, space
+        self.points, self.closed, self.space = points, closed, space
 
     def _reshape(self) -> None:
         if self._table is not None:

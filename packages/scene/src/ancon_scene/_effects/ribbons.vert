@@ -5,7 +5,7 @@
 // By row, 32 steps along it. Each is a colour, and then its width and the next step's.
 layout(std430) readonly buffer Curves { vec4 curves[]; };
 // By row: its width and intensity. For a line also its first point and how many it has; then the quads to a segment
-// and whether it is a loop; and three rows of the matrix to the world.
+// and whether it is closed; and three rows of the matrix to the world.
 layout(std430) readonly buffer Headers { vec4 headers[]; };
 
 #ifdef TRAIL
@@ -61,7 +61,7 @@ void main() {
         vec4 start = point(row, first + segment), end = point(row, first + segment + 1);
         here = mix(start, end, float(piece) / form.x);
         along = end.xyz - start.xyz;
-        // A loop's last point is its first again.
+        // A closed line's last point is its first again.
         if (piece == 0 && (segment > 0 || form.y != 0.0))
             beyond = start.xyz - point(row, first + (segment > 0 ? segment : last) - 1).xyz;
         if (piece == pieces && (segment + 1 < last || form.y != 0.0))

@@ -96,7 +96,7 @@ class ParticleSystem(_Stoppable):
         *("_additive", "_colors", "_drag", "_early", "_emitter", "_gravity", "_intensity", "_known", "_lifetime"),
         *("_max_particles", "_owed", "_particles", "_random", "_rate", "_seed", "_size", "_sizes", "_space"),
         *("_speed", "_spin", "_texture"),
-        *("_bounce", "_cycles", "_flipbook", "_friction", "_lit", "_plane", "_softness", "_stretch"),
+        *("_restitution", "_cycles", "_flipbook", "_friction", "_lit", "_plane", "_softness", "_stretch"),
     )
     _early: tuple[Request, ...]  # Bursts from before it was attached.
     _known: Distribution | None
@@ -141,7 +141,7 @@ class ParticleSystem(_Stoppable):
     """Whether lights and shadows fall on them, as on matt balls."""
     plane = check.Field(_plane, then="_retune")
     """What they bounce off, in `space`: a (point, normal) pair, or None. Assign a number for a floor at that height."""
-    bounce = check.Field(check.number, least=0, most=1, then="_retune")
+    restitution = check.Field(check.number, least=0, most=1, then="_retune")
     """The share of their speed into the `plane` with which they leave it."""
     friction = check.Field(check.number, least=0, then="_retune")
     """The coefficient of friction with the `plane`: at 0 they slide for ever."""
@@ -175,7 +175,7 @@ class ParticleSystem(_Stoppable):
         softness: float = 0.0,
         lit: bool = False,
         plane: Plane | None = None,
-        bounce: float = 0.5,
+        restitution: float = 0.5,
         friction: float = 0.3,
     ) -> None:
         """With no `seed`, it takes one from `app.random` when it first emits."""
@@ -187,7 +187,7 @@ class ParticleSystem(_Stoppable):
         self.sizes, self.colors, self.intensity, self.texture = sizes, colors, intensity, texture
         self.additive, self.space, self.max_particles = additive, space, max_particles
         self.flipbook, self.cycles, self.stretch, self.softness, self.lit = flipbook, cycles, stretch, softness, lit
-        self.plane, self.bounce, self.friction = plane, bounce, friction
+        self.plane, self.restitution, self.friction = plane, restitution, friction
 
     @property
     def count(self) -> int:

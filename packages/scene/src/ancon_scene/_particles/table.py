@@ -31,7 +31,7 @@ class SystemTable(ColumnStore["ParticleSystem"]):
     limits: AnyArray = column(float, 2, fill=None)  # The longest lifetime, and `max_particles`.
     forces: AnyArray = column(float, 4)  # Gravity and drag.
     bouncy: AnyArray = column(np.bool_)
-    # The plane's normal and offset, `bounce`, `friction`, and gravity along the normal.
+    # The plane's normal and offset, `restitution`, `friction`, and gravity along the normal.
     planes: Floats = column(np.float32, 7, fill=None, order="F")
     ranges: AnyArray = column(float, 2, VALUES, fill=None)  # These three are its `Distribution`.
     runs: Rows = column(np.intp, VALUES, fill=None)
@@ -109,7 +109,7 @@ class SystemTable(ColumnStore["ParticleSystem"]):
             if system.plane is not None:
                 point, normal = map(vec3, system.plane)
                 offset, pull = -glm.dot(normal, point), glm.dot(normal, system.gravity)
-                self.planes[row] = *normal, offset, system.bounce, system.friction, pull
+                self.planes[row] = *normal, offset, system.restitution, system.friction, pull
             self.local[row] = system.space == "local"
             self.frames[row], self.spaces[row], self.origins[row], self.turned[row] = UNMOVED, UNMOVED[0], np.nan, False
         self._unplaced += self.changed

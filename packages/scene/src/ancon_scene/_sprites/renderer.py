@@ -17,19 +17,19 @@ _KINDS = (Sprite, SpriteAnimation, Texture, RenderTexture)
 class SpriteRenderer(Component):
     """Draws an unlit picture in its entity's XY plane, with the sprite's pivot at the origin.
 
-    Sprites are drawn by rising `sorting_layer`; then from far to near; then, with `sort_by_height`, from high to low;
+    Sprites are drawn by rising `sorting_layer`; then from far to near; then, with `y_sort`, from high to low;
     then by rising `order`; and then from the oldest entity to the newest.
     """
 
     __slots__ = (
-        *("_flip_x", "_flip_y", "_order", "_pixels_per_metre", "_row", "_sort_by_height"),
+        *("_flip_x", "_flip_y", "_order", "_pixels_per_metre", "_row", "_y_sort"),
         *("_sorting_layer", "_speed", "_sprite", "_table", "_time", "_tint"),
     )
     _flip_x: bool
     _flip_y: bool
     _order: int
     _pixels_per_metre: float
-    _sort_by_height: bool
+    _y_sort: bool
     _sorting_layer: int
     _speed: float
     _sprite: Shown
@@ -41,7 +41,7 @@ class SpriteRenderer(Component):
     """An sRGB colour and alpha that multiply the picture's."""
     sorting_layer = check.Field(check.integer, least=-(2**15), most=2**15, then="_reorder")
     """Higher is in front, whatever the depth. Among other blended things it counts as `Material.order` does."""
-    sort_by_height = check.Field(check.flag, then="_reorder")
+    y_sort = check.Field(check.flag, then="_reorder")
     """Whether a lower Y is in front, as in a game seen from above. Those without it count as infinitely high."""
     order = check.Field(check.integer, least=-(2**15), most=2**15, then="_reorder")
     """Of sprites that would otherwise tie, the higher is in front."""
@@ -57,7 +57,7 @@ class SpriteRenderer(Component):
         flip_x: bool = False,
         flip_y: bool = False,
         sorting_layer: int = 0,
-        sort_by_height: bool = False,
+        y_sort: bool = False,
         order: int = 0,
         speed: float = 1.0,
         time: float = 0.0,
@@ -66,15 +66,15 @@ class SpriteRenderer(Component):
         self._row = -1
         # Games make hundreds of these a frame, so defaults skip their fields' checks.
         self._sprite, self._tint, self._time, self._speed = _checked(sprite), WHITE, 0.0, 1.0
-        self._flip_x = self._flip_y = self._sort_by_height = False
+        self._flip_x = self._flip_y = self._y_sort = False
         self._sorting_layer = self._order = 0
         self.pixels_per_metre = pixels_per_metre
         if (time, speed) != (0, 1):
             self.time, self.speed = time, speed
         if flip_x is not False or flip_y is not False:
             self.flip_x, self.flip_y = flip_x, flip_y
-        if (sorting_layer, sort_by_height, order) != (0, False, 0):
-            self.sorting_layer, self.sort_by_height, self.order = sorting_layer, sort_by_height, order
+        if (sorting_layer, y_sort, order) != (0, False, 0):
+            self.sorting_layer, self.y_sort, self.order = sorting_layer, y_sort, order
         if tint is not WHITE:
             self.tint = tint
 
@@ -118,7 +118,7 @@ class SpriteRenderer(Component):
 
     @property
     def time(self) -> float:
-        """Seconds for which the animation has played, laps included. Assign 0 to start it again."""
+        """Seconds for which the animation has played, earlier loops included. Assign 0 to start it again."""
         if self._table is not None and (now := self._table.times.item(self._row)) != self._time:
             self._time = now  # A snapshot passes over a value that is still the same object.
         return self._time

@@ -107,7 +107,7 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
         numbers = np.array([
             (
                 *spans[one._sprite], one.entity.row, layers[one.entity.layer], one._sorting_layer,
-                one._order, one._sort_by_height, one._pixels_per_metre, one._flip_x, one._flip_y,
+                one._order, one._y_sort, one._pixels_per_metre, one._flip_x, one._flip_y,
             )
             for one in renderers
         ]).T  # fmt: skip

@@ -84,7 +84,7 @@ class GroundPainter:
             chunks = self.tree.select(eyes, placement, terrain.pixel_error, slack)
             if changed or chunks.nodes.tobytes() != self._chosen:
                 draws = self._batch(chunks, placement, layer, casts=terrain.cast_shadows)
-                self._draws = [draw.of(terrain.entity) for draw in draws]
+                self._draws = [draw.with_entity(terrain.entity) for draw in draws]
             self._eyes, self._options, self._chosen = eyes, options, chunks.nodes.tobytes()
         return self._draws
 
@@ -164,7 +164,7 @@ def _numbers(layer: TerrainLayer) -> list[tuple[float, ...]]:
     """As `ground.frag` reads them."""
     return [
         (*to_linear(layer.color)[:3].tolist(), layer.roughness),
-        (*limits_of(layer.heights), *limits_of(layer.slopes, natural=(0, 90))),
+        (*limits_of(layer.height_range), *limits_of(layer.slope_range, natural=(0, 90))),
         (1 / layer.tile_size, max(layer.softness, 1e-3), layer.variation, 0),
         tuple(float(layer.channel == channel) for channel in CHANNELS),
     ]

@@ -37,7 +37,7 @@ class PlantPainter:
         self._scatter, self._grid, self._version = scatter, grid, grid.version
         self._made_for, self._cell = _inputs(scatter, grid, placement), placement.cell
         self._sowing = Sowing(scatter, grid, placement.cell)
-        reach = min(scatter.distance / placement.scale, max(self._sowing.size))
+        reach = min(scatter.max_distance / placement.scale, max(self._sowing.size))
         self._plots = max(round(reach / _CHUNKS_IN_REACH / self._sowing.plot), 1)
         self._side = self._plots * self._sowing.plot  # Of a chunk, in the terrain's metres.
         self._copies = max(min(self._plots**2 // _BATCHES, _MOST_VERTICES // len(scatter.mesh.positions)), 1)
@@ -69,7 +69,7 @@ class PlantPainter:
         self._maps.refresh()
         if changed or edited or have_moved(eyes, self._eyes, slack):
             lost = edited and self._forget_edited()
-            wanted = self._wanted(eyes, placement, (scatter.distance + slack) / placement.scale, tree)
+            wanted = self._wanted(eyes, placement, (scatter.max_distance + slack) / placement.scale, tree)
             missing = [key for key in wanted if key not in self._chunks]
             sown = self._chunks | self._sow(missing) if missing else self._chunks
             # Chunks that have fallen out of reach draw nothing, and can wait for the next upload.
@@ -144,9 +144,8 @@ class PlantPainter:
         tints[:, 0], tints[:, 1] = batches[:, 6].cumsum() - batches[:, 6], batches[:, 6]
         matrices = np.array(placement.metres_to_world, np.float32) @ boxes
         matrices.flags.writeable = tints.flags.writeable = False  # So that the renderer need not compare them.
-        return [
-            MeshDraw(self._mesh, self._material, matrices, tints, layer, scatter.cast_shadows, True).of(scatter.entity)
-        ]
+        draw = MeshDraw(self._mesh, self._material, matrices, tints, layer, scatter.cast_shadows, True)
+        return [draw.with_entity(scatter.entity)]
 
     def _set_options(self, placement: Placement) -> None:
         scatter = self._scatter
@@ -162,7 +161,7 @@ class PlantPainter:
             "Plants": self._buffer,
             "mesh_low": low,
             "mesh_size": size,
-            "reach": scatter.distance,
+            "reach": scatter.max_distance,
             "variation": scatter.variation,
             "color": to_linear(source.color),
             "emissive": to_linear(source.emissive)[:3] * source.emissive_intensity * (source.emissive_map is None),

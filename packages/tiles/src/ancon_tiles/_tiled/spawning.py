@@ -104,7 +104,7 @@ class Spawner:
                 flip_x=bool(placed.cell & FLIP_X),
                 flip_y=bool(placed.cell & FLIP_Y),
                 sorting_layer=sorting_layer,
-                sort_by_height=layer.by_height,
+                y_sort=layer.by_height,
             )
             renderer.enabled = layer.visible and placed.visible
             parts.append(renderer)

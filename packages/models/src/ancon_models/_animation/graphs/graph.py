@@ -62,7 +62,7 @@ class Transition(Saveable):
     """A condition on the parameters, such as "speed > 0.1 and not crouching"."""
     _: KW_ONLY
     exit_time: float | None = None
-    """How many laps of its clip the source must have played: 1 is to the end."""
+    """How many times the source must have played its clip: 1 is to the end."""
     fade: float = FADE
     """The seconds of the cross-fade."""
 

@@ -48,7 +48,7 @@ class StateMachine(Component):
         return self._graph._states[self._state].name
 
     @property
-    def laps(self) -> float:
+    def loops_played(self) -> float:
         """How many times the state's clip has played since the state began, as `exit_time` counts."""
         return self._laps if self._machines is None else float(self._machines.cells.laps[self._row])
 
@@ -103,18 +103,26 @@ class StateMachine(Component):
         graph state.
         """
         values = {name: self.get(name) for name in self._graph._places}
-        return {"graph": self._graph, "layer": self._layer, "state": self.state, "laps": self.laps, "values": values}
+        return {
+            "graph": self._graph,
+            "layer": self._layer,
+            "state": self.state,
+            "loops_played": self.loops_played,
+            "values": values,
+        }
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         for name in state:
-            check.choice(name, "What is saved of a StateMachine", ("graph", "layer", "state", "laps", "values"))
+            check.choice(name, "What is saved of a StateMachine", ("graph", "layer", "state", "loops_played", "values"))
         graph = state.get("graph", self._graph)
         loaded = StateMachine(graph, layer=state.get("layer", self._layer))  # So that a bad value changes nothing.
         if graph is self._graph:
-            loaded._values, loaded._state, loaded._laps = self._copy_values(), self._state, self.laps
+            loaded._values, loaded._state, loaded._laps = self._copy_values(), self._state, self.loops_played
         if "state" in state:
             loaded.go_to(state["state"])
-        loaded._laps = check.number(state.get("laps", loaded._laps), "The laps of a saved state", least=0)
+        loaded._laps = check.number(
+            state.get("loops_played", loaded._laps), "The loops_played of a saved state", least=0
+        )
         for name, value in state.get("values", {}).items():
             loaded.set(name, value)
         self._unlink()
@@ -136,7 +144,7 @@ class StateMachine(Component):
     def on_disable(self) -> None:
         if self._machines is not None:
             self._unlink()
-            self._values, self._laps = self._copy_values(), self.laps
+            self._values, self._laps = self._copy_values(), self.loops_played
             self._machines.remove(self)
             self._machines = None
 
@@ -189,7 +197,7 @@ class StateMachine(Component):
             if [(clip.name, clip.loop, clip.factor) for clip in playing] == wanted:
                 self._adopt(machines, layer, playing)
             else:
-                self._enter(machines, layer, self._state, FADE if layer._states else 0.0, self.laps)
+                self._enter(machines, layer, self._state, FADE if layer._states else 0.0, self.loops_played)
 
     def _enter(self, machines: Machines, layer: AnimationLayer, number: int, fade: float, laps: float) -> None:
         """Enter a state. A loop that still plays from another state continues from where it is, so that a stride is not

@@ -129,7 +129,7 @@ class Machines(CellTable["StateMachine"], Service):
 
     def _transit(self, machine: "StateMachine", messages: list[tuple[Entity, str, str]]) -> None:
         graph, values = machine._graph, machine._copy_values()
-        laps = np.inf if self.cells.clock[machine._row] < 0 else machine.laps
+        laps = np.inf if self.cells.clock[machine._row] < 0 else machine.loops_played
         route = graph._route(machine._state, values, laps)
         if route and machine._linked is not None:
             machine._enter(self, machine._linked, route[-1].target, route[-1].fade, 0.0)

@@ -173,10 +173,10 @@ class LookAt(Aimed):
         forward: The way that the bone faces at rest, in the model's space. By default a humanoid's, or else -Z.
     """
 
-    __slots__ = ("_bone", "_forward", "_limit")
+    __slots__ = ("_bone", "_forward", "_max_angle")
     _kind = "looks"
 
-    limit = check.Field(check.number, least=0, most=180, then="_store")
+    max_angle = check.Field(check.number, least=0, most=180, then="_store")
     """The most degrees that it yaws, and that it pitches, from the clip's pose."""
 
     def __init__(
@@ -184,14 +184,14 @@ class LookAt(Aimed):
         bone: str,
         target: Entity | Vec3Like | None = None,
         *,
-        limit: float = 80.0,
+        max_angle: float = 80.0,
         forward: Vec3Like | None = None,
         weight: float = 1.0,
     ) -> None:
         super().__init__(weight)
         self._bone = check.text(bone, "The bone of a LookAt")
         self._forward = None if forward is None else freeze(check.direction(forward, "LookAt.forward"))
-        self.target, self.limit = target, limit
+        self.target, self.max_angle = target, max_angle
 
     @property
     def bone(self) -> str:
@@ -212,7 +212,7 @@ class LookAt(Aimed):
     def _store(self) -> None:
         if self._solver is not None and self._rows:
             self._store_weight()
-            self._solver.table.cells.limit[self._rows[0]] = self.limit
+            self._solver.table.cells.limit[self._rows[0]] = self.max_angle
             self._store_aim(self._solver.table, 0, "_target")
 
 
@@ -226,12 +226,12 @@ class FootIK(Constraint):
         feet: Each is a foot's name, or three names from the thigh down. By default, those of a humanoid.
     """
 
-    __slots__ = ("_feet", "_footing", "_layers", "_limit", "_reach", "_smoothing")
+    __slots__ = ("_feet", "_footing", "_layers", "_max_angle", "_reach", "_smoothing")
     _kind = "feet"
 
     reach = check.Field(check.number, above=0, most=1e6, then="_store")
     """How many metres above and below the entity's origin the ground is looked for."""
-    limit = check.Field(check.number, least=0, most=90, then="_store")
+    max_angle = check.Field(check.number, least=0, most=90, then="_store")
     """The most degrees that a foot tilts."""
     smoothing = check.Field(check.number, least=0, then="_store")
     """The smoothing time: the seconds in which a foot moves two thirds of the way to new ground."""
@@ -243,7 +243,7 @@ class FootIK(Constraint):
         feet: Sequence[str | Sequence[str]] | None = None,
         *,
         reach: float = 0.5,
-        limit: float = 45.0,
+        max_angle: float = 45.0,
         smoothing: float = 0.05,
         layers: LayersLike = LayerMask.ALL,
         weight: float = 1.0,
@@ -253,7 +253,7 @@ class FootIK(Constraint):
         if self._feet == ():
             raise ArgumentError("A FootIK needs at least one foot. Leave `feet` out for those of a humanoid.")
         self._footing: list[list[float]] = []  # While it runs, this is kept in its rows.
-        self.reach, self.limit, self.smoothing, self.layers = reach, limit, smoothing, layers
+        self.reach, self.max_angle, self.smoothing, self.layers = reach, max_angle, smoothing, layers
 
     @property
     def feet(self) -> tuple[str | tuple[str, str, str], ...] | None:
@@ -293,7 +293,7 @@ class FootIK(Constraint):
             self._store_weight()
             table = self._solver.table
             for row in self._rows:
-                table.reach[row], table.limit[row], table.smoothing[row] = self.reach, self.limit, self.smoothing
+                table.reach[row], table.limit[row], table.smoothing[row] = self.reach, self.max_angle, self.smoothing
             if self._footing:
                 fits = len(self._footing) == len(self._rows)
                 table.footing[self._rows], self._footing = np.array(self._footing if fits else _LEVEL), []

@@ -39,7 +39,7 @@ class LoadChecks(Checks):
                 ("spherical", {"anchor": (-1, 0, 0), "axis": (1, 0, 0), "swing": 1}, 1),
             ]
         joints = [
-            lab.crate((0, 0, 3 * at), mass=10).entity.add(Joint(kind, measured=True, **options))  # type: ignore[arg-type]
+            lab.crate((0, 0, 3 * at), mass=10).entity.add(Joint(kind, measure_forces=True, **options))  # type: ignore[arg-type]
             for at, (kind, options, _) in enumerate(held)
         ]
         for seconds in (0.4, 2.5):
@@ -52,14 +52,16 @@ class LoadChecks(Checks):
         above, joints = None, []
         for link in range(4):
             entity = lab.ball((0, -link, 0), mass=2).entity
-            joints.append(entity.add(Joint.spherical(above, anchor=(0, 0.5, 0), measured=link != 2)))
+            joints.append(entity.add(Joint.spherical(above, anchor=(0, 0.5, 0), measure_forces=link != 2)))
             above = entity
         lab.run(0.4)
         assert [joints[link].force.y for link in (0, 1, 3)] == pytest.approx([8 * G, 6 * G, 2 * G], rel=0.02)
 
     @needs("joint_forces")
     def test_a_rope_that_whirls_a_weight_bears_m_v_squared_over_r(self, lab: Lab) -> None:
-        rope = lab.ball((2, 0, 0), mass=3, gravity_scale=0, velocity=(0, 0, 4)).entity.add(Joint.rope(measured=True))
+        rope = lab.ball((2, 0, 0), mass=3, gravity_scale=0, velocity=(0, 0, 4)).entity.add(
+            Joint.rope(measure_forces=True)
+        )
         lab.run(0.2)
         assert glm.length(rope.force) == pytest.approx(3 * 4**2 / 2, rel=0.05)
 
@@ -69,7 +71,7 @@ class LoadChecks(Checks):
         tractor = lab.crate((3, 0.5, 0))
         tractor.kind = "kinematic"
         tractor.velocity = (1, 0, 0)
-        rope = lab.crate(mass=10).entity.add(Joint.rope(tractor.entity, measured=True))
+        rope = lab.crate(mass=10).entity.add(Joint.rope(tractor.entity, measure_forces=True))
         lab.run(0.5)
         assert sum(lab.record(0.5, lambda: rope.force.x)) / 30 == pytest.approx(0.5 * 10 * G, rel=0.1)
 
@@ -81,7 +83,7 @@ class LoadChecks(Checks):
         tractor.velocity = (1, 0, 0)
         bar = lab.ball((1.5, 0.5, 0), gravity_scale=0, collides_with=()).entity
         bar.add(Joint.spherical(tractor.entity, anchor=(1.5, 0, 0)))
-        hitch = lab.crate(mass=10).entity.add(Joint.spherical(bar, anchor=(0.5, 0, 0), measured=True))
+        hitch = lab.crate(mass=10).entity.add(Joint.spherical(bar, anchor=(0.5, 0, 0), measure_forces=True))
         lab.run(0.5)
         assert sum(lab.record(0.5, lambda: hitch.force.x)) / 30 == pytest.approx(0.5 * 10 * G, rel=0.1)
 
@@ -89,7 +91,10 @@ class LoadChecks(Checks):
     def test_a_blow_counts_whole_in_every_joint_that_it_passes(self, lab: Lab) -> None:
         lab.physics.gravity = (0, 0, 0)
         post, target = lab.crate((1.5, 0, 0), mass=5), lab.crate((0, 0, 0), mass=5)
-        welds = post.entity.add(Joint.fixed(measured=True)), target.entity.add(Joint.fixed(post.entity, measured=True))
+        welds = (
+            post.entity.add(Joint.fixed(measure_forces=True)),
+            target.entity.add(Joint.fixed(post.entity, measure_forces=True)),
+        )
         ball = lab.ball((-1.37, 0, 0), mass=2, velocity=(10, 0, 0))
         forces = lab.record(0.3, lambda: [weld.force.x for weld in welds])
         for weld in zip(*forces, strict=True):

@@ -16,7 +16,7 @@ def car(world: World, position: Any = (0, 0.75, 0), **pose: Any) -> Vehicle:
     body = RigidBody.dynamic(Collider.cube(1.8, 0.6, 4), mass=1000, local_center_of_mass=(0, -0.3, 0))
     entity = world.spawn("Car", body, Vehicle(), position=position, **pose)
     for x, z in ((-0.8, -1.3), (0.8, -1.3), (-0.8, 1.3), (0.8, 1.3)):
-        world.spawn(Wheel(0.7, steer=30 if z < 0 else 0), parent=entity, position=(x, -0.4, z))
+        world.spawn(Wheel(0.7, steer_angle=30 if z < 0 else 0), parent=entity, position=(x, -0.4, z))
     return entity[Vehicle]
 
 

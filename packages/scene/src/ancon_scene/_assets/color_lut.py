@@ -21,8 +21,8 @@ _NUMBERS_AFTER = {
 _UNCHANGED = np.indices((2, 2, 2)).transpose(1, 2, 3, 0)
 
 
-class ColorTable(Asset):
-    """A look-up table (LUT) for `ColorGrading`, from sRGB to sRGB. Load one with `app.assets.load(path, ColorTable)`.
+class ColorLut(Asset):
+    """A look-up table (LUT) for `ColorGrading`, from sRGB to sRGB. Load one with `app.assets.load(path, ColorLut)`.
 
     Args:
         cube: (n, n, n, 3): the result for evenly spaced colours, indexed by red, green and blue.
@@ -31,7 +31,7 @@ class ColorTable(Asset):
 
     __slots__ = ("_cube", "_curves", "_version", "name")
 
-    def __init__(self, cube: ArrayLike, *, curves: ArrayLike | None = None, name: str = "ColorTable") -> None:
+    def __init__(self, cube: ArrayLike, *, curves: ArrayLike | None = None, name: str = "ColorLut") -> None:
         self.name = check.text(name, "A colour table's name")
         """What errors call it."""
         self._cube = freeze(check.array(cube, f"The cube of {name!r}", (None, None, None, 3)))
@@ -44,7 +44,7 @@ class ColorTable(Asset):
         self._version = 0
 
     def __repr__(self) -> str:
-        return f"<ColorTable {self.name!r}: {len(self._cube)} a side>"
+        return f"<ColorLut {self.name!r}: {len(self._cube)} a side>"
 
     @classmethod
     def from_file(cls, file: AssetFile, app: App, /) -> Self:
