@@ -21,7 +21,7 @@ class ReverbZone(Component):
     reverb = check.Field(check.optional(check.instance), kind=Reverb, then="_changed")
     """What the bus has inside it. None makes a dry place within another zone."""
     size = check.Field(_size, then="_changed")
-    """Of the box, in metres, centred on its entity."""
+    """The size of the box, in metres, centred on its entity."""
     blend_distance = check.Field(check.number, least=0, then="_changed")
     """Metres outside the box over which it fades out."""
     priority = check.Field(check.integer, then="_changed")

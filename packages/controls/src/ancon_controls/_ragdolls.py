@@ -153,7 +153,7 @@ def _gather_limp(ragdolls: list["Ragdoll"]) -> _Limp:
 
 
 def _product(first: AnyArray, second: AnyArray) -> AnyArray:
-    """Of (n, 4) quaternions, as the matrices that multiply by the first."""
+    """The products of (n, 4) quaternions, computed through the matrices that multiply by the first."""
     products: AnyArray = (first[:, _PARTS] * _SIGNS * second[:, None]).sum(axis=2)
     return products
 

@@ -29,7 +29,8 @@ class Services:
         self.provided: dict[type, Any] = {}
         self._app = app
         self._settings: dict[type, Any] = {}
-        self._first_states: dict[type, dict[str, Any]] = {}  # Of the saveable ones that were made on demand.
+        # The initial states of the saveable services that were made on demand.
+        self._first_states: dict[type, dict[str, Any]] = {}
         if isinstance(settings, str | Mapping):
             raise ArgumentError(f"settings must be a list of instances of plugins' settings classes, not {settings!r}.")
         if not isinstance(settings, Iterable):

@@ -31,7 +31,7 @@ class Tile(Saveable):
     kind: str = ""
     """For the game: its class in Tiled."""
     properties: Mapping[str, Any] = field(default_factory=dict)
-    """For the game."""
+    """Its custom properties, for the game to read."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.sprite, Sprite | SpriteAnimation):

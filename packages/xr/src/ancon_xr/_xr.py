@@ -183,7 +183,7 @@ class Xr:
         if self._window_pacing is None and self._source is not None and self._source.has_clock:
             self._window_pacing, app.frame_source = (app.frame_source, bool(display and display.vsync)), self._clock
             if display is not None:
-                display.vsync = False  # Or the monitor would hold the headset to its own rate.
+                display.vsync = False  # Otherwise the monitor would limit the headset to its own rate.
 
     def _leave_headset(self) -> None:
         self._rig.apply(Tracking(), running=False)

@@ -15,7 +15,7 @@ VOLUME, ENVELOPE = 0, 1  # A sound's two ramps: the user's volume, and the fades
 _ROUNDING = 1e-9  # Seconds that adding up many small steps may fall short by.
 
 MOTION = [
-    ("row", np.intp),  # Of the entity that it follows, or 0 if it stays where it was put.
+    ("row", np.intp),  # The row of the entity that it follows, or 0 if it has a fixed position.
     ("position", np.float64, 3),
     ("tracked", np.bool_),  # Whether it has a `last_position` yet.
     ("last_position", np.float64, 3),

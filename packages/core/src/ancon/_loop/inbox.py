@@ -51,4 +51,4 @@ class CallQueue:
             while True:
                 future = self.waiting.popleft()[0]
                 future.cancel()
-                future.set_running_or_notify_cancel()  # Which wakes `concurrent.futures.wait`.
+                future.set_running_or_notify_cancel()  # This wakes `concurrent.futures.wait`.

@@ -34,7 +34,9 @@ class Plugin:
     after: Sequence[str] = ()
     """Plugins that are set up before it, if they are loaded at all. Without "render-gl", that name means "render"."""
     provides: Sequence[str] = ()
-    """What it does that another plugin could do instead, such as "renderer". Such a word can stand for its name."""
+    """The roles that it fills, which another plugin could fill instead, such as "renderer". A role can be used in place
+    of its name.
+    """
     hookspecs: Sequence[type] = ()
     """Classes of `@hookspec` methods that it offers to other plugins. Call them through `app.hooks`."""
     assets: Path | None = None

@@ -54,7 +54,7 @@ class TransformTable:
         return np.frombuffer(self._registry.ids, np.int64).take(rows)
 
     def rows(self) -> Rows:
-        """Those of every entity that has not been freed, oldest first."""
+        """The rows of every entity that has not been freed, oldest first."""
         return self._registry.rows()
 
     def entity(self, row: int) -> "Entity | None":

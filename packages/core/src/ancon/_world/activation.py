@@ -32,7 +32,7 @@ class Activation:
         self._held: list[Component] | None = None  # Components that wait for the end of a `holding` block.
 
     def kinds_of(self, base: type) -> list[ComponentType]:
-        """Those of every subclass of `base` that this world has met."""
+        """The `ComponentType` of every subclass of `base` that this world has met."""
         found = self._kinds_below.get(base)
         if found is None:
             found = self._kinds_below[base] = [kind for cls, kind in self.kinds.items() if issubclass(cls, base)]

@@ -73,7 +73,7 @@ class EntityRegistry:
     """An entity is listed from spawn to destroy, and holds its row until it is freed."""
 
     def __init__(self) -> None:
-        self.count = 0  # Of those that are listed.
+        self.count = 0  # The number of listed entities.
         self.by_row: list[Entity | None] = [None]
         self._serials = array("q", [0])  # By row: the occupant's serial number, or 0.
         # By row: the occupant's id, or 0. An id is the serial number, unless a load gave another.

@@ -46,7 +46,7 @@ class Gizmo(Behaviour):
     size = check.Field(check.number, above=0)
     """The length of its axes, as a fraction of the picture's height."""
     camera = check.Field(check.optional(check.instance), kind=Camera)
-    """Whose picture that is: by default, the main camera's."""
+    """The camera of that picture: by default, the main camera."""
     snap_metres = check.Field(check.optional(check.number), above=0)
     """A drag moves by whole multiples of this; or None."""
     snap_degrees = check.Field(check.optional(check.number), above=0)

@@ -44,7 +44,7 @@ def _camera(part: Part) -> Camera:
             camera = Camera.perspective(min(fov, 179), near, lens.number("zfar", near * _FAR_PER_NEAR))
         else:
             camera = Camera.orthographic(2 * abs(lens.number("ymag")), lens.number("znear"), lens.number("zfar"))
-    camera.enabled = False  # Or a model would take over the game's view.
+    camera.enabled = False  # Otherwise a model would take over the game's view.
     return camera
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ancon_net._errors import ProtocolError
 
-_LARGEST = 3.4028234663852886e38  # Of 32-bit floats. More would be infinite once it was stored in a vector.
+_LARGEST = 3.4028234663852886e38  # The largest 32-bit float. More would be infinite once it was stored in a vector.
 _LONGEST_VARINT = 10  # Bytes, which hold 64 bits.
 DOUBLE = Struct("<d")
 

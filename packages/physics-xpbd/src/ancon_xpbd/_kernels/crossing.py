@@ -9,7 +9,8 @@ from ancon_xpbd._kernels.compiler import inline, kernel
 from ancon_xpbd._kernels.vectors import Quat, Vec
 from ancon_xpbd._layout import MESH, Record
 
-_SEAM = 1e-6  # Of a triangle's area: how far past an edge still counts, so that no path slips between two.
+# As a fraction of a triangle's area: how far past an edge still counts, so that no path slips between two.
+_SEAM = 1e-6
 
 
 @inline

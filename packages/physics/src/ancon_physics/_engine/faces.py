@@ -13,7 +13,7 @@ from ancon_physics.solver import Box, Hull, TriMesh
 
 Faceted = Box | Hull | TriMesh
 MAX_TRIANGLES = 20_000  # Finding the faces of this many takes some tens of milliseconds.
-_MAX_FACES = 12  # Of one shape, largest first.
+_MAX_FACES = 12  # The most faces kept for one shape, largest first.
 _FEW = 6  # Up to this many polygons, testing each is quicker than an array pass.
 _SLACK = 0.002  # Metres by which a point may miss a face.
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))

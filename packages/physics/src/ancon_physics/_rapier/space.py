@@ -64,7 +64,7 @@ class Space:
         self.near = ActivePairs()
         self.owners: dict[rapier.ColliderHandle, Owner] = {}
         self.ghosts: set[int] = set()  # Bodies with an empty mask, which Rapier's own layer filter would miss.
-        self.removals = 0  # Of colliders, since events were last read.
+        self.removals = 0  # The colliders removed since events were last read.
         self._solid: set[int] = set()  # Bodies with a part that is no sensor.
         self._columns: set[int] = set()  # Kinematic bodies whose shape is symmetric about Y.
         self._standing: dict[int, vec3] = {}  # Where those are, if they are known to be upright.

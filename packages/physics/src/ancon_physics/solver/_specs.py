@@ -141,7 +141,7 @@ class JointSpec(NamedTuple):
     """
 
     kind: JointKind
-    """Which of the six it is."""
+    """Which of the six joint types it is."""
     body: int
     """The number of the joint's own body."""
     anchor: vec3

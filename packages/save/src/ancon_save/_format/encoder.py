@@ -32,7 +32,7 @@ from ancon_save._format.names import ClassRegistry, full_name, is_engine, is_rec
 from ancon_save._format.numbers import CONSTANT, VECTORS, Unpacker, note_array, pack, singles
 from ancon_save._format.timers import TimerWriter
 
-MAX_DEPTH = 48  # Of values inside values.
+MAX_DEPTH = 48  # The deepest nesting of values.
 APP_PARTS = ("world", "input", "time", "assets", "random")
 CONTAINERS: dict[type, str] = {tuple: "$tuple", set: "$set", frozenset: "$frozenset"}
 FACTORIES: dict[str, type] = {kind.__name__: kind for kind in (bool, dict, float, int, list, set, str)}

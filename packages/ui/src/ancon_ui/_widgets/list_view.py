@@ -109,7 +109,7 @@ class ListView(ScrollView):
         stale, self._filled, self._first = self._filled is None, wanted, first
         self._refuse_misuse(node, wanted)
         focused = self.app[Focus].widget
-        kept = self.index_of(focused.entity) if focused else None  # Or the focus would jump to another item.
+        kept = self.index_of(focused.entity) if focused else None  # Otherwise the focus would jump to another item.
         children = self.entity.children
         rows = self._rows = {
             index: row

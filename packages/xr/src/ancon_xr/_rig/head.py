@@ -46,7 +46,8 @@ class XrHead(Tracked):
         if running and self._rest is None:
             self._rest = XrPose(self.transform.position, self.transform.rotation)
         self._place(tracking.head)
-        if not running and self._rest is not None:  # Or the window would look from where the headset was put down.
+        # Otherwise the window would look from where the headset was put down.
+        if not running and self._rest is not None:
             rest, self._rest = self._rest, None
             if self.entity.alive:
                 self.transform.position, self.transform.rotation = rest

@@ -141,7 +141,7 @@ class AnimationGraph(Asset):
 
     @property
     def transitions(self) -> tuple[Transition, ...]:
-        """As they were given."""
+        """The `transitions` that it was given."""
         return self._transitions
 
     @property

@@ -11,7 +11,7 @@ from ancon_models._convert.fbx.poses import Take, euler
 from ancon_models._convert.source import SourceNode, Tracks
 from ancon_models._poses import matrices
 
-_SAME_PLACE = 1e-3  # Of a matrix's size. Exporters round their bind matrices.
+_SAME_PLACE = 1e-3  # A tolerance, as a fraction of a matrix's size. Exporters round their bind matrices.
 _MOVERS = ("Lcl Translation", "Lcl Rotation", "Lcl Scaling")
 _ALONG_OWN_AXES, _PLAIN, _NOT_AT_ALL = range(3)  # InheritType: how a node takes its parent's scale.
 
