@@ -39,10 +39,11 @@ def test_all_of_the_lighting_leaves_room_for_eight_textures(monkeypatch):
     for name, (default, _) in LIMITS.items():
         monkeypatch.setitem(LIMITS, name, (default, default))
     maps = {name: Texture(np.full((2, 2, 4), 200, np.uint8)) for name in MAPS}
+    glass = StandardMaterial(transmission=1, **maps)  # Its fourth uniform block would crash lavapipe 22.3.
     with App(headless=True, size=(8, 8), plugins=["render-wgpu"]) as app:
         app[Display].warm_up(features=get_args(LightingFeature))
         app.world.spawn(Camera(clear_color="#ff0000", post="off"), position=(0, 0, 2))
-        for material in (lit(8), StandardMaterial(alpha_mode="mask", clearcoat=1, **maps)):
+        for material in (lit(8), StandardMaterial(alpha_mode="mask", clearcoat=1, **maps), glass):
             app.world.spawn(MeshRenderer(Mesh.cube(), material))
         app.step()
         assert app[Display].screenshot()[4, 4].tolist() != [255, 0, 0]

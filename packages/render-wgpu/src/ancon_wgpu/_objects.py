@@ -28,7 +28,7 @@ FORMATS = {
 }
 _TEXELS: dict[str, tuple[type, int]] = {"rgba16f": (np.float16, 4), "rgba32f": (np.float32, 4), "r32f": (np.float32, 1)}
 _DIMENSIONS = {"2d": "2d", "array": "2d-array", "cube": "cube", "cube_array": "cube-array"}
-_USAGES = {"geometry": "VERTEX|INDEX", "commands": "INDIRECT", "block": "UNIFORM"}
+_USAGES = {"geometry": "VERTEX|INDEX", "commands": "INDIRECT", "block": "UNIFORM|STORAGE"}
 _LEAST_BYTES = 256
 _ROW_BYTES = 256  # Rows that are read back start at multiples of this.
 _view_serials = count(-1, -1)

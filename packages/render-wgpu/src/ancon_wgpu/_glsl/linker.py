@@ -14,6 +14,7 @@ from ancon_wgpu._glsl.values import Value, cast
 
 _MAX_VARYINGS = 15  # Vectors. WebGPU allows 16, and counts gl_FrontFacing among them.
 _MAX_UNIFORM_BYTES = 65536
+_MAX_BLOCKS = 3  # Lavapipe 22.3 may crash on a stage's fourth uniform block, so more are bound as storage.
 _MAX_LOCATIONS = {"vertex": 16, "fragment": 8}  # Of vertex inputs, and of fragment outputs.
 _POINT_SIZE = 2.0  # Pixels, unless the vertex stage says. The GL back end has the same.
 _VIEWPORT = Bound(Resource("AnconViewport", "uniform", "block", size=16), "vec4f")
@@ -246,9 +247,12 @@ def _bind(entries: list[_Entry], shared: frozenset[str], points: bool) -> dict[s
         if points and entry.unit.stage == "vertex":
             users[_VIEWPORT.resource.name] = [(entry, "g_viewport", _VIEWPORT)]
     resources, free = {}, [0, 1]
+    blocks = sorted((name not in shared, name) for name, uses in users.items() if uses[0][2].resource.kind == "uniform")
+    in_storage = {name for own, name in blocks[_MAX_BLOCKS - any("g_loose" in each.used for each in entries) :] if own}
     for name, uses in sorted(users.items()):
         group = int(name not in shared)
-        resource = resources[name] = _describe(uses, group, free[group])
+        resource = _describe(uses, group, free[group])
+        resource = resources[name] = replace(resource, kind="storage") if name in in_storage else resource
         free[group] += 1 if resource.fetched_only else 2
         spaces = {"uniform": "<uniform>", "storage": f"<storage, read{'_write' * resource.written}>", "texture": ""}
         for entry, code, bound in uses:
