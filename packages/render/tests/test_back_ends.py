@@ -19,6 +19,7 @@ from ancon_scene import (
     Material,
     Mesh,
     MeshRenderer,
+    ParticleSystem,
     PostVolume,
     RenderTexture,
     Shader,
@@ -145,3 +146,11 @@ def test_a_plugin_that_asks_to_come_after_one_back_end_comes_after_the_renderer(
 
     with App(headless=True, plugins=[Minimap(), "render"]) as app:
         assert list(app.plugins)[-2:] == ["render", "minimap"]
+
+
+def test_the_null_back_end_runs_particles():
+    with App(headless=True, plugins=[NullBackend()]) as app:
+        app.world.spawn(Camera(), position=(0, 0, 10))
+        app.world.spawn(ParticleSystem(rate=200))
+        app.step(0.1), app.step(0.1)
+        assert app.stats["render.objects"] == 1

@@ -168,6 +168,9 @@ def test_a_compute_shader_changes_a_buffer_that_can_be_read_back_and_drawn(stage
     assert stage.at(stage.light(), 0, 0) == [7, 15, 0]
     with pytest.raises(ArgumentError, match=r"65,?535"):
         stage.display.compute(double, 70_000)
+    depth = Shader("#include <ancon/screen.glsl>" + DOUBLE.replace("+ plus", "+ ancon_depth(vec2(0))"))
+    with pytest.raises(ShaderError, match="reads ancon_depths"):
+        stage.display.compute(Material(depth, {"Numbers": numbers}), 1)
 
 
 def test_a_probe_captures_only_the_layers_of_its_mask(stage):

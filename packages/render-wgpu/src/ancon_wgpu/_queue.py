@@ -5,6 +5,7 @@ into a staging buffer, and a command copies it from there.
 """
 
 from collections import deque
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,15 @@ _STAGING_BYTES = 2**20
 _MOST_STAGED = 2**18  # For a larger write, sending what waits costs less than a second copy.
 _AHEAD = 4  # Submissions that the CPU may be ahead by: two frames.
 _QUERIES = 64
+_PATIENCE = 5  # Seconds.
 _mapping: dict[int, "Download"] = {}  # Those that wgpu has yet to call back about.
 
 
 @ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)")  # type: ignore[untyped-decorator]
 def _mapped(status: int, message: Any, key: Any, _: Any) -> None:
-    _mapping.pop(int(ffi.cast("uintptr_t", key))).status = status
+    download = _mapping.pop(int(ffi.cast("uintptr_t", key)))
+    download.status = status
+    download.answered.set()
 
 
 class Download:
@@ -32,6 +36,7 @@ class Download:
 
     def __init__(self, native: Any, size: int) -> None:
         self.status: int | None = None
+        self.answered = Event()
         self._size = size
         with reported(f"There is no room to read back {size:,} bytes."):
             self.buffer = native.create_buffer(size=size, usage=wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST)
@@ -43,6 +48,7 @@ class Download:
         lib.wgpuBufferMapAsync(self.buffer._internal, wgpu.MapMode.READ, 0, self._size, info)
 
     def data(self) -> bytes:
+        self.answered.wait(_PATIENCE)  # Another app's thread may have polled the device, and be making the call.
         if self.status != lib.WGPUMapAsyncStatus_Success:
             raise DisplayError("The GPU gave no answer, so it may have been reset. Restart the game.")
         return bytes(ffi.buffer(lib.wgpuBufferGetConstMappedRange(self.buffer._internal, 0, self._size), self._size))

@@ -66,10 +66,11 @@ class _Image(Image):
 
 
 class _Program(Program):
-    """With no compiler, it takes every storage block that is declared to be read."""
+    """With no compiler, it takes every storage block that is declared outside an `#if` to be read."""
 
     def __init__(self, stages: Stages) -> None:
         code = "\n".join(line.text for lines in stages.values() for line in lines)
+        code = re.sub(r"(?s)#\s*if.*?#\s*endif", "", code)
         self.reads, self.defaults = dict.fromkeys(re.findall(r"\bbuffer\s+(\w+)\s*\{", code), "buffer"), {}
 
     def bind(self, resources: Mapping[str, Buffer | Image]) -> BindGroup:

@@ -11,7 +11,7 @@ from ancon import App, ArgumentError, StateError, mat4, vec4
 from ancon_render._back.draw_list import DrawList
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._contract import Device, Target
-from ancon_render._descriptors import Rect, Size
+from ancon_render._descriptors import SHARED, Rect, Size
 from ancon_render._front.culling import MAX_VIEWS
 from ancon_render._front.frustum import Frustum
 from ancon_render._front.levels import Levels
@@ -45,6 +45,7 @@ from ancon_scene import (
     Renderables,
     RenderTexture,
     Scene,
+    ShaderError,
     View,
     to_linear,
 )
@@ -156,6 +157,11 @@ class Renderer:
         gpu = self._gpu
         assert material.shader is not None
         group = gpu.materials.binding(material).group(gpu.programs.custom(material.shader, "compute"))
+        if absent := group.program.reads.keys() & SHARED.keys() - gpu.shared.keys():
+            raise ShaderError(
+                f"The compute shader {material.shader.name!r} reads {', '.join(sorted(absent))}, which only a camera's "
+                "passes have. Copy what it needs to a RenderTexture in a render stage, and give it that."
+            )
         gpu.view.set(time=self._app.time.elapsed)
         with gpu.timers.timed("compute"):
             self._device.dispatch(group, groups, gpu.shared)
