@@ -106,7 +106,7 @@ def main(what="engine", *names):
     os.environ.update({} if drawn or on_wgpu else {"GALLIUM_NOOP": "1", "GALLIUM_THREAD": "0"})
     protocol.SIZE = (640, 360) if drawn else (32, 18) if on_wgpu else protocol.SIZE
     clock = time.thread_time if on_wgpu and not drawn else time.process_time
-    rounds, frames = (3, 2) if drawn else (15, 20)
+    rounds, frames = (3, 2) if drawn else (4, 8) if on_wgpu else (15, 20)
     wanted = {*names, *(CASES[name][1] for name in names), "plain"}
     apps = {name: one.make_app(CASES[name][0], KNIGHTS) for name in CASES if not names or name in wanted}
     times = {name: [] for name in apps}
