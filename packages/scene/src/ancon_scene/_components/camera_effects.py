@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
-from functools import cache
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -90,7 +89,7 @@ class CameraEffects:
         for volume in in_order(volumes):
             weight = volume.weight_at(point)
             for effect in volume.effects if weight else ():
-                if kind := _kind_of(type(effect)):
+                if kind := _kind_of(effect):
                     found[kind] = effect if weight == 1 else kind.blended(found.get(kind), effect, weight)
                 if isinstance(effect, ColorGrading):
                     luts = {lut: share * (1 - weight) for lut, share in luts.items() if weight < 1}
@@ -107,6 +106,8 @@ class CameraEffects:
         return effects
 
 
-@cache
-def _kind_of(effect: type) -> _Kind | None:
-    return next((kind for base, kind in _KINDS.items() if issubclass(effect, base)), None)
+def _kind_of(effect: object) -> _Kind | None:
+    for base in type(effect).__mro__:
+        if base in _KINDS:
+            return _KINDS[base]
+    return None
