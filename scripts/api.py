@@ -45,9 +45,8 @@ MODULES = (
 )
 # Users get these from the engine, so their constructors are free to change.
 NOT_CONSTRUCTED = {
-    *("CameraPass", "RenderStages"),
-    *("Network", "Peer"),
-    *("NavHit", "NavMesh", "NavPath", "Navigation"),
+    *("CameraPass", "RenderStages", "Network", "Peer", "NavHit", "NavMesh", "NavPath", "Navigation"),
+    *("CameraEffects", "Captures", "DecalList", "Decals", "LodTable", "Monitor", "DeviceRequest", "Setup"),
     *("AssetFile", "Assets", "Commands", "Coroutine", "Entity", "Gamepad", "Layers", "Mark", "Time", "Transform"),
     *("TransformBatch", "TransformTable", "World", "Draw", "Environment", "HitTesters", "Renderables", "Scene"),
     *("AnimationLayer", "BodyBatch", "Physics", "PhysicsSnapshot", "Pipeline", "State", "Audio", "Bus", "Sound"),
@@ -55,7 +54,11 @@ NOT_CONSTRUCTED = {
     *("Dispatcher", "Input", "TransformWatch", "XpbdSolver", "TiledMap", "Loading", "PlayerSettings"),
 }
 # Users override the methods of these, so even an optional new parameter would break them.
-OVERRIDDEN = re.compile(r".*\.(Solver|HitTester|Drawable|Constraint|Saveable|Asset|Tracer|FrameSource|Display)\.\w+")
+OVERRIDDEN = re.compile(
+    r".*\.(Solver|HitTester|Drawable|Constraint|Saveable|Asset|Tracer|FrameSource|Display|ColliderSource|Predicted)\.\w+"
+    r"|ancon_render\.device\.(Backend|BindGroup|Buffer|Device|Image|Program|Timestamp)\.\w+"
+    r"|.*\.(Mover\.steer|WorldsEnv\.(build|start_episode|act|observe|score))"
+)
 _OPERATORS = (
     "__invert__",
     "__bool__",
@@ -315,6 +318,9 @@ def _extension_points() -> dict[str, str]:
         found |= {f"message {name}": "message" for plugin in app.plugins.values() for name in plugin.messages}
         found |= {f"action {name}": " ".join(controls) for name, controls in app.input.actions.items()}
         found |= {f"axis {name}": " ".join(up + down) for name, (up, down) in app.input.axes.items()}
+    for file in ROOT.glob("packages/*/src/**/*.py"):  # A package that is no plugin has nowhere to declare its messages.
+        sent = re.findall(r'\.send\([\w.]+, "(on_\w+)"', file.read_text("utf-8"))
+        found |= {f"message {name}": "message" for name in sent}
     found |= {f"key tool.ancon.{key}": "key" for key in TABLE_KEYS}
     found |= {f"key tool.ancon.build.{key}": kind.__name__ for key, kind in BUILD_OPTIONS.items()}
     found |= {f"solver {one.name}": "solver" for one in entry_points(group="ancon.solvers")}

@@ -24,7 +24,7 @@ def test_a_new_game_is_valid_whatever_its_name(ancon, tmp_path, name):
 def test_a_new_game_depends_on_the_kernel_if_that_is_installed(monkeypatch, tmp_path, installed):
     monkeypatch.setattr(_new, "_is_installed", lambda _: installed)
     _new.make_project(tmp_path / "game", "game")
-    assert ('"ancon-kernel>=0.1,<0.2"' in (tmp_path / "game/pyproject.toml").read_text("utf-8")) == installed
+    assert ('"ancon-kernel>=' in (tmp_path / "game/pyproject.toml").read_text("utf-8")) == installed
 
 
 def test_new_names_the_packages_that_the_game_lacks(monkeypatch, tmp_path):

@@ -22,6 +22,7 @@ class WorldsEnv(VectorEnv[Any, Any, AnyArray]):
     """
 
     metadata: dict[str, Any] = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}  # noqa: RUF012
+    """Tells Gymnasium that a world is reset in the step after its episode ends."""
 
     def __init__(
         self,
@@ -45,9 +46,15 @@ class WorldsEnv(VectorEnv[Any, Any, AnyArray]):
         self.worlds = Worlds(app, num_envs, self.build, size=size)
         """The copies, of which to make batches in `__init__`."""
         self.num_envs = len(self.worlds)
-        self.single_observation_space, self.single_action_space = observation_space, action_space
+        """How many worlds there are."""
+        self.single_observation_space = observation_space
+        """The observations of one world."""
+        self.single_action_space = action_space
+        """The actions of one world."""
         self.observation_space = batch_space(observation_space, self.num_envs)
+        """The observations of all the worlds together, as `observe` returns them."""
         self.action_space = batch_space(action_space, self.num_envs)
+        """The actions of all the worlds together, as `act` is given them."""
         self._randoms: list[np.random.Generator | None] = [None] * self.num_envs
         self._steps, self._ended = np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs, np.bool_)
 

@@ -81,7 +81,6 @@ class TileCollider(Component):
 
     @engine_hook
     def on_tiles_changed(self, columns: range, rows: range) -> None:
-        """Sent by the map when its cells change."""
         if (len(columns), len(rows)) == self.entity[TileMap].size:
             self._recheck()
         else:

@@ -103,10 +103,18 @@ def _words(title: str, kind: str) -> dict[str, str]:
         "name": "-".join(parts) or "game",
         "module": module,
         "Name": "".join(part.capitalize() for part in parts),
-        "dependencies": "".join(f'\n    "{package}>=0.1,<0.2",' for package in packages),
+        "dependencies": "".join(f'\n    "{package}>={_version(package)},<0.2",' for package in packages),
         "sources": "".join(f"{package} = {_uv_source(url)}\n" for package, url in origins.items() if url),
         "core": json.dumps(f"ancon-core @ {origins['ancon-core']}" if origins["ancon-core"] else "ancon-core"),
     }
+
+
+def _version(package: str) -> str:
+    """The installed version, since a project that is written against it may not run on an earlier one."""
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return "0.1"
 
 
 def _is_installed(module: str) -> bool:

@@ -67,10 +67,10 @@ class ArticulationBatch:
         for view, part in self._split(whole):
             view.set_generalized_velocity(part)
 
-    def stop_runaways(self, fastest: float) -> list[Articulation]:
+    def stop_runaways(self, max_speed: float) -> list[Articulation]:
         """Stop the articulations that have a joint faster than this, where their joints were last put. Returns them."""
         parts = zip(self._articulations, self._split(self._read(_velocities)), strict=True)
-        lost = [one for one, (_, rates) in parts if one._joined and not all(abs(rate) <= fastest for rate in rates)]
+        lost = [one for one, (_, rates) in parts if one._joined and not all(abs(rate) <= max_speed for rate in rates)]
         for one in lost:
             one._restart()
         return lost

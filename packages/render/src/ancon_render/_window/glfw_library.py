@@ -53,6 +53,7 @@ def _import(*, again: bool = False) -> Any:
 
 _untried = [] if "glfw" in sys.modules else _bundled()  # A game that imported it first has chosen.
 glfw = _import()
+"""The `glfw` module, loaded with the library that suits this desktop."""
 
 
 def try_the_other_library() -> bool:

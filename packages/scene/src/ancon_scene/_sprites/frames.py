@@ -12,7 +12,7 @@ from ancon_scene._drawing.sprites import Sprite
 from ancon_scene._sprites.animation import MIDDLE, SpriteAnimation
 
 Sheet: TypeAlias = Texture | RenderTexture
-Shown: TypeAlias = Sprite | SpriteAnimation | Texture | RenderTexture
+SpriteLike: TypeAlias = Sprite | SpriteAnimation | Texture | RenderTexture
 _SPARE = 1024  # Rows of assets that are gone are left until there are about this many.
 
 
@@ -26,13 +26,13 @@ class Frames(ColumnStore[None]):
     def __init__(self) -> None:
         super().__init__()
         self.textures: WeakValueDictionary[int, Sheet] = WeakValueDictionary()
-        self._firsts: WeakKeyDictionary[Shown, int] = WeakKeyDictionary()
+        self._firsts: WeakKeyDictionary[SpriteLike, int] = WeakKeyDictionary()
         self._watches: dict[int, tuple[object, ...]] = {}  # By first row.
         self._watcher = AssetWatcher[int]()
         self._seconds = 0.0
         self._limit = _SPARE
 
-    def first_row(self, shown: Shown) -> int:
+    def first_row(self, shown: SpriteLike) -> int:
         first = self._firsts.get(shown)
         if first is None:
             first = self._firsts[shown] = self.count
@@ -66,7 +66,7 @@ class Frames(ColumnStore[None]):
         self.clear()
         return True
 
-    def _read(self, shown: Shown, first: int) -> None:
+    def _read(self, shown: SpriteLike, first: int) -> None:
         if isinstance(shown, SpriteAnimation):
             sprites = shown.frames
         else:

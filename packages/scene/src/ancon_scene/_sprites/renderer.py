@@ -7,7 +7,7 @@ from ancon_scene._assets.texture import RenderTexture, Texture
 from ancon_scene._color import ColorLike, rgba
 from ancon_scene._drawing.sprites import Sprite
 from ancon_scene._sprites.animation import SLACK, SpriteAnimation
-from ancon_scene._sprites.frames import Shown
+from ancon_scene._sprites.frames import SpriteLike
 from ancon_scene._sprites.table import SpriteTable
 from ancon_scene._tables.renderables import WHITE
 
@@ -32,7 +32,7 @@ class SpriteRenderer(Component):
     _y_sort: bool
     _sorting_layer: int
     _speed: float
-    _sprite: Shown
+    _sprite: SpriteLike
     _tint: vec4
 
     pixels_per_metre = check.Field(check.number, least=1e-3, most=1e6, then="_changed")
@@ -50,7 +50,7 @@ class SpriteRenderer(Component):
 
     def __init__(
         self,
-        sprite: Shown,
+        sprite: SpriteLike,
         *,
         pixels_per_metre: float = 16,
         tint: ColorLike = WHITE,
@@ -79,7 +79,7 @@ class SpriteRenderer(Component):
             self.tint = tint
 
     @property
-    def sprite(self) -> Shown:
+    def sprite(self) -> SpriteLike:
         """A `Sprite`, a `SpriteAnimation`, or a whole texture with its pivot in the middle.
 
         Assigning another sets `time` to 0. Assigning the same does nothing, so a script may do that in every frame.
@@ -87,7 +87,7 @@ class SpriteRenderer(Component):
         return self._sprite
 
     @sprite.setter
-    def sprite(self, value: Shown) -> None:
+    def sprite(self, value: SpriteLike) -> None:
         if value is not self._sprite:
             self._sprite, self._time = _checked(value), 0.0
             if self._table is not None:
@@ -172,7 +172,7 @@ class SpriteRenderer(Component):
             self._table.set_clock(self._row, self._sprite, self.time, self._speed)
 
 
-def _checked(value: object) -> Shown:
+def _checked(value: object) -> SpriteLike:
     if not isinstance(value, _KINDS):
         hint = " Load it: app.assets.load(path, Texture)." if isinstance(value, str) else ""
         hint = " For an animation, give SpriteAnimation(frames)." if isinstance(value, list | tuple) else hint

@@ -10,7 +10,7 @@ from ancon_scene._drawing.draw import Draw
 from ancon_scene._hits import HitTesters
 from ancon_scene._sprites.animation import SLACK, SpriteAnimation
 from ancon_scene._sprites.drawing import Painter
-from ancon_scene._sprites.frames import Frames, Shown
+from ancon_scene._sprites.frames import Frames, SpriteLike
 from ancon_scene._sprites.picking import SpriteTester
 from ancon_scene._tables.renderables import WHITE
 
@@ -117,7 +117,7 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
         if tinted := [one for one in renderers if one._tint is not WHITE]:
             self.tints[[one._row for one in tinted]] = to_linear([tuple(one._tint) for one in tinted])
 
-    def _span(self, shown: Shown) -> tuple[int, int, float]:
+    def _span(self, shown: SpriteLike) -> tuple[int, int, float]:
         first = self.frames.first_row(shown)
         if not isinstance(shown, SpriteAnimation):
             return first, first, np.inf

@@ -117,8 +117,7 @@ class Canvas(Component):
 
     @engine_hook
     def on_layer_changed(self) -> None:
-        """Update the canvas, since other cameras may see it now."""
-        self.refresh()
+        self.refresh()  # Other cameras may see it now.
 
     def _load(self) -> None:
         if self.attached:
