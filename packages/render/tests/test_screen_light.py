@@ -137,6 +137,14 @@ def test_a_mirror_shows_a_thing_as_far_below_it_and_else_its_probe(make_stage):
     assert (np.abs(stage.display.capture(stage.camera) - stage.shot()) > 8).mean() < 0.002
 
 
+@pytest.mark.gl
+def test_a_mirror_shows_what_a_shader_draws_with_no_normal(make_stage):
+    stage, square = hall_of_mirrors(make_stage, 0)
+    square.transform.position = (0, 1.5, 0)
+    square[MeshRenderer].material = Material(Shader("out vec4 color; void main() { color = vec4(0, 0.5, 0, 1); }"))
+    assert stage.at(light(stage), 0, -1.5, 0) == pytest.approx([0, 0.5, 0], abs=0.03)
+
+
 def test_a_rougher_floor_spreads_the_same_light_wider_and_a_matt_one_shows_none(make_stage):
     def reflected(roughness):
         return light(hall_of_mirrors(make_stage, roughness)[0])[64:, :, 0]

@@ -84,7 +84,7 @@ void main() {
         float stored = texelFetch(ancon_depths, pixel_of(hit), 0).x, depth = ancon_metres(hit.z);
         float stride = abs(depth - ancon_metres(mix(from.z, to.z, before)));
         bool touches = stored > 0.0 && depth - ancon_metres(stored) < thickness + stride;
-        if (crossed && touches && dot(ancon_recorded_normal(other), ray) < 0.0) {
+        if (crossed && touches && dot(ancon_recorded_normal(other), ray) <= 0.0) {  // It may have no normal.
             vec2 centre = (vec2(pixel_of(hit)) + 0.5) / ancon.resolution;  // So that what is beside it stays out.
             vec4 last = reprojection * vec4(centre * vec2(2.0, -2.0) + vec2(-1.0, 1.0), stored, 1.0);
             vec2 uv = in_picture(last).xy + ancon_recorded_motion(other);
