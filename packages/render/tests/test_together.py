@@ -4,7 +4,17 @@ import numpy as np
 import pytest
 
 from ancon import ArgumentError, euler
-from ancon_scene import Billboard, Camera, Emitter, Mesh, MeshRenderer, ParticleSystem, StandardMaterial
+from ancon_scene import (
+    Billboard,
+    Camera,
+    Emitter,
+    LightProbeVolume,
+    Mesh,
+    MeshRenderer,
+    ParticleSystem,
+    ReflectionProbe,
+    StandardMaterial,
+)
 
 pytestmark = pytest.mark.slow
 RED = (1, 0, 0)
@@ -57,3 +67,12 @@ def test_a_capture_has_particles_and_billboards_after_frames_that_drew_nothing(s
         assert np.array_equal(stage.display.capture(stage.camera), picture)
     stage.app.step(0)
     assert np.array_equal(stage.display.capture(stage.camera), picture)  # They are not drawn twice.
+
+
+@pytest.mark.gl
+def test_a_warm_up_and_a_bake_may_follow_the_end_of_a_reflection_probe(stage):
+    probe = stage.world.spawn(ReflectionProbe(resolution=16))
+    stage.app.step()
+    probe.destroy()
+    assert stage.display.warm_up() == 1
+    assert stage.world.spawn(LightProbeVolume(1))[LightProbeVolume].bake(bounces=1).counts == (1, 1, 1)

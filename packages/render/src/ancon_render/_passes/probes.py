@@ -65,8 +65,11 @@ class Probes:
     def seen_by(self, frustum: Frustum, layers: int) -> list[list[float]]:
         """The shaders' `AnconProbe` for each that the view uses, smallest first."""
         index, seen = self._gpu.app.world.layers.index, []
+        running = set(map(id, self._gpu.app[Scene].running(ReflectionProbe)))
         for cube, capture in enumerate(self._captures):
             probe = capture.probe
+            if id(probe) not in running:  # A warm-up or a bake comes with no `refresh`.
+                continue
             center, half = tuple(probe.transform.world_position), tuple(probe.size / 2)
             box = np.array((*center, 1, *(side + probe.blend_distance for side in half)))
             if layers >> index(probe.entity.layer) & 1 and (frustum.planes @ box).min() >= 0:
