@@ -35,7 +35,7 @@ from stage import SETTINGS, Stage  # noqa: E402
 pytestmark = pytest.mark.slow
 SOURCES = [path for path in GAME.glob("*.py") if path.name != "bot.py"]
 GRAPHICS = ("ancon_render", "ancon_gl", "ancon_wgpu", "ancon_ui", "ancon_audio", "glfw", "OpenGL", "wgpu")
-FRAME = 1 / 15
+FRAME = 1 / 15  # Seconds. Nothing is drawn unless a test looks.
 
 
 @pytest.fixture
@@ -184,7 +184,7 @@ def test_two_clients_play_it_to_the_end_on_a_server_with_no_graphics(new_app, ne
 
     for game in games:
         click(game, "Leave")
-    until(lambda: server.level == "wood" and standing(server) == 5, server)  # It is ready for the next party.
+    until(lambda: server.level == "wood" and standing(server) == 7, server)  # It is ready for the next party.
 
 
 def test_a_host_invites_a_friend_who_raises_them_and_keeps_a_pack_between_visits(game, new_game, monkeypatch):

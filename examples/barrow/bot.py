@@ -1,11 +1,12 @@
 """Plays the game on an injected gamepad, for the tests, the benchmark and pictures. It only reads the world.
 
-Run as a script, three of them fight their way into the great hall, and it draws one frame:
+Run as a script, three of them play as far as a fight in the wood or the barrow, and it draws one frame:
 
-    ancon run bot.py --headless --screenshot play.png
+    ancon run bot.py --headless --screenshot play.png -- barrow
 """
 
 import os
+import sys
 import tempfile
 from contextlib import ExitStack
 
@@ -42,6 +43,8 @@ class Bot:
         corners = (vec3(point) for point in self.app[Navigation].path(here, goal).points)
         way = (next((corner for corner in corners if glm.length((corner - here) * LEVEL) > 0.45), goal) - here) * LEVEL
         way, right = way / max(glm.length(way), 0.3), self.game.camera.transform.right
+        for friend in hero.near(Hero, 1.5)[1:]:  # They spread out.
+            way += vec3(0.5 if hero.seat > friend.seat else -0.5, 0, 0)
         for axis, direction in ((GamepadAxis.LEFT_X, right), (GamepadAxis.LEFT_Y, glm.cross(UP, right))):
             keys.set_control(axis, min(max(glm.dot(way, direction), -1), 1))
 
@@ -57,22 +60,28 @@ class Bot:
         last = way_out.transform.position if way_out else hero.transform.position
         return next((places[kind] for kind in ("sun", "key", "door", "king") if kind in places), last)
 
+    def look(self, pitch: float) -> None:
+        self.app.input.set_control(GamepadAxis.RIGHT_Y, min(max((pitch - self.game.camera.pitch) / 12, -1), 1))
 
-def take_picture(apps: list[App]) -> None:
+
+def take_picture(apps: list[App], level: str) -> None:
     host, *guests = (add_game(app) for app in apps)
-    host.settings["name"] = "Wren"
     host.begin(resume=False)
-    invite = host.app[Network].host(play_as="Wren")
+    host.stage.heroes()[0].entity.name = "Wren"
+    invite = host.network.host(play_as="Wren")
     for guest, name in zip(guests, ("Rowan", "Moss"), strict=True):
         guest.network.join(invite, name=name)
-    bots = [Bot(app) for app in apps]
+    bots, (north_of, pitch) = [Bot(app) for app in apps], {"wood": (-20, -7), "barrow": (1.5, -32)}[level]
     for _ in range(3000):
         for bot in bots:
             bot.act()
+            bot.look(pitch)
             bot.app.step(1 / 30, render=False)
         hero = host.hero
-        if hero and hero.transform.position.y < 1 and hero.transform.position.z < 3 and hero.action == "swing":
+        if hero and host.stage.level == level and hero.transform.position.z < north_of and hero.action == "swing":
             break
+    for _ in range(17):  # Until the blow has landed.
+        host.app.step(1 / 60, render=False)
     host.app[Display].quality, host.app[Display].resolution = "medium", (2560, 1440)
     host.app.step()
 
@@ -80,4 +89,5 @@ def take_picture(apps: list[App]) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         os.environ["ANCON_USER_FOLDER"] = folder  # Its saves must not replace the player's.
-        take_picture([stack.enter_context(App(plugins=PLUGINS, settings=[SETTINGS], seed=1)) for _ in range(3)])
+        three = [stack.enter_context(App(plugins=PLUGINS, settings=[SETTINGS], seed=1)) for _ in range(3)]
+        take_picture(three, sys.argv[1] if sys.argv[1:] else "wood")

@@ -15,7 +15,8 @@ from ancon_scene import Camera
 HEALTH = {"knight": 12, "wight": 3, "brute": 8, "king": 30}
 SIZE = {"knight": 1, "wight": 1, "brute": 1.5, "king": 2.1}  # An enemy's reach and damage go with its size.
 MOVES = {"swing": (0.4, 4), "backswing": (0.4, 4), "roll": (0.6, 21)}  # Seconds, and the lunge's slowing in m/s².
-LEVEL, Kind = vec3(1, 0, 1), TypeVar("Kind", bound="Fighter")
+LEVEL = vec3(1, 0, 1)
+Kind = TypeVar("Kind", bound="Fighter")
 
 
 @dataclass

@@ -54,12 +54,12 @@ class Figure(Behaviour):
         self.bar = spawn(Canvas.world_space((700, 90)), Billboard(), parent=self.entity, position=UP * 2, active=False)
         spawn(RectTransform.fullscreen(), Image(color="#14101c", radius=45), parent=self.bar)
         self.fill = spawn(RectTransform.fullscreen(16), Image(color="#ff4a55", radius=29), parent=self.bar)[Image]
-        self.trail = TrailRenderer(0.16, width=0.6, widths=(1, 0), colors=["#fff0c0", "#ffb04000"], additive=True)
+        self.trail = TrailRenderer(0.16, width=0.3, widths=(1, 0), colors=["#ffd070", "#ff602000"], additive=True)
         if isinstance(self.fighter, Hero):
             self.model.nodes["Blade"].add(self.trail)
             spawn(Light.point(color="#ffe2b8", intensity=7, range=8), parent=self.entity, position=(0, 3.2, 0.6))
             for part in self.entity.get_all_in_children(MeshRenderer):
-                part.tint = DYES[self.fighter.seat] if part.material.name == "cloth" else "#ffffff"
+                part.tint = DYES[self.fighter.seat] if part.material and part.material.name == "cloth" else "#ffffff"
 
     def update(self, dt: float) -> None:
         fighter, before, self.place = self.fighter, self.place, self.fighter.transform.position

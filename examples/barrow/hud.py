@@ -39,8 +39,8 @@ class Hud(Drawable, Behaviour):
         painter.text(goal, (0, 22, width, 30), align="center", font=BOLD, outline=0.1)
         painter.rect(INK, (width - MAP - 24, 16, MAP + 8, MAP + 8), radius=8)
         painter.image(f"levels/{stage.level}.png", (width - MAP - 20, 20, MAP, MAP))
-        for actor in (one for one in reversed(actors) if one.entity.active and getattr(one, "health", 1)):
-            x, _, z = (actor.transform.position / METRES + 0.5) * MAP + 20
+        for actor in (one for one in reversed(actors) if one.entity.active and getattr(one, "health", True)):
+            across, _, down = (actor.transform.position / METRES + 0.5) * MAP + 20
             color = DYES[actor.seat] if isinstance(actor, Hero) else "#7dffe0" if isinstance(actor, Enemy) else GOLD
             half = 5 if actor.kind in ("knight", *GOALS) else 2
-            painter.rect(color, (width - MAP - 40 + x - half, z - half, 2 * half, 2 * half), radius=half)
+            painter.rect(color, (width - MAP - 40 + across - half, down - half, 2 * half, 2 * half), radius=half)

@@ -20,6 +20,7 @@ PLUGINS = ["render", "models", "physics", "terrain", "nav", "audio", "ui", "save
 THEME = ui.Theme(radius=10, text="#fff3e2", control="#3a3352", well="#0b0912", accent="#d9822b", focus=GOLD)
 STORY = "The Barrow King has taken the sun under the hill, and this evening is the last. Go and fetch it back."
 HELP = "W, A, S and D run, a click swings, and Space rolls. Q drinks, E throws an ember, and Tab opens the pack."
+VIEWS = {"title": (8, -4, (-4, -4)), "wood": (8, -18, (-60, 0)), "barrow": (10.5, -42, (-70, -30))}
 CHOICES = {"quality": Quality.PRESETS, "mode": ("windowed", "borderless")}  # Attributes of the display.
 
 
@@ -29,7 +30,7 @@ class Game(Behaviour):
     def awake(self) -> None:
         app, spawn, self.stage = self.app, partial(self.world.spawn, parent=self.entity), self.entity[Stage]
         self.network, self.settings, self.saves, display = app[Network], app[PlayerSettings], app[Saves], app[Display]
-        self.camera = FollowCamera(None, 8, offset=(0, 1.5, 0), pitch_range=(-60, 5), layers="Level", clearance=0.4)
+        self.camera = FollowCamera(offset=(0, 1.3, 0), layers="Level", clearance=0.4)
         spawn(Camera.perspective(52, far=400), self.camera, CameraShake(), AudioListener())
         app.assets.load("sparks.json", Prefab).spawn(self.world, parent=self.entity)
         overlay = partial(ui.Canvas.overlay, reference=(1280, 720), match=1, theme=THEME)
@@ -44,6 +45,7 @@ class Game(Behaviour):
         for bus in ("music", "effects"):
             self.settings.define(bus, 0.8, partial(setattr, app[Audio].bus(bus), "volume"))
         self.settings.define("name", "Knight")
+        display.resolution = (512, 288) if display.gpu.software and not app.headless else None
 
     def update(self, dt: float) -> None:
         stage, camera, quest, hero = self.stage, self.camera, self.stage.quest(), own_hero(self.stage)
@@ -53,7 +55,8 @@ class Game(Behaviour):
         self.cover.active, self.bar.fill = stage.progress < 1 or self.network.state == "connecting", stage.progress
         if hero is not self.hero or self.cover.active:
             self.app[Audio].play_music(f"sounds/{quest.level if quest else 'wood'}.ogg", 0.4, fade=2)
-            self.hero, camera.yaw, camera.pitch, camera.focus = hero, 0, -27 if hero else -3, None
+            self.hero, camera.yaw, camera.focus = hero, 0, None
+            camera.distance, camera.pitch, camera.pitch_range = VIEWS[quest.level if quest else "title"]
         camera.target = hero.entity if hero else self.world.find("Entrance")
         if not (quest or self.menus.top) and self.network.state == "offline":
             self.title(self.network.reason or STORY)
@@ -113,8 +116,8 @@ class Game(Behaviour):
         self.network.leave()
         self.stage.clear()
         self.menus.clear()
-        starts = {"Continue": partial(self.begin, resume=True)} if self.saves.exists(SAVE) else {}
-        starts |= {"New game": partial(self.begin, resume=False), "Join friends": self.ask_for_invite}
+        saved = {"Continue": partial(self.begin, resume=True)} if self.saves.exists(SAVE) else {}
+        starts = {**saved, "New game": partial(self.begin, resume=False), "Join friends": self.ask_for_invite}
         self.page("Barrow", words, {**starts, "Settings": self.options, "Quit": self.app.quit}, closable=False)
 
     def begin(self, *, resume: bool) -> None:
@@ -127,16 +130,19 @@ class Game(Behaviour):
         self.menus.pop()
 
     def ask_for_invite(self) -> None:
-        invite, name = ui.TextField(placeholder="ancon://"), self.settings["name"]
-        join = {"Join": lambda: (self.network.join(invite.text.strip(), name=name), self.menus.clear())}
-        self.page("Join", "Paste the invite from your friend or server.", join, invite)
+        invite = ui.TextField(placeholder="ancon://")
+        self.page("Join", "Paste the invite that you were sent.", {"Join": lambda: self.join(invite.text)}, invite)
+
+    def join(self, invite: str) -> None:
+        self.network.join(invite.strip(), name=self.settings["name"])
+        self.menus.clear()
 
     def invite(self) -> None:
         address = ui.TextField("127.0.0.1")
-        self.page("Invite", "Give this computer's address.", {"Host": lambda: self.host(address.text)}, address)
+        self.page("Invite", "Give this computer's address.", {"Host": lambda: self.host(address.text.strip())}, address)
 
     def host(self, address: str) -> None:
-        self.app[Display].clipboard = self.network.host(address, PORT, play_as=self.settings["name"])
+        self.app[Display].clipboard = self.network.host(address, PORT, play_as=self.stage.heroes()[0].entity.name)
         self.page("Hosting", "The invite is on the clipboard. Send it to your friends.", {"Play": self.menus.clear})
 
     def options(self) -> None:

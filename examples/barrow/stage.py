@@ -12,7 +12,7 @@ from ancon_save import Saves, Unsaved
 from fighters import HEALTH, SIZE, Actor, Enemy, Hero, loot
 
 SAVE, PORT, SETTINGS = "quest.json", 47800, NetSettings(version="barrow 1", max_players=4, timeout=10)
-BARS, SOUTH = (Collider.cube(3, 12, 0.3), Collider.sphere(4, sensor=True)), euler(yaw=180)
+BARS, SOUTH = (Collider.cube(3, 8, 0.3), Collider.sphere(4, sensor=True)), euler(yaw=180)
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Stage(Behaviour):
     def awake(self) -> None:
         net, self.scenery, self.app.assets.budget = self.app[Network], list[Entity](), 0.03
         net.register("knight", lambda world: world.spawn(CharacterController(1.6, 0.7, offset=(0, 0.8, 0)), Hero()))
-        net.register("door", lambda world: world.spawn(Actor("door"), RigidBody.static(*BARS), layer="Level"))
+        net.register("door", lambda world: world.spawn(Actor("door"), RigidBody.static(*BARS)))
         self.network, net.on_join, net.on_leave = net, lambda peer: self.admit(peer.name, peer), self.dismiss
         self.world.layers.set_collision("Knights", "Knights", False)
 

@@ -30,7 +30,7 @@ from ancon_scene import (
     Vignette,
 )
 from ancon_terrain import Heightmap, Scatter, Terrain, TerrainLayer
-from barrow_art.props import CELL, WALL
+from barrow_art.props import CELL
 
 FIRE, GHOST_FIRE = ("#ffe9a0", "#ff8a28", "#ff301000"), ("#d0fff0", "#20e0b0", "#0060ff00")
 WOOD_SIDE, MAP_SIDE = 256, 96  # Metres: the terrain, and the part of either level that its map shows.
@@ -48,11 +48,11 @@ PLAN = [
     "#######.#######",
     "#t##b#t.t#b##t#",
     "#$.#g.....g#.k#",
-    "#w.#w.I.I.w#.B#",
+    "#w.#wI...Iw#.B#",
     "t.w..w...w..w.t",
-    "#=.#w.,f..w#.=#",
+    "#=.#w,.f.,w#.=#",
     "#w.#.w...w.#.w#",
-    "t.B#..I.I..#w.t",
+    "t.B#.I...I.#w.t",
     "#e.#w..B..w#.p#",
     "#$o#f.....f#$o#",
     "######t.t######",
@@ -70,7 +70,7 @@ PLAN = [
 ]
 SPAWNS = {"w": "wight", "B": "brute", "K": "king", "p": "potion", "e": "ember", "$": "gold", "k": "key", "D": "door"}
 FURNITURE = {
-    "I": ("pillar", 1.1, WALL, 1.1),
+    "I": ("pillar", 1.1, 3, 1.1),
     "=": ("tomb", 1.3, 1.1, 2.5),
     "o": ("barrels", 1.8, 1.1, 1.8),
     "T": ("throne", 2.8, 3, 2.4),
@@ -79,6 +79,8 @@ SOLID = "#tb"
 
 
 class Builder:
+    """The camera keeps out of the layer "Level", and goes through "Props"."""
+
     def __init__(self, app: App) -> None:
         self.app, self.world, self.random = app, app.world, np.random.default_rng(7)
         self.root = app.world.spawn("Level")
@@ -105,7 +107,7 @@ class Builder:
         self.add(
             "Firelight",
             at + vec3(*out) * 0.9,
-            Light.point(color=color, intensity=17 * size + 3, range=9 + 2 * size, shadows=shadows),
+            Light.point(color=color, intensity=14 * size**2 + 6, range=8 + 3 * size, shadows=shadows),
         )
 
     def brazier(self, at: vec3, *, ghostly: bool = False, shadows: bool = False) -> None:
@@ -182,7 +184,7 @@ def wood(app: App, folder: Path) -> None:
         TerrainLayer(color="#6f8a2e"),
         TerrainLayer(color="#7f7428", channel="g"),
         TerrainLayer(color="#b08a5a", channel="r"),
-        TerrainLayer(color="#8a8488", slope_range=(48, None)),
+        TerrainLayer(color="#4f6630", slope_range=(35, None)),
     ]
     terrain = Terrain(
         app.assets.load("levels/heights.png", Heightmap, height=80), size=WOOD_SIDE, layers=layers, blend_map=blend
@@ -234,7 +236,9 @@ def wood(app: App, folder: Path) -> None:
         ("wight", -3, -3),
         ("wight", 3, -4),
         ("wight", 0, -6),
-        ("brute", 0, -28),
+        ("brute", 0, -30),
+        ("wight", -3.5, -29),
+        ("wight", 3.5, -29),
         ("potion", 0, -2),
         ("ember", 0, -18),
         ("gold", 0, 24),
@@ -247,7 +251,9 @@ def wood(app: App, folder: Path) -> None:
     sun = build.add("Sun", (0, 0, 0), Light.directional(color="#ffd29a", intensity=6.5, shadows=True))
     sun.transform.rotation = euler(pitch=-33, yaw=-62)
     build.add("Sky", (0, 0, 0), Skybox(zenith_color="#4f7fd0", horizon_color="#ffd0a8", lighting=1.5))
-    build.add("Mist", (0, 10, 0), HeightFog(0.005, falloff=22, color="#ffe6d0", ambient=0.8, sunlight=0.6, shafts=True))
+    build.add(
+        "Mist", (0, 10, 0), HeightFog(0.005, falloff=22, color="#ffe6d0", ambient=0.45, sunlight=0.6, shafts=True)
+    )
     build.add("Look", (0, 0, 0), PostVolume(Bloom(threshold=1.2), ColorGrading(saturation=1.1), Vignette(0.4)))
     leaves = ParticleSystem(
         Emitter.box((40, 8, 90)), rate=40, lifetime=8, speed=0.2, gravity=(0.5, -0.5, 0), drag=1, size=0.09
@@ -270,9 +276,8 @@ def barrow(app: App, folder: Path) -> None:
     for row, line in enumerate(PLAN):
         for is_solid, run in groupby(range(len(line)), lambda column: line[column] in SOLID):  # noqa: B023
             if is_solid and (columns := list(run)):
-                build.add(
-                    "Rock", middle(row, sum(columns) / len(columns)), solid(len(columns) * CELL + 0.2, 20, CELL + 0.2)
-                )
+                rock = solid(len(columns) * CELL + 0.2, 4, CELL + 0.2)
+                build.add("Rock", middle(row, sum(columns) / len(columns)), rock, layer="Props")
         for column, cell in enumerate(line):
             if cell in SOLID:
                 continue
@@ -295,7 +300,7 @@ def barrow(app: App, folder: Path) -> None:
                 build.mark(SPAWNS[cell], at)
             elif cell in FURNITURE:
                 name, *size = FURNITURE[cell]
-                build.model(name, at, solid(*size)).layer = "Props"  # type: ignore[arg-type]
+                build.model(name, at, solid(*size)).layer = "Props"
             elif cell in "fg":
                 build.brazier(at, ghostly=cell == "g", shadows=cell == "f" and column in (6, 7, 8))
             elif cell == ",":
@@ -304,7 +309,7 @@ def barrow(app: App, folder: Path) -> None:
                 build.add("Entrance", at)
     night = Skybox(zenith_color="#000000", horizon_color="#000000", ground_color="#000000", intensity=0)
     build.add("Dark", (0, 0, 0), night, ReverbZone(Reverb.cave(), (200, 100, 200)))
-    for yaw, intensity in ((30, 0.9), (200, 0.45)):  # A cold fill, so that nothing is lost in the dark.
+    for yaw, intensity in ((30, 1.1), (200, 0.45)):  # A cold fill, so that nothing is lost in the dark.
         fill = build.add("Fill", (0, 0, 0), Light.directional(color="#7d98ff", intensity=intensity))
         fill.transform.rotation = euler(pitch=-50, yaw=yaw)
     build.add("Look", (0, 0, 0), PostVolume(Bloom(threshold=1, intensity=0.7), Vignette(0.6)))

@@ -10,7 +10,7 @@ from ancon import vec3
 from art.gltf import Bone, Motion, glb
 from art.shapes import Piece, ball, box, drum, lathe
 
-CELL, WALL = 3.0, 5.6  # Metres.
+CELL, WALL = 3.0, 4.2  # Metres.
 STONES = ("#7d7a86", "#8b8588", "#6f7080", "#86808f", "#777276", "#69766f")
 IRON, WOOD, GOLD, BONE, BARK = "#33323d", "#7a4f2e", "#ffc247", "#eadfc2", "#4d3527"
 
@@ -30,21 +30,22 @@ def floor(seed: int) -> Iterator[Piece]:
 
 
 def wall(seed: int) -> Iterator[Piece]:
-    """Its face is at z = 0, and looks towards +Z."""
+    """Its face is at z = 0, and looks towards +Z. From behind, a camera sees through all but its footing."""
     random = np.random.default_rng(seed)
-    yield box(CELL, WALL, 0.3, "#1d1b24").at(0, 0, -0.25)
-    for row in range(8):
-        edges = (-1.5, -0.5, 0.5, 1.5) if row % 2 else (-1.5, -1, 0, 1, 1.5)
-        for left, right in pairwise(edges):
-            brick = block(right - left, 0.2 + random.uniform(0, 0.08) + 0.12 * (row == 0), 0.7, random.choice(STONES))
-            yield brick.turned(pitch=90).at((left + right) / 2, 0.35 + 0.7 * row, -0.2)
+    for x in (-1, 0, 1):
+        yield block(1.02, random.uniform(0.6, 0.75), 0.8, random.choice(STONES)).at(x, -0.1, -0.27)
+    for row in range(round(WALL / 0.7)):
+        for left, right in pairwise((-1.5, -0.5, 0.5, 1.5) if row % 2 else (-1.5, -1, 0, 1, 1.5)):
+            color = random.choice(STONES)
+            brick = lathe([(0.707, 0), (0.62, random.uniform(0.02, 0.035)), (0, 0.035)], ["#1d1b24", color, color], 4)
+            yield brick.scaled((right - left, 1, 0.7)).turned(pitch=90).at((left + right) / 2, 0.35 + 0.7 * row, 0)
 
 
 def pillar() -> Iterator[Piece]:
     yield block(1.3, 0.45, 1.3, STONES[2])
-    for row in range(7):
+    for row in range(3):
         yield lathe([(0.42, 0), (0.5, 0.06), (0.5, 0.62), (0.42, 0.68)], STONES[row % 5], 8).at(0, 0.4 + 0.68 * row, 0)
-    yield lathe([(0.6, 0), (0.95, 0.35), (0.95, 0.6), (0, 0.6)], STONES[2], 4).at(0, WALL - 0.6, 0)
+    yield lathe([(0.42, 0), (0.5, 0.06), (0.46, 0.4), (0, 0.45)], STONES[1], 8).roughened(1, (0, 0.2, 0)).at(0, 2.44, 0)
 
 
 def torch() -> Iterator[Piece]:
@@ -60,8 +61,8 @@ def brazier(finish: str) -> Iterator[Piece]:
 
 
 def banner() -> Iterator[Piece]:
-    yield box(1.5, 0.08, 0.08, GOLD).at(0, 4.2, 0.17)
-    yield box(1.2, 2, 0.04, "#8c1f35").at(0, 2.2, 0.15)
+    yield box(1.5, 0.08, 0.08, GOLD).at(0, 3.9, 0.17)
+    yield box(1.2, 1.7, 0.04, "#8c1f35").at(0, 2.2, 0.15)
     yield box(0.85, 0.85, 0.03, "#8c1f35").at(0, -0.425, 0).turned(roll=45).at(0, 2.2, 0.15)
     yield drum(0.28, 0.03, GOLD, 10).turned(pitch=90).at(0, 3.1, 0.17)
     for turn in range(0, 360, 45):
@@ -101,7 +102,7 @@ def throne() -> Iterator[Piece]:
 def door() -> Iterator[Piece]:
     for x in np.linspace(-1.35, 1.35, 8):
         yield drum(0.055, WALL, IRON, 4).at(x, 0, 0).made_of("steel")
-    for y in (0.5, 1.7, 2.9, 4.1):
+    for y in (0.5, 1.7, 2.9, 4):
         yield box(CELL, 0.12, 0.14, IRON).at(0, y, 0).made_of("steel")
     yield box(0.5, 0.55, 0.25, GOLD).at(0, 1.45, 0).made_of("flame")
 
@@ -117,7 +118,11 @@ def menhir() -> Iterator[Piece]:
 
 def gate() -> Iterator[Piece]:
     """The barrow's mouth, which looks towards +Z."""
-    rough = lathe([(0.75, 0), (0.72, 0.3), (0.7, 0.7), (0.66, 1), (0, 1.02)], ["#5f7048", *["#98939a"] * 4], 4)
+    rough = lathe(
+        [(0.75, 0), (0.72, 0.3), (0.7, 0.7), (0.66, 1), (0, 1.02)],
+        ["#44582f", "#6f7478", "#7d7a86", "#77747f", "#6c8040"],
+        4,
+    )
     for side in (-1, 1):
         yield rough.roughened(side + 1, (0.04, 0.05, 0.04)).scaled((1.6, 6.4, 5)).at(side * 2.7, -1, -1.5)
         yield (
