@@ -181,6 +181,27 @@ def test_the_demo_gives_the_same_first_frame_as_from_source(ancon, away, tmp_pat
     assert ours == {f"ancon_{name.replace('-', '_')}" for name in ("core", "kernel", "scene", *plugins)}
 
 
+@ship
+def test_barrow_and_its_server_run_as_builds(ancon, away, tmp_path):
+    folder = ROOT / "examples/barrow"
+    server, plugins = build_and_move(ancon, away, folder / "server.py", "linux", tmp_path)
+    assert set(plugins) == {"models", "physics", "terrain", "nav", "save", "net"}
+    packages = {path.name for path in server.parent.glob("runtime/packages/*")}
+    assert "ancon_net" in packages
+    assert packages.isdisjoint({"ancon_render", "ancon_ui", "ancon_audio", "glfw", "OpenGL", "wgpu"})
+    assert play(server, "--frames", "120", "--", "127.0.0.1", "0", cwd=tmp_path).stdout.startswith("Join with: ancon:")
+    (saved,) = tmp_path.rglob("quest.json")
+    assert '"brute"' in saved.read_text(encoding="utf-8")  # It has loaded the wood, and stocked it.
+    shutil.rmtree(server.parent)
+
+    game, _ = build_and_move(ancon, away, folder, "linux", tmp_path)
+    alone = {"PATH": "", "HOME": str(tmp_path)}
+    done = run(game, "--headless", "--frames", "60", "--screenshot", "title.png", cwd=tmp_path, env=alone)
+    assert not done.stderr
+    red, green, blue = pixels(tmp_path / "title.png")[500:, 1000:, :3].mean(axis=(0, 1))
+    assert green > max(40, 1.5 * blue, 0.8 * red)  # Grass, and no longer the loading screen.
+
+
 def test_every_kind_of_asset_loads_from_the_pak(ancon, game, built, away, tmp_path):
     ancon("run", game / "main.py", "--headless", "--frames", "3", "--screenshot", "source.png", cwd=tmp_path)
     folder = away(game / "builds/linux/roll")

@@ -1,5 +1,6 @@
 """The showcase, played with injected input. The tests of single rules first put the keeper where the rule applies."""
 
+import gzip
 import math
 import subprocess
 import sys
@@ -148,6 +149,18 @@ def test_a_new_app_continues_from_the_last_lamp(app, keeper):
         play_until(later, lambda: sum(lit(later)) == 3, most=2500)  # By loaded rafts, bridge and mines.
 
 
+@pytest.mark.slow
+def test_a_checkpoint_of_the_first_release_goes_on(app):
+    sample = Path(__file__).parent / "formats" / "lamplighter-checkpoint.json.gz"
+    (app[Saves].folder / "checkpoint.json").write_bytes(gzip.decompress(sample.read_bytes()))
+    with new_app() as later:
+        wait(later, 2)
+        tap(later, Key.ENTER)
+        assert "Lamps 2 / 6" in shown(later)
+        assert later.world.single(Keeper).sparks == 9
+        play_until(later, lambda: sum(lit(later)) == 3, most=1500)
+
+
 def test_a_damaged_checkpoint_is_explained_and_a_new_game_still_starts(app):
     (app[Saves].folder / "checkpoint.json").write_text('{"cut')
     tap(app, Key.ENTER, Key.ESCAPE, Key.DOWN, Key.DOWN, Key.DOWN, Key.ENTER)  # Play, pause, and go back to the title.
@@ -182,7 +195,7 @@ def test_pause_holds_the_world_and_frees_the_cursor(app, keeper, pause, resume):
     assert (state(), app.input.cursor_locked, "Paused" in shown(app)) == (before, False, True)
     tap(app, resume)
     assert all(now != then for now, then in zip(state(), before, strict=True))
-    assert (buttons(app), app.input.cursor_locked, keeper.airborne) == ([], True, 0)
+    assert (buttons(app), app.input.cursor_locked, keeper.legs.air_time) == ([], True, 0)
 
 
 @pytest.mark.slow
@@ -212,10 +225,10 @@ def test_a_held_jump_rises_two_metres_and_a_tap_half_as_far(app, keeper):
 @pytest.mark.parametrize(("late", "jumps"), [(4, True), (10, False)])
 def test_a_jump_works_just_after_an_edge(app, keeper, late, jumps):
     app.input.press(Key.S)
-    wait_until(app, lambda: keeper.airborne)
+    wait_until(app, lambda: keeper.legs.air_time)
     wait(app, late)
     tap(app, Key.SPACE)
-    assert (keeper.velocity.y > 0) == jumps
+    assert (keeper.legs.velocity.y > 0) == jumps
 
 
 @pytest.mark.parametrize(("height", "jumps"), [(0.6, True), (2.5, False)])
@@ -259,14 +272,14 @@ def test_three_pinches_are_fatal_and_a_crab_can_be_landed_on(app, keeper):
     keeper.transform.position = crab.transform.position + vec3(0, 0.9, 0)
     wait(app, 10)
     assert (crab.alive, len(app.world.components(Crab)), keeper.hearts) == (False, 1, 3)
-    assert keeper.velocity.y > 0
+    assert keeper.legs.velocity.y > 0
 
 
 @pytest.mark.parametrize("place", [(3.8, 6.5, -64), (-5.5, 2.4, -86)], ids=["mine", "boom"])
 def test_standing_in_the_way_of_a_machine_hurts(app, keeper, place):
     keeper.transform.position = place
     wait_until(app, lambda: keeper.hearts < 3)
-    assert (keeper.hearts, keeper.velocity.y > 0) == (2, True)
+    assert (keeper.hearts, keeper.legs.velocity.y > 0) == (2, True)
 
 
 def test_a_buoy_sinks_under_the_keeper_and_comes_up_again(app, keeper):
@@ -283,7 +296,7 @@ def test_the_camera_goes_round_the_keeper_and_never_into_the_cottage(app, keeper
     distances = []
     for _ in range(75):
         app.step(1 / 30, render=False)
-        head, eye = keeper.transform.position + vec3(0, 1.1, 0), keeper.camera.transform.position
+        head, eye = keeper.transform.position + vec3(0, 1.7, 0), keeper.camera.transform.position
         distances.append(math.dist(head, eye))
         assert not app[Physics].raycast(head, eye - head, distances[-1] + 0.2, layers="Land")
     assert min(distances) < 3 < 6 < max(distances)

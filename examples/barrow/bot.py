@@ -14,7 +14,6 @@ from pyglm import glm
 
 from ancon import UP, App, GamepadAxis, GamepadButton, vec3
 from ancon_nav import Navigation
-from ancon_net import Network
 from ancon_scene import Display
 from fighters import LEVEL, Actor, Enemy, Hero
 from play import PLUGINS, Game, add_game

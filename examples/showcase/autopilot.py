@@ -15,7 +15,7 @@ from pyglm import glm
 from ancon import DOWN, UP, App, GamepadAxis, GamepadButton, vec3
 from ancon_physics import CastHit, Physics, RigidBody
 from ancon_scene import Display
-from lamplighter.camera import FollowCamera
+from lamplighter.camera import Director
 from lamplighter.game import make_app
 from lamplighter.keeper import Keeper
 from lamplighter.things import Hazard
@@ -68,7 +68,7 @@ class Autopilot:
             ahead, near = self.ground(way * 0.7), self.ground(way * 3.4)
             landing = self.ground(way * min(3.4, glm.distance(goal, self.place * LEVEL)) + way * 0.3)
             footing = ahead and abs(ahead.point.y - self.place.y) < 0.6
-            if self.keeper.airborne:
+            if self.keeper.legs.air_time:
                 self.steer(way)
             elif footing and self.must_hop():
                 yield from self.jump(self.ground(way * 2.5) or self.ground(vec3()))
@@ -85,7 +85,7 @@ class Autopilot:
             for frame in range(120):
                 self.steer((landing.entity[RigidBody].position + offset - self.place) * LEVEL)
                 yield
-                if frame > 2 and not self.keeper.airborne:
+                if frame > 2 and not self.keeper.legs.air_time:
                     break
             self.app.input.release(GamepadButton.A)
 
@@ -107,8 +107,8 @@ class Autopilot:
         return False
 
     def look(self, yaw: float, pitch: float) -> None:
-        camera = self.app.world.single(FollowCamera)
-        self.tilt(GamepadAxis.RIGHT_X, (camera.yaw - yaw) / 10)
+        camera = self.app.world.single(Director)
+        self.tilt(GamepadAxis.RIGHT_X, ((camera.yaw or 0) - yaw) / 10)
         self.tilt(GamepadAxis.RIGHT_Y, (pitch - camera.pitch) / 10)
 
     def steer(self, way: vec3) -> None:

@@ -1,15 +1,13 @@
-"""A camera that trails the keeper, keeps out of walls, and can glide off to a set shot."""
+"""A camera that trails the keeper, and can glide off to a set shot."""
 
 from typing import NamedTuple
 
 from pyglm import glm
 
-from ancon import BACK, UP, Behaviour, euler, vec2, vec3
-from ancon_physics import Physics
+from ancon import vec3
+from ancon_controls import FollowCamera
 from lamplighter.keeper import Keeper
 
-DISTANCE = 6.5  # Metres.
-STICK, MOUSE = 150.0, 0.15  # Degrees a second, and degrees a pixel.
 TRAILING = 7.0  # Degrees that it swings round for each metre that the keeper runs across the view.
 
 
@@ -18,35 +16,24 @@ class Shot(NamedTuple):
     target: vec3
 
 
-class FollowCamera(Behaviour):
+class Director(FollowCamera):
     def __init__(self, shot: Shot) -> None:
+        super().__init__(distance=6.5, offset=(0, 1.7, 0), yaw=0, pitch=-12, pitch_range=(-65, 3), layers="Land")
         self.shot: Shot | None = shot  # With None, it follows.
-        self.departure = self.now = shot
-        self.glide, self.focus = 1.0, shot.target
-        self.yaw, self.pitch, self.distance = 0.0, -12.0, DISTANCE
+        self.departure, self.now, self.followed, self.glide = shot, shot, shot, 1.0
 
     def glide_to(self, shot: Shot | None) -> None:
         self.shot, self.departure, self.glide = shot, self.now, 0
         self.start_tween(self, "glide", 1.0, 1.5)
 
     def late_update(self, dt: float) -> None:
-        goal = self.shot or self.follow(self.world.single(Keeper), dt)
+        keeper, pose = self.world.single(Keeper), self.transform
+        if not self.shot and keeper.hearts:  # It does not follow the keeper into the sea.
+            self.target = keeper.entity
+            self.yaw = (self.yaw or 0) - glm.dot(keeper.legs.velocity, pose.right) * TRAILING * dt
+            super().late_update(dt)
+            self.followed = Shot(pose.position, pose.position + pose.forward * self.distance)
+        goal = self.shot or self.followed
         self.now = Shot(*(glm.mix(old, new, self.glide) for old, new in zip(self.departure, goal, strict=True)))
-        self.transform.position = self.now.eye
-        self.transform.look_at(self.now.target)
-
-    def follow(self, keeper: Keeper, dt: float) -> Shot:
-        controls = self.app.input
-        turn = vec2(controls.axis("Look across"), controls.axis("Look up")) * STICK * dt
-        turn += controls.cursor_delta * vec2(MOUSE, -MOUSE) * controls.cursor_locked
-        self.yaw -= turn.x + glm.dot(keeper.velocity, self.transform.right) * TRAILING * dt
-        self.pitch = min(max(self.pitch + turn.y, -65), 7)
-
-        head = glm.max(keeper.transform.position + UP * 1.1, vec3(-1e9, 1.2, -1e9))  # It stays out of the water.
-        rise = 3 if head.y > self.focus.y else 9  # Slow to climb, so that a jump does not shake the horizon.
-        self.focus = self.focus + (head - self.focus) * (1 - glm.exp(vec3(10, rise, 10) * -dt))
-        way = self.focus + euler(pitch=self.pitch - 7, yaw=self.yaw) * BACK * DISTANCE - head
-        wall = self.app[Physics].sphere_cast(head, way, DISTANCE, diameter=0.5, layers="Land")
-        self.distance = min(wall.distance if wall else DISTANCE, self.distance + 6 * dt)  # In at once, and out gently.
-        eye = head + glm.normalize(way) * self.distance
-        return Shot(eye, eye + euler(pitch=self.pitch, yaw=self.yaw) * -BACK * DISTANCE)
+        pose.position = self.now.eye
+        pose.look_at(self.now.target)

@@ -9,7 +9,7 @@ from ancon_render import RenderSettings
 from ancon_save import SaveError, Saves, Unsaved
 from ancon_scene import Camera, Display
 from ancon_ui import Button, Slider, Text, Toggle
-from lamplighter.camera import FollowCamera, Shot
+from lamplighter.camera import Director, Shot
 from lamplighter.course import LAST_LAMP, LIGHTHOUSE, START, build_course
 from lamplighter.effects import Effects, effect
 from lamplighter.keeper import Keeper, spawn_keeper
@@ -26,10 +26,11 @@ class Game(Behaviour):
     menu: Entity | None = None
 
     def awake(self) -> None:
-        self.camera, self.audio = self.world.single(FollowCamera), self.app[Audio]
+        self.camera, self.audio = self.world.single(Director), self.app[Audio]
         self.hud = canvas(self.entity, "HUD").add(Hud()).entity
         self.audio.play_music("sounds/music.ogg", 0.4, fade=2)
-        self.world.single(Keeper).enabled = False
+        keeper = self.world.single(Keeper)
+        keeper.enabled = keeper.legs.reads_input = False
         self.title("The sun is going, and the lighthouse is dark. Carry your flame across the stacks.")
 
     def update(self, dt: float) -> None:
@@ -104,7 +105,7 @@ def build_world(app: App) -> None:
     world = app.world
     world.clear()
     lens = Camera.perspective(fov=58, far=900)
-    camera = world.spawn("Camera", Unsaved(), lens, AudioListener(), FollowCamera(TITLE))
+    camera = world.spawn("Camera", Unsaved(), lens, AudioListener(), Director(TITLE))
     world.spawn("Effects", Unsaved(), Effects())
     world.spawn("Scenery", Unsaved(), Scenery(lens))
     build_course(app)
@@ -118,7 +119,6 @@ def make_app(**options: Any) -> App:
     app = App("Lamplighter", settings=settings, seed=1, **options)
     app.input.bind_action("Pause", Key.ESCAPE, GamepadButton.START)
     app.input.bind_axis("Look across", positive=[Key.E, GamepadAxis.RIGHT_X], negative=[Key.Q])
-    app.input.bind_axis("Look up", positive=[GamepadAxis.RIGHT_Y])
     if not app.headless and app[Display].gpu.software:
         app[Display].resolution = LOW_DETAIL
     build_world(app)

@@ -1,21 +1,20 @@
-"""The player: `Keeper` has the rules of running and jumping, and `Figure` shows them."""
+"""The player: `Keeper` has the rules, and `Figure` shows them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pyglm import glm
 
 from ancon import DOWN, ONE, UP, ZERO, Behaviour, Entity, World, euler, move_towards, vec3
+from ancon_controls import ThirdPersonMover
 from ancon_models import Animator, ModelInstance
-from ancon_physics import CharacterController, CollisionFlags, Physics
+from ancon_physics import CharacterController, Physics
 from ancon_scene import Light, Mesh, MeshRenderer, StandardMaterial
 from lamplighter.effects import LAMPLIGHT, effect
 
 HEARTS = 3
 RUN_SPEED, JUMP_SPEED = 6.0, 10.0  # Metres a second: a jump is 2 metres high and 4.5 long.
-GROUND_GRIP, AIR_GRIP = 45.0, 28.0  # Metres a second squared.
 RISING, FALLING, LET_GO = 24.0, 34.0, 65.0  # Gravities. Letting go of the button cuts a jump short.
-COYOTE_TIME = 0.12  # Seconds past an edge in which a jump still works.
-JUMP_BUFFER = 0.14  # Seconds before landing in which a press still counts.
 MERCY = 1.2  # Seconds from one blow to the next. The keeper reels for the first third.
 
 
@@ -23,6 +22,7 @@ MERCY = 1.2  # Seconds from one blow to the next. The keeper reels for the first
 class Keeper(Behaviour):
     """Its fields are the player's progress, and are saved as they stand."""
 
+    save_version = 2
     camera: Entity
     home: vec3
     hearts: int = HEARTS
@@ -31,55 +31,42 @@ class Keeper(Behaviour):
     seconds: float = 0.0
     won: bool = False
     hint: str = ""
-    velocity: vec3 = ZERO
-    drift: vec3 = ZERO  # Of the platform that it jumped from.
-    airborne: float = 0.0  # Seconds, as are the next two.
-    wants_jump: float = 0.0
-    mercy: float = 0.0
+    mercy: float = 0.0  # Seconds.
+
+    @classmethod
+    def migrate_state(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        """Version 1 had no mover, and did its own running and jumping."""
+        return {name: state[name] for name in state.keys() - {"velocity", "drift", "airborne", "wants_jump"}}
+
+    def awake(self) -> None:
+        legs = ThirdPersonMover(RUN_SPEED, camera=self.camera, sprint_speed=RUN_SPEED, air_acceleration=28)
+        self.legs = self.entity.get(ThirdPersonMover) or self.entity.add(legs)
 
     def fixed_update(self, dt: float) -> None:
-        free = self.hearts > 0 and not self.won and self.mercy < MERCY * 2 / 3
-        self.seconds += 0 if self.won else dt
-        self.mercy, self.wants_jump = max(self.mercy - dt, 0), max(self.wants_jump - dt, 0)
-        if free and self.app.input.action_pressed("Jump"):
-            self.wants_jump = JUMP_BUFFER
-        if self.wants_jump and self.airborne < COYOTE_TIME:
-            self.launch(JUMP_SPEED)
-            effect(self, "jump", self.transform.position, 0.3)
-        grip = AIR_GRIP * (1 if free else 0.2) if self.airborne else GROUND_GRIP
-        run = move_towards(self.velocity * vec3(1, 0, 1), self.steering() * RUN_SPEED * free, grip * dt)
-        gravity = FALLING if self.velocity.y <= 0 else RISING if self.app.input.action_down("Jump") else LET_GO
-        self.velocity = run + UP * (self.velocity.y - gravity * dt)
-        self.move(dt)
+        legs, held = self.legs, self.app.input.action_down("Jump")
+        legs.reads_input = self.hearts > 0 and not self.won and self.mercy < MERCY * 2 / 3
+        legs.gravity = FALLING if legs.velocity.y <= 0 else RISING if held else LET_GO
+        self.seconds, self.mercy = self.seconds + (0 if self.won else dt), max(self.mercy - dt, 0)
         if self.transform.position.y < -0.3 and self.hearts:
             effect(self, "splash", self.transform.position)
             self.die()
 
-    def steering(self) -> vec3:
-        """Where the stick or the keys point, as the camera sees it."""
-        right, controls = self.camera.transform.right, self.app.input
-        way = right * controls.axis("Horizontal") + glm.cross(UP, right) * controls.axis("Vertical")
-        return way / max(glm.length(way), 1)
+    def on_jump(self) -> None:
+        self.launch(JUMP_SPEED - RISING * self.app.time.fixed_delta)  # It has had one step.
+        effect(self, "jump", self.transform.position, 0.3)
 
-    def move(self, dt: float) -> None:
-        moved = self.entity[CharacterController].move((self.velocity + self.drift * (self.airborne > 0)) * dt)
-        if moved.grounded:
-            if self.velocity.y < -6:
-                effect(self, "land", self.transform.position, 0.4)
-            self.velocity, self.drift = self.velocity * vec3(1, 0, 1), moved.ground_velocity * vec3(1, 0, 1)
-        if moved.flags & CollisionFlags.ABOVE:
-            self.velocity = self.velocity - UP * max(self.velocity.y, 0)
-        self.airborne = 0 if moved.grounded else self.airborne + dt
+    def on_land(self, speed: float) -> None:
+        if speed > 6:
+            effect(self, "land", self.transform.position, 0.4)
 
     def launch(self, speed: float) -> None:
-        self.velocity = vec3(self.velocity.x, speed, self.velocity.z)
-        self.airborne, self.wants_jump = COYOTE_TIME, 0
+        self.legs.velocity = vec3(self.legs.velocity.x, speed, self.legs.velocity.z)
 
     def hurt(self, source: vec3) -> None:
         if self.mercy or not self.hearts:
             return
         away = (self.transform.position - source) * vec3(1, 0, 1)
-        self.velocity, self.mercy, self.hearts = away / max(glm.length(away), 0.1) * 5, MERCY, self.hearts - 1
+        self.legs.velocity, self.mercy, self.hearts = away / max(glm.length(away), 0.1) * 5, MERCY, self.hearts - 1
         self.launch(10)
         effect(self, "hurt", self.transform.position + UP)
         if not self.hearts:
@@ -90,7 +77,7 @@ class Keeper(Behaviour):
         self.start_timer(0.8, self.revive)
 
     def revive(self) -> None:
-        self.transform.position, self.velocity, self.drift = self.home, ZERO, ZERO
+        self.transform.position, self.legs.velocity, self.legs.ground_velocity = self.home, ZERO, ZERO
         self.hearts, self.mercy, self.hint = HEARTS, 0, ""
         effect(self, "spark", self.home + UP, 0.4, pitch=0.5)
 
@@ -106,18 +93,17 @@ class Figure(Behaviour):
 
     def update(self, dt: float) -> None:
         keeper, animator, pose = self.keeper, self.entity[Animator], self.transform
-        run = keeper.velocity * vec3(1, 0, 1)
-        pace = min(glm.length(run) / RUN_SPEED, 1)
-        if keeper.airborne >= COYOTE_TIME:
+        velocity = keeper.legs.velocity
+        pace = min(glm.length(velocity.xz) / RUN_SPEED, 1)
+        if velocity.y > 0 or keeper.legs.air_time > keeper.legs.coyote_time:
             if animator.current != "Jump":
                 animator.cross_fade("Jump", 0.08, loop=False)
         else:
             animator.cross_fade("Cheer" if keeper.won else "Run" if pace > 0.1 else "Idle", 0.12)
         animator.speed = 0.4 + 0.6 * pace if animator.current == "Run" else 1
-        facing = euler(yaw=180) if keeper.won else glm.quatLookAt(glm.normalize(run), UP) if pace > 0.1 else None
-        if facing is not None:
-            pose.rotation = glm.slerp(pose.rotation, facing, min(16 * dt, 1))
-        stretch = ONE + vec3(-0.008, 0.016, -0.008) * min(abs(keeper.velocity.y), JUMP_SPEED)
+        facing = euler(yaw=180) if keeper.won else keeper.transform.rotation
+        pose.world_rotation = glm.slerp(pose.world_rotation, facing, min(16 * dt, 1))
+        stretch = ONE + vec3(-0.008, 0.016, -0.008) * min(abs(velocity.y), JUMP_SPEED)
         pose.scale = move_towards(pose.scale, stretch, 3 * dt)
 
         below = self.app[Physics].raycast(pose.world_position + UP, DOWN, 12, ignore=keeper.entity)

@@ -91,7 +91,7 @@ class Hazard(Touchable):
 
 class Crab(Hazard):
     def touch(self, keeper: Keeper) -> None:
-        if keeper.velocity.y < 0 and keeper.transform.position.y > self.transform.position.y + 0.2:
+        if keeper.legs.velocity.y < 0 and keeper.transform.position.y > self.transform.position.y + 0.2:
             keeper.launch(12.5)
             effect(self, "stomp", self.transform.position + UP * 0.4)
             self.entity.destroy()
