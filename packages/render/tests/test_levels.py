@@ -62,6 +62,16 @@ def test_a_capture_has_levels_and_does_not_depend_on_the_one_before(stage):
 
 
 @pytest.mark.gl
+def test_a_capture_and_the_window_each_keep_their_level_within_the_hysteresis(stage):
+    stage.add((1, 1, 1), FINE).add(Lod([COARSE], sizes=[0.4]))
+    drawn(stage, distance_for(0.3))
+    for _ in range(3):
+        assert drawn(stage, distance_for(0.42)) == COUNTS[2]
+        stage.display.capture(stage.camera)
+        assert stage.app.stats["render.triangles"] == COUNTS[2] + COUNTS[0]
+
+
+@pytest.mark.gl
 def test_warming_up_makes_the_levels(stage):
     stage.add((1, 1, 1), FINE).add(Lod())
     stage.display.warm_up(features=[])

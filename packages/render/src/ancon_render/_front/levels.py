@@ -60,6 +60,9 @@ class Levels:
         choice.tick, changed = tick, np.zeros(len(lods.stamps), np.bool_)
         if (objects.version, bias, views) != choice.asked:
             changed[_update(choice, lods, views, bias, alone=alone)] = True
+        if twin := self._choices.get((key, not alone)):  # A camera and its captures share their draw lists.
+            shared = twin.levels[: len(changed)]
+            changed[: len(shared)] |= choice.levels[: len(shared)] != shared
         finest, before = self._finest_with(choice, lods, tick), self._finest.levels[: len(changed)]
         changed[: len(before)] |= finest[: len(before)] != before
         if np.count_nonzero(changed):
