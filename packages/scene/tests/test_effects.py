@@ -172,7 +172,7 @@ def test_bad_values_are_refused_by_name(make, message):
 
 def test_too_many_lines_or_points_are_refused_and_the_rest_still_draw(app, monkeypatch):
     monkeypatch.setattr("ancon_scene._effects.ribbons.MAX_RIBBONS", 2)
-    monkeypatch.setattr("ancon_scene._effects.line.MOST_IN_APP", 10)
+    monkeypatch.setattr("ancon_scene._effects.line.MAX_IN_APP", 10)
     first, _ = (app.world.spawn(LineRenderer(np.eye(6, 3))) for _ in range(2))
     with pytest.raises(StateError, match="2 running lines"):
         app.world.spawn(LineRenderer())

@@ -10,13 +10,13 @@ from ancon_scene._particles import drawing
 
 @pytest.fixture
 def app(monkeypatch):
-    monkeypatch.setattr(drawing, "MOST_IN_APP", 1000)
+    monkeypatch.setattr(drawing, "MAX_IN_APP", 1000)
     with App(headless=True, plugins=[], seed=1) as app:
         yield app
 
 
 def test_the_limit_is_the_last_whole_number_that_a_tint_counts_to():
-    most = drawing.MOST_IN_APP
+    most = drawing.MAX_IN_APP
     assert int(np.float32(most - 1)) == most - 1
     assert int(np.float32(most + 1)) != most + 1
 

@@ -60,7 +60,7 @@ def open_first(app: App, request: "DeviceRequest") -> Choice:
 
 
 def refuse_in_a_fork() -> None:
-    """A fork has none of the driver's threads, and would wait for them for ever."""
+    """Refuse to draw in a forked process, which has none of the driver's threads, and would wait for them for ever."""
     _process.setdefault("id", os.getpid())
     if in_a_fork():
         raise DisplayError(

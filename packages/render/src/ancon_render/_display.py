@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from ancon_render._renderer import Renderer
     from ancon_render._window.window import Window
 
-MOST_WORK_GROUPS = 65535  # Along one axis: what every graphics API promises.
+MAX_WORK_GROUPS = 65535  # Along one axis: what every graphics API promises.
 _WHOLE = (0.0, 0.0, 1.0, 1.0)
 
 
@@ -259,7 +259,7 @@ class RenderDisplay(Display):
         counts = [*groups] if isinstance(groups, Sequence) else [groups]
         if not 1 <= len(counts) <= 3:
             raise ArgumentError(f"groups must be one to three numbers, not {groups!r}.")
-        x, y, z, *_ = (check.integer(each, "groups", least=0, most=MOST_WORK_GROUPS) for each in (*counts, 1, 1))
+        x, y, z, *_ = (check.integer(each, "groups", least=0, most=MAX_WORK_GROUPS) for each in (*counts, 1, 1))
         with self._entered() as renderer:
             renderer.compute(material, (x, y, z))
 

@@ -1,4 +1,4 @@
-"""The spine of the renderer: from views to finished pictures."""
+"""The renderer's top level: from views to finished pictures."""
 
 from collections.abc import Sequence, Set
 from functools import reduce
@@ -14,16 +14,16 @@ from ancon_render._contract import Device, Target
 from ancon_render._descriptors import SHARED, Rect, Size
 from ancon_render._front.culling import MAX_VIEWS
 from ancon_render._front.frustum import Frustum
-from ancon_render._front.levels import Levels
+from ancon_render._front.levels import LodSelector
 from ancon_render._passes.baking import bake
-from ancon_render._passes.canvas import Canvas
+from ancon_render._passes.canvas import HdrTarget
 from ancon_render._passes.captures import LABELS, Capture, LabelledList
-from ancon_render._passes.choosing import Chooser
-from ancon_render._passes.effects import Effects
+from ancon_render._passes.choosing import EffectChooser
+from ancon_render._passes.effects import SurfaceEffects
 from ancon_render._passes.features import defines_of
 from ancon_render._passes.frame import CameraFrame, Shot
 from ancon_render._passes.immediate import draw_overlays
-from ancon_render._passes.lighting import Illumination, Lighting
+from ancon_render._passes.lighting import Lighting, SharedLighting
 from ancon_render._passes.post import Post
 from ancon_render._passes.probes import Probes
 from ancon_render._passes.warm_up import WarmUp
@@ -66,9 +66,9 @@ class Renderer:
         self._stages = app[RenderStages]
         self._probes = Probes(gpu, self._draw_probe)
         self._lighting = Lighting(gpu, self._probes)
-        self._levels = Levels(gpu.objects)
-        self._effects = Effects(gpu, self._lighting.features)
-        self._post, self._chooser = Post(gpu), Chooser(gpu, self._lighting.features)
+        self._levels = LodSelector(gpu.objects)
+        self._effects = SurfaceEffects(gpu, self._lighting.features)
+        self._post, self._chooser = Post(gpu), EffectChooser(gpu, self._lighting.features)
         self.gpu, self.features = gpu, self._lighting.features
         self._deformation = -1
         self._display, self._settings = app[Display], settings
@@ -81,7 +81,9 @@ class Renderer:
         self._backgrounds: dict[tuple[float, ...], list[float]] = {}
 
     def follow_quality(self) -> None:
-        """Call it before any drawing. Canvases and shadow maps are made anew once `Display.quality` has changed."""
+        """Apply `Display.quality`. Call it before any drawing: targets and shadow maps are recreated when the quality
+        changes.
+        """
         if self._display.quality != self._chosen_quality and not self._in_a_stage:
             self._take_quality()
             self._gpu.pool.clear()
@@ -118,7 +120,7 @@ class Renderer:
         self._device.render(self.frame, lists, {"ancon_picture": target.picture}, viewport=rect)
 
     def finish_frame(self, size: Size, *, with_overlays: bool) -> None:
-        if self._frame_number != self._app.time.frame:  # No camera drew, and what was dropped must still go.
+        if self._frame_number != self._app.time.frame:  # No camera drew, but dropped resources must still be freed.
             self._catch_up()
         if with_overlays and (overlays := self._app[Draw].overlays):
             with self._gpu.timers.timed("overlays"):
@@ -194,14 +196,14 @@ class Renderer:
             features.add("probes")
         job = self._warm_ups.get(purpose)
         if job is None or job.features != features:
-            canvas = Canvas(gpu, (1, 1), self._samples, stencil=self._has_stencil).target
+            canvas = HdrTarget(gpu, (1, 1), self._samples, stencil=self._has_stencil).target
             job = self._warm_ups[purpose] = WarmUp(gpu, features, defines_of(features), canvas)
         frustum = Frustum(View(mat4(), glm.perspective(1, 1, 1, 2)))
         gpu.view.set(**gpu.view_values(frustum, (1, 1), None))
-        light = Illumination(0, [], None, [], defines_of(features), shared=lighting.features.stand_ins(features))
+        light = SharedLighting(0, [], None, [], defines_of(features), shared=lighting.features.placeholders(features))
         return job, lighting.bind(light, frustum, 0)
 
-    # One lot of views
+    # One group of views
 
     def _prepare(self) -> None:
         if self._in_a_stage:
@@ -314,13 +316,14 @@ class Renderer:
             lists[-1].update(gpu.objects, planes, masks[number], frustum.depth_plane)
         return lists * len(frusta) if alike else lists
 
-    def _clearing(self, canvas: Canvas, shot: Shot, key: object) -> tuple[Sequence[float], bool]:
+    def _clearing(self, canvas: HdrTarget, shot: Shot, key: object) -> tuple[Sequence[float], bool]:
         """The colour that the canvas starts with, and whether its depth is cleared."""
         view, holder = shot.view, (self._frame_number, shot.destination.serial, shot.rect)
         again = isinstance(key, int) and key == canvas.camera  # A camera's own depth shows where things were.
         depth = view.clear in ("all", "depth") or canvas.holder != holder or again
         canvas.holder, canvas.camera = holder, key
-        # A camera that keeps the colour draws on nothing, and its picture is laid over what is there.
+        # A camera that keeps the colour draws on a transparent background, and its picture is composited over what is
+        # there.
         color = self._app[Environment].clear_color if view.clear_color is None else view.clear_color
         return self._background(color) if view.clear in ("all", "color") else (0, 0, 0, 0), depth
 
@@ -328,9 +331,9 @@ class Renderer:
     def _has_stencil(self) -> bool:
         return any(stage.stencil for stage in self._stages._added.values())
 
-    def _canvas(self, size: Size) -> Canvas:
+    def _canvas(self, size: Size) -> HdrTarget:
         gpu, stencil = self._gpu, self._has_stencil
-        return gpu.pool.sized(("canvas", stencil), size, lambda: Canvas(gpu, size, self._samples, stencil=stencil))
+        return gpu.pool.sized(("canvas", stencil), size, lambda: HdrTarget(gpu, size, self._samples, stencil=stencil))
 
     def _background(self, color: vec4) -> list[float]:
         """Linear and premultiplied."""

@@ -15,7 +15,7 @@ BUILT_IN = ("opaque", "sky", "transparent", "on_top", "post")
 
 
 class CameraPass:
-    """What a stage is given: one camera's picture so far, in linear light. It is good only during that call."""
+    """What a stage is given: one camera's picture so far, in linear light. It is valid only during that call."""
 
     __slots__ = ("_frame", "_has_stencil", "camera", "effects", "size", "view")
 

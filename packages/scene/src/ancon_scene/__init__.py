@@ -1,4 +1,4 @@
-"""What is seen, as data with no GL: meshes, materials, cameras, lights, and where plugins meet."""
+"""The scene as data, with no graphics API: meshes, materials, cameras, lights, and the services that plugins share."""
 
 from ancon_scene._assets.color_lut import ColorLut
 from ancon_scene._assets.light_probes import LightProbes
@@ -30,7 +30,8 @@ from ancon_scene._components.screen_effects import (
 )
 from ancon_scene._components.sky import ReflectionProbe, Skybox
 from ancon_scene._display import Captures, Display, GpuInfo, LightingFeature
-from ancon_scene._drawing.draw import Draw, LineDraw, MeshDraw, OverlayDraw
+from ancon_scene._drawing.draw import Draw
+from ancon_scene._drawing.records import LineDraw, MeshDraw, OverlayDraw
 from ancon_scene._drawing.sprites import BitmapFont, Sprite
 from ancon_scene._effects.billboard import Billboard
 from ancon_scene._effects.decal import Decal

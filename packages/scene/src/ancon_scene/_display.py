@@ -40,21 +40,21 @@ LightingFeature: TypeAlias = Literal[
     "height_fog",
 ]
 """A part of lighting that shaders leave out until it is first used. "lamps" are point and spot lights."""
-# OpenGL does not say whether a GPU is built into the processor, so cards are known by their names.
+# OpenGL does not say whether a GPU is integrated, so discrete cards are recognised by their names.
 _GRAPHICS_CARD = re.compile(
     r"GeForce [GR]TX|\bRTX\b|Radeon.* (RX|Pro) (?!Vega)|\bArc\b.* [AB]\d{3}|Apple M\d+ (Pro|Max|Ultra)"
 )
 
 
 class GpuInfo(NamedTuple):
-    """What the driver says of itself."""
+    """What the driver reports about itself."""
 
     vendor: str
     """Who made the driver."""
     renderer: str
     """The name of the device."""
     version: str
-    """Of the graphics API and the driver."""
+    """The version of the graphics API and the driver."""
     software: bool
     """Whether the CPU does the drawing, so that a game may choose less detail."""
 
@@ -108,7 +108,7 @@ class Display:
     quality = check.Field(check.optional(quality_or_name))
     """A preset's name, "auto" for `recommended_quality`, or a `Quality`. None leaves everything as the game set it."""
     auto_present = check.Field(check.flag)
-    """Whether each frame draws the cameras and presents. Without that, call `draw` and `present` yourself."""
+    """Whether each frame draws the cameras and presents. If not, call `draw` and `present` yourself."""
     show_overlays = check.Field(check.flag)
     """Whether `present` draws the overlays: sprites, text and UI."""
 
@@ -160,12 +160,12 @@ class Display:
 
     @property
     def backend(self) -> str:
-        """What draws: "gl" or "wgpu"."""
+        """The back end in use: "gl" or "wgpu"."""
         raise NotImplementedError
 
     @property
     def fallback_reason(self) -> str | None:
-        """Why the first choice of back end was passed over, or None if it was not."""
+        """Why the first choice of back end was skipped, or None if it was not."""
         raise NotImplementedError
 
     def screenshot(self) -> AnyArray:
@@ -248,7 +248,7 @@ class Display:
     def draw_captures(
         self, cameras: Sequence["Camera | View"], size: tuple[int, int] | None, wanted: Set[str]
     ) -> Captures:
-        """Likewise for `capture_many`. `wanted` has names of the fields of `Captures`."""
+        """What a renderer implements for `capture_many`. `wanted` has names of the fields of `Captures`."""
         raise NotImplementedError
 
     def bake_light_probes(

@@ -8,4 +8,4 @@ class ShaderError(AnconError, ValueError):
 
 
 class DisplayError(AnconError, RuntimeError):
-    """A window or a graphics context cannot be had, or cannot do what was asked."""
+    """A window or a graphics context cannot be created, or cannot do what was asked."""

@@ -1,4 +1,4 @@
-"""Where rays meet what can be pointed at: UI, meshes and colliders each bring a tester."""
+"""Hit testing for pointers. The UI, meshes and colliders each add a tester."""
 
 import math
 from typing import NamedTuple
@@ -32,13 +32,13 @@ class HitQuery(NamedTuple):
     max_distance: float
     """Metres beyond which nothing counts."""
     layers: LayerMask
-    """The only ones that count."""
+    """The layers that can be hit."""
     screen: vec2 | None
     """In pixels from the window's top left, or None."""
 
 
 class HitTester:
-    """Extend this, and add it to `app[HitTesters]`, to make a new kind of thing answer to pointers."""
+    """Extend this, and add it to `app[HitTesters]`, to make a new kind of thing respond to pointers."""
 
     def hit(self, query: HitQuery) -> Hit | None:
         """The nearest hit on an active entity within the query's distance and layers, or None."""

@@ -7,7 +7,7 @@ from ancon_scene._assets.images import MAX_SIDE
 
 
 class VideoMode(NamedTuple):
-    """A way to drive a monitor. As a string, it is a label for a menu."""
+    """A resolution and refresh rate of a monitor. As a string, it is a label for a menu."""
 
     width: int
     """In pixels."""
@@ -27,11 +27,11 @@ class Monitor(NamedTuple):
     name: str
     """What its driver calls it. Two of one model may have the same."""
     position: tuple[int, int]
-    """Of its top left corner on the desktop."""
+    """The position of its top left corner on the desktop."""
     scale: float
     """How much the desktop enlarges interfaces on it."""
     mode: VideoMode
-    """The one that it is in."""
+    """Its current video mode."""
     modes: tuple[VideoMode, ...]
     """Those that it offers: the largest first, and of one size the fastest."""
 

@@ -16,7 +16,7 @@ class Picture(np.ndarray[Any, Any]):
         return plain[()] if return_scalar else plain
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return np.asarray(self).__reduce_ex__(protocol)  # Whatever loads a pickle needs no Ancon.
+        return np.asarray(self).__reduce_ex__(protocol)  # So that a pickle can be loaded without Ancon.
 
     def __repr__(self) -> str:
         return repr(np.asarray(self))

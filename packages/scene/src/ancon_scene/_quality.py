@@ -23,7 +23,7 @@ class Quality:
     fxaa: bool = False
     """Whether every camera has `Fxaa`."""
     temporal_aa: bool = True
-    """Whether every camera has `TemporalAa`. Without it none has, whatever the volumes say."""
+    """Whether every camera has `TemporalAa`. If false, none has, whatever the volumes say."""
     shadow_distance_scale: float = 1.0
     """Multiplies `RenderSettings.shadow_distance`, which depends on the size of a game's world."""
     sun_shadow_resolution: int = 2048

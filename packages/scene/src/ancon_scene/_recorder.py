@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MAX_PIXELS = (
     2**29
 )  # Of all the frames of a GIF or WebP, which wait in memory: 23 seconds at 1280 by 720 and 25 a second.
-_MOST_FPS = {".gif": 50, ".webp": 240, ".mp4": 240}  # Browsers slow a GIF down that asks for more.
+_MAX_FPS = {".gif": 50, ".webp": 240, ".mp4": 240}  # Browsers slow a GIF down that asks for more.
 _TICKS = {".gif": 10, ".webp": 1}  # Milliseconds: what a frame's time is a multiple of.
 
 
@@ -28,10 +28,10 @@ class VideoRecorder:
     """
 
     def __init__(self, path: str | os.PathLike[str], *, fps: float = 25.0) -> None:
-        if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in _MOST_FPS:
+        if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in _MAX_FPS:
             raise ArgumentError(f"{str(path)!r} has no suffix of a recording. End it in .gif, .webp or .mp4.")
         self._path, self._kind = Path(path).absolute(), Path(path).suffix.lower()
-        self._fps = check.number(fps, f"The fps of a {self._kind} file", least=0.1, most=_MOST_FPS[self._kind])
+        self._fps = check.number(fps, f"The fps of a {self._kind} file", least=0.1, most=_MAX_FPS[self._kind])
         self._video = _Video(self._fps) if self._kind == ".mp4" else None
         self._frames: list[Image] = []
         self._size: tuple[int, int] | None = None
@@ -81,7 +81,8 @@ class VideoRecorder:
 
     def _animation(self) -> bytes:
         (first, *others), self._frames, tick, encoded = self._frames, [], _TICKS[self._kind], io.BytesIO()
-        starts = np.rint(np.arange(len(others) + 2) * 1000 / self._fps / tick).astype(int) * tick  # So none drifts.
+        # Rounded from the start, so that the timing does not drift.
+        starts = np.rint(np.arange(len(others) + 2) * 1000 / self._fps / tick).astype(int) * tick
         durations = np.diff(starts).tolist()
         first.save(
             encoded,

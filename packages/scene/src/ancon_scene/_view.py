@@ -40,7 +40,7 @@ class View:
     culling_mask: LayerMask = LayerMask.ALL
     """The layers that it sees."""
     clear: str = "all"
-    """What is wiped first: "all", "color", "depth" or "none"."""
+    """What is cleared first: "all", "color", "depth" or "none"."""
     clear_color: glm.vec4 | None = None
     """An sRGB background in place of the sky, or None."""
     post: bool = True
@@ -98,7 +98,9 @@ class View:
         return Ray(vec3(glm.dvec3(to_world * glm.dvec4(start, 1))), vec3(glm.normalize(direction)))
 
     def project(self, point: Vec3Like) -> vec3:
-        """Where a world point falls in the picture, as `ray` counts. z is its depth: negative behind the eye."""
+        """Where a world point falls in the picture, in the coordinates of `ray`. z is its depth: negative behind the
+        eye.
+        """
         seen = self.matrix * glm.vec4(check.vec3(point, "The point"), 1)
         clip = self.projection * seen
         w = clip.w or 1e-20

@@ -13,11 +13,11 @@ from ancon_scene import Texture
 
 MAX_SIDE = 8192  # Every device has images this large.
 MAX_PICTURE = 2048
-_WHITE = 4, 4  # The size of what stands in for no texture.
+_WHITE = 4, 4  # The size of the white patch that is used for no texture.
 
 
-class Atlas:
-    """Colours are stored times their alpha. A normal map's values come back as they went in."""
+class TextureAtlas:
+    """A texture atlas. Colours are stored premultiplied. A normal map's values are stored unchanged."""
 
     def __init__(self, gpu: Gpu) -> None:
         self.numbers: Rows = np.zeros(0, np.intp)  # Ascending, from 0, which is white. `regions` go by them.
@@ -27,7 +27,9 @@ class Atlas:
         self._held: dict[int, tuple[int, Size, Rect]] = {}  # By number: its version, its size, and where it lies.
 
     def refresh(self, pictures: Mapping[int, tuple[Texture, bool]]) -> Image:
-        """They come by number, with whether each holds colours. One that has gone stays until the next packing."""
+        """Update the atlas from textures by number, each with whether it holds colours. A freed one stays until the
+        next packing.
+        """
         held = self._held
         stale = {n: each for n, each in pictures.items() if n not in held or held[n][0] != each[0].version}
         if self._target is None or any(n not in held or held[n][1] != each.size for n, (each, _) in stale.items()):

@@ -52,7 +52,7 @@ def _vectors(kind: str, length: str, bodies: dict[str, str]) -> Iterator[tuple[i
         yield _VECTORS[kind]
 
 
-class Block:
+class UniformBlock:
     def __init__(self, device: Device, file: str) -> None:
         self._packer, self._members, count = layout_of(file)
         self.buffer = device.buffer("block", self._packer.size)
@@ -60,7 +60,9 @@ class Block:
         self._held = b""
 
     def set(self, **members: float | Sequence[float]) -> None:
-        """The others keep their values. Matrices go by column, and an array that is given in part ends in zeros."""
+        """Set some members; the others keep their values. Matrices go by column, and a partly given array is padded
+        with zeros.
+        """
         data = self.packed(members)
         if data != self._held:
             self.buffer.write(data)

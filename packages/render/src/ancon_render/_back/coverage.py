@@ -16,14 +16,15 @@ _CUTOFFS = np.linspace(0, 1, 256, dtype=np.float32)
 _TOLERANCE = 0.03  # Of the covered or the open part. Within this, a cutoff is left as it is.
 _MOST_DITHER = 0.6
 _DRIFT = 0.02
-_EXACT_UPDATES = 4  # After so many, it is taken for a film, whose table is kept until its coverage drifts.
+# After this many updates the texture is treated as a video, whose table is kept until its coverage drifts.
+_EXACT_UPDATES = 4
 
 
 class Coverage:
     def __init__(self) -> None:
         self.table: Floats = np.zeros((0, len(_CUTOFFS), 2), np.float32)
         """By level and cutoff: the threshold, and the dither's strength."""
-        self._holes: AnyArray = np.zeros(len(_CUTOFFS))  # By cutoff: the share of the full picture that is below it.
+        self._holes: AnyArray = np.zeros(len(_CUTOFFS))  # By cutoff: the fraction of the full picture that is below it.
         self._updates = 0
 
     def measure(self, pixels: AnyArray, levels: int, *, smooth: bool) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ancon import AnyArray, Floats, Rows
 from ancon_render._back.geometry import Instances
-from ancon_render._back.materials import Binding, Style
+from ancon_render._back.materials import MaterialBinding, Style
 from ancon_render._back.plans import Plan
 from ancon_render._back.programs import NO_DEFINES, Defines
 from ancon_render._contract import CommandList, Setup
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from ancon_render._back.gpu import Gpu
 
 SCREEN = frozenset(("ancon_picture", "ancon_depths", "ancon_normals"))  # What `screen.glsl` reads.
-_MOST_VARIANTS = 8  # Of one list. More are left over from a change of features or of a stage's material.
+# The most variants kept for one list. Any more are left over from a change of features or of a stage's material.
+_MAX_VARIANTS = 8
 _MANY = 1024  # Objects. With fewer, choosing which to cull costs as much as culling all.
 
 
@@ -29,12 +30,12 @@ class Variant(NamedTuple):
 
     features: Defines = NO_DEFINES
     mirrored: bool = False
-    binding: Binding | None = None  # A material in place of each object's own.
+    binding: MaterialBinding | None = None  # A material in place of each object's own.
     style: Style | None = None  # That material's.
     stencil: Stencil | None = None
     color: bool = True
     depth_clamp: bool = False
-    blend: bool = True  # Without it, what is blended replaces what lies behind.
+    blend: bool = True  # If false, blended objects overwrite what lies behind them.
     instances: Instances | None = None  # In place of the list's own, in the same order.
 
 
@@ -61,7 +62,7 @@ class Draws(Instances):
     def write_commands(self, batches: Batches) -> None:
         self.runs = batches.runs
         self._commands.write(batches.commands)
-        if self._released != self.plan.released:  # Let go of what the states that have gone were using.
+        if self._released != self.plan.released:  # Release what the removed states were using.
             self._released, states = self.plan.released, self.plan.states
             for kept in self._recorded.values():
                 kept.setups = {key: setup for key, setup in kept.setups.items() if key >> 1 in states}
@@ -83,7 +84,7 @@ class Draws(Instances):
         if (revision := (gpu.materials.rebinds, gpu.geometry.version)) != self._revision:
             self._revision, self._recorded = revision, {}
         if (kept := self._recorded.get(variant)) is None:
-            self._recorded = dict([*list(self._recorded.items())[1 - _MOST_VARIANTS :], (variant, kept := _Recorded())])
+            self._recorded = dict([*list(self._recorded.items())[1 - _MAX_VARIANTS :], (variant, kept := _Recorded())])
         recorded = kept.lists.get(key)
         if recorded is None or (recorded[0] is not runs and recorded[0] != runs):
             known = kept.setups.get
@@ -115,7 +116,7 @@ class Draws(Instances):
 
 
 class DrawList(Draws):
-    """What some views see. It does only as much as a change demands: nothing, new matrices, or a new order.
+    """What some views see. It does only the work that a change requires: nothing, new matrices, or a new order.
 
     Views of the scene, such as two eyes, all draw the same runs. Shadow maps each have their own.
     """
@@ -157,7 +158,7 @@ class DrawList(Draws):
         return others | touched
 
     def _cull(self, objects: Renderables, planes: Floats, layers: int, changed: AnyArray | None) -> AnyArray:
-        """In a large world that is seen as it was, only what `changed` is tested."""
+        """Cull. In a large world whose view has not moved, only the `changed` objects are tested."""
         batcher, casters, total = self.plan.batcher, self.plan.shadows, objects.total
         if changed is not None and len(self._seen) == total > _MANY and np.count_nonzero(changed) <= total // 8:
             seen, slots = self._seen.copy(), changed.nonzero()[0]
@@ -179,7 +180,7 @@ class DrawList(Draws):
         return _span(slots) if batches.slots is slots else batches.slots
 
     def _patch(self, objects: Renderables, changed: AnyArray, *, extras_too: bool) -> None:
-        """Upload the stretch that holds every change, or all if that is most of it."""
+        """Upload the range that holds every change, or all if that is most of it."""
         order, first, end = self._order, int(changed.argmax()), len(changed) - int(changed[::-1].argmax())
         part = slice(order.start + first, order.start + end) if isinstance(order, slice) else order[first:end]
         for buffer, column in ((self.matrices, objects.matrices), (self.extras, objects.extras))[: 1 + extras_too]:

@@ -4,12 +4,13 @@ import logging
 import math
 from collections.abc import Callable
 
-from ancon_render._back.blocks import Block
+from ancon_render._back.blocks import UniformBlock
 from ancon_render._contract import Buffer, Device, Image
 from ancon_scene import RenderTexture, StandardMaterial, Texture, TextureMap, to_linear
 
-_LEFT_FOR_LIGHTING = 8  # Of the textures that a shader may read. Glass reads the picture, but two fewer of these.
-_MAPS = {  # In the order of the shader's mappings, with the feature that reads each. The last are the first to go.
+# The samplers reserved for lighting, of those that a shader may read. Glass reads the picture, but two fewer of these.
+_LEFT_FOR_LIGHTING = 8
+_MAPS = {  # In the order of the shader's mappings, with the feature that reads each. The last are dropped first.
     "transmission_map": "ANCON_TRANSMISSION",
     "glossiness_map": "ANCON_EXTENDED",
     "specular_color_map": "ANCON_EXTENDED",
@@ -48,11 +49,11 @@ _HIGHEST_IOR = 1e4  # Stands for glTF's 0, which means infinite.
 _log = logging.getLogger("ancon.render")
 
 
-class Extended:
+class ExtensionBlock:
     """One material's block of `extensions.glsl`."""
 
     def __init__(self, device: Device) -> None:
-        self._block = Block(device, "ancon/extensions.glsl")
+        self._block = UniformBlock(device, "ancon/extensions.glsl")
         self._left_out: list[str] = []
         self._room = device.most_textures - _LEFT_FOR_LIGHTING
 
@@ -95,7 +96,7 @@ class Extended:
             defines.add(f"{name.upper()} {samplers[image]}")
         bent = (each for each in (material.normal_map, material.anisotropy_map) if each)
         if "ANCON_ANISOTROPY" in defines and not any(one.uv_set or one.rotation or min(one.scale) < 0 for one in bent):
-            defines.add("SMOOTH_TANGENTS")  # They would not follow a map that lies any other way than the mesh's UVs.
+            defines.add("SMOOTH_TANGENTS")  # They would not match a map whose UVs differ from the mesh's.
         if left_out and left_out != self._left_out:
             _log.warning(
                 "The material %r may have %d textures on this GPU, so it is drawn without its %s. Pack maps together.",

@@ -54,7 +54,7 @@ class Placement:
 
 
 class Arena:
-    """The buffers of any number of meshes. It goes with the last of them."""
+    """The shared buffers of any number of meshes. It is freed with the last of them."""
 
     def __init__(self, device: Device, layout: Layout) -> None:
         self.layout, self._device = layout, device
@@ -82,7 +82,7 @@ class Arena:
         self._vertices, self._indices = device.buffer("geometry"), device.buffer("geometry")
 
     def vertex_input(self, instances: Instances) -> VertexInput:
-        """Good until it is repacked."""
+        """Its vertex input, valid until it is repacked."""
         if instances not in self._inputs:
             buffers = self._vertices, instances.matrices, instances.extras
             self._inputs[instances] = self._device.vertex_input(self._vertex_layout, buffers, self._indices)
@@ -95,7 +95,7 @@ class Arena:
         return Placement(self, len(vertices), indices.size)
 
     def add(self, vertices: AnyArray, indices: AnyArray) -> Placement:
-        """Others may move."""
+        """Add a mesh. Other meshes may move."""
         placement = Placement(self, len(vertices), indices.size)
         if self._used[0] + placement.vertices > self._room[0] or self._used[1] + placement.indices > self._room[1]:
             self._repack(placement.vertices, placement.indices)
@@ -106,7 +106,7 @@ class Arena:
         return placement
 
     def trim(self) -> bool:
-        """Give memory back if most of the meshes have gone. Returns whether the rest moved."""
+        """Free memory if most of the meshes were removed. Returns whether the rest moved."""
         if sparse := self.live_vertices * 4 < self._room[0]:
             self._repack(0, 0)
         return sparse
@@ -133,7 +133,7 @@ class Arena:
 
 
 def _packed(starts: AnyArray, sizes: AnyArray) -> list[list[int]]:
-    """The copies that close the gaps between some ascending spans: from, to and length. Neighbours go as one."""
+    """The copies that close the gaps between some ascending spans: from, to and length. Adjacent spans are merged."""
     moves = np.column_stack((starts, sizes.cumsum() - sizes, sizes))
     firsts = np.diff(moves[:, 0] - moves[:, 1], prepend=-1).nonzero()[0]
     moves = moves[firsts]
@@ -151,7 +151,9 @@ class Geometry:
         self._shared: WeakValueDictionary[Layout, Arena] = WeakValueDictionary()
 
     def place(self, mesh: Mesh, tangents: bool = False) -> Placement:
-        """Brought up to date. With `tangents`, a mesh that lacks them has a second place, where it has them."""
+        """A mesh's up-to-date placement. With `tangents`, a mesh that lacks them gets a second placement with generated
+        ones.
+        """
         tangents = tangents and mesh.tangents is None and mesh.uvs is not None and mesh.indices.shape[1:] == (3,)
         placements = self._with_tangents if tangents else self._placements
         old = placements.get(mesh)

@@ -23,7 +23,7 @@ def built_in(name: str) -> tuple[SourceLine, ...]:
 
 
 def check_use(shader: Shader, use: Use) -> None:
-    """One that was written for another use would link, and read another pass's numbers."""
+    """Refuse a shader that was written for another kind of pass: it would link, and read the wrong values."""
     if (use == "compute") != any("local_size_" in line.text for line in shader.fragment):
         fix = "Declare its layout(local_size_x = 64) in;" if use == "compute" else "Run it with Display.compute()."
         raise ShaderError(f"{shader.name!r} is {'no' if use == 'compute' else 'a'} compute shader. {fix}")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from ancon import App
-from ancon_render._back.blocks import Block
+from ancon_render._back.blocks import UniformBlock
 from ancon_render._back.geometry import Geometry
 from ancon_render._back.materials import Materials
 from ancon_render._back.plans import Planner
@@ -27,9 +27,9 @@ class Gpu:
     def __init__(self, app: App, device: Device, settings: RenderSettings) -> None:
         self.app, self.device, self.settings = app, device, settings
         self.quality: Quality | None = None  # The player's choice, which `settings` already follows.
-        self.detail = Quality()  # That, or the detail of effects where there is none.
-        self.objects = app[Renderables]  # While a camera is drawn, a stand-in at its levels of detail.
-        self.finest_objects = self.objects  # Likewise, at the finest level that any camera has.
+        self.detail = Quality()  # That quality, or the default detail of effects if none is chosen.
+        self.objects = app[Renderables]  # While a camera is drawn, a view of the objects at its levels of detail.
+        self.finest_objects = self.objects  # The same, at the finest level that any camera uses.
         self.programs = Programs(device)
         self.textures = Textures(device, self.programs)
         self.materials = Materials(device, self.textures)
@@ -37,7 +37,7 @@ class Gpu:
         self.planner = Planner(self.geometry, self.materials)
         self.pool = Pool()
         self.timers = Timers(device, app)
-        self.view, self.lighting = Block(device, "ancon/view.glsl"), Block(device, "ancon/lighting.glsl")
+        self.view, self.lighting = UniformBlock(device, "ancon/view.glsl"), UniformBlock(device, "ancon/lighting.glsl")
         self.palette, self.blend_weights = device.buffer("table", 16), device.buffer("table", 16)
         self.shared: Shared = {  # What any pass may read.
             "AnconView": self.view.buffer,
@@ -46,7 +46,7 @@ class Gpu:
             "ancon_blend_weights": self.blend_weights,
         }
         self.draws = self.shadow_maps = 0  # In this frame.
-        self._parameters: dict[str, Block] = {}
+        self._parameters: dict[str, UniformBlock] = {}
 
     def view_values(self, frustum: Frustum, size: Size, sun: Sun | None) -> ViewValues:
         toward, color = (sun.toward, sun.color) if sun else ((0, 1, 0), (0, 0, 0))
@@ -55,7 +55,7 @@ class Gpu:
 
     def parameters(self, file: str, **members: Any) -> Buffer:
         """The `AnconPass` that one of the engine's shaders declares."""
-        block = self._parameters.get(file) or self._parameters.setdefault(file, Block(self.device, file))
+        block = self._parameters.get(file) or self._parameters.setdefault(file, UniformBlock(self.device, file))
         block.set(**members)
         return block.buffer
 

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary, WeakSet, proxy
 import numpy as np
 
 from ancon import AnyArray
-from ancon_render._back.blocks import Block
-from ancon_render._back.extensions import Extended, mapping_of
+from ancon_render._back.blocks import UniformBlock
+from ancon_render._back.extensions import ExtensionBlock, mapping_of
 from ancon_render._back.programs import Defines
 from ancon_render._back.textures import Sampled, Textures
 from ancon_render._contract import BindGroup, Buffer, CommandList, Device, Image, Program, Setup
@@ -29,7 +29,8 @@ from ancon_scene import (
     to_linear,
 )
 
-_FAINT = 0.05  # A cut-out shows its texels at full strength, and times less alpha than this, bytes lose the colour.
+# A cut-out shows its texels at full strength, but 8-bit premultiplied colour loses its hue below this alpha.
+_FAINT = 0.05
 _MAPS = {  # With whether each holds colours.
     "color_map": True,
     "metallic_roughness_map": False,
@@ -59,7 +60,7 @@ class Style(NamedTuple):
         return "SMOOTH_TANGENTS" in self.defines
 
 
-class Binding:
+class MaterialBinding:
     """One material's values on the GPU. It must not refer to the material, which is its weak key."""
 
     def __init__(self, owner: "Materials") -> None:
@@ -78,10 +79,10 @@ class Binding:
         self._groups: dict[Program, BindGroup] = {}
         self._all_groups: WeakSet[BindGroup] = WeakSet()  # With those that hold a mesh's blend shapes.
         self._covers: dict[tuple[Program, State], CommandList] = {}
-        self._block: Block | None = None
+        self._block: UniformBlock | None = None
         self._setup: tuple[object, ...] | None = None  # What `_SETUP` last gave.
         self._mappings: list[float] = []
-        self._extended: Extended | None = None
+        self._extended: ExtensionBlock | None = None
 
     def refresh(self, material: Material) -> None:
         """Catch up with `material`."""
@@ -95,7 +96,7 @@ class Binding:
             for buffer in changed:
                 self._textures.buffer(buffer)
         elif isinstance(material, StandardMaterial):
-            extended = Extended.setup(material) if material.extensions else None
+            extended = ExtensionBlock.setup(material) if material.extensions else None
             now = (*_SETUP(material), material.alpha_cutoff > 0, material.alpha_cutoff >= _FAINT, extended)
             if changed or now != setup:  # Else only its numbers have changed, as in a fade.
                 self._read_whole(material, self._read_standard)
@@ -108,7 +109,7 @@ class Binding:
         self._version, self.revision = material.version, self._owner.revisions
 
     def group(self, program: Program, more: Mapping[str, Buffer] | None = None) -> BindGroup:
-        """It follows the material's numbers, and is good until `Materials.rebinds` advances."""
+        """Its bind group, which follows the material's values, and is valid until `Materials.rebinds` advances."""
         if not more and program in self._groups:
             return self._groups[program]
         resources = {**self._resources, **(more or {})}
@@ -127,7 +128,7 @@ class Binding:
         return group if more else self._groups.setdefault(program, group)
 
     def cover(self, program: Program, state: State) -> CommandList:
-        """Runs it on every pixel."""
+        """Run the material on every pixel, as a full-screen pass."""
         if (program, state) not in self._covers:
             self._covers[program, state] = self._device.record([(Setup(self.group(program), state), 0, 1)])
         return self._covers[program, state]
@@ -178,7 +179,7 @@ class Binding:
         with_alpha = material.alpha_cutoff >= _FAINT if masked else material.alpha_mode != "opaque"
         as_it_is = maps[0] is not None and self._textures.stays_compressed(maps[0].texture)  # With its own mipmaps.
         with_alpha, masked = with_alpha and not as_it_is, masked and not as_it_is
-        self._block = self._block or Block(self._device, "standard.frag")
+        self._block = self._block or UniformBlock(self._device, "standard.frag")
         resources: dict[str, Buffer | Image] = {"Standard": self._block.buffer}
         for (name, srgb), each in zip(_MAPS.items(), maps, strict=True):
             if each is not None:
@@ -189,8 +190,8 @@ class Binding:
         if maps[0] and masked and material.alpha_cutoff and (thresholds := self._textures.thresholds(maps[0].texture)):
             resources["thresholds"] = thresholds
             defines.add("COVERAGE")
-        if material.extensions and Extended.setup(material):
-            self._extended = self._extended or Extended(self._device)
+        if material.extensions and ExtensionBlock.setup(material):
+            self._extended = self._extended or ExtensionBlock(self._device)
             defines |= self._extended.read(material, resources, partial(self._sampled, premultiplied=False))
         else:
             self._extended = None
@@ -250,12 +251,12 @@ class Materials:
         self.any_refracts = False  # Whether any ever has.
         self.computed_in = -1  # The last frame in which a compute shader may have written to a buffer.
         self.rebinds = 0  # Advances when a material that has been drawn reads other resources.
-        self._bindings: WeakKeyDictionary[Material, Binding] = WeakKeyDictionary()
+        self._bindings: WeakKeyDictionary[Material, MaterialBinding] = WeakKeyDictionary()
 
-    def binding(self, material: Material) -> Binding:
-        """Brought up to date."""
+    def binding(self, material: Material) -> MaterialBinding:
+        """A material's up-to-date binding."""
         binding = self._bindings.get(material)
         if binding is None:
-            binding = self._bindings[material] = Binding(self)
+            binding = self._bindings[material] = MaterialBinding(self)
         binding.refresh(material)
         return binding

@@ -1,4 +1,4 @@
-"""Keeps, for each of the scene's looks, how it is drawn. Python runs here only for what has changed."""
+"""Caches how each of the scene's batch keys ("looks") is drawn. Python runs here only for what has changed."""
 
 from dataclasses import dataclass, field
 from itertools import count
@@ -11,15 +11,15 @@ from ancon_scene import AssetWatcher, Look, Material, Mesh, Renderables
 
 
 class Plan:
-    """How to draw each look in one kind of pass."""
+    """How to draw each batch key in one kind of pass."""
 
     def __init__(self, *, shadows: bool) -> None:
         self.shadows = shadows
         self.batcher = Batcher(by_winding=not shadows)
         self.states: dict[int, DrawState] = {}
-        self.released = 0  # How many states have gone. Their numbers are not used again.
-        self._entries: dict[int, Entry] = {}  # By look.
-        self._users: dict[DrawState, list[int]] = {}  # Its number, and how many looks have it.
+        self.released = 0  # How many states have been removed. Their numbers are not reused.
+        self._entries: dict[int, Entry] = {}  # By batch key.
+        self._users: dict[DrawState, list[int]] = {}  # Its number, and how many batch keys use it.
         self._numbers = count()
 
     def enter(self, look: int, state: DrawState | None, at: Placement) -> None:
@@ -64,15 +64,17 @@ class _Use:
 
 
 class Planner:
-    """Keeps the plans current. Work is struck off only once it is done, since the GPU may have no room for it."""
+    """Keeps the plans current. A pending change is removed only once it is done,
+    since the GPU may run out of memory.
+    """
 
     def __init__(self, geometry: Geometry, materials: Materials) -> None:
         self._geometry, self._materials = geometry, materials
         self._looks: dict[int, Look] = {}
-        self._placements: dict[int, Placement] = {}  # By look.
+        self._placements: dict[int, Placement] = {}  # By batch key.
         self._uses: dict[Mesh | Material, _Use] = {}
         self._assets = AssetWatcher[Mesh | Material]()
-        self._outdated: set[int] = set()  # Looks.
+        self._outdated: set[int] = set()  # Batch keys.
         self._looks_version = self._geometry_version = 0
         self._plans: dict[bool, Plan] = {}
 

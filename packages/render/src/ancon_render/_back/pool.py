@@ -4,7 +4,9 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
-PATIENCE = 16  # Ticks. Enough for a camera that is drawn now and then, or several captures between frames.
+# Idle ticks before an entry is freed. Enough for a camera that is drawn now and then, or several captures between
+# frames.
+IDLE_TICKS = 16
 _IDLE_SIZES = 3
 
 
@@ -12,7 +14,8 @@ class Pool:
     def __init__(self) -> None:
         self.now = 0
         self._entries: dict[Hashable, list[Any]] = {}  # The thing, and when it was last asked for.
-        self._sizes: dict[tuple[int, int], tuple[dict[Hashable, Any], int]] = {}  # Likewise, in the order asked for.
+        # The same for sized targets, in the order in which they were asked for.
+        self._sizes: dict[tuple[int, int], tuple[dict[Hashable, Any], int]] = {}
 
     def get(self, key: Hashable, make: Callable[[], _T]) -> _T:
         entry = self._entries.get(key)
@@ -44,5 +47,5 @@ class Pool:
         self._drop_idle(self._sizes)
 
     def _drop_idle(self, entries: dict[Any, Any]) -> None:
-        for key in [key for key, (_, asked) in entries.items() if self.now - asked > PATIENCE]:
+        for key in [key for key, (_, asked) in entries.items() if self.now - asked > IDLE_TICKS]:
             del entries[key]

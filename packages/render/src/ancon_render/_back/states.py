@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ancon_render._back.geometry import Arena, Instances
-from ancon_render._back.materials import Binding, Style
+from ancon_render._back.materials import MaterialBinding, Style
 from ancon_render._back.programs import NO_DEFINES, Defines, Programs
 from ancon_render._contract import Program, Setup
 from ancon_render._descriptors import State
@@ -18,7 +18,7 @@ _LIGHTLESS = frozenset(("ANCON_NORMALS_PASS", "ANCON_LABELS", "ANCON_DECALS", "A
 
 
 class DrawState(NamedTuple):
-    binding: Binding | None  # None for a plain shadow caster, of which only depth is drawn.
+    binding: MaterialBinding | None  # None for a plain shadow caster, of which only depth is drawn.
     style: Style
     arena: Arena
     defines: Defines  # Those of the mesh and the pass. The style has the material's.
@@ -37,9 +37,9 @@ class DrawState(NamedTuple):
 
     def _all_defines(self, features: Defines) -> Defines:
         defines = self.defines | self.style.defines
-        if self.style.queue == Queue.ON_TOP:  # What shows through walls shows through fog.
+        if self.style.queue == Queue.ON_TOP:  # What is drawn through walls is not fogged either.
             features -= _FOGS | {"ANCON_DECALS"}
-        if "ANCON_UNLIT" in defines:  # No light can make a variant of it.
+        if "ANCON_UNLIT" in defines:  # It needs no variants for lighting.
             features &= (_LIGHTLESS | _FOGS | {"ANCON_SKY"}) if features & _FOGS else _LIGHTLESS
         return defines | features
 
@@ -50,12 +50,12 @@ class DrawState(NamedTuple):
         return Setup(group, state, self.arena.vertex_input(instances))
 
 
-def plain_state(binding: Binding, arena: Arena) -> DrawState:
+def plain_state(binding: MaterialBinding, arena: Arena) -> DrawState:
     """Unlit and undeformed, for lines and overlays."""
     return DrawState(binding, binding.style, arena, (arena.defines - _DEFORMING) | {"ANCON_UNLIT"})
 
 
-def state_of(look: Look, binding: Binding, arena: Arena, *, shadows: bool) -> DrawState | None:
+def state_of(look: Look, binding: MaterialBinding, arena: Arena, *, shadows: bool) -> DrawState | None:
     """None if it is not drawn in that kind of pass."""
     style, defines = binding.style, arena.defines
     defines = defines | {"ANCON_SKINNED"} if look.skinned else defines - _DEFORMING

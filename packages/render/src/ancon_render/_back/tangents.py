@@ -1,4 +1,6 @@
-"""Tangents for a mesh that has none. Those that a shader derives are flat, which would facet a stretched highlight."""
+"""Tangents for a mesh that has none. Those that a shader derives are flat per triangle, which makes an anisotropic
+highlight faceted.
+"""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The GPU's copies of textures and storage buffers, which go when their assets do."""
+"""The GPU's copies of textures and storage buffers, which are freed with their assets."""
 
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -54,7 +54,7 @@ class Textures:
         self._blanks: dict[bool, Texture | Cubemap] = {}
 
     def image(self, texture: Sampled, *, srgb: bool | None = None, premultiplied: bool = False) -> Image:
-        """Brought up to date. `srgb` says how to read bytes, in place of the texture's own choice.
+        """A texture's up-to-date image. `srgb` says how to read bytes, overriding the texture's own choice.
 
         With `premultiplied` its colours are times their alpha, as a `RenderTexture`'s always are, so that filtering
         gives a clear texel's colour no weight. That is a copy of its own, unless the texture is opaque.
@@ -90,7 +90,7 @@ class Textures:
         return copy.on_gpu
 
     def stays_compressed(self, texture: Sampled) -> bool:
-        """Unless it is to be premultiplied."""
+        """Whether it stays compressed on the GPU, which it cannot if it must be premultiplied."""
         return isinstance(texture, Texture) and bool(texture.blocks) and self._device.compressed
 
     def thresholds(self, texture: Texture | RenderTexture) -> Image | None:

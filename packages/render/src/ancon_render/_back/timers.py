@@ -1,4 +1,4 @@
-"""Times passes on the GPU, while a profiler listens."""
+"""Times passes on the GPU, while a profiler is recording."""
 
 from collections import deque
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""How each look is drawn, as tables from which visible objects are sorted and joined into draws."""
+"""How each batch key is drawn, as tables from which visible objects are sorted and merged into draws."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Queue(IntEnum):
 
 
 class Entry(NamedTuple):
-    """How a look is drawn. Looks with the same `state` need nothing bound anew between them."""
+    """How a batch key is drawn. Keys with the same `state` need no rebinding between them."""
 
     queue: Queue
     order: int
@@ -43,7 +43,7 @@ class Batches(NamedTuple):
 
 
 class Batcher(ColumnStore[None]):
-    """The entries as columns, by look number. An object's kind is twice that number, plus 1 if it is mirrored."""
+    """The entries as columns, by batch key number. An object's kind is twice that number, plus 1 if it is mirrored."""
 
     keys: AnyArray = column(np.int64)  # With no program or winding.
     programs: AnyArray = column(np.intp)
@@ -54,14 +54,14 @@ class Batcher(ColumnStore[None]):
         self.version = 0
         self._by_winding = by_winding
         self._programs: dict[tuple[str, ...], int] = {}
-        self._hidden: set[int] = set()  # The looks that are in use and are not drawn.
+        self._hidden: set[int] = set()  # The batch keys that are in use and are not drawn.
         super().__init__()
 
     def on_resize(self) -> None:
         self._ranked = False
 
     def enter(self, look: int, entry: Entry | None) -> None:
-        """With None, objects of that look are not drawn."""
+        """Set how a batch key is drawn. With None, its objects are not drawn."""
         self.reserve(look + 1)
         self.stamps[look] = self.version = self.version + 1
         if entry is None or not entry.index_count:
@@ -80,7 +80,7 @@ class Batcher(ColumnStore[None]):
         self._hidden.discard(look)
 
     def relocate(self, looks: list[int], places: list[tuple[int, int]]) -> None:
-        """Give looks another first index and base vertex."""
+        """Give batch keys a new first index and base vertex."""
         if looks:
             self.commands[looks, 2:4] = places
             self.version += 1

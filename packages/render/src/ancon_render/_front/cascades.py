@@ -11,11 +11,11 @@ from ancon_render._front.frustum import Frustum
 
 CASCADES = 4  # `suns.glsl` has the same number.
 _SPAN = 3.0**CASCADES  # At most, each cascade reaches three times as far as the one before.
-# A cascade moves in steps of this part of its width. Whole texels keep edges from crawling, and
-# many at once keep the map valid while the camera drifts.
+# A cascade moves in steps of this fraction of its width. Whole texels keep edges from crawling, and many at once keep
+# the map valid while the camera drifts.
 _STEP = 1 / 16
 _PARALLEL_REACH = 4  # Diagonals of an orthographic picture: how deep level ground is, seen from 10 degrees up.
-_BORDER = 0.06  # The part of a cascade's half-width over which it fades into the next.
+_BORDER = 0.06  # The fraction of a cascade's half-width over which it fades into the next.
 
 
 class Cascades(NamedTuple):
@@ -49,7 +49,7 @@ def fit(views: Sequence[Frustum], seen: tuple[float, float], toward: vec3, dista
     axes = _axes(toward)
     steps = (halves * 2 / texels * round(texels * _STEP))[:, None]
     cubes = np.column_stack((np.round(centers @ axes.T / steps) * steps, halves))
-    # The first that holds a point decides, so the finer go first. In perspective they do already.
+    # The first cascade that contains a point is used, so the finer ones go first. In perspective they already do.
     return Cascades(axes, cubes[halves.argsort(kind="stable")] if views[0].orthographic else cubes)
 
 

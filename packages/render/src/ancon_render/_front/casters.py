@@ -9,7 +9,7 @@ from ancon_render._front.frustum import CUBE_FACES, box_planes
 from ancon_scene import Renderables
 
 FACES = len(CUBE_FACES)
-_MARGIN = 6  # Texels around a map, for the filter and the lift.
+_MARGIN = 6  # Texels around a map, for the filter and the bias offset.
 _FORWARDS, _UPS = np.array(CUBE_FACES, float).transpose(1, 0, 2)
 _CUBE_AXES = np.stack((np.cross(_FORWARDS, _UPS), _UPS, _FORWARDS), axis=1)  # (faces, right up and forward, 3)
 _FACE_BITS = np.array((1, 4, 32, 2, 8, 16), np.uint8)  # Of the faces along +X, +Y, +Z, -X, -Y and -Z.
@@ -33,7 +33,7 @@ class Casters(ColumnStore[None]):
         super().__init__()
 
     def update(self, objects: Renderables, batcher: Batcher, rows: Rows, lenses: Floats) -> bool:
-        """Take in what has changed in the scene, and where some of the lights are. Returns whether any has moved."""
+        """Apply the scene's changes, and the positions of some of the lights. Returns whether any has moved."""
         if self._masks.shape[0] < self.count or self._masks.shape[1] < objects.total:
             room = self.count - len(self._masks), len(objects.rows) - self._masks.shape[1]
             self._masks = np.pad(self._masks, [(0, max(more, 0)) for more in room])
@@ -110,7 +110,9 @@ def mark_casters(
     casting: AnyArray,
     boxes: Floats,
 ) -> None:
-    """Put in `masks` which faces of some lights each of `slots` is in, and outdate those that it is or was in."""
+    """Put in `masks` which faces of some lights each of `slots` is in,
+    and mark as outdated those that it is or was in.
+    """
     found, casters = np.zeros((len(rows), len(slots)), np.uint8), casting.nonzero()[0]
     for start in range(0, len(casters), CHUNK):
         chunk = casters[start : start + CHUNK]

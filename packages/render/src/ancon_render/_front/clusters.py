@@ -1,7 +1,7 @@
-"""Which lamps reach each cell of a view.
+"""Light clustering: which point and spot lights reach each cell of a view.
 
-The view is cut into columns, rows and depth slices, and each of those has a bit per lamp. A pixel
-ANDs its three, so the work here grows with columns + rows + slices rather than with their product.
+The view is cut into columns, rows and depth slices, and each of those has a bit per light. A pixel ANDs its three, so
+the work here grows with columns + rows + slices rather than with their product.
 """
 
 import math
@@ -13,7 +13,7 @@ from ancon import AnyArray, Floats, kernel
 from ancon_render._front.frustum import Frustum
 
 CELLS = 32  # Along each axis. `lamps.glsl` has the same number.
-LAMPS_PER_TEXEL = 128  # Four uints.
+LIGHTS_PER_TEXEL = 128  # Four uints.
 _STEPS = np.arange(CELLS + 1)
 # From the rows of a clip matrix to the planes between columns and between rows, facing right and down.
 _DIVIDERS = np.array([(x, y, 0, 1 - 2 * step / CELLS) for x, y in ((1, 0), (0, -1)) for step in _STEPS])
@@ -36,7 +36,7 @@ def touching(frustum: Frustum, spheres: Floats) -> AnyArray:
 def cluster(frustum: Frustum, spheres: Floats) -> Clusters:
     """For one or more spheres in the view."""
     centers, radii = spheres[:4], spheres[4]
-    # Orthographic depths may be negative, so slices start from just before the nearest lamp.
+    # Orthographic depths may be negative, so slices start from just before the nearest light.
     depths = frustum.depth_plane @ centers
     nearest, farthest = max(float((depths - radii).min()), frustum.near), float((depths + radii).max())
     shift = max(farthest - nearest, 1e-6) / 4 - nearest if frustum.orthographic else 0.0
@@ -56,6 +56,6 @@ def mark_clusters(clip: AnyArray, spheres: Floats, depths: Floats, edges: Floats
     beyond = np.empty((3, CELLS + 1, len(radii)), np.float32)  # How far each centre lies past each plane.
     beyond[:2] = np.einsum("pk,kn->pn", planes, centers).reshape(2, CELLS + 1, -1)  # `@` would wake threads.
     beyond[2] = depths - edges[:, None]
-    bits = np.zeros((3, CELLS, len(radii) + -len(radii) % LAMPS_PER_TEXEL), np.bool_)
+    bits = np.zeros((3, CELLS, len(radii) + -len(radii) % LIGHTS_PER_TEXEL), np.bool_)
     bits[..., : len(radii)] = (beyond[:, :-1] >= -radii) & (beyond[:, 1:] <= radii)
     return np.packbits(bits, axis=2, bitorder="little").reshape(3 * CELLS, -1)

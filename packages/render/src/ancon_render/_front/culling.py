@@ -39,7 +39,7 @@ def cull_boxes(
 
 
 def depth_range(objects: Renderables, slots: Rows, view: Frustum) -> tuple[float, float]:
-    """The least and the greatest depth that the boxes of `slots`, which are not none, reach."""
+    """The least and the greatest depth that the boxes of `slots`, which must not be empty, reach."""
     plane = view.depth_plane.tolist()
     reach = [abs(part) for part in plane[:3]]
     ends = np.array(((*plane, *(-part for part in reach)), (*plane, *reach)), np.float32)

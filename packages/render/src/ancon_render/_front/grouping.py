@@ -1,7 +1,7 @@
 """Sorts visible objects, and joins them into as few draws as their order allows.
 
-Each function takes the slots and the `Tables`, and gives the fields of `Batches`. An object's kind
-is twice its look's number, plus 1 if it is mirrored.
+Each function takes the slots and the `Tables`, and gives the fields of `Batches`. An object's kind is twice its batch
+key's number, plus 1 if it is mirrored.
 """
 
 from typing import TypeAlias
@@ -17,7 +17,7 @@ _STATE_MASK = (1 << PROGRAM_SHIFT - STATE_SHIFT) - 1
 Run: TypeAlias = tuple[int, int, int, int]
 """Commands that go to the GPU in one call: their state, 1 if they are mirrored, the first, and how many."""
 Tables: TypeAlias = tuple[Rows, AnyArray | None, AnyArray, AnyArray, AnyArray]
-"""By slot, the look and whether it is mirrored; by kind, the rank and the sort key; by look, the command."""
+"""By slot, the batch key and whether it is mirrored; by kind, the rank and the sort key; by batch key, the command."""
 _Result: TypeAlias = tuple[Rows, AnyArray, dict[int, list[Run]]]
 
 
@@ -91,12 +91,12 @@ def _kinds(slots: Rows, looks: Rows, mirrored: AnyArray | None) -> Rows:
 
 
 def _narrowed(numbers: AnyArray, limit: int) -> AnyArray:
-    """NumPy radix-sorts 16 bits."""
+    """Narrow the keys to 16 bits where possible, which NumPy radix-sorts."""
     return numbers.astype(np.uint16) if limit <= 2**16 else numbers
 
 
 def _commands(kinds: Rows, groups: AnyArray, keys: AnyArray, commands: AnyArray) -> tuple[Rows, AnyArray, AnyArray]:
-    """A command for each stretch of equal `groups`: where each starts, the commands, and their sort keys."""
+    """A command for each run of equal `groups`: where each starts, the commands, and their sort keys."""
     starts, counts = _stretches(len(groups), groups[1:] != groups[:-1])
     kinds = kinds.take(starts)
     commands = commands.take(kinds >> 1, 0)
@@ -114,7 +114,7 @@ def _runs(keys: AnyArray, parts: AnyArray) -> dict[int, list[Run]]:
 
 
 def _stretches(count: int, breaks: AnyArray) -> tuple[Rows, Rows]:
-    """Where each stretch of `count` items starts, and its length, from whether each but the first starts one."""
+    """The start and length of each run among `count` items, given whether each item after the first starts one."""
     edges = np.empty(count + 1, np.bool_)
     edges[0] = edges[-1] = True
     edges[1:-1] = breaks

@@ -6,11 +6,12 @@ from copy import copy
 import numpy as np
 
 from ancon import AnyArray, Floats, Rows
-from ancon_render._back.pool import PATIENCE
+from ancon_render._back.pool import IDLE_TICKS
 from ancon_render._front.frustum import Frustum
 from ancon_scene import LodTable, Renderables
 
-_RETURN = 0.98  # What was too far comes back at this part of its distance, so that it does not flicker there.
+# Hysteresis: an object that was too far returns at this fraction of its distance, so that it does not flicker.
+_RETURN = 0.98
 
 
 class _Choice:
@@ -25,7 +26,9 @@ class _Choice:
         self.looks = self.layers = self.levels
 
     def applied(self, objects: Renderables) -> Renderables:
-        """A stand-in that has each object's look at its level, and has those that are not drawn on no layer."""
+        """A view of the objects that has each one's batch key at its level, and has those that are not drawn on no
+        layer.
+        """
         if self.layout_version != objects.layout_version:
             lods, self.layout_version = objects.lods, objects.layout_version
             looks = lods.looks.take(np.arange(0, lods.looks.size, lods.looks.shape[1]) + self.levels[lods.subjects])
@@ -37,7 +40,7 @@ class _Choice:
         return seen
 
 
-class Levels:
+class LodSelector:
     """Each camera has its own, for its picture and for the sun's shadows."""
 
     def __init__(self, objects: Renderables) -> None:
@@ -72,13 +75,13 @@ class Levels:
         return seen, seen if len(self._choices) == 1 else self._finest.applied(objects)
 
     def _finest_with(self, choice: _Choice, lods: LodTable, tick: int) -> Rows:
-        """Every camera is looked at once a tick. After that, each can only make it finer."""
+        """Every camera is checked once a tick. After that, each can only make the levels finer."""
         if len(self._choices) > 1 and (self._finest.tick, self._finest.version) == (tick, lods.version):
             return np.minimum(self._finest.levels, choice.levels)
-        self._choices = {key: each for key, each in self._choices.items() if tick - each.tick <= PATIENCE}
+        self._choices = {key: each for key, each in self._choices.items() if tick - each.tick <= IDLE_TICKS}
         self._finest.tick, self._finest.version, finest = tick, lods.version, choice.levels.copy()
         for other in self._choices.values():
-            if other is not choice:  # Subjects that have come since it last drew are nothing to it.
+            if other is not choice:  # Subjects that were added since that camera last drew are ignored for it.
                 known = (lods.stamps[: len(other.levels)] <= other.version).nonzero()[0]
                 finest[known] = np.minimum(finest[known], other.levels[known])
         return finest
@@ -118,7 +121,7 @@ def _update(choice: _Choice, lods: LodTable, views: Sequence[Frustum], bias: flo
 
 @np.errstate(over="ignore", invalid="ignore")  # Things of astronomical size.
 def _measure(places: Floats, view: Frustum, bias: float) -> tuple[AnyArray, AnyArray]:
-    """Each one's diameter as a part of the picture's height, and its distance. Turning the view changes neither."""
+    """Each one's diameter as a fraction of the picture's height, and its distance. Turning the view changes neither."""
     offsets = places[:3] - np.array(view.position, np.float32)[:, None]
     distances = np.sqrt(np.einsum("in,in->n", offsets, offsets))
     if view.orthographic:

@@ -19,8 +19,9 @@ from ancon_scene import LightProbes, LightProbeVolume, View
 
 Cull = Callable[[object, Sequence[Frustum], Sequence[int]], list[DrawList]]
 _BATCH = 32  # Probes whose pictures are read back together.
-_MARGIN = 1.5  # Shadows are worked out for this many times the box.
-_LEFT_OUT = frozenset(("ANCON_FOG", "ANCON_HEIGHT_FOG", "ANCON_PROBES"))  # Those probes show the light as it was.
+_MARGIN = 1.5  # Shadows are computed for this many times the box.
+# Reflection probes are left out, since they show the old light.
+_LEFT_OUT = frozenset(("ANCON_FOG", "ANCON_HEIGHT_FOG", "ANCON_PROBES"))
 _ALL_LAYERS = 2**32 - 1
 
 
@@ -116,7 +117,7 @@ def _weights(side: int) -> tuple[AnyArray, AnyArray]:
 
 
 def _between(at: float, side: int) -> AnyArray:
-    """Linear weights over a row of pixels for a place from -1 to 1, carried on past the outermost centres."""
+    """Linear weights over a row of pixels for a place from -1 to 1, extrapolated past the outermost centres."""
     place, weights = (at + 1) / 2 * side - 0.5, np.zeros(side)
     first = min(max(int(place), 0), side - 2)
     weights[first : first + 2] = first + 1 - place, place - first

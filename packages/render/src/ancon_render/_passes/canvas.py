@@ -1,4 +1,4 @@
-"""The high-range target that a view is first drawn on."""
+"""The HDR target that a view is first drawn to."""
 
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import NO_DEFINES
@@ -9,10 +9,10 @@ from ancon_render._descriptors import Size
 _SAMPLES = frozenset(["SAMPLES"])
 
 
-class Canvas:
+class HdrTarget:
     def __init__(self, gpu: Gpu, size: Size, samples: int, *, stencil: bool = False) -> None:
         self.holder: object = None  # Where and when it was last drawn for, which a camera that keeps depth checks.
-        self.camera: object = None  # And by whom.
+        self.camera: object = None  # The camera that last drew to it.
         self.size, self.samples, self._gpu = size, samples, gpu
         self._depth = gpu.device.image("depth32f_stencil8" if stencil else "depth32f", size, samples=samples)
         self.target = gpu.device.target(gpu.device.image("rgba16f", size, samples=samples), self._depth)

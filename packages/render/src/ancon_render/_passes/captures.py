@@ -1,8 +1,8 @@
 """Cameras as sensors: their colour, depth, ids and normals, drawn as the tiles of a sheet that is read back once.
 
 Ids are drawn as labels, which are rows of the world's table. They take a pass of their own, with one sample a pixel,
-since the mean of two is neither. Where the CPU draws, that would nearly double the cost, so a picture that has no use
-for its alpha carries them there.
+since ids cannot be averaged. Where the CPU draws, that would nearly double the cost, so a picture that has no use for
+its alpha carries them there.
 """
 
 import math
@@ -18,14 +18,14 @@ from ancon_render._contract import Image, Target
 from ancon_render._descriptors import Rect, Size, State
 from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
-from ancon_render._passes.canvas import Canvas
+from ancon_render._passes.canvas import HdrTarget
 from ancon_render._passes.frame import CameraFrame, Shot
 from ancon_scene import Camera, Captures, Draw, Environment, Renderables, View, to_linear
 
 LABELS = frozenset(("ANCON_LABELS",))
 _LABELS_PASS = LABELS | {"ANCON_NORMALS_PASS"}
 _WITH_DEPTH = State(depth_test=True, depth_write=True)
-_MOST_IN_ALPHA = 30 * 1024  # Labels: one for each normal half float.
+_MAX_IN_ALPHA = 30 * 1024  # Labels: one for each normal half float.
 _SHEET_SIDE = 2048  # Pixels. Cameras that do not fit go on further sheets.
 _FULL_SHADOWS = 1024  # A capture that is this many pixels across gets shadow maps of the size in the settings.
 _Cameras = Sequence[tuple[Camera | None, View]]
@@ -72,7 +72,7 @@ class LabelledList(DrawList):
 
     @property
     def fits_in_alpha(self) -> bool:
-        return self.highest < _MOST_IN_ALPHA and self.runs.keys() <= {Queue.OPAQUE}
+        return self.highest < _MAX_IN_ALPHA and self.runs.keys() <= {Queue.OPAQUE}
 
 
 class Capture:
@@ -155,7 +155,7 @@ class Capture:
             self._draw_labels(frustum, seen, labels, rect)
         return frustum
 
-    def _copy_labels(self, canvas: Canvas, labels: Target, rect: Rect) -> None:
+    def _copy_labels(self, canvas: HdrTarget, labels: Target, rect: Rect) -> None:
         assert canvas.target.depth is not None
         commands = self._gpu.programs.cover(
             "labels_of.frag", frozenset(["SAMPLES"] * bool(canvas.samples)), _WITH_DEPTH

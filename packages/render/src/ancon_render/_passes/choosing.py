@@ -1,4 +1,4 @@
-"""Decides each view's screen effects, and finds what it kept of its last picture."""
+"""Decides each view's screen effects, and finds its history from the last picture."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,25 +7,26 @@ from ancon import ZERO
 from ancon_render._back.gpu import Gpu
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.features import Features
-from ancon_render._passes.frame import Chosen, Shot
+from ancon_render._passes.frame import ChosenEffects, Shot
 from ancon_render._passes.history import History
 from ancon_render._passes.occlusion import OcclusionStage
 from ancon_render._stages import RenderStages
 from ancon_scene import CameraEffects, LightingFeature, PostVolume, Scene
 
 OCCLUSION_STAGE = "ambient_occlusion"
-_MOST_REPEATS = 8  # Of one camera in one frame, each with a past. Outside the loop, a frame never ends.
+# The most draws of one camera in one frame that each get a history. Outside the loop, a frame never ends.
+_MAX_REPEATS = 8
 
 
-class Chooser:
+class EffectChooser:
     def __init__(self, gpu: Gpu, features: Features) -> None:
         self._gpu, self._features = gpu, features
         self._scene, self._stages = gpu.app[Scene], gpu.app[RenderStages]
-        self._plain = Chosen(CameraEffects(), None, features)
+        self._plain = ChosenEffects(CameraEffects(), None, features)
         self._frame = -1
         self._repeats: dict[object, int] = {}  # In that frame.
 
-    def choose(self, key: object, shots: Sequence[Shot], frusta: Sequence[Frustum]) -> list[Chosen]:
+    def choose(self, key: object, shots: Sequence[Shot], frusta: Sequence[Frustum]) -> list[ChosenEffects]:
         """Call it before the lighting is prepared, since it may turn on a feature of lit shaders."""
         quality, volumes = self._gpu.quality, self._scene.running(PostVolume)
         if not (quality or volumes):
@@ -40,7 +41,7 @@ class Chooser:
             self._features.turn_on(_features_of(effects))
             remembers = effects.temporal_aa or effects.reflections or effects.auto_exposure
             history = self._history((key, number), shot) if remembers else None
-            chosen.append(Chosen(effects, history, self._features, first=not number))
+            chosen.append(ChosenEffects(effects, history, self._features, first=not number))
         return chosen
 
     def needed_features(self) -> set[LightingFeature]:
@@ -55,7 +56,7 @@ class Chooser:
             self._frame = gpu.app.time.frame
             self._repeats.clear()
         repeat = self._repeats[key] = self._repeats.get(key, 0) + (not shot.shrink)
-        if shot.shrink or repeat > _MOST_REPEATS:
+        if shot.shrink or repeat > _MAX_REPEATS:
             return gpu.pool.sized("no history", size, lambda: History(gpu, size, alone=True))
         kept = gpu.pool.get(("history", key, repeat), list[History])
         if not kept or kept[0].size != size:

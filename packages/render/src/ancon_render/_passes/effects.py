@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from ancon import AnyArray, Floats, Rows
-from ancon_render._back.atlas import Atlas
+from ancon_render._back.atlas import TextureAtlas
 from ancon_render._back.gpu import Gpu
 from ancon_render._contract import Buffer
 from ancon_render._front import clusters
@@ -19,7 +19,7 @@ _TINT, _REGIONS = 4, slice(5, 7)  # Rows of `DecalList.values`.
 _log = logging.getLogger("ancon.render")
 
 
-class Effects:
+class SurfaceEffects:
     """Shaders gain each feature when the scene first has it."""
 
     def __init__(self, gpu: Gpu, features: Features) -> None:
@@ -36,7 +36,7 @@ class Effects:
         objects = self._gpu.objects
         if objects.flashes_version != self._flashes_version:
             self._features.turn_on({"flashes"})
-            table = self._features.stand_ins(["flashes"])["ancon_flashes"]
+            table = self._features.placeholders(["flashes"])["ancon_flashes"]
             assert isinstance(table, Buffer)
             table.write(objects.flashes)
             self._flashes_version = objects.flashes_version
@@ -51,7 +51,7 @@ class DecalStage:
 
     def __init__(self, gpu: Gpu, decals: Decals) -> None:
         self._gpu, self._decals = gpu, decals
-        self._atlas, self._table = Atlas(gpu), gpu.device.buffer("uint_table", 16)
+        self._atlas, self._table = TextureAtlas(gpu), gpu.device.buffer("uint_table", 16)
         self._warned = False
 
     def __call__(self, camera: CameraPass) -> None:

@@ -28,15 +28,15 @@ class Features:
             self.on |= features
             self.defines = defines_of(self.on)
 
-    def stand_ins(self, features: Iterable[LightingFeature]) -> Shared:
+    def placeholders(self, features: Iterable[LightingFeature]) -> Shared:
         shared: Shared = {}
         for feature in features:
             if feature not in self._stand_ins:
-                self._stand_ins[feature] = self._make_stand_ins(feature)
+                self._stand_ins[feature] = self._make_placeholders(feature)
             shared |= self._stand_ins[feature]
         return shared
 
-    def _make_stand_ins(self, feature: LightingFeature) -> Shared:
+    def _make_placeholders(self, feature: LightingFeature) -> Shared:
         gpu, device = self._gpu, self._gpu.device
         if feature == "sun_shadows":
             return {"ancon_sun_shadows": depth_layers(gpu, "depth16", 1, 1)}
@@ -53,7 +53,7 @@ class Features:
         if feature == "decals":  # A table that lists none.
             (table := device.buffer("uint_table")).write(bytes(16))
             return {"ancon_decals": table, "ancon_decal_atlas": gpu.textures.blank(cube=False)}
-        if feature == "flashes":  # `Effects` fills this very one.
+        if feature == "flashes":  # `SurfaceEffects` fills this very one.
             return {"ancon_flashes": device.buffer("table", 32)}
         if feature in ("occlusion", "reflections"):
             even = device.target(device.image("rgba16f", (1, 1)))

@@ -7,17 +7,17 @@ from typing import NamedTuple
 from ancon import ArgumentError
 from ancon_render._back.draw_list import SCREEN, DrawList, Variant
 from ancon_render._back.gpu import Gpu, Shared
-from ancon_render._back.materials import Binding
+from ancon_render._back.materials import MaterialBinding
 from ancon_render._contract import CommandList, Image, Target
 from ancon_render._descriptors import Rect, Size, State, Stencil
 from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes import fog
-from ancon_render._passes.canvas import Canvas
+from ancon_render._passes.canvas import HdrTarget
 from ancon_render._passes.features import Features
 from ancon_render._passes.history import History
-from ancon_render._passes.immediate import Lines, WideLines
-from ancon_render._passes.lighting import Illumination
+from ancon_render._passes.immediate import LinePass, WideLines
+from ancon_render._passes.lighting import SharedLighting
 from ancon_render._passes.reflections import trace_reflections
 from ancon_render._passes.surfaces import Surfaces, draw_surfaces
 from ancon_scene import CameraEffects, Draw, Material, RenderTexture, View
@@ -34,10 +34,10 @@ class Shot(NamedTuple):
     rect: Rect
     depth: Target | None = None  # Where its depth goes, if that is kept.
     nearest: bool = False  # Whether it is stretched with no smoothing.
-    shrink: int = 0  # Above 0 for a capture, which stands alone: what the sides of shadow maps are divided by.
+    shrink: int = 0  # Above 0 for a capture, which has no history: the divisor of the shadow maps' sides.
 
 
-class Chosen(NamedTuple):
+class ChosenEffects(NamedTuple):
     """The effects of one view."""
 
     effects: CameraEffects
@@ -47,7 +47,9 @@ class Chosen(NamedTuple):
 
 
 class CameraFrame:
-    """Lists wait until something needs the canvas, so that stages which follow one another share a pass."""
+    """One view's frame. Command lists are deferred until something needs the target, so that consecutive stages share a
+    pass.
+    """
 
     def __init__(
         self,
@@ -55,16 +57,17 @@ class CameraFrame:
         key: object,
         shot: Shot,
         frustum: Frustum,
-        canvas: Canvas,
+        canvas: HdrTarget,
         visible: DrawList,
-        light: Illumination,
+        light: SharedLighting,
         shared: Shared,
         clear: tuple[Sequence[float] | None, bool],
-        chosen: Chosen,
+        chosen: ChosenEffects,
     ) -> None:
         self.gpu, self.key, self.shot, self.frustum, self.canvas = gpu, key, shot, frustum, canvas
         self.visible, self.light, self.shared = visible, light, shared
-        self.as_light = key == "probe"  # Such a picture leaves out the sun's disc, lines, and what is drawn on top.
+        # A picture that is used as lighting leaves out the sun's disc, lines, and what is drawn on top.
+        self.as_light = key == "probe"
         self._clear = clear
         self._waiting: list[CommandList] = []
         self._depths: Image | None = None
@@ -93,7 +96,7 @@ class CameraFrame:
     def transparent(self) -> None:
         if self.effects.reflections:  # They were found for the opaque surfaces, and show only those.
             self._keep_light()
-            self.shared |= self._features.stand_ins(["reflections"])
+            self.shared |= self._features.placeholders(["reflections"])
         self._lines(depth_test=True)
         self._queue(Queue.BLENDED)
 
@@ -103,7 +106,7 @@ class CameraFrame:
             self._lines(depth_test=False)
 
     def flush(self) -> None:
-        """Draw what waits."""
+        """Draw the deferred lists."""
         (color, depth), self._clear = self._clear, (None, False)
         if self._waiting or color or depth:
             lists, self._waiting, self._depths = self._waiting, [], None
@@ -138,7 +141,7 @@ class CameraFrame:
     def _lines(self, *, depth_test: bool) -> None:
         gpu = self.gpu
         if not self.as_light and (segments := gpu.app[Draw].segments):
-            lines = gpu.pool.get(("lines", depth_test), lambda: Lines(gpu, depth_test=depth_test))
+            lines = gpu.pool.get(("lines", depth_test), lambda: LinePass(gpu, depth_test=depth_test))
             self._waiting += lines.commands(segments)
         if not self.as_light and (wide := gpu.app[Draw].wide_segments) is not None:
             quads = gpu.pool.get(("wide lines", depth_test), lambda: WideLines(gpu, depth_test=depth_test))
@@ -193,7 +196,7 @@ class CameraFrame:
         if "ANCON_OCCLUSION" not in self.light.features:
             self._features.turn_on({"occlusion"})
             self.light.features |= self._features.defines
-            self.light.shared |= self._features.stand_ins(["occlusion"])
+            self.light.shared |= self._features.placeholders(["occlusion"])
         self.shared["ancon_occlusion"] = self.gpu.textures.image(texture)
 
     def effect(
@@ -247,6 +250,6 @@ class CameraFrame:
             target.picture.make_mipmaps()
 
 
-def _refuse_feedback(bindings: Iterable[Binding | None], target: RenderTexture | None) -> None:
+def _refuse_feedback(bindings: Iterable[MaterialBinding | None], target: RenderTexture | None) -> None:
     if target is not None and any(asset is target for each in bindings if each for asset, _ in each.inputs):
         raise ArgumentError(f"{target!r} cannot be drawn to by a material that reads it. Use two textures, and swap.")

@@ -11,19 +11,20 @@ from ancon_render._back.pool import Pool
 from ancon_render._contract import Image, Target
 from ancon_render._descriptors import Size
 from ancon_render._front.frustum import Frustum
-from ancon_render._passes.motion import Motion
+from ancon_render._passes.motion import MotionTable
 
-# Places in a pixel, one to each row and column of eight, in an order that spreads any few. Their mean is its middle.
+# Jitter offsets in a pixel, one in each row and column of eight, ordered so that any few are well spread. Their mean is
+# the pixel's centre.
 _JITTER = [(x / 16, y / 16) for x, y in ((1, -3), (-1, 3), (5, 1), (-3, -5), (-5, 5), (-7, -1), (3, 7), (7, -7))]
 
 
 class History:
     def __init__(self, gpu: Gpu, size: Size, *, alone: bool = False) -> None:
-        """`alone` is for pictures that have no past, and only reuse its images."""
+        """`alone` is for pictures that have no history, and only reuse its images."""
         self.size, self._gpu, self.alone = size, gpu, alone
-        self.count = 0  # Of pictures, with this one.
+        self.count = 0  # The number of pictures, including this one.
         self.jittered = 0  # How many in a row have been blended, before this one.
-        self.seconds = 0.0  # Real ones, since the last.
+        self.seconds = 0.0  # Real seconds since the last picture.
         self.last_clip: list[float] | None = None  # The last picture's matrix, with this one's jitter.
         self.reprojection: list[float] = []  # From this picture's clip space to that.
         self.commands = Pool()  # Those that hold its images.
@@ -32,8 +33,8 @@ class History:
         self._targets: dict[str, tuple[int, Target, Target | None]] = {}  # When it was drawn to, it, and the spare.
 
     @cached_property
-    def motion(self) -> Motion:
-        return Motion(self._gpu)
+    def motion(self) -> MotionTable:
+        return MotionTable(self._gpu)
 
     def begin(self, frustum: Frustum, *, jitter: float) -> ViewValues:
         """Start a picture, and return the members of `AnconView` that differ for it. `jitter` is in pixels across."""
@@ -64,7 +65,7 @@ class History:
         return None if found is None else found.picture
 
     def target(self, name: str, make: Callable[[], Target], *, keep_last: bool = True) -> Target:
-        """Where this picture leaves something. Without `keep_last`, that is over what `last` gave."""
+        """The target that this picture writes under a name. Without `keep_last`, it overwrites what `last` gave."""
         drawn, target, spare = self._targets.get(name, (-1, None, None))
         if drawn == self.count - 1 and keep_last:
             target, spare = spare, target

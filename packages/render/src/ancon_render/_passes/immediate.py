@@ -10,7 +10,7 @@ from ancon import Floats, mat4
 from ancon_render._back import glsl
 from ancon_render._back.geometry import Arena, Instances
 from ancon_render._back.gpu import Gpu
-from ancon_render._back.materials import Binding, Style
+from ancon_render._back.materials import MaterialBinding, Style
 from ancon_render._back.programs import NO_DEFINES
 from ancon_render._back.states import plain_state
 from ancon_render._contract import CommandList, Setup, Target
@@ -19,7 +19,7 @@ from ancon_render._front.frustum import Frustum
 from ancon_scene import LineDraw, Material, OverlayDraw, Shader, StandardMaterial, View
 
 _FLAT_DEPTH = 1e6  # An overlay's z is ignored, within this.
-_Key = tuple[Binding, Style, Arena, Rect | None]
+_Key = tuple[MaterialBinding, Style, Arena, Rect | None]
 
 
 @lru_cache(maxsize=4)
@@ -54,13 +54,13 @@ class _Singles:
         gpu.draws += len(keys)
         return self._list
 
-    def _setup(self, binding: Binding, style: Style, arena: Arena, scissor: Rect | None) -> Setup:
+    def _setup(self, binding: MaterialBinding, style: Style, arena: Arena, scissor: Rect | None) -> Setup:
         state = State(style.state.blend, self._depth_test)
         setup = plain_state(binding, arena).setup(self._gpu.programs, NO_DEFINES, self._instance, state)
         return setup._replace(scissor=scissor)
 
 
-class Lines:
+class LinePass:
     def __init__(self, gpu: Gpu, *, depth_test: bool) -> None:
         self._gpu, self._depth_test = gpu, depth_test
         self._arena = Arena(gpu.device, (("positions", "normals", "colors"), "lines"))

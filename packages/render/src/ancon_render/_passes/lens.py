@@ -12,12 +12,13 @@ from ancon_scene import AutoExposure, DepthOfField
 METERED = frozenset(["METERED"])
 _FIRST, _FIRST_OF_SAMPLES = frozenset(["FIRST"]), frozenset(["FIRST", "SAMPLES"])
 _HALVE, _GATHER, _SMOOTH = frozenset(["HALVE"]), frozenset(["GATHER"]), frozenset(["SMOOTH"])
-_LEAST_SHARE = 0.1  # Of a new frame in a still picture. Less would flicker less, and follow a moving shadow later.
+# The least weight of a new frame in a still picture. Less would flicker less, but lag behind a moving shadow.
+_MIN_BLEND = 0.1
 _TAPS = {1: 24, 2: 48, 3: 96}  # In a disc, by detail.
 
 
 def meter(gpu: Gpu, wanted: AutoExposure, history: History, picture: Image) -> Image:
-    """One texel, with the stops to add. A view's first picture is exposed rightly at once."""
+    """Measure the exposure: one texel, with the stops to add. A view's first picture is exposed correctly at once."""
     last, times = history.last("exposure"), (wanted.darken_seconds, wanted.brighten_seconds)
     rates = [-math.expm1(-history.seconds / time) if last and time else 1.0 for time in times]
     values = gpu.parameters("meter.frag", limits=(-wanted.max_darken, wanted.max_brighten), rates=rates)
@@ -38,7 +39,7 @@ def blend_frames(
     if last is None or last_records is None:
         gpu.device.render(target, [gpu.programs.cover("copy.frag")], {"ancon_picture": picture})
         return target.picture
-    share = max(1 / (history.jittered + 1), _LEAST_SHARE)  # The first few are a plain mean.
+    share = max(1 / (history.jittered + 1), _MIN_BLEND)  # The first few are a plain mean.
     values = gpu.parameters("temporal.frag", reprojection=history.reprojection, exposure=exposure, share=share)
     own: Shared = {"last_normals": last_records, **({"metering": metering} if metering else {})}
     commands = gpu.cover("temporal.frag", METERED if metering else NO_DEFINES, FLAT, own, history.commands)

@@ -15,7 +15,8 @@ from ancon_scene import DisplayError, LightProbes, LightProbeVolume
 MAX_VOLUMES = 4  # In one view, where the nearest win. Every pixel tests each.
 MAX_RUNNING = 65536  # Probes. Their image is then 4,608 texels tall, and takes 42 MB.
 _ROW = 128  # Maps. `light_probes.glsl` has the same number.
-# Parts of a cell. Levels are built on round numbers, and a probe exactly in a wall would see both sides of it.
+# An offset, in fractions of a cell. Levels are built on round numbers, and a probe exactly in a wall would see both
+# sides of it.
 _ASKEW = vec3(0.011, 0.013, 0.017)
 
 

@@ -1,4 +1,4 @@
-"""Makes ready all that lights a view, and names the shader features that it takes."""
+"""Prepares all the lighting of a view, and names the shader features that it needs."""
 
 import logging
 from collections.abc import Sequence
@@ -31,8 +31,8 @@ _NO_CASCADES = (1e6, 0.0, 0.0, 1.0) * cascades.CASCADES  # No point lies in thes
 
 
 @dataclass(slots=True)
-class Illumination:
-    """What views from one place share."""
+class SharedLighting:
+    """The lighting that views from one place share."""
 
     layers: int
     suns: list[lights.Sun]
@@ -76,16 +76,16 @@ class Lighting:
 
     def prepare(
         self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], layers: int, shrink: int = 0
-    ) -> Illumination:
+    ) -> SharedLighting:
         """Draw the shadow maps and the sky's light for `views`, which see the slots `seen`."""
         gpu, world, placed = self._gpu, self._gpu.app.world, self._placed(layers)
         touching = [clusters.touching(view, placed.local.spheres) for view in views] if placed.local else []
-        light, used = Illumination(layers, placed.suns, placed.local, touching), self._features_of(placed, layers)
+        light, used = SharedLighting(layers, placed.suns, placed.local, touching), self._features_of(placed, layers)
         light.shrink = shrink
         self.features.turn_on(used)
         if not any(map(len, seen)):
             used.discard("sun_shadows")
-        light.features, light.shared = self.features.defines, self.features.stand_ins(self.features.on - used)
+        light.features, light.shared = self.features.defines, self.features.placeholders(self.features.on - used)
         for skybox in self._scene.running(Skybox):
             if layers >> world.layers.index(skybox.entity.layer) & 1:
                 light.skybox = skybox
@@ -105,7 +105,7 @@ class Lighting:
             self._shadow_local(key, views, light, light.local)
         return light
 
-    def add_volumes(self, light: Illumination, layers: int) -> None:
+    def add_volumes(self, light: SharedLighting, layers: int) -> None:
         light.volumes = [volume for volume in self._on(LightProbeVolume, layers) if volume.probes]
         light.shared["ancon_light_probes"] = self._volumes.image(self._scene.running(LightProbeVolume))
 
@@ -114,7 +114,9 @@ class Lighting:
         return [each for each in self._scene.running(kind) if layers >> index(each.entity.layer) & 1]
 
     def needed_features(self, layers: int) -> set[LightingFeature]:
-        """They follow what the scene has and not what is in view, so turning around never compiles a shader."""
+        """The features that shaders need. They depend on what the scene has and not on what is in view, so turning
+        around never compiles a shader.
+        """
         return self._features_of(self._placed(layers), layers)
 
     def _features_of(self, placed: _Placed, layers: int) -> set[LightingFeature]:
@@ -131,7 +133,7 @@ class Lighting:
         }
         return {feature for feature, needed in needs.items() if needed}
 
-    def bind(self, light: Illumination, view: Frustum, number: int) -> Shared:
+    def bind(self, light: SharedLighting, view: Frustum, number: int) -> Shared:
         """Fill `AnconLighting` for one of those views, which is the `number`th. Returns what its passes share."""
         environment, skybox = self._environment, light.skybox
         ambient, fog_color = self._linear_colors(view, light)
@@ -190,7 +192,7 @@ class Lighting:
             self._warn("Only the brightest directional light with shadows casts them. Turn the others' off.")
         return suns[: lights.MAX_SUNS]
 
-    def _shadow_sun(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], light: Illumination) -> None:
+    def _shadow_sun(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], light: SharedLighting) -> None:
         gpu, settings = self._gpu, self._gpu.settings
         distinct = {id(slots): (slots, view) for view, slots in zip(views, seen, strict=True)}  # Eyes share theirs.
         ranges = [depth_range(gpu.objects, slots, view) for slots, view in distinct.values() if len(slots)]
@@ -207,7 +209,7 @@ class Lighting:
         light.sun_axes, light.cascades = fitted.axes.T.ravel().tolist(), fitted.cubes.ravel().tolist()
 
     def _shadow_local(
-        self, key: object, views: Sequence[Frustum], light: Illumination, local: lights.LocalLights
+        self, key: object, views: Sequence[Frustum], light: SharedLighting, local: lights.LocalLights
     ) -> None:
         gpu, most = self._gpu, self._gpu.settings.shadowed_lamps
         chosen = local.shadowed[reduce(or_, light.touching).take(local.shadowed)]
@@ -220,7 +222,7 @@ class Lighting:
             light.shadow_codes = chosen, maps.update(key, local, chosen, gpu.view_values(views[0], (1, 1), light.sun))
         light.shared |= maps.shared
 
-    def _write_local(self, light: Illumination, view: Frustum, number: int) -> tuple[float, ...]:
+    def _write_local(self, light: SharedLighting, view: Frustum, number: int) -> tuple[float, ...]:
         values: tuple[float, ...] = (0, 0, 0, 0)
         if light.local is not None and len(seen := light.touching[number].nonzero()[0]):
             found, texels = clusters.cluster(view, light.local.spheres.take(seen, 1)), light.local.texels
@@ -232,7 +234,7 @@ class Lighting:
             values = (*found.slicing, found.masks.shape[1] // 16)
         return values
 
-    def _linear_colors(self, view: Frustum, light: Illumination) -> tuple[Sequence[float], Sequence[float]]:
+    def _linear_colors(self, view: Frustum, light: SharedLighting) -> tuple[Sequence[float], Sequence[float]]:
         """The ambient light and the fog's colour."""
         environment = self._environment
         ambient, fog = environment.ambient_color, environment.fog_color

@@ -5,8 +5,8 @@ import numpy as np
 from ancon import AnyArray, Rows
 from ancon_render._back.draw_list import Draws, Variant
 from ancon_render._back.gpu import Gpu, Shared, ViewValues
-from ancon_render._back.materials import Binding
-from ancon_render._back.pool import PATIENCE
+from ancon_render._back.materials import MaterialBinding
+from ancon_render._back.pool import IDLE_TICKS
 from ancon_render._descriptors import VIEW_BYTES
 from ancon_render._front.casters import FACES, Casters
 from ancon_render._front.lights import LocalLights
@@ -27,7 +27,7 @@ class LocalShadows:
         self._shared = gpu.shared | {"AnconView": self._views}
         self._places: dict[_Light, tuple[int, int]] = {}  # Its row of `_casters`, and its first layer.
         self._wanted: dict[object, tuple[set[_Light], int]] = {}  # By camera: its lights, and when it last asked.
-        self._shaped: dict[tuple[int, int], tuple[list[Binding], object]] = {}  # By row and face: `appearance`.
+        self._shaped: dict[tuple[int, int], tuple[list[MaterialBinding], object]] = {}  # By row and face: `appearance`.
         self._grow(1)
 
     def update(self, camera: object, lights: LocalLights, chosen: Rows, view_values: ViewValues) -> AnyArray:
@@ -37,7 +37,7 @@ class LocalShadows:
         faces = [1 if spread else FACES for spread in lenses[:, 7].tolist()]
         ids = [id(lights.components[number]) for number in lights.numbers.take(chosen).tolist()]
         wanted = list(zip(ids, faces, strict=True))
-        rearranged = self._allot(camera, wanted)
+        rearranged = self._allocate(camera, wanted)
         rows, firsts = np.array([self._places[light] for light in wanted], np.intp).reshape(-1, 2).T.copy()
         if casters.update(gpu.finest_objects, self._draws.plan.batcher, rows, lenses) or rearranged:
             self._write_clips()
@@ -80,20 +80,20 @@ class LocalShadows:
         else:
             self._shaped.pop(face, None)
 
-    def _allot(self, camera: object, wanted: list[_Light]) -> bool:
-        """Give each light a row and layers, taken from those that no camera wants. Returns whether any was new."""
+    def _allocate(self, camera: object, wanted: list[_Light]) -> bool:
+        """Allocate a row and layers to each light, from those that no camera wants. Returns whether any was new."""
         now = self._gpu.pool.now
         self._wanted[camera] = set(wanted), now
         new = [light for light in wanted if light not in self._places]
         if not new:
             return False
-        self._wanted = {key: asked for key, asked in self._wanted.items() if now - asked[1] <= PATIENCE}
+        self._wanted = {key: asked for key, asked in self._wanted.items() if now - asked[1] <= IDLE_TICKS}
         for light in self._places.keys() - set().union(*(lights for lights, _ in self._wanted.values())):
             row, _ = self._places.pop(light)
             self._casters.remove_row(row)
             for face in range(light[1]):
                 self._shaped.pop((row, face), None)
-        places = dict(self._places)  # They count only once the GPU has found room.
+        places = dict(self._places)  # They are recorded only once the GPU has allocated the memory.
         for light in new:
             places[light] = -1, _first_gap(places, light[1])
         needed = max(first + faces for (_, faces), (_, first) in places.items())

@@ -12,7 +12,7 @@ from ancon_render._back.gpu import Gpu
 _TEXELS = 5  # For each object: its matrix by column, and the second half of its extras. The header is as long.
 
 
-class Motion:
+class MotionTable:
     """The table holds a header, each object that has changed, the bones, and the blend weights.
 
     The header is the last picture's matrix, and the texels at which bones and weights start. No vertex attribute is

@@ -7,7 +7,8 @@ from ancon_scene import Material, RenderTexture, Shader
 
 _FOLDER = Path(__file__).parent.parent / "_shaders"
 _MOST_SIZES = 4
-_DETAIL = {1: (0.5, 2, 6), 2: (0.5, 3, 7), 3: (1.0, 3, 8)}  # The share of the picture's size, slices, and steps a side.
+# By detail: the fraction of the picture's size, the slices, and the steps on each side.
+_DETAIL = {1: (0.5, 2, 6), 2: (0.5, 3, 7), 3: (1.0, 3, 8)}
 
 
 def _shader(name: str) -> Shader:

@@ -141,10 +141,10 @@ class Post:
             "tonemap.frag", picture, state, define=define + graded, own=own, **values, **more
         )
         if bloom is not None:
-            shared["ancon_input"] = self._glow(bloom, frame.canvas.color() if picture.samples else picture)
+            shared["ancon_input"] = self._bloom_pass(bloom, frame.canvas.color() if picture.samples else picture)
         return commands, shared
 
-    def _glow(self, bloom: Bloom, picture: Image) -> Image:
+    def _bloom_pass(self, bloom: Bloom, picture: Image) -> Image:
         gpu, (width, height) = self._gpu, picture.size
         sizes = [(max(width >> level, 1), max(height >> level, 1)) for level in range(1, bloom.levels + 1)]
         levels = [gpu.scratch(("bloom", number), size) for number, size in enumerate(sizes)]

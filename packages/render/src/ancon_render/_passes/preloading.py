@@ -36,7 +36,7 @@ from ancon_scene import (
 if TYPE_CHECKING:
     from ancon_render._renderer import Renderer
 
-Step: TypeAlias = Callable[[], object] | None  # A function is for the loading thread.
+Step: TypeAlias = Callable[[], object] | None  # A yielded function runs on the loading thread.
 _FEATURES: dict[type, LightingFeature] = {
     Skybox: "sky",
     ReflectionProbe: "probes",
@@ -83,7 +83,9 @@ class Preloader:
                 yield from self._turn_on(features.union(*map(_features_of, _sources_beside(thing))))
 
     def _turn_on(self, features: set[LightingFeature]) -> Iterator[Step]:
-        """A level's first lamp changes every program. Frames go on with the old ones until all the new are made."""
+        """Turn features on. A level's first point or spot light changes every program, so frames keep the old programs
+        until all the new ones are ready.
+        """
         with self._entered() as renderer:
             looks, are_on = list(renderer.gpu.objects.looks.values()), features <= renderer.features.on
         looks += [Look(mesh, material, *flags) for mesh, own in self._done.items() for material, flags in own.items()]
@@ -120,7 +122,7 @@ class Preloader:
 
 
 def _sources_beside(thing: object) -> Iterator[Component]:
-    """All in its world that may need a feature, so that programs are made once for all of a level's."""
+    """Everything in its world that may need a feature, so that programs are compiled once for a whole level."""
     if isinstance(thing, Component):
         for kind in (Light, PostVolume, LightProbeVolume, Skybox, ReflectionProbe, HeightFog, Decal):
             yield from thing.world.components(kind)

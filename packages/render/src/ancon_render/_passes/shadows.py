@@ -6,7 +6,7 @@ import numpy as np
 
 from ancon_render._back.draw_list import DrawList, Variant
 from ancon_render._back.gpu import Gpu, ViewValues
-from ancon_render._back.materials import Binding
+from ancon_render._back.materials import MaterialBinding
 from ancon_render._back.plans import Plan
 from ancon_render._contract import Image
 from ancon_render._descriptors import Sampler
@@ -29,12 +29,12 @@ def depth_layers(gpu: Gpu, format: str, side: int, layers: int) -> Image:
     return image
 
 
-def shaping_materials(plan: Plan, runs: Sequence[Run]) -> list[Binding]:
-    """Those that cut holes in their shadows, or move their vertices."""
+def shaping_materials(plan: Plan, runs: Sequence[Run]) -> list[MaterialBinding]:
+    """The materials that cut holes in their shadows, or move their vertices."""
     return [binding for run in runs if (binding := plan.states[run[0]].binding)]
 
 
-def appearance(gpu: Gpu, materials: Sequence[Binding], view_values: ViewValues) -> object:
+def appearance(gpu: Gpu, materials: Sequence[MaterialBinding], view_values: ViewValues) -> object:
     """A value that changes when the shadows of `materials` may have, though no object did."""
     return (
         [(each.revision, each.animated and gpu.app.time.frame) for each in materials],

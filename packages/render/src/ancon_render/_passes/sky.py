@@ -31,7 +31,7 @@ class Sky:
         self._values: dict[str, Any] = {}
 
     def light(self, skybox: Skybox, sun: Sun | None) -> Image:
-        """Its light, worked out anew if the sky or the sun has changed."""
+        """Its light, recomputed if the sky or the sun has changed."""
         gpu, source = self._gpu, skybox.source
         colors = (skybox.zenith_color, skybox.horizon_color, skybox.ground_color)
         looks = (skybox.transform.world_rotation, skybox.intensity, colors)
@@ -56,7 +56,7 @@ class Sky:
         return self._cube.image
 
     def commands(self, skybox: Skybox, shared: Shared, *, as_light: bool, state: State = _BEHIND_ALL) -> CommandList:
-        """They fill what nothing else has. What they read is added to `shared`. Call `light` first."""
+        """The commands that fill the background. What they read is added to `shared`. Call `light` first."""
         gpu, source = self._gpu, skybox.source
         shared["AnconPass"] = gpu.parameters("ancon/sky.glsl", as_light=as_light, **self._values)
         if isinstance(source, Material):

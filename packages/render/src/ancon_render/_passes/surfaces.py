@@ -16,7 +16,7 @@ _NOTHING = (0.0, 0.0, 0.0, 0.0)
 
 class Surfaces(NamedTuple):
     records: Image  # See `records.glsl`.
-    depths: Image  # As colours, like `Canvas.depth`.
+    depths: Image  # As colours, like `HdrTarget.depth`.
 
 
 def surfaces_target(gpu: Gpu, size: Size) -> Target:

@@ -9,7 +9,7 @@ import numpy as np
 from ancon_render._back.draw_list import SCREEN
 from ancon_render._back.geometry import Instances
 from ancon_render._back.gpu import Gpu, Shared
-from ancon_render._back.materials import Binding
+from ancon_render._back.materials import MaterialBinding
 from ancon_render._back.programs import NO_DEFINES, Defines
 from ancon_render._back.states import DrawState, state_of
 from ancon_render._contract import Target
@@ -37,7 +37,7 @@ class WarmUp:
         self._nowhere.extras.write(np.zeros(8, np.float32))
 
     def run(self, seconds: float | None, shared: Shared) -> float:
-        """Returns the part that is done. It always gets further."""
+        """Do some of the work, and return the fraction that is done. Each call makes progress."""
         start = perf_counter()
         while self._waiting or self._find_more():
             self.prepare(self._waiting.popleft(), shared)
@@ -63,7 +63,7 @@ class WarmUp:
         ]
         return [(drawn, defines) for drawn, defines in found if drawn]
 
-    def _passes_of(self, material: Binding) -> list[tuple[Target, Defines, bool]]:
+    def _passes_of(self, material: MaterialBinding) -> list[tuple[Target, Defines, bool]]:
         return [each for each in self._passes if each[1] != NORMALS_PASS or material.style.queue == Queue.OPAQUE]
 
     def prepare(self, look: Look, shared: Shared) -> None:

@@ -6,7 +6,7 @@ layout(std140) uniform AnconPass {
     float face;
     float samples;
     float side;
-    float drawn;  // 1 if the engine drew the source: then alpha is the share of its colour that diffuse light keeps.
+    float drawn;  // 1 if the engine drew the source: then alpha is the fraction of its colour that diffuse light keeps.
 };
 
 const float PI = 3.14159265359;

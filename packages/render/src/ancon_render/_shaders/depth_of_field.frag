@@ -6,7 +6,7 @@ layout(location = 0) out vec4 result;
 uniform sampler2D ancon_input;
 layout(std140) uniform AnconPass {
     vec2 sharp;    // The depths between which nothing is blurred.
-    float radius;  // Of a very distant point's disc, in pixels of the whole picture.
+    float radius;  // The size of a very distant point's disc, in pixels of the whole picture.
     float taps;
 };
 
@@ -34,7 +34,7 @@ void main() {
 #elif defined(GATHER)
     ivec2 end = textureSize(ancon_picture, 0) - 1;
     vec4 here = texelFetch(ancon_picture, ivec2(gl_FragCoord.xy), 0);
-    float area = radius * radius / taps;  // That each tap stands for, over pi.
+    float area = radius * radius / taps;  // The area that each tap covers, over pi.
     vec4 rest = vec4(here.rgb, 1.0) * area / max(here.a * here.a, area) * 0.5, front = vec4(0.0);
     vec2 way = vec2(1.0, 0.0);
     for (float i = 0.5; i < taps; i++) {

@@ -12,7 +12,7 @@ uniform sampler2D ancon_picture;
 uniform sampler2D ancon_input;  // The last exposure.
 layout(std140) uniform AnconPass {
     vec2 limits;  // The least and the most stops to add.
-    vec2 rates;   // The share of the way to go, down and up.
+    vec2 rates;   // The fraction of the way to adapt in this frame, down and up.
 };
 
 void main() {
@@ -21,7 +21,7 @@ void main() {
     for (int i = 0; i < 16; i++) {
         vec2 uv = ancon_uv + (vec2(i & 3, i >> 2) - 1.5) / 64.0;
         vec3 light = texelFetch(ancon_picture, ivec2(uv * vec2(SIZE)), 0).rgb;
-        // Black is endlessly many stops down, so a pixel counts only a little past the limits.
+        // Black is infinitely many stops down, so a pixel counts only a little past the limits.
         float wanted = log2(0.18 / max(dot(light, vec3(0.2126, 0.7152, 0.0722)), 1e-9));
         sum += vec2(clamp(wanted, limits.x - 2.0, limits.y + 2.0), 1.0) * (1.0 - distance(uv, vec2(0.5)));
     }

@@ -7,7 +7,7 @@ uniform float radius;
 uniform int slices;
 uniform int steps;
 
-const float WIDEST = 0.3;  // Of the picture's height: a wider search would skip too much.
+const float WIDEST = 0.3;  // A fraction of the picture's height: a wider search would skip too much.
 
 // The way from the camera to a point is linear in its pixel, at any one depth.
 mat3 origins;

@@ -2,7 +2,7 @@
 #include <ancon/post.glsl>
 #include <ancon/pattern.glsl>
 
-uniform sampler2D noisy;  // The share of light, the depth, and its slopes for each pixel of the picture.
+uniform sampler2D noisy;  // The fraction of light, the depth, and its slopes for each pixel of the picture.
 uniform float radius;
 uniform float intensity;
 

@@ -6,7 +6,7 @@ layout(location = 0) out vec4 result;
 uniform sampler2D ancon_picture;
 uniform sampler2D ancon_depths;
 #ifdef SKY
-uniform samplerCube ancon_input;  // Alpha is the share of its colour that diffuse light keeps.
+uniform samplerCube ancon_input;  // Alpha is the fraction of its colour that diffuse light keeps.
 #endif
 
 void main() {

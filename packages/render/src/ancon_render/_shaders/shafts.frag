@@ -1,5 +1,5 @@
 // Sunlight in the height fog, with its shadows. MARCH and BLUR run on a smaller picture, and ADD on the camera's.
-// That picture holds the share of the sunlight that is not in shadow, and the inverse of the depth.
+// That picture holds the fraction of the sunlight that is not in shadow, and the inverse of the depth.
 #include <ancon/height_fog.glsl>
 #include <ancon/screen.glsl>
 #include <ancon/suns.glsl>
@@ -15,7 +15,7 @@ float depth_at(vec2 uv) {
     return stored > 0.0 ? max((terms.x - stored * terms.y) / (terms.z - stored * terms.w), 1e-4) : ANCON_SKY_DEPTH;
 }
 
-// A neighbour's share and its weight, which is low if it shows something at another depth.
+// A neighbour's fraction and its weight, which is low if it shows something at another depth.
 vec2 neighbour(ivec2 at, float nearness) {
     vec2 texel = texelFetch(ancon_input, clamp(at, ivec2(0), textureSize(ancon_input, 0) - 1), 0).xy;
     float gap = (texel.y - nearness) / (max(texel.y, nearness) + 1e-4);

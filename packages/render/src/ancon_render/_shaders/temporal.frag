@@ -1,4 +1,4 @@
-// Temporal anti-aliasing: blends this frame, which was drawn a fraction of a pixel aside, into those before it.
+// Temporal anti-aliasing: blends this frame, which was jittered by a fraction of a pixel, into those before it.
 #include <ancon/records.glsl>
 #include <ancon/metered.glsl>
 

@@ -46,7 +46,7 @@ vec3 graded(vec3 light) {
     return clamp(mix(vec3(dot(light, vec3(0.2126, 0.7152, 0.0722))), light, saturation), 0.0, 1e6);
 }
 
-// What follows tone mapping. Colours are times their alpha.
+// What follows tone mapping. Colours are premultiplied.
 vec4 finished(vec4 color) {
 #ifdef FIRST_TABLE
     float alpha = max(max(color.a, color.r), max(max(color.g, color.b), 1e-4));  // A glow may have none.

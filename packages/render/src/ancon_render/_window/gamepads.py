@@ -7,7 +7,7 @@ from typing import Any
 
 from ancon import App, AssetError, GamepadAxis, GamepadButton, Input
 from ancon_render._window.glfw_library import glfw, printable
-from ancon_render._window.rumble import Motors
+from ancon_render._window.rumble import RumbleMotors
 
 MAPPINGS_FILE, MAPPINGS_VARIABLE = "gamecontrollerdb.txt", "SDL_GAMECONTROLLERCONFIG"
 _log = logging.getLogger("ancon.input")
@@ -62,7 +62,7 @@ class Gamepads:
         self._feed = feed
         self._values: dict[int, tuple[float, ...]] = {}  # By slot, as last reported.
         self._unmapped: set[bytes] = set()  # By GUID.
-        self._motors: Motors | None = None
+        self._motors: RumbleMotors | None = None
 
     def poll(self) -> None:
         for slot in range(glfw.JOYSTICK_LAST + 1):
@@ -82,7 +82,7 @@ class Gamepads:
     def _rumble(self) -> None:
         for slot in self._values:
             if asked := self._feed.take_rumble(slot):
-                self._motors = self._motors or Motors()
+                self._motors = self._motors or RumbleMotors()
                 self._motors.rumble({each: _text(glfw.get_joystick_guid(each)) for each in self._values}, slot, *asked)
         if self._motors is not None:
             self._motors.poll()

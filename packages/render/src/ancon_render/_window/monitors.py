@@ -1,4 +1,4 @@
-"""GLFW's monitors. Its handles go bad when one is unplugged, so none is kept."""
+"""GLFW's monitors. Their handles become invalid when one is unplugged, so none is kept."""
 
 from typing import Any
 

@@ -20,7 +20,7 @@ _HINTS = {
 }
 
 
-class Motors:
+class RumbleMotors:
     """Made at the first rumble. The libraries share no handle, so pads are paired by their model and then in order."""
 
     def __init__(self) -> None:

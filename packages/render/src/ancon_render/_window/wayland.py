@@ -6,8 +6,9 @@ import select
 import time
 from ctypes import c_char_p, c_int, c_uint32, c_void_p
 
-_LONGEST_WAIT = 1 / 20  # Seconds in one frame. Longer than any screen's period.
-_HIDDEN_AFTER = 1.0  # Seconds with no call. Wayland tells a window nothing else of being minimised or covered.
+_LONGEST_WAIT = 1 / 20  # The longest wait in one frame, in seconds. It is longer than any screen's refresh period.
+# Seconds with no frame callback. Wayland gives a window no other sign of being minimised or covered.
+_HIDDEN_AFTER = 1.0
 _GET_REGISTRY, _FRAME = 1, 3  # The numbers of two requests, of wl_display and of wl_surface.
 _Listener = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, c_uint32)
 _GlobalListener = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, c_uint32, c_char_p, c_uint32)
@@ -47,9 +48,9 @@ def lacks_a_seat() -> bool:
 
 
 class FrameCallbacks:
-    """Vsync with a time limit. EGL's own waits for the compositor's call for a frame, which no hidden window gets.
+    """Vsync with a time limit. EGL's own waits for the compositor's frame callback, which a hidden window never gets.
 
-    The calls come on a queue of their own, so that no other event is handled in the middle of a frame.
+    The callbacks come on their own queue, so that no other event is handled in the middle of a frame.
     """
 
     def __init__(self, display: int, surface: int) -> None:
@@ -62,7 +63,7 @@ class FrameCallbacks:
         self.hidden = False
 
     def request(self) -> None:
-        """Ask for a call once the next buffer has been shown."""
+        """Request a callback once the next buffer has been shown."""
         if self._pending is None:
             wl = self._wl
             self._pending = _create(wl, self._surface, _FRAME, "wl_callback")

@@ -11,7 +11,7 @@ from ancon_render._window.monitors import centred_on, choose_monitor, current_mo
 from ancon_render._window.native import NativeWindow
 from ancon_scene import Display, Monitor, VideoMode
 
-_MOST_OF_THE_SCREEN = 0.9  # What HiDPI may enlarge a window to, which leaves room for its title bar.
+_MAX_SCREEN_FRACTION = 0.9  # What HiDPI may enlarge a window to, which leaves room for its title bar.
 
 
 class Window:
@@ -89,7 +89,7 @@ class Window:
             if self._mode == "windowed":
                 self._size = display.size
                 glfw.set_window_size(self._handle, *self._size)
-            else:  # The screen decides the size now. This one is for the way back.
+            else:  # The screen decides the size now. This size is kept for the return to a window.
                 self._windowed = (self._windowed[0], self._windowed[1], *display.size)
                 display.size = self._size
         if (display.mode, display.monitor, display.video_mode) != (self._mode, self._monitor, self._video_mode):
@@ -157,5 +157,5 @@ def _enlarged(size: tuple[int, int], scale: float) -> tuple[int, int]:
     width, height = size
     if monitor := glfw.get_primary_monitor():
         *_, across, down = glfw.get_monitor_workarea(monitor)
-        scale = min(scale, _MOST_OF_THE_SCREEN * across / width, _MOST_OF_THE_SCREEN * down / height)
+        scale = min(scale, _MAX_SCREEN_FRACTION * across / width, _MAX_SCREEN_FRACTION * down / height)
     return (round(width * scale), round(height * scale)) if scale > 1 else size

@@ -40,7 +40,9 @@ def _encoded(bands: AnyArray) -> AnyArray:
 
 
 def _blocks(texels: AnyArray) -> AnyArray:
-    """From (4 channels, 16, n) to (n, 2) words. The two colours lie on the line along which the texels spread most."""
+    """Encode blocks, from (4 channels, 16, n) to (n, 2) words. The two endpoint colours lie on the texels' principal
+    axis.
+    """
     mean = texels.mean(axis=1)
     offsets = texels - mean[:, None]
     spread = np.einsum("cin,din->cdn", offsets, offsets)

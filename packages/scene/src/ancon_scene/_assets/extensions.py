@@ -26,7 +26,9 @@ def _ior(value: object, what: str) -> float:
 
 
 class SparseField(check.Field[_T]):
-    """Is stored only while it differs from its default, so that a plain material is quick to make, copy and save."""
+    """A field that is stored only while it differs from its default, so that a plain material is quick to make, copy
+    and save.
+    """
 
     def __init__(self, convert: Callable[..., _T], default: object, **limits: Any) -> None:
         super().__init__(convert, **limits)
@@ -62,39 +64,40 @@ class Extensions:
     specular = SparseField(check.number, 1.0, least=0, most=1)
     """Multiplies all that a non-metal reflects. At 0 it has no highlight."""
     specular_map = SparseField(texture_map, None)
-    """In alpha."""
+    """Multiplies `specular` by its alpha channel."""
     specular_color = SparseField(rgb, WHITE)
     """sRGB. It tints what a non-metal reflects head on; edges stay white."""
     specular_color_intensity = SparseField(check.number, 1.0, least=0)
     """Multiplies `specular_color` in linear light."""
     specular_color_map = SparseField(texture_map, None)
-    """sRGB."""
+    """An sRGB map that multiplies `specular_color`."""
     glossiness_map = SparseField(texture_map, None)
-    """In alpha. It multiplies 1 minus `roughness`."""
+    """Its alpha channel multiplies 1 minus `roughness`."""
 
     transmission = SparseField(check.number, 0.0, least=0, most=1)
-    """The share of light that passes through a non-metal, tinted by `color` and blurred by `roughness`. Glass has 1."""
+    """The fraction of light that passes through a non-metal, tinted by `color` and blurred by `roughness`. Glass has 1.
+    """
     transmission_map = SparseField(texture_map, None)
-    """In red."""
+    """Multiplies `transmission` by its red channel."""
     thickness = SparseField(check.number, 0.0, least=0)
     """How deep it is behind its surface, before the entity's scale. At 0 it is a thin wall, which bends no light."""
     thickness_map = SparseField(texture_map, None)
-    """In green."""
+    """Multiplies `thickness` by its green channel."""
     attenuation_color = SparseField(rgb, WHITE)
     """sRGB: what is left of white light after `attenuation_distance` inside it."""
     attenuation_distance = SparseField(check.number, 1.0, above=0)
     """In metres."""
     dispersion = SparseField(check.number, 0.0, least=0)
-    """How far it parts colours: 20 over the Abbe number. Diamond has 0.36."""
+    """How far it separates colours: 20 over the Abbe number. Diamond has 0.36."""
 
     clearcoat = SparseField(check.number, 0.0, least=0, most=1)
     """The strength of a clear layer over the rest, as on a car's paint."""
     clearcoat_map = SparseField(texture_map, None)
-    """In red."""
+    """Multiplies `clearcoat` by its red channel."""
     clearcoat_roughness = SparseField(check.number, 0.0, least=0, most=1)
-    """That layer's own."""
+    """The roughness of the clear layer."""
     clearcoat_roughness_map = SparseField(texture_map, None)
-    """In green."""
+    """Multiplies `clearcoat_roughness` by its green channel."""
     clearcoat_normal_map = SparseField(texture_map, None)
     """Without one the layer is smooth, whatever `normal_map` does below it."""
     clearcoat_normal_scale = SparseField(check.number, 1.0)
@@ -103,11 +106,11 @@ class Extensions:
     sheen_color = SparseField(rgb, BLACK)
     """sRGB: the glow of cloth's fibres at its edges. Black is none."""
     sheen_color_map = SparseField(texture_map, None)
-    """sRGB."""
+    """An sRGB map that multiplies `sheen_color`."""
     sheen_roughness = SparseField(check.number, 0.5, least=0, most=1)
     """How far the sheen spreads in from the edges."""
     sheen_roughness_map = SparseField(texture_map, None)
-    """In alpha."""
+    """Multiplies `sheen_roughness` by its alpha channel."""
 
     anisotropy = SparseField(check.number, 0.0, least=0, most=1)
     """How far highlights stretch along the mesh's U, as on metal that is brushed along V."""
@@ -119,17 +122,19 @@ class Extensions:
     iridescence = SparseField(check.number, 0.0, least=0, most=1)
     """The strength of a thin film's colours, as on soap or oil."""
     iridescence_map = SparseField(texture_map, None)
-    """In red."""
+    """Multiplies `iridescence` by its red channel."""
     iridescence_ior = SparseField(check.number, 1.3, least=1)
     """The film's index of refraction."""
     iridescence_thickness = SparseField(check.number, 400.0, least=0)
-    """The film's, in nanometres. Colours are strongest from 200 to 600."""
+    """The film's thickness, in nanometres. Colours are strongest from 200 to 600."""
     iridescence_thickness_min = SparseField(check.number, 100.0, least=0)
     """Its thickness where `iridescence_thickness_map` is 0."""
     iridescence_thickness_map = SparseField(texture_map, None)
-    """In green: from `iridescence_thickness_min` to `iridescence_thickness`."""
+    """Its green channel blends from `iridescence_thickness_min` to `iridescence_thickness`."""
 
     @property
     def extensions(self) -> Mapping[str, Any]:
-        """Those of the fields from `ior` on that differ from their defaults. With none, it has the plain shader."""
+        """The extension fields (`ior` and those after it) that differ from their defaults. With none, it has the plain
+        shader.
+        """
         return MappingProxyType(self._extensions)

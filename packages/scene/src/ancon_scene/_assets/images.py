@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_SIDE = 16384  # What every OpenGL 4.5 driver can hold.
-# Not all of Pillow's: some start other programs.
+# Only some of Pillow's formats are allowed, since others start external programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "TGA")
 _ORIENTATION_TAG = 274
 # Whether rows and columns swap, and then the step down and the step across.
@@ -37,12 +37,13 @@ def decode(data: bytes, name: str) -> AnyArray:
         return Ktx2(data, name, MAX_SIDE).pixels()
     from PIL import Image, UnidentifiedImageError  # Games with no image files skip this import.
 
-    # Pillow refuses twice this many pixels, and at its usual figure that would be fewer than the largest image has.
+    # Pillow refuses images of twice this many pixels. Its default limit would refuse the largest image that is allowed.
     usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_SIDE**2 // 2
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             _check_size(*image.size, name)
-            exif = None if image.format == "TIFF" else image.info.get("exif")  # Pillow turns a TIFF itself.
+            # Pillow applies a TIFF's orientation itself.
+            exif = None if image.format == "TIFF" else image.info.get("exif")
             return _upright(_pixels(image), exif)
     except AssetError:
         raise
@@ -65,7 +66,9 @@ def _pixels(image: "Image") -> AnyArray:
 
 
 def _upright(pixels: AnyArray, exif: bytes | None) -> AnyArray:
-    """Turned as viewers show it. Pillow's exif_transpose also rewrites the tags, and fails on many real ones."""
+    """Apply the EXIF orientation, as viewers do. Pillow's exif_transpose also rewrites the tags, and fails on many real
+    ones.
+    """
     if not exif:
         return pixels
     from PIL.Image import Exif
@@ -73,7 +76,7 @@ def _upright(pixels: AnyArray, exif: bytes | None) -> AnyArray:
     try:
         (tags := Exif()).load(exif)
         swapped, down, across = _ORIENTATIONS[tags[_ORIENTATION_TAG]]
-    except Exception:  # It has no orientation, or is damaged, which costs no one the picture.
+    except Exception:  # It has no orientation, or a damaged one, which must not stop the image from loading.
         return pixels
     return np.ascontiguousarray((pixels.swapaxes(0, 1) if swapped else pixels)[::down, ::across])
 

@@ -30,7 +30,7 @@ class Ktx2:
         self.size: tuple[int, int] = width, height
         self._bottom_up = b"KTXorientation\0ru" in data[start : start + length]
         self.blocks: tuple[AnyArray, ...] = ()
-        """Each level as BC7. There are none if a GPU could not use them as they are."""
+        """Each level as BC7. Empty if a GPU could not use the levels as they are."""
         with self._reading():
             from opengl_basisu import Texture
 

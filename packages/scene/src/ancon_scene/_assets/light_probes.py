@@ -29,7 +29,7 @@ class LightProbes(Asset):
     __slots__ = ("_texels",)
 
     SIDE: ClassVar[int] = 9
-    """Of a probe's map. It is odd, so that each axis has a texel."""
+    """The side of a probe's map. It is odd, so that each axis has a texel."""
 
     def __init__(self, texels: ArrayLike) -> None:
         given = check.array(texels, "The texels of light probes", (None, None, None, self.SIDE, self.SIDE, 4))

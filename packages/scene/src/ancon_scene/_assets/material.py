@@ -13,7 +13,7 @@ from ancon import AnconError, AnyArray, ArgumentError, Asset, check, freeze, sug
 from ancon_scene._assets.extensions import BLACK, DEFAULTS, WHITE, Extensions, texture_map
 from ancon_scene._assets.shader import Shader, Uniform
 from ancon_scene._assets.texture import Cubemap, DepthTexture, RenderTexture, Texture, TextureMap
-from ancon_scene._assets.watching import tell_watchers
+from ancon_scene._assets.watching import notify_watchers
 from ancon_scene._color import ColorLike, rgb, rgba
 from ancon_scene._errors import ShaderError
 
@@ -50,7 +50,7 @@ class StorageBuffer(Asset):
         _check_scalars(check.instance(data, "A storage buffer's data", np.ndarray).dtype)
         self._data = freeze(np.array(data, order="C"))
         self._version += 1
-        tell_watchers(self)
+        notify_watchers(self)
 
 
 def _check_scalars(dtype: np.dtype[Any]) -> None:
@@ -76,7 +76,7 @@ class Material(Asset):
     double_sided = check.Field(check.flag, then="_touch")
     """Whether the backs of triangles are drawn too."""
     depth_test = check.Field(check.flag, then="_touch")
-    """Whether nearer things hide it. Without that it is drawn after the rest, as gizmos are."""
+    """Whether nearer things hide it. If not, it is drawn after the rest, as gizmos are."""
     order = check.Field(check.integer, least=-(2**15), most=2**15, then="_touch")
     """Lower is drawn first, among the opaque and among the blended; ties among the blended go far to near."""
 
@@ -117,7 +117,8 @@ class Material(Asset):
     @property
     def uniforms(self) -> Mapping[str, Any]:
         """The values that were set, numbers as frozen arrays. The rest keep the shader's own defaults."""
-        if self._shader is not None and self._shader.version:  # It was reloaded, so some may fit no longer.
+        # The shader was reloaded, so some values may no longer fit it.
+        if self._shader is not None and self._shader.version:
             return MappingProxyType({name: value for name, value in self._values.items() if self._fits(name, value)})
         return MappingProxyType(self._values)
 
@@ -166,7 +167,7 @@ class Material(Asset):
 
     def _touch(self) -> None:
         self._version += 1
-        tell_watchers(self)
+        notify_watchers(self)
 
 
 @cache
@@ -246,7 +247,7 @@ class StandardMaterial(Material, Extensions):
     occlusion_strength = check.Field(check.number, least=0, most=1, then="_touch")
     """How far `occlusion_map` applies."""
     emissive_map = check.Field(texture_map, then="_touch")
-    """sRGB."""
+    """An sRGB map that multiplies `emissive`."""
 
     def __init__(
         self,
@@ -331,5 +332,5 @@ class StandardMaterial(Material, Extensions):
         super().load_state(state)
 
 
-# The very objects, so that what was not given is told from what was with no check.
+# The default objects themselves, so that an omitted argument is recognised by identity and needs no check.
 _UNGIVEN = [(key, value) for key, value in (StandardMaterial.__init__.__kwdefaults__ or {}).items() if key in DEFAULTS]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ancon import AnyArray, ArgumentError, ArrayLike, Asset, Floats, check, freeze, vec3
 from ancon_scene._assets import primitives
-from ancon_scene._assets.watching import tell_watchers
+from ancon_scene._assets.watching import notify_watchers
 from ancon_scene._color import rgba_rows
 
 Topology: TypeAlias = Literal["triangles", "lines", "points"]
@@ -32,12 +32,12 @@ class BlendShape(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """A box along the axes, by its least and greatest corners."""
+    """An axis-aligned box, given by its minimum and maximum corners."""
 
     min: vec3
-    """The least corner, in metres."""
+    """The minimum corner, in metres."""
     max: vec3
-    """The greatest corner, in metres."""
+    """The maximum corner, in metres."""
 
     @property
     def center(self) -> vec3:
@@ -117,7 +117,7 @@ class Mesh(Asset):
         self._arrays = {name: freeze(array) for name, array in merged.items()}
         self._derived: dict[str, Any] = {}
         self._version += 1
-        tell_watchers(self)
+        notify_watchers(self)
 
     def _checked(self, name: str, values: Any) -> AnyArray:
         what = f"The {name} of the mesh {self.name!r}"
@@ -273,7 +273,7 @@ class Mesh(Asset):
             rows = rows[kept] / 255 if rows.dtype == np.uint8 else rows[kept]
         return Mesh(positions[kept], colors=rows, topology="points", point_size=size, name="Point cloud")
 
-    # The shapes. Equal calls give one shared mesh, so that all who use it are drawn together.
+    # The primitive shapes. Equal calls give one shared mesh, so that all its users are drawn together.
 
     @staticmethod
     def cube() -> "Mesh":
@@ -366,7 +366,9 @@ def _smooth_normals(positions: Floats, indices: AnyArray) -> Floats:
 
 
 def _strongest(joints: AnyArray, weights: Floats) -> tuple[AnyArray, Floats]:
-    """Four or eight influences a vertex, summing to 1. A vertex with no weight follows its first joint."""
+    """Keep the four or eight strongest influences of each vertex, summing to 1. A vertex with no weight follows its
+    first joint.
+    """
     if joints.shape[1] > 4:
         order = np.argsort(-weights, axis=1, kind="stable")[:, :_MAX_INFLUENCES]
         joints, weights = np.take_along_axis(joints, order, 1), np.take_along_axis(weights, order, 1)

@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 from ancon import App, Asset, AssetFile, AssetNotFoundError, check
-from ancon_scene._assets.watching import tell_watchers
+from ancon_scene._assets.watching import notify_watchers
 from ancon_scene._errors import ShaderError
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|(\Z))", re.DOTALL)
@@ -63,7 +63,7 @@ class Shader(Asset):
         self._vertex = None if vertex is None else _read(vertex, f"{name} (vertex)")
         code = "\n".join(line.text for line in (*self._fragment, *(self._vertex or ())))
         for binding, block in _BLOCK.findall(code):
-            if not binding:  # It would read the engine's block 0. With a binding, raw GL may fill it.
+            if not binding:  # Without a binding it would read the engine's block 0. With one, raw GL may fill it.
                 raise ShaderError(
                     f"{name} has the uniform block {block!r}, which a material cannot fill. "
                     "Declare its members as plain uniforms, or make it a buffer block."
@@ -81,7 +81,7 @@ class Shader(Asset):
     def reload(self, fresh: Self, app: App) -> None:
         self._fragment, self._vertex, self._uniforms = fresh._fragment, fresh._vertex, fresh._uniforms
         self._version += 1
-        tell_watchers(self)
+        notify_watchers(self)
 
     def save_state(self) -> dict[str, Any]:
         fragment, vertex = (stage and "\n".join(line.text for line in stage) for stage in (self.fragment, self.vertex))
@@ -99,7 +99,7 @@ class Shader(Asset):
 
     @property
     def vertex(self) -> tuple[SourceLine, ...] | None:
-        """Likewise the vertex stage, or None for the engine's."""
+        """The vertex stage in the same form, or None for the engine's."""
         return self._vertex
 
     @property
@@ -158,7 +158,7 @@ def _lines(text: str, name: str, file: AssetFile | None, seen: set[AssetFile], d
 def _declarations(code: str) -> Iterator[tuple[str, Uniform]]:
     for kind, brackets, declarators in _UNIFORM.findall(code):
         depth, bare = 0, ""
-        for piece in re.split(r"([(){}])", declarators):  # Commas in initialisers part nothing.
+        for piece in re.split(r"([(){}])", declarators):  # Commas inside initialisers do not separate declarations.
             depth += (piece in ("(", "{")) - (piece in (")", "}"))
             bare += "" if depth else piece
         for declarator in filter(None, map(_DECLARATOR.match, bare.split(","))):

@@ -1,4 +1,4 @@
-"""How a mesh hangs on bones."""
+"""Skins, which bind a mesh to bones."""
 
 import numpy as np
 
@@ -25,7 +25,9 @@ class Skin(Asset):
 
 
 def check_joints(skin: Skin, mesh: Mesh) -> None:
-    """Raise unless each of the mesh's joints is a bone. On the GPU, any other would be another character's."""
+    """Raise unless each of the mesh's joints is a bone. On the GPU, any other index would read another character's
+    bone.
+    """
     joints, bones = mesh.joints, len(skin.inverse_binds)
     if joints is None or mesh._last_joint() >= bones:
         has = "no joints" if joints is None else f"the joint {mesh._last_joint()}"

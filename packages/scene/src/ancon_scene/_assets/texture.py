@@ -22,7 +22,7 @@ from ancon import (
 )
 from ancon_scene._assets.images import MAX_SIDE, decode
 from ancon_scene._assets.ktx2 import MAGIC, Ktx2
-from ancon_scene._assets.watching import tell_watchers
+from ancon_scene._assets.watching import notify_watchers
 
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
 Filter: TypeAlias = Literal["linear", "nearest"]
@@ -51,7 +51,7 @@ def _pixels(values: object, what: str, leading: tuple[int, ...] = ()) -> AnyArra
     dtype = np.float32 if source.dtype.kind == "f" else np.uint8
     shape = (*leading, None, None, None)
     if source.dtype == np.uint8 and source.ndim == len(shape) and source.shape[: len(leading)] == leading:
-        pixels = np.array(source, order="C")  # Every byte is a value, and a film should pay only for the copy.
+        pixels = np.array(source, order="C")  # Every byte is a valid value, so a video pays only for the copy.
     else:
         pixels = check.array(source, what, shape, dtype)
     height, width, channels = pixels.shape[-3:]
@@ -101,7 +101,7 @@ class Sampled(Asset):
 
     def _touch(self) -> None:
         self._version += 1
-        tell_watchers(self)
+        notify_watchers(self)
 
 
 class Texture(Sampled):

@@ -10,7 +10,9 @@ _K = TypeVar("_K", bound=Hashable)
 
 
 class _Watch(weakref.ref[Asset]):
-    """An asset finds its watchers among its weak references. It holds nothing itself, so it copies and pickles."""
+    """A watch on one asset. The asset finds its watches among its weak references, and so holds nothing that would stop
+    it being copied or pickled.
+    """
 
     __slots__ = ("changed", "key")
     changed: set[Any]
@@ -18,11 +20,11 @@ class _Watch(weakref.ref[Asset]):
 
 
 class AssetWatcher(Generic[_K]):
-    """For renderers: hears of changes to meshes, materials, textures, shaders and storage buffers."""
+    """For renderers: is notified of changes to meshes, materials, textures, shaders and storage buffers."""
 
     def __init__(self) -> None:
         self.changed: set[_K] = set()
-        """The keys of the assets that have changed. Take out those that you have dealt with."""
+        """The keys of the assets that have changed. Remove those that you have handled."""
 
     def watch(self, asset: Asset, key: _K) -> object:
         """Put `key` in `changed` whenever the `version` of `asset` advances, for as long as the result is kept."""
@@ -31,7 +33,7 @@ class AssetWatcher(Generic[_K]):
         return watch
 
 
-def tell_watchers(asset: Asset) -> None:
+def notify_watchers(asset: Asset) -> None:
     for reference in weakref.getweakrefs(asset):
         if type(reference) is _Watch:
             reference.changed.add(reference.key)

@@ -46,7 +46,7 @@ class CameraOptions(TypedDict, total=False):
 
 
 class PixelGrid(NamedTuple):
-    """Where an eye may stand, so that the pixels of the art lie on those of the screen."""
+    """The grid that a camera's position snaps to, so that the art's pixels align with the screen's."""
 
     pixels_per_metre: float
     offset: vec2  # Half a pixel of the screen, in metres, along each side that has an odd number of them.
@@ -109,7 +109,7 @@ class Camera(Listed):
     culling_mask = check.Field(LayerMask.of)
     """The layers whose renderers, lights and sky it sees."""
     clear = check.Field(check.choice, options=get_args(Clear))
-    """What it wipes first. With "depth" it draws over the cameras before it, as for a weapon in hand."""
+    """What it clears first. With "depth" it draws over the cameras before it, as for a weapon in hand."""
     clear_color = check.Field(check.optional(rgba))
     """Its background, in place of the sky and `Environment.clear_color`."""
     target = check.Field(check.optional(check.instance), kind=RenderTexture)
@@ -117,7 +117,7 @@ class Camera(Listed):
     post = check.Field(check.choice, options=get_args(PostMode))
     """Whether post volumes and tone mapping apply. "auto" means only when it has no `target`."""
     auto_draw = check.Field(check.flag)
-    """Whether it is drawn every frame. Without that, it serves `Display.draw` and `Display.capture`."""
+    """Whether it is drawn every frame. If not, it is still usable with `Display.draw` and `Display.capture`."""
 
     def __init__(
         self,
@@ -191,7 +191,7 @@ class Camera(Listed):
         self._adopted = adopted.matrix, adopted.projection
 
     def release(self) -> None:
-        """Go back to the entity's pose and the camera's own lens."""
+        """Go back to the entity's pose and the camera's own projection."""
         self._adopted = None
 
     def view(self, aspect: float | None = None) -> View:

@@ -35,7 +35,7 @@ class _Kind:
         blended = copy(over)
         for name in (*self._absent, *self._others) if under else self._absent:
             start = getattr(under, name) if under else self._absent[name]
-            # Past the field's check, which rounding at a limit could fail.
+            # Bypasses the field's check, which rounding at a limit could fail.
             setattr(blended, f"_{name}", start + (getattr(over, name) - start) * weight)
         return blended
 
@@ -64,9 +64,9 @@ class CameraEffects:
     ambient_occlusion: AmbientOcclusion | None = None
     """From a volume, or from the quality."""
     reflections: ScreenSpaceReflections | None = None
-    """Likewise."""
+    """From a volume, or from the quality."""
     temporal_aa: bool = False
-    """Likewise."""
+    """From a volume, or from the quality."""
     auto_exposure: AutoExposure | None = None
     """From a volume alone, as are the rest."""
     depth_of_field: DepthOfField | None = None

@@ -13,7 +13,7 @@ _SPEED_PER_NOTCH = 1.2
 class FreeFly(Behaviour):
     """Flies its entity: drag with the right button to look, WASD to move, E and Q to rise and sink.
 
-    Shift hurries, and the wheel changes `speed`. It works while the game is paused.
+    Shift speeds it up, and the wheel changes `speed`. It works while the game is paused.
     """
 
     __slots__ = ("_boost", "_sensitivity", "_speed")

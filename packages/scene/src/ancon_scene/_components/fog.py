@@ -6,12 +6,14 @@ from ancon_scene._components.listed import Listed
 
 
 class HeightFog(Listed):
-    """Fog that is even below its entity and thins out above, lit by the sky and the sun. The latest to run is used."""
+    """Fog that is even below its entity and thins out above, lit by the sky and the sun. The one that was enabled last
+    is used.
+    """
 
     __slots__ = ("_ambient", "_anisotropy", "_color", "_density", "_falloff", "_shafts", "_sunlight")
 
     density = check.Field(check.number, least=0, most=1000)
-    """The share of light that it takes in each metre, at its thickest. At 0.03, things fade out by 100 metres."""
+    """The fraction of light that it absorbs per metre, at its thickest. At 0.03, things fade out by 100 metres."""
     falloff = check.Field(check.number, least=0.001, most=1e5)
     """Metres of height over which the density falls to 37%."""
     color = check.Field(rgb)
@@ -21,7 +23,7 @@ class HeightFog(Listed):
     sunlight = check.Field(check.number, least=0, most=1e6)
     """Multiplies the light that it takes from the sun."""
     anisotropy = check.Field(check.number, least=-0.95, most=0.95)
-    """How much sunlight goes on forwards: 0 looks alike from all sides, and more glows around the sun."""
+    """How much sunlight is scattered forwards: 0 looks alike from all sides, and more glows around the sun."""
     shafts = check.Field(check.flag)
     """Whether the sun's shadows fall through it. The sun must have `shadows`."""
 

@@ -19,7 +19,7 @@ class Light(Listed):
     __slots__ = ("_angle", "_color", "_inner_angle", "_intensity", "_kind", "_numbers", "_range", "_shadows")
 
     kind = check.Field(check.choice, options=_KINDS, then="_changed")
-    """Which of the three it is."""
+    """Whether it is a directional, point or spot light."""
     color = check.Field(rgb, then="_changed")
     """sRGB."""
     intensity = check.Field(check.number, least=0, then="_changed")
@@ -86,7 +86,7 @@ class Light(Listed):
         super().on_disable()
         scene = self.app[Scene]
         del scene._running_lights[id(self)]
-        scene._lights, scene._relit = None, {}
+        scene._lights, scene._changed_lights = None, {}
 
     @engine_hook
     def on_layer_changed(self) -> None:
@@ -95,10 +95,10 @@ class Light(Listed):
     def _changed(self) -> None:
         self._numbers: tuple[float, ...] | None = None
         if self.attached:
-            self.app[Scene]._relight(self)
+            self.app[Scene]._light_changed(self)
 
     def _row(self) -> tuple[float, ...]:
-        """Its row of the `LightTable`. Kept, so that one flickering light does not rework a thousand."""
+        """Its row of the `LightTable`. It is cached, so that one flickering light does not recompute a thousand."""
         if self._numbers is None:
             inner = min(self.angle * 0.75 if self.inner_angle is None else self.inner_angle, self.angle)
             self._numbers = (

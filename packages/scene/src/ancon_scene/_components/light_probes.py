@@ -44,7 +44,7 @@ class LightProbeVolume(Listed):
 
         Args:
             spacing: The most metres between probes, which stand in the middles of equal cells.
-            bounces: How often light from lamps and the sun is reflected. The sky's is reflected once less.
+            bounces: How often light from the sun and other lights is reflected. The sky's is reflected once less.
             resolution: The side, in pixels, of each probe's six pictures. More finds smaller bright spots.
             culling_mask: The layers whose objects, lights and sky it sees. Leave out what will move.
         """

@@ -21,7 +21,7 @@ class PointerDriver(Component):
 
     @property
     def driving(self) -> bool:
-        """Whether pointers should heed it now. If not, they look to a camera or to a driver further up."""
+        """Whether pointers should follow it now. If not, they use a camera or a driver further up."""
         return True
 
     @property
@@ -52,7 +52,7 @@ class PointerSample(NamedTuple):
     aim: PointerAim | None = None
     """None if it pointed nowhere."""
     cast: bool = False
-    """Whether it was cast, so that `hit` says something."""
+    """Whether a ray was cast, so that `hit` is meaningful."""
     hit: Hit | None = None
     """What it met, or None."""
     down: bool = False
@@ -125,7 +125,7 @@ class Pointer(Listed):
         self._requested = True
 
     def sample(self) -> PointerSample:
-        """Its state in this frame. The first call of a frame takes it, so that all who ask agree."""
+        """Its state in this frame. It is taken at the frame's first call, so that all callers get the same."""
         if self._frame != self.app.time.frame:
             self._frame, self._sample = self.app.time.frame, self._take_sample()
         return self._sample
@@ -195,7 +195,7 @@ class Pointer(Listed):
         resting = hit is not None and before.hit is not None and hit.entity is before.hit.entity
         self._dwelt = self._dwelt + self.app.time.unscaled_delta if resting else 0.0
         dwell = min(self._dwelt / self.dwell_seconds + 1e-6, 1.0) if resting else 0.0
-        clicked = dwell == 1 > before.dwell  # Once, until it looks away.
+        clicked = dwell == 1 > before.dwell  # It clicks only once, until it looks away.
         return PointerSample(aim, True, hit, False, clicked, clicked or released, dwell)
 
 

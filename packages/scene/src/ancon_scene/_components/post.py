@@ -33,7 +33,7 @@ class Bloom(Saveable):
     soft_knee = check.Field(check.number, least=0, most=1)
     """How far below `threshold` it eases in, as a fraction of that. 0 is a hard edge."""
     intensity = check.Field(check.number, least=0)
-    """The share of the excess light that is added as glow."""
+    """The fraction of the excess light that is added as glow."""
     levels = check.Field(check.integer, least=2, most=8)
     """How many halvings of the picture are blurred: more reaches farther."""
     scatter = check.Field(check.number, least=0, most=1)

@@ -48,7 +48,7 @@ class MeshRenderer(Component):
     ) -> None:
         self._table: Renderables | None = None  # While it runs.
         self._slot = NO_SLOT
-        # Games make hundreds of these a frame, so values that are plainly right skip their fields' checks.
+        # Games make hundreds of these a frame, so values that are clearly valid skip their fields' checks.
         self._mesh: Mesh = mesh
         self._material: Material | None = material
         self._tint: vec4 = WHITE
@@ -95,7 +95,7 @@ class MeshRenderer(Component):
         return Bounds(vec3(*vertices.min(axis=0).tolist()), vec3(*vertices.max(axis=0).tolist()))
 
     def world_vertices(self) -> Floats:
-        """(n, 3): its vertices as they are drawn, in world space, worked out on the CPU."""
+        """(n, 3): its vertices as they are drawn, in world space, computed on the CPU."""
         return _transformed(np.array(self.transform.world_matrix), self._mesh.positions)
 
     @engine_hook
@@ -173,7 +173,7 @@ class SkinnedMeshRenderer(MeshRenderer):
 
     @property
     def skin(self) -> Skin | None:
-        """How the mesh hangs on `bones`, or None if it only has blend shapes."""
+        """The skin that binds the mesh to `bones`, or None if it only has blend shapes."""
         return self._skin
 
     @property
@@ -200,7 +200,7 @@ class SkinnedMeshRenderer(MeshRenderer):
             self._table._deformers.reweigh(self)
 
     def world_vertices(self) -> Floats:
-        """(n, 3): its vertices posed and blended, in world space, worked out on the CPU."""
+        """(n, 3): its vertices posed and blended, in world space, computed on the CPU."""
         mesh = self._mesh
         positions = np.array(mesh.positions)
         for shape, weight in zip(mesh.blend_shapes, self.blend_weights, strict=True):

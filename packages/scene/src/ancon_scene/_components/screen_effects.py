@@ -56,9 +56,9 @@ class AutoExposure(Saveable):
     max_darken = check.Field(check.number, least=0, most=16)
     """The most stops that it takes away in bright light."""
     brighten_seconds = check.Field(check.number, least=0)
-    """The real time in which it goes 63% of the way, on coming into the dark."""
+    """The real time, in seconds, in which it adapts 63% of the way to a darker scene."""
     darken_seconds = check.Field(check.number, least=0)
-    """Likewise on coming into the light."""
+    """The same for adapting to a brighter scene."""
 
     def __init__(
         self,
@@ -98,9 +98,9 @@ class ColorGrading(Saveable):
     lut_weight = check.Field(check.number, least=0, most=1)
     """How far the table applies."""
     contrast = check.Field(check.number, least=0.1, most=4)
-    """About middle grey. 1 leaves it."""
+    """Contrast about middle grey. 1 leaves it unchanged."""
     saturation = check.Field(check.number, least=0, most=4)
-    """0 is grey, and 1 leaves it."""
+    """0 is grey, and 1 leaves it unchanged."""
     temperature = check.Field(check.number, least=-1, most=1)
     """From blue at -1 to orange at 1."""
     tint = check.Field(check.number, least=-1, most=1)
@@ -129,7 +129,7 @@ class Vignette(Saveable):
     __slots__ = ("_color", "_intensity", "_start")
 
     intensity = check.Field(check.number, least=0, most=1)
-    """The share of `color` in the very corners."""
+    """The opacity of `color` in the very corners."""
     start = check.Field(check.number, least=0, most=0.99)
     """Where it begins, from the middle at 0 to the corners at 1."""
     color = check.Field(rgb)

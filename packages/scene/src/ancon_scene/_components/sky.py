@@ -29,7 +29,7 @@ def box_size(value: object, what: str) -> vec3:
 
 
 class Skybox(Listed):
-    """The background, which also lights the scene and shows in reflections. The latest to run is used.
+    """The background, which also lights the scene and shows in reflections. The one that was enabled last is used.
 
     With no `source` it is procedural, and follows the brightest directional light from noon to
     night. Turning the entity turns a panorama or a cubemap.

@@ -16,7 +16,9 @@ _SHEET = "ancon_premultiplied_sheet"
 _ACROSS, _DOWN = np.array([[0, 0, 1, 1], [0, 1, 1, 0]], np.float32)[..., None]
 _TRIANGLES = np.array((0, 1, 2, 0, 2, 3), np.uint32)
 _PER_QUAD = 15  # Its position, size and rotation; its region and pivot; its colour.
-_OWN_MESHES = 4  # So a score that changes leaves the rest of a HUD alone. Later batches share one: an update is slow.
+# The first batches get their own meshes, so that a changing score does not update the rest of a HUD. Later batches
+# share one, since each update is slow.
+_OWN_MESHES = 4
 
 
 @cache
@@ -36,7 +38,7 @@ class _SpriteMaterial(Material):
         return TextureMap(self[_SHEET])
 
 
-class Batch:
+class OverlayBatch:
     """Consecutive quads that share a texture and an order."""
 
     __slots__ = ("material", "mesh", "numbers", "order", "span", "texture")
@@ -51,7 +53,7 @@ class SpriteBatches:
     """Meshes and materials are reused from frame to frame, and a mesh that would come out the same is left alone."""
 
     def __init__(self) -> None:
-        self._batches: list[Batch] = []
+        self._batches: list[OverlayBatch] = []
         self._meshes: list[Mesh] = []
         self._contents: dict[Mesh, list[tuple[list[float], tuple[int, int]]]] = {}  # Numbers and sizes of textures.
         self._materials: dict[Texture | RenderTexture, Material] = {}
@@ -59,13 +61,13 @@ class SpriteBatches:
     def restart(self) -> None:
         self._materials, self._batches = {batch.texture: batch.material for batch in self._batches}, []
 
-    def open(self, texture: Texture | RenderTexture, order: int) -> Batch:
+    def open(self, texture: Texture | RenderTexture, order: int) -> OverlayBatch:
         if texture not in self._materials:
             self._materials[texture] = _SpriteMaterial(texture)
         number = min(len(self._batches), _OWN_MESHES)
         if number == len(self._meshes):
             self._meshes.append(Mesh([], name="Sprites"))
-        self._batches.append(Batch(texture, order, self._materials[texture], self._meshes[number]))
+        self._batches.append(OverlayBatch(texture, order, self._materials[texture], self._meshes[number]))
         return self._batches[-1]
 
     def flush(self) -> None:
@@ -78,7 +80,7 @@ class SpriteBatches:
                 batch.span = first, len(batch.numbers) // _PER_QUAD * 2
                 first += batch.span[1]
 
-    def _fill(self, mesh: Mesh, batches: list[Batch]) -> None:
+    def _fill(self, mesh: Mesh, batches: list[OverlayBatch]) -> None:
         contents = [(batch.numbers, batch.texture.size) for batch in batches]
         if contents == self._contents.get(mesh):
             return

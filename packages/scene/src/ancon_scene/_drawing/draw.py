@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from pyglm import glm
@@ -13,7 +12,6 @@ from ancon import (
     App,
     ArgumentError,
     ArrayLike,
-    Entity,
     Floats,
     QuatLike,
     Service,
@@ -31,93 +29,13 @@ from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.texture import RenderTexture, Texture
 from ancon_scene._color import ColorLike, linear, rgba, rgba_rows, to_linear
 from ancon_scene._drawing import wires
-from ancon_scene._drawing.batches import Batch, SpriteBatches
+from ancon_scene._drawing.batches import OverlayBatch, SpriteBatches
+from ancon_scene._drawing.records import FrameLists, LineDraw, MeshDraw, OverlayDraw
 from ancon_scene._drawing.sprites import BitmapFont, Sprite
 
 _WHITE = (1, 1, 1)
 _WIDEST = 256
 _SMALL = 1e30  # Numbers whose length is below this fit a float32.
-
-
-class LineDraw(NamedTuple):
-    """Segments, as (n, 2, 3) ends and (n, 4) linear colours."""
-
-    ends: Floats
-    """(n, 2, 3), in metres."""
-    colors: Floats
-    """(n, 4), in linear light."""
-    depth_test: bool
-    """Whether nearer things hide them."""
-
-
-class MeshDraw(NamedTuple):
-    """Copies of a mesh, as (n, 4, 4) matrices and (n, 4) or (4,) linear tints."""
-
-    mesh: Mesh
-    """The geometry."""
-    material: Material | None
-    """None is plain white."""
-    matrices: Floats
-    """(n, 4, 4), from the mesh's space to the world."""
-    tints: Floats
-    """(n, 4) or (4,), in linear light."""
-    layer: int
-    """The number of their layer, as `Layers.index` gives it."""
-    cast_shadows: bool
-    """Whether they block light."""
-    receive_shadows: bool
-    """Whether shadows fall on them."""
-
-    def with_entity(self, entity: Entity) -> "MeshDraw":
-        """The same, but that `Display.capture_ids` gives this entity's id for it, in place of 0."""
-        owned = OwnedDraw(*self)
-        owned.row = entity.row
-        return owned
-
-
-class OwnedDraw(MeshDraw):
-    row: int  # No field, since renderers unpack the seven that there are.
-
-
-class OverlayDraw(NamedTuple):
-    """A mesh in window pixels. The fields are the arguments of `Draw.overlay`."""
-
-    mesh: Mesh
-    """Its x and y are pixels from the window's top left."""
-    material: Material
-    """It is drawn unlit."""
-    clip: tuple[float, float, float, float] | None
-    """The (x, y, width, height) in pixels that it is cut to, or None."""
-    span: tuple[int, int] | None
-    """The (first, count) rows of indices to draw, or None for all."""
-    order: int
-    """Higher is on top."""
-
-
-@dataclass
-class _Lists:
-    frame: int
-    lines: list[LineDraw] = field(default_factory=list)
-    meshes: list[MeshDraw] = field(default_factory=list)
-    overlays: list[OverlayDraw | Batch] = field(default_factory=list)
-    single_lines: list[tuple[float, ...]] = field(default_factory=list)  # Two ends, a colour and the depth test.
-    wide: list[Floats] = field(default_factory=list)  # These two are laid out as `Draw.wide_segments` is.
-    single_wide: list[tuple[float, ...]] = field(default_factory=list)
-
-    def gather_wide(self) -> list[Floats]:
-        if self.single_wide:
-            self.wide.append(np.array(self.single_wide, np.float32))
-            self.single_wide.clear()
-        return self.wide
-
-    def gather_lines(self) -> list[LineDraw]:
-        """Games draw lines one by one, and an array for each would cost ten times as much."""
-        if self.single_lines:
-            numbers = np.array(self.single_lines, np.float32)[:, None]
-            ends, colors, tests = numbers[..., :6].reshape(-1, 1, 2, 3), numbers[..., 6:10], numbers[:, 0, 10] != 0
-            self.lines += map(LineDraw, ends, colors, tests.tolist())
-            self.single_lines.clear()
-        return self.lines
 
 
 class Draw(Service):
@@ -128,7 +46,7 @@ class Draw(Service):
 
     def __init__(self, app: App) -> None:
         self._app = app
-        self._lists = _Lists(0)
+        self._lists = FrameLists(0)
         self._sprites = SpriteBatches()
         self._font: BitmapFont | None = None
         self._sources: list[Callable[[], Iterable[MeshDraw]]] = []
@@ -297,7 +215,7 @@ class Draw(Service):
         """The numbers of the batch that takes the next quads."""
         overlays, order = self._open().overlays, order if type(order) is int else check.integer(order, "order")
         last = overlays[-1] if overlays else None
-        if not (type(last) is Batch and last.texture is texture and last.order == order):
+        if not (type(last) is OverlayBatch and last.texture is texture and last.order == order):
             overlays.append(last := self._sprites.open(texture, order))
         return last.numbers
 
@@ -310,37 +228,41 @@ class Draw(Service):
 
     @property
     def wide_segments(self) -> Floats | None:
-        """Likewise any that are not 1 pixel wide, as (n, 12): two ends, a linear colour, width and `depth_test`."""
+        """This frame's lines that are not 1 pixel wide, as (n, 12): two ends, a linear colour,
+        width and `depth_test`.
+        """
         wide = self._current().gather_wide()
         return np.concatenate(wide) if wide else None
 
     @property
     def meshes(self) -> tuple[MeshDraw, ...]:
-        """Likewise the meshes, and then what each source gives now."""
+        """This frame's meshes, followed by what each source gives now."""
         given = [draw for source in self._sources for draw in source()] if self._sources else ()
         return (*self._current().meshes, *given)
 
     @property
     def overlays(self) -> Sequence[OverlayDraw]:
-        """Likewise the overlays, sprites and text, bottom first."""
+        """This frame's overlays, sprites and text, bottom first."""
         overlays = self._current().overlays
         self._sprites.flush()
         return [
-            OverlayDraw(each.mesh, each.material, None, each.span, each.order) if isinstance(each, Batch) else each
+            OverlayDraw(each.mesh, each.material, None, each.span, each.order)
+            if isinstance(each, OverlayBatch)
+            else each
             for each in sorted(overlays, key=lambda overlay: overlay.order)
         ]
 
-    def _current(self) -> _Lists:
+    def _current(self) -> FrameLists:
         return self._lists_for(self._app.time.frame)
 
-    def _open(self) -> _Lists:
+    def _open(self) -> FrameLists:
         app = self._app
         frame = app.time.frame + (app.phase is None)
         return self._lists if self._lists.frame >= frame else self._lists_for(frame)
 
-    def _lists_for(self, frame: int) -> _Lists:
+    def _lists_for(self, frame: int) -> FrameLists:
         if self._lists.frame < frame:
-            self._lists = _Lists(frame)
+            self._lists = FrameLists(frame)
             self._sprites.restart()
         return self._lists
 
@@ -355,7 +277,7 @@ def _whole(texture: Texture | RenderTexture) -> tuple[Texture | RenderTexture, t
 
 
 def _pair(value: Any, what: str) -> tuple[float, ...]:
-    """Games draw thousands of sprites a frame, so a tuple that is plainly right is not made into a vector."""
+    """Games draw thousands of sprites a frame, so a tuple that is clearly valid is not made into a vector."""
     try:
         if type(value) is tuple and len(value) == 2 and math.hypot(*value) < _SMALL:
             return value

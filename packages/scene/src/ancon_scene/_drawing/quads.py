@@ -6,6 +6,8 @@ import numpy as np
 
 from ancon_scene._assets.mesh import Mesh
 
+_QUAD_BITS, _LAYER_BITS = 21, 5
+
 
 @lru_cache(maxsize=32)
 def numbered_quads(count: int) -> Mesh:
@@ -15,3 +17,14 @@ def numbered_quads(count: int) -> Mesh:
     indices = (numbers[:, None] * 4 + (0, 1, 2, 0, 2, 3)).ravel()
     uvs = numbers.repeat(8).reshape(-1, 2)
     return Mesh(corners, indices, normals=np.zeros_like(corners), uvs=uvs, name="Quads")
+
+
+def draw_key(material_number: int, layer: int) -> int:
+    """A sort key for instances that can share a draw. Add the number of quads in their mesh to complete it."""
+    return (material_number << _LAYER_BITS | layer) << _QUAD_BITS
+
+
+def split_draw_key(key: int) -> tuple[int, int]:
+    """The layer and the number of quads in a complete key."""
+    rest, quads = divmod(key, 1 << _QUAD_BITS)
+    return rest % (1 << _LAYER_BITS), quads

@@ -10,7 +10,7 @@ import numpy as np
 
 from ancon import App, ArgumentError, Asset, AssetFile, Vec2Like, Vec4Like, check, vec2, vec4
 from ancon_scene._assets.texture import RenderTexture, Texture
-from ancon_scene._assets.watching import tell_watchers
+from ancon_scene._assets.watching import notify_watchers
 
 _ASCII = "".join(map(chr, range(32, 128)))
 MAX_CELLS = 2**16  # Of one grid. Each is an object, and a sheet of 4,096 texels a side has this many cells of 16.
@@ -76,7 +76,7 @@ class Sprite(Asset):
 
     def _changed(self) -> None:
         self._numbers: tuple[float, ...] = (*self.region, *self._pivot)
-        tell_watchers(self)
+        notify_watchers(self)
 
 
 class BitmapFont(Asset):
@@ -114,7 +114,7 @@ class BitmapFont(Asset):
         return super().save_state() | {"columns": self._columns, "characters": self._characters}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        """The constructor took it all."""
+        """Does nothing, since the constructor has taken every value."""
 
     @classmethod
     def default(cls) -> Self:

@@ -62,7 +62,7 @@ class Billboard(Component):
 
 
 class Billboards(ColumnStore[Billboard], Service):
-    """One pass for each camera that is faced. While that stands still, only the entities that moved are turned."""
+    """One pass for each camera that is faced. While a camera stands still, only the entities that moved are rotated."""
 
     entities: Rows = column(np.intp)  # Rows of `world.table`; 0 where this row is free.
     upright: AnyArray = column(np.bool_)
@@ -72,7 +72,7 @@ class Billboards(ColumnStore[Billboard], Service):
         super().__init__()
         self._table, self._scene = app.world.table, app[Scene]
         self._groups: dict[int, tuple[Rows, AnyArray]] | None = None  # By camera: the entities, and which are upright.
-        self._faced: dict[int, object] = {}  # Likewise, how the camera stood.
+        self._faced: dict[int, object] = {}  # By camera: its last pose.
         self._is_billboard: AnyArray = np.zeros(1, np.bool_)  # By row of `world.table`. The last stands for the rest.
         self._synced = 0
         app.add_system(self._face, Phase.RENDER, name="billboards.face", before="behaviours.render")
@@ -139,7 +139,7 @@ class Billboards(ColumnStore[Billboard], Service):
         deep = np.count_nonzero(table.parents(above)) or np.count_nonzero(self._is_billboard.take(above, mode="clip"))
         if deep or np.count_nonzero(scales < 0):
             self._turn_nested(entities, rotations)
-        else:  # As a health bar on a character is. `set_world` would take thrice as long.
+        else:  # Nested, as a health bar on a character is. `set_world` would take three times as long.
             table.set_local(entities, None, (turns[:, :, None] * rotations[:, None]).reshape(-1, 16) @ _UNTURNED)
 
     def _turn_nested(self, entities: Rows, rotations: Floats) -> None:

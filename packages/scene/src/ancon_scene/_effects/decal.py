@@ -60,7 +60,7 @@ class Decal(Component):
     max_angle = check.Field(check.number, above=0, most=180, then="_changed")
     """Degrees from its +Y beyond which a surface gets none. It fades over the last fifth; 180 reaches every side."""
     depth_fade = check.Field(check.number, least=0, most=1, then="_changed")
-    """The share of the box's depth over which it fades towards the top and the bottom."""
+    """The fraction of the box's depth over which it fades towards the top and the bottom."""
     max_distance = check.Field(check.optional(check.number), least=0.001, then="_changed")
     """Metres from a camera beyond which it is not drawn, or None. It fades over the last fifth."""
     normal_map = check.Field(picture, then="_changed")
@@ -68,7 +68,7 @@ class Decal(Component):
     roughness = check.Field(_SHARE, least=0, most=1, then="_changed")
     """From 0 to 1, or None to keep the surface's."""
     metallic = check.Field(_SHARE, least=0, most=1, then="_changed")
-    """Likewise."""
+    """From 0 to 1, or None to keep the surface's."""
     emission = check.Field(check.number, least=0, most=6e4, then="_changed")
     """It glows with its own colour times this. Above 1, it blooms."""
     order = check.Field(check.integer, least=-(2**15), most=2**15, then="_changed")
@@ -107,7 +107,7 @@ class Decal(Component):
     def age(self) -> float:
         """Seconds for which it has run with a `lifetime`."""
         if self._table is not None and (now := self._table.ages.item(self._row)) != self._age:
-            self._age = now  # A snapshot passes over a value that is still the same object.
+            self._age = now  # A snapshot skips a value that is still the same object.
         return self._age
 
     @age.setter

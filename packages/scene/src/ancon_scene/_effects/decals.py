@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SLACK = 1e-9  # Sixty frames of 1/60 add up to a little less than a second.
 _STEEP = 1e6  # The slope of a fade that has no width.
 _DIAGONALS = np.array([(1, 1, 1, 0), (1, 1, -1, 0), (1, -1, 1, 0), (-1, 1, 1, 0)], np.float32).T / 2
-_NOWHERE = np.array([(0, 0, 0, 1)] * 4, np.float32)  # Takes every point to one outside the unit box.
+_NOWHERE = np.array([(0, 0, 0, 1)] * 4, np.float32)  # A matrix that maps every point outside the unit box.
 
 
 class DecalList(NamedTuple):
@@ -41,7 +41,9 @@ class DecalList(NamedTuple):
 
 
 class DecalTable(ColumnStore["Decal"]):
-    """Clocks and opacities are written at once. For the rest, decals report that they changed."""
+    """The running decals. Ages and opacities are written at once; for other values,
+    decals mark themselves as changed.
+    """
 
     ages: AnyArray = column(float)
     lifetimes: AnyArray = column(float, fill=np.inf)
@@ -165,14 +167,14 @@ class DecalTable(ColumnStore["Decal"]):
 
 
 class Decals(Service):
-    """`app[Decals]`: what a renderer needs to know of the running decals. Nothing is worked out until it asks."""
+    """`app[Decals]`: what a renderer needs to know of the running decals. Nothing is computed until it asks."""
 
     def __init__(self, app: App) -> None:
         self._table = DecalTable(app)
 
     @property
     def count(self) -> int:
-        """How many run."""
+        """How many decals are running."""
         return self._table.used
 
     @property

@@ -1,4 +1,4 @@
-"""Lines that are some metres wide."""
+"""Lines with a width in metres."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -12,8 +12,8 @@ from ancon_scene._curves import STEPS
 from ancon_scene._effects.ribbons import Ribbon, RibbonTable
 
 MAX_POINTS = 2**16  # Of one line.
-MOST_IN_APP = 2**22  # With the gaps between lines, their buffer then stays within 128 MiB.
-_LEAST_QUADS = 4
+MAX_IN_APP = 2**22  # With the gaps between lines, their buffer then stays within 128 MiB.
+_MIN_QUADS = 4
 _FIRST, _COUNT, _PIECES, _LOOP, _MATRIX = 2, 3, 4, 5, slice(8, 20)  # In `headers`.
 _UNMOVED = np.eye(3, 4, dtype=np.float32)
 
@@ -24,12 +24,12 @@ def _checked(value: Any, what: str) -> Floats:
     return check.array(value, what, (None, 3))
 
 
-class Lines(RibbonTable["LineRenderer"]):
-    """All points lie in one array. A line keeps its place there while they fit."""
+class LineTable(RibbonTable["LineRenderer"]):
+    """All lines' points, in one array. A line keeps its span there for as long as its points fit."""
 
     define = "LINE"
     headers: Floats = column(np.float32, 20)
-    rooms: Rows = column(np.intp)  # How many points its place holds.
+    rooms: Rows = column(np.intp)  # The capacity of its span, in points.
     local: AnyArray = column(np.bool_)
     boxes: Floats = column(np.float32, 2, 3, fill=None)  # The centre and the size, in its `space`.
 
@@ -37,7 +37,7 @@ class Lines(RibbonTable["LineRenderer"]):
         super().__init__(app)
         self.reshaped: set[int] = set()
         self._all: Floats = np.zeros((0, 4), np.float32)
-        self._end = 0  # Of the places that have been given out.
+        self._end = 0  # The end of the allocated spans.
         self._synced = 0
 
     def enter(self, ribbon: "LineRenderer") -> int:
@@ -65,14 +65,14 @@ class Lines(RibbonTable["LineRenderer"]):
         rows = (self.headers[: self.count, _COUNT] > 1).nonzero()[0]
         headers, boxes = self.headers.take(rows, 0), self.boxes.take(rows, 0)
         segments, matrices = headers[:, _COUNT] - 1, headers[:, _MATRIX].reshape(-1, 3, 4)
-        # A line of few points is cut finer, if its colours or widths would otherwise be missed between them.
+        # A line with few points is subdivided, if its colour or width curves would otherwise be missed between them.
         pieces = self.headers[rows, _PIECES] = np.where(self.bends.take(rows), np.ceil(STEPS / segments), 1)
-        quads = 1 << np.frexp(np.maximum(segments * pieces, _LEAST_QUADS) - 1)[1]
+        quads = 1 << np.frexp(np.maximum(segments * pieces, _MIN_QUADS) - 1)[1]
         centers = np.einsum("nij,nj->ni", matrices[..., :3], boxes[:, 0]) + matrices[..., 3]
         return rows, centers, np.einsum("nij,nj->ni", np.abs(matrices[..., :3]), boxes[:, 1]), quads
 
     def _read(self) -> Rows:
-        """Take in the lines that have other points, and return their rows."""
+        """Read the lines whose points have changed, and return their rows."""
         rows = np.array(list(self.reshaped))
         lines = [one for one in map(self.owners.__getitem__, rows.tolist()) if one]
         given = [np.concatenate((one._points, one._points[:1])) if one._closed else one._points for one in lines]
@@ -94,9 +94,10 @@ class Lines(RibbonTable["LineRenderer"]):
         rows, counts = rows.take(grown), counts.take(grown)
         needed = self.headers[: self.count, _COUNT].astype(np.intp)
         needed[rows] = counts
-        if (total := int(needed.sum())) > MOST_IN_APP:
-            raise StateError(f"An app's lines can have {MOST_IN_APP:,} points in all, not {total:,}. Remove some.")
-        rooms = counts + counts // 4 * (self.rooms.take(rows) > 0)  # One that has grown will grow again.
+        if (total := int(needed.sum())) > MAX_IN_APP:
+            raise StateError(f"An app's lines can have {MAX_IN_APP:,} points in all, not {total:,}. Remove some.")
+        # Leave spare capacity, since a line that has grown will grow again.
+        rooms = counts + counts // 4 * (self.rooms.take(rows) > 0)
         if self._end + rooms.sum() > len(self._all):
             needed[rows] = 0
             self._close_gaps(needed, 2 * total)
@@ -131,7 +132,7 @@ class LineRenderer(Ribbon):
     """A ribbon through some points, such as a laser, a rope or a path. Its corners are mitred."""
 
     __slots__ = ("_closed", "_points", "_space")
-    _kind = Lines
+    _kind = LineTable
     _closed: bool
     _points: Floats
     _space: str

@@ -1,4 +1,4 @@
-"""What trails and lines share: their look, and how all of one kind are drawn from the same buffers."""
+"""What trails and lines share: their appearance, and how all of one kind are drawn from the same buffers."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -15,14 +15,14 @@ from ancon_scene._assets.shader import Shader
 from ancon_scene._assets.texture import Texture
 from ancon_scene._color import ColorLike, rgba
 from ancon_scene._curves import STEPS, curves, several
-from ancon_scene._drawing.draw import Draw, MeshDraw
-from ancon_scene._drawing.quads import numbered_quads
+from ancon_scene._drawing.draw import Draw
+from ancon_scene._drawing.quads import draw_key, numbered_quads, split_draw_key
+from ancon_scene._drawing.records import MeshDraw
 from ancon_scene._effects.decal import picture
 from ancon_scene._sprites.runs import stretches
 
 MAX_RIBBONS = 2**16  # Of each kind. Their curves take 64 MiB.
 _ALONG = "from its start to its end"
-_QUAD_BITS, _LAYER_BITS = 21, 5  # In a batch's key, which also has the number of its material.
 _R = TypeVar("_R", bound="Ribbon")
 
 
@@ -37,7 +37,7 @@ class Ribbon(Component):
     widths = check.Field(several(check.number, _ALONG), least=0, then="_repaint")
     """Factors on `width`, evenly spaced from its start to its end."""
     colors = check.Field(several(rgba, _ALONG), then="_repaint")
-    """Likewise, sRGB colours with alpha."""
+    """sRGB colours with alpha, evenly spaced from its start to its end."""
     intensity = check.Field(check.number, least=0, then="_scale")
     """Multiplies its light. Above 1, it blooms."""
     texture = check.Field(picture, then="_repaint")
@@ -130,7 +130,7 @@ class RibbonTable(ColumnStore[_R], Service):
         self.changed = True
 
     def catch_up(self) -> None:
-        """Set `changed` if anything has."""
+        """Set `changed` if anything has changed."""
 
     def shown(self) -> tuple[Rows, Floats, Floats, Rows]:
         """Fill `_points`. Returns the rows to draw, the centre and size of a box around each, and its quads."""
@@ -153,7 +153,7 @@ class RibbonTable(ColumnStore[_R], Service):
             self.widest[row], self.bends[row] = max(ribbon.widths), max(len(ribbon.widths), len(ribbon.colors)) > 2
             material = self._materials[row] = self._material(ribbon.texture, additive=ribbon.additive)
             layer = self._app.world.layers.index(ribbon.entity.layer)
-            self.batches[row] = (self._numbers[material] << _LAYER_BITS | layer) << _QUAD_BITS
+            self.batches[row] = draw_key(self._numbers[material], layer)
         self._curves.update(self.curves[: self.count])
         self.repainted, self.changed = set(), True
 
@@ -184,7 +184,7 @@ class RibbonTable(ColumnStore[_R], Service):
         boxes.flags.writeable = tints.flags.writeable = False  # So ribbons that lie still cost the renderer nothing.
         draws = []
         for start, end in stretches(keys):
-            rest, count = divmod(keys.item(start), 1 << _QUAD_BITS)
+            layer, count = split_draw_key(keys.item(start))
             parts = numbered_quads(count), self._materials[int(tints[start, 0])], boxes[start:end], tints[start:end]
-            draws.append(MeshDraw(*parts, rest % (1 << _LAYER_BITS), False, False))
+            draws.append(MeshDraw(*parts, layer, False, False))
         return draws

@@ -10,19 +10,22 @@ from ancon_scene._color import ColorLike
 from ancon_scene._effects.ribbons import Ribbon, RibbonTable
 
 POINTS = 64  # In each trail's ring. ribbons.vert has the same number.
-_LEAST_AGE = 1 / (POINTS - 4)  # Between two points, so that the ring holds a whole lifetime.
-_GONE = 1e9  # The age of a point that is not there. Adding to it changes nothing.
+# The least age difference between two points, so that the ring buffer holds a whole lifetime.
+_MIN_AGE = 1 / (POINTS - 4)
+_GONE = 1e9  # The age of an unused point. Adding to it changes nothing.
 
 
-class Trails(RibbonTable["TrailRenderer"]):
-    """The newest point, the head, follows the entity until it is far and late enough to be left behind."""
+class TrailTable(RibbonTable["TrailRenderer"]):
+    """The newest point, the head, follows the entity until enough distance and time have passed for it to be left
+    behind.
+    """
 
     define = "TRAIL"
     headers: Floats = column(np.float32, 4, fill=None)
     points: Floats = column(np.float32, 4, POINTS, fill=_GONE)  # x, y, z, and an age that ends at 1.
     heads: Rows = column(np.intp)
     lasts: Floats = column(np.float32, 4, fill=_GONE)  # A copy of the point before the head.
-    paces: Floats = column(np.float32)  # Age a second.
+    paces: Floats = column(np.float32)  # How much age passes per second.
     spacings: Floats = column(np.float32, fill=None)  # The square of `min_distance`.
     emitting: AnyArray = column(np.bool_)
     following: AnyArray = column(np.bool_)  # Whether it has a head that may be moved.
@@ -60,7 +63,7 @@ class Trails(RibbonTable["TrailRenderer"]):
             self._follow(rows, places)
 
     def _start(self, rows: Rows, places: Floats) -> None:
-        """A point that is not there parts the new stretch from what is left of an older one."""
+        """Start a new stretch. An unused point separates it from what is left of an older one."""
         fresh = self.idle.take(rows) >= 1
         self.points[rows[fresh], :3], self.points[rows[fresh], 3] = places[fresh, :, None], _GONE
         numbers = np.add.outer((1, 2), self.heads.take(rows)) % POINTS
@@ -78,7 +81,7 @@ class Trails(RibbonTable["TrailRenderer"]):
             rows, places, heads, points = (each.take(moved, 0) for each in (rows, places, heads, points))
         gaps = points - self.lasts.take(rows, 0)
         far = np.einsum("ni,ni->n", gaps[:, :3], gaps[:, :3]) >= self.spacings.take(rows)
-        stays = far & (gaps[:, 3] <= -_LEAST_AGE) & (points[:, 3] > 0)
+        stays = far & (gaps[:, 3] <= -_MIN_AGE) & (points[:, 3] > 0)
         self.lasts[rows[stays]] = points[stays]
         heads = self.heads[rows] = (heads + stays) % POINTS
         points[:, :3], points[:, 3] = places, 0
@@ -95,10 +98,10 @@ class Trails(RibbonTable["TrailRenderer"]):
 
 
 class TrailRenderer(Ribbon):
-    """A ribbon along the way that its entity has come. Its start is at the entity, and its end is the oldest part."""
+    """A ribbon along the path that its entity has taken. Its start is at the entity, and its end is the oldest part."""
 
     __slots__ = ("_emitting", "_lifetime", "_min_distance")
-    _kind = Trails
+    _kind = TrailTable
 
     lifetime = check.Field(check.number, least=1e-3, most=1e4, then="_tune")
     """Seconds for which each part lasts."""
@@ -132,7 +135,7 @@ class TrailRenderer(Ribbon):
         return freeze(points[points[:, 3] < 1, :3])
 
     def clear(self) -> None:
-        """Remove what it has left. Call it with a teleport, or a streak would join the two places."""
+        """Remove the trail. Call it with a teleport, or a streak would join the two places."""
         if self._table is not None:
             self._table.wipe(self._row)
 

@@ -56,7 +56,7 @@ class Lod(Component):
     bias = check.Field(check.number, least=0.01, most=100, then="_changed")
     """Multiplies the size on screen: 2 keeps each level twice as far."""
     hysteresis = check.Field(check.number, least=0, most=0.5, then="_changed")
-    """How far a size must pass a threshold, as a part of it, for the level to change. It stops flicker."""
+    """How far a size must pass a threshold, as a fraction of it, for the level to change. It stops flicker."""
 
     def __init__(
         self,
@@ -78,12 +78,12 @@ class Lod(Component):
 
     @property
     def sizes(self) -> tuple[float, ...] | None:
-        """As they were given."""
+        """The `sizes` that it was given."""
         return self._sizes
 
     @property
     def distances(self) -> tuple[float, ...] | None:
-        """As they were given."""
+        """The `distances` that it was given."""
         return self._distances
 
     def set_levels(
@@ -93,7 +93,7 @@ class Lod(Component):
         sizes: Sequence[float] | None = None,
         distances: Sequence[float] | None = None,
     ) -> None:
-        """Replace those three, which must agree."""
+        """Replace `levels`, `sizes` and `distances` together, since they must agree."""
         given = _levels(levels)
         changes = len(given) - (bool(given) and isinstance(given[0], str))
         if changes >= MAX_LEVELS:

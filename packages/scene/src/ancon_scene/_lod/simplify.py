@@ -12,28 +12,28 @@ from pyglm import glm
 from ancon import AnyArray, Rows
 from ancon_scene._assets.mesh import BlendShape, Mesh
 
-_FEWEST = 32  # Triangles. Fewer save nothing beside the cost of an instance.
-_LEAST_ERROR, _MOST_ERROR = 1e-4, 0.25  # Of the mesh's diameter, as every length here.
-_GROWTH = 1.25  # Of the error that is allowed, whenever a pass has found little to do.
+_MIN_TRIANGLES = 32  # Triangles. Fewer save nothing beside the cost of an instance.
+_MIN_ERROR, _MAX_ERROR = 1e-4, 0.25  # As a fraction of the mesh's diameter, like every length here.
+_GROWTH = 1.25  # The factor by which the allowed error grows whenever a pass finds little to collapse.
 _BORDER_WEIGHT = 4.0  # An outline that moves can open a crack to the next mesh.
 _SHADING_WEIGHT = 1.25  # A normal may be out by 0.1 over eight pixels. With less weight, bumps are seen to fade.
-_MOST_CONTRAST = 0.25  # So any change of shading passes in a triangle of three pixels.
+_MAX_CONTRAST = 0.25  # So any change of shading passes in a triangle of three pixels.
 _LONGEST_UV = 2.0  # The length of a whole texture. A palette's UVs have next to no area, and would give any length.
 _NEXT = [1, 2, 0]
 
 
 class Level(NamedTuple):
     mesh: Mesh
-    error: float  # How far it strays from the whole mesh, as a part of that one's diameter.
+    error: float  # How far it deviates from the full mesh, as a fraction of that mesh's diameter.
 
 
 def simplify(mesh: Mesh, most: int) -> list[Level]:
     """Up to `most` levels, each with half the triangles of the one before, or fewer."""
-    if mesh.topology != "triangles" or len(mesh.indices) < 2 * _FEWEST or not glm.length(mesh.bounds.size):
+    if mesh.topology != "triangles" or len(mesh.indices) < 2 * _MIN_TRIANGLES or not glm.length(mesh.bounds.size):
         return []
     surface, levels = _Surface(mesh), list[Level]()
-    allowed, last = _LEAST_ERROR, len(mesh.indices)
-    while allowed < _MOST_ERROR and last >= 2 * _FEWEST and len(levels) < most and len(surface.faces):
+    allowed, last = _MIN_ERROR, len(mesh.indices)
+    while allowed < _MAX_ERROR and last >= 2 * _MIN_TRIANGLES and len(levels) < most and len(surface.faces):
         before = len(surface.faces)
         surface.collapse(allowed)
         if len(surface.faces) > 0.85 * before:
@@ -45,7 +45,9 @@ def simplify(mesh: Mesh, most: int) -> list[Level]:
 
 
 class _Surface:
-    """Vertices in one place are a point. Those of a point that differ only in their normals are a wedge."""
+    """The mesh being simplified. Vertices at one position form a point; a point's vertices that differ only in their
+    normals form a wedge.
+    """
 
     def __init__(self, mesh: Mesh) -> None:
         self.error = 0.0
@@ -96,7 +98,9 @@ class _Surface:
         self.error = float(errors[made].max(initial=self.error))
 
     def _choose(self, corners: Rows, allowed: float) -> tuple[Rows, AnyArray]:
-        """For each point: where it goes, or -1; and the error of that. No two that go are neighbours."""
+        """For each point: the point that it collapses to, or -1; and the error of that. No two collapsing points are
+        neighbours.
+        """
         count, starts, ends = len(self._areas), corners.ravel(), corners[:, _NEXT].ravel()
         costs = np.einsum("ij,ij->i", self._quadrics.take(starts, 0), self._terms.take(ends, 0)) / self._areas[starts]
         cheap = (costs <= allowed**2).nonzero()[0]
@@ -117,7 +121,7 @@ class _Surface:
         return np.where(going, targets, -1), np.where(going, errors, np.inf)
 
     def _try(self, triangles: Rows, wedges: Rows, errors: AnyArray) -> Rows:
-        """The vertices that the first corners get in `wedges`. What that does to the look is added to `errors`."""
+        """The vertices that the first corners get in `wedges`. The resulting visual error is added to `errors`."""
         movers, (old, b, c) = self._points[triangles[:, 0]], self._places[triangles.T]
         a = self._places[self._by_wedge[self._wedge_starts[wedges]]]
         was, normals = np.cross(b - old, c - old), np.cross(b - a, c - a)
@@ -132,7 +136,7 @@ class _Surface:
         shares = shares[:, under].clip(1e-300)
         shares /= shares.sum(axis=0)
         new = np.array((vertices[under], *triangles[under, 1:].T))
-        shading = self._shading, _MOST_CONTRAST, _SHADING_WEIGHT * squares[under] ** 0.25
+        shading = self._shading, _MAX_CONTRAST, _SHADING_WEIGHT * squares[under] ** 0.25
         for values, most, weight in ((self._lengths, np.inf, 1), shading):
             change = np.einsum("kn,knv->nv", shares, values[new]) - values[triangles[under, 0]]
             np.maximum.at(errors, movers[under], np.sqrt(_dots(change, change)).clip(0, most) * weight)

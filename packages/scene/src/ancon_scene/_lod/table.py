@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MAX_LEVELS = 12  # Halving each time, that takes a million triangles down to 500.
 USUAL_HEIGHT = 2 * math.tan(math.radians(30))  # Of the picture of a camera of 60 degrees, a metre away.
-_TOLERANCE = 1 / 1080  # How far a level that was made may stray on screen, as a part of the picture's height.
+_TOLERANCE = 1 / 1080  # How far a generated level may deviate on screen, as a fraction of the picture's height.
 _HIDDEN = -1
 _log = logging.getLogger("ancon.scene")
 
@@ -63,17 +63,19 @@ class LodTable:
     subjects: Rows
     """For each of `slots`, its subject."""
     looks: Rows
-    """For each of `slots` and each level, the look or -1 for none. The last level is for what is too far."""
+    """For each of `slots` and each level, the batch key's number or -1 for none. The last level is for objects that are
+    too far.
+    """
     places: Floats
     """(4, subjects): in the world, its centre and its diameter."""
     sizes: Floats
-    """(subjects, changes), falling: the part of the picture's height below which it takes each coarser level."""
+    """(subjects, changes), falling: the fraction of the picture's height below which it takes each coarser level."""
     hysteresis: Floats
     """By subject, as `Lod` has it."""
     reaches: Floats
     """By subject: `Lod.max_distance`, or infinity."""
     stamps: AnyArray
-    """By subject: the `version` at which it came, or its levels changed."""
+    """By subject: the `version` at which it was added, or its levels changed."""
 
     def __init__(self, table: TransformTable, number: Callable[[Key], int]) -> None:
         self.version = 0
@@ -114,7 +116,7 @@ class LodTable:
         if self._running.get(lod.entity) is lod:
             self._touched[id(lod)] = lod
 
-    # And `Renderables` here.
+    # `Renderables` reports here.
 
     def _spread(self) -> None:
         """Have the renderers of each `Lod` that changed written again."""
@@ -123,7 +125,7 @@ class LodTable:
             for renderer in lod._renderers():
                 renderer._changed()
 
-    def _vacate(self, slots: Sequence[int]) -> None:
+    def _free_slots(self, slots: Sequence[int]) -> None:
         members, subjects = self._members, self._subjects
         for slot in slots:
             if slot < members.capacity and (subject := int(members.subjects[slot])) >= 0:
@@ -139,7 +141,7 @@ class LodTable:
         for renderer in renderers:
             path, lods = self._above(renderer.entity)
             if not (lods and self._join(renderer, path, lods, described)):
-                self._vacate([renderer._slot])
+                self._free_slots([renderer._slot])
 
     def _remeasure(self, renderers: Sequence[Any], updated: AnyArray) -> None:
         for slot in self.slots[updated.take(self.slots)].tolist():
@@ -215,7 +217,7 @@ class LodTable:
         members.reserve(slot + 1)
         subject = int(members.subjects[slot])
         if fresh := subject < 0 or store.owners[subject] is not owner:
-            self._vacate([slot])
+            self._free_slots([slot])
             subject = self._groups[owner] if owner in self._groups else store.add_row(owner)
             members.subjects[slot] = subject
             store.users[subject] += 1
@@ -233,7 +235,9 @@ class LodTable:
         return True
 
     def _describe(self, key: Key, lod: "Lod | None") -> tuple[list[int], _Measure]:
-        """The look at each level, and what chooses among them. With no `lod`, it has only its own."""
+        """The batch key at each level, and the values that choose among them. With no `lod`, there is only the
+        renderer's own.
+        """
         mesh, material, skinned, shaped = key
         diameter = glm.length(mesh.bounds.size)
         meshes: Sequence[Any] = ()

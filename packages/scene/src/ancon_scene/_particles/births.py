@@ -40,7 +40,7 @@ class Request(NamedTuple):
     random: AnyArray
     frames: Floats  # (2, 3, 4): from the emitter's space to the system's, for places and for directions.
     sampled: tuple[Floats, Floats] | None  # What a function of the user's gave.
-    timing: Sequence[float] = (0, math.inf, 0, 0, 0, 0)  # As in `Births`. A burst is of no age.
+    timing: Sequence[float] = (0, math.inf, 0, 0, 0, 0)  # As in `Births`. A burst's particles have no initial age.
 
 
 class Births(NamedTuple):
@@ -51,7 +51,8 @@ class Births(NamedTuple):
     ranges: AnyArray
     runs: Rows
     frames: Floats
-    timing: AnyArray  # (n, 6): the share of a particle that is owed, the rate, dt, and the way to where it was before.
+    # (n, 6): the leftover fraction of a particle, the rate, dt, and the vector to the emitter's last position.
+    timing: AnyArray
     starts: Rows  # Where its part of `random` begins.
     random: AnyArray
     sampled: Sequence[tuple[int, tuple[Floats, Floats]]] = ()  # By the number of its first particle.
@@ -106,7 +107,9 @@ class Births(NamedTuple):
         return fields
 
     def _age(self, fields: Floats, numbers: Rows, forces: AnyArray | None) -> None:
-        """Each was born at its own moment in the frame, and where the entity was then, so a stream has no clumps."""
+        """Age new particles. Each is born at its own moment in the frame, where the entity was then, so a stream has no
+        clumps.
+        """
         timing = self.timing.T
         ages = (numbers + timing[0]) / timing[1]
         if not np.count_nonzero(ages):

@@ -1,14 +1,14 @@
-"""Particles that bounce off a plane. Systems that have none never come here."""
+"""Particles that bounce off a plane. This never runs for systems that have none."""
 
 import numpy as np
 
 from ancon import AnyArray, Floats
-from ancon_scene._particles.cloud import POSITION, VELOCITY, Cloud
+from ancon_scene._particles.cloud import POSITION, VELOCITY, ParticlePool
 from ancon_scene._particles.table import SystemTable
 
 
-def bounce(cloud: Cloud, table: SystemTable, seconds: float) -> None:
-    """Send back those that went through their system's plane in the last `seconds`."""
+def bounce(cloud: ParticlePool, table: SystemTable, seconds: float) -> None:
+    """Bounce the particles that went through their system's plane in the last `seconds`."""
     fields, systems = cloud.values.T, cloud.systems[: cloud.count]
     if cloud.only is not None:
         if not table.bouncy[cloud.only]:
@@ -29,7 +29,7 @@ def bounce(cloud: Cloud, table: SystemTable, seconds: float) -> None:
 
 
 def _reflect(places: Floats, velocities: Floats, heights: AnyArray, planes: Floats, seconds: float) -> None:
-    """The moment of the blow is worked out under gravity, so that a bounce is as high at any frame rate."""
+    """The moment of impact is computed under gravity, so that a bounce is as high at any frame rate."""
     normals, (_, kept, friction, pull) = planes[:3], planes[3:]
     rising = np.einsum("in,in->n", normals, velocities)
     falling = np.maximum(-rising, 0)
@@ -38,7 +38,7 @@ def _reflect(places: Floats, velocities: Floats, heights: AnyArray, planes: Floa
     height = since * (kept * impact + pull * since / 2)
     leaving = np.where(height > 0, kept * impact + pull * since, np.maximum(rising, 0))  # Else it has come to rest.
     sliding = velocities - normals * rising
-    # Friction goes with the blow, so a particle that slides slows at a steady rate.
+    # Friction is proportional to the normal impulse, so a sliding particle slows at a steady rate.
     speeds = np.sqrt(np.einsum("in,in->n", sliding, sliding))
     sliding *= np.maximum(1 - friction * np.maximum(leaving - rising, 0) / np.maximum(speeds, 1e-20), 0)
     places += normals * (np.maximum(height, 0) - heights)

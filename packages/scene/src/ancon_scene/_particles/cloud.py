@@ -10,11 +10,11 @@ FIELDS = 11
 DRAWN = 6  # The shader reads the fields up to here.
 LARGE = 8192  # From this many particles, looking up each one's system costs more than a pass and a draw of their own.
 _CHANGING, _RATES = slice(1, 6), slice(6, 11)
-_LEAST_DRAG = 1e-6  # Below this, dividing by it would lose more than ignoring it does.
+_MIN_DRAG = 1e-6  # Below this, dividing by it would lose more than ignoring it does.
 
 
-class Cloud(ColumnStore[None]):
-    """The particles of many systems, or of the one in the row `only`. Their order means nothing."""
+class ParticlePool(ColumnStore[None]):
+    """The particles of many systems, or of the one in the row `only`. They are in no particular order."""
 
     values: Floats = column(np.float32, FIELDS, fill=None, order="F")
     systems: Rows = column(np.intp, fill=None)  # Each one's row in the table of systems.
@@ -34,7 +34,9 @@ class Cloud(ColumnStore[None]):
         self.values.T[:, start:end], self.systems[start:end], self.count = fields, systems, end
 
     def remove(self, gone: AnyArray) -> Rows:
-        """Fill the places of those in the mask `gone` with the last of the rest. Returns the system of each."""
+        """Remove the particles in the mask `gone`, by swapping the last ones into their places. Returns the system of
+        each.
+        """
         places = gone.nonzero()[0]
         systems = self.systems.take(places)
         if len(places):
@@ -68,7 +70,7 @@ def response(forces: AnyArray, seconds: float | AnyArray) -> Floats:
     It is the exact solution, so that paths are the same at any frame rate.
     """
     gravity, drag = forces[:3], forces[3]
-    dragged = drag > _LEAST_DRAG
+    dragged = drag > _MIN_DRAG
     divisor = np.where(dragged, drag, 1)
     coast = np.where(dragged, np.expm1(divisor * -seconds) / -divisor, seconds)
     fall = np.where(dragged, (seconds - coast) / divisor, coast * coast / 2)

@@ -14,19 +14,18 @@ from ancon_scene._assets.material import Material, StorageBuffer
 from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.shader import Shader
 from ancon_scene._assets.texture import Texture
-from ancon_scene._drawing.draw import MeshDraw
-from ancon_scene._drawing.quads import numbered_quads
-from ancon_scene._particles.cloud import DRAWN, LARGE, POSITION, SIZE, VELOCITY, Cloud
+from ancon_scene._drawing.quads import draw_key, numbered_quads, split_draw_key
+from ancon_scene._drawing.records import MeshDraw
+from ancon_scene._particles.cloud import DRAWN, LARGE, POSITION, SIZE, VELOCITY, ParticlePool
 from ancon_scene._particles.table import SystemTable
 from ancon_scene._tables.scene import Scene
 
 if TYPE_CHECKING:
     from ancon_scene._particles.system import ParticleSystem
 
-MOST_IN_APP = 2**24  # An instance's tint says where its particles lie, and a float32 counts no further.
-_LEAST_QUADS = 64
+MAX_IN_APP = 2**24  # An instance's tint holds its particles' offset, and a float32 is exact no further.
+_MIN_QUADS = 64
 _STRETCH = 4  # In `SystemTable.options`.
-_QUAD_BITS, _LAYER_BITS = 21, 5  # In a batch's key, which also has the number of its material.
 
 
 @cache
@@ -38,18 +37,18 @@ def _shader(defines: tuple[str, ...]) -> Shader:
 
 
 def refuse_too_many(total: int) -> None:
-    if total > MOST_IN_APP:
+    if total > MAX_IN_APP:
         raise StateError(
-            f"An app can have {MOST_IN_APP:,} particles at once, not {total:,}. "
+            f"An app can have {MAX_IN_APP:,} particles at once, not {total:,}. "
             "Lower the systems' max_particles, rates or lifetimes."
         )
 
 
-class Painter:
+class ParticleDrawing:
     """Systems share a material unless they differ in texture, blending or the features used, or are large."""
 
     def __init__(self, app: App, table: SystemTable) -> None:
-        self.changed: set[int] = set()  # Rows that look different.
+        self.changed: set[int] = set()  # Rows whose appearance has changed.
         self.asked: list[int] = []  # Rows whose `render` was called.
         self._app, self._table = app, table
         self._particles, self._curves, self._spaces = (StorageBuffer(np.zeros(1, np.float32)) for _ in range(3))
@@ -69,7 +68,7 @@ class Painter:
         self.changed.discard(row)
         self._materials.pop(row, None)
 
-    def draws(self, shared: Cloud, separate: Mapping[int, Cloud]) -> list[MeshDraw]:
+    def draws(self, shared: ParticlePool, separate: Mapping[int, ParticlePool]) -> list[MeshDraw]:
         table, asked, self.asked = self._table, self.asked, []
         clouds = [cloud for cloud in (shared, *separate.values()) if cloud.count]
         if not clouds:
@@ -115,7 +114,7 @@ class Painter:
             table.read_curves(row, system)
             material = self._materials[row] = self._material(row, system)
             layer = self._app.world.layers.index(system.entity.layer)
-            table.batches[row] = (self._numbers[material] << _LAYER_BITS | layer) << _QUAD_BITS
+            table.batches[row] = draw_key(self._numbers[material], layer)
             table.blended[row] = not system.additive
             self.changed.remove(row)
         if changed or others:
@@ -151,8 +150,10 @@ class Painter:
                 self._shared[texture, additive, defines] = material
         return material
 
-    def _order(self, cloud: Cloud, forward: Floats | None) -> Rows | None:
-        """System by system, and within each from far to near if it must be. None leaves them as they lie."""
+    def _order(self, cloud: ParticlePool, forward: Floats | None) -> Rows | None:
+        """The drawing order: by system, and within each from far to near if it needs sorting. None keeps the stored
+        order.
+        """
         table, positions = self._table, cloud.fields[POSITION]
         if cloud.only is not None:
             if forward is None or not table.blended[cloud.only]:
@@ -168,7 +169,7 @@ class Painter:
         return order
 
     def _stretch(
-        self, clouds: list[Cloud], orders: list[Rows | None], rows: Rows, counts: Rows, starts: Rows
+        self, clouds: list[ParticlePool], orders: list[Rows | None], rows: Rows, counts: Rows, starts: Rows
     ) -> Floats:
         """Give the shader the velocities of the systems that stretch. Returns how far each system's tails reach."""
         table, parts = self._table, []
@@ -210,9 +211,9 @@ class Painter:
         """Group the instances by material, layer and mesh. A system keeps its mesh until that is far too large."""
         table = self._table
         quads = table.quads.take(rows)
-        unfit = (counts > quads) | (np.maximum(counts, _LEAST_QUADS) * 4 < quads)
+        unfit = (counts > quads) | (np.maximum(counts, _MIN_QUADS) * 4 < quads)
         if np.count_nonzero(unfit):
-            quads[unfit] = 1 << np.frexp(np.maximum(counts[unfit], _LEAST_QUADS) - 1)[1]
+            quads[unfit] = 1 << np.frexp(np.maximum(counts[unfit], _MIN_QUADS) - 1)[1]
             table.quads[rows] = quads
         keys = np.where(shown, table.batches.take(rows) + quads, -1)
         if keys.tobytes() != self._keys:
@@ -223,8 +224,8 @@ class Painter:
                 first = order[start]
                 if (key := int(keys[first])) >= 0:
                     instances = order[start:end] if len(edges) else slice(None)
-                    layer = (key >> _QUAD_BITS) % (1 << _LAYER_BITS)
-                    self._batches.append((instances, numbered_quads(int(quads[first])), int(rows[first]), layer))
+                    layer, count = split_draw_key(key)
+                    self._batches.append((instances, numbered_quads(count), int(rows[first]), layer))
         return self._batches
 
 
@@ -235,7 +236,9 @@ def _far_to_near(depths: Floats) -> Rows:
 
 
 def _by_system(systems: Rows, system_count: int, nearness: Floats) -> Rows:
-    """The order by system, and then by nearness. Sorting keys that hold the index is thrice as fast as `argsort`."""
+    """The order by system, and then by nearness. Sorting keys that hold the index is three times as
+    fast as `argsort`.
+    """
     index_bits = len(systems).bit_length()
     depth_bits = min(62 - index_bits - system_count.bit_length(), 32)
     ranks = nearness.view(np.int32)

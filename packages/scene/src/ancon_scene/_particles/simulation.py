@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ancon import AnyArray, App, Floats, Phase, Rows, Service
-from ancon_scene._drawing.draw import Draw, MeshDraw
+from ancon_scene._drawing.draw import Draw
+from ancon_scene._drawing.records import MeshDraw
 from ancon_scene._particles import cloud
 from ancon_scene._particles.births import Births, Request
 from ancon_scene._particles.bouncing import bounce
-from ancon_scene._particles.cloud import AGE, LARGE, POSITION, Cloud
-from ancon_scene._particles.drawing import Painter
+from ancon_scene._particles.cloud import AGE, LARGE, POSITION, ParticlePool
+from ancon_scene._particles.drawing import ParticleDrawing
 from ancon_scene._particles.table import PREFETCH, SystemTable
 
 if TYPE_CHECKING:
@@ -22,9 +23,9 @@ class Particles(Service):
 
     def __init__(self, app: App) -> None:
         self.table = SystemTable(app.world)
-        self.painter = Painter(app, self.table)
-        self._shared = Cloud()
-        self._separate: dict[int, Cloud] = {}
+        self.painter = ParticleDrawing(app, self.table)
+        self._shared = ParticlePool()
+        self._separate: dict[int, ParticlePool] = {}
         self._sharing: Rows | None = None  # The rows that are stepped with the shared cloud.
         self._requests: dict[int, list[Request]] = {}
         self._cleared: list[int] = []  # Rows whose particles are still in the shared cloud.
@@ -111,7 +112,7 @@ class Particles(Service):
         self._drawn_in, self._late = self._app.time.frame, self.painter.draws(self._shared, self._separate)
         return self._late
 
-    def _step(self, clouds: list[tuple[Cloud, Rows]], dt: float) -> None:
+    def _step(self, clouds: list[tuple[ParticlePool, Rows]], dt: float) -> None:
         """Each cloud comes with the rows of its systems. One faulty emitter stops no other."""
         asking: list[tuple[ParticleSystem, int, list[float]]] = []
         for each, rows in clouds:
@@ -133,20 +134,22 @@ class Particles(Service):
         if errors:
             raise errors[0]
 
-    def _advance(self, particles: Cloud, dt: float) -> None:
+    def _advance(self, particles: ParticlePool, dt: float) -> None:
         table, only = self.table, particles.only
         forces = table.forces[: table.count] if only is None else table.forces[only : only + 1]
         systems = particles.systems if only is None else None
         cloud.advance_particles(particles.values.T, particles.count, systems, forces if table.any_force else None, dt)
         self._remove_dead(particles)
 
-    def _remove_dead(self, particles: Cloud) -> None:
+    def _remove_dead(self, particles: ParticlePool) -> None:
         systems = particles.remove(particles.values[: particles.count, AGE] >= 1)
         if len(systems):
             self.table.counts -= np.bincount(systems, minlength=self.table.capacity)
 
-    def _emit(self, particles: Cloud, rows: Rows, dt: float) -> list[tuple["ParticleSystem", int, list[float]]]:
-        """Make what the rates owe. Returns the systems that must be asked for theirs, with a count and a timing."""
+    def _emit(self, particles: ParticlePool, rows: Rows, dt: float) -> list[tuple["ParticleSystem", int, list[float]]]:
+        """Emit the particles that the rates call for. Returns the systems that must be asked for theirs, with a count
+        and a timing.
+        """
         table = self.table
         rates, origins, previous = table.rates.take(rows), table.origins.take(rows, 0), table.previous.take(rows, 0)
         due, owed = np.divmod(table.owed.take(rows) + rates * dt + 1e-9, 1)
@@ -183,7 +186,7 @@ class Particles(Service):
             )
         return asking
 
-    def _add(self, particles: Cloud, births: Births) -> None:
+    def _add(self, particles: ParticlePool, births: Births) -> None:
         fields, systems = births.make(self.table.forces if self.table.any_force else None)
         particles.add(fields, systems)
         if np.count_nonzero(fields[AGE] >= 1):
@@ -210,10 +213,10 @@ class Particles(Service):
             if together:
                 self._add(shared, Births.of(*zip(*together, strict=True)))
 
-    def _set_apart(self, row: int) -> Cloud:
+    def _set_apart(self, row: int) -> ParticlePool:
         own, shared = self._separate.get(row), self._shared
         if own is None:
-            own = self._separate[row] = Cloud(row)
+            own = self._separate[row] = ParticlePool(row)
             self.painter.changed.add(row)
             self._sharing = None
             if shared.count:

@@ -62,7 +62,8 @@ def _plane(value: Any, what: str) -> tuple[vec3, vec3] | None:
     if not isinstance(value, tuple | list) or len(value) != 2:
         value = (0, check.number(value, f"{what}, a height or a (point, normal) pair,"), 0), UP
     point, normal = check.vec3(value[0], f"The point of {what}"), check.vec3(value[1], f"The normal of {what}")
-    unit = abs(glm.length(normal) - 1) < 1e-6  # Then a saved one comes back as it was.
+    # A normal of unit length is left alone, so that a saved one is restored exactly.
+    unit = abs(glm.length(normal) - 1) < 1e-6
     return freeze(point), freeze(normal if unit else check.direction(normal, f"The normal of {what}"))
 
 
@@ -76,7 +77,7 @@ def _turn(start: vec3, end: vec3) -> Floats:
 
 
 class _Stoppable(Behaviour):
-    """Apart from `ParticleSystem.on_disable`, which a subclass may replace so as to keep its particles."""
+    """Kept apart from `ParticleSystem.on_disable`, which a subclass may override so as to keep its particles."""
 
     __slots__ = ("_row",)
     _row: int
@@ -89,7 +90,7 @@ class _Stoppable(Behaviour):
 class ParticleSystem(_Stoppable):
     """Emits squares that face the camera, and draws them together with those of other systems.
 
-    A value that is a (least, most) pair is drawn anew for each particle.
+    A value that is a (least, most) pair is chosen at random for each particle.
     """
 
     __slots__ = (
@@ -103,26 +104,26 @@ class ParticleSystem(_Stoppable):
     _owed: float  # While it is attached, the table has this.
     _particles: Particles | None  # While it is attached.
 
-    emitter = check.Field(check.instance, kind=Emitter, then="_retune")
+    emitter = check.Field(check.instance, kind=Emitter, then="_motion_changed")
     """Where they begin, and which way they go."""
     rate = check.Field(check.number, least=0, then="_set_rate")
     """Particles a second. With 0, only `burst` emits."""
-    lifetime = check.Field(_range, above=0, then="_retune")
+    lifetime = check.Field(_range, above=0, then="_motion_changed")
     """Seconds."""
-    speed = check.Field(_range, then="_retune")
+    speed = check.Field(_range, then="_motion_changed")
     """Metres a second at birth."""
-    size = check.Field(_range, least=0, then="_retune")
+    size = check.Field(_range, least=0, then="_motion_changed")
     """Metres across, before `sizes`."""
-    spin = check.Field(_range, then="_retune")
+    spin = check.Field(_range, then="_motion_changed")
     """Degrees a second. Those that spin begin at any angle."""
-    gravity = check.Field(check.vec3, then="_retune")
+    gravity = check.Field(check.vec3, then="_motion_changed")
     """Metres a second squared, along the axes of `space`."""
-    drag = check.Field(check.number, least=0, then="_retune")
+    drag = check.Field(check.number, least=0, then="_motion_changed")
     """Slows them by a factor of e in `1 / drag` seconds."""
     sizes = check.Field(several(check.number), least=0, then="_repaint")
     """Factors on `size`, evenly spaced from birth to death."""
     colors = check.Field(several(rgba), then="_repaint")
-    """Likewise, sRGB colours with alpha."""
+    """sRGB colours with alpha, evenly spaced from birth to death."""
     intensity = check.Field(check.number, least=0, then="_repaint")
     """Multiplies their light. Above 1, they bloom."""
     texture = check.Field(check.optional(check.instance), kind=Texture, then="_repaint")
@@ -134,20 +135,21 @@ class ParticleSystem(_Stoppable):
     cycles = check.Field(check.number, least=0, most=1e4, then="_repaint")
     """How many times the flipbook plays in a particle's life."""
     stretch = check.Field(check.number, least=0, most=1e3, then="_repaint")
-    """Each trails behind by the way that it goes in this many seconds, with the picture's top ahead, and no spin."""
+    """Each is stretched by the distance that it moves in this many seconds, with the picture's top ahead, and no spin.
+    """
     softness = check.Field(check.number, least=0, then="_repaint")
     """Metres in front of an opaque surface over which they fade out, so that it does not cut them off."""
     lit = check.Field(check.flag, then="_repaint")
     """Whether lights and shadows fall on them, as on matt balls."""
-    plane = check.Field(_plane, then="_retune")
+    plane = check.Field(_plane, then="_motion_changed")
     """What they bounce off, in `space`: a (point, normal) pair, or None. Assign a number for a floor at that height."""
-    restitution = check.Field(check.number, least=0, most=1, then="_retune")
-    """The share of their speed into the `plane` with which they leave it."""
-    friction = check.Field(check.number, least=0, then="_retune")
+    restitution = check.Field(check.number, least=0, most=1, then="_motion_changed")
+    """The fraction of their speed into the `plane` that they keep when they bounce."""
+    friction = check.Field(check.number, least=0, then="_motion_changed")
     """The coefficient of friction with the `plane`: at 0 they slide for ever."""
     space = check.Field(check.choice, options=("world", "local"), then="_change_space")
     """Whether they stay behind when the entity moves, or go with it."""
-    max_particles = check.Field(check.integer, least=1, most=MAX_PARTICLES, then="_retune")
+    max_particles = check.Field(check.integer, least=1, most=MAX_PARTICLES, then="_motion_changed")
     """How many may live at once. While that many do, no more are born."""
 
     def __init__(
@@ -299,7 +301,7 @@ class ParticleSystem(_Stoppable):
         if particles := getattr(self, "_particles", None):
             particles.table.rates[self._row] = self.rate
 
-    def _retune(self) -> None:
+    def _motion_changed(self) -> None:
         self._known = None
         if particles := getattr(self, "_particles", None):
             particles.table.changed.add(self._row)
@@ -310,11 +312,13 @@ class ParticleSystem(_Stoppable):
 
     def _change_space(self) -> None:
         self.clear()
-        self._retune()
+        self._motion_changed()
         self._repaint()
 
     def _read_table(self) -> None:
-        """Take back what is owed, and put the generator where it would be had it not been read ahead."""
+        """Copy the leftover fraction from the table, and rewind the generator to where it would be without the
+        prefetch.
+        """
         if self._particles is not None:
             table = self._particles.table
             self._owed = table.owed.item(self._row)

@@ -23,11 +23,11 @@ class SystemTable(ColumnStore["ParticleSystem"]):
     entities: Rows = column(np.intp, fill=None)  # Rows of `world.table`.
     serials: Rows = column(np.intp, fill=None)  # The order in which they were attached.
     stepped: AnyArray = column(np.bool_)  # Whether it runs, and leaves `late_update` to the engine.
-    shown: AnyArray = column(np.bool_)  # Likewise `render`.
+    shown: AnyArray = column(np.bool_)  # Whether it runs, and leaves `render` to the engine.
     counts: Rows = column(np.intp, fill=None)  # Of living particles, those that wait to be made included.
 
     rates: AnyArray = column(float, fill=None)
-    owed: AnyArray = column(float, fill=None)  # The share of a particle that is left over from the last frame.
+    owed: AnyArray = column(float, fill=None)  # The fraction of a particle that is left over from the last frame.
     limits: AnyArray = column(float, 2, fill=None)  # The longest lifetime, and `max_particles`.
     forces: AnyArray = column(float, 4)  # Gravity and drag.
     bouncy: AnyArray = column(np.bool_)
@@ -48,7 +48,7 @@ class SystemTable(ColumnStore["ParticleSystem"]):
 
     curves: Floats = column(np.float32, STEPS, 8, fill=None)  # Laid out as in particles.vert.
     widest: Floats = column(np.float32, fill=None)  # The greatest of `sizes`.
-    options: Floats = column(np.float32, 8)  # Likewise.
+    options: Floats = column(np.float32, 8)  # Also laid out as in particles.vert.
     blended: AnyArray = column(np.bool_, fill=None)
     batches: AnyArray = column(np.int64, fill=None)  # Its material and layer, as one number.
     quads: Rows = column(np.intp)  # How many its mesh has.
@@ -73,7 +73,7 @@ class SystemTable(ColumnStore["ParticleSystem"]):
 
     def leave(self, row: int) -> None:
         self.changed.discard(row)
-        self.entities[row] = 0  # Which never moves.
+        self.entities[row] = 0  # Row 0, which never moves.
         self.remove_row(row)
 
     def refresh(self) -> None:

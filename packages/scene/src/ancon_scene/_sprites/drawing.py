@@ -9,8 +9,8 @@ import numpy as np
 from ancon import FORWARD, ZERO, AnyArray, App, Floats, Rows, vec3
 from ancon_scene._assets.material import Material, StorageBuffer
 from ancon_scene._assets.shader import Shader
-from ancon_scene._drawing.draw import MeshDraw
 from ancon_scene._drawing.quads import numbered_quads
+from ancon_scene._drawing.records import MeshDraw
 from ancon_scene._sprites import runs
 from ancon_scene._sprites.frames import Sheet
 from ancon_scene._tables.scene import Scene
@@ -18,7 +18,7 @@ from ancon_scene._tables.scene import Scene
 if TYPE_CHECKING:
     from ancon_scene._sprites.table import SpriteTable
 
-_NUDGE = 2.0**-19  # Of a distance: 16 times the step of a float32.
+_NUDGE = 2.0**-19  # As a fraction of a distance: 16 times the precision of a float32.
 
 
 @cache
@@ -31,7 +31,7 @@ def _shader(sheets: int, *, mipmaps: bool) -> Shader:
     )
 
 
-class Painter:
+class SpriteDrawing:
     """A sorting layer is one draw, unless its sprites have many textures, or layers that cameras tell apart."""
 
     def __init__(self, app: App, table: "SpriteTable") -> None:
@@ -172,6 +172,8 @@ class Painter:
 
 
 def _rounded_up(count: int) -> int:
-    """To one of four sizes in each doubling, so that a count that varies needs few meshes and wastes few quads."""
+    """Round up to one of four sizes in each doubling, so that a count that varies needs few meshes and wastes few
+    quads.
+    """
     step = max(1 << count.bit_length() >> 3, 64)
     return -(-count // step) * step

@@ -13,15 +13,18 @@ from ancon_scene._sprites.animation import MIDDLE, SpriteAnimation
 
 Sheet: TypeAlias = Texture | RenderTexture
 SpriteLike: TypeAlias = Sprite | SpriteAnimation | Texture | RenderTexture
-_SPARE = 1024  # Rows of assets that are gone are left until there are about this many.
+_SPARE = 1024  # The rows of freed assets are kept until there are about this many.
 
 
-class Frames(ColumnStore[None]):
-    """An asset's frames lie in consecutive rows. Assets are held weakly, so that a level's textures go with it."""
+class FrameTable(ColumnStore[None]):
+    """An asset's frames lie in consecutive rows. Assets are held weakly,
+    so that a level's textures are freed with it.
+    """
 
     shapes: Floats = column(np.float32, 8)  # The top left from the pivot and the size, in texels with y up; the region.
     sheets: AnyArray = column(np.int64)  # Keys of `textures`.
-    starts: AnyArray = column(float)  # Seconds, on through all assets, so that one search finds everyone's frame.
+    # Start times in seconds, running on through all assets, so that one search finds every sprite's frame.
+    starts: AnyArray = column(float)
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,8 +57,10 @@ class Frames(ColumnStore[None]):
         changed.clear()
         return True
 
-    def forget_if_wasteful(self) -> bool:
-        """Returns whether it did, in which case every `first_row` must be asked for again."""
+    def clear_if_sparse(self) -> bool:
+        """Clear the table if too much of it is unused. Returns whether it did; every `first_row` must then be asked for
+        again.
+        """
         if self.count <= self._limit:
             return False
         living = sum(len(shown.frames) if isinstance(shown, SpriteAnimation) else 1 for shown in self._firsts)

@@ -12,7 +12,7 @@ from ancon_scene._hits import Hit, HitQuery, HitTester
 if TYPE_CHECKING:
     from ancon_scene._sprites.table import SpriteTable
 
-_LEAST_ALPHA = 0.1  # A glow or a soft shadow's rim lets the pointer through.
+_MIN_ALPHA = 0.1  # A glow or a soft shadow's rim lets the pointer through.
 
 
 class SpriteTester(HitTester):
@@ -46,7 +46,7 @@ class SpriteTester(HitTester):
         order = np.lexsort((ids, table.orders[rows], -heights, -distances.round(6), table.sorting_layers[rows]))
         for at in order[met[order]][::-1].tolist():
             renderer = table.owners[rows[at]]
-            if renderer and renderer.tint.w * self._alpha(frames[at], within[at]) >= _LEAST_ALPHA:
+            if renderer and renderer.tint.w * self._alpha(frames[at], within[at]) >= _MIN_ALPHA:
                 normal, distance = glm.normalize(vec3(*normals[at])), float(distances[at])
                 facing = -normal if glm.dot(normal, query.ray.direction) > 0 else normal
                 return Hit(renderer.entity, query.ray.at(distance), facing, distance)
@@ -73,5 +73,5 @@ class SpriteTester(HitTester):
 
 
 def _across(direction: vec3) -> AnyArray:
-    """(3, 3): takes from a vector its part along `direction`."""
+    """A (3, 3) matrix that removes from a vector its component along `direction`."""
     return np.array(glm.mat3() - glm.outerProduct(direction, direction))

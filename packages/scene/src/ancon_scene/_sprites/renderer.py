@@ -107,7 +107,7 @@ class SpriteRenderer(Component):
 
     @property
     def flip_y(self) -> bool:
-        """Likewise top and bottom."""
+        """Whether top and bottom change places, about the pivot."""
         return self._flip_y
 
     @flip_y.setter
@@ -120,7 +120,7 @@ class SpriteRenderer(Component):
     def time(self) -> float:
         """Seconds for which the animation has played, earlier loops included. Assign 0 to start it again."""
         if self._table is not None and (now := self._table.times.item(self._row)) != self._time:
-            self._time = now  # A snapshot passes over a value that is still the same object.
+            self._time = now  # A snapshot skips a value that is still the same object.
         return self._time
 
     @time.setter
@@ -136,7 +136,9 @@ class SpriteRenderer(Component):
 
     @property
     def finished(self) -> bool:
-        """Whether an animation that does not loop has ended. Its entity then hears `on_sprite_finished(animation)`."""
+        """Whether an animation that does not loop has ended.
+        Its entity is then sent `on_sprite_finished(animation)`.
+        """
         shown = self._sprite
         return isinstance(shown, SpriteAnimation) and not shown.loop and self.time >= shown.duration - SLACK
 

@@ -20,7 +20,7 @@ class Run(NamedTuple):
 
 
 def sort(sorting_layers: AnyArray, depths: Floats, heights: Floats | None) -> Rows | None:
-    """The stable order by rising layer, falling depth and falling height; or None if that is how they lie."""
+    """The stable order by rising layer, falling depth and falling height; or None if they are already in that order."""
     keys = [key for key in (heights, depths) if key is not None and key.min() != key.max()]
     if not keys:
         return None  # They come by sorting layer.
@@ -38,7 +38,7 @@ def sort(sorting_layers: AnyArray, depths: Floats, heights: Floats | None) -> Ro
 
 
 def stretches(values: AnyArray) -> Iterator[tuple[int, int]]:
-    """The start and end of each stretch of equal values."""
+    """The start and end of each run of equal values."""
     return pairwise([0, *((values[1:] != values[:-1]).nonzero()[0] + 1).tolist(), len(values)])
 
 

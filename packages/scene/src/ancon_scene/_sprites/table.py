@@ -9,8 +9,8 @@ from ancon_scene._color import to_linear
 from ancon_scene._drawing.draw import Draw
 from ancon_scene._hits import HitTesters
 from ancon_scene._sprites.animation import SLACK, SpriteAnimation
-from ancon_scene._sprites.drawing import Painter
-from ancon_scene._sprites.frames import Frames, SpriteLike
+from ancon_scene._sprites.drawing import SpriteDrawing
+from ancon_scene._sprites.frames import FrameTable, SpriteLike
 from ancon_scene._sprites.picking import SpriteTester
 from ancon_scene._tables.renderables import WHITE
 
@@ -21,7 +21,9 @@ MAX_SPRITES = 2**20  # Their mesh takes 150 MB.
 
 
 class SpriteTable(ColumnStore["SpriteRenderer"], Service):
-    """Clocks are written at once. For the rest, renderers report that they changed, and `refresh` reads them."""
+    """The running sprites. Clocks are written at once; for other values, renderers mark themselves as changed, and
+    `refresh` reads them.
+    """
 
     times: AnyArray = column(float)
     speeds: AnyArray = column(float)  # 0 if it shows no animation.
@@ -40,13 +42,14 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
 
     def __init__(self, app: App) -> None:
         super().__init__()
-        self.frames = Frames()
+        self.frames = FrameTable()
         self.touched: set[int] = set()
-        self.rearranged = False  # Whether a row has come, gone or changed how it sorts. The painter resets it.
-        self.repainted = False  # Whether any column has changed. The painter resets that too.
+        # Whether a row was added or removed, or its sort key changed. The drawing code resets it.
+        self.rearranged = False
+        self.repainted = False  # Whether any column has changed. The drawing code resets this too.
         self._app = app
         self._animating = False
-        app[Draw].add_source(Painter(app, self).draws)
+        app[Draw].add_source(SpriteDrawing(app, self).draws)
         app[HitTesters].add(SpriteTester(app.world, self))
 
     def enter(self, renderer: "SpriteRenderer") -> int:
@@ -83,7 +86,7 @@ class SpriteTable(ColumnStore["SpriteRenderer"], Service):
 
     def refresh(self) -> None:
         """Catch up with the renderers and their sprites."""
-        if self.frames.forget_if_wasteful():
+        if self.frames.clear_if_sparse():
             self.touched.update(row for row, owner in enumerate(self.owners) if owner)
         self.repainted |= self.frames.refresh() or self.rearranged or bool(self.touched)
         if self.touched:

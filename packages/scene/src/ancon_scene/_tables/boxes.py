@@ -1,4 +1,4 @@
-"""Boxes along the axes, as (3, n) centres and half-sizes, so that every operand is contiguous."""
+"""Axis-aligned boxes, as (3, n) centres and half-sizes, so that every operand is contiguous."""
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def fit_boxes(
 ) -> bool:
     """Give `slots`, which ascend, the `given` matrices, and fill in the rest of their columns of `Renderables`.
 
-    Returns whether any was turned inside out, or back.
+    Returns whether any became mirrored, or stopped being so.
     """
     flipped = False
     for start in range(0, len(slots), _CHUNK):

@@ -1,4 +1,4 @@
-"""All the characters that wear one skin, whose bone matrices are worked out in one pass."""
+"""All the characters that share one skin, whose bone matrices are computed in one pass."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class _Member(NamedTuple):
     rig: _Rig
 
 
-class Crowd:
+class SkinGroup:
     def __init__(self, skin: Skin, table: TransformTable) -> None:
         self.members: dict[int, _Member] = {}  # By slot.
         self.slots: Rows = np.zeros(0, np.intp)
@@ -42,7 +42,7 @@ class Crowd:
         self._skin, self._table, self._binds = skin, table, np.asarray(skin.inverse_binds)
         self._rigs: dict[tuple[Entity, ...], _Rig] = {}
         self._occupants: AnyArray = self.rows
-        self._patched: set[int] = set()  # The slots of renderers that stand in for bones of theirs that are gone.
+        self._patched: set[int] = set()  # The slots of renderers whose own entity replaces a destroyed bone.
         self._meshes = Counter[Mesh]()
         self._extents: dict[Mesh, AnyArray] = {}
         self._regroup = self._measure = self._resized = False
@@ -75,7 +75,7 @@ class Crowd:
             self._measure = True
 
     def remeasure(self, mesh: Mesh) -> bool:
-        """Take in an update of a mesh. Returns whether any member has it."""
+        """Handle an update of a mesh. Returns whether any member uses it."""
         measured = self._extents.pop(mesh, None) is not None
         self._measure |= measured
         return measured

@@ -8,7 +8,7 @@ import numpy as np
 from ancon import AnyArray, Floats, Rows, TransformTable
 from ancon_scene._assets.mesh import Mesh
 from ancon_scene._assets.skin import Skin
-from ancon_scene._tables.crowd import Crowd
+from ancon_scene._tables.crowd import SkinGroup
 
 if TYPE_CHECKING:
     from ancon_scene._components.renderer import SkinnedMeshRenderer
@@ -23,7 +23,7 @@ class Deformers:
         self.version = 0
         self.layout_version = 0  # Advances when any renderer's start in the palette or the weights may have moved.
         self._table = table
-        self._crowds: dict[Skin, Crowd] = {}
+        self._crowds: dict[Skin, SkinGroup] = {}
         self._skins: dict[int, Skin] = {}  # By slot.
         self._shaped: dict[int, tuple[SkinnedMeshRenderer, Mesh]] = {}  # By slot: those with blend shapes.
         self._weight_starts: dict[int, int] = {}
@@ -42,7 +42,7 @@ class Deformers:
         """Called again whenever the renderer changes. A new tint or layer leaves its crowd as it is."""
         if (skin := renderer.skin) is not None:
             self._skins[slot] = skin
-            crowd = self._crowds.get(skin) or self._crowds.setdefault(skin, Crowd(skin, self._table))
+            crowd = self._crowds.get(skin) or self._crowds.setdefault(skin, SkinGroup(skin, self._table))
             self._regrouped |= crowd.enter(slot, renderer)
         shaped = self._shaped.get(slot)
         if renderer.mesh.blend_shapes and (shaped is None or shaped[1] is not renderer.mesh):
@@ -61,7 +61,7 @@ class Deformers:
             self._reshaped = True
 
     def remeasure(self, meshes: Iterable[Mesh]) -> None:
-        """Take in meshes that were updated."""
+        """Handle meshes that were updated."""
         for mesh in meshes if self._crowds else ():
             for crowd in self._crowds.values():
                 self._regrouped |= crowd.remeasure(mesh)

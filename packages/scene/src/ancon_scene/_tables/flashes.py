@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Flashes(ColumnStore["MeshRenderer"]):
-    """They lie apart from the instances, so that a fade sorts nothing anew and redraws no shadow.
+    """They are stored apart from the instances, so that a fade causes no sorting and redraws no shadow.
 
     A renderer keeps its row for as long as it runs.
     """

@@ -14,7 +14,7 @@ Key: TypeAlias = tuple[Mesh, Material | None, bool, bool]  # A `Look`, before No
 
 
 class Look(NamedTuple):
-    """What objects must share to be drawn together."""
+    """A batch key: what objects must share to be drawn together."""
 
     mesh: Mesh
     """The geometry."""
@@ -26,17 +26,17 @@ class Look(NamedTuple):
     """Whether blend shapes move it."""
 
 
-class Looks(ColumnStore[tuple[Key, object]]):
-    """Numbers each look, and knows its mesh's box. A row's owner is its key, and the watch on its mesh."""
+class BatchKeys(ColumnStore[tuple[Key, object]]):
+    """Numbers each batch key, and holds its mesh's box. A row's owner is its key, and the watch on its mesh."""
 
     boxes: Floats = column(np.float32, 6, order="F")  # The centre and the half-size.
-    stamps: AnyArray = column(np.int64, fill=None)  # The `version` at which it came or went.
+    stamps: AnyArray = column(np.int64, fill=None)  # The `version` at which it was added or removed.
     in_use: AnyArray = column(np.bool_)
 
     def __init__(self) -> None:
         super().__init__()
         self.by_number: dict[int, Look] = {}
-        self.version = 0  # Advances when a look comes or goes.
+        self.version = 0  # Advances when a batch key is added or removed.
         self._numbers: dict[Key, int] = {}
         self._meshes = AssetWatcher[int]()
         self._plain: Material | None = None
@@ -58,7 +58,7 @@ class Looks(ColumnStore[tuple[Key, object]]):
         return Look(mesh, material, skinned, has_blend_shapes)
 
     def remeasure(self) -> list[int]:
-        """Bring `boxes` up to date, and return the looks whose meshes were updated."""
+        """Bring `boxes` up to date, and return the batch keys whose meshes were updated."""
         updated = list(self._meshes.changed)
         self._meshes.changed.clear()
         for number in updated:
@@ -66,7 +66,7 @@ class Looks(ColumnStore[tuple[Key, object]]):
         return updated
 
     def keep_only(self, used: AnyArray) -> None:
-        """Let go of the meshes and materials of every other look."""
+        """Release the meshes and materials of every other batch key."""
         idle = self.in_use.copy()
         idle[used] = False
         for number in idle.nonzero()[0].tolist():

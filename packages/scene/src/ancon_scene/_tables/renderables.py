@@ -7,12 +7,13 @@ import numpy as np
 
 from ancon import AnyArray, App, ColumnStore, Floats, Rows, Service, column, freeze, vec4
 from ancon_scene._color import to_linear
-from ancon_scene._drawing.draw import Draw, MeshDraw, OwnedDraw
+from ancon_scene._drawing.draw import Draw
+from ancon_scene._drawing.records import MeshDraw, OwnedDraw
 from ancon_scene._lod.table import LodTable
 from ancon_scene._tables.boxes import fit_boxes
 from ancon_scene._tables.deformers import Deformers
 from ancon_scene._tables.flashes import Flashes
-from ancon_scene._tables.looks import Look, Looks
+from ancon_scene._tables.looks import BatchKeys, Look
 
 if TYPE_CHECKING:
     from ancon_scene._components.renderer import MeshRenderer
@@ -51,7 +52,7 @@ class Renderables(Service):
     rows: Rows
     """The entity's row in `world.table`."""
     look_numbers: AnyArray
-    """A key of `looks`."""
+    """The number of its batch key in `looks`."""
     layers: AnyArray
     """uint32, with the bit of the entity's layer."""
     casts: AnyArray
@@ -81,7 +82,7 @@ class Renderables(Service):
         """Advances when slots, looks, layers, `casts`, `mirrored` or `extras` change."""
         self._app = app
         self._table = app.world.table
-        self._looks = Looks()
+        self._looks = BatchKeys()
         self._deformers = Deformers(self._table)
         self.lods = LodTable(self._table, self._looks.number)
         """The levels of detail, among which a renderer chooses for each view."""
@@ -95,7 +96,7 @@ class Renderables(Service):
 
     @property
     def looks(self) -> Mapping[int, Look]:
-        """The pairings of mesh and material that are in use, by number."""
+        """The batch keys (pairings of mesh and material) that are in use, by number."""
         return self._looks.by_number
 
     @property
@@ -105,7 +106,7 @@ class Renderables(Service):
 
     @property
     def look_stamps(self) -> AnyArray:
-        """By a look's number: the `looks_version` at which it came or went."""
+        """By a batch key's number: the `looks_version` at which it was added or removed."""
         return self._looks.stamps[: self._looks.count]
 
     @property
@@ -134,7 +135,7 @@ class Renderables(Service):
         return self._flashes.version
 
     def look_of(self, renderer: "MeshRenderer") -> Look:
-        """What it is drawn with, or would be if it ran."""
+        """The batch key that it is drawn with, or would be if it ran."""
         return self._looks.look(renderer._look_key())
 
     def refresh(self, *, draws: bool = True) -> None:
@@ -209,7 +210,7 @@ class Renderables(Service):
         self.version += 1
         self.layout_version += 1
         if self._left:
-            self._vacate()
+            self._free_slots()
         renderers, add_row = list(self._touched.values()), self._slots.add_row
         self._touched.clear()
         for renderer in renderers:
@@ -219,21 +220,22 @@ class Renderables(Service):
         self._share_columns()
         return self._write(renderers) if renderers else None
 
-    def _vacate(self) -> None:
+    def _free_slots(self) -> None:
         left, self._left = self._left, []
         self._slots.remove_rows(left)
         self.stamps[left] = self.version
         if self.lods:
-            self.lods._vacate(left)
+            self.lods._free_slots(left)
         if self._deformers:
             for slot in left:
                 self._deformers.leave(slot)
-        if self._slots.used < self.count // 4 - 64:  # Mostly holes, which every pass would still visit.
+        # Compact a table that is mostly holes, which every pass would still visit.
+        if self._slots.used < self.count // 4 - 64:
             self._slots.compact()
             for slot, renderer in enumerate(filter(None, self._slots.owners)):
                 if hasattr(renderer, "_bones") or renderer._slot in self.lods._held:  # Those tables go by slot.
                     self._deformers.leave(renderer._slot)
-                    self.lods._vacate([renderer._slot])
+                    self.lods._free_slots([renderer._slot])
                     self._touch(renderer)
                 renderer._slot = slot
             self._slots.stamps[:] = self.version
@@ -262,7 +264,9 @@ class Renderables(Service):
         return slots
 
     def _write_drawn(self, drawn: tuple[MeshDraw, ...]) -> bool:
-        """Stamp only what differs from the last calls, so that shadows are kept. Returns whether looks may have."""
+        """Stamp only what differs from the last calls, so that shadows are kept. Returns whether batch keys may have
+        changed.
+        """
         if self.count == self._drawn_span[0] and _are_unchanged(drawn, self._drawn):
             return False
         self._drawn, counts = drawn, [len(draw.matrices) for draw in drawn]
@@ -306,7 +310,9 @@ class Renderables(Service):
         return rearranged or shifted
 
     def _follow_meshes(self, updated: list[int], moved: AnyArray) -> None:
-        """Fit the boxes of all that have the `updated` looks: of calls now, and of renderers by marking them."""
+        """Refit the boxes of everything with the `updated` batch keys: those of `Draw.mesh` calls now, and renderers'
+        by marking them.
+        """
         flags = np.zeros(self._looks.capacity, np.bool_)
         flags[updated] = True
         affected = flags.take(self.look_numbers[: self.total]) & (self.layers[: self.total] != 0)
@@ -344,7 +350,7 @@ class Renderables(Service):
 
 
 def _are_unchanged(drawn: tuple[MeshDraw, ...], before: tuple[MeshDraw, ...]) -> bool:
-    """A source that gives the same draws again, with read-only arrays, is spared a look at each instance."""
+    """Whether a source gave the same draws again, with read-only arrays, so that its instances need not be compared."""
     return len(drawn) == len(before) and all(
         now is then and not (now.matrices.flags.writeable or now.tints.flags.writeable)
         for now, then in zip(drawn, before, strict=True)

@@ -40,12 +40,12 @@ class Scene(Service):
     def __init__(self, app: App) -> None:
         self._layers = app.world.layers
         self._running: dict[type, dict[int, Component]] = {}
-        self._lights: LightTable | None = None  # None once one has come, gone or changed its layer.
-        self._cameras: dict[int, Camera] = {}  # By id, as the next.
+        self._lights: LightTable | None = None  # None after a light was added, removed or moved to another layer.
+        self._cameras: dict[int, Camera] = {}  # Keyed by id, like the dictionary below.
         self._running_lights: dict[int, Light] = {}
         self._light_places: dict[int, int] = {}  # By id.
         self._light_numbers: Floats = np.zeros((0, 8), np.float32)
-        self._relit: dict[int, Light] = {}  # By id: those whose values have changed.
+        self._changed_lights: dict[int, Light] = {}  # By id: those whose values have changed.
 
     def running(self, kind: type[_C]) -> list[_C]:
         """Each `Camera`, `Light`, `Skybox`, `ReflectionProbe`, `PostVolume` or `Pointer` that runs, oldest first."""
@@ -53,7 +53,7 @@ class Scene(Service):
 
     @property
     def cameras(self) -> list["Camera"]:
-        """The running cameras in drawing order: those with a target first, and each lot by rising priority."""
+        """The running cameras in drawing order: those with a target first, and each group by rising priority."""
         return sorted(self._cameras.values(), key=lambda camera: (camera.target is None, camera.priority))
 
     @property
@@ -73,18 +73,20 @@ class Scene(Service):
             layers = np.array([bits[light.entity.layer] for light in lights], np.uint32)
             numbers = np.array([light._row() for light in lights], np.float32).reshape(-1, 8)
             self._light_places = {id(light): place for place, light in enumerate(lights)}
-        elif self._relit:
+        elif self._changed_lights:
             lights, rows, layers, numbers = *table[:3], self._light_numbers.copy()
-            numbers[[self._light_places[key] for key in self._relit]] = [one._row() for one in self._relit.values()]
+            numbers[[self._light_places[key] for key in self._changed_lights]] = [
+                one._row() for one in self._changed_lights.values()
+            ]
         else:
             return table
         parts = numbers[:, :3], numbers[:, 3], numbers[:, 4:6], numbers[:, 6].astype(np.uint8), numbers[:, 7] > 0
-        self._lights, self._light_numbers, self._relit = LightTable(lights, rows, layers, *parts), numbers, {}
+        self._lights, self._light_numbers, self._changed_lights = LightTable(lights, rows, layers, *parts), numbers, {}
         return self._lights
 
-    def _relight(self, light: "Light") -> None:
+    def _light_changed(self, light: "Light") -> None:
         if self._lights is not None and id(light) in self._light_places:
-            self._relit[id(light)] = light
+            self._changed_lights[id(light)] = light
 
     def _enter(self, component: Component) -> None:
         for kind in type(component).__mro__:

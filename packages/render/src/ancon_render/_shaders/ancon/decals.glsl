@@ -1,4 +1,4 @@
-// Decals, found through clusters as lamps are. They change a surface before it is lit.
+// Decals, found through clusters as point and spot lights are. They change a surface before it is lit.
 #include <ancon/sprite.glsl>
 
 #ifdef ANCON_DECALS

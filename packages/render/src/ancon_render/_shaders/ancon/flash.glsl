@@ -1,6 +1,6 @@
 // A renderer's own flash and emission.
 #ifdef ANCON_FLASHES
-uniform samplerBuffer ancon_flashes;  // For each, a colour with its share, and then the emission.
+uniform samplerBuffer ancon_flashes;  // For each, a colour with its weight, and then the emission.
 #endif
 
 // `color` is what the pixel would show, and `own` the surface's colour before any light.

@@ -2,7 +2,7 @@
 #include <ancon/surroundings.glsl>
 
 #ifdef ANCON_HEIGHT_FOG
-// The share of light that gets through along `way`.
+// The fraction of light that gets through along `way`.
 float ancon_clearness(vec3 start, vec3 way) {
     AnconHeightFog fog = ancon_lighting.height_fog;
     vec2 heights = (start.y - fog.base + vec2(0.0, way.y)) / fog.falloff;

@@ -9,7 +9,7 @@ uniform usamplerBuffer ancon_clusters;
 uniform sampler2DArrayShadow ancon_lamp_shadows;
 uniform samplerBuffer ancon_lamp_shadow_rows;  // A matrix for each layer, by row.
 
-// `code` is 1 + the lamp's layer, negated if that is the first of a cube's six.
+// `code` is 1 + the light's layer, negated if that is the first of a cube's six.
 float ancon_lamp_shadow(AnconPoint p, vec3 to_lamp, float code) {
     int layer = int(abs(code)) - 1;
     if (code < 0.0) {
@@ -51,7 +51,7 @@ vec3 ancon_lamplight(AnconPoint p) {
     float depth = dot(p.position - ancon.camera_position, ancon.camera_forward);
     float slice = log2(max(depth + slicing.x, 1e-20)) * slicing.y + slicing.z;
     ivec3 cell = ivec3(clamp(vec3(gl_FragCoord.xy / ancon.resolution * cells, slice), 0.0, cells - 1.0));
-    // The 0 that is added hides that this is uniform: lavapipe would compile the shader anew with it, in every pass.
+    // The 0 that is added hides that this is uniform: lavapipe would recompile the shader with it, in every pass.
     int texels = int(ancon_lighting.lamp_texels) + cell.x / cells;
     ivec3 at = (cell + ivec3(0, cells, 2 * cells)) * texels;
     vec3 light = vec3(0.0);

@@ -10,7 +10,7 @@ vec2 ancon_octahedral(vec3 way) {
     return (way.xz - (step(0.0, way.xz) * 2.0 - 1.0) * min(way.y, 0.0)) * 4.0 + 4.5;
 }
 
-// Blends the eight probes around `place`, which is from the box's centre. One that cannot see it has no say.
+// Blends the eight probes around `place`, which is from the box's centre. One that cannot see it has no weight.
 vec3 ancon_blend_light_probes(AnconVolume volume, vec3 place, vec3 normal) {
     vec3 cell = 2.0 * volume.half_size / volume.counts;
     vec3 grid = (place - volume.first_probe) / cell;
@@ -32,7 +32,7 @@ vec3 ancon_blend_light_probes(AnconVolume volume, vec3 place, vec3 normal) {
     return sum.rgb / sum.a;
 }
 
-// The baked light, times the share that the volumes have here; and that share.
+// The baked light, times the volumes' weight here; and that weight.
 vec4 ancon_baked_light(AnconPoint p) {
     vec4 sum = vec4(0.0);
     for (int i = 0; i < int(ancon_lighting.volume_count) && sum.a < 1.0; i++) {
@@ -41,7 +41,7 @@ vec4 ancon_baked_light(AnconPoint p) {
         float outside = length(max(abs(place) - volume.half_size * 1.001, 0.0));  // A room's own walls are inside.
         float share = (1.0 - sum.a) * clamp(1.0 - outside / max(volume.blend_distance, 1e-6), 0.0, 1.0);
         if (share > 0.0) {
-            // Off its own surface, and out of any corner: the way to the eye is known to be clear.
+            // Offset from its surface and out of any corner, towards the eye, where the path is known to be clear.
             place += volume.axes * (0.2 * p.flat_normal + 0.15 * p.to_eye) * min(min(cell.x, cell.y), cell.z);
             sum += share * vec4(volume.intensity * ancon_blend_light_probes(volume, place, volume.axes * p.normal), 1.0);
         }
@@ -50,7 +50,7 @@ vec4 ancon_baked_light(AnconPoint p) {
 }
 
 // Probes hold no sharp picture. The sky's reflection stays as far as they agree with the sky's light, and elsewhere
-// their own light stands in for it. `open` is the share that reflection probes have left.
+// their own light stands in for it. `open` is the weight that reflection probes have left.
 void ancon_apply_baked_light(AnconPoint p, float open, inout vec3 diffuse, inout vec3 specular) {
     vec4 baked = ancon_baked_light(p);
     vec3 light = diffuse * (1.0 - baked.a) + baked.rgb;

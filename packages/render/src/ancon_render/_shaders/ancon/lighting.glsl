@@ -16,7 +16,7 @@ struct AnconProbe {
 };
 
 struct AnconVolume {
-    mat3 axes;  // From the world's to its own.
+    mat3 axes;  // From world space to its own.
     vec3 center;
     float blend_distance;
     vec3 half_size;
@@ -31,7 +31,7 @@ struct AnconHeightFog {
     float falloff;
     float base;
     float anisotropy;
-    vec3 ambient;  // The share that it scatters of the light from all around, and then of the sun's.
+    vec3 ambient;  // The fraction that it scatters of ambient light, and then of the sun's.
     vec3 sunlight;
     float shafts;  // 1 if a pass of its own adds the sunlight in front of opaque things.
     float shafts_reach;

@@ -19,13 +19,13 @@ struct AnconLobes {
     float film_ior;
     float film_thickness;  // Nanometres.
 
-    // What ancon_weigh_lobes works out.
+    // What ancon_weigh_lobes computes.
     float f90;
     vec3 untinted;  // With f0, makes a non-metal's reflection grey: what lies below is not tinted by it.
     float coat_widened;
-    float under_coat;  // The share of light that passes the coat,
+    float under_coat;  // The fraction of light that passes the coat,
     float under_sheen;  // and that passes the sheen too.
-    vec3 mirrored;  // The shares of light from all around that are mirrored, scattered and let through.
+    vec3 mirrored;  // The fractions of ambient light that are reflected, scattered and transmitted.
     vec3 scattered;
     vec3 transmitted;
 };
@@ -84,7 +84,7 @@ vec3 ancon_under_film(vec3 f0, float n_v) {
     vec3 amplitude = sqrt(clamp(f0, 0.0, 0.9999)), base = (1.0 + amplitude) / (1.0 - amplitude);
     float top = mix(ancon_f0(vec3(ior), 1.0).x, 1.0, grazing);
     vec3 bottom = mix(ancon_f0(base, ior), vec3(1.0), ancon_grazing(inside));
-    vec3 shift = ANCON_PI * step(vec3(ior), base);  // A wave turns over where it meets something denser.
+    vec3 shift = ANCON_PI * step(vec3(ior), base);  // A wave's phase flips where it reflects from a denser medium.
     float path = 2e-3 * ior * ancon_lobes.film_thickness * inside;
     // Airy's sum of the bounces within the film: its mean, and its first two harmonics.
     vec3 echo = clamp(top * bottom, 1e-10, 0.9999), returned = (1.0 - top) * (1.0 - top) * bottom / (1.0 - echo);

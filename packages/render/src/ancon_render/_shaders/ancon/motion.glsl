@@ -1,7 +1,7 @@
 // For vertex stages in the normals pass: how far a vertex has moved since the last picture. See motion.py.
 uniform samplerBuffer ancon_previous;
 out vec3 ancon_was;        // In the last picture's clip space, as x, y and w.
-out vec3 ancon_would_be;   // The same, had it stood still.
+out vec3 ancon_would_be;   // The same position, if the vertex had not moved.
 vec3 ancon_moved = vec3(0.0);
 
 #ifdef ANCON_SKINNED

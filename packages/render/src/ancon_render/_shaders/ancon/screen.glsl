@@ -1,4 +1,4 @@
-// The camera's picture so far. (0, 0) is its top left. Each part is worked out only if a shader reads it.
+// The camera's picture so far. (0, 0) is its top left. Each part is computed only if a shader reads it.
 #include <ancon/view.glsl>
 #include <ancon/records.glsl>
 

@@ -1,4 +1,4 @@
-// What the picture itself says about the light from all around: ambient occlusion, and reflections.
+// Screen-space indirect light: ambient occlusion, and reflections.
 #include <ancon/lighting.glsl>
 
 #if !defined(ANCON_BLEND) && !defined(ANCON_ADDITIVE) && !defined(ANCON_TRANSMISSION)
@@ -6,7 +6,7 @@
 #endif
 
 #if defined(ANCON_OCCLUSION) && defined(ANCON_RECORDED)
-uniform sampler2D ancon_occlusion;  // The share that arrives, and the depth of the surface that this is for.
+uniform sampler2D ancon_occlusion;  // The fraction that arrives, and the depth of the surface that this is for.
 
 // Only texels of this very surface count, so nothing spreads across an outline at any size or number of samples.
 float ancon_openness(vec3 position) {
@@ -25,7 +25,7 @@ float ancon_openness(vec3 position) {
 #endif
 
 #if defined(ANCON_REFLECTIONS) && defined(ANCON_RECORDED)
-uniform sampler2D ancon_reflections;  // The light that was found, times the share of rays that found any.
+uniform sampler2D ancon_reflections;  // The light that was found, times the fraction of rays that found any.
 #endif
 
 void ancon_screen_light(AnconPoint p, inout vec3 diffuse, inout vec3 specular) {

@@ -1,4 +1,4 @@
-// Light from all around: ambient, the sky, reflection probes and light probes.
+// Indirect light: ambient, the sky, reflection probes and light probes.
 #include <ancon/light_probes.glsl>
 #include <ancon/screen_light.glsl>
 
@@ -15,7 +15,7 @@ uniform samplerCubeArray ancon_sky;
 #ifdef ANCON_PROBES
 uniform samplerCubeArray ancon_probes;
 
-// Adds the probes' light, and returns the share that they leave for the sky.
+// Adds the probes' light, and returns the weight that they leave for the sky.
 float ancon_gather_probes(AnconPoint p, vec3 mirror, inout vec3 diffuse, inout vec3 specular) {
     float left = 1.0;
     for (int i = 0; i < int(ancon_lighting.probe_count) && left > 0.0; i++) {
