@@ -5,13 +5,16 @@ import pytest
 
 from ancon import ArgumentError, euler
 from ancon_scene import (
+    AmbientOcclusion,
     Billboard,
     Camera,
+    Decal,
     Emitter,
     LightProbeVolume,
     Mesh,
     MeshRenderer,
     ParticleSystem,
+    PostVolume,
     ReflectionProbe,
     StandardMaterial,
 )
@@ -76,3 +79,14 @@ def test_a_warm_up_and_a_bake_may_follow_the_end_of_a_reflection_probe(stage):
     probe.destroy()
     assert stage.display.warm_up() == 1
     assert stage.world.spawn(LightProbeVolume(1))[LightProbeVolume].bake(bounces=1).counts == (1, 1, 1)
+
+
+def test_decals_flashes_and_occlusion_outlast_a_frame_whose_writes_were_lost(stage):
+    stage.environment.ambient_color = (1, 1, 1)
+    stage.add(stage.chalk(), scale=8, flash=(0, 0, 1, 0.25))
+    stage.world.spawn(Decal(tint=RED), rotation=euler(pitch=90), scale=2)
+    stage.world.spawn(PostVolume(AmbientOcclusion()))
+    before = stage.shot()
+    assert stage.at(before, 0, 0)[1] < 60 < stage.at(before, 3, 0)[1]
+    stage.display._opened().device.lost_writes = True
+    assert np.array_equal(stage.shot(), before)

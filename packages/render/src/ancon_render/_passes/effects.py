@@ -16,6 +16,7 @@ from ancon_scene import DecalList, Decals, LightingFeature
 
 MAX_DECALS = 4096  # In one view. Every pixel reads three texels of masks for each 128.
 _TINT, _REGIONS = 4, slice(5, 7)  # Rows of `DecalList.values`.
+_STAGE = "decals.gather"
 _log = logging.getLogger("ancon.render")
 
 
@@ -26,6 +27,8 @@ class SurfaceEffects:
         self._gpu, self._features, self._decals = gpu, features, gpu.app[Decals]
         self._flashes_version = 0
         self._stage: DecalStage | None = None
+        if _STAGE in (stages := gpu.app[RenderStages]).names:  # It belongs to the renderer that this one replaces.
+            stages.remove(_STAGE)
 
     @property
     def needed(self) -> set[LightingFeature]:
@@ -43,7 +46,7 @@ class SurfaceEffects:
         if self._stage is None and self._decals.count:
             self._features.turn_on({"decals"})
             self._stage = DecalStage(self._gpu, self._decals)
-            self._gpu.app[RenderStages].add(self._stage, name="decals.gather", before="opaque")
+            self._gpu.app[RenderStages].add(self._stage, name=_STAGE, before="opaque")
 
 
 class DecalStage:
