@@ -47,6 +47,7 @@ MODULES = (
 NOT_CONSTRUCTED = {
     *("CameraPass", "RenderStages", "Network", "Peer", "NavHit", "NavMesh", "NavPath", "Navigation"),
     *("CameraEffects", "Captures", "DecalList", "Decals", "LodTable", "Monitor", "DeviceRequest", "Setup"),
+    "PipelineState",
     *("AssetFile", "Assets", "Commands", "Coroutine", "Entity", "Gamepad", "Layers", "Mark", "Time", "Transform"),
     *("TransformBatch", "TransformTable", "World", "Draw", "Environment", "HitTesters", "Renderables", "Scene"),
     *("AnimationLayer", "BodyBatch", "Physics", "PhysicsSnapshot", "Pipeline", "State", "Audio", "Bus", "Sound"),
@@ -56,7 +57,7 @@ NOT_CONSTRUCTED = {
 # Users override the methods of these, so even an optional new parameter would break them.
 OVERRIDDEN = re.compile(
     r".*\.(Solver|HitTester|Drawable|Constraint|Saveable|Asset|Tracer|FrameSource|Display|ColliderSource|Predicted)\.\w+"
-    r"|ancon_render\.device\.(Backend|BindGroup|Buffer|Device|Image|Program|Timestamp)\.\w+"
+    r"|ancon_render\.device\.(Backend|BindGroup|Buffer|Device|GpuImage|Program|Timestamp)\.\w+"
     r"|.*\.(Mover\.steer|WorldsEnv\.(build|start_episode|act|observe|score))"
 )
 _OPERATORS = (

@@ -6,21 +6,21 @@ from typing import Any
 from ancon_gl._api import Gl, Name
 from ancon_gl._enums import GL
 from ancon_gl._objects import GlBuffer
-from ancon_render.device import BLENDS, Calls, CommandList, Setup, State
+from ancon_render.device import BLENDS, Calls, CommandList, PipelineState, Setup
 
-PLAIN = State()
+PLAIN = PipelineState()
 _COMMAND_BYTES = 20
 _FACTORS = {"zero": GL.ZERO, "one": GL.ONE, "src-alpha": GL.SRC_ALPHA, "one-minus-src-alpha": GL.ONE_MINUS_SRC_ALPHA}
 _STENCIL_TESTS = {"write": GL.ALWAYS, "equal": GL.EQUAL, "not_equal": GL.NOTEQUAL}
 
 
-class Transitions(dict[tuple[State | None, State], Calls]):
+class Transitions(dict[tuple[PipelineState | None, PipelineState], Calls]):
     """The calls that lead from one state to another. From None, they set everything."""
 
     def __init__(self, gl: Gl) -> None:
         self._gl = gl
 
-    def __missing__(self, states: tuple[State | None, State]) -> Calls:
+    def __missing__(self, states: tuple[PipelineState | None, PipelineState]) -> Calls:
         old, new = states
         calls = self[states] = [
             call

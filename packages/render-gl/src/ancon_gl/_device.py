@@ -20,14 +20,14 @@ from ancon_render.device import (
     BufferKind,
     CommandList,
     Device,
-    Image,
+    GpuImage,
     ImageKind,
+    PipelineState,
     Program,
     Rect,
     Setup,
     Size,
     Stages,
-    State,
     Target,
     Timestamp,
     VertexInput,
@@ -42,7 +42,7 @@ _OFF = (GL.SCISSOR_TEST, GL.RASTERIZER_DISCARD, GL.PRIMITIVE_RESTART)
 _ON = (GL.FRAMEBUFFER_SRGB, GL.TEXTURE_CUBE_MAP_SEAMLESS, GL.MULTISAMPLE, GL.PROGRAM_POINT_SIZE)
 _SAMPLER_UNITS = 64
 _TABLES = 4  # As many as one stage of the engine's shaders reads. Each takes a texture unit.
-_CLEARING = State(depth_write=True)
+_CLEARING = PipelineState(depth_write=True)
 _ZERO = bytes(4)
 
 
@@ -58,11 +58,11 @@ class GlDevice(Device):
             gl.watch_errors()
         self.info = gl.info
         self.anisotropic = not gl.info.software and b"GL_EXT_texture_filter_anisotropic" in gl.extensions
-        self.most_textures = min(gl.ask(gl.GetIntegerv, GL.MAX_TEXTURE_IMAGE_UNITS), 32) - _TABLES
+        self.max_textures = min(gl.ask(gl.GetIntegerv, GL.MAX_TEXTURE_IMAGE_UNITS), 32) - _TABLES
         self._transitions, self._no_vertices = Transitions(gl), Name(gl, "VertexArrays")
         self._claimed = self._lent = False
         self._borrowed: list[tuple[int, int, int] | None] = []  # For each `enter`, what other code had bound.
-        self._state: State | None = None
+        self._state: PipelineState | None = None
         self._bottom_up: bool | None = None
         self._viewport: Rect | None = None
         self._bound: dict[str, int] = {}  # The serials of what is shared.
@@ -105,10 +105,12 @@ class GlDevice(Device):
 
     def image(
         self, format: str, size: Size, *, kind: ImageKind = "2d", layers: int = 1, levels: int = 1, samples: int = 0
-    ) -> Image:
+    ) -> GpuImage:
         return GlImage(self, format, size, kind, layers, levels, samples)
 
-    def target(self, color: Image | None, depth: Image | None = None, *, layer: int = 0, level: int = 0) -> Target:
+    def target(
+        self, color: GpuImage | None, depth: GpuImage | None = None, *, layer: int = 0, level: int = 0
+    ) -> Target:
         return GlTarget(self, color, depth, layer, level)
 
     def program(self, title: str, stages: Stages, *, points: bool = False) -> Program:
@@ -146,7 +148,7 @@ class GlDevice(Device):
         self,
         target: Any,
         lists: Sequence[Any],
-        shared: Mapping[str, Buffer | Image],
+        shared: Mapping[str, Buffer | GpuImage],
         *,
         viewport: Rect | None = None,
         clear_color: Sequence[float] | None = None,
@@ -177,7 +179,7 @@ class GlDevice(Device):
                 state = commands.last
             self._state = state
 
-    def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | Image]) -> None:
+    def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | GpuImage]) -> None:
         assert isinstance(group, GlBindGroup)
         self._share(shared, 0)
         replay_calls([group.program.use, *group.calls, (self.gl.DispatchCompute, groups)], 0)

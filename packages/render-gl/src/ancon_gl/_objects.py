@@ -18,7 +18,7 @@ from ancon_render.device import (
     Buffer,
     BufferKind,
     Calls,
-    Image,
+    GpuImage,
     ImageKind,
     Sampler,
     Size,
@@ -122,7 +122,7 @@ class GlBuffer(Buffer):
             self._gl.TexBuffer(GL.TEXTURE_BUFFER, self._texel_format, self.name)
 
 
-class GlImage(Image):
+class GlImage(GpuImage):
     def __init__(
         self,
         device: "GlDevice",
@@ -213,7 +213,9 @@ def _number_type(pixels: AnyArray) -> int:
 
 
 class GlTarget(Target):
-    def __init__(self, device: "GlDevice", color: Image | None, depth: Image | None, layer: int, level: int) -> None:
+    def __init__(
+        self, device: "GlDevice", color: GpuImage | None, depth: GpuImage | None, layer: int, level: int
+    ) -> None:
         super().__init__(device, color, depth, level)
         gl = device.gl
         self._owned = Name(gl, "Framebuffers")

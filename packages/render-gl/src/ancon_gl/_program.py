@@ -10,7 +10,7 @@ from ancon import AnyArray
 from ancon_gl._api import Gl, Name
 from ancon_gl._enums import GL
 from ancon_gl._objects import GlBuffer, GlImage, address
-from ancon_render.device import SHARED, BindGroup, Buffer, Calls, Image, Program, Stages
+from ancon_render.device import SHARED, BindGroup, Buffer, Calls, GpuImage, Program, Stages
 from ancon_scene import ShaderError, SourceLine
 
 # Shared things keep their places in every program, so a pass binds them once. A program's own units start at 0.
@@ -59,7 +59,7 @@ class GlProgram(Program):
         self.setters: dict[str, tuple[Callable[..., object], int]] = {}  # A plain uniform's function and location.
         self._reflect("\n".join(line.text for lines in stages.values() for line in lines if "sampler" in line.text))
 
-    def bind(self, resources: Mapping[str, Buffer | Image]) -> BindGroup:
+    def bind(self, resources: Mapping[str, Buffer | GpuImage]) -> BindGroup:
         return GlBindGroup(self, resources)
 
     def _attach(self, title: str, kind: str, lines: Sequence[SourceLine]) -> None:
@@ -132,7 +132,7 @@ class GlBindGroup(BindGroup):
 
     program: GlProgram
 
-    def __init__(self, program: GlProgram, resources: Mapping[str, Buffer | Image]) -> None:
+    def __init__(self, program: GlProgram, resources: Mapping[str, Buffer | GpuImage]) -> None:
         gl, self.program, self._resources = program.gl, program, dict(resources)
         self.values = {name: default.copy() for name, default in program.defaults.items()}
         self.calls: Calls = []

@@ -17,15 +17,15 @@ from ancon_render.device import (
     BufferKind,
     CommandList,
     Device,
-    Image,
+    GpuImage,
     ImageKind,
+    PipelineState,
     Program,
     Rect,
     Sampler,
     Setup,
     Size,
     Stages,
-    State,
     Target,
     Timestamp,
     VertexInput,
@@ -62,7 +62,7 @@ class WgpuDevice(Device):
         self.native, self.info = open_native(window and window.context)
         self.anisotropic = not self.info.software
         self.compressed, limits = "texture-compression-bc" in self.native.features, self.native.limits
-        self.most_textures = min(limits[f"max-{kind}-per-shader-stage"] for kind in ("sampled-textures", "samplers"))
+        self.max_textures = min(limits[f"max-{kind}-per-shader-stage"] for kind in ("sampled-textures", "samplers"))
         self.most_bound: int = limits["max-storage-buffer-binding-size"]
         self.queue = Queue(self.native)
         self.stale = False  # Whether a handle that `lists` or shared bind groups hold has been replaced or dropped.
@@ -103,10 +103,12 @@ class WgpuDevice(Device):
 
     def image(
         self, format: str, size: Size, *, kind: ImageKind = "2d", layers: int = 1, levels: int = 1, samples: int = 0
-    ) -> Image:
+    ) -> GpuImage:
         return WgpuImage(self, format, size, kind, layers, levels, samples)
 
-    def target(self, color: Image | None, depth: Image | None = None, *, layer: int = 0, level: int = 0) -> Target:
+    def target(
+        self, color: GpuImage | None, depth: GpuImage | None = None, *, layer: int = 0, level: int = 0
+    ) -> Target:
         return WgpuTarget(self, color, depth, layer, level)
 
     def program(self, title: str, stages: Stages, *, points: bool = False) -> Program:
@@ -160,7 +162,7 @@ class WgpuDevice(Device):
         self,
         target: Any,
         lists: Sequence[Any],
-        shared: Mapping[str, Buffer | Image],
+        shared: Mapping[str, Buffer | GpuImage],
         *,
         viewport: Rect | None = None,
         clear_color: Sequence[float] | None = None,
@@ -173,7 +175,7 @@ class WgpuDevice(Device):
     def blit(self, source: View | WgpuImage, target: Attachments) -> None:
         self._run(target, [self._blit], {"ancon_picture": source}, None, (0, 0, 0, 0), False)
 
-    def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | Image]) -> None:
+    def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | GpuImage]) -> None:
         assert isinstance(group, WgpuBindGroup)
         self._forget_stale()
         own, common = group.current(), self.shared_group(group.program, shared)
@@ -194,7 +196,7 @@ class WgpuDevice(Device):
     @cached_property
     def _blit(self) -> CommandList:
         stages = {stage: [SourceLine(text, "<blit>", 1)] for stage, text in _BLIT.items()}
-        return self.record([(Setup(self.program("blit", stages).bind({}), State()), 0, 1)])
+        return self.record([(Setup(self.program("blit", stages).bind({}), PipelineState()), 0, 1)])
 
     def _run(
         self,

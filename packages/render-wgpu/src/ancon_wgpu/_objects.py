@@ -8,7 +8,17 @@ import numpy as np
 import wgpu
 
 from ancon import AnyArray
-from ancon_render.device import Buffer, BufferKind, Image, ImageKind, Sampler, Size, Target, VertexInput, VertexLayout
+from ancon_render.device import (
+    Buffer,
+    BufferKind,
+    GpuImage,
+    ImageKind,
+    Sampler,
+    Size,
+    Target,
+    VertexInput,
+    VertexLayout,
+)
 from ancon_wgpu._native import ffi, handle, lib, reported
 
 if TYPE_CHECKING:
@@ -106,7 +116,7 @@ class View(NamedTuple):
     serial: int
 
 
-class WgpuImage(Image):
+class WgpuImage(GpuImage):
     device: "WgpuDevice"
 
     def __init__(
@@ -232,7 +242,9 @@ def attach(color: Any, depth: Any, layer: int, level: int) -> Attachments:
 
 
 class WgpuTarget(Target):
-    def __init__(self, device: "WgpuDevice", color: Image | None, depth: Image | None, layer: int, level: int) -> None:
+    def __init__(
+        self, device: "WgpuDevice", color: GpuImage | None, depth: GpuImage | None, layer: int, level: int
+    ) -> None:
         super().__init__(device, color, depth, level)
         self.attachments = attach(color, depth, layer, level)
 

@@ -13,10 +13,10 @@ from ancon_render.device import (
     VIEW_BYTES,
     BindGroup,
     Buffer,
-    Image,
+    GpuImage,
+    PipelineState,
     Program,
     Stages,
-    State,
     VertexLayout,
 )
 from ancon_scene import ShaderError
@@ -60,17 +60,17 @@ class WgpuProgram(Program):
             if "compute" in stages:
                 stage = {"module": self._modules["compute"], "entry_point": "main"}
                 self.compute = device.native.create_compute_pipeline(layout=self._layout, compute=stage)
-        self._pipelines: dict[tuple[State, VertexLayout | None, Signature], tuple[Any, int]] = {}
+        self._pipelines: dict[tuple[PipelineState, VertexLayout | None, Signature], tuple[Any, int]] = {}
 
     def values_in(self, block: bytearray) -> dict[str, AnyArray]:
         """Each plain uniform, as a view of a block's bytes."""
         found = ((name, _view(block, uniform)) for name, uniform in self.translation.uniforms.items())
         return {name: view for name, view in found if view is not None}
 
-    def bind(self, resources: Mapping[str, Buffer | Image]) -> BindGroup:
+    def bind(self, resources: Mapping[str, Buffer | GpuImage]) -> BindGroup:
         return WgpuBindGroup(self, {"AnconViewport": self.device.viewport, **resources})
 
-    def pipeline(self, state: State, layout: VertexLayout | None, signature: Signature) -> int:
+    def pipeline(self, state: PipelineState, layout: VertexLayout | None, signature: Signature) -> int:
         key = state, layout, signature
         if key not in self._pipelines:
             with reported(f"The shader {self.translation.title!r} cannot draw to {signature.color}.", ShaderError):
@@ -78,7 +78,7 @@ class WgpuProgram(Program):
             self._pipelines[key] = pipeline, handle(pipeline)
         return self._pipelines[key][1]
 
-    def _make_pipeline(self, state: State, layout: VertexLayout | None, signature: Signature) -> Any:
+    def _make_pipeline(self, state: PipelineState, layout: VertexLayout | None, signature: Signature) -> Any:
         targets = []
         if signature.color:
             written = state.color_write and 0 in self.translation.outputs
@@ -205,7 +205,7 @@ def make_group(
         return device.native.create_bind_group(layout=layout, entries=entries)
 
 
-def _depth_stencil(state: State, format: str) -> dict[str, Any]:
+def _depth_stencil(state: PipelineState, format: str) -> dict[str, Any]:
     slope, steps = state.depth_bias or (0.0, 0)
     settings = {
         "format": format,

@@ -11,7 +11,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from ancon import AnyArray
-from ancon_render._descriptors import BufferKind, ImageKind, Rect, Sampler, Size, State, VertexLayout
+from ancon_render._descriptors import BufferKind, ImageKind, PipelineState, Rect, Sampler, Size, VertexLayout
 from ancon_scene import DisplayError, GpuInfo, SourceLine
 
 if TYPE_CHECKING:
@@ -74,15 +74,25 @@ class Buffer(Resource, ABC):
         """The first `size` bytes, once all earlier work is done."""
 
 
-class Image(Resource, ABC):
+class GpuImage(Resource, ABC):
     """A texture. Its texels are undefined until they are written or cleared. A cube has six layers."""
 
     def __init__(
         self, device: "Device", format: str, size: Size, kind: ImageKind, layers: int, levels: int, samples: int
     ) -> None:
         super().__init__(device)
-        self.format, self.size, self.kind = format, size, kind
-        self.layers, self.levels, self.samples = 6 if kind == "cube" else layers, levels, samples
+        self.format = format
+        """The name of its texel format, such as "srgb8"."""
+        self.size = size
+        """Of level 0, in texels."""
+        self.kind = kind
+        """Which type of sampler reads it."""
+        self.layers = 6 if kind == "cube" else layers
+        """How many 2D layers it has."""
+        self.levels = levels
+        """How many mipmap levels it has, with level 0."""
+        self.samples = samples
+        """Samples a texel, or 0 if it is not multisampled."""
         texels = size[0] * size[1] * self.layers * max(samples, 1)
         self.account(texels * TEXEL_BYTES[format] * (4 if levels > 1 else 3) // 3)
 
@@ -110,18 +120,21 @@ class Image(Resource, ABC):
 class Target(Resource):
     """One layer and level of a colour image, of a depth image, or of both, to draw to."""
 
-    def __init__(self, device: "Device", color: Image | None, depth: Image | None, level: int) -> None:
+    def __init__(self, device: "Device", color: GpuImage | None, depth: GpuImage | None, level: int) -> None:
         super().__init__(device)
         first = color or depth
         assert first is not None
-        self.color, self.depth = color, depth
+        self.color = color
+        """The colour image, or None."""
+        self.depth = depth
+        """The depth image, or None."""
         self.size = max(first.size[0] >> level, 1), max(first.size[1] >> level, 1)
         """In pixels."""
         self.bottom_up = False
         """Whether row 0 is the bottom, as in a texture of another library. The back end then draws it upside down."""
 
     @property
-    def picture(self) -> Image:
+    def picture(self) -> GpuImage:
         """The colour image, which it must have."""
         assert self.color is not None
         return self.color
@@ -136,7 +149,7 @@ class Program(ABC):
     """Each plain uniform's initial value: (elements, length), or (elements, rows, columns) for a matrix."""
 
     @abstractmethod
-    def bind(self, resources: Mapping[str, Buffer | Image]) -> "BindGroup":
+    def bind(self, resources: Mapping[str, Buffer | GpuImage]) -> "BindGroup":
         """Give it all that it reads and that is not shared. Names that it does not read are ignored."""
 
 
@@ -161,7 +174,7 @@ class Setup(NamedTuple):
 
     group: BindGroup
     """The program and its own resources."""
-    state: State
+    state: PipelineState
     """The fixed-function state."""
     vertices: VertexInput | None = None
     """With None, a draw is one triangle of the vertices 0, 1 and 2, and reads no command."""
@@ -190,7 +203,7 @@ class Device(ABC):
     """Whether samplers' `anisotropy` has any effect."""
     compressed: bool
     """Whether images can have the compressed formats."""
-    most_textures: int
+    max_textures: int
     """How many images one stage of a program may read."""
     window: "NativeWindow | None" = None
     """What `present` shows pictures in."""
@@ -218,11 +231,13 @@ class Device(ABC):
     @abstractmethod
     def image(
         self, format: str, size: Size, *, kind: ImageKind = "2d", layers: int = 1, levels: int = 1, samples: int = 0
-    ) -> Image:
+    ) -> GpuImage:
         """A new image. Raises `DisplayError` if there is no room."""
 
     @abstractmethod
-    def target(self, color: Image | None, depth: Image | None = None, *, layer: int = 0, level: int = 0) -> Target:
+    def target(
+        self, color: GpuImage | None, depth: GpuImage | None = None, *, layer: int = 0, level: int = 0
+    ) -> Target:
         """A new target."""
 
     @abstractmethod
@@ -253,7 +268,7 @@ class Device(ABC):
         self,
         target: Target,
         lists: Sequence[CommandList],
-        shared: Mapping[str, Buffer | Image],
+        shared: Mapping[str, Buffer | GpuImage],
         *,
         viewport: Rect | None = None,
         clear_color: Sequence[float] | None = None,
@@ -267,7 +282,7 @@ class Device(ABC):
         """
 
     @abstractmethod
-    def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | Image]) -> None:
+    def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | GpuImage]) -> None:
         """Run a compute program on that many work groups."""
 
     @abstractmethod

@@ -3,11 +3,13 @@
 from typing import Literal, NamedTuple, TypeAlias
 
 Size: TypeAlias = tuple[int, int]
+"""Width and height, in pixels."""
 Rect: TypeAlias = tuple[int, int, int, int]
 """Left, top, width and height, in pixels."""
 BufferKind: TypeAlias = Literal["geometry", "commands", "block", "storage", "table", "uint_table"]
 """Geometry is vertices or indices. Shaders read a table's texels, of four numbers each, as a `samplerBuffer`."""
 ImageKind: TypeAlias = Literal["2d", "array", "cube", "cube_array"]
+"""The shapes that a `GpuImage` may have."""
 
 SHARED = {
     "AnconView": "block",
@@ -63,7 +65,7 @@ class Stencil(NamedTuple):
     """From 0 to 255."""
 
 
-class State(NamedTuple):
+class PipelineState(NamedTuple):
     """The fixed-function state of a draw."""
 
     blend: str | None = None

@@ -14,7 +14,7 @@ from ancon_render._contract import (
     CommandList,
     Device,
     DeviceRequest,
-    Image,
+    GpuImage,
     Program,
     Setup,
     Stages,
@@ -46,7 +46,7 @@ class _Buffer(Buffer):
         return bytes(self.data[:size])
 
 
-class _Image(Image):
+class _Image(GpuImage):
     """It keeps no texels, and reads as black."""
 
     def set_sampler(self, sampler: Sampler) -> None:
@@ -73,7 +73,7 @@ class _Program(Program):
         code = re.sub(r"(?s)#\s*if.*?#\s*endif", "", code)
         self.reads, self.defaults = dict.fromkeys(re.findall(r"\bbuffer\s+(\w+)\s*\{", code), "buffer"), {}
 
-    def bind(self, resources: Mapping[str, Buffer | Image]) -> BindGroup:
+    def bind(self, resources: Mapping[str, Buffer | GpuImage]) -> BindGroup:
         group = BindGroup()
         group.program, group.values = self, {}
         return group
@@ -85,7 +85,7 @@ class NullDevice(Device):
     info = GpuInfo("Ancon", "No GPU", "the null back end", True)
     anisotropic = False
     compressed = True
-    most_textures = 16
+    max_textures = 16
 
     def __init__(self) -> None:
         self.counts = Counter[str]()
@@ -107,10 +107,12 @@ class NullDevice(Device):
 
     def image(
         self, format: str, size: Size, *, kind: ImageKind = "2d", layers: int = 1, levels: int = 1, samples: int = 0
-    ) -> Image:
+    ) -> GpuImage:
         return _Image(self, format, size, kind, layers, levels, samples)
 
-    def target(self, color: Image | None, depth: Image | None = None, *, layer: int = 0, level: int = 0) -> Target:
+    def target(
+        self, color: GpuImage | None, depth: GpuImage | None = None, *, layer: int = 0, level: int = 0
+    ) -> Target:
         return Target(self, color, depth, level)
 
     def program(self, title: str, stages: Stages, *, points: bool = False) -> Program:
@@ -128,7 +130,7 @@ class NullDevice(Device):
         self,
         target: Target,
         lists: Sequence[CommandList],
-        shared: Mapping[str, Buffer | Image],
+        shared: Mapping[str, Buffer | GpuImage],
         *,
         viewport: Rect | None = None,
         clear_color: Sequence[float] | None = None,
@@ -138,7 +140,7 @@ class NullDevice(Device):
         assert shared.keys() <= SHARED.keys()
         self.counts["passes"] += 1
 
-    def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | Image]) -> None:
+    def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | GpuImage]) -> None:
         self.counts["dispatches"] += 1
 
     def timestamp(self) -> None:

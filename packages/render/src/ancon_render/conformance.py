@@ -21,9 +21,9 @@ from ancon_render.device import (
     BufferLayout,
     Device,
     DeviceRequest,
+    PipelineState,
     Sampler,
     Setup,
-    State,
     Target,
     VertexLayout,
 )
@@ -57,8 +57,8 @@ def _target(device: Device, depth: str | None = None, size: tuple[int, int] = (4
     return target
 
 
-def _cover(device: Device, group: Any, state: State | None = None, scissor: Any = None) -> Any:
-    return device.record([(Setup(group, state or State(), None, scissor), 0, 1)])
+def _cover(device: Device, group: Any, state: PipelineState | None = None, scissor: Any = None) -> Any:
+    return device.record([(Setup(group, state or PipelineState(), None, scissor), 0, 1)])
 
 
 def _buffer(device: Device, kind: Any, values: Any, dtype: type = np.float32) -> Any:
@@ -67,7 +67,9 @@ def _buffer(device: Device, kind: Any, values: Any, dtype: type = np.float32) ->
     return buffer
 
 
-def _draw(device: Device, target: Target, topology: str, corners: Any, state: State, shifts: Any = (0,)) -> AnyArray:
+def _draw(
+    device: Device, target: Target, topology: str, corners: Any, state: PipelineState, shifts: Any = (0,)
+) -> AnyArray:
     """The last of `shifts` is drawn, as a first instance."""
     indices = np.arange(len(corners), dtype=np.uint32)[None]
     vertices, indices = device.arrange(topology, np.array(corners, np.float32), indices)
@@ -180,23 +182,23 @@ class DeviceConformance:
         assert target.picture.read(1)[0, :, 0].tolist() == [2, 10, 21, 31]
 
     def test_rows_start_at_the_top_and_vertices_are_numbered_as_in_opengl(self, device: Device) -> None:
-        picture = _draw(device, _target(device), "triangles", _triangle(0.5), State(), shifts=(0, 1))
+        picture = _draw(device, _target(device), "triangles", _triangle(0.5), PipelineState(), shifts=(0, 1))
         assert np.argwhere(picture[..., 3]).tolist() == [[0, 2], [0, 3], [1, 2]]
         assert picture[0, 2].tolist() == [2, 0, 0.5, 1]  # The last corner's, in the command's first instance.
 
     @pytest.mark.parametrize(("clockwise", "pixels"), [(False, 3), (True, 0)])
     def test_back_faces_are_culled(self, device: Device, clockwise: bool, pixels: int) -> None:
-        state = State(cull=True, clockwise=clockwise)
+        state = PipelineState(cull=True, clockwise=clockwise)
         assert _draw(device, _target(device), "triangles", _triangle(0.5), state)[..., 3].sum() == pixels
 
     def test_greater_depth_is_nearer_and_only_a_clamp_lets_more_than_one_in(self, device: Device) -> None:
-        target, state = _target(device, "depth32f"), State(depth_test=True, depth_write=True)
+        target, state = _target(device, "depth32f"), PipelineState(depth_test=True, depth_write=True)
         steps = (0.5, False), (0.25, False), (0.75, False), (2, False), (2, True)
         seen = [_draw(device, target, "triangles", _triangle(z), state._replace(depth_clamp=c)) for z, c in steps]
         assert [picture[0, 0, 2] for picture in seen] == [0.5, 0.5, 0.75, 0.75, 2]
 
     def test_a_point_is_two_pixels_wide(self, device: Device) -> None:
-        picture = _draw(device, _target(device), "points", [(0.5, 0.5, 0.5)], State(cull=True))
+        picture = _draw(device, _target(device), "points", [(0.5, 0.5, 0.5)], PipelineState(cull=True))
         assert np.argwhere(picture[..., 3]).tolist() == [[0, 2], [0, 3], [1, 2], [1, 3]]
 
     @pytest.mark.parametrize(
@@ -206,14 +208,14 @@ class DeviceConformance:
         group, target = _program(device, _PAINT).bind({}), _target(device)
         group.values["paint"][0, 3] = 0.5
         group.commit()
-        device.render(target, [_cover(device, group, State(blend))], {}, clear_color=(1, 0, 0, 0.5))
+        device.render(target, [_cover(device, group, PipelineState(blend))], {}, clear_color=(1, 0, 0, 0.5))
         assert target.picture.read(4)[0, 0].tolist() == [red, 0, 0, alpha]
 
     @pytest.mark.parametrize(("action", "row"), [("equal", [0, 1, 1, 0]), ("not_equal", [1, 0, 0, 1])])
     def test_the_stencil_keeps_a_scissored_mark(self, device: Device, action: Any, row: list[int]) -> None:
         group, target = _program(device, _PAINT).bind({}), _target(device, "depth32f_stencil8")
-        mark = _cover(device, group, State(color_write=False, stencil=Stencil("write", 7)), (1, 0, 2, 4))
-        device.render(target, [mark, _cover(device, group, State(stencil=Stencil(action, 7)))], {})
+        mark = _cover(device, group, PipelineState(color_write=False, stencil=Stencil("write", 7)), (1, 0, 2, 4))
+        device.render(target, [mark, _cover(device, group, PipelineState(stencil=Stencil(action, 7)))], {})
         assert target.picture.read(1)[0, :, 0].tolist() == row
 
     def test_a_compute_program_writes_a_buffer(self, device: Device) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from ancon import Floats, Rows
 from ancon_render._back.gpu import Gpu
 from ancon_render._back.textures import full_chain
-from ancon_render._contract import Image, Target
+from ancon_render._contract import GpuImage, Target
 from ancon_render._descriptors import Rect, Sampler, Size
 from ancon_scene import Texture
 
@@ -26,7 +26,7 @@ class TextureAtlas:
         self._target: Target | None = None
         self._held: dict[int, tuple[int, Size, Rect]] = {}  # By number: its version, its size, and where it lies.
 
-    def refresh(self, pictures: Mapping[int, tuple[Texture, bool]]) -> Image:
+    def refresh(self, pictures: Mapping[int, tuple[Texture, bool]]) -> GpuImage:
         """Update the atlas from textures by number, each with whether it holds colours. A freed one stays until the
         next packing.
         """
@@ -59,7 +59,7 @@ class TextureAtlas:
         self.numbers, self.regions = np.array(list(sizes)), (corners / (size * 2)).astype(np.float32)
         return target
 
-    def _copy(self, image: Image, target: Target, rect: Rect) -> None:
+    def _copy(self, image: GpuImage, target: Target, rect: Rect) -> None:
         self._gpu.device.render(
             target, [self._gpu.programs.cover("copy.frag")], {"ancon_picture": image}, viewport=rect
         )

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 
 from ancon_render._back.blocks import UniformBlock
-from ancon_render._contract import Buffer, Device, Image
+from ancon_render._contract import Buffer, Device, GpuImage
 from ancon_scene import RenderTexture, StandardMaterial, Texture, TextureMap, to_linear
 
 # The samplers reserved for lighting, of those that a shader may read. Glass reads the picture, but two fewer of these.
@@ -55,7 +55,7 @@ class ExtensionBlock:
     def __init__(self, device: Device) -> None:
         self._block = UniformBlock(device, "ancon/extensions.glsl")
         self._left_out: list[str] = []
-        self._room = device.most_textures - _LEFT_FOR_LIGHTING
+        self._room = device.max_textures - _LEFT_FOR_LIGHTING
 
     @staticmethod
     def setup(material: StandardMaterial) -> tuple[set[str], dict[str, TextureMap]] | None:
@@ -76,14 +76,14 @@ class ExtensionBlock:
     def read(
         self,
         material: StandardMaterial,
-        resources: dict[str, Buffer | Image],
-        sampled: Callable[[Texture | RenderTexture, bool], Image],
+        resources: dict[str, Buffer | GpuImage],
+        sampled: Callable[[Texture | RenderTexture, bool], GpuImage],
     ) -> set[str]:
         """Add to `resources`, and return the defines. Maps that are packed in one texture share a sampler."""
         setup = self.setup(material)
         assert setup is not None
         (defines, maps), left_out = setup, []
-        samplers = {image: name for name, image in resources.items() if isinstance(image, Image)}
+        samplers = {image: name for name, image in resources.items() if isinstance(image, GpuImage)}
         count = len(resources) - 1  # All but the block.
         colors = {each.texture for name, each in maps.items() if name in _COLORS}
         for name, each in maps.items():

@@ -12,14 +12,14 @@ from ancon_render._back.pool import Pool
 from ancon_render._back.programs import Defines, Programs
 from ancon_render._back.textures import Textures
 from ancon_render._back.timers import Timers
-from ancon_render._contract import Buffer, CommandList, Device, Image, Setup, Target
-from ancon_render._descriptors import Size, State
+from ancon_render._contract import Buffer, CommandList, Device, GpuImage, Setup, Target
+from ancon_render._descriptors import PipelineState, Size
 from ancon_render._front.frustum import Frustum
 from ancon_render._front.lights import Sun
 from ancon_render._settings import RenderSettings
 from ancon_scene import Quality, Renderables
 
-Shared: TypeAlias = dict[str, Buffer | Image]  # By their names in `SHARED`.
+Shared: TypeAlias = dict[str, Buffer | GpuImage]  # By their names in `SHARED`.
 ViewValues: TypeAlias = Mapping[str, Any]  # The members of `AnconView`.
 
 
@@ -60,7 +60,7 @@ class Gpu:
         return block.buffer
 
     def cover(
-        self, file: str, defines: Defines, state: State, own: Shared | None, kept: Pool | None = None
+        self, file: str, defines: Defines, state: PipelineState, own: Shared | None, kept: Pool | None = None
     ) -> CommandList:
         """`Programs.cover` for a shader with resources of its `own`, which live for as long as the list is `kept`."""
         if not own:

@@ -14,8 +14,8 @@ from ancon_render._back.blocks import UniformBlock
 from ancon_render._back.extensions import ExtensionBlock, mapping_of
 from ancon_render._back.programs import Defines
 from ancon_render._back.textures import Sampled, Textures
-from ancon_render._contract import BindGroup, Buffer, CommandList, Device, Image, Program, Setup
-from ancon_render._descriptors import SHARED, State
+from ancon_render._contract import BindGroup, Buffer, CommandList, Device, GpuImage, Program, Setup
+from ancon_render._descriptors import SHARED, PipelineState
 from ancon_render._front.batching import Queue
 from ancon_scene import (
     DepthTexture,
@@ -47,7 +47,7 @@ class Style(NamedTuple):
 
     shader: Shader | None
     defines: Defines
-    state: State
+    state: PipelineState
     queue: Queue
     order: int
     shapes_its_shadow: bool
@@ -75,10 +75,10 @@ class MaterialBinding:
         self._view_fields: set[str] | None = None  # Those of `ancon` that its shader names.
         self._shader_version = 0
         self._numbers: dict[str, AnyArray] = {}
-        self._resources: dict[str, Buffer | Image] = {}
+        self._resources: dict[str, Buffer | GpuImage] = {}
         self._groups: dict[Program, BindGroup] = {}
         self._all_groups: WeakSet[BindGroup] = WeakSet()  # With those that hold a mesh's blend shapes.
-        self._covers: dict[tuple[Program, State], CommandList] = {}
+        self._covers: dict[tuple[Program, PipelineState], CommandList] = {}
         self._block: UniformBlock | None = None
         self._setup: tuple[object, ...] | None = None  # What `_SETUP` last gave.
         self._mappings: list[float] = []
@@ -127,7 +127,7 @@ class MaterialBinding:
         self._all_groups.add(group)
         return group if more else self._groups.setdefault(program, group)
 
-    def cover(self, program: Program, state: State) -> CommandList:
+    def cover(self, program: Program, state: PipelineState) -> CommandList:
         """Run the material on every pixel, as a full-screen pass."""
         if (program, state) not in self._covers:
             self._covers[program, state] = self._device.record([(Setup(self.group(program), state), 0, 1)])
@@ -144,7 +144,7 @@ class MaterialBinding:
             held[: len(given)] = given
         group.commit()
 
-    def _read_whole(self, material: _M, read: Callable[[_M], tuple[set[str], dict[str, Buffer | Image]]]) -> None:
+    def _read_whole(self, material: _M, read: Callable[[_M], tuple[set[str], dict[str, Buffer | GpuImage]]]) -> None:
         self.inputs, self.animated, version = [], False, self._shader_version
         defines, resources = read(material)
         self.style = _style(material, defines)
@@ -172,7 +172,7 @@ class MaterialBinding:
         if self._extended is not None:
             self._extended.fill(material)
 
-    def _read_standard(self, material: StandardMaterial) -> tuple[set[str], dict[str, Buffer | Image]]:
+    def _read_standard(self, material: StandardMaterial) -> tuple[set[str], dict[str, Buffer | GpuImage]]:
         maps: list[TextureMap | None] = [getattr(material, name) for name in _MAPS]
         self._mappings = [number for each in maps for number in mapping_of(each)]
         masked = material.alpha_mode == "mask"
@@ -180,7 +180,7 @@ class MaterialBinding:
         as_it_is = maps[0] is not None and self._textures.stays_compressed(maps[0].texture)  # With its own mipmaps.
         with_alpha, masked = with_alpha and not as_it_is, masked and not as_it_is
         self._block = self._block or UniformBlock(self._device, "standard.frag")
-        resources: dict[str, Buffer | Image] = {"Standard": self._block.buffer}
+        resources: dict[str, Buffer | GpuImage] = {"Standard": self._block.buffer}
         for (name, srgb), each in zip(_MAPS.items(), maps, strict=True):
             if each is not None:
                 resources[name] = self._sampled(each.texture, srgb, premultiplied=with_alpha and name == "color_map")
@@ -197,7 +197,7 @@ class MaterialBinding:
             self._extended = None
         return defines | {"ANCON_UNLIT"} if material.unlit else defines, resources
 
-    def _read_custom(self, material: Material) -> tuple[set[str], dict[str, Buffer | Image]]:
+    def _read_custom(self, material: Material) -> tuple[set[str], dict[str, Buffer | GpuImage]]:
         shader = material.shader
         assert shader is not None
         values = material.uniforms.items()
@@ -212,13 +212,13 @@ class MaterialBinding:
         self.animated |= "time" in self._view_fields
         return set(), resources
 
-    def _uploaded(self, name: str, value: StorageBuffer | Sampled) -> Image | Buffer:
+    def _uploaded(self, name: str, value: StorageBuffer | Sampled) -> GpuImage | Buffer:
         if isinstance(value, StorageBuffer):
             self.inputs.append((value, value.version))
             return self._textures.buffer(value)
         return self._sampled(value, None, premultiplied=name.startswith("ancon_premultiplied"))
 
-    def _sampled(self, texture: Sampled, srgb: bool | None, *, premultiplied: bool) -> Image:
+    def _sampled(self, texture: Sampled, srgb: bool | None, *, premultiplied: bool) -> GpuImage:
         asset = texture.target if isinstance(texture, DepthTexture) else texture
         self.inputs.append((asset, asset.version))
         self.animated |= isinstance(asset, RenderTexture)
@@ -232,7 +232,7 @@ def _style(material: Material, defines: set[str]) -> Style:
         defines.add(f"ANCON_{mode.upper()}")
     if material.double_sided:
         defines.add("ANCON_DOUBLE_SIDED")
-    state = State(blend, material.depth_test, material.depth_test and not blend, not material.double_sided)
+    state = PipelineState(blend, material.depth_test, material.depth_test and not blend, not material.double_sided)
     queue = Queue.ON_TOP if not material.depth_test else Queue.BLENDED if blend else Queue.OPAQUE
     shapes_its_shadow = mode == "mask" or (shader is not None and shader.vertex is not None)
     casts_shadow, refracts = queue == Queue.OPAQUE and "CLEAR" not in defines, "ANCON_TRANSMISSION" in defines

@@ -6,12 +6,12 @@ from weakref import WeakKeyDictionary
 
 from ancon_render._back import glsl
 from ancon_render._contract import CommandList, Device, Program, Setup
-from ancon_render._descriptors import SHARED, State
+from ancon_render._descriptors import SHARED, PipelineState
 from ancon_scene import Shader, ShaderError, SourceLine
 
 Defines = frozenset[str]
 NO_DEFINES: Defines = frozenset()
-FLAT = State()
+FLAT = PipelineState()
 MAX_TEXTURES = 16  # Of a material's own. OpenGL promises 32 units, and the engine may need the rest.
 _log = logging.getLogger("ancon.render")
 
@@ -20,7 +20,7 @@ class Programs:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._built_in: dict[tuple[str, str, Defines], Program] = {}
-        self._covers: dict[tuple[str, Defines, State], CommandList] = {}
+        self._covers: dict[tuple[str, Defines, PipelineState], CommandList] = {}
         # Each with the shader's version when it was last compiled.
         self._custom: WeakKeyDictionary[Shader, dict[tuple[str, Defines], tuple[Program, int]]] = WeakKeyDictionary()
 
@@ -37,7 +37,7 @@ class Programs:
             return (shader, "standard.vert", defines) in self._built_in
         return ("surface", defines) in self._custom.get(shader, ())
 
-    def cover(self, name: str, defines: Defines = NO_DEFINES, state: State = FLAT) -> CommandList:
+    def cover(self, name: str, defines: Defines = NO_DEFINES, state: PipelineState = FLAT) -> CommandList:
         """Runs one of the engine's fragment shaders, which reads only what is shared, on every pixel."""
         commands = self._covers.get((name, defines, state))
         if commands is None:

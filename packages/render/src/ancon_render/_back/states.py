@@ -6,11 +6,11 @@ from ancon_render._back.geometry import Arena, Instances
 from ancon_render._back.materials import MaterialBinding, Style
 from ancon_render._back.programs import NO_DEFINES, Defines, Programs
 from ancon_render._contract import Program, Setup
-from ancon_render._descriptors import State
+from ancon_render._descriptors import PipelineState
 from ancon_render._front.batching import Queue
 from ancon_scene import Look
 
-_CASTING = State(depth_test=True, depth_write=True, depth_bias=(-0.7, -2))
+_CASTING = PipelineState(depth_test=True, depth_write=True, depth_bias=(-0.7, -2))
 _DEPTH_ONLY = Style(None, NO_DEFINES, _CASTING, Queue.OPAQUE, 0, shapes_its_shadow=False)
 _DEFORMING = frozenset(("ANCON_SKINNED", "ANCON_MORE_JOINTS", "ANCON_BLEND_SHAPES"))
 _FOGS = frozenset(("ANCON_FOG", "ANCON_HEIGHT_FOG"))
@@ -43,7 +43,7 @@ class DrawState(NamedTuple):
             features &= (_LIGHTLESS | _FOGS | {"ANCON_SKY"}) if features & _FOGS else _LIGHTLESS
         return defines | features
 
-    def setup(self, programs: Programs, features: Defines, instances: Instances, state: State) -> Setup:
+    def setup(self, programs: Programs, features: Defines, instances: Instances, state: PipelineState) -> Setup:
         program, shapes = self.program(programs, features), self.arena.blend_shapes
         more = {} if shapes is None else {"ancon_blend_shapes": shapes}
         group = program.bind(more) if self.binding is None else self.binding.group(program, more)

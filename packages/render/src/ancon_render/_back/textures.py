@@ -9,7 +9,7 @@ import numpy as np
 from ancon import AnyArray
 from ancon_render._back.coverage import Coverage
 from ancon_render._back.programs import Programs
-from ancon_render._contract import Buffer, Device, Image, Target
+from ancon_render._contract import Buffer, Device, GpuImage, Target
 from ancon_render._descriptors import ImageKind, Sampler, Size
 from ancon_scene import Cubemap, DepthTexture, RenderTexture, StorageBuffer, Texture
 
@@ -34,15 +34,15 @@ class _Premultiplied:
     pixels: AnyArray | None = None
     has_alpha: bool = False
     targets: dict[bool, _Copy[Target]] = field(default_factory=dict)  # By whether it holds colours.
-    straight: Image | None = None  # Where it is uploaded. Kept only once it has been updated.
+    straight: GpuImage | None = None  # Where it is uploaded. Kept only once it has been updated.
     coverage: Coverage = field(default_factory=Coverage)
-    thresholds: _Copy[Image] | None = None
+    thresholds: _Copy[GpuImage] | None = None
 
 
 class Textures:
     def __init__(self, device: Device, programs: Programs) -> None:
         self._device, self._programs = device, programs
-        self._images: dict[bool, WeakKeyDictionary[Texture | Cubemap, _Copy[Image]]] = {
+        self._images: dict[bool, WeakKeyDictionary[Texture | Cubemap, _Copy[GpuImage]]] = {
             False: WeakKeyDictionary(),
             True: WeakKeyDictionary(),
         }
@@ -53,7 +53,7 @@ class Textures:
         self._buffers: WeakKeyDictionary[StorageBuffer, _Copy[Buffer]] = WeakKeyDictionary()
         self._blanks: dict[bool, Texture | Cubemap] = {}
 
-    def image(self, texture: Sampled, *, srgb: bool | None = None, premultiplied: bool = False) -> Image:
+    def image(self, texture: Sampled, *, srgb: bool | None = None, premultiplied: bool = False) -> GpuImage:
         """A texture's up-to-date image. `srgb` says how to read bytes, overriding the texture's own choice.
 
         With `premultiplied` its colours are times their alpha, as a `RenderTexture`'s always are, so that filtering
@@ -93,7 +93,7 @@ class Textures:
         """Whether it stays compressed on the GPU, which it cannot if it must be premultiplied."""
         return isinstance(texture, Texture) and bool(texture.blocks) and self._device.compressed
 
-    def thresholds(self, texture: Texture | RenderTexture) -> Image | None:
+    def thresholds(self, texture: Texture | RenderTexture) -> GpuImage | None:
         """The table of `coverage.py`, for a texture that has alpha and mipmaps."""
         if not (isinstance(texture, Texture) and _levels(texture) > 1 and (kept := self._with_alpha(texture))):
             return None
@@ -107,7 +107,7 @@ class Textures:
             kept.thresholds.version = texture.version
         return kept.thresholds.on_gpu
 
-    def blank(self, *, cube: bool) -> Image:
+    def blank(self, *, cube: bool) -> GpuImage:
         """White, for a sampler that was given nothing."""
         if cube not in self._blanks:
             white = np.full((6, 1, 1, 4), 255, np.uint8)
@@ -153,7 +153,7 @@ class Textures:
             copy.version = storage.version
         return copy.on_gpu
 
-    def _compressed(self, texture: Texture, srgb: bool) -> Image:
+    def _compressed(self, texture: Texture, srgb: bool) -> GpuImage:
         copy, levels = self._images[srgb].get(texture), texture.blocks[: _levels(texture)]
         if copy is None or copy.pixels is not levels[0]:
             image = self._device.image("bc7_srgb" if srgb else "bc7", texture.size, levels=len(levels))
@@ -177,7 +177,7 @@ class Textures:
             kept.pixels = pixels
         return kept if kept.has_alpha else None
 
-    def _premultiply(self, texture: Texture, kept: _Premultiplied, srgb: bool) -> Image:
+    def _premultiply(self, texture: Texture, kept: _Premultiplied, srgb: bool) -> GpuImage:
         """On the GPU, which works in linear light, and costs the CPU only the upload."""
         copy, pixels = kept.targets.get(srgb), texture.pixels
         if copy is None or copy.version != texture.version:
@@ -200,7 +200,7 @@ class Textures:
             self._set_sampling(copy.on_gpu.picture, texture)
         return copy.on_gpu.picture
 
-    def _set_sampling(self, image: Image, texture: Texture | Cubemap | RenderTexture) -> None:
+    def _set_sampling(self, image: GpuImage, texture: Texture | Cubemap | RenderTexture) -> None:
         anisotropy = self._anisotropy(texture) if image.levels > 1 else 1
         image.set_sampler(Sampler(texture.min_filter, texture.filter, texture.wrap, anisotropy))
 
@@ -212,7 +212,7 @@ def _format(pixels: AnyArray, srgb: bool) -> str:
     return ("rgba8", "srgb8")[srgb] if pixels.dtype == np.uint8 else ("rgba32f", "rgba16f")[srgb]
 
 
-def _write(image: Image, pixels: AnyArray) -> None:
+def _write(image: GpuImage, pixels: AnyArray) -> None:
     image.write(pixels.clip(-_LARGEST_HALF, _LARGEST_HALF) if image.format == "rgba16f" else pixels)
     image.make_mipmaps()
 

@@ -3,7 +3,7 @@
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import NO_DEFINES
 from ancon_render._back.textures import full_chain
-from ancon_render._contract import Image, Target
+from ancon_render._contract import GpuImage, Target
 from ancon_render._descriptors import Size
 
 _SAMPLES = frozenset(["SAMPLES"])
@@ -17,13 +17,13 @@ class HdrTarget:
         self._depth = gpu.device.image("depth32f_stencil8" if stencil else "depth32f", size, samples=samples)
         self.target = gpu.device.target(gpu.device.image("rgba16f", size, samples=samples), self._depth)
 
-    def color(self, *, copy: bool = False) -> Image:
+    def color(self, *, copy: bool = False) -> GpuImage:
         """With one sample a pixel. A `copy` may be read while the canvas is drawn on."""
         if not (self.samples or copy):
             return self.target.picture
         return self.copy_to(self._gpu.scratch("color", self.size))
 
-    def blurred(self) -> Image:
+    def blurred(self) -> GpuImage:
         """A copy with mipmaps."""
         device, size = self._gpu.device, self.size
         plain = self._gpu.pool.sized(
@@ -32,7 +32,7 @@ class HdrTarget:
         self.copy_to(plain).make_mipmaps()
         return plain.picture
 
-    def copy_to(self, plain: Target) -> Image:
+    def copy_to(self, plain: Target) -> GpuImage:
         gpu = self._gpu
         shared: Shared = {
             "ancon_picture": self.target.picture,
@@ -41,7 +41,7 @@ class HdrTarget:
         gpu.device.render(plain, [gpu.programs.cover("mean.frag" if self.samples else "copy.frag")], shared)
         return plain.picture
 
-    def depth(self) -> Image:
+    def depth(self) -> GpuImage:
         """A copy as colours, since not every graphics API can filter a depth image or read it back."""
         gpu = self._gpu
         plain = gpu.scratch("depth", self.size, "r32f")

@@ -14,8 +14,8 @@ import numpy as np
 from ancon import AnyArray, Floats, Rows
 from ancon_render._back.draw_list import SCREEN, DrawList, Variant
 from ancon_render._back.gpu import Gpu, Shared
-from ancon_render._contract import Image, Target
-from ancon_render._descriptors import Rect, Size, State
+from ancon_render._contract import GpuImage, Target
+from ancon_render._descriptors import PipelineState, Rect, Size
 from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.canvas import HdrTarget
@@ -24,7 +24,7 @@ from ancon_scene import Camera, Captures, Draw, Environment, Renderables, View, 
 
 LABELS = frozenset(("ANCON_LABELS",))
 _LABELS_PASS = LABELS | {"ANCON_NORMALS_PASS"}
-_WITH_DEPTH = State(depth_test=True, depth_write=True)
+_WITH_DEPTH = PipelineState(depth_test=True, depth_write=True)
 _MAX_IN_ALPHA = 30 * 1024  # Labels: one for each normal half float.
 _SHEET_SIDE = 2048  # Pixels. Cameras that do not fit go on further sheets.
 _FULL_SHADOWS = 1024  # A capture that is this many pixels across gets shadow maps of the size in the settings.
@@ -46,7 +46,7 @@ class _Sheet(NamedTuple):
         row, column = divmod(number, self.columns)
         return column * self.tile[0], row * self.tile[1], *self.tile
 
-    def read(self, image: Image, channels: int) -> AnyArray:
+    def read(self, image: GpuImage, channels: int) -> AnyArray:
         """(tiles, height, width, channels)."""
         width, height = self.tile
         grid = image.read(channels).reshape(-1, height, self.columns, width, channels)

@@ -4,7 +4,7 @@ import math
 
 from ancon_render._back.gpu import Gpu
 from ancon_render._back.textures import full_chain
-from ancon_render._contract import Image
+from ancon_render._contract import GpuImage
 
 _SMALLEST = 8  # The side of the last level, which is the diffuse light too.
 
@@ -32,7 +32,7 @@ class Radiance:
         """A power of two, with room for enough levels to tell roughnesses apart."""
         return max(1 << (side - 1).bit_length(), 4 * _SMALLEST)
 
-    def blur(self, source: Image, cube: int = 0, *, drawn: bool = True) -> None:
+    def blur(self, source: GpuImage, cube: int = 0, *, drawn: bool = True) -> None:
         """Unless the engine has `drawn` the source, its alpha means nothing."""
         gpu, levels = self._gpu, self.image.levels
         lists = [gpu.programs.cover("blur_cube.frag")]

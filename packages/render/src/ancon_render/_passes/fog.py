@@ -5,11 +5,11 @@ from typing import NamedTuple
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import Defines
 from ancon_render._contract import CommandList, Target
-from ancon_render._descriptors import State
+from ancon_render._descriptors import PipelineState
 from ancon_scene import HeightFog, View, to_linear
 
 NO_FOG = (0.0, 1.0)  # No density, and a falloff that can be divided by.
-_BEHIND_ALL, _ADDED = State("blend", depth_test=True), State("additive")
+_BEHIND_ALL, _ADDED = PipelineState("blend", depth_test=True), PipelineState("additive")
 _FEATURES = frozenset(("ANCON_HEIGHT_FOG", "ANCON_SKY"))
 _SHAFTS = frozenset(("ANCON_HEIGHT_FOG", "ANCON_SUN_SHADOWS"))
 

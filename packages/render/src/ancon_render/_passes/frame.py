@@ -8,8 +8,8 @@ from ancon import ArgumentError
 from ancon_render._back.draw_list import SCREEN, DrawList, Variant
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.materials import MaterialBinding
-from ancon_render._contract import CommandList, Image, Target
-from ancon_render._descriptors import Rect, Size, State, Stencil
+from ancon_render._contract import CommandList, GpuImage, Target
+from ancon_render._descriptors import PipelineState, Rect, Size, Stencil
 from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes import fog
@@ -70,7 +70,7 @@ class CameraFrame:
         self.as_light = key == "probe"
         self._clear = clear
         self._waiting: list[CommandList] = []
-        self._depths: Image | None = None
+        self._depths: GpuImage | None = None
         self.effects, self.history, self._features, self.first = chosen
         self._surfaces: Surfaces | None = None
         self._has_opaque = False
@@ -166,7 +166,7 @@ class CameraFrame:
 
     # What shaders read of the picture so far. Each is made only if one does.
 
-    def _screen(self, reads: frozenset[str], picture: Image | None = None) -> Shared:
+    def _screen(self, reads: frozenset[str], picture: GpuImage | None = None) -> Shared:
         self.flush()
         shared: Shared = {}
         if "ancon_picture" in reads:
@@ -177,7 +177,7 @@ class CameraFrame:
             shared["ancon_normals"] = self.surfaces().records
         return shared
 
-    def depths(self) -> Image:
+    def depths(self) -> GpuImage:
         """Of what has been flushed."""
         self._depths = self._depths or self.canvas.depth()
         return self._depths
@@ -200,7 +200,7 @@ class CameraFrame:
         self.shared["ancon_occlusion"] = self.gpu.textures.image(texture)
 
     def effect(
-        self, material: Material, state: State, weight: float = 1.0, picture: Image | None = None
+        self, material: Material, state: PipelineState, weight: float = 1.0, picture: GpuImage | None = None
     ) -> tuple[CommandList, Shared]:
         """The commands of a shader that includes `post.glsl`, and what they read."""
         gpu = self.gpu
@@ -214,7 +214,7 @@ class CameraFrame:
         gpu = self.gpu
         _refuse_feedback([gpu.materials.binding(material)], texture)
         commands, shared = self.effect(
-            material, State(gpu.materials.binding(material).style.state.blend, stencil=stencil)
+            material, PipelineState(gpu.materials.binding(material).style.state.blend, stencil=stencil)
         )
         target = self.canvas.target if texture is None else gpu.textures.target(texture)
         gpu.device.render(target, [commands], shared)

@@ -8,7 +8,7 @@ from pyglm import glm
 
 from ancon_render._back.gpu import Gpu, ViewValues
 from ancon_render._back.pool import Pool
-from ancon_render._contract import Image, Target
+from ancon_render._contract import GpuImage, Target
 from ancon_render._descriptors import Size
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.motion import MotionTable
@@ -58,7 +58,7 @@ class History:
         ahead = [rays[6 + axis] - x * rays[axis] - y * rays[3 + axis] for axis in range(3)]
         return {"clip_from_world": _flat(clip), "rays": (*rays[:6], *ahead)}
 
-    def last(self, name: str) -> Image | None:
+    def last(self, name: str) -> GpuImage | None:
         """What the last picture left under that name."""
         drawn, target, spare = self._targets.get(name, (-1, None, None))
         found = target if drawn == self.count - 1 else spare if drawn == self.count else None

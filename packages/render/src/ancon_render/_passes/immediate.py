@@ -14,7 +14,7 @@ from ancon_render._back.materials import MaterialBinding, Style
 from ancon_render._back.programs import NO_DEFINES
 from ancon_render._back.states import plain_state
 from ancon_render._contract import CommandList, Setup, Target
-from ancon_render._descriptors import Rect, Size, State
+from ancon_render._descriptors import PipelineState, Rect, Size
 from ancon_render._front.frustum import Frustum
 from ancon_scene import LineDraw, Material, OverlayDraw, Shader, StandardMaterial, View
 
@@ -55,7 +55,7 @@ class _Singles:
         return self._list
 
     def _setup(self, binding: MaterialBinding, style: Style, arena: Arena, scissor: Rect | None) -> Setup:
-        state = State(style.state.blend, self._depth_test)
+        state = PipelineState(style.state.blend, self._depth_test)
         setup = plain_state(binding, arena).setup(self._gpu.programs, NO_DEFINES, self._instance, state)
         return setup._replace(scissor=scissor)
 

@@ -4,7 +4,7 @@ import math
 
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import FLAT, NO_DEFINES
-from ancon_render._contract import Image
+from ancon_render._contract import GpuImage
 from ancon_render._passes.history import History
 from ancon_render._passes.surfaces import Surfaces
 from ancon_scene import AutoExposure, DepthOfField
@@ -17,7 +17,7 @@ _MIN_BLEND = 0.1
 _TAPS = {1: 24, 2: 48, 3: 96}  # In a disc, by detail.
 
 
-def meter(gpu: Gpu, wanted: AutoExposure, history: History, picture: Image) -> Image:
+def meter(gpu: Gpu, wanted: AutoExposure, history: History, picture: GpuImage) -> GpuImage:
     """Measure the exposure: one texel, with the stops to add. A view's first picture is exposed correctly at once."""
     last, times = history.last("exposure"), (wanted.darken_seconds, wanted.brighten_seconds)
     rates = [-math.expm1(-history.seconds / time) if last and time else 1.0 for time in times]
@@ -32,8 +32,8 @@ def meter(gpu: Gpu, wanted: AutoExposure, history: History, picture: Image) -> I
 
 
 def blend_frames(
-    gpu: Gpu, history: History, surfaces: Surfaces, picture: Image, exposure: float, metering: Image | None
-) -> Image:
+    gpu: Gpu, history: History, surfaces: Surfaces, picture: GpuImage, exposure: float, metering: GpuImage | None
+) -> GpuImage:
     last, last_records = history.last("blended"), history.last("surfaces")
     target = history.target("blended", lambda: history.image("rgba16f"))
     if last is None or last_records is None:
@@ -49,7 +49,7 @@ def blend_frames(
     return target.picture
 
 
-def defocus(gpu: Gpu, wanted: DepthOfField, detail: int, picture: Image, depths: Image) -> Image:
+def defocus(gpu: Gpu, wanted: DepthOfField, detail: int, picture: GpuImage, depths: GpuImage) -> GpuImage:
     (width, height), focus, margin = picture.size, wanted.focus_distance, wanted.focus_range / 2
     radius, half = max(wanted.blur * height / 2, 1e-3), ((width + 1) // 2, (height + 1) // 2)
     values = gpu.parameters(

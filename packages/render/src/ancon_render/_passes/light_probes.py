@@ -8,7 +8,7 @@ from pyglm import glm
 
 from ancon import Floats, quat, vec3
 from ancon_render._back.gpu import Gpu
-from ancon_render._contract import Image
+from ancon_render._contract import GpuImage
 from ancon_render._front.frustum import Frustum
 from ancon_scene import DisplayError, LightProbes, LightProbeVolume
 
@@ -28,14 +28,14 @@ def first_probe(size: vec3, counts: Sequence[int]) -> vec3:
 class LightVolumes:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
-        self._image: Image | None = None
+        self._image: GpuImage | None = None
         self._held: list[Floats] = []
         self._firsts: dict[int, int] = {}  # By the id of a volume's texels: the number of its first map.
 
     def __bool__(self) -> bool:
         return self._image is not None
 
-    def image(self, volumes: Sequence[LightProbeVolume]) -> Image:
+    def image(self, volumes: Sequence[LightProbeVolume]) -> GpuImage:
         """With the maps of all those, which have probes."""
         wanted = {id(each.probes.texels): each.probes.texels for each in volumes if each.probes}
         if self._image is None or wanted.keys() != self._firsts.keys():

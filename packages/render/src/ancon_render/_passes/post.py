@@ -7,16 +7,16 @@ from typing import Any
 from ancon import ZERO
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import FLAT
-from ancon_render._contract import CommandList, Image, Target
-from ancon_render._descriptors import Size, State
+from ancon_render._contract import CommandList, GpuImage, Target
+from ancon_render._descriptors import PipelineState, Size
 from ancon_render._passes.frame import CameraFrame
 from ancon_render._passes.grading import Grading
 from ancon_render._passes.lens import blend_frames, defocus, meter
 from ancon_scene import Bloom, PostEffect, PostStack, PostVolume, Scene, Tonemap
 
 # Given the picture so far and how to blend, the commands of one step and what they read.
-Step = Callable[[Image, State], tuple[CommandList, Shared]]
-_OVER, _MIXED = State("premultiplied"), State("blend")
+Step = Callable[[GpuImage, PipelineState], tuple[CommandList, Shared]]
+_OVER, _MIXED = PipelineState("premultiplied"), PipelineState("blend")
 
 
 class Post:
@@ -25,8 +25,8 @@ class Post:
         self._no_volumes = PostStack.at(ZERO, ())
         self._clipping = self._no_volumes._replace(tonemap=Tonemap.none())  # As a target of bytes does.
         self._grading = Grading(gpu)
-        self._metering: Image | None = None  # Auto exposure's, for the view that is being finished.
-        self._metered: dict[object, Image] = {}  # For the last few pictures, by where and when each was drawn.
+        self._metering: GpuImage | None = None  # Auto exposure's, for the view that is being finished.
+        self._metered: dict[object, GpuImage] = {}  # For the last few pictures, by where and when each was drawn.
 
     def finish(self, frame: CameraFrame) -> None:
         gpu, canvas, shot = self._gpu, frame.canvas, frame.shot
@@ -50,7 +50,7 @@ class Post:
             lists = [gpu.programs.cover("copy_depth.frag")]
             gpu.device.render(shot.depth, lists, {"ancon_depths": canvas.depth()}, viewport=shot.rect)
 
-    def _run(self, step: Step, picture: Image, target: Target, state: State = FLAT) -> Image:
+    def _run(self, step: Step, picture: GpuImage, target: Target, state: PipelineState = FLAT) -> GpuImage:
         commands, shared = step(picture, state)
         self._gpu.device.render(target, [commands], shared)
         return target.picture
@@ -74,7 +74,7 @@ class Post:
         elif frame.first:
             self._metering = self._metered.get(canvas.holder)
 
-    def _lens(self, frame: CameraFrame, picture: Image, exposure: float, *, custom: bool) -> Image:
+    def _lens(self, frame: CameraFrame, picture: GpuImage, exposure: float, *, custom: bool) -> GpuImage:
         """A camera that draws over another's picture, as for a weapon in hand, stays sharp."""
         gpu, effects, samples = self._gpu, frame.effects, frame.canvas.samples
         focus = effects.depth_of_field if frame.shot.view.clear in ("all", "color") else None
@@ -90,7 +90,7 @@ class Post:
                 picture = defocus(gpu, focus, effects.detail.depth_of_field, picture, frame.depths())
         return picture
 
-    def _steps(self, frame: CameraFrame, stack: PostStack, size: Size) -> tuple[Image, list[Step]]:
+    def _steps(self, frame: CameraFrame, stack: PostStack, size: Size) -> tuple[GpuImage, list[Step]]:
         """With the picture that the first reads. `size` is what the last is drawn at."""
         late = [partial(self._custom, frame, *each) for each in stack.custom if each[0].after_tonemap]
         early = [partial(self._custom, frame, *each) for each in stack.custom if not each[0].after_tonemap]
@@ -106,7 +106,14 @@ class Post:
         ]
 
     def _simple(
-        self, file: str, picture: Image, state: State, *, define: str = "", own: Shared | None = None, **parameters: Any
+        self,
+        file: str,
+        picture: GpuImage,
+        state: PipelineState,
+        *,
+        define: str = "",
+        own: Shared | None = None,
+        **parameters: Any,
     ) -> tuple[CommandList, Shared]:
         shared: Shared = {"ancon_picture": picture}
         if parameters:
@@ -114,7 +121,14 @@ class Post:
         return self._gpu.cover(file, frozenset(define.split()), state, own), shared
 
     def _exposed(
-        self, file: str, picture: Image, state: State, *, define: str = "", own: Shared | None = None, **parameters: Any
+        self,
+        file: str,
+        picture: GpuImage,
+        state: PipelineState,
+        *,
+        define: str = "",
+        own: Shared | None = None,
+        **parameters: Any,
     ) -> tuple[CommandList, Shared]:
         """For a shader that includes `metered.glsl`."""
         if self._metering is not None:
@@ -122,12 +136,12 @@ class Post:
         return self._simple(file, picture, state, define=define, own=own, **parameters)
 
     def _custom(
-        self, frame: CameraFrame, effect: PostEffect, weight: float, picture: Image, state: State
+        self, frame: CameraFrame, effect: PostEffect, weight: float, picture: GpuImage, state: PipelineState
     ) -> tuple[CommandList, Shared]:
         return frame.effect(effect.material, state, weight, picture)
 
     def _tonemap(
-        self, frame: CameraFrame, stack: PostStack, picture: Image, state: State
+        self, frame: CameraFrame, stack: PostStack, picture: GpuImage, state: PipelineState
     ) -> tuple[CommandList, Shared]:
         bloom, tonemap = stack.bloom, stack.tonemap
         define = f"{tonemap.curve.upper()} {'BLOOM' if bloom else ''} {'SAMPLES' if picture.samples else ''}"
@@ -144,7 +158,7 @@ class Post:
             shared["ancon_input"] = self._bloom_pass(bloom, frame.canvas.color() if picture.samples else picture)
         return commands, shared
 
-    def _bloom_pass(self, bloom: Bloom, picture: Image) -> Image:
+    def _bloom_pass(self, bloom: Bloom, picture: GpuImage) -> GpuImage:
         gpu, (width, height) = self._gpu, picture.size
         sizes = [(max(width >> level, 1), max(height >> level, 1)) for level in range(1, bloom.levels + 1)]
         levels = [gpu.scratch(("bloom", number), size) for number, size in enumerate(sizes)]

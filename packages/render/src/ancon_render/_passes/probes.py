@@ -7,7 +7,7 @@ import numpy as np
 
 from ancon import ArgumentError
 from ancon_render._back.gpu import Gpu
-from ancon_render._contract import Image, Target
+from ancon_render._contract import GpuImage, Target
 from ancon_render._front.frustum import Frustum, cube_views
 from ancon_render._passes.cubes import DrawnCube, Radiance
 from ancon_scene import ReflectionProbe, Scene, View
@@ -20,7 +20,7 @@ _NEAR = 0.02
 class _Capture:
     probe: ReflectionProbe
     drawn: DrawnCube | None = None
-    source: Image | None = None
+    source: GpuImage | None = None
     taken: object = None
     blurred_into: int | None = None
 
@@ -58,7 +58,7 @@ class Probes:
         self._radiance = radiance
 
     @property
-    def image(self) -> Image:
+    def image(self) -> GpuImage:
         assert self._radiance is not None
         return self._radiance.image
 

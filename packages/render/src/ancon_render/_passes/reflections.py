@@ -1,7 +1,7 @@
 """Screen-space reflections. Lit shaders take them in place of their probe's, so they show the last picture."""
 
 from ancon_render._back.gpu import Gpu, Shared
-from ancon_render._contract import Image
+from ancon_render._contract import GpuImage
 from ancon_render._passes.history import History
 from ancon_render._passes.surfaces import Surfaces
 from ancon_scene import CameraEffects
@@ -11,7 +11,9 @@ _GOLDEN = 0.618034
 _UNMOVED = [float(cell % 5 == 0) for cell in range(16)]
 
 
-def trace_reflections(gpu: Gpu, effects: CameraEffects, history: History, surfaces: Surfaces, light: Image) -> Image:
+def trace_reflections(
+    gpu: Gpu, effects: CameraEffects, history: History, surfaces: Surfaces, light: GpuImage
+) -> GpuImage:
     """`light` is the last picture or, if there was none, this one with no reflections."""
     wanted = effects.reflections
     assert wanted is not None

@@ -8,7 +8,7 @@ from ancon_render._back.draw_list import DrawList, Variant
 from ancon_render._back.gpu import Gpu, ViewValues
 from ancon_render._back.materials import MaterialBinding
 from ancon_render._back.plans import Plan
-from ancon_render._contract import Image
+from ancon_render._contract import GpuImage
 from ancon_render._descriptors import Sampler
 from ancon_render._front.cascades import CASCADES, Cascades
 from ancon_render._front.frustum import box_planes
@@ -23,7 +23,7 @@ def shrunk(side: int, shrink: int) -> int:
     return max(side // max(shrink, 1), min(side, _SMALLEST))
 
 
-def depth_layers(gpu: Gpu, format: str, side: int, layers: int) -> Image:
+def depth_layers(gpu: Gpu, format: str, side: int, layers: int) -> GpuImage:
     image = gpu.device.image(format, (side, side), kind="array", layers=layers)
     image.set_sampler(Sampler(compare=True))
     return image
@@ -51,7 +51,7 @@ class SunShadows:
         self._casters = DrawList(gpu, plan)
         self._shown: list[object] = [None] * CASCADES
 
-    def update(self, cascades: Cascades, layers: int, view_values: ViewValues) -> Image:
+    def update(self, cascades: Cascades, layers: int, view_values: ViewValues) -> GpuImage:
         gpu, casters, clips = self._gpu, self._casters, cascades.clips()
         # What lies between the sun and a cascade casts too: it has no near plane, and depth is clamped.
         changed = casters.update(gpu.objects, np.ascontiguousarray(box_planes(clips)[:, :5]), layers)

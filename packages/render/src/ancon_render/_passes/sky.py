@@ -7,14 +7,14 @@ from pyglm import glm
 from ancon import vec3
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import FLAT
-from ancon_render._contract import CommandList, Image
-from ancon_render._descriptors import State
+from ancon_render._contract import CommandList, GpuImage
+from ancon_render._descriptors import PipelineState
 from ancon_render._front.frustum import Frustum, cube_views
 from ancon_render._front.lights import Sun
 from ancon_render._passes.cubes import DrawnCube, Radiance
 from ancon_scene import Cubemap, Material, Skybox, Texture, to_linear
 
-_BEHIND_ALL = State(depth_test=True)
+_BEHIND_ALL = PipelineState(depth_test=True)
 _SMOOTH_SIDE, _DETAILED_SIDE = 64, 256  # The procedural sky has no fine detail, and may change every frame.
 
 
@@ -30,7 +30,7 @@ class Sky:
         self._lit: object = None
         self._values: dict[str, Any] = {}
 
-    def light(self, skybox: Skybox, sun: Sun | None) -> Image:
+    def light(self, skybox: Skybox, sun: Sun | None) -> GpuImage:
         """Its light, recomputed if the sky or the sun has changed."""
         gpu, source = self._gpu, skybox.source
         colors = (skybox.zenith_color, skybox.horizon_color, skybox.ground_color)
@@ -50,12 +50,14 @@ class Sky:
         return self._radiance.image
 
     @property
-    def cube(self) -> Image:
+    def cube(self) -> GpuImage:
         """As `light` last drew it, before any blur."""
         assert self._cube is not None
         return self._cube.image
 
-    def commands(self, skybox: Skybox, shared: Shared, *, as_light: bool, state: State = _BEHIND_ALL) -> CommandList:
+    def commands(
+        self, skybox: Skybox, shared: Shared, *, as_light: bool, state: PipelineState = _BEHIND_ALL
+    ) -> CommandList:
         """The commands that fill the background. What they read is added to `shared`. Call `light` first."""
         gpu, source = self._gpu, skybox.source
         shared["AnconPass"] = gpu.parameters("ancon/sky.glsl", as_light=as_light, **self._values)

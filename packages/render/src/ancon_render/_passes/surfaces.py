@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ancon_render._back.draw_list import SCREEN, DrawList, Variant
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import Defines
-from ancon_render._contract import Image, Target
+from ancon_render._contract import GpuImage, Target
 from ancon_render._descriptors import Size
 from ancon_render._front.batching import Queue
 from ancon_render._passes.history import History
@@ -15,8 +15,8 @@ _NOTHING = (0.0, 0.0, 0.0, 0.0)
 
 
 class Surfaces(NamedTuple):
-    records: Image  # See `records.glsl`.
-    depths: Image  # As colours, like `HdrTarget.depth`.
+    records: GpuImage  # See `records.glsl`.
+    depths: GpuImage  # As colours, like `HdrTarget.depth`.
 
 
 def surfaces_target(gpu: Gpu, size: Size) -> Target:
