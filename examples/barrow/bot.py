@@ -1,4 +1,4 @@
-"""Plays the game on an injected gamepad, for the tests, the benchmark and pictures. It only reads the world.
+"""Plays the game on an injected gamepad, for the tests and for pictures. It only reads the world.
 
 Run as a script, three of them play as far as a fight in the wood or the barrow, and it draws one frame:
 

@@ -39,7 +39,9 @@ class Game(Behaviour):
         self.hud = spawn(ui.RectTransform.fullscreen(), Hud(), parent=self.canvas)
         spawn(ui.RectTransform.fullscreen(), ui.Image(color="#0b0912"), parent=self.cover)
         spawn(ui.RectTransform.center((0, -60), (640, None)), ui.Text(HELP, align="center"), parent=self.cover)
-        spawn(ui.RectTransform.center(size=(640, 10)), self.bar, parent=self.cover)
+        spawn(ui.RectTransform.center((0, 70)), ui.Text("Loading", size=48, color=GOLD, font=BOLD), parent=self.cover)
+        for bar in (ui.Image(color="#3a3352", radius=5), self.bar):
+            spawn(ui.RectTransform.center(size=(640, 10)), bar, parent=self.cover)
         for name, default in {"quality": "low" if display.gpu.software else "high", "mode": "windowed"}.items():
             self.settings.define(name, default, partial(setattr, display, name), options=CHOICES[name])
         for bus in ("music", "effects"):
@@ -99,7 +101,8 @@ class Game(Behaviour):
         for closed in set(self.canvas.children) - {self.hud, *self.menus.menus}:
             closed.destroy()
         side = ui.RectTransform(anchor_min=(0, 0), anchor_max=(0, 1), pivot=(0, 0.5), size=(460, 0))
-        page = self.world.spawn(side, ui.Image(color=INK), ui.Column(padding=44, justify="center"), parent=self.canvas)
+        column = ui.Column(padding=(44, 0), justify="center")
+        page = self.world.spawn(side, ui.Image(color=INK), column, parent=self.canvas)
         widgets += tuple(ui.Button(label, on_click=partial(self.attempt, act)) for label, act in buttons.items())
         for part in (ui.Text(title, size=64, color=GOLD, font=BOLD), ui.Text(f"{words}\n", size=20), *widgets):
             self.world.spawn(ui.RectTransform(), part, parent=page)
