@@ -96,7 +96,8 @@ def entries(name: str) -> Iterator[Entry]:
         elif inspect.isfunction(thing):
             yield Entry(path, _shape(thing), short + _shown(thing), inspect.getdoc(thing) or "")
         elif inspect.ismodule(thing):
-            yield Entry(path, "module", short, (thing.__doc__ or "").partition("\n")[0])
+            doc = (thing.__doc__ or "").partition("\n")[0] or _assignment(module(name), short)[1]
+            yield Entry(path, "module", short, doc)
         else:
             shown, doc = _assignment(module(name), short)
             fixed = f"= {_default(thing)}" if isinstance(thing, vec3) else " ".join(["value", *_choices(thing)])

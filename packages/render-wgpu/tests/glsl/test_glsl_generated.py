@@ -118,7 +118,7 @@ class Generator:
             int n = 0;
             vec4 floats = vec4(x, -x, 3, 1) * 0.25; ivec4 ints = ivec4(x, 3 - x, 2, -9);
             uvec4 uints = uvec4(x, 9, x * x, 0); bvec4 bools = bvec4(x & 1, x & 2, x & 4, true);
-            PipelineState s = {{{{floats, -floats}}, {{ints, ints.wzyx}}, {{uints, uints + 1u}}, {{bools, not(bools)}}}};
+            State s = {{{{floats, -floats}}, {{ints, ints.wzyx}}, {{uints, uints + 1u}}, {{bools, not(bools)}}}};
             {body}
             for (int i = 0; i < 2; i++) floats += s.floats[i] + s.ints[i] * 3 + s.uints[i] * 5u + vec4(s.bools[i]) * 7;
             return floats + ints * 11 + uints * 13u + vec4(bools) * 17 + n * 19;
@@ -129,7 +129,7 @@ def program(seed, rows):
     generator = Generator(seed)
     calls = "".join(f"if (int(gl_FragCoord.y) == {n}) result = row{n}(int(gl_FragCoord.x));\n" for n in range(rows))
     return f"""out vec4 result;
-    struct PipelineState {{ vec4 floats[2]; ivec4 ints[2]; uvec4 uints[2]; bvec4 bools[2]; }};
+    struct State {{ vec4 floats[2]; ivec4 ints[2]; uvec4 uints[2]; bvec4 bools[2]; }};
     bool bump(inout int n) {{ n += 3; return n > 4; }}
     {" ".join(map(generator.function, range(rows)))}
     void main() {{ {calls} }}"""
