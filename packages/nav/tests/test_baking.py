@@ -158,7 +158,7 @@ def test_portals_that_were_mended_are_those_found_anew(new_level, seed):
             else:
                 level.box(place, (2, turn / 5 + 0.2, 2)), navigation.rebake(place, 2)
             mended = navigation._graph()
-            np.testing.assert_array_equal(mended.arrays.portals, find_portals((mended.arrays, mended.prints), None)[1])
+            np.testing.assert_array_equal(mended.arrays.portals, find_portals((mended.arrays, mended.hashes), None)[1])
 
 
 @pytest.mark.parametrize("yaw", range(5, 90, 10))

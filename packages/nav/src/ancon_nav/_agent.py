@@ -1,4 +1,4 @@
-"""A character that finds its way."""
+"""The agent component: a character that follows paths over the navigation mesh."""
 
 import math
 from collections.abc import Mapping
@@ -27,20 +27,23 @@ class NavAgent(Component):
     plugin = "nav"
 
     speed = check.Field(check.number, least=0, most=1000, then="_changed")
-    """Metres a second, at most. With 0 it stands firm."""
+    """Its top speed, in metres a second. With 0, other agents cannot push it."""
     acceleration = check.Field(check.number, above=0, most=1e6, then="_changed")
-    """Metres a second, each second."""
+    """Metres per second squared."""
     turn_speed = check.Field(check.number, least=0, then="_changed")
-    """Degrees a second at which its entity turns to face its way. With 0, the rotation is left alone."""
+    """Degrees a second at which its entity turns to face where it is going. With 0, the rotation is left alone."""
     radius = check.Field(check.number, least=0.01, most=100, then="_changed")
-    """Metres, among other agents. Its distance from walls is the radius that was baked."""
+    """Its radius in metres for avoiding other agents. Its distance from walls is the radius that was baked."""
     height = check.Field(check.number, above=0, then="_changed")
     """Metres. It ignores agents that are wholly above or below it."""
-    stopping_distance = check.Field(check.number, least=0, then="_find_again")
+    stopping_distance = check.Field(check.number, least=0, then="_repath")
     """It has arrived this many metres from its destination."""
     moves_entity = check.Field(check.flag, then="_changed")
-    """If False, it follows its entity, and the game moves that by `velocity`. On a link it carries it even so."""
-    costs = check.Field(check_costs, then="_find_again")
+    """If False, the game moves the entity by `velocity`, and the agent follows.
+
+    On a link, the agent always moves it.
+    """
+    costs = check.Field(check_costs, then="_repath")
     """Its own costs for areas and links, by their names. Assign a new dict to change them."""
 
     def __init__(
@@ -57,7 +60,7 @@ class NavAgent(Component):
         costs: Mapping[str, float] | None = None,
     ) -> None:
         self._crowd: Crowd | None = None
-        self._progress: bytes | None = None  # From `load_state` until it runs.
+        self._progress: bytes | None = None  # Held from `load_state` until the agent is enabled.
         self._destination: vec3 | None = None
         self._row = -1
         self.speed, self.acceleration, self.turn_speed = speed, acceleration, turn_speed
@@ -133,7 +136,7 @@ class NavAgent(Component):
         notes = crowd.notes[row]
         crowd.motion[row, :3] = notes["previous"] = notes["shown"] = tuple(self.transform.world_position)
         self._changed()
-        self._find_again()
+        self._repath()
         if self._progress is not None:
             crowd.resume(row, self._progress)
             self._progress = None
@@ -150,9 +153,9 @@ class NavAgent(Component):
             crowd.motion[row, at.RADIUS :] = self.radius, self.height, self.speed, self.acceleration
             crowd.moves_entity[row], crowd.turn_speed[row] = self.moves_entity, math.radians(self.turn_speed)
 
-    def _find_again(self) -> None:
+    def _repath(self) -> None:
         if self._crowd is not None:
-            self._crowd.bar(self._row)
+            self._crowd.update_barred_areas(self._row)
             self._seek()
 
     def _seek(self) -> None:

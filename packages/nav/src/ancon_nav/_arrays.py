@@ -6,7 +6,7 @@ from ancon import AnyArray
 
 
 def expand(first: AnyArray, counts: AnyArray) -> tuple[AnyArray, AnyArray]:
-    """Ranges of `counts` numbers from `first`, end to end: for each number, which range it is in, and the number."""
+    """Concatenate ranges of `counts` numbers that start at `first`. Returns each number's range, and the number."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
 

@@ -13,15 +13,15 @@ from ancon_nav._markers import NavLink
 from ancon_nav._query.graph import Graph
 from ancon_scene import Draw, Mesh, StandardMaterial
 
-_LIFT = 0.04  # Metres over the ground, so that the two do not flicker.
-_GROUND, _CHEAP, _DEAR, _BARRED = (
+_LIFT = 0.04  # Metres above the ground, to avoid z-fighting.
+_GROUND, _CHEAP, _COSTLY, _BARRED = (
     (0.05, 0.45, 0.9, 0.45),
     (0.1, 0.8, 0.2, 0.45),
     (0.9, 0.4, 0.02, 0.55),
     (0.9, 0.02, 0.02, 0.55),
 )
 _EDGE, _LINK, _PATH = (0.05, 0.2, 0.45, 1), "#ff40e0", "#ffe020"
-_MOST_QUADS = 40_000
+_MAX_QUADS = 40_000
 _QUAD = np.array((0, 2, 1, 1, 2, 3))
 
 
@@ -51,7 +51,7 @@ def _meshes(graph: Graph) -> tuple[Mesh, Mesh]:
     polygons, heights, cell = graph.arrays.polygons, graph.arrays.heights, graph.settings.cell_size
     x0, z0, x1, z1, area, first, stride = polygons.T[:7]
     width, depth = x1 - x0, z1 - z0
-    step = math.ceil(math.sqrt(width @ depth / _MOST_QUADS))
+    step = math.ceil(math.sqrt(width @ depth / _MAX_QUADS))
     across, down = -(-width // step), -(-depth // step)
     owners, places = expand(0 * x0, across * down)
     j, i = np.divmod(places, across[owners])
@@ -59,7 +59,7 @@ def _meshes(graph: Graph) -> tuple[Mesh, Mesh]:
     j = np.minimum((j[:, None] + (0, 0, 1, 1)) * step, depth[owners, None])
     y = heights[first[owners, None] + j * stride[owners, None] + i] + _LIFT
     corners = np.stack(((x0[owners, None] + i) * cell, y, (z0[owners, None] + j) * cell), axis=-1)
-    shades = [_BARRED if cost == np.inf else _DEAR if cost > 1 else _CHEAP for _, cost in graph.areas]
+    shades = [_BARRED if cost == np.inf else _COSTLY if cost > 1 else _CHEAP for _, cost in graph.areas]
     colors = np.array([_GROUND, *shades[1:]])[area[owners]].repeat(4, axis=0)
     indices = (4 * np.arange(len(owners))[:, None] + _QUAD).reshape(-1, 3)
     sides = (j[:, 0] == 0, i[:, 0] == 0, i[:, 3] == width[owners], j[:, 3] == depth[owners])

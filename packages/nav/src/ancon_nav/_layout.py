@@ -17,7 +17,7 @@ X0, Z0, X1, Z1, AREA, FIRST_HEIGHT, STRIDE, ISLAND, FIRST_PORTAL, END_PORTAL, FI
 
 
 class MeshArrays(NamedTuple):
-    """The first five arguments of each leaf function that reads the mesh."""
+    """The first five arguments of each kernel function that reads the mesh."""
 
     polygons: AnyArray
     """int64 (p, 12), in the order of their tiles."""

@@ -13,7 +13,7 @@ from ancon_nav._mesh import NavMesh
 from ancon_nav._query.graph import Area, Graph, Link
 
 _GROUND = Area("ground", 1.0)
-_Wanted: TypeAlias = tuple[list[Area], list[Volume], list[Link]]
+_MarkerShapes: TypeAlias = tuple[list[Area], list[Volume], list[Link]]
 _log = logging.getLogger("ancon")
 
 
@@ -27,13 +27,13 @@ class LiveMesh(Service):
         self._graph: Graph | None = None
         self._version = -1
         self._made_from: object = None
-        self._loose: set[Link] = set()
+        self._unattached: set[Link] = set()
 
     def use(self, mesh: NavMesh | None, kept: AnyArray | None = None) -> None:
         """`kept` is given for a re-bake of the mesh in use, and is as in `Baked`."""
         if mesh is not self.mesh:
             self.mesh, self._made_from, self._version = mesh, None, -1
-            self._graph = None if mesh is None else self._graph  # The next is mended from it.
+            self._graph = None if mesh is None else self._graph  # The next graph reuses parts of this one.
             self._carver = None if mesh is None else _carver_of(mesh, self._carver, kept)
 
     def use_in_steps(self, mesh: NavMesh, kept: AnyArray | None) -> LoadingSteps[bool]:
@@ -44,18 +44,18 @@ class LiveMesh(Service):
         if kept is not None and self._carver is not old:
             return False
         self.mesh, self._carver, self._graph, self._made_from, self._version = mesh, carver, graph, wanted, -1
-        self._warn_of_loose(wanted[2], graph)
+        self._warn_of_unattached(wanted[2], graph)
         return True
 
     def graph(self) -> Graph | None:
         if self._version != self._markers.version and self.mesh and self._carver:
             if (wanted := self._read_markers()) != self._made_from:
                 self._graph = _graph_of(self.mesh, self._carver, wanted, self._graph)
-                self._warn_of_loose(wanted[2], self._graph)
+                self._warn_of_unattached(wanted[2], self._graph)
             self._made_from, self._version = wanted, self._markers.version
         return self._graph
 
-    def _read_markers(self) -> _Wanted:
+    def _read_markers(self) -> _MarkerShapes:
         markers = self._markers.settled()
         named = {Area(one.name, one.cost) for one in markers if isinstance(one, NavArea | NavLink)}
         areas = [_GROUND, *sorted(named - {_GROUND})]
@@ -75,11 +75,11 @@ class LiveMesh(Service):
         volumes.sort(key=lambda one: (one.area == OBSTACLE, -math.prod(map(one.half_size, range(3))), one))
         return areas, volumes, sorted(links)
 
-    def _warn_of_loose(self, links: list[Link], graph: Graph) -> None:
+    def _warn_of_unattached(self, links: list[Link], graph: Graph) -> None:
         attached = set(graph.links[:, 7].tolist())
-        loose, known = {link for link in links if link.id not in attached}, self._loose
-        self._loose = loose
-        for link in sorted(loose - known):
+        unattached, known = {link for link in links if link.id not in attached}, self._unattached
+        self._unattached = unattached
+        for link in sorted(unattached - known):
             ends = (", ".join(f"{value:.4g}" for value in end) for end in (link.start, link.end))
             _log.warning(
                 "The NavLink from (%s) to (%s) has an end off the navigation mesh, so it is not used. "
@@ -95,6 +95,6 @@ def _carver_of(mesh: NavMesh, old: Carver | None, kept: AnyArray | None) -> Carv
     return carver
 
 
-def _graph_of(mesh: NavMesh, carver: Carver, wanted: _Wanted, old: Graph | None) -> Graph:
+def _graph_of(mesh: NavMesh, carver: Carver, wanted: _MarkerShapes, old: Graph | None) -> Graph:
     areas, volumes, links = wanted
     return Graph(carver.carve(volumes), mesh._ground.heights, mesh._settings, areas, links, old)

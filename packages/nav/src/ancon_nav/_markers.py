@@ -20,8 +20,10 @@ from ancon import (
 from ancon_nav._costs import check_cost
 
 Pose: TypeAlias = tuple[float, ...]  # The columns of a world matrix, three numbers each.
-_STILL = 0.02  # Metres, or radians. A smaller move is ignored, so that a body that trembles does not re-cut its tiles.
-_SETTLE = 0.2  # Seconds for which a marker must be still before it counts again.
+_MOVE_THRESHOLD = (
+    0.02  # Metres, or radians. A smaller move is ignored, so that a jittering body does not re-carve its tiles.
+)
+_SETTLE_SECONDS = 0.2  # Seconds for which a marker must be still before it affects the mesh again.
 
 
 def _check_size(value: object, what: str) -> vec3:
@@ -32,7 +34,7 @@ def _check_size(value: object, what: str) -> vec3:
 
 
 class Markers(Service):
-    """The running markers. Each keeps the pose at which it counts in its own state, so a rollback restores the mesh."""
+    """The enabled markers. Each keeps the pose that the mesh uses in its own state, so a rollback restores the mesh."""
 
     def __init__(self, app: App) -> None:
         self.by_row: dict[int, list[Marker]] = {}
@@ -47,7 +49,7 @@ class Markers(Service):
         return [marker for markers in self.by_row.values() for marker in markers if marker._wait <= 0]
 
     def settle(self) -> None:
-        """Let each count where it is now, without waiting."""
+        """Apply every marker at its current pose, without waiting for it to be still."""
         for markers in self.by_row.values():
             for marker in markers:
                 marker._pose, marker._wait = marker._pose_now(), 0.0
@@ -77,8 +79,8 @@ class Markers(Service):
         for row in rows:
             for marker in self.by_row.get(row, ()):
                 pose, counted = marker._pose_now(), marker._wait <= 0
-                if any(abs(now - then) > _STILL for now, then in zip(pose, marker._pose, strict=True)):
-                    marker._pose, marker._wait = pose, _SETTLE
+                if any(abs(now - then) > _MOVE_THRESHOLD for now, then in zip(pose, marker._pose, strict=True)):
+                    marker._pose, marker._wait = pose, _SETTLE_SECONDS
                 elif not counted:
                     marker._wait = max(marker._wait - dt, 0.0)
                     if marker._wait == 0:
@@ -106,7 +108,7 @@ class Marker(Component):
         super().load_state(settings)
         if (pose, wait) != (self._pose, self._wait):
             self._pose = tuple(check.array(pose, "The pose", (12,), float).tolist()) if pose else ()
-            self._wait = check.number(wait, "wait", least=0, most=_SETTLE)
+            self._wait = check.number(wait, "wait", least=0, most=_SETTLE_SECONDS)
             self._changed()
 
     @engine_hook
@@ -165,7 +167,7 @@ class NavArea(BoxMarker):
     __slots__ = ("_cost", "_name")
 
     name = check.Field(check.text, then="_changed")
-    """What the `costs` of a path or an agent call it."""
+    """The name by which the `costs` of a path or an agent refer to it."""
     cost = check.Field(check_cost, then="_changed")
     """How many metres of ordinary ground one metre of it is worth. With `math.inf` it is not entered."""
 
@@ -187,9 +189,9 @@ class NavLink(Marker):
     jump_height = check.Field(check.number, least=0)
     """The metres by which an agent's arc rises over the straight line."""
     name = check.Field(check.text, then="_changed")
-    """What the `costs` of a path or an agent call it."""
+    """The name by which the `costs` of a path or an agent refer to it."""
     cost = check.Field(check_cost, then="_changed")
-    """As an area's."""
+    """The cost of each metre of it, as for `NavArea.cost`."""
 
     def __init__(
         self, end: Vec3Like, *, two_way: bool = True, jump_height: float = 0.0, name: str = "link", cost: float = 1.0

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from ancon import App, ArgumentError, Asset, AssetError, AssetFile, atomic_write, check
-from ancon_nav._bake.settings import FARTHEST, BakeSettings
+from ancon_nav._bake.settings import MAX_COORDINATE, BakeSettings
 from ancon_nav._bake.tiles import MAX_CELLS, Ground, corner_counts
 from ancon_nav._layout import TILE
 
@@ -111,8 +111,8 @@ class NavMesh(Asset):
         settings = BakeSettings.checked(*map(state.get, BakeSettings._fields))
         corners = check.array(state.get("rectangles"), "A navigation mesh's rectangles", (None, 4), np.float64)
         heights = check.array(state.get("heights"), "A navigation mesh's heights", (None,))
-        if np.abs(corners).max(initial=0) > FARTHEST / settings.cell_size + TILE:
-            raise ArgumentError(f"A navigation mesh must lie within {FARTHEST:g} m of the origin.")
+        if np.abs(corners).max(initial=0) > MAX_COORDINATE / settings.cell_size + TILE:
+            raise ArgumentError(f"A navigation mesh must lie within {MAX_COORDINATE:g} m of the origin.")
         rectangles = corners.astype(np.int64)
         low, high = rectangles[:, :2], rectangles[:, 2:]
         if (low >= high).any() or (low // TILE != (high - 1) // TILE).any():

@@ -147,7 +147,7 @@ class Navigation(Service, Saveable):
             self._sources = sources
             return mesh
 
-        return self._in_turn(steps())
+        return self._queue_bake(steps())
 
     def rebake(self, center: Vec3Like, size: Vec3Like | float) -> NavMesh:
         """Bake again only the tiles around a box, where the level has changed. It reads what the last `bake` read."""
@@ -162,14 +162,14 @@ class Navigation(Service, Saveable):
         low, high = _corners(center, size)
 
         def steps() -> LoadingSteps[NavMesh]:
-            while True:  # It begins again if the mesh changes under it.
+            while True:  # Start again if the mesh changes meanwhile.
                 old, work = self._plan_rebake(low, high)
                 ground, kept = yield work
                 mesh = NavMesh._of(ground, old._settings)
                 if self.mesh is old and (yield from self._live.use_in_steps(mesh, kept)):
                     return mesh
 
-        return self._in_turn(steps())
+        return self._queue_bake(steps())
 
     def path(self, start: Vec3Like, goal: Vec3Like, *, costs: Mapping[str, float] | None = None) -> NavPath:
         """The cheapest way between two points. `costs` replaces those of areas and links, by their names."""
@@ -224,7 +224,7 @@ class Navigation(Service, Saveable):
             raise _no_mesh()
         return old, self._baker.rebake(old._ground, self._usable(self._sources), old._settings, low, high)
 
-    def _in_turn(self, steps: LoadingSteps[NavMesh]) -> Loading[NavMesh]:
+    def _queue_bake(self, steps: LoadingSteps[NavMesh]) -> Loading[NavMesh]:
         def after(earlier: list[Loading[NavMesh]]) -> LoadingSteps[NavMesh]:
             yield from earlier
             return (yield from steps)

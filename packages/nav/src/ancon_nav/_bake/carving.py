@@ -15,11 +15,11 @@ from ancon_nav._bake.tiles import Ground, corner_counts
 from ancon_nav._layout import FIRST_HEIGHT, TILE
 
 OBSTACLE = -1
-_GRAZE = 1e-4  # Metres.
+_EPSILON = 1e-4  # Metres.
 
 
 class Volume(NamedTuple):
-    """A box, as its middle and its three half sides. Where two overlap, the later one counts."""
+    """A box, as its centre and three half-extent vectors. Where two overlap, the later one wins."""
 
     middle: tuple[float, ...]
     sides: tuple[tuple[float, ...], ...]
@@ -30,7 +30,7 @@ class Volume(NamedTuple):
 
 
 class Carver:
-    """Keeps each carved tile until its volumes change."""
+    """Carves tiles, and caches each one until its volumes change."""
 
     def __init__(self, ground: Ground, settings: BakeSettings) -> None:
         self._heights, self._settings = ground.heights, settings
@@ -84,15 +84,18 @@ class Carver:
         return shapes.compress(areas.take(first) != OBSTACLE, 0)
 
     def _covered(self, volume: Volume, x: AnyArray, y: AnyArray, z: AnyArray) -> AnyArray:
-        """By separating axes, from above. An area takes cells by their middles, and an obstacle all that come near."""
+        """A separating-axis test from above.
+
+        An area takes the cells whose centres it covers, and an obstacle every cell within the agent's radius.
+        """
         radius, height, step, _, cell = self._settings
         (mid_x, mid_y, mid_z), half, solid = volume.middle, volume.half_size(1), volume.area == OBSTACLE
         below, above = (height, -step) if solid else (max(step, cell), cell)
         covered: AnyArray = (y > mid_y - half - below) & (y < mid_y + half + above)
         dx, dz = (x + 0.5) * cell - mid_x, (z + 0.5) * cell - mid_z
         for nx, nz in ((1, 0), (0, 1), *((-side[2], side[0]) for side in volume.sides)):
-            if (length := math.sqrt(nx * nx + nz * nz)) > _GRAZE:
+            if (length := math.sqrt(nx * nx + nz * nz)) > _EPSILON:
                 reach = sum(abs(nx * side[0] + nz * side[2]) for side in volume.sides)
-                margin = (radius - _GRAZE) * length + cell / 2 * (abs(nx) + abs(nz)) if solid else 0
+                margin = (radius - _EPSILON) * length + cell / 2 * (abs(nx) + abs(nz)) if solid else 0
                 covered &= np.abs(dx * nx + dz * nz) < reach + margin
         return covered

@@ -12,7 +12,11 @@ from ancon_nav._bake.settings import BakeSettings
 
 
 class Floors(NamedTuple):
-    """Each of n floors has the index of its neighbour on each side, or n for none. Those arrays have an item n too."""
+    """The walkable surfaces of a window.
+
+    Each of n floors has the index of its neighbour on each side, or n for none. The neighbour arrays have an extra item
+    at index n.
+    """
 
     x: AnyArray
     z: AnyArray
@@ -69,7 +73,7 @@ def find_floors(fragments: Fragments, window: Window, settings: BakeSettings) ->
 def erode(floors: Floors, settings: BakeSettings) -> AnyArray:
     """Whether every point of each floor is at least the radius from a wall or a drop.
 
-    That alone would shut gaps at an angle that an agent fits through. So in those, a floor's middle is enough.
+    That test alone would close diagonal gaps that an agent fits through, so there only a floor's centre is tested.
     """
     count, margin, radius = len(floors.x), settings.margin, settings.radius / settings.cell_size
     free = np.append(np.zeros(count, np.int64), -1)  # How many steps can be taken both east and west.

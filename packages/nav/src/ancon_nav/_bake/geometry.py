@@ -8,13 +8,13 @@ from weakref import ref
 import numpy as np
 
 from ancon import AnyArray, ArgumentError, ArrayLike, Entity, LayerMask, World, check
-from ancon_nav._bake.settings import FARTHEST
+from ancon_nav._bake.settings import MAX_COORDINATE
 from ancon_nav._errors import NavigationError
 from ancon_scene import Mesh, MeshRenderer, SkinnedMeshRenderer
 
 Piece: TypeAlias = tuple[AnyArray, AnyArray]
 MAX_TRIANGLES = 2**23  # At about 250 bytes each.
-_LARGE = 1000  # Triangles. From here it pays to keep a piece's checked form for as long as its arrays live.
+_MIN_CACHED_TRIANGLES = 1000  # The checked form of a piece this large is cached for as long as its arrays live.
 
 
 class Triangles(NamedTuple):
@@ -27,7 +27,7 @@ class Triangles(NamedTuple):
     high: AnyArray
 
     def within(self, low: ArrayLike, high: ArrayLike) -> "Triangles":
-        """Those that may touch a box."""
+        """The triangles that may touch a box."""
         touching = (self.high >= np.array(low)[:, None]) & (self.low <= np.array(high)[:, None])
         chosen = np.flatnonzero(touching[0] & touching[1] & touching[2])
         return self if len(chosen) == len(self.solid) else Triangles(*(array.take(chosen, -1) for array in self))
@@ -46,7 +46,7 @@ class Gatherer:
             key = id(points), id(indices)
             if key not in self._large:
                 corners = _corners(points, indices)
-                if corners.shape[2] < _LARGE:
+                if corners.shape[2] < _MIN_CACHED_TRIANGLES:
                     small.append(corners)
                     continue
                 forget = partial(_forget, self._large, key)
@@ -61,7 +61,7 @@ def _forget(table: dict[tuple[int, int], Any], key: tuple[int, int], _: object) 
 
 
 def listed(pieces: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[Piece]:
-    """As arrays. Too many triangles are refused before anything is worked out from them."""
+    """The pieces as arrays. Too many triangles are refused here, before any work is done on them."""
     found, count = [], 0
     for points, indices in pieces:
         triangles = np.asanyarray(indices)
@@ -75,15 +75,15 @@ def listed(pieces: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[Piece]:
                 "bounds around the part that agents use, or simpler shapes."
             )
         fits = isinstance(points, np.ndarray) and points.shape[1:] == (3,) and points.dtype.kind == "f"
-        found.append((cast(AnyArray, points) if fits else _cloud(points), triangles))
+        found.append((cast(AnyArray, points) if fits else _checked_points(points), triangles))
     return found
 
 
 def extent_of(pieces: Sequence[Piece]) -> tuple[AnyArray, AnyArray]:
     """The corners of the box around the large pieces' points, which is far quicker to find than their triangles."""
-    large = [points.T for points, triangles in pieces if len(triangles) >= _LARGE and len(points)]
+    large = [points.T for points, triangles in pieces if len(triangles) >= _MIN_CACHED_TRIANGLES and len(points)]
     ends = np.array([[(axis.min(), axis.max()) for axis in points] for points in large] or np.zeros((1, 3, 2)))
-    ends = np.where(np.abs(ends) <= FARTHEST, ends, 0)  # `gather` says what is wrong with those.
+    ends = np.where(np.abs(ends) <= MAX_COORDINATE, ends, 0)  # `gather` reports points that are out of range.
     return ends[..., 0].min(axis=0), ends[..., 1].max(axis=0)
 
 
@@ -102,7 +102,10 @@ def rendered(tops: Sequence[Entity], layers: LayerMask, low: AnyArray, high: Any
 
 
 def _near(world: World, low: AnyArray, high: AnyArray) -> Iterator[tuple[MeshRenderer, AnyArray]]:
-    """Each with its matrix. A re-bake needs a few of thousands, so they are sifted in one pass."""
+    """The renderers that may touch a box, each with its matrix.
+
+    A re-bake needs a few of thousands, so they are filtered in one pass.
+    """
     renderers, numbers = world.components(MeshRenderer), dict[Mesh, int]()
     matrices = world.table.world_matrices(np.array([one.entity.row for one in renderers], np.intp)).astype(np.float64)
     which = np.array([numbers.setdefault(one.mesh, len(numbers)) for one in renderers], np.intp)
@@ -119,16 +122,16 @@ def normals_of(corners: AnyArray) -> AnyArray:
     return np.array((ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx))
 
 
-def _cloud(points: ArrayLike) -> AnyArray:
+def _checked_points(points: ArrayLike) -> AnyArray:
     return check.array(points, "The points to bake from", (None, 3), np.float64)
 
 
 def _corners(points: AnyArray, triangles: AnyArray) -> AnyArray:
-    cloud = _cloud(points)
+    cloud = _checked_points(points)
     if triangles.size and not 0 <= triangles.min() <= triangles.max() < len(cloud):
         raise ArgumentError(f"A triangle to bake from has an index outside its {len(cloud)} points. Check its mesh.")
-    if np.abs(cloud).max(initial=0) > FARTHEST:
-        raise ArgumentError(f"Something to bake from reaches past {FARTHEST:g} m. Check its position and scale.")
+    if np.abs(cloud).max(initial=0) > MAX_COORDINATE:
+        raise ArgumentError(f"Something to bake from reaches past {MAX_COORDINATE:g} m. Check its position and scale.")
     return cloud.T.take(triangles.T.astype(np.intp), 1)
 
 

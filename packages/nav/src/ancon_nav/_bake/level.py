@@ -12,7 +12,7 @@ from ancon import AnyArray, App, ArgumentError, Entity, LayerMask, check, vec3
 from ancon_nav._bake import tiles
 from ancon_nav._bake.geometry import Gatherer, Piece, Triangles, extent_of, listed, rendered
 from ancon_nav._bake.raster import Window
-from ancon_nav._bake.settings import FARTHEST, BakeSettings
+from ancon_nav._bake.settings import MAX_COORDINATE, BakeSettings
 from ancon_nav._bake.tiles import MAX_CELLS, Ground
 from ancon_nav._errors import NavigationError
 from ancon_nav._layout import TILE
@@ -40,7 +40,7 @@ class Sources(NamedTuple):
 
     @property
     def box(self) -> AnyArray:
-        return np.array(self.bounds or (vec3(-FARTHEST), vec3(FARTHEST)), np.float64)
+        return np.array(self.bounds or (vec3(-MAX_COORDINATE), vec3(MAX_COORDINATE)), np.float64)
 
 
 class Baked(NamedTuple):
@@ -50,7 +50,7 @@ class Baked(NamedTuple):
 
 
 class Baker:
-    """Its methods read the world, and give the rest of the work as a function, which any thread may call."""
+    """Its methods read the world, and return the rest of the work as a function that any thread may call."""
 
     def __init__(self, app: App) -> None:
         self._app, self._gatherer = app, Gatherer()
@@ -74,7 +74,7 @@ class Baker:
     def rebake(
         self, ground: Ground, sources: Sources, settings: BakeSettings, low: vec3, high: vec3
     ) -> Callable[[], Baked]:
-        """`ground`, with new tiles for those that what is in the box can bear on."""
+        """Plan a copy of `ground` in which every tile that the box can affect is baked again."""
         border = (settings.margin + 1) * settings.cell_size
         x, z, width, depth = _cells_in(np.subtract(tuple(low), border), np.add(tuple(high), border), settings)
         first, end = np.array((x, z)) // TILE * TILE, -(-np.array((x + width, z + depth)) // TILE) * TILE
@@ -116,7 +116,7 @@ def _bake_all(triangles: Triangles, window: Window, settings: BakeSettings) -> B
 
 
 def _parts(ground: Ground, chosen: AnyArray) -> list[Ground]:
-    """One for each run of the chosen rectangles."""
+    """A `Ground` for each run of consecutive chosen rectangles."""
     starts = np.append(0, np.cumsum(tiles.corner_counts(ground.rectangles)))
     runs = np.split(chosen, np.flatnonzero(np.diff(chosen) > 1) + 1)
     spans = [(run[0], run[-1] + 1) for run in runs if len(run)]
@@ -124,15 +124,15 @@ def _parts(ground: Ground, chosen: AnyArray) -> list[Ground]:
 
 
 def _cells_in(low: AnyArray, high: AnyArray, settings: BakeSettings) -> Window:
-    x, z = map(math.floor, low[::2].clip(-FARTHEST, FARTHEST) / settings.cell_size)
-    end_x, end_z = map(math.ceil, high[::2].clip(-FARTHEST, FARTHEST) / settings.cell_size)
+    x, z = map(math.floor, low[::2].clip(-MAX_COORDINATE, MAX_COORDINATE) / settings.cell_size)
+    end_x, end_z = map(math.ceil, high[::2].clip(-MAX_COORDINATE, MAX_COORDINATE) / settings.cell_size)
     return Window(x, z, end_x - x, end_z - z)
 
 
 def _check_size(width: int, depth: int, settings: BakeSettings) -> None:
     if width * depth > MAX_CELLS:
         cell = settings.cell_size
-        enough = cell * math.sqrt(width * depth / MAX_CELLS) * 1.06  # So that it still is once it is rounded.
+        enough = cell * math.sqrt(width * depth / MAX_CELLS) * 1.06  # The margin survives rounding in the message.
         raise NavigationError(
             f"A level of {width * cell:,.0f} by {depth * cell:,.0f} m takes {width * depth:,} cells of {cell:g} m, and "
             f"the limit is {MAX_CELLS:,}. Give bake() a cell_size of {enough:.2g} "

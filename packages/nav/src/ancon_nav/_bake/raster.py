@@ -1,4 +1,4 @@
-"""Conservative rasterisation: what each triangle fills of each column of cells."""
+"""Conservative rasterisation: the range of heights that each triangle fills in each column of cells."""
 
 import math
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from ancon_nav._errors import NavigationError
 
 MAX_FRAGMENTS = 2**23  # In one window, at about 200 bytes each.
 NO_FLOOR = -(2**31)
-_GRAZE = 1e-3  # Cells. A triangle that reaches no further into a cell leaves it empty.
+_EPSILON = 1e-3  # Cells. A triangle that reaches no further into a cell leaves it empty.
 _SAMPLE_X, _SAMPLE_Z = 0.5137, 0.5291  # Near a cell's middle, but not on the diagonal that two triangles share.
 _NEXT = [1, 2, 0]
 
@@ -28,7 +28,7 @@ class Window(NamedTuple):
 
 
 class Fragments(NamedTuple):
-    """One for each triangle in each cell. Heights are whole millimetres, so they are alike in every window."""
+    """One for each triangle in each cell. Heights are whole millimetres, so they are the same in every window."""
 
     cell: AnyArray
     """z * (width + 1) + x within the window. The spare column keeps rows apart."""
@@ -48,8 +48,8 @@ def rasterise(triangles: Triangles, window: Window, settings: BakeSettings) -> F
     nx, ny, nz = normals / np.maximum(np.sqrt((normals * normals).sum(axis=0)), 1e-30)
     upright = np.abs(ny) < 1e-3
     # A wall that lies on the line between two cells belongs to the one behind it.
-    x = triangles.corners[0] / cell - upright * nx * 2 * _GRAZE
-    z = triangles.corners[2] / cell - upright * nz * 2 * _GRAZE
+    x = triangles.corners[0] / cell - upright * nx * 2 * _EPSILON
+    z = triangles.corners[2] / cell - upright * nz * 2 * _EPSILON
     y = triangles.corners[1] * 1000
     facing = np.where(triangles.solid, ny, np.abs(ny))  # An open surface has no underside.
     walkable = facing >= math.cos(math.radians(settings.slope_limit)) - 1e-6
@@ -60,11 +60,11 @@ def rasterise(triangles: Triangles, window: Window, settings: BakeSettings) -> F
     # Each triangle is cut into rows, and into columns. In a cell it lies within the heights of both, and of its plane.
     in_row, row = expand(*_cells(z.min(axis=0), z.max(axis=0), window.z, window.depth))
     row_x, row_y, row_z = (values.take(in_row, 1) for values in (x, y, z))
-    (left, right), (row_low, row_high) = _slab(row_z, row, row + 1, 2 * _GRAZE, row_x, row_y)
+    (left, right), (row_low, row_high) = _slab(row_z, row, row + 1, 2 * _EPSILON, row_x, row_y)
     ((enter, leave),) = _slab(row_z, row + _SAMPLE_Z, row + _SAMPLE_Z, 0, row_x)
     first_column, columns = _cells(x.min(axis=0), x.max(axis=0), window.x, window.width)
     in_column, column = expand(first_column, columns)
-    ((column_low, column_high),) = _slab(x.take(in_column, 1), column, column + 1, 2 * _GRAZE, y.take(in_column, 1))
+    ((column_low, column_high),) = _slab(x.take(in_column, 1), column, column + 1, 2 * _EPSILON, y.take(in_column, 1))
 
     first, counts = _cells(left, right, window.x, window.width)
     counts *= columns.take(in_row) > 0
@@ -86,30 +86,30 @@ def rasterise(triangles: Triangles, window: Window, settings: BakeSettings) -> F
     covered = (enter.take(of_row) <= cell_x + _SAMPLE_X) & (cell_x + _SAMPLE_X < leave.take(of_row))
     return Fragments(
         (cell_z - window.z) * (window.width + 1) + cell_x - window.x,
-        _whole(low),
-        _whole(high),
-        _whole(floor),
-        _whole(rise).take(triangle),
-        covered * _whole(np.sign(ny) * (triangles.solid & ~upright)).take(triangle),
+        _round_to_int(low),
+        _round_to_int(high),
+        _round_to_int(floor),
+        _round_to_int(rise).take(triangle),
+        covered * _round_to_int(np.sign(ny) * (triangles.solid & ~upright)).take(triangle),
     )
 
 
-def _whole(values: AnyArray) -> AnyArray:
+def _round_to_int(values: AnyArray) -> AnyArray:
     return np.asarray(np.rint(values), np.int64)
 
 
 def _cells(low: AnyArray, high: AnyArray, start: int, size: int) -> tuple[AnyArray, AnyArray]:
     """The first of the window's cells that each range touches, and how many."""
-    first = np.floor(low + _GRAZE)
-    end = np.maximum(np.floor(high - _GRAZE), first) + 1
-    first, end = _whole(first.clip(start, start + size)), _whole(end.clip(start, start + size))
+    first = np.floor(low + _EPSILON)
+    end = np.maximum(np.floor(high - _EPSILON), first) + 1
+    first, end = _round_to_int(first.clip(start, start + size)), _round_to_int(end.clip(start, start + size))
     return first, end - first
 
 
 def _slab(
     along: AnyArray, low: AnyArray, high: AnyArray, slack: float, *values: AnyArray
 ) -> list[tuple[AnyArray, AnyArray]]:
-    """The least and most of each of `values` over the part of each triangle where `along` is from `low` to `high`."""
+    """The range of each of `values` over the part of each triangle where `along` is from `low` to `high`."""
     ends = along.take(_NEXT, 0)
     outside = np.where((np.maximum(along, ends) < low - slack) | (np.minimum(along, ends) > high + slack), np.inf, 0)
     level = along == ends

@@ -13,7 +13,7 @@ def merge(x: AnyArray, z: AnyArray, west: AnyArray, north: AnyArray) -> tuple[An
     (x0, z0, x1, z1), the first cell of each, and each cell's rectangle.
     """
     each, run = np.arange(len(x)), roots_of(west)
-    length = np.bincount(run, minlength=len(x))  # Zero but at the start of a run.
+    length = np.bincount(run, minlength=len(x))  # Zero except at the start of a run.
     rectangle = roots_of(np.where(length.take(north) == length, north, each)).take(run)
     is_first = rectangle == each
     first = np.flatnonzero(is_first)

@@ -1,12 +1,12 @@
-"""Who a mesh is baked for, and how finely."""
+"""The size of agent that a mesh is baked for, and its resolution."""
 
 import math
 from typing import NamedTuple, Self
 
 from ancon import ArgumentError, check
 
-FARTHEST = 1e6  # Metres. Heights are sorted as 32-bit millimetres.
-_MOST_CELLS_IN_RADIUS = 16  # Each is a pass over the level, and a row of border around each tile.
+MAX_COORDINATE = 1e6  # Metres. Heights are sorted as 32-bit millimetres.
+_MAX_CELLS_IN_RADIUS = 16  # Each is a pass over the level, and a row of border around each tile.
 
 
 class BakeSettings(NamedTuple):
@@ -23,7 +23,7 @@ class BakeSettings(NamedTuple):
         step = check.number(step, "step_height", least=0)
         if step >= height:
             raise ArgumentError(f"step_height, {step:g}, must be less than the height, {height:g}. Lower it.")
-        finest = radius / _MOST_CELLS_IN_RADIUS
+        finest = radius / _MAX_CELLS_IN_RADIUS
         cell = radius / 2 if cell_size is None else check.number(cell_size, "cell_size", least=finest, most=100)
         return cls(radius, height, step, check.number(slope, "slope_limit, in degrees,", least=0, most=85), cell)
 
@@ -34,5 +34,5 @@ class BakeSettings(NamedTuple):
 
     @property
     def reach(self) -> float:
-        """Metres from a wall, or from its corner, to the mesh, at most."""
+        """The greatest distance in metres from a wall, or from its corner, to the mesh."""
         return (self.margin + 1) * self.cell_size * 1.5

@@ -11,20 +11,20 @@ from ancon_nav._bake.floors import Floors, corner_heights, erode, find_floors, o
 from ancon_nav._bake.geometry import Triangles
 from ancon_nav._bake.raster import Window, rasterise
 from ancon_nav._bake.rectangles import merge
-from ancon_nav._bake.settings import FARTHEST, BakeSettings
+from ancon_nav._bake.settings import MAX_COORDINATE, BakeSettings
 from ancon_nav._layout import TILE
 
-MAX_CELLS = 2**24  # Over the ground. The heights then take 70 MB a storey.
-_BLOCK = 4 * TILE  # Cells along the side of what is baked at once: its arrays stay in the cache.
+MAX_CELLS = 2**24  # As seen from above. The heights then take 70 MB a storey.
+_BLOCK = 4 * TILE  # Cells along the side of a block that is baked at once, so that its arrays fit in the CPU's cache.
 
 
 class Ground(NamedTuple):
-    """What a bake gives, and a file holds."""
+    """The result of a bake, which is also what a file holds."""
 
     rectangles: AnyArray
     """int64 (p, 4): x0, z0, x1 and z1, in cells."""
     heights: AnyArray
-    """float32: for each rectangle in turn, those of its cells' corners, row by row."""
+    """float32: the heights at the corners of each rectangle's cells, row by row, one rectangle after another."""
 
 
 def corner_counts(rectangles: AnyArray) -> AnyArray:
@@ -38,10 +38,14 @@ def joined(parts: Sequence[Ground]) -> Ground:
 
 
 def extent(window: Window, settings: BakeSettings) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """The corners of the box, in metres, around all that can bear on the cells of `window`."""
+    """The corners of the box, in metres, around all geometry that can affect the cells of `window`."""
     border, cell = settings.margin + 2, settings.cell_size
     x, z = (window.x - border) * cell, (window.z - border) * cell
-    return (x, -FARTHEST, z), (x + (window.width + 2 * border) * cell, FARTHEST, z + (window.depth + 2 * border) * cell)
+    return (x, -MAX_COORDINATE, z), (
+        x + (window.width + 2 * border) * cell,
+        MAX_COORDINATE,
+        z + (window.depth + 2 * border) * cell,
+    )
 
 
 def bake(triangles: Triangles, window: Window, settings: BakeSettings) -> Ground:
@@ -59,7 +63,10 @@ def bake(triangles: Triangles, window: Window, settings: BakeSettings) -> Ground
 
 
 def _tile_order(x: AnyArray, z: AnyArray) -> AnyArray:
-    """For a block's cells. With each tile's polygons in one run, re-baking and sorting them are quick."""
+    """The order that sorts a block's cells by tile.
+
+    With each tile's polygons together, re-baking and sorting are quick.
+    """
     if not len(x):
         return x
     numbers = (z // TILE - z.min() // TILE) * (_BLOCK // TILE) + x // TILE - x.min() // TILE

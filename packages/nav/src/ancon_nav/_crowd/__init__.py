@@ -1,1 +1,1 @@
-"""Agents, as one pass."""
+"""Crowd simulation: all agents are stepped in one pass."""

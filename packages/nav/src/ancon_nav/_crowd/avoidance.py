@@ -11,24 +11,28 @@ from ancon_nav._arrays import expand
 from ancon_nav._crowd import layout as at
 
 _NEIGHBOURS = 6  # As many as fit around a disc.
-_SIGHT = 0.8  # Seconds of its own travel, beyond three radii, within which an agent minds others.
-_HORIZON = 1.5  # Seconds. A meeting that is further off is ignored.
-_LAST_MOMENT = 0.4  # Seconds before it would be hit, at which one with nowhere to go steps aside.
-_BERTH = 1.2  # How wide it passes, in sums of radii.
-_KEEP_RIGHT = 0.1  # In sums of radii. It settles which way two go when they meet head on.
-_CUSHION = 0.1  # Seconds in which a gap may close, or an overlap open.
+_SIGHT = 0.8  # An agent's neighbours are within three radii plus this many seconds of its travel.
+_HORIZON = 1.5  # Seconds. A collision that is further off is ignored.
+_LAST_MOMENT = 0.4  # Seconds before a collision at which an agent with no destination steps aside.
+_BERTH = 1.2  # The distance at which two agents pass, as a multiple of their summed radii.
+_KEEP_RIGHT = 0.1  # A bias, as a share of the summed radii, that picks a side when two meet head on.
+_CUSHION = 0.1  # Seconds over which a gap may close, or an overlap is resolved.
 _ITERATIONS = 4
-_YIELD = 0.9  # The share of a contact that is taken by the one without right of way.
+_YIELD = 0.9  # The share of a contact that the agent without right of way resolves.
 _SLOW = 0.25  # An agent that makes less than this share of the progress that it wants is held up.
-_PATIENCE, _SQUEEZE = 1.5, 3.0  # Seconds held up before it starts to shrink, and until it has no size.
-_SETTLE = 0.2  # Seconds held up by those who have arrived at its goal, before it has too.
-_STILL = 0.02  # Metres a second. Below this, an agent with nowhere to go stops.
+# Seconds held up before an agent starts to shrink, and seconds from then until it has no size.
+_PATIENCE, _SQUEEZE = 1.5, 3.0
+_SETTLE = 0.2  # Seconds held up by agents that have arrived at its goal, before it counts as arrived too.
+_STILL = 0.02  # Metres a second. Below this, an agent with no destination stops.
 _TINY = 1e-9
 
 
 @kernel.twin
 def nav_avoid(motion: AnyArray, state: AnyArray, dt: float) -> None:
-    """Turn wanted velocities into real ones. It writes VX, VZ, WAITED, and EVENT for those stopped by a full goal."""
+    """Turn desired velocities into actual ones.
+
+    It writes VX, VZ, WAITED, and EVENT for agents stopped by a crowded goal.
+    """
     rows = np.flatnonzero(state[:, at.STATUS] < at.ON_LINK)
     if not len(rows):
         return
@@ -65,7 +69,7 @@ def nav_avoid(motion: AnyArray, state: AnyArray, dt: float) -> None:
     alongside = want_x * want_x[other] + want_z * want_z[other] > 0
 
     # Sidestep by as much as the two would otherwise overlap when they are nearest.
-    # One that goes the same way is taken at its word, so that a queue waits and does not mill around.
+    # For a neighbour that goes the same way, use its desired velocity, so that a queue waits and does not mill around.
     ux = want_x - np.where(alongside, want_x[other], vx[other])
     uz = want_z - np.where(alongside, want_z[other], vz[other])
     rate = np.maximum(np.sqrt(ux * ux + uz * uz), _TINY)
@@ -81,7 +85,8 @@ def nav_avoid(motion: AnyArray, state: AnyArray, dt: float) -> None:
     change_x, change_z = _at_most(aim_x - vx, aim_z - vz, acceleration * dt)
     new_x, new_z = vx + change_x, vz + change_z
 
-    # Right of way is one order over all, so the first in it always gets through. Those held up for long also shrink.
+    # Right of way is a total order, so the first agent always gets through. Agents that are held up for long also
+    # shrink.
     order = np.where(moving, remaining, np.inf)
     first = (order < order[other]) | ((order == order[other]) & (rank < rank[other]))
     first = np.where(alongside, dx * (want_x + want_x[other]) + dz * (want_z + want_z[other]) < 0, first)
@@ -105,7 +110,7 @@ def nav_avoid(motion: AnyArray, state: AnyArray, dt: float) -> None:
 
 
 def _total(values: AnyArray) -> AnyArray:
-    """Over the neighbours, in order and from zero, as a loop adds them."""
+    """Sum over the neighbours, in order and from zero, so that it rounds as the kernel's loop does."""
     return np.asarray(sum(values, np.zeros(values.shape[1])))
 
 
@@ -117,7 +122,7 @@ def _at_most(x: AnyArray, z: AnyArray, limit: AnyArray) -> tuple[AnyArray, AnyAr
 def _neighbours(
     x: AnyArray, y: AnyArray, z: AnyArray, sight: AnyArray, height: AnyArray, rank: AnyArray
 ) -> tuple[AnyArray, AnyArray]:
-    """The nearest few within `sight` on the same storey, by distance and then rank; and which places are filled."""
+    """The nearest few agents in `sight` on the same storey, by distance then rank, and which slots are filled."""
     count, size = len(x), sight.max()
     cells = (np.floor(z / size).astype(np.int64) << 32) + np.floor(x / size).astype(np.int64)
     order = np.argsort(cells)

@@ -18,7 +18,7 @@ from ancon_nav._query.surface import distance
 
 MESSAGES = ARRIVED, BLOCKED, LINK = "on_arrived", "on_blocked", "on_link"
 PATHS_PER_STEP = 16  # A count, not a time, so that a replay is exact. The rest wait their turn.
-_LEAST_STOP = 0.01  # Metres.
+_MIN_STOPPING_DISTANCE = 0.01  # Metres.
 _log = logging.getLogger("ancon")
 
 
@@ -41,10 +41,11 @@ class Crowd(AgentTable, Service):
         notes["seeking"], notes["queued"] = goal is not None, 0 if goal is None else max(notes["queued"], 1)
         if goal is not None:
             self.motion[row, at.GOAL_X : at.GOAL_Z + 1] = goal
-        if status < at.ON_LINK and (goal is None or status != at.MOVING):  # One that is under way goes on meanwhile.
+        # A moving agent keeps its old path until it has a new one.
+        if status < at.ON_LINK and (goal is None or status != at.MOVING):
             self._restart(row)
 
-    def bar(self, row: int) -> None:
+    def update_barred_areas(self, row: int) -> None:
         """Note which areas an agent may not enter."""
         if self._graph and (agent := self.owners[row]):
             self.state[row, at.BARRED] = self._graph.costs_with(agent.costs).barred
@@ -67,7 +68,7 @@ class Crowd(AgentTable, Service):
         )
         for row in (state[:, at.STATUS] == at.ON_LINK).nonzero()[0].tolist():
             self._cross_link(graph, row, dt)
-        self._show(carried, motion[:, :3])
+        self._write_positions(carried, motion[:, :3])
         self._take_events()
 
     def interpolate(self, _dt: float) -> None:
@@ -78,14 +79,14 @@ class Crowd(AgentTable, Service):
             carried = (self.moves_entity[:count] & (status != at.OFF_MESH)) | (status == at.ON_LINK)
             previous = notes["previous"]
             between = previous + (self.motion[:count, :3] - previous) * self._app.time.fixed_alpha
-            self._show(carried & ~self._entity_positions()[1], between)
+            self._write_positions(carried & ~self._entity_positions()[1], between)
 
     def _current_graph(self) -> Graph | None:
         graph = self._live.graph()
         if graph is not self._graph:
             self._graph = graph
             for row in range(self.count):
-                self.bar(row)
+                self.update_barred_areas(row)
         if graph is None:
             self.motion[:, at.VX : at.VZ + 1] = 0
             if not self._warned and self.notes["seeking"].any():
@@ -96,37 +97,37 @@ class Crowd(AgentTable, Service):
         return graph
 
     def _entity_positions(self) -> tuple[AnyArray, AnyArray]:
-        """Also whether the game has moved each. A parent's pose may add a rounding error."""
+        """The entities' positions, and whether the game has moved each. A parent's pose may add a rounding error."""
         positions = self._table.world_matrices(self.entity_rows[: self.count])[:, :3, 3].astype(np.float64)
         off = np.abs(positions - self.notes["shown"][: self.count]) > 1e-5 + 1e-6 * np.abs(positions)
         return positions, off[:, 0] | off[:, 1] | off[:, 2]
 
     def _follow_entities(self, graph: Graph) -> None:
-        """Go where the game has put the entities, and find each agent's polygon if the mesh has changed."""
+        """Move agents to where the game has put their entities, and find their polygons if the mesh has changed."""
         count, (positions, moved) = self.count, self._entity_positions()
         motion, state, notes = self.motion[:count], self.state[:count], self.notes[:count]
         status = state[:, at.STATUS]
         stale = (notes["graph"] != graph.key) | (state[:, at.POLYGON] >= max(len(graph.arrays.polygons), 1))
-        led = moved | ~self.moves_entity[:count]
-        if not (led | stale).any():
+        externally_moved = moved | ~self.moves_entity[:count]
+        if not (externally_moved | stale).any():
             return
         limits = graph.settings.reach, graph.settings.height, graph.settings.reach
         jumped = moved & (np.abs(positions - notes["shown"]) > limits).any(axis=1)
-        strayed = led & (np.abs(positions - motion[:, :3]) > limits).any(axis=1)
+        strayed = externally_moved & (np.abs(positions - motion[:, :3]) > limits).any(axis=1)
         lost = jumped | ((stale | strayed) & (status < at.ON_LINK)) | ((stale | moved) & (status == at.OFF_MESH))
         notes["shown"][moved], notes["resting"][moved] = positions[moved], False
-        rows = (led & ~lost & (status < at.ON_LINK)).nonzero()[0]
+        rows = (externally_moved & ~lost & (status < at.ON_LINK)).nonzero()[0]
         nav_slide(*graph.arrays, motion, state, rows, positions.take(rows, 0)[:, ::2].copy())
         for row in lost.nonzero()[0].tolist():
-            anew = jumped[row] or status[row] == at.OFF_MESH
-            self._place(graph, row, (positions if led[row] else motion)[row, :3].tolist(), anew=anew)
+            restart = jumped[row] or status[row] == at.OFF_MESH
+            self._place(graph, row, (positions if externally_moved[row] else motion)[row, :3].tolist(), restart=restart)
 
-    def _place(self, graph: Graph, row: int, position: list[float], *, anew: bool) -> None:
-        """Put an agent on the mesh. Unless it starts `anew`, it keeps its corners until it has a new path."""
+    def _place(self, graph: Graph, row: int, position: list[float], *, restart: bool) -> None:
+        """Put an agent on the mesh. Without `restart`, it keeps its corners until it has a new path."""
         notes, (polygon, *point) = self.notes[row], graph.locate(*position)
         self.motion[row, :3], self.state[row, at.POLYGON] = position if polygon < 0 else point, max(polygon, 0)
         notes["graph"], notes["resting"] = graph.key, False
-        if anew or polygon < 0:
+        if restart or polygon < 0:
             self.motion[row, at.VX : at.VZ + 1] = 0
             self._restart(row)
         if polygon < 0:
@@ -140,7 +141,7 @@ class Crowd(AgentTable, Service):
         state[at.CURSOR] = state[at.CORNER_COUNT] = self.motion[row, at.REMAINING] = 0
 
     def _find_paths(self, graph: Graph) -> None:
-        """For those that have waited longest."""
+        """Find paths for the agents that have waited longest."""
         queued, state = self.notes["queued"][: self.count], self.state[: self.count]
         if queued.any():
             rows = ((queued > 0) & (state[:, at.STATUS] < at.ON_LINK)).nonzero()[0]
@@ -163,7 +164,7 @@ class Crowd(AgentTable, Service):
         self.corners[row, :count] = points[:count]
         self.corners[row, :count, 4] = length - points[:count, 4]
         state[at.STATUS], state[at.CURSOR], state[at.CORNER_COUNT] = at.MOVING, 1, count
-        motion[at.STOP], motion[at.LOOK_IN] = max(agent.stopping_distance - gap, _LEAST_STOP), 0
+        motion[at.STOP], motion[at.LOOK_IN] = max(agent.stopping_distance - gap, _MIN_STOPPING_DISTANCE), 0
         notes["reaches"], notes["resting"] = reaches, False
 
     def _move(self, graph: Graph, dt: float) -> None:
@@ -173,10 +174,10 @@ class Crowd(AgentTable, Service):
         self.notes["resting"][: self.count] = ~going & (status != at.MOVING) & (status != at.ON_LINK)
         rows, before = (going & (status < at.ON_LINK)).nonzero()[0], places.copy()
         nav_slide(*graph.arrays, motion, state, rows, (before + velocities * dt).take(rows, 0))
-        velocities[:] = (places - before) / dt  # What walls have left of them.
+        velocities[:] = (places - before) / dt  # The velocities after sliding along walls.
 
     def _turn(self, dt: float) -> None:
-        """Towards the velocity, with a little of the wanted one, so that one who is jostled keeps facing its way."""
+        """Turn towards the velocity, mixed with the desired one, so that a jostled agent still faces ahead."""
         motion, rates = self.motion[: self.count], self.turn_speed[: self.count]
         x, z = (motion[:, at.VX : at.VZ + 1] + motion[:, at.WANT_X : at.WANT_Z + 1] / 2).T
         status = self.state[: self.count, at.STATUS]
@@ -190,7 +191,7 @@ class Crowd(AgentTable, Service):
         rotations[:, 0], rotations[:, 1::2], rotations[:, 2] = np.cos(half), 0, np.sin(half)
         self._table.set_world(entities, rotations=rotations)
 
-    def _show(self, carried: AnyArray, positions: AnyArray) -> None:
+    def _write_positions(self, carried: AnyArray, positions: AnyArray) -> None:
         shown = self.notes["shown"][: self.count]
         differs = positions != shown
         rows = (carried & (differs[:, 0] | differs[:, 1] | differs[:, 2])).nonzero()[0]
@@ -209,7 +210,7 @@ class Crowd(AgentTable, Service):
         motion[at.VX : at.VZ + 1] = (motion[:3] - before)[::2] / dt
         if share == 1:
             self.state[row, at.STATUS] = at.MOVING if notes["seeking"] else at.IDLE
-            self._place(graph, row, end.tolist(), anew=False)
+            self._place(graph, row, end.tolist(), restart=False)
 
     def _take_events(self) -> None:
         state = self.state[: self.count]
@@ -225,7 +226,7 @@ class Crowd(AgentTable, Service):
                 continue
             if event == at.AT_END:
                 state[row, at.STATUS] = at.ARRIVED if notes["reaches"] else at.BLOCKED
-                self._make_room(row)
+                self._widen_stop_radius(row)
                 messages.append((agent.entity, ARRIVED if notes["reaches"] else BLOCKED, ()))
             elif event == at.AT_LINK and (link := self.link_at(row, state.item(row, at.CURSOR))):
                 notes["takeoff"], notes["travelled"], notes["jump_height"] = self.motion[row, :3], 0, link.jump_height
@@ -236,8 +237,10 @@ class Crowd(AgentTable, Service):
         for entity, message, arguments in messages:  # Last, since receivers may add and remove rows.
             self._app.dispatcher.send(entity, message, *arguments)
 
-    def _make_room(self, row: int) -> None:
-        """Tell those that have stopped at one goal how wide a circle they fill, so that they do not form a line."""
+    def _widen_stop_radius(self, row: int) -> None:
+        """Widen the stopping radius of a goal to the circle that its arrived agents fill, so that later ones do not
+        form a line.
+        """
         motion, status = self.motion[: self.count], self.state[: self.count, at.STATUS]
         radius, stop = motion.item(row, at.RADIUS), motion.item(row, at.STOP)
         dx, dz = motion[:, at.GOAL_X] - motion[row, at.GOAL_X], motion[:, at.GOAL_Z] - motion[row, at.GOAL_Z]

@@ -8,7 +8,7 @@ from ancon_nav._layout import EPSILON, MeshArrays
 from ancon_nav._query.rays import CLEAR, walk
 from ancon_nav._query.surface import distance, height_in
 
-_LOOK_EVERY = 0.1  # Seconds, while no corner is near.
+_LOOK_EVERY = 0.1  # Seconds between line-of-sight checks while no corner is near.
 _EVERY_AREA = -1
 _SLIDES = 3  # Straight on, along one wall, and along the next.
 
@@ -48,7 +48,7 @@ def nav_steer(
         near = distance(path[index][0] - x, path[index][2] - z) <= reach
         look_in, event = look_in - dt, at.NOTHING
         if near and index + 1 < count and not path[index][3] and _is_past(x, z, path[index - 1], path[index]):
-            index += 1  # Even if the next is hidden, as it may be from all but one line.
+            index += 1  # Advance even if the next corner is hidden: it may be visible along only one line.
         elif near or look_in <= 0:
             # A short cut may not cross other areas, since the path may have been going around them.
             while index + 1 < count and not path[index][3]:

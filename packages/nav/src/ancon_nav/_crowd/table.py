@@ -10,15 +10,16 @@ from ancon_nav._crowd import layout as at
 if TYPE_CHECKING:
     from ancon_nav._agent import NavAgent  # noqa: F401
 
-# What only Python reads.
+# The fields that only Python reads.
 NOTES = np.dtype(
     [
         ("previous", "<f8", 3),  # The position before the last step.
-        ("shown", "<f8", 3),  # Where its entity was last put or seen. Anywhere else, the game has moved it.
+        # Where its entity was last put or seen. If the entity is elsewhere, the game has moved it.
+        ("shown", "<f8", 3),
         ("takeoff", "<f8", 3),  # Where it started on a link.
         ("travelled", "<f8"),  # Metres along that link.
         ("jump_height", "<f8"),
-        ("graph", "<i8"),  # The key of the graph that its polygon is of.
+        ("graph", "<i8"),  # The key of the graph that its polygon belongs to.
         ("queued", "<i8"),  # For how many steps it has been waiting for a path, from 1; or 0.
         ("seeking", "<i8"),  # Whether it has a destination.
         ("reaches", "<i8"),  # Whether its path gets there.
@@ -32,7 +33,7 @@ _CORNER_BYTES = 40
 
 
 class AgentTable(ColumnStore["NavAgent"]):
-    """Dense: see `layout` for the columns of the first three."""
+    """A dense table of agents. See `layout` for the columns of `motion`, `state` and `corners`."""
 
     motion: AnyArray = column(np.float64, at.ACCELERATION + 1)
     state: AnyArray = column(np.int64, at.EVENT + 1)
@@ -44,7 +45,7 @@ class AgentTable(ColumnStore["NavAgent"]):
     """Radians a second."""
 
     def progress(self, row: int) -> bytes:
-        """As bytes, since a snapshot need not copy those."""
+        """An agent's progress, as bytes, which a snapshot need not copy."""
         corners = self.corners[row, : self.state.item(row, at.CORNER_COUNT)]
         parts = self.motion[row, : at.RADIUS], self.state[row, : at.BARRED], self.notes[row], corners
         return b"".join([part.tobytes() for part in parts])

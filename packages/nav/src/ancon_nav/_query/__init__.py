@@ -1,1 +1,1 @@
-"""Questions asked of the polygons. The functions marked `twin` are the kernel's leaves."""
+"""Queries on the polygons. The functions marked `twin` have a C version in the kernel."""

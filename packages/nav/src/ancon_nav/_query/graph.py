@@ -49,7 +49,7 @@ class Costs(NamedTuple):
 
 
 class Graph:
-    """It never changes, and depends only on what it is given, not on the order of the polygons."""
+    """The connected polygons. It never changes, and depends only on its arguments, not on the order of the polygons."""
 
     def __init__(
         self,
@@ -60,13 +60,13 @@ class Graph:
         links: Sequence[Link],
         old: "Graph | None",
     ) -> None:
-        """`shapes` has the columns of polygons up to STRIDE. `old` only saves time, as far as it is alike."""
+        """`shapes` has the columns of polygons up to STRIDE. `old` only saves time: its unchanged parts are reused."""
         self.settings, self.areas = settings, areas
         polygons, tiles, corner = _in_tiles(shapes, heights)
         grid = np.array((settings.cell_size, *corner, settings.reach, settings.height))
         unjoined = MeshArrays(polygons, np.zeros((0, 7), np.int64), heights, tiles, grid)
-        self.prints: AnyArray = fingerprints(polygons, heights)
-        owners, portals = find_portals((unjoined, self.prints), (old.arrays, old.prints) if old else None)
+        self.hashes: AnyArray = fingerprints(polygons, heights)
+        owners, portals = find_portals((unjoined, self.hashes), (old.arrays, old.hashes) if old else None)
         polygons[:, FIRST_PORTAL], polygons[:, END_PORTAL] = _ranges(owners, len(polygons))
         self.arrays: MeshArrays = unjoined._replace(portals=portals)
         pairs = np.array((owners, portals[:, BEYOND])).compress(owners < portals[:, BEYOND], 1)
@@ -74,8 +74,8 @@ class Graph:
         polygons[:, FIRST_LINK], polygons[:, END_LINK] = _ranges(owners, len(polygons))
         polygons[:, ISLAND] = _islands(len(polygons), np.hstack((pairs, (owners, self.links[:, 5].astype(np.int64)))))
         self.costs = self._costs({})
-        # Equal graphs have equal keys in any process, so a saved agent can tell whether its polygon still holds.
-        described = self.prints.tobytes() + self.links[:, :7].tobytes() + repr((settings, areas)).encode()
+        # Equal graphs have equal keys in any process, so a saved agent can tell whether its polygon is still valid.
+        described = self.hashes.tobytes() + self.links[:, :7].tobytes() + repr((settings, areas)).encode()
         self.key = zlib.crc32(described) + 1
         self._points = np.zeros((64, 5))
 
@@ -134,7 +134,7 @@ def _in_tiles(shapes: AnyArray, heights: AnyArray) -> tuple[AnyArray, AnyArray, 
 
 
 def _islands(count: int, pairs: AnyArray) -> AnyArray:
-    """For each polygon, the first that it is connected to."""
+    """Label each polygon with the lowest index in its connected component."""
     labels = np.arange(count)
     while (pairs := pairs.compress(pairs[0] != pairs[1], 1)).size:
         np.minimum.at(labels, np.maximum(*pairs), np.minimum(*pairs))

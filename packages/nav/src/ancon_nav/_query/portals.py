@@ -1,4 +1,4 @@
-"""Finds the edges that polygons share. Given the mesh as it was, it does so only around the tiles that differ."""
+"""Finds the edges that polygons share. Given the previous mesh, it does so only around the tiles that differ."""
 
 from typing import TypeAlias
 
@@ -9,17 +9,22 @@ from ancon_nav._arrays import expand
 from ancon_nav._layout import AREA, END_PORTAL, FIRST_HEIGHT, FIRST_PORTAL, STRIDE, TILE, X0, X1, Z0, MeshArrays
 
 BEYOND = 5  # The column of a portal that has the polygon which it leads to.
-_FEW = 400  # Polygons. Up to this many, comparing two meshes costs as much as it saves.
-_ODD = 0x5851F42D4C957F2D
-Marked: TypeAlias = tuple[MeshArrays, AnyArray]  # With its `fingerprints`.
+_MAX_FULL_REBUILD = 400  # Polygons. Up to this many, comparing two meshes costs as much as it saves.
+_HASH_MULTIPLIER = 0x5851F42D4C957F2D
+HashedMesh: TypeAlias = tuple[MeshArrays, AnyArray]  # With its `fingerprints`.
 
 
-def find_portals(mesh: Marked, before: Marked | None) -> tuple[AnyArray, AnyArray]:
+def find_portals(mesh: HashedMesh, before: HashedMesh | None) -> tuple[AnyArray, AnyArray]:
     """Each portal's polygon, in order, and the portals. They are the same with or without `before`."""
-    (polygons, _, heights, tiles, grid), prints = mesh
-    old, old_prints = before or mesh
+    (polygons, _, heights, tiles, grid), hashes = mesh
+    old, old_hashes = before or mesh
     tolerance = grid[4] / 2
-    if before is None or len(polygons) <= _FEW or old.tiles.shape != tiles.shape or (old.grid != grid).any():
+    if (
+        before is None
+        or len(polygons) <= _MAX_FULL_REBUILD
+        or old.tiles.shape != tiles.shape
+        or (old.grid != grid).any()
+    ):
         owners, portals = _join(polygons, heights, tolerance)
     else:
         starts, counts = tiles[..., 0].ravel(), (tiles[..., 1] - tiles[..., 0]).ravel()
@@ -27,13 +32,13 @@ def find_portals(mesh: Marked, before: Marked | None) -> tuple[AnyArray, AnyArra
         was = np.arange(len(polygons)) + (old.tiles[..., 0].ravel() - starts).take(tile)
         changed = counts != (old.tiles[..., 1] - old.tiles[..., 0]).ravel()
         if len(old.polygons):
-            changed[tile[prints != old_prints.take(was, mode="clip")]] = True
+            changed[tile[hashes != old_hashes.take(was, mode="clip")]] = True
         # A change reaches its neighbours' portals, and whether those have corners depends on their neighbours.
         near = _dilated(changed.reshape(tiles.shape[:2]))
-        around, mended = np.flatnonzero(_dilated(near).take(tile)), near.take(tile)
+        around, rebuilt = np.flatnonzero(_dilated(near).take(tile)), near.take(tile)
         owners, portals = _join(polygons.take(around, 0), heights, tolerance)
         owners, portals[:, BEYOND] = around.take(owners), around.take(portals[:, BEYOND])
-        fresh, kept, same = mended.take(owners), np.flatnonzero(~mended), np.flatnonzero(~changed.take(tile))
+        fresh, kept, same = rebuilt.take(owners), np.flatnonzero(~rebuilt), np.flatnonzero(~changed.take(tile))
         first, end = (old.polygons[:, column].take(was.take(kept)) for column in (FIRST_PORTAL, END_PORTAL))
         of_kept, rows = expand(first, end - first)
         renumbered, lasting = np.zeros(len(old.polygons), np.int64), old.portals.take(rows, 0)
@@ -45,13 +50,13 @@ def find_portals(mesh: Marked, before: Marked | None) -> tuple[AnyArray, AnyArra
 
 
 def fingerprints(polygons: AnyArray, heights: AnyArray) -> AnyArray:
-    """A hash of each polygon's rectangle, its area, and the heights at its corners. It is alike in every process."""
+    """A hash of each polygon's rectangle, its area, and the heights at its corners. It is the same in every process."""
     x0, z0, x1, z1, area, first, stride = np.ascontiguousarray(polygons.T[: STRIDE + 1])
     last_row, bits = first + (z1 - z0) * stride, heights.view(np.int32)
     corners = (bits.take(row + column) for row in (first, last_row) for column in (0, x1 - x0))
     hashes = np.zeros(len(polygons), np.int64)
     for values in (x0, z0, x1, z1, area, *corners):
-        hashes = (hashes ^ (hashes >> 29) ^ values) * _ODD
+        hashes = (hashes ^ (hashes >> 29) ^ values) * _HASH_MULTIPLIER
     return hashes
 
 

@@ -16,7 +16,7 @@ def walk(
     """
     polygons, portals = mesh.polygons, mesh.portals
     row, dx, dz = polygons[polygon].tolist(), to_x - x, to_z - z
-    while True:  # Each turn crosses a line that lies between the two points, so it ends.
+    while True:  # Each iteration crosses a line that lies between the two points, so the loop ends.
         x0, z0, x1, z1 = row[:4]
         end_x, end_z = clamp(to_x, x0, x1), clamp(to_z, z0, z1)
         leaves_x, leaves_z = abs(to_x - end_x) > EPSILON and dx != 0, abs(to_z - end_z) > EPSILON and dz != 0

@@ -7,7 +7,8 @@ from ancon_nav._layout import AREA, ISLAND
 from ancon_nav._query.graph import Graph
 from ancon_nav._query.surface import height_in
 
-_TRIES = 32  # A point of the square around the circle nearly always lies in it. If none does, the nearest serves.
+# A point in the circle's bounding square nearly always lies in the circle. If none does, the nearest point is used.
+_MAX_TRIES = 32
 
 
 def random_point(graph: Graph, random: np.random.Generator, center: vec3 | None, limit: float) -> vec3 | None:
@@ -26,7 +27,7 @@ def random_point(graph: Graph, random: np.random.Generator, center: vec3 | None,
         return None
     low, high = np.maximum(low[chosen], middle - limit), np.minimum(high[chosen], middle + limit)
     totals = np.cumsum((high - low).prod(axis=1))
-    for _ in range(_TRIES):
+    for _ in range(_MAX_TRIES):
         draw = random.random(3)
         index = np.searchsorted(totals, draw[0] * totals[-1])
         point = low[index] + (high[index] - low[index]) * draw[1:]

@@ -15,8 +15,8 @@ from ancon_nav._query.surface import clamp, distance, height_in, nearest
 
 COMPLETE, START_OFF_MESH, GOAL_OFF_MESH, UNREACHABLE, TOO_FAR = range(5)
 MAX_NODES = 2**16  # Some milliseconds in the kernel. A search that needs more gives the best path so far.
-_WAY_OUT = 1e6  # The cost of a barred area to one who starts in it.
-_GREED = 1.03  # The estimate's weight. Paths may be this much too long, and far fewer near-ties are explored.
+_WAY_OUT = 1e6  # The cost of a barred area to an agent that starts in it.
+_GREED = 1.03  # The heuristic's weight. Paths may be this much too long, and far fewer near-ties are explored.
 _FINISHED = _NO_PORTAL = -1
 
 # Two normals, (x, z) each, of lines through a root. It sees what is in front of both. Zeros hide nothing.
@@ -230,7 +230,7 @@ def nav_find_path(
         status = START_OFF_MESH
     elif distance(goal[1] - goal_x, goal[3] - goal_z) * cell > reach or abs(goal[2] - goal_y) > headroom:
         status = GOAL_OFF_MESH
-    if polygons.item(goal[0], ISLAND) != island:  # Then no search need try every way there.
+    if polygons.item(goal[0], ISLAND) != island:  # This spares a search of the whole island.
         goal, status = nearest(mesh, goal_x, goal_y, goal_z, math.inf, island), status or UNREACHABLE
     search = _Search(mesh, links, costs, goal)
     outcome = search.run(start[0], start[1], start[3])
