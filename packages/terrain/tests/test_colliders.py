@@ -42,7 +42,7 @@ def test_every_query_meets_the_ground_where_it_is(app, hills, side):
 
 
 def test_a_ball_rolls_level_over_tiles_that_come_and_go(app, monkeypatch):
-    monkeypatch.setattr(_colliders, "SPARE", 2)
+    monkeypatch.setattr(_colliders, "MAX_SPARE_TILES", 2)
     ground = app.world.spawn(Terrain(np.zeros((LARGE, LARGE)), size=LARGE - 1, friction=0))
     rolling = ball(app, -150, 0.5, 10.3, velocity=(60, 0, 0))
     for _ in range(200):

@@ -8,8 +8,8 @@ from ancon import StateError, euler, mat4, vec2
 from ancon_scene import Draw, Environment, Light, Mesh, StandardMaterial, Texture
 from ancon_terrain import Heightmap, Scatter, Terrain, TerrainLayer
 from ancon_terrain._drawing.eyes import Eye
-from ancon_terrain._drawing.ground import GroundPainter
-from ancon_terrain._drawing.plants import PlantPainter
+from ancon_terrain._drawing.ground import GroundRenderer
+from ancon_terrain._drawing.plants import PlantRenderer
 from ancon_terrain._drawing.quadtree import Quadtree
 from ancon_terrain._grid import Area, Grid
 from ancon_terrain._placement import Placement
@@ -169,8 +169,8 @@ def test_a_preloaded_terrain_is_drawn_as_it_is_by_then_with_nothing_left_to_make
     stage.app.step()
     terrain.sculpt(0, 0, radius=20, by=5)
     loading.result()
-    for painter in (GroundPainter, PlantPainter):
-        monkeypatch.delattr(painter, "__init__")
+    for renderer in (GroundRenderer, PlantRenderer):
+        monkeypatch.delattr(renderer, "__init__")
     entity.active = True
     assert stage.heights() == pytest.approx(terrain.height_at(X, Z), abs=0.1)
 

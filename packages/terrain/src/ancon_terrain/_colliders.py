@@ -18,22 +18,22 @@ from ancon_terrain._grid import TILE, Grid, Key, clip
 if TYPE_CHECKING:
     from ancon_terrain._terrain import Terrain
 
-WHOLE = 64  # A terrain with no more tiles than this gets them all at once.
-SPARE = 256  # Tiles that are kept although no body is near. Each takes about 0.3 MB.
-_MOST_DROPPED = 8  # In one step.
-_FEW = 9  # Up to this many tiles, a look at each beats casting a ray.
+MAX_EAGER_TILES = 64  # A terrain with no more tiles than this gets them all at once.
+MAX_SPARE_TILES = 256  # Tiles that are kept although no body is near. Each takes about 0.3 MB.
+_MAX_DROPPED_TILES = 8  # In one step.
+_MAX_BOX_TESTS = 9  # Up to this many tiles, testing each one's box is quicker than casting a ray.
 # Tiles are made from the terrain, so saves leave them out.
-_MARKS: list[type[Component]] = [import_module("ancon_save").Unsaved] if find_spec("ancon_save") else []
+_UNSAVED_MARKERS: list[type[Component]] = [import_module("ancon_save").Unsaved] if find_spec("ancon_save") else []
 
 
 class _TileChanges(Service):
-    """How often any tile has come or gone."""
+    """Counts how often any tile has been added or removed."""
 
     count = 0
 
 
 class _Tile(Component):
-    """Says what its entity was made from, which tells whether a tile that a rollback brings back still fits."""
+    """Records what its entity was built from, to tell whether a tile that a rollback restores is still valid."""
 
     __slots__ = ("_key", "_source")
 
@@ -55,7 +55,7 @@ class Colliders(ColliderSource):
         self._complete = False  # Whether no tile is left to make.
         self._physics.add_source(self)
 
-    def outdate(self) -> None:
+    def invalidate(self) -> None:
         self._checked = None
 
     def close(self) -> None:
@@ -64,13 +64,15 @@ class Colliders(ColliderSource):
             entity.destroy()
 
     def before_query(self, origin: vec3, direction: vec3, length: float, radius: float) -> None:
-        grid = self._catch_up()
+        grid = self._refresh()
         if self._complete:
             return
         placement = self._terrain._placement
         first, margin = placement.to_grid * dvec3(origin), (radius + 0.01) / placement.stretch
         whole = glm.dmat3(placement.to_grid) * dvec3(direction) * length
-        keys = _keys(grid, glm.min(first, first + whole) - margin, glm.max(first, first + whole) + margin, _FEW)
+        keys = _keys(
+            grid, glm.min(first, first + whole) - margin, glm.max(first, first + whole) + margin, _MAX_BOX_TESTS
+        )
         if keys is None:
             keys = self._keys_along(grid, first, whole, margin, thin=not radius)
         for key in keys:
@@ -81,7 +83,7 @@ class Colliders(ColliderSource):
                     self._make(grid, key)
 
     def before_step(self, centers: AnyArray, radii: AnyArray) -> None:
-        grid = self._catch_up()
+        grid = self._refresh()
         if self._complete:
             return
         placement = self._terrain._placement
@@ -96,12 +98,15 @@ class Colliders(ColliderSource):
                 needed.add(key)
                 if key not in self._tiles and grid.range_of(key)[0] <= high.y and grid.range_of(key)[1] >= low.y:
                     self._make(grid, key)
-        if len(self._tiles) > len(needed) + SPARE:
-            for key in sorted(self._tiles.keys() - needed)[:_MOST_DROPPED]:
+        if len(self._tiles) > len(needed) + MAX_SPARE_TILES:
+            for key in sorted(self._tiles.keys() - needed)[:_MAX_DROPPED_TILES]:
                 self._tiles.pop(key).destroy()
 
     def _keys_along(self, grid: Grid, start: dvec3, way: dvec3, margin: dvec3, *, thin: bool) -> list[Key]:
-        """Nothing past the place where the middle of a shape meets the ground can be what it meets first."""
+        """The tiles along a cast.
+
+        It ends where the shape's centre meets the ground, since the first hit cannot be further on.
+        """
         hit = grid.cast(start, way, 1)
         inside = (None if hit is None else (hit, hit)) if thin else grid.clip(start, way, hit or 1, margin)
         if inside is None:
@@ -111,8 +116,8 @@ class Colliders(ColliderSource):
         boxes = ((glm.min(a, b) - margin, glm.max(a, b) + margin) for a, b in pairwise(points))
         return [key for box in boxes for key in _keys(grid, *box, math.inf) or ()]
 
-    def _catch_up(self) -> Grid:
-        """Make again the tiles that were edited, and take stock after a rollback."""
+    def _refresh(self) -> Grid:
+        """Rebuild the tiles that were edited, and find again which tiles exist after a rollback."""
         terrain = self._terrain
         grid = terrain._grid
         if (grid, grid.version, self._changes.count) == self._checked:
@@ -124,7 +129,7 @@ class Colliders(ColliderSource):
                 self._tiles[tile._key] = entity
             else:
                 stale.append(tile)
-        whole = terrain.solid and grid.stamps.size <= WHOLE
+        whole = terrain.solid and grid.stamps.size <= MAX_EAGER_TILES
         for key in np.ndindex(grid.stamps.shape) if whole else ():
             if key not in self._tiles:
                 self._make(grid, (key[0], key[1]))
@@ -146,7 +151,7 @@ class Colliders(ColliderSource):
         (cell_x, cell_z), (corner_x, corner_z) = terrain._placement.cell, terrain._placement.corner
         points, triangles = grid.triangles(cells)
         points = (points - (cells.left, 0, cells.top)) * (cell_x, 1, cell_z)
-        parts = [_Tile(key, self._source(grid, key)), *(mark() for mark in _MARKS)]
+        parts = [_Tile(key, self._source(grid, key)), *(mark() for mark in _UNSAVED_MARKERS)]
         if len(triangles):
             mesh = Mesh(points, triangles, name="Terrain tile")
             parts.append(RigidBody.static(Collider.trimesh(mesh, friction=terrain.friction)))
@@ -157,8 +162,8 @@ class Colliders(ColliderSource):
         self._checked = grid, grid.version, self._changes.count
 
 
-def _keys(grid: Grid, low: dvec3, high: dvec3, most: float) -> list[Key] | None:
-    """The tiles under a box, or None if they are more than `most`."""
+def _keys(grid: Grid, low: dvec3, high: dvec3, limit: float) -> list[Key] | None:
+    """The tiles under a box, or None if they are more than `limit`."""
     rows = range(max(int(low.z // TILE), 0), min(int(high.z // TILE) + 1, grid.stamps.shape[0]))
     columns = range(max(int(low.x // TILE), 0), min(int(high.x // TILE) + 1, grid.stamps.shape[1]))
-    return list(product(rows, columns)) if len(rows) * len(columns) <= most else None
+    return list(product(rows, columns)) if len(rows) * len(columns) <= limit else None

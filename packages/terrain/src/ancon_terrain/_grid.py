@@ -15,13 +15,13 @@ from ancon import AnyArray, ArgumentError, Floats, check
 from ancon_terrain._heightmap import Heightmap
 
 TILE = 32  # Cells along a tile, which is the unit of edits and colliders, and the finest chunk that is drawn.
-_RIM = 1e-3  # Cells. Rounding must not put the terrain's own edge outside it.
+_EDGE_TOLERANCE = 1e-3  # Cells. Rounding must not put the terrain's own edge outside it.
 Key: TypeAlias = tuple[int, int]  # A tile's row and column.
 Patch: TypeAlias = tuple[int, int, Heightmap, bytes]  # An edited tile: its key, its heights, and its holes as bits.
 
 
 class Area(NamedTuple):
-    """Rows and columns from the first up to the second of each pair."""
+    """A rectangle of rows and columns. `bottom` and `right` are excluded."""
 
     top: int
     bottom: int
@@ -34,7 +34,7 @@ class Area(NamedTuple):
 
 
 class Grid:
-    """Edits are kept as patches that never change, so a snapshot shares them, and a save holds only edited tiles."""
+    """Edits are kept as immutable patches, so a snapshot shares them, and a save holds only edited tiles."""
 
     def __init__(self, base: Heightmap) -> None:
         self.base, self.original = base, base.heights
@@ -67,14 +67,17 @@ class Grid:
 
     @property
     def span(self) -> tuple[float, float]:
-        """Heights that none is below, and none above."""
+        """A lower and an upper bound on the heights."""
         if self._span is None:
             self._span = float(self.heights.min()), float(self.heights.max())
         return self._span
 
     def plane(self, x: float, z: float) -> tuple[float, float, float]:
         """The height at a point, and its rise per cell along X and Z. All are NaN in a hole and off the edge."""
-        if not (-_RIM <= x <= self.columns + _RIM and -_RIM <= z <= self.rows + _RIM):
+        if not (
+            -_EDGE_TOLERANCE <= x <= self.columns + _EDGE_TOLERANCE
+            and -_EDGE_TOLERANCE <= z <= self.rows + _EDGE_TOLERANCE
+        ):
             return math.nan, math.nan, math.nan
         column, row, height = min(int(x), self.columns - 1), min(int(z), self.rows - 1), self.heights.item
         if self.holes.item(row, column):
@@ -89,8 +92,8 @@ class Grid:
         return right + along_x * (x - 1) + along_z * z, along_x, along_z
 
     def planes(self, x: AnyArray, z: AnyArray, *, gaps: bool = True) -> tuple[AnyArray, AnyArray, AnyArray]:
-        """`plane` for flat arrays. Without `gaps`, holes are filled, and the edge's triangles go on."""
-        column = np.fmin(np.fmax(x, 0), self.columns - 1).astype(np.intp)  # These pass over NaN.
+        """`plane` for flat arrays. Without `gaps`, holes are filled, and the edge's triangles are extended."""
+        column = np.fmin(np.fmax(x, 0), self.columns - 1).astype(np.intp)  # `fmin` and `fmax` ignore NaN.
         row = np.fmin(np.fmax(z, 0), self.rows - 1).astype(np.intp)
         across, along, stride = x - column, z - row, self.columns + 1
         first, upper, heights = row * stride + column, across + along > 1, self.heights.ravel()
@@ -101,32 +104,40 @@ class Grid:
             np.where(upper, corner - right, down - corner),
         )
         if gaps:
-            solid = (np.abs(across - 0.5) <= 0.5 + _RIM) & (np.abs(along - 0.5) <= 0.5 + _RIM)
+            solid = (np.abs(across - 0.5) <= 0.5 + _EDGE_TOLERANCE) & (np.abs(along - 0.5) <= 0.5 + _EDGE_TOLERANCE)
             solid &= ~self.holes.ravel().take(first - row)
             along_x, along_z = np.where(solid, along_x, np.nan), np.where(solid, along_z, np.nan)
         return right + along_x * (across - 1) + along_z * along, along_x, along_z
 
-    def clip(self, start: dvec3, way: dvec3, reach: float, margin: dvec3) -> tuple[float, float] | None:
-        """The part of `start + t * way`, up to `reach`, that is within `margin` of the box around the terrain."""
+    def clip(self, start: dvec3, direction: dvec3, reach: float, margin: dvec3) -> tuple[float, float] | None:
+        """The part of `start + t * direction`, up to `reach`, that is within `margin` of the terrain's box."""
         low, high = self.span
-        return clip(start, way, reach, dvec3(0, low, 0) - margin, dvec3(self.columns, high, self.rows) + margin)
+        return clip(start, direction, reach, dvec3(0, low, 0) - margin, dvec3(self.columns, high, self.rows) + margin)
 
-    def cast(self, start: dvec3, way: dvec3, reach: float) -> float | None:
-        """The least `t` at which `start + t * way` meets the ground, from above or below."""
-        inside = self.clip(start, way, reach, dvec3(0, 0.01, 0))
+    def cast(self, start: dvec3, direction: dvec3, reach: float) -> float | None:
+        """The least `t` at which `start + t * direction` meets the ground, from above or below."""
+        inside = self.clip(start, direction, reach, dvec3(0, 0.01, 0))
         if inside is None:
             return None
         # Between the lines on which triangles meet, the ray's height over the ground is linear.
         pieces = [np.array(inside)]
-        for at, speed in ((start.x, way.x), (start.z, way.z), (start.x + start.z, way.x + way.z)):
+        for at, speed in (
+            (start.x, direction.x),
+            (start.z, direction.z),
+            (start.x + start.z, direction.x + direction.z),
+        ):
             first, last = sorted((at + speed * inside[0], at + speed * inside[1]))
             if speed and math.ceil(first) < last:
                 pieces.append((np.arange(math.ceil(first), last) - at) / speed)
         times = np.sort(np.concatenate(pieces))
-        above = start.y + way.y * times - self.planes(start.x + way.x * times, start.z + way.z * times, gaps=False)[0]
+        above = (
+            start.y
+            + direction.y * times
+            - self.planes(start.x + direction.x * times, start.z + direction.z * times, gaps=False)[0]
+        )
         for index in (above[:-1] * above[1:] <= 0).nonzero()[0].tolist():
             drop, length = above[index] - above[index + 1], times[index + 1] - times[index]
-            middle = start + way * (times[index] + length / 2)
+            middle = start + direction * (times[index] + length / 2)
             if not math.isnan(self.plane(middle.x, middle.z)[0]):
                 return float(times[index] + (length * above[index] / drop if drop else 0))
         return None
@@ -141,7 +152,7 @@ class Grid:
     # Editing
 
     def write(self, heights: Floats | None, holes: AnyArray | None, top: int, left: int) -> None:
-        """Put in one or the other, from a row and column on."""
+        """Write either heights or holes, starting at a row and column."""
         target, values = (self.holes, holes) if heights is None else (self._own_heights(), heights)
         assert values is not None
         place = Area(top, top + values.shape[0], left, left + values.shape[1]).slices
@@ -160,7 +171,10 @@ class Grid:
             self._touch((row, column))
 
     def restore(self, patches: Iterable[Patch]) -> None:
-        """Have just these edits. Only the tiles that differ are written. If one does not fit, nothing changes."""
+        """Replace all edits with these.
+
+        Only the tiles that differ are written. If one does not fit, nothing changes.
+        """
         wanted = {(patch[0], patch[1]): patch for patch in patches}
         new = [key for key, patch in wanted.items() if self.patches.get(key) != patch]
         for key in new:
@@ -207,11 +221,11 @@ def cell_triangles(rows: int, columns: int) -> AnyArray:
     return corners + np.array((0, columns, 1, 1, columns, columns + 1), np.uint32)
 
 
-def clip(start: dvec3, way: dvec3, reach: float, low: dvec3, high: dvec3) -> tuple[float, float] | None:
-    """The first and last `t`, from 0 to `reach`, at which `start + t * way` is in a box."""
+def clip(start: dvec3, direction: dvec3, reach: float, low: dvec3, high: dvec3) -> tuple[float, float] | None:
+    """The first and last `t`, from 0 to `reach`, at which `start + t * direction` is in a box."""
     first, last = 0.0, reach
     for axis in range(3):
-        if speed := way[axis]:
+        if speed := direction[axis]:
             one, other = (low[axis] - start[axis]) / speed, (high[axis] - start[axis]) / speed
             first, last = max(first, min(one, other)), min(last, max(one, other))
         elif not low[axis] <= start[axis] <= high[axis]:

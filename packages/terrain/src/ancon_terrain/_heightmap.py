@@ -18,8 +18,10 @@ MAX_HEIGHT = 1e5  # Metres, at which float32 is down to steps of a centimetre. S
 _FORMATS = ("PNG", "TIFF", "BMP", "TGA", "JPEG", "WEBP")
 _RAW = {".raw": "u2", ".r16": "u2", ".r32": "f4"}
 _NO_DATA = 42113  # The TIFF tag in which survey data names the value that marks its gaps.
-_CLEARLY = 4  # Times as rough. Bytes in the wrong order are noise.
-_MOST_COLOUR = 8  # Of 255: how far lossy formats let the channels of a grey picture drift apart.
+# Bytes in the wrong order read as noise. Data this many times rougher than its byte-swapped form is taken to be
+# big-endian.
+_BYTE_ORDER_ROUGHNESS = 4
+_MAX_CHANNEL_SPREAD = 8  # Of 255: how far lossy formats let the channels of a grey picture drift apart.
 
 
 class Heightmap(Asset):
@@ -101,13 +103,13 @@ def _read_raw(data: bytes, kind: np.dtype[Any], byte_order: str | None) -> tuple
     values = np.frombuffer(data, kind.newbyteorder(">" if byte_order == "big" else "<")).reshape(side, side)
     if kind.kind == "f":
         return values, None
-    if byte_order is None and _roughness(values) > _CLEARLY * _roughness(values.view(">u2")):
+    if byte_order is None and _roughness(values) > _BYTE_ORDER_ROUGHNESS * _roughness(values.view(">u2")):
         raise ArgumentError('It looks big-endian, as Unity\'s "Mac" order is. Give byte_order="big", or else "little".')
     return values, 2**16 - 1
 
 
 def _roughness(values: AnyArray) -> float:
-    """Of some rows: the mean step from one value to the next."""
+    """The mean step from one value to the next, over a sample of rows."""
     return float(np.abs(np.diff(values[:: len(values) // 64 + 1].astype(np.int32))).mean())
 
 
@@ -139,6 +141,6 @@ def _values(image: "ImageFile") -> tuple[AnyArray, int | None]:
     if any(";16" in str(tile[3]) for tile in image.tile):  # Pillow would keep 8 bits, and the ground would have steps.
         raise ArgumentError("It has 16 bits with colour or alpha. Save it as 16-bit grey, with no alpha.")
     colours = np.asarray(image.convert("RGBA"))[..., :3]
-    if np.ptp(colours, axis=2).max() > _MOST_COLOUR:
+    if np.ptp(colours, axis=2).max() > _MAX_CHANNEL_SPREAD:
         raise ArgumentError("It is in colour, so its heights are unclear. Save it as 16-bit grey.")
     return colours[..., 1], 2**8 - 1

@@ -12,7 +12,7 @@ MAX_TEXTURES = 6  # A shader may read 16. The terrain needs two more, and the en
 Channel: TypeAlias = Literal["r", "g", "b", "a"]
 CHANNELS: tuple[Channel, ...] = get_args(Channel)
 Limits: TypeAlias = tuple[float | None, float | None]
-_ENDLESS = 1e9
+_UNBOUNDED = 1e9
 
 
 def check_range(value: object, what: str) -> Limits:
@@ -25,11 +25,14 @@ def check_range(value: object, what: str) -> Limits:
 
 
 def limits_of(span: Limits, *, natural: Limits = (None, None)) -> tuple[float, float]:
-    """As numbers. An end that nothing can pass, such as a slope of 0, is no limit, and so has no soft edge."""
+    """A range as two numbers.
+
+    An end that nothing can pass, such as a slope of 0, is no limit, and so has no soft edge.
+    """
     (least, most), (lowest, highest) = span, natural
     return (
-        -_ENDLESS if least is None or (lowest is not None and least <= lowest) else least,
-        _ENDLESS if most is None or (highest is not None and most >= highest) else most,
+        -_UNBOUNDED if least is None or (lowest is not None and least <= lowest) else least,
+        _UNBOUNDED if most is None or (highest is not None and most >= highest) else most,
     )
 
 
@@ -42,7 +45,7 @@ class TerrainLayer(Saveable):
     """
 
     texture: Texture | None = None
-    """Its colours, repeated. On steep ground it is laid on from the side too, so that it does not stretch."""
+    """Its colours, tiled. On steep ground it is also projected from the side, so that it does not stretch."""
     _: KW_ONLY
     color: ColorLike = (1.0, 1.0, 1.0)
     """sRGB. It multiplies `texture`."""
@@ -61,7 +64,7 @@ class TerrainLayer(Saveable):
     softness: float = 4.0
     """The metres of height, or degrees of slope, over which it fades out at a limit."""
     variation: float = 0.5
-    """From 0 to 1: how much noise mottles it and frays its limits, which also hides that its texture repeats."""
+    """From 0 to 1: how much noise varies its colour and roughens its borders, which also hides its texture's tiling."""
 
     def __post_init__(self) -> None:
         for name in ("texture", "normal_map"):
@@ -100,6 +103,6 @@ def check_layers(value: object, what: str) -> tuple[TerrainLayer, ...]:
 
 
 def textures_of(layers: Sequence[TerrainLayer]) -> list[tuple[Texture, bool]]:
-    """Each once, with whether it is a normal map."""
+    """The layers' distinct textures, each with whether it is a normal map."""
     uses = (use for layer in layers for use in ((layer.texture, False), (layer.normal_map, True)))
     return list(dict.fromkeys((texture, is_normal) for texture, is_normal in uses if texture is not None))

@@ -8,7 +8,7 @@ from pyglm import glm
 from ancon import AnyArray, Entity, StateError, mat4, vec2
 from ancon_terrain._grid import Grid
 
-_LEVEL = 1e-5  # The sine of a tilt that counts as none.
+_TILT_TOLERANCE = 1e-5  # The sine of a tilt that counts as none.
 
 
 class Placement:
@@ -25,15 +25,16 @@ class Placement:
         self.normals = glm.transpose(glm.dmat3(self.to_grid))
         axes = [glm.dvec3(self.to_world[axis]) for axis in range(3)]
         self.stretch = glm.dvec3(*(glm.length(axis) or 1 for axis in axes))  # World metres to a unit of the grid.
-        self.scale = min(self.stretch.x / self.cell[0], self.stretch.y, self.stretch.z / self.cell[1])  # The least.
+        # The smallest of the three scales.
+        self.scale = min(self.stretch.x / self.cell[0], self.stretch.y, self.stretch.z / self.cell[1])
         tilt = math.hypot(axes[0].y / self.stretch.x, axes[2].y / self.stretch.z)
-        self._upright = tilt < _LEVEL and axes[1].y > 0 and not self.flattened
+        self._upright = tilt < _TILT_TOLERANCE and axes[1].y > 0 and not self.flattened
         back = self.to_grid
         self._terms = back[0].x, back[2].x, back[3].x, back[0].z, back[2].z, back[3].z
-        self.lift = axes[1].y, self.to_world[3].y  # The world's height is the grid's times one, plus the other.
+        self.lift = axes[1].y, self.to_world[3].y  # The scale and the offset from the grid's height to the world's.
 
     def below(self, x: AnyArray | float, z: AnyArray | float, entity: Entity) -> tuple[AnyArray, AnyArray]:
-        """The grid's X and Z under a point of the world. Numbers give numbers."""
+        """The grid's X and Z under a point of the world. It takes scalars or arrays."""
         if not self._upright:
             raise StateError(
                 f"The terrain {entity.name!r} is tilted or has a scale of 0, so it has no one height at a place. "

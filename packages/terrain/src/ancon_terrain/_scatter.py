@@ -9,7 +9,7 @@ import numpy as np
 from ancon import ArgumentError, Component, Floats, Vec2Like, check, engine_hook, require
 from ancon_scene import Mesh, StandardMaterial, Texture
 from ancon_terrain._layers import CHANNELS, Channel, Limits, check_range
-from ancon_terrain._sowing import Sowing, matrices_of
+from ancon_terrain._sowing import PlantGenerator, matrices_of
 from ancon_terrain._terrain import Terrain
 from ancon_terrain._terrains import Terrains
 
@@ -64,11 +64,11 @@ class Scatter(Component):
     )
 
     mesh = check.Field(_mesh, then="_changed")
-    """One plant, with its foot at the origin."""
+    """One plant, with its base at the origin."""
     material = check.Field(check.optional(check.instance), kind=StandardMaterial, then="_changed")
     """How it looks; with None, white times the mesh's colours. Of its maps, those of colour and normals are used."""
     seed = check.Field(check.integer, least=0, most=2**32 - 1, then="_changed")
-    """Picks the places, turns and sizes. Give each kind of plant its own."""
+    """Picks the positions, rotations and sizes. Give each kind of plant its own."""
     scale = check.Field(_scale, then="_changed")
     """The (least, most) by which the mesh is scaled. Assign a pair or one number."""
     height_range = check.Field(check_range, then="_changed")
@@ -110,7 +110,7 @@ class Scatter(Component):
         cast_shadows: bool = True,
     ) -> None:
         self._revision = 0
-        self._spread(density, max_distance)
+        self._set_density_and_distance(density, max_distance)
         self.mesh, self.material, self.seed, self.scale = mesh, material, seed, scale
         self.height_range, self.slope_range = height_range, slope_range
         self.density_map, self.channel = density_map, channel
@@ -124,7 +124,7 @@ class Scatter(Component):
 
     @density.setter
     def density(self, value: float) -> None:
-        self._spread(value, self._max_distance)
+        self._set_density_and_distance(value, self._max_distance)
 
     @property
     def max_distance(self) -> float:
@@ -133,7 +133,7 @@ class Scatter(Component):
 
     @max_distance.setter
     def max_distance(self, value: float) -> None:
-        self._spread(self._density, value)
+        self._set_density_and_distance(self._density, value)
 
     def matrices(self, x: float, z: float, *, radius: float) -> Floats:
         """(n, 4, 4): from the mesh's space to the world, for each plant within `radius` of a world X and Z.
@@ -145,8 +145,8 @@ class Scatter(Component):
         column, row = placement.below(check.number(x, "x"), check.number(z, "z"), self.entity)
         reach = check.number(radius, "The radius", least=0) / placement.scale
         _check_count(self._density, min(reach, max(tuple(terrain.size))), "radius")
-        sowing = Sowing(self, grid, placement.cell)
-        plants = sowing.around(float(column) * placement.cell[0], float(row) * placement.cell[1], reach)
+        generator = PlantGenerator(self, grid, placement.cell)
+        plants = generator.around(float(column) * placement.cell[0], float(row) * placement.cell[1], reach)
         matrices: Floats = (np.array(placement.metres_to_world) @ matrices_of(plants)).astype(np.float32)
         return matrices.compress(np.hypot(matrices[:, 0, 3] - x, matrices[:, 2, 3] - z) <= radius, 0)
 
@@ -154,7 +154,7 @@ class Scatter(Component):
         settings = dict(state)  # These two are checked together.
         spread = settings.pop("density", self._density), settings.pop("max_distance", self._max_distance)
         if spread != (self._density, self._max_distance):
-            self._spread(*spread)
+            self._set_density_and_distance(*spread)
         super().load_state(settings)
 
     @engine_hook
@@ -170,7 +170,7 @@ class Scatter(Component):
     def on_disable(self) -> None:
         self.app[Terrains].forget_plants(self)
 
-    def _spread(self, density: float, max_distance: float) -> None:
+    def _set_density_and_distance(self, density: float, max_distance: float) -> None:
         density = check.number(density, "Scatter.density", least=1e-8, most=1e4)
         max_distance = check.number(max_distance, "Scatter.max_distance", least=0.1)
         _check_count(density, max_distance, "max_distance")

@@ -1,7 +1,7 @@
 """Where a scatter's plants stand, in metres from the terrain's first corner.
 
-The ground is cut into square plots with room for one plant each. All about that plant is a hash of the plot's number
-and the seed, so any part of the terrain can be sown alone, in any order.
+The ground is cut into square plots with room for one plant each. That plant's values are a hash of the plot's number
+and the seed, so the plants of any part of the terrain can be generated alone, in any order.
 """
 
 import math
@@ -16,21 +16,21 @@ from ancon_terrain._layers import CHANNELS, limits_of
 if TYPE_CHECKING:
     from ancon_terrain._scatter import Scatter
 
-# A plant's numbers: its position and scale; the X and Z of its up; its turn in radians; and a random number.
-WIDTH = 8
-_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD1B54A32D192ED03)
+# A plant's values: its position and scale; the X and Z of its up vector; its yaw in radians; and a random number.
+FLOATS_PER_PLANT = 8
+_HASH_MULTIPLIERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD1B54A32D192ED03)
 
 
 def _random(keys: AnyArray) -> tuple[AnyArray, Floats]:
     """New keys, and (4, n) numbers from 0 to 1 that are made of their bits."""
-    for odd in _ODD:
+    for odd in _HASH_MULTIPLIERS:
         keys = (keys ^ (keys >> np.uint64(31))) * odd
     keys ^= keys >> np.uint64(32)
     parts = keys.astype("<u8", copy=False).view("<u2").reshape(-1, 4).T
     return keys, (parts.astype(np.float32, order="C") + 0.5) / 2**16
 
 
-class Sowing:
+class PlantGenerator:
     def __init__(self, scatter: "Scatter", grid: Grid, cell: tuple[float, float]) -> None:
         self.plot = scatter.density**-0.5  # Metres.
         self.size = grid.columns * cell[0], grid.rows * cell[1]
@@ -46,9 +46,9 @@ class Sowing:
         return self.plants(np.tile(columns, len(rows)), rows.repeat(len(columns)))[0]
 
     def plants(self, columns: AnyArray, rows: AnyArray) -> tuple[Floats, AnyArray]:
-        """(n, WIDTH) for those of some plots that have a plant, and the indices of those plots."""
+        """(n, FLOATS_PER_PLANT) for each of the given plots that has a plant, and the indices of those plots."""
         scatter, (cell_x, cell_z) = self._scatter, self._cell
-        keys, (across, down, luck, spare) = _random((rows << 32 | columns).astype(np.uint64) + self._salt)
+        keys, (across, down, chance, spare) = _random((rows << 32 | columns).astype(np.uint64) + self._salt)
         x, z = (columns + across) * self.plot, (rows + down) * self.plot
         y, along_x, along_z = self._grid.planes(x / cell_x, z / cell_z)
         along_x, along_z = along_x / cell_x, along_z / cell_z
@@ -59,12 +59,12 @@ class Sowing:
         )
         grows = (y >= low) & (y <= high) & (steepness >= flattest) & (steepness <= steepest)  # NaN fails them all.
         if scatter.density_map is not None:
-            grows &= luck < self._mapped(scatter.density_map.pixels, x, z)
+            grows &= chance < self._mapped(scatter.density_map.pixels, x, z)
         kept = grows.nonzero()[0]
         size, turn, _, _ = _random(keys.take(kept))[1]
         lean_x, lean_z = along_x.take(kept) * -scatter.align, along_z.take(kept) * -scatter.align
         length, (least, most) = np.sqrt(lean_x * lean_x + lean_z * lean_z + 1), scatter.scale
-        plants = np.empty((len(kept), WIDTH), np.float32)
+        plants = np.empty((len(kept), FLOATS_PER_PLANT), np.float32)
         plants[:, 0], plants[:, 1], plants[:, 2] = x.take(kept), y.take(kept), z.take(kept)
         plants[:, 3], plants[:, 4], plants[:, 5] = least + (most - least) * size, lean_x / length, lean_z / length
         plants[:, 6], plants[:, 7] = turn * math.tau, spare.take(kept)

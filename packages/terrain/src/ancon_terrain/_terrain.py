@@ -51,14 +51,14 @@ class Terrain(Component):
 
     __slots__ = (
         "_blend_map",
+        "_cached_placement",
         "_cast_shadows",
         "_friction",
         "_layers",
         "_pixel_error",
-        "_placed",
         "_size",
         "_solid",
-        "_working",
+        "_working_grid",
     )
 
     size = check.Field(_size, then="_resized")
@@ -68,13 +68,13 @@ class Terrain(Component):
     blend_map = check.Field(check.optional(check.instance), kind=Texture)
     """A picture stretched over it, top row at -Z, whose channels are the shares of the layers that name a `channel`."""
     pixel_error = check.Field(check.number, least=0)
-    """The pixels by which coarser levels of detail may stray from the true ground. 0 draws every height that counts."""
+    """The error in pixels that coarser levels of detail may have on screen. With 0, the ground is drawn exactly."""
     cast_shadows = check.Field(check.flag)
     """Whether it blocks light."""
-    solid = check.Field(check.flag, then="_resurface")
+    solid = check.Field(check.flag, then="_update_colliders")
     """Whether it has colliders, when the app has physics."""
-    friction = check.Field(check.number, least=0, most=100, then="_resurface")
-    """Of its colliders."""
+    friction = check.Field(check.number, least=0, most=100, then="_update_colliders")
+    """The friction of its colliders."""
 
     def __init__(
         self,
@@ -89,8 +89,8 @@ class Terrain(Component):
         solid: bool = True,
         friction: float = 0.5,
     ) -> None:
-        self._working = Grid(heights if isinstance(heights, Heightmap) else Heightmap(heights))
-        self._placed: Placement | None = None
+        self._working_grid = Grid(heights if isinstance(heights, Heightmap) else Heightmap(heights))
+        self._cached_placement: Placement | None = None
         self.size, self.layers, self.blend_map, self.pixel_error = size, layers, blend_map, pixel_error
         self.cast_shadows, self.solid, self.friction = cast_shadows, solid, friction
         if holes is not None:
@@ -107,7 +107,10 @@ class Terrain(Component):
         return freeze(self._grid.holes)
 
     def preload(self) -> Loading[None]:
-        """Do over the frames to come what the first frame to draw it would. Keep its entity inactive until then."""
+        """Prepare it for drawing over the next frames, not all in the first.
+
+        Keep its entity inactive until that is done.
+        """
         if not self.attached:
             raise StateError("A terrain must be on an entity to preload. Spawn it with active=False first.")
         assets = self.app.assets
@@ -203,8 +206,8 @@ class Terrain(Component):
             grid = Grid(base if isinstance(base, Heightmap) else Heightmap(base))
         if edits is not None:
             grid.restore(edits)
-        if grid is not self._working:
-            self._working, self._placed = grid, None
+        if grid is not self._working_grid:
+            self._working_grid, self._cached_placement = grid, None
         super().load_state(settings)
 
     @engine_hook
@@ -226,36 +229,36 @@ class Terrain(Component):
 
     @engine_hook
     def on_layer_changed(self) -> None:
-        self._resurface()
+        self._update_colliders()
 
     @property
     def _grid(self) -> Grid:
-        grid = self._working
+        grid = self._working_grid
         if grid.original is not grid.base.heights:  # Its file was reloaded.
-            self._working, self._placed = Grid(grid.base), None
-            if self._working.heights.shape == grid.heights.shape:
-                self._working.restore(grid.patches.values())
-        return self._working
+            self._working_grid, self._cached_placement = Grid(grid.base), None
+            if self._working_grid.heights.shape == grid.heights.shape:
+                self._working_grid.restore(grid.patches.values())
+        return self._working_grid
 
     @property
     def _placement(self) -> Placement:
         """Read `_grid` first."""
-        matrix, placed = self.transform.world_matrix, self._placed
+        matrix, placed = self.transform.world_matrix, self._cached_placement
         if placed is None or placed.matrix != matrix:
-            placed = self._placed = Placement(self._working, self.size, matrix)
+            placed = self._cached_placement = Placement(self._working_grid, self.size, matrix)
         return placed
 
     def _normal(self, x: float, z: float) -> vec3:
-        _, along_x, along_z = self._working.plane(x, z)
+        _, along_x, along_z = self._working_grid.plane(x, z)
         return vec3(glm.normalize(self._placement.normals * glm.dvec3(-along_x, 1, -along_z)))
 
     def _resized(self) -> None:
-        self._placed = None
-        self._resurface()
+        self._cached_placement = None
+        self._update_colliders()
 
-    def _resurface(self) -> None:
+    def _update_colliders(self) -> None:
         if self.attached:
-            self.app[Terrains].resurface(self)
+            self.app[Terrains].update_colliders(self)
 
 
 def _coordinates(x: Any, z: Any) -> Sequence[AnyArray]:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from ancon import App, Service
 from ancon_scene import Display, Draw, Hit, HitQuery, HitTester, HitTesters, MeshDraw
 from ancon_terrain._drawing.eyes import Eye, eyes_of
-from ancon_terrain._drawing.ground import GroundPainter
-from ancon_terrain._drawing.plants import PlantPainter
+from ancon_terrain._drawing.ground import GroundRenderer
+from ancon_terrain._drawing.plants import PlantRenderer
 
 if TYPE_CHECKING:
     from ancon_terrain._colliders import Colliders
@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 
 
 class Terrains(HitTester, Service):
-    """All go by id(), since a dataclass that extends a component may have no hash."""
+    """Its dicts are keyed by id(), since a dataclass that extends a component may have no hash."""
 
     def __init__(self, app: App) -> None:
         self.attached: dict[int, Terrain] = {}
         self.running: dict[int, Terrain] = {}
         self.scatters: dict[int, Scatter] = {}  # Those that are attached.
         self._app = app
-        self._grounds: dict[int, GroundPainter] = {}
-        self._plants: dict[int, PlantPainter] = {}
+        self._grounds: dict[int, GroundRenderer] = {}
+        self._plants: dict[int, PlantRenderer] = {}
         self._colliders: dict[int, Colliders] = {}
         app[HitTesters].add(self)
         app[Draw].add_source(self._draws)
@@ -41,8 +41,8 @@ class Terrains(HitTester, Service):
         if colliders := self._colliders.pop(id(terrain), None):
             colliders.close()
 
-    def resurface(self, terrain: "Terrain") -> None:
-        """Something has changed that colliders are made from."""
+    def update_colliders(self, terrain: "Terrain") -> None:
+        """Call this when something that the colliders are built from has changed."""
         if id(terrain) in self.running:
             self._make_solid(terrain)
 
@@ -59,7 +59,7 @@ class Terrains(HitTester, Service):
 
     def _make_solid(self, terrain: "Terrain") -> None:
         if colliders := self._colliders.get(id(terrain)):
-            colliders.outdate()
+            colliders.invalidate()
         elif terrain.solid and "physics" in self._app.plugins:
             from ancon_terrain._colliders import Colliders  # Physics is an extra.
 
@@ -69,8 +69,8 @@ class Terrains(HitTester, Service):
         if self.running and self._app.get(Display) is not None:
             eyes = eyes_of(self._app)
             for terrain in self.running.values():
-                for painter in self._painters(terrain):
-                    yield from painter(eyes)
+                for renderer in self._renderers(terrain):
+                    yield from renderer(eyes)
 
     def _prepare(self, things: Sequence[object]) -> Iterator[Callable[[], object] | None]:
         for thing in things if self._app.get(Display) else ():
@@ -78,30 +78,30 @@ class Terrains(HitTester, Service):
                 yield from self._prepare_one(terrain)
 
     def _prepare_one(self, terrain: "Terrain") -> Iterator[Callable[[], object] | None]:
-        """What its first frame would do. The game may draw, change or destroy the terrain between the steps."""
-        key, grid, cell, made = id(terrain), terrain._grid, terrain._placement.cell, list[GroundPainter]()
-        yield lambda: made.append(GroundPainter(grid, cell))
+        """Do its first frame's work in steps. The game may draw, change or destroy the terrain between them."""
+        key, grid, cell, made = id(terrain), terrain._grid, terrain._placement.cell, list[GroundRenderer]()
+        yield lambda: made.append(GroundRenderer(grid, cell))
         if key in self.attached:
             looks = self._grounds.setdefault(key, made[0]).looks(terrain)
-            for painter in self._painters(terrain):
-                painter(eyes_of(self._app))
+            for renderer in self._renderers(terrain):
+                renderer(eyes_of(self._app))
                 yield None
                 if key not in self.attached:
                     return
             yield from self._app.assets.prepare([*looks, *(plants.look for plants in self._plants.values())])
 
-    def _painters(self, terrain: "Terrain") -> Iterator[Callable[[list[Eye]], list[MeshDraw]]]:
-        """For its ground, and then for each kind of plant."""
+    def _renderers(self, terrain: "Terrain") -> Iterator[Callable[[list[Eye]], list[MeshDraw]]]:
+        """The functions that give the draws of its ground, and then of each kind of plant."""
         grid, placement = terrain._grid, terrain._placement
         if placement.flattened:
             return
         layer, ground = self._app.world.layers.index(terrain.entity.layer), self._grounds.get(id(terrain))
         if ground is None or not ground.fits(grid, placement):
-            ground = self._grounds[id(terrain)] = GroundPainter(grid, placement.cell)
+            ground = self._grounds[id(terrain)] = GroundRenderer(grid, placement.cell)
         yield partial(ground.draws, terrain, placement, layer)
         for key, scatter in list(self.scatters.items()):
             if key in self.scatters and scatter.entity is terrain.entity and scatter.enabled:
                 plants = self._plants.get(key)
                 if plants is None or not plants.fits(scatter, grid, placement):
-                    plants = self._plants[key] = PlantPainter(scatter, grid, placement)
+                    plants = self._plants[key] = PlantRenderer(scatter, grid, placement)
                 yield partial(plants.draws, placement, layer, ground.tree)

@@ -17,7 +17,7 @@ class DataMaps:
         return self._copies.setdefault(texture, (copy, texture.version))[0]
 
     def refresh(self) -> None:
-        """Follow the textures that were updated."""
+        """Copy again the textures that were updated."""
         for texture, (copy, version) in self._copies.items():
             if texture.version != version:
                 copy.update(texture.pixels)

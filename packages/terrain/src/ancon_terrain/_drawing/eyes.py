@@ -11,7 +11,7 @@ from ancon_scene import Display, Scene
 class Eye(NamedTuple):
     position: glm.dvec3
     focal_length: float
-    """The pixels that a metre covers from a metre away; in an orthographic view, from anywhere."""
+    """The pixels that one metre covers at a distance of one metre, or at any distance in an orthographic view."""
     orthographic: bool
     layers: int
 
@@ -31,7 +31,7 @@ def seeing(eyes: list[Eye], layer: int) -> list[Eye]:
 
 
 def have_moved(eyes: list[Eye], before: list[Eye] | None, metres: float) -> bool:
-    """Whether any is that far from where it was, or has another lens."""
+    """Whether any camera has moved further than `metres`, or has changed its projection."""
     return (
         before is None
         or len(eyes) != len(before)

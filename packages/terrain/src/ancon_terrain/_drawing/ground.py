@@ -21,9 +21,9 @@ from ancon_terrain._placement import Placement
 if TYPE_CHECKING:
     from ancon_terrain._terrain import Terrain
 
-_PAGES_ACROSS = 4  # At most. More would make an edit cheaper, and each costs a draw call.
-_SMALLEST_PAGE = 3  # As a level: 256 cells.
-_SLACK = 12  # Cells that a camera moves before chunks are chosen again.
+_MAX_PAGES_ACROSS = 4  # At most. More would make an edit cheaper, and each costs a draw call.
+_MIN_PAGE_LEVEL = 3  # As a level: 256 cells.
+_RESELECT_DISTANCE = 12  # Cells that a camera moves before chunks are selected again.
 
 
 @cache
@@ -41,11 +41,11 @@ def box_matrices(lows: AnyArray, highs: AnyArray) -> Floats:
     return matrices.reshape(-1, 4, 4)
 
 
-class GroundPainter:
+class GroundRenderer:
     def __init__(self, grid: Grid, cell: tuple[float, float]) -> None:
         self.grid, self.cell, self._version = grid, cell, grid.version
         whole = (max(grid.stamps.shape) - 1).bit_length()  # The level at which one chunk covers everything.
-        top_level = max(whole - _PAGES_ACROSS.bit_length() + 1, min(whole, _SMALLEST_PAGE))
+        top_level = max(whole - _MAX_PAGES_ACROSS.bit_length() + 1, min(whole, _MIN_PAGE_LEVEL))
         side = TILE << top_level
         self.tree = Quadtree(grid, top_level)
         self._pages = [
@@ -55,9 +55,9 @@ class GroundPainter:
         columns, _, rows = self.tree.lows.astype(np.intp) // side
         self._page_of = (rows * -(-grid.columns // side) + columns).astype(np.uint8)
         self._maps = DataMaps()
-        self._paint: object = None
+        self._material_inputs: object = None
         self._placement: Placement | None = None
-        self._eyes: list[Eye] | None = None  # Those for which the chunks were chosen.
+        self._eyes: list[Eye] | None = None  # The cameras for which the chunks were selected.
         self._options: object = None
         self._chosen = b""
         self._draws: list[MeshDraw] = []
@@ -66,20 +66,20 @@ class GroundPainter:
         return self.grid is grid and self.cell == placement.cell
 
     def looks(self, terrain: "Terrain") -> list[Look]:
-        self._follow_paint(terrain)
+        self._update_materials(terrain)
         return [Look(_chunk_mesh(), page.material, False, False) for page in self._pages]
 
     def draws(self, terrain: "Terrain", placement: Placement, layer: int, eyes: list[Eye]) -> list[MeshDraw]:
         eyes = seeing(eyes, layer)
         options = terrain.pixel_error, terrain.cast_shadows, layer
-        self._follow_paint(terrain)
+        self._update_materials(terrain)
         self._maps.refresh()
         changed = self._version != self.grid.version or placement is not self._placement or options != self._options
         if self._version != self.grid.version:
-            self._follow_edits()
+            self._apply_edits()
         if placement is not self._placement:
             self._place(placement)
-        slack = _SLACK * min(placement.stretch.x, placement.stretch.z)
+        slack = _RESELECT_DISTANCE * min(placement.stretch.x, placement.stretch.z)
         if changed or have_moved(eyes, self._eyes, slack):
             chunks = self.tree.select(eyes, placement, terrain.pixel_error, slack)
             if changed or chunks.nodes.tobytes() != self._chosen:
@@ -88,15 +88,15 @@ class GroundPainter:
             self._eyes, self._options, self._chosen = eyes, options, chunks.nodes.tobytes()
         return self._draws
 
-    def _follow_paint(self, terrain: "Terrain") -> None:
-        if (paint := (terrain.layers, terrain.blend_map)) != self._paint:
+    def _update_materials(self, terrain: "Terrain") -> None:
+        if (paint := (terrain.layers, terrain.blend_map)) != self._material_inputs:
             self._make_materials(terrain)
-            self._paint, self._placement = paint, None
+            self._material_inputs, self._placement = paint, None
 
     def _make_materials(self, terrain: "Terrain") -> None:
         layers, textures, maps = terrain.layers, textures_of(terrain.layers), DataMaps()
         values: dict[str, object] = {
-            "layers": [row for layer in layers for row in _numbers(layer)],
+            "layers": [row for layer in layers for row in _layer_uniforms(layer)],
             "cells": (*self.cell, self.grid.columns, self.grid.rows),
         }
         for slot, (texture, is_normal) in enumerate(textures):
@@ -119,7 +119,7 @@ class GroundPainter:
         self._cut_holes()
 
     def _cut_holes(self) -> None:
-        """Only pages that have holes discard pixels, which keeps a GPU from testing depth early."""
+        """Only pages that have holes discard pixels, because discarding turns off a GPU's early depth test."""
         for page in self._pages:
             if page.has_holes != (page.material.alpha_mode == "mask"):
                 page.material.alpha_mode = "mask" if page.has_holes else "opaque"
@@ -131,7 +131,7 @@ class GroundPainter:
             page.material["world_normals"] = np.array(normals)
         self._placement = placement
 
-    def _follow_edits(self) -> None:
+    def _apply_edits(self) -> None:
         grid, edited = self.grid, []
         for page in self._pages:  # A box for each, so that two edits far apart do not redo all that lies between.
             top, bottom, left, right = page.cells
@@ -142,7 +142,7 @@ class GroundPainter:
                 edited.append(Area(top + rows.min(), bottom, left + columns.min(), right))
                 self.tree.measure(edited[-1])
         for page in self._pages:
-            page.redo(edited)
+            page.update(edited)
         self._cut_holes()
         self._version = grid.version
 
@@ -160,8 +160,8 @@ class GroundPainter:
         ]
 
 
-def _numbers(layer: TerrainLayer) -> list[tuple[float, ...]]:
-    """As `ground.frag` reads them."""
+def _layer_uniforms(layer: TerrainLayer) -> list[tuple[float, ...]]:
+    """A layer's uniform values, as `ground.frag` reads them."""
     return [
         (*to_linear(layer.color)[:3].tolist(), layer.roughness),
         (*limits_of(layer.height_range), *limits_of(layer.slope_range, natural=(0, 90))),

@@ -1,4 +1,4 @@
-"""Draws a scatter: the chunks near a camera are sown, and each batch of plants in them is one instance."""
+"""Draws a scatter: plants are generated in the chunks near a camera, and each batch of them is one instance."""
 
 import math
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,35 +15,35 @@ from ancon_terrain._drawing.quadtree import Quadtree
 from ancon_terrain._drawing.shaders import plant_shader
 from ancon_terrain._grid import TILE, Grid
 from ancon_terrain._placement import Placement
-from ancon_terrain._sowing import WIDTH, Sowing
+from ancon_terrain._sowing import FLOATS_PER_PLANT, PlantGenerator
 
 if TYPE_CHECKING:
     from ancon_terrain._scatter import Scatter
 
-_CHUNKS_IN_REACH = 5  # Along the scatter's distance.
+_CHUNKS_IN_RANGE = 5  # Chunks across the scatter's `max_distance`.
 _BATCHES = 4  # In a full chunk. The last of each is part empty, and its spare copies still cost the GPU their vertices.
-_MOST_VERTICES = 2**16  # In a batch.
-_SLACK = 0.25  # The part of a chunk that a camera moves before chunks are chosen again.
+_MAX_VERTICES = 2**16  # In a batch.
+_RESELECT_DISTANCE = 0.25  # The share of a chunk that a camera moves before chunks are selected again.
 
 
 class _Chunk(NamedTuple):
     plants: Floats
     batches: Floats
-    """(n, 7): the two corners of the box around each batch's feet, and how many plants it has."""
+    """(n, 7): the two corners of the box around each batch's plant origins, and how many plants it has."""
 
 
-class PlantPainter:
+class PlantRenderer:
     def __init__(self, scatter: "Scatter", grid: Grid, placement: Placement) -> None:
         self._scatter, self._grid, self._version = scatter, grid, grid.version
         self._made_for, self._cell = _inputs(scatter, grid, placement), placement.cell
-        self._sowing = Sowing(scatter, grid, placement.cell)
-        reach = min(scatter.max_distance / placement.scale, max(self._sowing.size))
-        self._plots = max(round(reach / _CHUNKS_IN_REACH / self._sowing.plot), 1)
-        self._side = self._plots * self._sowing.plot  # Of a chunk, in the terrain's metres.
-        self._copies = max(min(self._plots**2 // _BATCHES, _MOST_VERTICES // len(scatter.mesh.positions)), 1)
+        self._generator = PlantGenerator(scatter, grid, placement.cell)
+        reach = min(scatter.max_distance / placement.scale, max(self._generator.size))
+        self._plots = max(round(reach / _CHUNKS_IN_RANGE / self._generator.plot), 1)
+        self._side = self._plots * self._generator.plot  # Of a chunk, in the terrain's metres.
+        self._copies = max(min(self._plots**2 // _BATCHES, _MAX_VERTICES // len(scatter.mesh.positions)), 1)
         self._mesh = _repeated(scatter.mesh, self._copies)
         self._radius = float(np.linalg.norm(scatter.mesh.positions, axis=1).max()) * scatter.scale[1]
-        self._buffer, self._maps = StorageBuffer(np.zeros(WIDTH, np.float32)), DataMaps()
+        self._buffer, self._maps = StorageBuffer(np.zeros(FLOATS_PER_PLANT, np.float32)), DataMaps()
         self._material = self._make_material()
         self._chunks: dict[int, _Chunk] = {}  # By row and column, as one number.
         self._eyes: list[Eye] | None = None
@@ -59,7 +59,7 @@ class PlantPainter:
 
     def draws(self, placement: Placement, layer: int, tree: Quadtree, eyes: list[Eye]) -> list[MeshDraw]:
         eyes = seeing(eyes, layer)
-        scatter, grid, slack = self._scatter, self._grid, _SLACK * self._side * placement.scale
+        scatter, grid, slack = self._scatter, self._grid, _RESELECT_DISTANCE * self._side * placement.scale
         options = placement, scatter.sway, scatter.wind, scatter.cast_shadows, layer, _version(scatter.material)
         changed, edited = options != self._options, grid.version != self._version
         if changed:
@@ -71,13 +71,13 @@ class PlantPainter:
             lost = edited and self._forget_edited()
             wanted = self._wanted(eyes, placement, (scatter.max_distance + slack) / placement.scale, tree)
             missing = [key for key in wanted if key not in self._chunks]
-            sown = self._chunks | self._sow(missing) if missing else self._chunks
+            generated = self._chunks | self._generate(missing) if missing else self._chunks
             # Chunks that have fallen out of reach draw nothing, and can wait for the next upload.
-            if lost or any(len(sown[key].plants) for key in missing) or len(sown) > 1.25 * len(wanted):
-                sown, changed = {key: sown[key] for key in wanted}, True
-                if plants := [chunk.plants for chunk in sown.values()]:
+            if lost or any(len(generated[key].plants) for key in missing) or len(generated) > 1.25 * len(wanted):
+                generated, changed = {key: generated[key] for key in wanted}, True
+                if plants := [chunk.plants for chunk in generated.values()]:
                     self._buffer.update(np.concatenate(plants))
-            self._chunks, self._eyes, self._options = sown, eyes, options
+            self._chunks, self._eyes, self._options = generated, eyes, options
             if changed:
                 self._draws = self._batch(placement, layer)
         return self._draws
@@ -94,7 +94,7 @@ class PlantPainter:
             above = max(y - highs[tiles].max(initial=-math.inf), lows[tiles].min(initial=math.inf) - y, 0)
             if above < reach:
                 numbers, gaps = [], []
-                for at, size in zip((x * cell_x, z * cell_z), self._sowing.size, strict=True):
+                for at, size in zip((x * cell_x, z * cell_z), self._generator.size, strict=True):
                     numbers.append(
                         np.arange(max(int((at - reach) // side), 0), math.ceil(min(at + reach, size) / side))
                     )
@@ -103,12 +103,12 @@ class PlantPainter:
                 found += (numbers[0] | numbers[1][:, None] << 32)[near].tolist()
         return list(dict.fromkeys(found))
 
-    def _sow(self, keys: list[int]) -> dict[int, _Chunk]:
-        """All in one pass."""
+    def _generate(self, keys: list[int]) -> dict[int, _Chunk]:
+        """Generate the plants of these chunks, all in one pass."""
         plots, copies, chunks = self._plots, self._copies, np.array(keys)[:, None]
         down, across = np.divmod(np.arange(plots * plots), plots)
         columns, rows = (chunks & 2**32 - 1) * plots + across, (chunks >> 32) * plots + down
-        plants, kept = self._sowing.plants(columns.ravel(), rows.ravel())
+        plants, kept = self._generator.plants(columns.ravel(), rows.ravel())
         firsts = kept.searchsorted(np.arange(len(keys) + 1) * plots * plots).tolist()
         starts = [np.arange(firsts[n], firsts[n + 1], copies) for n in range(len(keys))]
         batches = np.empty((sum(map(len, starts)), 7), np.float32)
@@ -116,14 +116,14 @@ class PlantPainter:
             joined, feet = np.concatenate(starts), plants[:, :3]
             batches[:, :3], batches[:, 3:6] = np.minimum.reduceat(feet, joined), np.maximum.reduceat(feet, joined)
             batches[:, 6] = np.diff(joined, append=len(plants))
-        sown, at = {}, 0
+        generated, at = {}, 0
         for n, key in enumerate(keys):
-            sown[key] = _Chunk(plants[firsts[n] : firsts[n + 1]], batches[at : at + len(starts[n])])
+            generated[key] = _Chunk(plants[firsts[n] : firsts[n + 1]], batches[at : at + len(starts[n])])
             at += len(starts[n])
-        return sown
+        return generated
 
     def _forget_edited(self) -> bool:
-        """Returns whether any chunk lay on ground that was edited."""
+        """Drop the chunks that lie on edited ground, and return whether there were any."""
         edited, self._version = self._grid.stamps > self._version, self._grid.version
         across, down = (self._side / cell / TILE for cell in self._cell)  # Tiles to a chunk.
         before = len(self._chunks)
@@ -199,7 +199,7 @@ def _box(mesh: Mesh) -> tuple[AnyArray, AnyArray]:
 
 
 def _repeated(mesh: Mesh, copies: int) -> Mesh:
-    """Numbered copies, squeezed into the unit cube. Two more vertices, in no triangle, make that its bounds."""
+    """Numbered copies of a mesh, scaled into the unit cube. Two unused vertices make that cube its bounds."""
     (low, size), count = _box(mesh), len(mesh.positions)
 
     def tiled(values: AnyArray) -> AnyArray:

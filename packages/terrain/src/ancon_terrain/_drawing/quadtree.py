@@ -12,7 +12,7 @@ from ancon_terrain._placement import Placement
 
 
 class Chunks(NamedTuple):
-    """Those that together cover the terrain once. Neighbours differ by at most one level."""
+    """The selected chunks, which together cover the terrain once. Neighbours differ by at most one level."""
 
     nodes: AnyArray
     """Indices into the tree's columns."""
@@ -36,7 +36,8 @@ class Quadtree:
         self.lows: Floats = (np.stack((columns, 0 * rows, rows)) * self.steps * TILE).astype(np.float32)
         self.highs: Floats = np.minimum(self.lows + self.steps * TILE, [[grid.columns], [0], [grid.rows]])
         self.highs = self.highs.astype(np.float32)
-        self.errors: Floats = np.zeros(len(self.steps), np.float32)  # The most metres by which it strays, or more.
+        # An upper bound on each node's height error, in metres.
+        self.errors: Floats = np.zeros(len(self.steps), np.float32)
         self._parents = np.concatenate(
             [self._node(n + 1, rows // 2, columns // 2) for n, rows, columns in places[:-1]] or [np.zeros(0, np.intp)]
         )
@@ -60,11 +61,13 @@ class Quadtree:
             below = Area(*(2 * end for end in nodes)).slices
             lows, highs, errors = (self.level(column, level - 1)[below] for column in self._measures)
             low[:], high[:] = _pairs(np.minimum, lows), _pairs(np.maximum, highs)
-            strays = _strays(*self._samples(nodes, side, 1 << (level - 1)))
-            error[:] = _pairs(np.maximum, errors) + _blocks(np.maximum, strays, 2 * TILE)
+            deviations = _height_errors(*self._samples(nodes, side, 1 << (level - 1)))
+            error[:] = _pairs(np.maximum, errors) + _blocks(np.maximum, deviations, 2 * TILE)
 
     def select(self, eyes: Sequence[Eye], placement: Placement, pixels: float, slack: float) -> Chunks:
-        """The coarsest chunks that stray by at most `pixels`, for each eye and anywhere within `slack` metres of it."""
+        """The coarsest chunks whose error on screen is at most `pixels`, from anywhere within `slack` metres of each
+        eye.
+        """
         count, finest = len(self.errors), self._starts[1]
         split = np.zeros(count + 1, np.bool_)  # The last stands for what lies off the edge.
         errors, stretch = self.errors[finest:] * placement.stretch.y, np.array(placement.stretch, np.float32)[:, None]
@@ -106,22 +109,22 @@ class Quadtree:
         return grid.heights[:, x[0] : x[-1] + 1][z].take(x - x[0], 1), z, x
 
 
-def _strays(heights: Floats, z: AnyArray, x: AnyArray) -> Floats:
+def _height_errors(heights: Floats, z: AnyArray, x: AnyArray) -> Floats:
     """How far each height lies from the triangles between every other one."""
-    strays, kept = np.zeros_like(heights), heights[::2, ::2]
+    deviations, kept = np.zeros_like(heights), heights[::2, ::2]
     down, across = (
         ((at[1::2] - at[:-1:2]) / np.maximum(at[2::2] - at[:-1:2], 1)).astype(np.float32) for at in (z[:, None], x)
     )
-    strays[::2, 1::2] = heights[::2, 1::2] - kept[:, :-1] - across * np.diff(kept, axis=1)
-    strays[1::2, ::2] = heights[1::2, ::2] - kept[:-1] - down * np.diff(kept, axis=0)
+    deviations[::2, 1::2] = heights[::2, 1::2] - kept[:, :-1] - across * np.diff(kept, axis=1)
+    deviations[1::2, ::2] = heights[1::2, ::2] - kept[:-1] - down * np.diff(kept, axis=0)
     # The middle of a cell lies on its diagonal. In one that the edge cuts short, it lies towards the far corner.
     right, below, far = kept[:-1, 1:], kept[1:, :-1], kept[1:, 1:]
-    strays[1::2, 1::2] = heights[1::2, 1::2] - far - (1 - across) * (below - far) - (1 - down) * (right - far)
-    return np.abs(strays, out=strays)
+    deviations[1::2, 1::2] = heights[1::2, 1::2] - far - (1 - across) * (below - far) - (1 - down) * (right - far)
+    return np.abs(deviations, out=deviations)
 
 
 def _blocks(reduce: np.ufunc, values: Floats, side: int) -> Floats:
-    """Of each square of `side + 1` values. Squares share their edges."""
+    """Reduce each square of `side + 1` values a side. Squares share their edges."""
     for _ in range(2):
         inner = reduce.reduce(values[:-1].reshape(-1, side, values.shape[1]), axis=1)
         values = reduce(inner, values[side::side]).T
@@ -129,7 +132,7 @@ def _blocks(reduce: np.ufunc, values: Floats, side: int) -> Floats:
 
 
 def _pairs(reduce: np.ufunc, values: Floats) -> Floats:
-    """Of each two by two, or of what there is of them at the edge."""
+    """Reduce each block of two by two values. Blocks at the edge may be smaller."""
     for axis in range(2):
         values = reduce.reduceat(values, np.arange(0, values.shape[axis], 2), axis=axis)
     return values

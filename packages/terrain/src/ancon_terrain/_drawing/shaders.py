@@ -29,7 +29,7 @@ def ground_shader(layers: Sequence[Slots], *, blended: bool) -> Shader:
 
 @cache
 def plant_shader(defines: Sequence[str], *, sways: bool) -> Shader:
-    """Shadows are drawn anew in each frame if a shader so much as names the time, so a still one must not."""
+    """Shadows are redrawn in every frame if a shader mentions the time at all, so one that does not sway must not."""
     vertex = _source("plants.vert").replace("TIME", "ancon.time" if sways else "0.0")
     fragment = "".join(f"#define {name}\n" for name in defines) + _source("plants.frag")
     return Shader(fragment, vertex, name="Scatter")
