@@ -12,7 +12,7 @@ from ancon_robots._motors import POSITION, TORQUE, VELOCITY, Motors
 
 JointValues: TypeAlias = ArrayLike | float | Mapping[str, ArrayLike | float]
 """A value for each joint, one for all, or those of some joints by name."""
-_LARGEST = 1e6
+_MAX_VALUE = 1e6
 
 
 class JointArrays:
@@ -23,8 +23,8 @@ class JointArrays:
     _motors: Motors
     _batch: ArticulationBatch
     _rows: Rows  # Of the motors' table, in the shape of the arrays.
-    _order: Rows  # The joint that each of an articulation's is.
-    _units: AnyArray  # What users count for a radian or a metre.
+    _order: Rows  # For each of an articulation's joints, its index in `joint_names`.
+    _units: AnyArray  # The factor from radians or metres to the user's units.
     _names: tuple[str, ...]
 
     def _check_live(self) -> None:
@@ -47,7 +47,7 @@ class JointArrays:
 
     @positions.setter
     def positions(self, values: JointValues) -> None:
-        given, columns = self._given(values, "positions")
+        given, columns = self._checked_values(values, "positions")
         self._set_positions(self._merged(self._batch.positions, given, columns))
 
     @property
@@ -58,7 +58,7 @@ class JointArrays:
 
     @velocities.setter
     def velocities(self, values: JointValues) -> None:
-        given, columns = self._given(values, "velocities")
+        given, columns = self._checked_values(values, "velocities")
         self._set_velocities(self._merged(self._batch.velocities, given, columns))
 
     @property
@@ -69,7 +69,7 @@ class JointArrays:
 
     @targets.setter
     def targets(self, values: JointValues) -> None:
-        given, columns = self._given(values, "targets")
+        given, columns = self._checked_values(values, "targets")
         self._command(POSITION, given / self._units[columns], columns)
 
     @property
@@ -80,14 +80,14 @@ class JointArrays:
 
     @target_velocities.setter
     def target_velocities(self, values: JointValues) -> None:
-        given, columns = self._given(values, "target_velocities")
+        given, columns = self._checked_values(values, "target_velocities")
         self._command(VELOCITY, given / self._units[columns], columns)
 
     @property
     def torques(self) -> AnyArray:
         """Newton-metres, or newtons. Assigning has the motors apply these from now on; at 0, joints swing freely.
 
-        For a joint with a target, it reads as what the last step's motion and contacts took.
+        For a joint with a target, it reads as the torque that the last step's motion and contacts required.
         """
         self._check_live()
         pushed, commands, most = (
@@ -99,7 +99,7 @@ class JointArrays:
 
     @torques.setter
     def torques(self, values: JointValues) -> None:
-        self._command(TORQUE, *self._given(values, "torques"))
+        self._command(TORQUE, *self._checked_values(values, "torques"))
 
     @property
     def max_torques(self) -> AnyArray:
@@ -109,7 +109,7 @@ class JointArrays:
 
     @max_torques.setter
     def max_torques(self, values: JointValues) -> None:
-        given, columns = self._given(values, "max_torques", limits=True)
+        given, columns = self._checked_values(values, "max_torques", limits=True)
         self._motors.efforts[self._rows[..., columns]] = given
 
     @property
@@ -120,7 +120,7 @@ class JointArrays:
 
     @max_velocities.setter
     def max_velocities(self, values: JointValues) -> None:
-        given, columns = self._given(values, "max_velocities", limits=True)
+        given, columns = self._checked_values(values, "max_velocities", limits=True)
         self._motors.speeds[self._rows[..., columns]] = given / self._units[columns]
 
     def _in_mode(self, mode: int) -> AnyArray:
@@ -140,21 +140,21 @@ class JointArrays:
         whole[..., columns] = given / self._units[columns]
         return whole
 
-    def _followed(self, whole: AnyArray) -> AnyArray:
+    def _with_mimics(self, whole: AnyArray) -> AnyArray:
         """Mimic joints take their leaders' values, times their multipliers."""
         by_row = np.empty(self._motors.count)
         by_row[self._rows] = whole
         return by_row[self._motors.leaders[self._rows]] * self._motors.multipliers[self._rows]
 
     def _set_positions(self, whole: AnyArray) -> None:
-        self._batch.positions = (self._followed(whole) + self._motors.offsets[self._rows])[..., self._order].ravel()
+        self._batch.positions = (self._with_mimics(whole) + self._motors.offsets[self._rows])[..., self._order].ravel()
 
     def _set_velocities(self, whole: AnyArray) -> None:
-        self._motors.before[self._rows] = whole = self._followed(whole)
+        self._motors.before[self._rows] = whole = self._with_mimics(whole)
         self._batch.velocities = whole[..., self._order].ravel()
 
-    def _given(self, values: object, what: str, *, limits: bool = False) -> tuple[AnyArray, slice | list[int]]:
-        """The values, in a shape that fits, and which joints they are for."""
+    def _checked_values(self, values: object, what: str, *, limits: bool = False) -> tuple[AnyArray, slice | list[int]]:
+        """The values, checked and in a shape that fits, and which joints they are for."""
         names, shape = self.joint_names, self._rows.shape
         if not isinstance(values, Mapping):
             return _numbers(values, what, (shape, shape[-1:], ()), limits), slice(None)
@@ -173,7 +173,7 @@ def _numbers(values: object, what: str, shapes: tuple[tuple[int, ...], ...], lim
     if array.dtype.kind not in "fiu" or array.shape not in shapes:
         wanted = f"numbers of the shape {shapes[0]}, or one for all" if shapes[0] else "a number"
         raise ArgumentError(f"{what} must be {wanted}, not {reprlib.repr(values)}.")
-    if not (array >= 0 if limits else np.abs(array) <= _LARGEST).all():
-        wanted = "at least 0" if limits else f"finite and within {_LARGEST:g}"
+    if not (array >= 0 if limits else np.abs(array) <= _MAX_VALUE).all():
+        wanted = "at least 0" if limits else f"finite and within {_MAX_VALUE:g}"
         raise ArgumentError(f"{what} must be {wanted}, not {reprlib.repr(array.tolist())}.")
     return array.astype(np.float64, copy=False)

@@ -13,14 +13,14 @@ from ancon_physics import RigidBody
 from ancon_robots._files.asset import RobotFile, Segment
 from ancon_robots._pose import Pose
 
-_CLOSE = 1e-6  # Metres, or radians times `_TURN_WEIGHT`: near enough to stop.
-_GOOD = 1e-4  # Likewise: near enough to keep, since a new start may give quite another posture.
+_STOP_TOLERANCE = 1e-6  # An error that ends the search, in metres, or radians times `_TURN_WEIGHT`.
+_RESTART_TOLERANCE = 1e-4  # An error that needs no restart, which might give a quite different posture.
 _TURN_WEIGHT = 0.3  # Metres of error that a radian counts as.
-_MOST_STEPS, _MOST_STARTS = 60, 12
+_MAX_STEPS, _MAX_RESTARTS = 60, 12
 
 
 class Motion(NamedTuple):
-    """Of a link, in world space."""
+    """The motion of a link, in world space."""
 
     spin: dvec3
     spin_rate: dvec3
@@ -64,7 +64,10 @@ def coupling(file: RobotFile) -> tuple[AnyArray, AnyArray]:
 def solve(
     file: RobotFile, link: int, base: Pose, start: AnyArray, offset: dvec3, point: dvec3, rotation: glm.dquat | None
 ) -> AnyArray:
-    """Damped least squares within the limits, from `start` and then, if that sticks, from seeded other places."""
+    """Inverse kinematics by damped least squares, within the limits.
+
+    It begins at `start`, and if that gets stuck, restarts from seeded random positions.
+    """
     path, (matrix, offsets) = path_to(file, link), coupling(file)
     lower, upper = np.reshape([joint.limits or (-np.inf, np.inf) for joint in file.joints], (-1, 2)).T
     used = matrix[[segment.number for segment in path if segment.joint]].any(axis=0)
@@ -83,8 +86,8 @@ def solve(
 
     def descend(positions: AnyArray) -> tuple[float, AnyArray]:
         (error, jacobian), damping = measure(positions), 1e-2
-        for _ in range(_MOST_STEPS):
-            if error @ error < _CLOSE**2 or damping > 1e4:
+        for _ in range(_MAX_STEPS):
+            if error @ error < _STOP_TOLERANCE**2 or damping > 1e4:
                 break
             pull = error @ jacobian
             free = jacobian * ~((positions <= lower) & (pull < 0) | (positions >= upper) & (pull > 0))
@@ -98,8 +101,8 @@ def solve(
 
     miss, best = descend(start.clip(lower, upper))
     random = np.random.default_rng(0)
-    for _ in range(_MOST_STARTS):
-        if miss < _GOOD:
+    for _ in range(_MAX_RESTARTS):
+        if miss < _RESTART_TOLERANCE:
             break
         other = descend(
             random.uniform(*(end.clip(start - np.pi, start + np.pi) for end in (lower, upper))).clip(lower, upper)
@@ -116,7 +119,7 @@ def joint_forces(
     bodies: Sequence[RigidBody],
     pushes: Sequence[tuple[dvec3, dvec3]] | None = None,
 ) -> AnyArray:
-    """Newton and Euler's recursion, from `state`: (3, n) positions, velocities and accelerations.
+    """Inverse dynamics by recursive Newton-Euler, from `state`: (3, n) positions, velocities and accelerations.
 
     Gravity enters as an acceleration of the base. `pushes` are a force and a torque on each link's centre of mass.
     """
@@ -126,7 +129,11 @@ def joint_forces(
         (above, motion), joint, number = links[segment.parent], segment.joint, segment.number
         pose = above @ segment.origin @ (joint.motion(positions[number]) if joint else Pose())
         pivot = pose.point(joint.anchor) if joint else pose.position
-        spin, spin_rate, acceleration = motion.spin, motion.spin_rate, carried(motion, pivot - above.position)
+        spin, spin_rate, acceleration = (
+            motion.spin,
+            motion.spin_rate,
+            point_acceleration(motion, pivot - above.position),
+        )
         if joint:
             axis = pose.rotation * joint.axis
             speed, rate = axis * velocities[number], axis * accelerations[number]
@@ -135,12 +142,12 @@ def joint_forces(
             else:
                 spin, spin_rate = spin + speed, spin_rate + rate + cross(spin, speed)
         at_pivot = Motion(spin, spin_rate, acceleration)
-        links.append((pose, at_pivot._replace(acceleration=carried(at_pivot, pose.position - pivot))))
+        links.append((pose, at_pivot._replace(acceleration=point_acceleration(at_pivot, pose.position - pivot))))
         body = bodies[index]
         center, tensor = dvec3(body.center_of_mass), body.inertia_tensor
         axes = glm.mat3_cast(pose.rotation)
         inertia = axes * (glm.dmat3(0) if tensor is None else glm.dmat3(*tensor.ravel().tolist())) * glm.transpose(axes)
-        force = carried(at_pivot, center - pivot) * (body.mass or 0.0)
+        force = point_acceleration(at_pivot, center - pivot) * (body.mass or 0.0)
         torque = inertia * spin_rate + cross(spin, inertia * spin)
         if pushes:
             force, torque = force - pushes[index][0], torque - pushes[index][1]
@@ -156,6 +163,6 @@ def joint_forces(
     return found
 
 
-def carried(motion: Motion, arm: dvec3) -> dvec3:
+def point_acceleration(motion: Motion, arm: dvec3) -> dvec3:
     """The acceleration of a point of the link."""
     return motion.acceleration + cross(motion.spin_rate, arm) + cross(motion.spin, cross(motion.spin, arm))

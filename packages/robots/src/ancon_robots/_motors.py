@@ -16,14 +16,16 @@ if TYPE_CHECKING:
 
 MODES = ("torque", "velocity", "position")
 TORQUE, VELOCITY, POSITION = range(3)
-_RUNAWAY = 1e5  # Radians or metres a second. Rapier lets a speed that has blown up grow for ever, and says nothing.
-_OVERSHOOT = 0.05, 0.01  # Radians and metres. From further past a limit, Rapier would throw a joint back with violence.
+_RUNAWAY_SPEED = (
+    1e5  # Radians or metres a second. Rapier lets a speed that has blown up grow for ever, and says nothing.
+)
+_OVERSHOOT = 0.05, 0.01  # Radians and metres. From further past a limit, Rapier would throw a joint back violently.
 _GAIN = 25.0  # Per second: a servo's distance from its target falls by a factor of e in 40 ms.
-_FASTEST, _STRONGEST = 1e3, 1e6  # What stands for no limit, in radians or metres a second, and in newtons or Nm.
+_MAX_SPEED, _MAX_FORCE = 1e3, 1e6  # These stand for no limit, in radians or metres a second, and in newtons or Nm.
 
 
 class Motors(ColumnStore[None]):
-    """A row for each joint that moves, in radians. Rapier's motors take only a speed and the most force."""
+    """A row for each joint that moves, in radians. Rapier's motors take only a target speed and a maximum force."""
 
     plugin = "robots"
 
@@ -32,8 +34,8 @@ class Motors(ColumnStore[None]):
     efforts: AnyArray = column(np.float64)
     speeds: AnyArray = column(np.float64)
     on: AnyArray = column(np.bool_)
-    middles: AnyArray = column(np.float64)  # Of its limits.
-    reaches: AnyArray = column(np.float64)  # How far from there it may be at the start of a step.
+    middles: AnyArray = column(np.float64)  # The middle of its limits.
+    reaches: AnyArray = column(np.float64)  # How far from the middle it may be at the start of a step.
     before: AnyArray = column(np.float64)  # Its velocity before the last step.
     # A mimic joint's position is its leader's times the multiplier, plus the offset. Others lead themselves.
     leaders: Rows = column(np.intp)
@@ -42,7 +44,7 @@ class Motors(ColumnStore[None]):
 
     def __init__(self, app: App) -> None:
         super().__init__()
-        self.version = 0  # Advances when a robot comes or goes.
+        self.version = 0  # Increases when a robot is added or removed.
         self._app = app
         self._robots: dict[int, Robot] = {}
         self._free: list[Robot] = []
@@ -77,7 +79,7 @@ class Motors(ColumnStore[None]):
         self._free = [robot for robot in robots if not robot.fixed]
         return ArticulationBatch(self._app, [robot._articulation for robot in robots])
 
-    def _bring_back(self, rows: set[int]) -> None:
+    def _clamp_to_limits(self, rows: set[int]) -> None:
         for robot in self._robots.values():
             if not rows.isdisjoint(robot._rows.tolist()):
                 robot.positions = robot.positions.clip(*robot.limits.T)
@@ -88,8 +90,8 @@ class Motors(ColumnStore[None]):
         batch = self._batch = self._batch or self._gather()
         rows, positions = self._rows, batch.positions
         self.before[rows] = velocities = batch.velocities
-        if not np.abs(velocities).max(initial=0) <= _RUNAWAY:
-            lost = batch.stop_runaways(_RUNAWAY)
+        if not np.abs(velocities).max(initial=0) <= _RUNAWAY_SPEED:
+            lost = batch.stop_runaways(_RUNAWAY_SPEED)
             names = [repr(robot.entity.name) for robot in self._robots.values() if robot._articulation in lost]
             if names:
                 raise PhysicsError(
@@ -97,12 +99,15 @@ class Motors(ColumnStore[None]):
                     "Look for a huge force or a tiny mass, or shorten time.fixed_delta."
                 )
         if (beyond := np.abs(positions - self._middles) > self._reaches).any():
-            self._bring_back(set(rows[beyond].tolist()))
+            self._clamp_to_limits(set(rows[beyond].tolist()))
             positions = batch.positions
         for robot in self._free:
             robot._note_base()
         modes, commands = self.modes.take(rows), self.commands.take(rows)
-        efforts, fastest = np.minimum(self.efforts.take(rows), _STRONGEST), np.minimum(self.speeds.take(rows), _FASTEST)
+        efforts, fastest = (
+            np.minimum(self.efforts.take(rows), _MAX_FORCE),
+            np.minimum(self.speeds.take(rows), _MAX_SPEED),
+        )
         pushed = modes == TORQUE  # A motor that cannot reach its speed gives all its force.
         speeds = np.where(modes == POSITION, (commands - positions) * (-math.expm1(-_GAIN * dt) / dt), commands)
         speeds = np.minimum(np.maximum(np.where(pushed, np.copysign(fastest, commands), speeds), -fastest), fastest)
@@ -113,7 +118,7 @@ class Motors(ColumnStore[None]):
         batch.drive(speeds, forces)
 
     def _couple(self, positions: AnyArray, velocities: AnyArray, speeds: AnyArray, dt: float) -> None:
-        """A mimic joint chases its leader, and the leader waits for one that is held up, as if they were geared."""
+        """Couple mimic joints as if by gears: each chases its leader, and the leader waits for one that is held up."""
         followers, leading = self._followers, self._followed
         own, going = self._rows.take(followers), velocities.take(leading)
         ratios = self.multipliers.take(own)

@@ -38,7 +38,7 @@ from ancon_robots._motors import MODES, Motors
 from ancon_robots._pose import Pose
 from ancon_scene import MeshRenderer
 
-_ROOT_SHARE = 1e-6  # Of the base's mass: what the body on a free robot's own entity weighs.
+_ROOT_MASS_SHARE = 1e-6  # The mass of the body on a free robot's own entity, as a share of the base's.
 _SAVED = ("position", "velocity", "mode", "command", "max_torque", "max_velocity")
 
 
@@ -52,7 +52,17 @@ class Robot(JointArrays, Component):
     """
 
     __slots__ = (
-        *("_articulation", "_base_before", "_batch", "_bodies", "_file", "_fixed", "_kept", "_links", "_motors"),
+        *(
+            "_articulation",
+            "_base_before",
+            "_batch",
+            "_bodies",
+            "_file",
+            "_fixed",
+            "_detached_state",
+            "_links",
+            "_motors",
+        ),
         *("_names", "_order", "_path", "_root", "_rows", "_self_collision", "_units", "_visuals"),
     )
     plugin = "robots"
@@ -74,7 +84,7 @@ class Robot(JointArrays, Component):
         self._links: list[Entity] = []
         self._bodies: list[LinkBody] = []
         self._root: LinkBody | None = None  # On its own entity, if it is free.
-        self._kept: dict[str, Any] | None = {}  # The joints' state while it is not attached, and else None.
+        self._detached_state: dict[str, Any] | None = {}  # The joints' state while it is not attached, and else None.
 
     def __repr__(self) -> str:
         return f"<Robot {self._path!r}>"
@@ -87,7 +97,7 @@ class Robot(JointArrays, Component):
     @property
     def fixed(self) -> bool | None:
         """Whether its base is fixed. None until it is attached, if the file is to decide."""
-        return self._fixed if self._kept is not None else self._file.fixed
+        return self._fixed if self._detached_state is not None else self._file.fixed
 
     @property
     def link_names(self) -> tuple[str, ...]:
@@ -138,7 +148,7 @@ class Robot(JointArrays, Component):
 
         With none, they cancel gravity, damping and the forces of the present motion.
         """
-        given, columns = self._given(accelerations, "accelerations")
+        given, columns = self._checked_values(accelerations, "accelerations")
         wanted = self._merged(np.zeros(len(self._names)), given, columns)
         return freeze(self._forces(wanted, kinematics.Motion(dvec3(), dvec3(), dvec3())))
 
@@ -148,7 +158,7 @@ class Robot(JointArrays, Component):
             (speed, spin), (speed_before, spin_before) = self._base_rates(root), self._base_before
             spin_rate, arm = (spin - spin_before) / dt, self._base().position - dvec3(root.center_of_mass)
             at_center = kinematics.Motion(spin, spin_rate, (speed - speed_before) / dt)
-            motion = at_center._replace(acceleration=kinematics.carried(at_center, arm))
+            motion = at_center._replace(acceleration=kinematics.point_acceleration(at_center, arm))
         pushes = [(dvec3(body.contact_force), dvec3(body.contact_torque)) for body in self._bodies]
         return self._forces(
             (self._in_order(self._batch.velocities) - self._motors.before[self._rows]) / dt, motion, pushes
@@ -179,7 +189,7 @@ class Robot(JointArrays, Component):
         return self._file.numbers[link]
 
     def _check_live(self) -> None:
-        if self._kept is not None:
+        if self._detached_state is not None:
             raise StateError(f"The robot {self._path!r} is not in a world. Pass it to world.spawn() first.")
 
     # Saving
@@ -188,7 +198,11 @@ class Robot(JointArrays, Component):
         """Joints are saved by name and in radians. A limit that is the file's is left out."""
         path = self.app.assets.portable(self._path) if self.attached else self._path
         options = {"fixed": self._fixed, "self_collision": self._self_collision, "visuals": self._visuals}
-        return {"path": path, **options, "joints": self._joint_state() if self._kept is None else dict(self._kept)}
+        return {
+            "path": path,
+            **options,
+            "joints": self._joint_state() if self._detached_state is None else dict(self._detached_state),
+        }
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         for name in state:
@@ -196,17 +210,17 @@ class Robot(JointArrays, Component):
         joints = {
             name: _checked(name, one) for name, one in check.instance(state.get("joints", {}), "joints", dict).items()
         }
-        if self._kept is None:
+        if self._detached_state is None:
             self._load_joints(joints)
         else:
-            self._kept = joints
+            self._detached_state = joints
 
     def _joint_state(self) -> dict[str, Any]:
         motors, rows, state = self._motors, self._rows, {}
         moving = self._in_order(self._batch.positions), self._in_order(self._batch.velocities)
         columns = *moving, motors.modes[rows], motors.commands[rows], motors.efforts[rows], motors.speeds[rows]
         for joint, *values in zip(self._file.joints, *(one.tolist() for one in columns), strict=True):
-            values[2], usual = MODES[values[2]], _first_state(joint)
+            values[2], usual = MODES[values[2]], _initial_state(joint)
             state[joint.name] = {
                 key: one for key, one, plain in zip(_SAVED, values, usual, strict=True) if one != plain
             }
@@ -215,7 +229,7 @@ class Robot(JointArrays, Component):
     def _load_joints(self, state: Mapping[str, Any]) -> None:
         motors, rows, values = self._motors, self._rows, []
         for joint in self._file.joints:
-            usual = _first_state(joint)
+            usual = _initial_state(joint)
             values.append([state.get(joint.name, {}).get(key, plain) for key, plain in zip(_SAVED, usual, strict=True)])
             values[-1][2] = MODES.index(values[-1][2])
         positions, velocities, *columns = np.reshape(values, (-1, len(_SAVED))).T
@@ -230,7 +244,7 @@ class Robot(JointArrays, Component):
             for pose, (link, segment) in zip(poses, parts, strict=True)
         }
 
-    # Coming and going
+    # Attaching and detaching
 
     @engine_hook
     def on_attach(self) -> None:
@@ -252,7 +266,7 @@ class Robot(JointArrays, Component):
         self._base_before = dvec3(), dvec3()
         self._motors = self.app[Motors]
         self._rows = self._motors.add(self, file.joints)
-        kept, self._kept = self._kept, None
+        kept, self._detached_state = self._detached_state, None
         self._load_joints(kept or {})
 
     @engine_hook
@@ -265,7 +279,7 @@ class Robot(JointArrays, Component):
 
     @engine_hook
     def on_detach(self) -> None:
-        self._kept = self._joint_state()
+        self._detached_state = self._joint_state()
         self._motors.remove(self)
         self._articulation.close()
         for link in self._links:
@@ -284,7 +298,7 @@ class Robot(JointArrays, Component):
         if not self._file.fixed:
             if entity.has(RigidBody):
                 raise ComponentError(f"{entity.name!r} has a RigidBody, and a free robot brings its own. Leave it out.")
-            mass = max(base.inertial.mass * _ROOT_SHARE, 1e-8)
+            mass = max(base.inertial.mass * _ROOT_MASS_SHARE, 1e-8)
             center = vec3(base.origin.point(base.inertial.center))
             self._root = entity.add(LinkBody("dynamic", mass=mass, local_center_of_mass=center, inertia=(1e-9,) * 3))
         self._links = []
@@ -314,7 +328,7 @@ class Robot(JointArrays, Component):
         return [*(MeshRenderer(mesh, material) for mesh, material in segment.parts), body]
 
 
-def _first_state(joint: Joint) -> tuple[Any, ...]:
+def _initial_state(joint: Joint) -> tuple[Any, ...]:
     """In the order of `_SAVED`. A joint that started past a limit would be thrown back."""
     lower, upper = joint.limits or (-math.inf, math.inf)
     return min(max(joint.rest, lower), upper), 0, MODES[0], 0, joint.effort, joint.speed

@@ -43,7 +43,7 @@ class Lidar(Component):
     plugin = "physics"
 
     rays = check.Field(check.integer, least=1, most=MAX_RAYS // 128)
-    """In each fan, from right to left. Each is in the middle of its share of `fov`."""
+    """The number of rays in each fan, from right to left. Each is in the middle of its share of `fov`."""
     fov = check.Field(check.number, above=0, most=360)
     """Degrees across a fan."""
     pitches = check.Field(_pitches)
@@ -116,7 +116,10 @@ class Imu(Component):
 
 
 class Imus:
-    """A velocity is noted just before the step, so that one which the game assigns is not felt as a jolt."""
+    """The enabled IMUs.
+
+    Velocities are recorded just before the step, so one that the game assigns is not read as a jolt.
+    """
 
     plugin = "robots"
 
@@ -137,7 +140,7 @@ class Imus:
 
 
 def _true_pose(entity: Entity) -> tuple[vec3, quat]:
-    """Where it is by its body, whose transform may be interpolated."""
+    """An entity's pose according to its rigid body, since its transform may be interpolated."""
     position, rotation = +entity.transform.world_position, quat(entity.transform.world_rotation)
     if (body := entity.get_in_parent(RigidBody)) is None:
         return position, rotation

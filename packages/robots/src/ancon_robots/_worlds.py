@@ -27,11 +27,11 @@ from ancon_robots._robot import Robot
 from ancon_robots._sensors import Imu
 
 MAX_WORLDS = 2**14
-_SPACING = 1.5  # Of `size`. The gap is room for what has strayed in the last step.
+_SPACING = 1.5  # A multiple of `size`. The gap is room for bodies that left their square in the last step.
 
 
 class _Copy:
-    """One world's entities, and how they first stood."""
+    """One world's entities, and their initial state."""
 
     def __init__(self, root: Entity) -> None:
         self.entities = [root]
@@ -50,7 +50,9 @@ class _Copy:
         self._velocities = [(body.velocity, body.angular_velocity) for body in self.bodies]
 
     def reset(self) -> None:
-        """Bodies leave the solver and come back, since a teleport would keep their contacts and their sleep."""
+        """Bodies are removed from the solver and added again, since a teleport would keep their contacts and sleep
+        state.
+        """
         root = self.entities[0]
         if not all(entity.alive for entity in self.entities):
             raise StateError("An entity of this world was destroyed, so it cannot be reset. Deactivate such entities.")
@@ -111,7 +113,7 @@ class Worlds:
 
     @property
     def origins(self) -> Floats:
-        """(count, 3): where those are. Subtract them from positions in world space."""
+        """(count, 3): the positions of the roots. Subtract them from positions in world space."""
         return self._origins
 
     @property
@@ -123,7 +125,10 @@ class Worlds:
         return strayed
 
     def find(self, name: str) -> list[Entity]:
-        """The entity that was built with this name in each world, to make a batch of. Of several, the highest."""
+        """The entity that was built with this name in each world, for a batch.
+
+        Of several, it is the nearest to the root.
+        """
         for index, copy in enumerate(self._copies):
             if check.text(name, "The name") not in copy.named:
                 raise NotFoundError(
@@ -134,7 +139,8 @@ class Worlds:
     def reset(self, which: ArrayLike | None = None) -> None:
         """Put worlds back as they were built: all, or those that a mask or a list of indices chooses.
 
-        That covers poses, velocities, contacts, robots' joints and behaviours' fields. What was spawned since goes.
+        That covers poses, velocities, contacts, robots' joints and behaviours' fields. Entities that were spawned since
+        are destroyed.
         """
         try:
             chosen = np.arange(len(self))[slice(None) if which is None else which].ravel().tolist()

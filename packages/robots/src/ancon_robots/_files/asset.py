@@ -12,7 +12,7 @@ from ancon import App, Asset, AssetError, AssetFile, suggest
 from ancon_physics import Collider
 from ancon_physics.articulation import LinkJoint
 from ancon_robots._files.description import MAX_LINKS, MAX_SHAPES, Description, Inertial, Joint, Link, Mimic
-from ancon_robots._files.inertia import ball, weigh, with_mass
+from ancon_robots._files.inertia import ball, inertial_of, with_mass
 from ancon_robots._files.mjcf import read_mjcf
 from ancon_robots._files.shapes import Shapes
 from ancon_robots._files.urdf import read_urdf
@@ -21,21 +21,21 @@ from ancon_robots._pose import Z_UP, Pose, X, turn_between
 from ancon_scene import Material, Mesh
 
 _log = logging.getLogger("ancon.robots")
-_SPECK = ball(1e-6, dvec3(), 0.01)  # What a link with no mass gets, since a body must have some.
-_STAND_IN = ball(1.0, dvec3(), 0.1)
-_THINNEST = 1e-6  # Of the least moment of inertia to the greatest. Files give a rod none about its length.
-_HEAVIEST = 1e9  # Kilograms.
-_MOST_NAMED = 40  # Omissions in one warning.
+_TOKEN_INERTIAL = ball(1e-6, dvec3(), 0.01)  # For a link with no mass, since a body must have some.
+_FALLBACK_INERTIAL = ball(1.0, dvec3(), 0.1)
+_MIN_MOMENT_RATIO = 1e-6  # The least moment of inertia over the greatest. Files give a rod none about its length.
+_MAX_MASS = 1e9  # Kilograms.
+_MAX_LISTED_OMISSIONS = 40  # Omissions in one warning.
 
 
 class Segment(NamedTuple):
-    """One body. A link with several joints is a chain of these, of which the last has its name."""
+    """One rigid body. A link with several joints becomes a chain of segments, and the last takes the link's name."""
 
     name: str
     parent: int  # -1 for the base.
-    origin: Pose  # In the parent's space; the base's is in that of the robot's entity.
+    origin: Pose  # In the parent's space. The base's is in the space of the robot's entity.
     joint: Joint | None
-    number: int  # Of its joint in `joint_names`, or -1.
+    number: int  # The index of its joint in `joint_names`, or -1.
     inertial: Inertial
     colliders: tuple[Collider, ...] = ()
     parts: tuple[tuple[Mesh, Material], ...] = ()
@@ -58,7 +58,7 @@ class RobotFile(Asset):
     fixed: bool
     joints: list[Joint]  # In the file's order. A mimic's leader is no mimic itself.
     link_names: tuple[str, ...]
-    numbers: dict[str, int]  # Of segments, by name.
+    numbers: dict[str, int]  # Each segment's index, by name.
     segments: list[Segment]  # Parents first.
 
     @classmethod
@@ -78,8 +78,10 @@ class RobotFile(Asset):
         if len(self.numbers) < len(self.segments):
             raise AssetError(f"{file.path!r} cannot be read: a link is named as another's joint. Leave out the slash.")
         if omitted := list(dict.fromkeys([*description.omitted, *root.unread()])):
-            more = f"; and {len(omitted) - _MOST_NAMED} more" * (len(omitted) > _MOST_NAMED)
-            _log.warning("In %r, these are left out: %s%s.", file.path, "; ".join(omitted[:_MOST_NAMED]), more)
+            more = f"; and {len(omitted) - _MAX_LISTED_OMISSIONS} more" * (len(omitted) > _MAX_LISTED_OMISSIONS)
+            _log.warning(
+                "In %r, these are left out: %s%s.", file.path, "; ".join(omitted[:_MAX_LISTED_OMISSIONS]), more
+            )
         return self
 
     def inner_assets(self) -> Mapping[str, Asset]:
@@ -131,7 +133,7 @@ def _segments(description: Description, shapes: Shapes, fixed: bool, visuals: bo
         parent, origin = places[link.parent], link.origin if link.parent else Z_UP @ link.origin
         for joint in link.joints[:-1]:
             name = f"{link.name}/{joint.name}"
-            segments.append(Segment(name, parent, origin, joint, numbers[joint.name], _SPECK))
+            segments.append(Segment(name, parent, origin, joint, numbers[joint.name], _TOKEN_INERTIAL))
             parent, origin = len(segments) - 1, Pose()
         last, inertial, static = link.joints[-1] if link.joints else None, inertials[link.name], fixed and parent < 0
         colliders = tuple(one for shape in link.collisions for one in shapes.colliders(shape, static=static))
@@ -142,35 +144,46 @@ def _segments(description: Description, shapes: Shapes, fixed: bool, visuals: bo
 
 
 def _inertials(description: Description, shapes: Shapes, fixed: bool) -> dict[str, Inertial]:
-    """A link may have no mass, as long as whatever a joint moves has some, and a free base with what is fixed to it."""
-    inertials, carrying, bearing = dict[str, Inertial](), set[str | None](), set[str | None]()
+    """Each link's mass and inertia.
+
+    A link may have no mass, as long as whatever each joint moves has some, and so does a free base together with the
+    links welded to it.
+    """
+    inertials, has_mass_below, has_welded_mass = dict[str, Inertial](), set[str | None](), set[str | None]()
     for link in reversed(description.links):
-        inertial = _given(link, shapes, description.omitted)
-        needs_mass = link.name not in carrying if link.joints else not (link.parent or fixed or link.name in bearing)
+        inertial = _own_inertial(link, shapes, description.omitted)
+        needs_mass = (
+            link.name not in has_mass_below
+            if link.joints
+            else not (link.parent or fixed or link.name in has_welded_mass)
+        )
         if inertial is None and needs_mass:
-            inertial = weigh([replace(one, mass=None, density=1000) for one in link.collisions], shapes) or _STAND_IN
-            description.omitted.append(f"that {link.name!r} has no mass, so it weighs {inertial.mass:.3g} kg")
-        if inertial is not None and inertial.mass > _HEAVIEST:
-            link.element.fail(
-                f"weighs {inertial.mass:g} kg, and the limit is {_HEAVIEST:g}. Give kilograms and metres."
+            inertial = (
+                inertial_of([replace(one, mass=None, density=1000) for one in link.collisions], shapes)
+                or _FALLBACK_INERTIAL
             )
-        if inertial is not None or link.name in carrying:
-            carrying.add(link.parent)
-        if not link.joints and (inertial is not None or link.name in bearing):
-            bearing.add(link.parent)
-        inertials[link.name] = inertial if inertial and inertial.mass > _SPECK.mass else _SPECK
+            description.omitted.append(f"that {link.name!r} has no mass, so it weighs {inertial.mass:.3g} kg")
+        if inertial is not None and inertial.mass > _MAX_MASS:
+            link.element.fail(
+                f"weighs {inertial.mass:g} kg, and the limit is {_MAX_MASS:g}. Give kilograms and metres."
+            )
+        if inertial is not None or link.name in has_mass_below:
+            has_mass_below.add(link.parent)
+        if not link.joints and (inertial is not None or link.name in has_welded_mass):
+            has_welded_mass.add(link.parent)
+        inertials[link.name] = inertial if inertial and inertial.mass > _TOKEN_INERTIAL.mass else _TOKEN_INERTIAL
     return inertials
 
 
-def _given(link: Link, shapes: Shapes, omitted: list[str]) -> Inertial | None:
-    inertial = link.inertial or weigh(link.weights, shapes)
+def _own_inertial(link: Link, shapes: Shapes, omitted: list[str]) -> Inertial | None:
+    inertial = link.inertial or inertial_of(link.weights, shapes)
     if inertial is None or inertial.mass == 0:
         return None
     moments, axes = np.linalg.eigh(inertial.tensor)
-    if moments[2] > 0 and moments[0] >= -_THINNEST * moments[2]:
-        return inertial._replace(tensor=axes * moments.clip(max(_THINNEST * moments[2], 1e-14), 1e17) @ axes.T)
+    if moments[2] > 0 and moments[0] >= -_MIN_MOMENT_RATIO * moments[2]:
+        return inertial._replace(tensor=axes * moments.clip(max(_MIN_MOMENT_RATIO * moments[2], 1e-14), 1e17) @ axes.T)
     omitted += [f"the inertia of {link.name!r}, which no solid has"] * bool(inertial.tensor.any())
-    solid = weigh(link.collisions, shapes)
+    solid = inertial_of(link.collisions, shapes)
     if solid is None:
-        return ball(inertial.mass, inertial.center, 0.001)  # A point.
+        return ball(inertial.mass, inertial.center, 0.001)  # A point mass.
     return with_mass(solid, inertial.mass)._replace(center=inertial.center)

@@ -13,10 +13,10 @@ from ancon_robots._pose import Pose, X, Y, Z, turn
 
 MAX_LINKS = 256  # A step's cost grows with the cube of the joints.
 MAX_SHAPES = 4096
-_FARTHEST = 1e6  # Metres.
+_MAX_LENGTH = 1e6  # Metres.
 
 
-class Paint(NamedTuple):
+class Appearance(NamedTuple):
     color: tuple[float, ...] | None = None  # sRGB with alpha.
     texture: str = ""
 
@@ -28,7 +28,7 @@ class Shape:
     size: dvec3  # In full, with a cylinder or capsule along Z. For a mesh, its scale.
     pose: Pose
     path: str = ""
-    paint: Paint = Paint()  # noqa: RUF009
+    paint: Appearance = Appearance()  # noqa: RUF009
     friction: float = 0.5
     restitution: float = 0.0
     concave: bool = False
@@ -50,7 +50,7 @@ class Mimic(NamedTuple):
 
 @dataclass
 class Joint:
-    """It moves its link about or along `axis` through `anchor`, both in the link's space."""
+    """A joint that moves its link about or along `axis` through `anchor`, both in the link's space."""
 
     element: Element
     name: str
@@ -80,7 +80,7 @@ class Link:
     origin: Pose = Pose()  # noqa: RUF009  In the parent's space.
     joints: list[Joint] = field(default_factory=list)  # Applied in turn. None welds it to its parent.
     inertial: Inertial | None = None
-    weights: list[Shape] = field(default_factory=list)  # What gives its mass, if it has no `inertial`.
+    weights: list[Shape] = field(default_factory=list)  # The shapes that give its mass, if it has no `inertial`.
     visuals: list[Shape] = field(default_factory=list)
     collisions: list[Shape] = field(default_factory=list)
 
@@ -88,14 +88,14 @@ class Link:
 class Description(NamedTuple):
     links: list[Link]  # Parents first.
     joints: list[Joint]  # In the file's order.
-    fixed: bool  # Whether the file means its base to be.
+    fixed: bool  # Whether the file says that its base is fixed.
     omitted: list[str]
 
 
 def vector(element: Element, name: str, default: tuple[float, ...] | None = (0, 0, 0)) -> dvec3:
     values = element.numbers(name, 3, default=default)
-    if max(map(abs, values)) > _FARTHEST:
-        element.fail(f"has {name} beyond {_FARTHEST:g}. Lengths are in metres.")
+    if max(map(abs, values)) > _MAX_LENGTH:
+        element.fail(f"has {name} beyond {_MAX_LENGTH:g}. Lengths are in metres.")
     return dvec3(*values)
 
 
@@ -106,7 +106,7 @@ def direction(element: Element, values: dvec3) -> dvec3:
 
 
 def ball_joints(element: Element, name: str, anchor: dvec3, damping: float, armature: float) -> list[Joint]:
-    """Three hinges. Some armature keeps them finite where two line up."""
+    """A ball joint as three hinges. A little armature keeps the solver stable in gimbal lock."""
     return [
         Joint(element, f"{name}_{letter}", False, axis, anchor, damping=damping, armature=max(armature, 1e-4))
         for letter, axis in zip("xyz", (X, Y, Z), strict=True)

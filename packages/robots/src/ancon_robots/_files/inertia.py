@@ -12,17 +12,17 @@ from ancon_robots._files.shapes import Shapes
 from ancon_scene import Mesh
 
 
-def weigh(parts: Sequence[Shape], shapes: Shapes) -> Inertial | None:
-    """Of solid shapes together, or None if they have no mass."""
+def inertial_of(parts: Sequence[Shape], shapes: Shapes) -> Inertial | None:
+    """The combined mass and inertia of solid shapes, or None if they have no mass."""
     weighed = []
     for part in parts:
         if part.mass != 0 and (part.mass or part.density):
             units = (
                 [_of_mesh(mesh) for mesh, _ in shapes.meshes(part)] if part.kind == "mesh" else [_of_primitive(part)]
             )
-            if (unit := _together(units)) is not None:
+            if (unit := _combine(units)) is not None:
                 weighed.append(with_mass(unit, part.mass or unit.mass * part.density))
-    return _together(weighed)
+    return _combine(weighed)
 
 
 def with_mass(inertial: Inertial, mass: float) -> Inertial:
@@ -33,7 +33,7 @@ def ball(mass: float, center: dvec3, diameter: float) -> Inertial:
     return Inertial(mass, center, np.eye(3) * mass * diameter**2 / 10)
 
 
-def _together(parts: Sequence[Inertial]) -> Inertial | None:
+def _combine(parts: Sequence[Inertial]) -> Inertial | None:
     mass = sum(part.mass for part in parts)
     if mass <= 0:
         return None
@@ -46,7 +46,7 @@ def _together(parts: Sequence[Inertial]) -> Inertial | None:
 
 
 def _of_primitive(shape: Shape) -> Inertial:
-    """At a density of 1. `spread` is the integral of each coordinate's square."""
+    """A primitive's mass and inertia at a density of 1. `spread` is the integral of each coordinate's square."""
     x, y, z = size = np.array(shape.size)
     if shape.kind == "capsule":
         radius, length = x / 2, z - x
@@ -65,7 +65,10 @@ def _of_primitive(shape: Shape) -> Inertial:
 
 
 def _of_mesh(mesh: Mesh) -> Inertial:
-    """As a sum of tetrahedra from its middle, none of which counts as negative, since few meshes are closed."""
+    """A mesh's mass and inertia, as a sum of tetrahedra from its centre.
+
+    None counts as negative, since few meshes are closed.
+    """
     corners = np.asarray(mesh.positions, np.float64)[mesh.indices]
     middle = corners.mean(axis=(0, 1))
     corners = corners - middle

@@ -10,12 +10,12 @@ from pyglm.glm import dquat, dvec3
 
 from ancon import suggest
 from ancon_robots._files.description import (
+    Appearance,
     Description,
     Inertial,
     Joint,
     Link,
     Mimic,
-    Paint,
     Shape,
     ball_joints,
     direction,
@@ -29,7 +29,7 @@ MAX_INCLUDES = 32
 _GEOMS = ("sphere", "capsule", "cylinder", "box", "ellipsoid", "mesh", "plane", "hfield", "sdf")
 _ACTUATORS = ("motor", "position", "velocity", "general")
 _SWITCH = ("auto", "true", "false")
-_HIDDEN = 3  # MuJoCo's viewer leaves out geoms of this group and above.
+_FIRST_HIDDEN_GROUP = 3  # MuJoCo's viewer leaves out geoms of this group and above.
 
 
 def read_mjcf(root: Element) -> Description:
@@ -79,7 +79,7 @@ class _Reader:
         for default in root.all("default"):
             self._read_defaults(default, "main")
         assets = [one for section in root.all("asset") for one in section.all("mesh", "material")]
-        self._assets = {(one.tag, _asset_name(one)): self._classed(one, "main") for one in assets}
+        self._assets = {(one.tag, _asset_name(one)): self._with_defaults(one, "main") for one in assets}
         self._links: dict[str, Link] = {}
         self._joints: list[Joint] = []
         self._omitted: list[str] = []
@@ -119,7 +119,7 @@ class _Reader:
         for inner in default.all("default"):
             self._read_defaults(inner, name)
 
-    def _classed(self, element: Element, inherited: str) -> Element:
+    def _with_defaults(self, element: Element, inherited: str) -> Element:
         name = element.text("class", inherited)
         if name not in self._classes:
             element.fail(f"has the class {name!r:.80}, and there is none.{suggest(name, self._classes) or ' Add it.'}")
@@ -130,7 +130,9 @@ class _Reader:
     # Bodies
 
     def _is_free(self, body: Element) -> bool:
-        joints = (self._classed(one, body.text("childclass", "main")) for one in body.children if one.tag == "joint")
+        joints = (
+            self._with_defaults(one, body.text("childclass", "main")) for one in body.children if one.tag == "joint"
+        )
         return any(one.tag == "freejoint" for one in body.children) or any(
             one.text("type", "") == "free" for one in joints
         )
@@ -143,7 +145,7 @@ class _Reader:
         inherited, pose = element.text("childclass", inherited), self._pose(element)
         link.origin, frame = above @ pose, pose.inverse() if self._global else Pose()
         for joint in element.all("joint", "freejoint"):
-            if joint.tag == "joint" and self._classed(joint, inherited).text("type", "") != "free":
+            if joint.tag == "joint" and self._with_defaults(joint, inherited).text("type", "") != "free":
                 link.joints += self._joint(joint, frame)
             elif parent is None:
                 joint.skip("name", "pos", "axis", "limited", "range")
@@ -176,7 +178,7 @@ class _Reader:
             if glm.length(given := dquat(*element.numbers("quat", 4))) < 1e-9:
                 element.fail("has a quat of zero. For no turn, give 1 0 0 0.")
             rotation = glm.normalize(given)
-        element.skip("quat", "euler")  # One that a class gave yields to the element's own.
+        element.skip("quat", "euler")  # An orientation from a default class yields to the element's own.
         return Pose(vector(element, "pos"), rotation)
 
     def _inertial(self, element: Element, frame: Pose) -> Inertial:
@@ -216,7 +218,7 @@ class _Reader:
 
     def _geoms(self, body: Element, link: Link, inherited: str, frame: Pose) -> None:
         for geom in body.all("geom"):
-            kind = self._classed(geom, inherited).choice("type", _GEOMS, "sphere")
+            kind = self._with_defaults(geom, inherited).choice("type", _GEOMS, "sphere")
             if kind in ("plane", "hfield", "sdf"):
                 self._omitted.append(f"its {kind} geoms")
                 geom.skip(*geom._attributes)
@@ -230,9 +232,9 @@ class _Reader:
             material = self._assets.get(("material", named := geom.text("material", "")), geom)
             self._omitted += [f"the material {named!r:.80}, which it lacks"] * bool(named and material is geom)
             color = material.numbers("rgba", 4, default=(0.5, 0.5, 0.5, 1) if material is geom else (1, 1, 1, 1))
-            shape.paint = Paint(tuple(geom.numbers("rgba", 4, default=color)))
+            shape.paint = Appearance(tuple(geom.numbers("rgba", 4, default=color)))
             link.weights += [shape] * (self._from_geoms != "false")
-            link.visuals += [shape] * (geom.number("group", 0) < _HIDDEN)
+            link.visuals += [shape] * (geom.number("group", 0) < _FIRST_HIDDEN_GROUP)
             kinds, affinities = geom.number("contype", 1), geom.number("conaffinity", 1)
             link.collisions += [shape] * bool(kinds or affinities)
             self._omitted += ["which bits contype and conaffinity have"] * (max(kinds, affinities) > 1)
@@ -267,7 +269,7 @@ class _Reader:
     def _actuators(self) -> None:
         joints = {joint.name: joint for joint in self._joints}
         for actuator in (one for section in self._root.all("actuator") for one in section.all(*_ACTUATORS)):
-            self._classed(actuator, "main").skip("name")
+            self._with_defaults(actuator, "main").skip("name")
             forces, controls = _range(actuator, "forcerange", "forcelimited"), None
             if actuator.tag == "motor":
                 controls = _range(actuator, "ctrlrange", "ctrllimited")

@@ -8,19 +8,22 @@ from urllib.parse import unquote
 from ancon import AssetError, AssetFile, AssetNotFoundError
 from ancon_robots._files.xml import Element
 
-_MOST_LEVELS = 4  # How far above its robot a package's folder may be.
-_MOST_FOLDERS = 8  # Of a path from another machine, the last that are looked for here.
-_ELSEWHERE = re.compile(r"(package|model|file)://|\$\(find\s+([^)\s]+)\)|[a-z]:|/", re.IGNORECASE)
+_MAX_LEVELS = 4  # How far above its robot a package's folder may be.
+_MAX_FOLDERS = 8  # How many trailing parts of another machine's path are searched for here.
+_NON_RELATIVE = re.compile(r"(package|model|file)://|\$\(find\s+([^)\s]+)\)|[a-z]:|/", re.IGNORECASE)
 _URL = re.compile(r"(?!package:|model:|file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
 def find_file(element: Element, path: str, *beside: AssetFile) -> AssetFile:
-    """As with a model's side files, a URL is never fetched, and an absolute path is never opened as it stands."""
+    """Find a file that a robot names.
+
+    As with a model's side files, a URL is never fetched, and an absolute path is never opened as it stands.
+    """
     if _URL.match(path):
         element.fail(f"names the URL {path!r:.200}, and none is ever fetched. Put the file beside the robot.")
     for file in beside:
         for name in dict.fromkeys((path, unquote(path))):
-            for relative in _places(name.replace("\\", "/"), file):
+            for relative in _candidates(name.replace("\\", "/"), file):
                 try:
                     return file.sibling(relative)
                 except AssetError:
@@ -31,15 +34,15 @@ def find_file(element: Element, path: str, *beside: AssetFile) -> AssetFile:
     )
 
 
-def _places(path: str, file: AssetFile) -> Iterator[str]:
-    start = _ELSEWHERE.match(path)
+def _candidates(path: str, file: AssetFile) -> Iterator[str]:
+    start = _NON_RELATIVE.match(path)
     if start is None:
         yield path
         return
     parts = [part for part in posixpath.normpath(f"/{start[2] or ''}/{path[start.end() :]}").split("/") if part]
-    parts = [part for part in parts[-_MOST_FOLDERS:] if ":" not in part]
+    parts = [part for part in parts[-_MAX_FOLDERS:] if ":" not in part]
     # A file that was found among the assets looks no higher than their folder.
-    levels = min(_MOST_LEVELS, file.path.count("/")) if not file.path.startswith("..") else 0
+    levels = min(_MAX_LEVELS, file.path.count("/")) if not file.path.startswith("..") else 0
     # The longest match wins, since a package is often unpacked under another name.
     for first in range(len(parts)):
         for level in range(levels + 1):

@@ -9,12 +9,12 @@ from pyglm.glm import dvec3
 
 from ancon import suggest
 from ancon_robots._files.description import (
+    Appearance,
     Description,
     Inertial,
     Joint,
     Link,
     Mimic,
-    Paint,
     Shape,
     ball_joints,
     direction,
@@ -115,7 +115,7 @@ def _joints(element: Element, kind: str, omitted: list[str]) -> list[Joint]:
     return [joint]
 
 
-def _link(element: Element, paints: dict[str, Paint]) -> Link:
+def _link(element: Element, paints: dict[str, Appearance]) -> Link:
     link, contact = Link(element, element.text("name")), element.first("contact")
     for inertial in element.all("inertial")[:1]:
         pose, inertia = _origin(inertial), inertial.first("inertia")
@@ -124,7 +124,7 @@ def _link(element: Element, paints: dict[str, Paint]) -> Link:
         link.inertial = Inertial(inertial.first("mass").number("value", least=0), pose.position, axes @ tensor @ axes.T)
     for visual in element.all("visual"):
         shape, material = _shape(visual), visual.first("material")
-        shape.paint = _paint(material) if material.children else paints.get(material.text("name", ""), Paint())
+        shape.paint = _paint(material) if material.children else paints.get(material.text("name", ""), Appearance())
         link.visuals.append(shape)
     for collision in element.all("collision"):
         shape = _shape(collision)
@@ -135,10 +135,10 @@ def _link(element: Element, paints: dict[str, Paint]) -> Link:
     return link
 
 
-def _paint(material: Element) -> Paint:
+def _paint(material: Element) -> Appearance:
     material.skip("name")
     color = material.first("color").numbers("rgba", 3, 4, default=())
-    return Paint((*color, 1.0)[:4] if color else None, material.first("texture").text("filename", ""))
+    return Appearance((*color, 1.0)[:4] if color else None, material.first("texture").text("filename", ""))
 
 
 def _shape(element: Element) -> Shape:

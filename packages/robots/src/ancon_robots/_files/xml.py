@@ -1,4 +1,4 @@
-"""XML within limits, which knows its lines and remembers what was read of it."""
+"""An XML reader with size limits, which keeps line numbers and records which parts were read."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from ancon import AssetError, AssetFile, decode_text, suggest
 MAX_BYTES = 2**22  # The largest robots in public collections take a twentieth of this.
 MAX_ELEMENTS = 50_000
 MAX_DEPTH = 200  # MJCF nests each body in its parent, and is read by recursion.
-_LARGEST = 1e30  # Files write such numbers for "no limit".
+_MAX_NUMBER = 1e30  # Files write such numbers for "no limit".
 _OPTIONAL = re.compile(r"\$\(optenv \w+ ([^)$]*)\)")  # Older xacro leaves these. Each stands for its default.
 _DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*>")
 
@@ -47,7 +47,7 @@ class Element:
         return Element(tags[0], {}, self.file, self.line)
 
     def skip(self, *names: str) -> None:
-        """Take attributes and children as read, since they ask for nothing that is missing."""
+        """Mark attributes and children as read, so that they are not reported as left out."""
         self._read.update(names)
         for child in self.all(*names):
             child.children, child._read = [], set(child._attributes)
@@ -73,7 +73,7 @@ class Element:
         if not text and default is not None:
             return default
         try:
-            values = [min(max(float(word), -_LARGEST), _LARGEST) for word in re.split(r",?\s+", text)]
+            values = [min(max(float(word), -_MAX_NUMBER), _MAX_NUMBER) for word in re.split(r",?\s+", text)]
         except ValueError:
             values = []
         if len(values) not in counts or any(map(math.isnan, values)):
@@ -89,7 +89,7 @@ class Element:
         return value
 
     def unread(self) -> Iterator[str]:
-        """What no reader asked for, but for attributes that are zero."""
+        """The attributes and children that no reader asked for, except attributes that are zero."""
         for name, value in self._attributes.items():
             if name not in self._read and ":" not in name and name != "xmlns" and value.strip(" 0.-"):
                 yield f"{name} on <{self.tag}>"
@@ -127,7 +127,7 @@ def read_xml(file: AssetFile) -> Element:
     parser.StartDoctypeDeclHandler = lambda *what: what[3] and refuse("it declares entities. Write them out in full.")
     text = decode_text(data).rstrip("\0\x1a")
     try:
-        parser.Parse(_DECLARATION.sub(r"\1", text, 1), True)  # Blank lines often come before that.
+        parser.Parse(_DECLARATION.sub(r"\1", text, 1), True)  # Files often have blank lines before the declaration.
     except expat.ExpatError as error:
         refuse(f"its XML has a fault: {error}. Mend it there.")
     return top.children[0]
