@@ -117,7 +117,7 @@ def test_the_doctor_outlives_a_driver_that_crashes_or_hangs(monkeypatch, tmp_pat
     (tmp_path / "python").chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
     monkeypatch.setattr(_doctor, "find_spec", lambda _: True)
-    monkeypatch.setattr(_doctor, "_PATIENCE", 1)
+    monkeypatch.setattr(_doctor, "_TIMEOUT", 1)
     state, text = _doctor.examine("graphics")
     assert (state, said in text, "the graphics driver" in text) == ("failed", True, True)
 

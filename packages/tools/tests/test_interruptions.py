@@ -81,8 +81,10 @@ def test_a_draft_in_use_is_left_alone(tmp_path):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize(("how", "is_there"), [("kill", False), ("ctrl-c", True), ("full", True)])
 def test_a_new_game_is_whole_or_absent_wherever_it_stops(tmp_path, monkeypatch, how, is_there):
-    words = _new._words("game", "game")
-    monkeypatch.setattr(_new, "_words", lambda *_: words)  # These two only read, and would be most of the steps.
+    words = _new._substitutions("game", "game")
+    monkeypatch.setattr(
+        _new, "_substitutions", lambda *_: words
+    )  # These two only read, and would be most of the steps.
     monkeypatch.setitem(_new._PACKAGES, "game", ())
     _new.make_project(tmp_path / "whole", "game")
     for step in itertools.count():

@@ -19,7 +19,7 @@ from ancon_tools._new import origin
 from ancon_tools._processes import finish
 from ancon_tools._providers import back_ends, providers
 
-_PATIENCE = 60  # Seconds. A VR runtime may have to start its service.
+_TIMEOUT = 60  # Seconds. A VR runtime may have to start its service.
 _INTEGRATED = re.compile(r"Intel(?!.*Arc.* [AB]\d{3})|Radeon(\(TM\))? (RX )?(Vega \d+ |\d{3}M )?Graphics|Radeon \d{3}M")
 _FAST_GPU = {
     "win32": "If this machine has a faster GPU too, games that you build ask for it. To run from source on it, add\n"
@@ -58,7 +58,7 @@ def _graphics() -> str:
 
 
 def _examine_graphics() -> tuple[str, str]:
-    """Each back end is tried apart. One that works is enough, since a game falls back to it."""
+    """Try each back end in its own process. One that works is enough, since a game falls back to it."""
     found = {name: _in_a_process("graphics", name) for name in back_ends()} or {"": _in_a_process("graphics")}
     lines = [
         (f"{name}{'' if state == 'ok' else ' is passed over'}: " if name else "") + text
@@ -120,7 +120,7 @@ class Probe(NamedTuple):
     modules: tuple[str, ...]
     package: str
     native: str
-    provided: str | None = None  # What any other plugin that will do provides.
+    provided: str | None = None  # A capability. Any plugin that provides it will do instead.
 
 
 PROBES = {
@@ -146,9 +146,9 @@ def _in_a_process(part: str, back_end: str = "") -> tuple[str, str]:
         answer = Path(folder, "answer.json")  # Drivers write to both of the standard streams.
         command = [sys.executable, "-P", "-m", __name__, part, str(answer), back_end]
         try:
-            done = finish(command, timeout=_PATIENCE)
+            done = finish(command, timeout=_TIMEOUT)
         except subprocess.TimeoutExpired:
-            return "failed", f"There was no answer in {_PATIENCE} seconds. Restart or update {probe.native}."
+            return "failed", f"There was no answer in {_TIMEOUT} seconds. Restart or update {probe.native}."
         if answer.exists():
             state, text = json.loads(answer.read_text())
             return state, text

@@ -1,4 +1,4 @@
-"""Folders that appear whole or not at all, however their maker ends."""
+"""Folders that appear complete or not at all, even if the process that makes them is killed."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ PREFIX = ".ancon-draft-"
 def draft(parent: Path) -> Iterator[Path]:
     """A scratch folder in `parent`. If this process is killed, the next draft there clears it."""
     parent.mkdir(parents=True, exist_ok=True)
-    _sweep(parent)
+    _clear_abandoned(parent)
     folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
     try:
         with FileLock(folder / "lock"):
@@ -38,9 +38,9 @@ def replace(final: Path, new: Path) -> None:
     atomic_replace(new, final)
 
 
-def _sweep(parent: Path) -> None:
+def _clear_abandoned(parent: Path) -> None:
     """Clear the drafts that no living process holds."""
-    for work in parent.glob(f"{PREFIX}*/work"):  # One with no work folder is only now being locked.
+    for work in parent.glob(f"{PREFIX}*/work"):  # A draft with no work folder is still being locked.
         with suppress(OSError):  # Timeout is one.
             if sys.platform != "win32" and work.parent.lstat().st_uid != os.getuid():
                 continue
@@ -51,8 +51,8 @@ def _sweep(parent: Path) -> None:
 
 def _clear(folder: Path) -> None:
     for old in list(folder.glob("replaced/*")):
-        if not (folder.parent / old.name).exists():  # Its maker ended between the two renames.
+        if not (folder.parent / old.name).exists():  # Its process ended between the two renames.
             atomic_replace(old, folder.parent / old.name)
-    if (folder / "replaced").exists():  # Half deleted, it must never be put back.
+    if (folder / "replaced").exists():  # Rename it first, so that a half-deleted folder is never restored.
         atomic_replace(folder / "replaced", folder / "work" / ".spent")
     shutil.rmtree(folder, ignore_errors=True)

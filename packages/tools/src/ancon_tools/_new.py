@@ -44,7 +44,7 @@ def make_project(folder: Path, kind: Literal["game", "plugin"]) -> list[str]:
         is_there = folder.exists()
         if is_there and (not folder.is_dir() or any(map(_is_in_the_way, folder.iterdir()))):
             raise ToolError(f"{folder} exists already. Choose another name, or move that away.")
-        words = _words(folder.name, kind)
+        words = _substitutions(folder.name, kind)
         # An empty folder may be the working directory or a mount point, so it is filled and not replaced.
         with draft(folder if is_there else folder.parent) as scratch:
             _write(scratch / "new", kind, words)
@@ -84,7 +84,7 @@ def _move_all(source: Path, folder: Path) -> None:
         raise
 
 
-def _words(title: str, kind: str) -> dict[str, str]:
+def _substitutions(title: str, kind: str) -> dict[str, str]:
     """What the templates' $names stand for."""
     plain = "".join(letter for letter in unicodedata.normalize("NFKD", title) if not unicodedata.combining(letter))
     parts = re.findall("[a-z0-9]+", plain.lower())

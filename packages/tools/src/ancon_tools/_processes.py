@@ -1,4 +1,4 @@
-"""Runs other programs so that none outlives its use."""
+"""Runs other programs, and leaves none of their child processes behind."""
 
 import subprocess
 import sys
@@ -23,7 +23,7 @@ def finish(
 
 @contextmanager
 def _process_group() -> Iterator[int | None]:
-    """Its leader kills all of its members when our pipe to it closes, as that does even if we are killed."""
+    """A process group whose leader kills all members when our pipe to it closes, even if we were killed."""
     if sys.platform == "win32":
         yield None
     else:

@@ -1,4 +1,4 @@
-"""Which installed plugins can stand for a word such as "renderer", and which are its back ends."""
+"""Which installed plugins provide a capability such as "renderer", and which are the renderer's back ends."""
 
 from contextlib import suppress
 from importlib import metadata
@@ -6,7 +6,10 @@ from typing import Any
 
 
 def providers(word: str) -> list[str]:
-    """Their names, in the order in which an app tries them. One that cannot be loaded provides nothing."""
+    """The names of the plugins that provide `word`, in the order in which an app tries them.
+
+    One that cannot be loaded provides nothing.
+    """
     names = []
     for entry in metadata.entry_points(group="ancon.plugins"):
         with suppress(Exception, SystemExit):
@@ -16,7 +19,7 @@ def providers(word: str) -> list[str]:
 
 
 def back_ends() -> dict[str, tuple[Any, str]]:
-    """Each with the name of its distribution, in the order in which the renderer tries them."""
+    """Each back end with the name of its distribution, in the order in which the renderer tries them."""
     found = {}
     for entry in sorted(metadata.entry_points(group="ancon.plugins"), key=lambda entry: entry.name):
         if entry.name.startswith("render-") and entry.dist:

@@ -10,7 +10,7 @@ _FPS = 25  # A GIF counts in hundredths of a second, so 30 would be uneven.
 
 
 class Recording:
-    """Takes the window's picture by the game's unscaled clock, so that the file plays at its true speed."""
+    """Captures the window by the game's unscaled clock, so that the file plays at its true speed."""
 
     def __init__(self, app: App, path: Path) -> None:
         try:

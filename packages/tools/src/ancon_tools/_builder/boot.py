@@ -42,7 +42,7 @@ def main() -> None:
     if sys.platform == "darwin":  # ctypes reads this as it searches, though the system's loader read it long ago.
         os.environ["DYLD_LIBRARY_PATH"] = str(RUNTIME / "openal")
     elif (RUNTIME / "openal").is_dir():
-        _offer_openal()
+        _patch_openal_search()
     sys.argv = [options["name"], "run", str(HOME / options["main"]), *sys.argv[1:]]
     try:
         runpy.run_module("ancon", run_name="__main__")
@@ -87,18 +87,19 @@ def _close_log(log: IO[str]) -> None:
             Path(log.name).unlink()
 
 
-def _offer_openal() -> None:
-    """Answer pyopenal's search with the player's OpenAL, which suits their sound system, or else with ours."""
+def _patch_openal_search() -> None:
+    """Make pyopenal's search find the player's OpenAL, which suits their sound system, or else the build's."""
     find = ctypes.util.find_library
 
     def find_library(name: str) -> str | None:
-        if name in ("soft_oal", "libsoft_oal", "OpenAL32", "libOpenAL32"):  # Windows' names, each slow to miss.
+        # These are Windows' names, and each failed search is slow.
+        if name in ("soft_oal", "libsoft_oal", "OpenAL32", "libOpenAL32"):
             return None
         if name != "openal":
             return find(name)
         if not _loads("libopenal.so.1"):
             waiting = sorted((RUNTIME / "openal").iterdir())
-            for _ in range(len(waiting)):  # Each loads once those that it links to have.
+            for _ in range(len(waiting)):  # Each library loads only after those that it links to.
                 waiting = [file for file in waiting if not (_loads(file.name) or _loads(str(file)))]
         return "libopenal.so.1"
 

@@ -42,7 +42,8 @@ def choose_plugins(game: Game, say: Callable[[str], object] = print) -> Plugins:
         wanted += ["renderer"] * ("renderer" in game.code.strings and bool(providers("renderer")))
     chosen: Plugins = {}
     while wanted:
-        wanted.sort(key=lambda name: name not in entries)  # A plugin that is named may be the provider of a word.
+        # Named plugins go first, since one may provide a capability such as "renderer".
+        wanted.sort(key=lambda name: name not in entries)
         name = wanted.pop(0)
         if name in chosen or name == "tools" or any(name in plugin.provides for plugin, _ in chosen.values()):
             continue
@@ -61,7 +62,7 @@ def choose_plugins(game: Game, say: Callable[[str], object] = print) -> Plugins:
         chosen[name] = (plugin, entry.dist.name)
         wanted += plugin.requires
         named.update(plugin.requires)
-    # Stand-ins get the engine's own checks and order, and run no one's set-up.
+    # Stand-ins go through the engine's own checks and ordering, without running any plugin's set-up.
     stand_ins = []
     for name, (plugin, _) in chosen.items():
         stand_in = Plugin()
@@ -87,7 +88,7 @@ def with_back_ends(plugins: Plugins, game: Game, target: Target) -> Plugins:
 
 
 def choose_distributions(game: Game, plugins: Iterable[str], target: Target) -> Needs:
-    """Those of the plugins, of the game's imports and of its project, with all that they require."""
+    """The distributions of the plugins, of the game's imports and of its project, with all that they require."""
     wanted = [Requirement(name) for name in ("ancon-core", *plugins, *_imported(game))]
     engine = {canonicalize_name(each.name) for each in wanted}
     solvers = set(game.code.solvers)
@@ -130,7 +131,7 @@ def choose_distributions(game: Game, plugins: Iterable[str], target: Target) -> 
 
 
 def source_folder(distribution: metadata.Distribution) -> Path | None:
-    """Where its project is, if it is installed as editable."""
+    """The folder of a distribution's project, if it is installed as editable."""
     record = json.loads(distribution.read_text("direct_url.json") or "{}")
     return Path(url2pathname(urlsplit(record["url"]).path)) if record.get("dir_info", {}).get("editable") else None
 
@@ -149,7 +150,7 @@ def _holds_solvers(name: str) -> bool:
 
 
 def _solvers(names: set[str]) -> list[Requirement]:
-    """A solver that has needs of its own keeps them in an extra of its name, as Bullet does."""
+    """A solver with dependencies of its own keeps them in an extra of the same name, as Bullet does."""
     entries = metadata.entry_points(group="ancon.solvers")
     return [Requirement(f"{each.dist.name}[{each.name}]") for each in entries if each.dist and each.name in names]
 

@@ -16,11 +16,11 @@ class Code:
     optional_imports: set[str] = field(default_factory=set)  # Those under a `try` or an `if`, or in a function.
     strings: set[str] = field(default_factory=set)
     plugins: list[str] = field(default_factory=list)  # Those in `App(plugins=["a", "b"])`.
-    computes_plugins: bool = False  # Whether some such list is more than names written out.
+    computes_plugins: bool = False  # Whether any such list holds more than literal names.
     lists_plugins: list[bool] = field(default_factory=list)  # For each `App()`, whether it has `plugins`.
     asset_folders: set[str] = field(default_factory=set)  # The strings in `App(assets=...)`.
     solvers: set[str] = field(default_factory=set)  # Those in `solver="name"`.
-    locates_itself: dict[Path, set[str]] = field(default_factory=dict)  # The strings of modules that read `__file__`.
+    file_readers: dict[Path, set[str]] = field(default_factory=dict)  # The strings of modules that read `__file__`.
 
 
 def read_code(home: Path, scripts: list[Path]) -> Code:
@@ -43,13 +43,13 @@ def _read_module(code: Code, home: Path, file: Path) -> list[Path]:
         raise ToolError(f"{file} is not valid Python: {error}. Correct it.") from None
     own, strings = [], _strings(tree)
     code.strings |= strings
-    mended: set[ast.AST] = set()  # In a build, the engine finds what `App(assets=...)` means.
+    handled: set[ast.AST] = set()  # In a build, the engine finds what `App(assets=...)` means.
     for node in ast.walk(tree):
         match node:
-            case ast.Name(id="__file__") if node not in mended:
-                code.locates_itself[file] = strings
+            case ast.Name(id="__file__") if node not in handled:
+                code.file_readers[file] = strings
             case ast.keyword(arg="assets"):
-                mended.update(ast.walk(node))
+                handled.update(ast.walk(node))
             case ast.keyword(arg="solver"):
                 code.solvers |= _strings(node)
             case ast.Call(func=ast.Name(id="App") | ast.Attribute(attr="App")):

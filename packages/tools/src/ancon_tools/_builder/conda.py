@@ -1,4 +1,4 @@
-"""Fetches packages for another system from conda-forge, and gathers the licences of what a build takes of them."""
+"""Fetches packages for another system from conda-forge, and gathers the licences of the parts that a build ships."""
 
 import json
 import shutil
@@ -26,7 +26,7 @@ def create(what: str, platform: str, package: str, scratch: Path) -> Path:
 
 
 def original_files(prefix: Path) -> dict[str, Path]:
-    """Each installed file, as its package has it. Installing writes the prefix into some, which spoils signatures."""
+    """Each installed file, as it is in its package. Installing writes the prefix into some, which breaks signatures."""
     return {
         path: Path(record["extracted_package_dir"], path) for record in _records(prefix) for path in record["files"]
     }

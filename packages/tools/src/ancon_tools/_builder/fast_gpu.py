@@ -42,7 +42,7 @@ def ask_for_the_fast_gpu(executable: Path) -> None:
     image[entry] = _SECTION.pack(b".edata", len(content), address, len(padded), offset, _READABLE_DATA)
     struct.pack_into("<H", image, header + 6, count + 1)
     struct.pack_into("<I", image, optional + _IMAGE_SIZE, _round_up(address + len(content), memory_step))
-    struct.pack_into("<I", image, optional + _CHECKSUM, 0)  # Which means that there is none.
+    struct.pack_into("<I", image, optional + _CHECKSUM, 0)  # Zero means no checksum.
     # The variable lies before the directory, since an address inside that would mean a forwarded export.
     struct.pack_into("<2I", image, optional + _EXPORTS, address + 4, len(content) - 4)
     image[offset:offset] = padded  # PyInstaller's archive comes after, and is found from the end of the file.
@@ -52,7 +52,7 @@ def ask_for_the_fast_gpu(executable: Path) -> None:
 def _exports(
     image: bytearray, sections: list[tuple[bytes, int, int, int, int, int]], directory: int
 ) -> dict[bytes, int]:
-    """The addresses of those that it has, by name. OpenSSL needs one of python.exe's."""
+    """The addresses of the image's exports, by name. OpenSSL needs one of python.exe's."""
 
     def offset(address: int) -> int:
         return next(address - at + start for _, _, at, size, start, _ in sections if at <= address < at + size)
@@ -70,7 +70,7 @@ def _exports(
 
 def _section(address: int, exports: dict[bytes, int]) -> bytes:
     """A variable that holds 1, the export directory, its three tables, and the names."""
-    names, count = sorted(exports), len(exports)  # Windows searches them by halves.
+    names, count = sorted(exports), len(exports)  # Windows does a binary search.
     tables = address + 4 + _DIRECTORY.size
     text_at, text, pointers = tables + 10 * count, b"game.exe\0", []
     for name in names:

@@ -1,4 +1,4 @@
-"""Finds a game's files, and passes over what systems, editors and tools leave among them."""
+"""Finds a game's files, and skips those that operating systems, editors and tools leave among them."""
 
 import re
 from collections.abc import Iterator

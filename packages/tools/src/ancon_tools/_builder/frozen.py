@@ -21,7 +21,7 @@ from ancon_tools._builder.programs import cached, run
 from ancon_tools._errors import ToolError
 
 # Graphics drivers load these too, and fail on copies older than the system's.
-_LEFT_TO_THE_SYSTEM = ("libgcc_s.so*", "libstdc++.so*", "libz.so*")
+_SYSTEM_LIBRARIES = ("libgcc_s.so*", "libstdc++.so*", "libz.so*")
 _GLIBC = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so.*")
 _STARTER = """\
 import multiprocessing, os, runpy, sys
@@ -49,7 +49,7 @@ def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
 
 
 def add_openal(build: Path) -> None:
-    """Copy Linux's OpenAL and what it links to. The game turns to them where a player has none."""
+    """Copy Linux's OpenAL and what it links to. The game falls back to these if a player has none."""
     listing = run("list the system's libraries", shutil.which("ldconfig") or "/sbin/ldconfig", "-p")
     wanted = re.search(r"libopenal\.so\.1 \(libc6,(?:x86-64|AArch64).*=> (.+)", listing)
     if wanted is None:
@@ -88,7 +88,7 @@ def _freeze(folder: Path, scratch: Path, windowed: bool) -> None:
             shutil.copyfile(place, licences / "python" / "LICENSE.txt")
     copy_own_licence("pyinstaller", licences / "pyinstaller")  # The executable is its bootloader.
     if sys.platform == "linux":
-        for pattern in _LEFT_TO_THE_SYSTEM:
+        for pattern in _SYSTEM_LIBRARIES:
             for file in runtime.glob(pattern):
                 file.unlink()
         strip([file for file in runtime.rglob("*.so*") if not file.is_symlink()])
@@ -100,7 +100,7 @@ def _freeze(folder: Path, scratch: Path, windowed: bool) -> None:
 
 
 def _copy_system_licence(library: str, licences: Path) -> None:
-    """Only Debian's family is known to say where a library's terms are."""
+    """Copy a system library's licence. This works only on Debian and its derivatives, where its place is known."""
     with suppress(ToolError, FileNotFoundError):
         package = run("find a library's package", "dpkg-query", "--search", f"*/{library}").partition(":")[0]
         text = Path("/usr/share/doc", package, "copyright").read_bytes()

@@ -36,11 +36,11 @@ class Game:
         return self.plugins is None and not all(self.code.lists_plugins or [False])
 
     def lists(self, plugin: Plugin) -> bool:
-        """Whether an `App` that names no plugins is given this one."""
+        """Whether an `App` that names no plugins loads this one."""
         return self.plugins is None or not {plugin.name, *plugin.provides}.isdisjoint(self.plugins)
 
     def warnings(self) -> Iterator[str]:
-        """What works from source, and may not in a build."""
+        """Warnings about things that work from source and may not work in a build."""
         if self.loads_every_plugin:
             yield "The game lists no plugins, so all that are installed go in. Set plugins under [tool.ancon]."
         if "tools" in self.code.plugins:
@@ -56,7 +56,7 @@ class Game:
             is_other = folder.is_dir() and folder not in (self.home, self.home / "assets")
             if is_other and not any(folder in file.parents for file in (*self.loose, *self.code.files)):
                 yield f"App(assets=...) names {name!r}, a folder that the build lacks. List it under loose."
-        for file, strings in sorted(self.code.locates_itself.items()):
+        for file, strings in sorted(self.code.file_readers.items()):
             moves = file != self.main and file.parent == self.home  # A package takes its data along.
             if moves or any(re.search(r"(^|[/\\])assets($|[/\\])", text) for text in strings):
                 yield (
@@ -94,7 +94,7 @@ def read_game(path: Path) -> Game:
     home = main.parent
     included, loose = (matches(home, options.get(key, [])) for key in ("include", "loose"))
     assets = {*files_below(home / "assets"), *(file for file in included if file.suffix != ".py")}
-    # The window reads this one by itself. Loose, players can add their own pads to it.
+    # The window reads this file directly. It is left loose so that players can add their own gamepads to it.
     mappings = {file for file in home.iterdir() if file.name.casefold() == "gamecontrollerdb.txt" and file.is_file()}
     loose = sorted({*loose, *(mappings - assets)})
     code = read_code(home, [main, *(file for file in included if file.suffix == ".py")])

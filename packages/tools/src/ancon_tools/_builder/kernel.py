@@ -23,7 +23,7 @@ def add(site: Path, say: Callable[[str], None], target: Target) -> None:
     if distribution is None or os.environ.get("ANCON_KERNEL") == "0":
         return
     try:
-        library = _compiled(distribution, target) if target.cross else _for_here(distribution)
+        library = _compiled(distribution, target) if target.cross else _installed_library(distribution)
     except (ToolError, ImportError) as error:
         say(f"Warning: The game will be slower, since the build has no kernel. {error}")
         return
@@ -39,7 +39,7 @@ def add(site: Path, say: Callable[[str], None], target: Target) -> None:
     (site / about / "RECORD").write_text("".join(f"{name.as_posix()},,\n" for name in files), "utf-8")
 
 
-def _for_here(distribution: metadata.Distribution) -> Path:
+def _installed_library(distribution: metadata.Distribution) -> Path:
     found = [Path(file.locate()) for file in distribution.files or () if file.name in _LIBRARIES]
     if (reason := kernel.reason_unused()) or not found:
         raise ToolError(reason or "ancon-kernel was installed with no library. Reinstall it.")
@@ -58,6 +58,6 @@ def _compiled(distribution: metadata.Distribution, target: Target) -> Path:
         options = ("--target", f"{target.name}-{target.machine}", "--zig", zig)
         run("compile the kernel", sys.executable, "-P", "-m", "ancon_kernel._compile", folder, *options)
 
-    recipe = sorted(file for file in distribution.files or () if file.suffix in (".c", ".h", ".py"))
-    folder = cached(f"kernel-{target.name}", [file.read_binary() for file in recipe], make)
+    sources = sorted(file for file in distribution.files or () if file.suffix in (".c", ".h", ".py"))
+    folder = cached(f"kernel-{target.name}", [file.read_binary() for file in sources], make)
     return folder / _LIBRARIES[target.system == "win32"]

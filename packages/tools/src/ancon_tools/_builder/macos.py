@@ -12,7 +12,7 @@ from ancon_tools._builder.programs import cached
 from ancon_tools._builder.targets import OLDEST_MACOS
 from ancon_tools._errors import ToolError
 
-RESOURCES = Path("Contents", "Resources")  # It holds what the folder of any other build does.
+RESOURCES = Path("Contents", "Resources")  # It holds what the top folder of any other build holds.
 _PLATFORM = "osx-arm64"
 _STARTER = """\
 #!/bin/sh

@@ -1,4 +1,4 @@
-"""The parts of Python and Pillow that a build leaves out: always, or if none of its source code speaks of them."""
+"""The parts of Python and Pillow that a build leaves out: always, or if none of its source code mentions them."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ UNUSED_MODULES = frozenset(
     | {"_tkinter", "tkinter", "turtle", "turtledemo", "_curses", "_curses_panel", "curses", "nis"}
     | {"_dbm", "_gdbm", "readline"}  # Their libraries are under the GPL.
 )
-# The words that show a use, and the files in runtime/ that go without one, on any system.
+# Each pattern shows a use in source code. With no match, its files are removed from runtime/, on any system.
 _PARTS = {
     rb"\bssl\b|urlopen|urlretrieve|HTTPS|_SSL|_TLS|starttls|xmlrpc|scrypt\b|pbkdf2|hashlib\.new": (
         "libssl*",
@@ -31,11 +31,11 @@ _PARTS = {
 
 
 def drop_unused(build: Path) -> None:
-    """Call it once NumPy and Pillow, which name all of these, are bytecode alone."""
+    """Call this once NumPy and Pillow are bytecode only, since their source mentions all of these parts."""
     unused = dict(_PARTS)
     for source in build.rglob("*.py"):
         if source.is_relative_to(build / "runtime" / "packages" / "ancon_scene"):
-            continue  # It letters with Pillow's bitmap font, which needs none of these.
+            continue  # It draws text with Pillow's bitmap font, which needs none of these.
         text = source.read_bytes()
         unused = {words: files for words, files in unused.items() if not re.search(words, text)}
     for pattern in (pattern for patterns in unused.values() for pattern in patterns):

@@ -54,7 +54,7 @@ _UNUSED = (
 )
 # Large, and known not to read their own source.
 _BYTECODE_ONLY = ("numpy", "PIL", "OpenGL", "cffi", "pycparser", "packaging", "bs4", "soupsieve")
-_NATIVE_THERE = {("pyopenal", "windows")}  # It is pure Python here, and its Windows wheel holds OpenAL Soft.
+_NATIVE_ON_TARGET = {("pyopenal", "windows")}  # It is pure Python here, and its Windows wheel holds OpenAL Soft.
 _LICENCE_WORDS = ("licen", "copying", "notice", "authors")
 
 
@@ -65,7 +65,7 @@ def install(needs: Needs, site: Path, target: Target) -> None:
     for name, distribution in needs.installed.items():
         if folder := source_folder(distribution):
             fetch += [folder, "--reinstall-package", name]
-        elif target.cross and ((name, target.name) in _NATIVE_THERE or not _is_pure(distribution)):
+        elif target.cross and ((name, target.name) in _NATIVE_ON_TARGET or not _is_pure(distribution)):
             fetch += [f"{name}=={distribution.version}", "--only-binary", name]
         else:
             _copy(distribution, site)
@@ -79,7 +79,7 @@ def install(needs: Needs, site: Path, target: Target) -> None:
 
 
 def copy_file(source: Path, copy: Path) -> None:
-    """A program stays one. Other permissions are not kept, so that the copy can be stripped, shared and deleted."""
+    """Keep the executable bit. Other permissions are dropped, so that the copy can be stripped, shared and deleted."""
     shutil.copyfile(source, copy)
     if source.stat().st_mode & 0o100:
         copy.chmod(0o755)
@@ -159,7 +159,10 @@ def _cached(source: Path) -> Path:
 
 
 def _listed(distribution: metadata.Distribution, site: Path) -> list[Path]:
-    """Not `distribution.files`, which from Python 3.12 leaves out a source file that only its bytecode stands for."""
+    """The files in its RECORD.
+
+    From Python 3.12, `distribution.files` omits a source file that was replaced by bytecode.
+    """
     rows = csv.reader((distribution.read_text("RECORD") or "").splitlines())
     return [site / row[0] for row in rows if row and _is_shipped(PurePath(row[0]))]
 

@@ -15,7 +15,7 @@ _STORED = {".flac", ".jpeg", ".jpg", ".mp3", ".oga", ".ogg", ".opus", ".png", ".
 
 
 def entries(game: Mapping[str, Path], engine: Mapping[str, Path]) -> dict[str, Path]:
-    """Both sets of files by their paths in the pak. Where a game would find one of its own, the engine's is dropped."""
+    """Both sets of files by their paths in the pak. An engine file is dropped if a game file would shadow it."""
     chosen: dict[str, tuple[str, Path]] = {}
     for path, file in game.items():
         if (rival := chosen.setdefault(_folded(path), (path, file))[1]) != file:

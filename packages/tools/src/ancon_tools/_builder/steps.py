@@ -1,4 +1,4 @@
-"""One build, step by step. It is made in a folder of its own, and takes the last one's place only when whole."""
+"""One build, step by step. It is made in a temporary folder, and replaces the previous build only when complete."""
 
 import json
 import shutil
@@ -71,7 +71,7 @@ def _pack(game: Game, plugins: Sequence[Plugin], folder: Path, *, models: bool) 
     for assets in (Path(plugin.assets) for plugin in reversed(plugins) if plugin.assets):  # The last to load wins.
         for file in files_below(assets):
             engine.setdefault(file.relative_to(assets).as_posix(), file)
-    loose = set(game.loose)  # A copy in the pak would hide what a player does to these.
+    loose = set(game.loose)  # A copy in the pak would hide a player's edits to these.
     files = pak.entries({file.relative_to(game.home).as_posix(): file for file in (*game.assets, *game.loose)}, engine)
     files = {path: file for path, file in files.items() if file not in loose}
     with App(headless=True, plugins=[], assets=game.home) as app:
@@ -108,7 +108,7 @@ def _add_game(game: Game, plugins: list[str], folder: Path) -> None:
 
 
 def _check(executable: Path) -> None:
-    """To list their flags, it loads each plugin, and complains of any that it cannot."""
+    """Run the game with --help, which loads each plugin to list its flags, and reports any that fails."""
     done = finish([executable, "--help"])
     if done.returncode or any(line.startswith("ancon: ") for line in done.stderr.splitlines()):
         raise ToolError(f"It does not start. If a plugin lacks a package, add that to its dependencies.\n{done.stderr}")

@@ -20,7 +20,7 @@ _OPTIONS = ("init", "repr", "eq", "order", "unsafe_hash", "frozen")
 Fields = dict[str, "dataclasses.Field[Any]"]
 
 
-def family(cls: type) -> list[type]:
+def with_subclasses(cls: type) -> list[type]:
     """A class and its descendants, each after its bases."""
     found = [cls]
     for member in found:
@@ -30,7 +30,7 @@ def family(cls: type) -> list[type]:
 
 
 def instances(cls: type) -> list[Any]:
-    classes = set(family(cls))
+    classes = set(with_subclasses(cls))
     return [found for found in gc.get_referrers(*classes) if type(found) in classes]
 
 
@@ -58,7 +58,7 @@ def regenerate(cls: type, decorator: Callable[[type], object], edited: Collectio
 
 
 def regenerate_subclasses(cls: type, journal: Journal) -> None:
-    for child in family(cls)[1:]:
+    for child in with_subclasses(cls)[1:]:
         if options := vars(child).get("__dataclass_params__"):
             kept = slots(child)
             regenerate(child, dataclasses.dataclass(**{name: getattr(options, name) for name in _OPTIONS}), (), journal)

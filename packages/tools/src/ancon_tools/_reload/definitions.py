@@ -1,4 +1,4 @@
-"""Changing modules and classes in place, so that instances, subclasses and registries keep up."""
+"""Changes modules and classes in place, so that instances, subclasses and registries see the new code."""
 
 import __future__
 
@@ -16,12 +16,16 @@ from ancon_tools._errors import ToolError
 from ancon_tools._reload import classes, startup
 from ancon_tools._reload.journal import ABSENT
 from ancon_tools._reload.scope import Edit, Scope
-from ancon_tools._reload.syntax import Function, binds, dotted, spelling
+from ancon_tools._reload.syntax import Function, binds, dotted, dumps
 from ancon_tools._reload.values import look_up
 
 _IMPLICIT = {"__init_subclass__": classmethod, "__class_getitem__": classmethod, "__new__": staticmethod}
 _RUN_ONCE = ("__init__", "__post_init__", "on_attach", "awake", "start")
-_MARKS = ("_ancon_requires", "_ancon_only_one_of", "_ancon_deterministic")  # What the engine's decorators leave.
+_DECORATOR_ATTRIBUTES = (
+    "_ancon_requires",
+    "_ancon_only_one_of",
+    "_ancon_deterministic",
+)  # The engine's decorators set these.
 
 
 class RestartNeededError(ToolError):
@@ -30,11 +34,11 @@ class RestartNeededError(ToolError):
 
 class _HasClasses(Scope):
     def update_class(self, node: ast.ClassDef) -> None:
-        old, cls, path = self.counterpart(node), self.held(node.name), (*self.path, node.name)
+        old, cls, path = self.counterpart(node), self.current_value(node.name), (*self.path, node.name)
         if not (isinstance(old, ast.ClassDef) and isinstance(cls, type) and cls.__qualname__ == ".".join(path)):
-            if spelling(old) != spelling(node):
+            if dumps(old) != dumps(node):
                 self.bind(self.run(node))
-        elif old in self.retired or spelling(old) != spelling(node) or self.journal.names():
+        elif old in self.retired or dumps(old) != dumps(node) or self.journal.names():
             ClassScope(self.edit, cls, path, self, old, node).change()
 
 
@@ -52,7 +56,7 @@ class ModuleScope(_HasClasses):
         kept = {node.name for node in self.new if isinstance(node, ast.ClassDef)}
         for node in self.old:
             if isinstance(node, ast.ClassDef) and node.name not in kept and node not in self.retired:
-                cls = self.journal.originals(self.owner).get(node.name, self.held(node.name))
+                cls = self.journal.originals(self.owner).get(node.name, self.current_value(node.name))
                 if isinstance(cls, type) and classes.instances(cls):
                     self.edit.note(node.lineno, f"{node.name} is gone, but its instances go on. Restart to drop them.")
 
@@ -69,7 +73,7 @@ class ClassScope(_HasClasses):
 
     def change(self) -> None:
         cls, old, entries = self.owner, self._old_node, len(self.journal)
-        before = {member: classes.fields(member) for member in classes.family(cls)}
+        before = {member: classes.fields(member) for member in classes.with_subclasses(cls)}
         self._change_bases()
         if old in self._outer.retired:
             self.update([], self._node.body, self.flattened(old.body))
@@ -81,7 +85,7 @@ class ClassScope(_HasClasses):
         if len(self.journal) == entries:
             return
         self._keep_slots()
-        for member in classes.family(cls):
+        for member in classes.with_subclasses(cls):
             with self.journal.watching(member):
                 abc.update_abstractmethods(member)
         if dataclasses.is_dataclass(self.owner):
@@ -94,7 +98,7 @@ class ClassScope(_HasClasses):
         return f"_{self.path[-1].lstrip('_')}{name}" if private else name
 
     def compiled(self, node: ast.stmt) -> CodeType:
-        """As the body of a class of the same name, for `super()`, private names and qualified names."""
+        """Compile it as the body of a class of the same name, for `super()`, private names and qualified names."""
         for name in reversed(self.path):
             shell: ast.stmt = ast.parse(f"class {name}: pass").body[0]
             shell.body = [node]  # type: ignore[attr-defined]
@@ -155,9 +159,9 @@ class ClassScope(_HasClasses):
 
     def _change_bases(self) -> None:
         old, new = self._old_node, self._node
-        if spelling(*old.keywords) != spelling(*new.keywords):
+        if dumps(*old.keywords) != dumps(*new.keywords):
             self._refuse(new, "The metaclass and keywords of a class")
-        if spelling(*old.bases) != spelling(*new.bases):
+        if dumps(*old.bases) != dumps(*new.bases):
             bases = self._outer.evaluate(ast.copy_location(ast.Tuple(new.bases, ast.Load()), new))
             try:
                 self.journal.set(self.owner, "__bases__", bases or (object,))
@@ -179,8 +183,8 @@ class ClassScope(_HasClasses):
             {self.stored(binds(node)[0]): node for node in body if isinstance(node, ast.AnnAssign) and binds(node)}
             for body in (self.old, self.new)
         )
-        if [(name, spelling(olds[name].annotation)) for name in olds] != [
-            (name, spelling(news[name].annotation)) for name in news
+        if [(name, dumps(olds[name].annotation)) for name in olds] != [
+            (name, dumps(news[name].annotation)) for name in news
         ]:
             annotations = {name: self._annotation(node.annotation) for name, node in news.items()}
             with self.journal.watching(self.owner):  # Python 3.14 keeps them under two other names.
@@ -198,23 +202,23 @@ class ClassScope(_HasClasses):
     def _decorate(self, *, changed: bool) -> None:
         """Apply `dataclass` again after any change, and other decorators only if they are new."""
         cls, olds, news = self.owner, self._old_node.decorator_list, self._node.decorator_list
-        if spelling(*olds) == spelling(*news) and not changed:
+        if dumps(*olds) == dumps(*news) and not changed:
             return
         engines = [[node for node in nodes if self._comes_from(node, "ancon")] for nodes in (olds, news)]
-        again = engines[1] if spelling(*engines[0]) != spelling(*engines[1]) else None
-        for mark in _MARKS if again is not None else ():
+        again = engines[1] if dumps(*engines[0]) != dumps(*engines[1]) else None
+        for mark in _DECORATOR_ATTRIBUTES if again is not None else ():
             self.journal.set(cls, mark, ABSENT)
         for node in reversed(news):
             if self._comes_from(node, "dataclasses"):
                 classes.regenerate(cls, self._outer.evaluate(_without_slots(node)), self._assigned, self.journal)
-            elif node in (again or ()) or spelling(node)[0] not in spelling(*olds):
+            elif node in (again or ()) or dumps(node)[0] not in dumps(*olds):
                 with self.journal.watching(cls):
                     if self._outer.evaluate(node)(cls) is not cls:
                         self._refuse(self._node, "Decorators that replace a class")
         still_data = any(self._comes_from(node, "dataclasses") for node in news)
         for node in olds:
             undone = node in engines[0] or (still_data and self._comes_from(node, "dataclasses"))
-            if not undone and spelling(node)[0] not in spelling(*news):
+            if not undone and dumps(node)[0] not in dumps(*news):
                 self.edit.note(self._node.lineno, f"@{ast.unparse(node)} has been applied. Restart to undo it.")
 
     def _comes_from(self, decorator: ast.expr, package: str) -> bool:
@@ -230,7 +234,7 @@ class ClassScope(_HasClasses):
 
 
 def _without_slots(decorator: ast.expr) -> ast.expr:
-    """With them, `dataclass` would make a new class."""
+    """Remove the slots options, with which `dataclass` would make a new class."""
     if isinstance(decorator, ast.Call):
         decorator = copy.copy(decorator)
         decorator.keywords = [each for each in decorator.keywords if each.arg not in ("slots", "weakref_slot")]

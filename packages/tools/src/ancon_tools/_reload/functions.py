@@ -1,4 +1,4 @@
-"""Giving live functions new code, so that every reference to them, however it is wrapped, runs it."""
+"""Gives live functions new code, so that every reference to them, however it is wrapped, runs that code."""
 
 import gc
 import inspect
@@ -10,17 +10,18 @@ from ancon import annotations_of
 from ancon_tools._reload.journal import Journal
 
 Place = tuple[str, int]  # A qualified name, and a first line.
-_STARS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
+_VARIADIC_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 
 
 class LiveFunctions:
-    """Those that one version of a module made: its functions, methods, closures and lambdas."""
+    """The function objects that one version of a module made: its functions, methods, closures and lambdas."""
 
     def __init__(self, namespace: dict[str, Any], code: CodeType, journal: Journal) -> None:
         self._code, self._journal = code, journal
         self._by_place: dict[Place, list[tuple[CodeType, FunctionType]]] = {}
         self.left: dict[FunctionType, CodeType] = {}
-        """Those that could not take their new code, since it has other parameters or captures other variables."""
+        """The functions that could not take their new code, since it has other parameters or captures other variables.
+        """
         self.changed: set[FunctionType] = set()
         for found in gc.get_referrers(namespace):
             if type(found) is FunctionType and found.__code__.co_filename == code.co_filename:
@@ -30,21 +31,21 @@ class LiveFunctions:
         return [function for _, function in self._by_place.get(place, ())]
 
     def patch(self, code: CodeType) -> None:
-        """Move them to the module's new `code`. Unchanged ones move too, to keep their line numbers true."""
+        """Give the functions the module's new `code`. Unchanged ones get it too, to keep their line numbers right."""
         for old, new in _pairs(self._code, code):
             if old.co_name == "__annotate__":  # Python 3.14's lazy annotations, which are swapped as values.
                 continue
             for running, function in self._by_place.get(_place(old), ()):
-                if old.co_name != "<lambda>" or _spot(running) == _spot(old):
-                    if _interface(running) != _interface(new):
+                if old.co_name != "<lambda>" or _lambda_key(running) == _lambda_key(old):
+                    if _signature(running) != _signature(new):
                         self.left[function] = new
                         continue
                     self._journal.set(function, "__code__", new)
-                    if _meaning(old) != _meaning(new):
+                    if _fingerprint(old) != _fingerprint(new):
                         self.changed.add(function)
 
     def become(self, function: FunctionType, fresh: FunctionType) -> bool:
-        """Make `function` act as `fresh` does. False means that it can only pass its calls on."""
+        """Make `function` act as `fresh` does. False means that it can only forward its calls to `fresh`."""
         self.left.pop(function, None)
         self.changed.add(function)
         if function.__code__.co_freevars != fresh.__code__.co_freevars:  # As when a method first uses super().
@@ -66,15 +67,18 @@ class LiveFunctions:
 
 
 def _pairs(old: CodeType, new: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
-    """Each piece of code inside `old`, with what it has become. Namesakes pair by content, and then by order."""
+    """Each code object inside `old`, with its match in `new`.
+
+    Those with one name pair by content, and then by order.
+    """
     olds, news = _by_name(old), _by_name(new)
     for name in olds.keys() & news.keys():
         spare, edited, pairs = news[name], [], []
-        meanings = [_meaning(code) for code in spare]
+        fingerprints = [_fingerprint(code) for code in spare]
         for code in olds[name]:
-            if (meaning := _meaning(code)) in meanings:
-                pairs.append((code, spare.pop(meanings.index(meaning))))
-                meanings.remove(meaning)
+            if (fingerprint := _fingerprint(code)) in fingerprints:
+                pairs.append((code, spare.pop(fingerprints.index(fingerprint))))
+                fingerprints.remove(fingerprint)
             else:
                 edited.append(code)
         if len(edited) == len(spare):
@@ -99,17 +103,17 @@ def _place(code: CodeType) -> Place:
     return code.co_qualname, code.co_firstlineno
 
 
-def _spot(code: CodeType) -> object:
+def _lambda_key(code: CodeType) -> object:
     """Tells apart the lambdas on one line. On Python 3.12, one that returns a constant has no columns."""
     end = max((line or 0, column or 0) for _, line, _, column in code.co_positions())
     return end, [repr(each) for each in code.co_consts if not isinstance(each, CodeType)]
 
 
-def _interface(code: CodeType) -> object:
+def _signature(code: CodeType) -> object:
     count = code.co_argcount + code.co_kwonlyargcount
-    return code.co_freevars, code.co_argcount, code.co_varnames[:count], code.co_flags & _STARS
+    return code.co_freevars, code.co_argcount, code.co_varnames[:count], code.co_flags & _VARIADIC_FLAGS
 
 
-def _meaning(code: CodeType) -> object:
-    constants = [_meaning(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts]
+def _fingerprint(code: CodeType) -> object:
+    constants = [_fingerprint(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts]
     return code.co_code, code.co_names, code.co_varnames, code.co_freevars, constants

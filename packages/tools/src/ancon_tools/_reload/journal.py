@@ -1,4 +1,4 @@
-"""Every attribute that a swap sets, so that a failed one can be taken back."""
+"""An undo log of every attribute that a swap sets, so that a failed swap can be rolled back."""
 
 import warnings
 from collections.abc import Iterator
@@ -58,7 +58,7 @@ class Journal:
 
     @contextmanager
     def undone(self) -> Iterator[None]:
-        """A look at the game as it was before the swap."""
+        """Undo the swap for the length of the block, and then redo it."""
         self.undo()
         try:
             yield
@@ -84,7 +84,8 @@ def _read(owner: object, name: str) -> object:
 
 
 def _write(owner: Any, name: str, value: object) -> None:
-    base: Any = type if isinstance(owner, type) else object  # Past the guards of enums and frozen dataclasses.
+    # This bypasses the guards of enums and frozen dataclasses.
+    base: Any = type if isinstance(owner, type) else object
     if value is ABSENT:
         base.__delattr__(owner, name)
     elif name == "__code__":  # Python 3.13 warns when a function becomes a generator, as `start` may.

@@ -12,7 +12,8 @@ from ancon_tools._reload.sources import Version, game_modules
 from ancon_tools._reload.swap import swap
 from ancon_tools._reload.watching import Watcher
 
-_APPS: WeakSet[App] = WeakSet()  # Those that reload. They share the process's classes, so each must hear of a swap.
+# The apps that reload. They share the process's classes, so each must be told of a swap.
+_APPS: WeakSet[App] = WeakSet()
 
 
 class Reloader:
@@ -51,11 +52,11 @@ class Reloader:
             yield from (path for path in folder.glob("*") if path.is_file())
 
     def reload(self, saved: list[Path]) -> None:
-        """Take in these files. Those that failed before get another try, as the fix may lie in another file."""
+        """Reload these files. Those that failed before get another try, as the fix may lie in another file."""
         for path in sorted({*saved, *self._failed_assets} & self._assets.keys()):
             self._reload_asset(path, asked=path in saved)
         waiting = {*saved, *self._failed_code} & {source.path for source in game_modules().values()}
-        while True:  # One file may need a name that another, saved with it, brings.
+        while True:  # One file may need a name that another file, saved with it, defines.
             errors = {path: error for path in sorted(waiting) if (error := self._reload_code(path))}
             if len(errors) in (0, len(waiting)):
                 break
@@ -72,7 +73,7 @@ class Reloader:
             self._app.assets.reload(file)
         except Exception as error:
             self._failed_assets.add(path)
-            text = str(error) if isinstance(error, AnconError) else _described(error)
+            text = str(error) if isinstance(error, AnconError) else _format_error(error)
             if asked or text not in self._shown:
                 self._shown.add(text)
                 _say(f"{file.path} was not reloaded. {text}")
@@ -93,20 +94,20 @@ class Reloader:
                 new.show_in_tracebacks()
                 notes = swap(module, new, _rescan)
             except (Exception, SystemExit) as error:
-                text = str(error) if isinstance(error, RestartNeededError) else _described(error)
+                text = str(error) if isinstance(error, RestartNeededError) else _format_error(error)
                 source.running.show_in_tracebacks()
-                _rescan()  # Another app may have accepted what was then taken back.
+                _rescan()  # Another app may have accepted the swap before it was undone.
                 return text
             self._shown.clear()
             _say("\n  ".join([f"Reloaded {path.name}.", *notes]))
         return None
 
     def _show_once(self, error: Exception) -> None:
-        """The same fault in every frame, or in a thousand entities, is one fault."""
+        """Show an error once, even if it recurs in every frame or in a thousand entities."""
         place = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         if (key := (type(error), *place[-2:])) not in self._shown:
             self._shown.add(key)
-            _say(f"The game goes on after this error, which is shown once.\n{_described(error)}")
+            _say(f"The game goes on after this error, which is shown once.\n{_format_error(error)}")
 
 
 def _rescan() -> None:
@@ -115,7 +116,7 @@ def _rescan() -> None:
             app.world.rescan()
 
 
-def _described(error: BaseException) -> str:
+def _format_error(error: BaseException) -> str:
     """Its traceback from the game's own code on, without the engine's frames that lead there."""
     own = {source.running.filename for source in game_modules().values()}
     report = traceback.TracebackException.from_exception(error)

@@ -15,7 +15,7 @@ from ancon_tools._reload import startup, syntax
 from ancon_tools._reload.functions import LiveFunctions
 from ancon_tools._reload.journal import ABSENT, Journal
 from ancon_tools._reload.sources import Version, imported_from
-from ancon_tools._reload.syntax import Function, binds, outline, spelling
+from ancon_tools._reload.syntax import Function, binds, dumps, outline
 from ancon_tools._reload.values import is_live, is_value, look_up, may_run_once, same
 
 _BOOKKEEPING = {"__annotations__", "__module__", "__qualname__", "__firstlineno__", "__static_attributes__"}
@@ -66,11 +66,11 @@ class Scope:
             elif binds(node):
                 self.assign(node, edited)
             else:
-                self._leave(node)
+                self._skip(node)
         self._report_lost_statements()
 
     def flattened(self, body: list[ast.stmt]) -> list[ast.stmt]:
-        return list(syntax.flatten(body, self._truth))
+        return list(syntax.flatten(body, self._constant_condition))
 
     def update_class(self, node: ast.ClassDef) -> None:
         raise NotImplementedError
@@ -80,7 +80,7 @@ class Scope:
         return name
 
     def report_new_body(self, node: Function, live: list[FunctionType]) -> None:
-        """Say so if the function has already done its work."""
+        """Tell the user if the function has already run, so that its new body needs a restart."""
 
     def compiled(self, node: ast.stmt) -> CodeType:
         future = self.edit.new.code.co_flags & __future__.annotations.compiler_flag
@@ -89,7 +89,7 @@ class Scope:
         return code
 
     def run(self, node: ast.stmt) -> dict[str, Any]:
-        """Run one statement, and give what it binds without binding it."""
+        """Run one statement, and return the names and values that it would bind, without binding them."""
         made: dict[str, Any] = {"__annotations__": {}}
         exec(self.compiled(node), vars(self.edit.module), ChainMap(made, vars(self.owner)))
         return made
@@ -99,7 +99,7 @@ class Scope:
             if name not in _BOOKKEEPING:
                 self.journal.set(self.owner, name, value)
 
-    def held(self, name: str) -> Any:
+    def current_value(self, name: str) -> Any:
         return vars(self.owner).get(self.stored(name), ABSENT)
 
     def removed(self) -> list[ast.stmt]:
@@ -126,7 +126,7 @@ class Scope:
                 found.append(name)
         return sorted(found)
 
-    def _truth(self, test: ast.expr) -> bool | None:
+    def _constant_condition(self, test: ast.expr) -> bool | None:
         try:
             return bool(self.evaluate(test)) if is_value(test, self.names) else None
         except Exception:
@@ -143,13 +143,13 @@ class Scope:
         if edited or not isinstance(old, Function) or old in self.retired or self.stale(*node.decorator_list):
             self._redefine(node)
             return
-        if spelling(old) == spelling(node) and not self.stale(node.args):
+        if dumps(old) == dumps(node) and not self.stale(node.args):
             return
-        functions, current = self.edit.functions, self.held(node.name)
+        functions, current = self.edit.functions, self.current_value(node.name)
         live = functions.at((".".join((*self.path, node.name)), syntax.first_line(old)))
         if not live:
             self._redefine(node)
-        elif spelling(old.args) != spelling(node.args) or self.stale(node.args) or functions.left.keys() & live:
+        elif dumps(old.args) != dumps(node.args) or self.stale(node.args) or functions.left.keys() & live:
             bare = copy.copy(node)  # Its decorators do not run again: they may register the function somewhere.
             bare.decorator_list, bare.lineno = [], syntax.first_line(node)
             fresh = self.run(bare)[self.stored(node.name)]
@@ -167,51 +167,53 @@ class Scope:
             self.report_new_body(node, live)
 
     def _redefine(self, node: Function) -> None:
-        former = self.held(node.name)
+        former = self.current_value(node.name)
         self.bind(self.run(node))
-        fresh = self.held(node.name)
+        fresh = self.current_value(node.name)
         was_only_def = [isinstance(each, Function) for each in self.old if node.name in binds(each)] == [True]
         if was_only_def and type(former) is type(fresh) is FunctionType and former is not fresh:
             self.edit.functions.forward(former, fresh)
 
     def _import(self, node: ast.stmt, edited: bool) -> None:
-        if edited or spelling(node) not in (spelling(old) for old in self.old if syntax.is_import(old)):
+        if edited or dumps(node) not in (dumps(old) for old in self.old if syntax.is_import(old)):
             self.bind(self.run(node))
         elif isinstance(node, ast.ImportFrom) and (origin := imported_from(node, self.edit.module)):
             (alias,) = node.names
             for name, old in self.journal.originals(origin).items():
                 starred = alias.name == "*" and name in vars(origin).get("__all__", [name.lstrip("_")])
-                if (starred or name == alias.name) and self.held(alias.asname or name) is old:
+                if (starred or name == alias.name) and self.current_value(alias.asname or name) is old:
                     self.journal.set(self.owner, alias.asname or name, vars(origin).get(name, ABSENT))
 
     def assign(self, node: ast.stmt, edited: bool) -> None:
         if not (edited or self.stale(node)) or (isinstance(node, ast.AnnAssign) and node.value is None):
             return
-        current = [self.held(name) for name in binds(node)]
+        current = [self.current_value(name) for name in binds(node)]
         if not self.path and self.counterpart(node) and any(value is ABSENT for value in current):
-            self._leave(node)  # The script has yet to reach it.
+            self._skip(node)  # The script has yet to reach it.
         elif all(value is ABSENT for value in current) and may_run_once(node, self.names, self._old_calls):
             self.bind(self.run(node))
         elif any(map(is_live, current)) or not is_value(node, self.names):
-            self._leave(node)
+            self._skip(node)
         elif edited:
             self.bind(self.run(node))
         elif self._untouched(node):
-            self.bind({name: value for name, value in self.run(node).items() if not same(value, self.held(name))})
+            self.bind(
+                {name: value for name, value in self.run(node).items() if not same(value, self.current_value(name))}
+            )
         else:
-            self._leave(node)
+            self._skip(node)
 
     def _untouched(self, node: ast.stmt) -> bool:
-        """Whether its names still hold what it gave them. If not, they are the game's state."""
+        """Whether the statement's names still hold the values that it gave them. If not, they are the game's state."""
         with self.journal.undone():
             try:
                 made = self.run(node)
             except Exception:
                 return False
-            return all(same(made.get(self.stored(name)), self.held(name)) for name in binds(node))
+            return all(same(made.get(self.stored(name)), self.current_value(name)) for name in binds(node))
 
-    def _leave(self, node: ast.stmt) -> None:
-        idle = isinstance(node, ast.Expr) and not _acts(node)  # As the test of an `if` often is.
+    def _skip(self, node: ast.stmt) -> None:
+        idle = isinstance(node, ast.Expr) and not _has_side_effects(node)  # As the test of an `if` often is.
         if self.edit.new is not self.edit.old and not idle and outline(node)[0] not in self._old_outlines:
             self.edit.note(node.lineno, "This statement may have side effects, so it was not run. Restart to run it.")
         elif names := self.stale(node):
@@ -219,7 +221,7 @@ class Scope:
 
     def _report_lost_statements(self) -> None:
         if self.edit.new is not self.edit.old:
-            olds, news = ([node for node in body if _acts(node)] for body in (self.old, self.new))
+            olds, news = ([node for node in body if _has_side_effects(node)] for body in (self.old, self.new))
             if len(olds) > len(news):
                 line = next((a.lineno for a, b in zip(olds, news, strict=False) if outline(a) != outline(b)), None)
                 self.edit.note(line or olds[len(news)].lineno, "A removed statement has run. Restart to undo it.")
@@ -233,6 +235,6 @@ class Scope:
         return {ast.dump(part) for node in self.old for part in syntax.evaluated(node) if isinstance(part, ast.Call)}
 
 
-def _acts(node: ast.stmt) -> bool:
+def _has_side_effects(node: ast.stmt) -> bool:
     calls = any(isinstance(part, ast.Call) for part in syntax.evaluated(node))
     return calls and not isinstance(node, Function | ast.ClassDef) and not binds(node)

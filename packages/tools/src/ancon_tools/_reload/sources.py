@@ -17,7 +17,7 @@ _ENGINE = Path(__file__).resolve().parents[4]  # In a clone, the folder of all t
 
 @dataclass
 class Version:
-    """One text of a file."""
+    """One version of a file's text."""
 
     data: bytes
     filename: str
@@ -28,7 +28,10 @@ class Version:
 
     @cached_property
     def statements(self) -> list[ast.stmt]:
-        """Those of a module that runs; or none, if it was saved broken between its import and our first look."""
+        """The statements of a running module.
+
+        There are none if it was saved with an error between its import and our first read.
+        """
         try:
             return self.tree.body
         except (SyntaxError, ValueError):
@@ -39,7 +42,7 @@ class Version:
         return compile(self.data, self.filename, "exec", dont_inherit=True)
 
     def show_in_tracebacks(self) -> None:
-        """Have them quote this text, whatever is on disk."""
+        """Make tracebacks quote this text, whatever is on disk."""
         try:
             lines = [line + "\n" for line in decode_source(self.data).split("\n")]
         except (SyntaxError, UnicodeError):
@@ -98,7 +101,7 @@ def imported_from(node: ast.ImportFrom, importer: ModuleType) -> ModuleType | No
 
 
 def in_import_order(modules: dict[ModuleType, Source]) -> list[ModuleType]:
-    """Each after those that it imports, as far as cycles allow."""
+    """The modules, each after those that it imports, as far as cycles allow."""
     seen: set[ModuleType] = set()
     order: list[ModuleType] = []
 

@@ -13,7 +13,7 @@ from ancon_tools._reload.values import look_up
 
 
 def functions(edited: ModuleType) -> set[FunctionType]:
-    """Those that the top level of the main script or of `edited` calls, and those that they name in turn."""
+    """The functions that the top level of the main script or of `edited` calls, and those that they name in turn."""
     modules = game_modules()
     namespaces = {id(vars(module)) for module in modules}
     waiting = [
@@ -51,7 +51,7 @@ def globals_read(function: FunctionType) -> list[tuple[ModuleType, str]]:
 
 
 def _names(code: CodeType) -> list[str]:
-    """With those of its comprehensions, but not of its callbacks, which run later."""
+    """The names that code reads, including in its comprehensions, but not in its callbacks, which run later."""
     inner = [
         each for each in code.co_consts if isinstance(each, CodeType) and each.co_name.endswith(("comp>", "expr>"))
     ]

@@ -53,7 +53,7 @@ def _fresh_imports() -> Iterator[None]:
 
 
 def _update_importers(edit: Edit) -> None:
-    """Follow the changed names into the modules that copied them, or worked something out from them."""
+    """Update the modules that imported the changed names, or computed something from them."""
     if edit.journal.names():
         modules = game_modules()
         for module in in_import_order(modules):

@@ -84,18 +84,18 @@ def reads(*nodes: ast.AST) -> set[tuple[str, ...]]:
     return {chain for node in nodes for part in evaluated(node) if (chain := dotted(part))}
 
 
-def spelling(*nodes: ast.AST | None) -> list[str]:
-    """Equal for code that differs only in layout and comments."""
+def dumps(*nodes: ast.AST | None) -> list[str]:
+    """A dump of each node's syntax tree, which is equal for code that differs only in layout and comments."""
     return [ast.dump(node) if node else "" for node in nodes]
 
 
 def outline(*nodes: ast.AST) -> list[str]:
-    """Their spelling without the bodies of the functions in them, which are swapped on their own."""
+    """As `dumps`, but without the bodies of the functions in the nodes, which are swapped separately."""
     copies = copy.deepcopy(nodes)
     for part in [part for node in copies for part in evaluated(node)]:
         if isinstance(part, Function | ast.Lambda):
             del part.body
-    return spelling(*copies)
+    return dumps(*copies)
 
 
 def histories(body: Iterable[ast.stmt]) -> dict[str, list[list[str]]]:
@@ -103,11 +103,11 @@ def histories(body: Iterable[ast.stmt]) -> dict[str, list[list[str]]]:
     found: dict[str, list[list[str]]] = {}
     for node in body:
         if isinstance(node, Function):
-            how = ["def", *spelling(*node.decorator_list)]
+            how = ["def", *dumps(*node.decorator_list)]
         elif isinstance(node, ast.Assign | ast.AnnAssign):
-            how = [*binds(node), *spelling(node.value)]
+            how = [*binds(node), *dumps(node.value)]
         else:
-            how = ["class"] if isinstance(node, ast.ClassDef) else spelling(node)
+            how = ["class"] if isinstance(node, ast.ClassDef) else dumps(node)
         for name in binds(node):
             found.setdefault(name, []).append(how)
     return found

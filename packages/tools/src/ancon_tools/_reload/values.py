@@ -1,4 +1,4 @@
-"""Telling an expression that only works out a value from one that may act on the game."""
+"""Tells an expression that only computes a value from one that may have side effects on the game."""
 
 import ast
 import builtins
@@ -46,7 +46,7 @@ def is_value(node: ast.AST, names: Mapping[str, Any]) -> bool:
 
 
 def may_run_once(node: ast.AST, names: Mapping[str, Any], earlier: Collection[str]) -> bool:
-    """Whether it makes only new calls, not spelled as any of `earlier`, and hands them no part of the game."""
+    """Whether it makes only new calls, whose dumps are not in `earlier`, and passes them no part of the game."""
     calls = [part for part in evaluated(node) if isinstance(part, ast.Call) and not _makes_value(part.func, names)]
     return not any(is_live(look_up(chain, names)) for chain in reads(node)) and all(
         (chain := dotted(call.func))
@@ -59,7 +59,7 @@ def may_run_once(node: ast.AST, names: Mapping[str, Any], earlier: Collection[st
 def _makes_value(callee: ast.expr, names: Mapping[str, Any]) -> bool:
     chain = dotted(callee)
     function = look_up(chain, names) if chain else ABSENT
-    if function is ABSENT:  # A method of a passing value; or a slip, which evaluating it will report.
+    if function is ABSENT:  # A method of a temporary value, or a mistake that evaluating it will report.
         return callee.attr in _VALUE_METHODS if isinstance(callee, ast.Attribute) else bool(chain)
     owner = getattr(function, "__self__", None)
     if isinstance(owner, type):
