@@ -10,7 +10,7 @@ from ancon_gl._signatures import SIGNATURES, TYPES
 from ancon_scene import DisplayError, GpuInfo
 
 _DEBUG_CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_uint] * 4, ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)
-_MOST_ERROR_FLAGS = 8
+_MAX_ERROR_FLAGS = 8
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "basic render driver", "noop")
 
 
@@ -18,7 +18,7 @@ class Gl:
     """`gl.Enable(...)` calls glEnable. Each function is looked up on first use. Pass arrays by address."""
 
     def __init__(self, address_of: Callable[[str], int | None]) -> None:
-        self.trash: list[tuple[str, int]] = []  # Objects may be dropped while another context is current.
+        self.pending_deletes: list[tuple[str, int]] = []  # Objects may be dropped while another context is current.
         self._address_of = address_of
         self._errors: list[str] = []
 
@@ -53,27 +53,27 @@ class Gl:
         function(*arguments, ctypes.byref(answer))
         return answer.value
 
-    def empty_trash(self) -> None:
-        while self.trash:
-            delete, name = self.trash.pop()
+    def delete_pending(self) -> None:
+        while self.pending_deletes:
+            delete, name = self.pending_deletes.pop()
             if delete in ("DeleteProgram", "DeleteShader"):
                 getattr(self, delete)(name)
             else:
                 getattr(self, delete)(1, ctypes.byref(ctypes.c_uint(name)))
 
     def clear_error_flags(self) -> None:
-        for _ in range(_MOST_ERROR_FLAGS):  # A lost context reports for ever.
+        for _ in range(_MAX_ERROR_FLAGS):  # A lost context reports errors for ever.
             if not self.GetError():
                 break
 
     def watch_errors(self) -> None:
-        def heard(source: int, kind: int, number: int, severity: int, length: int, text: bytes, _: object) -> None:
+        def on_message(source: int, kind: int, number: int, severity: int, length: int, text: bytes, _: object) -> None:
             compiling = source == GL.DEBUG_SOURCE_SHADER_COMPILER  # Those become a ShaderError.
             if kind in (GL.DEBUG_TYPE_ERROR, GL.DEBUG_TYPE_UNDEFINED_BEHAVIOR) and not compiling:
                 errors.append(text.decode(errors="replace"))
 
         errors = self._errors
-        self._callback = _DEBUG_CALLBACK(heard)
+        self._callback = _DEBUG_CALLBACK(on_message)
         self.Enable(GL.DEBUG_OUTPUT)
         self.Enable(GL.DEBUG_OUTPUT_SYNCHRONOUS)
         self.DebugMessageCallback(self._callback, None)
@@ -86,14 +86,14 @@ class Gl:
 
 
 class Name:
-    """GL's number for an object, which is deleted once this is dropped."""
+    """GL's name (its number) for an object. The object is deleted once this is dropped."""
 
     __slots__ = ("_gl", "_kind", "number")
 
     def __init__(self, gl: Gl, kind: str, number: int = 0) -> None:
-        """`kind` is as in glGenBuffers and glDeleteProgram."""
+        """`kind` ends its functions' names, as "Buffers" does glGenBuffers, or "Program" glDeleteProgram."""
         self._gl, self._kind, self.number = gl, kind, number
         self.number = number or gl.ask(getattr(gl, f"Gen{kind}"), 1)
 
     def __del__(self) -> None:
-        self._gl.trash.append((f"Delete{self._kind}", self.number))
+        self._gl.pending_deletes.append((f"Delete{self._kind}", self.number))

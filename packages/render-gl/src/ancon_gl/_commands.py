@@ -66,7 +66,7 @@ class GlCommandList(CommandList):
         draws: Sequence[tuple[Setup, int, int]],
         commands: GlBuffer | None,
     ) -> None:
-        self._kept = list(draws), commands
+        self._referenced = list(draws), commands
         self.first = state = draws[0][0].state if draws else PLAIN
         calls: Calls = [(gl.BindBuffer, (GL.DRAW_INDIRECT_BUFFER, commands.name))] if commands else []
         add, draw, index_type = calls.append, gl.MultiDrawElementsIndirect, GL.UNSIGNED_INT

@@ -31,7 +31,7 @@ class Context:
             _thread.context = None
 
     def close_when_safe(self) -> None:
-        """This may be on any thread, and in the middle of another app's frame."""
+        """Close it, from any thread, even in the middle of another app's frame."""
         self.close()
 
     def close(self) -> None:
@@ -40,7 +40,7 @@ class Context:
         self._destroy()
 
     def shared(self) -> "Context | None":
-        """Another with the same programs, for another thread; or None if the driver gives none."""
+        """A second context that shares this one's programs, for another thread, or None if the driver gives none."""
         return None
 
     def address_of(self, function: str) -> int | None:
@@ -60,7 +60,7 @@ class Context:
 
 
 def too_old(context: Context | None) -> DisplayError:
-    """The error for a driver that refuses 4.5. `context` is one of any version, if it gave that much."""
+    """The error for a driver that refuses 4.5. `context` is one of any older version, if the driver gave one."""
     from ancon_gl._api import Gl
 
     found = "this driver offers no OpenGL at all"

@@ -38,8 +38,8 @@ from ancon_render.device import (
 if TYPE_CHECKING:
     from ancon_gl._glfw_context import GlfwContext
 
-_OFF = (GL.SCISSOR_TEST, GL.RASTERIZER_DISCARD, GL.PRIMITIVE_RESTART)
-_ON = (GL.FRAMEBUFFER_SRGB, GL.TEXTURE_CUBE_MAP_SEAMLESS, GL.MULTISAMPLE, GL.PROGRAM_POINT_SIZE)
+_DISABLED = (GL.SCISSOR_TEST, GL.RASTERIZER_DISCARD, GL.PRIMITIVE_RESTART)
+_ENABLED = (GL.FRAMEBUFFER_SRGB, GL.TEXTURE_CUBE_MAP_SEAMLESS, GL.MULTISAMPLE, GL.PROGRAM_POINT_SIZE)
 _SAMPLER_UNITS = 64
 _TABLES = 4  # As many as one stage of the engine's shaders reads. Each takes a texture unit.
 _CLEARING = PipelineState(depth_write=True)
@@ -60,39 +60,40 @@ class GlDevice(Device):
         self.anisotropic = not gl.info.software and b"GL_EXT_texture_filter_anisotropic" in gl.extensions
         self.max_textures = min(gl.ask(gl.GetIntegerv, GL.MAX_TEXTURE_IMAGE_UNITS), 32) - _TABLES
         self._transitions, self._no_vertices = Transitions(gl), Name(gl, "VertexArrays")
-        self._claimed = self._lent = False
-        self._borrowed: list[tuple[int, int, int] | None] = []  # For each `enter`, what other code had bound.
+        self._state_is_set = self._lent = False
+        self._saved_bindings: list[tuple[int, int, int] | None] = []  # For each `enter`, what other code had bound.
         self._state: PipelineState | None = None
         self._bottom_up: bool | None = None
         self._viewport: Rect | None = None
-        self._bound: dict[str, int] = {}  # The serials of what is shared.
+        self._bound: dict[str, int] = {}  # The serial of each shared resource that is bound.
 
     def enter(self) -> None:
         self._context.make_current()
         borrowed = None
-        if self._lent:  # Editing an object binds it, which the code that has the context would not expect.
+        if self._lent:  # Editing an object binds it, which the code that has borrowed the context would not expect.
             unit, drawn, read = map(
                 self.gl.integer, (GL.ACTIVE_TEXTURE, GL.DRAW_FRAMEBUFFER_BINDING, GL.READ_FRAMEBUFFER_BINDING)
             )
-            borrowed, self._claimed = (unit, drawn, read), False
-        self._borrowed.append(borrowed)
-        if not self._claimed:
-            self._claim()
+            borrowed, self._state_is_set = (unit, drawn, read), False
+        self._saved_bindings.append(borrowed)
+        if not self._state_is_set:
+            self._reset_state()
 
     def leave(self) -> None:
         gl = self.gl
-        if gl.trash:
+        if gl.pending_deletes:
             self._context.make_current()  # A stage may have drawn another app.
-            gl.empty_trash()
-        if borrowed := self._borrowed.pop():
+            gl.delete_pending()
+        if borrowed := self._saved_bindings.pop():
             gl.ActiveTexture(borrowed[0])
             gl.BindFramebuffer(GL.DRAW_FRAMEBUFFER, borrowed[1])
             gl.BindFramebuffer(GL.READ_FRAMEBUFFER, borrowed[2])
-            self._claimed = False
+            self._state_is_set = False
         gl.raise_errors()
 
     def close(self, *, collected: bool = False) -> None:
-        for context in filter(None, (vars(self).get("_second_context"), self._context)):  # Every object goes with them.
+        # Closing them frees every object.
+        for context in filter(None, (vars(self).get("_second_context"), self._context)):
             context.close_when_safe() if collected else context.close()
 
     # Objects
@@ -169,8 +170,8 @@ class GlDevice(Device):
         elif clear_depth:
             gl.ClearBufferfv(GL.DEPTH, 0, _ZERO)
         if lists:
-            self._aim(target, viewport or (0, 0, target.size[0], target.size[1]))
-            self._share(shared, view_offset)
+            self._set_viewport(target, viewport or (0, 0, target.size[0], target.size[1]))
+            self._bind_shared(shared, view_offset)
             self._state = None  # In case of an interruption.
             for commands in lists:
                 if commands.first != state:
@@ -181,7 +182,7 @@ class GlDevice(Device):
 
     def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | GpuImage]) -> None:
         assert isinstance(group, GlBindGroup)
-        self._share(shared, 0)
+        self._bind_shared(shared, 0)
         replay_calls([group.program.use, *group.calls, (self.gl.DispatchCompute, groups)], 0)
         self.gl.MemoryBarrier(GL.SHADER_STORAGE_BARRIER_BIT | GL.BUFFER_UPDATE_BARRIER_BIT)
 
@@ -196,7 +197,7 @@ class GlDevice(Device):
         gl.Enable(GL.FRAMEBUFFER_SRGB)
         self.window.swap(vsync=vsync)
 
-    def _aim(self, target: Target, rect: Rect) -> None:
+    def _set_viewport(self, target: Target, rect: Rect) -> None:
         if target.bottom_up != self._bottom_up:
             self._bottom_up = target.bottom_up
             self.gl.ClipControl(GL.LOWER_LEFT if target.bottom_up else GL.UPPER_LEFT, GL.ZERO_TO_ONE)
@@ -206,7 +207,7 @@ class GlDevice(Device):
             self._viewport = rect
             self.gl.Viewport(*rect)
 
-    def _share(self, shared: Mapping[str, Any], view_offset: int) -> None:
+    def _bind_shared(self, shared: Mapping[str, Any], view_offset: int) -> None:
         gl, bound = self.gl, self._bound
         for name, resource in shared.items():
             if bound.get(name) != resource.serial:
@@ -223,7 +224,7 @@ class GlDevice(Device):
 
     @contextmanager
     def lend(self) -> Iterator[None]:
-        """Puts back those of GL's defaults that other code would least expect to be different."""
+        """Lend the context to other code, with those of GL's defaults restored that it is most likely to rely on."""
         gl = self.gl
         replay_calls(self._transitions[None, PLAIN._replace(depth_write=True)], 0)
         gl.DepthFunc(GL.LESS)
@@ -234,16 +235,16 @@ class GlDevice(Device):
         gl.BindVertexArray(0)
         gl.UseProgram(0)
         gl.ActiveTexture(GL.TEXTURE0)
-        gl.clear_error_flags()  # An XR runtime may check them, and take an old one for its own.
+        gl.clear_error_flags()  # An XR runtime may check them, and mistake an old error for its own.
         lent, self._lent = self._lent, True
         try:
             yield
         finally:
             self._lent = lent
             self._context.make_current()
-            self._claimed = False
-            if len(self._borrowed) > 1 and not lent:  # In a render stage, the frame goes on with no `enter`.
-                self._claim()
+            self._state_is_set = False
+            if len(self._saved_bindings) > 1 and not lent:  # In a render stage, the frame goes on with no `enter`.
+                self._reset_state()
 
     def native_handles(self) -> Mapping[str, int | str]:
         return self._context.native_handles()
@@ -259,15 +260,15 @@ class GlDevice(Device):
         target.bottom_up = True
         return target
 
-    def _claim(self) -> None:
-        """Set all that passes take for granted, since other code may have changed it."""
-        gl, self._claimed = self.gl, True
+    def _reset_state(self) -> None:
+        """Set all the GL state that passes assume, since other code may have changed it."""
+        gl, self._state_is_set = self.gl, True
         self._state = self._bottom_up = self._viewport = None
         self._bound.clear()
         gl.ActiveTexture(SPARE_UNIT)
-        for feature in _OFF:
+        for feature in _DISABLED:
             gl.Disable(feature)
-        for feature in _ON:
+        for feature in _ENABLED:
             gl.Enable(feature)
         for setting, value in (
             *((GL.UNPACK_ALIGNMENT, 1), (GL.UNPACK_ROW_LENGTH, 0), (GL.UNPACK_SKIP_ROWS, 0)),

@@ -77,7 +77,7 @@ class GlfwContext(NativeWindow, Context):
         }
 
     def _egl_config(self) -> int:
-        """GLFW does not tell, but the context knows its number."""
+        """The context's EGL config. GLFW does not expose it, but the context knows its id."""
         egl, display = ctypes.CDLL("libEGL.so.1"), c_void_p(glfw.get_egl_display())
         number, config, found = c_int(), c_void_p(), c_int()
         egl.eglQueryContext(display, c_void_p(glfw.get_egl_context(self.handle)), _EGL_CONFIG_ID, byref(number))
@@ -100,7 +100,7 @@ class GlfwContext(NativeWindow, Context):
 
 
 class _SharedContext(Context):
-    """GLFW gives a context only with a window. This one's is never shown."""
+    """A context for another thread. GLFW gives a context only with a window, so it has one that is never shown."""
 
     def __init__(self, owner: GlfwContext, handle: object) -> None:
         self._owner, self._handle = owner, handle

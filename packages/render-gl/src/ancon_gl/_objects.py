@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ancon_gl._device import GlDevice
 
 SPARE_UNIT = GL.TEXTURE0 + 63  # No shader reads it. It is the active one, where textures are bound to be edited.
-_SMALL = 16384  # Bytes. Up to here, copying an array is quicker than asking for its address.
+_MAX_COPIED_BYTES = 16384  # Bytes. Up to here, copying an array is quicker than asking for its address.
 _FORMATS = {
     "srgb8": GL.SRGB8_ALPHA8,
     "rgba8": GL.RGBA8,
@@ -60,7 +60,7 @@ _MODES = {"triangles": GL.TRIANGLES, "lines": GL.LINES, "points": GL.POINTS}
 
 
 def _source(array: AnyArray) -> bytes | int:
-    return array.tobytes() if array.nbytes <= _SMALL else address(array)
+    return array.tobytes() if array.nbytes <= _MAX_COPIED_BYTES else address(array)
 
 
 def address(array: AnyArray) -> int:
@@ -77,15 +77,15 @@ class GlBuffer(Buffer):
         self._owned, self._texel_format = Name(gl, "Buffers"), _TABLES.get(kind)
         self._texture = Name(gl, "Textures") if self._texel_format else None
         self.name, self._size = self._owned.number, -1
-        self.write(bytes(size) if size <= _SMALL else b"")
-        if size > _SMALL:
+        self.write(bytes(size) if size <= _MAX_COPIED_BYTES else b"")
+        if size > _MAX_COPIED_BYTES:
             gl.BufferData(GL.COPY_WRITE_BUFFER, size, None, GL.STATIC_DRAW)
             self._resized(size)
 
     def write(self, data: AnyArray | bytes) -> None:
-        """Replacing it all lets the driver hand over fresh memory rather than wait for the GPU."""
+        """Replacing the whole buffer lets the driver hand over fresh memory rather than wait for the GPU."""
         size, source = (len(data), data) if isinstance(data, bytes) else (data.nbytes, _source(data))
-        if not size:  # An empty one cannot be bound. This is less than one item of any array.
+        if not size:  # An empty buffer cannot be bound. One byte is less than one item of any array.
             size, source = 1, bytes(1)
         self._gl.BindBuffer(GL.COPY_WRITE_BUFFER, self.name)
         self._gl.BufferData(GL.COPY_WRITE_BUFFER, size, source, GL.DYNAMIC_DRAW)
@@ -141,7 +141,7 @@ class GlImage(GpuImage):
         self.name = self._owned.number if self._owned else borrowed
         self._binding, code = GL.TEXTURE_2D_MULTISAMPLE if samples else _KINDS[kind], _FORMATS[format]
         first = GL.TEXTURE_CUBE_MAP_POSITIVE_X
-        self.faces = range(first, first + 6) if kind == "cube" else (self._binding,)  # GL's names for its pictures.
+        self.faces = range(first, first + 6) if kind == "cube" else (self._binding,)  # The GL target of each face.
         self._sampler: Sampler | None = None
         if borrowed:
             self.account(0)
@@ -202,7 +202,7 @@ class GlImage(GpuImage):
 
     def to_unit(self, unit: int) -> Calls:
         gl = self._gl
-        if self.kind != "cube":  # A third of the calls, and known to work for the other kinds.
+        if self.kind != "cube":  # This takes a third as many calls, and is known to work for all but cube maps.
             return [(gl.BindTextureUnit, (unit, self.name))]
         bind = gl.BindTexture, (self._binding, self.name)
         return [(gl.ActiveTexture, (GL.TEXTURE0 + unit,)), bind, (gl.ActiveTexture, (SPARE_UNIT,))]

@@ -13,7 +13,7 @@ _NONE, _EXTENSIONS, _OPENGL_API = 0x3038, 0x3055, 0x30A2
 _SURFACE_TYPE, _PBUFFER_BIT, _RENDERABLE_TYPE, _OPENGL_BIT = 0x3033, 0x1, 0x3040, 0x8
 _MAJOR, _MINOR, _PROFILE, _CORE_BIT, _DEBUG = 0x3098, 0x30FB, 0x30FD, 0x1, 0x31B0
 _DEVICE_PLATFORM, _SURFACELESS_PLATFORM = 0x313F, 0x31DD
-_MOST_DEVICES = 16
+_MAX_DEVICES = 16
 _INSTALL = "On Debian or Ubuntu: apt install libegl1 libgl1-mesa-dri. To run without drawing, leave out the plugin."
 
 
@@ -90,7 +90,7 @@ def _load() -> Any:
 
 
 def _displays(egl: Any) -> Iterator[c_void_p]:
-    """Each that starts: the GPUs first, then Mesa's own choice."""
+    """Each EGL display that initialises: the GPUs first, then Mesa's own choice."""
     for platform, device in (*((_DEVICE_PLATFORM, gpu) for gpu in _gpus(egl)), (_SURFACELESS_PLATFORM, None)):
         display = c_void_p(egl.eglGetPlatformDisplay(platform, device, None))
         if display and egl.eglInitialize(display, None, None):
@@ -103,8 +103,8 @@ def _gpus(egl: Any) -> list[c_void_p]:
         return []
     query = ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_void_p)(addresses[0])
     describe = ctypes.CFUNCTYPE(c_char_p, c_void_p, c_int)(addresses[1])
-    devices, count = (c_void_p * _MOST_DEVICES)(), c_int()
-    query(_MOST_DEVICES, devices, byref(count))
+    devices, count = (c_void_p * _MAX_DEVICES)(), c_int()
+    query(_MAX_DEVICES, devices, byref(count))
     return [c_void_p(gpu) for gpu in devices[: count.value] if b"software" not in (describe(gpu, _EXTENSIONS) or b"")]
 
 

@@ -1,4 +1,4 @@
-"""Compiles programs, finds out what they read, and gives each of those things a place."""
+"""Compiles programs, finds by reflection what they read, and assigns bindings and texture units."""
 
 import ctypes
 import re
@@ -13,10 +13,11 @@ from ancon_gl._objects import GlBuffer, GlImage, address
 from ancon_render.device import SHARED, BindGroup, Buffer, Calls, GpuImage, Program, Stages
 from ancon_scene import ShaderError, SourceLine
 
-# Shared things keep their places in every program, so a pass binds them once. A program's own units start at 0.
+# Shared resources have the same bindings in every program, so a pass binds them once. A program's own texture units
+# start at 0.
 BLOCK_BINDINGS = {name: at for at, name in enumerate(name for name, kind in SHARED.items() if kind == "block")}
 TEXTURE_UNITS = {name: at for at, name in enumerate((name for name in SHARED if name not in BLOCK_BINDINGS), 32)}
-_OWN_BLOCKS = 32  # The bindings below it are left to raw GL.
+_FIRST_OWN_BLOCK = 32  # The bindings below it are left to raw GL.
 _STAGES = {"vertex": GL.VERTEX_SHADER, "fragment": GL.FRAGMENT_SHADER, "compute": GL.COMPUTE_SHADER}
 _SAMPLERS = {GL.SAMPLER_2D: "sampler2D", GL.SAMPLER_CUBE: "samplerCube"}
 _NUMBERS: dict[int, tuple[str, tuple[int, ...]]] = {  # By GL's type: the letter of its functions, and its shape.
@@ -32,7 +33,7 @@ _NUMBERS: dict[int, tuple[str, tuple[int, ...]]] = {  # By GL's type: the letter
 _DTYPES = {"f": np.float32, "i": np.int32, "ui": np.uint32}
 _LOG_BYTES = 16384
 # Mesa writes "0:12(3):", NVIDIA "0(12) :", and AMD and Intel "ERROR: 0:12:".
-_PLACE = re.compile(r"(?:(ERROR|WARNING): )?\d+[:(](\d+)\)?(?:\(\d+\))? ?: ?(.*)")
+_LOG_LOCATION = re.compile(r"(?:(ERROR|WARNING): )?\d+[:(](\d+)\)?(?:\(\d+\))? ?: ?(.*)")
 _POINT_MAIN = "#define main ancon_main", "#undef main", "void main() { gl_PointSize = 2.0; ancon_main(); }"
 
 
@@ -53,9 +54,9 @@ class GlProgram(Program):
             raise ShaderError(f"The stages of the shader {title!r} do not link:\n{log}")
         self.reads: dict[str, str] = {}
         self.defaults: dict[str, AnyArray] = {}
-        self.units: dict[str, int] = {}  # Those of its own samplers.
+        self.units: dict[str, int] = {}  # The texture units of its own samplers.
         self.blocks: dict[str, int] = {}  # Its own uniform blocks' indices.
-        self.storage: dict[str, int] = {}  # Bindings.
+        self.storage: dict[str, int] = {}  # Its storage blocks' bindings.
         self.setters: dict[str, tuple[Callable[..., object], int]] = {}  # A plain uniform's function and location.
         self._reflect("\n".join(line.text for lines in stages.values() for line in lines if "sampler" in line.text))
 
@@ -89,7 +90,7 @@ class GlProgram(Program):
             gl.GetProgramResourceiv(program, GL.UNIFORM, index, 3, asked, 3, None, answers)
             (location, code, length), name = answers, full_name.removesuffix("[0]")
             if location >= 0 and code in _NUMBERS:
-                self._add_numbers(name, location, length, *_NUMBERS[code])
+                self._add_uniform(name, location, length, *_NUMBERS[code])
             elif declared := re.search(rf"\b(\w*sampler\w+)[^;()]*\b{re.escape(name)}\b", declarations):
                 self._add_sampler(name, location, _SAMPLERS.get(code, declared[1]) + "[]" * (name != full_name))
             elif code in _SAMPLERS:
@@ -116,7 +117,7 @@ class GlProgram(Program):
         unit = TEXTURE_UNITS.get(name) or self.units.setdefault(name, len(self.units))
         self.gl.ProgramUniform1iv(self.name, location, 1, ctypes.byref(ctypes.c_int(unit)))
 
-    def _add_numbers(self, name: str, location: int, length: int, letter: str, shape: tuple[int, ...]) -> None:
+    def _add_uniform(self, name: str, location: int, length: int, letter: str, shape: tuple[int, ...]) -> None:
         gl = self.gl
         defaults: AnyArray = np.zeros((length, *shape), _DTYPES[letter])
         for number, element in enumerate(defaults):
@@ -128,7 +129,7 @@ class GlProgram(Program):
 
 
 class GlBindGroup(BindGroup):
-    """Groups share the program, so its calls set every plain uniform, from where `values` lie."""
+    """Bind groups share their program, so each group's calls set every plain uniform, straight from `values`."""
 
     program: GlProgram
 
@@ -146,7 +147,7 @@ class GlBindGroup(BindGroup):
             elif name in program.storage:
                 self.calls.append((gl.BindBufferBase, (GL.SHADER_STORAGE_BUFFER, program.storage[name], resource.name)))
             elif name in program.blocks:
-                binding = _OWN_BLOCKS + program.blocks[name]
+                binding = _FIRST_OWN_BLOCK + program.blocks[name]
                 gl.UniformBlockBinding(program.name, program.blocks[name], binding)
                 self.calls.append((gl.BindBufferBase, (GL.UNIFORM_BUFFER, binding, resource.name)))
 
@@ -158,10 +159,10 @@ def _log(get: Callable[..., None], name: int) -> str:
 
 
 def explained(log: str, lines: Sequence[SourceLine]) -> str:
-    """A compiler's log, with each place as the file and line that it came from."""
+    """A compiler's log, with each location replaced by the original file and line."""
     result = []
     for message in filter(None, map(str.strip, log.splitlines())):
-        place = _PLACE.match(message)
+        place = _LOG_LOCATION.match(message)
         if place is None:
             result.append(message)
         else:
