@@ -15,7 +15,7 @@ _COMMAND_BYTES = 20
 
 
 class WgpuCommandList(CommandList):
-    """Its calls name pipelines and bind groups, so it has a set of them for each kind of pass that it is used in."""
+    """Its calls name pipelines and bind groups, so it keeps a list of calls for each kind of pass that uses it."""
 
     def __init__(self, draws: Sequence[tuple[Setup, int, int]], commands: WgpuBuffer | None) -> None:
         self._draws: list[Any] = list(draws)
@@ -23,14 +23,18 @@ class WgpuCommandList(CommandList):
         programs: set[Any] = {setup.group.program for setup, _, _ in draws}
         self.has_points = any(program.points for program in programs)
         self._names = list({each.name for program in programs for each in program.shared})
-        self._sized = any(setup.scissor for setup, _, _ in draws)
-        self._one_by_one = any(program.translation.reads_instance_id for program in programs)
-        self.variants: dict[object, Calls] = {}  # The device empties this when a handle in any has gone.
+        self._has_scissor = any(setup.scissor for setup, _, _ in draws)
+        self._draws_separately = any(program.translation.reads_instance_id for program in programs)
+        self.variants: dict[object, Calls] = {}  # The device clears this when any handle in it goes stale.
 
     def calls(self, device: "WgpuDevice", target: Attachments, shared: Mapping[str, Any]) -> Calls:
-        key = target.signature, self._sized and target.size, *[shared[n].serial for n in self._names if n in shared]
+        key = (
+            target.signature,
+            self._has_scissor and target.size,
+            *[shared[n].serial for n in self._names if n in shared],
+        )
         calls = self.variants.get(key)
-        if calls is None or self._one_by_one:
+        if calls is None or self._draws_separately:
             calls = self.variants[key] = self._compile(device, target, shared)
             device.lists.add(self)
         return calls
@@ -56,10 +60,12 @@ class WgpuCommandList(CommandList):
             else:
                 assert commands is not None
                 commands.recorded = True
-                if new_vertices is not vertices or self._one_by_one:
+                if new_vertices is not vertices or self._draws_separately:
                     calls += _bind(new_vertices, device.constant)
                 if new_program.translation.reads_instance_id:
-                    calls += _draw_each(new_vertices, commands.held[first * _COMMAND_BYTES :][: count * _COMMAND_BYTES])
+                    calls += _draw_each(
+                        new_vertices, commands.cpu_copy[first * _COMMAND_BYTES :][: count * _COMMAND_BYTES]
+                    )
                 else:
                     calls.append((c.DRAW_MANY, (commands.handle, first * _COMMAND_BYTES, count)))
             program, group, state, layout = new_program, new_group, new_state, new_layout
@@ -72,20 +78,23 @@ class WgpuCommandList(CommandList):
 def _bind(vertices: WgpuVertexInput, constant: WgpuBuffer) -> Calls:
     indices = vertices.indices
     indices.recorded = True
-    calls: Calls = [(c.SET_INDEX_BUFFER, (indices.handle, c.lib.WGPUIndexFormat_Uint32, 0, indices.room))]
+    calls: Calls = [(c.SET_INDEX_BUFFER, (indices.handle, c.lib.WGPUIndexFormat_Uint32, 0, indices.capacity))]
     for slot, buffer in enumerate((*vertices.buffers, constant)):
         buffer.recorded = True
-        calls.append((c.SET_VERTEX_BUFFER, (slot, buffer.handle, 0, buffer.room)))
+        calls.append((c.SET_VERTEX_BUFFER, (slot, buffer.handle, 0, buffer.capacity)))
     return calls
 
 
 def _draw_each(vertices: WgpuVertexInput, commands: bytes) -> Calls:
-    """`gl_InstanceID` starts at 0 in each command, and wgpu's index at its first instance. So the buffers move."""
+    """Draw each command separately, with offset instance buffers.
+
+    `gl_InstanceID` starts at 0 in each command, but wgpu's index starts at the command's first instance.
+    """
     calls: Calls = []
     for *counts, first_instance in iter_unpack("5I", commands):
         for slot, (part, buffer) in enumerate(zip(vertices.layout.buffers, vertices.buffers, strict=True)):
             if part.per_instance:
                 start = first_instance * part.stride
-                calls.append((c.SET_VERTEX_BUFFER, (slot, buffer.handle, start, buffer.room - start)))
+                calls.append((c.SET_VERTEX_BUFFER, (slot, buffer.handle, start, buffer.capacity - start)))
         calls.append((c.DRAW_INDEXED, (*counts, 0)))
     return calls

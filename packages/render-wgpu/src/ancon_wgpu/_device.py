@@ -43,7 +43,7 @@ from ancon_wgpu._queue import Queue
 if TYPE_CHECKING:
     from ancon_wgpu._surface import Surface
 
-_SAMPLES = 4  # The one count that WebGPU promises.
+_SAMPLES = 4  # The only sample count that WebGPU guarantees for MSAA.
 _WRAPS = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat"}
 _SQUARE = np.array((0, 1, 2, 2, 1, 3), np.uint32)
 _BLIT = {
@@ -63,12 +63,13 @@ class WgpuDevice(Device):
         self.anisotropic = not self.info.software
         self.compressed, limits = "texture-compression-bc" in self.native.features, self.native.limits
         self.max_textures = min(limits[f"max-{kind}-per-shader-stage"] for kind in ("sampled-textures", "samplers"))
-        self.most_bound: int = limits["max-storage-buffer-binding-size"]
+        self.max_binding_bytes: int = limits["max-storage-buffer-binding-size"]
         self.queue = Queue(self.native)
         self.stale = False  # Whether a handle that `lists` or shared bind groups hold has been replaced or dropped.
         self.lists: WeakSet[WgpuCommandList] = WeakSet()
         self._view_offset = ctypes.c_uint32()
-        self.offset = ctypes.addressof(self._view_offset)  # Lists read it from here, so it is no part of them.
+        # Lists read the offset from this address, so they need not change with it.
+        self.offset = ctypes.addressof(self._view_offset)
         self.constant, self.viewport = WgpuBuffer(self, "geometry", 16), WgpuBuffer(self, "block", 16)
         self.constant.write(pack("4f", 0, 0, 0, 1))
         self._samplers: dict[Sampler, Any] = {}
@@ -118,7 +119,10 @@ class WgpuDevice(Device):
         return nullcontext  # Its objects may be made on any thread.
 
     def arrange(self, topology: str, vertices: AnyArray, indices: AnyArray) -> tuple[AnyArray, AnyArray]:
-        """Points have no size here, so they become squares. A flat value comes from the first corner, not the last."""
+        """Points have no size on wgpu, so they become squares.
+
+        Indices are rotated, because a flat value comes from a triangle's first vertex here, and from its last on GL.
+        """
         if topology == "points":
             return vertices.repeat(4, axis=0), 4 * indices + _SQUARE
         return vertices, np.roll(indices, 1, axis=1)
@@ -207,7 +211,7 @@ class WgpuDevice(Device):
         clear_color: Sequence[float] | None,
         clear_depth: bool,
     ) -> None:
-        while True:  # Binding a buffer may enlarge it, which spoils calls that were made before.
+        while True:  # Binding a buffer may enlarge it, which invalidates calls that were recorded before.
             self._forget_stale()
             parts = [each.calls(self, target, shared) for each in lists]
             if not self.stale:

@@ -23,9 +23,9 @@ lib: Any = _api.lib
 checked: Any = _api.libf  # The same functions, raising what wgpu reports.
 
 _making_a_pipeline = threading.Lock()
-_NEEDED = ("depth-clip-control", "depth32float-stencil8", "float32-filterable", "indirect-first-instance")
-_WELCOME = ("float32-blendable", "texture-compression-bc", "timestamp-query", "vertex-writable-storage")
-# WebGPU's default, which the engine's own shaders keep to; and what is asked for, if the GPU has it, for games' use.
+_REQUIRED_FEATURES = ("depth-clip-control", "depth32float-stencil8", "float32-filterable", "indirect-first-instance")
+_OPTIONAL_FEATURES = ("float32-blendable", "texture-compression-bc", "timestamp-query", "vertex-writable-storage")
+# Each is WebGPU's default, which the engine's own shaders keep to, and what is requested for games if the GPU has it.
 LIMITS = {
     "max-bind-groups": (4, 4),
     "max-vertex-buffers": (8, 8),
@@ -48,7 +48,7 @@ _INSTALL = {"linux": "Install a Vulkan driver; on Debian or Ubuntu: apt install 
 
 
 def open_native(surface: Any) -> tuple[Any, GpuInfo]:
-    with suppress(RuntimeError):  # It has been done, by an earlier app or by the game.
+    with suppress(RuntimeError):  # An earlier app, or the game, has already done this.
         # Without flags, wgpu does not run a compute shader over each indirect draw. The renderer writes those itself.
         set_instance_extras(backends=["Vulkan", "Metal", "DX12"], flags=["DiscardHalLabels"])
     advice = _INSTALL.get(sys.platform, "Update the graphics driver.")
@@ -58,11 +58,11 @@ def open_native(surface: Any) -> tuple[Any, GpuInfo]:
     except RuntimeError as error:
         raise DisplayError(f"wgpu finds no GPU that it can use. {advice}") from error
     about = adapter.info
-    if missing := [name for name in _NEEDED if name not in adapter.features]:
+    if missing := [name for name in _REQUIRED_FEATURES if name not in adapter.features]:
         raise DisplayError(f"{about['device']} lacks {', '.join(missing)}, which wgpu needs here. {advice}")
     try:
         device = adapter.request_device_sync(
-            required_features=[*_NEEDED, *(name for name in _WELCOME if name in adapter.features)],
+            required_features=[*_REQUIRED_FEATURES, *(name for name in _OPTIONAL_FEATURES if name in adapter.features)],
             required_limits={name: min(wanted, adapter.limits[name]) for name, (_, wanted) in LIMITS.items()},
         )
     except RuntimeError as error:
@@ -108,7 +108,7 @@ def render_pipeline(native: Any, *, unclipped_depth: bool, **description: Any) -
 
 
 def handle(thing: Any) -> int:
-    """The address that C knows an object of wgpu-py by."""
+    """The C address of a wgpu-py object."""
     return int(ffi.cast("uintptr_t", thing._internal))
 
 
@@ -117,7 +117,7 @@ def _pass_function(name: str, *parameters: Any) -> Any:
     return ctypes.CFUNCTYPE(None, c_void_p, *parameters)(address)
 
 
-# For `replay_calls`, which gives each the pass.
+# These are for `replay_calls`, which gives each the render pass as its first argument.
 SET_PIPELINE = _pass_function("SetPipeline", c_void_p)
 SET_BIND_GROUP = _pass_function("SetBindGroup", c_uint32, c_void_p, c_size_t, c_void_p)
 SET_VERTEX_BUFFER = _pass_function("SetVertexBuffer", c_uint32, c_void_p, c_uint64, c_uint64)

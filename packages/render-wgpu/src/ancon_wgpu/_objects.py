@@ -39,22 +39,23 @@ FORMATS = {
 _TEXELS: dict[str, tuple[type, int]] = {"rgba16f": (np.float16, 4), "rgba32f": (np.float32, 4), "r32f": (np.float32, 1)}
 _DIMENSIONS = {"2d": "2d", "array": "2d-array", "cube": "cube", "cube_array": "cube-array"}
 _USAGES = {"geometry": "VERTEX|INDEX", "commands": "INDIRECT", "block": "UNIFORM|STORAGE"}
-_LEAST_BYTES = 256
-_ROW_BYTES = 256  # Rows that are read back start at multiples of this.
+_MIN_BYTES = 256
+_ROW_ALIGNMENT = 256  # Rows that are read back start at multiples of this.
 _view_serials = count(-1, -1)
 
 
 class WgpuBuffer(Buffer):
-    """wgpu's cannot change size, so one that outgrows its room is replaced."""
+    """wgpu's buffers cannot be resized, so one that outgrows its capacity is replaced."""
 
     device: "WgpuDevice"
 
     def __init__(self, device: "WgpuDevice", kind: BufferKind, size: int) -> None:
         super().__init__(device)
-        self.size, self.room, self.version = size, 0, 0
-        self.recorded = self.shared = False  # Whether a list may hold its handle; or a bind group that passes share.
+        self.size, self.capacity, self.version = size, 0, 0
+        # Whether a command list may hold its handle, and whether a bind group that passes share may.
+        self.recorded = self.shared = False
         self.exact = False  # Whether a shader asks for its size.
-        self.held = b""  # A copy, of commands alone.
+        self.cpu_copy = b""  # Kept only for buffers of indirect commands.
         self._kind = kind
         self._replace(size)
 
@@ -64,14 +65,14 @@ class WgpuBuffer(Buffer):
 
     def write(self, data: AnyArray | bytes) -> None:
         size = len(data) if isinstance(data, bytes) else data.nbytes
-        if not self.room // 8 - _LEAST_BYTES <= size <= self.room:
+        if not self.capacity // 8 - _MIN_BYTES <= size <= self.capacity:
             self._replace(size * 3 // 2 if self.size else size)
         elif self.exact and size != self.size:
             self._changed()
         self.size = size
         self.device.queue.write(self.native, 0, data, size)
         if self._kind == "commands":
-            self.held = data if isinstance(data, bytes) else data.tobytes()
+            self.cpu_copy = data if isinstance(data, bytes) else data.tobytes()
 
     def patch(self, offset: int, data: AnyArray) -> None:
         self.device.queue.write(self.native, offset, data, data.nbytes)
@@ -89,18 +90,18 @@ class WgpuBuffer(Buffer):
         return download.data()
 
     def reserve(self, size: int) -> None:
-        """Have room for what a shader declares, as wgpu demands, though the game may have given less."""
-        if size > self.room:
-            old, room = self.native, self.room
+        """Grow to the size that a shader declares, as wgpu demands, though the game may have given less."""
+        if size > self.capacity:
+            old, capacity = self.native, self.capacity
             self._replace(size)
-            self.device.queue.encoder.copy_buffer_to_buffer(old, 0, self.native, 0, room)
+            self.device.queue.encoder.copy_buffer_to_buffer(old, 0, self.native, 0, capacity)
 
     def _replace(self, size: int) -> None:
-        room, usage = max(size + -size % 16, _LEAST_BYTES), f"COPY_SRC|COPY_DST|{_USAGES.get(self._kind, 'STORAGE')}"
+        capacity, usage = max(size + -size % 16, _MIN_BYTES), f"COPY_SRC|COPY_DST|{_USAGES.get(self._kind, 'STORAGE')}"
         with reported(f"The GPU has no room for a buffer of {size:,} bytes. Use less geometry or data."):
-            self.native = self.device.native.create_buffer(size=room, usage=usage)
-        self.room, self.handle = room, handle(self.native)
-        self.account(room)
+            self.native = self.device.native.create_buffer(size=capacity, usage=usage)
+        self.capacity, self.handle = capacity, handle(self.native)
+        self.account(capacity)
         self._changed()
 
     def _changed(self) -> None:
@@ -182,7 +183,7 @@ class WgpuImage(GpuImage):
     def read(self, channels: int) -> AnyArray:
         (dtype, stored), (width, height), queue = _TEXELS.get(self.format, (np.uint8, 4)), self.size, self.device.queue
         row = width * stored * np.dtype(dtype).itemsize
-        pitch = row + -row % _ROW_BYTES
+        pitch = row + -row % _ROW_ALIGNMENT
         download = queue.download(pitch * height)
         destination = {"buffer": download.buffer, "bytes_per_row": pitch}
         queue.encoder.copy_texture_to_buffer({"texture": self.native}, destination, (width, height, 1))

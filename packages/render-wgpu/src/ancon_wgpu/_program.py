@@ -133,19 +133,19 @@ class WgpuBindGroup(BindGroup):
                 "Make it plain uniforms or a buffer block, or load the plugin 'render-gl'."
             )
         self.program, self._resources = program, {each.name: resources[each.name] for each in program.own}
-        self._block, self._held = bytearray(program.translation.defaults), b""
+        self._block, self._uploaded = bytearray(program.translation.defaults), b""
         self._buffer = WgpuBuffer(program.device, "block", len(self._block)) if self._block else None
         self.values = program.values_in(self._block)
         self._versions: list[int] | None = None
         self.commit()
 
     def commit(self) -> None:
-        if self._buffer is not None and self._block != self._held:
-            self._held = bytes(self._block)
-            self._buffer.write(self._held)
+        if self._buffer is not None and self._block != self._uploaded:
+            self._uploaded = bytes(self._block)
+            self._buffer.write(self._uploaded)
 
     def current(self) -> Any:
-        """wgpu's, made anew if a resource has been replaced."""
+        """The wgpu bind group, which is made again if a resource has been replaced."""
         program, resources = self.program, self._resources
         if self._versions != [each.version for each in resources.values()]:
             loose = [{"binding": 0, "resource": {"buffer": self._buffer.native}}] if self._buffer else []
@@ -177,14 +177,14 @@ def make_group(
     program: WgpuProgram, layout: Any, read: Sequence[Resource], given: Mapping[str, Any], entries: list[dict[str, Any]]
 ) -> Any:
     device = program.device
-    for each in read:  # Room comes first, since making it replaces a buffer, and one may have two names.
+    for each in read:  # Reserve space first, since that may replace a buffer, and one buffer may have two names.
         if (resource := given.get(each.name)) is None:
             raise ShaderError(f"{program.translation.title!r} reads {each.name}, which its pass does not have.")
         if each.kind != "texture":
-            if (needed := max(resource.size + each.slack, each.size)) > device.most_bound:
+            if (needed := max(resource.size + each.slack, each.size)) > device.max_binding_bytes:
                 raise ShaderError(
                     f"{program.translation.title!r} reads {needed:,} bytes as {each.name}, and this GPU allows "
-                    f"{device.most_bound:,} on wgpu. Split the buffer."
+                    f"{device.max_binding_bytes:,} on wgpu. Split the buffer."
                 )
             resource.reserve(needed)
     for each in read:
@@ -195,8 +195,12 @@ def make_group(
                 entries.append({"binding": each.sampler_binding, "resource": resource.sampler})
         else:
             resource.exact |= each.slack > 0
-            size = max(resource.size + each.slack, each.size) if each.slack or each.kind == "uniform" else resource.room
-            size = VIEW_BYTES if each.name == "AnconView" else min(size, device.most_bound)
+            size = (
+                max(resource.size + each.slack, each.size)
+                if each.slack or each.kind == "uniform"
+                else resource.capacity
+            )
+            size = VIEW_BYTES if each.name == "AnconView" else min(size, device.max_binding_bytes)
             entries.append({"binding": each.binding, "resource": {"buffer": resource.native, "size": size}})
         if not isinstance(resource, View):
             resource.recorded = True

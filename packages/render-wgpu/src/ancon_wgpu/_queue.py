@@ -17,11 +17,11 @@ from ancon_scene import DisplayError
 from ancon_wgpu._native import checked, ffi, lib, reported
 
 _STAGING_BYTES = 2**20
-_MOST_STAGED = 2**18  # For a larger write, sending what waits costs less than a second copy.
-_AHEAD = 4  # Submissions that the CPU may be ahead by: two frames.
+_MAX_STAGED_BYTES = 2**18  # For a larger write, submitting the pending commands costs less than a second copy.
+_MAX_IN_FLIGHT = 4  # Submissions that the CPU may be ahead by: two frames.
 _QUERIES = 64
-_PATIENCE = 5  # Seconds.
-_mapping: dict[int, "Download"] = {}  # Those that wgpu has yet to call back about.
+_MAP_TIMEOUT = 5  # Seconds.
+_mapping: dict[int, "Download"] = {}  # The downloads whose map callback has not yet come.
 
 
 @ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)")  # type: ignore[untyped-decorator]
@@ -48,7 +48,7 @@ class Download:
         lib.wgpuBufferMapAsync(self.buffer._internal, wgpu.MapMode.READ, 0, self._size, info)
 
     def data(self) -> bytes:
-        self.answered.wait(_PATIENCE)  # Another app's thread may have polled the device, and be making the call.
+        self.answered.wait(_MAP_TIMEOUT)  # Another app's thread may have polled the device, and be making the call.
         if self.status != lib.WGPUMapAsyncStatus_Success:
             raise DisplayError("The GPU gave no answer, so it may have been reset. Restart the game.")
         return bytes(ffi.buffer(lib.wgpuBufferGetConstMappedRange(self.buffer._internal, 0, self._size), self._size))
@@ -80,13 +80,13 @@ class Queue:
 
     @property
     def encoder(self) -> Any:
-        """wgpu-py's."""
+        """The current wgpu-py command encoder."""
         if self._encoder is None:
             self._encoder = self._native.create_command_encoder()
         return self._encoder
 
     def write(self, buffer: Any, offset: int, data: AnyArray | bytes, size: int) -> None:
-        if size > _MOST_STAGED:
+        if size > _MAX_STAGED_BYTES:
             self.submit()
             lib.wgpuQueueWriteBuffer(self._queue, buffer._internal, offset, ffi.from_buffer(data), size)
         elif size:
@@ -99,12 +99,12 @@ class Queue:
             )
 
     def download(self, size: int) -> Download:
-        """Encode a copy into its buffer next."""
+        """A buffer to read back. The caller must encode a copy into it next."""
         self._downloads.append(Download(self._native, size))
         return self._downloads[-1]
 
     def timestamp(self) -> Timestamp:
-        """An empty pass takes it, since Apple's GPUs can read the clock only at a pass's edges."""
+        """An empty pass records the timestamp, since Apple's GPUs can read the clock only at a pass's start or end."""
         if self._clock is None:
             usage = wgpu.BufferUsage.QUERY_RESOLVE | wgpu.BufferUsage.COPY_SRC
             queries = self._native.create_query_set(type="timestamp", count=_QUERIES)
@@ -135,10 +135,10 @@ class Queue:
         lib.wgpuCommandBufferRelease(commands)
         for download in downloads:
             download.start()
-        if len(self._sent) > _AHEAD:
+        if len(self._sent) > _MAX_IN_FLIGHT:
             lib.wgpuDevicePoll(self._native._internal, True, [self._sent.popleft()])
 
     def wait(self) -> None:
-        """Until all work is done."""
+        """Wait until all work is done."""
         self.submit()
         lib.wgpuDevicePoll(self._native._internal, True, ffi.NULL)

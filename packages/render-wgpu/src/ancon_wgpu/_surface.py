@@ -36,7 +36,7 @@ class Surface(NativeWindow):
         return Attachments(texture.create_view(), None, Signature(self._format, None, 1), texture.size[:2])
 
     def destroy(self) -> None:
-        self.context._release()  # Before its window goes.
+        self.context._release()  # It must be released before its window is destroyed.
         super().destroy()
 
 

@@ -7,9 +7,9 @@ from typing import Literal
 from ancon_wgpu._glsl.translation import SourceError
 
 _MAX_SCALARS = 1 << 26  # In any type. Its size in bytes must fit 32 bits, however it is padded.
-_MAX_NESTING = 16  # Arrays and structs within each other. The compilers below recurse on them.
+_MAX_NESTING = 16  # Arrays and structs within each other. The downstream compilers recurse on them.
 _SCALARS = {"float": ("", "f32"), "int": ("i", "i32"), "uint": ("u", "u32"), "bool": ("b", "bool")}
-_RANKS = {"int": 0, "uint": 1, "float": 2}  # Each converts to the later ones unasked.
+_RANKS = {"int": 0, "uint": 1, "float": 2}  # Each converts implicitly to the later ones.
 DIMENSIONS = {"2D": "2d", "3D": "3d", "Cube": "cube", "2DArray": "2d-array", "CubeArray": "cube-array", "2DMS": "2d"}
 REFUSED = re.compile(
     r"double|dvec[234]|dmat[234](x[234])?|atomic_uint|[iu]?(sampler|image)([123]D|Cube|Buffer)\w*|subroutine"
@@ -84,7 +84,7 @@ def struct(name: str, wgsl: str, members: dict[str, Type]) -> Type:
 
 
 def converts(source: Type, target: Type) -> bool:
-    """Whether GLSL turns one into the other with no constructor."""
+    """Whether GLSL converts one to the other implicitly."""
     return source is target or (
         source.simple
         and (source.kind, source.length) == (target.kind, target.length)

@@ -44,7 +44,7 @@ _SAMPLE_TYPES = {"float": "float", "int": "sint", "uint": "uint"}
 _REFUSED_LAYOUTS = (
     *("offset", "align", "component", "index", "origin_upper_left", "pixel_center_integer", "early_fragment_tests"),
 )
-# What OpenGL promises a work group. Metal and Direct3D give as much, and the device asks for it.
+# OpenGL's guaranteed limits for a work group. Metal and Direct3D give as much, and the device asks for it.
 _MAX_INVOCATIONS, _MAX_GROUP_DEPTH, _MAX_SHARED_BYTES = 1024, 64, 32768
 _NAME = re.compile(r"\bg_\w+")
 
@@ -98,7 +98,7 @@ def _library() -> dict[str, list[str]]:
 
 
 class Unit(Statements):
-    """One parsed stage. Its resources and loose uniforms go by the names that its WGSL uses."""
+    """One parsed stage. Its resources and loose uniforms (those outside any block) are keyed by their WGSL names."""
 
     def __init__(self, stage: Stage, tokens: list[str], lines: list[int], atomics: bool) -> None:
         super().__init__(stage, tokens, lines)
@@ -123,7 +123,7 @@ class Unit(Statements):
             raise SourceError("there is no `void main()'")
         # What is left in `statements` initialises the globals.
         self.module["g_main"] = "\n".join(["fn g_main() {", *self.variables, *self.statements, f"{main[0].code}(); }}"])
-        self._reach("g_main", ())
+        self._mark_used("g_main", ())
         size = sum(size for code, size in self._shared_bytes.items() if code in self.used)
         if size > _MAX_SHARED_BYTES:  # wgpu would hand it to the driver unchecked.
             message = f"the shared variables take {size} bytes, and the most is {_MAX_SHARED_BYTES}"
@@ -133,14 +133,14 @@ class Unit(Statements):
                 if function.code in self.used and function.code not in self.module:
                     raise SourceError(f"the function `{name}' has no body").at(self.stage, function.line)
 
-    def _reach(self, name: str, callers: tuple[str, ...]) -> None:
+    def _mark_used(self, name: str, callers: tuple[str, ...]) -> None:
         self.used.add(name)
         for other in set(_NAME.findall(self.module.get(name, "").replace(name, "", 1))):
             if other == name or other in callers:
                 glsl, line = next((n, f.line) for n, fs in self.functions.items() for f in fs if f.code == other)
                 raise SourceError(f"the function `{glsl}' calls itself, which GLSL forbids").at(self.stage, line)
             if other not in self.used:
-                self._reach(other, (*callers, name))
+                self._mark_used(other, (*callers, name))
 
     def _declaration(self) -> None:
         if self.accept("precision"):
@@ -270,6 +270,6 @@ class Unit(Statements):
 
 
 def _merge(defaults: Qualifiers, given: Qualifiers) -> Qualifiers:
-    """`given` has the last word on a block's packing and on its matrices' order."""
+    """Merge qualifiers. `given` overrides the defaults for a block's packing and for its matrices' order."""
     overruled = {old for new, old in (("std430", "std140"), ("column_major", "row_major")) if new in given}
     return {word: 0 for word in defaults if word not in overruled} | given

@@ -44,7 +44,7 @@ class Expressions(Writer):
 
     @property
     def line(self) -> int:
-        """Of the last token that was taken."""
+        """The line of the last token that was taken."""
         return self._lines[min(self.position or 1, len(self._lines)) - 1]
 
     def peek(self, ahead: int = 0) -> str:
@@ -174,7 +174,7 @@ class Expressions(Writer):
                 return left
             self.statements += before
             return Value(BOOL, right.code, right.constant)
-        if not before:  # Nothing can tell whether the right was worked out.
+        if not before:  # The right side has no side effects, so it need not short-circuit.
             return Value(BOOL, f"({left.code} {symbol[0]} {right.code})")
         result = self.variable(BOOL)
         self.emit(f"{result.store(left)} if {'!' * (symbol == '||')}{result.code} {{")
@@ -246,7 +246,7 @@ class Expressions(Writer):
         return value.at(int(index.constant))
 
     def _arguments(self, overloads: list[Function] | tuple[()]) -> list[Value]:
-        """Each has the value that it had before the next was worked out."""
+        """Parse a call's arguments. Each keeps the value that it had before the next was evaluated."""
         self.expect("(")
         arguments: list[Value] = []
         if self.peek(1) == ")":
@@ -306,7 +306,7 @@ class Expressions(Writer):
 
 
 def _cost(function: Function, arguments: list[Value]) -> int | None:
-    """How many arguments must be converted, or None if one cannot be. An int would rather be a uint than a float."""
+    """The cost of converting the arguments, or None if one cannot be converted. An int prefers uint to float."""
     if len(function.parameters) != len(arguments):
         return None
     cost = 0

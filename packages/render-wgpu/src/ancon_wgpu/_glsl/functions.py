@@ -15,13 +15,14 @@ _BASES = {"f": "float", "i": "int", "u": "uint", "b": "bool"}
 ATOMICS = {f"atomic{name}" for name in ("Add", "Min", "Max", "And", "Or", "Xor", "Exchange", "CompSwap")}
 _BARRIERS = {
     "barrier": "storageBarrier(); workgroupBarrier();",
-    # WGSL's only fences are barriers too. GLSL's order nothing between invocations until one meets `barrier()`.
+    # WGSL's only fences are also barriers. GLSL's fences order nothing between invocations until they reach
+    # `barrier()`.
     **dict.fromkeys(("memoryBarrier", "memoryBarrierShared", "memoryBarrierBuffer", "groupMemoryBarrier"), ""),
     **dict.fromkeys(("memoryBarrierImage", "memoryBarrierAtomicCounter"), ""),
 }
 
 
-class _Form(NamedTuple):
+class _Signature(NamedTuple):
     """One generic signature.
 
     A parameter or a result is a type's name, or a letter:
@@ -37,7 +38,7 @@ class _Form(NamedTuple):
     fold: Callable[..., Any] | None
 
 
-_FORMS: dict[str, list[_Form]] = {}
+_SIGNATURES: dict[str, list[_Signature]] = {}
 
 
 def _add(name: str, signature: str, template: str = "", fold: Callable[..., Any] | None = None) -> None:
@@ -45,7 +46,7 @@ def _add(name: str, signature: str, template: str = "", fold: Callable[..., Any]
     bases, result, *parameters = signature.split()
     if "{" not in template:
         template = f"{template or name}({', '.join(f'{{{index}}}' for index in range(len(parameters)))})"
-    _FORMS.setdefault(name, []).append(_Form(bases, parameters, result, template, fold))
+    _SIGNATURES.setdefault(name, []).append(_Signature(bases, parameters, result, template, fold))
 
 
 def _smoothstep(low: Any, high: Any, x: Any) -> Any:
@@ -54,7 +55,7 @@ def _smoothstep(low: Any, high: Any, x: Any) -> Any:
 
 
 def _add_packing(glsl: str, wgsl: str, dtype: Any) -> None:
-    """Lavapipe 22.3 folds these wrongly when it is left to."""
+    """Add a pack and an unpack function, with constant folding. Lavapipe 22.3 folds them wrongly itself."""
     scale = 0 if dtype is np.float16 else np.iinfo(dtype).max
 
     def pack(x: Any) -> Any:
@@ -139,15 +140,15 @@ def _define() -> None:
 
 
 _define()
-NAMES = {*_FORMS, *ATOMICS, *_BARRIERS, "transpose", "determinant", "matrixCompMult", "outerProduct"}
+NAMES = {*_SIGNATURES, *ATOMICS, *_BARRIERS, "transpose", "determinant", "matrixCompMult", "outerProduct"}
 
 
 def call(writer: Writer, name: str, arguments: list[Value]) -> Value | None:
-    """None if no form of it takes these arguments."""
-    if name in _FORMS:
+    """Translate a call, or return None if no signature of the function takes these arguments."""
+    if name in _SIGNATURES:
         if name.startswith(("dFd", "fwidth")) and writer.stage != "fragment":
             raise SourceError(f"`{name}' works only in a fragment stage")
-        for form in _FORMS[name]:
+        for form in _SIGNATURES[name]:
             if len(form.parameters) == len(arguments) and (result := _apply(writer, form, arguments)):
                 return result
         return None
@@ -161,7 +162,7 @@ def call(writer: Writer, name: str, arguments: list[Value]) -> Value | None:
     return _on_matrices(writer, name, arguments)
 
 
-def _apply(writer: Writer, form: _Form, arguments: list[Value]) -> Value | None:
+def _apply(writer: Writer, form: _Signature, arguments: list[Value]) -> Value | None:
     generic = [value.type for letter, value in zip(form.parameters, arguments, strict=True) if letter in "TVWS"]
     base, length = common_base(generic or [FLOAT]), max((each.length for each in generic), default=1)
     if not all(value.type.simple for value in arguments) or not base or (length == 1 and "W" in form.parameters):
@@ -186,7 +187,7 @@ def _apply(writer: Writer, form: _Form, arguments: list[Value]) -> Value | None:
     return Value(result, _code(writer, form, values, result, length))
 
 
-def _code(writer: Writer, form: _Form, values: list[Value], result: Type, length: int) -> str:
+def _code(writer: Writer, form: _Signature, values: list[Value], result: Type, length: int) -> str:
     template = form.template
     codes = [(writer.named(v) if template.count(f"{{{i}}}") > 1 else v).code for i, v in enumerate(values)]
     if "g_ease" in template:
@@ -213,12 +214,14 @@ def _on_matrices(writer: Writer, name: str, arguments: list[Value]) -> Value | N
     if name not in ("transpose", "determinant") or kinds != ["matrix"]:
         return None
     value = arguments[0]
-    turned = matrix(value.type.element.length, value.type.length)
+    transposed = matrix(value.type.element.length, value.type.length)
     if name == "transpose":
         return (
-            Value(turned, f"transpose({value.code})") if value.constant is None else constant(turned, value.constant.T)
+            Value(transposed, f"transpose({value.code})")
+            if value.constant is None
+            else constant(transposed, value.constant.T)
         )
-    if turned is not value.type:
+    if transposed is not value.type:
         return None
     if value.constant is None:
         return Value(FLOAT, f"determinant({value.code})")
@@ -237,7 +240,7 @@ def _atomic(writer: Writer, name: str, arguments: list[Value]) -> Value | None:
     codes = [writer.let(convert(each, target.type)).code for each in arguments[1:]]
     if name != "atomicCompSwap":
         return writer.let(Value(target.type, f"{name}(&{target.reference}, {codes[0]})"))
-    old = writer.variable(target.type)  # WGSL's may fail for no reason, and is then tried again.
+    old = writer.variable(target.type)  # WGSL's compare-exchange may fail spuriously, and is then retried.
     writer.emit(
         f"loop {{ let r = atomicCompareExchangeWeak(&{target.reference}, {codes[0]}, {codes[1]}); "
         f"{old.code} = r.old_value; if r.exchanged || r.old_value != {codes[0]} {{ break; }} }}"

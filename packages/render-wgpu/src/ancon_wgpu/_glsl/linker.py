@@ -171,7 +171,7 @@ def _connect_targets(fragment: _Entry) -> dict[int, str]:
 
 
 def _connect_varyings(vertex: _Entry, fragment: _Entry, points: bool) -> None:
-    """Those that are read, packed four numbers to a location as GL's drivers pack them."""
+    """Connect the varyings that are read, packed four numbers to a location as GL's drivers pack them."""
     groups: dict[tuple[str, str], list[tuple[Value, Value]]] = {}
     for port in filter(fragment.uses, fragment.unit.inputs):
         source = _source(vertex, port)
@@ -238,7 +238,7 @@ def _declare_uniforms(entries: list[_Entry], loose: dict[str, Loose]) -> Type:
 
 
 def _bind(entries: list[_Entry], shared: frozenset[str], points: bool) -> dict[str, Resource]:
-    """Numbers go in the order of the names, so that programs with the same resources have the same layout."""
+    """Assign bindings in the order of the names, so that programs with the same resources have the same layout."""
     users: dict[str, list[tuple[_Entry, str, Bound]]] = {}
     for entry in entries:
         for code, bound in entry.unit.bound.items():
@@ -270,7 +270,8 @@ def _describe(uses: list[tuple[_Entry, str, Bound]], group: int, binding: int) -
         raise SourceError(f"`{resource.name}' is declared in two different ways")
     stages = frozenset(entry.unit.stage for entry, _, _ in uses)
     written = any(bound.memory and bound.memory.written for _, _, bound in uses)
-    written |= "compute" in stages and (resource.kind, resource.type) == ("storage", "block")  # Two may be one buffer.
+    # Two blocks may be bound to one buffer.
+    written |= "compute" in stages and (resource.kind, resource.type) == ("storage", "block")
     if written and "vertex" in stages:
         raise unsupported(f"writing to `{resource.name}' while a vertex stage uses it")
     filtered = resource.kind == "texture" and any(textures.sampler_of(code) in entry.used for entry, code, _ in uses)

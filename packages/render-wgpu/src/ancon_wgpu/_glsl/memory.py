@@ -1,6 +1,6 @@
 """Values in buffers and in shared memory, laid out as OpenGL lays them out.
 
-WGSL has one layout, which is nearly std430, and no bools in it. So each type has a stored twin, padded to GL's offsets.
+WGSL has one layout, which is nearly std430 and has no bools. So each type has a storage type, padded to GL's offsets.
 """
 
 from collections.abc import Iterator
@@ -24,16 +24,16 @@ class Layout(NamedTuple):
     def alignment(self, type: Type) -> int:
         if type.simple:
             return 4 * (4 if type.length == 3 else type.length)
-        parts = type.members.values() or [self.turned(type).element]
+        parts = type.members.values() or [self.transposed(type).element]
         return max(16 * self.std140, *map(self.alignment, parts))
 
     def native_alignment(self, type: Type) -> int:
-        """The stored twin's, to which WGSL rounds up a block's size."""
+        """The storage type's alignment, to which WGSL rounds up a block's size."""
         return self._replace(std140=False).alignment(type)
 
     def stride(self, type: Type) -> int:
-        """Between an array's elements, or a matrix's columns or rows."""
-        return _round_up(self.size(self.turned(type).element), self.alignment(type))
+        """The bytes between an array's elements, or a matrix's columns or rows."""
+        return _round_up(self.size(self.transposed(type).element), self.alignment(type))
 
     def size(self, type: Type) -> int:
         """An array with no size counts one element."""
@@ -41,26 +41,26 @@ class Layout(NamedTuple):
             return 4 * type.length
         if type.kind == "struct":
             return _round_up(self.offsets(type)[-1], self.alignment(type))
-        return self.stride(type) * max(self.turned(type).length, 1)
+        return self.stride(type) * max(self.transposed(type).length, 1)
 
     def offsets(self, type: Type) -> list[int]:
-        """Of each member, and then the end of the last."""
+        """The offset of each member, and then the end of the last."""
         offsets = [0]
         for member in type.members.values():
             offsets[-1] = _round_up(offsets[-1], self.alignment(member))
             offsets.append(offsets[-1] + self.size(member))
         return offsets
 
-    def turned(self, type: Type) -> Type:
+    def transposed(self, type: Type) -> Type:
         return matrix(type.element.length, type.length) if self.row_major and type.kind == "matrix" else type
 
     def padded(self, type: Type) -> bool:
         """Whether an array's elements, or a matrix's columns, lie further apart than WGSL would put them."""
-        element = self.turned(type).element
+        element = self.transposed(type).element
         return self.std140 and type.kind != "vector" and element.simple and element.length < 3
 
     def declare(self, type: Type, module: dict[str, str], pad_end: bool = True) -> str:
-        """The stored twin's name."""
+        """Declare the storage type, and return its name."""
         if type.simple:
             atomic = self.atomic and type in (INT, UINT)
             return f"atomic<{type.wgsl}>" if atomic else type.wgsl.replace("bool", "u32")
@@ -70,14 +70,14 @@ class Layout(NamedTuple):
                 module[name] = f"struct {name} {{ {self.members(type, module, pad_end)} }}"
             return name
         if type.kind == "matrix" and not self.padded(type):
-            return self.turned(type).wgsl
-        turned = self.turned(type)
-        element = self.declare(turned.element, module)
+            return self.transposed(type).wgsl
+        transposed = self.transposed(type)
+        element = self.declare(transposed.element, module)
         if self.padded(type):
-            name = f"g_padded_{turned.element.name}_{int(self.atomic)}"
+            name = f"g_padded_{transposed.element.name}_{int(self.atomic)}"
             module[name] = f"struct {name} {{ @size(16) value: {element} }}"
             element = name
-        return f"array<{element}, {turned.length}>" if turned.length else f"array<{element}>"
+        return f"array<{element}, {transposed.length}>" if transposed.length else f"array<{element}>"
 
     def members(self, type: Type, module: dict[str, str], pad_end: bool, prefix: str = "m_") -> str:
         offsets = self.offsets(type)
@@ -124,7 +124,7 @@ class Stored(Value):
         if type.kind == "matrix" and not self.memory.layout.padded(type):
             return f"transpose({self.reference})" if self._by_row else self.reference
         if self._by_row:
-            return f"transpose({self.memory.layout.turned(type).wgsl}({', '.join(r.code for r in self._rows())}))"
+            return f"transpose({self.memory.layout.transposed(type).wgsl}({', '.join(r.code for r in self._rows())}))"
         return f"{type.wgsl}({', '.join(part.code for part in self.parts())})"
 
     def at(self, index: int | Value) -> Value:
@@ -142,8 +142,8 @@ class Stored(Value):
         if self.type.simple:
             return f"{self.reference} = {(cast(source, 'uint') if self.type.base == 'bool' else source).code};"
         if self._by_row:
-            turned = Value(self.memory.layout.turned(self.type), f"transpose({source.code})")
-            return " ".join(row.store(turned.at(index)) for index, row in enumerate(self._rows()))
+            transposed = Value(self.memory.layout.transposed(self.type), f"transpose({source.code})")
+            return " ".join(row.store(transposed.at(index)) for index, row in enumerate(self._rows()))
         return self.store_parts(source)
 
     def _rows(self) -> list[Value]:

@@ -89,8 +89,8 @@ def _componentwise(writer: Writer, symbol: str, type: Type, left: Value, right: 
         elif symbol in ("/", "%") and not right.constant.all():
             right = writer.hidden(right)
     if symbol == "%" and type.base == "int" and (left.constant is None or right.constant is None):
-        # GLSL leaves negative operands open. Khronos's compiler gives the divisor's sign, and so does Mesa for a power
-        # of two, as in a checkerboard. WGSL gives the other's.
+        # GLSL leaves negative operands undefined. Khronos's compiler gives the divisor's sign, and so does Mesa for a
+        # power of two, as in a checkerboard. WGSL gives the dividend's.
         divisor = writer.named(right).code
         rest, zero = writer.let(Value(type, f"({left.code} % {divisor})")).code, f"{type.wgsl}()"
         return Value(type, f"select({rest}, {rest} + {divisor}, ({rest} != {zero}) & (({rest} ^ {divisor}) < {zero}))")

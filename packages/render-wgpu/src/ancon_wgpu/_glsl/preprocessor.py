@@ -107,7 +107,7 @@ class _Preprocessor:
             if word in ("if", "ifdef", "ifndef", "elif", "else", "endif"):
                 live = self._branch(word, rest, live)
             elif live:
-                self._obey(word, rest, line)
+                self._directive(word, rest, line)
         if self._conditions:
             raise SourceError("an #if has no #endif")
         return done + self._expand(waiting)
@@ -125,7 +125,7 @@ class _Preprocessor:
             self._conditions.append((taken, settled or taken))
         return not self._conditions or self._conditions[-1][0]
 
-    def _obey(self, word: str, rest: tuple[str, ...], line: str) -> None:
+    def _directive(self, word: str, rest: tuple[str, ...], line: str) -> None:
         if word == "define" and _TAKES_ARGUMENTS.match(line) and ")" in rest:
             end = rest.index(")")
             self._macros[rest[0]] = _Macro(rest[2:end:2], rest[end + 1 :])

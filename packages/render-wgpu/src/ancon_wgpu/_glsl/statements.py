@@ -15,7 +15,7 @@ _QUALIFIERS = {
     *("readonly", "writeonly", "coherent", "volatile", "restrict"),
 }
 _JUMPS = ("break", "continue", "return", "discard")
-_MOST_CLEARED = 16  # Numbers. Clearing a larger variable in each lap of a loop would take time.
+_MAX_CLEARED = 16  # Scalars. Clearing a larger variable in each iteration of a loop would be slow.
 _MAX_DEPTH = 50  # Of statements within statements. WGSL allows 127 levels of braces, and a loop takes two.
 
 
@@ -124,8 +124,8 @@ class Statements(Expressions):
             variable = self.variable(type, name) if len(self.scopes) > 1 else self.private(name, type)
             if value:
                 self.assign(variable, value)
-            elif "loop" in self._enclosing and type.scalars <= _MOST_CLEARED:
-                self.emit(f"{variable.code} = {type.wgsl}();")  # Shaders count on 0, and not on the last lap's value.
+            elif "loop" in self._enclosing and type.scalars <= _MAX_CLEARED:
+                self.emit(f"{variable.code} = {type.wgsl}();")  # Shaders rely on 0, not the last iteration's value.
             variable.writable = not fixed
         self.declare(name, variable)
 
@@ -152,7 +152,7 @@ class Statements(Expressions):
             raise SourceError(f"the function `{name}' is defined twice")
         outer, self.statements, self.variables, self._result = (self.statements, self.variables), [], [], result
         self.scopes.append({})
-        head = f"fn {function.code}({', '.join(map(self._receive, parameters))})"
+        head = f"fn {function.code}({', '.join(map(self._declare_parameter, parameters))})"
         self.expect("{")
         while not self.accept("}"):
             self._statement()
@@ -184,7 +184,7 @@ class Statements(Expressions):
             parameters.append(Parameter(type, direction, name))
         return parameters
 
-    def _receive(self, parameter: Parameter) -> str:
+    def _declare_parameter(self, parameter: Parameter) -> str:
         """Declares a parameter, and gives its WGSL."""
         type, direction, name = parameter
         code = self.unique("p_t_", name)
@@ -255,7 +255,7 @@ class Statements(Expressions):
         return condition.code
 
     def _if(self) -> None:
-        """A chain of `else if` is laid flat, behind a flag, since naga would recurse on each link."""
+        """A chain of `else if` is flattened, with a flag, since naga would recurse on each link."""
         self.emit(f"if {self._condition()} {{")
         self._scoped()
         if self.peek() != "else" or self.peek(1) != "if":

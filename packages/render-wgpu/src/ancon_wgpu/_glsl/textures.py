@@ -24,7 +24,7 @@ def sampler_type(type: Type) -> str:
 
 
 def is_filtered(type: Type) -> bool:
-    """Whether it goes to a function with a sampler beside it."""
+    """Whether it is passed to a function together with a WGSL sampler."""
     return type.kind == "sampler" and type.shape != "2DMS" and type.element.base == "float"
 
 
@@ -111,7 +111,7 @@ class _Call:
         return Value(self.type.element, f"textureSample{how}({', '.join(codes + extra + offset)})")
 
     def _coordinates(self, compared: bool) -> list[str]:
-        """The place, then the layer and the depth to compare with, where there are those."""
+        """The coordinates, then the layer and the depth to compare with, if it has those."""
         length = self._axes + self._layered + compared
         if "Proj" in self._name:
             self.require(not (self._cube or self._layered))

@@ -73,7 +73,7 @@ class SourceError(ShaderError):
         return self
 
     def explained(self, title: str, stages: Mapping[Stage, Sequence[SourceLine]]) -> ShaderError:
-        """In the words of the GL back end."""
+        """The error as the GL back end would word it."""
         if self.stage is None:
             return ShaderError(f"The stages of the shader {title!r} do not link:\nerror: {self}")
         lines = stages[self.stage]

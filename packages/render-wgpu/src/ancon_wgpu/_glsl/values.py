@@ -18,7 +18,9 @@ from ancon_wgpu._glsl.translation import SourceError, Stage, unsupported
 
 DTYPES: dict[str, Any] = {"float": np.float32, "int": np.int32, "uint": np.uint32, "bool": np.bool_}
 _FLOAT = re.compile(r"((?:\d+\.\d*|\.\d+)(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+|\d+(?=[fF]))([fF]|lf|LF)?", re.ASCII)
-_MAX_HELD = 1 << 14  # Numbers in one variable. Far more take drivers minutes to compile, or overflow their stack.
+_MAX_VARIABLE_SCALARS = (
+    1 << 14
+)  # Numbers in one variable. Far more take drivers minutes to compile, or overflow their stack.
 _MAX_CODE = 240  # Characters of one expression. naga recurses on nesting, and a long sum would exhaust its stack.
 
 
@@ -88,8 +90,10 @@ class Swizzle(Value):
 
 
 def check_size(type: Type) -> None:
-    if type.scalars > _MAX_HELD:
-        raise unsupported(f"a `{type.name}', which is over {_MAX_HELD} numbers,", "Index it in a storage block.")
+    if type.scalars > _MAX_VARIABLE_SCALARS:
+        raise unsupported(
+            f"a `{type.name}', which is over {_MAX_VARIABLE_SCALARS} numbers,", "Index it in a storage block."
+        )
 
 
 def subscript(index: int | Value) -> str:
@@ -197,7 +201,7 @@ class Writer:
         return Value(type, code, None, True)
 
     def let(self, value: Value) -> Value:
-        """Its value as of now, under a name."""
+        """Bind its current value to a name."""
         if value.constant is not None:
             return value
         code = self.unique("t")
@@ -205,20 +209,20 @@ class Writer:
         return Value(value.type, code)
 
     def named(self, value: Value) -> Value:
-        """For a value whose code will be repeated."""
+        """Give a value a name, if it has none, because its code will be repeated."""
         return value if value.code.isidentifier() else self.let(value)
 
     def short(self, value: Value) -> Value:
         return value if len(value.code) < _MAX_CODE else self.let(value)
 
     def hidden(self, value: Value) -> Value:
-        """A constant that WGSL cannot see through, and so cannot object to."""
+        """Put a constant in a variable, so that WGSL does not evaluate it at compile time and reject it."""
         variable = self.variable(value.type)
         self.emit(variable.store(value))
         return variable
 
     def length_of(self, array: str, stride: int, least_bytes: int) -> Value:
-        """Of the array that ends a buffer. The buffer's type needs `least_bytes`."""
+        """The length of the array that ends a buffer. The buffer's type needs `least_bytes`."""
         spare = -(-least_bytes // stride)
         self.measured[array.partition(".")[0]] = spare * stride
         return Value(INT, f"max(i32(arrayLength(&{array})) - {spare}, 0)")
