@@ -40,7 +40,7 @@ class Bot:
         keys.set_control(GamepadAxis.RIGHT_TRIGGER, float(bool(close)))
         here = hero.transform.position
         corners = (vec3(point) for point in self.app[Navigation].path(here, goal).points)
-        way = (next((corner for corner in corners if glm.length((corner - here) * LEVEL) > 0.45), goal) - here) * LEVEL
+        way = (next((corner for corner in corners if glm.length((corner - here) * LEVEL) > 0.6), goal) - here) * LEVEL
         way, right = way / max(glm.length(way), 0.3), self.game.camera.transform.right
         for friend in hero.near(Hero, 1.5)[1:]:  # They spread out.
             way += vec3(0.5 if hero.seat > friend.seat else -0.5, 0, 0)
