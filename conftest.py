@@ -68,6 +68,9 @@ def x_display():
                 "stdout": subprocess.DEVNULL,
                 "stderr": subprocess.DEVNULL,
             }
+            if shutil.which("xrandr"):  # Now, since GLFW lists the modes once. 24 MHz over 800 by 500 is 60 Hz.
+                for words in ("--newmode small 24 640 656 752 800 480 490 492 500", "--addmode screen small"):
+                    subprocess.run(["xrandr", *words.split()], check=True, timeout=30, **quiet)
             with subprocess.Popen(["openbox", "--sm-disable"], **quiet) as manager:
                 try:
                     deadline = time.monotonic() + 60

@@ -264,8 +264,8 @@ class Game(Behaviour):
             if "import" in sys.argv:
                 self.world.spawn(ModelInstance("large.obj"))
             if "mid-draw" in sys.argv:
-                Renderer.draw_to_frame = lambda *given, draw=Renderer.draw_to_frame: (
-                    signal.raise_signal(signal.SIGINT), draw(*given)
+                Renderer.draw_to_frame = lambda *given, draw=Renderer.draw_to_frame, **options: (
+                    signal.raise_signal(signal.SIGINT), draw(*given, **options)
                 )
 
     def on_destroy(self):

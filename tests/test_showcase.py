@@ -97,10 +97,11 @@ def picture(app):
 
 
 @pytest.mark.slow
-def test_it_looks_the_same_on_both_back_ends(monkeypatch, differences):
+def test_it_looks_the_same_on_both_back_ends(monkeypatch, tmp_path, differences):
     pictures = []
     for renderer in ("gl", "wgpu"):
         monkeypatch.setenv("ANCON_RENDERER", renderer)
+        monkeypatch.setenv("ANCON_USER_FOLDER", str(tmp_path / renderer))  # Lighting a lamp saves the game.
         with new_app() as app:
             wait(app, 2)
             tap(app, GamepadButton.A)

@@ -77,7 +77,7 @@ def home(tmp_path_factory):
     (home / "plugin").mkdir()
     (home / "plugin" / "pyproject.toml").write_text(PLUGIN_PROJECT)
     (home / "plugin" / "afterglow.py").write_text(PLUGIN)
-    for project in (PACKAGES / "core", PACKAGES / "scene", PACKAGES / "render-gl", home / "plugin"):
+    for project in (*(PACKAGES / name for name in ("core", "scene", "render", "render-gl")), home / "plugin"):
         run(uv, "build", "--wheel", "--no-sources", "--python", sys.executable, "--out-dir", "dist", project, cwd=home)
     run(uv, "venv", "--python", sys.executable, "venv", cwd=home)
     run(uv, "pip", "install", "--python", "venv", *(home / "dist").glob("*.whl"), cwd=home)
@@ -92,7 +92,7 @@ def ancon(home):
 
 def test_the_wheels_are_pure_and_typed_and_hold_no_tests(home):
     wheels = list((home / "dist").glob("ancon_*-py3-none-any.whl"))
-    assert len(wheels) == 3
+    assert len(wheels) == 4
     for wheel in wheels:
         with zipfile.ZipFile(wheel) as archive:
             parts = {part for name in archive.namelist() for part in name.split("/")}
@@ -100,15 +100,16 @@ def test_the_wheels_are_pure_and_typed_and_hold_no_tests(home):
 
 
 def test_a_third_party_plugin_is_discovered_and_ordered(ancon):
-    first, second = (line.split() for line in ancon("plugins").stdout.splitlines())
-    assert first[:3] == ["1.", "render-gl", "ancon-render-gl"]
-    assert second == ["2.", "afterglow", "afterglow", "2.5,", "requires", "render-gl"]
+    first, second, third = (line.split() for line in ancon("plugins").stdout.splitlines())
+    assert first[:3] + second[:3] == ["1.", "render", "ancon-render", "2.", "render-gl", "ancon-render-gl"]
+    assert third == ["3.", "afterglow", "afterglow", "2.5,", "requires", "render-gl"]
 
 
 def test_a_game_draws_a_picture_with_the_plugins_help(home, ancon):
     (home / "game.py").write_text(GAME)
     done = ancon("run", "game.py", "--headless", "--screenshot", "shot.png")
-    assert (done.stdout.split(), done.stderr) == (["render-gl", "afterglow", "afterglow.paint", "render.draw"], "")
+    assert done.stdout.split() == ["render", "render-gl", "afterglow", "afterglow.paint", "render.draw"]
+    assert done.stderr == ""
     with Image.open(home / "shot.png") as picture:
         # The view is 2 metres to 40 pixels, so the cube covers 20 by 20 of them.
         assert sorted(picture.getcolors()) == [(400, (255, 0, 0)), (80 * 40 - 400, (0, 0, 255))]

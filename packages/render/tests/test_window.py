@@ -172,7 +172,7 @@ def test_the_monitor_is_listed_and_a_window_goes_to_its_middle(game):
     (monitor,) = game.display.monitors
     assert (monitor.position, monitor.mode[:2], monitor.modes[0]) == ((0, 0), (800, 600), monitor.mode)
     xdotool("windowmove", "--sync", game.id, 30, 40)
-    game.display.monitor, game.display.video_mode = 7, (640, 480, 60)  # As settings from another desk might be.
+    game.display.monitor, game.display.video_mode = 7, (1920, 1080, 60)  # As settings from another desk might be.
     game.settle()
     glfw, handle = sys.modules["glfw"], game.display._window._handle
     assert max(glfw.get_window_pos(handle)) < 100
@@ -184,24 +184,11 @@ def test_the_monitor_is_listed_and_a_window_goes_to_its_middle(game):
     game.until(lambda: game.display.size == (200, 120))
 
 
-@pytest.fixture
-def small_mode(x_display):
-    def xrandr(*words):
-        subprocess.run(["xrandr", "--display", x_display, *map(str, words)], check=True, timeout=30)
-
-    if not shutil.which("xrandr"):
-        pytest.skip("A second video mode cannot be made without xrandr.")
-    xrandr("--newmode", "small", 24, 640, 656, 752, 800, 480, 490, 492, 500)  # 24 MHz over 800 by 500 is 60 Hz.
-    xrandr("--addmode", "screen", "small")
-    yield 640, 480, 60
-    xrandr("--delmode", "screen", "small")
-    xrandr("--rmmode", "small")
-
-
-def test_fullscreen_switches_the_video_mode_and_borderless_has_the_desktops(small_mode, game):
+@pytest.mark.skipif(not shutil.which("xrandr"), reason="A second video mode cannot be made without xrandr.")
+def test_fullscreen_switches_the_video_mode_and_borderless_has_the_desktops(game):
     display = game.display
     assert [mode[:2] for mode in display.monitors[0].modes] == [(800, 600), (640, 480)]
-    display.mode, display.video_mode = "fullscreen", small_mode
+    display.mode, display.video_mode = "fullscreen", (640, 480, 60)
     game.until(lambda: display.size == (640, 480))
     assert str(display.monitors[0].mode) == "640 \N{MULTIPLICATION SIGN} 480, 60 Hz"
     display.mode = "borderless"

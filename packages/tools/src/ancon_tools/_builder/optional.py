@@ -26,6 +26,8 @@ _PARTS = {
         "packages/PIL/_imagingft.*",
         "packages/pillow.libs/libfreetype*",
         "packages/pillow.libs/libharfbuzz*",
+        "packages/pillow.libs/libbrotli*",  # Only FreeType links to these two.
+        "packages/pillow.libs/libpng*",
     ),
 }
 

@@ -42,6 +42,7 @@ _UNUSED = (
     "numpy/random/_examples",
     "PIL/_avif*",  # Pillow treats AVIF as optional, and it is a third of its size.
     "pillow.libs/libavif*",
+    "PIL/_imagingtk*",
     "font_roboto/files/Roboto-*Italic.ttf",
     "font_roboto/files/Roboto-Black.ttf",
     "font_roboto/files/Roboto-Light.ttf",
@@ -129,6 +130,8 @@ def copy_licences(site: Path, licences: Path) -> None:
         texts = [file for file in _files(distribution, site) if _is_licence(file)]
         for number, file in enumerate(texts):
             shutil.copyfile(file, folder / (f"{number}-{file.name}" if (folder / file.name).exists() else file.name))
+            if ".dist-info/" in file.as_posix():  # One copy is enough.
+                file.unlink()
         if not texts:
             fields = ("Name", "Version", "Author", "Home-page", "Project-URL", "License-Expression", "License")
             lines = [f"{key}: {value}" for key in fields for value in about.get_all(key, [])]
