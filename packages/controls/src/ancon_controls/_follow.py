@@ -43,7 +43,7 @@ class FollowCamera(Behaviour):
     """From the target's origin to the arm's pivot, in the world's axes. Keep it clear of walls and ceilings."""
     shoulder = check.Field(check.number, least=-1e6, most=1e6)
     """Metres to the right of the pivot that it looks past."""
-    yaw = check.Field(check.optional(check.number))
+    yaw: check.Field[float | None] = check.Field(check.optional(check.number))
     """Degrees that the view is turned to the left. None starts at the target's own yaw."""
     pitch = check.Field(check.number)
     """Degrees that it looks up."""
