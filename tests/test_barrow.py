@@ -220,6 +220,41 @@ def test_a_host_invites_a_friend_who_raises_them_and_keeps_a_pack_between_visits
     until(lambda: "The server has stopped." in words(friend), friend)
 
 
+def test_a_friend_who_joins_late_leaves_the_key_behind_and_outlasts_the_host(game, new_game, monkeypatch):
+    monkeypatch.setattr(play, "PORT", 0)
+    go_under(game)
+    for labels in (("Invite friends", "Host", "Play"), ("Invite friends", "Play")):  # The second copies it again.
+        game.app[Display].clipboard = ""
+        tap(game, Key.ESCAPE)
+        for label in labels:
+            click(game, label)
+    friend = new_game()
+
+    def visit():
+        join(friend, game.app[Display].clipboard, "Wren")
+        until(lambda: friend.hero and friend.stage.level == "barrow" and not friend.cover.active, game, friend)
+
+    visit()
+    assert standing(friend) == 30
+    guest = game.stage.heroes()[1]
+    stand_before(guest, first(game, "key"), 0)
+    until(lambda: guest.pack["key"], game, friend, most=10)
+    guest.entity[Replicated].teleport(game.hero.transform.position + vec3(0, 0, -4))
+    tap(friend, Key.ESCAPE)
+    click(friend, "Leave")
+    until(lambda: not guest.pack["key"], game, friend, most=20)
+    stand_before(game.hero, first(game, "key"), 0)
+    until(lambda: game.hero.pack["key"], game, most=10)
+
+    visit()
+    assert friend.hero.pack["key"] == 0
+    tap(friend, Key.TAB)
+    game.network.leave()
+    until(lambda: not friend.hero, friend)
+    click(friend, "Ember × 1")
+    until(lambda: "The server has stopped." in words(friend), friend)
+
+
 def test_the_server_script_loads_no_graphics_lets_a_player_in_and_saves_as_it_stops(new_game, user_folder):
     command = [sys.executable, "-X", "importtime", GAME / "server.py", "127.0.0.1", "0"]
     user_folder.mkdir(parents=True)

@@ -26,6 +26,7 @@ CHOICES = {"quality": Quality.PRESETS, "mode": ("windowed", "borderless")}  # At
 
 class Game(Behaviour):
     hero: Hero | None = None
+    invitation = ""
 
     def awake(self) -> None:
         app, spawn, self.stage = self.app, partial(self.world.spawn, parent=self.entity), self.entity[Stage]
@@ -72,7 +73,8 @@ class Game(Behaviour):
             tally = "".join(f"\n{one.entity.name}: {one.pack['gold']} gold" for one in self.stage.heroes())
             self.page("Sunrise", f"There will be a morning.\n{tally}", {"Leave": self.title}, closable=False)
         elif pressed("Menu") or not self.app.input.focused:
-            hosts = {"Save": self.save, "Invite friends": self.invite} if self.network.is_server else {}
+            invite = partial(self.share, self.invitation) if self.network.state == "hosting" else self.invite
+            hosts = {"Save": self.save, "Invite friends": invite} if self.network.is_server else {}
             self.page("Menu", HELP, {"Resume": self.menus.pop, **hosts, "Settings": self.options, "Leave": self.title})
         elif pressed("Pack"):
             self.pack(hero)
@@ -141,11 +143,12 @@ class Game(Behaviour):
         self.menus.clear()
 
     def invite(self) -> None:
-        address = ui.TextField("127.0.0.1")
-        self.page("Invite", "Give this computer's address.", {"Host": lambda: self.host(address.text.strip())}, address)
+        address, name = ui.TextField("127.0.0.1"), self.stage.heroes()[0].entity.name
+        host = {"Host": lambda: self.share(self.network.host(address.text.strip(), PORT, play_as=name))}
+        self.page("Invite", "Give this computer's address.", host, address)
 
-    def host(self, address: str) -> None:
-        self.app[Display].clipboard = self.network.host(address, PORT, play_as=self.stage.heroes()[0].entity.name)
+    def share(self, invitation: str) -> None:
+        self.app[Display].clipboard = self.invitation = invitation
         self.page("Hosting", "The invite is on the clipboard. Send it to your friends.", {"Play": self.menus.clear})
 
     def options(self) -> None:

@@ -66,6 +66,9 @@ class Stage(Behaviour):
             quest.level, quest.stocked = "barrow", False
         elif quest.won and not heroes:
             self.begin(resume=False)
+        for absent in (one for one in self.world.components(Hero) if one.pack["key"] and not one.entity.active):
+            absent.pack["key"] = 0  # The others could not finish without it.
+            self.world.spawn(*loot("key"), position=absent.transform.position)
         quest.won |= any("sun" in hero.pack for hero in heroes)
         for hero in heroes:
             if quest.won:
