@@ -71,7 +71,8 @@ def _parse(text: str, kind: str) -> Document:
         content = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise SaveError(
-            f"It is cut short, or is not JSON. At line {error.lineno}, column {error.colno}: {error.msg}. "
+            f"It is cut short, or is not JSON. At line {error.lineno}, column {error.colno}: "
+            f"{error.msg.removesuffix(' at')}. "
             "Mend that place, or use an earlier copy."
         ) from None
     except RecursionError:
