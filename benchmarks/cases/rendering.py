@@ -35,6 +35,13 @@ def materials(app, count):
     show(app, [Mesh.cube()] * count, reds(count))
 
 
+@case(500, RENDER)
+def blended(app, count):
+    """Blended objects of four materials, which lie mixed in depth, under a camera that circles."""
+    paints = [StandardMaterial(color=(number / 4, 0, 0, 0.5), alpha_mode="blend") for number in range(4)]
+    show(app, [Mesh.cube()] * count, [paints[number % 4] for number in range(count)])
+
+
 @case(200, RENDER)
 def textures(app, count):
     """Each object has a texture of its own."""
