@@ -178,7 +178,7 @@ def test_the_demo_gives_the_same_first_frame_as_from_source(ancon, away, tmp_pat
     old_driver = {"PATH": "", "HOME": str(tmp_path), "MESA_GL_VERSION_OVERRIDE": "3.3"}
     assert not run(executable, "--headless", "--screenshot", "wgpu.png", cwd=tmp_path, env=old_driver).stderr
     assert np.abs(pixels(tmp_path / "wgpu.png").astype(int) - pixels(tmp_path / "source.png")).mean() < 0.5
-    assert ours == {f"ancon_{name.replace('-', '_')}" for name in ("core", "kernel", "scene", *plugins)}
+    assert ours == {f"ancon_{name.replace('-', '_')}" for name in ("core", "kernel", "scene", "controls", *plugins)}
 
 
 @ship

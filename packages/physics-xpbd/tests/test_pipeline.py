@@ -141,7 +141,7 @@ def test_the_cache_is_used_until_anything_that_a_kernel_calls_changes(tmp_path, 
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     program = (
         "import numpy as np\nfrom ancon_xpbd._kernels import compiler, tree\n"
-        "with compiler.announcing(): tree.refit(np.zeros(0, tree.NODE), np.zeros((0, 6)))"
+        "with compiler.log_compilation(): tree.refit(np.zeros(0, tree.NODE), np.zeros((0, 6)))"
     )
 
     def compiles():
