@@ -75,4 +75,5 @@ def test_its_examples_run_and_warn_of_nothing(release):
     assert len(examples) > 35
     for example in (*examples, release / "examples/showcase/main.py"):
         command = [sys.executable, "-m", "ancon", "run", example, "--headless", "--frames", "3"]
-        assert run(*command, cwd=release).stderr == "", example
+        said = run(*command, cwd=release).stderr.splitlines()
+        assert [line for line in said if not line.startswith("Compiling the XPBD solver")] == [], example
