@@ -213,6 +213,7 @@ _CHILD = """
 import os, resource, signal, sys
 from ancon import App
 from ancon_save import Saves
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell that runs the tests in the background ignores it.
 with App(headless=True, plugins=["save"]) as app:
     app.world.spawn_many(200)
     {}

@@ -98,7 +98,7 @@ class Gestures:
             track.drag = Drag(press.hit.point, -press.aim.ray.direction, track.pointer.drag)
             self._send_event("drag_start", track, press, ray=press.aim.ray)
         if press.hit.overlay:
-            point = None if aim.screen is None else vec3(*aim.screen, 0)
+            point = None if aim.screen is None else vec3(aim.screen.x, aim.screen.y, 0)
         elif track.drag.policy == "plane":
             point = on_plane(aim.ray, track.drag.start, track.drag.normal)
         else:
