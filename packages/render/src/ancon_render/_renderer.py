@@ -10,6 +10,7 @@ from pyglm import glm
 from ancon import App, ArgumentError, StateError, mat4, vec4
 from ancon_render._back.draw_list import DrawList
 from ancon_render._back.gpu import Gpu, Shared
+from ancon_render._back.pool import IDLE_TICKS
 from ancon_render._contract import Device, Target
 from ancon_render._descriptors import SHARED, Rect, Size
 from ancon_render._front.culling import MAX_VIEWS
@@ -66,7 +67,7 @@ class Renderer:
         self._stages = app[RenderStages]
         self._probes = Probes(gpu, self._draw_probe)
         self._lighting = Lighting(gpu, self._probes)
-        self._levels = LodSelector(gpu.objects)
+        self._levels = LodSelector(gpu.objects, IDLE_TICKS)
         self._effects = SurfaceEffects(gpu, self._lighting.features)
         self._post, self._chooser = Post(gpu), EffectChooser(gpu, self._lighting.features)
         self.gpu, self.features = gpu, self._lighting.features

@@ -6,7 +6,6 @@ from copy import copy
 import numpy as np
 
 from ancon import AnyArray, Floats, Rows
-from ancon_render._back.pool import IDLE_TICKS
 from ancon_render._front.frustum import Frustum
 from ancon_scene import LodTable, Renderables
 
@@ -43,8 +42,8 @@ class _Choice:
 class LodSelector:
     """Each camera has its own, for its picture and for the sun's shadows."""
 
-    def __init__(self, objects: Renderables) -> None:
-        self._objects = objects
+    def __init__(self, objects: Renderables, idle_ticks: int) -> None:
+        self._objects, self._idle_ticks = objects, idle_ticks
         self._choices: dict[object, _Choice] = {}
         self._finest = _Choice()
 
@@ -78,7 +77,7 @@ class LodSelector:
         """Every camera is checked once a tick. After that, each can only make the levels finer."""
         if len(self._choices) > 1 and (self._finest.tick, self._finest.version) == (tick, lods.version):
             return np.minimum(self._finest.levels, choice.levels)
-        self._choices = {key: each for key, each in self._choices.items() if tick - each.tick <= IDLE_TICKS}
+        self._choices = {key: each for key, each in self._choices.items() if tick - each.tick <= self._idle_ticks}
         self._finest.tick, self._finest.version, finest = tick, lods.version, choice.levels.copy()
         for other in self._choices.values():
             if other is not choice:  # Subjects that were added since that camera last drew are ignored for it.
