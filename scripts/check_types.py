@@ -16,7 +16,7 @@ import api
 
 def every_name() -> str:
     """Strict pyright reports any of these whose type is even partly unknown."""
-    not_imported = ("ancon.check", "ancon.kernel", "ancon_ui.gui", "ancon_tools", "ancon_kernel")
+    not_imported = ("ancon.check", "ancon.kernel", "ancon_ui.gui", "ancon_tools", "ancon_kernel", "ancon_wgpu")
     lines = [f"import {name}" for name in api.MODULES if name not in not_imported]
     for number, entry in enumerate(entry for name in api.MODULES for entry in api.entries(name)):
         owner, _, member = entry.path.rpartition(".")

@@ -61,7 +61,7 @@ class FollowCamera(Behaviour):
     """Degrees a pixel. At 0 the player cannot turn it."""
     lock_cursor = check.Field(check.flag)
     """Whether it locks the cursor as it starts and at a click, and frees it at Escape."""
-    focus = check.Field(check.optional(check.vec3))
+    focus: check.Field[vec3 | None] = check.Field(check.optional(check.vec3))
     """The point that trails the pivot. Set it to None to cut straight to a target that has jumped."""
     arm_length = check.Field(check.number, least=0)
     """Metres from the pivot, as of the last frame. Hide the target's model when it is short."""

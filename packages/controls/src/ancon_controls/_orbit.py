@@ -18,7 +18,7 @@ class OrbitCamera(Behaviour):
 
     __slots__ = ("_center", "_distance", "_distance_range", "_pitch", "_pitch_range", "_sensitivity", "_yaw")
 
-    center = check.Field(check.vec3)
+    center: check.Field[vec3] = check.Field(check.vec3)
     """The point in the world that it looks at."""
     distance = check.Field(check.number, above=0)
     """Metres from that."""

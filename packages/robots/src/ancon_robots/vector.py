@@ -47,13 +47,13 @@ class WorldsEnv(VectorEnv[Any, Any, AnyArray]):
         """The copies, of which to make batches in `__init__`."""
         self.num_envs = len(self.worlds)
         """How many worlds there are."""
-        self.single_observation_space = observation_space
+        self.single_observation_space: Space[Any] = observation_space
         """The observations of one world."""
-        self.single_action_space = action_space
+        self.single_action_space: Space[Any] = action_space
         """The actions of one world."""
-        self.observation_space = batch_space(observation_space, self.num_envs)
+        self.observation_space: Space[Any] = batch_space(observation_space, self.num_envs)
         """The observations of all the worlds together, as `observe` returns them."""
-        self.action_space = batch_space(action_space, self.num_envs)
+        self.action_space: Space[Any] = batch_space(action_space, self.num_envs)
         """The actions of all the worlds together, as `act` is given them."""
         self._randoms: list[np.random.Generator | None] = [None] * self.num_envs
         self._steps, self._ended = np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs, np.bool_)

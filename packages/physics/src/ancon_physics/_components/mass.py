@@ -45,7 +45,7 @@ class MassProperties(Movable):
 
     local_center_of_mass = Setting(check.optional(point), then="_changed")
     """In the entity's space, before its scale. None leaves it in the middle of its colliders."""
-    inertia = Setting(check.optional(_inertia), then="_changed")
+    inertia: Setting[Inertia | None] = Setting(check.optional(_inertia), then="_changed")
     """Kilogram square metres about its centre of mass: moments about the entity's axes, or a 3 by 3 tensor.
 
     None computes it from its colliders and its mass.
