@@ -33,7 +33,7 @@ class Sprite(Asset):
 
     __slots__ = ("_numbers", "_pivot", "_region", "_texture")
 
-    texture: check.Field[Texture] = check.Field(_texture, then="_changed")
+    texture: check.Field[Texture | RenderTexture] = check.Field(_texture, then="_changed")
     """What it is cut from."""
     region = check.Field(check.vec4, then="_changed")
     """(x, y, width, height) in texels from the top left."""
