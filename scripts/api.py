@@ -160,7 +160,7 @@ def _member(path: str, cls: type, member: Any, hint: str, doc: str) -> Entry:
         skip = 0 if isinstance(member, staticmethod) else 1
         owner = f"{cls.__name__}." if function is not member else ""
         return Entry(path, _shape(function, skip), owner + name + _shown(function), inspect.getdoc(function) or "")
-    if isinstance(member, property | cached_property):
+    if isinstance(member, property | cached_property) and not isinstance(member, check.Field):
         getter = getattr(member, "fget", None) or member.func
         fixed = not getattr(member, "fset", None)
         shown = f"{name}: {_shown(getter).rpartition(' -> ')[2]}" + _spelled(getter) + "  # read only" * fixed

@@ -3,10 +3,12 @@
 from enum import Flag, auto
 from typing import TYPE_CHECKING, NamedTuple
 
-from ancon import AnyArray, Entity, Floats, vec3
+from ancon import ZERO, AnyArray, Entity, Floats, vec3
 
 if TYPE_CHECKING:
     from ancon_physics._components.collider import Collider
+
+Frozen = type(ZERO)  # Calling it is quicker than `freeze`.
 
 
 class ColliderHit(NamedTuple):

@@ -8,7 +8,7 @@ import math
 import operator
 import reprlib
 from collections.abc import Callable, Collection, Mapping, Set
-from typing import Any, Generic, NoReturn, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar, overload
 
 import numpy as np
 from pyglm import glm
@@ -235,7 +235,13 @@ def optional(convert: Callable[..., _T]) -> Callable[..., _T | None]:
     return lambda value, what, **limits: None if value is None else convert(value, what, **limits)
 
 
-class Field(Generic[_T]):
+if TYPE_CHECKING:
+    _Descriptor = object
+else:
+    _Descriptor = property  # With an `attrgetter`, it reads a value with no Python call.
+
+
+class Field(_Descriptor, Generic[_T]):
     """An attribute that is checked when it is set: `mass = check.Field(check.number, above=0)`.
 
     The value is frozen, and kept in the attribute or slot of the same name with a leading
@@ -250,13 +256,15 @@ class Field(Generic[_T]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._slot = f"_{name}"
         self._what = f"{owner.__name__}.{name}"
+        property.__init__(self, operator.attrgetter(self._slot), self.__set__, doc="")  # type: ignore[arg-type]
 
-    @overload
-    def __get__(self, holder: None, owner: type) -> Self: ...
-    @overload
-    def __get__(self, holder: object, owner: type) -> _T: ...
-    def __get__(self, holder: object, owner: type) -> Any:
-        return self if holder is None else getattr(holder, self._slot)
+    if TYPE_CHECKING:
+
+        @overload
+        def __get__(self, holder: None, owner: type) -> Self: ...
+        @overload
+        def __get__(self, holder: object, owner: type) -> _T: ...
+        def __get__(self, holder: object, owner: type) -> Any: ...
 
     def __set__(self, holder: object, value: object) -> None:
         limits = self._limits

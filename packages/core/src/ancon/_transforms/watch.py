@@ -5,11 +5,12 @@ Every write sets its row's dirty flag to 1. Once the watches have been told of i
 """
 
 import numpy as np
+from pyglm.glm import quat, vec3
 
 from ancon._math.types import AnyArray
 from ancon._transforms.columns import NOTED, ROOT, WRITTEN, Columns
 
-_FEW = 12  # Up to this many writes, finding them one by one beats an array pass.
+_FEW = range(12)  # Up to this many writes, finding them one by one beats an array pass.
 
 
 class TransformWatch:
@@ -33,7 +34,7 @@ class TransformWatch:
 
     def add(self, row: int) -> None:
         """Watch a row from now on. Remove it before its entity is freed."""
-        report_writes(self._columns)
+        self._catch_up()
         self._watched.add(row)
         self._link(row)
 
@@ -44,7 +45,7 @@ class TransformWatch:
 
     def take(self) -> set[int]:
         """The watched rows that were written or given a parent since the last call, or lie below one that was."""
-        report_writes(self._columns)
+        self._catch_up()
         written, self._written = self._written, set()
         if written and self._children:
             for row in written & self._children.keys():
@@ -54,8 +55,22 @@ class TransformWatch:
 
     def below(self, row: int) -> list[int]:
         """The watched rows at any depth below a row, in no order."""
-        report_writes(self._columns)
+        self._catch_up()
         return self._below(row) if row in self._children else []
+
+    def local_pose(self, row: int) -> tuple[vec3, quat, vec3]:
+        """A row's position, rotation and scale, relative to its parent, in one quick call."""
+        columns = self._columns
+        return columns.position[row], columns.rotation[row], columns.scale[row]
+
+    def move(self, row: int, position: vec3) -> None:
+        """Set the local position of a row that was just taken, so that this watch does not give it again for that."""
+        columns = self._columns
+        columns.position[row] = position
+        _note(columns, row)
+        self._written.discard(row)
+        if row in self._children:
+            self._written.update(self._children[row])
 
     def _below(self, row: int) -> list[int]:
         found = list(self._children[row])
@@ -63,13 +78,17 @@ class TransformWatch:
             found += self._children.get(child, ())
         return [child for child in found if child in self._watched]
 
-    def _note(self, rows: list[int]) -> None:
-        """Record writes to linked rows. A change of parent counts as a write."""
-        self._written.update(rows)
-        if self._shape_version == self._columns.shape_version:
-            return
+    def _catch_up(self) -> None:
+        columns = self._columns
+        if columns.dirty.find(WRITTEN) >= 0:
+            report_writes(columns)
+        if self._shape_version != columns.shape_version:
+            self._relink()
+
+    def _relink(self) -> None:
+        """Follow changes of parent, each of which counts as a write."""
         self._shape_version, parent = self._columns.shape_version, self._columns.parent
-        left = [(row, self._parents.pop(row)) for row in rows if self._parents[row] != parent[row]]
+        left = [(row, self._parents.pop(row)) for row in self._written if self._parents[row] != parent[row]]
         for row, old in left:
             if old != ROOT:
                 self._children[old].remove(row)
@@ -108,38 +127,24 @@ class TransformWatch:
 
 def report_writes(columns: Columns) -> None:
     """Tell every watch, and the cache of world poses, of new writes. Call it before dirty flags are cleared."""
-    dirty = columns.dirty
-    row = dirty.find(WRITTEN)
-    if row < 0:
-        return
-    columns.any_noted = True
-    # A single write, as when a script alternates between writing and querying.
-    if dirty.find(WRITTEN, row + 1) < 0 and not columns.world_poses:
-        dirty[row] = NOTED
-        for watch in columns.watches:
-            if row in watch._parents:
-                watch._note([row])
-    else:
-        _report_several(columns, row)
-
-
-def _report_several(columns: Columns, row: int) -> None:
-    dirty, rows = columns.dirty, [row]
-    while (row := dirty.find(WRITTEN, row + 1)) >= 0:
-        if len(rows) == _FEW:
-            _report_many(columns)
+    dirty, row = columns.dirty, -1
+    for _ in _FEW:
+        if (row := dirty.find(WRITTEN, row + 1)) < 0:
             return
-        rows.append(row)
-    for row in rows:
-        dirty[row] = NOTED
-    if columns.world_poses:
-        outdated = rows.copy()
-        for row in outdated:
-            if columns.world_poses.pop(row, None):  # A cached row's parent is cached.
-                outdated += columns.children.get(row, ())
+        _note(columns, row)
+    _report_many(columns)
+
+
+def _note(columns: Columns, row: int) -> None:
+    columns.dirty[row], columns.any_noted = NOTED, True
     for watch in columns.watches:
-        if linked := [row for row in rows if row in watch._parents]:
-            watch._note(linked)
+        if row in watch._parents:
+            watch._written.add(row)
+    if columns.world_poses:
+        outdated = [row]
+        for each in outdated:
+            if columns.world_poses.pop(each, None):  # A cached row's parent is cached.
+                outdated += columns.children.get(each, ())
 
 
 def _report_many(columns: Columns) -> None:
@@ -148,5 +153,5 @@ def _report_many(columns: Columns) -> None:
     flags += fresh
     columns.world_poses.clear()
     for watch in columns.watches:
-        if watch._parents and (linked := (fresh & watch._flags()).view(np.bool_).nonzero()[0].tolist()):
-            watch._note(linked)
+        if watch._parents:
+            watch._written.update((fresh & watch._flags()).view(np.bool_).nonzero()[0].tolist())

@@ -10,6 +10,7 @@ from ancon._saveable import Saveable
 DEFAULT_LAYER = "Default"
 MAX_LAYERS = 32  # One bit each in a uint32 mask.
 _ALL_BITS = (1 << MAX_LAYERS) - 1
+_MAX_REMEMBERED = 256
 
 
 class LayerMask(Saveable):
@@ -85,6 +86,9 @@ class Layers:
         self._indices = {DEFAULT_LAYER: 0}
         self._collides = [_ALL_BITS] * MAX_LAYERS
         self._version = 0
+        self._bits: dict[object, int] = {}  # What `bits` has given since the last new name.
+        self.revision = 0
+        """Advances whenever the collision matrix changes, or a name is added."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -102,13 +106,21 @@ class Layers:
         if index is None:
             self._check_room([name])
             index = self._indices[name] = len(self._indices)
+            self._bits.clear()
+            self.revision += 1
         return index
 
     def bits(self, layers: LayersLike) -> int:
         """A mask as 32 bits. Names that nothing has used yet have no bit, and take none."""
-        mask = LayerMask.of(layers)
-        bits = sum(1 << self._indices[name] for name in mask._names if name in self._indices)
-        return bits ^ _ALL_BITS if mask._inverted else bits
+        mask = None if type(layers) is str else LayerMask.of(layers)
+        key = layers if mask is None else (mask._names, mask._inverted)
+        if (bits := self._bits.get(key)) is None:
+            mask = LayerMask.of(mask or layers)
+            bits = sum(1 << self._indices[name] for name in mask._names if name in self._indices)
+            if len(self._bits) == _MAX_REMEMBERED:
+                self._bits.clear()
+            bits = self._bits[key] = bits ^ _ALL_BITS if mask._inverted else bits
+        return bits
 
     def set_collision(self, first: str, second: str, collide: bool) -> None:
         """Say whether two layers collide, both ways. At first every pair does."""
@@ -118,6 +130,7 @@ class Layers:
         for row, column in ((a, b), (b, a)):
             self._collides[row] = self._collides[row] & ~(1 << column) | collide << column
         self._version += 1
+        self.revision += 1
 
     def get_collision(self, first: str, second: str) -> bool:
         """Whether two layers collide."""

@@ -11,8 +11,10 @@ from pyglm.glm import clamp, conjugate, dot, length, normalize
 
 from ancon import quat, vec3
 from ancon_physics._rapier.probe import Found
+from ancon_physics._results import Frozen
 from ancon_physics.solver import Box, Capsule, Part, Sphere
 
+LEVEL = 2e-5  # The rounding tolerance of a height, in metres.
 _TOUCHING = 1e-5  # Metres.
 _MAX_LEAN = 1e-4  # How far a corner may be displaced, in metres, for a shape to count as upright.
 _STEPS = 10  # The most iterations of a cast. A face takes one, and a barely grazed edge up to about eight.
@@ -21,11 +23,22 @@ _STEPS = 10  # The most iterations of a cast. A face takes one, and a barely gra
 class Block:
     """Everything within `radius` of a box that reaches `half` from `center`, and is turned only about Y."""
 
-    __slots__ = ("body", "center", "half", "part", "radius", "turn", "unturn")
+    __slots__ = ("body", "center", "half", "part", "radius", "top", "turn", "unturn")
 
     def __init__(self, body: int, part: int, center: vec3, half: vec3, radius: float, turn: quat | None) -> None:
         self.body, self.part, self.center, self.half, self.radius = body, part, center, half, radius
         self.turn, self.unturn = turn, None if turn is None else conjugate(turn)
+        self.top = (center + half + radius).y
+
+    def supports(self, position: vec3, height: float) -> vec3 | None:
+        """The point of its level face that is `height` below `position`, if there is one."""
+        x, y, z = position
+        local, half = position - self.center, self.half
+        if self.unturn is not None:
+            local = self.unturn * local
+        if abs(y - height - self.top) < LEVEL and abs(local.x) <= half.x and abs(local.z) <= half.z:
+            return Frozen(x, self.top, z)
+        return None
 
     def clearance(self, position: vec3, spine: vec3, radius: float) -> tuple[float, vec3]:
         """The gap to a capsule, negative where they overlap, and the normal along which it grows.

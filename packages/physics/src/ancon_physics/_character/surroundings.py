@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from pyglm import glm
 from pyglm.glm import clamp, dot
 
-from ancon import DOWN, quat, vec3
-from ancon_physics._character.blocks import Block, block_of
+from ancon import DOWN, UP, quat, vec3
+from ancon_physics._character.blocks import LEVEL, Block, block_of
 from ancon_physics._errors import FARTHEST
 from ancon_physics._rapier.probe import Found, SpaceQuery, solids_near
 from ancon_physics._rapier.trees import Owner
@@ -17,12 +17,11 @@ from ancon_physics.solver import BodySpec, Capsule
 if TYPE_CHECKING:
     from ancon_physics._engine.simulation import Simulation
 
-_MARGIN = 0.03  # Metres around the capsule, for the rays that look just past an edge.
+MARGIN = 0.03  # Metres around the capsule, for the rays that look just past an edge.
 # With more colliders nearby than this, or a longer move than the next limit, Rapier's own search is quicker.
 _MAX_COLLIDERS = 32
 _LONGEST = 8.0  # Metres.
 _FALSE_HIT = -0.0005  # Metres of depth.
-_LEVEL = 2e-5  # The rounding tolerance of a height, in metres.
 _RESTING = 2e-4  # The rounding tolerance of a distance from a triangle, in metres.
 _UPRIGHT = quat()
 _padded = lru_cache(maxsize=64)(Capsule)
@@ -49,22 +48,6 @@ class Blocks:
         self._known.pop(body, None)
 
 
-def lone_floor(
-    simulation: "Simulation", spec: BodySpec, capsule: Capsule, passed: list[int], start: vec3, end: vec3, gap: float
-) -> Found | None:
-    """The level face that a capsule is `gap` above after a level step, if its block is all that is near.
-
-    That is the commonest move by far, and needs no `Surroundings`.
-    """
-    spine = vec3(0, capsule.half_height, 0)
-    middle, half = (start + end) / 2, abs(end - start) / 2 + spine + (capsule.radius + _MARGIN)
-    near = solids_near(simulation.space(), middle - half, middle + half, spec.layer, spec.mask, passed)
-    if len(near) != 1 or (block := simulation.blocks.get(*near[0])) is None:
-        return None
-    height, normal = block.clearance(end, spine, capsule.radius)
-    return block.found(end, normal, height, gap - height) if normal.y == 1 and abs(height - gap) < _LEVEL else None
-
-
 class Surroundings:
     """Queries against everything that collides with `spec`, except the bodies in `passed`.
 
@@ -89,14 +72,15 @@ class Surroundings:
 
     def _gather(self) -> None:
         simulation, spec, start, radius = self._simulation, self._spec, self._start, self._capsule.radius
-        space, size = simulation.space(), self._spine + (radius + _MARGIN)
+        space, size = simulation.space(), self._spine + (radius + MARGIN)
         # Each comes with its normal and gap at the start: to touch it, the capsule must move that far against the
         # normal.
         self._blocks: list[tuple[vec3, float, Block]] = []
         self._rest: SpaceQuery | None = None
         near = None
         if glm.distance(self._low, self._high) < _LONGEST:
-            near = solids_near(space, self._low - size, self._high + size, spec.layer, spec.mask, self._passed)
+            half = (self._high - self._low) / 2
+            near = solids_near(space, self._low + half, half + size, spec, self._passed)
         if near is None or len(near) > _MAX_COLLIDERS:
             self._rest = SpaceQuery.of_layers(space, spec.mask, self._passed, sensors=False, as_layer=spec.layer)
             return
@@ -116,7 +100,7 @@ class Surroundings:
         self._gather()
 
     def pass_through(self, body: int) -> None:
-        self._passed.append(body)
+        self._passed = [*self._passed, body]
         self._gather()
 
     def is_character(self, body: int) -> bool:
@@ -124,16 +108,15 @@ class Surroundings:
 
     def level_ground(self, step: vec3, gap: float) -> Found | None:
         """The level face of a block that the capsule is `gap` above after a level `step`, if nothing is in the way."""
-        end, ground = self._start + step, None
+        end, ground, height = self._start + step, None, self._capsule.half_height + self._capsule.radius + gap
         for outward, clear, block in self._blocks:
             after = clear + dot(outward, step)
             if clear <= 0 or after <= gap / 2:
                 return None
             if after < 2 * gap:
-                height, normal = block.clearance(end, self._spine, self._capsule.radius)
-                if normal.y == 1 and abs(height - gap) < _LEVEL:
-                    ground = ground or block.found(end, normal, height, gap - height)
-                elif height < gap:
+                if (point := block.supports(end, height)) is not None:
+                    ground = ground or Found(block.body, block.part, point, UP, gap)
+                elif block.clearance(end, self._spine, self._capsule.radius)[0] < gap - LEVEL:
                     return None
         if ground is not None and self._rest is not None:
             padded = _padded(self._capsule.radius + gap / 2, self._capsule.half_height)

@@ -1,14 +1,13 @@
 """The character controller."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from pyglm import glm
 
 from ancon import (
+    UP,
     ZERO,
     ArgumentError,
     Component,
@@ -21,9 +20,11 @@ from ancon import (
     engine_hook,
     vec3,
 )
+from ancon_physics._character.blocks import Block
 from ancon_physics._character.planar import PlanarSurroundings
-from ancon_physics._character.surroundings import Surroundings, lone_floor
-from ancon_physics._character.walking import GAP, Walk, WalkLimits
+from ancon_physics._character.stance import Stance
+from ancon_physics._character.surroundings import Surroundings
+from ancon_physics._character.walking import GAP, Walk
 from ancon_physics._components.body import RigidBody
 from ancon_physics._components.collider import Collider
 from ancon_physics._engine.poses import split
@@ -32,14 +33,16 @@ from ancon_physics._engine.simulation import Simulation
 from ancon_physics._engine.streaming import radius_of
 from ancon_physics._errors import NamingEntity, PhysicsError, Setting, amount, named_vector, point, recheck
 from ancon_physics._rapier.probe import Found
-from ancon_physics._results import CastHit, CharacterMove, CollisionFlags
-from ancon_physics.solver import Capsule
+from ancon_physics._results import CastHit, CharacterMove, CollisionFlags, Frozen
+from ancon_physics.solver import BodySpec
 
 _SETTINGS = ("height", "diameter", "offset", "slope_limit", "step_height", "snap", "push_force", "mass", "planar")
-_Frozen = type(ZERO)
 _FLAGS = [CollisionFlags(value) for value in range(8)]  # An enum's own operators take a microsecond each.
-_BELOW = CollisionFlags.BELOW
+_BELOW, _FIXED_UPDATE = CollisionFlags.BELOW, Phase.FIXED_UPDATE
+_STILL = vec3()
 _record = tuple.__new__  # Makes a named tuple in half the time that its class takes.
+# How far it went, its flags, its hits, the walls among them, and where it stands.
+_Moved: TypeAlias = tuple[vec3, CollisionFlags, tuple[CastHit, ...], Sequence[Found], vec3]
 
 
 class GroundContact(NamedTuple):
@@ -48,7 +51,8 @@ class GroundContact(NamedTuple):
     body: RigidBody
     pose: tuple[float, ...]
     height: float
-    on_block: bool = False  # Whether it touched one `Block` and no more, so that `lone_floor` is worth a try.
+    block: Block | None = None  # If it touched that one block and no more, so that `Stance.stride` is worth a try.
+    spec: BodySpec | None = None  # What the block was made from.
 
 
 @disallow_multiple
@@ -59,7 +63,7 @@ class CharacterController(Component):
     body it adds a kinematic one of its own shape, through which it fires triggers and stops others.
     """
 
-    __slots__ = (*(f"_{name}" for name in _SETTINGS), "_footing", "_loaded", "_own", "_running")
+    __slots__ = (*(f"_{name}" for name in _SETTINGS), "_footing", "_loaded", "_own", "_running", "_stance")
     plugin = "physics"
 
     if TYPE_CHECKING:
@@ -71,11 +75,11 @@ class CharacterController(Component):
     """Metres, before the entity's scale."""
     offset = Setting(point, then="_resize")
     """The capsule's middle. `(0, height / 2, 0)` puts the entity's origin at its feet."""
-    slope_limit = Setting(check.number, least=0, most=89)
+    slope_limit = Setting(check.number, least=0, most=89, then="_restance")
     """Degrees. It cannot walk up anything steeper, and slides down it."""
-    step_height = Setting(amount)
+    step_height = Setting(amount, then="_restance")
     """The highest ledge that it walks onto, in metres."""
-    snap = Setting(amount)
+    snap = Setting(amount, then="_restance")
     """How many metres it drops to stay on the ground, down slopes and stairs. 0 turns that off."""
     push_force = Setting(amount)
     """The most force, in newtons, with which it pushes dynamic bodies."""
@@ -103,6 +107,7 @@ class CharacterController(Component):
         self._footing: GroundContact | None = None
         self._own: Collider | None = None  # The collider of the body that it added.
         self._running = False
+        self._stance: Stance | None = None
         self._loaded: bool | None = None  # From `load_state` until it is attached: whether it had a body.
 
     @property
@@ -115,46 +120,33 @@ class CharacterController(Component):
         wanted = named_vector(self, motion, "The motion", LARGEST)
         if self._planar:
             wanted.z = 0
-        simulation, body = self._body()
-        turned = simulation.pull_before_shift(body._slot)
-        simulation.follow_layers()
-        fixed, time = self.app.phase is Phase.FIXED_UPDATE, self.app.time
+        stance = self._stance
+        if stance is None or not stance.holds():
+            stance = self._take_stance()
+        simulation, app = stance.simulation, self.app
+        turned = simulation.pull_before_shift(stance.slot)
+        if stance.body._scale is not stance.scale:
+            stance = self._take_stance()
+        fixed, time = app.phase is _FIXED_UPDATE, app.time
         dt = time.fixed_delta if fixed or not time.frame else time.delta
         self._follow_platform(glide=False)
-        poses, footing = simulation.poses, self._footing
-        gait, start, passed = self._stance(simulation, body)
+        start, passed = stance.middle(), stance.carried()
         if simulation.sources:
-            simulation.sources.before_query(start, wanted, 1, radius_of(gait.capsule) + self._snap + self._step_height)
-        x, y, z = wanted
-        end, spec, ground, under = start + vec3(x, 0, z), simulation.specs[body._slot], None, ZERO
-        hits: tuple[CastHit, ...]
-        if y <= 0 and footing and footing.on_block:
-            ground = lone_floor(simulation, spec, gait.capsule, passed, start, end, GAP)
-        if ground is not None:
-            flags, hits, walls, on_block = _BELOW, (cast_hit(simulation, ground),), None, True
-        else:
-            around = PlanarSurroundings if self._planar else Surroundings
-            walk = Walk(gait, start, around(simulation, spec, gait.capsule, passed, start, gait.room(wanted)))
-            walk.move(wanted, footing and footing.height, poses.dynamic.item)
-            end, ground, flags, walls = walk.position, walk.ground, _FLAGS[walk.flags], walk.walls
-            hits = tuple([cast_hit(simulation, found) for found in walk.hits])
-            on_block = len(hits) == 1 and bool(ground and simulation.blocks.get(ground.body, ground.part))
-        delta = end - start
-        if turned or delta != ZERO:
-            simulation.shift(body._slot, delta, glide=fixed)
+            reach = radius_of(stance.limits.capsule) + self._snap + self._step_height
+            simulation.sources.before_query(start, wanted, 1, reach)
+        moved = self._stride(stance, start, wanted, passed) or self._collide(stance, start, wanted, passed)
+        delta, flags, hits, walls, ground = moved
+        if turned or delta != _STILL:
+            simulation.shift(stance.slot, delta, glide=fixed)
         if walls and dt > 0:
             self._push_bodies(simulation, walls, wanted / dt, dt)
-        if ground is None:
-            self._footing = None
-        else:
-            floor = simulation.bodies[ground.body]
-            self._footing = _record(GroundContact, (floor, poses.numbers(ground.body), ground.point.y, on_block))
-            if floor._kind != "static":
-                if floor._kind == "dynamic" and self._mass and dt > 0:
-                    floor.apply_impulse(simulation.gravity * (self._mass * dt), ground.point)
-                under = floor.velocity_at(ground.point)
-        velocity = _Frozen(delta / dt) if dt else ZERO
-        return _record(CharacterMove, (ground is not None, flags, _Frozen(delta), velocity, hits, under))
+        footing, under = self._footing, ZERO
+        if footing and (floor := footing.body)._kind != "static":
+            if floor._kind == "dynamic" and self._mass and dt > 0:
+                floor.apply_impulse(simulation.gravity * (self._mass * dt), ground)
+            under = floor.velocity_at(ground)
+        velocity = Frozen(delta / dt) if dt else ZERO
+        return _record(CharacterMove, (footing is not None, flags, Frozen(delta), velocity, hits, under))
 
     def save_state(self) -> dict[str, Any]:
         state = super().save_state() | {"own_collider": self._own}
@@ -194,7 +186,7 @@ class CharacterController(Component):
     @engine_hook
     def on_disable(self) -> None:
         self.app[Simulation].characters.pop(self.entity, None)
-        self._running, self._footing = False, None
+        self._running, self._footing, self._stance = False, None, None
 
     @engine_hook
     def on_detach(self) -> None:
@@ -210,7 +202,11 @@ class CharacterController(Component):
             )
         return Collider.capsule(self.height, self.diameter, offset=self.offset)
 
+    def _restance(self) -> None:
+        self._stance = None
+
     def _resize(self) -> None:
+        self._stance = None
         if not (self._running or self._own):  # It is checked when attached.
             return
         capsule, body = self._capsule(), self.entity.get(RigidBody) if self.attached else None
@@ -219,22 +215,37 @@ class CharacterController(Component):
                 body.colliders = [capsule if one is self._own else one for one in body.colliders]
             self._own = capsule
 
-    def _body(self) -> tuple[Simulation, RigidBody]:
+    def _take_stance(self) -> Stance:
         body = self.entity.get(RigidBody)
         if not self._running or body is None or body._simulation is None or body._kind != "kinematic":
             raise StateError(
                 f"{self.entity.name!r} cannot move, because it is destroyed or switched off, or has no running "
                 "kinematic body. Check entity.alive and active_in_hierarchy first."
             )
-        return body._simulation, body
+        stance = self._stance = Stance(self, body._simulation, body)
+        return stance
 
-    def _stance(self, simulation: Simulation, body: RigidBody) -> tuple[WalkLimits, vec3, list[int]]:
-        """Its movement limits, the centre of its capsule, and the bodies that it carries and so must
-        not collide with.
-        """
-        gait = _walk_limits(body._scale, self._height, self._diameter, self._slope_limit, self._step_height, self._snap)
-        position, rotation = simulation.poses.pose(body._slot)
-        return gait, position + rotation * (body._scale * self._offset), simulation.poses.below(self.entity)
+    def _stride(self, stance: Stance, start: vec3, motion: vec3, passed: list[int]) -> _Moved | None:
+        footing, (x, y, z) = self._footing, motion
+        if y > 0 or footing is None or (block := footing.block) is None:
+            return None
+        floor, spec, step = footing.body, footing.spec, vec3(x, 0, z)
+        if stance.simulation.specs[block.body] is not spec or (at := stance.stride(block, start, step, passed)) is None:
+            return None
+        hit = _record(CastHit, (floor.entity, at, UP, GAP, floor._collider_of(block.part)))
+        return start + step - start, _BELOW, (hit,), (), at
+
+    def _collide(self, stance: Stance, start: vec3, motion: vec3, passed: list[int]) -> _Moved:
+        simulation, walk = stance.simulation, self._walk(stance, start, motion, passed)
+        walk.move(motion, self._footing and self._footing.height, simulation.poses.dynamic.item)
+        hits, ground = tuple([cast_hit(simulation, found) for found in walk.hits]), walk.ground
+        self._footing = ground and _contact(simulation, ground, alone=len(hits) == 1)
+        return walk.position - start, _FLAGS[walk.flags], hits, walk.walls, ground.point if ground else ZERO
+
+    def _walk(self, stance: Stance, start: vec3, motion: vec3, passed: list[int]) -> Walk:
+        simulation, limits = stance.simulation, stance.limits
+        around, spec = PlanarSurroundings if self._planar else Surroundings, simulation.specs[stance.slot]
+        return Walk(limits, start, around(simulation, spec, limits.capsule, passed, start, limits.room(motion)))
 
     def _follow_platform(self, *, glide: bool) -> None:
         """Move with the platform, by however far that has moved since the last call."""
@@ -254,17 +265,16 @@ class CharacterController(Component):
         feet.y = footing.height
         carried = position + rotation * (glm.conjugate(was_turned) * (feet - was_at)) - feet
         if body._slot not in simulation.poses.below(footing.body.entity):  # Otherwise its parent has already moved it.
-            gait, start, passed = self._stance(simulation, body)
-            around = PlanarSurroundings if self._planar else Surroundings
             if self._planar:
                 carried.z = 0
-            spec, room = simulation.specs[body._slot], gait.room(carried)
-            walk = Walk(gait, start, around(simulation, spec, gait.capsule, [ground, *passed], start, room))
+            stance = Stance(self, simulation, body)
+            start = stance.middle()
+            walk = self._walk(stance, start, carried, [ground, *stance.carried()])
             walk.slide(carried)
             simulation.shift(body._slot, walk.position - start, glide=glide)
-        self._footing = footing._replace(pose=simulation.poses.numbers(ground), height=footing.height + carried.y)
+        self._footing = GroundContact(footing.body, simulation.poses.numbers(ground), footing.height + carried.y)
 
-    def _push_bodies(self, simulation: Simulation, walls: list[Found], velocity: vec3, dt: float) -> None:
+    def _push_bodies(self, simulation: Simulation, walls: Sequence[Found], velocity: vec3, dt: float) -> None:
         """Push the bodies that it walked into up to its own speed, limited by its force."""
         for slot, normal in {wall.body: wall.normal for wall in walls}.items():
             body, mass = simulation.bodies[slot], simulation.specs[slot].mass
@@ -275,18 +285,16 @@ class CharacterController(Component):
                     body.apply_impulse(way * min(lacking * mass.mass, self.push_force * dt))
 
 
-@lru_cache(maxsize=256)
-def _walk_limits(
-    scale: vec3, height: float, diameter: float, slope_limit: float, step_height: float, snap: float
-) -> WalkLimits:
-    x, y, z = abs(scale)
-    radius = diameter * max(x, z) / 2
-    return WalkLimits.of(
-        Capsule(radius, max(height * y / 2 - radius, 0.0)), math.radians(slope_limit), step_height, snap
-    )
+def _contact(simulation: Simulation, ground: Found, *, alone: bool) -> GroundContact:
+    slot = ground.body
+    block = simulation.blocks.get(slot, ground.part) if alone else None
+    if block is not None and block.top != ground.point.y:  # A stride keeps this contact, so it must be exact.
+        block = None
+    parts = simulation.bodies[slot], simulation.poses.numbers(slot), ground.point.y, block, simulation.specs[slot]
+    return _record(GroundContact, parts)
 
 
 def cast_hit(simulation: Simulation, found: Found) -> CastHit:
     body = simulation.bodies[found.body]
-    point, normal = _Frozen(found.point), _Frozen(found.normal)
+    point, normal = Frozen(found.point), Frozen(found.normal)
     return _record(CastHit, (body.entity, point, normal, found.distance, body._collider_of(found.part)))

@@ -60,7 +60,7 @@ class Poses(ColumnStore[Entity]):
         self._watch = table.watch()
         self._slots: dict[int, int] = {}  # By the row of the transform table.
         self._unprocessed: set[int] = set()  # Rows that were taken from the watch, and are not yet processed.
-        self._nested: set[int] = set()  # The slots whose entities have a parent.
+        self.nested: set[int] = set()  # The slots whose entities have a parent.
         self._blending = False  # Whether any may be `blended`.
 
     def on_resize(self) -> None:
@@ -80,7 +80,7 @@ class Poses(ColumnStore[Entity]):
             position, rotation = transform.position, transform.rotation
         else:
             position, rotation = transform.world_position, transform.world_rotation
-            self._nested.add(slot)
+            self.nested.add(slot)
         pose = (+position).to_bytes() + quat(rotation).to_bytes()
         self._true[whole] = self._previous[whole] = self._shown[whole] = pose
         self.touched[slot] = True
@@ -90,13 +90,13 @@ class Poses(ColumnStore[Entity]):
         row = self.rows.item(slot)
         self._watch.remove(row)
         self._unprocessed.discard(row)
-        self._nested.discard(slot)
+        self.nested.discard(slot)
         self._renest_below(row)
         del self._slots[row]
         self.remove_row(slot)
 
     def _renest_below(self, row: int) -> None:
-        if self._nested and (below := self._watch.below(row)):
+        if self.nested and (below := self._watch.below(row)):
             self.nesting[[self._slots[each] for each in below]] = _UNKNOWN
 
     def renumber(self, entities: Mapping[int, tuple[Entity, vec3]]) -> None:
@@ -114,13 +114,13 @@ class Poses(ColumnStore[Entity]):
 
     def reparented(self, slot: int) -> None:
         self.touched[slot], self.nesting[slot] = True, _UNKNOWN
-        (self._nested.discard if self._entity(slot).parent is None else self._nested.add)(slot)
+        (self.nested.discard if self._entity(slot).parent is None else self.nested.add)(slot)
 
     def below(self, entity: Entity) -> list[int]:
         """The slots of the bodies on and below an entity."""
         row, slots = entity.row, self._slots
         found = [slots[row]] if row in slots else []
-        if self._nested:
+        if self.nested:
             found += map(slots.__getitem__, self._watch.below(row))
         return found
 
@@ -141,47 +141,27 @@ class Poses(ColumnStore[Entity]):
             turn = slice(at + _TURN, at + _STRIDE)
             self._true[turn] = self._previous[turn] = quat(rotation).to_bytes()
 
-    def put_rotation(self, slot: int) -> bool:
-        """`edit` and `put` in one, for a top-level transform that was only rotated.
-        Returns whether that was the case.
-        """
-        transform, at = self.owners[slot].transform, slot * _STRIDE  # type: ignore[union-attr]
-        if (
-            slot in self._nested
-            or transform.position != _VECTOR.unpack_from(self._shown, at)
-            or transform.scale != _VECTOR.unpack_from(self._scales, slot * _TURN)
-        ):
-            return False
-        turn, rotation = slice(at + _TURN, at + _STRIDE), quat(transform.rotation).to_bytes()
-        if self._shown[turn].tobytes() == rotation:
-            return False
-        self._shown[turn] = self._true[turn] = self._previous[turn] = rotation
-        self.touched[slot] = True
-        return True
-
     def shift(self, slot: int, delta: vec3, *, glide: bool) -> tuple[vec3, quat]:
         """Move a body and its transform, and return its pose. With `glide`, the move is interpolated."""
-        entity, at = self._entity(slot), slot * _STRIDE
-        place, true, previous, shown = slice(at, at + _TURN), self._true, self._previous, self._shown
-        before = true[place].tobytes()
-        position = vec3.from_bytes(before) + delta
+        at, true, previous, shown = slot * _STRIDE, self._true, self._previous, self._shown
+        x, y, z, w, i, j, k = _POSE.unpack_from(true, at)
+        before, place = (x, y, z), slice(at, at + _TURN)
+        position = delta + before
         true[place] = after = position.to_bytes()
         if glide:
             self.moving[slot] = True
         else:
-            previous[place] = (
-                after if previous[place] == before else (delta + _VECTOR.unpack_from(previous, at)).to_bytes()
-            )
-        if slot in self._nested or shown[place] != before:
+            was = _VECTOR.unpack_from(previous, at)
+            previous[place] = after if was == before else (delta + was).to_bytes()
+        if slot in self.nested or _VECTOR.unpack_from(shown, at) != before:
+            entity = self._entity(slot)
             entity.transform.world_position += delta
             after = (+entity.transform.world_position).to_bytes()
+            self._unprocessed |= self._watch.take() - {entity.row}  # It moved descendant bodies too.
         else:
-            entity.transform.position = position
+            self._watch.move(self.rows.item(slot), position)
         shown[place], self.touched[slot] = after, True
-        taken = self._watch.take()
-        if len(taken) > 1:  # It moved descendant bodies too.
-            self._unprocessed |= taken - {entity.row}
-        return position, quat.from_bytes(true[at + _TURN : at + _STRIDE].tobytes())
+        return position, quat(w, i, j, k)
 
     def note_shown(self, slot: int) -> None:
         """Record the transform's current pose as written by the engine, so that it is not taken for an edit by the
@@ -195,14 +175,35 @@ class Poses(ColumnStore[Entity]):
 
     def written(self) -> Sequence[int]:
         """The slots whose transforms were written since the last call. Act on them before any method below."""
-        rows = self._watch.take()
+        return self._slots_of(self._watch.take())
+
+    def written_but_for_a_turn(self, slot: int) -> Sequence[int] | None:
+        """`written`; but if the only change is that this top-level body was rotated, `put` that and return None.
+
+        A character's script does so before each move.
+        """
+        rows, row = self._watch.take(), self.rows.item(slot)
+        if len(rows) != 1 or row not in rows or self._unprocessed or slot in self.nested:
+            return self._slots_of(rows)
+        position, rotation, scale = self._watch.local_pose(row)
+        at, shown = slot * _STRIDE, self._shown
+        if position != _VECTOR.unpack_from(shown, at) or scale != _VECTOR.unpack_from(self._scales, slot * _TURN):
+            return (slot,)
+        turn, turned = slice(at + _TURN, at + _STRIDE), rotation.to_bytes()
+        if shown[turn].tobytes() == turned:
+            return ()
+        shown[turn] = self._true[turn] = self._previous[turn] = turned
+        self.touched[slot] = True
+        return None
+
+    def _slots_of(self, rows: set[int]) -> Sequence[int]:
         if self._unprocessed:
             rows |= self._unprocessed
             self._unprocessed = set()
         if not rows:
             return ()
         slots = sorted(map(self._slots.__getitem__, rows))
-        if self._nested:  # An ancestor may be what was written.
+        if self.nested:  # An ancestor may be what was written.
             self.nesting[slots if len(slots) > 1 else slots[0]] = _UNKNOWN
         return slots
 
@@ -287,10 +288,10 @@ class Poses(ColumnStore[Entity]):
 
     def _write(self, slots: Rows, poses: Floats) -> None:
         table, rows = self._table, self.rows.take(slots)
-        if self._nested and self._only_shifted(slots):
+        if self.nested and self._only_shifted(slots):
             table.set_local(rows, poses[:, :3] - self.origins.take(slots, 0), poses[:, 3:])
             return
-        nested = table.parents(rows).nonzero()[0] if self._nested else _NONE
+        nested = table.parents(rows).nonzero()[0] if self.nested else _NONE
         if not len(nested):
             table.set_local(rows, poses[:, :3], poses[:, 3:])
             return
@@ -325,7 +326,7 @@ class Poses(ColumnStore[Entity]):
         """After a write, restore the dynamic descendants that it moved, and return the other bodies that it moved."""
         self.shown[slots] = poses
         rows = self._watch.take()
-        if len(rows) == len(slots) or not self._nested:
+        if len(rows) == len(slots) or not self.nested:
             return _NONE
         taken = np.array(sorted(map(self._slots.__getitem__, rows.difference(self.rows[slots].tolist()))), np.intp)
         pinned, followers = taken[self.dynamic[taken]], taken[~self.dynamic[taken]]

@@ -61,7 +61,7 @@ class Simulation:
         self.joint_loads: dict[int, tuple[vec3, vec3]] = {}  # By the joint's number: its last force and torque.
         self.sources = Sources()
         self.aiming = False  # True between the start of a fixed step and the solver's step.
-        self._layers = (-1, -1)
+        self._layers, self._layers_revision = app.world.layers, -1
         # Queries and sensors run on Rapier's geometry. Another solver's bodies are mirrored into it when needed.
         shared: Space | None = self.solver._shared_space()
         self._space = shared or Space(simulated=False)
@@ -147,16 +147,16 @@ class Simulation:
             self._pull(slots)
 
     def pull_before_shift(self, slot: int) -> bool:
-        """`pull`; but if the only change is that this body was rotated, return True and leave the solver's update to
-        `shift`.
+        """`pull` and `follow_layers`; but if the only change is that this body was rotated, return True and leave the
+        solver's update to `shift`.
         """
         self.app.refuse_if_other_thread()
-        slots = self.poses.written()
-        if len(slots) == 1 and slots[0] == slot and not self.targets and self.poses.put_rotation(slot):
-            return True
+        slots = self.poses.written() if self.targets else self.poses.written_but_for_a_turn(slot)
         if slots:
             self._pull(slots)
-        return False
+        if self._layers.revision != self._layers_revision:
+            self.follow_layers()
+        return slots is None
 
     def pull_before_restore(self) -> None:
         """`pull`, but many plain moves are only recorded, since the solver's state is about to be replaced."""
@@ -228,7 +228,8 @@ class Simulation:
 
     def shift(self, slot: int, delta: vec3, *, glide: bool) -> None:
         """Move a body and its transform at once, after a `pull`. With `glide`, the move is interpolated."""
-        self._place(slot, *self.poses.shift(slot, delta, glide=glide))
+        position, rotation = self.poses.shift(slot, delta, glide=glide)
+        self._place(slot, position, rotation)
 
     def reveal(self, slot: int) -> None:
         """Give a body's transform its true pose now."""
@@ -253,9 +254,8 @@ class Simulation:
             self._place_many(slots)
 
     def follow_layers(self) -> None:
-        layers = self.app.world.layers
-        if (state := (layers.version, len(layers.names))) != self._layers:
-            self._layers = state
+        if self._layers.revision != self._layers_revision:
+            self._layers_revision = self._layers.revision
             for slot, body in self.bodies.items():
                 if body._mask() != self.specs[slot].mask:
                     body._changed()

@@ -14,8 +14,8 @@ from ancon import AnyArray, Floats, quat, vec3
 from ancon_physics._rapier.geometry import isometry, native, vector, xyz
 from ancon_physics._rapier.rounds import Round
 from ancon_physics._rapier.space import Space
-from ancon_physics._rapier.trees import Owner, Tree
-from ancon_physics.solver import Capsule, Shape, Sphere
+from ancon_physics._rapier.trees import Owner
+from ancon_physics.solver import BodySpec, Capsule, Shape, Sphere
 
 ALL_LAYERS = 0xFFFFFFFF
 _ANY_REACH = 1e-6  # With a reach of zero, Rapier misses even what a ray starts in.
@@ -199,23 +199,20 @@ class SpaceQuery:
         return found
 
 
-def solids_near(space: Space, low: vec3, high: vec3, layer: int, mask: int, ignore: Collection[int]) -> list[Owner]:
-    """At least every collider that reaches into a box, and would block a body of that `layer` and `mask`."""
-    trees = space.trees
+def solids_near(space: Space, middle: vec3, half: vec3, spec: BodySpec, ignore: Collection[int]) -> list[Owner]:
+    """At least every collider that reaches into a box, and would block a body with that `spec`."""
+    trees, found = space.trees, []
     if trees.lost and not trees.lost.issubset(ignore):
         trees.catch_up()
-    box, chosen = rapier.Aabb(xyz(low - trees.drift), xyz(high + trees.drift)), _blocking(layer, mask)
-    found = _within(trees.main, box, chosen, ignore)
-    if trees.recent is not None:
-        found = list({*found, *_within(trees.recent, box, chosen, ignore)})
-    found.sort()
-    return found
-
-
-def _within(tree: Tree, box: rapier.Aabb, chosen: rapier.QueryFilter, ignore: Collection[int]) -> list[Owner]:
-    handles: list[rapier.ColliderHandle] = []
-    tree.pipeline.intersect_aabb_conservative(box, handles.append, chosen)
-    return [owner for owner in map(tree.owners.__getitem__, handles) if owner[0] not in ignore]
+    half = half + trees.drift
+    box, chosen = rapier.Aabb(xyz(middle - half), xyz(middle + half)), _blocking(spec.layer, spec.mask)
+    for pipeline, owners in (trees.main,) if trees.recent is None else (trees.main, trees.recent):
+        handles: list[rapier.ColliderHandle] = []
+        pipeline.intersect_aabb_conservative(box, handles.append, chosen)
+        for handle in handles:
+            if (owner := owners[handle])[0] not in ignore:
+                found.append(owner)  # noqa: PERF401  A comprehension costs more, for the usual one or two.
+    return sorted(set(found)) if len(found) > 1 else found
 
 
 @lru_cache(maxsize=256)

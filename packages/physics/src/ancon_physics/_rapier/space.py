@@ -149,21 +149,18 @@ class Space:
         return colliders
 
     def place(self, body: int, position: vec3, rotation: quat) -> None:
-        view, trees = self.bodies[body], self.trees
-        w, x, y, z = rotation
-        if body in self._columns and abs(x) + abs(z) < _UPRIGHT:
-            if body not in trees.pending and body in self._standing:
-                trees.origins[body] = self._standing[body]
-            self._standing[body] = +position
+        view, (w, x, y, z) = self.bodies[body], rotation
+        upright = body in self._columns and abs(x) + abs(z) < _UPRIGHT
+        if upright and body in self._standing:
+            self.trees.drifted(body, self._standing[body], position)
         else:
-            trees.origins.pop(body, None)
+            self.trees.origins.pop(body, None)
             if body in self._tiled:
                 self._smoothing.seams.put(body, self.specs[body], (*position, w, x, y, z))
             self.disturb(body)
-        if body in trees.origins:
-            trees.drifted(body, position)
-        else:
             self._changed((body,))
+        if upright:
+            self._standing[body] = +position
         view.translation, view.rotation = xyz(position), (x, y, z, w)
 
     def place_many(self, bodies: Rows, poses: Floats) -> None:

@@ -62,12 +62,13 @@ class Trees:
         self.pending.update(bodies)
         self.lost.update(solid)
 
-    def drifted(self, body: int, position: vec3) -> None:
-        """Note that a body in `origins` has moved, and turned in no way that changes its outline."""
-        self.stale.add(body)
-        self.pending.add(body)
-        distance = glm.distance(position, self.origins[body])
-        if distance > _MAX_DRIFT:
+    def drifted(self, body: int, before: vec3, position: vec3) -> None:
+        """Note that a solid body has moved, and turned in no way that changes its outline."""
+        if body not in self.pending:
+            self.stale.add(body)
+            self.pending.add(body)
+            self.origins[body] = before
+        if body not in self.origins or (distance := glm.distance(position, self.origins[body])) > _MAX_DRIFT:
             self.lost.add(body)
         elif distance > self.drift:
             self.drift = distance

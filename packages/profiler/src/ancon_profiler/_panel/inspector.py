@@ -10,7 +10,7 @@ from typing import Any
 from pyglm import glm
 from slimgui import imgui
 
-from ancon import Component, annotations_of, check, euler, quat, vec2, vec3, vec4
+from ancon import Component, annotations_of, euler, quat, vec2, vec3, vec4
 from ancon_profiler._panel.selection import Selection
 from ancon_scene import Material
 from ancon_ui import gui
@@ -25,7 +25,7 @@ def fields(holder: object) -> Iterator[str]:
     names = dict.fromkeys(getattr(holder, "__dict__", ()))
     for kind in reversed(type(holder).__mro__):
         for name, member in vars(kind).items():
-            settable = isinstance(member, check.Field) or (isinstance(member, property) and member.fset is not None)
+            settable = isinstance(member, property) and member.fset is not None
             if settable or inspect.ismemberdescriptor(member) or isinstance(member, bool | int | float | str):
                 names[name] = None
     return (name for name in names if not name.startswith("_") and name not in _INHERITED)

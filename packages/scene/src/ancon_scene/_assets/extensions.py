@@ -35,6 +35,7 @@ class SparseField(check.Field[_T]):
         self._given = default
 
     def __set_name__(self, owner: type, name: str) -> None:
+        super().__set_name__(owner, name)
         self._name, self._what = name, f"StandardMaterial.{name}"
         self._default, DEFAULTS[name] = self._checked(self._given), self._given
 
