@@ -1,7 +1,6 @@
 """Many bodies as arrays."""
 
 from collections.abc import Iterable, Sequence
-from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -14,7 +13,6 @@ from ancon import (
     DeadEntityError,
     Entity,
     Floats,
-    Phase,
     Rows,
     StateError,
     Vec3Like,
@@ -23,6 +21,7 @@ from ancon import (
     vec3,
 )
 from ancon_physics._components.body import RigidBody
+from ancon_physics._engine.forces import EACH_FRAME
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._errors import LARGEST, PhysicsError
 
@@ -34,7 +33,7 @@ class BodyBatch:
     a whole array or one value for all, or use `+=`. To teleport many, use `world.transforms`.
     """
 
-    __slots__ = ("_bodies", "_entities", "_linked", "_simulation", "_slots", "_version")
+    __slots__ = ("_bodies", "_distinct", "_entities", "_linked", "_simulation", "_slots", "_version")
 
     def __init__(self, simulation: Simulation, entities: Iterable[Entity]) -> None:
         if not isinstance(entities, Iterable):
@@ -44,6 +43,7 @@ class BodyBatch:
         self._bodies = [entity[RigidBody] for entity in self._entities]
         # Whether any is an articulation link, whose velocity must be read from the body itself.
         self._linked = any(body._is_link for body in self._bodies)
+        self._distinct = len(set(self._entities)) == len(self._entities)
         self._version = -1
         self._live_slots()
 
@@ -100,10 +100,9 @@ class BodyBatch:
 
     def apply_forces(self, forces: ArrayLike | Vec3Like) -> None:
         """Push each at its centre of mass, as `RigidBody.apply_force` does."""
-        slots, pushes, pending = self._dynamic_slots().tolist(), self._each(forces, "forces"), self._simulation.forces
-        plain = self._simulation.app.phase not in (Phase.UPDATE, Phase.LATE_UPDATE) and pending.keys().isdisjoint(slots)
-        if plain and len(set(slots)) == len(slots):
-            pending.update(zip(slots, zip(map(vec3, *pushes.T.tolist()), repeat(ZERO)), strict=True))
+        slots, pushes = self._dynamic_slots(), self._each(forces, "forces")
+        if self._distinct and self._simulation.app.phase not in EACH_FRAME:
+            self._simulation.forces.add_many(slots, pushes)
             return
         for body, force in zip(self._bodies, pushes.tolist(), strict=True):
             body._push(vec3(*force), ZERO)

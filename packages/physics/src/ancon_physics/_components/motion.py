@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from pyglm import glm
 
-from ancon import ZERO, Component, DeadEntityError, Phase, QuatLike, StateError, Vec3Like, check, freeze, quat, vec3
+from ancon import ZERO, Component, DeadEntityError, QuatLike, StateError, Vec3Like, check, freeze, quat, vec3
 from ancon_physics._engine.dynamics import kick
+from ancon_physics._engine.forces import EACH_FRAME
 from ancon_physics._errors import LARGEST, NamingEntity, PhysicsError, named_vector, point
 from ancon_physics.solver._specs import BodyKind
 
@@ -185,11 +186,12 @@ class Movable(Component):
             if not self.attached:
                 raise StateError("A force needs a body in the world. Spawn it first, or use apply_impulse().")
             return  # It is disabled, so it misses the step that the force was for.
-        self.app.refuse_if_other_thread()
-        time = self.app.time
-        share = time.delta / time.fixed_delta if self.app.phase in (Phase.UPDATE, Phase.LATE_UPDATE) else 1.0
-        before = self._simulation.forces.get(self._slot, (ZERO, ZERO))
-        self._simulation.forces[self._slot] = before[0] + force * share, before[1] + torque * share
+        app = self._simulation.app
+        app.refuse_if_other_thread()
+        if app.phase in EACH_FRAME:
+            share = app.time.delta / app.time.fixed_delta
+            force, torque = force * share, torque * share
+        self._simulation.forces.add(self._slot, force, torque)
 
     # Sleep
 

@@ -10,6 +10,7 @@ from ancon import AnconError, App, Entity, Rows, quat, vec3
 from ancon_physics._character.surroundings import Blocks
 from ancon_physics._engine.catalogue import find_solver
 from ancon_physics._engine.dynamics import velocity_between
+from ancon_physics._engine.forces import Forces
 from ancon_physics._engine.joints import Joints
 from ancon_physics._engine.messages import Messages
 from ancon_physics._engine.motion import store_motion
@@ -54,7 +55,7 @@ class Simulation:
         self.vehicles: dict[Vehicle, None] = {}
         self.wheels_version = 0  # Advances when a wheel is added, removed or moved.
         self.tyres: dict[int, dict[int, tuple[float, float, float]]] = {}  # Each vehicle's last impulses, by wheel.
-        self.forces: dict[int, tuple[vec3, vec3]] = {}  # For the next step, like `targets`.
+        self.forces = Forces()  # For the next step, like `targets`.
         self.targets: dict[int, tuple[vec3, quat]] = {}
         self.drifts: dict[int, tuple[vec3, vec3]] = {}  # The velocities that kinematic bodies were given.
         self.speeds: dict[int, tuple[vec3, vec3]] = {}  # Their actual velocities in the last step.
@@ -120,7 +121,7 @@ class Simulation:
         if self.mirror:
             self.mirror.remove(slot)
         self._unmirrored.discard(slot)
-        for pending in (self.forces, self.targets, self.drifts, self.speeds, self.tyres):
+        for pending in (self.forces.each(), self.targets, self.drifts, self.speeds, self.tyres):
             pending.pop(slot, None)
 
     def rebuild_mirror(self) -> None:
@@ -286,9 +287,7 @@ class Simulation:
         aimed = self._send_targets(dt) if self.targets or self.drifts or self.speeds else []
         if self.vehicles:
             self._drive_vehicles(dt)
-        for slot, (force, torque) in self.forces.items():
-            self.solver.set_force(slot, force, torque)
-        self.forces.clear()
+        self.forces.send(self.solver)
         if measuring := bool(self.joints.measured):
             self.joints.measure()
         with self.app.scope("physics.solve"):

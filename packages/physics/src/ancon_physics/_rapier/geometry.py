@@ -1,5 +1,6 @@
 """Shapes in Rapier's terms, and the hulls and masses that it computes for every solver."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any, cast
@@ -39,6 +40,11 @@ def floats(values: Iterable[Any], kind: Any, width: int) -> AnyArray:
     """Rapier has no bulk read, and joining its serialised values is the quickest way round."""
     data, stride = b"".join(map(kind.to_bytes, values)), 4 * (_HEADER + width)
     return np.ndarray((len(data) // stride, width), _FLOAT, data, 4 * _HEADER if data else 0, (stride, 4))
+
+
+def call_each(method: Callable[..., object], *arguments: Iterable[Any]) -> None:
+    """Rapier has no bulk write either, but `map` runs no bytecode between its calls."""
+    deque(map(method, *arguments), maxlen=0)
 
 
 def native(shape: Shape) -> rapier.SharedShape:

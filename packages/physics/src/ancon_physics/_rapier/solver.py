@@ -1,8 +1,8 @@
 """Rapier as a `Solver`."""
 
 from collections.abc import Collection, Mapping, Set
-from operator import attrgetter
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 import rapier3d as rapier
@@ -10,10 +10,11 @@ from pyglm import glm
 
 from ancon import UP, ZERO, AnyArray, App, Floats, Rows, quat, vec3
 from ancon_physics._errors import PhysicsError
-from ancon_physics._rapier.geometry import floats, isometry, vector, xyz
+from ancon_physics._rapier.geometry import call_each, isometry, vector, xyz
 from ancon_physics._rapier.joint_impulses import JointImpulses
 from ancon_physics._rapier.joints import native_joint
 from ancon_physics._rapier.limits import Limits
+from ancon_physics._rapier.readback import Readback
 from ancon_physics._rapier.space import Pair, Space
 from ancon_physics._settings import PhysicsSettings
 from ancon_physics.solver import FEATURES, BodySpec, Contact, JointSpec, Motion, Solver
@@ -21,15 +22,7 @@ from ancon_physics.solver import FEATURES, BodySpec, Contact, JointSpec, Motion,
 _TOP_SPEED = 10_000.0  # Metres a second. Rapier's own 400 is slower than a rifle's bullet.
 _TOUCHING = 0.005  # Metres: the gap or overlap that Rapier leaves uncorrected.
 _MOTOR_PASSES = 12  # More solver passes for bodies with a motor, which would otherwise lag a fifth behind under load.
-_WXYZ = np.array((3, 0, 1, 2))
-_index, _position, _linear, _angular = map(attrgetter, ("index", "position", "linvel", "angvel"))
-_STILL = Motion(np.zeros(0, np.intp), np.zeros((0, 3)), np.zeros((0, 4)))
-
-
-class _Awake(NamedTuple):
-    indices: list[int]
-    bodies: Rows
-    views: list[rapier.RigidBody]
+_Body = rapier.RigidBody
 
 
 class RapierSolver(Solver):
@@ -45,20 +38,21 @@ class RapierSolver(Solver):
         parameters.max_ccd_substeps *= settings.ccd
         # The body that joints to the world attach to.
         self._ground = self.space.world.add_body(rapier.RigidBody.fixed())
-        self._dynamic: dict[int, int] = {}  # From the index of a handle to the body's number.
-        self._awake: _Awake | None = None  # Most steps move the same bodies as the last.
+        self._readback = Readback(self.space)
         self._joints: dict[int, rapier.ImpulseJointHandle] = {}
         self._joint_specs: dict[int, JointSpec] = {}
         self._limits = Limits()
         self._gauges = JointImpulses(self.space)
         self._measured: Collection[int] = ()  # In the next step.
         self._pushed: set[int] = set()
+        self._twisted: set[int] = set()
         self._turning = False  # Whether a kinematic body turns in the next step.
         self._touching: set[Pair] = set()
         self._closing: set[Pair] = set()  # Near, but not yet touching.
 
     @property
     def raw(self) -> rapier.PhysicsWorld:
+        self._readback.expose()
         return self.space.world
 
     def _shared_space(self) -> Space:
@@ -69,7 +63,7 @@ class RapierSolver(Solver):
         self.space.world.wake_up_all()
 
     def step(self, dt: float) -> Motion:
-        space, world = self.space, self.space.world
+        space, world, self._readback.states = self.space, self.space.world, None
         parameters = world.integration_parameters
         parameters.dt = dt
         # Reusing contacts saves time, but would fling riders off a turning platform.
@@ -80,41 +74,35 @@ class RapierSolver(Solver):
             self._gauges.before_step(self._measured, self._joint_specs)
             self._measured = ()
         try:
-            space.step(contacts=bool(self._dynamic))
+            space.step(contacts=bool(self._readback.dynamic))
         except BaseException as error:
             if type(error).__name__ != "PanicException":  # It cannot be imported. A NaN at a link's limit causes one.
                 raise
             raise PhysicsError("The motion blew up in mid-step. Look for a huge force, or a tiny mass.") from error
         finally:
-            for view in map(space.bodies.__getitem__, self._pushed):  # Rapier would go on pushing.
-                view.reset_forces(False)
-                view.reset_torques(False)
-            self._pushed.clear()
+            self._stop_pushing()
         if self._joints:
             self._limits.after_step(space.bodies)
         self._find_touches()
-        lost = world.quarantine.bodies
-        indices = list(map(_index, world.active_bodies() + lost))
-        if self._awake is None or indices != self._awake.indices:
-            bodies = [self._dynamic[index] for index in indices if index in self._dynamic]
-            self._awake = _Awake(indices, np.array(bodies, np.intp), [space.bodies[body] for body in bodies])
-        if not self._awake.views:
-            return _STILL
-        poses = floats(map(_position, self._awake.views), rapier.Isometry3, 7)
-        if lost:
-            blown = np.isin(self._awake.bodies, [self._dynamic.get(handle.index, -1) for handle in lost])
-            poses = np.where(blown[:, None], np.nan, poses)
-        return Motion(self._awake.bodies, poses[:, 4:], poses.take(_WXYZ, 1))
+        return self._readback.motion()
+
+    def _stop_pushing(self) -> None:
+        """Rapier would go on."""
+        for bodies, reset in ((self._pushed, _Body.reset_forces), (self._twisted, _Body.reset_torques)):
+            if bodies:
+                call_each(reset, map(self.space.bodies.__getitem__, bodies), repeat(False))
+                bodies.clear()
 
     def add_body(self, body: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
         self.space.add(body, spec, position, rotation)
         self._configure(body, spec)
         if spec.kind == "dynamic":
-            self._dynamic[self.space.handles[body].index] = body
-        self._awake = None
+            self._readback.dynamic[self.space.handles[body].index] = body
+        self._readback.forget()
 
     def update_body(self, body: int, spec: BodySpec) -> None:
         self.space.update(body, spec)
+        self._readback.forget()
         self._configure(body, spec)
 
     def _configure(self, body: int, spec: BodySpec) -> None:
@@ -132,9 +120,10 @@ class RapierSolver(Solver):
         view.wake_up()
 
     def remove_body(self, body: int) -> None:
-        self._dynamic.pop(self.space.handles[body].index, None)
-        self._awake = None
+        self._readback.dynamic.pop(self.space.handles[body].index, None)
+        self._readback.forget()
         self._pushed.discard(body)
+        self._twisted.discard(body)
         self.space.remove(body)
 
     def set_pose(self, body: int, position: vec3, rotation: quat) -> None:
@@ -160,11 +149,10 @@ class RapierSolver(Solver):
         return np.hstack((self.velocity_rows(bodies, angular=False), self.velocity_rows(bodies, angular=True)))
 
     def velocity_rows(self, bodies: Rows, *, angular: bool) -> AnyArray:
-        views = map(self.space.bodies.__getitem__, bodies.tolist())
-        return floats(map(_angular if angular else _linear, views), rapier.Vec3, 3)
+        return self._readback.velocities(bodies, angular=angular)
 
     def set_velocity(self, body: int, linear: vec3, angular: vec3) -> None:
-        view = self.space.bodies[body]
+        view, self._readback.states = self.space.bodies[body], None
         view.linvel, view.angvel = rapier.Vec3(*linear), rapier.Vec3(*angular)
 
     def set_force(self, body: int, force: vec3, torque: vec3) -> None:
@@ -172,12 +160,19 @@ class RapierSolver(Solver):
         view.add_force((force.x, force.y, force.z))
         if torque is not ZERO and torque != ZERO:
             view.add_torque(xyz(torque))
+            self._twisted.add(body)
         self._pushed.add(body)
+
+    def set_forces(self, bodies: Rows, forces: Floats) -> None:
+        numbers = bodies.tolist()
+        call_each(_Body.add_force, map(self.space.bodies.__getitem__, numbers), zip(*forces.T.tolist(), strict=True))
+        self._pushed.update(numbers)
 
     def sleeping(self, body: int) -> bool:
         return bool(self.space.bodies[body].is_sleeping)
 
     def set_sleeping(self, body: int, sleeping: bool) -> None:
+        self._readback.states = None
         if sleeping:
             self.space.bodies[body].sleep()
         else:
@@ -261,7 +256,7 @@ class RapierSolver(Solver):
     def snapshot(self) -> object:
         touches = frozenset(self._touching), frozenset(self._closing)
         joints = dict(self._joints), dict(self._joint_specs)
-        return self.space.snapshot(), joints, dict(self._dynamic), self._limits.copy(), *touches
+        return self.space.snapshot(), joints, dict(self._readback.dynamic), self._limits.copy(), *touches
 
     def restore(self, snapshot: Any) -> None:
         space, joints, dynamic, limits, touching, closing = snapshot
@@ -269,7 +264,8 @@ class RapierSolver(Solver):
         self._joints, self._joint_specs = dict(joints[0]), dict(joints[1])
         self._gauges.forget()
         self._touching, self._closing = set(touching), set(closing)
-        self._dynamic, self._limits, self._awake = dict(dynamic), limits.copy(), None
+        self._readback.dynamic, self._limits = dict(dynamic), limits.copy()
+        self._readback.forget()
 
 
 def _flags(free: vec3) -> tuple[bool, bool, bool]:

@@ -124,7 +124,7 @@ class Vehicle(Component):
         center, up, gravity = position + rotation * spec.mass.center, rotation * vec3(0, 1, 0), simulation.gravity
         chassis = Chassis(spec, rotation, *simulation.solver.velocity(slot))
         gain = self._pull(dot(chassis.linear, rotation * vec3(0, 0, -1))) * mass * dt
-        force, torque = simulation.forces.get(slot, (ZERO, ZERO))
+        force, torque = simulation.forces.each().get(slot, (ZERO, ZERO))
         chassis.linear += (gravity * (spec.gravity_scale * mass) + force) * chassis.inverse_mass * dt
         chassis.angular += chassis.inverse_inertia * torque * dt
 
@@ -164,7 +164,7 @@ class Vehicle(Component):
             push = _press(simulation, tyre, found, share, dt)
             force, torque = force + push, torque + cross(found.point - center, push)
         if touching:
-            simulation.forces[slot] = force, torque
+            simulation.forces.each()[slot] = force, torque
         for mount, angle in zip(mounts, angles, strict=True):
             mount.show(angle, scale.y or 1.0, dt)
 
@@ -225,7 +225,6 @@ def _press(simulation: Simulation, tyre: Tyre, found: Found, share: float, dt: f
     if (mass := simulation.specs[found.body].mass) is not None:
         push = found.normal * min(load, _HARDEST * mass.mass) + grip * _firmness(simulation, found, share)
         position, rotation = simulation.poses.pose(found.body)
-        force, torque = simulation.forces.get(found.body, (ZERO, ZERO))
         arm = found.point - position - rotation * mass.center
-        simulation.forces[found.body] = force - push, torque - cross(arm, push)
+        simulation.forces.add(found.body, -push, -cross(arm, push))
     return found.normal * load + grip

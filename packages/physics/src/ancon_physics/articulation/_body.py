@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 from pyglm import glm
 
-from ancon import ZERO, engine_hook, freeze, vec3
+from ancon import engine_hook, freeze, vec3
 from ancon_physics._components.body import RigidBody
 from ancon_physics._components.collider import Collider
 from ancon_physics._components.options import BodyOptions
@@ -129,6 +129,5 @@ class LinkBody(RigidBody):
             return
         if at is not None:
             twist = glm.cross(at - self.center_of_mass, impulse)
-        forces, dt = self._simulation.forces, self.app.time.fixed_delta
-        force, torque = forces.get(self._slot, (ZERO, ZERO))
-        forces[self._slot] = force + impulse / dt, torque + twist / dt
+        dt = self.app.time.fixed_delta
+        self._simulation.forces.add(self._slot, impulse / dt, twist / dt)

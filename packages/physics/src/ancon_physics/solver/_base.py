@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ancon import AnyArray, App, Floats, Rows, quat, vec3
+from ancon import ZERO, AnyArray, App, Floats, Rows, quat, vec3
 from ancon_physics.solver._specs import BodySpec, Contact, JointSpec, Motion
 
 FEATURES: Mapping[str, str] = MappingProxyType(
@@ -123,6 +123,11 @@ class Solver(ABC):
     @abstractmethod
     def set_force(self, body: int, force: vec3, torque: vec3) -> None:
         """Push a dynamic body at its centre of mass, throughout the next step alone."""
+
+    def set_forces(self, bodies: Rows, forces: Floats) -> None:
+        """`set_force` for many, from (n, 3), with no torques."""
+        for body, force in zip(bodies.tolist(), map(vec3, *forces.T.tolist()), strict=True):
+            self.set_force(body, force, ZERO)
 
     @abstractmethod
     def sleeping(self, body: int) -> bool:
