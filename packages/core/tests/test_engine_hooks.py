@@ -1,3 +1,5 @@
+from functools import wraps
+
 import pytest
 
 from ancon import Component, engine_hook
@@ -81,3 +83,23 @@ def test_every_hook_has_its_opposite_when_an_override_raises(world, built_in, lo
         world.spawn(type("Mine", (built_in,), {name: fail})()).destroy()
     moments = ["attach", "detach"] if name == "on_attach" else ["attach", "enable", "disable", "detach"]
     assert log == [f"engine on_{moment}" for moment in moments]
+
+
+def test_a_slotted_class_keeps_the_decorators_and_the_error_notes_of_its_hooks(world, log, fail):
+    def logged(method):
+        return wraps(method)(lambda self: (log.append("decorator"), method(self)))
+
+    hooks = {"on_enable": logged(engine_hook(lambda self: log.append("hook"))), "on_disable": engine_hook(fail)}
+    entity = world.spawn("Lamp", type("Slotted", (Component,), {"__slots__": (), **hooks})())
+    assert log == ["decorator", "hook"]
+    with pytest.raises(ZeroDivisionError, match=r"Slotted\.on_disable on the entity 'Lamp'"):
+        entity.destroy()
+
+
+def test_rescan_gives_attached_components_their_new_hooks(world, log):
+    cls = type("Slotted", (Component,), {"__slots__": (), "on_disable": engine_hook(lambda self: log.append("old"))})
+    entity = world.spawn(cls())
+    cls.on_disable = engine_hook(lambda self: log.append("new"))
+    world.rescan()
+    entity.destroy()
+    assert log == ["new"]

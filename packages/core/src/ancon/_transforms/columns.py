@@ -1,6 +1,7 @@
 """The storage behind every transform."""
 
 from collections.abc import Callable
+from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ class Columns(StoreBase, ColumnStore[None]):
 
     def add(self, position: vec3, rotation: quat, scale: vec3) -> int:
         """Take a row, at the top level."""
-        row = self.add_row()
+        row = heappop(self._free_rows) if self._free_rows else self.add_row()
         self.position[row] = position
         self.rotation[row] = rotation
         self.scale[row] = scale
@@ -77,7 +78,7 @@ class Columns(StoreBase, ColumnStore[None]):
         if self.parent[row] != ROOT:
             self.set_parent(row, ROOT)
         self.dirty[row] = WRITTEN
-        self.remove_row(row)
+        heappush(self._free_rows, row)  # All that `remove_row` would do, with no owners and no fills.
 
     def set_parent(self, row: int, parent: int) -> None:
         previous = self.parent[row]
@@ -86,8 +87,10 @@ class Columns(StoreBase, ColumnStore[None]):
             del siblings[row]
             if not siblings:
                 del self.children[previous]
-        if parent != ROOT:
-            self.children.setdefault(parent, {})[row] = None
+        if parent in self.children:
+            self.children[parent][row] = None
+        elif parent != ROOT:
+            self.children[parent] = {row: None}
         self.parent[row] = parent
         self.dirty[row] = WRITTEN
         self.shape_version += 1

@@ -36,10 +36,10 @@ class Transform(PoseBase):
 
     __slots__ = ("_entity",)
 
-    def __init__(self, entity: "Entity", columns: Columns, row: int) -> None:
-        self._entity = entity
-        self._columns = columns
-        self._row = row
+    if TYPE_CHECKING:  # Its entity sets these, which is faster than a call of `__init__`.
+        _entity: Entity
+        _columns: Columns
+        _row: int
 
     def __repr__(self) -> str:
         return f"<Transform of {self._entity.name!r}>"

@@ -1,11 +1,11 @@
 """Switching components on and off, and keeping the lists of those that a frame calls."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ancon._errors import ErrorHandler
-from ancon._world.calls import CallList, call, each, notify
+from ancon._world.calls import CallList, call, each
 from ancon._world.component import AWAKE, LEAVING, LIVE, SET_UP, STARTED, WAKING, Behaviour, Component
 from ancon._world.coroutines import Coroutine
 from ancon._world.entity import Entity
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # A component can be enabled or disabled only when the first of these bits alone is set.
 _SETTLED = SET_UP | WAKING | LEAVING
+_RUNNING = AWAKE | LIVE
 _ON_ORDER, _OFF_ORDER = attrgetter("_ancon_on_rank", "_ancon_order"), attrgetter("_ancon_off_rank", "_ancon_order")
 
 
@@ -47,8 +48,9 @@ class Activation:
                 self._unschedule(component, kind)
             fresh[cls].instances, fresh[cls].changes = kind.instances, kind.changes + 1
             self.kinds[cls] = fresh[cls]
+            for component in kind.instances.values():
+                component._ancon_kind = fresh[cls]
             for component in running:
-                component._ancon_stage |= LIVE
                 self._schedule(component, fresh[cls])
 
     def start_behaviours(self, on_error: ErrorHandler) -> None:
@@ -58,7 +60,7 @@ class Activation:
                 behaviour = self.unstarted.pop(order, None)
                 if isinstance(behaviour, Behaviour):
                     behaviour._ancon_stage |= STARTED
-                    self._schedule(behaviour, self.kinds[type(behaviour)])
+                    self._schedule(behaviour, behaviour._ancon_kind)
                     self.starting = behaviour
                     try:
                         if (routine := call(behaviour, "start")) is not None and isinstance(routine, Generator):
@@ -82,59 +84,57 @@ class Activation:
                 stack += entity._children()
         self.refresh(components, on=top._in_hierarchy)
 
-    def refresh(self, components: list[Component], *, on: bool = False) -> None:
+    def refresh(self, components: Sequence[Component], *, on: bool = False) -> None:
         """Settle each component in attach order. Behaviours are enabled after other components, and disabled before
         them.
         """
         if len(components) == 1:
             self._settle(components[0])
         elif components:
-            components.sort(key=_ON_ORDER if on else _OFF_ORDER)
-            each(self._settle, components)
+            each(self._settle, sorted(components, key=_ON_ORDER if on else _OFF_ORDER))
 
-    def _settle(self, component: Component) -> None:
+    def _settle(self, component: Any) -> None:
         """Run whichever of `awake`, `on_enable` and `on_disable` are due for the component."""
         stage = component._ancon_stage
         if stage & _SETTLED != SET_UP:
             return
-        entity, kind = component.entity, self.kinds[type(component)]
-        if not (entity._alive and entity._in_hierarchy):
-            if kind.is_behaviour and getattr(component, "_ancon_coroutines", None):
-                try:
-                    stop_coroutines(component)
-                finally:
-                    self._settle(component)  # Their `finally` blocks may have changed anything.
-                return
+        entity, kind = component.entity, component._ancon_kind
+        active = entity._alive and entity._in_hierarchy
+        if not active and kind.is_behaviour and component._ancon_coroutines:
+            try:
+                stop_coroutines(component)
+            finally:
+                self._settle(component)  # Their `finally` blocks may have changed anything.
         elif stage & LIVE:
-            if component._ancon_enabled:
-                return
+            if not (active and component._ancon_enabled):
+                component._ancon_stage = stage ^ LIVE
+                if kind.starts:
+                    self._unschedule(component, kind)
+                kind.on_disable(component)
+        elif not active:
+            return
         elif self._held is not None:
             self._held.append(component)
-        elif kind.is_behaviour and not stage & AWAKE:
-            self._wake(component, kind)
+        elif kind.awake is not None and not stage & AWAKE:
+            component._ancon_stage = stage | AWAKE | WAKING
+            try:
+                kind.awake(component)
+            finally:
+                component._ancon_stage &= ~WAKING
+            self._settle(component)  # It may have changed anything.
         elif component._ancon_enabled:
-            component._ancon_stage = stage | AWAKE | LIVE
+            component._ancon_stage = stage | _RUNNING
             if kind.starts:
                 self._schedule(component, kind)
             try:
-                notify(component, "on_enable", kind)
+                kind.on_enable(component)
             except BaseException:
                 if component._ancon_stage & LIVE:
+                    component._ancon_stage ^= LIVE
                     self._unschedule(component, kind)
                 raise
         else:
             component._ancon_stage = stage | AWAKE
-        if stage & LIVE:
-            self._unschedule(component, kind)
-            notify(component, "on_disable", kind)
-
-    def _wake(self, behaviour: Component, kind: ComponentType) -> None:
-        behaviour._ancon_stage |= AWAKE | WAKING
-        try:
-            notify(behaviour, "awake", kind)
-        finally:
-            behaviour._ancon_stage &= ~WAKING
-        self._settle(behaviour)  # It may have changed anything.
 
     def _schedule(self, component: Component, kind: ComponentType) -> None:
         if component._ancon_stage & STARTED:
@@ -144,7 +144,6 @@ class Activation:
             self.unstarted[component._ancon_order] = component
 
     def _unschedule(self, component: Component, kind: ComponentType) -> None:
-        component._ancon_stage &= ~LIVE
         if component._ancon_stage & STARTED:
             for name in kind.frame_callbacks:
                 self.call_lists[name].remove(component)
@@ -152,5 +151,5 @@ class Activation:
             self.unstarted.pop(component._ancon_order, None)
 
 
-def stop_coroutines(component: Component) -> None:
-    each(Coroutine.stop, list(getattr(component, "_ancon_coroutines", ())))
+def stop_coroutines(behaviour: Behaviour) -> None:
+    each(Coroutine.stop, list(behaviour._ancon_coroutines or ()))

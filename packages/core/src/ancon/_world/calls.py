@@ -1,17 +1,14 @@
 """Calling into components: one at a time, and a whole phase's worth in attach order."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress, groupby, islice
 from types import MethodType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ancon._errors import ComponentError, ErrorHandler, blame
 from ancon._loop.tracing import Tracer
 from ancon._world.component import Behaviour, Component
-
-if TYPE_CHECKING:
-    from ancon._world.kinds import ComponentType
 
 _MAX_NOTES = 10  # A fault in ten thousand copies of one script should not print ten thousand lines.
 _OTHERS = "_ancon_others"
@@ -33,7 +30,7 @@ def call(component: Component, name: str, *args: object) -> Any:
     try:
         if not callable(method):
             return _skip_field(component, name)
-        if (override := component.world._lifecycle.kinds[type(component)].overrides.get(name)) is not None:
+        if (override := component._ancon_kind.overrides.get(name)) is not None:
             method = MethodType(override.call, component)
         return guarded(component, method, *args) if component._ancon_deterministic else method(*args)
     except Exception as error:
@@ -41,17 +38,26 @@ def call(component: Component, name: str, *args: object) -> Any:
         raise
 
 
-def notify(component: Component, name: str, kind: "ComponentType") -> None:
-    """`call`, for a callback that takes nothing, and cheaper: spawning and destroying are made of these."""
-    method = getattr(component, name)
-    if kind.overrides or component._ancon_deterministic or not callable(method):
-        call(component, name)
-        return
-    try:
-        method()
-    except Exception as error:
-        blame(error, component, name)
-        raise
+def notifier(name: str, hook: Callable[[Any], None] | None = None) -> Callable[[Component], None]:
+    """`call` for one callback that takes nothing, and cheaper: spawning and destroying are made of these.
+
+    It suits a class that is not deterministic, and hides no engine hook of that name. With `hook`, no instance can have
+    any other method, so none is looked up.
+    """
+
+    def notify(component: Component) -> None:
+        try:
+            if hook is not None:
+                hook(component)
+            elif callable(method := getattr(component, name)):
+                method()
+            else:
+                _skip_field(component, name)
+        except Exception as error:
+            blame(error, component, name)
+            raise
+
+    return notify
 
 
 def each(action: Callable[[Any], object], items: Any, cause: BaseException | None = None) -> None:
@@ -177,15 +183,19 @@ class CallList:
             kept = [callback is not _removed for callback in calls]
             orders[:], calls[:] = compress(orders, kept), compress(calls, kept)
             self._holes = 0
-        for order in sorted(self._pending):
+        pending = sorted(self._pending)
+        older = bisect_right(pending, orders[-1]) if orders else 0  # The rest are newly attached, and go at the end.
+        for order in pending[:older]:
             callback = self._bind(self._pending[order])
             at = bisect_left(orders, order)
-            if at < len(orders) and orders[at] == order:
+            if orders[at] == order:
                 calls[at] = callback
                 self._holes -= 1
             else:
                 orders.insert(at, order)
                 calls.insert(at, callback)
+        calls += [self._bind(self._pending[order]) for order in pending[older:]]
+        orders += pending[older:]
         self._pending.clear()
         self._runs, self.idle = None, not calls
 

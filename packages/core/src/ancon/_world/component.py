@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ancon._app import App
     from ancon._transforms.transform import Transform
     from ancon._world.entity import Entity
+    from ancon._world.kinds import ComponentType
     from ancon._world.world import World
 
 # Bits of `Component._ancon_stage`: its lifecycle state, which ensures that each callback is paired with exactly one
@@ -53,6 +54,7 @@ class _Unattached:
 
 
 _UNATTACHED: Any = _Unattached()
+_allocate, _NO_INIT = object.__new__, object.__init__
 
 
 class Built(NamedTuple):
@@ -81,7 +83,7 @@ class Component(Saveable):
     """
 
     # The prefix leaves names such as `_stage` and `_order` free for subclasses.
-    __slots__ = ("_ancon_enabled", "_ancon_order", "_ancon_stage", "app", "entity", "transform", "world")
+    __slots__ = ("_ancon_enabled", "_ancon_kind", "_ancon_order", "_ancon_stage", "app", "entity", "transform", "world")
 
     plugin: ClassVar[str | None] = None
     """The plugin that must be loaded for this component to work."""
@@ -102,13 +104,14 @@ class Component(Saveable):
         app: App
         """Its world's app."""
         _ancon_enabled: bool
+        _ancon_kind: ComponentType  # Set when it is attached.
         _ancon_stage: int
         _ancon_order: int  # Counts attachments in its world.
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        if (args or kwargs) and cls.__init__ is object.__init__:
+        if (args or kwargs) and cls.__init__ is _NO_INIT:
             raise ArgumentError(f"{cls.__name__}() takes no arguments. Make it a @dataclass, or give it an __init__.")
-        self = object.__new__(cls)
+        self = _allocate(cls)
         try:
             self.entity = self.transform = self.world = self.app = _UNATTACHED
         except AttributeError:
@@ -170,7 +173,7 @@ class Behaviour(Component):
     _ancon_on_rank, _ancon_off_rank = 1, 0
 
     if TYPE_CHECKING:
-        _ancon_coroutines: dict[Coroutine, None]  # Unset until it starts one.
+        _ancon_coroutines: dict[Coroutine, None] | None  # Set when it is attached, and None until it starts one.
 
     def awake(self) -> None:
         """Called once, when attached to an active entity or when that entity first becomes active."""

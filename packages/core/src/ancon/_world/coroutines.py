@@ -50,7 +50,8 @@ class Coroutine:
             return
         with owner.world._lifecycle:
             self._owner = None
-            getattr(owner, "_ancon_coroutines", {}).pop(self, None)
+            if owner._ancon_coroutines:
+                owner._ancon_coroutines.pop(self, None)
             self._release(owner)
 
     @property

@@ -36,6 +36,13 @@ def engine_hook(method: _F) -> _F:
     return cast("_F", chosen)
 
 
+def unwrapped_hook(cls: type, name: str) -> Callable[..., None] | None:
+    """What `@engine_hook` was given, if the method of this name is a hook with no other decorator on it."""
+    method = inspect.getattr_static(cls, name)
+    hook = getattr(method, "_ancon_hook", None)
+    return hook if inspect.isfunction(method) and hook is getattr(method, "__wrapped__", None) else None
+
+
 def _is_due(component: object, method: object) -> bool:
     """False if the hook has run already for the override that is calling it."""
     key = id(component), method

@@ -50,7 +50,8 @@ class Entity:
         self._active = self._in_hierarchy = active
         self._alive = True
         self._components: tuple[Component, ...] = ()  # Replaced, never changed, so callbacks cannot upset a loop.
-        self._transform = Transform(self, world._columns, row)
+        self._transform = transform = Transform()
+        transform._entity, transform._columns, transform._row = self, world._columns, row
 
     def __repr__(self) -> str:
         return f"<Entity {self.name!r}{'' if self._alive else ', destroyed'}>"

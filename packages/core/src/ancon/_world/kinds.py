@@ -2,14 +2,14 @@
 
 import inspect
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ancon._annotations import signature_of
 from ancon._errors import ArgumentError, ComponentError, PluginError
 from ancon._plugins.plugin import Plugin, providers
-from ancon._world.calls import defines
+from ancon._world.calls import call, defines, notifier
 from ancon._world.component import Behaviour, Component
-from ancon._world.engine_hooks import find_overrides
+from ancon._world.engine_hooks import find_overrides, unwrapped_hook
 
 _log = logging.getLogger("ancon")
 
@@ -26,16 +26,8 @@ class ComponentType:
     """A component class: its rules, the callbacks that it defines, and its instances in one world."""
 
     __slots__ = (
-        "attaches",
-        "changes",
-        "detaches",
-        "frame_callbacks",
-        "instances",
-        "is_behaviour",
-        "only_one_of",
-        "overrides",
-        "requires",
-        "starts",
+        *("awake", "on_attach", "on_destroy", "on_detach", "on_disable", "on_enable"),
+        *("changes", "frame_callbacks", "instances", "is_behaviour", "only_one_of", "overrides", "requires", "starts"),
     )
 
     def __init__(self, cls: type[Component], plugins: Mapping[str, Plugin]) -> None:
@@ -49,7 +41,18 @@ class ComponentType:
         defined = [name for name in (*_CALLBACKS, *messages) if defines(cls, name)]
         self.frame_callbacks = tuple(name for name in FRAME_CALLBACKS if name in defined and self.is_behaviour)
         open_ended = cls.__dictoffset__ != 0  # An instance may then be given a callback of its own.
-        self.attaches, self.detaches = open_ended or "on_attach" in defined, open_ended or "on_detach" in defined
+
+        def caller(name: str) -> Callable[[Component], None]:
+            if name in self.overrides or cls._ancon_deterministic:
+                return lambda component: call(component, name)
+            return notifier(name, None if open_ended else unwrapped_hook(cls, name))
+
+        # Each of these calls that callback on an instance. It is None if there is never anything to call.
+        self.on_enable, self.on_disable = caller("on_enable"), caller("on_disable")
+        self.on_attach = caller("on_attach") if open_ended or "on_attach" in defined else None
+        self.on_detach = caller("on_detach") if open_ended or "on_detach" in defined else None
+        self.awake = caller("awake") if self.is_behaviour else None
+        self.on_destroy = caller("on_destroy") if self.is_behaviour else None
         self.starts = self.is_behaviour and ("start" in defined or bool(self.frame_callbacks))
         _refuse_shadowed_names(cls)
         if self.is_behaviour:

@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
 from threading import get_ident
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from ancon._errors import ComponentError
 from ancon._world.activation import Activation, stop_coroutines
-from ancon._world.calls import combine, each, notify
+from ancon._world.calls import combine, each
 from ancon._world.component import ATTACHED, AWAKE, LEAVING, LIVE, SET_UP, Behaviour, Component
 from ancon._world.entity import Entity
 from ancon._world.freed import mark_freed
@@ -25,6 +25,7 @@ from ancon._world.threads import ThreadLock
 if TYPE_CHECKING:
     from ancon._world.world import World
 
+_READY = ATTACHED | SET_UP
 _ON_RANK, _OFF_RANK = attrgetter("_ancon_on_rank"), attrgetter("_ancon_off_rank")
 
 
@@ -61,16 +62,20 @@ class Lifecycle(Activation):
             self.depth = 0
             self.claim.release()
 
-    def free_destroyed(
-        self,
-    ) -> list[BaseException]:
+    def free_destroyed(self) -> list[BaseException]:
         """Free the destroyed entities, and return the errors that their callbacks raised."""
-        errors = []
+        errors, columns, registry = [], self._world._columns, self._world._registry
         while self.destroyed:
-            cleared = self._cleared
+            entity, cleared = self.destroyed.popleft(), self._cleared
             self.changing += cleared
             try:
-                self._free(self.destroyed.popleft())
+                try:
+                    if entity._components:
+                        self._detach(entity, entity._components)
+                finally:
+                    columns.remove(entity._row)
+                    registry.free_row(entity)
+                    mark_freed(entity)
             except BaseException as error:
                 errors.append(error)
             self.changing -= cleared
@@ -84,20 +89,11 @@ class Lifecycle(Activation):
 
     # Attaching
 
-    def populate(self, entity: Entity, components: Sequence[Component]) -> Entity:
-        """Give a new entity its components. If that fails, the entity is destroyed, with everything that it spawned."""
-        try:
-            self._attach(entity, components)
-        except BaseException as error:
-            self.undo_spawns(self._world._registry.serial(entity), error)
-            raise
-        return entity
-
     def add(self, entity: Entity, components: Sequence[Component]) -> None:
         with self:
             first_serial, before = self._world._registry.spawned + 1, self._attachments
             try:
-                self._attach(entity, components)
+                self.attach(entity, components)
             except BaseException as error:
                 self.undo_spawns(first_serial, error)
                 each(self._unlist, [late for late in entity._components if late._ancon_order > before], error)
@@ -147,37 +143,41 @@ class Lifecycle(Activation):
             component._ancon_stage |= history
             self._settle(component)
 
-    def _attach(self, entity: Entity, components: Sequence[Component]) -> None:
-        self.changing += 1
-        try:
-            for component in components:
-                self._bind(entity, component)
-            if len(components) > 1:
-                components = sorted(components, key=_ON_RANK)
-            for component in components:
-                self._set_up(entity, component)
-        finally:
-            self.changing -= 1
+    def attach(self, entity: Entity, components: Sequence[Component]) -> None:
+        """If this fails, the caller undoes it."""
+        if len(components) == 1:
+            self._bind(entity, component := components[0])
+            self._set_up(entity, component)
+            self._settle(component)
+            return
+        for component in components:
+            self._bind(entity, component)
+        components = sorted(components, key=_ON_RANK)
+        for component in components:
+            self._set_up(entity, component)
         for component in components:
             self._settle(component)
 
     def _set_up(self, entity: Entity, component: Component) -> None:
-        if component._ancon_stage == ATTACHED and component.entity is entity and entity._alive:
-            kind = self.kinds[type(component)]
-            for required in kind.requires:
-                if not entity.has(required):
-                    raise ComponentError(
-                        f"{type(component).__name__} requires {required.__name__}, which {entity.name!r} lacks. "
-                        "Add that first, or pass both to spawn()."
-                    )
-            if kind.attaches:
-                notify(component, "on_attach", kind)
+        if component._ancon_stage != ATTACHED or component.entity is not entity or not entity._alive:
+            return
+        kind = component._ancon_kind
+        if kind.requires:
+            _check_requirements(entity, component, kind)
+        if kind.on_attach is None:
+            component._ancon_stage = _READY
+            return
+        self.changing += 1
+        try:
+            kind.on_attach(component)
             if component._ancon_stage:
                 component._ancon_stage |= SET_UP
-            else:  # It was removed inside `on_attach`, whose work is still to be undone.
-                notify(component, "on_detach", kind)
+            elif kind.on_detach is not None:  # It was removed inside `on_attach`, whose work is still to be undone.
+                kind.on_detach(component)
+        finally:
+            self.changing -= 1
 
-    def _bind(self, entity: Entity, component: Component) -> ComponentType:
+    def _bind(self, entity: Entity, component: Any) -> ComponentType:
         kind = self.kinds.get(type(component))
         if kind is None:
             kind = self.kinds[type(component)] = learn(component, self._world._app.plugins)
@@ -187,17 +187,16 @@ class Lifecycle(Activation):
                 f"This {type(component).__name__} already belongs to {component.entity.name!r}. "
                 "Make a new one for each entity, or use world.spawn_many(), which copies."
             )
-        for single in kind.only_one_of:
-            if entity.has(single):
-                raise ComponentError(
-                    f"{entity.name!r} can have only one {single.__name__}. Remove the first, or use a child entity."
-                )
+        if kind.only_one_of and entity._components:
+            _refuse_a_second(entity, kind)
         world = self._world
         component.entity, component.transform = entity, entity._transform
         component.world, component.app = world, world._app
-        self._attachments = component._ancon_order = self._attachments + 1
-        component._ancon_stage = ATTACHED
-        kind.instances[self._attachments] = component
+        self._attachments = component._ancon_order = order = self._attachments + 1
+        component._ancon_kind, component._ancon_stage = kind, ATTACHED
+        if kind.is_behaviour:
+            component._ancon_coroutines = None
+        kind.instances[order] = component
         kind.changes += 1
         entity._components += (component,)
         return kind
@@ -210,7 +209,7 @@ class Lifecycle(Activation):
             raise ComponentError(f"That {type(component).__name__} is not on {entity.name!r}, so it cannot be removed.")
         others = [other for other in others if entity._alive and not other._ancon_stage & LEAVING]
         for other in others:
-            for required in self.kinds[type(other)].requires:
+            for required in other._ancon_kind.requires:
                 if isinstance(component, required) and not any(isinstance(kept, required) for kept in others):
                     raise ComponentError(
                         f"{type(other).__name__} on {entity.name!r} requires its {required.__name__}. "
@@ -225,50 +224,54 @@ class Lifecycle(Activation):
         if component._ancon_stage & LEAVING:
             return
         try:
-            self._detach(component)
+            self._detach(entity, (component,))
         finally:
             entity._components = tuple(other for other in entity._components if other is not component)
 
     def _detach_all(self, entity: Entity) -> None:
+        self._detach(entity, entity._components)
+
+    def _detach(self, entity: Entity, components: Sequence[Component]) -> None:
         """They stay listed on the entity, so that each can read the others as it goes."""
-        components: Sequence[Component] = entity._components
         if len(components) > 1:  # Behaviours go first, while what they use is still there.
             components = sorted(components, key=_OFF_RANK)
         errors = []
         for component in components:
-            if component.entity is entity:
+            stage, kind = component._ancon_stage, component._ancon_kind
+            if not stage or stage & LEAVING or component.entity is not entity:
+                continue
+            del kind.instances[component._ancon_order]
+            kind.changes += 1
+            if stage & LIVE or kind.is_behaviour or kind.on_detach is not None:
                 try:
-                    self._detach(component)
+                    self._take_leave(component, kind, stage)
                 except BaseException as error:
                     errors.append(error)
+            else:
+                component._ancon_stage = 0
         if errors:
             raise combine(errors)
 
-    def _detach(self, component: Component) -> None:
-        stage = component._ancon_stage
-        if not stage or stage & LEAVING:
-            return
-        component._ancon_stage = stage | LEAVING
-        kind = self.kinds[type(component)]
-        del kind.instances[component._ancon_order]
-        kind.changes += 1
+    def _take_leave(self, component: Any, kind: ComponentType, stage: int) -> None:
+        """Run the last callbacks of a component that was at `stage`: all of them, even if some raise."""
+        component._ancon_stage = stage & ~LIVE | LEAVING
         if stage & LIVE:
             self._unschedule(component, kind)
         errors: list[BaseException] = []
         self.freeing += 1
-        if kind.is_behaviour and getattr(component, "_ancon_coroutines", None):
+        if kind.is_behaviour and component._ancon_coroutines:
             _attempt(errors, stop_coroutines, component)
         if stage & LIVE:
-            _attempt(errors, notify, component, "on_disable", kind)
-        if kind.is_behaviour and stage & AWAKE:
+            _attempt(errors, kind.on_disable, component)
+        if kind.on_destroy is not None and stage & AWAKE:
             try:
-                notify(component, "on_destroy", kind)
+                kind.on_destroy(component)
             except BaseException as error:
                 errors.append(error)
-        if kind.detaches and stage & SET_UP:
+        if kind.on_detach is not None and stage & SET_UP:
             self.changing += 1
             try:
-                notify(component, "on_detach", kind)
+                kind.on_detach(component)
             except BaseException as error:
                 errors.append(error)
             self.changing -= 1
@@ -283,13 +286,18 @@ class Lifecycle(Activation):
                 top.destroy()
             return
         world = self._world
-        components: list[Component] = []
-        for entity in _children_first(top) if top._row in world._columns.children else (top,):
-            if entity._alive:
-                entity._alive = False
-                world._registry.unlist(entity)
-                self.destroyed.append(entity)
-                components += entity._components
+        components: Sequence[Component]
+        if top._row in world._columns.children:
+            components = []
+            for entity in _children_first(top):
+                if entity._alive:
+                    world._registry.unlist(entity)
+                    self.destroyed.append(entity)
+                    components += entity._components
+        else:
+            world._registry.unlist(top)
+            self.destroyed.append(top)
+            components = top._components
         if len(components) == 1:
             self._settle(components[0])
         elif components:
@@ -305,14 +313,22 @@ class Lifecycle(Activation):
             finally:
                 self.changing -= 1
 
-    def _free(self, entity: Entity) -> None:
-        try:
-            if entity._components:
-                self._detach_all(entity)
-        finally:
-            self._world._columns.remove(entity._row)
-            self._world._registry.free_row(entity)
-            mark_freed(entity)
+
+def _refuse_a_second(entity: Entity, kind: ComponentType) -> None:
+    for single in kind.only_one_of:
+        if entity.has(single):
+            raise ComponentError(
+                f"{entity.name!r} can have only one {single.__name__}. Remove the first, or use a child entity."
+            )
+
+
+def _check_requirements(entity: Entity, component: Component, kind: ComponentType) -> None:
+    for required in kind.requires:
+        if not entity.has(required):
+            raise ComponentError(
+                f"{type(component).__name__} requires {required.__name__}, which {entity.name!r} lacks. "
+                "Add that first, or pass both to spawn()."
+            )
 
 
 def _attempt(errors: list[BaseException], function: Callable[..., object], *args: object) -> None:
@@ -323,8 +339,11 @@ def _attempt(errors: list[BaseException], function: Callable[..., object], *args
 
 
 def _children_first(top: Entity) -> list[Entity]:
-    found, stack = [], [top]
+    by_row: list[Any] = top._world._registry.by_row
+    children, found, stack = top._world._columns.children, [], [top._row]
     while stack:
-        found.append(stack.pop())
-        stack += found[-1]._children()
-    return found[::-1]
+        found.append(by_row[row := stack.pop()])
+        if row in children:
+            stack += children[row]
+    found.reverse()
+    return found

@@ -104,6 +104,7 @@ class EntityRegistry:
             self.tags.add(entity._tag, entity)
 
     def unlist(self, entity: "Entity") -> None:
+        entity._alive = False
         self.count -= 1
         if isinstance(entity._name, str):
             self.names.remove(entity._name, entity)

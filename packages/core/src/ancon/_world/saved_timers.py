@@ -52,7 +52,7 @@ class SavedTimers:
     def states(behaviour: Behaviour) -> list[tuple[Coroutine, dict[str, Any]]]:
         """Its running timers and tweens, oldest first, each with the values that `make` takes."""
         found = []
-        for coroutine in getattr(behaviour, "_ancon_coroutines", ()):
+        for coroutine in getattr(behaviour, "_ancon_coroutines", None) or ():
             if (state := coroutine._state()) is not None:
                 if type(coroutine._origin) is _Chain:
                     state["origin"] = coroutine._origin.callback
@@ -124,7 +124,7 @@ class SavedTimers:
         if (id(new._owner), name) not in self._chains:
             return None
         self._chains.remove((id(new._owner), name))
-        links = [one for one in getattr(new._owner, "_ancon_coroutines", ()) if one._origin == (name, True)]
+        links = [one for one in getattr(new._owner, "_ancon_coroutines", None) or () if one._origin == (name, True)]
         if same := [one for one in links if type(one) is Timer and _key(one) == _key(new)]:
             return same[0]
         for link in links:

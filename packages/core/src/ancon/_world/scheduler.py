@@ -51,7 +51,7 @@ class Scheduler:
         with self._world._lifecycle:
             if self.saved is not None and (saved := self.saved._claim(coroutine)) is not None:
                 return saved
-            if not hasattr(owner, "_ancon_coroutines"):
+            if owner._ancon_coroutines is None:
                 owner._ancon_coroutines = {}
             owner._ancon_coroutines[coroutine] = None
             coroutine._born, outer = self._ticket, self.current

@@ -1,6 +1,6 @@
 """Spawning and finding entities."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from operator import attrgetter
@@ -87,18 +87,16 @@ class World:
         order given. If any of that raises, nothing is left behind.
         """
         if name is not None and not isinstance(name, str):
-            components = (name, *components)
+            components = (name, *components) if components else (name,)
             name = None
         position = _ORIGIN if position is None else check.vec3(position, "position")
         rotation = _UNTURNED if rotation is None else check.quat(rotation, "rotation")
         scale = _UNSCALED if scale is None else check.scale(scale, "scale")
         lifecycle = self._lifecycle
         if lifecycle.depth and lifecycle.claim.thread == get_ident():  # In a frame, a block would add only its cost.
-            entity = self._create(name, parent, position, rotation, scale, tag, layer, active)
-            return lifecycle.populate(entity, components) if components else entity
+            return self._create(name, components, parent, position, rotation, scale, tag, layer, active)
         with lifecycle:
-            entity = self._create(name, parent, position, rotation, scale, tag, layer, active)
-            return lifecycle.populate(entity, components)
+            return self._create(name, components, parent, position, rotation, scale, tag, layer, active)
 
     def spawn_many(
         self,
@@ -141,8 +139,7 @@ class World:
                     memo: dict[int, Any] = shared.copy()
                     copies = [deepcopy(c, memo) if id(c) in memo else copy_component(c, memo) for c in components]
                     pose = vec3(*position), quat(*rotation), vec3(*scale)
-                    entities.append(self._create(name, parent, *pose, tag, layer, active))
-                    self._lifecycle.populate(entities[-1], copies)
+                    entities.append(self._create(name, copies, parent, *pose, tag, layer, active))
             except BaseException as error:
                 self._lifecycle.undo_spawns(first_serial, error)
                 raise
@@ -246,6 +243,7 @@ class World:
     def _create(
         self,
         name: str | None,
+        components: Sequence[Component],
         parent: Entity | None,
         position: vec3,
         rotation: quat,
@@ -272,6 +270,12 @@ class World:
         if parent is not None:
             self._columns.set_parent(row, parent._row)
             entity._in_hierarchy = active and parent._in_hierarchy
+        if components:
+            try:
+                self._lifecycle.attach(entity, components)
+            except BaseException as error:  # It is destroyed, with everything that it spawned.
+                self._lifecycle.undo_spawns(registry.serial(entity), error)
+                raise
         return entity
 
     def _admit_layer(self, layer: str, name: str) -> None:

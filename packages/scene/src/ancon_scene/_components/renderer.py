@@ -100,10 +100,10 @@ class MeshRenderer(Component):
 
     @engine_hook
     def on_enable(self) -> None:
-        self._table = self.app[Renderables]
-        self._table._touch(self)
-        if self._emission or self._flash.w:
-            self._table._flash(self)
+        self._table = table = self.app[Renderables]
+        table._touch(self)
+        if self._emission or self._flash is not CLEAR:
+            table._flash(self)
 
     @engine_hook
     def on_disable(self) -> None:

@@ -209,26 +209,32 @@ class Renderables(Service):
         """Free and fill slots, and return those of renderers that were written."""
         self.version += 1
         self.layout_version += 1
-        if self._left:
-            self._free_slots()
-        renderers, add_row = list(self._touched.values()), self._slots.add_row
-        self._touched.clear()
-        for renderer in renderers:
+        left, self._left = self._left, []
+        self._forget(left)
+        spare, owners = iter(left), self._slots.owners  # Newcomers take these first, which spares clearing them.
+        for renderer in self._touched.values():
             if renderer._slot == NO_SLOT:
-                renderer._slot = add_row(renderer)
+                if (slot := next(spare, None)) is None:
+                    slot = self._slots.add_row()
+                renderer._slot, owners[slot] = slot, renderer
+        if unused := list(spare):
+            self._free_slots(unused)
+        renderers = list(self._touched.values())
+        self._touched.clear()
         self.count = self._slots.count
         self._share_columns()
         return self._write(renderers) if renderers else None
 
-    def _free_slots(self) -> None:
-        left, self._left = self._left, []
-        self._slots.remove_rows(left)
-        self.stamps[left] = self.version
-        if self.lods:
+    def _forget(self, left: list[int]) -> None:
+        if left and self.lods:
             self.lods._free_slots(left)
         if self._deformers:
             for slot in left:
                 self._deformers.leave(slot)
+
+    def _free_slots(self, slots: list[int]) -> None:
+        self._slots.remove_rows(slots)
+        self.stamps[slots] = self.version
         # Compact a table that is mostly holes, which every pass would still visit.
         if self._slots.used < self.count // 4 - 64:
             self._slots.compact()
@@ -247,7 +253,7 @@ class Renderables(Service):
         for renderer in renderers:
             if hasattr(renderer, "_bones"):
                 self._deformers.enter(renderer._slot, renderer)
-        self.look_numbers[slots] = [self._looks.number(renderer._look_key()) for renderer in renderers]
+        self.look_numbers[slots] = self._looks.numbers([renderer._look_key() for renderer in renderers])
         if self.lods:
             self.lods._write(renderers)
         self.rows[slots] = [renderer.entity.row for renderer in renderers]
