@@ -201,3 +201,12 @@ def test_a_list_that_two_components_share_is_rolled_back_as_one(world, saves):
         first.seen.append(2)
         saves.restore(snapshot)
         assert (first.seen, first.seen is second.friend) == ([1], True)
+
+
+@pytest.mark.parametrize("seed", [None, 3])
+def test_random_numbers_replay_from_before_the_first_was_drawn(seed):
+    with App(headless=True, plugins=["save"], seed=seed) as app:
+        snapshot = app[Saves].snapshot()
+        first = app.random.random(4).tolist()
+        app[Saves].restore(snapshot)
+        assert app.random.random(4).tolist() == first

@@ -71,7 +71,7 @@ class App:
         self._size = _check_size(size)
         self._vsync = check.flag(vsync, "vsync")
         self._headless = check.flag(headless, "headless") or bool(launch.options.get("headless"))
-        self._seed = check.optional(check.integer)(seed, "The seed", least=0)
+        self._seed = int.from_bytes(os.urandom(16)) if seed is None else check.integer(seed, "The seed", least=0)
         self._options = MappingProxyType(dict(launch.options))
         self._closing = self._closed = self._quitting = self._was_quit = self._running = self._in_with = False
         self._handles_signals = False

@@ -28,11 +28,11 @@ class Prefab(Asset):
         writer = Writer(world.app, AllBut(set(below(entity))))
         with within(f"{entity.name!r} cannot be made a prefab"):
             self._hold(writer.write([entity]), entity.name)
-        self._cache.assets = writer.values.made_assets
-        self._cache.lasting.update(map(id, self._cache.assets.values()))
+        self._cache.shared = writer.values.made_assets
+        self._cache.lasting.update(map(id, self._cache.shared.values()))
 
     def _hold(self, content: dict[str, Any], title: str) -> Self:
-        self._content, self._title, self._cache = content, title, Cache()
+        self._content, self._title, self._cache = content, title, Cache(many_reads=True)
         return self
 
     def __repr__(self) -> str:

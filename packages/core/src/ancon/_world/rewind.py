@@ -60,7 +60,8 @@ class Mark:
         self._services = {id(service) for service in app.services}
         services = [service for service in app.services if isinstance(service, Saveable)]
         self._states = States([*services, *self._components], app._shared(), fields or {})
-        self._random = app.random.bit_generator.state
+        # Making the generator imports `np.random`, which takes 20 ms, so one that is not made yet is left so.
+        self._random = app.random.bit_generator.state if "random" in vars(app) else None
         self._clock = app.time._elapsed, app.time._accumulator, app.time._tick
         self._ticket, self._unnamed = world._coroutines.ticket(), registry.unnamed
 
@@ -91,7 +92,8 @@ class Mark:
                 if id(service) not in self._services and (first := world._app.first_state(type(service))):
                     service.load_state(first)  # type: ignore[attr-defined]
         time._elapsed, time._accumulator, time._tick = self._clock
-        world._app.random.bit_generator.state = self._random
+        if "random" in vars(app := world._app):
+            app.random.bit_generator.state = self._random or np.random.default_rng(app._seed).bit_generator.state
         world._registry.unnamed = self._unnamed
 
     def _restore_membership(self) -> bool:

@@ -155,8 +155,11 @@ class RigidBody(MassProperties):
             self._simulation.pull()
         state = super().save_state()
         state["mass"], state["density"] = self._mass, self._density
-        linear, angular = (vec3(), vec3()) if self._kind == "static" else self._velocities(given=True)
-        state["velocity"], state["angular_velocity"] = linear, glm.degrees(angular)
+        if self._kind == "static":
+            state["velocity"] = state["angular_velocity"] = ZERO
+        elif self._kind == "kinematic":
+            linear, angular = self._velocities(given=True)
+            state["velocity"], state["angular_velocity"] = linear, glm.degrees(angular)
         if self._sources is not None and any(source.geometry for source in self._sources):
             state["colliders"] = self._lasting_colliders(self._sources)
         if self._refused and (fault := self._fault()):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from copy import deepcopy
 from enum import Enum, Flag
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -32,11 +32,11 @@ from ancon_save._format.defaults import defaults_of
 from ancon_save._format.encoder import APP_PARTS, CONTAINERS, FACTORIES, MAX_DEPTH
 from ancon_save._format.loadable import has_default_from_state, may_be_named, may_refuse_own_state
 from ancon_save._format.names import ClassRegistry, full_name, is_engine
-from ancon_save._format.numbers import CONSTANT, VECTORS, Unpacker
+from ancon_save._format.numbers import VECTORS, Unpacker
+from ancon_save._format.templates import Template, is_constant
 
 OWNER = {"type": str, "version": int, "enabled": bool, "state": dict}
 _GENERATORS = ("PCG64", "PCG64DXSM", "Philox", "SFC64", "MT19937")
-_VARIES = object()
 _NESTED = frozenset((list, dict))
 _SELF_CONTAINED = frozenset(("$array", "$bytes", "$dict", "$enum", "$float", "$object", "$path"))
 _REFERENCES = frozenset(("$component", "$destroyed", "$entity", "$timer", "$transform"))
@@ -51,19 +51,29 @@ class References(Protocol):
     def timer(self, number: object) -> Coroutine | None: ...
 
 
+class _Repeated(NamedTuple):
+    """What is kept of a record that is read many times."""
+
+    state: dict[str, Any]  # The values that never change.
+    varying: list[str]  # The names of the others.
+    template: Template
+
+
 @dataclasses.dataclass
 class Cache:
     """Decoded values that are reused between reads of one file, since a prefab is read for each copy."""
 
-    assets: dict[str, Asset] = dataclasses.field(default_factory=dict)
-    """The assets that the file holds inline, by their keys in `shared`."""
+    many_reads: bool = False
+    """Whether it serves a prefab."""
+    shared: dict[str, Any] = dataclasses.field(default_factory=dict)
+    """By their keys in the file's `shared`: the objects that every read gets. A prefab's are its inline assets."""
     names: ClassRegistry = dataclasses.field(default_factory=ClassRegistry)
     absences: AbsentTypes | None = None
     defaults: dict[type, dict[str, tuple[Any, Any]]] = dataclasses.field(default_factory=dict)
-    states: dict[int, tuple[dict[str, Any], list[str]]] = dataclasses.field(default_factory=dict)
-    """By a record's id(): its values that never change, and the names of the others."""
+    repeated: dict[int, _Repeated] = dataclasses.field(default_factory=dict)
+    """By a record's id()."""
     lasting: set[int] = dataclasses.field(default_factory=set)
-    """The id()s of `assets` and `constants`."""
+    """The id()s of the objects that a record gives every time that it is read: those of `shared` and `constants`."""
     constants: dict[bytes, Saveable] = dataclasses.field(default_factory=dict)
     """Frozen values that copies share, such as colliders, by their records."""
 
@@ -82,7 +92,7 @@ class Decoder:
         self._app, self._references, self._shared = app, references, shared
         self._cache, self._names, self._untouched = cache, cache.names, untouched
         self._kept: dict[str, AbsentValue] = {}  # The entries of `shared` that only placeholders use.
-        self._made: dict[str, Any] = dict(cache.assets)
+        self._made: dict[str, Any] = dict(cache.shared)
         self._defaults = cache.defaults
         self._dependent_values = 0  # Counts the values that depend on more than their own records.
         self._unpacker = Unpacker()
@@ -115,14 +125,14 @@ class Decoder:
         """As `state`, for a record that is read many times."""
         if record.get("version", 1) != cls.save_version:
             return self.state(cls, record)
-        if id(record) not in self._cache.states:
+        if id(record) not in self._cache.repeated:
             state = self.state(cls, record)
-            constant = {
-                name: value if _is_constant(value, self._cache.lasting) else _VARIES for name, value in state.items()
-            }
-            self._cache.states[id(record)] = constant, [name for name in state if constant[name] is _VARIES]
+            varying = [name for name, value in state.items() if not is_constant(value, self._cache.lasting)]
+            always_equal = all(type(state[name]) in VECTORS for name in varying)
+            template = Template(possible=always_equal and is_engine(full_name(cls)) and not cls.__dictoffset__)
+            self._cache.repeated[id(record)] = _Repeated(state | dict.fromkeys(varying), varying, template)
             return state
-        constant, varying = self._cache.states[id(record)]
+        constant, varying, _ = self._cache.repeated[id(record)]
         state = constant.copy()
         for name in varying:
             state[name] = self.value(record["state"][name])
@@ -138,6 +148,19 @@ class Decoder:
             with suppress(Exception):
                 empty.init_from_state({})
             empty.load_state(state)
+
+    def fill_from_template(self, empty: Component, record: Mapping[str, Any]) -> bool:
+        """Returns whether the record has a template yet."""
+        repeated = self._cache.repeated.get(id(record))
+        if repeated is None or not repeated.template.ready:
+            return False
+        repeated.template.fill(empty)
+        return True
+
+    def learn_template(self, loaded: Component, record: Mapping[str, Any]) -> None:
+        """Note a new component that was filled from `record` alone."""
+        if (repeated := self._cache.repeated.get(id(record))) and repeated.template.learning:
+            repeated.template.learn(loaded, self._cache.lasting)
 
     def kept(self, data: Any) -> Any:
         """For a placeholder: the same JSON, but with objects for references that the next save may renumber."""
@@ -216,8 +239,8 @@ class Decoder:
             self._in_shared = outer
             if type(made) is AbsentValue:
                 made.shared = True
-            if isinstance(made, Asset) and "$object" in self._shared[name]:
-                self._cache.assets[name] = made
+            if not self._cache.many_reads or (isinstance(made, Asset) and "$object" in self._shared[name]):
+                self._cache.shared[name] = made
                 self._cache.lasting.add(id(made))
         return self._made[name]
 
@@ -326,12 +349,6 @@ class Decoder:
         entity = self._app.world.spawn(check.text(name, "An entity's name"))
         entity.destroy()
         return entity
-
-
-def _is_constant(value: object, lasting: set[int]) -> bool:
-    if type(value) is tuple:
-        return all(_is_constant(item, lasting) for item in value)
-    return type(value) in CONSTANT or id(value) in lasting
 
 
 def _takes(cls: type, arguments: dict[str, Any]) -> bool:

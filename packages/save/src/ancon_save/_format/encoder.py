@@ -5,11 +5,12 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, Flag
 from functools import cached_property
+from itertools import compress
 from math import isfinite
-from operator import is_
+from operator import is_not
 from pathlib import PurePath
 from types import MappingProxyType, MethodType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -38,6 +39,16 @@ CONTAINERS: dict[type, str] = {tuple: "$tuple", set: "$set", frozenset: "$frozen
 FACTORIES: dict[str, type] = {kind.__name__: kind for kind in (bool, dict, float, int, list, set, str)}
 _AS_IS = frozenset((type(None), bool, int, str))
 _all_text = frozenset((str,)).issuperset
+_all_constant = CONSTANT.issuperset
+_MAY_CHANGE = object()
+
+
+class _State(NamedTuple):
+    """The last state that was encoded for a class. The next object usually has most of the same values."""
+
+    names: list[str]
+    values: dict[str, Any]  # With `_MAY_CHANGE` for each that must be encoded anew.
+    encoded: dict[str, Any]
 
 
 class Encoder:
@@ -54,7 +65,8 @@ class Encoder:
         self.checks: list[Check] = []  # The checks of the objects encoded so far, for the caller to run or to skip.
         # For each class, the first fields of its records, and its check.
         self._classes: dict[type, tuple[dict[str, Any], Any]] = {}
-        self._last: dict[type, tuple[dict[str, Any], dict[str, Any]] | None] = {}  # A class's last state and record.
+        self._last_states: dict[type, _State] = {}
+        self._last_records: dict[type, dict[str, Any]] = {}  # Of enabled components.
         self._containers: list[object] = []  # The objects that contain the value being encoded.
         self._app, self._refer, self._names = app, refer, ClassRegistry()
         self._seen: dict[int, tuple[object, dict[str, Any]]] = {}
@@ -72,21 +84,21 @@ class Encoder:
             return self.kept(owner._record)  # type: ignore[no-any-return]
         head, check = self._classes.get(cls) or self._register_class(cls)
         whole = owner.save_state() if state is None else state
-        enabled = not isinstance(owner, Component) or owner.enabled
-        if enabled and (last := self._last.get(cls)) and _is_same(whole, last[0]):
-            return last[1]
+        encoded = self._state(cls, whole)
+        is_component = isinstance(owner, Component)
+        enabled = not is_component or owner.enabled  # type: ignore[attr-defined]
+        if enabled and (last := self._last_records.get(cls)) and last.get("state") is (encoded or None):
+            return last
         record = head.copy()
         if not enabled:
             record["enabled"] = False
-        if encoded := self._state(cls, whole):
+        if encoded:
             record["state"] = encoded
-        # A load fills those in place, and constructs the rest.
-        if check and state is None and id(owner) not in self._services:
-            self.checks.append((check, owner, whole))
-        # Consecutive objects often have equal state. Once a class has held a mutable value, it is no longer compared.
-        if enabled and state is None and self._last.get(cls, True) and isinstance(owner, Component) and not self._depth:
-            constant = all(type(value) in CONSTANT or isinstance(value, Asset) for value in whole.values())
-            self._last[cls] = (dict(whole), record) if constant else None
+        if state is None:
+            if check and id(owner) not in self._services:  # A load fills services in place, and constructs the rest.
+                self.checks.append((check, owner, whole))
+            if enabled and is_component:
+                self._last_records[cls] = record
         return record
 
     def _register_class(self, cls: type[Saveable]) -> tuple[dict[str, Any], Any]:
@@ -112,16 +124,30 @@ class Encoder:
         )
 
     def _state(self, cls: type, state: Mapping[str, Any]) -> dict[str, Any]:
-        plain = type(state) is dict and _all_text(map(type, state))
-        if not (plain or (isinstance(state, Mapping) and all(isinstance(name, str) for name in state))):
-            raise SaveError(f"{cls.__name__}.save_state() must return a dict with strings for keys, not {state!r:.60}.")
-        encoded = dict(state)
+        """Encode the values that differ from the last of that class. If none does, the result is the same object."""
+        last = self._last_states.get(cls)
+        if last is None or type(state) is not dict or list(state) != last.names:
+            if not (isinstance(state, Mapping) and all(isinstance(name, str) for name in state)):
+                raise SaveError(
+                    f"{cls.__name__}.save_state() must return a dict with strings for keys, not {state!r:.60}."
+                )
+            last = _State(list(state), dict.fromkeys(state, _MAY_CHANGE), dict.fromkeys(state))
+        changed = list(compress(last.names, map(is_not, state.values(), last.values.values())))
+        if not changed:
+            return last.encoded
+        values, encoded = last.values.copy(), last.encoded.copy()
         try:
-            for name, value in state.items():
-                if type(value) not in _AS_IS and not (type(value) is float and isfinite(value)):
-                    encoded[name] = self.value(value)
+            for name in changed:
+                value = state[name]
+                kind = type(value)
+                encoded[name] = value if kind in _AS_IS else self.value(value)
+                constant = kind in CONSTANT or (
+                    _all_constant(map(type, value)) if kind is tuple else isinstance(value, Asset)
+                )
+                values[name] = value if constant else _MAY_CHANGE
         except Exception as error:
             raise_within(f"{cls.__name__}.{name}", error)
+        self._last_states[cls] = _State(last.names, values, encoded)
         return encoded
 
     def value(self, value: Any) -> Any:
@@ -158,11 +184,10 @@ class Encoder:
             return lambda value: {"$path": value.as_posix()}
         if issubclass(kind, Entity | Transform | Component | Coroutine | MethodType):
             return self._reference
-        return (
-            self._object
-            if issubclass(kind, Saveable | AbsentValue | np.random.Generator) or is_record(kind)
-            else self._app_part
-        )
+        # Generators come last, since naming `np.random` imports it, which takes 20 ms.
+        if issubclass(kind, Saveable | AbsentValue) or is_record(kind) or issubclass(kind, np.random.Generator):
+            return self._object
+        return self._app_part
 
     def _items(self, values: Iterable[Any]) -> list[Any]:
         return [
@@ -256,8 +281,6 @@ class Encoder:
     def _inline(self, value: Any) -> dict[str, Any]:
         if type(value) is AbsentValue:
             return self.kept(value.tree)  # type: ignore[no-any-return]
-        if isinstance(value, np.random.Generator):
-            return {"$random": self.value(value.bit_generator.state)}
         if origin := self._origins.get(id(value)):
             entry, key = origin
             source = {"type": self._names.of(entry.kind, Saveable), "path": self._app.assets.portable(entry.file.path)}
@@ -265,6 +288,8 @@ class Encoder:
             return {"$asset": source | {name: extra for name, extra in extras.items() if extra}}
         if isinstance(value, Saveable):
             return {"$object": self.owner(value)}
+        if not is_record(type(value)):
+            return {"$random": self.value(value.bit_generator.state)}
         self.needs_checksum |= loadable.may_refuse_own_state(type(value))
         names = getattr(value, "_fields", None) or [field.name for field in dataclasses.fields(value)]
         state = self._state(type(value), {name: getattr(value, name) for name in names})
@@ -275,10 +300,6 @@ class Encoder:
         loaded = self._app.assets.loaded
         inner = {id(part): (entry, key) for entry in loaded for key, part in entry.asset.inner_assets().items()}
         return inner | {id(entry.asset): (entry, None) for entry in loaded}
-
-
-def _is_same(state: Any, other: dict[str, Any]) -> bool:
-    return type(state) is dict and all(map(is_, state.values(), other.values())) and list(state) == list(other)
 
 
 def _refuse(value: object) -> NoReturn:

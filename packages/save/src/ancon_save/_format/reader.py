@@ -344,27 +344,41 @@ class Reader:
         cls = type(component)
         if cls is AbsentComponent:
             return component
+        overrides = self._overrides_for(component, entity) if self._overrides else {}
+        as_recorded = not (overrides or component.attached)
+        if as_recorded and self._values.fill_from_template(component, record):
+            if "enabled" in record:
+                component.enabled = record["enabled"]
+            return component
         try:
             again = "state" in record and (self._is_prefab or id(record) in self._read_again)
             state = self._values.state_again(cls, record) if again else self._values.state(cls, record)
-            for key, values in self._overrides.items():
-                if isinstance(component, key[1]) and self._is_called(entity, key[0]):
-                    _check_override(component, state, values)
-                    state |= values
-                    self._overridden[key].add(id(component))
+            for key, values in overrides.items():
+                _check_override(component, state, values)
+                state |= values
+                self._overridden[key].add(id(component))
             enabled = record.get("enabled", True)
             if "enabled" in state:  # A game's own `load_state` gets back all that its `save_state` gave.
                 own = "enabled" in record.get("state", ()) and not is_engine(f"{cls.load_state.__module__}.load_state")
-                enabled = state["enabled"] if own else state.pop("enabled")
+                enabled, as_recorded = state["enabled"] if own else state.pop("enabled"), False
             if component.attached:
                 component.load_state(state)
             else:
                 self._values.fill(component, state)
             if component.enabled is not enabled:
                 component.enabled = enabled
+            if again and as_recorded:
+                self._values.learn_template(component, record)
         except Exception as error:
             raise_within(cls.__name__, error)
         return component
+
+    def _overrides_for(self, component: Component, entity: Entity) -> Overrides:
+        return {
+            (name, cls): values
+            for (name, cls), values in self._overrides.items()
+            if isinstance(component, cls) and self._is_called(entity, name)
+        }
 
     def _is_called(self, entity: Entity, name: str | None) -> bool:
         record = self._records.get(entity)
