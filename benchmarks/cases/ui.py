@@ -77,6 +77,32 @@ def ui_texts(app, count):
 
 
 @case(20, UI)
+def ui_words(app, count):
+    """Every label gets other letters, and no text comes twice."""
+    texts = [label[Text] for label in labels(app, count, "0")]
+    letters = str.maketrans("0123456789", "aeioulmnrt")
+
+    def frame():
+        for number, text in enumerate(texts):
+            text.text = f"HP {app.time.frame * 7 + number * 1000}".translate(letters)
+
+    return frame
+
+
+@case(20, UI)
+def ui_states(app, count):
+    """Every label goes on to the next of a few texts."""
+    texts = [label[Text] for label in labels(app, count, "0")]
+    states = "Idle", "Walking", "On guard", "Attacking", "Stunned", "Running away", "Asleep"
+
+    def frame():
+        for number, text in enumerate(texts):
+            text.text = states[(app.time.frame + number) % len(states)]
+
+    return frame
+
+
+@case(20, UI)
 def ui_moving(app, count):
     """Every label moves."""
     rects = [label[RectTransform] for label in labels(app, count, "name")]

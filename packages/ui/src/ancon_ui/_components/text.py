@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, get_args
 from ancon import check, engine_hook, vec2
 from ancon_scene import ColorLike, rgba
 from ancon_ui._components.drawable import Drawable
-from ancon_ui._paint.digits import LONGEST, Digits, pattern
+from ancon_ui._paint.label import Label
 from ancon_ui._paint.painter import MAX_OUTLINE, Align, Painter, VerticalAlign
 from ancon_ui._text.typesetter import FontLike, check_font, check_string
 from ancon_ui._tree.tree import UiTree
 from ancon_ui._values import Watched, text_size
 
-_OPTIONS = "text size color font align vertical_align wrap line_spacing outline outline_color".split()  # noqa: SIM905
-# In the order of `Painter._text`. The slots are quicker to read, but a subclass may have replaced a field.
+_OPTIONS = "size color font align vertical_align wrap line_spacing outline outline_color".split()  # noqa: SIM905
+# In the order of `Painter._block`. The slots are quicker to read, but a subclass may have replaced a field.
 _FIELDS, _SLOTS = attrgetter(*_OPTIONS), attrgetter(*(f"_{name}" for name in _OPTIONS))
 
 
@@ -88,19 +88,17 @@ class Text(Drawable):
         return self._text_extent(self.text, self.size, self.font, width if self.wrap else None, self.line_spacing)
 
     def paint(self, painter: Painter) -> None:
-        runs, plain = painter._runs, type(self) is Text
-        first_run = len(runs.data)
-        lettered = painter._text(None, *(_SLOTS if plain else _FIELDS)(self))
-        if plain and len(self._text) <= LONGEST:
-            runs.digits, runs.pattern = Digits(self, self._text, first_run, lettered), pattern(self._text)
+        runs = painter._runs
+        if type(self) is Text:
+            runs.label = Label(self, painter._block(None, *_SLOTS(self)), runs, painter._last_label)
+        else:
+            painter._block(None, *_FIELDS(self)).add_to(runs, self.text)
 
     def _retype(self) -> None:
         node = (tree := self.app[UiTree]).nodes.get(self.entity) if self.attached else None
-        if node and (digits := node.runs.digits) and digits.owner is self:
-            if node not in tree.drawing.unpainted and digits.replace(node.runs, self._text):
-                tree.drawing.unpacked[node] = None
-            else:
-                node.runs.digits = None
-                tree.layout.content_changed(node)
-        else:
+        if not (node and (label := node.runs.label) and label.owner is self):
             self.refresh()
+        elif node not in tree.drawing.unpainted and label.replace_digits(node.runs):
+            tree.drawing.unpacked[node] = None
+        else:
+            tree.layout.text_changed(node)

@@ -2,9 +2,10 @@
 replaced.
 """
 
-from ancon_ui._paint.lettering import Lettered
+from ancon_ui._paint.block import TextBlock
 from ancon_ui._paint.quads import QUAD, RUN_START, Runs
 from ancon_ui._text.font import Font, Shaped
+from ancon_ui._text.paragraph import Line
 
 LONGEST = 64  # Characters. The glyphs are kept, which would be wasteful for a page of text.
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
@@ -19,18 +20,16 @@ def pattern(text: str) -> bytes:
 class Digits:
     """How `text` was painted, from the run `first_run` on."""
 
-    __slots__ = ("_first_run", "_lettered", "_numbers", "_places", "_text", "owner")
+    __slots__ = ("_block", "_first_run", "_lines", "_numbers", "_places", "_text")
 
-    def __init__(self, owner: object, text: str, first_run: int, lettered: Lettered) -> None:
-        self.owner, self._text, self._first_run, self._lettered = owner, text, first_run, lettered
+    def __init__(self, block: TextBlock, text: str, first_run: int, lines: list[Line]) -> None:
+        self._block, self._text, self._first_run, self._lines = block, text, first_run, lines
         self._numbers: list[int] = []  # The glyphs that show now.
         self._places: dict[int, list[_Place]] | None = None  # By glyph, for those with ink.
 
     def replace(self, runs: Runs, text: str) -> bool:
-        """Make `runs` show `text`. If that would move any glyph it returns False, and they must be painted again."""
-        if pattern(text) != runs.pattern:
-            return False
-        font, lines, _ = self._lettered
+        """Make `runs` show `text`, which has the same pattern. If that would move any glyph it returns False."""
+        font, lines = self._block.faces[0], self._lines
         if not (type(font) is Font and font._tabular and font._is_one_run(text) and lines[0].runs):
             return False
         old = lines[0].runs[0][0]
@@ -54,14 +53,13 @@ class Digits:
         """Locate the glyphs. Finds none unless every line is a slice of `shaped`,
         and that is the whole text in `font`.
         """
-        _, lines, pens = self._lettered
-        stretches = [stretch for line in lines for stretch in line.runs]
+        stretches = [stretch for line in self._lines for stretch in line.runs]
         whole = shaped.face is font and len(shaped.numbers) == len(self._text)
         if not whole or any(stretch[0] is not shaped for stretch in stretches):
             return {}
         places: dict[int, list[_Place]] = {}
         run = self._first_run
-        for pen in pens:
+        for pen in self._block.pens:
             templates = pen.templates[font]
             for _, first, end, _ in stretches:
                 inked = [at for at in range(first, end) if templates[shaped.numbers[at]]]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from struct import Struct
-from typing import Any, TypeAlias
+from typing import Any
 
-from ancon_ui._paint.quads import GLYPH, KINDS, PICTURE, VEC4, Picture, Quad, packed
+from ancon_ui._paint.quads import GLYPH, KINDS, PICTURE, Picture, Quad, packed
 from ancon_ui._text.atlas import GlyphAtlas, tier
-from ancon_ui._text.font import SPREAD, CellFont, Face, Font, Shaped
+from ancon_ui._text.font import SPREAD, CellFont, Font, Shaped
 from ancon_ui._text.paragraph import Line
 from ancon_ui._values import Color
 
@@ -15,6 +15,7 @@ _INK_MARGIN = 1.5  # Pixels kept around a glyph's ink. Shading the rest of its d
 _MAX_PENS = 256  # An animated colour or size makes a new pen every frame.
 _PENS_PER_LINE = 4
 _ALL_BUT_ORIGIN = Struct("16f")
+_WITH_ORIGIN = Struct(f"{_ALL_BUT_ORIGIN.size}s4f")
 
 
 class Pen:
@@ -53,7 +54,7 @@ class Pen:
 
     def _outlines(self, font: Font, shaped: Shaped, first: int, end: int, x: float) -> bytes:
         templates = self.templates.get(font) or self.templates.setdefault(font, {})
-        numbers, pens, xs, ys, pack = shaped.numbers, shaped.pens, shaped.xs, shaped.ys, VEC4.pack
+        numbers, pens, xs, ys, pack = shaped.numbers, shaped.pens, shaped.xs, shaped.ys, _WITH_ORIGIN.pack
         scale, link = self._size / shaped.em, float(GLYPH)
         x, up = x * self._size - pens[first] * scale, -scale
         parts: list[bytes] = []
@@ -64,7 +65,7 @@ class Pen:
                 template = templates[numbers[at]] = self._template(font, numbers[at])
             if template:
                 link += KINDS
-                parts.append(template + pack(x + (pens[at] + xs[at]) * scale, ys[at] * up, 1.0, link))
+                parts.append(pack(template, x + (pens[at] + xs[at]) * scale, ys[at] * up, 1.0, link))
         return b"".join(parts)
 
     def _template(self, font: Font, number: int) -> bytes:
@@ -95,10 +96,6 @@ class Pen:
                 # A bitmap glyph has no distance field to expand, so it is repeated at offsets.
                 for x, y in _AROUND if dilation else [(0, 0)]:
                     yield *quad, left * size + x * dilation, top + y * dilation, 1, PICTURE
-
-
-Lettered: TypeAlias = tuple[Face, list[Line], list[Pen]]
-"""A text's first font, and its lines, of which each pen in turn has drawn all."""
 
 
 class Pens:

@@ -9,10 +9,12 @@ from ancon import Vec2Like, Vec4Like, check, vec2
 from ancon_scene import ColorLike, Sprite, Texture
 from ancon_ui import _values
 from ancon_ui._library import AssetCache
-from ancon_ui._paint.lettering import Lettered, Pens
+from ancon_ui._paint.block import TextBlock
+from ancon_ui._paint.label import Label
+from ancon_ui._paint.lettering import Pens
 from ancon_ui._paint.quads import BOX, LINE, PICTURE, Runs
 from ancon_ui._text.atlas import GlyphAtlas
-from ancon_ui._text.typesetter import FontLike, Typesetter, check_font, check_string, height
+from ancon_ui._text.typesetter import FontLike, Typesetter, check_font, check_string
 from ancon_ui._theme import Theme
 from ancon_ui._values import Box, Color, EdgesLike, PictureLike, color_parts
 
@@ -42,7 +44,7 @@ class Painter:
     An `area` is (x, y, width, height), and by default the whole element. Later calls draw over earlier ones.
     """
 
-    __slots__ = ("_density", "_layout_width", "_runs", "_snaps", "_supplies", "size", "theme")
+    __slots__ = ("_density", "_last_label", "_layout_width", "_runs", "_snaps", "_supplies", "size", "theme")
 
     def __init__(
         self, resources: PaintResources, theme: Theme, size: vec2, layout_width: float, density: float, *, snaps: bool
@@ -53,6 +55,7 @@ class Painter:
         """The theme of its canvas."""
         self._supplies, self._layout_width, self._density, self._snaps = resources, layout_width, density, snaps
         self._runs = Runs()
+        self._last_label: Label | None = None  # From the element's last painting.
 
     def rect(
         self,
@@ -111,9 +114,9 @@ class Painter:
         outline_color: ColorLike = (0, 0, 0),
     ) -> None:
         """Text, with the options of `Text`."""
-        self._text(
+        text = check_string(text, "The text")
+        block = self._block(
             area,
-            check_string(text, "The text"),
             None if size is None else _values.text_size(size, "size"),
             color,
             None if font is None else check_font(font, "font"),
@@ -124,6 +127,7 @@ class Painter:
             check.number(outline, "outline", least=0, most=MAX_OUTLINE),
             outline_color,
         )
+        block.add_to(self._runs, text)
 
     @contextmanager
     def clipped(self, area: Vec4Like) -> Iterator[None]:
@@ -169,10 +173,9 @@ class Painter:
                 self._runs.add((x0, y0, x1, y1, *uvs, *within, *rest), sprite.texture)
         self._runs.has_extras |= sweep < 1
 
-    def _text(
+    def _block(
         self,
         area: Vec4Like | None,
-        text: str,
         size: float | None,
         color: ColorLike | None,
         font: FontLike | None,
@@ -182,29 +185,16 @@ class Painter:
         spacing: float,
         outline: float,
         outline_color: ColorLike,
-    ) -> Lettered:
+    ) -> TextBlock:
         theme, (_, setter, _, pens), density, snaps = self.theme, self._supplies, self._density, self._snaps
-        left, top, right, bottom = self._edges(area)
-        size, faces = size or theme.text_size, setter.faces(theme.font if font is None else font)
-        room = self._layout_width if area is None else right - left  # As it was measured, before any snapping.
-        lines = setter.lines(text, faces, room / size if wrap else math.inf, once=True)
-        first, step = top + faces[0]._ascent * size, faces[0]._height * spacing * size
-        if vertical_align != "top":
-            first += (bottom - top - height(lines, faces, spacing) * size) * _SHARES[vertical_align]
-        ink, share = theme.text if color is None else color_parts(color), _SHARES.get(align)
-        used = [pens.get(size, ink, 0.0, density, snaps)]
+        edges, size = self._edges(area), size or theme.text_size
+        width = self._layout_width if area is None else edges[2] - edges[0]  # As it was measured, before any snapping.
+        used = [pens.get(size, theme.text if color is None else color_parts(color), 0.0, density, snaps)]
         if outline:
             used.insert(0, pens.get(size, color_parts(outline_color), outline, density, snaps))
-        for pen in used:
-            number = 0
-            for line in lines:
-                x = left + (right - left - line.width * size) * (line.backwards if share is None else share)
-                y, number = first + number * step, number + 1
-                if snaps:
-                    x, y = x and round(x * density) / density, round(y * density) / density
-                for records, picture in pen.letter(line):
-                    self._runs.add_run(records, x, y, picture)
-        return faces[0], lines, used
+        faces, room = setter.faces(theme.font if font is None else font), width / size if wrap else math.inf
+        across, down = _SHARES.get(align), _SHARES[vertical_align]
+        return TextBlock(setter, faces, used, size, spacing, room, edges, across, down, density if snaps else 0.0)
 
 
 def _sliced(start: float, end: float, first: float, count: float, head: float, tail: float, scale: float) -> list[Box]:

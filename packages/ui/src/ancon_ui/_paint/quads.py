@@ -17,7 +17,7 @@ from ancon_scene import RenderTexture, Texture
 from ancon_ui._values import Box
 
 if TYPE_CHECKING:
-    from ancon_ui._paint.digits import Digits
+    from ancon_ui._paint.label import Label
 
 BOX, LINE, GLYPH, PICTURE = range(4)
 """`ui.frag` says what each kind makes of its UVs and its shape."""
@@ -38,7 +38,7 @@ _LONGEST_RUN = 64  # Adding a quad copies its run.
 class Runs:
     """What one element painted."""
 
-    __slots__ = ("_open", "crop", "data", "digits", "fill", "has_extras", "pattern", "pictures")
+    __slots__ = ("_open", "crop", "data", "fill", "has_extras", "label", "pictures")
 
     def __init__(self) -> None:
         self.data: list[bytes] = []
@@ -49,10 +49,8 @@ class Runs:
         """Whether there is a line or a sweep, which the shader otherwise leaves out."""
         self.fill: tuple[object, int, Box] | None = None
         """An image that `recrop` can fill, with its run and its edges."""
-        self.digits: Digits | None = None
-        """A text whose digits can be replaced."""
-        self.pattern: bytes | None = None
-        """That text's digit pattern, which is kept when `digits` is dropped."""
+        self.label: Label | None = None
+        """The last `Text` that was painted."""
         self.crop = _UNCROPPED
         self._open = 0  # The quads in the last run, or 0 if it takes no more.
 

@@ -2,7 +2,7 @@
 
 import string
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import accumulate
 from operator import attrgetter
@@ -30,11 +30,13 @@ class Shaped:
 
     __slots__ = ("_first", "_notes", "em", "face", "numbers", "pens", "xs", "ys")
 
-    def __init__(self, face: "Face", em: float, notes: Sequence[Any], first: int, positions: list[Position]) -> None:
+    def __init__(
+        self, face: "Face", em: float, notes: Sequence[Any], first: int, positions: Iterable[Position]
+    ) -> None:
         """`notes` are HarfBuzz's, whose clusters count from the character `first`."""
         self.face, self.em, self._notes, self._first = face, em, notes, first
         self.numbers: list[int] = [*map(_GLYPH, notes)]
-        self.xs, self.ys, advances, _ = zip(*positions) if positions else [()] * 4  # noqa: B905
+        self.xs, self.ys, advances, _ = zip(*positions) if notes else [()] * 4  # noqa: B905
         self.pens: list[float] = [0, *accumulate(advances)]  # Before each glyph, and after the last.
 
     def clusters(self, first: int, end: int) -> list[int]:
@@ -127,7 +129,7 @@ class Font(Asset):
         buffer.direction = "rtl" if backwards else "ltr"
         buffer.guess_segment_properties()
         harfbuzz.shape(self._shaper, buffer)
-        return Shaped(self, self._em, buffer.glyph_infos, first, [*map(_POSITION, buffer.glyph_positions or ())])
+        return Shaped(self, self._em, buffer.glyph_infos, first, map(_POSITION, buffer.glyph_positions or ()))
 
     def _distance_field(self, number: int, texels: int) -> tuple[Floats, int, int]:
         """A glyph at `texels` to the em; and its left and top from the pen, with y down."""

@@ -17,7 +17,8 @@ OneFont: TypeAlias = Font | BitmapFont | str
 FontLike: TypeAlias = OneFont | Sequence[OneFont]
 MAX_LENGTH = 100_000  # Characters, which take a second or two to set.
 _KEPT = 2 * MAX_LENGTH  # Characters' worth of shaped text, at most.
-_SHORT = 32  # Characters. Caching shorter text in case it is painted again costs more than it saves.
+_SHORT = 32  # Characters. Shorter text is cached only when it is painted a second time, since most never is.
+_MAX_PAINTED = 4096
 _NEW_LINE = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -71,6 +72,8 @@ class Typesetter:
         self._labels: RecentCache[Paragraph] = RecentCache(time, _KEPT, brief=True)
         self._parts: RecentCache[Paragraph] = RecentCache(time, _KEPT)
         self._blocks: RecentCache[list[Line]] = RecentCache(time, _KEPT, brief=True)
+        self._painted: set[str] = set()  # Recent short texts.
+        self._recurring: RecentCache[Paragraph] = RecentCache(time, _MAX_PAINTED * 8)
 
     @cached_property
     def _default(self) -> tuple[Face, ...]:
@@ -96,7 +99,7 @@ class Typesetter:
         """`width` is in ems. `once` says that the caller does not expect to ask again."""
         if text.isprintable():  # One paragraph, with nothing to clean.
             if once and len(text) < _SHORT:
-                return (self._labels.get((text, faces)) or Paragraph(text, faces)).wrapped(width)
+                return self._short(text, faces).wrapped(width)
             return _kept(self._labels, text, faces).wrapped(width)
         key = text, faces, width
         lines = self._blocks.get(key)
@@ -105,6 +108,14 @@ class Typesetter:
             lines = [line for part in parts for line in _kept(self._parts, part, faces).wrapped(width)]
             self._blocks.add(key, lines, len(text))
         return lines
+
+    def _short(self, text: str, faces: tuple[Face, ...]) -> Paragraph:
+        if text in self._painted:
+            return _kept(self._recurring, text, faces)
+        if len(self._painted) == _MAX_PAINTED:
+            self._painted.clear()
+        self._painted.add(text)
+        return self._labels.get((text, faces)) or Paragraph(text, faces)
 
 
 def _kept(cache: RecentCache[Paragraph], text: str, faces: tuple[Face, ...]) -> Paragraph:

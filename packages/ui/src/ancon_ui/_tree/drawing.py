@@ -14,10 +14,12 @@ from ancon_ui._tree.node import NOT_PAINTED, Node
 from ancon_ui._tree.surface import CanvasState
 from ancon_ui._tree.world import WorldCanvases
 
+ONLY_TEXT = True
+
 
 class Drawing:
     def __init__(self, resources: PaintResources, materials: QuadMaterials, world: WorldCanvases) -> None:
-        self.unpainted: dict[Node, None] = {}
+        self.unpainted: dict[Node, bool | None] = {}  # With `ONLY_TEXT`, until any other change writes None over it.
         self.unpacked: dict[Node, None] = {}  # Nodes whose records in their batches are out of date.
         self._supplies, self._materials, self._world = resources, materials, world
         self._unbatched: dict[CanvasState, None] = {}
@@ -60,31 +62,40 @@ class Drawing:
         """Paint the visible nodes; hidden ones wait until they show. A node that refreshes itself waits for the next
         frame.
         """
-        waiting, self.unpainted = list(self.unpainted), {}
-        for done, node in enumerate(waiting):
+        waiting, self.unpainted = self.unpainted, {}
+        for done, (node, only_text) in enumerate(waiting.items()):
             try:
                 if node.hidden:
                     node.runs, node.paint_size = NOTHING, NOT_PAINTED
-                elif not node.gone and (node.drawables or node.runs.data):
+                elif node.gone or (only_text and self._letter(node)):
+                    continue
+                elif node.drawables or node.runs.data:
                     self._paint_one(node)
             except BaseException:
-                self.unpainted |= dict.fromkeys(waiting[done:])
+                self.unpainted |= dict.fromkeys(list(waiting)[done:])
                 raise
+
+    def _letter(self, node: Node) -> bool:
+        """Replace its label's quads, if that leaves the rest as it is. Returns whether it did."""
+        label = node.runs.label
+        if label is None or label.has_pictures or [label.owner] != node.drawables[-1:]:
+            return False
+        label.letter(node.runs)
+        self.unpacked[node] = None
+        return True
 
     def _paint_one(self, node: Node) -> None:
         width, height, layout_width, density, snaps = node.paint_size
         painter = Painter(self._supplies, node.surface.theme, vec2(width, height), layout_width, density, snaps=snaps)
         before, runs = node.runs, painter._runs
-        before.fill = before.digits = None  # Changes made during painting must not be patched into the old runs.
+        painter._last_label = before.label
+        before.fill = before.label = None  # Changes made during painting must not be patched into the old runs.
         for drawable in node.drawables:
             try:
                 drawable.paint(painter)
             except Exception as error:
                 error.add_note(f"Raised in {type(drawable).__name__}.paint on the entity {node.entity.name!r}.")
                 raise
-        # Glyphs are worth keeping only once a label has changed in its digits alone.
-        if runs.pattern != before.pattern:
-            runs.digits = None
         node.runs, self.unpacked[node] = runs, None
         if runs.pictures != before.pictures or runs.has_extras != before.has_extras:
             self._unbatched[node.surface] = None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from ancon_ui._tree import placing
-from ancon_ui._tree.drawing import Drawing
+from ancon_ui._tree.drawing import ONLY_TEXT, Drawing
 from ancon_ui._tree.node import Node
 from ancon_ui._tree.world import WorldCanvases
 from ancon_ui._values import Box
@@ -30,6 +30,13 @@ class Layout:
             self.changed[node] = None
         else:  # No size depends on it.
             self._drawing.unpainted[node] = node.surface.found = None
+
+    def text_changed(self, node: Node) -> None:
+        """As `content_changed`, when that is only the string of its label."""
+        if node._measurements or node.group or node.scroller:
+            self.changed[node] = None
+        else:
+            self._drawing.unpainted.setdefault(node, ONLY_TEXT)
 
     def rect_changed(self, node: Node) -> None:
         if node.read_size() or node.parked or not (node.parent and node.parent.group):

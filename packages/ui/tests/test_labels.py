@@ -1,4 +1,4 @@
-"""A label whose digits change is mended in place, and must be just what painting it would give."""
+"""A label whose string changes is mended in place, and must be just what painting it would give."""
 
 import numpy as np
 import pytest
@@ -38,6 +38,47 @@ def test_changed_digits_give_what_painting_gives(make_desk, form, numbers, width
         desk.add(Image(), label, size=(width, None), parent=desk.add(Column()).entity if grouped else None)
         app.step()
         check_against_painting(desk, label, [form.format(number, number + 7) for number in numbers])
+
+
+class Underline(Drawable):
+    def paint(self, painter):
+        painter.rect("#ff0000", (0, 28, 60, 2))
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    texts=st.lists(st.sampled_from(["", " ", "Idle", "On guard now", "HP 12", "HP 34", "a\nb", "שלום"]), max_size=8),
+    parts=st.permutations([Image, Underline, Text]),
+    vertical_align=st.sampled_from(["top", "middle"]),
+    outline=st.sampled_from([0, 0.06]),
+)
+def test_changed_letters_give_what_painting_gives(make_desk, texts, parts, vertical_align, outline):
+    with App(headless=True, size=(800, 600), plugins=["ui"]) as app:
+        desk, label = make_desk(app), Text("0", align="center", vertical_align=vertical_align, outline=outline)
+        desk.add(*(label if part is Text else part() for part in parts), size=(90, 60))
+        app.step()
+        check_against_painting(desk, label, texts)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_string_and_a_colour_that_change_in_one_frame_both_show(desk, order):
+    label = desk.add(Text("Idle"), size=(200, 40))
+    desk.app.step()
+    for name, value in [("text", "Stunned"), ("color", "#ff0000")][::order]:
+        setattr(label, name, value)
+    shown = records(desk)
+    label.refresh()
+    assert records(desk) == shown
+
+
+def test_a_label_of_fixed_size_is_not_painted_again_for_other_letters(desk, monkeypatch):
+    label = desk.add(Text("Idle"), size=(200, 40))
+    before, painted = records(desk), []
+    monkeypatch.setattr(Text, "paint", lambda self, painter: painted.append(self))
+    label.text = "Stunned"
+    assert records(desk) != before
+    label.text = "Idle"
+    assert (records(desk), painted) == (before, [])
 
 
 @pytest.mark.parametrize(
