@@ -82,7 +82,7 @@ class Figure(Behaviour):
             self.health, self.fill.fill = fighter.health, fighter.health / HEALTH[fighter.kind]
             self.bar.active = 0 < self.fill.fill < 1 and not self.knight
         if not (fighter.health or self.knight):
-            self.entity.add(Ragdoll(mass=25)).fall(self.transform.forward * -6 + UP * 4)
+            self.entity.add(Ragdoll(mass=25, limp=False)).fall(self.transform.forward * -6 + UP * 4)
             self.effect("fall")
             self.enabled = self.bar.active = False
 

@@ -119,6 +119,21 @@ def test_it_may_fall_again_while_it_gets_up_and_removing_it_puts_all_back(app):
     assert len(app.world.components(RigidBody)) == 1
 
 
+def test_ragdolls_that_fall_and_go_at_different_times_each_follow_their_own_bodies(app):
+    heroes = []
+    for number in range(4):
+        heroes.append(spawn(app, position=(3 * number, 0.2, 0), rotation=euler(yaw=40 * number)))
+        heroes[-1].add(Ragdoll(["Hips", "Chest", "Head"] if number == 1 else None)).fall((0, 1, number))
+        run(app, 3)
+    heroes.pop(0).destroy()
+    heroes.pop(1)[Ragdoll].recover()
+    run(app, 10)
+    for hero in heroes:
+        for bone, body in hero[Ragdoll].bodies.items():
+            place = hero[ModelInstance].nodes[bone].transform.world_position
+            np.testing.assert_allclose(place, body.transform.world_position, atol=1e-4)
+
+
 def test_a_skeleton_that_is_no_humanoid_gets_a_body_for_each_mesh(app):
     link = {"position": (0, 0, 1), "parts": [(Mesh.cube(), None)]}
     snake = Model([ModelNode(str(n), parent=str(n - 1) if n else None, **link) for n in range(4)])

@@ -126,7 +126,7 @@ class Ragdoll(Component):
         found = (self._animator(), carrier.get(CharacterController), own)
         self._stopped, self._limp, self._lying = [one for one in found if one is not None and one.enabled], True, None
         self._switch(on=False)
-        ragdolls.changed()
+        ragdolls.changed(self)
 
     def recover(self, seconds: float = 0.5) -> None:
         """Move the character to where it lies, and blend from that pose to its clips over `seconds`."""
@@ -139,7 +139,7 @@ class Ragdoll(Component):
                 bone.transform.world_position, bone.transform.world_rotation = position, rotation
             self._lying, self._left, self._seconds = local_poses(self._nodes), seconds, seconds
             self._let_go()
-            ragdolls.changed()
+            ragdolls.changed(self)
 
     def save_state(self) -> dict[str, Any]:
         """Its bodies are entities below its own, which save themselves."""
@@ -154,7 +154,7 @@ class Ragdoll(Component):
         for name, value in now.items():
             setattr(self, f"_{name}", value)
         if self._ragdolls is not None:
-            self._ragdolls.changed()
+            self._ragdolls.changed(self)
 
     @engine_hook
     def on_enable(self) -> None:
@@ -182,28 +182,24 @@ class Ragdoll(Component):
 
     def _build(self, parts: list[Part], nodes: Mapping[str, Entity], velocity: vec3) -> None:
         """Create the bodies and joints. A joint's zero is its bodies' first pose, so they are joined at rest and then
-        posed.
+        posed. Only then do they start, which spares the solver moving them.
         """
         limited, bodies = "limits" in self.app[Physics].solver.features, dict[str, Entity]()
         parts = [part for part in parts if nodes[part.bone].alive]
         poses = {part.bone: nodes[part.bone].transform for part in parts}
         turns = {part.bone: quat(poses[part.bone].world_rotation) * glm.conjugate(part.rotation) for part in parts}
+        shared: Any = {"angular_damping": _DAMPING, "collides_with": ~LayerMask(self.layer), "velocity": velocity}
         try:
-            for part in parts:
-                body = RigidBody.dynamic(
-                    part.collider,
-                    mass=self.mass * part.share,
-                    angular_damping=_DAMPING,
-                    collides_with=~LayerMask(self.layer),
-                    velocity=velocity,
-                )
-                place = {"position": part.position, "rotation": part.rotation, "layer": self.layer}
-                bodies[part.bone] = self.world.spawn(f"{part.bone} body", body, parent=self.entity, **place)  # type: ignore[arg-type]
-                if part.parent in bodies:
-                    bent = glm.conjugate(turns[part.parent] * part.rotation) * turns[part.bone] * part.rotation
-                    bodies[part.bone].add(_joint(part, bodies[part.parent], bent, limited=limited))
-            for bone, entity in bodies.items():
-                entity[RigidBody].teleport(poses[bone].world_position, poses[bone].world_rotation)
+            with self.world.building():
+                for part in parts:
+                    body = RigidBody.dynamic(part.collider, mass=self.mass * part.share, **shared)
+                    place: Any = {"position": part.position, "rotation": part.rotation, "layer": self.layer}
+                    bodies[part.bone] = self.world.spawn(f"{part.bone} body", body, parent=self.entity, **place)
+                    if part.parent in bodies:
+                        bent = glm.conjugate(turns[part.parent] * part.rotation) * turns[part.bone] * part.rotation
+                        bodies[part.bone].add(_joint(part, bodies[part.parent], bent, limited=limited))
+                for bone, entity in bodies.items():
+                    entity[RigidBody].teleport(poses[bone].world_position, poses[bone].world_rotation)
         except BaseException:
             for entity in bodies.values():
                 entity.destroy()
@@ -236,7 +232,7 @@ class Ragdoll(Component):
     def _forget_poses(self) -> None:
         self._nodes, self._standing, self._lying, self._left, self._seconds = [], None, None, 0.0, 0.0
         if self._ragdolls is not None:
-            self._ragdolls.changed()
+            self._ragdolls.changed(self)
 
     def _pairs(self) -> Iterator[tuple[Entity, Entity]]:
         """Each bone with its body."""

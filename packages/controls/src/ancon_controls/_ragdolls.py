@@ -30,6 +30,10 @@ class _Limp(NamedTuple):
     """(n, 10): the position, rotation and scale of the bone's parent, from that body or else from the character."""
 
 
+_NO_ROWS: Rows = np.zeros(0, np.intp)
+_NONE_LIMP = _Limp(_NO_ROWS, _NO_ROWS, _NO_ROWS, _NO_ROWS, np.zeros((0, 10), np.float32))
+
+
 class _Recovering(NamedTuple):
     """A row for each node of each ragdoll that is blending back. A pose is a position and a rotation."""
 
@@ -46,6 +50,7 @@ class Ragdolls(Service):
     def __init__(self, app: App) -> None:
         self._table = app.world.table
         self._ragdolls: dict[int, Ragdoll] = {}
+        self._limps: dict[int, _Limp] = {}  # Each ragdoll's own part of `_limp`, by its id.
         self._fitted: WeakKeyDictionary[Model, dict[Any, list[Part]]] = WeakKeyDictionary()
         self._stale, self._since = True, -1
         self._rows, self._occupants = np.zeros(0, np.intp), np.zeros(0, np.int64)
@@ -64,13 +69,15 @@ class Ragdolls(Service):
         return fitted[key]
 
     def add(self, ragdoll: "Ragdoll") -> None:
-        self._ragdolls[id(ragdoll)], self._stale = ragdoll, True
+        self._ragdolls[id(ragdoll)] = ragdoll
+        self.changed(ragdoll)
 
     def remove(self, ragdoll: "Ragdoll") -> None:
         self._ragdolls.pop(id(ragdoll), None)
-        self._stale = True
+        self.changed(ragdoll)
 
-    def changed(self) -> None:
+    def changed(self, ragdoll: "Ragdoll") -> None:
+        self._limps.pop(id(ragdoll), None)
         self._stale = True
 
     def _prepare(self, _dt: float) -> None:
@@ -119,10 +126,13 @@ class Ragdolls(Service):
 
     def _gather(self) -> None:
         """Build the tables, which are kept until a ragdoll changes or one of its entities is freed."""
-        if not self._stale and (not len(self._rows) or (self._table.occupants(self._rows) == self._occupants).all()):
+        if len(self._rows) and (self._table.occupants(self._rows) != self._occupants).any():
+            self._limps.clear()
+        elif not self._stale:
             return
         ragdolls = list(self._ragdolls.values())
-        self._limp = _gather_limp(ragdolls)
+        self._limps |= {id(one): _gather_limp(one) for one in ragdolls if one._bodies and id(one) not in self._limps}
+        self._limp = _join_limp(list(self._limps.values()))
         rising = [one for one in ragdolls if one._lying is not None]
         nodes = [(node, owner) for owner, one in enumerate(rising) for node in one._nodes]
         alive = np.array([node.alive for node, _ in nodes], np.bool_)
@@ -133,12 +143,11 @@ class Ragdolls(Service):
         self._occupants, self._stale, self._since = self._table.occupants(self._rows), False, -1
 
 
-def _gather_limp(ragdolls: list["Ragdoll"]) -> _Limp:
-    pairs = [(bone, body, owner) for owner, one in enumerate(ragdolls) for bone, body in one._pairs()]
-    places, rows, mounts = {bone: place for place, (bone, _, _) in enumerate(pairs)}, [], []
-    for bone, body, owner in pairs:
-        character, node = ragdolls[owner].entity, bone.parent
-        position, rotation, scale, above = vec3(), quat(), vec3(1), -1
+def _gather_limp(ragdoll: "Ragdoll") -> _Limp:
+    pairs, character = list(ragdoll._pairs()), ragdoll.entity
+    places, rows, mounts = {bone: place for place, (bone, _) in enumerate(pairs)}, [], []
+    for bone, body in pairs:
+        node, position, rotation, scale, above = bone.parent, vec3(), quat(), vec3(1), -1
         while node is not None and node is not character:
             local = node.transform
             above = places.get(node, -1) if above < 0 else above
@@ -146,10 +155,18 @@ def _gather_limp(ragdolls: list["Ragdoll"]) -> _Limp:
             if above < 0:
                 position, rotation = local.position + local.rotation * position, quat(local.rotation) * rotation
             node = node.parent
-        rows.append((bone.row, body.row, owner, above))
+        rows.append((bone.row, body.row, 0, above))
         mounts.append((*position, *rotation, *(side or 1 for side in scale)))
-    bones, bodies, owners, aboves = np.array(rows, np.intp).reshape(-1, 4).T.copy()
+    bones, bodies, owners, aboves = np.array(rows, np.intp).reshape(-1, 4).T
     return _Limp(bones, bodies, owners, aboves, np.array(mounts, np.float32).reshape(-1, 10))
+
+
+def _join_limp(limps: list[_Limp]) -> _Limp:
+    bones, bodies, _, above, mounts = map(np.concatenate, zip(_NONE_LIMP, *limps, strict=True))
+    counts = np.array([len(limp.bones) for limp in limps], np.intp)
+    owners = np.arange(len(limps)).repeat(counts)
+    starts = (counts.cumsum() - counts).take(owners)
+    return _Limp(bones, bodies, owners, np.where(above < 0, above, above + starts), mounts)
 
 
 def _product(first: AnyArray, second: AnyArray) -> AnyArray:
