@@ -257,13 +257,15 @@ class Renderables(Service):
         if self.lods:
             self.lods._write(renderers)
         self.rows[slots] = [renderer.entity.row for renderer in renderers]
-        layers = np.array([numbers[renderer.entity.layer] for renderer in renderers])
+        layers = np.array([numbers[renderer.entity.layer] for renderer in renderers], np.intp)
         self.layers[slots], self.extras[slots, 7] = 1 << layers, layers
         if flashing := self._flashes.rows:
             self.extras[slots, 7] += [32 * flashing.get(id(renderer), -1) + 32 for renderer in renderers]
-        self.casts[slots] = [renderer._cast_shadows for renderer in renderers]
-        self.extras[slots, :4] = 1
-        self.extras[slots, 4] = [renderer._receive_shadows for renderer in renderers]
+        self.casts[slots], self.extras[slots, :5] = True, 1  # Then those that differ, which are few.
+        if not_casting := [renderer._slot for renderer in renderers if not renderer._cast_shadows]:
+            self.casts[not_casting] = False
+        if not_receiving := [renderer._slot for renderer in renderers if not renderer._receive_shadows]:
+            self.extras[not_receiving, 4] = 0
         if tinted := [renderer for renderer in renderers if renderer._tint is not WHITE]:
             tints = to_linear([tuple(renderer._tint) for renderer in tinted])
             self.extras[[renderer._slot for renderer in tinted], :4] = tints
