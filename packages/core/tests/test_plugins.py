@@ -29,6 +29,15 @@ def test_order_follows_requires_and_after_with_ties_by_name_and_shutdown_in_reve
     assert "".join(log) == "+c+a+d+b-b-d-a-c"
 
 
+def test_after_knows_a_plugin_by_a_former_name_and_by_no_other(plugin):
+    def order(*plugins):
+        return " ".join(App(plugins=[plugin("a", after=("z-old",)), *plugins]).plugins)
+
+    assert order(plugin("z")) == "a z"
+    assert order(plugin("z", former_names=("z-old",))) == "z a"
+    assert order(plugin("zz", former_names=("z-old",)), plugin("z-old")) == "z-old a zz"
+
+
 def test_what_is_required_is_added_and_nothing_else_is_imported(install):
     install("wind", "requires = ('air',)\nafter = ('rain',)"), install("air"), install("rain")
     first, second = App(plugins=["wind"]), App(plugins=["wind"])

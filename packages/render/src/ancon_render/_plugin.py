@@ -17,6 +17,7 @@ class RenderPlugin(Plugin):
     name = "render"
     api = 1
     provides = ("renderer",)
+    former_names = ("render-gl",)  # That was the whole renderer in the first release.
 
     @hookimpl
     def ancon_setup(self, app: App) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from importlib_metadata import EntryPoint
 
 GROUP = "ancon.plugins"
+_TUPLES = dict.fromkeys(("requires", "after", "former_names", "provides", "messages"), str) | {"hookspecs": type}
 
 
 class Catalogue:
@@ -86,7 +87,7 @@ def checked(plugin: object) -> Plugin:
             f"The plugin {plugin.name!r} was written for plugin API {api!r}, and ancon-core has API {API_VERSION}. "
             f"Upgrade {'ancon-core' if newer else 'the plugin'}."
         )
-    for field, kind in (("requires", str), ("after", str), ("provides", str), ("messages", str), ("hookspecs", type)):
+    for field, kind in _TUPLES.items():
         items = getattr(plugin, field)
         if isinstance(items, kind):
             raise PluginError(f"{cls}.{field} must be a tuple. Write ({getattr(items, '__name__', repr(items))},).")
@@ -112,13 +113,9 @@ def resolve(wanted: Iterable[str | Plugin], catalogue: Catalogue) -> dict[str, P
         chosen[plugin.name] = plugin
         needs += [(name, f"The plugin {plugin.name!r}") for name in plugin.requires]
 
-    def earlier(plugin: Plugin, word: str) -> list[str]:
-        """ "render-gl" was once the whole renderer, so coming after it means coming after "render" in any case."""
-        family = word.partition("-")[0]
-        return providers(word, chosen) or [family] * (family in chosen and family != plugin.name)
-
+    renamed = {old: name for name, plugin in chosen.items() for old in plugin.former_names if old not in chosen}
     waits_for = {
-        name: [other for word in (*plugin.requires, *plugin.after) for other in earlier(plugin, word)]
+        name: [one for word in (*plugin.requires, *plugin.after) for one in providers(renamed.get(word, word), chosen)]
         for name, plugin in sorted(chosen.items())
     }
     return {name: chosen[name] for name in in_order(waits_for, "plugins", PluginError)}

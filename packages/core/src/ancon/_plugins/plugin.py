@@ -32,7 +32,9 @@ class Plugin:
     requires: Sequence[str] = ()
     """Plugins that are loaded with it, and set up before it."""
     after: Sequence[str] = ()
-    """Plugins that are set up before it, if they are loaded at all. Without "render-gl", that name means "render"."""
+    """Plugins that are set up before it, if they are loaded at all."""
+    former_names: Sequence[str] = ()
+    """Names that it once went by. In another plugin's `after`, such a name means it, unless a loaded plugin has it."""
     provides: Sequence[str] = ()
     """The roles that it fills, which another plugin could fill instead, such as "renderer". A role can be used in place
     of its name.
