@@ -9,7 +9,7 @@ enum { IDLE, MOVING, ARRIVED, BLOCKED, ON_LINK };
 enum { NOTHING, AT_END, AT_LINK, NEEDS_PATH };
 
 typedef struct {
-    double x, y, z, vx, vz, want_x, want_z, goal_x, goal_y, goal_z, remaining, waited, look_in, stop;
+    double x, y, z, vx, vz, want_x, want_z, goal_x, goal_y, goal_z, remaining, waited, visibility_timer, stop;
     double radius, height, speed, acceleration;
 } Motion;
 

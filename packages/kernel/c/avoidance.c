@@ -1,10 +1,12 @@
 // Agents sidestep one another, and contacts limit their velocities. ancon_nav's _crowd/avoidance.py gives the reasons.
 #include "agents.h"
 
-static const double SIGHT = 0.8, HORIZON = 1.5, LAST_MOMENT = 0.4, BERTH = 1.2, KEEP_RIGHT = 0.1, CUSHION = 0.1;
-static const double YIELD = 0.9, SLOW = 0.25, PATIENCE = 1.5, SQUEEZE = 3, SETTLE = 0.2, STILL = 0.02, TINY = 1e-9;
+static const double LOOKAHEAD_TIME = 0.8, TIME_HORIZON = 1.5, IDLE_TIME_HORIZON = 0.4, CLEARANCE = 1.2, SIDE_BIAS = 0.1,
+                    RELAXATION_TIME = 0.1;
+static const double YIELD_SHARE = 0.9, STUCK_PROGRESS = 0.25, STUCK_TIME = 1.5, SHRINK_TIME = 3, ARRIVAL_TIME = 0.2,
+                    MIN_SPEED = 0.02, MIN_DIVISOR = 1e-9;
 
-enum { NEIGHBOURS = 6, ITERATIONS = 4 };
+enum { MAX_NEIGHBOURS = 6, ITERATIONS = 4 };
 
 typedef struct {
     double x, z;
@@ -18,14 +20,14 @@ typedef struct {
 typedef struct {
     Motion *motion;
     Progress *state;
-    Contact contacts[NEIGHBOURS]; // Nearest first.
+    Contact contacts[MAX_NEIGHBOURS]; // Nearest first.
     int contact_count;
     bool behind_an_arrival;
     Pair velocities[2]; // Each iteration reads one and writes the other.
 } Agent;
 
 static double sight_of(const Motion *motion) {
-    return 3 * motion->radius + SIGHT * motion->speed;
+    return 3 * motion->radius + LOOKAHEAD_TIME * motion->speed;
 }
 
 static uint64_t cell_along(double metres, double size) {
@@ -45,10 +47,10 @@ static void consider(Agent *agents, Row own, Row other) {
             (last->squared == squared && agents[last->other].state->rank <= agents[other].state->rank)) {
             break;
         }
-        if (at < NEIGHBOURS) agent->contacts[at].other = last->other, agent->contacts[at].squared = last->squared;
+        if (at < MAX_NEIGHBOURS) agent->contacts[at].other = last->other, agent->contacts[at].squared = last->squared;
     }
-    if (at < NEIGHBOURS) agent->contacts[at].other = other, agent->contacts[at].squared = squared;
-    agent->contact_count += agent->contact_count < NEIGHBOURS;
+    if (at < MAX_NEIGHBOURS) agent->contacts[at].other = other, agent->contacts[at].squared = squared;
+    agent->contact_count += agent->contact_count < MAX_NEIGHBOURS;
 }
 
 // Agents are sorted by the cells of a grid, so the three strips around each one advance as it does.
@@ -70,7 +72,7 @@ static void find_neighbours(Agent *agents, Keyed *cells, Row count) {
 }
 
 static Pair at_most(double x, double z, double limit) {
-    double scale = lesser(limit / greater(distance(x, z), TINY), 1);
+    double scale = lesser(limit / greater(distance(x, z), MIN_DIVISOR), 1);
     return (Pair){x * scale, z * scale};
 }
 
@@ -82,28 +84,29 @@ static Pair meet(Agent *agent, const Agent *neighbour, Contact *contact, double 
     double dx = b->x - a->x, dz = b->z - a->z, touching = b->radius + a->radius, apart = distance(dx, dz);
     double gx = b->goal_x - a->goal_x, gz = b->goal_z - a->goal_z;
     bool same_goal = gx * gx + gz * gz < a->radius * a->radius, done = status == ARRIVED || status == BLOCKED;
-    bool ahead = moving && done && same_goal && (a->remaining < b->stop || a->waited > PATIENCE);
+    bool ahead = moving && done && same_goal && (a->remaining < b->stop || a->waited > STUCK_TIME);
     bool alongside = a->want_x * b->want_x + a->want_z * b->want_z > 0;
-    agent->behind_an_arrival |= ahead && apart < BERTH * touching;
+    agent->behind_an_arrival |= ahead && apart < CLEARANCE * touching;
 
     double order = moving ? a->remaining : (double)INFINITY,
            other_order = other_moving ? b->remaining : (double)INFINITY;
     bool first = alongside ? dx * (a->want_x + b->want_x) + dz * (a->want_z + b->want_z) < 0
                            : order < other_order || (order == other_order && rank < other_rank);
-    double size = 1 - clamp((greater(a->waited, b->waited) - PATIENCE) / SQUEEZE, 0, alongside ? 0.2 : 1);
-    contact->share = !(moving || other_moving) ? 0.5 : first && !ahead ? 1 - YIELD : YIELD;
-    contact->allowed = (apart - touching * size) / greater(CUSHION, dt);
-    contact->nx = apart > TINY ? dx / apart : rank < other_rank ? 0.6 : -0.6;
-    contact->nz = apart > TINY ? dz / apart : ((rank ^ other_rank) & 1 ? -contact->nx : contact->nx) / 0.75;
+    double size = 1 - clamp((greater(a->waited, b->waited) - STUCK_TIME) / SHRINK_TIME, 0, alongside ? 0.2 : 1);
+    contact->share = !(moving || other_moving) ? 0.5 : first && !ahead ? 1 - YIELD_SHARE : YIELD_SHARE;
+    contact->allowed = (apart - touching * size) / greater(RELAXATION_TIME, dt);
+    contact->nx = apart > MIN_DIVISOR ? dx / apart : rank < other_rank ? 0.6 : -0.6;
+    contact->nz = apart > MIN_DIVISOR ? dz / apart : ((rank ^ other_rank) & 1 ? -contact->nx : contact->nx) / 0.75;
 
     double ux = a->want_x - (alongside ? b->want_x : b->vx), uz = a->want_z - (alongside ? b->want_z : b->vz);
-    double rate = greater(distance(ux, uz), TINY);
+    double rate = greater(distance(ux, uz), MIN_DIVISOR);
     ux /= rate, uz /= rate;
     double when = (dx * ux + dz * uz) / rate, miss = dz * ux - dx * uz;
-    double side = miss > KEEP_RIGHT * touching ? -1 : 1, need = BERTH * touching + side * miss;
-    bool soon = moving ? when < HORIZON && when * a->speed < a->remaining : other_moving && when < LAST_MOMENT;
+    double side = miss > SIDE_BIAS * touching ? -1 : 1, need = CLEARANCE * touching + side * miss;
+    bool soon =
+        moving ? when < TIME_HORIZON && when * a->speed < a->remaining : other_moving && when < IDLE_TIME_HORIZON;
     bool meets = !ahead && when > 0 && need > 0 && soon && (moving || !same_goal);
-    double push = meets ? side * need / (fabs(when) + 2 * CUSHION) : 0;
+    double push = meets ? side * need / (fabs(when) + 2 * RELAXATION_TIME) : 0;
     return (Pair){uz * push, ux * push};
 }
 
@@ -136,11 +139,11 @@ static void settle(const Agent *agent, double dt) {
     Pair velocity = at_most(agent->velocities[ITERATIONS % 2].x, agent->velocities[ITERATIONS % 2].z, own->speed);
     double wanted = own->want_x * own->want_x + own->want_z * own->want_z;
     bool moving = agent->state->status == MOVING;
-    bool still = !moving && velocity.x * velocity.x + velocity.z * velocity.z < STILL * STILL;
-    bool held = moving && own->vx * own->want_x + own->vz * own->want_z < SLOW * wanted;
-    own->waited = held ? lesser(own->waited + dt, PATIENCE + SQUEEZE) : greater(own->waited - 2 * dt, 0);
+    bool still = !moving && velocity.x * velocity.x + velocity.z * velocity.z < MIN_SPEED * MIN_SPEED;
+    bool held = moving && own->vx * own->want_x + own->vz * own->want_z < STUCK_PROGRESS * wanted;
+    own->waited = held ? lesser(own->waited + dt, STUCK_TIME + SHRINK_TIME) : greater(own->waited - 2 * dt, 0);
     own->vx = still ? 0 : velocity.x, own->vz = still ? 0 : velocity.z;
-    if (held && own->waited >= SETTLE && agent->behind_an_arrival) agent->state->event = AT_END;
+    if (held && own->waited >= ARRIVAL_TIME && agent->behind_an_arrival) agent->state->event = AT_END;
 }
 
 FUNCTION(nav_avoid) {

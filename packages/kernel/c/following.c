@@ -1,9 +1,9 @@
 // Agents steer along their paths, and move over the mesh. ancon_nav's _crowd/following.py gives the reasons.
 #include "agents.h"
 
-#define LOOK_EVERY 0.1
+#define VISIBILITY_INTERVAL 0.1
 
-enum { MAX_CORNERS = 16, EVERY_AREA = -1, SLIDES = 3 };
+enum { MAX_CORNERS = 16, EVERY_AREA = -1, MAX_SLIDES = 3 };
 
 typedef struct {
     double x, y, z, link, left;
@@ -23,20 +23,20 @@ static bool is_past(const Motion *agent, Corner before, Corner corner) {
 static void steer(const NavMesh *mesh, Motion *agent, Progress *state, const Corner *path, double dt) {
     Row cursor = state->cursor, index = cursor, count = state->corner_count, polygon = state->polygon;
     if (!within(mesh->call, count, MAX_CORNERS + 1) || !within(mesh->call, cursor, count)) return;
-    double reach = greater(agent->radius, 2 * agent->speed * dt), look_in = agent->look_in - dt;
+    double reach = greater(agent->radius, 2 * agent->speed * dt), visibility_timer = agent->visibility_timer - dt;
     bool near = distance(path[index].x - agent->x, path[index].z - agent->z) <= reach;
     int event = NOTHING;
     if (near && index + 1 < count && path[index].link == 0 &&
         is_past(agent, path[index ? index - 1 : count - 1], path[index])) {
         index++;
-    } else if (near || look_in <= 0) {
+    } else if (near || visibility_timer <= 0) {
         while (index + 1 < count && path[index].link == 0 &&
                sees(mesh, polygon, agent, path[index + 1], near && index == cursor ? state->barred : EVERY_AREA)) {
             index++;
         }
     }
-    if (look_in <= 0) {
-        look_in = LOOK_EVERY;
+    if (visibility_timer <= 0) {
+        visibility_timer = VISIBILITY_INTERVAL;
         if (index == cursor && !sees(mesh, polygon, agent, path[index], state->barred)) event = NEEDS_PATH;
     }
     double dx = path[index].x - agent->x, dz = path[index].z - agent->z, left = path[index].left;
@@ -51,7 +51,7 @@ static void steer(const NavMesh *mesh, Motion *agent, Progress *state, const Cor
         double scale = lesser(lesser(agent->speed, braking), (gap + left) / dt) / gap;
         agent->want_x = dx * scale, agent->want_z = dz * scale;
     }
-    agent->remaining = gap + left, agent->look_in = look_in;
+    agent->remaining = gap + left, agent->visibility_timer = visibility_timer;
     state->cursor = index, state->event = event;
 }
 
@@ -91,7 +91,7 @@ FUNCTION(nav_slide) {
         if (!within(&call, row, size_of(&call, 'n'))) break;
         Place place = {state[row].polygon, motion[row].x / cell, 0, motion[row].z / cell};
         double to_x = targets[2 * i] / cell, to_z = targets[2 * i + 1] / cell;
-        for (int slide = 0, axis = 0; slide < SLIDES && axis != CLEAR; slide++) {
+        for (int slide = 0, axis = 0; slide < MAX_SLIDES && axis != CLEAR; slide++) {
             axis = walk(&mesh, &place, to_x, to_z, state[row].barred);
             if (axis == 0) to_x = place.x;
             else to_z = place.z;

@@ -1,11 +1,11 @@
 // Shortest paths on a navigation mesh. ancon_nav's _query/search.py explains the method.
 #include "navmesh.h"
 
-#define WAY_OUT 1e6
-#define GREED 1.03
+#define BARRED_COST 1e6
+#define HEURISTIC_WEIGHT 1.03
 
 enum { COMPLETE, START_OFF_MESH, GOAL_OFF_MESH, UNREACHABLE, TOO_FAR };
-enum { MAX_NODES = 1 << 16, FINISHED = -1, NO_PORTAL = -1, FIRST_ROOM = 256 };
+enum { MAX_NODES = 1 << 16, FINISHED = -1, NO_PORTAL = -1, INITIAL_CAPACITY = 256 };
 
 typedef struct {
     double x, z, to_x, to_z, length, beyond, area, id;
@@ -47,7 +47,7 @@ typedef struct {
     double closest_squared;
 } Search;
 
-static const double ALL_AROUND[4];
+static const double FULL_VIEW[4];
 
 static void look(Search *search, Row index, Row polygon, Row before, const double view[4]);
 
@@ -64,7 +64,7 @@ static void *resized(Search *search, void *memory, size_t item_size) {
 // Whether there is room for another root and another node.
 static bool make_room(Search *search) {
     if (!failed(search) && (search->root_count == search->room || search->node_count == search->room)) {
-        search->room = search->room ? 4 * search->room : FIRST_ROOM;
+        search->room = search->room ? 4 * search->room : INITIAL_CAPACITY;
         search->roots = resized(search, search->roots, sizeof(Root));
         search->nodes = resized(search, search->nodes, sizeof(Node));
         search->heap = resized(search, search->heap, sizeof(Queued));
@@ -111,7 +111,7 @@ static Cheapest *slot_of(Cheapest *table, Row slots, Row key) {
 
 static bool improves(Search *search, Row key, double cost) {
     if (2 * search->known >= search->slots) {
-        Row slots = search->slots ? 4 * search->slots : FIRST_ROOM;
+        Row slots = search->slots ? 4 * search->slots : INITIAL_CAPACITY;
         Cheapest *old = search->cheapest, *table = calloc((size_t)slots, sizeof *table);
         if (!table) return search->mesh.call->no_memory = true, false;
         for (Row i = 0; i < search->slots; i++) {
@@ -133,7 +133,7 @@ static double cost_of(const Search *search, int64_t area) {
 }
 
 static void fan(Search *search, Root root, Row before) {
-    double estimate = root.cost + GREED * distance(search->goal.x - root.x, search->goal.z - root.z);
+    double estimate = root.cost + HEURISTIC_WEIGHT * distance(search->goal.x - root.x, search->goal.z - root.z);
     push(search, estimate, (Node){add(search, root), root.polygon, before, NO_PORTAL, 0, 0});
 }
 
@@ -144,7 +144,7 @@ static bool sees(const double view[4], double dx, double dz) {
 static void look_through(Search *search, Node node) {
     const Root root = search->roots[node.root];
     const Portal portal = search->mesh.portals[node.portal];
-    double rate = lesser(cost_of(search, polygon_at(&search->mesh, node.polygon)->area), WAY_OUT), view[4];
+    double rate = lesser(cost_of(search, polygon_at(&search->mesh, node.polygon)->area), BARRED_COST), view[4];
     for (int end = 0; end < 2; end++) {
         double along = end ? node.high : node.low, line = (double)portal.line, sign = (double)portal.sign;
         double x = portal.axis ? along : line, z = portal.axis ? line : along, dx = x - root.x, dz = z - root.z;
@@ -176,14 +176,16 @@ static void cross_portal(Search *search, const Root *root, Node from, int64_t ar
     int64_t next_area = polygon_at(&search->mesh, beyond)->area;
     if (next_area != area && cost_of(search, next_area) == (double)INFINITY) return;
     double goal_u = axis ? search->goal.x : search->goal.z, goal_v = axis ? search->goal.z : search->goal.x;
-    double rate = lesser(cost_of(search, area), WAY_OUT), next_rate = lesser(cost_of(search, next_area), WAY_OUT);
+    double rate = lesser(cost_of(search, area), BARRED_COST),
+           next_rate = lesser(cost_of(search, next_area), BARRED_COST);
     double near = (line - v) * (double)portal->sign, far = fabs(goal_v - line);
     double places[4] = {clamp(u, low, high), 0, low, high};
     if (near > EPSILON) {
         double best = clamp(u + (goal_u - u) * (near / (near + far)), low, high);
         if (fabs(next_rate - rate) <= EPSILON) {
             double left = distance(best - u, near) + distance(goal_u - best, far);
-            double estimate = root->cost + GREED * left + (rate - GREED) * distance(places[0] - u, near);
+            double estimate =
+                root->cost + HEURISTIC_WEIGHT * left + (rate - HEURISTIC_WEIGHT) * distance(places[0] - u, near);
             push(search, estimate, (Node){from.root, beyond, from.polygon, from.portal, low, high});
             return;
         }
@@ -211,7 +213,7 @@ static void look(Search *search, Row index, Row polygon, Row before, const doubl
     const Root root = search->roots[index];
     const Polygon *row = polygon_at(&search->mesh, polygon);
     const Place goal = search->goal;
-    double rate = lesser(cost_of(search, row->area), WAY_OUT);
+    double rate = lesser(cost_of(search, row->area), BARRED_COST);
     double x = clamp(goal.x, (double)row->x0, (double)row->x1), z = clamp(goal.z, (double)row->z0, (double)row->z1);
     double across = (x - goal.x) * (x - goal.x) + (z - goal.z) * (z - goal.z);
     bool may_matter = polygon == goal.polygon || across < search->closest_squared - EPSILON;
@@ -244,7 +246,7 @@ static int run(Search *search, Place start) {
     while (search->queued && search->node_count < MAX_NODES && !failed(search)) {
         Node node = pop(search);
         if (node.polygon == FINISHED) return search->closest = search->roots[node.root], COMPLETE;
-        if (node.portal == NO_PORTAL) look(search, node.root, node.polygon, node.before, ALL_AROUND);
+        if (node.portal == NO_PORTAL) look(search, node.root, node.polygon, node.before, FULL_VIEW);
         else look_through(search, node);
     }
     return search->queued ? TOO_FAR : UNREACHABLE;

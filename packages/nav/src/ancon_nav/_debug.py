@@ -13,7 +13,7 @@ from ancon_nav._markers import NavLink
 from ancon_nav._query.graph import Graph
 from ancon_scene import Draw, Mesh, StandardMaterial
 
-_LIFT = 0.04  # Metres above the ground, to avoid z-fighting.
+_HEIGHT_OFFSET = 0.04  # Metres above the ground, to avoid z-fighting.
 _GROUND, _CHEAP, _COSTLY, _BARRED = (
     (0.05, 0.45, 0.9, 0.45),
     (0.1, 0.8, 0.2, 0.45),
@@ -43,7 +43,7 @@ class DebugView:
             draw.mesh(mesh, self._material, mat4(), cast_shadows=False)
         if links := [link for link in app.world.components(NavLink) if link._running]:
             draw.lines(np.concatenate([_arc(link) for link in links]), _LINK, depth_test=False)
-        draw.lines(_paths(app[Crowd]) + np.array((0, 2 * _LIFT, 0)), _PATH, depth_test=False)
+        draw.lines(_paths(app[Crowd]) + np.array((0, 2 * _HEIGHT_OFFSET, 0)), _PATH, depth_test=False)
 
 
 def _meshes(graph: Graph) -> tuple[Mesh, Mesh]:
@@ -57,14 +57,14 @@ def _meshes(graph: Graph) -> tuple[Mesh, Mesh]:
     j, i = np.divmod(places, across[owners])
     i = np.minimum((i[:, None] + (0, 1, 0, 1)) * step, width[owners, None])
     j = np.minimum((j[:, None] + (0, 0, 1, 1)) * step, depth[owners, None])
-    y = heights[first[owners, None] + j * stride[owners, None] + i] + _LIFT
+    y = heights[first[owners, None] + j * stride[owners, None] + i] + _HEIGHT_OFFSET
     corners = np.stack(((x0[owners, None] + i) * cell, y, (z0[owners, None] + j) * cell), axis=-1)
     shades = [_BARRED if cost == np.inf else _COSTLY if cost > 1 else _CHEAP for _, cost in graph.areas]
     colors = np.array([_GROUND, *shades[1:]])[area[owners]].repeat(4, axis=0)
     indices = (4 * np.arange(len(owners))[:, None] + _QUAD).reshape(-1, 3)
     sides = (j[:, 0] == 0, i[:, 0] == 0, i[:, 3] == width[owners], j[:, 3] == depth[owners])
     edges = [corners[outer][:, ends] for outer, ends in zip(sides, ([0, 1], [0, 2], [1, 3], [2, 3]), strict=True)]
-    ends = np.concatenate(edges).reshape(-1, 3) + np.array((0, _LIFT / 2, 0))
+    ends = np.concatenate(edges).reshape(-1, 3) + np.array((0, _HEIGHT_OFFSET / 2, 0))
     outlines = Mesh(ends, colors=np.tile(_EDGE, (len(ends), 1)), topology="lines", name="Navigation outlines")
     return Mesh(corners.reshape(-1, 3), indices, colors=colors, name="Navigation mesh"), outlines
 

@@ -10,21 +10,21 @@ from ancon import AnyArray, kernel
 from ancon_nav._arrays import expand
 from ancon_nav._crowd import layout as at
 
-_NEIGHBOURS = 6  # As many as fit around a disc.
-_SIGHT = 0.8  # An agent's neighbours are within three radii plus this many seconds of its travel.
-_HORIZON = 1.5  # Seconds. A collision that is further off is ignored.
-_LAST_MOMENT = 0.4  # Seconds before a collision at which an agent with no destination steps aside.
-_BERTH = 1.2  # The distance at which two agents pass, as a multiple of their summed radii.
-_KEEP_RIGHT = 0.1  # A bias, as a share of the summed radii, that picks a side when two meet head on.
-_CUSHION = 0.1  # Seconds over which a gap may close, or an overlap is resolved.
+_MAX_NEIGHBOURS = 6  # As many as fit around a disc.
+_LOOKAHEAD_TIME = 0.8  # An agent's neighbours are within three radii plus this many seconds of its travel.
+_TIME_HORIZON = 1.5  # Seconds. A collision that is further off is ignored.
+_IDLE_TIME_HORIZON = 0.4  # Seconds before a collision at which an agent with no destination steps aside.
+_CLEARANCE = 1.2  # The distance at which two agents pass, as a multiple of their summed radii.
+_SIDE_BIAS = 0.1  # A bias, as a share of the summed radii, that picks a side when two meet head on.
+_RELAXATION_TIME = 0.1  # Seconds over which a gap may close, or an overlap is resolved.
 _ITERATIONS = 4
-_YIELD = 0.9  # The share of a contact that the agent without right of way resolves.
-_SLOW = 0.25  # An agent that makes less than this share of the progress that it wants is held up.
+_YIELD_SHARE = 0.9  # The share of a contact that the agent without right of way resolves.
+_STUCK_PROGRESS = 0.25  # An agent that makes less than this share of the progress that it wants is held up.
 # Seconds held up before an agent starts to shrink, and seconds from then until it has no size.
-_PATIENCE, _SQUEEZE = 1.5, 3.0
-_SETTLE = 0.2  # Seconds held up by agents that have arrived at its goal, before it counts as arrived too.
-_STILL = 0.02  # Metres a second. Below this, an agent with no destination stops.
-_TINY = 1e-9
+_STUCK_TIME, _SHRINK_TIME = 1.5, 3.0
+_ARRIVAL_TIME = 0.2  # Seconds held up by agents that have arrived at its goal, before it counts as arrived too.
+_MIN_SPEED = 0.02  # Metres a second. Below this, an agent with no destination stops.
+_MIN_DIVISOR = 1e-9
 
 
 @kernel.twin
@@ -59,27 +59,29 @@ def nav_avoid(motion: AnyArray, state: AnyArray, dt: float) -> None:
     ) = own
     status, rank = state[rows, at.STATUS], state[rows, at.RANK]
     moving, wanted = status == at.MOVING, want_x * want_x + want_z * want_z
-    other, real = _neighbours(x, y, z, 3 * radius + _SIGHT * speed, height, rank)
+    other, real = _neighbours(x, y, z, 3 * radius + _LOOKAHEAD_TIME * speed, height, rank)
     dx, dz, touching = x[other] - x, z[other] - z, radius[other] + radius
     apart = np.sqrt(dx * dx + dz * dz)
     gx, gz = goal_x[other] - goal_x, goal_z[other] - goal_z
     done = (status == at.ARRIVED) | (status == at.BLOCKED)
     at_goal = real & moving & done[other] & (gx * gx + gz * gz < radius * radius)  # Stopped at this agent's goal.
-    ahead = at_goal & ((remaining < stop[other]) | (waited > _PATIENCE))  # And so this one will stop behind it.
+    ahead = at_goal & ((remaining < stop[other]) | (waited > _STUCK_TIME))  # And so this one will stop behind it.
     alongside = want_x * want_x[other] + want_z * want_z[other] > 0
 
     # Sidestep by as much as the two would otherwise overlap when they are nearest.
     # For a neighbour that goes the same way, use its desired velocity, so that a queue waits and does not mill around.
     ux = want_x - np.where(alongside, want_x[other], vx[other])
     uz = want_z - np.where(alongside, want_z[other], vz[other])
-    rate = np.maximum(np.sqrt(ux * ux + uz * uz), _TINY)
+    rate = np.maximum(np.sqrt(ux * ux + uz * uz), _MIN_DIVISOR)
     ux, uz = ux / rate, uz / rate
     when, miss = (dx * ux + dz * uz) / rate, dz * ux - dx * uz
-    side = np.where(miss > _KEEP_RIGHT * touching, -1.0, 1.0)
-    need = _BERTH * touching + side * miss
-    soon = np.where(moving, (when < _HORIZON) & (when * speed < remaining), moving[other] & (when < _LAST_MOMENT))
+    side = np.where(miss > _SIDE_BIAS * touching, -1.0, 1.0)
+    need = _CLEARANCE * touching + side * miss
+    soon = np.where(
+        moving, (when < _TIME_HORIZON) & (when * speed < remaining), moving[other] & (when < _IDLE_TIME_HORIZON)
+    )
     meets = real & ~ahead & (when > 0) & (need > 0) & soon & (moving | (gx * gx + gz * gz >= radius * radius))
-    push = np.where(meets, side * need / (np.abs(when) + 2 * _CUSHION), 0.0)
+    push = np.where(meets, side * need / (np.abs(when) + 2 * _RELAXATION_TIME), 0.0)
     aim_x, aim_z = want_x - _total(uz * push), want_z + _total(ux * push)
     aim_x, aim_z = _at_most(aim_x, aim_z, np.where(moving, np.sqrt(wanted), speed / 2))
     change_x, change_z = _at_most(aim_x - vx, aim_z - vz, acceleration * dt)
@@ -90,22 +92,26 @@ def nav_avoid(motion: AnyArray, state: AnyArray, dt: float) -> None:
     order = np.where(moving, remaining, np.inf)
     first = (order < order[other]) | ((order == order[other]) & (rank < rank[other]))
     first = np.where(alongside, dx * (want_x + want_x[other]) + dz * (want_z + want_z[other]) < 0, first)
-    share = np.where(moving | moving[other], np.where(first & ~ahead, 1 - _YIELD, _YIELD), 0.5) * real
-    size = 1 - np.clip((np.maximum(waited, waited[other]) - _PATIENCE) / _SQUEEZE, 0, np.where(alongside, 0.2, 1))
-    allowed = (apart - touching * size) / max(_CUSHION, dt)
-    nx = np.where(apart > _TINY, dx / np.maximum(apart, _TINY), np.where(rank < rank[other], 0.6, -0.6))
-    nz = np.where(apart > _TINY, dz / np.maximum(apart, _TINY), np.where((rank + rank[other]) % 2 == 0, nx, -nx) / 0.75)
+    share = np.where(moving | moving[other], np.where(first & ~ahead, 1 - _YIELD_SHARE, _YIELD_SHARE), 0.5) * real
+    size = 1 - np.clip((np.maximum(waited, waited[other]) - _STUCK_TIME) / _SHRINK_TIME, 0, np.where(alongside, 0.2, 1))
+    allowed = (apart - touching * size) / max(_RELAXATION_TIME, dt)
+    nx = np.where(apart > _MIN_DIVISOR, dx / np.maximum(apart, _MIN_DIVISOR), np.where(rank < rank[other], 0.6, -0.6))
+    nz = np.where(
+        apart > _MIN_DIVISOR,
+        dz / np.maximum(apart, _MIN_DIVISOR),
+        np.where((rank + rank[other]) % 2 == 0, nx, -nx) / 0.75,
+    )
     for _ in range(_ITERATIONS):
         excess = np.maximum((new_x - new_x[other]) * nx + (new_z - new_z[other]) * nz - allowed, 0) * share / 2
         new_x, new_z = new_x - _total(nx * excess), new_z - _total(nz * excess)
     new_x, new_z = _at_most(new_x, new_z, speed)
 
-    still = ~moving & (new_x * new_x + new_z * new_z < _STILL * _STILL)
-    held = moving & (vx * want_x + vz * want_z < _SLOW * wanted)
-    waited = np.where(held, np.minimum(waited + dt, _PATIENCE + _SQUEEZE), np.maximum(waited - 2 * dt, 0))
+    still = ~moving & (new_x * new_x + new_z * new_z < _MIN_SPEED * _MIN_SPEED)
+    held = moving & (vx * want_x + vz * want_z < _STUCK_PROGRESS * wanted)
+    waited = np.where(held, np.minimum(waited + dt, _STUCK_TIME + _SHRINK_TIME), np.maximum(waited - 2 * dt, 0))
     motion[rows, at.VX], motion[rows, at.VZ] = np.where(still, 0, new_x), np.where(still, 0, new_z)
     motion[rows, at.WAITED] = waited
-    crowded_out = held & (waited >= _SETTLE) & (ahead & (apart < _BERTH * touching)).any(axis=0)
+    crowded_out = held & (waited >= _ARRIVAL_TIME) & (ahead & (apart < _CLEARANCE * touching)).any(axis=0)
     state[rows[crowded_out], at.EVENT] = at.AT_END
 
 
@@ -115,7 +121,7 @@ def _total(values: AnyArray) -> AnyArray:
 
 
 def _at_most(x: AnyArray, z: AnyArray, limit: AnyArray) -> tuple[AnyArray, AnyArray]:
-    scale = np.minimum(limit / np.maximum(np.sqrt(x * x + z * z), _TINY), 1)
+    scale = np.minimum(limit / np.maximum(np.sqrt(x * x + z * z), _MIN_DIVISOR), 1)
     return x * scale, z * scale
 
 
@@ -136,7 +142,7 @@ def _neighbours(
     kept = kept.take(np.lexsort((rank.take(other.take(kept)), squared.take(kept), agent.take(kept))))
     agent, other = agent.take(kept), other.take(kept)
     place = np.arange(len(agent)) - np.searchsorted(agent, agent)
-    chosen, each = place < _NEIGHBOURS, np.arange(count)
-    neighbours = np.tile(each, (_NEIGHBOURS, 1))
+    chosen, each = place < _MAX_NEIGHBOURS, np.arange(count)
+    neighbours = np.tile(each, (_MAX_NEIGHBOURS, 1))
     neighbours[place[chosen], agent[chosen]] = other[chosen]
     return neighbours, neighbours != each

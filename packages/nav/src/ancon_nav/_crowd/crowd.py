@@ -164,7 +164,7 @@ class Crowd(AgentTable, Service):
         self.corners[row, :count] = points[:count]
         self.corners[row, :count, 4] = length - points[:count, 4]
         state[at.STATUS], state[at.CURSOR], state[at.CORNER_COUNT] = at.MOVING, 1, count
-        motion[at.STOP], motion[at.LOOK_IN] = max(agent.stopping_distance - gap, _MIN_STOPPING_DISTANCE), 0
+        motion[at.STOP], motion[at.VISIBILITY_TIMER] = max(agent.stopping_distance - gap, _MIN_STOPPING_DISTANCE), 0
         notes["reaches"], notes["resting"] = reaches, False
 
     def _move(self, graph: Graph, dt: float) -> None:

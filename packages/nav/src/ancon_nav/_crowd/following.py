@@ -8,9 +8,9 @@ from ancon_nav._layout import EPSILON, MeshArrays
 from ancon_nav._query.rays import CLEAR, walk
 from ancon_nav._query.surface import distance, height_in
 
-_LOOK_EVERY = 0.1  # Seconds between line-of-sight checks while no corner is near.
+_VISIBILITY_INTERVAL = 0.1  # Seconds between line-of-sight checks while no corner is near.
 _EVERY_AREA = -1
-_SLIDES = 3  # Straight on, along one wall, and along the next.
+_MAX_SLIDES = 3  # Straight on, along one wall, and along the next.
 
 
 def _sees(mesh: MeshArrays, polygon: int, x: float, z: float, corner: list[float], barred: int) -> bool:
@@ -37,26 +37,26 @@ def nav_steer(
     corners: AnyArray,
     dt: float,
 ) -> None:
-    """Choose each agent's corner. It writes WANT_X, WANT_Z, REMAINING, LOOK_IN, CURSOR and EVENT."""
+    """Choose each agent's corner. It writes WANT_X, WANT_Z, REMAINING, VISIBILITY_TIMER, CURSOR and EVENT."""
     mesh = MeshArrays(polygons, portals, heights, tiles, grid)
     motion[:, at.WANT_X : at.WANT_Z + 1], state[:, at.EVENT] = 0, at.NOTHING
     for row, (status, polygon, cursor, count, barred, _, _) in enumerate(state.tolist()):
         if status != at.MOVING or count == 0:
             continue
-        x, _, z, *_, look_in, stop, radius, _, speed, acceleration = motion[row].tolist()
+        x, _, z, *_, visibility_timer, stop, radius, _, speed, acceleration = motion[row].tolist()
         path, index, reach = corners[row, :count].tolist(), cursor, max(radius, 2 * speed * dt)
         near = distance(path[index][0] - x, path[index][2] - z) <= reach
-        look_in, event = look_in - dt, at.NOTHING
+        visibility_timer, event = visibility_timer - dt, at.NOTHING
         if near and index + 1 < count and not path[index][3] and _is_past(x, z, path[index - 1], path[index]):
             index += 1  # Advance even if the next corner is hidden: it may be visible along only one line.
-        elif near or look_in <= 0:
+        elif near or visibility_timer <= 0:
             # A short cut may not cross other areas, since the path may have been going around them.
             while index + 1 < count and not path[index][3]:
                 if not _sees(mesh, polygon, x, z, path[index + 1], barred if near and index == cursor else _EVERY_AREA):
                     break
                 index += 1
-        if look_in <= 0:
-            look_in = _LOOK_EVERY
+        if visibility_timer <= 0:
+            visibility_timer = _VISIBILITY_INTERVAL
             if index == cursor and not _sees(mesh, polygon, x, z, path[index], barred):  # It was pushed aside.
                 event = at.NEEDS_PATH
         to_x, _, to_z, link, left = path[index]
@@ -74,7 +74,7 @@ def nav_steer(
             braking = math.sqrt(acceleration * max(gap + left - stop / 2, 0.0))
             scale = min(speed, braking, (gap + left) / dt) / gap
             motion[row, at.WANT_X], motion[row, at.WANT_Z] = dx * scale, dz * scale
-        motion[row, at.REMAINING], motion[row, at.LOOK_IN] = gap + left, look_in
+        motion[row, at.REMAINING], motion[row, at.VISIBILITY_TIMER] = gap + left, visibility_timer
         state[row, at.CURSOR], state[row, at.EVENT] = index, event
 
 
@@ -100,7 +100,7 @@ def nav_slide(
             target_x / cell,
             target_z / cell,
         )
-        for _ in range(_SLIDES):
+        for _ in range(_MAX_SLIDES):
             polygon, x, z, axis = walk(mesh, polygon, x, z, to_x, to_z, barred)
             if axis == CLEAR:
                 break

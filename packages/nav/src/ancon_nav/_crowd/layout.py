@@ -7,7 +7,7 @@ WANT_X, WANT_Z = range(5, 7)  # The desired velocity, before avoidance.
 GOAL_X, GOAL_Y, GOAL_Z = range(7, 10)
 REMAINING = 10  # Along the path.
 WAITED = 11  # How long it has been held up.
-LOOK_IN = 12  # The time until its next line-of-sight check of its corners.
+VISIBILITY_TIMER = 12  # The time until its next line-of-sight check of its corners.
 # Its stopping distance from the path's end. After it arrives, the distance within which later agents with the same goal
 # stop.
 STOP = 13

@@ -15,13 +15,13 @@ from ancon_nav._query.surface import clamp, distance, height_in, nearest
 
 COMPLETE, START_OFF_MESH, GOAL_OFF_MESH, UNREACHABLE, TOO_FAR = range(5)
 MAX_NODES = 2**16  # Some milliseconds in the kernel. A search that needs more gives the best path so far.
-_WAY_OUT = 1e6  # The cost of a barred area to an agent that starts in it.
-_GREED = 1.03  # The heuristic's weight. Paths may be this much too long, and far fewer near-ties are explored.
+_BARRED_COST = 1e6  # The cost of a barred area to an agent that starts in it.
+_HEURISTIC_WEIGHT = 1.03  # Paths may be this much too long, and far fewer near-ties are explored.
 _FINISHED = _NO_PORTAL = -1
 
 # Two normals, (x, z) each, of lines through a root. It sees what is in front of both. Zeros hide nothing.
 View: TypeAlias = tuple[float, float, float, float]
-_ALL_AROUND = (0.0, 0.0, 0.0, 0.0)
+_FULL_VIEW = (0.0, 0.0, 0.0, 0.0)
 
 
 class _Root(NamedTuple):
@@ -55,7 +55,7 @@ class _Search:
                 self.roots.append(self.roots[root])
                 return COMPLETE
             if portal == _NO_PORTAL:
-                self.look(root, polygon, before, _ALL_AROUND)
+                self.look(root, polygon, before, _FULL_VIEW)
             else:
                 self.look_through(root, polygon, before, portal, low, high)
         self.roots.append(self.closest[1])
@@ -71,7 +71,7 @@ class _Search:
 
     def fan(self, root: _Root, before: int) -> None:
         """Start from a root that sees all of its polygon."""
-        estimate = root.cost + _GREED * distance(self.goal_x - root.x, self.goal_z - root.z)
+        estimate = root.cost + _HEURISTIC_WEIGHT * distance(self.goal_x - root.x, self.goal_z - root.z)
         self.push(estimate, self.add(root), root.polygon, before, _NO_PORTAL, 0.0, 0.0)
 
     def improves(self, key: int, cost: float) -> bool:
@@ -83,7 +83,7 @@ class _Search:
     def look_through(self, index: int, polygon: int, before: int, portal: int, low: float, high: float) -> None:
         root = self.roots[index]
         axis, sign, line, *ends, _, corners = self.mesh.portals[portal].tolist()
-        rate, normals = min(self.costs[self.mesh.polygons.item(polygon, AREA)], _WAY_OUT), []
+        rate, normals = min(self.costs[self.mesh.polygons.item(polygon, AREA)], _BARRED_COST), []
         for end, along in enumerate((low, high)):
             x, z = (line, along) if axis == 0 else (along, line)
             dx, dz = x - root.x, z - root.z
@@ -99,7 +99,7 @@ class _Search:
     def look(self, index: int, polygon: int, before: int, view: View) -> None:
         """Find the goal, the links and the portals that a root sees in a polygon."""
         root, row = self.roots[index], self.mesh.polygons[polygon].tolist()
-        rate = min(self.costs[row[AREA]], _WAY_OUT)
+        rate = min(self.costs[row[AREA]], _BARRED_COST)
         x, z = clamp(self.goal_x, row[0], row[2]), clamp(self.goal_z, row[1], row[3])
         if _sees(view, x - root.x, z - root.z):
             end = _Root(x, z, polygon, root.cost + rate * distance(x - root.x, z - root.z), index, 0.0)
@@ -142,7 +142,7 @@ class _Search:
         if next_area != area and self.costs[next_area] == math.inf:
             return
         goal_u, goal_v = (self.goal_z, self.goal_x) if axis == 0 else (self.goal_x, self.goal_z)
-        rate, next_rate = min(self.costs[area], _WAY_OUT), min(self.costs[next_area], _WAY_OUT)
+        rate, next_rate = min(self.costs[area], _BARRED_COST), min(self.costs[next_area], _BARRED_COST)
         near, far = (line - v) * sign, abs(goal_v - line)
         if near <= EPSILON:  # The root is on the portal's line, so its view has no width.
             places = [clamp(u, low, high)]
@@ -151,7 +151,7 @@ class _Search:
             if abs(next_rate - rate) <= EPSILON:
                 left = distance(best - u, near) + distance(goal_u - best, far)
                 behind = distance(clamp(u, low, high) - u, near)
-                estimate = root.cost + _GREED * left + (rate - _GREED) * behind
+                estimate = root.cost + _HEURISTIC_WEIGHT * left + (rate - _HEURISTIC_WEIGHT) * behind
                 self.push(estimate, index, beyond, polygon, portal, low, high)
                 return
             # A path bends where the cost changes, as light does. It meets a long cheap stretch at the critical angle.
