@@ -12,6 +12,7 @@ import pytest
 
 from ancon_tools._builder import conda, macos
 from ancon_tools._builder.fast_gpu import ask_for_the_fast_gpu
+from ancon_tools._builder.targets import MACOS
 from ancon_tools._errors import ToolError
 
 REQUESTS = ["AmdPowerXpressRequestHighPerformance", "NvOptimusEnablement"]
@@ -86,7 +87,7 @@ def test_each_conda_package_with_a_file_in_the_build_has_its_terms_there(tmp_pat
 def test_a_bundles_launcher_hands_every_word_to_its_own_python_whatever_the_games_name(tmp_path):
     name = "Été $HOME `id` & co"
     executable = macos.add_launcher(tmp_path / f"{name}.app", name)
-    runtime = tmp_path / f"{name}.app" / macos.RESOURCES / "runtime"
+    runtime = tmp_path / f"{name}.app" / MACOS.resources / "runtime"
     (runtime / "bin").mkdir(parents=True)
     (runtime / "bin/python").symlink_to(sys.executable)
     (runtime / "boot.py").write_text("import sys; print(sys.argv[1:], sys.flags.isolated)")

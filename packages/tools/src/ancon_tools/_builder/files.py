@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ancon_tools._builder.targets import LINUX, MACOS
 from ancon_tools._errors import ToolError
 
 
 def is_build(folder: Path) -> bool:
-    return any((folder / home / "runtime" / "boot.py").is_file() for home in (".", "Contents/Resources"))
+    return any((folder / home / "runtime" / "boot.py").is_file() for home in (LINUX.resources, MACOS.resources))
 
 
 def matches(home: Path, patterns: list[str]) -> list[Path]:

@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import sysconfig
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -48,7 +49,7 @@ def add_runtime(build: Path, name: str, *, windowed: bool) -> Path:
     return executable
 
 
-def add_openal(build: Path) -> None:
+def add_openal(build: Path, say: Callable[[str], None]) -> None:
     """Copy Linux's OpenAL and what it links to. The game falls back to these if a player has none."""
     listing = run("list the system's libraries", shutil.which("ldconfig") or "/sbin/ldconfig", "-p")
     wanted = re.search(r"libopenal\.so\.1 \(libc6,(?:x86-64|AArch64).*=> (.+)", listing)

@@ -9,10 +9,9 @@ from pathlib import Path
 from ancon_tools._builder import conda
 from ancon_tools._builder.optional import UNUSED_MODULES
 from ancon_tools._builder.programs import cached
-from ancon_tools._builder.targets import OLDEST_MACOS
+from ancon_tools._builder.targets import MACOS, OLDEST_MACOS
 from ancon_tools._errors import ToolError
 
-RESOURCES = Path("Contents", "Resources")  # It holds what the top folder of any other build holds.
 _PLATFORM = "osx-arm64"
 _STARTER = """\
 #!/bin/sh
@@ -21,10 +20,10 @@ exec "$runtime/bin/python" -I "$runtime/boot.py" "$@"
 """
 
 
-def add_runtime(bundle: Path, name: str) -> Path:
-    """Returns the executable."""
+def add_runtime(bundle: Path, name: str, *, windowed: bool) -> Path:
+    """Returns the executable, which is the same with a window or without."""
     key = (conda.PYTHON, Path(__file__).read_bytes(), sorted(UNUSED_MODULES))
-    shutil.copytree(cached("macos", key, _fetch_python), bundle / RESOURCES, dirs_exist_ok=True)
+    shutil.copytree(cached("macos", key, _fetch_python), bundle / MACOS.resources, dirs_exist_ok=True)
     return add_launcher(bundle, name)
 
 

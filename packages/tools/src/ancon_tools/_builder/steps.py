@@ -12,10 +12,13 @@ from ancon_tools._builder import frozen, kernel, macos, optional, packages, pak,
 from ancon_tools._builder.choosing import choose_distributions, choose_plugins, with_back_ends
 from ancon_tools._builder.files import files_below, is_build
 from ancon_tools._builder.game import RESERVED, Game
-from ancon_tools._builder.targets import MACOS, Target
+from ancon_tools._builder.targets import Target
 from ancon_tools._drafts import draft, replace
 from ancon_tools._errors import ToolError
 from ancon_tools._processes import finish
+
+_FETCHED_RUNTIMES = {"windows": windows.add_runtime, "macos": macos.add_runtime}
+_OPENALS = {"linux": frozen.add_openal, "macos": macos.add_openal}  # On Windows, its wheel holds the library.
 
 
 class Built(NamedTuple):
@@ -24,7 +27,7 @@ class Built(NamedTuple):
 
 
 def build(game: Game, target: Target, output: Path, say: Callable[[str], None]) -> Built:
-    final = output.absolute() / target.name / (game.name + ".app" * (target is MACOS))
+    final = output.absolute() / target.name / (game.name + target.suffix)
     if final.exists() and not is_build(final):
         raise ToolError(f"{final} exists, and is not a build. Move it away, or give another --output.")
     plugins = with_back_ends(choose_plugins(game, say), game, target)
@@ -35,19 +38,17 @@ def build(game: Game, target: Target, output: Path, say: Callable[[str], None]) 
 
     with draft(final.parent) as scratch:
         whole = scratch / "new"
-        folder = whole / macos.RESOURCES if target is MACOS else whole
+        folder = whole / target.resources
         site = folder / "runtime" / "packages"
         folder.mkdir(parents=True)
         say("[1/5] Packing assets")
         _pack(game, [plugin for plugin, _ in plugins.values()], folder, models="models" in plugins)
         say("[2/5] Adding Python")
         windowed = any("renderer" in plugin.provides for plugin, _ in plugins.values())
-        if target is MACOS:
-            executable = macos.add_runtime(whole, game.name)
-        else:
-            executable = (windows if target.cross else frozen).add_runtime(folder, game.name, windowed=windowed)
-        if "pyopenal" in needs.installed and target.name != "windows":  # There, its wheel holds the library.
-            macos.add_openal(folder, say) if target is MACOS else frozen.add_openal(folder)
+        add_runtime = _FETCHED_RUNTIMES[target.name] if target.cross else frozen.add_runtime
+        executable = add_runtime(whole, game.name, windowed=windowed)
+        if "pyopenal" in needs.installed and target.name in _OPENALS:
+            _OPENALS[target.name](folder, say)
         say(f"[3/5] Adding {len(needs.installed) + len(needs.foreign)} packages")
         packages.install(needs, site, target)
         kernel.add(site, say, target)

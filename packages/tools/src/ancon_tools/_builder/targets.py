@@ -3,6 +3,7 @@
 import platform
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from ancon_tools._errors import ToolError
@@ -15,6 +16,8 @@ class Target(NamedTuple):
     machine: str
     wheels: str = ""  # uv's name for it, if its Python and packages are fetched and are not this machine's.
     markers: Mapping[str, str] = {}  # How its environment markers differ from this machine's.
+    suffix: str = ""  # Of a build's folder.
+    resources: Path = Path()  # The folder inside a build that holds the game, its assets and `runtime`.
 
     @property
     def cross(self) -> bool:
@@ -28,7 +31,9 @@ def _fetched(name: str, title: str, system: str, machine: str, wheels: str, mark
 
 LINUX = Target("linux", "Linux", "linux", platform.machine())
 WINDOWS = _fetched("windows", "Windows", "win32", "x86_64", "x86_64-pc-windows-msvc", "nt Windows AMD64")
-MACOS = _fetched("macos", "macOS", "darwin", "arm64", "aarch64-apple-darwin", "posix Darwin arm64")
+MACOS = _fetched("macos", "macOS", "darwin", "arm64", "aarch64-apple-darwin", "posix Darwin arm64")._replace(
+    suffix=".app", resources=Path("Contents", "Resources")
+)
 OLDEST_MACOS = "13.0"  # What uv fetches wheels for, and the first for which Numba has current ones.
 _POSSIBLE = {
     "linux": (LINUX, WINDOWS, MACOS),
