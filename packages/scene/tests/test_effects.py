@@ -180,3 +180,10 @@ def test_too_many_lines_or_points_are_refused_and_the_rest_still_draw(app, monke
         _ = app[Draw].meshes
     first.destroy()
     assert len(app[Draw].meshes) == 1
+
+
+@pytest.mark.parametrize("make", [TrailRenderer, lambda **options: LineRenderer([(0, 0, 0), (1, 0, 0)], **options)])
+@pytest.mark.parametrize(("name", "value"), [("width", -1), ("widths", ["wide"]), ("additive", "yes")])
+def test_a_refused_value_names_the_component_and_not_its_private_base(make, name, value):
+    with pytest.raises(ArgumentError, match=rf"{type(make()).__name__}\.{name}"):
+        make(**{name: value})

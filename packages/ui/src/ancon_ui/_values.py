@@ -31,7 +31,11 @@ class Watched(check.Field[_T]):
     def __set__(self, holder: Any, value: object) -> None:
         slot, limits = self._slot, self._limits
         before = getattr(holder, slot, _UNSET)
-        after = self._convert(value, self._what, **limits) if limits else self._convert(value, self._what)
+        try:
+            after = self._convert(value, self._what, **limits) if limits else self._convert(value, self._what)
+        except ArgumentError as error:
+            self._name_class(error, holder)
+            raise
         setattr(holder, slot, after if type(after) in _IMMUTABLE else freeze(after))
         if self._then is not None:
             try:

@@ -268,9 +268,19 @@ class Field(_Descriptor, Generic[_T]):
 
     def __set__(self, holder: object, value: object) -> None:
         limits = self._limits
-        value = self._convert(value, self._what, **limits) if limits else self._convert(value, self._what)
+        try:
+            value = self._convert(value, self._what, **limits) if limits else self._convert(value, self._what)
+        except ArgumentError as error:
+            self._name_class(error, holder)
+            raise
         if type(value) in FROZEN or isinstance(value, np.ndarray):
             value = freeze(value)
         setattr(holder, self._slot, value)
         if self._then is not None:
             getattr(holder, self._then)()
+
+    def _name_class(self, error: ArgumentError, holder: object) -> None:
+        """Name the class that the game uses, and not the base that declares the field, which may be private."""
+        name = next(cls.__name__ for cls in type(holder).__mro__ if cls.__name__[0] != "_")
+        if name != "object" and len(error.args) == 1 and isinstance(error.args[0], str):
+            error.args = (error.args[0].replace(self._what, f"{name}.{self._slot[1:]}", 1),)
