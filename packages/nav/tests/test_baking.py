@@ -265,8 +265,8 @@ def with_body(data, edit):
 @pytest.mark.parametrize(
     ("damage", "words"),
     [
-        (lambda _: b"", "not a navigation mesh"),
-        (lambda _: b"\x89PNG\r\n", "not a navigation mesh"),
+        (lambda _: b"", "does not hold a navigation mesh"),
+        (lambda _: b"\x89PNG\r\n", "does not hold a navigation mesh"),
         (lambda data: data.replace(b'"version": 1', b'"version": 2'), "version 2"),
         (lambda data: data.replace(b'"radius": 0.4', b'"radius": -1'), "damaged. The radius"),
         (lambda data: data[:-3], "cut short"),

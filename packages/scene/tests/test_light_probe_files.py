@@ -28,14 +28,15 @@ def headed(body, **header):
         (b"[" * 900, "does not hold light probes"),
         (headed(b"", version=2), "version 2"),
         (headed(b"\n" + zlib.compress(bytes(648))[:-3]), "cut short"),
-        (headed(b"\n" + zlib.compress(bytes(10**7))), "does not hold 1 probes"),
+        (headed(b"\n" + zlib.compress(bytes(10**7))), "more than 648 bytes"),
+        (headed(b"\n" + zlib.compress(bytes(640))), "does not hold 1 probes"),
         (headed(b"\n" + zlib.compress(b"\xff" * 648)), "damaged"),
         (headed(b"\nnot zlib"), "damaged"),
         (headed(b"", counts=[999, 999, 999]), "32,768"),
         (headed(b"", counts=[-1, -1, 1]), "damaged"),
         (headed(b"", counts="many"), "damaged"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_file_is_refused_by_name(app, tmp_path, data, words):
     (tmp_path / "bad.probes").write_bytes(data)

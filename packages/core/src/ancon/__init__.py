@@ -26,6 +26,7 @@ from ancon._errors import (
     suggest,
 )
 from ancon._files.atomic import atomic_replace, atomic_write
+from ancon._files.baked import BakedFormat
 from ancon._files.pyproject import PyProject
 from ancon._files.text import decode_text
 from ancon._input.controls import GamepadAxis, GamepadButton, Key, MouseButton
@@ -76,6 +77,7 @@ __all__ = [
     "AssetFile",
     "AssetNotFoundError",
     "Assets",
+    "BakedFormat",
     "Behaviour",
     "Built",
     "CancelledError",

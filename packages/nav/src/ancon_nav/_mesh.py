@@ -1,20 +1,17 @@
 """A baked mesh as an asset, and its file."""
 
-import json
 import os
-import zlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from ancon import App, ArgumentError, Asset, AssetError, AssetFile, atomic_write, check
+from ancon import App, ArgumentError, Asset, AssetFile, BakedFormat, check
 from ancon_nav._bake.settings import MAX_COORDINATE, BakeSettings
 from ancon_nav._bake.tiles import MAX_CELLS, Ground, corner_counts
 from ancon_nav._layout import TILE
 
-FORMAT, VERSION = "ancon-navmesh", 1
+FORMAT = BakedFormat("ancon-navmesh", 1, "a navigation mesh")
 _MAX_BYTES = 2**30  # Unpacked.
 
 
@@ -69,39 +66,16 @@ class NavMesh(Asset):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it to a file. A failure leaves the old one."""
-        if not isinstance(path, str | os.PathLike):
-            raise ArgumentError(f"The path must be a string or a Path, not {path!r}.")
         rectangles, heights = self._ground
-        header = {"format": FORMAT, "version": VERSION, **self._settings._asdict(), "polygons": len(rectangles)}
-        body = zlib.compress(rectangles.astype("<i4").tobytes() + heights.astype("<f4").tobytes())
-        try:
-            atomic_write(Path(path), json.dumps(header).encode() + b"\n" + body)
-        except OSError as error:
-            raise AssetError(f"{os.fspath(path)!r} cannot be written: {error.strerror}. Check its folder.") from error
+        data = rectangles.astype("<i4").tobytes() + heights.astype("<f4").tobytes()
+        FORMAT.write(path, self._settings._asdict() | {"polygons": len(rectangles)}, data)
 
     @classmethod
     def from_file(cls, file: AssetFile, app: App) -> Self:
-        line, _, body = file.read().partition(b"\n")
-        try:
-            header = json.loads(line[:1000])
-        except (ValueError, RecursionError):
-            header = None
-        if not isinstance(header, dict) or header.get("format") != FORMAT:
-            raise AssetError(f"{file.path!r} is not a navigation mesh. Write one with NavMesh.save().")
-        if header.get("version") != VERSION:
-            raise AssetError(
-                f"{file.path!r} has the version {header.get('version')!r}, and this ancon-nav reads {VERSION}. "
-                "Upgrade it, or bake the mesh again."
-            )
-        try:
-            count, stream = check.integer(header.get("polygons"), "polygons", least=0, most=2**26), zlib.decompressobj()
-            data = stream.decompress(body, _MAX_BYTES)
-            if not stream.eof:
-                raise ArgumentError("It is cut short, or holds more than 1 GiB.")
+        with FORMAT.reading(file) as (header, unpack):
+            count, data = check.integer(header.get("polygons"), "polygons", least=0, most=2**26), unpack(_MAX_BYTES)
             rectangles, heights = np.frombuffer(data, "<i4", 4 * count), np.frombuffer(data[16 * count :], "<f4")
             return cls.from_state(header | {"rectangles": rectangles.reshape(-1, 4), "heights": heights})
-        except (ValueError, zlib.error) as error:
-            raise AssetError(f"{file.path!r} is damaged. {str(error).rstrip('.')}. Bake it again.") from error
 
     def save_state(self) -> dict[str, Any]:
         return self._settings._asdict() | self._ground._asdict()

@@ -1,18 +1,15 @@
 """Baked light as an asset, and its file."""
 
-import json
 import math
 import os
-import zlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ancon import App, ArgumentError, ArrayLike, Asset, AssetError, AssetFile, Floats, atomic_write, check, freeze
+from ancon import App, ArgumentError, ArrayLike, Asset, AssetFile, BakedFormat, Floats, check, freeze
 
-FORMAT, VERSION = "ancon-light-probes", 1
+FORMAT = BakedFormat("ancon-light-probes", 1, "light probes")
 MAX_PROBES = 32768  # In one volume: 21 MB on the GPU.
 _BRIGHTEST = 60000  # Half floats end at 65504.
 
@@ -60,37 +57,16 @@ class LightProbes(Asset):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write them to a file. A failure leaves the old one."""
-        if not isinstance(path, str | os.PathLike):
-            raise ArgumentError(f"The path must be a string or a Path, not {path!r}.")
-        header = json.dumps({"format": FORMAT, "version": VERSION, "counts": self.counts})
-        try:
-            atomic_write(Path(path), header.encode() + b"\n" + zlib.compress(self._texels.astype("<f2").tobytes()))
-        except OSError as error:
-            raise AssetError(f"{os.fspath(path)!r} cannot be written: {error.strerror}. Check its folder.") from error
+        FORMAT.write(path, {"counts": self.counts}, self._texels.astype("<f2").tobytes())
 
     @classmethod
     def from_file(cls, file: AssetFile, app: App) -> Self:
-        line, _, body = file.read().partition(b"\n")
-        try:
-            header = json.loads(line[:1000])
-        except (ValueError, RecursionError):
-            header = None
-        if not isinstance(header, dict) or header.get("format") != FORMAT:
-            raise AssetError(f"{file.path!r} does not hold light probes. Write them with LightProbes.save().")
-        if header.get("version") != VERSION:
-            raise AssetError(
-                f"{file.path!r} has the version {header.get('version')!r}, and this ancon-scene reads {VERSION}. "
-                "Upgrade it, or bake the light again."
-            )
-        try:
+        with FORMAT.reading(file) as (header, unpack):
             counts = check_count(tuple(check.array(header.get("counts"), "Its counts", (3,), int).tolist()))
-            shape, stream = (*counts, cls.SIDE, cls.SIDE, 4), zlib.decompressobj()
-            data = stream.decompress(body, 2 * math.prod(shape) + 1)
-            if not stream.eof or len(data) != 2 * math.prod(shape):
-                raise ArgumentError(f"It is cut short, or does not hold {math.prod(counts):,} probes.")
+            shape = *counts, cls.SIDE, cls.SIDE, 4
+            if len(data := unpack(size := 2 * math.prod(shape))) < size:
+                raise ArgumentError(f"It does not hold {math.prod(counts):,} probes.")
             return cls(np.frombuffer(data, "<f2").reshape(shape))
-        except (ValueError, zlib.error) as error:
-            raise AssetError(f"{file.path!r} is damaged. {str(error).rstrip('.')}. Bake it again.") from error
 
     def reload(self, fresh: Self, app: App) -> None:
         self._texels = fresh._texels
