@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 MODES = ("torque", "velocity", "position")
 TORQUE, VELOCITY, POSITION = range(3)
-_RUNAWAY_SPEED = (
-    1e5  # Radians or metres a second. Rapier lets a speed that has blown up grow for ever, and says nothing.
-)
+_RUNAWAY_SPEED = 1e5  # Radians or metres a second. Rapier silently lets a speed that has blown up grow for ever.
 _OVERSHOOT = 0.05, 0.01  # Radians and metres. From further past a limit, Rapier would throw a joint back violently.
 _GAIN = 25.0  # Per second: a servo's distance from its target falls by a factor of e in 40 ms.
 _MAX_SPEED, _MAX_FORCE = 1e3, 1e6  # These stand for no limit, in radians or metres a second, and in newtons or Nm.
@@ -116,6 +114,8 @@ class Motors(ColumnStore[None]):
             self._couple(positions, velocities, speeds, dt)
             forces[self._followers] = efforts.take(self._followers)
         batch.drive(speeds, forces)
+        pushed[self._followers] = False
+        batch.economise(servoed=bool(forces.all() and not pushed.any()))
 
     def _couple(self, positions: AnyArray, velocities: AnyArray, speeds: AnyArray, dt: float) -> None:
         """Couple mimic joints as if by gears: each chases its leader, and the leader waits for one that is held up."""
