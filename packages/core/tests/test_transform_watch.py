@@ -69,3 +69,21 @@ def test_it_misses_no_move_however_the_hierarchy_changes(seed):
                     moved[which] = set()
                     below = [each.row for each in watched if one in lineage(each.parent)]
                     assert sorted(watches[which].below(one.row)) == sorted(below)
+
+
+def test_a_watch_can_skip_its_own_writes_and_others_still_see_them():
+    with App(headless=True, plugins=[]) as app:
+        table, parent, other = app.world.table, app.world.spawn(), app.world.spawn()
+        child, mine, theirs = app.world.spawn(parent=parent), table.watch(), table.watch()
+        for watch in (mine, theirs):
+            for entity in (parent, other, child):
+                watch.add(entity.row)
+        assert child.transform.world_position.x == 0
+        table.set_local(rows := np.array([other.row, child.row]), np.ones((2, 3)))
+        assert not mine.idle()
+        assert mine.skip(rows)
+        assert (mine.idle(), mine.take(), theirs.idle(), theirs.take()) == (True, set(), False, set(rows.tolist()))
+        assert child.transform.world_position.x == table.world_matrices(rows)[0, 0, 3] == 1
+        table.set_local(rows := np.array([parent.row]), np.ones((1, 3)))
+        assert not mine.skip(rows)
+        assert mine.take() == {parent.row, child.row}

@@ -53,11 +53,11 @@ def test_reading_all_at_once_gives_what_each_body_has(app, world, physics, floor
 
 
 def test_a_velocity_that_is_set_through_the_raw_world_is_seen(app, world, physics):
-    raw, balls = physics.raw, world.spawn_many(3, RigidBody.dynamic())
+    raw, balls = physics.raw, world.spawn_many(30, RigidBody.dynamic())
     app.step(0.5)
     for _, body in raw.rigid_bodies:
         body.linvel = (1, 2, 3)
-    assert physics.bodies(balls).velocities.tolist() == [[1, 2, 3]] * 3
+    assert physics.bodies(balls).velocities.tolist() == [[1, 2, 3]] * 30
 
 
 def test_forces_from_batches_and_from_bodies_add_up_and_are_rolled_back(app, world, physics):

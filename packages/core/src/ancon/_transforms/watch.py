@@ -7,7 +7,7 @@ Every write sets its row's dirty flag to 1. Once the watches have been told of i
 import numpy as np
 from pyglm.glm import quat, vec3
 
-from ancon._math.types import AnyArray
+from ancon._math.types import AnyArray, Rows
 from ancon._transforms.columns import NOTED, ROOT, WRITTEN, Columns
 
 _FEW = range(12)  # Up to this many writes, finding them one by one beats an array pass.
@@ -53,6 +53,10 @@ class TransformWatch:
             written &= self._watched
         return written
 
+    def idle(self) -> bool:
+        """True only if `take` would give nothing. It is quicker to ask."""
+        return not self._written and WRITTEN not in self._columns.dirty
+
     def below(self, row: int) -> list[int]:
         """The watched rows at any depth below a row, in no order."""
         self._catch_up()
@@ -71,6 +75,22 @@ class TransformWatch:
         self._written.discard(row)
         if row in self._children:
             self._written.update(self._children[row])
+
+    def skip(self, rows: Rows) -> bool:
+        """Forget the writes to `rows`, which must be all that were written since `take`, with no work for each.
+
+        If a watched row lies below one of them, it does nothing and returns False.
+        """
+        if self._children and not self._children.keys().isdisjoint(rows.tolist()):
+            return False
+        columns = self._columns
+        np.frombuffer(columns.dirty, np.uint8)[rows], columns.any_noted = NOTED, True
+        columns.world_poses.clear()
+        self._written.clear()
+        for watch in columns.watches:
+            if watch is not self and watch._parents:
+                watch._written.update(rows.compress(watch._flags().take(rows)).tolist())
+        return True
 
     def _below(self, row: int) -> list[int]:
         found = list(self._children[row])

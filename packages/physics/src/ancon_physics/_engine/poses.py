@@ -175,7 +175,7 @@ class Poses(ColumnStore[Entity]):
 
     def written(self) -> Sequence[int]:
         """The slots whose transforms were written since the last call. Act on them before any method below."""
-        return self._slots_of(self._watch.take())
+        return () if self._watch.idle() and not self._unprocessed else self._slots_of(self._watch.take())
 
     def written_but_for_a_turn(self, slot: int) -> Sequence[int] | None:
         """`written`; but if the only change is that this top-level body was rotated, `put` that and return None.
@@ -325,10 +325,10 @@ class Poses(ColumnStore[Entity]):
     def _settle(self, slots: Rows, poses: Floats) -> Rows:
         """After a write, restore the dynamic descendants that it moved, and return the other bodies that it moved."""
         self.shown[slots] = poses
-        rows = self._watch.take()
-        if len(rows) == len(slots) or not self.nested:
+        rows = self.rows.take(slots)
+        if self._watch.skip(rows) or not (others := self._watch.take().difference(rows.tolist())):
             return _NONE
-        taken = np.array(sorted(map(self._slots.__getitem__, rows.difference(self.rows[slots].tolist()))), np.intp)
+        taken = np.array(sorted(map(self._slots.__getitem__, others)), np.intp)
         pinned, followers = taken[self.dynamic[taken]], taken[~self.dynamic[taken]]
         if len(pinned):
             self._write(np.concatenate((slots, pinned)), np.concatenate((poses, self.true[pinned])))

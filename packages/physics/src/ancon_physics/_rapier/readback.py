@@ -17,6 +17,7 @@ from ancon_physics._rapier.space import Space
 from ancon_physics.solver import Motion
 
 _PATIENCE = 8  # Steps with the same bodies before their records are located, which takes as long as several reads.
+_FEW = 20  # Up to this many awake bodies, asking each beats the fixed cost of array passes.
 _HEADER = 8  # Bytes before a body's record, alone or in the set.
 _STATE_AT, _ASLEEP_FROM_END = 16, 91  # Bytes into a record, whose middle varies in length.
 _STATE = np.dtype("V96")  # As float32: a rotation as x, y, z, w, a position, 11 others, and the two velocities.
@@ -66,7 +67,7 @@ class Readback:
         lost, active = world.quarantine.bodies, len(world.islands)
         if self._wait:
             self._wait -= 1
-        elif 3 * active > 2 * len(self._space.bodies) and not (lost or self._exposed):
+        elif active > _FEW and 3 * active > 2 * len(self._space.bodies) and not (lost or self._exposed):
             return self._read_all(active) or self._read_each(lost)
         return self._read_each(lost) if active or lost else _STILL
 
