@@ -182,6 +182,13 @@ def test_spawn_many_shares_assets_entities_and_the_apps_own_objects(app, world):
     assert [id(item) for item in copy[Cargo].items] == [id(item) for item in shared]
 
 
+def test_later_copies_share_and_copy_what_the_first_does(world):
+    template = Cargo(load=(Asset(), 1), items=([1], 2))
+    copies = [entity[Cargo] for entity in world.spawn_many(3, template)]
+    assert all(copy.load is template.load and copy.items == template.items for copy in copies)
+    assert len({id(one.items[0]) for one in (template, *copies)}) == 4
+
+
 def test_templates_that_refer_to_each_other_give_copies_that_do(world):
     engine = Cargo()
     for entity in world.spawn_many(2, Cargo(load=engine), engine):

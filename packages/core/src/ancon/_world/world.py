@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
 from operator import attrgetter
 from threading import get_ident
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -15,7 +14,7 @@ from ancon._math.types import ArrayLike, QuatLike, Vec3Like
 from ancon._transforms.batch import TransformBatch, per_entity, rotations_per_entity, scales_per_entity
 from ancon._transforms.columns import Columns
 from ancon._transforms.table import TransformTable
-from ancon._world.component import Component, copy_component
+from ancon._world.component import Component, Template
 from ancon._world.entity import Entity
 from ancon._world.layers import DEFAULT_LAYER, Layers
 from ancon._world.lifecycle import Lifecycle
@@ -131,13 +130,14 @@ class World:
             strict=True,
         )
         shared = {id(thing): thing for thing in self._app._shared()}
+        templates = [(id(component), Template(component)) for component in components]
         with self._lifecycle:
             first_serial, entities = self._registry.spawned + 1, []
             self._lifecycle.changing += 1
             try:
                 for position, rotation, scale in poses:
                     memo: dict[int, Any] = shared.copy()
-                    copies = [deepcopy(c, memo) if id(c) in memo else copy_component(c, memo) for c in components]
+                    copies = [memo[key] if key in memo else template.copy(memo) for key, template in templates]
                     pose = vec3(*position), quat(*rotation), vec3(*scale)
                     entities.append(self._create(name, copies, parent, *pose, tag, layer, active))
             except BaseException as error:
