@@ -33,7 +33,7 @@ class BodyBatch:
     a whole array or one value for all, or use `+=`. To teleport many, use `world.transforms`.
     """
 
-    __slots__ = ("_bodies", "_distinct", "_entities", "_linked", "_simulation", "_slots", "_version")
+    __slots__ = ("_all_dynamic", "_bodies", "_distinct", "_entities", "_linked", "_simulation", "_slots", "_version")
 
     def __init__(self, simulation: Simulation, entities: Iterable[Entity]) -> None:
         if not isinstance(entities, Iterable):
@@ -80,7 +80,7 @@ class BodyBatch:
     @property
     def angular_velocities(self) -> Floats:
         """(n, 3), in degrees a second."""
-        return freeze(np.degrees(self._rates(angular=True), dtype=np.float64).astype(np.float32))
+        return freeze(np.degrees(self._rates(angular=True).astype(np.float64)).astype(np.float32))
 
     @angular_velocities.setter
     def angular_velocities(self, values: ArrayLike | Vec3Like) -> None:
@@ -113,7 +113,7 @@ class BodyBatch:
 
     def _rates(self, *, angular: bool) -> AnyArray:
         slots = self._live_slots()
-        if not self._linked and 0 not in self._simulation.poses.dynamic.take(slots).tobytes():
+        if self._all_dynamic and not self._linked:
             return self._simulation.solver.velocity_rows(slots, angular=angular)
         return self._read()[:, 3:] if angular else self._read()[:, :3]
 
@@ -144,7 +144,8 @@ class BodyBatch:
 
     def _dynamic_slots(self) -> Rows:
         slots = self._live_slots()
-        for row in (~self._simulation.poses.dynamic[slots]).nonzero()[0][:1]:
+        if not self._all_dynamic:
+            row = self._simulation.poses.dynamic.take(slots).argmin()
             raise PhysicsError(
                 f"{self._entities[row].name!r} is {self._bodies[row].kind}, and a batch can only push dynamic bodies. "
                 "Leave it out of the batch."
@@ -163,6 +164,7 @@ class BodyBatch:
                         f"The body of {entity.name!r} is switched off or in another app. Make a batch without it."
                     )
             self._slots: Rows = np.array([body._slot for body in self._bodies], np.intp)
+            self._all_dynamic = bool(simulation.poses.dynamic.take(self._slots).all())
             self._version = simulation.version
         return self._slots
 

@@ -46,7 +46,7 @@ class Simulation:
         self.interpolate = not app.headless if settings.interpolate is None else settings.interpolate
         self.bodies: dict[int, RigidBody] = {}
         self.specs: dict[int, BodySpec] = {}
-        self.version = 0  # Advances when a body is added or removed.
+        self.version = 0  # Advances when a body is added, removed or made anew.
         self.poses = Poses(app.world.table)
         self.blocks = Blocks(self)
         self.joints = Joints(self)
@@ -106,6 +106,7 @@ class Simulation:
         self._leave(slot)
         self._enter(slot, spec)
         self.poses.dynamic[slot] = spec.kind == "dynamic"
+        self.version += 1
         self.joints.connect_all(self.bodies[slot].entity)
 
     def _enter(self, slot: int, spec: BodySpec) -> None:

@@ -101,6 +101,8 @@ class Trees:
 
     def reset(self) -> None:
         """Call when Rapier has brought `main` up to date."""
+        if not (self.stale or self.drift or self.recent):
+            return
         if self.recent is not None and len(self._copies) > 2 * len(self.stale) + _SPARE_COPIES:
             self._copy_world.clear()
             self._copies.clear()
