@@ -171,6 +171,20 @@ def test_a_field_that_hides_a_callback_is_named(app, script):
         app.step()
 
 
+def test_a_field_may_have_the_name_of_a_callback_that_the_class_leaves_out(app, script, log):
+    laser = script(update=lambda self, dt: log.append("update"))
+    laser.start, laser.awake, laser.on_destroy = (0, 0, 0), True, None
+    app.world.spawn(laser)
+    app.step()
+    laser.entity.destroy()
+    assert (log, laser.attached) == (["update"], False)
+
+
+def test_a_callback_that_replaces_itself_with_a_field_keeps_its_own_error(world, script):
+    with pytest.raises(TypeError, match=r"Raised in Script\.awake"):
+        world.spawn(script(awake=lambda self: setattr(self, "awake", True) + 1))
+
+
 async def _async(self, dt):
     pass
 

@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from ancon._errors import ErrorHandler
-from ancon._world.calls import CallList, call, each
+from ancon._world.calls import CallList, each
 from ancon._world.component import AWAKE, LEAVING, LIVE, SET_UP, STARTED, WAKING, Behaviour, Component
 from ancon._world.coroutines import Coroutine
 from ancon._world.entity import Entity
@@ -60,10 +60,10 @@ class Activation:
                 behaviour = self.unstarted.pop(order, None)
                 if isinstance(behaviour, Behaviour):
                     behaviour._ancon_stage |= STARTED
-                    self._schedule(behaviour, behaviour._ancon_kind)
+                    self._schedule(behaviour, kind := behaviour._ancon_kind)
                     self.starting = behaviour
                     try:
-                        if (routine := call(behaviour, "start")) is not None and isinstance(routine, Generator):
+                        if (routine := kind.start(behaviour)) is not None and isinstance(routine, Generator):
                             behaviour.start_coroutine(routine)
                     except Exception as error:
                         on_error(error)

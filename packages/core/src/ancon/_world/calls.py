@@ -38,25 +38,25 @@ def call(component: Component, name: str, *args: object) -> Any:
         raise
 
 
-def notifier(name: str, hook: Callable[[Any], None] | None = None) -> Callable[[Component], None]:
-    """`call` for one callback that takes nothing, and cheaper: spawning and destroying are made of these.
+def notifier(name: str, hook: Callable[[Any], None] | None = None) -> Callable[[Component], Any]:
+    """`call` for one class's callback that takes nothing, and cheaper: spawning and destroying are made of these.
 
-    It suits a class that is not deterministic, and hides no engine hook of that name. With `hook`, no instance can have
-    any other method, so none is looked up.
+    The class must not be deterministic, or hide an engine hook of that name. `hook` is the method, if it cannot vary.
     """
 
-    def notify(component: Component) -> None:
+    def notify(component: Any) -> Any:
         try:
-            if hook is not None:
-                hook(component)
-            elif callable(method := getattr(component, name)):
-                method()
-            else:
-                _skip_field(component, name)
+            return component.callback() if hook is None else hook(component)
         except Exception as error:
-            blame(error, component, name)
-            raise
+            entered = error.__traceback__ is not None and error.__traceback__.tb_next is not None
+            if entered or callable(getattr(component, name)):
+                blame(error, component, name)
+                raise
+        return call(component, name)  # A field has that name, which may or may not be a fault.
 
+    # Put `name` in the place of `callback`. Python then caches the look-up, and binds no method as `getattr` would.
+    names = notify.__code__.co_names
+    notify.__code__ = notify.__code__.replace(co_names=tuple(name if one == "callback" else one for one in names))
     return notify
 
 

@@ -38,7 +38,7 @@ def engine_hook(method: _F) -> _F:
 
 def unwrapped_hook(cls: type, name: str) -> Callable[..., None] | None:
     """What `@engine_hook` was given, if the method of this name is a hook with no other decorator on it."""
-    method = inspect.getattr_static(cls, name)
+    method = inspect.getattr_static(cls, name, None)
     hook = getattr(method, "_ancon_hook", None)
     return hook if inspect.isfunction(method) and hook is getattr(method, "__wrapped__", None) else None
 

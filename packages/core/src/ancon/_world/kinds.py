@@ -26,7 +26,7 @@ class ComponentType:
     """A component class: its rules, the callbacks that it defines, and its instances in one world."""
 
     __slots__ = (
-        *("awake", "on_attach", "on_destroy", "on_detach", "on_disable", "on_enable"),
+        *("awake", "on_attach", "on_destroy", "on_detach", "on_disable", "on_enable", "start"),
         *("changes", "frame_callbacks", "instances", "is_behaviour", "only_one_of", "overrides", "requires", "starts"),
     )
 
@@ -42,13 +42,13 @@ class ComponentType:
         self.frame_callbacks = tuple(name for name in FRAME_CALLBACKS if name in defined and self.is_behaviour)
         open_ended = cls.__dictoffset__ != 0  # An instance may then be given a callback of its own.
 
-        def caller(name: str) -> Callable[[Component], None]:
+        def caller(name: str) -> Callable[[Component], object]:
             if name in self.overrides or cls._ancon_deterministic:
                 return lambda component: call(component, name)
             return notifier(name, None if open_ended else unwrapped_hook(cls, name))
 
         # Each of these calls that callback on an instance. It is None if there is never anything to call.
-        self.on_enable, self.on_disable = caller("on_enable"), caller("on_disable")
+        self.on_enable, self.on_disable, self.start = caller("on_enable"), caller("on_disable"), caller("start")
         self.on_attach = caller("on_attach") if open_ended or "on_attach" in defined else None
         self.on_detach = caller("on_detach") if open_ended or "on_detach" in defined else None
         self.awake = caller("awake") if self.is_behaviour else None
