@@ -2,6 +2,7 @@
 
 import logging
 import os
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ancon import App, Plugin, suggest
@@ -12,7 +13,9 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger("ancon.render")
 _PREFIX = "render-"
-_process: dict[str, int] = {}  # Mirrors the drivers' own state: the process in which they have started threads.
+_process = SimpleNamespace(has_drawn=False, is_fork=False)  # Mirrors the drivers' own state: they have started threads.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: setattr(_process, "is_fork", _process.has_drawn))
 
 
 class Backend(Plugin):
@@ -61,8 +64,8 @@ def open_first(app: App, request: "DeviceRequest") -> Choice:
 
 def refuse_in_a_fork() -> None:
     """Refuse to draw in a forked process, which has none of the driver's threads, and would wait for them for ever."""
-    _process.setdefault("id", os.getpid())
-    if in_a_fork():
+    _process.has_drawn = True
+    if _process.is_fork:
         raise DisplayError(
             "This process is a fork of one that has drawn, so it cannot draw. "
             'Start it with multiprocessing\'s "spawn", as in AsyncVectorEnv(..., context="spawn").'
@@ -70,7 +73,7 @@ def refuse_in_a_fork() -> None:
 
 
 def in_a_fork() -> bool:
-    return _process.get("id") != os.getpid()
+    return bool(_process.is_fork)
 
 
 def _candidates(app: App) -> list[str]:

@@ -140,20 +140,21 @@ class RenderDisplay(Display):
     # Drawing
 
     def draw(self, camera: Camera | View, target: RenderTexture | None = None) -> None:
-        own = camera.target if isinstance(_checked(camera, self._app), Camera) else None  # type: ignore[union-attr]
-        viewport = tuple(camera.viewport) if isinstance(camera, Camera) else _WHOLE
+        seer = _camera(_checked(camera, self._app))
+        viewport = _WHOLE if seer is None else tuple(seer.viewport)
+        own = None if seer is None else seer.target
         target = own if target is None else check.instance(target, "The target", RenderTexture)
         if target is not None:
             view = _view(camera, (target.size[0] * viewport[2], target.size[1] * viewport[3]))
-            if isinstance(camera, Camera) and camera.post == "auto":
+            if seer is not None and seer.post == "auto":
                 view = replace(view, post=False)
             with self._entered() as renderer:
-                renderer.draw_to_textures(_camera(camera), [(view, target)], viewport)
+                renderer.draw_to_textures(seer, [(view, target)], viewport)
         elif not self.minimized:
             with self._drawing_the_frame() as renderer:
                 view = camera.view() if isinstance(camera, Camera) else camera
                 nearest = self.resolution_filter == "nearest"
-                renderer.draw_to_frame(_camera(camera), view, viewport, self.resolution, nearest=nearest)
+                renderer.draw_to_frame(seer, view, viewport, self.resolution, nearest=nearest)
 
     def draw_views(self, views: list[tuple[View, RenderTexture]]) -> None:
         if not (isinstance(views, list | tuple) and all(isinstance(each, tuple) and len(each) == 2 for each in views)):
@@ -196,7 +197,7 @@ class RenderDisplay(Display):
             with self._drawing_the_frame() as renderer:
                 self._finish(renderer)
                 if self._window is not None:
-                    self._opened().device.present(renderer.frame, vsync=self.vsync)
+                    renderer.gpu.device.present(renderer.frame, vsync=self.vsync)
 
     def _draw_cameras(self) -> None:
         for camera in self._app[Scene].cameras:
@@ -335,38 +336,54 @@ class RenderDisplay(Display):
             self._opened()
         return self._window
 
-    @contextmanager
-    def _entered(self) -> Iterator["Renderer"]:
-        device = self._opened().device
-        device.enter()
+    def _entered(self) -> "_Work":
+        return _Work(self, in_frame=False)
+
+    def _drawing_the_frame(self) -> "_Work":
+        return _Work(self, in_frame=True)
+
+    def _ready(self, device: Device, *, in_frame: bool) -> "Renderer":
+        if device.lost_writes:
+            device.lost_writes, self._renderer, self._begun = False, None, None
+        if (renderer := self._renderer) is None:
+            from ancon_render._renderer import Renderer  # Apps that never draw skip this import.
+
+            renderer = self._renderer = Renderer(self._app, device, self._settings)
+        renderer.follow_quality()
+        if in_frame and self._begun != (frame := self._app.time.frame):
+            self._begun = frame
+            renderer.begin_frame(self.pixel_size)
+        return renderer
+
+
+class _Work:
+    """A block in which the device is entered. `contextmanager` would cost each frame as much as a pass does."""
+
+    __slots__ = ("_device", "_display", "_in_frame")
+
+    def __init__(self, display: RenderDisplay, *, in_frame: bool) -> None:
+        self._display, self._in_frame, self._device = display, in_frame, display._opened().device
+
+    def __enter__(self) -> "Renderer":
+        self._device.enter()
         try:
-            if device.lost_writes:
-                device.lost_writes, self._renderer, self._begun = False, None, None
-            if self._renderer is None:
-                from ancon_render._renderer import Renderer  # Apps that never draw skip this import.
+            return self._display._ready(self._device, in_frame=self._in_frame)
+        except BaseException:
+            self._device.leave()
+            raise
 
-                self._renderer = Renderer(self._app, device, self._settings)
-            self._renderer.follow_quality()
-            yield self._renderer
-        finally:
-            device.leave()
-
-    @contextmanager
-    def _drawing_the_frame(self) -> Iterator["Renderer"]:
-        with self._entered() as renderer:
-            if self._begun != self._app.time.frame:
-                self._begun = self._app.time.frame
-                renderer.begin_frame(self.pixel_size)
-            yield renderer
+    def __exit__(self, *_: object) -> None:
+        self._device.leave()
 
 
 def _checked(camera: object, app: App) -> Camera | View:
-    if not isinstance(camera, Camera | View):
+    if isinstance(camera, Camera):
+        if not camera.attached:
+            raise ArgumentError("That camera is on no entity. Spawn one with it, with auto_draw=False, or give a View.")
+        if camera.app is not app:
+            raise ArgumentError("That camera belongs to another app. Draw it with that app's Display.")
+    elif not isinstance(camera, View):
         raise ArgumentError(f"A Camera or a View is needed, not {camera!r}. From an entity, give entity[Camera].")
-    if isinstance(camera, Camera) and not camera.attached:
-        raise ArgumentError("That camera is on no entity. Spawn one with it, with auto_draw=False, or give a View.")
-    if isinstance(camera, Camera) and camera.app is not app:
-        raise ArgumentError("That camera belongs to another app. Draw it with that app's Display.")
     return camera
 
 

@@ -1,13 +1,13 @@
 """The renderer's top level: from views to finished pictures."""
 
 from collections.abc import Sequence, Set
-from functools import reduce
-from operator import or_
+from functools import lru_cache, partial
 
 import numpy as np
 from pyglm import glm
 
-from ancon import App, ArgumentError, StateError, mat4, vec4
+from ancon import App, ArgumentError, StateError, mat4
+from ancon_render._back.colors import premultiplied
 from ancon_render._back.draw_list import DrawList
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.pool import IDLE_TICKS
@@ -34,8 +34,6 @@ from ancon_scene import (
     Camera,
     Captures,
     Display,
-    Draw,
-    Environment,
     LightingFeature,
     LightProbes,
     LightProbeVolume,
@@ -48,10 +46,9 @@ from ancon_scene import (
     Scene,
     ShaderError,
     View,
-    to_linear,
 )
 
-Viewport = Sequence[float]
+Viewport = tuple[float, ...]
 _DEFAULT_MSAA = 4
 _LARGEST_VIEWPORT = 16_384  # Pixels. OpenGL cuts a larger one down, and wgpu refuses it.
 _ALL_LAYERS = 2**32 - 1
@@ -64,7 +61,7 @@ class Renderer:
     def __init__(self, app: App, device: Device, settings: RenderSettings) -> None:
         gpu = self._gpu = Gpu(app, device, settings)
         self._app, self._device, self.textures = app, device, gpu.textures
-        self._stages = app[RenderStages]
+        self._stages, self._objects = app[RenderStages], app[Renderables]
         self._probes = Probes(gpu, self._draw_probe)
         self._lighting = Lighting(gpu, self._probes)
         self._levels = LodSelector(gpu.objects, IDLE_TICKS)
@@ -79,7 +76,7 @@ class Renderer:
         self._frame_number = -1
         self._warm_ups: dict[str, WarmUp] = {}
         self._drawn_objects = self._triangles = 0
-        self._backgrounds: dict[tuple[float, ...], list[float]] = {}
+        self._frame_color: Sequence[float] | None = None  # What the frame is still to be cleared to.
 
     def follow_quality(self) -> None:
         """Apply `Display.quality`. Call it before any drawing: targets and shadow maps are recreated when the quality
@@ -105,25 +102,37 @@ class Renderer:
     def begin_frame(self, size: Size) -> None:
         if size != self.frame.size:
             self.frame = self._device.target(self._device.image("srgb8", size))
-        self._device.render(self.frame, [], {}, clear_color=self._background(self._app[Environment].clear_color))
+        self._frame_color = premultiplied(self._gpu.environment.clear_color)
+
+    def _clear_frame(self) -> None:
+        """This waits, since most frames begin with a camera that covers them."""
+        if self._frame_color is not None:
+            self._device.render(self.frame, [], {}, clear_color=self._frame_color)
+            self._frame_color = None
 
     def draw_to_frame(
         self, camera: Camera | None, view: View, viewport: Viewport, resolution: Size | None, *, nearest: bool
     ) -> None:
-        size = _rect(viewport, resolution or self.frame.size)[2:]
-        self._draw(camera, [Shot(view, size, self.frame, _rect(viewport, self.frame.size), nearest=nearest)])
+        rect = _rect(viewport, self.frame.size)
+        size = (rect if resolution is None else _rect(viewport, resolution))[2:]
+        if rect != (0, 0, *self.frame.size) or view.clear not in ("all", "color"):
+            self._clear_frame()
+        self._draw(camera, [Shot(view, size, self.frame, rect, nearest=nearest)])
+        self._frame_color = None
 
     def blit(self, source: RenderTexture, viewport: Viewport) -> None:
         target, rect = self.textures.target(source), _rect(viewport, self.frame.size)
         if max(map(abs, rect)) > _LARGEST_VIEWPORT:
             raise ArgumentError(f"That viewport is {rect} in pixels, and none may be over {_LARGEST_VIEWPORT:,}.")
+        self._clear_frame()
         lists = [self._gpu.programs.cover("copy.frag", frozenset(["BOTTOM_UP"] * target.bottom_up))]
         self._device.render(self.frame, lists, {"ancon_picture": target.picture}, viewport=rect)
 
     def finish_frame(self, size: Size, *, with_overlays: bool) -> None:
         if self._frame_number != self._app.time.frame:  # No camera drew, but dropped resources must still be freed.
             self._catch_up()
-        if with_overlays and (overlays := self._app[Draw].overlays):
+        self._clear_frame()
+        if with_overlays and (overlays := self._gpu.draw.overlays):
             with self._gpu.timers.timed("overlays"):
                 draw_overlays(self._gpu, overlays, self.frame, size)
         self._report()
@@ -200,7 +209,7 @@ class Renderer:
             canvas = HdrTarget(gpu, (1, 1), self._samples, stencil=self._has_stencil).target
             job = self._warm_ups[purpose] = WarmUp(gpu, features, defines_of(features), canvas)
         frustum = Frustum(View(mat4(), glm.perspective(1, 1, 1, 2)))
-        gpu.view.set(**gpu.view_values(frustum, (1, 1), None))
+        gpu.view.update(gpu.view_values(frustum, (1, 1), None))
         light = SharedLighting(0, [], None, [], defines_of(features), shared=lighting.features.placeholders(features))
         return job, lighting.bind(light, frustum, 0)
 
@@ -225,11 +234,12 @@ class Renderer:
     def _catch_up(self) -> None:
         """Bring the GPU's copy of the scene up to date, and free what has left it."""
         gpu, app = self._gpu, self._app
-        objects = gpu.objects = gpu.finest_objects = app[Renderables]
-        if self._frame_number != app.time.frame or app.phase is None:
+        objects, frame = self._objects, app.time.frame
+        gpu.objects = gpu.finest_objects = objects
+        if self._frame_number != frame or app.phase is None:
             gpu.pool.tick()
-        if self._frame_number != app.time.frame:
-            self._frame_number = app.time.frame
+        if self._frame_number != frame:
+            self._frame_number = frame
             gpu.draws = gpu.shadow_maps = self._drawn_objects = self._triangles = 0
             gpu.timers.collect()
         objects.refresh()
@@ -245,13 +255,18 @@ class Renderer:
         self, key: object, shots: Sequence[Shot], camera: Camera | None, labelled: DrawList | None = None
     ) -> CameraFrame:
         """Returns the last one's. A `labelled` list has been culled for the only shot, and leaves labels in alpha."""
-        gpu, frusta = self._gpu, [self._frustum((key, number), shot.view) for number, shot in enumerate(shots)]
-        masks = [self._app.world.layers.bits(shot.view.culling_mask) for shot in shots]
+        gpu, bits, frusta, masks, layers, seen = self._gpu, self._app.world.layers.bits, [], [], 0, []
+        for number, shot in enumerate(shots):
+            frusta.append(self._frustum((key, number), shot.view))
+            masks.append(bits(shot.view.culling_mask))
+            layers |= masks[-1]
         lists = self._cull(key, frusta, masks, alone=shots[0].shrink > 0) if labelled is None else [labelled]
-        self._drawn_objects += sum(len(visible.slots) for visible in lists)
-        self._triangles += sum(visible.triangles for visible in lists)
-        seen, effects = [visible.slots for visible in lists], self._chooser.choose(key, shots, frusta)
-        light = self._lighting.prepare(key, frusta, seen, reduce(or_, masks), shots[0].shrink)
+        for visible in lists:
+            seen.append(visible.slots)
+            self._drawn_objects += len(visible.slots)
+            self._triangles += visible.triangles
+        effects = self._chooser.choose(key, shots, frusta)
+        light = self._lighting.prepare(key, frusta, seen, layers, shots[0].shrink)
         if labelled is not None:
             light.features |= LABELS
         for number, (shot, frustum, visible, chosen) in enumerate(zip(shots, frusta, lists, effects, strict=True)):
@@ -260,7 +275,7 @@ class Renderer:
             if chosen.history is not None:
                 jitter = chosen.effects.temporal_aa * (0.5 if canvas.samples else 1)  # Samples are spread already.
                 values = {**values, **chosen.history.begin(frustum, jitter=jitter)}
-            gpu.view.set(**values)
+            gpu.view.update(values)
             frame = CameraFrame(
                 gpu, key, shot, frustum, canvas, visible, light, shared, self._clearing(canvas, shot, key), chosen
             )
@@ -304,18 +319,19 @@ class Renderer:
         alone: bool = False,
     ) -> list[DrawList]:
         """A list for each view. Views that look the same way, as two eyes do, share one."""
-        gpu, first, plan = self._gpu, frusta[0], self._gpu.planner.plan(shadows=False)
+        gpu, make = self._gpu, partial(kind, self._gpu, self._gpu.planner.plan(shadows=False))
         gpu.objects, gpu.finest_objects = self._levels.choose(
             key, frusta, gpu.detail.lod_bias, gpu.pool.now, alone=alone
         )
-        alike = len(frusta) <= MAX_VIEWS and len(set(masks)) == 1
-        alike = alike and all(glm.dot(each.forward, first.forward) > _ALIKE for each in frusta[1:])
+        if 1 < len(frusta) <= MAX_VIEWS and len(set(masks)) == 1 and _face_alike(frusta):
+            shared = gpu.pool.get((key, 0), make)
+            shared.update(gpu.objects, np.array([each.planes for each in frusta]), masks[0], frusta[0].depth_plane)
+            return [shared] * len(frusta)
         lists = []
-        for number, frustum in enumerate(frusta[:1] if alike else frusta):
-            planes = np.array([each.planes for each in frusta]) if alike and len(frusta) > 1 else frustum.planes[None]
-            lists.append(gpu.pool.get((key, number), lambda: kind(gpu, plan)))
-            lists[-1].update(gpu.objects, planes, masks[number], frustum.depth_plane)
-        return lists * len(frusta) if alike else lists
+        for number, frustum in enumerate(frusta):
+            lists.append(gpu.pool.get((key, number), make))
+            lists[-1].update(gpu.objects, frustum.planes[None], masks[number], frustum.depth_plane)
+        return lists
 
     def _clearing(self, canvas: HdrTarget, shot: Shot, key: object) -> tuple[Sequence[float], bool]:
         """The colour that the canvas starts with, and whether its depth is cleared."""
@@ -325,25 +341,17 @@ class Renderer:
         canvas.holder, canvas.camera = holder, key
         # A camera that keeps the colour draws on a transparent background, and its picture is composited over what is
         # there.
-        color = self._app[Environment].clear_color if view.clear_color is None else view.clear_color
-        return self._background(color) if view.clear in ("all", "color") else (0, 0, 0, 0), depth
+        color = self._gpu.environment.clear_color if view.clear_color is None else view.clear_color
+        return premultiplied(color) if view.clear in ("all", "color") else (0, 0, 0, 0), depth
 
     @property
     def _has_stencil(self) -> bool:
-        return any(stage.stencil for stage in self._stages._added.values())
+        added = self._stages._added
+        return bool(added) and any(stage.stencil for stage in added.values())
 
     def _canvas(self, size: Size) -> HdrTarget:
         gpu, stencil = self._gpu, self._has_stencil
         return gpu.pool.sized(("canvas", stencil), size, lambda: HdrTarget(gpu, size, self._samples, stencil=stencil))
-
-    def _background(self, color: vec4) -> list[float]:
-        """Linear and premultiplied."""
-        typed = tuple(color)
-        if typed not in self._backgrounds:
-            *linear, alpha = to_linear(typed).tolist()
-            recent = list(self._backgrounds.items())[-7:]
-            self._backgrounds = dict([*recent, (typed, [*(part * alpha for part in linear), alpha])])
-        return self._backgrounds[typed]
 
     def _report(self) -> None:
         stats = self._app.stats
@@ -352,6 +360,11 @@ class Renderer:
         stats["render.gpu_bytes"] = self._device.allocated
 
 
+def _face_alike(frusta: Sequence[Frustum]) -> bool:
+    return all(glm.dot(each.forward, frusta[0].forward) > _ALIKE for each in frusta[1:])
+
+
+@lru_cache(maxsize=16)
 def _rect(viewport: Viewport, size: Size) -> Rect:
     """In whole pixels. Edges are rounded rather than sizes, so that neighbours meet exactly."""
     x, y, width, height = viewport

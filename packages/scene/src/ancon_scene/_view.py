@@ -23,6 +23,13 @@ class Ray(NamedTuple):
         return self.origin + self.direction * distance
 
 
+def _invertible(given: object, what: str) -> mat4:
+    matrix = given if isinstance(given, mat4) else check.mat4(given, what)
+    if not 0 < abs(glm.determinant(glm.dmat4(matrix))) < math.inf:
+        raise ArgumentError(f"{what} must be finite and invertible, and this is not:\n{matrix}")
+    return freeze(matrix)
+
+
 @dataclass(frozen=True, slots=True)
 class View:
     """What to draw a picture from. `Camera.view()` makes one; `dataclasses.replace` varies it.
@@ -47,16 +54,13 @@ class View:
     """Whether post volumes and tone mapping apply."""
 
     def __post_init__(self) -> None:
-        for name in ("matrix", "projection"):
-            given = getattr(self, name)
-            matrix = given if isinstance(given, mat4) else check.mat4(given, f"A view's {name}")
-            if not 0 < abs(glm.determinant(glm.dmat4(matrix))) < math.inf:
-                raise ArgumentError(f"A view's {name} must be finite and invertible, and this is not:\n{matrix}")
-            object.__setattr__(self, name, freeze(matrix))
-        object.__setattr__(self, "culling_mask", LayerMask.of(self.culling_mask, "A view's culling_mask"))
+        assign = object.__setattr__
+        assign(self, "matrix", _invertible(self.matrix, "A view's matrix"))
+        assign(self, "projection", _invertible(self.projection, "A view's projection"))
+        assign(self, "culling_mask", LayerMask.of(self.culling_mask, "A view's culling_mask"))
         check.choice(self.clear, "A view's clear", ("all", "color", "depth", "none"))
         if self.clear_color is not None:
-            object.__setattr__(self, "clear_color", freeze(rgba(self.clear_color, "A view's clear_color")))
+            assign(self, "clear_color", freeze(rgba(self.clear_color, "A view's clear_color")))
 
     @property
     def position(self) -> vec3:
@@ -84,7 +88,7 @@ class View:
         return self._depth_at(1)
 
     def _depth_at(self, clip: float) -> float:
-        p = self.projection
+        p = mat4(self.projection)  # A frozen matrix is slow to index.
         slope = p[2, 2] - clip * p[2, 3]
         return (p[3, 2] - clip * p[3, 3]) / slope if slope < 0 else math.inf
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from struct import Struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ancon_render._back import glsl
 from ancon_render._contract import Device
@@ -14,28 +14,29 @@ _BODY = re.compile(r"(?:struct|uniform) (\w+) \{(.*?)\}", re.DOTALL)
 _MEMBER = re.compile(r"(\w+) (\w+)(?:\[(\d+)\])?;")
 _VECTORS = {"float": (1, 1), "vec2": (2, 2), "vec3": (3, 4), "vec4": (4, 4)}  # Length and alignment, in floats.
 _ALIGN = (0, 4)  # Around a struct, a matrix and an array's element.
+_ZERO = (0.0,)
 
 
-class BlockLayout(NamedTuple):
+class Member(NamedTuple):
+    offset: int
     packer: Struct
-    members: dict[str, slice]  # Of the values, which have no padding between them.
-    length: int
+    length: int  # In floats, which are given with no padding between them.
 
 
 @cache
-def layout_of(file: str) -> BlockLayout:
-    """By the std140 rules, for the block in one of the engine's files. Its members hold floats alone."""
+def layout_of(file: str) -> tuple[dict[str, Member], int]:
+    """The members and size of the block in one of the engine's files, by std140's rules. They hold floats alone."""
     code = "\n".join(line.text.partition("//")[0] for line in glsl.built_in(file))
     bodies = dict(_BODY.findall(code))
     [block] = re.findall(r"uniform (\w+) \{", code)
-    members, pattern, count, end = {}, "", 0, 0
+    members, end = {}, 0
     for kind, name, length in _MEMBER.findall(bodies[block]):
-        start = count
+        start, pattern, count = end, "", 0
         for size, alignment in _vectors(kind, length, bodies):
             gap = -end % alignment
             pattern, count, end = f"{pattern}{4 * gap}x{size}f", count + size, end + gap + size
-        members[name] = slice(start, count)
-    return BlockLayout(Struct(f"{pattern}{-4 * end % VIEW_BYTES}x"), members, count)
+        members[name] = Member(4 * start, Struct(pattern), count)
+    return members, 4 * end + -4 * end % VIEW_BYTES
 
 
 def _vectors(kind: str, length: str, bodies: dict[str, str]) -> Iterator[tuple[int, int]]:
@@ -53,27 +54,34 @@ def _vectors(kind: str, length: str, bodies: dict[str, str]) -> Iterator[tuple[i
 
 
 class UniformBlock:
+    """Only the members that change are packed, and the buffer is written only if any has."""
+
     def __init__(self, device: Device, file: str) -> None:
-        self._packer, self._members, count = layout_of(file)
-        self.buffer = device.buffer("block", self._packer.size)
-        self._values = [0.0] * count
-        self._held = b""
+        self._members, size = layout_of(file)
+        self.buffer = device.buffer("block", size)
+        self._data, self._outdated = bytearray(size), True
+        self._values: dict[str, Any] = {}
 
     def set(self, **members: float | Sequence[float]) -> None:
         """Set some members; the others keep their values. Matrices go by column, and a partly given array is padded
-        with zeros.
+        with zeros. Values are kept, so do not change them afterwards.
         """
-        data = self.packed(members)
-        if data != self._held:
-            self.buffer.write(data)
-            self._held = data
+        self.update(members)
 
-    def packed(self, members: Mapping[str, float | Sequence[float]]) -> bytes:
-        values = self._values
+    def update(self, members: Mapping[str, Any]) -> None:
+        data = self.packed(members)
+        if self._outdated:
+            self.buffer.write(bytes(data))
+            self._outdated = False
+
+    def packed(self, members: Mapping[str, Any]) -> bytearray:
+        values, data = self._values, self._data
         for name, value in members.items():
-            place = self._members[name]
-            if (room := place.stop - place.start) == 1:
-                values[place.start] = value
-            else:
-                values[place] = value if len(value) == room else [*value, *[0.0] * (room - len(value))]  # type: ignore
-        return self._packer.pack(*values)
+            if (before := values.get(name)) is not value and before != value:
+                offset, packer, length = self._members[name]
+                if length == 1:
+                    packer.pack_into(data, offset, value)
+                else:
+                    packer.pack_into(data, offset, *value, *_ZERO * (length - len(value)))
+                values[name], self._outdated = value, True
+        return data

@@ -17,7 +17,7 @@ from ancon_render._descriptors import PipelineState, Size
 from ancon_render._front.frustum import Frustum
 from ancon_render._front.lights import Sun
 from ancon_render._settings import RenderSettings
-from ancon_scene import Quality, Renderables
+from ancon_scene import Draw, Environment, Quality, Renderables, Scene
 
 Shared: TypeAlias = dict[str, Buffer | GpuImage]  # By their names in `SHARED`.
 ViewValues: TypeAlias = Mapping[str, Any]  # The members of `AnconView`.
@@ -26,6 +26,7 @@ ViewValues: TypeAlias = Mapping[str, Any]  # The members of `AnconView`.
 class Gpu:
     def __init__(self, app: App, device: Device, settings: RenderSettings) -> None:
         self.app, self.device, self.settings = app, device, settings
+        self.scene, self.draw, self.environment = app[Scene], app[Draw], app[Environment]
         self.quality: Quality | None = None  # The player's choice, which `settings` already follows.
         self.detail = Quality()  # That quality, or the default detail of effects if none is chosen.
         self.objects = app[Renderables]  # While a camera is drawn, a view of the objects at its levels of detail.
@@ -56,7 +57,7 @@ class Gpu:
     def parameters(self, file: str, **members: Any) -> Buffer:
         """The `AnconPass` that one of the engine's shaders declares."""
         block = self._parameters.get(file) or self._parameters.setdefault(file, UniformBlock(self.device, file))
-        block.set(**members)
+        block.update(members)
         return block.buffer
 
     def cover(

@@ -86,7 +86,7 @@ class Planner:
         for asset in list(self._assets.changed):
             self._take_change(asset)
             self._assets.changed.discard(asset)
-        for number in sorted(self._outdated):
+        for number in sorted(self._outdated) if self._outdated else ():
             self._enter(number)
             self._outdated.remove(number)
         self._geometry.trim()

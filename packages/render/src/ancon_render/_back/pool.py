@@ -13,6 +13,7 @@ _IDLE_SIZES = 3
 class Pool:
     def __init__(self) -> None:
         self.now = 0
+        self._oldest = 0  # Nothing that is kept was last asked for before this.
         self._entries: dict[Hashable, list[Any]] = {}  # The thing, and when it was last asked for.
         # The same for sized targets, in the order in which they were asked for.
         self._sizes: dict[tuple[int, int], tuple[dict[Hashable, Any], int]] = {}
@@ -43,9 +44,11 @@ class Pool:
 
     def tick(self) -> None:
         self.now += 1
-        self._drop_idle(self._entries)
-        self._drop_idle(self._sizes)
+        if self.now > self._oldest + IDLE_TICKS:
+            self._oldest = min(self._drop_idle(self._entries), self._drop_idle(self._sizes))
 
-    def _drop_idle(self, entries: dict[Any, Any]) -> None:
+    def _drop_idle(self, entries: dict[Any, Any]) -> int:
+        """Returns the earliest time at which any of the rest was asked for."""
         for key in [key for key, (_, asked) in entries.items() if self.now - asked > IDLE_TICKS]:
             del entries[key]
+        return min((asked for _, asked in entries.values()), default=self.now)

@@ -1,7 +1,8 @@
 """A view, in the forms that culling and shaders need."""
 
 import math
-from functools import cached_property
+from collections.abc import Iterable
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ REVERSE: Any = glm.dmat4(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, -0.5, 0, 0, 0, 0.5, 1)
 # From the rows x, y, z, w of a clip matrix to its planes: left, right, bottom, top, far, near.
 _PLANES = np.array([(1, 0, 0, 1), (-1, 0, 0, 1), (0, 1, 0, 1), (0, -1, 0, 1), (0, 0, 1, 0), (0, 0, -1, 1)], float)
 _CORNERS = np.array([(x, y, z, 1) for z in (1, 0.5) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))], float)
+_MAT3, _MAT4 = Struct("9d"), Struct("16d")
 _PARALLEL_SKY = 0.5  # An orthographic view would show one point of the sky, so it borrows this half-height.
 
 # The forward and up of each face of a cubemap, which is sampled at (x, y, -z) so that no face is mirrored.
@@ -49,39 +51,42 @@ class Frustum:
         matrix: Any = glm.dmat4(view.matrix)
         projection: Any = REVERSE * glm.dmat4(view.projection)
         pose: Any = glm.inverse(matrix)
-        scale = glm.length(pose[2].xyz)
-        clip = projection * matrix
-        self.view = view
-        self.orthographic = view.orthographic
-        self.position, self.forward = vec3(pose[3].xyz), vec3(pose[2].xyz / -scale)
+        back, clip = pose[2].xyz, projection * matrix
+        scale = glm.length(back)
+        self.view, self.orthographic = view, projection[2, 3] == 0
+        self.position, self.forward = vec3(pose[3].xyz), vec3(back / -scale)
         self.near, self.far = view.near * scale, view.far * scale
-        self.clip: AnyArray = np.array(clip, order="C")
-        self.planes = box_planes(self.clip)
-        self.depth_plane = np.array((*self.forward, -glm.dot(self.forward, self.position)), np.float32)
         self.mirrored = glm.determinant(clip) < 0
+        self._clip, rows = clip, glm.transpose(clip)
+        self.clip: AnyArray = np.frombuffer(rows.to_bytes()).reshape(4, 4)
+        x, y, z, w = rows
+        self._take_planes((w + x, w - x, w + y, w - y, z, w - z))
         self._depth_terms = (projection[3, 2] * scale, projection[3, 3] * scale, projection[2, 2], projection[2, 3])
         if self.orthographic:
             across = _PARALLEL_SKY * projection[1, 1] / projection[0, 0]
             rays = glm.dmat3(glm.scale(pose, glm.dvec3(across, _PARALLEL_SKY, -1)))
         else:
-            rays = glm.inverse(glm.dmat3(*clip[0].xyw, *clip[1].xyw, *clip[2].xyw))
-        right, up, ahead = rays.to_list()
+            rays = glm.inverse(glm.transpose(glm.dmat3(x.xyz, y.xyz, w.xyz)))
         self.members = {  # Its part of the shaders' `AnconView`.
-            "clip_from_world": self.clip.T.ravel().tolist(),
-            "rays": (*right, *up, *ahead),
+            "clip_from_world": _MAT4.unpack(clip.to_bytes()),
+            "rays": _MAT3.unpack(rays.to_bytes()),
             "depth_terms": self._depth_terms,
-            "camera_position": tuple(self.position),
+            "camera_position": self.position,
             "orthographic": self.orthographic,
-            "camera_forward": tuple(self.forward),
+            "camera_forward": self.forward,
         }
-        self._clip = clip
 
-    @cached_property
-    def sphere_planes(self) -> Floats:
-        """(6, 5): times a centre, 1 and a radius, each row is negative if that sphere lies outside that plane."""
-        normals = self.planes[:, :3]
-        lengths = np.sqrt(np.einsum("ij,ij->i", normals, normals))
-        return np.concatenate((self.planes[:, :4], lengths[:, None]), axis=1)
+    def _take_planes(self, planes: Iterable[glm.dvec4]) -> None:
+        """As `box_planes` would, but a moving camera has a new frustum in each frame, and one array is quicker."""
+        for_boxes, for_spheres = list[float](), list[float]()
+        for x, y, z, w in planes:
+            for_boxes += x, y, z, w, abs(x), abs(y), abs(z)
+            for_spheres += x, y, z, w, math.hypot(x, y, z)
+        numbers = np.array((*for_boxes, *for_spheres, *self.forward, -glm.dot(self.forward, self.position)), np.float32)
+        self.planes: Floats = numbers[:42].reshape(6, 7)
+        # Times a centre, 1 and a radius, each row is negative if that sphere lies outside that plane.
+        self.sphere_planes: Floats = numbers[42:72].reshape(6, 5)
+        self.depth_plane: Floats = numbers[72:]
 
     @property
     def diagonal(self) -> float:

@@ -84,7 +84,7 @@ class _Camera:
         if light.local is not None:
             light = replace(light, touching=[clusters.touching(frustum, light.local.spheres)])
         shared = self._lighting.bind(light, frustum, 0) | dict.fromkeys(SCREEN, gpu.textures.blank(cube=False))
-        gpu.view.set(**gpu.view_values(frustum, (side, side), light.sun))
+        gpu.view.update(gpu.view_values(frustum, (side, side), light.sun))
         # The backs of surfaces are black, so that a probe in a wall or behind one does not see through it.
         backs, fronts = (
             Variant(light.features - _LEFT_OUT, mirrored=True, color=False),

@@ -165,7 +165,7 @@ class Capture:
 
     def _draw_labels(self, frustum: Frustum, seen: DrawList, labels: Target, rect: Rect) -> None:
         gpu, variant = self._gpu, Variant(_LABELS_PASS, frustum.mirrored, blend=False)
-        gpu.view.set(**gpu.view_values(frustum, self._size, None))
+        gpu.view.update(gpu.view_values(frustum, self._size, None))
         shared = gpu.shared | dict.fromkeys(SCREEN, gpu.textures.blank(cube=False))
         lists = [seen.commands(queue, variant)[0] for queue in sorted(seen.runs)]
         gpu.device.render(labels, lists, shared, viewport=rect)

@@ -7,7 +7,7 @@ from ancon import ZERO
 from ancon_render._back.gpu import Gpu
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.features import Features
-from ancon_render._passes.frame import ChosenEffects, Shot
+from ancon_render._passes.frame import NO_EFFECTS, ChosenEffects, Shot
 from ancon_render._passes.history import History
 from ancon_render._passes.occlusion import OcclusionStage
 from ancon_render._stages import RenderStages
@@ -22,7 +22,7 @@ class EffectChooser:
     def __init__(self, gpu: Gpu, features: Features) -> None:
         self._gpu, self._features = gpu, features
         self._scene, self._stages = gpu.app[Scene], gpu.app[RenderStages]
-        self._plain = ChosenEffects(CameraEffects(), None, features)
+        self._plain = ChosenEffects(NO_EFFECTS, None, features)
         self._frame = -1
         self._repeats: dict[object, int] = {}  # In that frame.
 

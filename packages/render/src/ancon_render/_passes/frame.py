@@ -20,9 +20,11 @@ from ancon_render._passes.immediate import LinePass, WideLines
 from ancon_render._passes.lighting import SharedLighting
 from ancon_render._passes.reflections import trace_reflections
 from ancon_render._passes.surfaces import Surfaces, draw_surfaces
-from ancon_scene import CameraEffects, Draw, Material, RenderTexture, View
+from ancon_scene import CameraEffects, Material, RenderTexture, View
 
+NO_EFFECTS = CameraEffects()
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
+_OPAQUE, _BLENDED, _ON_TOP = Queue  # An enum's attributes are slow to look up.
 
 
 class Shot(NamedTuple):
@@ -82,7 +84,7 @@ class CameraFrame:
         if self.effects.reflections:
             self._reflect()
         self._has_opaque = True
-        self._queue(Queue.OPAQUE)
+        self._queue(_OPAQUE)
 
     def sky(self) -> None:
         light, view = self.light, self.shot.view
@@ -98,11 +100,11 @@ class CameraFrame:
             self._keep_light()
             self.shared |= self._features.placeholders(["reflections"])
         self._lines(depth_test=True)
-        self._queue(Queue.BLENDED)
+        self._queue(_BLENDED)
 
     def on_top(self) -> None:
         if not self.as_light:
-            self._queue(Queue.ON_TOP)
+            self._queue(_ON_TOP)
             self._lines(depth_test=False)
 
     def flush(self) -> None:
@@ -115,7 +117,7 @@ class CameraFrame:
     def _queue(self, queue: Queue) -> None:
         if queue in self.visible.runs:
             variant = Variant(self.light.features, self.frustum.mirrored)
-            if queue != Queue.OPAQUE and self.gpu.materials.any_refracts:
+            if queue != _OPAQUE and self.gpu.materials.any_refracts:
                 self._refracting(queue, variant)
             else:
                 self._add(*self.visible.commands(queue, variant))
@@ -140,17 +142,19 @@ class CameraFrame:
 
     def _lines(self, *, depth_test: bool) -> None:
         gpu = self.gpu
-        if not self.as_light and (segments := gpu.app[Draw].segments):
+        if self.as_light or not (draw := gpu.draw).any_lines:
+            return
+        if segments := draw.segments:
             lines = gpu.pool.get(("lines", depth_test), lambda: LinePass(gpu, depth_test=depth_test))
             self._waiting += lines.commands(segments)
-        if not self.as_light and (wide := gpu.app[Draw].wide_segments) is not None:
+        if (wide := draw.wide_segments) is not None:
             quads = gpu.pool.get(("wide lines", depth_test), lambda: WideLines(gpu, depth_test=depth_test))
             self._waiting += quads.commands(wide)
 
     def _reflect(self) -> None:
         assert self.history is not None
         if (light := self.history.last("light")) is None:  # With no last picture to show, this one is drawn twice.
-            self._queue(Queue.OPAQUE)
+            self._queue(_OPAQUE)
             self.flush()
             light = self.canvas.color(copy=True)
         with self.gpu.timers.timed("reflections"):

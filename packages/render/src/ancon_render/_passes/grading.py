@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ancon_render._back.colors import linear_rgb
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._contract import Buffer
-from ancon_scene import CameraEffects, ColorLut, to_linear
+from ancon_scene import CameraEffects, ColorLut
 
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
 _BALANCE_STOPS = 0.5  # Of red against blue, or green against both, at a temperature or tint of 1.
@@ -16,7 +17,6 @@ _BALANCE_STOPS = 0.5  # Of red against blue, or green against both, at a tempera
 class Grading:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
-        self._colors: dict[tuple[float, ...], list[float]] = {}
 
     def inputs(self, effects: CameraEffects) -> tuple[str, dict[str, Any], Shared]:
         """The shader's defines, values and own resources."""
@@ -27,7 +27,7 @@ class Grading:
             warm, pink = (2 ** (_BALANCE_STOPS * each) for each in (grading.temperature, grading.tint))
             gains = warm, 1 / pink, 1 / warm
             brightness = sum(gain * share for gain, share in zip(gains, _LUMINANCE, strict=True))
-            passed = self._linear(tuple(grading.color_filter))
+            passed = linear_rgb(grading.color_filter)
             balance = [gain * part / brightness for gain, part in zip(gains, passed, strict=True)]
             defines += " GRADING"
             values |= {"balance": balance, "contrast": grading.contrast, "saturation": grading.saturation}
@@ -38,14 +38,9 @@ class Grading:
             defines += " FIRST_TABLE SECOND_TABLE" if len(tables) > 1 else " FIRST_TABLE"
         if vignette := effects.vignette:
             defines += " VIGNETTE"
-            values["rim"] = *self._linear(tuple(vignette.color)), vignette.intensity
+            values["rim"] = *linear_rgb(vignette.color), vignette.intensity
             values["rim_start"] = vignette.start
         return defines, values, own
-
-    def _linear(self, color: tuple[float, ...]) -> list[float]:
-        if color not in self._colors:
-            self._colors = dict([*list(self._colors.items())[-7:], (color, to_linear(color).tolist())])
-        return self._colors[color]
 
     def _upload(self, tables: Sequence[ColorLut]) -> tuple[Buffer, int]:
         """As `color_table.glsl` reads them, with the texel at which the second starts."""

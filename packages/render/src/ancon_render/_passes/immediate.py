@@ -127,7 +127,7 @@ def draw_overlays(gpu: Gpu, overlays: Sequence[OverlayDraw], target: Target, siz
         number for at, first, count in placed for number in (count, 1, at.first_index + first, at.first_vertex, 0)
     ]
     lists = [gpu.pool.get("overlays", lambda: _Singles(gpu)).record(keys, commands)]
-    gpu.view.set(**gpu.view_values(_window_view(size), target.size, None))
+    gpu.view.update(gpu.view_values(_window_view(size), target.size, None))
     gpu.device.render(target, lists, gpu.shared)
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ancon import AnyArray, Component, Rows
+from ancon_render._back.colors import linear_rgb
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import Defines
 from ancon_render._front import cascades, clusters, lights
@@ -22,11 +23,12 @@ from ancon_render._passes.local_shadows import LocalShadows
 from ancon_render._passes.probes import Probes
 from ancon_render._passes.shadows import SunShadows, shrunk
 from ancon_render._passes.sky import Sky
-from ancon_scene import Environment, HeightFog, LightingFeature, LightProbeVolume, LightTable, Scene, Skybox, to_linear
+from ancon_scene import HeightFog, LightingFeature, LightProbeVolume, LightTable, Skybox
 
 _C = TypeVar("_C", bound=Component)
 _log = logging.getLogger("ancon.render")
 _DIM_GREY = (0.06, 0.06, 0.06)  # Linear. Enough to make out a scene that has no light yet.
+_BLACK = (0.0, 0.0, 0.0)
 _NO_CASCADES = (1e6, 0.0, 0.0, 1.0) * cascades.CASCADES  # No point lies in these.
 
 
@@ -48,10 +50,8 @@ class SharedLighting:
     fog: Fog | None = None
     volumes: Sequence[LightProbeVolume] = ()
     shared: Shared = field(default_factory=dict)  # Its maps and tables.
-
-    @property
-    def sun(self) -> lights.Sun | None:
-        return max(self.suns, key=lambda sun: sum(sun.color), default=None)
+    sun: lights.Sun | None = None  # The brightest.
+    sun_numbers: Sequence[float] = ()  # `suns`, as shaders read them.
 
 
 @dataclass(slots=True)
@@ -62,15 +62,27 @@ class _Placed:
     version: int = 0
     suns: list[lights.Sun] = field(default_factory=list)
     local: lights.LocalLights | None = None
+    sun: lights.Sun | None = None
+    sun_numbers: Sequence[float] = ()
+    features: set[LightingFeature] = field(default_factory=set)  # Those that follow from the lights alone.
+
+    def take(self, suns: list[lights.Sun], local: lights.LocalLights | None) -> None:
+        self.suns, self.local, self.sun = suns, local, max(suns, key=lambda sun: sum(sun.color), default=None)
+        self.sun_numbers = [number for sun in suns for number in (*sun.toward, *sun.color)]
+        needs: dict[LightingFeature, object] = {
+            "lamps": local,
+            "sun_shadows": suns and suns[0].shadows,
+            "more_suns": len(suns) > 1,
+        }
+        self.features = {feature for feature, needed in needs.items() if needed}
 
 
 class Lighting:
     def __init__(self, gpu: Gpu, probes: Probes) -> None:
         self.features = Features(gpu)
         self._gpu, self._probes = gpu, probes
-        self._scene, self._environment = gpu.app[Scene], gpu.app[Environment]
+        self._scene, self._environment = gpu.scene, gpu.environment
         self._local, self._clusters = gpu.device.buffer("table", 16), gpu.device.buffer("uint_table", 16)
-        self._colors: dict[object, list[list[float]]] = {}
         self._fog_reader, self._volumes = FogReader(), LightVolumes(gpu)
         self._warned: set[str] = set()
 
@@ -78,18 +90,18 @@ class Lighting:
         self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], layers: int, shrink: int = 0
     ) -> SharedLighting:
         """Draw the shadow maps and the sky's light for `views`, which see the slots `seen`."""
-        gpu, world, placed = self._gpu, self._gpu.app.world, self._placed(layers)
+        gpu, placed = self._gpu, self._placed(layers)
         touching = [clusters.touching(view, placed.local.spheres) for view in views] if placed.local else []
         light, used = SharedLighting(layers, placed.suns, placed.local, touching), self._features_of(placed, layers)
-        light.shrink = shrink
+        light.shrink, light.sun, light.sun_numbers = shrink, placed.sun, placed.sun_numbers
         self.features.turn_on(used)
         if not any(map(len, seen)):
             used.discard("sun_shadows")
-        light.features, light.shared = self.features.defines, self.features.placeholders(self.features.on - used)
-        for skybox in self._scene.running(Skybox):
-            if layers >> world.layers.index(skybox.entity.layer) & 1:
-                light.skybox = skybox
-        if light.skybox is not None:
+        light.features = self.features.defines
+        if unused := self.features.on - used:
+            light.shared = self.features.placeholders(unused)
+        if "sky" in used:
+            light.skybox = self._on(Skybox, layers)[-1]
             light.sky = gpu.pool.get(("sky", id(light.skybox), layers), lambda: Sky(gpu))
             light.shared["ancon_sky"] = light.sky.light(light.skybox, light.sun)
         if "height_fog" in used:
@@ -110,8 +122,8 @@ class Lighting:
         light.shared["ancon_light_probes"] = self._volumes.image(self._scene.running(LightProbeVolume))
 
     def _on(self, kind: type[_C], layers: int) -> list[_C]:
-        index = self._gpu.app.world.layers.index
-        return [each for each in self._scene.running(kind) if layers >> index(each.entity.layer) & 1]
+        running, index = self._scene.running(kind), self._gpu.app.world.layers.index
+        return running and [each for each in running if layers >> index(each.entity.layer) & 1]
 
     def needed_features(self, layers: int) -> set[LightingFeature]:
         """The features that shaders need. They depend on what the scene has and not on what is in view, so turning
@@ -120,18 +132,20 @@ class Lighting:
         return self._features_of(self._placed(layers), layers)
 
     def _features_of(self, placed: _Placed, layers: int) -> set[LightingFeature]:
-        needs: dict[LightingFeature, object] = {
-            "lamps": placed.local,
-            "lamp_shadows": placed.local and len(placed.local.shadowed) and self._gpu.settings.shadowed_lamps,
-            "sun_shadows": placed.suns and placed.suns[0].shadows,
-            "more_suns": len(placed.suns) > 1,
-            "fog": self._environment.fog_far is not None,
-            "sky": self._on(Skybox, layers),
-            "height_fog": self._on(HeightFog, layers),
-            "light_probes": [volume for volume in self._on(LightProbeVolume, layers) if volume.probes],
-            "probes": self._probes,
-        }
-        return {feature for feature, needed in needs.items() if needed}
+        needed, volumes = placed.features.copy(), self._on(LightProbeVolume, layers)
+        if placed.local and len(placed.local.shadowed) and self._gpu.settings.shadowed_lamps:
+            needed.add("lamp_shadows")
+        if self._environment.fog_far is not None:
+            needed.add("fog")
+        if self._on(Skybox, layers):
+            needed.add("sky")
+        if self._on(HeightFog, layers):
+            needed.add("height_fog")
+        if volumes and any(volume.probes for volume in volumes):
+            needed.add("light_probes")
+        if self._probes:
+            needed.add("probes")
+        return needed
 
     def bind(self, light: SharedLighting, view: Frustum, number: int) -> Shared:
         """Fill `AnconLighting` for one of those views, which is the `number`th. Returns what its passes share."""
@@ -161,8 +175,8 @@ class Lighting:
             lamp_texels=lamp_texels,
             sun_axes=light.sun_axes,
             cascades=light.cascades,
-            suns=[number for sun in light.suns for number in (*sun.toward, *sun.color)],
-            probes=[number for probe in probes for number in probe],
+            suns=light.sun_numbers,
+            probes=probes and [number for probe in probes for number in probe],
         )
         shared = self._gpu.shared | light.shared
         if "ANCON_LAMPS" in light.features:
@@ -178,8 +192,8 @@ class Lighting:
         if table is not placed.table or (
             version != placed.version and np.count_nonzero(poses.changed(table.rows, placed.version))
         ):
-            placed.table, placed.suns = table, self._suns(table, layers)
-            placed.local = lights.local_lights(table, poses, layers)
+            placed.take(self._suns(table, layers), lights.local_lights(table, poses, layers))
+            placed.table = table
         placed.version = version
         return placed
 
@@ -239,11 +253,8 @@ class Lighting:
         environment = self._environment
         ambient, fog = environment.ambient_color, environment.fog_color
         background = environment.clear_color if view.view.clear_color is None else view.view.clear_color
-        typed = (0, 0, 0) if ambient is None else tuple(ambient), tuple(background if fog is None else fog)[:3]
-        if typed not in self._colors:  # Cameras take turns, so a few are kept.
-            self._colors = dict([*list(self._colors.items())[-7:], (typed, to_linear(typed).tolist())])
-        linear_ambient, linear_fog = self._colors[typed]
-        return _DIM_GREY if ambient is None and light.skybox is None else linear_ambient, linear_fog
+        unlit = _DIM_GREY if light.skybox is None else _BLACK
+        return unlit if ambient is None else linear_rgb(ambient), linear_rgb(background if fog is None else fog)
 
     def _warn(self, message: str) -> None:
         if message not in self._warned:

@@ -1,7 +1,7 @@
 """From a canvas to its destination: the lens's effects, custom ones, bloom, tone mapping and FXAA."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from ancon import ZERO
@@ -9,14 +9,19 @@ from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import FLAT
 from ancon_render._contract import CommandList, GpuImage, Target
 from ancon_render._descriptors import PipelineState, Size
-from ancon_render._passes.frame import CameraFrame
+from ancon_render._passes.frame import NO_EFFECTS, CameraFrame
 from ancon_render._passes.grading import Grading
 from ancon_render._passes.lens import blend_frames, defocus, meter
-from ancon_scene import Bloom, PostEffect, PostStack, PostVolume, Scene, Tonemap
+from ancon_scene import Bloom, PostEffect, PostStack, PostVolume, Tonemap
 
 # Given the picture so far and how to blend, the commands of one step and what they read.
 Step = Callable[[GpuImage, PipelineState], tuple[CommandList, Shared]]
 _OVER, _MIXED = PipelineState("premultiplied"), PipelineState("blend")
+
+
+@cache
+def _defines(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 class Post:
@@ -31,6 +36,22 @@ class Post:
     def finish(self, frame: CameraFrame) -> None:
         gpu, canvas, shot = self._gpu, frame.canvas, frame.shot
         stack = self._stack(frame) if shot.view.post else None
+        state = FLAT if shot.view.clear in ("all", "color") else _OVER
+        if stack is self._no_volumes and frame.effects is NO_EFFECTS and shot.size == shot.rect[2:]:
+            self._metering = None
+            commands, shared = self._tonemap(frame, stack, canvas.target.picture, state)
+        else:
+            commands, shared = self._all_but_last(frame, stack, state)
+        gpu.device.render(shot.destination, [commands], shared, viewport=shot.rect)
+        if shot.depth is not None:
+            lists = [gpu.programs.cover("copy_depth.frag")]
+            gpu.device.render(shot.depth, lists, {"ancon_depths": canvas.depth()}, viewport=shot.rect)
+
+    def _all_but_last(
+        self, frame: CameraFrame, stack: PostStack | None, state: PipelineState
+    ) -> tuple[CommandList, Shared]:
+        """Run every step but the one that draws to the destination, and return that."""
+        gpu, canvas, shot = self._gpu, frame.canvas, frame.shot
         self._meter(frame)
         if stack is None and canvas.samples and shot.destination.picture.format in ("srgb8", "rgba8"):
             stack = self._clipping
@@ -44,11 +65,7 @@ class Post:
         *earlier, last = steps
         for number, step in enumerate(earlier):
             picture = self._run(step, picture, gpu.scratch(("post", number % 2), picture.size))
-        commands, shared = last(picture, FLAT if shot.view.clear in ("all", "color") else _OVER)
-        gpu.device.render(shot.destination, [commands], shared, viewport=shot.rect)
-        if shot.depth is not None:
-            lists = [gpu.programs.cover("copy_depth.frag")]
-            gpu.device.render(shot.depth, lists, {"ancon_depths": canvas.depth()}, viewport=shot.rect)
+        return last(picture, state)
 
     def _run(self, step: Step, picture: GpuImage, target: Target, state: PipelineState = FLAT) -> GpuImage:
         commands, shared = step(picture, state)
@@ -56,7 +73,7 @@ class Post:
         return target.picture
 
     def _stack(self, frame: CameraFrame) -> PostStack:
-        volumes, quality = self._gpu.app[Scene].running(PostVolume), self._gpu.quality
+        volumes, quality = self._gpu.scene.running(PostVolume), self._gpu.quality
         stack = PostStack.at(frame.frustum.position, volumes) if volumes else self._no_volumes
         # A capture, or a view's first picture, has no earlier frames to be smoothed by.
         alone = frame.effects.temporal_aa and not frame.canvas.samples and frame.history and not frame.history.jittered
@@ -118,7 +135,7 @@ class Post:
         shared: Shared = {"ancon_picture": picture}
         if parameters:
             shared["AnconPass"] = self._gpu.parameters(file, **parameters)
-        return self._gpu.cover(file, frozenset(define.split()), state, own), shared
+        return self._gpu.cover(file, _defines(define), state, own), shared
 
     def _exposed(
         self,

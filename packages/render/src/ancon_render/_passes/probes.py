@@ -36,7 +36,7 @@ class Probes:
 
     def refresh(self) -> None:
         """Capture those that are due. They see the scene lit by the sky, and not by each other."""
-        probes = self._gpu.app[Scene].running(ReflectionProbe)
+        probes = self._gpu.scene.running(ReflectionProbe)
         if not (probes or self._captures):
             return
         known = {id(capture.probe): capture for capture in self._captures}

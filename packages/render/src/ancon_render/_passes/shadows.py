@@ -65,7 +65,7 @@ class SunShadows:
                 outdated[number] = shown
         for number, shown in outdated.items():
             lists = [casters.commands(number, _CLAMPED)[0]] if number in casters.runs else []
-            gpu.view.set(**{**view_values, "clip_from_world": clips[number].T.ravel().tolist()})
+            gpu.view.update({**view_values, "clip_from_world": clips[number].T.ravel().tolist()})
             gpu.device.render(self._targets[number], lists, gpu.shared, clear_depth=True)
             gpu.shadow_maps += 1
             self._shown[number] = shown

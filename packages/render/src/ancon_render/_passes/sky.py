@@ -78,7 +78,7 @@ class Sky:
         shared = gpu.shared.copy()
         lists = [self.commands(skybox, shared, as_light=True, state=FLAT)]
         for frustum, face in zip(self._faces, self._cube.faces, strict=True):
-            gpu.view.set(**gpu.view_values(frustum, face.size, sun))
+            gpu.view.update(gpu.view_values(frustum, face.size, sun))
             gpu.device.render(face, lists, shared)
         self._cube.image.make_mipmaps()
         self._radiance.blur(self._cube.image)

@@ -14,6 +14,7 @@ _log = logging.getLogger("ancon.input")
 # In GLFW's order, which is the enums' own.
 _CONTROLS = (*GamepadButton, *GamepadAxis)
 _MAPPING = re.compile(r"([0-9a-fA-F]{32})\s*,([^,]*),\s*(.*:.*)")
+_FULL_SCAN = 64  # Polls.
 _FOR_SDL_ALONE = ("xinput,", "hidapi,", "default,")
 _LONGEST_NAME, _LONGEST_LINE = 127, 1023  # Bytes. GLFW drops a mapping that is past either.
 
@@ -63,11 +64,18 @@ class Gamepads:
         self._values: dict[int, tuple[float, ...]] = {}  # By slot, as last reported.
         self._unmapped: set[bytes] = set()  # By GUID.
         self._motors: RumbleMotors | None = None
+        self._polls = self._in_use = 0  # Every slot from `_in_use` on was free.
 
     def poll(self) -> None:
+        """A new device takes the first free slot, so those beyond it are looked at only now and then."""
+        last = glfw.JOYSTICK_LAST if self._polls % _FULL_SCAN == 0 else self._in_use
+        self._polls, self._in_use = self._polls + 1, 0
         for slot in range(glfw.JOYSTICK_LAST + 1):
+            if slot > last and slot > self._in_use:
+                break
             state = None
             if glfw.joystick_present(slot):
+                self._in_use = slot + 1
                 if glfw.joystick_is_gamepad(slot):
                     state = glfw.get_gamepad_state(slot)
                 else:

@@ -82,7 +82,8 @@ class NativeWindow:
             glfw.poll_events()
         if self._frames is not None:
             self._frames.poll()
-        _close_dropped()
+        if _dropped:
+            _close_dropped()
 
     def when_safe(self, close: Callable[[], None]) -> None:
         """Call `close` now or soon: GLFW destroys a window only on the thread that made it, and not in a callback."""

@@ -38,7 +38,9 @@ class Window:
                 size = glfw.get_window_size(self._handle)  # Windows gives no more than fits on the desktop.
             self._resized(*size)
             self._pixels_resized(*size)
+        self._content_scale: float = glfw.get_window_content_scale(self._handle)[0]
         listen(self._handle, app.input)
+        self._on(glfw.set_window_content_scale_callback, self._rescaled)
         self._on(glfw.set_window_size_callback, self._resized)
         self._on(glfw.set_framebuffer_size_callback, self._pixels_resized)
         self._on(glfw.set_window_iconify_callback, self._iconify)
@@ -53,7 +55,7 @@ class Window:
     def scale(self) -> float:
         if self._wayland:  # There, all of it is in `pixel_size`.
             return 1.0
-        return float(glfw.get_window_content_scale(self._handle)[0] * self._size[0] / self.pixel_size[0]) or 1.0
+        return float(self._content_scale * self._size[0] / self.pixel_size[0]) or 1.0
 
     @property
     def monitors(self) -> tuple[Monitor, ...]:
@@ -131,6 +133,9 @@ class Window:
     def _pixels_resized(self, width: int, height: int) -> None:
         if width and height:
             self.pixel_size = (width, height)
+
+    def _rescaled(self, across: float, _down: float) -> None:
+        self._content_scale = across
 
     # The rest
 

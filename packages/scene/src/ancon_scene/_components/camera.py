@@ -1,7 +1,8 @@
 """Cameras."""
 
 import math
-from typing import Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack, get_args
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack, get_args
 
 import numpy as np
 from pyglm import glm
@@ -17,6 +18,7 @@ from ancon import (
     check,
     engine_hook,
     mat4,
+    quat,
     vec2,
     vec3,
     vec4,
@@ -30,6 +32,8 @@ from ancon_scene._view import Ray, View
 
 Clear: TypeAlias = Literal["all", "color", "depth", "none"]
 PostMode: TypeAlias = Literal["auto", "on", "off"]
+_LENS = "fov", "height", "intrinsics", "near", "far", "_grid"
+_VIEW_SETTINGS = attrgetter(*_LENS, "culling_mask", "clear", "clear_color", "target", "post")
 
 
 class CameraOptions(TypedDict, total=False):
@@ -85,6 +89,7 @@ class Camera(Listed):
         "_grid",
         "_height",
         "_intrinsics",
+        "_last_view",
         "_near",
         "_post",
         "_priority",
@@ -133,6 +138,7 @@ class Camera(Listed):
         self.clear, self.clear_color, self.target, self.post, self.auto_draw = "all", None, None, "auto", True
         self.intrinsics = None
         self._adopted: tuple[mat4, mat4] | None = None
+        self._last_view: tuple[object, Any] = None, None  # What it was made from, and the view.
         self._grid: PixelGrid | None = None  # While a `PixelPerfect` runs.
         for name, value in options.items():
             setattr(self, check.choice(name, "A camera's option", CameraOptions.__annotations__), value)
@@ -197,24 +203,21 @@ class Camera(Listed):
     def view(self, aspect: float | None = None) -> View:
         """Its matrices and settings as they are now. `aspect`, width over height, is its viewport's unless given."""
         if self._adopted is not None:
-            matrix, projection = self._adopted
-        else:
-            size = self._rect()[1] if aspect is None else vec2(check.number(aspect, "The aspect", above=0), 1)
-            projection = self._projection(size.x / size.y)
-            matrix = glm.translate(
-                glm.mat4_cast(glm.conjugate(self.transform.world_rotation)), -self.transform.world_position
-            )
+            return self._view_through(*self._adopted)
+        size = self._rect()[1] if aspect is None else vec2(check.number(aspect, "The aspect", above=0), 1)
+        position, rotation = self.transform.world_position, quat(self.transform.world_rotation)
+        if (inputs := (position, rotation, size, _VIEW_SETTINGS(self))) != self._last_view[0]:
+            matrix = glm.translate(glm.mat4_cast(glm.conjugate(rotation)), -position)
             if self._grid is not None:
                 matrix[3] = self._grid.snapped(vec4(matrix[3]))
+            self._last_view = inputs, self._view_through(matrix, self._projection(size.x / size.y))
+        view: View = self._last_view[1]
+        return view
+
+    def _view_through(self, matrix: mat4, projection: mat4) -> View:
         post = self.post == "on" or (self.post == "auto" and self.target is None)
-        return View(
-            matrix,
-            projection,
-            culling_mask=self.culling_mask,
-            clear=self.clear,
-            clear_color=self.clear_color,
-            post=post,
-        )
+        mask, clear = self.culling_mask, self.clear
+        return View(matrix, projection, culling_mask=mask, clear=clear, clear_color=self.clear_color, post=post)
 
     def screen_to_ray(self, point: Vec2Like) -> Ray:
         """The ray through a point of the window, or of its target, in pixels from the top left: `input.cursor`."""

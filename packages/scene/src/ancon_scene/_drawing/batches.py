@@ -59,7 +59,8 @@ class SpriteBatches:
         self._materials: dict[Texture | RenderTexture, Material] = {}
 
     def restart(self) -> None:
-        self._materials, self._batches = {batch.texture: batch.material for batch in self._batches}, []
+        if self._batches or self._materials:
+            self._materials, self._batches = {batch.texture: batch.material for batch in self._batches}, []
 
     def open(self, texture: Texture | RenderTexture, order: int) -> OverlayBatch:
         if texture not in self._materials:

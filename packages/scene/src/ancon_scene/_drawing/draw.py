@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ from ancon_scene._drawing.records import FrameLists, LineDraw, MeshDraw, Overlay
 from ancon_scene._drawing.sprites import BitmapFont, Sprite
 
 _WHITE = (1, 1, 1)
+_ORDER = attrgetter("order")
 _WIDEST = 256
 _SMALL = 1e30  # Numbers whose length is below this fit a float32.
 
@@ -222,6 +224,12 @@ class Draw(Service):
     # For renderers
 
     @property
+    def any_lines(self) -> bool:
+        """Whether `segments` or `wide_segments` has any."""
+        lists = self._current()
+        return bool(lists.lines or lists.single_lines or lists.wide or lists.single_wide)
+
+    @property
     def segments(self) -> Sequence[LineDraw]:
         """The lines of this frame, or of the last between frames."""
         return tuple(self._current().gather_lines())
@@ -237,23 +245,28 @@ class Draw(Service):
     @property
     def meshes(self) -> tuple[MeshDraw, ...]:
         """This frame's meshes, followed by what each source gives now."""
-        given = [draw for source in self._sources for draw in source()] if self._sources else ()
+        given: list[MeshDraw] = []
+        for source in self._sources:
+            given += source()
         return (*self._current().meshes, *given)
 
     @property
     def overlays(self) -> Sequence[OverlayDraw]:
         """This frame's overlays, sprites and text, bottom first."""
         overlays = self._current().overlays
+        if not overlays:
+            return ()
         self._sprites.flush()
         return [
             OverlayDraw(each.mesh, each.material, None, each.span, each.order)
             if isinstance(each, OverlayBatch)
             else each
-            for each in sorted(overlays, key=lambda overlay: overlay.order)
+            for each in sorted(overlays, key=_ORDER)
         ]
 
     def _current(self) -> FrameLists:
-        return self._lists_for(self._app.time.frame)
+        frame = self._app.time.frame
+        return self._lists if self._lists.frame >= frame else self._lists_for(frame)
 
     def _open(self) -> FrameLists:
         app = self._app
@@ -261,9 +274,8 @@ class Draw(Service):
         return self._lists if self._lists.frame >= frame else self._lists_for(frame)
 
     def _lists_for(self, frame: int) -> FrameLists:
-        if self._lists.frame < frame:
-            self._lists = FrameLists(frame)
-            self._sprites.restart()
+        self._lists = FrameLists(frame)
+        self._sprites.restart()
         return self._lists
 
 

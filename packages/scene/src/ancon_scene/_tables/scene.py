@@ -49,12 +49,14 @@ class Scene(Service):
 
     def running(self, kind: type[_C]) -> list[_C]:
         """Each `Camera`, `Light`, `Skybox`, `ReflectionProbe`, `PostVolume` or `Pointer` that runs, oldest first."""
-        return list(self._running.get(kind, {}).values())  # type: ignore[arg-type]
+        found = self._running.get(kind)
+        return list(found.values()) if found else []  # type: ignore[arg-type]
 
     @property
     def cameras(self) -> list["Camera"]:
         """The running cameras in drawing order: those with a target first, and each group by rising priority."""
-        return sorted(self._cameras.values(), key=lambda camera: (camera.target is None, camera.priority))
+        cameras = list(self._cameras.values())
+        return cameras if len(cameras) < 2 else sorted(cameras, key=lambda one: (one.target is None, one.priority))
 
     @property
     def main_camera(self) -> "Camera | None":
