@@ -72,26 +72,25 @@ static void skin_rows(const Mat4 *bone, const float bind[16], float rows[12]) {
 FUNCTION(pose_skins) {
     Call call;
     const Mat4 *matrices;
-    const Row *rigs, *weighted;
-    const float *binds;
-    const Vec3 *bone_boxes;
+    const Row *rigs, *bones;
+    const float *binds, *bone_boxes;
     float *palette, *boxes;
     if (!begin(&call, args, count,
-               "matrices: f32[b,n,4,4], rigs: row[n], binds: f32[b,4,4], weighted: row[w], bone_boxes: f32[w,2,3], "
+               "matrices: f32[w,n,4,4], rigs: row[n], bones: row[w], binds: f32[w,4,4], bone_boxes: f32[w,2,4], "
                "palette: f32[r,b,3,4]!, boxes: f32[2,3,r]!",
-               &matrices, &rigs, &binds, &weighted, &bone_boxes, &palette, &boxes)) {
+               &matrices, &rigs, &bones, &binds, &bone_boxes, &palette, &boxes)) {
         return NULL;
     }
-    Row length = size_of(&call, 'n'), bones = size_of(&call, 'b'), rig_count = size_of(&call, 'r');
-    release_gil(&call, length * bones);
+    Row length = size_of(&call, 'n'), bone_count = size_of(&call, 'b'), rig_count = size_of(&call, 'r');
+    release_gil(&call, length * size_of(&call, 'w'));
     for (Row i = 0, rig; i < length && within(&call, rig = rigs[i], rig_count); i++) {
-        for (Row bone = 0; bone < bones; bone++) {
-            skin_rows(&matrices[bone * length + i], binds + 16 * bone, palette + 12 * (rig * bones + bone));
-        }
         float low[4] = {INFINITY, INFINITY, INFINITY, 0}, high[4] = {-INFINITY, -INFINITY, -INFINITY, 0};
-        for (Row box = 0, bone; box < size_of(&call, 'w') && within(&call, bone = weighted[box], bones); box++) {
+        for (Row at = 0, bone; at < size_of(&call, 'w') && within(&call, bone = bones[at], bone_count); at++) {
+            const Mat4 *matrix = &matrices[at * length + i];
+            const float *box = bone_boxes + 8 * at;
             float center[4], half[4];
-            move_box(&matrices[bone * length + i], bone_boxes[2 * box], bone_boxes[2 * box + 1], center, half);
+            skin_rows(matrix, binds + 16 * at, palette + 12 * (rig * bone_count + bone));
+            move_box(matrix, (Vec3){box[0], box[1], box[2]}, (Vec3){box[4], box[5], box[6]}, center, half);
             for (int axis = 0; axis < 4; axis++) {
                 low[axis] = least(center[axis] - half[axis], low[axis]);
                 high[axis] = greatest(center[axis] + half[axis], high[axis]);

@@ -116,8 +116,10 @@ class Cases:
 
     def pose_skins(self):
         rigs = self.rows() if self.size else np.zeros(1, np.intp)
-        bones = self.floats(3, 4, 4), np.array((0, 2), np.intp), np.abs(self.floats(2, 2, 3))
-        return self.matrices(3, len(rigs)), rigs, *bones, self.floats(self.room, 3, 3, 4), self.floats(2, 3, self.room)
+        bone_boxes = np.abs(self.floats(2, 2, 4))
+        bone_boxes[..., 3] = 1, 0
+        bones = np.array((0, 2), np.intp), self.floats(2, 4, 4), bone_boxes
+        return self.matrices(2, len(rigs)), rigs, *bones, self.floats(self.room, 3, 3, 4), self.floats(2, 3, self.room)
 
     def forces(self, count):
         return np.column_stack((self.floats(count, 3), self.flags(count) * self.random.uniform(0, 3, count)))

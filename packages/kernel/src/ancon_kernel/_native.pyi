@@ -97,8 +97,8 @@ def fit_boxes(
 def pose_skins(
     matrices: _Array,
     rigs: _Array,
+    bones: _Array,
     binds: _Array,
-    weighted: _Array,
     bone_boxes: _Array,
     palette: _Array,
     boxes: _Array,

@@ -18,6 +18,7 @@ from ancon_render.device import (
     BindGroup,
     Buffer,
     BufferKind,
+    Calls,
     CommandList,
     Device,
     GpuImage,
@@ -180,6 +181,27 @@ class GlDevice(Device):
                 state = commands.last
             self._state = state
 
+    def render_depths(self, passes: Sequence[Any], shared: Mapping[str, Any]) -> None:
+        gl, state, first = self.gl, self._state, passes[0][0]
+        self._set_viewport(first, (0, 0, *first.size))
+        self._bind_shared(shared, 0)
+        block = GL.UNIFORM_BUFFER, BLOCK_BINDINGS["AnconView"], shared["AnconView"].name
+        calls: Calls = []
+        for target, commands, view_offset in passes:
+            if not (state and state.depth_write):
+                calls += self._transitions[state, _CLEARING]
+                state = _CLEARING
+            calls += (gl.BindFramebuffer, (GL.FRAMEBUFFER, target.name)), (gl.Clear, (GL.DEPTH_BUFFER_BIT,))
+            if commands is not None:
+                calls.append((gl.BindBufferRange, (*block, view_offset, VIEW_BYTES)))
+                if commands.first != state:
+                    calls += self._transitions[state, commands.first]
+                calls += commands.calls
+                state = commands.last
+        self._state, self._bound["AnconView"] = None, 0  # In case of an interruption.
+        replay_calls(calls, 0)
+        self._state = state
+
     def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | GpuImage]) -> None:
         assert isinstance(group, GlBindGroup)
         self._bind_shared(shared, 0)
@@ -228,6 +250,7 @@ class GlDevice(Device):
         gl = self.gl
         replay_calls(self._transitions[None, PLAIN._replace(depth_write=True)], 0)
         gl.DepthFunc(GL.LESS)
+        gl.ClearDepth(1)
         gl.ClipControl(GL.LOWER_LEFT, GL.NEGATIVE_ONE_TO_ONE)
         gl.Disable(GL.FRAMEBUFFER_SRGB)
         gl.Disable(GL.PROGRAM_POINT_SIZE)
@@ -282,5 +305,6 @@ class GlDevice(Device):
         gl.CullFace(GL.BACK)
         gl.PolygonMode(GL.FRONT_AND_BACK, GL.FILL)
         gl.DepthRange(0, 1)
+        gl.ClearDepth(0)
         gl.DepthFunc(GL.GEQUAL)
         gl.StencilMask(255)

@@ -186,6 +186,10 @@ class CommandList:
     """Recorded draws. It may be replayed in any pass, for as long as it is kept, and it keeps what they use."""
 
 
+DepthPass: TypeAlias = tuple[Target, CommandList | None, int]
+"""A target with no colour or stencil, what to draw in it, and its `view_offset`."""
+
+
 class Timestamp(ABC):
     """The moment at which the GPU had done all that came before it."""
 
@@ -280,6 +284,11 @@ class Device(ABC):
         Clearing covers the whole target, and takes depth and stencil to 0. `view_offset` is the byte, a multiple
         of `VIEW_BYTES`, at which `AnconView` starts in its buffer.
         """
+
+    def render_depths(self, passes: Sequence[DepthPass], shared: Mapping[str, Buffer | GpuImage]) -> None:
+        """Clear and draw one or more depth targets of one size. Override it if that can be quicker than `render`."""
+        for target, commands, view_offset in passes:
+            self.render(target, [commands] if commands else [], shared, clear_depth=True, view_offset=view_offset)
 
     @abstractmethod
     def dispatch(self, group: BindGroup, groups: tuple[int, int, int], shared: Mapping[str, Buffer | GpuImage]) -> None:

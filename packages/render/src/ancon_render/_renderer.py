@@ -247,9 +247,9 @@ class Renderer:
         self._effects.catch_up()
         if objects.deformation_version != self._deformation:
             self._deformation = objects.deformation_version
-            gpu.palette.write(np.ascontiguousarray(objects.palette))
-            weights = objects.blend_weights.tobytes()
-            gpu.blend_weights.write(weights + bytes(-len(weights) % 16))
+            gpu.palette.write(objects.weighted_palette)
+            if weights := objects.blend_weights.tobytes():
+                gpu.blend_weights.write(weights + bytes(-len(weights) % 16))
 
     def _draw_shots(
         self, key: object, shots: Sequence[Shot], camera: Camera | None, labelled: DrawList | None = None

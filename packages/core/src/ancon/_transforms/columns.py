@@ -1,6 +1,7 @@
 """The storage behind every transform."""
 
 from collections.abc import Callable
+from functools import cache
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
@@ -127,10 +128,15 @@ class _Deferring(Columns):
         return object.__getattribute__(self, name)
 
 
+@cache
+def _opaque(size: int) -> np.dtype[np.void]:
+    return np.dtype((np.void, size))
+
+
 def scatter(array: AnyArray, rows: Rows, values: AnyArray) -> None:
     """`array[rows] = values`, several times faster, by moving each row as one opaque item."""
     if len(rows) >= _FEW:
-        item = np.dtype((np.void, array.strides[0]))
+        item = _opaque(array.strides[0])
         source = np.ascontiguousarray(values, array.dtype).reshape(len(rows), -1).view(item)
         array.reshape(len(array), -1).view(item).put(rows, source)
     elif len(rows):

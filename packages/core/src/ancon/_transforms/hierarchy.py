@@ -3,43 +3,49 @@
 import numpy as np
 
 from ancon._kernel import compiled_function
-from ancon._math.types import Floats, Rows
+from ancon._math.types import AnyArray, Floats, Rows
 from ancon._transforms.ancestry import local_matrix
 from ancon._transforms.columns import ROOT, WRITTEN, Columns, scatter
 from ancon._transforms.watch import report_writes
 
 _FEW = 50  # Below this many rows, a glm loop beats the fixed cost of NumPy's calls.
 _CHUNK = 8192  # A chunk's temporaries stay in the cache.
+_PRODUCT_CHUNK = 1536  # Under the size at which BLAS would wake its threads.
+
+
+def _rotation_terms() -> Floats:
+    """(12, 13). Three columns of a rotation are linear in 1 and in the products of w, x, y and z with x, y and z."""
+    terms = np.zeros((3, 4, 13), np.float32)
+    products = terms[..., 1:].reshape(3, 4, 4, 3)  # A view: by column, row, first factor and second factor.
+    for a, b, c in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        terms[a, a, 0], products[a, a, 1 + b, b], products[a, a, 1 + c, c] = 1, -2, -2
+        products[a, b, 1 + a, b] = products[b, a, 1 + a, b] = products[a, b, 0, c] = 2
+        products[b, a, 0, c] = -2
+    return terms.reshape(12, 13)
+
+
+_ROTATION_TERMS = _rotation_terms()
 
 
 def local_matrices(positions: Floats, rotations: Floats, scales: Floats) -> Floats:
-    """(4 columns, 3 rows, n). The arithmetic is component-major, so every operand is contiguous."""
-    parts = np.ascontiguousarray(rotations.T)
-    doubled = parts[1:] + parts[1:]
-    wx, wy, wz = doubled * parts[0]
-    xx, yy, zz = doubled * parts[1:]
-    (xy, xz), yz = doubled[1:] * parts[1], doubled[2] * parts[2]
-    out = np.empty((4, 3, len(rotations)), np.float32)
-    out[0, 0], out[0, 1], out[0, 2] = 1 - yy - zz, xy + wz, xz - wy
-    out[1, 0], out[1, 1], out[1, 2] = xy - wz, 1 - xx - zz, yz + wx
-    out[2, 0], out[2, 1], out[2, 2] = xz + wy, yz - wx, 1 - xx - yy
-    out[:3] *= np.ascontiguousarray(scales.T)[:, None]
-    out[3] = positions.T
-    return out
-
-
-def _stored(matrices: Floats) -> Floats:
-    """From (4 columns, 3 rows, n) to (n, 4, 4) by column."""
-    out = np.empty((4, 4, matrices.shape[2]), np.float32)
-    out[:, :3], out[:3, 3], out[3, 3] = matrices, 0, 1
-    return out.transpose(2, 0, 1)
+    """(4 columns, 4 rows, n). The arithmetic is component-major, so every operand is contiguous."""
+    count, parts = len(rotations), rotations.T.copy()
+    factors, out = np.empty((13, count), np.float32), np.empty((16, count), np.float32)
+    factors[0] = out[15] = 1
+    np.multiply(parts[:, None], parts[1:], factors[1:].reshape(4, 3, count))
+    for start in range(0, count, _PRODUCT_CHUNK):
+        span = slice(start, start + _PRODUCT_CHUNK)
+        np.matmul(_ROTATION_TERMS, factors[:, span], out[:12, span])
+    out[12:15], matrices = positions.T, out.reshape(4, 4, count)
+    matrices[:3, :3] *= scales.T.copy()[:, None]
+    return matrices
 
 
 class _Forest:
     """Many dirty trees, such as a crowd's skeletons, sorted by depth. They are often the same frame after frame."""
 
     def __init__(self, columns: Columns, rows: Rows, depths: Rows) -> None:
-        self.rows = rows
+        self.key = rows.tobytes()
         self._sorted = rows.take(depths.astype(np.uint16).argsort(kind="stable"))  # NumPy radix-sorts 16 bits.
         sizes = np.bincount(depths)
         ends = sizes[sizes > 0].cumsum().tolist()
@@ -54,7 +60,7 @@ class _Forest:
         self._worlds = np.empty((4, 4, len(self._clean) + len(rows)), np.float32)  # By column, row and place.
         self._worlds[:, 3] = ((0,), (0,), (0,), (1,))
         moved = self._worlds[:, :3, len(self._clean) :]
-        self._levels = [(level, above[level], moved[..., level], moved[3, :, level]) for level in levels]
+        self._levels = [((..., level), above[level], moved[..., level]) for level in levels]
 
     def compute(self, columns: Columns) -> None:
         """Stays component-major throughout, where a product takes 20 ns; `@` on (n, 4, 4) takes 88."""
@@ -63,10 +69,8 @@ class _Forest:
             columns.positions.take(rows, 0), columns.rotations.take(rows, 0), columns.scales.take(rows, 0)
         )
         worlds[..., :clean] = columns.worlds.take(self._clean, 0).transpose(1, 2, 0)
-        for level, places, moved, origins in self._levels:
-            above = worlds.take(places, 2)
-            np.einsum("ckn,krn->crn", local[..., level], above[:3, :3], out=moved)
-            np.add(origins, above[3, :3], origins)
+        for level, places, moved in self._levels:
+            np.einsum("ckn,krn->crn", local[level], worlds.take(places, 2)[:, :3], out=moved)
         scatter(columns.worlds, rows, worlds[..., clean:].transpose(2, 0, 1))
 
 
@@ -76,7 +80,11 @@ class Hierarchy:
     def __init__(self, columns: Columns) -> None:
         self.version = 0
         self._columns = columns
-        self._behind = False  # Whether any row is stale.
+        self._behind = False  # Whether any wanted row is stale.
+        # In a world with parents: the rows whose matrices were ever asked for, and their ancestors. Most of a model's
+        # nodes may be neither.
+        self._wanted: AnyArray = np.zeros(0, np.bool_)
+        self._partly = False  # Whether the last pass left out the other rows.
         self._shape_version = -1
         self._linked: Rows = np.zeros(0, np.intp)  # ROOT, and the rows that have a parent or a child.
         self._ancestors: list[Rows] = []  # Indices into `_linked` of the ancestors 1, 2, 4, 8... levels up.
@@ -98,6 +106,8 @@ class Hierarchy:
     def world_matrices(self, rows: Rows) -> Floats:
         """(n, 4, 4), by column."""
         self.sync()
+        if self._columns.children:
+            self._want(rows)
         self._compute()
         return self._columns.worlds.take(rows, 0)
 
@@ -109,15 +119,28 @@ class Hierarchy:
         columns.stamps[rows], columns.stale[rows], self._behind = self.version, True, True
         columns.dirty_flags.fill(False)
 
+    def _want(self, rows: Rows) -> None:
+        self._measure_shape()
+        if np.count_nonzero(self._wanted.take(rows)) < rows.size:
+            self._wanted[rows] = True
+            self._want_ancestors()
+
+    def _want_ancestors(self) -> None:
+        linked = self._wanted.take(self._linked)
+        for ancestors in self._ancestors:
+            linked[ancestors[linked]] = True
+        self._wanted[self._linked], self._behind = linked, True
+
     def _compute(self) -> None:
-        if self._behind:
-            rows = self._columns.stale.nonzero()[0]
+        columns = self._columns
+        if self._behind or (self._partly and not columns.children):
+            self._partly = bool(columns.children)
+            rows = (columns.stale & self._wanted if self._partly else columns.stale).nonzero()[0]
             if len(rows) < _FEW:
                 self._compute_few(rows.tolist())
             else:
                 self._compute_many(rows)
-            self._columns.stale.fill(False)
-            self._behind = False
+            columns.stale[rows], self._behind = False, False
 
     def _with_descendants(self, rows: Rows) -> Rows:
         """A walk down from a few rows touches nothing else. It gives up if their subtrees are large."""
@@ -137,30 +160,28 @@ class Hierarchy:
         ordered = [row for row in rows if columns.parent[row] not in found]
         for row in ordered:
             columns.world[row] = columns.world[columns.parent[row]] * local_matrix(columns, row)
-            ordered += columns.children.get(row, ())
+            ordered += found.intersection(columns.children.get(row, ()))
 
     def _compute_many(self, rows: Rows) -> None:
         columns = self._columns
-        if columns.children:
-            self._measure_shape()
-            if forest := self._forest_of(rows):
-                forest.compute(columns)
-                return
+        if columns.children and (forest := self._forest_of(rows)):
+            forest.compute(columns)
+            return
         for start in range(0, len(rows), _CHUNK):
             chunk = rows[start : start + _CHUNK]
             if chunk[-1] - chunk[0] == len(chunk) - 1:  # Consecutive rows, as entities spawned together have.
                 span = slice(chunk[0], chunk[-1] + 1)
                 local = local_matrices(columns.positions[span], columns.rotations[span], columns.scales[span])
-                columns.worlds[span] = _stored(local)
+                columns.worlds[span] = local.transpose(2, 0, 1)
             else:
                 poses = (column.take(chunk, 0) for column in (columns.positions, columns.rotations, columns.scales))
-                scatter(columns.worlds, chunk, _stored(local_matrices(*poses)))
+                scatter(columns.worlds, chunk, local_matrices(*poses).transpose(2, 0, 1))
         if columns.children:
             self._apply_parents(rows[columns.parents.take(rows) != ROOT])
 
     def _forest_of(self, rows: Rows) -> _Forest | None:
         """None if the rows are mostly at the top level, are long thin chains, or would not fit in the cache."""
-        if self._forest is None or not np.array_equal(rows, self._forest.rows):
+        if self._forest is None or rows.tobytes() != self._forest.key:
             depths = self._depths.take(rows)
             depths_below_top = depths - depths.min()
             broad = _FEW // 4 * (depths_below_top.max() + 1) <= len(rows) <= 8 * _CHUNK
@@ -197,6 +218,8 @@ class Hierarchy:
             up = up.take(up)
         self._depths = np.zeros(columns.capacity, np.intp)
         self._depths[self._linked], self._shape_version = depths, columns.shape_version
+        self._wanted = np.concatenate((self._wanted, np.zeros(columns.capacity - len(self._wanted), np.bool_)))
+        self._want_ancestors()
 
     def _apply_parents(self, rows: Rows) -> None:
         """Turn the local matrices of nested `rows` into world matrices, parents first."""

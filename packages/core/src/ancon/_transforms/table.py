@@ -49,6 +49,11 @@ class TransformTable:
         """For each row, a number that changes when its entity is freed. Any row that was ever used may be asked."""
         return self._registry.serials_of(rows)
 
+    @property
+    def frees(self) -> int:
+        """Advances when an entity is freed. While it stays, rows that had the expected `occupants` still have them."""
+        return self._registry.freed
+
     def ids(self, rows: Rows) -> AnyArray:
         """The `Entity.id` in each row, or 0 where there is none."""
         return np.frombuffer(self._registry.ids, np.int64).take(rows)

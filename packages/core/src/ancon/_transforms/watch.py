@@ -99,10 +99,8 @@ class TransformWatch:
         return [child for child in found if child in self._watched]
 
     def _catch_up(self) -> None:
-        columns = self._columns
-        if columns.dirty.find(WRITTEN) >= 0:
-            report_writes(columns)
-        if self._shape_version != columns.shape_version:
+        report_writes(self._columns)
+        if self._shape_version != self._columns.shape_version:
             self._relink()
 
     def _relink(self) -> None:

@@ -17,6 +17,7 @@ class Plan:
         self.shadows = shadows
         self.batcher = Batcher(by_winding=not shadows)
         self.states: dict[int, DrawState] = {}
+        self.any_binding = False  # Whether any state has ever read a material, as few do in a shadow map.
         self.released = 0  # How many states have been removed. Their numbers are not reused.
         self._entries: dict[int, Entry] = {}  # By batch key.
         self._users: dict[DrawState, list[int]] = {}  # Its number, and how many batch keys use it.
@@ -27,6 +28,7 @@ class Plan:
         if state is not None:
             users = self._users.get(state) or self._users.setdefault(state, [next(self._numbers), 0])
             users[1] += 1
+            self.any_binding |= state.binding is not None
             self.states[users[0]], style = state, state.style
             place = at.indices, at.first_index, at.first_vertex
             program = tuple(sorted(state.defines | style.defines))

@@ -12,8 +12,10 @@ FACES = len(CUBE_FACES)
 _MARGIN = 6  # Texels around a map, for the filter and the bias offset.
 _FORWARDS, _UPS = np.array(CUBE_FACES, float).transpose(1, 0, 2)
 _CUBE_AXES = np.stack((np.cross(_FORWARDS, _UPS), _UPS, _FORWARDS), axis=1)  # (faces, right up and forward, 3)
-_FACE_BITS = np.array((1, 4, 32, 2, 8, 16), np.uint8)  # Of the faces along +X, +Y, +Z, -X, -Y and -Z.
+_FACE_BITS = np.array((1, 4, 32, 2, 8, 16), np.uint8)[:, None, None]  # Of the faces along +X, +Y, +Z, -X, -Y and -Z.
 _ALL_FACES = 2**FACES - 1
+_OTHER_AXES, _NO_GAP = np.array((1, 2, 0, 1)), np.float32(0)
+_FEW = 512  # Objects.
 
 
 class Casters(ColumnStore[None]):
@@ -32,13 +34,13 @@ class Casters(ColumnStore[None]):
         self._total = 0
         super().__init__()
 
-    def update(self, objects: Renderables, batcher: Batcher, rows: Rows, lenses: Floats) -> bool:
-        """Apply the scene's changes, and the positions of some of the lights. Returns whether any has moved."""
+    def update(self, objects: Renderables, batcher: Batcher, rows: Rows, lenses: Floats | None) -> bool:
+        """Apply the scene's changes, and any new `lenses` of some of the lights. Returns whether any has moved."""
         if self._masks.shape[0] < self.count or self._masks.shape[1] < objects.total:
             room = self.count - len(self._masks), len(objects.rows) - self._masks.shape[1]
             self._masks = np.pad(self._masks, [(0, max(more, 0)) for more in room])
-        moved = (self.lenses.take(rows, 0) != lenses).any(axis=1).nonzero()[0]
-        if len(moved):
+        moved = rows[:0] if lenses is None else (self.lenses.take(rows, 0) != lenses).any(axis=1).nonzero()[0]
+        if lenses is not None and len(moved):
             rows = rows.take(moved)
             self._aim(rows, lenses.take(moved, 0))
         if (objects.version, batcher.version) != (self._version, self._plan_version):
@@ -114,37 +116,43 @@ def mark_casters(
     and mark as outdated those that it is or was in.
     """
     found, casters = np.zeros((len(rows), len(slots)), np.uint8), casting.nonzero()[0]
+    own_lenses, possible = lenses.take(rows, 0).T[:4, :, None], faces.take(rows)[:, None]
+    any_spot = _ALL_FACES * len(rows) != sum(possible.tobytes())
     for start in range(0, len(casters), CHUNK):
         chunk = casters[start : start + CHUNK]
         own = boxes.take(slots.take(chunk), 1)
-        near = np.minimum.reduce(planes.take(rows, 0) @ own, axis=1) >= 0
-        pairs: Rows = near.ravel().nonzero()[0]
-        lights, places = pairs // len(chunk), pairs % len(chunk)
-        paired = rows.take(lights)
-        sides = _faces_of(np.take(own, places, 1), np.take(lenses.T[:4], paired, 1), widening)
-        possible = faces.take(paired)
-        found[lights, chunk.take(places)] = np.where(possible == 1, sides != 0, sides) & possible
-    where = rows[:, None], slots
-    outdated[rows] |= np.bitwise_or.reduce(masks[where] | found, axis=1)
-    masks[where] = found
+        if any_spot or len(chunk) > _FEW:  # A point light's range says all that its planes do, but they are quicker.
+            near = np.minimum.reduce(planes.take(rows, 0) @ own, axis=1) >= 0
+            some = np.logical_or.reduce(near).nonzero()[0]
+            sides = _faces_of(own.take(some, 1), own_lenses, widening) * near.take(some, 1)
+            found[:, chunk.take(some)] = np.where(possible == 1, sides != 0, sides) & possible
+        else:
+            found[:, chunk] = _faces_of(own, own_lenses, widening)
+    places = (rows * masks.shape[1])[:, None] + slots
+    outdated[rows] |= np.bitwise_or.reduce(masks.take(places) | found, axis=1)
+    masks.put(places, found)
 
 
 @np.errstate(over="ignore", invalid="ignore")  # Things of astronomical size.
 def _faces_of(boxes: Floats, lenses: Floats, widening: float) -> AnyArray:
-    """A box in range is in a face if it reaches farther along that face's axis than it lies off the other two."""
-    offsets, halves = boxes[:3] - lenses[:3], boxes[4:]
-    gaps = np.maximum(np.abs(offsets) - halves, 0)
-    sideways = np.maximum(gaps.take((1, 2, 0), 0), gaps.take((2, 0, 1), 0)) / np.float32(widening)
-    inside = np.concatenate((halves + offsets >= sideways, halves - offsets >= sideways))
-    inside &= np.add.reduce(gaps * gaps) <= lenses[3] * lenses[3]
-    result: AnyArray = np.add.reduce(inside * _FACE_BITS[:, None], dtype=np.uint8)
+    """By light and box. One in range is in a face if it reaches farther along that axis than it lies off the others."""
+    offsets, halves = boxes[:3, None] - lenses[:3], boxes[4:, None]
+    gaps = np.maximum(np.abs(offsets) - halves, _NO_GAP)
+    in_range = np.einsum("aln,aln->ln", gaps, gaps) <= lenses[3] * lenses[3]
+    around = gaps.take(_OTHER_AXES, 0)
+    sideways = np.maximum(around[:3], around[1:])
+    sideways /= np.float32(widening)
+    inside = np.concatenate((halves + offsets >= sideways, halves - offsets >= sideways)).view(np.uint8)
+    inside *= _FACE_BITS
+    result: AnyArray = np.bitwise_or.reduce(inside) * in_range
     return result
 
 
 @kernel.twin
 def list_casters(masks: AnyArray, outdated: AnyArray, rows: Rows, total: int) -> tuple[Rows, Rows]:
-    wanted: AnyArray = masks[rows, :total] & outdated.take(rows)[:, None]
-    found = wanted.ravel().nonzero()[0]
-    pairs, faces = np.divmod(np.unpackbits(wanted.take(found), bitorder="little").view(np.bool_).nonzero()[0], 8)
-    lights, slots = np.divmod(found.take(pairs), max(total, 1))
-    return lights * FACES + faces, slots
+    wanted: AnyArray = masks.take(rows, 0)[:, :total] & outdated.take(rows)[:, None]
+    found = (wanted != 0).ravel().nonzero()[0]
+    bits = np.unpackbits(wanted.take(found), bitorder="little").view(np.bool_).nonzero()[0]
+    pairs = found.take(bits >> 3)
+    lights = pairs // max(total, 1)
+    return lights * FACES + (bits & 7), pairs - lights * total

@@ -17,6 +17,8 @@ LIGHTS_PER_TEXEL = 128  # Four uints.
 _STEPS = np.arange(CELLS + 1)
 # From the rows of a clip matrix to the planes between columns and between rows, facing right and down.
 _DIVIDERS = np.array([(x, y, 0, 1 - 2 * step / CELLS) for x, y in ((1, 0), (0, -1)) for step in _STEPS])
+_CELLS = np.array([axis * (CELLS + 1) + cell for axis in range(3) for cell in range(CELLS)])  # Each one's first plane.
+_XYZ = np.array([[1.0], [1], [1], [0]])
 _DEPTH_SPAN = 200.0  # The last slice is at most this many times as far as the first, which takes all that is nearer.
 
 
@@ -38,7 +40,8 @@ def cluster(frustum: Frustum, spheres: Floats) -> Clusters:
     centers, radii = spheres[:4], spheres[4]
     # Orthographic depths may be negative, so slices start from just before the nearest light.
     depths = frustum.depth_plane @ centers
-    nearest, farthest = max(float((depths - radii).min()), frustum.near), float((depths + radii).max())
+    nearest = max(np.minimum.reduce(depths - radii).item(), frustum.near)
+    farthest = np.maximum.reduce(depths + radii).item()
     shift = max(farthest - nearest, 1e-6) / 4 - nearest if frustum.orthographic else 0.0
     last = max(farthest + shift, (nearest + shift) * 1.01)
     first = max(nearest + shift, last / _DEPTH_SPAN)
@@ -52,10 +55,11 @@ def cluster(frustum: Frustum, spheres: Floats) -> Clusters:
 def mark_clusters(clip: AnyArray, spheres: Floats, depths: Floats, edges: Floats) -> AnyArray:
     """`Clusters.masks`, for spheres at `depths`, where the slices have `edges`."""
     centers, radii, planes = spheres[:4], spheres[4], _DIVIDERS @ clip
-    planes = (planes / np.sqrt(np.einsum("ij,ij->i", planes[:, :3], planes[:, :3]))[:, None]).astype(np.float32)
-    beyond = np.empty((3, CELLS + 1, len(radii)), np.float32)  # How far each centre lies past each plane.
-    beyond[:2] = np.einsum("pk,kn->pn", planes, centers).reshape(2, CELLS + 1, -1)  # `@` would wake threads.
-    beyond[2] = depths - edges[:, None]
-    bits = np.zeros((3, CELLS, len(radii) + -len(radii) % LIGHTS_PER_TEXEL), np.bool_)
-    bits[..., : len(radii)] = (beyond[:, :-1] >= -radii) & (beyond[:, 1:] <= radii)
-    return np.packbits(bits, axis=2, bitorder="little").reshape(3 * CELLS, -1)
+    planes /= np.sqrt((planes * planes) @ _XYZ)
+    beyond = np.empty((3 * CELLS + 3, len(radii)), np.float32)  # How far each centre lies past each plane.
+    np.einsum("pk,kn->pn", planes.astype(np.float32), centers, out=beyond[: len(planes)])  # `@` would wake threads.
+    np.subtract(depths, edges[:, None], beyond[len(planes) :])
+    reaches = (beyond[:-1] >= -radii) & (beyond[1:] <= radii)
+    bits = np.zeros((3 * CELLS, len(radii) + -len(radii) % LIGHTS_PER_TEXEL), np.bool_)
+    bits[:, : len(radii)] = reaches.take(_CELLS, 0)
+    return np.packbits(bits, bitorder="little").reshape(3 * CELLS, -1)

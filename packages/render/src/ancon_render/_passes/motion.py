@@ -52,7 +52,7 @@ class MotionTable:
         self._rows[changed], self._version = rows, objects.version
         if self._deformation != objects.deformation_version:
             self._deformation, weights = objects.deformation_version, objects.blend_weights
-            self._palette = objects.palette.flatten()
+            self._palette = objects.weighted_palette.flatten()
             self._weights = np.concatenate((weights, np.zeros(-len(weights) % 4, np.float32)))
         return instances
 

@@ -255,7 +255,7 @@ class Draw(Service):
         """This frame's overlays, sprites and text, bottom first."""
         overlays = self._current().overlays
         if not overlays:
-            return ()
+            return []
         self._sprites.flush()
         return [
             OverlayDraw(each.mesh, each.material, None, each.span, each.order)

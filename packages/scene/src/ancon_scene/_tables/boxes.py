@@ -43,9 +43,10 @@ def fit_boxes(
     flipped = False
     for start in range(0, len(slots), _CHUNK):
         chunk, own = slots[start : start + _CHUNK], given[start : start + _CHUNK]
-        where = slice(chunk[0], chunk[-1] + 1) if chunk[-1] - chunk[0] == len(chunk) - 1 else chunk
+        first, last = chunk.item(0), chunk.item(-1)
+        where = slice(first, last + 1) if last - first == len(chunk) - 1 else chunk
         matrices[where], stamps[where], numbers = own, version, looks[where]
-        alike = numbers[0] == numbers[-1] and not np.count_nonzero(numbers != numbers[0])
+        alike = numbers.item(0) == numbers.item(-1) and not np.count_nonzero(numbers != numbers[0])
         columns = np.ascontiguousarray(own.transpose(1, 2, 0)[:, :3])
         boxes[:, where] = _moved(look_boxes.take(numbers[:1] if alike else numbers, 1), columns)
         inside_out = _mirroring(columns[:3])
@@ -56,15 +57,15 @@ def fit_boxes(
 
 def _moved(local: Floats, columns: Floats) -> Floats:
     """(7, n), as `Renderables.boxes`: around each of the `local` boxes, once its matrix has moved it."""
-    axes, boxes = columns[:3], np.ones((7, columns.shape[2]), np.float32)
+    axes, boxes = columns[:3], np.empty((7, columns.shape[2]), np.float32)
+    boxes[3] = 1
     np.add(np.einsum("kin,kn->in", axes, local[:3]), columns[3], boxes[:3])
     np.einsum("kin,kn->in", np.abs(axes), local[3:], out=boxes[4:])
     return boxes
 
 
-@np.errstate(over="ignore", invalid="ignore")  # The volume of a thing of astronomical size overflows.
 def _mirroring(axes: Floats) -> AnyArray:
-    """Whether each matrix turns a mesh inside out: the sign of x . (y x z)."""
+    """Whether each matrix turns a mesh inside out: the sign of x . (y x z). `einsum` overflows with no warning."""
     y, z = axes[1:].take(_CYCLE, 1)
-    result: AnyArray = np.einsum("in,in->n", axes[0], y[:3] * z[1:] - y[1:] * z[:3]) < 0
+    result: AnyArray = np.einsum("in,in,in->n", axes[0], y[:3], z[1:]) < np.einsum("in,in,in->n", axes[0], y[1:], z[:3])
     return result

@@ -38,10 +38,12 @@ class SkinGroup:
         self.slots: Rows = np.zeros(0, np.intp)
         self.rig_of: Rows = self.slots  # For each of `slots`.
         self.rows: Rows = np.zeros((len(skin.inverse_binds), 0), np.intp)  # (bones, rigs)
+        self.weighted_rows = self.rows  # Of the bones that move any vertex.
         self.boxes: Floats = np.zeros((2, 3, 0), np.float32)  # Each rig's centre and half-size.
         self._skin, self._table, self._binds = skin, table, np.asarray(skin.inverse_binds)
         self._rigs: dict[tuple[Entity, ...], _Rig] = {}
         self._occupants: AnyArray = self.rows
+        self._frees = -1  # `TransformTable.frees`, when those were last checked.
         self._patched: set[int] = set()  # The slots of renderers whose own entity replaces a destroyed bone.
         self._meshes = Counter[Mesh]()
         self._extents: dict[Mesh, AnyArray] = {}
@@ -87,12 +89,16 @@ class SkinGroup:
         changed = self._regroup or self._measure
         if self._regroup:
             self._tabulate()
-        if np.count_nonzero(replaced := self._table.occupants(self.rows) != self._occupants):
-            self._reenter(self.slots[replaced.any(axis=0)[self.rig_of]].tolist())
-            self._tabulate()
-            changed = True
+        if changed or self._frees != self._table.frees:
+            self._frees = self._table.frees
+            if np.count_nonzero(replaced := self._table.occupants(self.rows) != self._occupants):
+                self._reenter(self.slots[replaced.any(axis=0)[self.rig_of]].tolist())
+                self._tabulate()
+                changed = True
         if self._measure:
             self._measure_bones()
+        if changed:
+            self.weighted_rows = self.rows.take(self._weighted, 0)
         return changed
 
     def take_resized(self) -> bool:
@@ -101,10 +107,17 @@ class SkinGroup:
         return resized
 
     def pose(self, rigs: Rows, palette: Floats) -> None:
-        """Fill in `palette`, (rigs, bones, 3, 4), and `boxes`, for some of the rigs."""
-        rows = self.rows if len(rigs) == len(palette) else self.rows.take(rigs, 1)
+        """Fill in `boxes`, and the weighted bones of `palette`, (rigs, bones, 3, 4), for some of the rigs."""
+        rows = self.weighted_rows if len(rigs) == len(palette) else self.weighted_rows.take(rigs, 1)
         matrices = self._table.world_matrices(rows.ravel()).transpose(0, 2, 1).reshape(*rows.shape, 4, 4)
-        pose_skins(matrices, rigs, self._binds, self._weighted, self._bone_boxes, palette, self.boxes)
+        pose_skins(matrices, rigs, self._weighted, self._weighted_binds, self._bone_boxes, palette, self.boxes)
+
+    def pose_idle_bones(self, palette: Floats) -> None:
+        """Fill in the rest of `palette`. Rigs often have as many bones again that only control others."""
+        idle = np.setdiff1d(np.arange(len(self._binds)), self._weighted)
+        rows = self.rows.take(idle, 0).T
+        matrices = self._table.world_matrices(rows.ravel()).reshape(*rows.shape, 4, 4)
+        palette[:, idle] = matrices[:, :, :3] @ self._binds.take(idle, 0)
 
     def _rig_for(self, bones: tuple[Entity, ...]) -> _Rig:
         if bones not in self._rigs:
@@ -143,26 +156,27 @@ class SkinGroup:
         weighted = np.isfinite(low[:, 0])
         low[~weighted] = high[~weighted] = 0
         self._weighted = weighted.nonzero()[0] if weighted.any() else np.zeros(1, np.intp)
-        self._bone_boxes = np.stack((low + high, high - low), axis=1)[self._weighted] / 2
+        self._weighted_binds = self._binds.take(self._weighted, 0)
+        self._bone_boxes = np.zeros((len(self._weighted), 2, 4), np.float32)
+        self._bone_boxes[..., :3] = np.stack((low + high, high - low), axis=1)[self._weighted] / 2
+        self._bone_boxes[:, 0, 3] = 1
         self._measure, self._resized = False, True
 
 
 @kernel.twin
 def pose_skins(
-    matrices: Floats, rigs: Rows, binds: Floats, weighted: Rows, bone_boxes: Floats, palette: Floats, boxes: Floats
+    matrices: Floats, rigs: Rows, bones: Rows, binds: Floats, bone_boxes: Floats, palette: Floats, boxes: Floats
 ) -> None:
-    """`matrices` are (bones, rigs, 4, 4) by column, and `bone_boxes` the centres and half-sizes of `weighted`."""
+    """`matrices` are (bones, rigs, 4, 4) by column. `bone_boxes` are centres with a 1, and half-sizes with a 0."""
     # One product per bone, over all the rigs: (bones, rigs * 3, 4) @ (bones, 4, 4).
-    rows = np.ascontiguousarray(matrices.transpose(0, 1, 3, 2)[:, :, :3]).reshape(len(binds), -1, 4)
-    where = slice(None) if len(rigs) == len(palette) else rigs
-    palette[where] = (rows @ binds).reshape(len(binds), -1, 3, 4).transpose(1, 0, 2, 3)
+    rows = np.ascontiguousarray(matrices.transpose(0, 1, 3, 2)[:, :, :3]).reshape(len(bones), -1, 4)
+    every = len(rigs) == len(palette)
+    posed = (rows @ binds).reshape(len(bones), -1, 12).transpose(1, 0, 2)
+    palette.reshape(len(palette), -1, 12)[slice(None) if every else rigs[:, None], bones] = posed
     # A vertex is a weighted mean of its places on its bones, so it lies within their boxes' union.
-    local = np.zeros((2, len(weighted), 4, 1), np.float32)
-    local[:, :, :3, 0], local[0, :, 3] = bone_boxes.transpose(1, 0, 2), 1
-    rows = rows.take(weighted, 0)
-    centers, halves = rows @ local[0], np.abs(rows, out=rows) @ local[1]
-    low, high = (centers - halves).min(axis=0).reshape(-1, 3).T, (centers + halves).max(axis=0).reshape(-1, 3).T
-    boxes[0][:, where], boxes[1][:, where] = (low + high) / 2, (high - low) / 2
+    centers, halves = rows @ bone_boxes[:, 0, :, None], np.abs(rows, out=rows) @ bone_boxes[:, 1, :, None]
+    low, high = np.minimum.reduce(centers - halves) / 2, np.maximum.reduce(centers + halves) / 2
+    boxes[..., slice(None) if every else rigs] = np.array((high + low, high - low)).reshape(2, -1, 3).transpose(0, 2, 1)
 
 
 def _extents(skin: Skin, mesh: Mesh) -> AnyArray:

@@ -23,6 +23,7 @@ class Deformers:
         self.version = 0
         self.layout_version = 0  # Advances when any renderer's start in the palette or the weights may have moved.
         self._table = table
+        self._completed = (-1, -1)  # Its version and the table's, when the palette was last made whole.
         self._crowds: dict[Skin, SkinGroup] = {}
         self._skins: dict[int, Skin] = {}  # By slot.
         self._shaped: dict[int, tuple[SkinnedMeshRenderer, Mesh]] = {}  # By slot: those with blend shapes.
@@ -81,24 +82,35 @@ class Deformers:
         start = 0
         for crowd in self._crowds.values():
             bones, rigs = crowd.rows.shape
-            moving: AnyArray = np.logical_or.reduce(self._table.changed(crowd.rows, since))
-            moving[crowd.rig_of[placed.take(crowd.slots)]] = True
+            moving: AnyArray = np.logical_or.reduce(self._table.changed(crowd.weighted_rows, since))
+            moving[crowd.rig_of.compress(placed.take(crowd.slots))] = True
             if regrouped:
                 starts = start + crowd.rig_of * bones
                 moving[crowd.rig_of[extras[crowd.slots, 5] != starts]] = True
                 moving |= crowd.take_resized()
                 extras[crowd.slots, 5] = starts
-            if regrouped or np.count_nonzero(moving):
+            if (posed := np.count_nonzero(moving)) or regrouped:
                 palette = self.palette[start : start + bones * rigs].reshape(rigs, bones, 3, 4)
                 crowd.pose(np.arange(rigs) if regrouped else moving.nonzero()[0], palette)
-                members = moving.take(crowd.rig_of)
+                members = slice(None) if posed == rigs else moving.take(crowd.rig_of)
                 boxes = crowd.boxes.take(crowd.rig_of[members], 2)
                 self.version += 1
                 yield crowd.slots[members], boxes[0], boxes[1]
             start += bones * rigs
 
+    def whole_palette(self) -> Floats:
+        """`palette`, with the bones that move no vertex too."""
+        if self._completed != (state := (self.version, self._table.sync())) and not self._regrouped:
+            self._completed, start = state, 0
+            for crowd in self._crowds.values():
+                crowd.pose_idle_bones(self.palette[start : start + crowd.rows.size].reshape(*crowd.rows.T.shape, 3, 4))
+                start += crowd.rows.size
+        return self.palette
+
     def weigh(self, extras: Floats) -> list[int]:
         """Update the weights, and return the slots whose weights changed."""
+        if not (self._reshaped or self._reweighed):
+            return []
         if self._reshaped:
             self.layout_version += 1
             counts = [len(mesh.blend_shapes) for _, mesh in self._shaped.values()]

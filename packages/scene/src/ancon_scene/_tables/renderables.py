@@ -20,8 +20,11 @@ if TYPE_CHECKING:
 
 NO_SLOT = -1
 WHITE = freeze(vec4(1))
+_NO_SLOTS: Rows = np.zeros(0, np.intp)
 CLEAR = freeze(vec4(1, 1, 1, 0))
 _CHUNK = 2**17  # Enough to share among threads. The allocator would map a larger copy anew each time.
+_FEW = 2048  # Up to this many boxes, joining two passes costs less than a pass's own calls.
+_any = np.logical_or.reduce
 
 
 class _Slots(ColumnStore["MeshRenderer"]):
@@ -92,6 +95,8 @@ class Renderables(Service):
         self._synced = 0
         self._drawn: tuple[MeshDraw, ...] = ()
         self._drawn_span = (0, 0)  # The slots that those were written to.
+        self._drawn_kinds: object = None  # All that was written for them but tints and matrices.
+        self._unfitted: tuple[Rows, Floats] | None = None  # Those of their slots that changed, with their matrices.
         self._share_columns()
 
     @property
@@ -112,6 +117,11 @@ class Renderables(Service):
     @property
     def palette(self) -> Floats:
         """(n, 3, 4): for each bone of each character, the matrix from its mesh's space to the world."""
+        return self._deformers.whole_palette()
+
+    @property
+    def weighted_palette(self) -> Floats:
+        """`palette` for skinning, which is cheaper: the matrices of bones that move no vertex may be out of date."""
         return self._deformers.palette
 
     @property
@@ -171,6 +181,8 @@ class Renderables(Service):
             self._looks.keep_only(np.concatenate((used, self.lods._used_looks())) if self.lods else used)
         updated = self._looks.remeasure()
         if written is None and not updated and since == self._synced and not self._deformers.pending:
+            if self._unfitted:
+                self._place(_NO_SLOTS)
             return
         moved = self._table.changed(self.rows[: self.count], since)
         if written is not None:
@@ -293,29 +305,31 @@ class Renderables(Service):
             (number((d.mesh, d.material, False, False)), d.layer, d.cast_shadows, d.receive_shadows, _row(d))
             for d in drawn
         ]
-        looks, layers, casts, receives, rows = np.array(kinds).repeat(counts, 0).T
-        extras = np.zeros((len(looks), 8), np.float32)
-        extras[:, :4], extras[:, 4], extras[:, 7] = _tints(drawn, counts), receives, layers
-        layers = 1 << layers
-        matrices = np.concatenate([draw.matrices for draw in drawn]).transpose(0, 2, 1)
-        differs = (looks != self.look_numbers[span]) | (layers != self.layers[span]) | (casts != self.casts[span])
-        differs |= (extras != self.extras[span]).any(axis=1) | (rows != self.rows[span])
-        if self.count != old_start or self.total > old_end:  # Those slots held no calls, or others'.
-            differs[0 if self.count != old_start else old_end - old_start :] = True
-        if rearranged := bool(np.count_nonzero(differs)):
-            self.look_numbers[span], self.layers[span], self.casts[span], self.extras[span] = (
-                looks,
-                layers,
-                casts,
-                extras,
-            )
-            self.rows[span] = rows
+        tints, matrices = _tints(drawn, counts), _joined([draw.matrices for draw in drawn]).transpose(0, 2, 1)
+        differs = _any(tints != self.extras[span, :4], 1)
+        if rearranged := shifted or (kinds, counts) != self._drawn_kinds:
+            self._drawn_kinds = kinds, counts
+            differs |= self._write_kinds(np.array(kinds).repeat(counts, 0), span)
+            if self.count != old_start or self.total > old_end:  # Those slots held no calls, or others'.
+                differs[0 if self.count != old_start else old_end - old_start :] = True
+        if np.count_nonzero(differs):
+            self.extras[span, :4] = tints
             self.layout_version += 1
-        differs |= (matrices != self.matrices[span]).any(axis=(1, 2))
+        differs |= _any(matrices != self.matrices[span], (1, 2))
         if len(changed := differs.nonzero()[0]):
-            self.version += 1
-            self._fit(changed + self.count, matrices.take(changed, 0))
-        return rearranged or shifted
+            self._unfitted = changed + self.count, matrices.take(changed, 0)
+        return rearranged
+
+    def _write_kinds(self, kinds: Rows, span: slice) -> AnyArray:
+        """Returns which of the slots they change."""
+        looks, layers, casts, receives, rows = kinds.T
+        extras = np.zeros((len(kinds), 4), np.float32)
+        extras[:, 0], extras[:, 3], layers = receives, layers, 1 << layers
+        differs: AnyArray = (looks != self.look_numbers[span]) | (layers != self.layers[span])
+        differs |= (casts != self.casts[span]) | (rows != self.rows[span]) | _any(extras != self.extras[span, 4:], 1)
+        self.look_numbers[span], self.layers[span], self.casts[span], self.rows[span] = looks, layers, casts, rows
+        self.extras[span, 4:] = extras
+        return differs
 
     def _follow_meshes(self, updated: list[int], moved: AnyArray) -> None:
         """Refit the boxes of everything with the `updated` batch keys: those of `Draw.mesh` calls now, and renderers'
@@ -333,11 +347,17 @@ class Renderables(Service):
         self._deformers.remeasure(self.looks[number].mesh for number in updated)
 
     def _place(self, slots: Rows) -> None:
-        """Fetch the world matrices of `slots`, which ascend, and fit their boxes."""
-        self.version += bool(len(slots))
+        """Fetch the world matrices of `slots`, which ascend, and fit their boxes and those of the changed calls."""
+        calls, self._unfitted = self._unfitted, None
+        self.version += bool(len(slots) or calls)
         for start in range(0, len(slots), _CHUNK):
             chunk = slots[start : start + _CHUNK]
-            self._fit(chunk, self._table.world_matrices(self.rows.take(chunk)).transpose(0, 2, 1))
+            matrices = self._table.world_matrices(self.rows.take(chunk)).transpose(0, 2, 1)
+            if calls and len(slots) + len(calls[0]) < _FEW:
+                chunk, matrices, calls = np.concatenate((chunk, calls[0])), np.concatenate((matrices, calls[1])), None
+            self._fit(chunk, matrices)
+        if calls:
+            self._fit(*calls)
 
     def _fit(self, slots: Rows, matrices: Floats) -> None:
         columns = self.matrices, self.boxes, self.mirrored, self.stamps
@@ -374,4 +394,8 @@ def _tints(drawn: tuple[MeshDraw, ...], counts: list[int]) -> Floats:
     if all(tint.ndim == 1 for tint in tints):
         return np.array(tints).repeat(counts, 0)
     pairs = zip(tints, counts, strict=True)
-    return np.concatenate([tint if tint.ndim == 2 else np.broadcast_to(tint, (count, 4)) for tint, count in pairs])
+    return _joined([tint if tint.ndim == 2 else np.broadcast_to(tint, (count, 4)) for tint, count in pairs])
+
+
+def _joined(arrays: list[Floats]) -> Floats:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
