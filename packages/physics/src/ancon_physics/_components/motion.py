@@ -121,7 +121,7 @@ class Movable(Component):
         self.app.refuse_if_other_thread()
         if simulation.specs[slot].kind == "dynamic":
             return simulation.solver.velocity(slot)
-        return simulation.drifts.get(slot) or (None if given else simulation.speeds.get(slot)) or (vec3(), vec3())
+        return simulation.drifts.get(slot) or (None if given else simulation.speeds.get(slot)) or (ZERO, ZERO)
 
     def _set_velocities(self, linear: vec3, angular: vec3) -> None:
         simulation, slot, still = self._simulation, self._slot, linear == ZERO and angular == ZERO

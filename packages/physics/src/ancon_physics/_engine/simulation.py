@@ -74,8 +74,9 @@ class Simulation:
     def add(self, body: "RigidBody", spec: BodySpec, scale: vec3) -> int:
         slot = self.poses.add(body.entity, scale, dynamic=spec.kind == "dynamic")
         try:
-            point(self.poses.pose(slot)[0], "The position of a body")
-            self._enter(slot, spec)
+            position, rotation = self.poses.pose(slot)
+            point(position, "The position of a body")
+            self._enter(slot, spec, position, rotation)
         except BaseException:
             self.poses.remove(slot)
             raise
@@ -104,17 +105,16 @@ class Simulation:
     def replace(self, slot: int, spec: BodySpec) -> None:
         """Recreate the body where it is, at rest."""
         self._leave(slot)
-        self._enter(slot, spec)
+        self._enter(slot, spec, *self.poses.pose(slot))
         self.poses.dynamic[slot] = spec.kind == "dynamic"
         self.version += 1
         self.joints.connect_all(self.bodies[slot].entity)
 
-    def _enter(self, slot: int, spec: BodySpec) -> None:
-        pose = self.poses.pose(slot)
-        self.solver.add_body(slot, spec, *pose)
+    def _enter(self, slot: int, spec: BodySpec, position: vec3, rotation: quat) -> None:
+        self.solver.add_body(slot, spec, position, rotation)
         self.specs[slot] = spec
         if self.mirror:
-            self.mirror.add(slot, spec, *pose)
+            self.mirror.add(slot, spec, position, rotation)
 
     def _leave(self, slot: int) -> None:
         self.joints.disconnect_all(self.bodies[slot].entity)

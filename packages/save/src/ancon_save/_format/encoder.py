@@ -7,10 +7,10 @@ from enum import Enum, Flag
 from functools import cached_property
 from itertools import compress
 from math import isfinite
-from operator import is_not
+from operator import is_, is_not
 from pathlib import PurePath
 from types import MappingProxyType, MethodType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -43,12 +43,17 @@ _all_constant = CONSTANT.issuperset
 _MAY_CHANGE = object()
 
 
-class _State(NamedTuple):
-    """The last state that was encoded for a class. The next object usually has most of the same values."""
+class _Class:
+    """What is kept for each class. Its next object usually has most of the values that the last one had."""
 
-    names: list[str]
-    values: dict[str, Any]  # With `_MAY_CHANGE` for each that must be encoded anew.
-    encoded: dict[str, Any]
+    __slots__ = ("check", "encoded", "head", "names", "record", "values")
+
+    def __init__(self, head: dict[str, Any], check: Any = None) -> None:
+        self.head, self.check = head, check  # The first fields of its records, and its check.
+        self.names: list[str] = []
+        self.values: dict[str, Any] = {}  # With `_MAY_CHANGE` for each that must be encoded anew.
+        self.encoded: dict[str, Any] = {}
+        self.record: dict[str, Any] | None = None  # One that has `encoded`, is enabled, and has been checked.
 
 
 class Encoder:
@@ -63,10 +68,7 @@ class Encoder:
         self.timers = TimerWriter(())
         self.needs_checksum = False
         self.checks: list[Check] = []  # The checks of the objects encoded so far, for the caller to run or to skip.
-        # For each class, the first fields of its records, and its check.
-        self._classes: dict[type, tuple[dict[str, Any], Any]] = {}
-        self._last_states: dict[type, _State] = {}
-        self._last_records: dict[type, dict[str, Any]] = {}  # Of enabled components.
+        self._classes: dict[type, _Class] = {}
         self._containers: list[object] = []  # The objects that contain the value being encoded.
         self._app, self._refer, self._names = app, refer, ClassRegistry()
         self._seen: dict[int, tuple[object, dict[str, Any]]] = {}
@@ -78,37 +80,36 @@ class Encoder:
 
     def owner(self, owner: Saveable, state: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The record of a component, a service or another `Saveable`."""
-        cls = type(owner)
-        if isinstance(owner, AbsentComponent):
-            self.needs_checksum |= not is_engine(owner._record["type"])
-            return self.kept(owner._record)  # type: ignore[no-any-return]
-        head, check = self._classes.get(cls) or self._register_class(cls)
+        known = self._classes.get(cls := type(owner))
+        if known is None:
+            if isinstance(owner, AbsentComponent):
+                self.needs_checksum |= not is_engine(owner._record["type"])
+                return self.kept(owner._record)  # type: ignore[no-any-return]
+            known = self._register_class(cls)
         whole = owner.save_state() if state is None else state
-        encoded = self._state(cls, whole)
-        is_component = isinstance(owner, Component)
-        enabled = not is_component or owner.enabled  # type: ignore[attr-defined]
-        if enabled and (last := self._last_records.get(cls)) and last.get("state") is (encoded or None):
-            return last
-        record = head.copy()
+        encoded = self._state(cls, known, whole)
+        enabled = not isinstance(owner, Component) or owner.enabled
+        if enabled and known.record is not None:
+            return known.record
+        record = known.head.copy()
         if not enabled:
             record["enabled"] = False
         if encoded:
             record["state"] = encoded
-        if state is None:
-            if check and id(owner) not in self._services:  # A load fills services in place, and constructs the rest.
-                self.checks.append((check, owner, whole))
-            if enabled and is_component:
-                self._last_records[cls] = record
+        if state is None and id(owner) not in self._services:  # A load fills those in place, and constructs the rest.
+            if known.check:
+                self.checks.append((known.check, owner, whole))
+            if enabled:
+                known.record = record
         return record
 
-    def _register_class(self, cls: type[Saveable]) -> tuple[dict[str, Any], Any]:
+    def _register_class(self, cls: type[Saveable]) -> _Class:
         head: dict[str, Any] = {"type": self._names.of(cls, Saveable)}
         if cls.save_version != 1:
             head["version"] = cls.save_version
         loadable.check_class(cls)
         self.needs_checksum |= loadable.may_refuse_own_state(cls)
-        self._classes[cls] = head, loadable.check_for(cls)
-        return self._classes[cls]
+        return self._classes.setdefault(cls, _Class(head, loadable.check_for(cls)))
 
     def kept(self, tree: Any) -> Any:
         """Encode a placeholder's data as it was in the file."""
@@ -123,31 +124,30 @@ class Encoder:
             or any(id(value) in ids for ids in known)
         )
 
-    def _state(self, cls: type, state: Mapping[str, Any]) -> dict[str, Any]:
-        """Encode the values that differ from the last of that class. If none does, the result is the same object."""
-        last = self._last_states.get(cls)
-        if last is None or type(state) is not dict or list(state) != last.names:
+    def _state(self, cls: type, known: _Class, state: Mapping[str, Any]) -> dict[str, Any]:
+        """Encode the values that differ from the last of that class. If any does, `known.record` is dropped."""
+        names, values, encoded = known.names, known.values, known.encoded
+        if type(state) is not dict or list(state) != names:
             if not (isinstance(state, Mapping) and all(isinstance(name, str) for name in state)):
                 raise SaveError(
                     f"{cls.__name__}.save_state() must return a dict with strings for keys, not {state!r:.60}."
                 )
-            last = _State(list(state), dict.fromkeys(state, _MAY_CHANGE), dict.fromkeys(state))
-        changed = list(compress(last.names, map(is_not, state.values(), last.values.values())))
-        if not changed:
-            return last.encoded
-        values, encoded = last.values.copy(), last.encoded.copy()
+            names, values, encoded = list(state), dict.fromkeys(state, _MAY_CHANGE), dict.fromkeys(state)
+        changed: dict[str, Any] = {}
         try:
-            for name in changed:
-                value = state[name]
-                kind = type(value)
-                encoded[name] = value if kind in _AS_IS else self.value(value)
-                constant = kind in CONSTANT or (
-                    _all_constant(map(type, value)) if kind is tuple else isinstance(value, Asset)
-                )
-                values[name] = value if constant else _MAY_CHANGE
+            for name in compress(names, map(is_not, state.values(), values.values())):
+                value, last = state[name], values[name]
+                if type(value) in _AS_IS:
+                    changed[name] = value
+                elif not (type(value) is type(last) is tuple and _same_items(value, last)):
+                    changed[name] = self.value(value)
         except Exception as error:
             raise_within(f"{cls.__name__}.{name}", error)
-        self._last_states[cls] = _State(last.names, values, encoded)
+        if changed or names is not known.names:
+            values, encoded = values.copy(), encoded | changed
+            for name in changed:
+                values[name] = value if _is_constant(value := state[name]) else _MAY_CHANGE
+            known.names, known.values, known.encoded, known.record = names, values, encoded, None
         return encoded
 
     def value(self, value: Any) -> Any:
@@ -292,7 +292,7 @@ class Encoder:
             return {"$random": self.value(value.bit_generator.state)}
         self.needs_checksum |= loadable.may_refuse_own_state(type(value))
         names = getattr(value, "_fields", None) or [field.name for field in dataclasses.fields(value)]
-        state = self._state(type(value), {name: getattr(value, name) for name in names})
+        state = self._state(type(value), _Class({}), {name: getattr(value, name) for name in names})
         return {"$record": {"type": self._names.of(type(value), object), "state": state}}
 
     @cached_property
@@ -300,6 +300,15 @@ class Encoder:
         loaded = self._app.assets.loaded
         inner = {id(part): (entry, key) for entry in loaded for key, part in entry.asset.inner_assets().items()}
         return inner | {id(entry.asset): (entry, None) for entry in loaded}
+
+
+def _is_constant(value: Any) -> bool:
+    kind = type(value)
+    return kind in CONSTANT or (_all_constant(map(type, value)) if kind is tuple else isinstance(value, Asset))
+
+
+def _same_items(first: tuple[Any, ...], second: tuple[Any, ...]) -> bool:
+    return len(first) == len(second) and all(map(is_, first, second))
 
 
 def _refuse(value: object) -> NoReturn:

@@ -310,7 +310,7 @@ class Reader:
 
     def _fill(self, entity: Entity) -> None:
         wanted = [
-            self._filled(one, record, entity) for one, record in self._unfilled[entity] if "removed" not in record
+            self._filled(one, record, entity) for one, record in self._unfilled.pop(entity) if "removed" not in record
         ]
         if new := [component for component in wanted if not component.attached]:
             entity.add(*new)
