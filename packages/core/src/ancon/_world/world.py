@@ -174,6 +174,8 @@ class World:
 
     def find_all(self, name: str | None = None, *, tag: str | None = None, layer: str | None = None) -> list[Entity]:
         """Every living entity, active or not, that matches all that is given, oldest first."""
+        if name is tag is layer is None:
+            return self._registry.living()
         _check_search(name, tag, layer)
         return sorted(self._registry.matching(name, tag, layer), key=self._registry.serial)
 

@@ -78,7 +78,8 @@ class Drawing:
     def _letter(self, node: Node) -> bool:
         """Replace its label's quads, if that leaves the rest as it is. Returns whether it did."""
         label = node.runs.label
-        if label is None or label.has_pictures or [label.owner] != node.drawables[-1:]:
+        last: object = node.drawables[-1] if node.drawables else None
+        if label is None or label.has_pictures or label.owner is not last:
             return False
         label.letter(node.runs)
         self.unpacked[node] = None
