@@ -74,7 +74,7 @@ def test_a_pinhole_camera_puts_a_point_where_opencv_would(stage):
 
 @pytest.mark.parametrize("wanted", [{}, {"ids": True}, {"ids": True, "normals": True}])
 def test_many_cameras_each_see_what_they_would_alone(stage, monkeypatch, wanted):
-    monkeypatch.setattr(captures, "_SHEET_SIDE", 50)  # Two by three tiles, so that seven need two sheets.
+    monkeypatch.setattr(captures, "_SHEET_HEIGHT", 70)  # Four tiles, so that seven need two sheets.
     stage.floor(), stage.add(stage.chalk(), Mesh.cube(), position=(0, 0.5, 0)), stage.sun((1, 2, 1), shadows=True)
     cameras = []
     for number in range(7):

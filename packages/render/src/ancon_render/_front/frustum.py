@@ -93,12 +93,6 @@ class Frustum:
         """Of an orthographic picture, in metres."""
         return math.hypot(*(2 / np.linalg.norm(self.clip[:2, :3], axis=1)))
 
-    def metres(self, depths: Floats) -> Floats:
-        """From the depth buffer's values, infinite where nothing was drawn."""
-        a, b, c, d = self._depth_terms
-        with np.errstate(divide="ignore"):
-            return np.where(depths > 0, (a - depths * b) / (c - depths * d), np.inf).astype(np.float32)
-
     def corners(self, depths: AnyArray) -> AnyArray:
         """(n, 4, 3): the corners of the picture at each depth."""
         points = _CORNERS @ np.array(glm.inverse(self._clip)).T

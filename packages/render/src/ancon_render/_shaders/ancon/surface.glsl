@@ -157,7 +157,7 @@ void ancon_output(vec4 color) {
     ancon_result = ancon_record(seen, ancon_shaded_roughness, motion * vec2(0.5, -0.5));
 #else
     ancon_result = min(max(color, 0.0), vec4(vec3(ANCON_BRIGHTEST), 1.0));
-#ifdef ANCON_LABELS  // As the half float of that rank: see labels_of.frag.
+#ifdef ANCON_LABELS  // As the half float of that rank: see readings.frag.
     ancon_result.a = -uintBitsToFloat(uint(ancon_label + 113.0 * 1024.0) << 13);
 #endif
 #endif
