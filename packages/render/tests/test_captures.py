@@ -128,6 +128,21 @@ def test_a_small_capture_has_its_shadows_on_small_maps(stage):
     assert stage.app.stats["render.gpu_bytes"] < 2**22  # The usual maps take 40 MB.
 
 
+@pytest.mark.parametrize(("floor", "height", "single"), [(6, 6, True), (60, 0.5, False)])
+def test_a_small_scene_takes_one_sun_map_which_its_cameras_share(stage, floor, height, single):
+    stage.add(stage.chalk(), Mesh.plane(), scale=floor), stage.sun((1, 1, 0), shadows=True)
+    stage.add(stage.chalk(), Mesh.cube(), position=(0, 1.5, 0))
+    stage.perspective((0, height, 5))
+    other = stage.world.spawn(Camera(), position=(0.5, height, 5))
+    other.transform.look_at((0, 0, 0))
+    stage.app.step(render=False)
+    pictures = stage.display.capture_many([stage.camera, other[Camera]], (84, 84)).color
+    assert (stage.app.stats["render.shadow_maps"] == 1) == single
+    if single:
+        assert stage.at(pictures[0], -1.5, 0, 0)[0] == 0 < 150 < stage.at(pictures[0], -1.5, 0, 1)[0]
+        assert (pictures[1] == stage.display.capture(other[Camera], (84, 84))).all()
+
+
 def test_a_point_cloud_has_its_size_and_colours(stage):
     points, colors = [(-2, 0, 0), (np.nan, 0, 0), (2, 1, 0)], np.array([(255, 0, 0), (9, 9, 9), (0, 0, 128)], np.uint8)
     cloud = stage.add(None, Mesh.point_cloud(points, colors, size=6).copy())

@@ -85,6 +85,7 @@ class Lighting:
         self._local, self._clusters = gpu.device.buffer("table", 16), gpu.device.buffer("uint_table", 16)
         self._fog_reader, self._volumes = FogReader(), LightVolumes(gpu)
         self._warned: set[str] = set()
+        self._last_single: tuple[object, object] = None, None  # What the last single sun map showed, and its key.
 
     def prepare(
         self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], layers: int, shrink: int = 0
@@ -211,16 +212,23 @@ class Lighting:
         distinct = {id(slots): (slots, view) for view, slots in zip(views, seen, strict=True)}  # Eyes share theirs.
         ranges = [depth_range(gpu.objects, slots, view) for slots, view in distinct.values() if len(slots)]
         depths = min(near for near, _ in ranges), max(far for _, far in ranges)
+        side, toward, single = shrunk(settings.sun_shadow_resolution, light.shrink), light.suns[0].toward, None
         if light.fog and light.fog.shafts:  # The air before the nearest object has shadows too.
             depths = views[0].near, depths[1]
             light.fog = light.fog._replace(reach=cascades.reach(views[0], depths, settings.shadow_distance))
-        side = shrunk(settings.sun_shadow_resolution, light.shrink)
-        fitted = cascades.fit(views, depths, light.suns[0].toward, settings.shadow_distance, side)
+        elif light.shrink > 1 and depths[1] <= settings.shadow_distance:
+            single = cascades.fit_single(views[0], gpu.objects.boxes.take(seen[0], 1), depths[1], toward, side)
+        fitted, side = single or (cascades.fit(views, depths, toward, settings.shadow_distance, side), side)
+        cubes, count = fitted.cubes.ravel().tolist(), len(fitted.cubes)
+        if single:  # Cameras that follow each other and see the same things share a map.
+            if self._last_single[0] != (shown := (cubes, side, light.layers, id(gpu.objects))):
+                self._last_single = shown, key
+            key = self._last_single[1]
         with gpu.timers.timed("shadows"):
-            maps = gpu.pool.get((key, "sun", side), lambda: SunShadows(gpu, side))
+            maps = gpu.pool.get((key, "sun", side, count), lambda: SunShadows(gpu, side, count))
             values = gpu.view_values(views[0], (1, 1), light.sun)
             light.shared["ancon_sun_shadows"] = maps.update(fitted, light.layers, values)
-        light.sun_axes, light.cascades = fitted.axes.T.ravel().tolist(), fitted.cubes.ravel().tolist()
+        light.sun_axes, light.cascades = fitted.axes.T.ravel().tolist(), (*cubes, *_NO_CASCADES[4 * count :])
 
     def _shadow_local(
         self, key: object, views: Sequence[Frustum], light: SharedLighting, local: lights.LocalLights

@@ -10,7 +10,7 @@ from ancon_render._back.materials import MaterialBinding
 from ancon_render._back.plans import Plan
 from ancon_render._contract import GpuImage
 from ancon_render._descriptors import Sampler
-from ancon_render._front.cascades import CASCADES, Cascades
+from ancon_render._front.cascades import Cascades
 from ancon_render._front.frustum import box_planes
 from ancon_render._front.grouping import Run
 
@@ -44,12 +44,12 @@ def appearance(gpu: Gpu, materials: Sequence[MaterialBinding], view_values: View
 
 
 class SunShadows:
-    def __init__(self, gpu: Gpu, side: int) -> None:
+    def __init__(self, gpu: Gpu, side: int, count: int) -> None:
         self._gpu, plan = gpu, gpu.planner.plan(shadows=True)
-        self._image = depth_layers(gpu, "depth16", side, CASCADES)
-        self._targets = [gpu.device.target(None, self._image, layer=layer) for layer in range(CASCADES)]
+        self._image = depth_layers(gpu, "depth16", side, count)
+        self._targets = [gpu.device.target(None, self._image, layer=layer) for layer in range(count)]
         self._casters = DrawList(gpu, plan)
-        self._shown: list[object] = [None] * CASCADES
+        self._shown: list[object] = [None] * count
 
     def update(self, cascades: Cascades, layers: int, view_values: ViewValues) -> GpuImage:
         gpu, casters, clips = self._gpu, self._casters, cascades.clips()

@@ -99,15 +99,20 @@ vec3 ancon_reflectance(AnconPoint p, vec3 to_light) {
 }
 #endif
 
-// Nine filtered taps: how much of the light reaches `place`, which is in clip space.
+// How much of the light reaches `place`, which is in clip space, over a square of three texels a side.
+// That touches four by four, and each filtered tap is placed to weigh a quarter of them.
 float ancon_soft_shadow(sampler2DArrayShadow map, vec3 place, float layer) {
-    vec2 uv = vec2(0.5, -0.5) * place.xy + 0.5;
-    vec2 texel = 1.0 / vec2(textureSize(map, 0).xy);
-    float lit = 0.0;
-    for (int y = -1; y <= 1; y++)
-        for (int x = -1; x <= 1; x++)
-            lit += textureGrad(map, vec4(uv + vec2(x, y) * texel, layer, place.z), vec2(0.0), vec2(0.0));
-    return lit / 9.0;
+    vec2 size = vec2(textureSize(map, 0).xy), at = (vec2(0.5, -0.5) * place.xy + 0.5) * size - 0.5;
+    vec2 whole = floor(at), part = at - whole;
+    vec2 before = 2.0 - part, after = 1.0 + part;
+    vec2 low = (whole - 0.5 + 1.0 / before) / size, high = (whole + 1.5 + part / after) / size;
+    const vec2 still = vec2(0.0);
+    vec4 taps = vec4(
+        textureGrad(map, vec4(low, layer, place.z), still, still),
+        textureGrad(map, vec4(high.x, low.y, layer, place.z), still, still),
+        textureGrad(map, vec4(low.x, high.y, layer, place.z), still, still),
+        textureGrad(map, vec4(high, layer, place.z), still, still));
+    return dot(taps, vec4(before.x, after.x, before.x, after.x) * vec4(before.yy, after.yy)) / 9.0;
 }
 
 // How far to lift a point, in shadow texels, for all of those taps to clear its own surface.
