@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ancon import ArgumentError, euler
+from ancon_render._front import cascades
 from ancon_render._passes import captures
 from ancon_scene import Camera, Draw, HeightFog, Light, Mesh, Sprite, SpriteRenderer, StandardMaterial, Texture
 
@@ -141,6 +142,24 @@ def test_a_small_scene_takes_one_sun_map_which_its_cameras_share(stage, floor, h
     if single:
         assert stage.at(pictures[0], -1.5, 0, 0)[0] == 0 < 150 < stage.at(pictures[0], -1.5, 0, 1)[0]
         assert (pictures[1] == stage.display.capture(other[Camera], (84, 84))).all()
+
+
+@pytest.mark.gl
+@pytest.mark.parametrize("seed", range(3))
+def test_one_sun_map_shades_what_cascades_would(stage, monkeypatch, seed):
+    chance = np.random.default_rng(seed)
+    stage.add(stage.chalk(), Mesh.plane(), scale=(8, 60, 60)[seed]), stage.sun(chance.uniform(0.3, 1, 3), shadows=True)
+    for x, z in chance.uniform(-3, 3, (8, 2)):
+        stage.add(stage.chalk(), Mesh.cube(), position=(x, 0.7, z))
+    camera = Camera.pinhole(70, 80, 30, 50, (84, 84), far=9) if seed == 1 else Camera(far=9)
+    eye = stage.world.spawn(camera, position=(3, 4, 2), scale=1 + (seed == 2) / 4)
+    eye.transform.look_at((0, 0, 0))
+    single = stage.display.capture(eye[Camera], (84, 84)).astype(int)
+    assert stage.app.stats["render.shadow_maps"] == 1
+    monkeypatch.setattr(cascades, "fit_single", lambda *_: None)
+    several = stage.display.capture(eye[Camera], (84, 84))
+    assert (several[..., 0] == 0).sum() > 200
+    assert (np.abs(single - several)[..., 0] > 120).sum() < 10
 
 
 def test_a_point_cloud_has_its_size_and_colours(stage):

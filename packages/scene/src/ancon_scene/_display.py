@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args, overload
 
 from ancon import AnyArray, App, ArgumentError, Floats, Vec4Like, atomic_write, check
 from ancon_scene._assets.images import MAX_SIDE
@@ -73,7 +73,8 @@ class Captures(NamedTuple):
 
 
 def _size(value: object, what: str) -> tuple[int, int]:
-    sides = check.array(value, what, (2,), int).tolist()
+    plain = type(value) is tuple and tuple(map(type, value)) == (int, int)
+    sides: Any = value if plain else check.array(value, what, (2,), int).tolist()
     width, height = (check.integer(side, f"Each side of {what}", least=1, most=MAX_SIDE) for side in sides)
     return width, height
 

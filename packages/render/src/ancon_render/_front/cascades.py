@@ -1,10 +1,11 @@
 """Fits the sun's shadow maps to what views see."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from pyglm import glm
 
 from ancon import AnyArray, Floats, vec3
 from ancon_render._front.frustum import Frustum
@@ -47,40 +48,47 @@ def fit(views: Sequence[Frustum], seen: tuple[float, float], toward: vec3, dista
     both_ends = np.concatenate((corners[:-1], corners[1:]), axis=1)
     radii = np.sqrt(((both_ends - centers[:, None]) ** 2).sum(axis=2).max(axis=1))
     axes = _axes(toward)
-    cubes = _cubes(centers @ axes.T, radii, texels)
+    cubes = np.array([_cube(*each, texels) for each in zip((centers @ axes.T).tolist(), radii.tolist(), strict=True)])
     # The first cascade that contains a point is used, so the finer ones go first. In perspective they already do.
     return Cascades(axes, cubes[cubes[:, 3].argsort(kind="stable")] if views[0].orthographic else cubes)
 
 
-def fit_single(view: Frustum, boxes: Floats, farthest: float, toward: vec3, texels: int) -> tuple[Cascades, int] | None:
-    """One map around the `boxes` that a view sees, and its side; or None if cascades of `texels` would be sharper.
-
-    It draws each caster once, and where the view sees all of the boxes it stays put as that moves.
+def fit_single(view: Frustum, boxes: Floats, toward: vec3, distance: float, texels: int) -> tuple[Cascades, int] | None:
+    """One map around the `boxes` that a view sees, and its side; or None if cascades of `texels` would be sharper, or
+    the boxes reach past `distance`. It draws each caster once.
     """
-    axes, depths = _axes(toward), np.array((view.near, max(min(farthest, view.far), view.near + 1e-6)))
-    corners = view.corners(depths)
-    centers, extents, pyramid = axes @ boxes[:3], np.abs(axes) @ boxes[4:], corners.reshape(8, 3) @ axes.T
-    low = np.maximum((centers - extents).min(axis=1), pyramid.min(axis=0))
-    high = np.minimum((centers + extents).max(axis=1), pyramid.max(axis=0))
-    radius = max(*(high - low).tolist(), 1e-3) / 2
-
-    # The coarsest cascade that the nearest thing could fall in: one that reaches three times as far.
-    rival = math.dist(*corners[1, ::2].tolist()) / 2
-    if not view.orthographic:
+    axes, plane = _axes(toward), view.depth_plane.tolist()
+    ways = [(*way, 0) for way in (*axes.tolist(), *(-axes).tolist())] + [plane]
+    reaches = np.array([(*way, *map(abs, way[:3])) for way in ways], np.float32) @ boxes
+    *ends, farthest = np.maximum.reduce(reaches, 1).tolist()
+    low, high, farthest = -vec3(ends[3:]), vec3(ends[:3]), min(farthest, view.far)
+    if farthest > distance:
+        return None
+    if view.orthographic:
+        rival = view.diagonal / 2
+    else:
+        right, up, ahead = view.rays_per_metre()
+        to_sun = glm.transpose(glm.mat3(*axes.ravel().tolist()))
+        apex, middle = to_sun * view.position, to_sun * (view.position + ahead * farthest)
+        spread = (abs(to_sun * right) + abs(to_sun * up)) * farthest
+        low, high = glm.max(low, glm.min(apex, middle - spread)), glm.min(high, glm.max(apex, middle + spread))
+        # The radius of the coarsest cascade that the nearest box could fall in, which reaches three times as far.
         gaps = np.maximum(np.abs(boxes[:3].T - view.position.to_tuple()) - boxes[4:].T, 0)
-        rival *= min(3 * math.sqrt((gaps * gaps).sum(axis=1).min()) / depths.item(1), 1)
+        nearest = math.sqrt(np.minimum.reduce(np.add.reduce(gaps * gaps, 1)))
+        rival = glm.length(right + up) * min(3 * nearest, farthest)
+    radius = max(*(high - low), 1e-3) / 2
     for share in _SINGLE_SIDES:
         if radius <= rival * share:
             side = round(texels * share)
-            return Cascades(axes, _cubes((low + high)[None] / 2, np.array([radius]), side)), side
+            return Cascades(axes, np.array([_cube((low + high) / 2, radius, side)])), side
     return None
 
 
-def _cubes(centers: AnyArray, radii: AnyArray, texels: int) -> AnyArray:
-    """Cubes that reach at least `radii` from `centers`, in the sun's space, before they fade."""
-    halves = np.exp2(np.ceil(np.log2(radii / (1 - _STEP - _BORDER)) * 16) / 16)  # Rounded, so that noise cannot show.
-    steps = (halves * 2 / texels * round(texels * _STEP))[:, None]
-    return np.column_stack((np.round(centers / steps) * steps, halves))
+def _cube(center: Iterable[float], radius: float, texels: int) -> list[float]:
+    """One that reaches at least `radius` from `center`, in the sun's space, before it fades."""
+    half = 2 ** (math.ceil(math.log2(radius / (1 - _STEP - _BORDER)) * 16) / 16)  # Rounded, so that noise cannot show.
+    step = half * 2 / texels * round(texels * _STEP)
+    return [*(round(part / step) * step for part in center), half]
 
 
 def reach(view: Frustum, seen: tuple[float, float], distance: float) -> float:

@@ -67,6 +67,7 @@ class Frustum:
             rays = glm.dmat3(glm.scale(pose, glm.dvec3(across, _PARALLEL_SKY, -1)))
         else:
             rays = glm.inverse(glm.transpose(glm.dmat3(x.xyz, y.xyz, w.xyz)))
+        self._rays = rays
         self.members = {  # Its part of the shaders' `AnconView`.
             "clip_from_world": _MAT4.unpack(clip.to_bytes()),
             "rays": _MAT3.unpack(rays.to_bytes()),
@@ -92,6 +93,11 @@ class Frustum:
     def diagonal(self) -> float:
         """Of an orthographic picture, in metres."""
         return math.hypot(*(2 / np.linalg.norm(self.clip[:2, :3], axis=1)))
+
+    def rays_per_metre(self) -> Iterable[vec3]:
+        """Of a perspective picture at a depth of 1: from its middle to its right and top edges, and to that middle."""
+        rays = glm.mat3(self._rays)
+        return rays / glm.dot(rays[2], self.forward)
 
     def corners(self, depths: AnyArray) -> AnyArray:
         """(n, 4, 3): the corners of the picture at each depth."""

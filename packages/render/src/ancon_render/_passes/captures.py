@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ancon import AnyArray, Rows
+from ancon_render._back.colors import premultiplied
 from ancon_render._back.draw_list import SCREEN, DrawList, Variant
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._contract import Target
@@ -18,7 +19,7 @@ from ancon_render._descriptors import Rect, Size
 from ancon_render._front.batching import Queue
 from ancon_render._front.frustum import Frustum
 from ancon_render._passes.frame import CameraFrame, Shot
-from ancon_scene import Camera, Captures, Draw, Environment, Renderables, View, to_linear
+from ancon_scene import Camera, Captures, Renderables, View
 
 LABELS = frozenset(("ANCON_LABELS",))
 _LABELS_PASS = LABELS | {"ANCON_NORMALS_PASS"}
@@ -114,7 +115,7 @@ class Capture:
     ) -> None:
         self._gpu, self._size, self._wanted, self._cull, self._draw = gpu, size, wanted, cull, draw
         self._labelled = "color" not in wanted or "ids" in wanted or "normals" in wanted
-        self._in_alpha = plain and "normals" not in wanted and not _has_lines(gpu.app[Draw])
+        self._in_alpha = plain and "normals" not in wanted and not gpu.draw.any_lines
         self._readings = frozenset(map(str.upper, _READINGS & wanted))  # As defines.
         self._shrink = 1 << max((_FULL_SHADOWS // max(size)).bit_length() - 1, 0)
 
@@ -129,8 +130,7 @@ class Capture:
     def _fill(self, cameras: _Cameras, first: int) -> Captures:
         gpu, sheet = self._gpu, _Sheet(self._gpu, self._size, len(cameras), self._wanted)
         if "color" in self._wanted and any(view.clear not in ("all", "color") for _, view in cameras):
-            *linear, alpha = to_linear(gpu.app[Environment].clear_color)
-            gpu.device.render(sheet.colors, [], {}, clear_color=[float(part * alpha) for part in (*linear, 1)])
+            gpu.device.render(sheet.colors, [], {}, clear_color=premultiplied(gpu.environment.clear_color))
         for at, (camera, view) in enumerate(cameras):
             self._draw_tile(id(camera) if camera else first + at, camera, view, sheet, sheet.rect(at))
         return sheet.read()
@@ -168,7 +168,3 @@ class Capture:
                 shared["ancon_picture"] = source.picture
             commands = gpu.programs.cover("readings.frag", self._readings | {kind})
             gpu.device.render(sheet.readings, [commands], shared, viewport=rect)
-
-
-def _has_lines(draw: Draw) -> bool:
-    return bool(draw.segments) or draw.wide_segments is not None

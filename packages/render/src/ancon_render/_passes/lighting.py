@@ -209,16 +209,11 @@ class Lighting:
 
     def _shadow_sun(self, key: object, views: Sequence[Frustum], seen: Sequence[Rows], light: SharedLighting) -> None:
         gpu, settings = self._gpu, self._gpu.settings
-        distinct = {id(slots): (slots, view) for view, slots in zip(views, seen, strict=True)}  # Eyes share theirs.
-        ranges = [depth_range(gpu.objects, slots, view) for slots, view in distinct.values() if len(slots)]
-        depths = min(near for near, _ in ranges), max(far for _, far in ranges)
-        side, toward, single = shrunk(settings.sun_shadow_resolution, light.shrink), light.suns[0].toward, None
-        if light.fog and light.fog.shafts:  # The air before the nearest object has shadows too.
-            depths = views[0].near, depths[1]
-            light.fog = light.fog._replace(reach=cascades.reach(views[0], depths, settings.shadow_distance))
-        elif light.shrink > 1 and depths[1] <= settings.shadow_distance:
-            single = cascades.fit_single(views[0], gpu.objects.boxes.take(seen[0], 1), depths[1], toward, side)
-        fitted, side = single or (cascades.fit(views, depths, toward, settings.shadow_distance, side), side)
+        side, single = shrunk(settings.sun_shadow_resolution, light.shrink), None
+        if light.shrink > 1 and not (light.fog and light.fog.shafts):
+            boxes = gpu.objects.boxes.take(seen[0], 1)
+            single = cascades.fit_single(views[0], boxes, light.suns[0].toward, settings.shadow_distance, side)
+        fitted, side = single or (self._fit_cascades(views, seen, light, side), side)
         cubes, count = fitted.cubes.ravel().tolist(), len(fitted.cubes)
         if single:  # Cameras that follow each other and see the same things share a map.
             if self._last_single[0] != (shown := (cubes, side, light.layers, id(gpu.objects))):
@@ -229,6 +224,18 @@ class Lighting:
             values = gpu.view_values(views[0], (1, 1), light.sun)
             light.shared["ancon_sun_shadows"] = maps.update(fitted, light.layers, values)
         light.sun_axes, light.cascades = fitted.axes.T.ravel().tolist(), (*cubes, *_NO_CASCADES[4 * count :])
+
+    def _fit_cascades(
+        self, views: Sequence[Frustum], seen: Sequence[Rows], light: SharedLighting, side: int
+    ) -> cascades.Cascades:
+        objects, distance = self._gpu.objects, self._gpu.settings.shadow_distance
+        distinct = {id(slots): (slots, view) for view, slots in zip(views, seen, strict=True)}  # Eyes share theirs.
+        ranges = [depth_range(objects, slots, view) for slots, view in distinct.values() if len(slots)]
+        depths = min(near for near, _ in ranges), max(far for _, far in ranges)
+        if light.fog and light.fog.shafts:  # The air before the nearest object has shadows too.
+            depths = views[0].near, depths[1]
+            light.fog = light.fog._replace(reach=cascades.reach(views[0], depths, distance))
+        return cascades.fit(views, depths, light.suns[0].toward, distance, side)
 
     def _shadow_local(
         self, key: object, views: Sequence[Frustum], light: SharedLighting, local: lights.LocalLights
