@@ -12,6 +12,7 @@ _T = TypeVar("_T")
 # Solvers square and multiply their inputs in float32, which these keep finite.
 LARGEST = 1e12
 FARTHEST = 1e9  # Metres.
+_CONSTANT = frozenset((type(None), bool, float, str))
 
 
 class PhysicsError(AnconError, ValueError):
@@ -44,6 +45,7 @@ class Setting(check.Field[_T]):
     def __set_name__(self, owner: type, name: str) -> None:
         super().__set_name__(owner, name)
         self._stored_as = f"_{name}"
+        self._passed: object = self  # The last constant that `recheck` left as it was. Most are defaults, and recur.
 
     def __set__(self, holder: object, value: object) -> None:
         before = getattr(holder, self._stored_as)
@@ -54,13 +56,22 @@ class Setting(check.Field[_T]):
             with NamingEntity(cast("Component", holder)):
                 raise
 
+    def recheck(self, holder: object) -> None:
+        value = getattr(holder, self._stored_as)
+        if value is not self._passed:
+            super().__set__(holder, value)
+            if type(value) in _CONSTANT and getattr(holder, self._stored_as) is value:
+                self._passed = value
+        elif self._then is not None:
+            getattr(holder, self._then)()
+
 
 def recheck(component: Component, names: Iterable[str]) -> None:
     """Check the values that a constructor stored unchecked. This is deferred so that an error can name the entity."""
     kind: type = type(component)
     with NamingEntity(component):
         for name in names:
-            check.Field.__set__(_setting(kind, name), component, getattr(component, f"_{name}"))
+            _setting(kind, name).recheck(component)
 
 
 @lru_cache(maxsize=256)

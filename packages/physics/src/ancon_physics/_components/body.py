@@ -293,7 +293,10 @@ class RigidBody(MassProperties):
             self._refit(None, self._world_scale())
 
     def _world_scale(self) -> vec3:
-        return +(self.transform.scale if self.entity.parent is None else self.transform.world_scale)
+        if self.entity.parent is None:
+            return +self.transform.scale
+        # Rotations change its last bits. Without those, bodies that are alike share their shapes and masses.
+        return vec3(*[float(f"{side:.6g}") for side in self.transform.world_scale])
 
     def _rescale(self, scale: vec3) -> None:
         with NamingEntity(self):

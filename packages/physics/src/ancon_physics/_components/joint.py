@@ -64,7 +64,10 @@ class BallOptions(JointOptions, total=False):
     swing: float
 
 
-def _limits(value: object, what: str) -> tuple[float, float]:
+def _limits(value: Any, what: str) -> tuple[float, float]:
+    plain = type(value) is tuple and len(value) == 2 and {*map(type, value)} <= {int, float}
+    if plain and -LARGEST <= value[0] <= value[1] <= LARGEST:  # Making an array is much slower.
+        return float(value[0]), float(value[1])
     least, most = check.array(value, what, (2,), float).tolist()
     if not -LARGEST <= least <= most <= LARGEST:
         raise ArgumentError(f"{what} must be a least and then a greatest value, not {value!r}.")
