@@ -1,16 +1,19 @@
 """Spawning and finding entities."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import starmap
 from operator import attrgetter
+from struct import iter_unpack
 from threading import get_ident
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+import numpy as np
 from pyglm.glm import quat, vec3
 
 from ancon._errors import ArgumentError, NotFoundError, StateError
 from ancon._math import check
-from ancon._math.types import ArrayLike, QuatLike, Vec3Like
+from ancon._math.types import ArrayLike, Floats, QuatLike, Vec3Like
 from ancon._transforms.batch import TransformBatch, per_entity, rotations_per_entity, scales_per_entity
 from ancon._transforms.columns import Columns
 from ancon._transforms.table import TransformTable
@@ -124,9 +127,9 @@ class World:
         if name is not None:
             check.text(name, "An entity's name")
         poses = zip(
-            per_entity(positions, "positions", count, 3).tolist(),
-            rotations_per_entity(rotations, count).tolist(),
-            scales_per_entity(scales, count).tolist(),
+            _each(vec3, per_entity(positions, "positions", count, 3)),
+            _each(quat, rotations_per_entity(rotations, count)),
+            _each(vec3, scales_per_entity(scales, count)),
             strict=True,
         )
         shared = {id(thing): thing for thing in self._app._shared()}
@@ -135,10 +138,9 @@ class World:
             first_serial, entities = self._registry.spawned + 1, []
             self._lifecycle.changing += 1
             try:
-                for position, rotation, scale in poses:
+                for pose in poses:
                     memo: dict[int, Any] = shared.copy()
                     copies = [memo[key] if key in memo else template.copy(memo) for key, template in templates]
-                    pose = vec3(*position), quat(*rotation), vec3(*scale)
                     entities.append(self._create(name, copies, parent, *pose, tag, layer, active))
             except BaseException as error:
                 self._lifecycle.undo_spawns(first_serial, error)
@@ -295,6 +297,11 @@ class World:
         if checked._world is not self:
             raise ArgumentError(f"{what} is {checked.name!r}, of another app. Use an entity of this world.")
         return checked
+
+
+def _each(kind: Callable[..., _T], rows: Floats) -> Iterator[_T]:
+    """Each row as a `kind`, made when it is asked for. Lists of them all would take as much memory as the entities."""
+    return starmap(kind, iter_unpack(f"{rows.shape[1]}f", rows.astype(np.float32).tobytes()))
 
 
 def _check_search(name: object, tag: object, layer: object) -> None:

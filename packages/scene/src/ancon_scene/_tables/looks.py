@@ -51,12 +51,6 @@ class BatchKeys(ColumnStore[tuple[Key, object]]):
             self.boxes[number], self.stamps[number], self.in_use[number] = local_box(mesh), self.version, True
         return number
 
-    def numbers(self, keys: list[Key]) -> list[int]:
-        try:
-            return list(map(self._numbers.__getitem__, keys))
-        except KeyError:  # Some are new.
-            return list(map(self.number, keys))
-
     def look(self, key: Key) -> Look:
         mesh, material, skinned, has_blend_shapes = key
         if material is None:

@@ -265,7 +265,7 @@ class Renderables(Service):
         for renderer in renderers:
             if hasattr(renderer, "_bones"):
                 self._deformers.enter(renderer._slot, renderer)
-        self.look_numbers[slots] = self._looks.numbers([renderer._look_key() for renderer in renderers])
+        self.look_numbers[slots] = [self._looks.number(renderer._look_key()) for renderer in renderers]
         if self.lods:
             self.lods._write(renderers)
         self.rows[slots] = [renderer.entity.row for renderer in renderers]
