@@ -114,18 +114,37 @@ def bullet(stack, clients):
     return step
 
 
-def bare_rapier():
+def rapier_arena(world, x=0):
+    """`arena`, on Rapier's own bindings."""
+    world.add_body(rapier.RigidBody.fixed(translation=(x, -0.5, 0)), [rapier.Collider.cuboid(*np.divide(FLOOR, 2))])
+    shapes = [(rapier.Collider.ball(0.5), BALL), *((rapier.Collider.cuboid(0.5, 0.5, 0.5), c) for c in CRATES)]
+    handles = [
+        world.add_body(rapier.RigidBody.dynamic(translation=np.add(place, (x, 0, 0)), can_sleep=False), [shape.mass(1)])
+        for shape, place in shapes
+    ]
+    return [world.rigid_bodies[handle] for handle in handles]
+
+
+def rapier_together():
+    """The limit of `ancon_together` with one substep: the pushes, the step, and the bodies as undecoded bytes."""
+    world = rapier.PhysicsWorld(gravity=(0, -9.81, 0))
+    world.set_num_threads(1)
+    world.integration_parameters.num_solver_iterations, world.integration_parameters.max_ccd_substeps = 1, 0
+    balls = [rapier_arena(world, number * APART)[0] for number in range(WORLDS)]
+
+    def step(forces):
+        for ball, force in zip(balls, forces, strict=True):
+            ball.reset_forces(False)
+            ball.add_force(force)
+        world.step()
+        return world.rigid_bodies.to_bytes()
+
+    return step
+
+
+def rapier_apart():
     """The limit of `ancon_apart`: its solver and those bindings, with no engine."""
-    worlds = []
-    for _ in range(WORLDS):
-        world = rapier.PhysicsWorld(gravity=(0, -9.81, 0))
-        world.add_body(rapier.RigidBody.fixed(translation=(0, -0.5, 0)), [rapier.Collider.cuboid(*np.divide(FLOOR, 2))])
-        shapes = [(rapier.Collider.ball(0.5), BALL), *((rapier.Collider.cuboid(0.5, 0.5, 0.5), c) for c in CRATES)]
-        handles = [
-            world.add_body(rapier.RigidBody.dynamic(translation=place, can_sleep=False), [shape.mass(1)])
-            for shape, place in shapes
-        ]
-        worlds.append((world, [world.rigid_bodies[handle] for handle in handles]))
+    worlds = [(world := rapier.PhysicsWorld(gravity=(0, -9.81, 0)), rapier_arena(world)) for _ in range(WORLDS)]
 
     def step(forces):
         states = []
@@ -181,7 +200,8 @@ def worlds():
             "Ancon, an app each": ancon_apart(stack),
             "Ancon, side by side in one": ancon_together(stack, None),
             "Ancon, side by side, with one substep and no sweeps, as the others": ancon_together(stack, 1),
-            "Rapier with no engine, a world each": bare_rapier(),
+            "Rapier with no engine, a world each": rapier_apart(),
+            "Rapier with no engine, side by side, with one substep and no sweeps": rapier_together(),
             "MuJoCo": mujoco(),
         }
         times = [[seconds(step, pushes, clock=time.process_time) for step in engines.values()] for pushes in forces()]
