@@ -224,7 +224,14 @@ class App:
 
     def systems(self, phase: Phase) -> tuple[str, ...]:
         """The names of the systems in `phase`, in the order in which they run."""
-        return tuple(system.name for system in self._loop.schedule.by_phase[check.instance(phase, "The phase", Phase)])
+        return self._loop.schedule.names[check.instance(phase, "The phase", Phase)]
+
+    def may_call(self, callback: str) -> bool:
+        """For plugins: False if no behaviour is to get that per-frame callback, such as "on_gui", as things stand."""
+        lifecycle = self.world._lifecycle
+        if callback not in lifecycle.call_lists:
+            check.choice(callback, "The callback", lifecycle.call_lists)
+        return bool(lifecycle.unstarted) or not lifecycle.call_lists[callback].idle
 
     @property
     def phase(self) -> Phase | None:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ancon_gl._device import GlDevice
 
 SPARE_UNIT = GL.TEXTURE0 + 63  # No shader reads it. It is the active one, where textures are bound to be edited.
-_MAX_COPIED_BYTES = 16384  # Bytes. Up to here, copying an array is quicker than asking for its address.
+_MAX_COPIED_BYTES = 65536  # Bytes. Up to here, copying an array is quicker than asking for its address.
 _FORMATS = {
     "srgb8": GL.SRGB8_ALPHA8,
     "rgba8": GL.RGBA8,

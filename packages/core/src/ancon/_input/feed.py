@@ -112,7 +112,7 @@ class InputFeed:
         state.begin_frame()
         self._captured.clear()
         self.pointer_captured = self.keyboard_captured = self.gamepad_captured = False
-        for button in [button for button in self._drag_offsets if button not in state.values]:
+        for button in self._drag_offsets.keys() - state.values.keys():
             del self._drag_offsets[button]
             self._drags.discard(button)
         events, self._events = self._events, []
@@ -121,12 +121,11 @@ class InputFeed:
 
     def _publish(self, *, paused: bool) -> None:
         state = self._state
-        captured = (
-            ("mouse/", self.pointer_captured),
-            ("key/", self.keyboard_captured),
-            ("gamepad/", self.gamepad_captured),
+        devices = (
+            ("mouse/",) * bool(self.pointer_captured)
+            + ("key/",) * bool(self.keyboard_captured)
+            + ("gamepad/",) * bool(self.gamepad_captured)
         )
-        devices = tuple(device for device, taken in captured if taken)
         if devices or self._captured or state.taken:
             state.hide_presses(devices, self._captured)
         if self.pointer_captured:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pyglm.glm import vec2
 
 HELD = 0.5  # An analogue control counts as down from half its travel.
+_NOTHING: Set[str] = frozenset()
 
 
 @dataclass(slots=True)
@@ -64,7 +65,7 @@ class InputState:
         return abs(self.value(control)) >= HELD
 
     def held(self) -> Set[str]:
-        return {control for control in self.values if self.down(control)}
+        return {control for control in self.values if self.down(control)} if self.values else _NOTHING
 
     def hide_presses(self, devices: tuple[str, ...], controls: Set[str]) -> None:
         """Hide from the game this frame's presses on `devices` and of `controls`, and the rest of earlier hidden

@@ -39,6 +39,7 @@ class Schedule:
     def __init__(self) -> None:
         self._systems: dict[str, System] = {}
         self.by_phase: dict[Phase, tuple[System, ...]] = dict.fromkeys(Phase, ())
+        self.names: dict[Phase, tuple[str, ...]] = dict.fromkeys(Phase, ())
 
     def __contains__(self, system: System) -> bool:
         return self._systems.get(system.name) is system
@@ -85,6 +86,7 @@ class Schedule:
                         )
         order = in_order(waits_for, "systems", ArgumentError)
         self._systems, self.by_phase[phase] = systems, tuple(systems[name] for name in order)
+        self.names[phase] = tuple(order)
 
 
 def _names(stages: str | Iterable[str]) -> tuple[str, ...]:

@@ -104,9 +104,8 @@ class Transform(PoseBase):
 
     @world_rotation.setter
     def world_rotation(self, value: QuatLike) -> None:
-        self.rotation = rotation_to_local(
-            self._columns, self._columns.parent[self._row], check.quat(value, "world_rotation")
-        )
+        columns = self._columns
+        self.rotation = rotation_to_local(columns, columns.parent[self._row], check.quat(value, "world_rotation"))
 
     @property
     def world_scale(self) -> vec3:

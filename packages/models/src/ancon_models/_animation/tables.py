@@ -81,7 +81,8 @@ class StateTable(CellTable["ClipState"]):
 
     def playing(self) -> AnyArray:
         """Whether each shows, or is about to."""
-        playing: AnyArray = self.weights() + self.target[: self.count] > 0
+        count = self.count
+        playing: AnyArray = self.source[:count] * (1 - self.progress[:count]) + self.target[:count] > 0
         return playing
 
     def advance(self, seconds: AnyArray, speeds: AnyArray) -> tuple[AnyArray, AnyArray]:
@@ -95,10 +96,11 @@ class StateTable(CellTable["ClipState"]):
         steps = seconds * speeds.take(owners) * self.rate[:count] * self.layer_speed[:count]
         before[:] = time
         time += steps
-        np.copyto(time, np.minimum(np.maximum(time, 0), self.length[:count]), where=~self.loop[:count])
+        if 0 in (loop := self.loop[:count]).tobytes():
+            np.copyto(time, np.minimum(np.maximum(time, 0), self.length[:count]), where=~loop)
         changed, progress = time != before, self.progress[:count]
-        fading = (progress < 1) & (seconds > 0)
-        if np.count_nonzero(fading):
+        if np.count_nonzero(fading := progress < 1):
+            fading &= seconds > 0
             progress += seconds * self.fade_rate[:count]
             progress[progress > 1 - 1e-9] = 1  # Fifteen frames of 1/60 are a quarter of a second.
             changed |= fading

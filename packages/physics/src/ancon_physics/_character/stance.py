@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from ancon import vec3
+from ancon import quat, vec3
 from ancon_physics._character.blocks import Block
 from ancon_physics._character.surroundings import MARGIN
 from ancon_physics._character.walking import GAP, WalkLimits
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Stance:
-    __slots__ = ("_alone", "_half", "_height", "_offset", "body", "limits", "scale", "simulation", "slot")
+    __slots__ = ("_alone", "_half", "_height", "_offset", "_on_axis", "body", "limits", "scale", "simulation", "slot")
 
     def __init__(self, character: "CharacterController", simulation: "Simulation", body: "RigidBody") -> None:
         self.simulation, self.body, self.slot, self.scale = simulation, body, body._slot, body._scale
@@ -26,6 +26,7 @@ class Stance:
         capsule = Capsule(radius, max(character.height * y / 2 - radius, 0.0))
         self.limits = WalkLimits.of(capsule, math.radians(character.slope_limit), character.step_height, character.snap)
         self._offset, self._alone = self.scale * character.offset, [self.slot]
+        self._on_axis = not (self._offset.x or self._offset.z)
         self._height = capsule.half_height + radius + GAP  # Of its middle, above the ground that it stands on.
         self._half = vec3(0, capsule.half_height, 0) + (radius + MARGIN)
 
@@ -35,8 +36,9 @@ class Stance:
 
     def middle(self) -> vec3:
         """The centre of its capsule."""
-        position, rotation = self.simulation.poses.pose(self.slot)
-        return position + rotation * self._offset
+        x, y, z, w, i, j, k = self.simulation.poses.numbers(self.slot)
+        on_axis = self._on_axis and not (i or k)  # Then no turn moves it.
+        return (self._offset if on_axis else quat(w, i, j, k) * self._offset) + (x, y, z)
 
     def carried(self) -> list[int]:
         """Its own body and those below it, which it must not collide with."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from pyglm import glm
+from pyglm.glm import length
 
 from ancon import (
     UP,
@@ -117,9 +118,10 @@ class CharacterController(Component):
 
     def move(self, motion: Vec3Like) -> CharacterMove:
         """Move by `motion` metres in world space, as far as colliders allow. The move is complete when this returns."""
-        wanted = named_vector(self, motion, "The motion", LARGEST)
+        plain = type(motion) is vec3 and length(motion) <= LARGEST
+        wanted: vec3 = motion if plain else named_vector(self, motion, "The motion", LARGEST)  # type: ignore[assignment]
         if self._planar:
-            wanted.z = 0
+            wanted = vec3(wanted.x, wanted.y, 0)
         stance = self._stance
         if stance is None or not stance.holds():
             stance = self._take_stance()

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 SCREEN = frozenset(("ancon_picture", "ancon_depths", "ancon_normals"))  # What `screen.glsl` reads.
 # The most variants kept for one list. Any more are left over from a change of features or of a stage's material.
 _MAX_VARIANTS = 8
+_OPAQUE = Queue.OPAQUE
 _MANY = 1024  # Objects. With fewer, choosing which to cull costs as much as culling all.
 
 
@@ -127,7 +128,8 @@ class DrawList(Draws):
         self.triangles = 0
         self._asked: tuple[bytes, int] | None = None
         self._seen: AnyArray = np.zeros(0, np.uint8)  # By slot: a bit for each view that draws it.
-        self._version = self._layout_version = self._plan_version = -1
+        self._version = self._layout_version = self._plan_version = self._retints = -1
+        self._blended = 0  # How many instances, at the end, are sorted by depth.
         self._order: Rows | slice = slice(0)
 
     @property
@@ -142,20 +144,31 @@ class DrawList(Draws):
             return 0
         changed = objects.stamps[: objects.total] > self._version
         seen = self._cull(objects, planes, layers, changed if asked == self._asked and not replanned else None)
-        others, touched = _differing_bits(seen, self._seen), int(np.bitwise_or.reduce(seen * changed))
+        others = 0 if seen.tobytes() == self._seen.tobytes() else _differing_bits(seen, self._seen)
+        touched = int(np.bitwise_or.reduce(seen * changed))
         slots = (seen != 0).nonzero()[0] if others else self.slots
-        rearranged = bool(touched) and objects.layout_version != self._layout_version
+        rewritten = bool(touched) and objects.layout_version != self._layout_version
+        rearranged = rewritten and objects.layout_version - self._layout_version != objects.retints - self._retints
         order = self._order
-        if others or rearranged or replanned or (depth_plane is not None and self.runs.keys() - {Queue.OPAQUE}):
+        if others or rearranged or replanned or (depth_plane is not None and not self._in_order(objects, depth_plane)):
             order = self._sort(objects, slots, seen, depth_plane)
         if not _same(order, self._order):
             self._order = order
             self.write_objects(objects, order)
         elif touched:
-            self._patch(objects, _rows(changed, order), extras_too=rearranged)
+            self._patch(objects, _rows(changed, order), extras_too=rewritten)
         self.slots, self._seen, self._asked, self._plan_version = slots, seen, asked, self.plan.batcher.version
-        self._version, self._layout_version = objects.version, objects.layout_version
+        self._version, self._layout_version, self._retints = objects.version, objects.layout_version, objects.retints
         return others | touched
+
+    def _in_order(self, objects: Renderables, depth_plane: Floats) -> bool:
+        """Whether the objects that are sorted by depth plainly need no new sort."""
+        order, count = self._order, self._blended
+        if count < 2 or count > _MANY:
+            return count < 2
+        tail = np.arange(order.stop - count, order.stop) if isinstance(order, slice) else order[-count:]
+        depths = depth_plane @ objects.boxes[:4].take(tail, 1)
+        return not np.count_nonzero(depths[1:] >= depths[:-1])
 
     def _cull(self, objects: Renderables, planes: Floats, layers: int, changed: AnyArray | None) -> AnyArray:
         """Cull. In a large world whose view has not moved, only the `changed` objects are tested."""
@@ -175,6 +188,8 @@ class DrawList(Draws):
             batches = self.plan.batcher.batch_shared(objects, slots, seen.take(slots))
         else:
             batches = self.plan.batcher.batch(objects, slots, depth_plane)
+            first = min((runs[0][2] for queue, runs in batches.runs.items() if queue != _OPAQUE), default=None)
+            self._blended = 0 if first is None else len(slots) - batches.commands.item(first, 4)
             self.triangles = int(batches.commands[:, 0].astype(np.int64) @ batches.commands[:, 1]) // 3
         self.write_commands(batches)
         return _span(slots) if batches.slots is slots else batches.slots

@@ -86,16 +86,19 @@ class MaterialBinding:
 
     def refresh(self, material: Material) -> None:
         """Catch up with `material`."""
-        changed = [asset for asset, version in self.inputs if asset.version != version]
-        same = material.version == self._version
+        same, changed = material.version == self._version, False
+        for at, (asset, version) in enumerate(self.inputs):
+            if asset.version != version:
+                if type(asset) is not StorageBuffer:
+                    changed = True
+                    continue
+                self._textures.buffer(asset)  # As particles and the UI ask in each frame. Nothing else follows from it.
+                self.inputs[at] = asset, asset.version
+                self._owner.revisions = self.revision = self._owner.revisions + 1
         if same and not changed:
             return
         setup, self._setup, self._version = self._setup, None, -1  # If a texture finds no room, the next call retries.
-        if same and all(type(asset) is StorageBuffer for asset in changed):  # As particles and the UI do in each frame.
-            self.inputs = [(asset, asset.version) for asset, _ in self.inputs]
-            for buffer in changed:
-                self._textures.buffer(buffer)
-        elif isinstance(material, StandardMaterial):
+        if isinstance(material, StandardMaterial):
             extended = ExtensionBlock.setup(material) if material.extensions else None
             now = (*_SETUP(material), material.alpha_cutoff > 0, material.alpha_cutoff >= _FAINT, extended)
             if changed or now != setup:  # Else only its numbers have changed, as in a fade.

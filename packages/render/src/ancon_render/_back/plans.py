@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import count
+from operator import itemgetter
 
 from ancon_render._back.geometry import Geometry, Placement
 from ancon_render._back.materials import Materials, Style
@@ -129,13 +130,14 @@ class Planner:
         use, watched = self._uses[asset], [asset]
         if isinstance(asset, Material):
             binding = self._materials.binding(asset)
-            watched += [each for each, _ in binding.inputs]
+            watched += map(itemgetter(0), binding.inputs)
             if binding.style != use.style:
                 use.style = binding.style
                 self._outdated |= use.looks
         else:
             self._outdated |= use.looks
-        use.watches = {each: use.watches.get(each) or self._assets.watch(each, asset) for each in watched}
+        if watched != list(use.watches):
+            use.watches = {each: use.watches.get(each) or self._assets.watch(each, asset) for each in watched}
 
     def _enter(self, number: int) -> None:
         mesh, material = self._looks[number][:2]

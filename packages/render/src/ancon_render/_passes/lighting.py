@@ -13,6 +13,7 @@ from ancon import AnyArray, Component, Rows
 from ancon_render._back.colors import linear_rgb
 from ancon_render._back.gpu import Gpu, Shared
 from ancon_render._back.programs import Defines
+from ancon_render._contract import Buffer
 from ancon_render._front import cascades, clusters, lights
 from ancon_render._front.culling import depth_range
 from ancon_render._front.frustum import Frustum
@@ -50,6 +51,7 @@ class SharedLighting:
     fog: Fog | None = None
     volumes: Sequence[LightProbeVolume] = ()
     shared: Shared = field(default_factory=dict)  # Its maps and tables.
+    key: object = None  # Of the caches that its views reuse.
     sun: lights.Sun | None = None  # The brightest.
     sun_numbers: Sequence[float] = ()  # `suns`, as shaders read them.
 
@@ -77,12 +79,23 @@ class _Placed:
         self.features = {feature for feature, needed in needs.items() if needed}
 
 
+@dataclass(slots=True)
+class _LampTables:
+    """One view's point and spot lights on the GPU, and what they were made from."""
+
+    lamps: Buffer
+    clusters: Buffer
+    values: tuple[float, ...] = (0, 0, 0, 0)  # The slicing of depths, and the texels in a mask.
+    view: Frustum | None = None
+    lights: object = None
+    codes: object = None
+
+
 class Lighting:
     def __init__(self, gpu: Gpu, probes: Probes) -> None:
         self.features = Features(gpu)
         self._gpu, self._probes = gpu, probes
         self._scene, self._environment = gpu.scene, gpu.environment
-        self._local, self._clusters = gpu.device.buffer("table", 16), gpu.device.buffer("uint_table", 16)
         self._fog_reader, self._volumes = FogReader(), LightVolumes(gpu)
         self._warned: set[str] = set()
         self._last_single: tuple[object, object] = None, None  # What the last single sun map showed, and its key.
@@ -94,7 +107,7 @@ class Lighting:
         gpu, placed = self._gpu, self._placed(layers)
         touching = [clusters.touching(view, placed.local.spheres) for view in views] if placed.local else []
         light, used = SharedLighting(layers, placed.suns, placed.local, touching), self._features_of(placed, layers)
-        light.shrink, light.sun, light.sun_numbers = shrink, placed.sun, placed.sun_numbers
+        light.key, light.shrink, light.sun, light.sun_numbers = key, shrink, placed.sun, placed.sun_numbers
         self.features.turn_on(used)
         if not any(map(len, seen)):
             used.discard("sun_shadows")
@@ -156,7 +169,8 @@ class Lighting:
         fog_near, fog_far = environment.fog_near, environment.fog_far
         fog_density = 0 if fog_far is None else 1 / max(fog_far - fog_near, 1e-6)
         probes = self._probes.seen_by(view, light.layers) if self._probes else []
-        *slicing, lamp_texels = self._write_local(light, view, number)
+        tables = self._write_local(light, view, number) if "ANCON_LAMPS" in light.features else None
+        *slicing, lamp_texels = tables.values if tables else (0, 0, 0, 0)
         more: dict[str, Any] = {}  # The values of features that are off are left as they are.
         if "ANCON_HEIGHT_FOG" in light.features:
             more["height_fog"] = light.fog.values_for(view.view) if light.fog else NO_FOG
@@ -180,8 +194,8 @@ class Lighting:
             probes=probes and [number for probe in probes for number in probe],
         )
         shared = self._gpu.shared | light.shared
-        if "ANCON_LAMPS" in light.features:
-            shared["ancon_lamps"], shared["ancon_clusters"] = self._local, self._clusters
+        if tables:
+            shared["ancon_lamps"], shared["ancon_clusters"] = tables.lamps, tables.clusters
         if self._probes:
             shared["ancon_probes"] = self._probes.image
         return shared
@@ -251,17 +265,26 @@ class Lighting:
             light.shadow_codes = chosen, maps.update(key, local, chosen, gpu.view_values(views[0], (1, 1), light.sun))
         light.shared |= maps.shared
 
-    def _write_local(self, light: SharedLighting, view: Frustum, number: int) -> tuple[float, ...]:
-        values: tuple[float, ...] = (0, 0, 0, 0)
+    def _write_local(self, light: SharedLighting, view: Frustum, number: int) -> _LampTables:
+        """Fill the tables of a view's point and spot lights, unless neither it nor they have changed."""
+        tables = self._gpu.pool.get(("lamps", light.key, number), self._new_tables)
+        codes = light.shadow_codes
+        if tables.view is view and tables.lights is light.local and tables.codes is (codes and codes[1]):
+            return tables
+        tables.view, tables.values = None, (0, 0, 0, 0)
         if light.local is not None and len(seen := light.touching[number].nonzero()[0]):
             found, texels = clusters.cluster(view, light.local.spheres.take(seen, 1)), light.local.texels
-            if light.shadow_codes is not None:
+            if codes is not None:
                 texels = texels.copy()
-                texels[light.shadow_codes[0], 1, 3] = light.shadow_codes[1]
-            self._local.write(texels.take(seen, 0))
-            self._clusters.write(np.ascontiguousarray(found.masks))
-            values = (*found.slicing, found.masks.shape[1] // 16)
-        return values
+                texels[codes[0], 1, 3] = codes[1]
+            tables.lamps.write(texels.take(seen, 0))
+            tables.clusters.write(found.masks)
+            tables.values = (*found.slicing, found.masks.shape[1] // 16)
+        tables.view, tables.lights, tables.codes = view, light.local, codes and codes[1]
+        return tables
+
+    def _new_tables(self) -> _LampTables:
+        return _LampTables(self._gpu.device.buffer("table", 16), self._gpu.device.buffer("uint_table", 16))
 
     def _linear_colors(self, view: Frustum, light: SharedLighting) -> tuple[Sequence[float], Sequence[float]]:
         """The ambient light and the fog's colour."""

@@ -62,9 +62,21 @@ class LocalShadows:
         for (row, face), (materials, shown) in self._shaped.items():
             if appearance(gpu, materials, view_values) != shown:
                 casters.outdated[row] |= 1 << face
-        if len(outdated := casters.outdated.take(rows).nonzero()[0]):
+        if np.count_nonzero(casters.outdated.take(rows)):
+            if len(self._asked) > 1:
+                rows, firsts = self._with_next_cameras(asked)
+            outdated = casters.outdated.take(rows).nonzero()[0]
             self._draw(rows.take(outdated), firsts.take(outdated), view_values)
         return asked.codes
+
+    def _with_next_cameras(self, asked: _Asked) -> tuple[Rows, Rows]:
+        """Its rows and first layers, with those of the cameras that are likely to follow, since one pass is cheaper."""
+        wanted = set(asked.wanted)
+        for other in self._asked.values():
+            if other.lights is asked.lights and other.when == asked.when - 1:
+                wanted.update(other.wanted)
+        rows, firsts = zip(*sorted(map(self._places.__getitem__, wanted)), strict=True)
+        return np.array(rows), np.array(firsts)
 
     def _ask(self, camera: object, lights: LocalLights, chosen: Rows, lenses: Floats) -> tuple[_Asked, bool]:
         """Also returns whether any light was new."""

@@ -21,6 +21,8 @@ AlphaMode: TypeAlias = Literal["opaque", "mask", "blend", "additive"]
 MapLike: TypeAlias = Texture | RenderTexture | TextureMap | None
 _NUMERIC = re.compile(r"(float|int|uint|bool)|([iub]?)vec([234])|mat([234])")
 
+_SCALARS = frozenset(map(np.dtype, (np.float32, np.int32, np.uint32)))
+
 
 class StorageBuffer(Asset):
     """An array for a shader's `buffer` block: `material["Items"] = StorageBuffer(array)`.
@@ -47,14 +49,15 @@ class StorageBuffer(Asset):
 
     def update(self, data: AnyArray) -> None:
         """Replace the array. Its size may change."""
-        _check_scalars(check.instance(data, "A storage buffer's data", np.ndarray).dtype)
+        if type(data) is not np.ndarray or data.dtype not in _SCALARS:
+            _check_scalars(check.instance(data, "A storage buffer's data", np.ndarray).dtype)
         self._data = freeze(np.array(data, order="C"))
         self._version += 1
         notify_watchers(self)
 
 
 def _check_scalars(dtype: np.dtype[Any]) -> None:
-    if dtype.names is None and dtype not in (np.float32, np.int32, np.uint32):
+    if dtype.names is None and dtype not in _SCALARS:
         raise ArgumentError(f"A shader would misread {dtype}. Use astype() to give float32, int32 or uint32.")
     for name in dtype.names or ():
         if dtype[name].kind != "V" or dtype[name].base.names or dtype[name].shape:  # Plain "V" bytes are padding.

@@ -87,14 +87,17 @@ class Particles(Service):
         if self._shared.count >= LARGE:
             for row in (table.counts[: table.count] >= LARGE).nonzero()[0].tolist():
                 self._set_apart(row)
-        for row in [row for row, own in self._separate.items() if not own.count and table.stepped[row]]:
-            del self._separate[row]
-            self._sharing = None
+        alone = []
+        for row, own in list(self._separate.items()):
+            if table.stepped[row] and own.count:
+                alone.append((own, np.array([row])))
+            elif table.stepped[row]:
+                del self._separate[row]
+                self._sharing = None
         if self._sharing is None:
             sharing = table.stepped[: table.count].copy()
             sharing[list(self._separate)] = False
             self._sharing = sharing.nonzero()[0]
-        alone = [(own, np.array([row])) for row, own in self._separate.items() if table.stepped[row]]
         self._step([(self._shared, self._sharing), *alone], dt)
 
     def _draw(self, _dt: float) -> None:
@@ -151,9 +154,12 @@ class Particles(Service):
         and a timing.
         """
         table = self.table
-        rates, origins, previous = table.rates.take(rows), table.origins.take(rows, 0), table.previous.take(rows, 0)
+        rates = table.rates.take(rows)
         due, owed = np.divmod(table.owed.take(rows) + rates * dt + 1e-9, 1)
-        table.owed[rows], table.previous[rows] = owed, origins
+        origins, previous = table.origins.take(rows, 0), table.previous.take(rows, 0)
+        table.owed.put(rows, owed)
+        if origins.tobytes() != previous.tobytes():
+            table.previous[rows] = origins
         if not np.count_nonzero(due):
             return []
         longest, most = table.limits.take(rows, 0).T

@@ -83,6 +83,8 @@ class Renderables(Service):
         """Advances when anything changes."""
         self.layout_version = 0
         """Advances when slots, looks, layers, `casts`, `mirrored` or `extras` change."""
+        self.retints = 0
+        """How many of those advances were only for the tints of `Draw.mesh` calls, which change no drawing order."""
         self._app = app
         self._table = app.world.table
         self._looks = BatchKeys()
@@ -315,6 +317,7 @@ class Renderables(Service):
         if np.count_nonzero(differs):
             self.extras[span, :4] = tints
             self.layout_version += 1
+            self.retints += not rearranged
         differs |= _any(matrices != self.matrices[span], (1, 2))
         if len(changed := differs.nonzero()[0]):
             self._unfitted = changed + self.count, matrices.take(changed, 0)

@@ -24,6 +24,11 @@ class ImguiBackend:
         self._materials: dict[int, StandardMaterial] = {}
         self._shown: dict[Texture | RenderTexture, tuple[int, int]] = {}  # Each one's number, and its last frame.
 
+    @property
+    def holds_textures(self) -> bool:
+        """Whether it has any of the game's, which `submit` releases once they are unused."""
+        return bool(self._shown)
+
     def texture_id(self, texture: Texture | RenderTexture) -> int:
         number = self._shown[texture][0] if texture in self._shown else self._admit(texture)
         self._shown[texture] = number, imgui.get_frame_count()

@@ -14,6 +14,7 @@ from ancon_ui._imgui.feed import ImguiInput
 from ancon_ui._imgui.strings import sendable
 from ancon_ui._imgui.style import apply_style
 
+_GUI = Phase.GUI
 _SHORTEST_FRAME = 1e-6  # ImGui refuses a frame of no length.
 _CLIPBOARD_KEYS = (Key.C, Key.X, Key.V, Key.INSERT, Key.DELETE)
 # The contexts of apps that were dropped without being closed. The next app destroys them, since the garbage collector
@@ -21,8 +22,17 @@ _CLIPBOARD_KEYS = (Key.C, Key.X, Key.V, Key.INSERT, Key.DELETE)
 _orphans: list[imgui.WrappedContext] = []
 
 
+def _any_between(systems: tuple[str, ...]) -> bool:
+    """Whether a system of a game or a plugin runs inside ImGui's frame."""
+    first = systems.index("ui.gui_begin") + 1
+    return systems[first : first + 2] != ("behaviours.on_gui", "ui.gui_end")
+
+
 class GuiContext:
-    """ImGui's frame opens with the input, so that the game never sees a click that a panel took."""
+    """While a panel shows, ImGui's frame opens with the input, so that the game never sees a click that it took.
+
+    A frame in which nothing could use ImGui opens none.
+    """
 
     def __init__(self, app: App, desktop: Desktop) -> None:
         self.backend = ImguiBackend(app[Draw])
@@ -42,38 +52,47 @@ class GuiContext:
         return owner
 
     def take_input(self) -> None:
-        self._enter()
         if self._open:
+            self._enter()
             self._abandon_frame()
-        io, controls = self._io, self._app.input
-        if (metrics := self._desktop.metrics) != self._metrics:
-            self._metrics, io.display_size = metrics, self._desktop.size
-            io.display_framebuffer_scale = (self._desktop.density,) * 2
-        io.delta_time = max(self._app.time.unscaled_delta, _SHORTEST_FRAME)
         self._showing = self._showing and self._desktop.shows_overlays
         if self._showing:
-            self._feed.send()
-            if any(map(controls.pressed, _CLIPBOARD_KEYS)):
-                self._fetch_clipboard()
-        else:
-            self._feed.rest()
-        imgui.new_frame()  # type: ignore[no-untyped-call]
-        self._open = True
-        if self._showing:
+            self._open_frame()
+            io, controls = self._io, self._app.input
             controls.pointer_captured |= io.want_capture_mouse
             controls.keyboard_captured |= io.want_capture_keyboard
             controls.gamepad_captured |= io.nav_active and bool(io.config_flags & imgui.ConfigFlags.NAV_ENABLE_GAMEPAD)
 
     def begin(self, dt: float) -> None:
-        self._enter()
+        if self._open:
+            self._enter()
+        elif self._app.may_call("on_gui") or self.backend.holds_textures or _any_between(self._app.systems(_GUI)):
+            self._open_frame()
 
     def end(self, dt: float) -> None:
+        if self._open:
+            self._enter()
+            imgui.render()
+            self._open = False
+            self._showing = self.backend.submit(imgui.get_draw_data())
+            if self._showing:
+                self._post_clipboard()
+
+    def _open_frame(self) -> None:
         self._enter()
-        imgui.render()
-        self._open = False
-        self._showing = self.backend.submit(imgui.get_draw_data())
+        io = self._io
+        if (metrics := self._desktop.metrics) != self._metrics:
+            self._metrics, io.display_size = metrics, self._desktop.size
+            io.display_framebuffer_scale = (self._desktop.density,) * 2
+        io.delta_time = max(self._app.time.unscaled_delta, _SHORTEST_FRAME)
         if self._showing:
-            self._post_clipboard()
+            self._feed.send()
+            if any(map(self._app.input.pressed, _CLIPBOARD_KEYS)):
+                self._fetch_clipboard()
+        else:
+            self._feed.rest()
+        imgui.new_frame()  # type: ignore[no-untyped-call]
+        self._open = True
 
     def close(self) -> None:
         if self._context is not None:
@@ -86,6 +105,7 @@ class GuiContext:
         """Recover from a frame that was not drawn, or that raised. ImGui closes what was left open, or else is
         restarted.
         """
+        self._open = False
         try:
             imgui.end_frame()
         except RuntimeError:
