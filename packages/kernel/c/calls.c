@@ -34,6 +34,24 @@ static bool read_call(PyObject *pair, Word handle, Recorded *call) {
     return call->function != NULL;
 }
 
+static void make_calls(const Recorded *first, const Recorded *end) {
+    PyThreadState *thread = PyEval_SaveThread(); // A software driver may draw there and then.
+    for (const Recorded *call = first; call < end; call++) {
+        const Word *w = call->words;
+        call->function(w[0], w[1], w[2], w[3], w[4], w[5]);
+    }
+    PyEval_RestoreThread(thread);
+}
+
+// Has the twin make the one call that `read_call` refused, such as one that takes floats.
+static bool call_through_ctypes(PyObject *list, Row at, PyObject *handle) {
+    PyObject *args[] = {PyList_GetSlice(list, at, at + 1), handle};
+    PyObject *result = args[0] ? call_twin("replay_calls", NULL, args, 2, NULL) : NULL;
+    Py_XDECREF(args[0]);
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
 // (a list of functions with their arguments, a handle or 0)
 FUNCTION(replay_calls) {
     bool plain = count == 2 && sizeof(Word) == 8 && PyList_CheckExact(args[0]) && PyLong_CheckExact(args[1]);
@@ -41,17 +59,16 @@ FUNCTION(replay_calls) {
     Word handle = plain ? (Word)PyLong_AsUnsignedLongLongMask(args[1]) : 0;
     Recorded few[LONG_LIST], *calls = length > LONG_LIST ? malloc((size_t)length * sizeof *calls) : few;
     if (!calls) return PyErr_NoMemory();
-    for (Row i = 0; plain && i < length; i++) plain = read_call(PyList_GetItem(args[0], i), handle, &calls[i]);
-    if (plain) {
-        PyThreadState *thread = PyEval_SaveThread(); // A software driver may draw there and then.
-        for (const Recorded *call = calls; call < calls + length; call++) {
-            const Word *w = call->words;
-            call->function(w[0], w[1], w[2], w[3], w[4], w[5]);
+    bool fine = true;
+    for (Row start = 0, end; fine && start < length; start = end + 1) {
+        for (end = start; end < length && end < PyList_Size(args[0]); end++) {
+            if (!read_call(PyList_GetItem(args[0], end), handle, &calls[end])) break;
         }
-        PyEval_RestoreThread(thread);
+        make_calls(calls + start, calls + end);
+        if (end < length) fine = call_through_ctypes(args[0], end, args[1]);
     }
     if (calls != few) free(calls);
-    return plain ? Py_NewRef(Py_None) : call_twin("replay_calls", NULL, args, count, NULL);
+    return !plain ? call_twin("replay_calls", NULL, args, count, NULL) : fine ? Py_NewRef(Py_None) : NULL;
 }
 
 PyMethodDef call_functions[] = {ENTRY(replay_calls), {0}};

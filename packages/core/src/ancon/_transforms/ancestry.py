@@ -54,6 +54,10 @@ def world_matrix(columns: Columns, row: int) -> mat4:
 
 def rotation_to_local(columns: Columns, parent: int, rotation: quat) -> quat:
     """What a child of `parent` must hold, to have `rotation` in the world."""
+    if parent == ROOT:
+        return rotation
+    if columns.parent[parent] == ROOT:
+        return mirrored(glm.conjugate(columns.rotation[parent]) * rotation, columns.scale[parent])
     lineage = []
     for _ in _NEAREST:
         if parent == ROOT:

@@ -105,7 +105,10 @@ class Transform(PoseBase):
     @world_rotation.setter
     def world_rotation(self, value: QuatLike) -> None:
         columns = self._columns
-        self.rotation = rotation_to_local(columns, columns.parent[self._row], check.quat(value, "world_rotation"))
+        columns, row = self._columns, self._row
+        local = rotation_to_local(columns, columns.parent[row], check.quat(value, "world_rotation"))
+        columns.rotation[row] = local if _UNIT_LOW < length(local) < _UNIT_HIGH else check.quat(local, "rotation")
+        columns.dirty[row] = 1
 
     @property
     def world_scale(self) -> vec3:

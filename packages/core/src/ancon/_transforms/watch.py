@@ -62,16 +62,26 @@ class TransformWatch:
         self._catch_up()
         return self._below(row) if row in self._children else []
 
-    def local_pose(self, row: int) -> tuple[vec3, quat, vec3]:
-        """A row's position, rotation and scale, relative to its parent, in one quick call."""
-        columns = self._columns
+    def lone_pose(self, row: int) -> tuple[vec3, quat, vec3] | None:
+        """A row's local position, rotation and scale, unless another row may have moved. It takes nothing."""
+        columns, written = self._columns, self._written
+        dirty = columns.dirty
+        flag, dirty[row] = dirty[row], NOTED
+        any_other, dirty[row] = WRITTEN in dirty, flag
+        if any_other:
+            report_writes(columns)
+        if written and written != {row}:
+            return None
         return columns.position[row], columns.rotation[row], columns.scale[row]
 
     def move(self, row: int, position: vec3) -> None:
-        """Set the local position of a row that was just taken, so that this watch does not give it again for that."""
+        """Set a row's local position. This watch forgets that write and earlier ones, but gives the rows below."""
         columns = self._columns
         columns.position[row] = position
-        _note(columns, row)
+        if len(columns.watches) > 1 or columns.world_poses:
+            _note(columns, row)
+        else:
+            columns.dirty[row], columns.any_noted = NOTED, True
         self._written.discard(row)
         if row in self._children:
             self._written.update(self._children[row])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Self
 
 from ancon import ArgumentError, StateError, check
+from ancon_models._animation.mix import Mix
 from ancon_models._animation.state import ClipState
 from ancon_models._animation.tables import DORMANT
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 # A clip that is fading out is dropped below this weight, so that fast switching does not accumulate clips.
 _MIN_WEIGHT = 1e-3
-_NO_LAP = 1e-20  # Seconds. The lap length when only single poses have weight, and the other clips are dormant.
+_FLOATS = frozenset([float])
 _LARGEST = 1e30  # A float up to this is certainly a valid weight, and skips the full check.
 
 
@@ -23,8 +24,8 @@ class AnimationLayer:
     """
 
     __slots__ = (
-        *("_additive", "_animator", "_blended", "_current", "_faded", "_index", "_mask", "_nodes", "_on_change"),
-        *("_reference", "_speed", "_states", "_weight"),
+        *("_additive", "_animator", "_blended", "_current", "_faded", "_index", "_mask", "_mix", "_nodes"),
+        *("_on_change", "_reference", "_speed", "_states", "_weight"),
     )
     _weight: float
     _speed: float
@@ -39,6 +40,7 @@ class AnimationLayer:
         self._states: list[ClipState] = []
         self._current: ClipState | None = None
         self._blended: dict[str, ClipState] = {}  # By name, if a blend was the last thing asked for.
+        self._mix = Mix([])  # The clips that were last given targets.
         self._faded = False  # Whether that blend had a fade, so that other clips may still show.
         self._mask: tuple[str, ...] | None = None
         self._nodes: frozenset[str] | None = None
@@ -149,17 +151,12 @@ class AnimationLayer:
         """
         if type(fade) is not float or fade:
             fade = check.number(fade, "A fade's seconds", least=0)
-        if not (fade or self._faded) and type(weights) is dict and weights.keys() == self._blended.keys():
-            # Games do this for every character in every frame.
-            targets = {}
-            for name, weight in weights.items():
-                if type(weight) is not float or not 0 < weight < _LARGEST:
-                    break
-                targets[self._blended[name]] = weight
-            else:
-                if targets:
-                    self._reweigh(targets)
-                    return
+        elif type(weights) is dict and (mix := self._mix).names == (*weights,) and self._blended and not self._faded:
+            shares = weights.values()  # Games do this for every character in every frame.
+            if _FLOATS.issuperset(map(type, shares)) and min(shares) > 0 and sum(shares) < _LARGEST:
+                self._current = mix.weigh([*shares])
+                self._animator._system.show(self._animator, cut=False)
+                return
         self._blend(self._checked(weights), fade)
 
     def stop(self, *, fade: float = 0.0) -> None:
@@ -197,7 +194,8 @@ class AnimationLayer:
             targets = {self._looping(name) or self._start_in_step(name): share for name, share in shares.items()}
             blended = {state.name: state for state in targets}
         if not fade and same and not self._faded:
-            self._reweigh(targets)
+            self._set_targets(targets)
+            self._animator._system.show(self._animator, cut=False)
         elif not (fade and self._aims_at(targets)):  # A fade that restarted each frame would never end.
             self._fade_to(targets, fade)
             self._blended, self._faded = blended, bool(fade)
@@ -264,29 +262,9 @@ class AnimationLayer:
         self._set_targets(targets)
         self._animator._changed(jumped=not seconds)
 
-    def _reweigh(self, targets: dict[ClipState, float]) -> None:
-        self._set_targets(targets)
-        self._animator._system.show(self._animator, cut=False)
-
     def _set_targets(self, targets: dict[ClipState, float]) -> None:
-        """Normalise the target weights, and set the clips' rates so that each takes their mean length for a lap.
-
-        They share the mean of their speeds too, though each keeps its direction.
-        """
-        total = lap = pace = most = 0.0
-        heaviest = None
-        for state, weight in targets.items():
-            total += weight
-            lap += weight * state.length
-            pace += weight * state.pace
-            if weight > most:
-                most, heaviest = weight, state
-        for state, weight in targets.items():
-            cells, row = state.cells, state.row
-            cells.target[row] = weight / total
-            rate = state.length * pace / lap if lap > _NO_LAP else pace / total
-            cells.rate[row] = -rate if state.speed < 0 else rate
-        self._current = heaviest
+        self._mix = Mix(list(targets))
+        self._current = self._mix.weigh(list(targets.values())) if targets else None
 
     def _apply_weight(self) -> None:
         for state in self._states:
@@ -315,4 +293,4 @@ class AnimationLayer:
         for state in self._states:
             state.release()
             self._animator._edited()
-        self._states, self._current, self._blended = [], None, {}
+        self._states, self._current, self._blended, self._mix = [], None, {}, Mix([])

@@ -17,27 +17,28 @@ from ancon_physics.solver import Box, Capsule, Part, Sphere
 LEVEL = 2e-5  # The rounding tolerance of a height, in metres.
 _TOUCHING = 1e-5  # Metres.
 _MAX_LEAN = 1e-4  # How far a corner may be displaced, in metres, for a shape to count as upright.
+_HIGH = vec3(0, math.inf, 0)
 _STEPS = 10  # The most iterations of a cast. A face takes one, and a barely grazed edge up to about eight.
 
 
 class Block:
     """Everything within `radius` of a box that reaches `half` from `center`, and is turned only about Y."""
 
-    __slots__ = ("body", "center", "half", "part", "radius", "top", "turn", "unturn")
+    __slots__ = ("_over", "_under", "body", "center", "half", "part", "radius", "top", "turn", "unturn")
 
     def __init__(self, body: int, part: int, center: vec3, half: vec3, radius: float, turn: quat | None) -> None:
         self.body, self.part, self.center, self.half, self.radius = body, part, center, half, radius
         self.turn, self.unturn = turn, None if turn is None else conjugate(turn)
-        self.top = (center + half + radius).y
+        self.top, self._over = (center + half + radius).y, half + _HIGH
+        self._under = -self._over
 
     def supports(self, position: vec3, height: float) -> vec3 | None:
         """The point of its level face that is `height` below `position`, if there is one."""
-        x, y, z = position
-        local, half = position - self.center, self.half
+        local = position - self.center
         if self.unturn is not None:
             local = self.unturn * local
-        if abs(y - height - self.top) < LEVEL and abs(local.x) <= half.x and abs(local.z) <= half.z:
-            return Frozen(x, self.top, z)
+        if abs(position.y - height - self.top) < LEVEL and clamp(local, self._under, self._over) == local:
+            return Frozen(position.x, self.top, position.z)
         return None
 
     def clearance(self, position: vec3, spine: vec3, radius: float) -> tuple[float, vec3]:

@@ -85,7 +85,9 @@ class Surroundings:
             self._rest = SpaceQuery.of_layers(space, spec.mask, self._passed, sensors=False, as_layer=spec.layer)
             return
         rest: list[Owner] = []
-        for body, part in near:
+        for body, part in sorted(near):
+            if body in self._passed:
+                continue
             block = simulation.blocks.get(body, part)
             if block is None:
                 rest.append((body, part))

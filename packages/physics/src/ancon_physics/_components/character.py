@@ -40,7 +40,7 @@ from ancon_physics.solver import BodySpec
 _SETTINGS = ("height", "diameter", "offset", "slope_limit", "step_height", "snap", "push_force", "mass", "planar")
 _FLAGS = [CollisionFlags(value) for value in range(8)]  # An enum's own operators take a microsecond each.
 _BELOW, _FIXED_UPDATE = CollisionFlags.BELOW, Phase.FIXED_UPDATE
-_STILL = vec3()
+_STILL, _LEVEL = vec3(), vec3(1, 0, 1)
 _record = tuple.__new__  # Makes a named tuple in half the time that its class takes.
 # How far it went, its flags, its hits, the walls among them, and where it stands.
 _Moved: TypeAlias = tuple[vec3, CollisionFlags, tuple[CastHit, ...], Sequence[Found], vec3]
@@ -54,6 +54,11 @@ class GroundContact(NamedTuple):
     height: float
     block: Block | None = None  # If it touched that one block and no more, so that `Stance.stride` is worth a try.
     spec: BodySpec | None = None  # What the block was made from.
+
+    def moved(self) -> bool:
+        """Whether the body has, or no longer runs."""
+        simulation = self.body._simulation
+        return simulation is None or simulation.poses.numbers(self.body._slot) != self.pose
 
 
 @disallow_multiple
@@ -125,21 +130,25 @@ class CharacterController(Component):
         stance = self._stance
         if stance is None or not stance.holds():
             stance = self._take_stance()
-        simulation, app = stance.simulation, self.app
-        turned = simulation.pull_before_shift(stance.slot)
-        if stance.body._scale is not stance.scale:
-            stance = self._take_stance()
-        fixed, time = app.phase is _FIXED_UPDATE, app.time
-        dt = time.fixed_delta if fixed or not time.frame else time.delta
-        self._follow_platform(glide=False)
-        start, passed = stance.middle(), stance.carried()
+        simulation, footing = stance.simulation, self._footing
+        pose = simulation.plain_pose(stance.slot)
+        if pose is None or (footing is not None and footing.moved()):
+            stance, pose = self._catch_up(stance), None
+        position, rotation = pose or simulation.poses.pose(stance.slot)
+        start = position + rotation * stance.offset
         if simulation.sources:
             reach = radius_of(stance.limits.capsule) + self._snap + self._step_height
             simulation.sources.before_query(start, wanted, 1, reach)
-        moved = self._stride(stance, start, wanted, passed) or self._collide(stance, start, wanted, passed)
-        delta, flags, hits, walls, ground = moved
-        if turned or delta != _STILL:
+        delta, flags, hits, walls, ground = self._stride(stance, start, wanted) or self._collide(stance, start, wanted)
+        fixed, time = self.app.phase is _FIXED_UPDATE, self.app.time
+        if delta == _STILL:
+            simulation.pull()
+        elif pose is None:
             simulation.shift(stance.slot, delta, glide=fixed)
+        else:
+            simulation.poses.stand(stance.slot, position := position + delta, rotation, glide=fixed)
+            simulation.place(stance.slot, position, rotation)
+        dt = time.fixed_delta if fixed or not time.frame else time.delta
         if walls and dt > 0:
             self._push_bodies(simulation, walls, wanted / dt, dt)
         footing, under = self._footing, ZERO
@@ -227,18 +236,26 @@ class CharacterController(Component):
         stance = self._stance = Stance(self, body._simulation, body)
         return stance
 
-    def _stride(self, stance: Stance, start: vec3, motion: vec3, passed: list[int]) -> _Moved | None:
-        footing, (x, y, z) = self._footing, motion
-        if y > 0 or footing is None or (block := footing.block) is None:
+    def _catch_up(self, stance: Stance) -> Stance:
+        """Apply what the game has changed, and move with the platform."""
+        stance.simulation.pull()
+        stance.simulation.follow_layers()
+        self._follow_platform(glide=False)
+        return stance if stance.holds() else self._take_stance()
+
+    def _stride(self, stance: Stance, start: vec3, motion: vec3) -> _Moved | None:
+        if motion.y > 0 or self._footing is None:
             return None
-        floor, spec, step = footing.body, footing.spec, vec3(x, 0, z)
-        if stance.simulation.specs[block.body] is not spec or (at := stance.stride(block, start, step, passed)) is None:
+        (floor, _, _, block, spec), step = self._footing, motion * _LEVEL
+        if block is None or stance.simulation.specs[block.body] is not spec:
+            return None
+        if (at := stance.stride(block, start, step)) is None:
             return None
         hit = _record(CastHit, (floor.entity, at, UP, GAP, floor._collider_of(block.part)))
         return start + step - start, _BELOW, (hit,), (), at
 
-    def _collide(self, stance: Stance, start: vec3, motion: vec3, passed: list[int]) -> _Moved:
-        simulation, walk = stance.simulation, self._walk(stance, start, motion, passed)
+    def _collide(self, stance: Stance, start: vec3, motion: vec3) -> _Moved:
+        simulation, walk = stance.simulation, self._walk(stance, start, motion, stance.carried())
         walk.move(motion, self._footing and self._footing.height, simulation.poses.dynamic.item)
         hits, ground = tuple([cast_hit(simulation, found) for found in walk.hits]), walk.ground
         self._footing = ground and _contact(simulation, ground, alone=len(hits) == 1)
@@ -252,25 +269,22 @@ class CharacterController(Component):
     def _follow_platform(self, *, glide: bool) -> None:
         """Move with the platform, by however far that has moved since the last call."""
         footing = self._footing
-        if footing is None or (glide and footing.body._kind == "static"):
+        if footing is None or (glide and footing.body._kind == "static") or not footing.moved():
             return
         simulation, ground = footing.body._simulation, footing.body._slot
-        if simulation is not None and simulation.poses.numbers(ground) == footing.pose:
-            return
         body = self.entity.get(RigidBody)
         if simulation is None or body is None or body._simulation is None:
             self._footing = None
             return
         (was_at, was_turned), (position, rotation) = split(footing.pose), simulation.poses.pose(ground)
         feet, turned = simulation.poses.pose(body._slot)
-        feet += turned * (body._scale * self._offset)
-        feet.y = footing.height
+        start = feet + turned * (body._scale * self._offset)
+        feet = vec3(start.x, footing.height, start.z)
         carried = position + rotation * (glm.conjugate(was_turned) * (feet - was_at)) - feet
         if body._slot not in simulation.poses.below(footing.body.entity):  # Otherwise its parent has already moved it.
             if self._planar:
                 carried.z = 0
             stance = Stance(self, simulation, body)
-            start = stance.middle()
             walk = self._walk(stance, start, carried, [ground, *stance.carried()])
             walk.slide(carried)
             simulation.shift(body._slot, walk.position - start, glide=glide)

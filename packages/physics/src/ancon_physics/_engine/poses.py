@@ -141,27 +141,49 @@ class Poses(ColumnStore[Entity]):
             turn = slice(at + _TURN, at + _STRIDE)
             self._true[turn] = self._previous[turn] = quat(rotation).to_bytes()
 
-    def shift(self, slot: int, delta: vec3, *, glide: bool) -> tuple[vec3, quat]:
-        """Move a body and its transform, and return its pose. With `glide`, the move is interpolated."""
-        at, true, previous, shown = slot * _STRIDE, self._true, self._previous, self._shown
-        x, y, z, w, i, j, k = _POSE.unpack_from(true, at)
-        before, place = (x, y, z), slice(at, at + _TURN)
-        position = delta + before
-        true[place] = after = position.to_bytes()
+    def plain_pose(self, slot: int) -> tuple[vec3, quat] | None:
+        """The pose of a top-level body, if nothing waits to be pulled but perhaps a turn of it, which this includes.
+
+        A character's script turns it before each move, and `stand` then writes the two together.
+        """
+        if slot in self.nested or self._unprocessed or (pose := self._watch.lone_pose(self.rows.item(slot))) is None:
+            return None
+        position, rotation, scale = pose
+        at, read = slot * _STRIDE, _VECTOR.unpack_from
+        if read(self._true, at) == read(self._shown, at) == position and scale == read(self._scales, slot * _TURN):
+            return position, rotation
+        return None
+
+    def stand(self, slot: int, position: vec3, rotation: quat, *, glide: bool) -> None:
+        """Give a body and its transform a pose, after `plain_pose`. With `glide`, the move is interpolated."""
+        at, pose = slot * _STRIDE, position.to_bytes() + rotation.to_bytes()
+        whole = slice(at, at + _STRIDE)
+        self._true[whole] = self._shown[whole] = pose
+        if glide:
+            self._previous[at + _TURN : at + _STRIDE], self.moving[slot] = pose[_TURN:], True
+        else:
+            self._previous[whole] = pose
+        self.touched[slot] = True
+        self._watch.move(self.rows.item(slot), position)
+
+    def shift(self, slot: int, delta: vec3, *, glide: bool) -> None:
+        """Move any body and its transform, after a pull. With `glide`, the move is interpolated."""
+        entity, at = self._entity(slot), slot * _STRIDE
+        place, true, previous = slice(at, at + _TURN), self._true, self._previous
+        plain = slot not in self.nested and self._shown[place] == true[place]
+        position = delta + _VECTOR.unpack_from(true, at)
+        true[place] = position.to_bytes()
         if glide:
             self.moving[slot] = True
         else:
-            was = _VECTOR.unpack_from(previous, at)
-            previous[place] = after if was == before else (delta + was).to_bytes()
-        if slot in self.nested or _VECTOR.unpack_from(shown, at) != before:
-            entity = self._entity(slot)
-            entity.transform.world_position += delta
-            after = (+entity.transform.world_position).to_bytes()
-            self._unprocessed |= self._watch.take() - {entity.row}  # It moved descendant bodies too.
+            previous[place] = (delta + _VECTOR.unpack_from(previous, at)).to_bytes()
+        if plain:
+            self._watch.move(entity.row, position)
         else:
-            self._watch.move(self.rows.item(slot), position)
-        shown[place], self.touched[slot] = after, True
-        return position, quat(w, i, j, k)
+            entity.transform.world_position += delta
+            position = +entity.transform.world_position
+            self._unprocessed |= self._watch.take() - {entity.row}  # It moved descendant bodies too.
+        self._shown[place], self.touched[slot] = position.to_bytes(), True
 
     def note_shown(self, slot: int) -> None:
         """Record the transform's current pose as written by the engine, so that it is not taken for an edit by the
@@ -176,25 +198,6 @@ class Poses(ColumnStore[Entity]):
     def written(self) -> Sequence[int]:
         """The slots whose transforms were written since the last call. Act on them before any method below."""
         return () if self._watch.idle() and not self._unprocessed else self._slots_of(self._watch.take())
-
-    def written_but_for_a_turn(self, slot: int) -> Sequence[int] | None:
-        """`written`; but if the only change is that this top-level body was rotated, `put` that and return None.
-
-        A character's script does so before each move.
-        """
-        rows, row = self._watch.take(), self.rows.item(slot)
-        if len(rows) != 1 or row not in rows or self._unprocessed or slot in self.nested:
-            return self._slots_of(rows)
-        position, rotation, scale = self._watch.local_pose(row)
-        at, shown = slot * _STRIDE, self._shown
-        if position != _VECTOR.unpack_from(shown, at) or scale != _VECTOR.unpack_from(self._scales, slot * _TURN):
-            return (slot,)
-        turn, turned = slice(at + _TURN, at + _STRIDE), rotation.to_bytes()
-        if shown[turn].tobytes() == turned:
-            return ()
-        shown[turn] = self._true[turn] = self._previous[turn] = turned
-        self.touched[slot] = True
-        return None
 
     def _slots_of(self, rows: set[int]) -> Sequence[int]:
         if self._unprocessed:

@@ -148,17 +148,12 @@ class Simulation:
         if slots := self.poses.written():
             self._pull(slots)
 
-    def pull_before_shift(self, slot: int) -> bool:
-        """`pull` and `follow_layers`; but if the only change is that this body was rotated, return True and leave the
-        solver's update to `shift`.
-        """
+    def plain_pose(self, slot: int) -> tuple[vec3, quat] | None:
+        """`Poses.plain_pose`. With None, call `pull` and `follow_layers` before moving the body."""
         self.app.refuse_if_other_thread()
-        slots = self.poses.written() if self.targets else self.poses.written_but_for_a_turn(slot)
-        if slots:
-            self._pull(slots)
-        if self._layers.revision != self._layers_revision:
-            self.follow_layers()
-        return slots is None
+        if slot in self.targets or self._layers.revision != self._layers_revision:
+            return None
+        return self.poses.plain_pose(slot)
 
     def pull_before_restore(self) -> None:
         """`pull`, but many plain moves are only recorded, since the solver's state is about to be replaced."""
@@ -222,7 +217,7 @@ class Simulation:
         if position is not None and (character := self.characters.get(self.bodies[slot].entity)) is not None:
             character._footing = None
         self.targets.pop(slot, None)
-        self._place(slot, *self.poses.pose(slot))
+        self.place(slot, *self.poses.pose(slot))
 
     def aim(self, slot: int, position: vec3 | None, rotation: quat | None) -> None:
         was_at, was_turned = self.targets.get(slot) or self.poses.pose(slot)
@@ -230,14 +225,15 @@ class Simulation:
 
     def shift(self, slot: int, delta: vec3, *, glide: bool) -> None:
         """Move a body and its transform at once, after a `pull`. With `glide`, the move is interpolated."""
-        position, rotation = self.poses.shift(slot, delta, glide=glide)
-        self._place(slot, position, rotation)
+        self.poses.shift(slot, delta, glide=glide)
+        self.place(slot, *self.poses.pose(slot))
 
     def reveal(self, slot: int) -> None:
         """Give a body's transform its true pose now."""
         self.follow(self.poses.show_true(np.array([slot])))
 
-    def _place(self, slot: int, position: vec3, rotation: quat) -> None:
+    def place(self, slot: int, position: vec3, rotation: quat) -> None:
+        """Tell the solver of a pose that `poses` has been given."""
         self.solver.set_pose(slot, position, rotation)
         if self.mirror:
             self.mirror.place(slot, position, rotation)

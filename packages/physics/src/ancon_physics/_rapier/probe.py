@@ -199,20 +199,24 @@ class SpaceQuery:
         return found
 
 
-def solids_near(space: Space, middle: vec3, half: vec3, spec: BodySpec, ignore: Collection[int]) -> list[Owner]:
-    """At least every collider that reaches into a box, and would block a body with that `spec`."""
-    trees, found = space.trees, []
-    if trees.lost and not trees.lost.issubset(ignore):
+def solids_near(space: Space, middle: vec3, half: vec3, spec: BodySpec, own: Collection[int]) -> set[Owner]:
+    """At least every collider that reaches into a box, and would block a body with that `spec`.
+
+    Those of the bodies in `own` may be there or not.
+    """
+    trees, handles = space.trees, []  # type: ignore[var-annotated]
+    if trees.lost and not trees.lost.issubset(own):
         trees.catch_up()
     half = half + trees.drift
     box, chosen = rapier.Aabb(xyz(middle - half), xyz(middle + half)), _blocking(spec.layer, spec.mask)
-    for pipeline, owners in (trees.main,) if trees.recent is None else (trees.main, trees.recent):
-        handles: list[rapier.ColliderHandle] = []
+    pipeline, owners = trees.main
+    pipeline.intersect_aabb_conservative(box, handles.append, chosen)
+    found = set(map(owners.__getitem__, handles))
+    if trees.recent is not None:
+        (pipeline, owners), handles = trees.recent, []
         pipeline.intersect_aabb_conservative(box, handles.append, chosen)
-        for handle in handles:
-            if (owner := owners[handle])[0] not in ignore:
-                found.append(owner)  # noqa: PERF401  A comprehension costs more, for the usual one or two.
-    return sorted(set(found)) if len(found) > 1 else found
+        found.update(map(owners.__getitem__, handles))
+    return found
 
 
 @lru_cache(maxsize=256)
