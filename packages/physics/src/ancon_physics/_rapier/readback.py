@@ -18,6 +18,8 @@ from ancon_physics.solver import Motion
 
 _PATIENCE = 8  # Steps with the same bodies before their records are located, which takes as long as several reads.
 _FEW = 20  # Up to this many awake bodies, asking each beats the fixed cost of array passes.
+_MANY = 1024  # Beyond this many, the set outgrows the caches, and pays only if velocities are wanted too.
+_MAX_KEPT = 30 << 20  # Bytes: the largest block whose size glibc learns from.
 _HEADER = 8  # Bytes before a body's record, alone or in the set.
 _STATE_AT, _ASLEEP_FROM_END = 16, 91  # Bytes into a record, whose middle varies in length.
 _STATE = np.dtype("V96")  # As float32: a rotation as x, y, z, w, a position, 11 others, and the two velocities.
@@ -49,7 +51,7 @@ class Readback:
         self._space, self._exposed = space, False
         self._awake: _Awake | None = None  # Most steps move the same bodies as the last.
         self._records: _Records | None = None
-        self._wait = _PATIENCE
+        self._wait, self._most = _PATIENCE, _MANY
 
     def forget(self) -> None:
         """Call when a body is added, removed or changed."""
@@ -67,13 +69,14 @@ class Readback:
         lost, active = world.quarantine.bodies, len(world.islands)
         if self._wait:
             self._wait -= 1
-        elif active > _FEW and 3 * active > 2 * len(self._space.bodies) and not (lost or self._exposed):
+        elif _FEW < active <= self._most and 3 * active > 2 * len(self._space.bodies) and not (lost or self._exposed):
             return self._read_all(active) or self._read_each(lost)
         return self._read_each(lost) if active or lost else _STILL
 
     def velocities(self, bodies: Rows, *, angular: bool) -> AnyArray:
         if self.states is not None and self._records is not None:
             return self.states.take(self._records.rows.take(bodies), 0)[:, _ANGULAR if angular else _LINEAR]
+        self._most = max(self._most, 2 * len(bodies))
         views = map(self._space.bodies.__getitem__, bodies.tolist())
         return floats(map(_angular if angular else _linear, views), rapier.Vec3, 3)
 
@@ -106,6 +109,9 @@ class Readback:
         return Motion(bodies, states[:, _POSITION], _normalised(states.T[_WXYZ]).T)
 
     def _locate(self, data: bytes) -> _Records:
+        # Serialising takes three such blocks. Until glibc has freed a larger one, it returns them to the system each
+        # time, and faulting them in again takes twice as long as the read.
+        bytes(min(4 * len(data), _MAX_KEPT))
         bodies, states, flags, kinematic, end = [], [], [], [], 0
         for handle, view in self._space.world.rigid_bodies:
             record = view.to_bytes()[_HEADER:]
