@@ -126,6 +126,14 @@ class Surroundings:
                 return None
         return ground
 
+    def floor_under(self, position: vec3, gap: float) -> Found | None:
+        """The level face of a block that the capsule is `gap` above."""
+        height = self._capsule.half_height + self._capsule.radius + gap
+        for outward, _, block in self._blocks:
+            if outward.y > 0 and (point := block.supports(position, height)) is not None:
+                return Found(block.body, block.part, point, UP, gap)
+        return None
+
     def open_ground(self, step: vec3, gap: float, flattest: float) -> tuple[vec3, Found] | None:
         """Like `level_ground`, for gently sloping ground of any other shape, such as terrain. Also returns the step
         with its rise.

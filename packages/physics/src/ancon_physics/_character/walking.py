@@ -75,6 +75,9 @@ class Walk:
             self._move_horizontally(level, None, yields)
             return
         self._move_horizontally(level, floor, yields)
+        if ground := self._around.floor_under(self.position, GAP):  # As after sliding along a wall.
+            self._stand(ground)
+            return
         reach = 2 * GAP
         if floor is not None and self._walk_limits.snap:
             snap, pace = self._walk_limits.snap, length(level)
@@ -98,9 +101,14 @@ class Walk:
             if found is None or -found[0].y > 2 * GAP + self._walk_limits.snap:
                 return False
             step, ground = found
-        self.position, self.ground, self.flags = self.position + step, ground, _BELOW
-        self.hits.append(ground)
+        self.position = self.position + step
+        self._stand(ground)
         return True
+
+    def _stand(self, ground: Found) -> None:
+        self.ground = ground
+        self.flags |= _BELOW
+        self.hits.append(ground)
 
     def slide(self, motion: vec3) -> None:
         """Go as far as surfaces allow, with no regard for slopes or steps."""

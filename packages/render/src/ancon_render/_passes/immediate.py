@@ -8,6 +8,7 @@ from pyglm import glm
 
 from ancon import Floats, mat4
 from ancon_render._back import glsl
+from ancon_render._back.blocks import UniformBlock
 from ancon_render._back.geometry import Arena, Instances
 from ancon_render._back.gpu import Gpu
 from ancon_render._back.materials import MaterialBinding, Style
@@ -126,9 +127,10 @@ def draw_overlays(gpu: Gpu, overlays: Sequence[OverlayDraw], target: Target, siz
     commands = [
         number for at, first, count in placed for number in (count, 1, at.first_index + first, at.first_vertex, 0)
     ]
-    lists = [gpu.pool.get("overlays", lambda: _Singles(gpu)).record(keys, commands)]
-    gpu.view.update(gpu.view_values(_window_view(size), target.size, None))
-    gpu.device.render(target, lists, gpu.shared)
+    draws, view = gpu.pool.get("overlays", lambda: (_Singles(gpu), UniformBlock(gpu.device, "ancon/view.glsl")))
+    lists = [draws.record(keys, commands)]
+    view.update(gpu.view_values(_window_view(size), target.size, None))  # In its own block, only the time changes.
+    gpu.device.render(target, lists, gpu.shared | {"AnconView": view.buffer})
 
 
 def _scissor(clip: Sequence[float], size: Size, pixels: Size) -> Rect:
