@@ -6,7 +6,19 @@ import pytest
 from ancon import ArgumentError, euler
 from ancon_render._front import cascades
 from ancon_render._passes import captures
-from ancon_scene import Camera, Draw, HeightFog, Light, Mesh, Sprite, SpriteRenderer, StandardMaterial, Texture
+from ancon_scene import (
+    Camera,
+    Draw,
+    HeightFog,
+    Light,
+    Material,
+    Mesh,
+    Shader,
+    Sprite,
+    SpriteRenderer,
+    StandardMaterial,
+    Texture,
+)
 
 RED = (1, 0, 0)
 
@@ -42,6 +54,14 @@ def test_ids_see_through_holes_faint_things_and_other_layers(stage):
     spots = (-0.5, 2), (0.5, 2), (-2, 0), (2, 0), (0, -2), (0, 0)
     assert [stage.at(ids[0], *at) for at in spots] == [fence.id, wall.id, wall.id, smoked.id, wall.id, 0]
     assert [stage.at(depth[0], *at) for at in spots] == pytest.approx([10, 11, 11, 11, 11, 10], abs=1e-3)
+
+
+@pytest.mark.parametrize("color", [True, False])
+def test_a_shader_with_its_own_output_has_no_id(stage, color):
+    shader = Shader("layout(location = 0) out vec4 result;\nvoid main() { result = vec4(-5000.0); }")
+    stage.add(Material(shader), scale=9)
+    found = stage.display.capture_many([stage.camera], color=color, depth=True, ids=True)
+    assert (found.ids.any(), found.depth.max()) == (False, pytest.approx(10, abs=1e-3))
 
 
 def test_each_sprite_has_its_own_id(stage):

@@ -56,7 +56,8 @@ class TransformTable:
 
     def ids(self, rows: Rows) -> AnyArray:
         """The `Entity.id` in each row, or 0 where there is none."""
-        return np.frombuffer(self._registry.ids, np.int64).take(rows)
+        ids = np.frombuffer(self._registry.ids, np.int64)
+        return np.where(rows < len(ids), ids.take(rows, mode="clip"), 0)
 
     def rows(self) -> Rows:
         """The rows of every entity that has not been freed, oldest first."""

@@ -96,8 +96,8 @@ class Frustum:
 
     def rays_per_metre(self) -> Iterable[vec3]:
         """Of a perspective picture at a depth of 1: from its middle to its right and top edges, and to that middle."""
-        rays = glm.mat3(self._rays)
-        return rays / glm.dot(rays[2], self.forward)
+        rays: Any = glm.mat3(self._rays)
+        return [ray / glm.dot(rays[2], self.forward) for ray in rays]
 
     def corners(self, depths: AnyArray) -> AnyArray:
         """(n, 4, 3): the corners of the picture at each depth."""

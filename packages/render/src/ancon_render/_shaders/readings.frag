@@ -17,7 +17,7 @@ uniform sampler2D ancon_picture;
 float label_at(ivec2 pixel) {
     vec4 texel = texelFetch(ancon_picture, pixel, 0);
 #ifdef DRAWN
-    return texel.x < 0.0 ? -texel.x : 0.0;
+    return texel.x < 0.0 ? min(-texel.x, 1e9) : 0.0;
 #else
     return texel.a < 0.0 ? float(floatBitsToUint(-texel.a) >> 13) - 113.0 * 1024.0 : 0.0;
 #endif
