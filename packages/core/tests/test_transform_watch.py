@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from ancon import App
+from ancon import App, vec3
 
 
 def lineage(entity):
@@ -87,3 +87,38 @@ def test_a_watch_can_skip_its_own_writes_and_others_still_see_them():
         table.set_local(rows := np.array([parent.row]), np.ones((1, 3)))
         assert not mine.skip(rows)
         assert mine.take() == {parent.row, child.row}
+
+
+def test_a_lone_pose_is_given_only_while_no_other_row_has_moved():
+    with App(headless=True, plugins=[]) as app:
+        walker, door, scenery = (app.world.spawn() for _ in range(3))
+        hat, watch, other = app.world.spawn(parent=walker), app.world.table.watch(), app.world.table.watch()
+        for entity in (walker, door, hat):
+            watch.add(entity.row)
+        other.add(walker.row)
+        walker.transform.scale, scenery.transform.scale = 2, 3
+        assert watch.lone_pose(walker.row)[2] == (2, 2, 2)
+        watch.move(walker.row, vec3(1, 0, 0))
+        assert walker.transform.position == (1, 0, 0)
+        assert (watch.take(), other.take()) == ({hat.row}, {walker.row})
+        door.transform.scale = 2
+        assert watch.lone_pose(walker.row) is None
+        assert watch.take() == {door.row}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_matrices_that_nobody_asked_for_are_right_when_somebody_does(seed):
+    dice = random.Random(seed)
+    with App(headless=True, plugins=[]) as app:
+        entities = [app.world.spawn() for _ in range(160)]
+        for step in range(120):
+            flatten = step % 40 == 39
+            for one in entities if flatten else dice.sample(entities, dice.choice((1, 8, 100))):
+                other = dice.choice(entities)
+                one.transform.position = (dice.random(), 0, 0)
+                one.transform.rotate((0, 1, 0), 20)
+                if flatten or (dice.random() < 0.3 and one not in lineage(other)):
+                    one.set_parent(None if flatten else other)
+            asked = dice.sample(entities[: 2 + step * 2], dice.choice((1, 2, min(2 + step * 2, 90))))
+            found = app.world.table.world_matrices(np.array([one.row for one in asked]))
+            assert np.allclose(found, [np.array(one.transform.world_matrix) for one in asked], atol=1e-4)

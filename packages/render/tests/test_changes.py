@@ -5,6 +5,7 @@ import pytest
 
 from ancon import euler
 from ancon_render._back.plans import Plan
+from ancon_render._front.batching import Batcher
 from ancon_scene import Camera, Draw, Light, Mesh, MeshRenderer, StandardMaterial, Texture
 
 pytestmark = pytest.mark.slow
@@ -20,6 +21,7 @@ class Game:
         stage.sun((1, 3, 1), shadows=True, intensity=0.5)
         self.map = stage.world.spawn(Camera(viewport=(0.6, 0, 0.4, 0.4), priority=1), position=(0, 14, 0))
         self.map.transform.rotation = euler(pitch=-90)
+        self.tint = (1, 1, 1)
         self.lights = [self.light() for _ in range(3)]
         for _ in range(12):
             self.spawn()
@@ -41,7 +43,7 @@ class Game:
     def edit(self):
         thing, material, light = self.pick(self.things), self.pick(self.materials), self.pick(self.lights)
         renderer = thing[MeshRenderer]
-        match self.random.integers(14):
+        match self.random.integers(15):
             case 0:
                 thing.transform.position = self.place()
             case 1:
@@ -74,12 +76,14 @@ class Game:
                     matrix[:3, 3] = self.place()
             case 12:
                 self.stage.perspective(self.place(6, 9), self.place(0, 0.1))
+            case 13:
+                self.tint = tuple(self.random.uniform(0.3, 1, 4))
             case _:
                 self.stage.environment.fog_far = self.pick([None, 40])
 
     def shot(self):
         for matrix in self.calls:
-            self.stage.app[Draw].mesh(Mesh.cube(), self.materials[1], matrix)
+            self.stage.app[Draw].mesh(Mesh.cube(), self.materials[1], matrix, tint=self.tint)
         return self.stage.shot()
 
 
@@ -114,6 +118,17 @@ def test_a_changed_or_new_mesh_among_many_is_the_only_one_planned(stage, monkeyp
     assert len(planned) == 2
     places = (-3, -2), (0, 0), (1.7, 2), (0, 2)
     assert [stage.at(picture, *place) for place in places] == [[204, 0, 0], [0, 204, 0], [204, 0, 0], [0, 0, 0]]
+
+
+def test_blended_objects_are_sorted_again_only_when_they_pass_each_other(stage, monkeypatch):
+    glass = StandardMaterial(unlit=True, alpha_mode="blend")
+    red, _ = (stage.add(glass, position=(0, 0, z), tint=tint) for z, tint in ((1, (1, 0, 0)), (0, (0, 1, 0))))
+    stage.shot()
+    sorts, batch = [], Batcher.batch
+    monkeypatch.setattr(Batcher, "batch", lambda *given: sorts.append(1) or batch(*given))
+    for z, color, count in ((2, [255, 0, 0], 0), (-1, [0, 255, 0], 1), (-2, [0, 255, 0], 1)):
+        red.transform.position = (0, 0, z)
+        assert (stage.at(stage.shot(), 0, 0), len(sorts)) == (color, count)
 
 
 def test_a_second_camera_draws_no_shadow_map_again(stage):

@@ -166,3 +166,14 @@ def test_without_sdl_rumble_warns_once(start, sticks, monkeypatch, caplog):
     assert caplog.text.count("ancon-render[rumble]") == 1
     with pytest.raises(ArgumentError, match="60"):
         app.input.gamepads[0].rumble(1, 200)
+
+
+def test_a_pad_is_found_at_once_in_the_first_free_slot_and_soon_in_any_other(start, sticks):
+    app, _ = start()
+    pad = SimpleNamespace(state=SimpleNamespace(buttons=[0] * 15, axes=[0.0] * 6))
+    sticks.update({0: pad, 1: pad, 9: pad})
+    app.step()
+    assert [each.index for each in app.input.gamepads] == [0, 1]
+    for _ in range(64):
+        app.step()
+    assert [each.index for each in app.input.gamepads] == [0, 1, 9]

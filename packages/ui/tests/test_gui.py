@@ -6,7 +6,7 @@ import weakref
 import pytest
 from slimgui import imgui
 
-from ancon import App, ArgumentError, Behaviour, Key, MouseButton, StateError, vec3
+from ancon import App, ArgumentError, Behaviour, Key, MouseButton, Phase, StateError, vec3
 from ancon_scene import Draw, Texture
 from ancon_ui import Button, RectTransform, TextField, gui
 
@@ -211,3 +211,23 @@ def test_apps_have_a_context_each_and_write_no_files(desk, tool, tmp_path, monke
     desk.app.step(0)
     assert (ours.value, theirs.value) == ((800, 600), (64, 32))
     assert not list(tmp_path.iterdir())
+
+
+def test_imgui_runs_only_in_frames_in_which_something_could_use_it(desk, tool):
+    app, frames = desk.app, []
+
+    def count(_dt):
+        gui.literal("Only an open frame lets this by.")
+        frames.append(imgui.get_frame_count())
+
+    for _ in range(3):
+        app.step()
+    assert not app.may_call("on_gui")
+    app.add_system(count, Phase.GUI, name="count", after="behaviours.on_gui", before="ui.gui_end")
+    app.step()
+    assert frames == [1]
+    app.remove_system("count")
+    assert tool(lambda _: imgui.get_frame_count()).value == 3
+    assert app.may_call("on_gui")
+    with pytest.raises(ArgumentError, match="on_gui"):
+        app.may_call("on_gu")

@@ -183,7 +183,7 @@ class GlDevice(Device):
 
     def render_depths(self, passes: Sequence[Any], shared: Mapping[str, Any]) -> None:
         gl, state, first = self.gl, self._state, passes[0][0]
-        self._set_viewport(first, (0, 0, *first.size))
+        self._set_viewport(first, (0, 0, first.size[0], first.size[1]))
         self._bind_shared(shared, 0)
         block = GL.UNIFORM_BUFFER, BLOCK_BINDINGS["AnconView"], shared["AnconView"].name
         calls: Calls = []

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress, groupby, islice
+from operator import methodcaller
 from types import MethodType
 from typing import Any
 
@@ -43,10 +44,11 @@ def notifier(name: str, hook: Callable[[Any], None] | None = None) -> Callable[[
 
     The class must not be deterministic, or hide an engine hook of that name. `hook` is the method, if it cannot vary.
     """
+    run = hook or methodcaller(name)
 
-    def notify(component: Any) -> Any:
+    def notify(component: Component) -> Any:
         try:
-            return component.callback() if hook is None else hook(component)
+            return run(component)
         except Exception as error:
             entered = error.__traceback__ is not None and error.__traceback__.tb_next is not None
             if entered or callable(getattr(component, name)):
@@ -54,9 +56,6 @@ def notifier(name: str, hook: Callable[[Any], None] | None = None) -> Callable[[
                 raise
         return call(component, name)  # A field has that name, which may or may not be a fault.
 
-    # Put `name` in the place of `callback`. Python then caches the look-up, and binds no method as `getattr` would.
-    names = notify.__code__.co_names
-    notify.__code__ = notify.__code__.replace(co_names=tuple(name if one == "callback" else one for one in names))
     return notify
 
 

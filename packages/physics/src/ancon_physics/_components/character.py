@@ -258,7 +258,7 @@ class CharacterController(Component):
         simulation, walk = stance.simulation, self._walk(stance, start, motion, stance.carried())
         walk.move(motion, self._footing and self._footing.height, simulation.poses.dynamic.item)
         hits, ground = tuple([cast_hit(simulation, found) for found in walk.hits]), walk.ground
-        self._footing = ground and _contact(simulation, ground, alone=len(hits) == 1)
+        self._footing = None if ground is None else _contact(simulation, ground, alone=len(hits) == 1)
         return walk.position - start, _FLAGS[walk.flags], hits, walk.walls, ground.point if ground else ZERO
 
     def _walk(self, stance: Stance, start: vec3, motion: vec3, passed: list[int]) -> Walk:

@@ -57,16 +57,17 @@ class Frustum:
         self.position, self.forward = vec3(pose[3].xyz), vec3(back / -scale)
         self.near, self.far = view.near * scale, view.far * scale
         self.mirrored = glm.determinant(clip) < 0
-        self._clip, rows = clip, glm.transpose(clip)
+        self._clip: Any = clip
+        rows: Any = glm.transpose(clip)
         self.clip: AnyArray = np.frombuffer(rows.to_bytes()).reshape(4, 4)
         x, y, z, w = rows
         self._take_planes((w + x, w - x, w + y, w - y, z, w - z))
         self._depth_terms = (projection[3, 2] * scale, projection[3, 3] * scale, projection[2, 2], projection[2, 3])
         if self.orthographic:
             across = _PARALLEL_SKY * projection[1, 1] / projection[0, 0]
-            rays = glm.dmat3(glm.scale(pose, glm.dvec3(across, _PARALLEL_SKY, -1)))
+            rays: Any = glm.dmat3(glm.scale(pose, glm.dvec3(across, _PARALLEL_SKY, -1)))
         else:
-            rays = glm.inverse(glm.transpose(glm.dmat3(x.xyz, y.xyz, w.xyz)))
+            rays = glm.inverse(glm.transpose(glm.dmat3(*x.xyz, *y.xyz, *w.xyz)))
         self._rays = rays
         self.members = {  # Its part of the shaders' `AnconView`.
             "clip_from_world": _MAT4.unpack(clip.to_bytes()),

@@ -191,7 +191,7 @@ class Lighting:
             sun_axes=light.sun_axes,
             cascades=light.cascades,
             suns=light.sun_numbers,
-            probes=probes and [number for probe in probes for number in probe],
+            probes=[number for probe in probes for number in probe] if probes else (),
         )
         shared = self._gpu.shared | light.shared
         if tables:
