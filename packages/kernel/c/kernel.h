@@ -107,6 +107,6 @@ static inline uint32_t ordered_bits(float value) {
 extern PyMethodDef animation_functions[], avoidance_functions[], batching_functions[], body_functions[],
     bound_functions[], call_functions[], check_functions[], culling_functions[], following_functions[],
     hierarchy_functions[], light_functions[], navmesh_functions[], particle_functions[], path_functions[],
-    thread_functions[], twin_functions[], value_functions[];
+    thread_functions[], timing_functions[], twin_functions[], value_functions[];
 
 bool add_transform_types(PyObject *module);

@@ -11,8 +11,8 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyMethodDef *tables[] = {animation_functions, avoidance_functions, batching_functions, body_functions,
                              bound_functions,     call_functions,      check_functions,    culling_functions,
                              following_functions, hierarchy_functions, light_functions,    navmesh_functions,
-                             particle_functions,  path_functions,      thread_functions,   twin_functions,
-                             value_functions};
+                             particle_functions,  path_functions,      thread_functions,   timing_functions,
+                             twin_functions,      value_functions};
     PyObject *module = PyModule_Create(&definition);
     bool fine = module && PyModule_AddIntConstant(module, "INTERFACE", INTERFACE) == 0 && add_transform_types(module);
     for (size_t i = 0; fine && i < sizeof tables / sizeof *tables; i++)

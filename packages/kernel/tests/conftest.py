@@ -205,6 +205,23 @@ class Cases:
 
     # Animation and physics
 
+    def doubles(self, count, low=0, high=2):
+        """Some are 0, and some 1."""
+        return np.where(self.flags(count), self.random.uniform(low, high, count), self.flags(count))
+
+    def advance_clips(self):
+        size, each = self.size, self.doubles
+        animators = each(4), each(6, -2), self.indices(size, 4)
+        fades = each(size), each(size), each(size, 0, 1), each(size)
+        return *animators, *fades, each(size, -2), each(size), self.flags(size), each(size), each(size), each(size)
+
+    def due_clips(self):
+        return tuple(self.doubles(self.size, -2) for _ in range(4))
+
+    def locate_pieces(self):
+        clips = self.indices(self.room, 3), self.doubles(self.room, -9, 9), *(self.doubles(self.room) for _ in range(2))
+        return self.rows(), *clips, np.linspace(0, 5, 21), self.doubles(21), self.doubles(21)
+
     def sample_pieces(self):
         return self.whole(9, 2, 15), self.indices(self.size, 9), self.whole(self.size, 1, 2)
 

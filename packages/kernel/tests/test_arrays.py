@@ -165,7 +165,7 @@ def test_no_shape_stride_or_index_can_crash_it(cases, name):
 def test_an_index_out_of_range_raises(cases, name, index):
     given = getattr(cases(4, 9), name)()
     not_indices = {"fit_boxes": {7}, "batch_for_view": {4}, "batch_for_masks": {4}}
-    not_indices |= {"stamp_changes": {2}, "batch_for_views": {4, 6}}
+    not_indices |= {"stamp_changes": {2}, "batch_for_views": {4, 6}, "locate_pieces": {1}}
     not_indices |= dict.fromkeys(NAVIGATION, range(7))  # Their tables mix indices with coordinates.
     if name in ("advance_particles", "make_particles"):
         options = (getattr(cases(seed, 9), name)() for seed in range(99))

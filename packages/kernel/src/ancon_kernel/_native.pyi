@@ -47,6 +47,34 @@ def add_pieces(
     /,
 ) -> None: ...
 def unit_rotations(poses: _Array, nodes: int, /) -> _Array: ...
+def advance_clips(
+    seconds: _Array,
+    speeds: _Array,
+    animator: _Array,
+    source: _Array,
+    target: _Array,
+    progress: _Array,
+    fade_rate: _Array,
+    rate: _Array,
+    layer_speed: _Array,
+    loop: _Array,
+    length: _Array,
+    time: _Array,
+    before: _Array,
+    /,
+) -> tuple[_Array, _Array]: ...
+def due_clips(steps: _Array, time: _Array, ahead: _Array, behind: _Array, /) -> _Array: ...
+def locate_pieces(
+    rows: _Array,
+    clip: _Array,
+    time: _Array,
+    length: _Array,
+    weights: _Array,
+    keys: _Array,
+    starts: _Array,
+    rates: _Array,
+    /,
+) -> tuple[_Array, _Array]: ...
 def batch_for_view(
     slots: _Array,
     looks: _Array,

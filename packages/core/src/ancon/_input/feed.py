@@ -134,7 +134,7 @@ class InputFeed:
             state.frame.text = ""
         if paused:  # A tap in the pause menu must not fire in the first step after it, but an earlier hold must end.
             state.unstepped = Changes(released=(state.unstepped.released | state.frame.released) & state.stepped)
-        else:
+        elif state.frame:
             state.unstepped.absorb(state.frame)
 
     def _begin_fixed_step(self) -> None:
@@ -143,7 +143,7 @@ class InputFeed:
     def _end_fixed_step(self) -> None:
         state = self._state
         state.text_read_in_step = state.unstepped.text_read
-        state.shown, state.unstepped, state.stepped = state.frame, Changes(), state.held()
+        state.shown, state.unstepped, state.stepped = state.frame, state.unstepped.renewed(), state.held()
 
     # Events
 

@@ -7,6 +7,7 @@ from pyglm.glm import vec2
 
 HELD = 0.5  # An analogue control counts as down from half its travel.
 _NOTHING: Set[str] = frozenset()
+_STILL = vec2()
 
 
 @dataclass(slots=True)
@@ -18,6 +19,17 @@ class Changes:
     wheel: vec2 = field(default_factory=vec2)
     text: str = ""
     text_read: bool = False
+
+    def __bool__(self) -> bool:
+        still = self.cursor == self.wheel == _STILL
+        return bool(self.pressed or self.released or self.repeated or self.text or not still)
+
+    def renewed(self) -> "Changes":
+        """None at all. In most frames nothing has changed, and this one serves again."""
+        if self:
+            return Changes()
+        self.text_read = False
+        return self
 
     def absorb(self, later: "Changes") -> None:
         self.pressed |= later.pressed
@@ -44,7 +56,7 @@ class InputState:
 
     def begin_frame(self) -> None:
         self._seen = self.held()
-        self.frame = self.shown = Changes()
+        self.frame = self.shown = self.frame.renewed()
         self.hidden = set()
 
     def set(self, control: str, value: float) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 from ancon import AnyArray, Rows, TransformTable
 from ancon_models._animation.batch import PoseBatch
 from ancon_models._animation.blending import Layer, Run, blend
-from ancon_models._animation.rig import timeline_keys
 from ancon_models._animation.tables import DORMANT, AnimatorTable, StateTable
 
 _ALL = slice(None)
@@ -49,12 +48,10 @@ class Poser:
         if (key := (states.version, showing.tobytes())) != self._clips_key:
             self._sort_clips(showing.nonzero()[0])
             self._clips_key = key
-        rows = self._sorted
-        time, length, weights = states.time.take(rows), states.length.take(rows), weights.take(rows)
-        seconds = np.where(time == length, time, time % np.maximum(length, 1e-30))
-        keys = timeline_keys(states.clip.take(rows), seconds, length)
+        count = states.count
+        columns = states.clip[:count], states.time[:count], states.length[:count], weights
         for batch, animators, span, layers in self._groups:
-            pieces, factors = batch.rig.locate(keys[span], seconds[span], weights[span])
+            pieces, factors = batch.rig.locate(self._sorted[span], *columns)
             batch.write(blend(batch.rig, len(animators), layers, pieces, factors), moving.take(animators))
         driving = self._animators.driving
         driving[: len(chosen)] &= ~chosen

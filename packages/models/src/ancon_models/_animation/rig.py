@@ -16,6 +16,7 @@ from ancon import AnyArray, Floats, Rows
 from ancon_models._animation.clip import Channel, Clip, Track
 from ancon_models._animation.curves import Curves
 from ancon_models._animation.sampling import add_pieces, align, sample_pieces
+from ancon_models._animation.timing import locate_pieces
 from ancon_models._model import ModelNode
 
 Target: TypeAlias = tuple[str, Channel]
@@ -23,7 +24,6 @@ POSE: tuple[Channel, ...] = ("position", "rotation", "scale")
 _SCALE_NOISE = 1e-5  # As a fraction of the rest scale. Exporters leave this much noise in the keys of an unscaled bone.
 _MAX_CELLS = 2**23  # Per clip: 64 MiB of table. A clip that needs more is sampled at fewer times.
 _LARGEST = 1e30  # Sums of such values stay finite.
-_SLACK = 1e-6  # Seconds. Keys are float32, so one "at" 0.1 lies just after it.
 
 
 def targets_of(clips: Iterable[Clip], nodes: Mapping[str, ModelNode]) -> set[Target]:
@@ -34,12 +34,6 @@ def targets_of(clips: Iterable[Clip], nodes: Mapping[str, ModelNode]) -> set[Tar
 def fits(track: Track, nodes: Mapping[str, ModelNode]) -> bool:
     node = nodes.get(track.node)
     return node is not None and (track.channel != "weights" or 0 < len(node.blend_weights) == track._values.shape[1])
-
-
-def timeline_keys(numbers: Rows, seconds: AnyArray, lengths: AnyArray) -> AnyArray:
-    """Where each clip, at its time, lies on its rig's timeline."""
-    keys: AnyArray = 2 * numbers + np.minimum((seconds + _SLACK) / np.maximum(lengths, _SLACK), 1)
-    return keys
 
 
 class Rig:
@@ -111,7 +105,7 @@ class Rig:
         return norms
 
     def number(self, clip: Clip) -> int:
-        """The number that identifies a clip to `timeline_keys`. The clip is baked on first use."""
+        """The number that identifies a clip to `locate`. The clip is baked on first use."""
         if clip not in self._numbers:
             number, (times, pieces) = len(self._numbers), self._bake(clip)
             if pieces[:, :, self.width :].any():
@@ -135,15 +129,10 @@ class Rig:
             self.masks = np.ascontiguousarray(self._full_masks[:, : self.width])
         return self._mask_numbers[clip, nodes]
 
-    def locate(self, keys: AnyArray, seconds: AnyArray, weights: AnyArray) -> tuple[Rows, Floats]:
-        """The piece that each clip is in, and (clips, 1, 2): its weight, and its weight times its progress through the
-        piece.
-        """
-        pieces = self._keys.searchsorted(keys, "right") - 1
-        factors = np.empty((len(pieces), 1, 2), np.float32)
-        factors[:, 0, 0] = weights
-        factors[:, 0, 1] = weights * np.maximum((seconds - self._times.take(pieces)) * self._rates.take(pieces), 0)
-        return pieces, factors
+    def locate(self, rows: Rows, *columns: AnyArray) -> tuple[Rows, Floats]:
+        """`locate_pieces`, on this rig's timeline."""
+        clips, times, lengths, weights = columns
+        return locate_pieces(rows, clips, times, lengths, weights, self._keys, self._times, self._rates)
 
     def sample(self, pieces: Rows, factors: Floats) -> Floats:
         """A pose for each, times its weight. Rotations are a little short of that length."""

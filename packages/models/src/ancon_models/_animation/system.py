@@ -73,22 +73,20 @@ class AnimationSystem:
         if not np.count_nonzero(active):
             self._poser.forget()
             return messages
-        steps, changed = states.advance((active & animators.running[:count]) * dt, animators.speed)
+        steps, moving = states.advance((active & animators.running[:count]) * dt, animators.speed)
         if machines is not None:
             machines.count_laps(steps)
-        moving = np.zeros(count, np.bool_)
-        moving[states.animator[: states.count][changed]] = True
         self._poser.pose(active, moving)
         for row, animator in self.with_root_motion.items():
             if moving[row]:
                 animator._move_by_root_motion()
         if self.ik is not None:
             self.ik.solve(dt)
-        due = states.due(steps)
-        for row, step in zip(due.tolist(), steps.take(due).tolist(), strict=True):
+        for row in states.due(steps).tolist():
             if state := states.owners[row]:
-                state.arrive(messages, forward=step > 0)
-        states.fresh[: states.count] &= steps == 0
+                state.arrive(messages, forward=steps.item(row) > 0)
+        if 1 in (fresh := states.fresh[: states.count]).tobytes():
+            fresh &= steps == 0
         return messages
 
     def show(self, animator: "Animator", *, cut: bool) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from ancon import AnyArray, ColumnStore, Rows, column
+from ancon_models._animation.timing import advance_clips, due_clips
 
 if TYPE_CHECKING:
     from ancon_models._animation.animator import Animator  # noqa: F401
@@ -13,6 +14,11 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 DORMANT = 1e-30  # The weight of a blend space's clip that does not contribute. It stays in phase, and is not sampled.
+_TIMED = (
+    *("animator", "source", "target", "progress", "fade_rate", "rate", "layer_speed", "loop", "length"),
+    *("time", "before"),
+    *("time", "ahead", "behind"),
+)
 
 
 class CellTable(ColumnStore[_T]):
@@ -86,30 +92,20 @@ class StateTable(CellTable["ClipState"]):
         return playing
 
     def advance(self, seconds: AnyArray, speeds: AnyArray) -> tuple[AnyArray, AnyArray]:
-        """Move clips and fades on, given each animator's seconds and speed.
-
-        Returns each clip's step in seconds, which an end may have cut short, and whether its time or weight changed.
-        """
-        count = self.count
-        owners, time, before = self.animator[:count], self.time[:count], self.before[:count]
-        seconds = seconds.take(owners) * self.playing()
-        steps = seconds * speeds.take(owners) * self.rate[:count] * self.layer_speed[:count]
-        before[:] = time
-        time += steps
-        if 0 in (loop := self.loop[:count]).tobytes():
-            np.copyto(time, np.minimum(np.maximum(time, 0), self.length[:count]), where=~loop)
-        changed, progress = time != before, self.progress[:count]
-        if np.count_nonzero(fading := progress < 1):
-            fading &= seconds > 0
-            progress += seconds * self.fade_rate[:count]
-            progress[progress > 1 - 1e-9] = 1  # Fifteen frames of 1/60 are a quarter of a second.
-            changed |= fading
-        return steps, changed
+        """`advance_clips`."""
+        return advance_clips(seconds, speeds, *self._used()[:-3])
 
     def due(self, steps: AnyArray) -> Rows:
         """The clips that `steps` may have taken to an event or an end."""
-        count = self.count
-        time = self.time[:count]
-        due = ((steps > 0) & (time >= self.ahead[:count])) | ((steps < 0) & (time <= self.behind[:count]))
-        rows: Rows = due.nonzero()[0]
+        rows: Rows = due_clips(steps, *self._used()[-3:]).nonzero()[0]
         return rows
+
+    def _used(self) -> list[AnyArray]:
+        """The rows in use of the columns that those two take."""
+        if self._views_of != self.count:
+            self._views_of, self._views = self.count, [getattr(self, name)[: self.count] for name in _TIMED]
+        return self._views
+
+    def on_resize(self) -> None:
+        super().on_resize()
+        self._views_of = -1

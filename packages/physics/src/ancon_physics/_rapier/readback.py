@@ -5,6 +5,7 @@ its pose, and has the velocities too, so that is how a world is read while most 
 and the tests hold it to the values that the bindings give.
 """
 
+import platform
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from ancon_physics._rapier.geometry import floats
 from ancon_physics._rapier.space import Space
 from ancon_physics.solver import Motion
 
+# On other processors, Rapier may add up a rotation's length in another order than `_normalised` does.
+_ROUNDS_ALIKE = platform.machine().lower() in ("x86_64", "amd64")
 _PATIENCE = 8  # Steps with the same bodies before their records are located, which takes as long as several reads.
 _FEW = 20  # Up to this many awake bodies, asking each beats the fixed cost of array passes.
 _MANY = 1024  # Beyond this many, the set outgrows the caches, and pays only if velocities are wanted too.
@@ -48,7 +51,7 @@ class Readback:
     def __init__(self, space: Space) -> None:
         self.dynamic: dict[int, int] = {}  # From the index of a handle to the body's number.
         self.states: AnyArray | None = None  # The last step's. Whatever changes a velocity must clear it.
-        self._space, self._exposed = space, False
+        self._space, self._one_by_one = space, not _ROUNDS_ALIKE
         self._awake: _Awake | None = None  # Most steps move the same bodies as the last.
         self._records: _Records | None = None
         self._wait, self._most = _PATIENCE, _MANY
@@ -60,7 +63,7 @@ class Readback:
 
     def expose(self) -> None:
         """Call when the game gets the world itself, and so can change any body unseen."""
-        self._exposed = True
+        self._one_by_one = True
         self.forget()
 
     def motion(self) -> Motion:
@@ -69,7 +72,9 @@ class Readback:
         lost, active = world.quarantine.bodies, len(world.islands)
         if self._wait:
             self._wait -= 1
-        elif _FEW < active <= self._most and 3 * active > 2 * len(self._space.bodies) and not (lost or self._exposed):
+        elif (
+            _FEW < active <= self._most and 3 * active > 2 * len(self._space.bodies) and not (lost or self._one_by_one)
+        ):
             return self._read_all(active) or self._read_each(lost)
         return self._read_each(lost) if active or lost else _STILL
 

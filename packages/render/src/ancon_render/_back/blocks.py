@@ -69,9 +69,10 @@ class UniformBlock:
         self.update(members)
 
     def update(self, members: Mapping[str, Any]) -> None:
-        data = self.packed(members)
+        if not members.items() <= self._values.items():
+            self.packed(members)
         if self._outdated:
-            self.buffer.write(bytes(data))
+            self.buffer.write(bytes(self._data))
             self._outdated = False
 
     def packed(self, members: Mapping[str, Any]) -> bytearray:
