@@ -1,7 +1,6 @@
 """KUKA arms that follow moving targets, with no renderer, beside pybullet and MuJoCo. Needs both.
 
 Each engine takes one step of 1/60 s with one substep, is given every target, and gives every position and velocity.
-That is what Ancon does by default, since only servos move.
 """
 
 import logging
@@ -20,7 +19,8 @@ WARM, STEPS, TURN, APART = 30, 200, 10, 4
 
 
 def ancon(stack, path, count, iterations):
-    app = stack.enter_context(App(headless=True, plugins=["robots"], settings=[PhysicsSettings(iterations=iterations)]))
+    settings = PhysicsSettings(iterations=iterations, ccd=iterations is None)  # The others sweep nothing either.
+    app = stack.enter_context(App(headless=True, plugins=["robots"], settings=[settings]))
     worlds = Worlds(
         app, count, lambda root: app.world.spawn("Arm", Robot(path, fixed=True, visuals=False), parent=root)
     )
@@ -91,8 +91,8 @@ def compare(path, count):
     """The engines take turns of a few steps, so that a change in the machine's speed touches all alike."""
     with ExitStack() as stack:
         engines = {
-            "Ancon": ancon(stack, path, count, None),
-            "Ancon, with four substeps": ancon(stack, path, count, 4),
+            "Ancon": ancon(stack, path, count, 1),
+            "Ancon, with its default four substeps and sweeps": ancon(stack, path, count, None),
             "pybullet, in one client": bullet(stack, path, count, 1),
             "pybullet, a client each": bullet(stack, path, count, count),
             "MuJoCo": mujoco(path, count),

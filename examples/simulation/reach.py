@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from ancon import App, Entity, euler
-from ancon_physics import Physics
+from ancon_physics import Physics, PhysicsSettings
 from ancon_robots import Robot, RobotBatch
 from ancon_robots.vector import WorldsEnv
 from ancon_scene import Camera, Display, Light, Mesh, MeshRenderer, Skybox, VideoRecorder
@@ -23,7 +23,8 @@ class Reach(WorldsEnv):
     """An action is each joint's speed. The observation is the way from the hand to the goal, and the joints' angles."""
 
     def __init__(self, num_envs: int, plugins: tuple[str, ...] = ()) -> None:
-        app = App(headless=True, plugins=["robots", *plugins], assets=Path(__file__).parent)
+        settings = [PhysicsSettings(iterations=1, ccd=False)]  # Enough for an arm that touches nothing.
+        app = App(headless=True, plugins=["robots", *plugins], settings=settings, assets=Path(__file__).parent)
         spaces = {"observation_space": Box(-4, 4, (6,)), "action_space": Box(-1, 1, (3,))}
         super().__init__(app, num_envs, **spaces, seconds=TICK, max_steps=STEPS, size=2.4)
         self.arms = RobotBatch(entity[Robot] for entity in self.worlds.find("Arm"))

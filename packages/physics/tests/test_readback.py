@@ -52,6 +52,13 @@ def test_reading_all_at_once_gives_what_each_body_has(app, world, physics, floor
     assert with_sleepers
 
 
+def test_a_world_of_mostly_kinematic_bodies_is_not_serialised(app, world, physics):
+    world.spawn_many(30, RigidBody.kinematic(velocity=(1, 0, 0)))
+    ball = world.spawn(RigidBody.dynamic())
+    app.step(0.5)
+    assert (check(physics, [ball]), physics.solver._readback.states) == (1, None)
+
+
 def test_a_velocity_that_is_set_through_the_raw_world_is_seen(app, world, physics):
     raw, balls = physics.raw, world.spawn_many(30, RigidBody.dynamic())
     app.step(0.5)

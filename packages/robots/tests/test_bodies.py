@@ -87,7 +87,7 @@ def test_it_goes_on_from_where_it_was_switched_off(app, arm, what):
     entity.active = True
     assert np.array((arm.positions, arm.velocities)) == pytest.approx(np.array(state))
     app.step(1)
-    assert arm.positions == pytest.approx((30, 60, 45), abs=0.02)
+    assert arm.positions == pytest.approx((30, 60, 45), abs=0.01)
 
 
 def test_removing_it_leaves_nothing_and_spares_the_others(app, urdf, arm):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ancon import DOWN, ArgumentError, NotFoundError, StateError
-from ancon_physics import Collider, Physics, PhysicsError, PhysicsSettings, RigidBody
+from ancon_physics import Collider, Physics, PhysicsError, RigidBody
 from ancon_robots import Robot, RobotBatch
 
 
@@ -172,23 +172,3 @@ def test_a_batch_of_bodies_reads_and_pushes_links_as_each_would(app, urdf, arm):
     assert roots.velocities[0, 2] == pytest.approx(2, abs=1e-3)
     with pytest.raises(PhysicsError, match="is a link"):
         app[Physics].bodies([hand]).velocities = 0, 0, 2
-
-
-@pytest.mark.parametrize(
-    ("case", "substeps"), [("alone", 1), ("a crate", 4), ("a passive robot", 4), ("no torque", 4), ("chosen", 4)]
-)
-def test_servos_on_fixed_bases_take_one_substep_if_nothing_needs_more(make_app, urdf, case, substeps):
-    settings = PhysicsSettings(iterations=4 if case == "chosen" else None)
-    app = urdf.app = make_app(plugins=["robots"], assets=urdf.folder, settings=[settings])
-    lever = urdf.lever()
-    lever.max_torques, lever.target_velocities = 0.51 * 60, 1000  # It gains a radian a second in a step.
-    if case == "a crate":
-        app.world.spawn(RigidBody.dynamic(), position=(9, 0, 0))
-    elif case in ("a passive robot", "no torque"):
-        other = urdf.lever(position=(9, 0, 0))
-        if case == "no torque":
-            other.targets, other.max_torques = 0, 0
-    app.step()
-    assert np.radians(lever.positions) == pytest.approx((substeps + 1) / (2 * substeps) / 60, rel=0.01)
-    parameters = app[Physics].raw.integration_parameters
-    assert (parameters.num_solver_iterations, parameters.max_ccd_substeps) == (4, 1)

@@ -95,6 +95,24 @@ def test_an_episode_depends_on_its_seed_and_actions_and_hardly_on_its_place(make
         assert trail(crowd, index, 20) == pytest.approx(first, abs=0.01)
 
 
+@pytest.mark.parametrize("neighbour", ["swings freely", "gains a crate"])
+def test_an_arm_moves_alike_whatever_another_world_does(app, urdf, neighbour):
+    path, ends = urdf.arm(), []
+    worlds = Worlds(app, 2, lambda root: app.world.spawn("Arm", Robot(path, fixed=True), parent=root))
+    arm, other = (entity[Robot] for entity in worlds.find("Arm"))
+    for disturbed in (False, True):
+        worlds.reset()
+        arm.max_torques, arm.targets, other.targets = 10, 60, 0
+        if disturbed and neighbour == "swings freely":
+            other.torques = 0
+        elif disturbed:
+            app.world.spawn(RigidBody.dynamic(Collider.cube()), parent=worlds.roots[1], position=(3, 0, 0))
+        app.step(0.2)
+        ends.append(arm.positions.tolist())
+    assert ends[0] == ends[1]
+    assert min(ends[0]) > 1
+
+
 def test_episodes_end_each_in_its_time_and_start_again_in_the_next_step(app):
     env = RecordEpisodeStatistics(Push(app, 3, max_steps=20))
     start, _ = env.reset(seed=0)

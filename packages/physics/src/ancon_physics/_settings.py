@@ -19,7 +19,7 @@ class PhysicsSettings:
     """Whether transforms are interpolated between fixed steps. By default they do, unless the app is headless."""
     iterations: int | None = None
     """Solver iterations. More make stacks and chains stiffer, and steps slower. By default 4 on Rapier and 10 on
-    Bullet; or 1 while the only dynamic bodies are fixed robots whose joints all have targets.
+    Bullet.
     """
     threads: int = 1
     """How many threads a step may use, on solvers that can use several."""

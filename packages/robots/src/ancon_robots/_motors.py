@@ -114,8 +114,6 @@ class Motors(ColumnStore[None]):
             self._couple(positions, velocities, speeds, dt)
             forces[self._followers] = efforts.take(self._followers)
         batch.drive(speeds, forces)
-        pushed[self._followers] = False
-        batch.economise(servoed=bool(forces.all() and not pushed.any()))
 
     def _couple(self, positions: AnyArray, velocities: AnyArray, speeds: AnyArray, dt: float) -> None:
         """Couple mimic joints as if by gears: each chases its leader, and the leader waits for one that is held up."""

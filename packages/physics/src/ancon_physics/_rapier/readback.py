@@ -72,9 +72,7 @@ class Readback:
         lost, active = world.quarantine.bodies, len(world.islands)
         if self._wait:
             self._wait -= 1
-        elif (
-            _FEW < active <= self._most and 3 * active > 2 * len(self._space.bodies) and not (lost or self._one_by_one)
-        ):
+        elif _FEW < active <= self._most and self._mostly_moving(active) and not (lost or self._one_by_one):
             return self._read_all(active) or self._read_each(lost)
         return self._read_each(lost) if active or lost else _STILL
 
@@ -84,6 +82,10 @@ class Readback:
         self._most = max(self._most, 2 * len(bodies))
         views = map(self._space.bodies.__getitem__, bodies.tolist())
         return floats(map(_angular if angular else _linear, views), rapier.Vec3, 3)
+
+    def _mostly_moving(self, active: int) -> bool:
+        """Static and kinematic bodies are serialised too, and the kinematic ones count as `active`."""
+        return 3 * min(active, len(self.dynamic)) > 2 * len(self._space.bodies)
 
     def _read_each(self, lost: list[rapier.RigidBodyHandle]) -> Motion:
         indices = list(map(_index, self._space.world.active_bodies() + lost))

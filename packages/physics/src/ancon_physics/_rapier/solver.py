@@ -46,8 +46,6 @@ class RapierSolver(Solver):
         self._measured: Collection[int] = ()  # In the next step.
         self._pushed: set[int] = set()
         self._twisted: set[int] = set()
-        self._substeps_chosen = settings.iterations is not None
-        self._for_one_step: dict[str, int] = {}  # Parameters, by name.
         self._turning = False  # Whether a kinematic body turns in the next step.
         self._touching: set[Pair] = set()
         self._closing: set[Pair] = set()  # Near, but not yet touching.
@@ -75,8 +73,6 @@ class RapierSolver(Solver):
         if self._measured:
             self._gauges.before_step(self._measured, self._joint_specs)
             self._measured = ()
-        if self._for_one_step:
-            _swap(parameters, self._for_one_step)
         try:
             space.step(contacts=bool(self._readback.dynamic))
         except BaseException as error:
@@ -85,24 +81,10 @@ class RapierSolver(Solver):
             raise PhysicsError("The motion blew up in mid-step. Look for a huge force, or a tiny mass.") from error
         finally:
             self._stop_pushing()
-            if self._for_one_step:
-                _swap(parameters, self._for_one_step)
-                self._for_one_step.clear()
         if self._joints:
             self._limits.after_step(space.bodies)
         self._find_touches()
         return self._readback.motion()
-
-    def economise(self, links: int, *, servoed: bool) -> None:
-        """Make the next step cheaper, if the only dynamic bodies are this many links that hang on static roots.
-
-        A sweep cannot stop such a link, since its joints put it back, and Rapier weighs a hull anew for each sweep. If
-        motors also decide their speeds, one substep serves. A world with a multibody has one count for all its islands.
-        """
-        if links == len(self._readback.dynamic):
-            self._for_one_step["max_ccd_substeps"] = 0
-            if servoed and not (self._substeps_chosen or self._joints):
-                self._for_one_step["num_solver_iterations"] = 1
 
     def _stop_pushing(self) -> None:
         """Rapier would go on."""
@@ -284,12 +266,6 @@ class RapierSolver(Solver):
         self._touching, self._closing = set(touching), set(closing)
         self._readback.dynamic, self._limits = dict(dynamic), limits.copy()
         self._readback.forget()
-
-
-def _swap(parameters: rapier.IntegrationParameters, values: dict[str, int]) -> None:
-    for name, value in values.items():
-        values[name] = getattr(parameters, name)
-        setattr(parameters, name, value)
 
 
 def _flags(free: vec3) -> tuple[bool, bool, bool]:

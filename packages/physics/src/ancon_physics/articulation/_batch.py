@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable
 from itertools import chain, compress
 from operator import is_, methodcaller
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
 from ancon import AnyArray, App, ArrayLike, Rows, check
 from ancon_physics._engine.simulation import Simulation
 from ancon_physics._errors import LARGEST
-from ancon_physics._rapier.solver import RapierSolver
 from ancon_physics.articulation._tree import Articulation, place_links
 
 _RIGID = 1e9  # The damping of a motor that reaches its speed at once, if its force allows.
@@ -20,10 +19,7 @@ _positions, _velocities = map(methodcaller, ("generalized_position", "generalize
 class ArticulationBatch:
     """Arrays are float64, with an item for each joint that moves, one articulation after another."""
 
-    __slots__ = (
-        *("_articulations", "_held", "_motors", "_places", "_sent"),
-        *("_simulation", "_size", "_version", "_views"),
-    )
+    __slots__ = ("_articulations", "_motors", "_places", "_sent", "_simulation", "_size", "_version", "_views")
 
     def __init__(self, app: App, articulations: Iterable[Articulation]) -> None:
         self._simulation, self._articulations = app[Simulation], tuple(articulations)
@@ -32,7 +28,6 @@ class ArticulationBatch:
             places += range(self._size + one._first, self._size + one._first + len(one._moving))
             self._size += one._first + len(one._moving)
         self._places: Rows = np.array(places, np.intp)  # Among all coordinates, which include those of free roots.
-        self._held = 0  # How many links are joined to a static root.
         self._version = -1
         self._views: list[Any] = []
         self._motors: list[tuple[Any, int, Any]] = []
@@ -92,13 +87,6 @@ class ArticulationBatch:
             view.set_link_motor_max_force(link, axis, forces.item(at))
         sent_speeds[:], sent_forces[:] = speeds, forces
 
-    def economise(self, *, servoed: bool) -> None:
-        """Call before a step, on a batch of all the app's articulations. `servoed` says that every joint's motor is to
-        reach its speed. If they are on static roots and nothing else is dynamic, that makes the step cheaper.
-        """
-        self._current()
-        cast("RapierSolver", self._simulation.solver).economise(self._held, servoed=servoed)
-
     def _current(self) -> list[Any]:
         simulation = self._simulation
         simulation.app.refuse_if_other_thread()
@@ -108,7 +96,6 @@ class ArticulationBatch:
                 pairs = zip(views, self._articulations, strict=True)
                 self._views, self._motors = views, [(view, *motor) for view, one in pairs for motor in one._moving]
                 self._sent.fill(np.nan)
-            self._held = sum(len(one._joints) for one in self._articulations if one._joined and not one._first)
             self._version = simulation.version
         return self._views
 
