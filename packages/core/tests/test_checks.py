@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -62,3 +63,15 @@ def test_a_huge_whole_number_in_a_vector_is_kept_or_refused_and_never_wrapped(co
     assert convert((2**70,) * count, "It").x == 2.0**70
     with pytest.raises(ArgumentError, match="finite numbers"):
         convert([10**400] * count, "It")
+
+
+def test_a_field_can_be_pickled_with_its_class_as_cloudpickle_does():
+    class Ship:
+        mass = check.Field(check.number, above=0)
+
+    Ship.mass = pickle.loads(pickle.dumps(Ship.mass))
+    ship = Ship()
+    ship.mass = 3
+    assert ship.mass == 3
+    with pytest.raises(ArgumentError, match=r"Ship\.mass"):
+        ship.mass = 0

@@ -122,3 +122,15 @@ def test_matrices_that_nobody_asked_for_are_right_when_somebody_does(seed):
             asked = dice.sample(entities[: 2 + step * 2], dice.choice((1, 2, min(2 + step * 2, 90))))
             found = app.world.table.world_matrices(np.array([one.row for one in asked]))
             assert np.allclose(found, [np.array(one.transform.world_matrix) for one in asked], atol=1e-4)
+
+
+@pytest.mark.parametrize("forget", ["move", "skip"])
+def test_forgetting_a_write_does_not_forget_a_change_of_parent(forget):
+    with App(headless=True, plugins=[]) as app:
+        boat, watch = app.world.spawn(), app.world.table.watch()
+        sailor = app.world.spawn(parent=boat)
+        watch.add(sailor.row)
+        sailor.set_parent(None)
+        watch.move(sailor.row, vec3(1)) if forget == "move" else watch.skip(np.array([sailor.row]))
+        boat.transform.scale = 2
+        assert (watch.take(), watch.below(boat.row)) == (set(), [])

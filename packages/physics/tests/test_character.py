@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ancon import AnconError, App, Behaviour, StateError, euler, require, vec3
-from ancon_physics import CharacterController, Collider, CollisionFlags, Joint, Physics, RigidBody
+from ancon_physics import CharacterController, Collider, CollisionFlags, Joint, Physics, PhysicsSettings, RigidBody
 from ancon_scene import Mesh
 
 DT = 1 / 60
@@ -318,3 +318,23 @@ def test_among_random_rocks_it_never_ends_up_inside_one(seed):
                 assert np.linalg.norm(move.delta.xz) < np.linalg.norm(heading) * DT + 0.2
                 slim = {"height": 1.79, "diameter": 0.59, "ignore": character.entity}
                 assert not app[Physics].overlap_capsule(character.transform.position, **slim)
+
+
+def test_it_walks_on_when_its_floor_is_switched_off_and_on(world):
+    crate, floor = block(world, (50, 0, 0), (1, 1, 1)), block(world, (0, -1, 0), (20, 2, 20))
+    character = player(world)
+    walk(character, (1, 0), 0.1)
+    floor.active = crate.active = False
+    floor.active = True  # In the crate's slot.
+    assert all(move.grounded for move in walk(character, (1, 0), 0.1))
+
+
+def test_a_move_between_steps_leaves_the_rotation_of_a_turning_body_alone():
+    with App(headless=True, plugins=["physics"], settings=[PhysicsSettings(interpolate=True)]) as app:
+        block(app.world, (0, -1, 0), (20, 2, 20))
+        character = player(app.world)
+        body = character.entity[RigidBody]
+        body.move_to(rotation=euler(yaw=90))
+        app.step(app.time.fixed_delta * 1.5)
+        walk(character, (1, 0), DT)
+        assert tuple(body.rotation) == pytest.approx(tuple(euler(yaw=90)))

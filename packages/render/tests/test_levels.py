@@ -125,6 +125,20 @@ def test_a_skinned_mesh_keeps_its_pose_at_every_level(stage):
     assert stage.app.stats["render.triangles"] < len(mesh.indices) / 4
 
 
+def test_a_supplied_level_may_use_a_bone_that_the_finest_does_not(stage):
+    def on_bone(mesh, bone):
+        ones = np.ones((len(mesh.positions), 1))
+        return Mesh(mesh.positions, mesh.indices, joints=ones.astype(int) * bone, weights=ones)
+
+    bones = [stage.world.spawn() for _ in range(2)]
+    renderer = SkinnedMeshRenderer(on_bone(FINE, 0), skin=Skin([np.eye(4)] * 2), bones=bones)
+    stage.world.spawn(renderer, Lod([on_bone(COARSE, 1)], sizes=[0.9]))
+    stage.environment.ambient_color = (1, 1, 1)
+    for x in (0, 2):
+        bones[1].transform.position = (x, 0, 0)
+        assert stage.extent(stage.shot().sum(axis=2) > 100) == (28 + 8 * x, 28, 36 + 8 * x, 36)
+
+
 @pytest.mark.gl
 def test_whatever_happens_the_levels_are_those_of_a_fresh_look(stage):
     random, things = np.random.default_rng(3), []

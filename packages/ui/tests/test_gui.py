@@ -231,3 +231,10 @@ def test_imgui_runs_only_in_frames_in_which_something_could_use_it(desk, tool):
     assert app.may_call("on_gui")
     with pytest.raises(ArgumentError, match="on_gui"):
         app.may_call("on_gu")
+
+
+def test_a_system_at_the_start_of_the_gui_phase_has_an_open_frame(desk):
+    labels = []
+    desk.app.add_system(lambda _: labels.append(gui.literal("Early")), Phase.GUI, name="early", before="ui.gui_begin")
+    desk.app.step()
+    assert len(labels) == 1

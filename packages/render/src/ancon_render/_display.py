@@ -219,7 +219,7 @@ class RenderDisplay(Display):
             with self._drawing_the_frame() as renderer:
                 self._finish(renderer)
         with self._entered() as renderer:
-            return renderer.frame.picture.read(3)
+            return renderer.read_frame()
 
     def draw_capture(
         self, camera: Camera | View, size: tuple[int, int] | None, depth: bool

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 from pyglm import glm
 
-from ancon import App, ArgumentError, StateError, mat4
+from ancon import AnyArray, App, ArgumentError, StateError, mat4
 from ancon_render._back.colors import premultiplied
 from ancon_render._back.draw_list import DrawList
 from ancon_render._back.gpu import Gpu, Shared
@@ -136,6 +136,10 @@ class Renderer:
             with self._gpu.timers.timed("overlays"):
                 draw_overlays(self._gpu, overlays, self.frame, size)
         self._report()
+
+    def read_frame(self) -> AnyArray:
+        self._clear_frame()  # If its first camera failed.
+        return self.frame.picture.read(3)
 
     # Other pictures
 

@@ -181,6 +181,26 @@ class DeviceConformance:
             device.render(target, [commands], shared, viewport=(x, 0, 1, 4), view_offset=view * VIEW_BYTES)
         assert target.picture.read(1)[0, :, 0].tolist() == [2, 10, 21, 31]
 
+    @pytest.mark.parametrize("format", ["depth16", "depth32f"])
+    def test_depth_passes_clear_their_own_layers_and_draw_their_own_views(self, device: Device, format: str) -> None:
+        vertex = "uniform AnconView { float z; }; " + _COVER.replace("0.5, 1.0", "z, 1.0")
+        group, writing = _program(device, "void main() {}", vertex).bind({}), PipelineState(None, True, True)
+        whole, left = _cover(device, group, writing), _cover(device, group, writing, (0, 0, 2, 4))
+        maps, target = device.image(format, (4, 4), kind="array", layers=3), _target(device)
+        maps.set_sampler(Sampler(compare=True))
+        first, second, third = (device.target(None, maps, layer=layer) for layer in range(3))
+        shared = {"AnconView": _buffer(device, "block", np.array([0.25, 0.5, 0.75]).repeat(VIEW_BYTES // 4))}
+        code = "uniform AnconView { float z; }; uniform sampler2DArrayShadow maps; in vec2 uv; out vec4 c;"
+        code += " float depth(float layer) { float nearer = 0.0; for (float d = 0.125; d < 1.0; d += 0.25)"
+        code += " nearer += textureGrad(maps, vec4(uv, layer, d), vec2(0), vec2(0)); return 1.0 - nearer / 4.0; }"
+        code += " void main() { c = vec4(depth(0.0), depth(1.0), depth(2.0), z); }"
+        reading = _cover(device, _program(device, code).bind({"maps": maps}))
+        device.render_depths([(each, whole, 2 * VIEW_BYTES) for each in (first, second, third)], shared)
+        device.render(target, [reading], shared)  # Which turns depth writes off.
+        device.render_depths([(second, None, 0), (first, left, VIEW_BYTES)], shared)
+        device.render(target, [reading], shared)
+        assert target.picture.read(4)[0, ::3].tolist() == [[0.5, 0, 0.75, 0.25], [0, 0, 0.75, 0.25]]
+
     def test_rows_start_at_the_top_and_vertices_are_numbered_as_in_opengl(self, device: Device) -> None:
         picture = _draw(device, _target(device), "triangles", _triangle(0.5), PipelineState(), shifts=(0, 1))
         assert np.argwhere(picture[..., 3]).tolist() == [[0, 2], [0, 3], [1, 2]]

@@ -25,7 +25,7 @@ class Changes:
         return bool(self.pressed or self.released or self.repeated or self.text or not still)
 
     def renewed(self) -> "Changes":
-        """None at all. In most frames nothing has changed, and this one serves again."""
+        """An empty record. In most frames this one is still empty, and serves again."""
         if self:
             return Changes()
         self.text_read = False

@@ -256,7 +256,19 @@ class Field(_Descriptor, Generic[_T]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._slot = f"_{name}"
         self._what = f"{owner.__name__}.{name}"
+        self._become_property()
+
+    def _become_property(self) -> None:
         property.__init__(self, operator.attrgetter(self._slot), self.__set__, doc="")  # type: ignore[arg-type]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A property cannot be pickled, and cloudpickle sends a script's classes to other processes whole."""
+        return type(self).__new__, (type(self),), vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_slot" in state:
+            self._become_property()
 
     if TYPE_CHECKING:
 

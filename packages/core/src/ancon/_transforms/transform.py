@@ -104,7 +104,6 @@ class Transform(PoseBase):
 
     @world_rotation.setter
     def world_rotation(self, value: QuatLike) -> None:
-        columns = self._columns
         columns, row = self._columns, self._row
         local = rotation_to_local(columns, columns.parent[row], check.quat(value, "world_rotation"))
         columns.rotation[row] = local if _UNIT_LOW < length(local) < _UNIT_HIGH else check.quat(local, "rotation")

@@ -77,6 +77,8 @@ class TransformWatch:
     def move(self, row: int, position: vec3) -> None:
         """Set a row's local position. This watch forgets that write and earlier ones, but gives the rows below."""
         columns = self._columns
+        if self._shape_version != columns.shape_version:  # A change of parent is a write that must not be forgotten.
+            self._catch_up()
         columns.position[row] = position
         if len(columns.watches) > 1 or columns.world_poses:
             _note(columns, row)
@@ -91,9 +93,11 @@ class TransformWatch:
 
         If a watched row lies below one of them, it does nothing and returns False.
         """
+        columns = self._columns
+        if self._shape_version != columns.shape_version:
+            self._catch_up()
         if self._children and not self._children.keys().isdisjoint(rows.tolist()):
             return False
-        columns = self._columns
         np.frombuffer(columns.dirty, np.uint8)[rows], columns.any_noted = NOTED, True
         columns.world_poses.clear()
         self._written.clear()

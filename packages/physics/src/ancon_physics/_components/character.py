@@ -247,7 +247,7 @@ class CharacterController(Component):
         if motion.y > 0 or self._footing is None:
             return None
         (floor, _, _, block, spec), step = self._footing, motion * _LEVEL
-        if block is None or stance.simulation.specs[block.body] is not spec:
+        if block is None or stance.simulation.specs.get(block.body) is not spec:  # It may have another slot by now.
             return None
         if (at := stance.stride(block, start, step)) is None:
             return None

@@ -25,6 +25,7 @@ _FEW = 24  # Up to this many nested bodies, their transforms are quicker than th
 _UNKNOWN, _NESTED, _SHIFTED = range(3)  # Shifted: no ancestor is rotated, scaled or a body, as under a level's root.
 _POSE, _VECTOR, _ROTATION = Struct("7f"), Struct("3f"), Struct("4f")
 _STRIDE, _TURN = _POSE.size, _VECTOR.size  # Bytes from one pose to the next, and to its rotation.
+_BYTES = Struct(f"{_STRIDE}s").unpack_from
 
 
 class Edits(NamedTuple):
@@ -150,9 +151,10 @@ class Poses(ColumnStore[Entity]):
             return None
         position, rotation, scale = pose
         at, read = slot * _STRIDE, _VECTOR.unpack_from
-        if read(self._true, at) == read(self._shown, at) == position and scale == read(self._scales, slot * _TURN):
-            return position, rotation
-        return None
+        if _BYTES(self._true, at) != _BYTES(self._shown, at):  # The transform shows a blend of two steps.
+            return None
+        unmoved = position == read(self._true, at) and scale == read(self._scales, slot * _TURN)
+        return (position, rotation) if unmoved else None
 
     def stand(self, slot: int, position: vec3, rotation: quat, *, glide: bool) -> None:
         """Give a body and its transform a pose, after `plain_pose`. With `glide`, the move is interpolated."""

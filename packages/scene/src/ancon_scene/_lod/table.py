@@ -88,6 +88,7 @@ class LodTable:
         self._made: WeakKeyDictionary[Mesh, tuple[int, list[Level]]] = WeakKeyDictionary()  # With the mesh's version.
         self._warned: set[str] = set()
         self._outdated = False
+        self._any_own_skinning = False  # Whether a skinned renderer has ever had levels that the game supplied.
         self._held: dict[int, object] = {}  # By slot: what was last written for it.
         self._synced = self._measured = self._placed = 0  # Versions: of the transforms, of `Renderables`, and its own.
         self._tabulate()
@@ -244,6 +245,7 @@ class LodTable:
         sizes: Sequence[float] = ()
         if lod is not None and lod.levels:
             meshes, sizes = lod.levels, lod._sizes_for(diameter)
+            self._any_own_skinning |= skinned
         elif lod is not None:
             levels = self._levels_of(mesh)
             meshes = [level.mesh for level in levels]

@@ -70,8 +70,13 @@ class Deformers:
     def reweigh(self, renderer: "SkinnedMeshRenderer") -> None:
         self._reweighed.add(renderer._slot)
 
-    def pose(self, since: int, placed: AnyArray, extras: Floats) -> Iterator[tuple[Rows, Floats, Floats]]:
-        """Update the palette. Yields the slots that were `placed` or whose bones moved, with centres and half-sizes."""
+    def pose(
+        self, since: int, placed: AnyArray, extras: Floats, *, every_bone: bool
+    ) -> Iterator[tuple[Rows, Floats, Floats]]:
+        """Update the palette. Yields the slots that were `placed` or whose bones moved, with centres and half-sizes.
+
+        Bones that move no vertex of any renderer's own mesh are left out, unless `every_bone`.
+        """
         for crowd in self._crowds.values():
             self._regrouped |= crowd.regroup()
         if regrouped := self._regrouped:
@@ -82,7 +87,8 @@ class Deformers:
         start = 0
         for crowd in self._crowds.values():
             bones, rigs = crowd.rows.shape
-            moving: AnyArray = np.logical_or.reduce(self._table.changed(crowd.weighted_rows, since))
+            rows = crowd.rows if every_bone else crowd.weighted_rows
+            moving: AnyArray = np.logical_or.reduce(self._table.changed(rows, since))
             moving[crowd.rig_of.compress(placed.take(crowd.slots))] = True
             if regrouped:
                 starts = start + crowd.rig_of * bones
@@ -92,6 +98,8 @@ class Deformers:
             if (posed := np.count_nonzero(moving)) or regrouped:
                 palette = self.palette[start : start + bones * rigs].reshape(rigs, bones, 3, 4)
                 crowd.pose(np.arange(rigs) if regrouped else moving.nonzero()[0], palette)
+                if every_bone:
+                    crowd.pose_idle_bones(palette)
                 members = slice(None) if posed == rigs else moving.take(crowd.rig_of)
                 boxes = crowd.boxes.take(crowd.rig_of[members], 2)
                 self.version += 1

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 NO_SLOT = -1
 WHITE = freeze(vec4(1))
-_NO_SLOTS: Rows = np.zeros(0, np.intp)
 CLEAR = freeze(vec4(1, 1, 1, 0))
+_NO_SLOTS: Rows = np.zeros(0, np.intp)
 _CHUNK = 2**17  # Enough to share among threads. The allocator would map a larger copy anew each time.
 _FEW = 2048  # Up to this many boxes, joining two passes costs less than a pass's own calls.
 _any = np.logical_or.reduce
@@ -371,7 +371,8 @@ class Renderables(Service):
     def _deform(self, since: int, placed: AnyArray) -> None:
         """Runs after `_place`, whose boxes it replaces for the skinned."""
         layout = self._deformers.layout_version
-        for slots, centers, halves in self._deformers.pose(since, placed, self.extras):
+        every_bone = self.lods._any_own_skinning  # Such levels may use bones that the finest does not.
+        for slots, centers, halves in self._deformers.pose(since, placed, self.extras, every_bone=every_bone):
             self.version += 1
             self.boxes[:3, slots], self.boxes[4:, slots], self.stamps[slots] = centers, halves, self.version
         if reweighed := self._deformers.weigh(self.extras):

@@ -62,6 +62,8 @@ class GuiContext:
             controls.pointer_captured |= io.want_capture_mouse
             controls.keyboard_captured |= io.want_capture_keyboard
             controls.gamepad_captured |= io.nav_active and bool(io.config_flags & imgui.ConfigFlags.NAV_ENABLE_GAMEPAD)
+        elif self._app.systems(_GUI)[0] != "ui.gui_begin":  # That system cannot wait for `begin`.
+            self._open_frame()
 
     def begin(self, dt: float) -> None:
         if self._open:
