@@ -46,7 +46,7 @@ def test_reading_all_at_once_gives_what_each_body_has(app, world, physics, floor
         for _ in range(10):
             app.step()
             assert check(physics, entities) == app.stats["physics.awake"]
-            in_bulk += (bulk := physics.solver._readback.states is not None)
+            in_bulk += (bulk := physics.solver._readback._states is not None)
             with_sleepers += bulk and app.stats["physics.awake"] < len(entities)
     assert in_bulk > 50
     assert with_sleepers
@@ -56,7 +56,7 @@ def test_a_world_of_mostly_kinematic_bodies_is_not_serialised(app, world, physic
     world.spawn_many(30, RigidBody.kinematic(velocity=(1, 0, 0)))
     ball = world.spawn(RigidBody.dynamic())
     app.step(0.5)
-    assert (check(physics, [ball]), physics.solver._readback.states) == (1, None)
+    assert (check(physics, [ball]), physics.solver._readback._states) == (1, None)
 
 
 def test_a_velocity_that_is_set_through_the_raw_world_is_seen(app, world, physics):

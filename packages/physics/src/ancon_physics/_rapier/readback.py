@@ -50,7 +50,7 @@ class _Records(NamedTuple):
 class Readback:
     def __init__(self, space: Space) -> None:
         self.dynamic: dict[int, int] = {}  # From the index of a handle to the body's number.
-        self.states: AnyArray | None = None  # The last step's. Whatever changes a velocity must clear it.
+        self._states: AnyArray | None = None  # The last step's, if it was read all at once.
         self._space, self._one_by_one = space, not _ROUNDS_ALIKE
         self._awake: _Awake | None = None  # Most steps move the same bodies as the last.
         self._records: _Records | None = None
@@ -58,8 +58,12 @@ class Readback:
 
     def forget(self) -> None:
         """Call when a body is added, removed or changed."""
-        self._awake = self._records = self.states = None
+        self._awake = self._records = self._states = None
         self._wait = _PATIENCE
+
+    def forget_velocities(self) -> None:
+        """Call when anything changes a body's velocity."""
+        self._states = None
 
     def expose(self) -> None:
         """Call when the game gets the world itself, and so can change any body unseen."""
@@ -77,8 +81,8 @@ class Readback:
         return self._read_each(lost) if active or lost else _STILL
 
     def velocities(self, bodies: Rows, *, angular: bool) -> AnyArray:
-        if self.states is not None and self._records is not None:
-            return self.states.take(self._records.rows.take(bodies), 0)[:, _ANGULAR if angular else _LINEAR]
+        if self._states is not None and self._records is not None:
+            return self._states.take(self._records.rows.take(bodies), 0)[:, _ANGULAR if angular else _LINEAR]
         self._most = max(self._most, 2 * len(bodies))
         views = map(self._space.bodies.__getitem__, bodies.tolist())
         return floats(map(_angular if angular else _linear, views), rapier.Vec3, 3)
@@ -109,7 +113,7 @@ class Readback:
             self._wait = _PATIENCE
             return None
         from_each_byte: AnyArray = np.ndarray(len(data) - _STATE.itemsize, _STATE, data, 0, 1)
-        self.states = states = from_each_byte[starts].view("<f4").reshape(-1, _STATE.itemsize // 4)
+        self._states = states = from_each_byte[starts].view("<f4").reshape(-1, _STATE.itemsize // 4)
         if sleepers:
             awake = ~asleep[: len(bodies)]
             bodies, states = bodies[awake], states[awake]

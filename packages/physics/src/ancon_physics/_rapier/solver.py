@@ -63,7 +63,8 @@ class RapierSolver(Solver):
         self.space.world.wake_up_all()
 
     def step(self, dt: float) -> Motion:
-        space, world, self._readback.states = self.space, self.space.world, None
+        self._readback.forget_velocities()
+        space, world = self.space, self.space.world
         parameters = world.integration_parameters
         parameters.dt = dt
         # Reusing contacts saves time, but would fling riders off a turning platform.
@@ -152,7 +153,8 @@ class RapierSolver(Solver):
         return self._readback.velocities(bodies, angular=angular)
 
     def set_velocity(self, body: int, linear: vec3, angular: vec3) -> None:
-        view, self._readback.states = self.space.bodies[body], None
+        self._readback.forget_velocities()
+        view = self.space.bodies[body]
         view.linvel, view.angvel = rapier.Vec3(*linear), rapier.Vec3(*angular)
 
     def set_force(self, body: int, force: vec3, torque: vec3) -> None:
@@ -172,7 +174,7 @@ class RapierSolver(Solver):
         return bool(self.space.bodies[body].is_sleeping)
 
     def set_sleeping(self, body: int, sleeping: bool) -> None:
-        self._readback.states = None
+        self._readback.forget_velocities()
         if sleeping:
             self.space.bodies[body].sleep()
         else:
