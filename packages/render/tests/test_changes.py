@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ancon import euler
+from ancon import ArgumentError, euler
 from ancon_render._back.plans import Plan
 from ancon_render._front.batching import Batcher
 from ancon_scene import Camera, Draw, Light, Mesh, MeshRenderer, StandardMaterial, Texture
@@ -150,3 +150,12 @@ def test_in_a_large_world_only_what_moved_is_culled_anew(stage):
         assert (stage.shot().any(), stage.app.stats["render.objects"]) == (seen, seen)
     far[7].destroy()
     assert not stage.shot().any()
+
+
+def test_a_frame_whose_camera_fails_shows_the_clear_colour_and_not_the_last_frame(stage):
+    stage.add((1, 1, 1), scale=8)
+    assert stage.shot().min() > 0
+    stage.camera.far = stage.camera.near
+    with pytest.raises(ArgumentError, match="far"):
+        stage.app.step()
+    assert stage.display.screenshot().max() == 0

@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ancon import AnyArray, App, ColumnStore, Floats, Rows, Service, column, freeze, vec4
+from ancon import AnyArray, App, Floats, Rows, Service, freeze, vec4
 from ancon_scene._color import to_linear
 from ancon_scene._drawing.draw import Draw
-from ancon_scene._drawing.records import MeshDraw, OwnedDraw
+from ancon_scene._drawing.records import MeshDraw
 from ancon_scene._lod.table import LodTable
 from ancon_scene._tables.boxes import fit_boxes
+from ancon_scene._tables.calls import MeshCalls
 from ancon_scene._tables.deformers import Deformers
 from ancon_scene._tables.flashes import Flashes
 from ancon_scene._tables.looks import BatchKeys, Look
+from ancon_scene._tables.slots import Slots
 
 if TYPE_CHECKING:
     from ancon_scene._components.renderer import MeshRenderer
@@ -24,24 +26,6 @@ CLEAR = freeze(vec4(1, 1, 1, 0))
 _NO_SLOTS: Rows = np.zeros(0, np.intp)
 _CHUNK = 2**17  # Enough to share among threads. The allocator would map a larger copy anew each time.
 _FEW = 2048  # Up to this many boxes, joining two passes costs less than a pass's own calls.
-_any = np.logical_or.reduce
-
-
-class _Slots(ColumnStore["MeshRenderer"]):
-    """The storage of `Renderables`, which describes the columns."""
-
-    rows: Rows = column(np.intp)  # Row 0, of an empty slot, never moves.
-    look_numbers: AnyArray = column(np.intp, fill=None)
-    layers: AnyArray = column(np.uint32)
-    casts: AnyArray = column(np.bool_, fill=None)
-    mirrored: AnyArray = column(np.bool_, fill=None)
-    stamps: AnyArray = column(np.intp, fill=None)
-    extras: Floats = column(np.float32, 8, fill=None)
-    matrices: Floats = column(np.float32, 4, 4, fill=None)
-    boxes: Floats = column(np.float32, 7, fill=None, order="F")
-
-    def on_resize(self) -> None:
-        self.boxes[:, 3] = 1
 
 
 class Renderables(Service):
@@ -76,7 +60,7 @@ class Renderables(Service):
     def __init__(self, app: App) -> None:
         self.count = self.total = 0
         """Slots below `count` are renderers', and those from there to `total` are `Draw.mesh` calls."""
-        self._slots = _Slots()
+        self._slots = Slots()
         self.renderers: list[MeshRenderer | None] = self._slots.owners
         """By slot; None where it is empty."""
         self.version = 0
@@ -92,13 +76,10 @@ class Renderables(Service):
         self.lods = LodTable(self._table, self._looks.number)
         """The levels of detail, among which a renderer chooses for each view."""
         self._flashes = Flashes()
+        self._calls = MeshCalls(self._slots, self._looks.number)
         self._touched: dict[int, MeshRenderer] = {}  # By id.
         self._left: list[int] = []
         self._synced = 0
-        self._drawn: tuple[MeshDraw, ...] = ()
-        self._drawn_span = (0, 0)  # The slots that those were written to.
-        self._drawn_kinds: object = None  # All that was written for them but tints and matrices.
-        self._unfitted: tuple[Rows, Floats] | None = None  # Those of their slots that changed, with their matrices.
         self._share_columns()
 
     @property
@@ -133,7 +114,7 @@ class Renderables(Service):
 
     @property
     def deformation_version(self) -> int:
-        """Advances when `palette` or `blend_weights` changes."""
+        """Advances when `weighted_palette` or `blend_weights` changes."""
         return self._deformers.version
 
     @property
@@ -170,20 +151,20 @@ class Renderables(Service):
         self.layout_version += 1
 
     def _refresh(self, *, draws: bool) -> None:
-        drawn = self._app[Draw].meshes if draws else self._drawn  # First, since billboards may turn in it.
+        drawn = self._app[Draw].meshes if draws else self._calls.drawn  # First, since billboards may turn in it.
         since, self._synced = self._synced, self._table.sync()
         rearranged = bool(self._touched or self._left)
         written = self._rearrange() if rearranged else None
         if self._flashes.touched:
             self._flashes.refresh()
-        if drawn is not self._drawn or self.count != self._drawn_span[0]:
-            rearranged |= self._write_drawn(drawn)
+        if drawn is not self._calls.drawn or self.count != self._calls.span[0]:
+            rearranged |= self._write_calls(drawn)
         if rearranged:
             used = self.look_numbers[: self.total][self.layers[: self.total] != 0]
             self._looks.keep_only(np.concatenate((used, self.lods._used_looks())) if self.lods else used)
         updated = self._looks.remeasure()
         if written is None and not updated and since == self._synced and not self._deformers.pending:
-            if self._unfitted:
+            if self._calls.unfitted:
                 self._place(_NO_SLOTS)
             return
         moved = self._table.changed(self.rows[: self.count], since)
@@ -259,7 +240,7 @@ class Renderables(Service):
                     self._touch(renderer)
                 renderer._slot = slot
             self._slots.stamps[:] = self.version
-            self._drawn_span = (-1, -1)
+            self._calls.span = (-1, -1)
 
     def _write(self, renderers: list[Any]) -> Rows:
         slots = np.array([renderer._slot for renderer in renderers], np.intp)
@@ -285,54 +266,15 @@ class Renderables(Service):
             self.extras[[renderer._slot for renderer in tinted], :4] = tints
         return slots
 
-    def _write_drawn(self, drawn: tuple[MeshDraw, ...]) -> bool:
-        """Stamp only what differs from the last calls, so that shadows are kept. Returns whether batch keys may have
-        changed.
-        """
-        if self.count == self._drawn_span[0] and _are_unchanged(drawn, self._drawn):
-            return False
-        self._drawn, counts = drawn, [len(draw.matrices) for draw in drawn]
-        self.total = self.count + sum(counts)
-        (old_start, old_end), self._drawn_span = self._drawn_span, (self.count, self.total)
-        span, shifted = slice(self.count, self.total), self._drawn_span != (old_start, old_end)
-        self.version += shifted
-        self.layout_version += shifted
-        if not drawn:
-            return shifted
-        if self.total > self._slots.capacity:
-            self._slots.reserve(self.total)
-            self._share_columns()
-        number = self._looks.number
-        kinds = [
-            (number((d.mesh, d.material, False, False)), d.layer, d.cast_shadows, d.receive_shadows, _row(d))
-            for d in drawn
-        ]
-        tints, matrices = _tints(drawn, counts), _joined([draw.matrices for draw in drawn]).transpose(0, 2, 1)
-        differs = _any(tints != self.extras[span, :4], 1)
-        if rearranged := shifted or (kinds, counts) != self._drawn_kinds:
-            self._drawn_kinds = kinds, counts
-            differs |= self._write_kinds(np.array(kinds).repeat(counts, 0), span)
-            if self.count != old_start or self.total > old_end:  # Those slots held no calls, or others'.
-                differs[0 if self.count != old_start else old_end - old_start :] = True
-        if np.count_nonzero(differs):
-            self.extras[span, :4] = tints
-            self.layout_version += 1
-            self.retints += not rearranged
-        differs |= _any(matrices != self.matrices[span], (1, 2))
-        if len(changed := differs.nonzero()[0]):
-            self._unfitted = changed + self.count, matrices.take(changed, 0)
+    def _write_calls(self, drawn: tuple[MeshDraw, ...]) -> bool:
+        """Returns whether batch keys may have changed."""
+        shifted, rearranged, written = self._calls.write(drawn, self.count)
+        if shifted:
+            self.total, self.version = self._calls.span[1], self.version + 1
+            self._share_columns()  # They may have grown.
+        self.layout_version += shifted + written
+        self.retints += written and not rearranged
         return rearranged
-
-    def _write_kinds(self, kinds: Rows, span: slice) -> AnyArray:
-        """Returns which of the slots they change."""
-        looks, layers, casts, receives, rows = kinds.T
-        extras = np.zeros((len(kinds), 4), np.float32)
-        extras[:, 0], extras[:, 3], layers = receives, layers, 1 << layers
-        differs: AnyArray = (looks != self.look_numbers[span]) | (layers != self.layers[span])
-        differs |= (casts != self.casts[span]) | (rows != self.rows[span]) | _any(extras != self.extras[span, 4:], 1)
-        self.look_numbers[span], self.layers[span], self.casts[span], self.rows[span] = looks, layers, casts, rows
-        self.extras[span, 4:] = extras
-        return differs
 
     def _follow_meshes(self, updated: list[int], moved: AnyArray) -> None:
         """Refit the boxes of everything with the `updated` batch keys: those of `Draw.mesh` calls now, and renderers'
@@ -351,7 +293,7 @@ class Renderables(Service):
 
     def _place(self, slots: Rows) -> None:
         """Fetch the world matrices of `slots`, which ascend, and fit their boxes and those of the changed calls."""
-        calls, self._unfitted = self._unfitted, None
+        calls, self._calls.unfitted = self._calls.unfitted, None
         self.version += bool(len(slots) or calls)
         for start in range(0, len(slots), _CHUNK):
             chunk = slots[start : start + _CHUNK]
@@ -379,27 +321,3 @@ class Renderables(Service):
             self.version += 1
             self.stamps[reweighed] = self.version
         self.layout_version += self._deformers.layout_version - layout
-
-
-def _are_unchanged(drawn: tuple[MeshDraw, ...], before: tuple[MeshDraw, ...]) -> bool:
-    """Whether a source gave the same draws again, with read-only arrays, so that its instances need not be compared."""
-    return len(drawn) == len(before) and all(
-        now is then and not (now.matrices.flags.writeable or now.tints.flags.writeable)
-        for now, then in zip(drawn, before, strict=True)
-    )
-
-
-def _row(draw: MeshDraw) -> int:
-    return draw.row if isinstance(draw, OwnedDraw) else 0
-
-
-def _tints(drawn: tuple[MeshDraw, ...], counts: list[int]) -> Floats:
-    tints = [draw.tints for draw in drawn]
-    if all(tint.ndim == 1 for tint in tints):
-        return np.array(tints).repeat(counts, 0)
-    pairs = zip(tints, counts, strict=True)
-    return _joined([tint if tint.ndim == 2 else np.broadcast_to(tint, (count, 4)) for tint, count in pairs])
-
-
-def _joined(arrays: list[Floats]) -> Floats:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
