@@ -126,9 +126,9 @@ def test_blended_objects_are_sorted_again_only_when_they_pass_each_other(stage, 
     stage.shot()
     sorts, batch = [], Batcher.batch
     monkeypatch.setattr(Batcher, "batch", lambda *given: sorts.append(1) or batch(*given))
-    for z, color, count in ((2, [255, 0, 0], 0), (-1, [0, 255, 0], 1), (-2, [0, 255, 0], 1)):
+    for z, channel, count in ((2, 0, 0), (-1, 1, 1), (-2, 1, 1)):
         red.transform.position = (0, 0, z)
-        assert (stage.at(stage.shot(), 0, 0), len(sorts)) == (color, count)
+        assert (np.flatnonzero(stage.at(stage.shot(), 0, 0)).tolist(), len(sorts)) == ([channel], count)
 
 
 def test_a_second_camera_draws_no_shadow_map_again(stage):

@@ -217,7 +217,6 @@ def test_imgui_runs_only_in_frames_in_which_something_could_use_it(desk, tool):
     app, frames = desk.app, []
 
     def count(_dt):
-        gui.literal("Only an open frame lets this by.")
         frames.append(imgui.get_frame_count())
 
     for _ in range(3):
@@ -234,7 +233,7 @@ def test_imgui_runs_only_in_frames_in_which_something_could_use_it(desk, tool):
 
 
 def test_a_system_at_the_start_of_the_gui_phase_has_an_open_frame(desk):
-    labels = []
-    desk.app.add_system(lambda _: labels.append(gui.literal("Early")), Phase.GUI, name="early", before="ui.gui_begin")
+    clicks = []
+    desk.app.add_system(lambda _: clicks.append(gui.button("Early")), Phase.GUI, name="early", before="ui.gui_begin")
     desk.app.step()
-    assert len(labels) == 1
+    assert clicks == [False]
