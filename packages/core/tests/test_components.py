@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from ancon import (
+    AnconError,
     ArgumentError,
     Behaviour,
     Component,
@@ -268,3 +269,10 @@ def test_a_classs_version_advances_only_when_one_of_its_own_comes_or_goes(world)
     versions.append(world.components_version(Mine))
     entity.destroy()
     assert versions[0] < versions[1] == versions[2] < world.components_version(Mine)
+
+
+def test_a_class_may_be_made_deterministic_after_it_was_used(app, script):
+    cls = type(script(awake=lambda self: app.refuse_if_deterministic("The clock")))
+    app.world.spawn(cls())
+    with pytest.raises(AnconError, match="The clock"):
+        app.world.spawn(deterministic(cls)())

@@ -96,10 +96,12 @@ def test_a_slotted_class_keeps_the_decorators_and_the_error_notes_of_its_hooks(w
         entity.destroy()
 
 
-def test_rescan_gives_attached_components_their_new_hooks(world, log):
+@pytest.mark.parametrize("rescan", [False, True])
+def test_a_hook_may_be_replaced_after_its_class_was_used(world, log, rescan):
     cls = type("Slotted", (Component,), {"__slots__": (), "on_disable": engine_hook(lambda self: log.append("old"))})
     entity = world.spawn(cls())
     cls.on_disable = engine_hook(lambda self: log.append("new"))
-    world.rescan()
+    if rescan:
+        world.rescan()
     entity.destroy()
     assert log == ["new"]

@@ -36,6 +36,7 @@ def test_after_knows_a_plugin_by_a_former_name_and_by_no_other(plugin):
     assert order(plugin("z")) == "a z"
     assert order(plugin("z", former_names=("z-old",))) == "z a"
     assert order(plugin("zz", former_names=("z-old",)), plugin("z-old")) == "z-old a zz"
+    assert order(plugin("z", former_names=("z-old",), after=("z-old",))) == "z a"
 
 
 def test_what_is_required_is_added_and_nothing_else_is_imported(install):

@@ -14,6 +14,7 @@ from ancon import (
     DeadEntityError,
     FrozenError,
     StateError,
+    Transform,
     check,
     euler,
 )
@@ -224,3 +225,14 @@ def test_spawn_many_refuses_bad_counts_at_once(world, arguments):
     with pytest.raises(ArgumentError):
         world.spawn_many(**arguments)
     assert world.entity_count == 0
+
+
+def test_spawn_many_reads_its_templates_for_each_copy(world, script):
+    template = Cargo(load=0)
+    counter = script(awake=lambda self: setattr(template, "load", template.load + 1))
+    assert [entity[Cargo].load for entity in world.spawn_many(3, template, counter)] == [0, 1, 2]
+
+
+def test_a_transform_cannot_be_made_by_hand():
+    with pytest.raises(ArgumentError, match=r"entity\.transform"):
+        Transform(position=(1, 2, 3))

@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -210,3 +212,33 @@ def test_random_numbers_replay_from_before_the_first_was_drawn(seed):
         first = app.random.random(4).tolist()
         app[Saves].restore(snapshot)
         assert app.random.random(4).tolist() == first
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="It forks.")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_of_an_app_with_no_seed_draws_its_own_numbers():
+    with App(headless=True, plugins=["save"]) as app:
+        app[Saves].snapshot()
+        reader, writer = multiprocessing.Pipe()
+        child = multiprocessing.get_context("fork").Process(target=lambda: writer.send(app.random.random()))
+        child.start()
+        child.join()
+        assert reader.poll()
+        assert reader.recv() != app.random.random()
+
+
+def test_a_behaviour_that_is_removed_as_a_rollback_attaches_it_stays_detached(world, saves):
+    class Leaver(Behaviour):
+        leaves = False
+
+        def on_attach(self):
+            if self.leaves:
+                self.entity.remove(self)
+
+    entity = world.spawn(leaver := Leaver())
+    snapshot = saves.snapshot()
+    entity.remove(leaver)
+    Leaver.leaves = True
+    saves.restore(snapshot)
+    assert not leaver.attached
+    entity.destroy()

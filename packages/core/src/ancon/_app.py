@@ -71,7 +71,8 @@ class App:
         self._size = _check_size(size)
         self._vsync = check.flag(vsync, "vsync")
         self._headless = check.flag(headless, "headless") or bool(launch.options.get("headless"))
-        self._seed = int.from_bytes(os.urandom(16)) if seed is None else check.integer(seed, "The seed", least=0)
+        if seed is not None:
+            self._seed = check.integer(seed, "The seed", least=0)
         self._options = MappingProxyType(dict(launch.options))
         self._closing = self._closed = self._quitting = self._was_quit = self._running = self._in_with = False
         self._handles_signals = False
@@ -169,6 +170,11 @@ class App:
     def random(self) -> "np.random.Generator":
         """A NumPy generator, seeded by `seed`."""
         return np.random.default_rng(self._seed)
+
+    @cached_property
+    def _seed(self) -> int:
+        """With none given, it is drawn at first use, so that forked processes differ. A rollback needs it again."""
+        return int.from_bytes(os.urandom(16))
 
     # Services
 

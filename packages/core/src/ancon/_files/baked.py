@@ -25,7 +25,7 @@ class BakedFormat:
     name: str
     """The `format` in its header."""
     version: int
-    """The `version` in its header. No other is read."""
+    """The `version` in its header. Earlier ones, from 1, are read too, so a reader must tell them apart."""
     holds: str
     """What errors call its content, such as "a navigation mesh"."""
 
@@ -33,6 +33,8 @@ class BakedFormat:
         """Write a few JSON values and the data. A failure leaves the old file."""
         if not isinstance(path, str | os.PathLike):
             raise ArgumentError(f"The path must be a string or a Path, not {path!r}.")
+        if taken := sorted(header.keys() & {"format", "version"}):
+            raise ArgumentError(f"A header has its own {taken[0]!r}. Give that value another name.")
         line = json.dumps({"format": self.name, "version": self.version, **header}).encode()
         if len(line) > _MAX_HEADER:
             raise ArgumentError(f"A header may take {_MAX_HEADER:,} bytes, not {len(line):,}. Put more in the data.")
@@ -54,10 +56,10 @@ class BakedFormat:
             header = None
         if not isinstance(header, dict) or header.get("format") != self.name:
             raise AssetError(f"{file.path!r} does not hold {self.holds}. Bake that, and write it with its save().")
-        if header.get("version") != self.version:
+        if header.get("version") not in range(1, self.version + 1):
             raise AssetError(
                 f"{file.path!r} has the version {header.get('version')!r}, and this game reads {self.name} "
-                f"{self.version}. Upgrade the game, or bake it again."
+                f"up to {self.version}. Upgrade the game, or bake it again."
             )
         try:
             yield header, partial(_unpack, body)

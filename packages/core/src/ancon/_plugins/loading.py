@@ -114,8 +114,12 @@ def resolve(wanted: Iterable[str | Plugin], catalogue: Catalogue) -> dict[str, P
         needs += [(name, f"The plugin {plugin.name!r}") for name in plugin.requires]
 
     renamed = {old: name for name, plugin in chosen.items() for old in plugin.former_names if old not in chosen}
+
+    def earlier(plugin: Plugin, word: str) -> list[str]:
+        return [] if renamed.get(word) == plugin.name else providers(renamed.get(word, word), chosen)
+
     waits_for = {
-        name: [one for word in (*plugin.requires, *plugin.after) for one in providers(renamed.get(word, word), chosen)]
+        name: [other for word in (*plugin.requires, *plugin.after) for other in earlier(plugin, word)]
         for name, plugin in sorted(chosen.items())
     }
     return {name: chosen[name] for name in in_order(waits_for, "plugins", PluginError)}

@@ -36,10 +36,13 @@ class Transform(PoseBase):
 
     __slots__ = ("_entity",)
 
-    if TYPE_CHECKING:  # Its entity sets these, which is faster than a call of `__init__`.
+    if TYPE_CHECKING:  # Its entity sets these.
         _entity: Entity
         _columns: Columns
         _row: int
+
+    def __init__(self, *_: object, **__: object) -> None:
+        raise ArgumentError("Every entity already has a Transform. Use entity.transform, or give spawn() the pose.")
 
     def __repr__(self) -> str:
         return f"<Transform of {self._entity.name!r}>"

@@ -10,6 +10,7 @@ from typing import Any
 from ancon._errors import ComponentError, ErrorHandler, blame
 from ancon._loop.tracing import Tracer
 from ancon._world.component import Behaviour, Component
+from ancon._world.engine_hooks import unwrapped_hook
 
 _MAX_NOTES = 10  # A fault in ten thousand copies of one script should not print ten thousand lines.
 _OTHERS = "_ancon_others"
@@ -39,16 +40,19 @@ def call(component: Component, name: str, *args: object) -> Any:
         raise
 
 
-def notifier(name: str, hook: Callable[[Any], None] | None = None) -> Callable[[Component], Any]:
+def notifier(cls: type[Component], name: str) -> Callable[[Component], Any]:
     """`call` for one class's callback that takes nothing, and cheaper: spawning and destroying are made of these.
 
-    The class must not be deterministic, or hide an engine hook of that name. `hook` is the method, if it cannot vary.
+    The class must not hide an engine hook of that name. It may be patched later, as tests do.
     """
-    run = hook or methodcaller(name)
+    by_name, method = methodcaller(name), getattr(cls, name, None)
+    hook = None if cls.__dictoffset__ else unwrapped_hook(cls, name)  # An instance may have a callback of its own.
 
     def notify(component: Component) -> Any:
+        if component._ancon_deterministic:
+            return call(component, name)
         try:
-            return run(component)
+            return hook(component) if hook is not None and getattr(cls, name) is method else by_name(component)
         except Exception as error:
             entered = error.__traceback__ is not None and error.__traceback__.tb_next is not None
             if entered or callable(getattr(component, name)):

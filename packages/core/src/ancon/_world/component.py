@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self, TypeVar
 
 from ancon._errors import ArgumentError, StateError
 from ancon._math import check
@@ -54,7 +54,7 @@ class _Unattached:
 
 
 _UNATTACHED: Any = _Unattached()
-_allocate, _NO_INIT = object.__new__, object.__init__
+_allocate, _NO_INIT, _SET = object.__new__, object.__init__, object.__setattr__
 
 
 class Built(NamedTuple):
@@ -162,7 +162,7 @@ class Component(Saveable):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A component that is or was attached is only referred to. Any other is a template, and is copied."""
-        return self if self.entity else Template(self).copy(memo)
+        return self if self.entity else copy_component(self, memo, {})
 
 
 class Behaviour(Component):
@@ -237,33 +237,29 @@ _ENGINE_SLOTS = {*Component.__slots__, *Behaviour.__slots__} - {"_ancon_enabled"
 _IMMUTABLE = frozenset((type(None), bool, int, float, str, bytes))
 
 
-class Template(Generic[_C]):
-    """Makes unattached deep copies of a component. Assets, entities and attached components copy as themselves."""
+def copy_component(source: _C, memo: dict[int, Any], lasting: dict[int, Any]) -> _C:
+    """An unattached deep copy. Assets, entities and attached components copy as themselves.
 
-    def __init__(self, source: _C) -> None:
-        attributes, slots = object.__getstate__(source)  # type: ignore[misc]
-        self._source = source
-        self._fields = [one for one in (*slots.items(), *(attributes or {}).items()) if one[0] not in _ENGINE_SLOTS]  # type: ignore[has-type]
-        # Those that a copy may need its own of. The first copy shows which of them can be shared after all.
-        self._unshared = {name for name, value in self._fields if type(value) not in _IMMUTABLE}
-        self._set = setattr if type(source).__setattr__ is object.__setattr__ else object.__setattr__
-
-    def copy(self, memo: dict[int, Any]) -> _C:
-        source, unshared, set_field = self._source, self._unshared, self._set
-        copy = memo[id(source)] = Component.__new__(type(source))
-        for name, value in self._fields:
+    `lasting` gathers such values by their id(), so that the next copy need not ask them.
+    """
+    copy = memo[id(source)] = Component.__new__(cls := type(source))
+    set_field = setattr if cls.__setattr__ is _SET else _SET
+    attributes, slots = object.__getstate__(source)  # type: ignore[misc]
+    for name, value in (slots | attributes if attributes else slots).items():  # type: ignore[has-type]
+        if name in _ENGINE_SLOTS:
+            continue
+        own = value
+        if type(value) not in _IMMUTABLE and id(value) not in lasting:
             try:
-                if name not in unshared:
-                    set_field(copy, name, value)
-                    continue
-                set_field(copy, name, own := deepcopy(value, memo))
+                own = deepcopy(value, memo)
             except TypeError as error:
                 raise ArgumentError(
-                    f"{type(source).__name__}.{name} cannot be copied ({error}). Set it in awake() instead."
+                    f"{cls.__name__}.{name} cannot be copied ({error}). Set it in awake() instead."
                 ) from error
             if own is value:
-                unshared.remove(name)
-        return copy
+                lasting[id(value)] = value
+        set_field(copy, name, own)
+    return copy
 
 
 def _component_class(value: object, decorator: str) -> None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _C = TypeVar("_C", bound=Component)
 _T = TypeVar("_T")
+_allocate = Transform.__new__
 
 
 class Entity:
@@ -50,7 +51,7 @@ class Entity:
         self._active = self._in_hierarchy = active
         self._alive = True
         self._components: tuple[Component, ...] = ()  # Replaced, never changed, so callbacks cannot upset a loop.
-        self._transform = transform = Transform()
+        self._transform = transform = _allocate(Transform)
         transform._entity, transform._columns, transform._row = self, world._columns, row
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ from ancon._errors import ArgumentError, ComponentError, PluginError
 from ancon._plugins.plugin import Plugin, providers
 from ancon._world.calls import call, defines, notifier
 from ancon._world.component import Behaviour, Component
-from ancon._world.engine_hooks import find_overrides, unwrapped_hook
+from ancon._world.engine_hooks import find_overrides
 
 _log = logging.getLogger("ancon")
 
@@ -43,9 +43,7 @@ class ComponentType:
         open_ended = cls.__dictoffset__ != 0  # An instance may then be given a callback of its own.
 
         def caller(name: str) -> Callable[[Component], object]:
-            if name in self.overrides or cls._ancon_deterministic:
-                return lambda component: call(component, name)
-            return notifier(name, None if open_ended else unwrapped_hook(cls, name))
+            return (lambda component: call(component, name)) if name in self.overrides else notifier(cls, name)
 
         # Each of these calls that callback on an instance. It is None if there is never anything to call.
         self.on_enable, self.on_disable, self.start = caller("on_enable"), caller("on_disable"), caller("start")

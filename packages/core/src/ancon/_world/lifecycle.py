@@ -140,8 +140,9 @@ class Lifecycle(Activation):
             instances[order], component._ancon_order = instances.pop(component._ancon_order), order
         for entity, component, _, history in sorted(returning, key=lambda one: isinstance(one[1], Behaviour)):
             self._set_up(entity, component)
-            component._ancon_stage |= history
-            self._settle(component)
+            if component._ancon_stage:  # A callback may have removed it.
+                component._ancon_stage |= history
+                self._settle(component)
 
     def attach(self, entity: Entity, components: Sequence[Component]) -> None:
         """If this fails, the caller undoes it."""

@@ -17,7 +17,7 @@ from ancon._math.types import ArrayLike, Floats, QuatLike, Vec3Like
 from ancon._transforms.batch import TransformBatch, per_entity, rotations_per_entity, scales_per_entity
 from ancon._transforms.columns import Columns
 from ancon._transforms.table import TransformTable
-from ancon._world.component import Component, Template
+from ancon._world.component import Component, copy_component
 from ancon._world.entity import Entity
 from ancon._world.layers import DEFAULT_LAYER, Layers
 from ancon._world.lifecycle import Lifecycle
@@ -132,15 +132,14 @@ class World:
             _each(vec3, scales_per_entity(scales, count)),
             strict=True,
         )
-        shared = {id(thing): thing for thing in self._app._shared()}
-        templates = [(id(component), Template(component)) for component in components]
+        shared, lasting = {id(thing): thing for thing in self._app._shared()}, dict[int, Any]()
         with self._lifecycle:
             first_serial, entities = self._registry.spawned + 1, []
             self._lifecycle.changing += 1
             try:
                 for pose in poses:
                     memo: dict[int, Any] = shared.copy()
-                    copies = [memo[key] if key in memo else template.copy(memo) for key, template in templates]
+                    copies = [memo[id(c)] if id(c) in memo else copy_component(c, memo, lasting) for c in components]
                     entities.append(self._create(name, copies, parent, *pose, tag, layer, active))
             except BaseException as error:
                 self._lifecycle.undo_spawns(first_serial, error)
