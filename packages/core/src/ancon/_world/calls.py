@@ -46,19 +46,21 @@ def notifier(cls: type[Component], name: str) -> Callable[[Component], Any]:
     The class must not hide an engine hook of that name. It may be patched later, as tests do.
     """
     by_name, method = methodcaller(name), getattr(cls, name, None)
-    hook = None if cls.__dictoffset__ else unwrapped_hook(cls, name)  # An instance may have a callback of its own.
+    plain = not (cls.__dictoffset__ or cls._ancon_deterministic)  # With a dict, an instance may have its own callback.
+    hook = unwrapped_hook(cls, name) if plain else None
 
     def notify(component: Component) -> Any:
-        if component._ancon_deterministic:
-            return call(component, name)
         try:
-            return hook(component) if hook is not None and getattr(cls, name) is method else by_name(component)
+            if hook is not None and getattr(cls, name) is method:
+                return hook(component)
+            if not component._ancon_deterministic:
+                return by_name(component)
         except Exception as error:
             entered = error.__traceback__ is not None and error.__traceback__.tb_next is not None
             if entered or callable(getattr(component, name)):
                 blame(error, component, name)
                 raise
-        return call(component, name)  # A field has that name, which may or may not be a fault.
+        return call(component, name)  # It needs a guard, or a field has that name, which may be a fault.
 
     return notify
 

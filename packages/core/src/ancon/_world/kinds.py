@@ -27,7 +27,8 @@ class ComponentType:
 
     __slots__ = (
         *("awake", "on_attach", "on_destroy", "on_detach", "on_disable", "on_enable", "start"),
-        *("changes", "frame_callbacks", "instances", "is_behaviour", "only_one_of", "overrides", "requires", "starts"),
+        *("changes", "frame_callbacks", "instances", "is_behaviour", "needs_setting_up", "only_one_of", "overrides"),
+        *("requires", "starts"),
     )
 
     def __init__(self, cls: type[Component], plugins: Mapping[str, Plugin]) -> None:
@@ -51,6 +52,7 @@ class ComponentType:
         self.on_detach = caller("on_detach") if open_ended or "on_detach" in defined else None
         self.awake = caller("awake") if self.is_behaviour else None
         self.on_destroy = caller("on_destroy") if self.is_behaviour else None
+        self.needs_setting_up = bool(self.requires or self.on_attach)
         self.starts = self.is_behaviour and ("start" in defined or bool(self.frame_callbacks))
         _refuse_shadowed_names(cls)
         if self.is_behaviour:

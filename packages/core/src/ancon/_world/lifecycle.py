@@ -147,8 +147,10 @@ class Lifecycle(Activation):
     def attach(self, entity: Entity, components: Sequence[Component]) -> None:
         """If this fails, the caller undoes it."""
         if len(components) == 1:
-            self._bind(entity, component := components[0])
-            self._set_up(entity, component)
+            if self._bind(entity, component := components[0]).needs_setting_up:
+                self._set_up(entity, component)
+            else:
+                component._ancon_stage = _READY
             self._settle(component)
             return
         for component in components:

@@ -98,7 +98,7 @@ class EntityRegistry:
             self.by_row[row] = entity
             self._serials[row] = serial
             self.ids[row] = id
-        if isinstance(entity._name, str):
+        if not isinstance(entity._name, int):  # `isinstance` is quick only when it holds, and most names are numbers.
             self.names.add(entity._name, entity)
         if entity._tag != UNTAGGED:
             self.tags.add(entity._tag, entity)
@@ -106,7 +106,7 @@ class EntityRegistry:
     def unlist(self, entity: "Entity") -> None:
         entity._alive = False
         self.count -= 1
-        if isinstance(entity._name, str):
+        if not isinstance(entity._name, int):
             self.names.remove(entity._name, entity)
         if entity._tag != UNTAGGED:
             self.tags.remove(entity._tag, entity)
