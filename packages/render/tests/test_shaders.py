@@ -230,6 +230,7 @@ def test_the_reference_compiler_accepts_every_variant(glslang):
         "fog_background.frag": [AIR, {*AIR, "ANCON_SKY"}],
         "shafts.frag": [{*AIR, *step.split()} for step in ("MARCH", "MARCH DETAIL_1", "MARCH DETAIL_2", "BLUR", "ADD")],
         "depth_of.frag": subsets(["SAMPLES"]),
+        "readings.frag": subsets(["SAMPLES", "IDS", "DRAWN", "DEPTH"]),
     }
     lit = {*SCENE, *AIR, "ANCON_OCCLUSION", "ANCON_REFLECTIONS", "ANCON_DECALS", "ANCON_LABELS", "ANCON_EXTENDED"}
     for lobe, options in LOBES.items():  # An extension's map is defined as its sampler.

@@ -79,6 +79,8 @@ class StateTable(CellTable["ClipState"]):
     fade_rate: AnyArray = column(np.float64, fill=None)
     """Progress per second."""
     layer_weight: AnyArray = column(np.float64, fill=None)
+    _views_of: int
+    _views: list[AnyArray]
 
     def weights(self) -> AnyArray:
         progress = self.progress[: self.count]

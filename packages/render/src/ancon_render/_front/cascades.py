@@ -73,7 +73,7 @@ def fit_single(view: Frustum, boxes: Floats, toward: vec3, distance: float, texe
         spread = (abs(to_sun * right) + abs(to_sun * up)) * farthest
         low, high = glm.max(low, glm.min(apex, middle - spread)), glm.min(high, glm.max(apex, middle + spread))
         # The radius of the coarsest cascade that the nearest box could fall in, which reaches three times as far.
-        gaps = np.maximum(np.abs(boxes[:3].T - view.position.to_tuple()) - boxes[4:].T, 0)
+        gaps = np.maximum(np.abs(boxes[:3].T - tuple(view.position)) - boxes[4:].T, 0)
         nearest = math.sqrt(np.minimum.reduce(np.add.reduce(gaps * gaps, 1)))
         rival = glm.length(right + up) * min(3 * nearest, farthest)
     radius = max(*(high - low), 1e-3) / 2

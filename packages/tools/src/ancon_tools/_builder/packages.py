@@ -32,7 +32,9 @@ _UNUSED = (
     "numpy/**/*.a",
     "numpy/**/*.lib",
     "numpy/**/*.pxd",
-    "numpy/_core/_simd.*",  # These four serve only NumPy's own tests.
+    "numpy/conftest.py",  # These six serve only NumPy's own tests.
+    "numpy/_core/_simd.*",
+    "numpy/_core/_rational_tests.*",
     "numpy/_core/_operand_flag_tests.*",
     "numpy/_core/_struct_ufunc_tests.*",
     "numpy/_core/_umath_tests.*",
@@ -40,6 +42,10 @@ _UNUSED = (
     "numpy/distutils",
     "numpy/f2py/src",
     "numpy/random/_examples",
+    "numpy/doc",
+    "numpy/_pyinstaller",
+    "cffi/*.h",  # For compiling extensions.
+    "pyglm-stubs",
     "PIL/_avif*",  # Pillow treats AVIF as optional, and it is a third of its size.
     "pillow.libs/libavif*",
     "PIL/_imagingtk*",
