@@ -159,3 +159,16 @@ def test_a_frame_whose_camera_fails_shows_the_clear_colour_and_not_the_last_fram
     with pytest.raises(ArgumentError, match="far"):
         stage.app.step()
     assert stage.display.screenshot().max() == 0
+
+
+def test_thousands_of_objects_keep_their_places_and_tints_as_more_come_into_view(stage):
+    """A quad for each pixel, in a grid wider than the view."""
+    tints = np.random.default_rng(1).integers(0, 2, (64, 80, 3))
+    mesh, white = Mesh.quad(), StandardMaterial(unlit=True)
+    for (row, column), _ in np.ndenumerate(tints[..., 0]):
+        place = ((column - 31.5) / 8, (31.5 - row) / 8, 0)
+        stage.add(white, mesh, position=place, scale=1 / 8, tint=tuple(tints[row, column].tolist()))
+    for shift in (60, 8, 40):
+        stage.eye.transform.position = (shift / 8, 0, 10)
+        shown = tints[:, shift : shift + 64]
+        assert np.array_equal(stage.shot()[:, : shown.shape[1], :3] > 127, shown)

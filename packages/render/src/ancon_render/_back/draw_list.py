@@ -70,8 +70,18 @@ class Draws(Instances):
                 kept.lists.clear()
 
     def write_objects(self, objects: Renderables, order: Rows | slice) -> None:
-        self.matrices.write(_rows(objects.matrices, order))
-        self.extras.write(_rows(objects.extras, order))
+        self.matrices.write(self._gathered(objects.matrices, order))
+        self.extras.write(self._gathered(objects.extras, order))
+
+    def _gathered(self, column: AnyArray, order: Rows | slice) -> AnyArray:
+        """`_rows`, valid until the next call. A new array of megabytes costs more in page faults than in copying."""
+        if isinstance(order, slice) or len(order) <= _MANY:
+            return _rows(column, order)
+        gpu, size = self._gpu, len(order) * column[0].nbytes
+        if len(gpu.gathered) < size:
+            gpu.gathered = np.empty(2 * size, np.uint8)
+        rows = gpu.gathered[:size].view(column.dtype).reshape(-1, *column.shape[1:])
+        return column.take(order, 0, rows, "clip")  # In the default mode, `take` fills a new array first.
 
     def commands(
         self, part: int, variant: Variant, piece: tuple[int, slice] | None = None
@@ -202,7 +212,7 @@ class DrawList(Draws):
             if (end - first) * 2 < len(changed):
                 buffer.patch(first * column.strides[0], _rows(column, part))
             else:
-                buffer.write(_rows(column, order))
+                buffer.write(self._gathered(column, order))
 
 
 def _differing_bits(first: AnyArray, second: AnyArray) -> int:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ancon import App
 from ancon_render._back.blocks import UniformBlock
 from ancon_render._back.geometry import Geometry
@@ -37,6 +39,7 @@ class Gpu:
         self.geometry = Geometry(device)
         self.planner = Planner(self.geometry, self.materials)
         self.pool = Pool()
+        self.gathered = np.empty(0, np.uint8)  # Room for rows that are about to be uploaded.
         self.timers = Timers(device, app)
         self.view, self.lighting = UniformBlock(device, "ancon/view.glsl"), UniformBlock(device, "ancon/lighting.glsl")
         self.palette, self.blend_weights = device.buffer("table", 16), device.buffer("table", 16)
